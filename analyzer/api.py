@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from analyzer.engine import export
 from analyzer.engine import reach as reaching
 from analyzer.engine.matches import Exposed
-from analyzer.model.diagnostics import UsageError
+from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.edges import Mechanism
 from analyzer.model.explanations import Explanation
 from analyzer.model.findings import ReachResult, RuleInfo, ScanResult, Severity
@@ -132,7 +132,7 @@ def reach(
     found = reaching.paths(analysis.graph, starts, ends)
     complete = analysis.finish(starts)
     if not sources and not starts:
-        analysis.diagnostics.blind_spot(judging.NO_SANDBOX.replace("--sandbox", "--from"))
+        analysis.diagnostics.blind_spot(Code.NO_SANDBOX, judging.NO_SANDBOX.replace("--sandbox", "--from"))
     return ReachResult(
         complete=complete,
         diagnostics=analysis.diagnostics.sorted(),

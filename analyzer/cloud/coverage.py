@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from analyzer.catalog import Catalog, patterns
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 
@@ -26,7 +26,7 @@ def note_unmodelled(roots: Sequence[Root], catalog: Catalog, diagnostics: Diagno
         named = ", ".join(f"`{kind}` ({count})" for kind, count in counts.most_common(_NAMED))
         more = f" and {len(counts) - _NAMED} more" if len(counts) > _NAMED else ""
         subject = "1 resource type is" if len(counts) == 1 else f"{len(counts)} resource types are"
-        diagnostics.note(f"{subject} not modelled, so no path leads through: {named}{more}")
+        diagnostics.note(Code.UNSUPPORTED, f"{subject} not modelled, so no path leads through: {named}{more}")
 
 
 def _type(resource: Resource) -> str:

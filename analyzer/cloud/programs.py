@@ -10,7 +10,7 @@ from analyzer.catalog.secrets import decoded
 from analyzer.cloud import environment
 from analyzer.cloud.assets import ZONE_LABEL, Asset, Assets
 from analyzer.cloud.environment import Handed
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.inventory import Form, Program, Sign
 
 # In a module that makes one thing, these leave the naming to the module's call.
@@ -56,7 +56,7 @@ class Describer:
         is_explained = ZONE_LABEL in asset.node.labels or self._any_speaks(asset)
         if self._phrases("strong_names", _own_name(asset)) and not is_explained:
             message = f"{asset.node} is not taken for a sandbox on its name alone. If it is one, tag it "
-            self.diagnostics.note(f"{message}`{ZONE_LABEL} = sandbox`", asset.node.span)
+            self.diagnostics.note(Code.POSSIBLE_SANDBOX, f"{message}`{ZONE_LABEL} = sandbox`", asset.node.span)
         return None
 
     def _signs(self, asset: Asset, handed: list[Handed]) -> Iterator[Sign]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from analyzer.joins.cloud import NodeGroup, doubt, hub
 from analyzer.joins.pods import Pod, Pods, Seat
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import GUARDED_METADATA, PLUMBING, Node
@@ -63,7 +64,7 @@ class Machines:
             message = (
                 f"{pod.node} fits no node group of {declared[0]} in these files, so what its node gives it is not known"
             )
-            self._pods.built.objects.inventory.doubts.append((pod.node, message, pod.span))
+            self._pods.built.objects.inventory.doubts.append(Doubt(pod.node, Code.MISSING_REFERENCE, message, pod.span))
 
     def _connect(self, host: Node, members: list[list[Seat]]) -> None:
         """A host surely stands for the groups that all of its pods can run on."""

@@ -11,6 +11,7 @@ from analyzer.joins.external_secrets import Copy
 from analyzer.joins.hosting import Hosting
 from analyzer.joins.tokens import account_of
 from analyzer.joins.vaults import Readers, Row, Vault, Vaults
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as tf
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
@@ -78,7 +79,10 @@ def _wanted(listed: Field, row: Row) -> Iterator[_Wanted]:
     items = tf.elements(document.entries.get("array") if isinstance(document, Mapping) else document)
     decoded = [decode(item) for item in items]
     if listed.present and not (decoded and all(isinstance(each, Mapping) for each in decoded)):
-        listed.blind_spot("is no list of secrets that can be read, so what the pod gets from the cloud is not known")
+        listed.blind_spot(
+            Code.UNKNOWN_VALUE,
+            "is no list of secrets that can be read, so what the pod gets from the cloud is not known",
+        )
     for item in (each for each in decoded if isinstance(each, Mapping)):
         name = tf.text(item.entries.get(row["object_name"]))
         if name and _string(item, "objectType") in ("", row.get("object_type", "")):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from analyzer.joins.cloud import Account, Claim, Cloud, Trust, doubt, hub
 from analyzer.joins.hosting import Hosting
 from analyzer.joins.pods import Pod, Pods
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import CREDENTIAL_HOLDER, Kind, Node, Zone
@@ -161,7 +162,9 @@ class Tokens:
                 message = (
                     f"{workload.node} asks for {node}, which is not in these files, so what it allows is not known"
                 )
-                self._objects.inventory.doubts.append((workload.node, message, naming.span))
+                self._objects.inventory.doubts.append(
+                    Doubt(workload.node, Code.MISSING_REFERENCE, message, naming.span)
+                )
             else:
                 workload.node.traits |= {CREDENTIAL_HOLDER}
 
@@ -174,7 +177,7 @@ class Tokens:
                         f"{trust.identity} trusts the service account of {workload.node}, which does not name it; that "
                         "is not followed, though code in the pod can ask for its tokens itself"
                     )
-                    self._objects.inventory.doubts.append((workload.node, message, trust.span))
+                    self._objects.inventory.doubts.append(Doubt(workload.node, Code.UNSUPPORTED, message, trust.span))
 
     def _elsewhere(self, naming: Naming, account: Account) -> Node | None:
         """The node of the identity, unless that is declared."""

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from analyzer.catalog import Catalog, words
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts.kubernetes import Cluster, Manifests, Resource
 from analyzer.model.nodes import Deployment
 from analyzer.model.records import dataclass
@@ -51,7 +51,9 @@ def form(manifests: Sequence[Manifests], diagnostics: Diagnostics) -> list[Clust
     known = _Known(Catalog())
     names = sorted({each.cluster for each in manifests if each.cluster})
     if len(names) > 1:
-        diagnostics.note(f"Kubernetes deployments are read as {len(names)} separate clusters: {_listed(names)}")
+        diagnostics.note(
+            Code.ASSUMED, f"Kubernetes deployments are read as {len(names)} separate clusters: {_listed(names)}"
+        )
     clusters = []
     for name in names or [""]:
         here = [each for each in manifests if each.cluster in (None, name)]
@@ -140,8 +142,9 @@ def _without_other_environments(
                 each for each in choice if not each.environments or each.environments - foreign
             ]
             diagnostics.note(
+                Code.ASSUMED,
                 f"{_shown([member])} is also scanned without {_listed(sorted(foreign))}, "
-                "whose restrictions may not apply to it"
+                "whose restrictions may not apply to it",
             )
     return list(further.values())
 
@@ -222,7 +225,7 @@ def _explain(members: list[_Member], diagnostics: Diagnostics) -> None:
             resource = next(each for each in member.manifests.resources if _key(each) == disputed[0][0])
             both = f"`{first[disputed[0]].manifests.deployment.name}` and `{member.manifests.deployment.name}`"
             message = f"{both} both define {resource.kind} `{resource.name}`, so they are scanned as alternatives"
-            diagnostics.note(message, resource.span)
+            diagnostics.note(Code.ASSUMED, message, resource.span)
 
 
 def _key(resource: Resource) -> _Key:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from analyzer.catalog import Catalog, image_name, patterns
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.inventory import Inventory, Program, Setting
 from analyzer.model.nodes import Node
@@ -54,7 +54,7 @@ def connect(inventory: Inventory, sandboxes: Sequence[Node], catalog: Catalog, d
             f"{each.identity} trusts the {each.forge} jobs of more than one branch; no sandbox here is seen to run or "
             "push such jobs, but one that is given a token elsewhere could"
         )
-        diagnostics.note(message, each.span)
+        diagnostics.note(Code.ASSUMED, message, each.span)
 
 
 def _standing(forge: dict[str, Any], program: Program, settings: list[Setting], runners: dict[Node, str]) -> _Standing:

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from analyzer.link.programs import Programs
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
 from analyzer.model.inventory import FileAccess, Form, Inventory, Setting
 from analyzer.model.nodes import PLUMBING, Kind, Node
@@ -113,11 +113,11 @@ class Surroundings:
                     try:
                         content = Text.of(self.workspace.text(path, edge.span))
                     except InputError as error:
-                        self.workspace.diagnostics.blind_spot(error.message, error.span)
+                        self.workspace.diagnostics.blind_spot(Code.INVALID_INPUT, error.message, error.span)
                         continue
                     if len(str(content)) > limits.MOUNTED_CHARACTERS:
                         message = f"`{path}` is larger than the limit of {limits.MOUNTED_CHARACTERS >> 20} MiB"
-                        self.workspace.diagnostics.blind_spot(message, edge.span)
+                        self.workspace.diagnostics.blind_spot(Code.INVALID_INPUT, message, edge.span)
                         continue
                     yield Setting(
                         holder, path, content, Form.FILE, edge.span, "by a mount", edge.cause, edge.assumption

@@ -10,7 +10,7 @@ from analyzer.catalog import Catalog, patterns, words
 from analyzer.catalog.sandboxes import Signals
 from analyzer.link.programs import Programs
 from analyzer.link.recognition import is_suggestive, recognise
-from analyzer.model.diagnostics import Diagnostics, suggest
+from analyzer.model.diagnostics import Code, Diagnostics, suggest
 from analyzer.model.edges import Mechanism
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import (
@@ -52,7 +52,7 @@ def find_sandboxes(
             node.zoning = replace(outer.zoning, reason=f"it is in {outer}, declared `{outer.zone}`")
             if node in recognised and node.zone is not Zone.SANDBOX:
                 message = f"{node} looks like a sandbox ({recognised[node].reason}), but {node.zoning.reason}"
-                diagnostics.blind_spot(f"{message}; label it to say which it is", node.span)
+                diagnostics.blind_spot(Code.POSSIBLE_SANDBOX, f"{message}; label it to say which it is", node.span)
     for node, (reason, manager) in recognised.items():
         node.zoning = node.zoning or Zoning(Zone.SANDBOX, Basis.RECOGNISED, reason)
         node.traits |= {LIKE_A_SANDBOX, MANAGER} if manager else {LIKE_A_SANDBOX}

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import field
 from enum import Enum, auto
 
+from analyzer.model.diagnostics import Doubt
 from analyzer.model.edges import Cause
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Deployment, Node
@@ -106,8 +107,7 @@ class Inventory:
     supply: Supply = field(default_factory=Supply)
     # Each gives the blocks that a node's addresses lie in, where its cloud's networks say so.
     addresses: list[Callable[[Node], list[str]]] = field(default_factory=list)
-    # Blind spots that matter only if the node turns out to be where a search starts.
-    doubts: list[tuple[Node, str, Span]] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
     # Advice for a sandbox that cannot be told apart from the other workloads of its group.
     inseparable: list[tuple[list[Node], str]] = field(default_factory=list)
 

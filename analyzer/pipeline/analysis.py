@@ -10,7 +10,7 @@ from functools import cached_property
 from analyzer.link import boundary, indirect, services, zones
 from analyzer.link.programs import Programs
 from analyzer.link.selectors import Names
-from analyzer.model.diagnostics import Level, UsageError
+from analyzer.model.diagnostics import Code, Level, UsageError
 from analyzer.model.findings import Coverage
 from analyzer.model.nodes import Node, Zone
 from analyzer.model.options import Declaration
@@ -71,23 +71,23 @@ class Analysis:
         return {each.node: {re.sub(r":[^/]*$", "", str(one).split("@")[0]) for one in each.images} for each in programs}
 
     def doubts(self, node: Node) -> list[tuple[str, Span]]:
-        return [(message, span) for about, message, span in self._inventory.doubts if about is node]
+        return [(message, span) for about, _, message, span in self._inventory.doubts if about is node]
 
     def finish(self, sources: Iterable[Node]) -> bool:
         """Report what is not known about the nodes that a search started at. Returns whether all input was read."""
         started = set(sources)
-        for node, message, span in self._inventory.doubts:
+        for node, code, message, span in self._inventory.doubts:
             if node in started:
-                self.diagnostics.blind_spot(message, span)
+                self.diagnostics.blind_spot(code, message, span)
         for rule in () if self.partial else self.rules:
             filters = (each for query in rule.queries for each in (*query.source, *query.target))
             for name in (name for each in filters for name in each.name):
                 if not self.is_reserved(name) and not self.matching(name):
-                    self.diagnostics.note(f"rule `{rule.info.id}` names `{name}`, which matches nothing")
+                    self.diagnostics.note(Code.POLICY, f"rule `{rule.info.id}` names `{name}`, which matches nothing")
         for group, advice in self._inventory.inseparable:
             other = next((each for each in group if each.zone is Zone.PRODUCTION), None)
             for node in (each for each in group if other and each in started and each.zone is Zone.SANDBOX):
-                self.diagnostics.note(f"{node} runs beside production {other}: {advice}", node.span)
+                self.diagnostics.note(Code.ASSUMED, f"{node} runs beside production {other}: {advice}", node.span)
         return all(diagnostic.level is Level.NOTE for diagnostic in self.diagnostics.sorted())
 
     def coverage(self) -> Coverage:
@@ -100,7 +100,9 @@ class Analysis:
         selector, span = declaration.selector, declaration.span
         found = self._names.select(selector, declaration.zone is Zone.SANDBOX, for_zone=True)
         if not found and span and self._repository.partial:
-            self.diagnostics.note(f"`{selector}` matches nothing in the part of the repository that was scanned", span)
+            self.diagnostics.note(
+                Code.POLICY, f"`{selector}` matches nothing in the part of the repository that was scanned", span
+            )
             return []
         where = f"{span}: selector" if span else declaration.argument or f"--{declaration.zone}"
         return found or self._unmatched(selector, where)

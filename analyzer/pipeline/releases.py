@@ -7,7 +7,7 @@ from dataclasses import replace
 from analyzer.formats.kubernetes import trees
 from analyzer.formats.kubernetes.helm import values as helm_values
 from analyzer.formats.terraform.objects.kubernetes import Release
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.options import KubernetesChoice, KubernetesSource
@@ -58,7 +58,7 @@ class Rendering:
         """An unknown value that is nowhere in the result may have been a condition, which took it for true."""
         for span in [span for number, span in self._given.items() if number not in self._seen]:
             message = f"this value is not known, and may change what the chart `{self.release.chart}` deploys"
-            diagnostics.blind_spot(f"{message}; it is rendered as if the value were set", span)
+            diagnostics.blind_spot(Code.UNKNOWN_VALUE, f"{message}; it is rendered as if the value were set", span)
 
     def _hidden(self, scalar: Scalar) -> Tree:
         if not isinstance(scalar.value, Text):

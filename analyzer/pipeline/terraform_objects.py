@@ -12,6 +12,7 @@ from analyzer.formats.kubernetes.layout import Layout
 from analyzer.formats.terraform.objects import docker
 from analyzer.formats.terraform.objects.kubernetes import Declared, Objects
 from analyzer.formats.terraform.roots import Applied
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Cluster, Manifests
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.inventory import Inventory
@@ -117,7 +118,7 @@ class TerraformObjects:
         for unmet in ways + ([list(doubtful)] if len(doubtful) > 1 else []):
             first = doubtful[unmet[0]]
             message = f"`{first.by.address}` exists only if {unmet[0]}, so the cluster is scanned with and without it"
-            applied.files.workspace.diagnostics.note(message, first.by.span)
+            applied.files.workspace.diagnostics.note(Code.ASSUMED, message, first.by.span)
             kept = [each for each in declared if not any(why in (each.assumption or "") for why in unmet)]
             yield f" without {first.by.address}{' and others' * bool(unmet[1:])}", kept
 

@@ -70,7 +70,12 @@ def _pieces(result: Result, **body: object) -> Iterator[str]:
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Json:
-    found: Json = {"level": diagnostic.level.value, "message": diagnostic.message, **place(diagnostic.span)}
+    found: Json = {
+        "level": diagnostic.level.value,
+        "code": diagnostic.code.value,
+        "message": diagnostic.message,
+        **place(diagnostic.span),
+    }
     return found | {"before": True} if diagnostic.before else found
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import sarif_om as om
 
-from analyzer.model.diagnostics import Diagnostic, Level
+from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.edges import Edge
 from analyzer.model.findings import Finding, Path, RuleInfo, ScanResult, Severity
 from analyzer.model.spans import Span
@@ -49,7 +49,9 @@ def stream_scan(result: ScanResult) -> Iterator[str]:
     kept, diagnostics = result.findings[:MOST_RESULTS], list(result.diagnostics)
     if cut := len(result.findings) - len(kept):
         diagnostics.append(
-            Diagnostic(Level.WARNING, f"results are cut: {count(cut, 'finding')} of least severity left out")
+            Diagnostic(
+                Level.WARNING, Code.SCOPE, f"results are cut: {count(cut, 'finding')} of least severity left out"
+            )
         )
     room = min(MOST_FLOW_STEPS, MOST_RUN_STEPS // max(len(kept), 1))
     invocation = om.Invocation(

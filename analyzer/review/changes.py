@@ -10,7 +10,7 @@ from pathlib import Path
 
 from analyzer.config.settings import Settings
 from analyzer.engine.matches import Exposed
-from analyzer.model.diagnostics import Level, UsageError
+from analyzer.model.diagnostics import Code, Level, UsageError
 from analyzer.model.findings import Closed, Comparison, Finding, ScanResult
 from analyzer.model.nodes import Zone, Zoning, distinct
 from analyzer.model.options import Declaration
@@ -66,7 +66,9 @@ def scan(request: Request, declarations: Sequence[Declaration], terms: Terms, ch
         review = _Review(head, bases, declarations, terms, change, root)
         review.absent = history.absent_submodules(root, commits[0]) if commits else ()
         if not change.ref and listings == [history.index_entries(root)]:
-            review.head.diagnostics.note("nothing is staged, so nothing is new; a full scan is `sandpath scan`")
+            review.head.diagnostics.note(
+                Code.SCOPE, "nothing is staged, so nothing is new; a full scan is `sandpath scan`"
+            )
         return review.run(name)
 
 
@@ -134,7 +136,7 @@ class _Review:
                 yield each
         for what, span in weakened:
             if self.change.accepted:
-                self.head.diagnostics.note(f"accepted: this change {what}", span)
+                self.head.diagnostics.note(Code.POLICY, f"accepted: this change {what}", span)
             else:
                 yield checks.finding("policy-weakened", what, f"this change {what}", span)
 
@@ -142,13 +144,16 @@ class _Review:
         """What could not be compared."""
         workspace, diagnostics = self.head.workspace, self.head.diagnostics
         for file in before.unused_values():
-            diagnostics.blind_spot(_UNUSED_VALUES, Span(file))
+            diagnostics.blind_spot(Code.UNUSED_VALUES, _UNUSED_VALUES, Span(file))
         for folder in self.absent:
             if any(within(folder, path) for path in workspace.paths) and not workspace.excluded(f"{folder}/"):
-                diagnostics.blind_spot(_ABSENT_SUBMODULE, Span(folder))
+                diagnostics.blind_spot(Code.UNAVAILABLE, _ABSENT_SUBMODULE, Span(folder))
         for path in workspace.paths:
             if workspace.tree.is_folder(path) and history.is_ignored(self.root, path):
-                diagnostics.note(f"git ignores `{path}`, so it has no earlier state; scan it with `--baseline` instead")
+                diagnostics.note(
+                    Code.IGNORED_FILE,
+                    f"git ignores `{path}`, so it has no earlier state; scan it with `--baseline` instead",
+                )
 
     def is_by_policy(self, lost: Finding) -> bool:
         nodes = [node for node in self.head.graph.nodes if node.span == lost.span]

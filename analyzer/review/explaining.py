@@ -12,7 +12,7 @@ from analyzer.engine import findings, fixes, reach
 from analyzer.engine.matches import Matcher
 from analyzer.engine.search import Searcher
 from analyzer.model.barriers import Aspect, Barrier
-from analyzer.model.diagnostics import Level, UsageError
+from analyzer.model.diagnostics import Code, Level, UsageError
 from analyzer.model.edges import Access, Mechanism
 from analyzer.model.explanations import Account, Answer, Explanation, Reason, State, Verdict
 from analyzer.model.findings import Finding, Path, Severity
@@ -47,7 +47,7 @@ def explain(analysis: Analysis, selector: str, targets: Sequence[str]) -> Explan
     complete = analysis.finish(matched)
     zones = (each.zone for each in analysis.graph.nodes if PLUMBING not in each.traits)
     if not ends and Zone.PRODUCTION not in zones:
-        analysis.diagnostics.blind_spot(NO_PRODUCTION)
+        analysis.diagnostics.blind_spot(Code.NO_PRODUCTION, NO_PRODUCTION)
     # A rule that is turned off or down closes no path.
     rules = {rule.info.id: rule for rule in (*analysis.rules, *built_in())}
     matcher = Matcher(Searcher(analysis.graph), tuple(rules.values()))

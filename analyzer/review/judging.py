@@ -11,6 +11,7 @@ from analyzer.config import policy
 from analyzer.engine import findings, fixes
 from analyzer.engine.matches import Exposed, Exposure, Keep, Matcher, Narrow, Selective
 from analyzer.engine.search import Searcher
+from analyzer.model.diagnostics import Code
 from analyzer.model.findings import Finding, Plan, ScanResult, Severity
 from analyzer.model.nodes import MAYBE_A_SANDBOX, PLUMBING, Node, Zone, distinct
 from analyzer.model.policy import Waiver
@@ -133,12 +134,14 @@ def sieve_for(analysis: Analysis, terms: Terms) -> Sieve:
     if not terms.inline_ignores:
         for waiver in inline:
             if waiver.expires >= terms.today and terms.novelty is None:
-                analysis.diagnostics.note("this inline exception is refused by --no-inline-ignores", waiver.span)
+                analysis.diagnostics.note(
+                    Code.POLICY, "this inline exception is refused by --no-inline-ignores", waiver.span
+                )
         inline = [waiver for waiver in inline if waiver.expires < terms.today]
     waivers = Waivers([*decided.waivers, *inline], decided.intended, terms.today)
     paths = partial(survey, analysis, waivers.concern)
     for message, span in waivers.drop_ambiguous(analysis.graph.nodes, paths) if waivers else ():
-        analysis.diagnostics.note(message, span)
+        analysis.diagnostics.note(Code.POLICY, message, span)
     return Sieve(analysis, waivers, terms)
 
 
@@ -147,9 +150,9 @@ def note_empty_zones(analysis: Analysis) -> tuple[Node, ...]:
     nodes = (node for node in analysis.graph.nodes if PLUMBING not in node.traits)
     production = distinct(node for node in nodes if node.zone is Zone.PRODUCTION)
     if not analysis.sandboxes:
-        analysis.diagnostics.blind_spot(NO_SANDBOX)
+        analysis.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX)
     elif not production:
-        analysis.diagnostics.blind_spot(NO_PRODUCTION)
+        analysis.diagnostics.blind_spot(Code.NO_PRODUCTION, NO_PRODUCTION)
     return production
 
 

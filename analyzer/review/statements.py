@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from analyzer.engine import reach
-from analyzer.model.diagnostics import Diagnostic, Level
+from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.edges import Access
 from analyzer.model.findings import Finding, Path
 from analyzer.model.nodes import Kind, Node, Zone
@@ -28,7 +28,7 @@ def check(statements: Iterable[Statement], analysis: Analysis) -> Iterator[Findi
         unmatched = [statement.source] if not sources else unmatched if statement.claim is not Claim.ONLY else []
         if unmatched and analysis.partial:
             analysis.diagnostics.note(
-                f"the boundary test {statement} is about files that were not scanned", statement.span
+                Code.POLICY, f"the boundary test {statement} is about files that were not scanned", statement.span
             )
         elif unmatched:
             yield _failure(statement, f"cannot be decided: {checks.listed(unmatched)} matches nothing")

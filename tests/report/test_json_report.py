@@ -1,6 +1,6 @@
 import json
 
-from analyzer.model.diagnostics import Diagnostic, Level
+from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.nodes import Basis, Zone, Zoning
 from analyzer.model.spans import Span
 from analyzer.report import json_report
@@ -16,11 +16,13 @@ def reached(one):
 
 
 def test_a_scan_has_every_key_of_the_contract():
-    report = scanned(finding(), diagnostics=[Diagnostic(Level.WARNING, "a blind spot")])
+    report = scanned(finding(), diagnostics=[Diagnostic(Level.WARNING, Code.NO_PRODUCTION, "a blind spot")])
     (found,), (node,) = report["findings"], report["sandboxes"]
     (only,) = found["paths"]
     assert (report["schema"], report["complete"]) == (1, False)
-    assert report["diagnostics"] == [{"level": "warning", "message": "a blind spot", "file": None, "line": None}]
+    assert report["diagnostics"] == [
+        {"level": "warning", "code": "no-production", "message": "a blind spot", "file": None, "line": None}
+    ]
     assert node == {
         "id": "service/agent",
         "kind": "workload",

@@ -5,7 +5,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from analyzer.model.diagnostics import Diagnostic, Level
+from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Severity
 from analyzer.model.spans import Span
 from analyzer.report import sarif
@@ -13,9 +13,9 @@ from tests.report.samples import FILE, finding, sandbox, scan_result
 
 SCHEMA = Path(__file__).resolve().parents[3] / "shared/corpus/reference/sarif-schema-2.1.0.json"
 DIAGNOSTICS = [
-    Diagnostic(Level.ERROR, "bad indent", Span("broken.yaml", 3)),
-    Diagnostic(Level.WARNING, "no production"),
-    Diagnostic(Level.NOTE, "an example stands in"),
+    Diagnostic(Level.ERROR, Code.INVALID_INPUT, "bad indent", Span("broken.yaml", 3)),
+    Diagnostic(Level.WARNING, Code.NO_PRODUCTION, "no production"),
+    Diagnostic(Level.NOTE, Code.ASSUMED, "an example stands in"),
 ]
 
 

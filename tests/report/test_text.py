@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analyzer.model.diagnostics import Diagnostic, Level
+from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Fix, Severity
 from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
@@ -82,9 +82,9 @@ def test_a_low_finding_takes_two_lines():
 def test_the_summary_says_what_was_read_and_what_was_not():
     coverage = replace(COVERAGE, ignored_read=(".env",), skipped=("examples",))
     diagnostics = [
-        Diagnostic(Level.ERROR, "bad indent", Span("broken.yaml", 3)),
-        Diagnostic(Level.WARNING, "no production was found"),
-        *(Diagnostic(Level.NOTE, "an example stands in", Span(FILE, line)) for line in (1, 2)),
+        Diagnostic(Level.ERROR, Code.INVALID_INPUT, "bad indent", Span("broken.yaml", 3)),
+        Diagnostic(Level.WARNING, Code.NO_PRODUCTION, "no production was found"),
+        *(Diagnostic(Level.NOTE, Code.ASSUMED, "an example stands in", Span(FILE, line)) for line in (1, 2)),
     ]
     output = render(scan_result(coverage=coverage, diagnostics=diagnostics))
     for expected in (
@@ -144,7 +144,7 @@ FRAGMENTS = st.sampled_from(["::error::x", "##[error]", "##vso[task]", "#", ":",
 @given(st.lists(FRAGMENTS | st.text(max_size=3)).map("".join), st.sampled_from([None, 60]))
 def test_no_input_becomes_a_log_command_or_a_control_character(name, width):
     coverage = replace(COVERAGE, ignored_read=(name,), skipped=(name,))
-    diagnostics = [Diagnostic(Level.ERROR, name, Span(name))]
+    diagnostics = [Diagnostic(Level.ERROR, Code.INVALID_INPUT, name, Span(name))]
     result = scan_result(finding(sandbox(name), span=Span(name)), line=name, coverage=coverage, diagnostics=diagnostics)
     for line in render(result, width=width).split("\n"):
         assert line.isprintable()

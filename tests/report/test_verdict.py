@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from analyzer.model.diagnostics import Diagnostic, Level
+from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Severity
 from analyzer.report.verdict import judge_reach, judge_scan
 from tests.report.samples import finding, path, reach_result, sandbox, scan_result, store
 
-ERROR, BLIND_SPOT, NOTE = (Diagnostic(level, "something") for level in Level)
+ERROR, BLIND_SPOT, NOTE = (Diagnostic(level, Code.ASSUMED, "something") for level in Level)
 HIGH, MEDIUM = finding(), finding(severity=Severity.MEDIUM)
 
 

@@ -15,6 +15,7 @@ from analyzer.cloud.roles.evaluator import Evaluator, Permit
 from analyzer.cloud.roles.gains import Gains
 from analyzer.cloud.roles.model import Gate, Identity, Role, Scope, texts
 from analyzer.model.barriers import Barrier
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -130,7 +131,7 @@ class Iam:
 
     def _doubt(self, node: Node, identity: Identity) -> None:
         for message, span in _doubts(identity):
-            self._inventory.doubts.append((node, message, span))
+            self._inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, span))
 
     def _edges(self, node: Node, holding: Access) -> Iterator[Edge]:
         yield from self._handed_keys.get((node, holding), ())

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from analyzer.catalog import Catalog, patterns
 from analyzer.catalog.globs import Globs
 from analyzer.formats.compose.merging import merge
-from analyzer.model.diagnostics import Diagnostics, InputError
+from analyzer.model.diagnostics import Code, Diagnostics, InputError
 from analyzer.model.inventory import Sign
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
@@ -87,7 +87,9 @@ def _read(workspace: Workspace, catalog: Catalog, path: str, diagnostics: Diagno
         raise InputError(f"a devcontainer on Compose needs paths in `{_KEY}` and a name in `service`", span)
     files = [file for each in written if (file := join(folder_of(path), each)) and workspace.tree.is_file(file)]
     if len(files) < len(written):
-        diagnostics.blind_spot("a Compose file of this devcontainer is not in the repository", span)
+        diagnostics.blind_spot(
+            Code.UNREAD_DEPLOYMENT, "a Compose file of this devcontainer is not in the repository", span
+        )
     if files:
         agent = _agent(settings, catalog.view(_agents))
         sign = Sign(f"is a devcontainer with {agent}", strong=True) if agent else None

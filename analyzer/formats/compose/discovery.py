@@ -12,6 +12,7 @@ from analyzer.formats.compose.devcontainers import Devcontainer
 from analyzer.formats.compose.environment import project_environment
 from analyzer.formats.compose.outlines import Outline, completes, outline, stacks
 from analyzer.formats.compose.recognition import Verdict, is_sample, is_template, recognise
+from analyzer.model.diagnostics import Code
 from analyzer.model.options import ComposeChoice
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
@@ -106,7 +107,9 @@ class _Search:
             listed = [join(folder, each.replace("\\", "/")) for each in written.split(separator) if each]
             here = tuple(each for each in listed if each and workspace.tree.is_file(each))
             if len(here) < len(listed):
-                workspace.diagnostics.blind_spot("a file that COMPOSE_FILE lists is not in the repository", span)
+                workspace.diagnostics.blind_spot(
+                    Code.UNREAD_DEPLOYMENT, "a file that COMPOSE_FILE lists is not in the repository", span
+                )
             if here:
                 yield Plan(ComposeChoice(here, span=span), started_in=folder)
 
@@ -162,7 +165,9 @@ class _Search:
         for override in self.present(folder_of(path), conventions.override_names, ignored=True):
             if override in workspace.tree.files or workspace.is_named(override):
                 return (path, override)
-            workspace.diagnostics.note(f"`{override}` is ignored by git, so it is not read", Span(override))
+            workspace.diagnostics.note(
+                Code.IGNORED_FILE, f"`{override}` is ignored by git, so it is not read", Span(override)
+            )
         return (path,)
 
     def present(self, folder: str, names: Iterable[str], ignored: bool = False) -> Iterator[str]:

@@ -7,7 +7,7 @@ from dataclasses import field
 
 from analyzer.formats.compose.context import Context, beside
 from analyzer.formats.compose.interpolation import Binding, Lookup, Use, expand, shell_variable
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import Text
@@ -53,7 +53,9 @@ def project_environment(
         if source:
             read_variables(context, source, own, outer.lookup, shell_variable if source != path else None)
         elif env_files or context.workspace.tree.is_file(path):
-            context.diagnostics.note(f"{absence(context, path)}, so its variables are unknown", named_at or Span(path))
+            context.diagnostics.note(
+                Code.MISSING_FILE, f"{absence(context, path)}, so its variables are unknown", named_at or Span(path)
+            )
     given = {name: binding for name, binding in outer.bindings.items() if binding.given}
     files = (*outer.files, *(path for path, _ in wanted))
     return Environment(outer.always_set, outer.bindings | own | given, files, outer.missing or missing)
@@ -63,7 +65,9 @@ def stand_in(context: Context, path: str) -> str | None:
     """The example to read for a file that cannot be, with a note that says so."""
     sample = context.sample_of(path)
     if sample:
-        context.diagnostics.note(f"{absence(context, path)}, so `{sample}` is read in its place", Span(sample))
+        context.diagnostics.note(
+            Code.MISSING_FILE, f"{absence(context, path)}, so `{sample}` is read in its place", Span(sample)
+        )
     return sample
 
 

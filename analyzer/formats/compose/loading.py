@@ -15,7 +15,7 @@ from analyzer.formats.compose.merging import RESET, members, merge, section, set
 from analyzer.formats.compose.paths import anchor, repository_path, written_path
 from analyzer.formats.compose.schema import RESOURCES, TOP_KEYS, long_form_of
 from analyzer.formats.compose.shapes import Source, interpolated
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
@@ -170,19 +170,23 @@ class _Loader:
             if path := repository_path(written_path(self.context, anchor(written, source.folder), self.folder)):
                 found.append((path, span))
             elif written != "/dev/null":
-                self.context.diagnostics.note("this env file lies outside the repository, so it is not read", span)
+                self.context.diagnostics.note(
+                    Code.MISSING_FILE, "this env file lies outside the repository, so it is not read", span
+                )
         return found
 
     def locate(self, written: str, folder: str, span: Span) -> str | None:
         """The file that a path names. One that cannot be here is a blind spot."""
         if _REMOTE.match(written):
-            self.context.diagnostics.blind_spot("this Compose file is remote, so its services are not analysed", span)
+            self.context.diagnostics.blind_spot(
+                Code.UNREAD_DEPLOYMENT, "this Compose file is remote, so its services are not analysed", span
+            )
             self.partial = True
             return None
         place = written_path(self.context, anchor(written, folder), self.folder)
         if "${" in str(place):
             message = "the path of this Compose file depends on a variable that is not set, so it is not analysed"
-            self.context.diagnostics.blind_spot(message, span)
+            self.context.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, span)
             self.partial = True
             return None
         if path := repository_path(place):
@@ -222,7 +226,9 @@ class _Loader:
                 return None
             file = self.base_file(path, file.source, link.keys["file"])
         if "${" in name:
-            self.context.diagnostics.blind_spot("`extends` depends on a variable that is not set", link.span)
+            self.context.diagnostics.blind_spot(
+                Code.UNKNOWN_VALUE, "`extends` depends on a variable that is not set", link.span
+            )
             return None
         if (file.path, name) in chain:
             cycle = " -> ".join(service for _, service in (*chain, (file.path, name)))

@@ -21,7 +21,7 @@ from analyzer.formats.compose.resources import Resources, lacks_image, undefined
 from analyzer.formats.compose.schema import long_form_of
 from analyzer.formats.compose.services import containers
 from analyzer.formats.compose.shapes import Source
-from analyzer.model.diagnostics import Diagnostics, Level
+from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level
 from analyzer.model.facts.docker import Container, Project
 from analyzer.model.nodes import Deployment
 from analyzer.model.options import ComposeChoice, Options
@@ -71,7 +71,7 @@ def _read(context: Context, plan: Plan, editors: Collection[Devcontainer]) -> _R
     found = tuple(_with_signs(container, editors) for container in containers(resources))
     for each in context.diagnostics.sorted():
         level = Level.WARNING if plan.tentative and each.level is Level.ERROR else each.level
-        workspace.diagnostics.add(level, each.message, each.span)
+        workspace.diagnostics.add(replace(each, level=level))
 
     name = model.name.literal if model.named else None
     project = Project(
@@ -99,19 +99,21 @@ def _check(context: Context, model: Model, plan: Plan) -> None:
             message = f"service `{name}` has no `image` or `build`"
             if plan.guessed:
                 message += "; list the files that it is merged with under `deployments` in sandpath.yaml"
-            diagnostics.add(
-                Level.WARNING if plan.guessed or model.partial else Level.ERROR, message, services.keys[name]
-            )
+            level = Level.WARNING if plan.guessed or model.partial else Level.ERROR
+            diagnostics.add(Diagnostic(level, Code.INVALID_INPUT, message, services.keys[name]))
     for reference in undefined(model.tree):
         noun = reference.kind.removesuffix("s")
         if "${" in reference.key:
-            diagnostics.blind_spot(f"which {noun} this is depends on a variable that is not set", reference.span)
+            diagnostics.blind_spot(
+                Code.UNKNOWN_VALUE, f"which {noun} this is depends on a variable that is not set", reference.span
+            )
         else:
             hint = context.suggest(reference.key, section(model.tree, reference.kind).entries)
             name = f"{noun} `{reference.key}`" if re.fullmatch(r"[\w./-]+", reference.key) else f"this {noun}"
             # A file that could not be read may well define it.
             level = Level.WARNING if model.partial else Level.ERROR
-            diagnostics.add(level, f"{name} is not defined under `{reference.kind}`.{hint}", reference.span)
+            message = f"{name} is not defined under `{reference.kind}`.{hint}"
+            diagnostics.add(Diagnostic(level, Code.INVALID_INPUT, message, reference.span))
 
 
 def _title(files: tuple[str, ...]) -> str:

@@ -12,7 +12,7 @@ from analyzer.formats.compose.loading import Model
 from analyzer.formats.compose.merging import members, section, string, strings, text
 from analyzer.formats.compose.paths import host_path, repository_path
 from analyzer.formats.compose.shapes import truth
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts.docker import Blob, HostPath, Network, Volume
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
@@ -115,7 +115,9 @@ class Resources:
             return unknown
         source = path if self.context.is_readable(path) else stand_in(self.context, path)
         if source is None:
-            self.context.diagnostics.note(f"{absence(self.context, path)}, so its content is unknown", span)
+            self.context.diagnostics.note(
+                Code.MISSING_FILE, f"{absence(self.context, path)}, so its content is unknown", span
+            )
             return unknown
         try:
             content = self.context.workspace.text(source, span).rstrip("\n")

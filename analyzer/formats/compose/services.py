@@ -14,6 +14,7 @@ from analyzer.formats.compose.paths import repository_path
 from analyzer.formats.compose.resources import Resources
 from analyzer.formats.compose.shapes import truth
 from analyzer.formats.compose.variables import environment_of, labels_of
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts.docker import Attachment, BlobUse, Container, Located, Mount, Published, VolumesFrom
 from analyzer.model.ports import LAST_PORT, PROTOCOLS, Ports
 from analyzer.model.spans import Span
@@ -40,7 +41,7 @@ def containers(resources: Resources) -> Iterator[Container]:
             yield replace(container, hostnames=hostnames, models=has_model)
         elif name not in models:
             message = f"service `{name}` is run by a provider, so what it is and hands to others is not known"
-            resources.context.diagnostics.blind_spot(message, service.keys["provider"])
+            resources.context.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, service.keys["provider"])
 
 
 def _refuse_cycle(services: dict[str, Mapping], spans: dict[str, Span], resources: Resources) -> None:
@@ -198,7 +199,7 @@ def _mounts(service: Mapping, resources: Resources) -> Iterator[Mount]:
             place = resources.path(source)
             if (path := repository_path(place)) and resources.context.workspace.tree.real_path(path) is None:
                 message = f"`{path}` is a link that leads outside the repository, so what it mounts is not known"
-                resources.context.diagnostics.blind_spot(message, entry.span)
+                resources.context.diagnostics.blind_spot(Code.MISSING_FILE, message, entry.span)
             yield replace(mount, source=place, content=resources.mounted_content(place))
         elif kind in ("volume", "cluster") and source:
             subpath = string(section(entry, "volume"), "subpath")

@@ -13,7 +13,7 @@ from analyzer.formats.compose.environment import Environment
 from analyzer.formats.compose.interpolation import Use, expand, value_of
 from analyzer.formats.compose.merging import LISTED, OVERRIDE, PAIRS, RESET, WHOLE, text_of
 from analyzer.formats.compose.paths import anchor
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
@@ -199,9 +199,9 @@ def granted(item: Item) -> Item:
         if any(_is_conditional(source, part) for part in parts):
             message = f"this item of `{key}` depends on whether a variable is set, and is read as if it were"
             if isinstance(tree, Scalar) and not interpolated(source, tree, key).pieces:
-                source.context.diagnostics.note(message, tree.span)
+                source.context.diagnostics.note(Code.UNKNOWN_VALUE, message, tree.span)
                 return item(replace(source, use=Use.ASSUMED), tree, key)
-            source.context.diagnostics.blind_spot(f"{message} not", tree.span)
+            source.context.diagnostics.blind_spot(Code.UNKNOWN_VALUE, f"{message} not", tree.span)
         return item(source, tree, key)
 
     return read_item

@@ -9,6 +9,7 @@ from analyzer.formats.compose.interpolation import Binding, shell_variable, valu
 from analyzer.formats.compose.merging import members, section, string, strings, text_of
 from analyzer.formats.compose.paths import repository_path
 from analyzer.formats.compose.resources import Resources
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts.docker import EnvFile, Variable
 from analyzer.model.tree import Mapping
 from analyzer.model.values import Symbol, Text
@@ -52,7 +53,9 @@ def labels_of(service: Mapping, resources: Resources) -> dict[str, str]:
         if path and context.is_readable(path):
             read_variables(context, path, bindings, Environment(()).lookup)
         else:
-            context.diagnostics.blind_spot("this label file is not in the repository, so it is not read", entry.span)
+            context.diagnostics.blind_spot(
+                Code.MISSING_FILE, "this label file is not in the repository, so it is not read", entry.span
+            )
     return {name: str(binding.setting) for name, binding in bindings.items()} | strings(service, "labels")
 
 
@@ -65,7 +68,7 @@ def _env_file(entry: Mapping, resources: Resources) -> EnvFile:
     sample = stand_in(context, path) if path else None
     if not sample:
         cause = absence(context, path) if path else "this env file is not known to lie inside the repository"
-        context.diagnostics.note(f"{cause}, so its variables are unknown", entry.span)
+        context.diagnostics.note(Code.MISSING_FILE, f"{cause}, so its variables are unknown", entry.span)
     return EnvFile(place, entry.span, missing=True, sample=sample)
 
 

@@ -13,6 +13,7 @@ from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import get, string
 from analyzer.formats.kubernetes.unlisted import without_passing_policies
 from analyzer.formats.kubernetes.unread import PIPE_IT, template_language
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Manifests, Resource
 from analyzer.model.nodes import Deployment
 from analyzer.model.records import dataclass
@@ -85,7 +86,9 @@ def _with_symbols(bundle: Bundle, reader: Reader) -> list[Mapping]:
             reader.templates.add(at.file)
             line = "".join(reader.workspace.peek(at.file).split("\n")[at.line - 1 : at.line])
             message = f"this manifest is {template_language(line, at.file)}, so its placeholders are taken as unknown"
-            reader.diagnostics.blind_spot(f"{message}; to scan the real values, render it and {PIPE_IT}", at)
+            reader.diagnostics.blind_spot(
+                Code.UNKNOWN_VALUE, f"{message}; to scan the real values, render it and {PIPE_IT}", at
+            )
     return found
 
 

@@ -8,7 +8,7 @@ from analyzer.formats.kubernetes.bundles import Bundle
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.sources import Sources
-from analyzer.model.diagnostics import UsageError
+from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.options import KubernetesChoice, KubernetesSource
 from analyzer.syntax.workspace import folder_of
 
@@ -25,7 +25,9 @@ def bundle(choice: KubernetesChoice, sources: Sources) -> Bundle:
     else:
         found = sources.manifests(path, at)
         if not found.objects:
-            sources.reader.diagnostics.blind_spot(f"`{path}` holds no Kubernetes objects", at)
+            sources.reader.diagnostics.blind_spot(
+                Code.UNAPPLIED_DECLARATION, f"`{path}` holds no Kubernetes objects", at
+            )
     folder = path if sources.reader.workspace.tree.is_folder(path) else folder_of(path)
     markers = [*layout.markers(folder), *filter(None, [choice.cluster])]
     markers += [marker for file in choice.values_files for marker in layout.values_markers(file)]

@@ -18,6 +18,7 @@ from analyzer.formats.kubernetes.kustomize.discovery import Kustomizations
 from analyzer.formats.kubernetes.objects import identity
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.sources import Sources
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Manifests
 from analyzer.model.options import Options
 from analyzer.model.spans import Span
@@ -92,11 +93,11 @@ def _default_releases(sources: Sources, walk: Walk, used: set[str]) -> list[Bund
     found = [bundle for bundle in found if bundle.objects and bundle.entry not in walk.files]
     for entry, count in Counter(bundle.entry for bundle in found if bundle.name != folder_of(bundle.entry)).items():
         message = f"the Helm chart `{folder_of(entry)}` is scanned with each environment's values file: {count} in all"
-        reader.diagnostics.note(message, Span(entry))
+        reader.diagnostics.note(Code.ASSUMED, message, Span(entry))
     for bundle in (each for each in found if each.name == folder_of(each.entry)):
         message = f"the Helm chart `{bundle.name}` is scanned with its default values"
         reader.diagnostics.note(
-            f"{message}; list its releases under `deployments` in sandpath.yaml", Span(bundle.entry)
+            Code.ASSUMED, f"{message}; list its releases under `deployments` in sandpath.yaml", Span(bundle.entry)
         )
     return found
 
@@ -118,7 +119,9 @@ def _releases(folder: str, sources: Sources) -> Iterator[Bundle]:
         )
     for path in files[_MOST_ENVIRONMENTS:]:
         message = f"only {_MOST_ENVIRONMENTS} values files of a chart are scanned unasked"
-        reader.diagnostics.blind_spot(f"{message}; list this one under `deployments` in sandpath.yaml", Span(path))
+        reader.diagnostics.blind_spot(
+            Code.UNUSED_VALUES, f"{message}; list this one under `deployments` in sandpath.yaml", Span(path)
+        )
 
 
 def _in_place(bundle: Bundle, entry: str, reader: Reader) -> Bundle:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.trees import child, get, items, put, remove, scalar, shallow, string
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
 from analyzer.model.values import Text
 from analyzer.syntax import limits
@@ -106,7 +106,7 @@ def _move_to_own_group(tree: Mapping, kind: str, kinds: Kinds, diagnostics: Diag
     group = identity(tree).group
     if kinds.built_in.get(kind) and string(tree, "apiVersion") == "v1":
         message = f"a {kind} has an `apiVersion` in `{kinds.built_in[kind]}`, so a cluster would refuse this one"
-        diagnostics.blind_spot(message, tree.keys["apiVersion"])
+        diagnostics.blind_spot(Code.INVALID_INPUT, message, tree.keys["apiVersion"])
     if kind in kinds.built_in and group != kinds.built_in[kind] and (not group or group in kinds.retired_groups):
         put(
             tree, "apiVersion", scalar(f"{kinds.built_in[kind]}/v1".lstrip("/"), tree.keys.get("apiVersion", tree.span))

@@ -10,7 +10,7 @@ from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.objects import identity
 from analyzer.formats.kubernetes.trees import items, rewritten_mapping, scalars
 from analyzer.formats.kubernetes.unread import PIPE_IT, template_language
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
@@ -45,7 +45,9 @@ def salvage(broken: documents.Broken, path: str, diagnostics: Diagnostics) -> li
     found = [] if statements else parsed.documents
     outcome = "its values are taken as unknown" if found else "it is not scanned"
     language = template_language(broken.text, path)
-    diagnostics.blind_spot(f"this manifest is {language}, so {outcome}; render it and {PIPE_IT}", at)
+    diagnostics.blind_spot(
+        Code.UNREAD_TEMPLATE, f"this manifest is {language}, so {outcome}; render it and {PIPE_IT}", at
+    )
     return found
 
 

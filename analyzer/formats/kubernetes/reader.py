@@ -9,7 +9,7 @@ from analyzer.catalog import Catalog
 from analyzer.formats.kubernetes import documents, objects, placeholders, unread
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.layout import Layout
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 from analyzer.syntax.workspace import Workspace, within
@@ -83,7 +83,9 @@ class Reader:
     def generator_input(self, path: str, named_at: Span) -> str | None:
         """The text of a file of values. Such files are often kept out of git, so a missing one is no error."""
         if not self.workspace.tree.is_file(path):
-            self.diagnostics.blind_spot(f"`{path}` is not there, so the values in it are not known", named_at)
+            self.diagnostics.blind_spot(
+                Code.MISSING_FILE, f"`{path}` is not there, so the values in it are not known", named_at
+            )
             return None
         return self.text(path, named_at)
 
@@ -110,7 +112,7 @@ class Reader:
             self.workspace.report(error)
             return None
         if reason := unread.stand_in(text):
-            self.diagnostics.blind_spot(f"`{path}` {reason}", Span(path))
+            self.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
             return None
         return text
 
@@ -118,8 +120,8 @@ class Reader:
         was_read = path in self.workspace.read_files
         try:
             if reason := unread.stand_in(self.workspace.text(path)):
-                self.diagnostics.blind_spot(f"`{path}` {reason}", Span(path))
+                self.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
         except InputError as error:
-            self.diagnostics.blind_spot(error.message, error.span)
+            self.diagnostics.blind_spot(Code.INVALID_INPUT, error.message, error.span)
         if not was_read:
             self.workspace.pass_over(path)

@@ -17,7 +17,7 @@ from analyzer.formats.kubernetes.kustomize.items import Item, TooLarge
 from analyzer.formats.kubernetes.kustomize.kustomization import Kustomization
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import get, items, mapping, string
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 from analyzer.syntax.workspace import folder_of, join, within
@@ -81,7 +81,9 @@ class Sources:
 
     def values_file(self, path: str | None, at: Span) -> Values:
         if path is None or not self.reader.workspace.tree.is_file(path):
-            self.reader.diagnostics.blind_spot("this values file is not here, so the chart is rendered without it", at)
+            self.reader.diagnostics.blind_spot(
+                Code.MISSING_FILE, "this values file is not here, so the chart is rendered without it", at
+            )
             return {}
         return values.of(self.reader.documents(path, at))
 
@@ -125,7 +127,7 @@ class Sources:
         if folder is None:
             message = f"the Helm chart `{name}` is not here, so it is not scanned"
             self.reader.diagnostics.blind_spot(
-                f"{message}; run `kustomize build --enable-helm | sandpath scan -`", entry.span
+                Code.UNREAD_CHART, f"{message}; run `kustomize build --enable-helm | sandpath scan -`", entry.span
             )
             return [], []
 

@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable
 from analyzer.formats.kubernetes.objects import identity
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import entries, items, string
+from analyzer.model.diagnostics import Code
 from analyzer.model.tree import Mapping, Tree
 
 
@@ -18,7 +19,9 @@ def without_patches(found: list[Mapping], built: Container[tuple[str, str]], rea
         is_partial = kind in reader.kinds.running and not _runs_an_image(tree, kind in reader.kinds.built_in)
         is_namesake = (kind, name) in built and (is_partial or kind not in reader.kinds.running)
         if is_namesake or "$patch" in tree.entries or (is_partial and kind in reader.kinds.built_in):
-            reader.diagnostics.note("no kustomization uses this patch, so it is not applied", tree.span)
+            reader.diagnostics.note(
+                Code.NOT_DEPLOYED, "no kustomization uses this patch, so it is not applied", tree.span
+            )
         else:
             kept.append(tree)
     return kept
@@ -31,7 +34,9 @@ def without_policies(found: Iterable[Mapping], reason: str, reader: Reader) -> l
         return objects
     dropped = [tree for tree in objects if string(tree, "kind") in reader.kinds.restricting]
     for tree in {tree.span.file: tree for tree in reversed(dropped)}.values():
-        reader.diagnostics.note(f"{reason}, so the policies in this file are taken as not deployed", tree.span)
+        reader.diagnostics.note(
+            Code.NOT_DEPLOYED, f"{reason}, so the policies in this file are taken as not deployed", tree.span
+        )
     return [tree for tree in objects if tree not in dropped]
 
 
@@ -40,7 +45,9 @@ def without_passing_policies(found: Iterable[Mapping], reader: Reader) -> list[M
     kept = []
     for tree in found:
         if string(tree, "kind") in reader.kinds.restricting and (annotation := _passing_hook(tree, reader)):
-            reader.diagnostics.note(f"by its `{annotation}`, this policy is taken as not deployed", tree.span)
+            reader.diagnostics.note(
+                Code.NOT_DEPLOYED, f"by its `{annotation}`, this policy is taken as not deployed", tree.span
+            )
         else:
             kept.append(tree)
     return kept

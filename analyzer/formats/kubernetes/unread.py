@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from analyzer.catalog import Catalog, words
 from analyzer.formats.kubernetes import documents
+from analyzer.model.diagnostics import Code
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.syntax.workspace import Workspace, join, within
@@ -53,19 +54,25 @@ def report(workspace: Workspace, catalog: Catalog, submodules: dict[str, Span], 
         in_scope = any(within(path, top) or within(top, path) for top in workspace.paths)
         is_library = not set(words(path)).isdisjoint(table["library_words"])
         if in_scope and not workspace.excluded(path + "/") and (not is_library or may_be_infrastructure(path, catalog)):
-            blind_spot(f"submodule `{path}` is empty, so it is not scanned; run `git submodule update --init`", at)
+            blind_spot(
+                Code.UNAVAILABLE,
+                f"submodule `{path}` is empty, so it is not scanned; run `git submodule update --init`",
+                at,
+            )
     for path in workspace.candidates(*table["template_endings"]):
         if not is_used(path) and documents.looks_like_manifest(workspace.peek(path)):
             language = template_language(workspace.peek(path), path)
             blind_spot(
-                f"`{path}` is {language} for manifests, so it is not scanned; render it and {PIPE_IT}", Span(path)
+                Code.UNREAD_TEMPLATE,
+                f"`{path}` is {language} for manifests, so it is not scanned; render it and {PIPE_IT}",
+                Span(path),
             )
     for row in table["generators"]:
         paths = [path for path in workspace.candidates(*row["endings"]) if re.search(row["sign"], workspace.peek(path))]
         if paths:
             more = f" and {len(paths) - 1} more" if paths[1:] else ""
             message = f"{row['name']} is not evaluated, so what `{paths[0]}`{more} would deploy is not scanned"
-            blind_spot(f"{message}; render it and {PIPE_IT}", Span(paths[0]))
+            blind_spot(Code.UNREAD_DEPLOYMENT, f"{message}; render it and {PIPE_IT}", Span(paths[0]))
 
 
 def template_language(text: str, path: str) -> str:

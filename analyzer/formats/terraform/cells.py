@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from analyzer.formats.terraform import budget
 from analyzer.formats.terraform.budget import Budget, TooMuch
 from analyzer.formats.terraform.values import Invalid
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts.terraform import Choice, Encoded
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
@@ -93,7 +93,7 @@ class Cells:
 
     def report(self, name: str, error: Invalid, span: Span) -> None:
         message = f"`{_without_keys(name)}` cannot be evaluated, so it is taken as unknown: {error.message}"
-        self.diagnostics.blind_spot(message, error.span or span)
+        self.diagnostics.blind_spot(Code.UNKNOWN_VALUE, message, error.span or span)
 
     def retry_probes(self) -> bool:
         """Let the probes that gave up look again, since what they waited for may be known by now."""

@@ -9,7 +9,7 @@ from analyzer.catalog import Catalog, words
 from analyzer.formats.terraform import configuration, json_blocks
 from analyzer.formats.terraform.configuration import constant
 from analyzer.formats.terraform.sources import Source, Sources, is_local
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax.hcl import json_syntax, native
@@ -86,7 +86,9 @@ class VariableFiles:
     def report_unused(self) -> None:
         for path in self.given:
             if self._read(path) and not any(self._sets(path, root) for root in self.roots):
-                self.workspace.diagnostics.blind_spot("this file sets no variable of any Terraform root", Span(path))
+                self.workspace.diagnostics.blind_spot(
+                    Code.UNUSED_VALUES, "this file sets no variable of any Terraform root", Span(path)
+                )
 
     def entries(self, files: tuple[str, ...]) -> dict[str, Attribute]:
         return {name: entry for path in files for name, entry in self._read(path).items()}

@@ -23,6 +23,7 @@ from analyzer.formats.terraform.resources import Instance
 from analyzer.formats.terraform.schema import ProviderRow, Row, Schema
 from analyzer.formats.terraform.sources import NotHere, Source, Sources, is_local, parse_remote
 from analyzer.formats.terraform.values import Invalid, Lazy
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Reference
 from analyzer.model.records import dataclass
@@ -255,7 +256,7 @@ class Module:
                 self.source, written, self._static(block, "version"), self.run.files.folder, key, span, block.body
             )
         except NotHere as reason:
-            diagnostics.blind_spot(f"module `{name}` is not analysed: its files {reason}", span)
+            diagnostics.blind_spot(Code.UNREAD_MODULE, f"module `{name}` is not analysed: its files {reason}", span)
             return None
         if any(each.source.configuration is source.configuration for each in path):
             diagnostics.error(f"module `{name}` calls a module that it is itself part of, so it is not followed", span)

@@ -11,6 +11,7 @@ from analyzer.formats.terraform import budget, choices, values
 from analyzer.formats.terraform.bodies import each_object, value_cell
 from analyzer.formats.terraform.expressions import Scope, evaluate
 from analyzer.formats.terraform.values import AtLeast, Invalid, Word, certain, is_known
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import PartialMapping, assuming, assumption
 from analyzer.model.records import dataclass
@@ -73,7 +74,7 @@ def _counted(value: Tree, address: str, scope: Scope) -> list[Repeat]:
         raise Invalid("it is negative")
     if most > budget.COUNT:
         message = f"`{address}` has more than {budget.COUNT:,} instances, so one stands for them all"
-        scope.cells.diagnostics.blind_spot(message, value.span)
+        scope.cells.diagnostics.blind_spot(Code.UNSUPPORTED, message, value.span)
         return [_any_index(values.symbolic(Word(f"count:{address}", f"{address}.count"), value.span))]
     if (least, most) == (0, 1):
         return [Repeat(ANY, "[0]", names=_count(Scalar(0, value.span)), assumption=counts[-1][1])]

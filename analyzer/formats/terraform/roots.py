@@ -19,6 +19,7 @@ from analyzer.formats.terraform.sources import Sources
 from analyzer.formats.terraform.states import States
 from analyzer.formats.terraform.summaries.catalog import Summaries
 from analyzer.formats.terraform.summaries.review import review
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import ModuleCall, Provider, Resource, Root
 from analyzer.model.nodes import Deployment
@@ -127,7 +128,9 @@ def _are_accounts_distinct(found: list[Target]) -> bool:
         for path in workspace.candidates(*configuration.ENDINGS, ".tfvars", ".hcl", ".json", ".tpl", ".tftpl", ".yaml"):
             if _ACCOUNT_NUMBER.search(workspace.peek(path)):
                 message = f"`{path}` has an account number, so accounts that are given by name may be that one"
-                workspace.diagnostics.note(f"{message}; give each `account` as its number to part them", named[0])
+                workspace.diagnostics.note(
+                    Code.ASSUMED, f"{message}; give each `account` as its number to part them", named[0]
+                )
                 return False
     return True
 

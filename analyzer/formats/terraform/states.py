@@ -13,6 +13,7 @@ from analyzer.formats.terraform.evaluation import Evaluation
 from analyzer.formats.terraform.functions.files import locate
 from analyzer.formats.terraform.resources import Instance
 from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
 from analyzer.model.tree import Scalar, Tree
@@ -38,10 +39,10 @@ class States:
         found, is_sure = self.writers(reader, source)
         if not found:
             message = f"no scanned root has the backend that `{name}` reads, so its outputs are taken as unknown"
-            diagnostics.blind_spot(f"{message}; scan that root too", span)
+            diagnostics.blind_spot(Code.MISSING_REFERENCE, f"{message}; scan that root too", span)
             return None
         if not is_sure and not found[1:]:
-            diagnostics.note(f"`{name}` is taken to read the state of `{found[0].target.folder}`", span)
+            diagnostics.note(Code.ASSUMED, f"`{name}` is taken to read the state of `{found[0].target.folder}`", span)
         options = [
             facts.assuming(
                 _with_defaults(each.outputs(span), source.arguments.get("defaults")),

@@ -14,7 +14,7 @@ from analyzer.formats.terraform.evaluation import Checkout, Target, open_unit
 from analyzer.formats.terraform.sources import Source, Sources
 from analyzer.formats.terraform.terragrunt import units
 from analyzer.formats.terraform.terragrunt.functions import UNIT_FILE
-from analyzer.model.diagnostics import UsageError
+from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.options import Options, TerraformChoice
 from analyzer.model.spans import Span
 from analyzer.model.values import Symbol, Text
@@ -51,7 +51,9 @@ def _units(sources: Sources, bodies: dict[str, Body]) -> dict[str, str | None]:
     paths = workspace.candidates(UNIT_FILE, *_NOT_READ)
     for path in paths:
         if advice := _NOT_READ.get(posixpath.basename(path)):
-            workspace.diagnostics.blind_spot(f"the units in this file are not scanned; {advice}", Span(path))
+            workspace.diagnostics.blind_spot(
+                Code.UNREAD_DEPLOYMENT, f"the units in this file are not scanned; {advice}", Span(path)
+            )
     pending = [folder_of(path) for path in paths if posixpath.basename(path) == UNIT_FILE]
     pending.sort(key=lambda each: (each.count("/"), each != "."))  # the deepest is taken first
     found: dict[str, str | None] = {}

@@ -11,6 +11,7 @@ from analyzer.joins import rbac
 from analyzer.joins.aws.nodes import Principals
 from analyzer.joins.cloud import Admission, Managed
 from analyzer.joins.hosting import Hosting
+from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -135,7 +136,7 @@ def _as_subjects(built: Built, tree: Tree, user: str, groups: str, how: str, cau
 def _mappings(listed: Field, by: str) -> Iterator[tuple[Mapping, Span]]:
     items = tf.elements(decode(listed.tree))
     if listed.string().strip() not in ("", "[]") and not (items and all(isinstance(each, Mapping) for each in items)):
-        listed.blind_spot("is no list that can be read, so who may use the cluster is not known")
+        listed.blind_spot(Code.UNKNOWN_VALUE, "is no list that can be read, so who may use the cluster is not known")
     for item in items:
         if isinstance(item, Mapping) and by in item.entries:
             span = item.entries[by].span

@@ -9,6 +9,7 @@ from analyzer.cloud import arguments
 from analyzer.cloud.assets import Asset
 from analyzer.joins.cloud import Managed, Metadata, NodeGroup, hub, labels_in, taints_in
 from analyzer.joins.hosting import Hosting
+from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -34,7 +35,9 @@ def groups(aws: Aws, cluster: Managed, built: Built, principals: Principals) -> 
     ]
     found += _self_managed(aws, cluster)
     for policy in built.objects.of_kind("vpcresources.k8s.aws", "SecurityGroupPolicy"):
-        policy.at("spec.securityGroups").blind_spot("is not followed, so what these groups open to pods is not known")
+        policy.at("spec.securityGroups").blind_spot(
+            Code.UNSUPPORTED, "is not followed, so what these groups open to pods is not known"
+        )
     if cluster.resource:
         found += _automatic(aws, cluster.root, cluster.resource, built)
         found += _classes(aws, cluster.root, cluster.resource, built, principals)

@@ -15,6 +15,7 @@ from analyzer.link.tools import clients
 from analyzer.link.tools.credentials import Credentials
 from analyzer.link.tools.powers import Powers, Session
 from analyzer.link.tools.servers import Offer, Server, Servers
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.inventory import Form
 from analyzer.model.nodes import PLUMBING, Kind, Node, Zone
@@ -80,7 +81,7 @@ class Calls:
             if "." not in use.server.rstrip(".") or use.server.endswith(_INSIDE):
                 message = f"{use.caller} calls a tool server that is not in these files, so its powers are not known"
                 if use.server != "localhost":
-                    self._around.inventory.doubts.append((use.caller, message, use.span))
+                    self._around.inventory.doubts.append(Doubt(use.caller, Code.MISSING_REFERENCE, message, use.span))
 
     def _add_elsewhere(self, use: ToolUse, names: tuple[str, ...]) -> None:
         """Of a server that no file declares, only its name and those of its tools tell anything."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from analyzer.catalog.tools import ToolFacts
 from analyzer.link.surroundings import Surroundings, hosts_in
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.inventory import Form, Setting
 from analyzer.model.regexes import deferred
 
@@ -45,7 +46,7 @@ def entries(setting: Setting, around: Surroundings, facts: ToolFacts) -> Iterato
     except (ValueError, RecursionError):
         if is_named:
             message = f"`{setting.name}` is not {language}, so the tools that it gives {setting.holder} are not known"
-            around.inventory.doubts.append((setting.holder, message, setting.span))
+            around.inventory.doubts.append(Doubt(setting.holder, Code.INVALID_INPUT, message, setting.span))
         return
     for section in facts.table["file_sections"]:
         for name, server in _servers(document, section.split(".")):

@@ -10,6 +10,7 @@ from itertools import pairwise
 from analyzer.catalog import image_name
 from analyzer.catalog.tools import Row, ToolFacts
 from analyzer.link.surroundings import Surroundings, both
+from analyzer.model.diagnostics import Code
 from analyzer.model.inventory import Form, Program
 from analyzer.model.nodes import Node, Zone
 from analyzer.model.records import dataclass
@@ -89,7 +90,7 @@ class Servers:
             span = next(lines, span)
             for name in (each.name for each in offers if each.row and "files" in each.row["uses"]):
                 message = f"the folders of the host that {node} hands to its server `{name}` are not followed"
-                self._around.workspace.diagnostics.blind_spot(message, span)
+                self._around.workspace.diagnostics.blind_spot(Code.UNSUPPORTED, message, span)
             return Server(node, span, offers, screened=screened, is_gateway=True)
         declared = self._declared.get(node)
         if declared and declared.relays:

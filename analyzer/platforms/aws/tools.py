@@ -11,6 +11,7 @@ from analyzer.catalog.tools import ToolFacts
 from analyzer.cloud import arguments
 from analyzer.cloud.assets import Asset
 from analyzer.cloud.lookup import Match
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import Form, Inventory, Setting
@@ -93,7 +94,7 @@ def _calls(
         functions = estate.named(link.root, value, _FUNCTION)
         if not functions:
             message = f"a tool of {caller.node} is a function that is not in these files, so its powers are not known"
-            inventory.doubts.append((caller.node, message, span))
+            inventory.doubts.append(Doubt(caller.node, Code.MISSING_REFERENCE, message, span))
         for function, assumption in functions:
             yield ToolUse(caller.node, function.node, span, names, gated, False, tf.both(link.assumption, assumption))
 
@@ -139,7 +140,7 @@ def _other_targets(estate: Estate, inventory: Inventory, gateway: Asset, target:
         found: Sequence[Node | str] = servers or ([host[1]] if host else [])
         if not found:
             message = f"a target of {gateway.node} is not in these files, so its powers are not known"
-            inventory.doubts.append((gateway.node, message, span))
+            inventory.doubts.append(Doubt(gateway.node, Code.MISSING_REFERENCE, message, span))
         yield from (ToolUse(gateway.node, each, span, routed=False, assumption=target.assumption) for each in found)
 
 

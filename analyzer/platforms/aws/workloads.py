@@ -11,7 +11,7 @@ from analyzer.cloud import arguments, environment, scripts, secrets
 from analyzer.cloud.assets import Asset
 from analyzer.cloud.environment import Handed
 from analyzer.cloud.programs import Describer, hostname
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import Form, Inventory
 from analyzer.model.nodes import Kind
@@ -41,7 +41,9 @@ def describe(estate: Estate, inventory: Inventory, catalog: Catalog, diagnostics
         listed = arguments.items(asset.resource.arguments, (f"{path}:" for path in asset.type.paths("containers")))
         if not all(isinstance(each, Mapping) for each in listed):
             message = f"some containers of `{asset.resource.address}` cannot be read from these files"
-            diagnostics.blind_spot(f"{message}; only its role and network are followed for them", asset.resource.span)
+            diagnostics.blind_spot(
+                Code.UNKNOWN_VALUE, f"{message}; only its role and network are followed for them", asset.resource.span
+            )
         if asset.type.kind is Kind.WORKLOAD and not tasks.is_preparatory(estate, asset):
             names = list(_service_names(estate, asset))
             paths = filter(None, (tf.literal(tf.get(mount, "containerPath")) for mount, _ in tasks.mounts(asset)))

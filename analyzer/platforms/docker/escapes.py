@@ -9,6 +9,7 @@ from typing import NamedTuple
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.catalog.services import Services
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Base, Container, Located
 from analyzer.model.inventory import Inventory, Program
@@ -192,7 +193,7 @@ def _share_processes(service: Service, inventory: Inventory, isolated: bool) -> 
         others = service.stack.resolve(str(mode.value))
         if not others:
             message = f"{service.node} shares its `{key}` namespace with a container that is not in these files"
-            inventory.doubts.append((service.node, message, mode.span))
+            inventory.doubts.append(Doubt(service.node, Code.MISSING_REFERENCE, message, mode.span))
         cause = Cause(key, f"a shared `{key}` namespace", mode.span, f"remove this `{key}` setting").removable()
         for one, other in (pair for each in others for pair in ((service, each), (each, service))):
             access = Access.CONTROL if key == "pid" and _can_trace(one.container) else Access.READ

@@ -9,6 +9,7 @@ from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.catalog.services import Services
 from analyzer.model import bundles
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Base, Volume
 from analyzer.model.inventory import FileAccess, Form, Inventory, Program, Setting
@@ -74,7 +75,7 @@ class _Storage:
                 return
             if path.base is Base.UNKNOWN and not self.host.is_engine_socket(view.mount.target):
                 message = f"{node} mounts `{path}`, which is not known; set the variable in `.env` to have it followed"
-                self.inventory.doubts.append((node, message, view.span))
+                self.inventory.doubts.append(Doubt(node, Code.UNKNOWN_VALUE, message, view.span))
                 if len(path.parts) == 1:
                     self.unknown.setdefault(view.service.stack, view)
         if isinstance(volume := view.mount.source, Volume) and volume.external:
@@ -108,7 +109,7 @@ class _Storage:
             if all(user.service is view.service for user, _ in self.overlapping(view)):
                 node = view.service.node
                 message = f"{node} mounts the external volume `{volume.key}`, whose other users are not in these files"
-                self.inventory.doubts.append((node, message, view.span))
+                self.inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, view.span))
 
     def doubt_unknown_sources(self) -> None:
         """A source of which nothing is known may be any volume or folder that the project's other containers mount."""
@@ -121,7 +122,7 @@ class _Storage:
                     f"{other.service.node} mounts `{other.host_path}`, which is not known and may be what {node} "
                     "mounts; set the variable in `.env` to have it followed"
                 )
-                self.inventory.doubts.append((node, message, other.span))
+                self.inventory.doubts.append(Doubt(node, Code.UNKNOWN_VALUE, message, other.span))
 
     def register(self, view: View) -> None:
         root, parts = view.place

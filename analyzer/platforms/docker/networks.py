@@ -9,6 +9,7 @@ from ipaddress import ip_address
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.model import bundles
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Attachment, Network, Published
 from analyzer.model.inventory import Inventory
@@ -144,7 +145,7 @@ class _Routes:
         definitions = self.definitions(stack, network)
         if not definitions:
             message = f"{node} joins the external {hub}, whose other members are not in these files"
-            self.inventory.doubts.append((node, message, span))
+            self.inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, span))
         joins = f"{'is on the implicit' if attachment.implicit else 'joins'} {hub}{member.how}"
         if not definitions or not all(_turned_off(each, "enable_icc") for each in definitions):
             advice = f"take the sandbox off {hub}: give it an `internal` network that it shares only with its callers"
@@ -192,7 +193,7 @@ class _Routes:
                 f"{node} uses the host's network. Paths are followed to published ports only, though a Linux host "
                 "can also connect to its containers by their addresses"
             )
-            self.inventory.doubts.append((node, message, span))
+            self.inventory.doubts.append(Doubt(node, Code.UNSUPPORTED, message, span))
 
     def unknown_mode(self, service: Service, span: Span) -> None:
         self.use_host_network(service, span, "its `network_mode`, which is not known, is the host's")

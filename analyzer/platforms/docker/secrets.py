@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import groupby
 
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.docker import Base, Blob, BlobUse, EnvFile, HostPath, Variable
 from analyzer.model.inventory import FileAccess, Form, Inventory, Setting
@@ -116,7 +117,9 @@ def _unknown_env_file(service: Service, env_file: EnvFile, inventory: Inventory)
         assumption = f"`{name}`, which is not here, sets that variable"
         inventory.file_access.append(FileAccess(service.node, path, env_file.span, (), cause, assumption))
     message = f"{service.node} loads `{name}`, which is not here, so what it is handed is not known"
-    inventory.doubts.append((service.node, f"{message}; add the file, or an example of it", env_file.span))
+    inventory.doubts.append(
+        Doubt(service.node, Code.MISSING_FILE, f"{message}; add the file, or an example of it", env_file.span)
+    )
 
 
 def _blob(service: Service, use: BlobUse) -> Setting:

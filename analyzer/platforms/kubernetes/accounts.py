@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.nodes import PLUMBING, Kind, Node
 from analyzer.model.records import dataclass
@@ -81,7 +82,9 @@ class Accounts:
         for binding, _ in self._authorizer.bindings_of(account.subject):
             if binding.role is None:
                 message = f"{binding} gives {account.node} the {binding.role_name}, which is not in these files"
-                self._objects.inventory.doubts.append((workload.node, message, binding.span))
+                self._objects.inventory.doubts.append(
+                    Doubt(workload.node, Code.MISSING_REFERENCE, message, binding.span)
+                )
 
     def _tokens(self, workload: Workload, account: Account) -> Iterator[Token]:
         """The pod's automount setting beats its controller's and its account's. A projected token needs none."""

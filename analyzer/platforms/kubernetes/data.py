@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from analyzer.catalog.secrets import SecretFinder
+from analyzer.model.diagnostics import Code
 from analyzer.model.inventory import Form, Setting
 from analyzer.model.nodes import PLUMBING, VAULTED, Kind, Node
 from analyzer.model.records import dataclass
@@ -169,7 +170,9 @@ class Data:
         if wholes := row.get("wholes"):
             for item in root.at(wholes["at"]).items():
                 if item[wholes["search"]].present:
-                    item[wholes["search"]].blind_spot("searches the store, so which secrets it takes is not known")
+                    item[wholes["search"]].blind_spot(
+                        Code.UNKNOWN_VALUE, "searches the store, so which secrets it takes is not known"
+                    )
                 elif item.at(wholes["remote"][0]).present:
                     self._take_whole(bundle, _remote(scope, item, wholes["remote"]))
 
@@ -223,7 +226,7 @@ def _value(bundle: Bundle, key: str, value: Field, encoded: bool) -> Text:
         raw = base64.b64decode("".join(text.literal.split()), validate=True)
     except ValueError:
         # Templates and examples often hold a placeholder here, so this is no reason to fail the scan.
-        value.blind_spot("is not base64, so its value is taken as unknown")
+        value.blind_spot(Code.UNKNOWN_VALUE, "is not base64, so its value is taken as unknown")
         return bundle.unknown(key)
     try:
         return filled_in(Text.of(raw.decode(), origins=text.origins))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from analyzer.catalog.host import Host
+from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.nodes import Node
 from analyzer.model.values import Truth
@@ -46,7 +47,7 @@ def connect(objects: Objects, workload: Workload, uses: Sequence[Use], host: Nod
     ways += [way for use, found in by_use.items() if use.source.kind == "hostPath" for way in found]
     if ways and objects.pod_security(workload.namespace):
         message = f"Pod Security rejects the pods of {workload.node}, so its access to the node is not counted"
-        objects.diagnostics.note(message, ways[0].cause.span)
+        objects.diagnostics.note(Code.ASSUMED, message, ways[0].cause.span)
         ways = []
     for why, cause, assumption, access, to_pods in ways + by_claim:
         target = pod_files if to_pods else host

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
@@ -159,12 +159,12 @@ class Field:
         """Report this field. `problem` reads after its name, and quotes no value."""
         self._diagnostics.error(f"{self._title()} {problem}", self.span)
 
-    def blind_spot(self, problem: str) -> None:
-        self._diagnostics.blind_spot(f"{self._title()} {problem}", self.span)
+    def blind_spot(self, code: Code, problem: str) -> None:
+        self._diagnostics.blind_spot(code, f"{self._title()} {problem}", self.span)
 
     def _not_a(self, expected: str) -> None:
         if self.unknown:
-            self.blind_spot("is not known until deployment, so what it holds was not analysed")
+            self.blind_spot(Code.UNKNOWN_VALUE, "is not known until deployment, so what it holds was not analysed")
         else:
             self.wrong_type(expected)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from analyzer.catalog import words
 from analyzer.catalog.sandboxes import Signals
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.nodes import Node
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
@@ -39,6 +40,7 @@ def report(objects: Objects, accounts: Accounts, policies: Iterable[Resource]) -
         namespace = objects.namespace(policy.namespace) if policy.namespace else None
         if _is_for_sandboxes(objects, [policy.name, *(text for tree in selectors for text in _texts(tree))], namespace):
             objects.diagnostics.blind_spot(
+                Code.RUN_TIME_SANDBOX,
                 f"{policy.kind} `{policy.name}` selects no pod in these files and seems made for sandbox pods created "
                 "at run time; add a Pod like them to have their paths checked",
                 policy.span,
@@ -47,6 +49,7 @@ def report(objects: Objects, accounts: Accounts, policies: Iterable[Resource]) -
         node = account.node
         if account.declared and account not in accounts.users and _is_for_sandboxes(objects, [node.name], node.parent):
             objects.diagnostics.blind_spot(
+                Code.RUN_TIME_SANDBOX,
                 f"no pod in these files runs as {node}, which seems made for sandbox pods created at run time; add a "
                 f"Pod like them, or check what it may do with `--sandbox {node.names[-1]}`",
                 account.span,

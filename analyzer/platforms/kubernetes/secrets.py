@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from analyzer.catalog.secrets import SecretFinder
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.inventory import Form, Setting
 from analyzer.model.records import dataclass
@@ -73,7 +74,7 @@ class Handouts:
         bundle = self._data.get(kind, (workload.namespace, name.string()), span)
         if name.unknown:
             message = f"{workload.node} takes a {kind} whose name is not known, so its values are not known either"
-            self._objects.inventory.doubts.append((workload.node, message, span))
+            self._objects.inventory.doubts.append(Doubt(workload.node, Code.UNKNOWN_VALUE, message, span))
         if key:
             bundle.entry(key, span)
         yield Take(bundle, span, key or None, variable)

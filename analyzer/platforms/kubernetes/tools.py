@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.nodes import Node
 from analyzer.model.tools import ToolServer, ToolUse
 from analyzer.model.values import Truth
@@ -75,7 +76,7 @@ def _uses(objects: Objects, agent: Workload, item: Field, kagent: _Named) -> Ite
     server = next(filter(None, (_server(objects, kind, namespace, name, kagent) for kind in kinds)), None)
     if server is None:
         message = f"{agent.node} uses the tools of `{namespace}/{name}`, which is not in these files"
-        objects.inventory.doubts.append((agent.node, message, reference.span))
+        objects.inventory.doubts.append(Doubt(agent.node, Code.MISSING_REFERENCE, message, reference.span))
     elif is_agent:
         yield ToolUse(agent.node, server, reference.span)
     else:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
@@ -125,7 +126,7 @@ class Volumes:
             return self._spelled_out(mount.volume)
         if name.unknown:
             message = f"{workload.node} mounts a claim whose name is not known, so who shares it is not known either"
-            self._objects.inventory.doubts.append((workload.node, message, name.span))
+            self._objects.inventory.doubts.append(Doubt(workload.node, Code.UNKNOWN_VALUE, message, name.span))
         claim = self._claim((workload.namespace, name.string()), name.span)
         return replace(claim, writable=claim.writable & ~reference["readOnly"].truth())
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from analyzer.catalog import image_name, words
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.services import Services
+from analyzer.model.diagnostics import Code
 from analyzer.model.inventory import Program, Sign
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.ports import NO_PORTS
@@ -72,7 +73,10 @@ def _unlisted(objects: Objects, root: Field) -> list[Workload]:
     for index, workload in enumerate(found[1:], start=2):
         workload.node.id += f"#{index}"
     if not found and "sandbox" in words(kind):
-        root.blind_spot("is of a kind that is not in the catalog of workloads, so its pods were not analysed")
+        root.blind_spot(
+            Code.UNREAD_DEPLOYMENT,
+            "is of a kind that is not in the catalog of workloads, so its pods were not analysed",
+        )
     return found
 
 
@@ -93,7 +97,7 @@ def _workload(objects: Objects, kind: WorkloadKind, root: Field, template: Field
         added = Symbol(f"{node.id}#{key}", key) if value is None else value.replace("{name}", resource.name)
         labels.setdefault(key, Text.of(added))
     if not pod.containers and not kind.inline and spec and not spec["containers"].present:
-        root.blind_spot("has no containers here, so what its pods run and hold is not known")
+        root.blind_spot(Code.MISSING_REFERENCE, "has no containers here, so what its pods run and hold is not known")
     account = next((pod[key] for key in ("serviceAccountName", "serviceAccount") if pod[key].string()), None)
     name = (account and account.text()) or Text.of(kind.account.replace("{name}", resource.name))
     annotations = template["metadata"]["annotations"].entries() if template else {}
@@ -149,7 +153,8 @@ def _add_referring_names(objects: Objects, workloads: list[Workload]) -> dict[No
                         claims.setdefault(node, []).append(root["spec"])
                 else:
                     reference.blind_spot(
-                        f"names a {row['to']} that is not in these files, so its pods were not analysed"
+                        Code.UNREAD_DEPLOYMENT,
+                        f"names a {row['to']} that is not in these files, so its pods were not analysed",
                     )
     return claims
 

@@ -26,6 +26,7 @@ from analyzer.formats.kubernetes.trees import (
     string,
     strings,
 )
+from analyzer.model.diagnostics import Code
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Tree
 
@@ -41,18 +42,22 @@ def application_set(tree: Mapping, holder: Bundle, context: Context) -> Iterator
     if not isinstance(template, Mapping):
         return
     if patch := get(tree, "spec", "templatePatch"):
-        context.diagnostics.blind_spot("`templatePatch` is not covered, so it is not applied", patch.span)
+        context.diagnostics.blind_spot(
+            Code.UNSUPPORTED, "`templatePatch` is not covered, so it is not applied", patch.span
+        )
     generated = (each for generator in items(tree, "spec", "generators") for each in _generate(generator, context))
     for count, parameters in enumerate(generated):
         if count == _MOST_APPLICATIONS:
-            context.diagnostics.blind_spot(f"only the first {count:,} Applications of this set are scanned", tree.span)
+            context.diagnostics.blind_spot(
+                Code.UNREAD_DEPLOYMENT, f"only the first {count:,} Applications of this set are scanned", tree.span
+            )
             return
         made = rewritten_mapping(template, partial(_filled, parameters=parameters))
         put(made, "kind", scalar("Application", template.span))
         parts = (part for key in _DECIDING if (part := get(made, "spec", key)))
         if left := next((value for part in parts for value in scalars(part) if "{{" in value.raw), None):
             message = "this template expression is not covered, so what the ApplicationSet deploys is not scanned"
-            context.diagnostics.blind_spot(message, left.span)
+            context.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, left.span)
         else:
             yield from argo.application(made, holder, context)
 
@@ -75,7 +80,7 @@ def _generate(generator: Tree, context: Context) -> Iterator[Parameters]:
         found = (each for each in _matrix(pair[0], pair[1], context))
     else:
         message = "this generator is not covered, so the Applications that it makes are not scanned"
-        context.diagnostics.blind_spot(message, generator.span)
+        context.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, generator.span)
         return
     wanted = strings(generator, "selector", "matchLabels").items()
     yield from (each for each in islice(found, _MOST_APPLICATIONS + 1) if wanted <= each.items())
@@ -139,7 +144,7 @@ def _git(generator: Tree, context: Context) -> Iterator[Parameters]:
     found = sorted(matching(False) - matching(True))
     if not found:
         message = "no path in this repository matches this generator, so what it deploys is not scanned"
-        context.diagnostics.blind_spot(message, generator.span)
+        context.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, generator.span)
     for path in found:
         if not are_files:
             yield _path_parameters(path)

@@ -12,6 +12,7 @@ from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context, dat
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.trees import entries, get, is_true, items, mapping, scalar, string
+from analyzer.model.diagnostics import Code
 from analyzer.model.tree import Mapping, Sequence, Tree
 from analyzer.syntax.workspace import join
 
@@ -71,7 +72,9 @@ def _source(source: Tree, tree: Mapping, files: list[str], context: Context) -> 
         context.not_here(tree, at)
         return None
     if plugin := get(source, "plugin"):
-        context.diagnostics.blind_spot("Argo CD plugins are not run, so the files are scanned as they are", plugin.span)
+        context.diagnostics.blind_spot(
+            Code.UNSUPPORTED, "Argo CD plugins are not run, so the files are scanned as they are", plugin.span
+        )
     if sources.charts.is_chart(folder) and not get(source, "directory"):
         return sources.release(_release(folder, source, tree, files, context))
     if sources.has_kustomization(folder) and not get(source, "directory"):

@@ -10,6 +10,7 @@ from analyzer.formats.kubernetes.bundles import Bundle
 from analyzer.formats.kubernetes.objects import identity
 from analyzer.formats.kubernetes.sources import Sources
 from analyzer.formats.kubernetes.trees import decoded, entries, scalar, string
+from analyzer.model.diagnostics import Code
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 from analyzer.syntax.workspace import join
@@ -68,15 +69,19 @@ class Context:
         folder = self.sources.charts.named(name)
         if folder is None:
             message = f"the Helm chart `{name}` is not in this repository, so it is not scanned"
-            self.diagnostics.blind_spot(f"{message}; commit its rendering, or pipe it into `sandpath scan -`", at)
+            self.diagnostics.blind_spot(
+                Code.UNREAD_CHART, f"{message}; commit its rendering, or pipe it into `sandpath scan -`", at
+            )
         else:
-            self.diagnostics.note(f"the published chart `{name}` is taken to be the one in `{folder}`", at)
+            self.diagnostics.note(
+                Code.ASSUMED, f"the published chart `{name}` is taken to be the one in `{folder}`", at
+            )
         return folder
 
     def not_here(self, tree: Mapping, at: Span) -> None:
         key = identity(tree)
         message = f"what {key.kind} `{key.name}` deploys is not in this repository, so it is not scanned"
-        self.diagnostics.blind_spot(message, at)
+        self.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, at)
 
     def deployed(
         self, bundle: Bundle, tree: Mapping, holder: Bundle, cluster: str, files: Iterable[str] = ()

@@ -23,6 +23,7 @@ from analyzer.formats.kubernetes.trees import (
     strings,
     typed,
 )
+from analyzer.model.diagnostics import Code
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax.workspace import join
@@ -143,7 +144,7 @@ def _with_values_from(settings: Values, reference: Tree, tree: Mapping, holder: 
         return values.merged([settings, context.sources.inline_values(given)])
     if source or not is_true(reference, "optional"):
         message = "these values are not here, or are encrypted, so the chart is rendered without them"
-        context.diagnostics.blind_spot(message, reference.span)
+        context.diagnostics.blind_spot(Code.MISSING_FILE, message, reference.span)
     return settings
 
 

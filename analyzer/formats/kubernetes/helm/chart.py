@@ -14,6 +14,7 @@ from analyzer.formats.kubernetes.helm.discovery import CHART_FILE
 from analyzer.formats.kubernetes.helm.values import Values
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import entries, get, items, moved, string
+from analyzer.model.diagnostics import Code
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree, plain
@@ -144,7 +145,7 @@ class _Loader:
                 raise Refused(reason)
         except Refused as refusal:
             if is_needed:
-                self.reader.diagnostics.blind_spot(f"`{path}` {refusal}", Span(path))
+                self.reader.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {refusal}", Span(path))
             return
         self.spend(len(data))
         if is_needed and name.endswith((".yaml", ".yml", ".tpl")):

@@ -15,6 +15,7 @@ from analyzer.formats.kubernetes.helm.lines import Template
 from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import moved, string
+from analyzer.model.diagnostics import Code
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
@@ -43,7 +44,9 @@ def render(release: Release, reader: Reader) -> tuple[list[Mapping], list[str]]:
         )
         message = f"the Helm chart `{release.chart}` is not scanned, because {error}"
         reader.diagnostics.blind_spot(
-            f"{message}; {advice}, or run `helm template | sandpath scan -`", error.span or release.span
+            Code.UNREAD_CHART,
+            f"{message}; {advice}, or run `helm template | sandpath scan -`",
+            error.span or release.span,
         )
         return [], files
 
@@ -51,7 +54,9 @@ def render(release: Release, reader: Reader) -> tuple[list[Mapping], list[str]]:
 def _report_missing(chart: Chart, release: Release, reader: Reader) -> None:
     for dependency in chart.missing(release.values):
         message = f"the chart's dependency `{string(dependency, 'name')}` is not here, so it is not scanned"
-        reader.diagnostics.blind_spot(f"{message}; run `helm dependency build` first", dependency.span)
+        reader.diagnostics.blind_spot(
+            Code.UNREAD_CHART, f"{message}; run `helm dependency build` first", dependency.span
+        )
 
 
 def _objects(chart: Chart, release: Release, reader: Reader) -> list[Mapping]:

@@ -21,7 +21,7 @@ from analyzer.formats.kubernetes.kustomize.kustomization import Kustomization
 from analyzer.formats.kubernetes.objects import Identity
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import copy_mapping, get, is_true, items, string
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
@@ -100,7 +100,7 @@ class Build:
         tree = source.tree
         for key, message in _NOT_COVERED.items():
             if key in tree.entries:
-                self.reader.diagnostics.blind_spot(message, tree.keys[key])
+                self.reader.diagnostics.blind_spot(Code.UNSUPPORTED, message, tree.keys[key])
                 self.whole &= key in ("openapi", "crds")
         self._add_resources(source, found)
         for entry in items(tree, "configurations"):
@@ -126,7 +126,7 @@ class Build:
             yield
         except InputError as error:
             if isinstance(error, NotCovered):
-                self.reader.diagnostics.blind_spot(error.message, error.span)
+                self.reader.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, error.message, error.span)
             elif self.whole or adds:  # otherwise it is probably meant for what is missing, which has been reported
                 self.reader.workspace.report(error)
             self.whole &= not adds
@@ -212,7 +212,7 @@ class Build:
         path = join(source.folder, string(entry))
         if path and self.reader.workspace.tree.is_folder(path):
             self.reader.diagnostics.blind_spot(
-                "a folder of transformers is not covered, so it is not applied", entry.span
+                Code.UNSUPPORTED, "a folder of transformers is not covered, so it is not applied", entry.span
             )
             return []
         return self._documents(source, entry)

@@ -9,6 +9,7 @@ from analyzer.formats.kubernetes.helm.discovery import Charts
 from analyzer.formats.kubernetes.kustomize import kustomization
 from analyzer.formats.kubernetes.kustomize.kustomization import Kustomization
 from analyzer.formats.kubernetes.reader import Reader
+from analyzer.model.diagnostics import Code
 from analyzer.model.spans import Span
 from analyzer.syntax.workspace import folder_of
 
@@ -46,7 +47,7 @@ class Kustomizations:
     def _is_deployed(self, top: Kustomization) -> bool:
         if top.is_component and top.folder not in self._reader.workspace.paths:
             message = f"no kustomization uses the component `{top.folder}`, so it is not scanned"
-            self._reader.diagnostics.note(message, Span(top.tree.span.file))
+            self._reader.diagnostics.note(Code.NOT_DEPLOYED, message, Span(top.tree.span.file))
             return False
         return True
 

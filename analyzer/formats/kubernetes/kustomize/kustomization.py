@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import get, items, remove, scalars, shallow, string
-from analyzer.model.diagnostics import Diagnostics, suggest
+from analyzer.model.diagnostics import Code, Diagnostics, suggest
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
@@ -82,7 +82,9 @@ def checked(document: Mapping, diagnostics: Diagnostics) -> Mapping:
         name, value = _FIELDS.get(key.lower()), get(document, key)
         if name is None:
             hint = suggest(key, _FIELDS.values())
-            diagnostics.blind_spot(f"`{key}` is not a known field of a kustomization, so it is not applied.{hint}", at)
+            diagnostics.blind_spot(
+                Code.UNSUPPORTED, f"`{key}` is not a known field of a kustomization, so it is not applied.{hint}", at
+            )
         elif value is not None and (kept := _of_its_type(name, value, at, diagnostics)):
             tree.entries[name], tree.keys[name] = kept, at
     return tree

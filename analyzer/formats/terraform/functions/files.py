@@ -12,7 +12,7 @@ from analyzer.formats.terraform.budget import spend, spend_on_text
 from analyzer.formats.terraform.functions.encodings import HASHES, digest
 from analyzer.formats.terraform.functions.registry import Call, Files, on_trees
 from analyzer.formats.terraform.values import Invalid, NotKnown
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts import terraform as facts
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
@@ -65,7 +65,9 @@ def _read(at: Call, tree: Tree) -> tuple[str, str] | None:
                 return None
         is_secret = any(origin.secret for origin in facts.origins(tree))
         cause = f"{'it' if is_secret else f'`{path}`'} is not there" if path else "it lies outside the repository"
-    workspace.diagnostics.blind_spot(f"the file that `{at.name}` reads is taken as unknown: {cause}", at.span)
+    workspace.diagnostics.blind_spot(
+        Code.MISSING_FILE, f"the file that `{at.name}` reads is taken as unknown: {cause}", at.span
+    )
     return None
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
@@ -113,7 +114,7 @@ def call(at: Call, arguments: list[Tree]) -> Tree:
     if function is None and not at.name.startswith("provider::"):
         # It may be newer than this table, so `try` must not take it for a failure.
         message = f"the function `{at.name}` is not known, so its result is taken as unknown"
-        at.files.workspace.diagnostics.blind_spot(message, at.span)
+        at.files.workspace.diagnostics.blind_spot(Code.UNSUPPORTED, message, at.span)
     if function is None or (not function.takes_optional and any(argument.tag for argument in arguments)):
         return values.derive(at.name, arguments, at.span)
     least, most, _ = _signature(function)

@@ -11,6 +11,7 @@ from analyzer.formats.terraform.objects import manifest_files
 from analyzer.formats.terraform.objects.blocks import Blocks, settled
 from analyzer.formats.terraform.roots import Applied
 from analyzer.formats.terraform.values import Invalid, NotKnown
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts import kubernetes
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Provider, Resource
@@ -66,7 +67,9 @@ class Objects:
         for first in deployers[:1]:
             more = f" and {len(deployers) - 1} more like it deploy" if deployers[1:] else " deploys"
             message = f"what {first.object.kind} `{first.object.name}`{more} is not followed from Terraform"
-            self._diagnostics.blind_spot(f"{message}; pipe its rendering into `sandpath scan -`", first.by.span)
+            self._diagnostics.blind_spot(
+                Code.UNREAD_DEPLOYMENT, f"{message}; pipe its rendering into `sandpath scan -`", first.by.span
+            )
         return found
 
     def releases(self) -> list[Release]:
@@ -76,12 +79,14 @@ class Objects:
                 chart = self._chart(resource)
             if chart is None:
                 message = f"the chart of `{_block(resource)}` is not in this repository, so it is not scanned"
-                self._diagnostics.blind_spot(f"{message}; pipe its rendering into `sandpath scan -`", resource.span)
+                self._diagnostics.blind_spot(
+                    Code.UNREAD_CHART, f"{message}; pipe its rendering into `sandpath scan -`", resource.span
+                )
                 continue
             layers = [each for text in facts.elements(resource.get("values")) for each in self._read(text, resource)]
             if not all(isinstance(each, Mapping) and not facts.is_open(each) for each in layers):
                 message = f"some `values` of `{_block(resource)}` are not known, so its chart is rendered without them"
-                self._diagnostics.blind_spot(message, resource.span)
+                self._diagnostics.blind_spot(Code.UNKNOWN_VALUE, message, resource.span)
             settings = [
                 (name, settled(value), facts.literal(facts.get(each, "type")) in ("string", "literal"))
                 for key in ("set", "set_list", "set_sensitive", "set_wo")
@@ -140,13 +145,13 @@ class Objects:
             yield tree
         elif resource.type.startswith(_PREFIX) and name not in self._table["harmless"]:
             message = f"`{resource.type}` is not modelled, so what `{_block(resource)}` changes is not analysed"
-            self._diagnostics.blind_spot(message, resource.span)
+            self._diagnostics.blind_spot(Code.UNSUPPORTED, message, resource.span)
 
     def _object(self, tree: Tree, resource: Resource) -> kubernetes.Resource | None:
         version, kind = (facts.literal(facts.get(tree, key)) for key in ("apiVersion", "kind"))
         if not isinstance(tree, Mapping) or not version or not kind:
             message = f"the `apiVersion` and `kind` of `{_block(resource)}` are not known, so it is not scanned"
-            self._diagnostics.blind_spot(message, resource.span)
+            self._diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, resource.span)
             return None
         if kind == "CustomResourceDefinition":
             return None

@@ -15,7 +15,7 @@ from analyzer.formats.terraform.modules import Module
 from analyzer.formats.terraform.resources import Instance
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model import tree as trees
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Encoded, PartialMapping
 from analyzer.model.spans import Span
@@ -59,10 +59,12 @@ def documents(text: Tree | None, address: str, diagnostics: Diagnostics) -> list
     found = [each for each in embedded.documents(text) if not values.is_null(each)]
     lines = str(facts.text(text) or "").splitlines()
     if text and not found and any(line.strip(" -") and not line.lstrip().startswith("#") for line in lines):
-        is_known = values.is_known(text)
-        cause = "is not valid YAML" if is_known else "is not YAML until its unknown parts are known"
-        report = diagnostics.error if is_known else diagnostics.blind_spot
-        report(f"the text of `{address.partition('[')[0]}` {cause}, so it is not scanned", text.span)
+        subject = f"the text of `{address.partition('[')[0]}`"
+        if values.is_known(text):
+            diagnostics.error(f"{subject} is not valid YAML, so it is not scanned", text.span)
+        else:
+            message = f"{subject} is not YAML until its unknown parts are known, so it is not scanned"
+            diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, text.span)
     return found
 
 

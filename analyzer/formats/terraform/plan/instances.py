@@ -20,6 +20,7 @@ from analyzer.formats.terraform.resources import Instance
 from analyzer.formats.terraform.schema import ProviderRow, Row
 from analyzer.formats.terraform.sources import parse_remote
 from analyzer.formats.terraform.summaries.catalog import Summaries
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
@@ -182,7 +183,9 @@ class Instances:
             return values.placed(found[0], spot.span)
         if spot.key in self._table["policies"]:
             message = f"the plan does not hold the `{spot.key}` of `{spot.entry.address}`, which is known after apply"
-            self._scope.cells.diagnostics.blind_spot(f"{message}; scan its configuration instead", spot.span)
+            self._scope.cells.diagnostics.blind_spot(
+                Code.UNKNOWN_VALUE, f"{message}; scan its configuration instead", spot.span
+            )
         found += [self._variable(name, spot.span) for name in referred.variables]
         symbol = Symbol(f"{self._name}:{spot.name}", spot.name)
         origins = facts.origins(Sequence(found, spot.span))

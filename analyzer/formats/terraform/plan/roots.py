@@ -17,7 +17,7 @@ from analyzer.formats.terraform.plan.document import Document
 from analyzer.formats.terraform.plan.instances import Instances
 from analyzer.formats.terraform.providers import Configured
 from analyzer.formats.terraform.resources import Instance
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts.terraform import Provider, Resource, Root
 from analyzer.model.nodes import Deployment
 from analyzer.syntax.workspace import Workspace, folder_of
@@ -53,7 +53,7 @@ def _root(parsed: Document, name: str, workspace: Workspace, catalog: Catalog, t
     folder = folder_of(path)
     if parsed.is_incomplete:
         message = "this plan failed or covers only some resources, so the rest are not analysed"
-        workspace.diagnostics.blind_spot(message, parsed.span)
+        workspace.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, parsed.span)
     scope = Scope(None, Cells(workspace.diagnostics, spending, path), Files(workspace, folder, {}), lambda span: span)
     providers: dict[Configured, Provider] = {}
     with budget.metered(spending):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from analyzer.formats.terraform.modules import Called
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 
 _ADVICE = "run `terraform get` to have the module itself read"
 
@@ -20,9 +20,9 @@ def review(calls: Iterable[Called], diagnostics: Diagnostics) -> None:
         if source.remote.package not in noted:
             noted.add(source.remote.package)
             message = f"`{source.remote.package}` is not here, so a built-in summary stands in for it; {_ADVICE}"
-            diagnostics.note(message, call.arguments.span)
+            diagnostics.note(Code.ASSUMED, message, call.arguments.span)
         for name, value in source.summary.left_out(call.arguments):
             written = call.block.body.attributes.get(name)
             span = call.arguments.scope.place(written.span) if written else value.span
             message = f"the summary of `{source.remote}` leaves out `{name}`, so what that grants is not analysed"
-            diagnostics.blind_spot(f"{message}; {_ADVICE}", span)
+            diagnostics.blind_spot(Code.UNSUPPORTED, f"{message}; {_ADVICE}", span)

@@ -16,7 +16,7 @@ from analyzer.formats.terraform.functions.files import locate
 from analyzer.formats.terraform.functions.registry import Files
 from analyzer.formats.terraform.terragrunt.functions import Functions, deep_merged, unit_folder
 from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts import terraform as facts
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
@@ -160,7 +160,7 @@ class File:
             if folder and (found := self.reading.outputs(folder, span)):
                 return found
             message = f"the Terragrunt unit of `{label}` is not here, so its outputs are taken as unknown"
-            self.reading.workspace.diagnostics.blind_spot(message, span)
+            self.reading.workspace.diagnostics.blind_spot(Code.MISSING_REFERENCE, message, span)
             return values.symbolic(Symbol(f"{folder or span}:outputs", f"{label}.outputs"), span)
 
         def member(key: str) -> Tree:
@@ -189,7 +189,9 @@ class File:
     def _include(self, block: Block) -> File | None:
         path, diagnostics = self.place(self.arguments(block).get("path")), self.reading.workspace.diagnostics
         if path is None or not self.reading.workspace.tree.is_file(path):
-            diagnostics.blind_spot("the file that this includes is not here, so what it sets is left out", block.span)
+            diagnostics.blind_spot(
+                Code.MISSING_FILE, "the file that this includes is not here, so what it sets is left out", block.span
+            )
         elif self.depth or path == self.path:
             diagnostics.error("invalid Terragrunt: an included file cannot include another", block.span)
         else:

@@ -10,7 +10,7 @@ from analyzer.formats.terraform import configuration, values
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.sources import Source, Sources
 from analyzer.formats.terraform.terragrunt.files import File
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts import terraform as facts
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
@@ -126,5 +126,5 @@ def _with_generated(base: Configuration, contents: Tree, names: dict[str, Tree],
     except InputError:
         message = "the file that this generates is not Terraform until its unknown parts are known, so it is left out"
         cause = message if text.symbols else "the file that this generates is not valid Terraform, so it is left out"
-        sources.workspace.diagnostics.blind_spot(cause, span)
+        sources.workspace.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, cause, span)
         return base

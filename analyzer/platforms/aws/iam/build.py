@@ -11,7 +11,7 @@ from analyzer.catalog import Catalog
 from analyzer.cloud import anonymous
 from analyzer.model.barriers import Barrier
 from analyzer.model.bundles import unbundled
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics, Doubt
 from analyzer.model.edges import AS_ADMIN, Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -115,7 +115,7 @@ class Iam:
         node = use.compute.node
         if use.unknown_profile:
             message = f"the instance profile of {node} is not in these files, so what its role allows is not known"
-            self._inventory.doubts.append((node, message, use.span))
+            self._inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, use.span))
             return
         for role, assumption in self.directory.named(use.root, use.compute.resource, use.role, "role"):
             self._uses[node].append((use, role, tf.both(use.assumption, assumption)))
@@ -128,11 +128,11 @@ class Iam:
     def _doubt(self, node: Node, principal: Principal) -> None:
         if not principal.resource:
             message = f"{principal.node} is not declared in these files, so it may have more policies than they show"
-            self._inventory.doubts.append((node, message, principal.span))
+            self._inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, principal.span))
         for policy in principal.policies:
             for statement in (each for each in policy.statements if each.opaque):
                 message = f"the content of {policy.summary} is not known, so what it may allow counts as possible"
-                self._inventory.doubts.append((node, message, statement.span))
+                self._inventory.doubts.append(Doubt(node, Code.UNKNOWN_VALUE, message, statement.span))
 
     def _doubt_inputs(self) -> None:
         directory = self.directory
@@ -145,7 +145,9 @@ class Iam:
                 for name, span in admitted[use.root].items() if inputs.is_nameable(role) else ():
                     if not inputs.suggests(name, role) and inputs.variable(role.arn) != name:
                         message = f"the principal `{name}` has no value, and is taken not to be {role.node}"
-                        self._inventory.doubts.append((node, f"{message}; give it one with `--var-file`", span))
+                        self._inventory.doubts.append(
+                            Doubt(node, Code.UNKNOWN_VALUE, f"{message}; give it one with `--var-file`", span)
+                        )
 
     def _runs_as(self, use: RoleUse, role: Principal, assumption: str | None) -> Edge:
         if self._estate.api_route(use.compute) is Truth.NO:

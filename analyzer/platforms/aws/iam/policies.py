@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from analyzer.model import patterns
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
@@ -209,7 +209,7 @@ class _Reader:
         text = tf.text(tree)
         if not (text and text.symbols) and not tf.is_open(tree):
             message = f"{self.summary} {fault}, so whatever it may allow counts as possible. AWS would refuse it"
-            self.diagnostics.blind_spot(message, tree.span)
+            self.diagnostics.blind_spot(Code.INVALID_INPUT, message, tree.span)
         found = unseen(self.summary, tree.span, text)
         return replace(found, assumption=tf.both(tf.assumption(tree), found.assumption))
 

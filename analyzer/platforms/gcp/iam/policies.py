@@ -19,7 +19,7 @@ from analyzer.cloud.roles.model import (
     listed_role,
     texts,
 )
-from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -117,7 +117,7 @@ class Policies:
             yield from arguments.blocks(document, "bindings")
         else:
             message = f"the content of `{policy.address}` is not known, so what it grants is missing"
-            self._diagnostics.blind_spot(message, policy.span)
+            self._diagnostics.blind_spot(Code.UNKNOWN_VALUE, message, policy.span)
 
     def _read_dataset_access(self) -> None:
         directory, row = self._directory, self._directory.rows["dataset"]

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import EdgeSource
 from analyzer.model.nodes import PLUMBING, Node
@@ -30,13 +31,13 @@ def guard(objects: Objects, workloads: Sequence[Workload], routes: EdgeSource) -
     for kind in ("Sidecar", "ServiceEntry"):
         for root in objects.of_kind(_NETWORKING, kind)[:1]:
             message = f"an Istio {kind} steers a pod's own proxy, which hostile code can go round, so it is no barrier"
-            objects.diagnostics.note(message, root.span)
+            objects.diagnostics.note(Code.ASSUMED, message, root.span)
     if not any(resource.group == SECURITY for resource in objects.cluster.resources):
         return routes
     for root in objects.of_kind(_NETWORKING, "VirtualService"):
         if set(root.at("spec.gateways").strings()) - {"mesh"}:
             message = "routes through Istio's gateways are not followed: a sandbox that can call one has those too"
-            objects.diagnostics.note(message, root.span)
+            objects.diagnostics.note(Code.UNSUPPORTED, message, root.span)
             break
     return _Guard(Members(objects), workloads, routes)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import inf
 
+from analyzer.model.diagnostics import Code
 from analyzer.model.ports import PROTOCOLS
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Scalar
@@ -108,7 +109,9 @@ class CalicoReader:
         if name == DEFAULT_TIER.name:
             return DEFAULT_TIER, True
         if name not in self.tiers:
-            field.blind_spot("names a Tier that is not in these files, so the policy may or may not decide")
+            field.blind_spot(
+                Code.MISSING_REFERENCE, "names a Tier that is not in these files, so the policy may or may not decide"
+            )
             return None, True
         spec = self.tiers[name]["spec"]
         tier = None if reading.has_unknown(spec) else Tier(_order(spec["order"]), name)
@@ -195,7 +198,7 @@ def _selector(field: Field, rename: Callable[[str], str]) -> Pods:
         try:
             return parse_selector(field.string(), rename)
         except SelectorError:
-            field.blind_spot("is not a selector that Sandpath can read, so it may or may not match")
+            field.blind_spot(Code.UNSUPPORTED, "is not a selector that Sandpath can read, so it may or may not match")
     return Pods(Selector(partial=True))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import inf
 
+from analyzer.model.diagnostics import Code
 from analyzer.model.records import dataclass
 from analyzer.model.values import Text, Truth
 from analyzer.platforms.kubernetes.fields import Field
@@ -126,7 +127,9 @@ class CiliumReader:
                 return list(self._services(item))
             case "Nodes":
                 return [Entity.NODES if reading.label_selector(item).empty else Entity.SOME_NODES]
-        item.blind_spot("names addresses that the cloud provider supplies, so where it leads is not known")
+        item.blind_spot(
+            Code.UNKNOWN_VALUE, "names addresses that the cloud provider supplies, so where it leads is not known"
+        )
         return []
 
     def _cidr_set(self, item: Field) -> Addresses:
@@ -142,7 +145,7 @@ class CiliumReader:
         ]
         ranges = [group.at("spec.externalCIDRs") for group in groups]
         if not ranges or any(map(reading.has_unknown, ranges)):
-            item.blind_spot("names a CiliumCIDRGroup whose addresses are not in these files")
+            item.blind_spot(Code.MISSING_REFERENCE, "names a CiliumCIDRGroup whose addresses are not in these files")
         return Addresses.union(map(reading.read_exceptions, ranges))
 
     def _services(self, item: Field) -> Iterator[Peer]:
@@ -196,7 +199,7 @@ def _endpoint_peers(item: Field) -> Sequence[Peer | None]:
 
 def _entity(name: str, place: Field) -> Sequence[Peer | None]:
     if name not in _ENTITIES:
-        place.blind_spot("is not an entity that Sandpath knows, so it may stand for anything")
+        place.blind_spot(Code.UNSUPPORTED, "is not an entity that Sandpath knows, so it may stand for anything")
     return _ENTITIES.get(name, (None,))
 
 

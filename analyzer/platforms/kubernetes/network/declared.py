@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from analyzer.model.diagnostics import Diagnostics, Level
+from analyzer.model.diagnostics import Code, Diagnostics, Level
 from analyzer.model.facts.kubernetes import Cluster, Resource
 from analyzer.model.records import dataclass
 from analyzer.model.values import Text
@@ -98,14 +98,14 @@ def _policies(
     if reader is None:
         if f"{resource.group}/{resource.kind}" in known.unread or resource.kind == "NetworkPolicy":
             problem = "is of an API that Sandpath does not evaluate, so what it allows or denies is left out"
-            Field.of(resource, diagnostics).blind_spot(problem)
+            Field.of(resource, diagnostics).blind_spot(Code.UNSUPPORTED, problem)
         return
     own = Diagnostics()
     root = Field.of(resource, own)
     policies = list(reader(root))
     found = own.sorted()
     for diagnostic in found:
-        diagnostics.add(diagnostic.level, diagnostic.message, diagnostic.span)
+        diagnostics.add(diagnostic)
     # The API server refuses a policy with an error in it, so such a policy must not seal anything.
     if any(diagnostic.level is Level.ERROR for diagnostic in found):
         yield from (replace(policy, doubt="it has an error") for policy in policies)
@@ -122,5 +122,7 @@ def _is_served(version: Field, known: Conventions) -> bool:
     if served is None or version.unknown or version.string().rpartition("/")[2] in served:
         return True
     if version.present:
-        version.blind_spot("is not one that a current API server accepts, so the policy may not be in force")
+        version.blind_spot(
+            Code.INVALID_INPUT, "is not one that a current API server accepts, so the policy may not be in force"
+        )
     return False

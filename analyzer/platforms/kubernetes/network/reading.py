@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from analyzer.model.diagnostics import suggest
+from analyzer.model.diagnostics import Code, suggest
 from analyzer.model.ports import LAST_PORT, PROTOCOLS, Ports
 from analyzer.model.tree import Mapping, Sequence, Tree
 from analyzer.model.values import Text
@@ -40,7 +40,9 @@ def check_keys(field: Field, known: Collection[str]) -> bool:
     """Whether every key is known. Each other one is a blind spot."""
     strange = [key for key in field.entries() if key not in known]
     for key in strange:
-        field[key].blind_spot(f"is not a field that Sandpath knows, and was not evaluated.{suggest(key, known)}")
+        field[key].blind_spot(
+            Code.UNSUPPORTED, f"is not a field that Sandpath knows, and was not evaluated.{suggest(key, known)}"
+        )
     return not strange
 
 

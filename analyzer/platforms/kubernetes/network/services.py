@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
@@ -113,5 +114,8 @@ class Services:
         if service is not None and service.pods is not None:
             return service.pods, reading.any_of([port.target for port in service.ports])
         if service is not None or namespace != "kube-system":
-            place.blind_spot("names a Service whose pods are not known from these files, so it leads nowhere here")
+            place.blind_spot(
+                Code.MISSING_REFERENCE,
+                "names a Service whose pods are not known from these files, so it leads nowhere here",
+            )
         return None
