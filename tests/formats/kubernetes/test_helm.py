@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+import analyzer
 from analyzer.formats.kubernetes.helm import program
 from analyzer.model.tree import plain
 from tests.formats.kubernetes.samples import POD_TEMPLATE, chart, config_map, pod
@@ -29,6 +30,7 @@ def test_without_helm_a_chart_is_a_blind_spot(scan, monkeypatch):
     (said,) = read.said()
     assert read.said("warning") == [said]
     assert said.startswith("app/Chart.yaml:1") and "not on PATH" in said and "sandpath scan -" in said
+    assert [problem.code for problem in analyzer.scan().diagnostics if problem.span] == ["unavailable"]
 
 
 @needs_helm

@@ -40,6 +40,10 @@ class Unrenderable(Exception):
         self.span = span
 
 
+class HelmUnavailable(Unrenderable):
+    """This machine cannot run helm, so no chart is at fault."""
+
+
 @dataclass(frozen=True, slots=True)
 class File:
     """`path` is the file of the repository that it is, or the archive that it is `packed` in."""

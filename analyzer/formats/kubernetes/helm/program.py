@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from analyzer.formats.kubernetes.helm.chart import Chart, Unrenderable
+from analyzer.formats.kubernetes.helm.chart import Chart, HelmUnavailable, Unrenderable
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
@@ -34,7 +34,7 @@ def find() -> str:
     program = shutil.which("helm")
     # A relative entry of PATH would be looked up in the scanned repository.
     if program is None or not Path(program).is_absolute():
-        raise Unrenderable("helm is not on PATH")
+        raise HelmUnavailable("helm is not on PATH")
     return program
 
 
@@ -56,8 +56,10 @@ def template(
     except subprocess.TimeoutExpired as expired:
         reader.slow_charts += 1
         raise Unrenderable(f"helm did not finish in {expired.timeout:g} s") from None
-    except (OSError, ValueError) as error:
-        raise Unrenderable(f"helm could not be run ({getattr(error, 'strerror', 'a name is not valid')})") from None
+    except OSError as error:
+        raise HelmUnavailable(f"helm could not be run ({error.strerror})") from None
+    except ValueError:
+        raise Unrenderable("helm could not be run (a name is not valid)") from None
     if succeeded:
         return output
     # helm's own words may quote a value, so only the sort of error and its place are passed on.

@@ -8,7 +8,7 @@ from analyzer.formats.kubernetes import documents, objects
 from analyzer.formats.kubernetes.bundles import RENDERED
 from analyzer.formats.kubernetes.helm import chart as charts
 from analyzer.formats.kubernetes.helm import program
-from analyzer.formats.kubernetes.helm.chart import Chart, File, Unrenderable
+from analyzer.formats.kubernetes.helm.chart import Chart, File, HelmUnavailable, Unrenderable
 from analyzer.formats.kubernetes.helm.discovery import CHART_FILE, file_of
 from analyzer.formats.kubernetes.helm.generated import Generated
 from analyzer.formats.kubernetes.helm.lines import Template
@@ -39,12 +39,11 @@ def render(release: Release, reader: Reader) -> tuple[list[Mapping], list[str]]:
         _report_missing(chart, release, reader)
         return _objects(chart, release, reader), files
     except Unrenderable as error:
-        advice = (
-            "install it" if error.args[0].endswith("PATH") else "give its values under `deployments` in sandpath.yaml"
-        )
+        lacks_helm = isinstance(error, HelmUnavailable)
+        advice = "install it" if lacks_helm else "give its values under `deployments` in sandpath.yaml"
         message = f"the Helm chart `{release.chart}` is not scanned, because {error}"
         reader.diagnostics.blind_spot(
-            Code.UNREAD_CHART,
+            Code.UNAVAILABLE if lacks_helm else Code.UNREAD_CHART,
             f"{message}; {advice}, or run `helm template | sandpath scan -`",
             error.span or release.span,
         )
