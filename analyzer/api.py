@@ -17,7 +17,7 @@ from analyzer.model.explanations import Explanation
 from analyzer.model.findings import ReachResult, RuleInfo, ScanResult, Severity
 from analyzer.model.nodes import Kind, Node, Zone, distinct
 from analyzer.model.options import Declaration
-from analyzer.pipeline.analysis import Analysis
+from analyzer.pipeline.analysis import NO_SANDBOX, Analysis
 from analyzer.pipeline.repository import PathLike, Request, open_repository
 from analyzer.review import baselines, checks, judging
 from analyzer.review.ledger import Ledger
@@ -132,7 +132,7 @@ def reach(
     found = reaching.paths(analysis.graph, starts, ends)
     complete = analysis.finish(starts)
     if not sources and not starts:
-        analysis.diagnostics.blind_spot(Code.NO_SANDBOX, judging.NO_SANDBOX.replace("--sandbox", "--from"))
+        analysis.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX.replace("--sandbox", "--from"))
     return ReachResult(
         complete=complete,
         diagnostics=analysis.diagnostics.sorted(),

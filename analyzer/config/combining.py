@@ -36,4 +36,6 @@ def combine(each: Sequence[Settings]) -> Settings:
             tuple(statement for settings in each for statement in settings.policy.statements),
         ),
         disabled=tuple(id for id in each[0].disabled if id not in rules),
+        allow_no_sandbox=all(settings.allow_no_sandbox for settings in each),
+        blind_spots=tuple(acceptance for settings in each for acceptance in settings.blind_spots),
     )

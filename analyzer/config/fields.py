@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from datetime import date
 from typing import NoReturn, TypeVar
 
 from analyzer.model.diagnostics import InputError, UsageError, suggest
@@ -68,6 +69,13 @@ def boolean(tree: Tree, what: str) -> bool:
     if not isinstance(tree, Scalar) or not isinstance(tree.value, bool):
         fail(tree.span, f"{what} must be true or false, but is {describe(tree)}")
     return tree.value
+
+
+def day(tree: Tree, what: str) -> date:
+    try:
+        return date.fromisoformat(string(tree, what))
+    except ValueError:
+        fail(tree.span, f"{what} must be a date, as in 2030-01-31")
 
 
 def choice(tree: Tree, what: str, options: Iterable[T]) -> T:

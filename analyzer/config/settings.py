@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import field, replace
 
 from analyzer.catalog import Additions
-from analyzer.config import additions, custom, deployments, fields, policy
+from analyzer.config import additions, blind_spots, custom, deployments, fields, policy
+from analyzer.config.blind_spots import Acceptance
 from analyzer.model.findings import Severity
 from analyzer.model.nodes import Zone
 from analyzer.model.options import Declaration, Options
@@ -20,6 +21,17 @@ from analyzer.syntax.workspace import Workspace, within
 
 VERSION = 1
 FILE_NAMES = ("sandpath.yaml", "sandpath.yml")
+_KEYS = (
+    "zones",
+    "exclude",
+    "deployments",
+    "rules",
+    "catalog",
+    "custom",
+    "allow_no_sandbox",
+    "blind_spots",
+    *policy.KEYS,
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,8 @@ class Settings:
     sections: dict[str, object] = field(default_factory=dict, repr=False)
     places: dict[str, Span] = field(default_factory=dict)
     disabled: tuple[str, ...] = ()
+    allow_no_sandbox: bool = False
+    blind_spots: tuple[Acceptance, ...] = ()
 
     @property
     def rule_ids(self) -> list[str]:
@@ -51,9 +65,7 @@ class Settings:
 
 def parse(text: str, file: str, folder: str, rules: Sequence[Rule], reader: Workspace) -> Settings:
     """`folder` is where in the repository the file's paths and patterns start."""
-    top = fields.document(
-        text, file, ("zones", "exclude", "deployments", "rules", "catalog", "custom", *policy.KEYS), VERSION
-    )
+    top = fields.document(text, file, _KEYS, VERSION)
     own = custom.read(top.get("custom"), folder, reader, [rule.info.id for rule in rules])
     rules = [*rules, *own.rules]
     catalog = additions.merged(additions.parse(top.get("catalog")), own.catalog)
@@ -76,6 +88,8 @@ def parse(text: str, file: str, folder: str, rules: Sequence[Rule], reader: Work
         sections={key: plain(value) for key, value in top.items()} | {"catalog": catalog, "custom": own.rules},
         places={key: value.span for key, value in top.items()},
         disabled=tuple(id for id, rule in adjusted.items() if rule is None),
+        allow_no_sandbox="allow_no_sandbox" in top and fields.boolean(top["allow_no_sandbox"], "`allow_no_sandbox`"),
+        blind_spots=blind_spots.parse(top.get("blind_spots"), folder),
     )
 
 

@@ -56,6 +56,7 @@ class Diagnostic:
     message: str
     span: Span | None = None
     before: bool = False
+    name: str | None = None
 
 
 class Doubt(NamedTuple):

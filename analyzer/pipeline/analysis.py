@@ -12,7 +12,7 @@ from analyzer.link.programs import Programs
 from analyzer.link.selectors import Names
 from analyzer.model.diagnostics import Code, Level, UsageError
 from analyzer.model.findings import Coverage
-from analyzer.model.nodes import Node, Zone
+from analyzer.model.nodes import PLUMBING, Node, Zone, distinct
 from analyzer.model.options import Declaration
 from analyzer.model.spans import Span
 from analyzer.pipeline.excerpts import Excerpts
@@ -20,6 +20,15 @@ from analyzer.pipeline.repository import Request, open_repository
 from analyzer.pipeline.stages import take_inventory
 
 _log = logging.getLogger("sandpath")
+
+NO_SANDBOX = (
+    "no sandbox was found, so no path was searched. Declare one with the label `sandpath-zone: sandbox`, "
+    "with `--sandbox NAME`, or under `zones` in sandpath.yaml"
+)
+NO_PRODUCTION = (
+    "no production was found, so only ways out to the host and the internet were searched. Declare it with the "
+    "label `sandpath-zone: production`, with `--production NAME`, or under `zones` in sandpath.yaml"
+)
 
 
 class Analysis:
@@ -89,6 +98,16 @@ class Analysis:
             for node in (each for each in group if other and each in started and each.zone is Zone.SANDBOX):
                 self.diagnostics.note(Code.ASSUMED, f"{node} runs beside production {other}: {advice}", node.span)
         return all(diagnostic.level is Level.NOTE for diagnostic in self.diagnostics.sorted())
+
+    def note_empty_zones(self) -> tuple[Node, ...]:
+        """Reports it if there is no sandbox or no production, and returns production."""
+        nodes = (node for node in self.graph.nodes if PLUMBING not in node.traits)
+        production = distinct(node for node in nodes if node.zone is Zone.PRODUCTION)
+        if not self.sandboxes:
+            self.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX)
+        elif not production:
+            self.diagnostics.blind_spot(Code.NO_PRODUCTION, NO_PRODUCTION)
+        return production
 
     def coverage(self) -> Coverage:
         workspace = self._repository.workspace

@@ -25,6 +25,7 @@ from analyzer.review.judging import Terms, survey
 from analyzer.review.ledger import Key, Ledger
 from analyzer.review.likeness import renamed
 from analyzer.review.openings import Openings
+from analyzer.review.problems import Problems
 from analyzer.review.weakening import Weakening
 from analyzer.syntax import history
 from analyzer.syntax.files import FileTree, WorkTree
@@ -114,7 +115,7 @@ class _Review:
         if not self.change.accepted:
             # An inline exception that moves approves another line, so none can answer for a new path.
             terms = replace(terms, inline_ignores=False)
-        before = Before(self.bases, self.head)
+        before, problems = Before(self.bases, self.head), Problems(self.bases, self.head)
         terms = replace(terms, novelty=before.novelty, suspects=before.suspects)
         sieve = judging.sieve_for(self.head, terms)
         found = sieve.findings()
@@ -122,11 +123,11 @@ class _Review:
             openings = Openings(self.bases[0], self.head, partial(self.trial, terms))
             found = [replace(each, opening=openings.of(each)) for each in found]
         self.head.finish(self.head.sandboxes)
-        gone = list(before.gone(sieve.seen, sieve.unvisited, excused))
-        self.report_gaps(before)
+        gone = list(before.gone(sieve.seen, sieve.unvisited, problems.added(), excused))
+        self.report_gaps(problems)
         result = judging.conclude(sieve, [*found, *self.objections(weakened, gone)])
         closed = tuple(each for each in gone if isinstance(each, Closed))
-        diagnostics = tuple(replace(each, before=before.had(each)) for each in result.diagnostics)
+        diagnostics = tuple(replace(each, before=problems.had(each)) for each in result.diagnostics)
         return replace(result, diagnostics=diagnostics, comparison=Comparison(name, sieve.count_unchanged(), closed))
 
     def objections(self, weakened: list[Weakening], gone: list[Closed | Finding]) -> Iterator[Finding]:
@@ -140,10 +141,10 @@ class _Review:
             else:
                 yield checks.finding("policy-weakened", what, f"this change {what}", span)
 
-    def report_gaps(self, before: Before) -> None:
+    def report_gaps(self, problems: Problems) -> None:
         """What could not be compared."""
         workspace, diagnostics = self.head.workspace, self.head.diagnostics
-        for file in before.unused_values():
+        for file in problems.unused_values():
             diagnostics.blind_spot(Code.UNUSED_VALUES, _UNUSED_VALUES, Span(file))
         for folder in self.absent:
             if any(within(folder, path) for path in workspace.paths) and not workspace.excluded(f"{folder}/"):

@@ -13,23 +13,14 @@ from analyzer.engine.matches import Exposed, Exposure, Keep, Matcher, Narrow, Se
 from analyzer.engine.search import Searcher
 from analyzer.model.diagnostics import Code
 from analyzer.model.findings import Finding, Plan, ScanResult, Severity
-from analyzer.model.nodes import MAYBE_A_SANDBOX, PLUMBING, Node, Zone, distinct
+from analyzer.model.nodes import MAYBE_A_SANDBOX, Node, distinct
 from analyzer.model.policy import Waiver
 from analyzer.model.records import dataclass
 from analyzer.pipeline.analysis import Analysis
-from analyzer.review import checks, statements
+from analyzer.review import blind_spots, checks, statements
 from analyzer.review.edits import Editor
 from analyzer.review.ledger import Key, Ledger, Unvisited
 from analyzer.review.waivers import Waivers
-
-NO_SANDBOX = (
-    "no sandbox was found, so no path was searched. Declare one with the label `sandpath-zone: sandbox`, "
-    "with `--sandbox NAME`, or under `zones` in sandpath.yaml"
-)
-NO_PRODUCTION = (
-    "no production was found, so only ways out to the host and the internet were searched. Declare it with the "
-    "label `sandpath-zone: production`, with `--production NAME`, or under `zones` in sandpath.yaml"
-)
 
 
 @dataclass(frozen=True)
@@ -145,17 +136,6 @@ def sieve_for(analysis: Analysis, terms: Terms) -> Sieve:
     return Sieve(analysis, waivers, terms)
 
 
-def note_empty_zones(analysis: Analysis) -> tuple[Node, ...]:
-    """Reports it if there is no sandbox or no production, and returns production."""
-    nodes = (node for node in analysis.graph.nodes if PLUMBING not in node.traits)
-    production = distinct(node for node in nodes if node.zone is Zone.PRODUCTION)
-    if not analysis.sandboxes:
-        analysis.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX)
-    elif not production:
-        analysis.diagnostics.blind_spot(Code.NO_PRODUCTION, NO_PRODUCTION)
-    return production
-
-
 def conclude(sieve: Sieve, found: Sequence[Finding]) -> ScanResult:
     """Adds what the policy itself has to say, and the account of the scan."""
     analysis = sieve.analysis
@@ -163,13 +143,13 @@ def conclude(sieve: Sieve, found: Sequence[Finding]) -> ScanResult:
     if not analysis.partial and sieve.terms.novelty is None:
         found += sieve.waivers.unused()
     complete = analysis.finish(analysis.sandboxes)
-    production = note_empty_zones(analysis)
+    production = analysis.note_empty_zones()
     used = {finding.rule.id for finding in found}
     editor = Editor(analysis.workspace)
     found = [replace(each, fixes=editor.checked(each.fixes)) for each in found]
     return ScanResult(
         complete=complete,
-        diagnostics=analysis.diagnostics.sorted(),
+        diagnostics=blind_spots.weighed(analysis, analysis.sandboxes, sieve.terms.today),
         coverage=analysis.coverage(),
         excerpt=analysis.excerpt,
         sandboxes=distinct(analysis.sandboxes),

@@ -44,6 +44,9 @@ def of_settings(base: Settings, head: Settings) -> Iterator[Weakening]:
         ends = (new.source, new.target)
         if not any((old.source, old.target) == ends and old.access >= new.access for old in base.policy.intended):
             yield Weakening(f"declares {new.access} from `{new.source}` on `{new.target}` to be intended", new.span)
+    for acceptance in head.blind_spots:
+        if not any(old.includes(acceptance) for old in base.blind_spots):
+            yield Weakening(f"accepts {acceptance}", acceptance.span)
     kept = {str(statement) for statement in head.policy.statements}
     for statement in base.policy.statements:
         if str(statement) not in kept:
