@@ -18,9 +18,8 @@ from analyzer.model.explanations import Account, Answer, Explanation, Reason, St
 from analyzer.model.findings import Finding, Path, Severity
 from analyzer.model.nodes import PLUMBING, RESERVED, Kind, Node, Zone, distinct
 from analyzer.model.posture import STAND_IN
-from analyzer.pipeline.analysis import Analysis
+from analyzer.pipeline.analysis import NO_PRODUCTION, Analysis
 from analyzer.review.edits import Editor
-from analyzer.review.judging import NO_PRODUCTION
 
 Row = dict[str, Any]
 
