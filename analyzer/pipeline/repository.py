@@ -17,6 +17,7 @@ from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax import git, limits
 from analyzer.syntax.encoding import decode
+from analyzer.syntax.environments import FolderNames
 from analyzer.syntax.files import FileTree, Refused, WorkTree, read_given
 from analyzer.syntax.mounts import Mounts, mounted
 from analyzer.syntax.standard_input import STANDARD_INPUT, NoFiles, WithStandardInput
@@ -95,7 +96,7 @@ def open_repository(request: Request) -> Repository:
         namespace=request.namespace,
     )
     catalog = Catalog(chosen.catalog)
-    workspace = Workspace(tree, paths, catalog.table("folders")["passed_over"], chosen.excluded)
+    workspace = Workspace(tree, paths, catalog.table("folders")["passed_over"], chosen.excluded, _folder_names(catalog))
     tops = [top for folder, _ in found for top in (roots if folder == "." and "" not in roots else [folder])]
     partial = bool(request.compose_files) or not all(any(within(top, path) for path in paths) for top in tops)
     parts = [Part(workspace, options, "", tree)] if "" in trees else _parts(workspace, trees, options, catalog)
@@ -134,10 +135,22 @@ def _workspace(
 ) -> Workspace:
     """A workspace that keeps its records in those of the whole."""
     passed_over = catalog.table("folders")["passed_over"]
-    view = Workspace(tree, paths, passed_over, lambda path: path in hidden or whole.excluded(path))
+    view = Workspace(
+        tree, paths, passed_over, lambda path: path in hidden or whole.excluded(path), _folder_names(catalog)
+    )
     view.diagnostics, view.read_files, view.skipped = whole.diagnostics, whole.read_files, whole.skipped
     view.never_quoted = whole.never_quoted
     return view
+
+
+def _folder_names(catalog: Catalog) -> FolderNames:
+    folders, manifests = catalog.table("folders"), catalog.table("manifests")
+    return FolderNames(
+        may_be_environments=folders["may_be_environments"],
+        environments={name for spellings in manifests["environments"] for name in spellings},
+        parents={*manifests["environment_folders"], *manifests["cluster_folders"]},
+        deployment_endings=tuple(folders["deployment_endings"]),
+    )
 
 
 def _chosen_files(options: Options) -> Iterator[tuple[tuple[str, ...], Span | None]]:

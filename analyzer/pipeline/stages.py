@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Deployment
-from analyzer.pipeline import clouds, declared
+from analyzer.pipeline import clouds, declared, withheld
 from analyzer.pipeline.repository import Repository
 
 
@@ -24,4 +24,5 @@ def take_inventory(repository: Repository) -> tuple[Inventory, list[Deployment]]
 
         joins.build(found.clusters, clouds.for_joins(built, catalog), inventory, catalog, diagnostics)
     found.finish(inventory)
+    withheld.report(repository.workspace, catalog)
     return inventory, found.deployments

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
-from collections.abc import Collection, Iterator
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from analyzer.syntax import git, ignores
+from analyzer.model.records import dataclass
+from analyzer.syntax import git, ignores, limits
 from analyzer.syntax.encoding import decode
 
 if TYPE_CHECKING:
@@ -18,10 +20,32 @@ if TYPE_CHECKING:
 _IGNORE_FILE_BYTES = 1024 * 1024
 _LONGEST_PATH = 4096
 _SHELL_PIPES = ("/dev/fd/", "/dev/stdin", "/proc/self/fd/")
+_NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
+_SPARSE = "this is a sparse checkout; run `git sparse-checkout disable`, or scan only the folders that are checked out"
+_NO_GIT = (
+    "git is not installed or refuses this checkout, so tracked files cannot be told from others. `git status` says "
+    "why; if another user owns the checkout, run as that user or add it to git's `safe.directory`"
+)
 
 
 class Refused(Exception):
     """A file is there but is not to be read. The message reads after the file's name."""
+
+
+class Unreadable(Refused):
+    """The system fails to read a file, as when the user has no permission."""
+
+
+@dataclass
+class Withheld:
+    """A file that may be part of the repository, and that discovery cannot see in this checkout.
+
+    `read` gives its content if that can be had. `was_missed` says that something looked for it in vain.
+    """
+
+    reason: str
+    read: Callable[[], bytes | None]
+    was_missed: bool = False
 
 
 def read_given(path: Path, most: int) -> bytes:
@@ -53,6 +77,12 @@ class FileTree(Protocol):
     def unlisted(self) -> dict[str, str]:
         """The folders whose files could not be listed, each with the reason."""
 
+    @property
+    def withheld(self) -> dict[str, Withheld]: ...
+
+    def ignored(self, folder: str, skipped: Collection[str]) -> list[str]:
+        """The files below a folder that git ignores. Folders with the lower-case names `skipped` are not entered."""
+
     def is_file(self, path: str) -> bool:
         """Whether there is something other than a folder to `read`, ignored or not."""
 
@@ -76,6 +106,7 @@ class WorkTree:
         self.root = root.resolve()
         self.tracked_only = tracked_only
         self.unlisted: dict[str, str] = {}
+        self._withheld: dict[str, Withheld] = {}
         self._real: dict[str, str | None] = {".": "."}
 
     @property
@@ -90,7 +121,23 @@ class WorkTree:
                 found.update(self._walk(self.root / folder, folder + "/"))
         return frozenset(found)
 
+    @property
+    def withheld(self) -> dict[str, Withheld]:
+        listed = self.files
+        return {path: file for path, file in self._withheld.items() if path not in listed}
+
+    def ignored(self, folder: str, skipped: Collection[str]) -> list[str]:
+        if self.tracked_only:
+            return []
+        return [path for path in self._on_disk(folder, skipped) if path not in self.files]
+
     def is_file(self, path: str) -> bool:
+        found = self._is_file(path)
+        if not found and path in self._withheld:
+            self._withheld[path].was_missed = True
+        return found
+
+    def _is_file(self, path: str) -> bool:
         if self.tracked_only and path not in self.files and self.real_path(path) not in self.files:
             return False
         return os.path.lexists(os.path.join(self.root, path)) and not self.is_folder(path)  # noqa: PTH118 - quicker
@@ -104,7 +151,7 @@ class WorkTree:
             names = os.listdir(self.root / folder) if self.is_folder(folder) else []  # noqa: PTH208 - only names
         except OSError:
             names = []  # `unlisted` has the reason
-        return sorted(filter(self.is_file, (name if folder == "." else f"{folder}/{name}" for name in names)))
+        return sorted(filter(self._is_file, (name if folder == "." else f"{folder}/{name}" for name in names)))
 
     def real_path(self, path: str) -> str | None:
         if len(path) > _LONGEST_PATH:
@@ -150,19 +197,53 @@ class WorkTree:
             with place.open("rb") as file:
                 return file.read(most)
         except OSError as error:
-            raise Refused(f"cannot be read: {error.strerror}") from None
+            refusal = Refused if error.errno in _NOT_THERE else Unreadable
+            raise refusal(f"cannot be read: {error.strerror}") from None
 
     def _list(self, folder: Path, prefix: str) -> Iterator[str]:
+        if not os.path.lexists(folder / ".git"):
+            return self._walk(folder, prefix)
         options = ["--cached"] if self.tracked_only else ["--cached", "--others", "--exclude-standard"]
-        listed = git.list_files(folder, *options) if os.path.lexists(folder / ".git") else None
-        if listed is None:
-            yield from self._walk(folder, prefix)
-            return
-        for name in listed:
+        listing = git.list_files(folder, "-t", *options, nested=bool(prefix))
+        if listing is None:
+            return self._list_without_git(folder, prefix)
+        if listing.has_warnings:  # git only warns of a folder that it cannot open; a walk records which
+            list(self._walk(folder, prefix))
+        return self._present(folder, prefix, listing.names)
+
+    def _list_without_git(self, folder: Path, prefix: str) -> Iterator[str]:
+        """Any file that .gitignore matches may be tracked all the same, and any other may be untracked."""
+        top = prefix.rstrip("/") or "."
+        if self.tracked_only:
+            self.unlisted[top] = _NO_GIT
+        else:
+            for path in self._on_disk(top, skipped=()):
+                self._withheld[path] = Withheld(_NO_GIT, partial(self._content, path))
+        return self._walk(folder, prefix)
+
+    def _content(self, path: str) -> bytes | None:
+        try:
+            return self.read(path, limits.FILE_BYTES)
+        except Refused:
+            return None
+
+    def _on_disk(self, top: str, skipped: Collection[str]) -> Iterator[str]:
+        for folder, subfolders, names in os.walk(self.root / top):
+            subfolders[:] = [name for name in subfolders if name != ".git" and name.lower() not in skipped]
+            prefix = Path(folder).relative_to(self.root).as_posix()
+            yield from (name if prefix == "." else f"{prefix}/{name}" for name in names)
+
+    def _present(self, folder: Path, prefix: str, tagged_names: list[str]) -> Iterator[str]:
+        """The files on disk, of those that `git ls-files -t` lists."""
+        for tagged in tagged_names:
+            tag, _, name = tagged.partition(" ")
             try:
                 is_folder = stat.S_ISDIR((folder / name).lstat().st_mode)
             except (FileNotFoundError, NotADirectoryError):
-                continue  # tracked, and deleted from the work tree
+                if tag == "S":  # with any other tag, it was deleted from the work tree
+                    read = partial(git.run, folder, "cat-file", "blob", f":0:{name}", nested=bool(prefix))
+                    self._withheld[prefix + name] = Withheld(_SPARSE, read)
+                continue
             except OSError:
                 is_folder = False  # reading it will say why
             if is_folder:  # a submodule, or a repository inside this one

@@ -6,20 +6,24 @@ import os
 import posixpath
 import re
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from analyzer.model.diagnostics import UsageError
 from analyzer.syntax import git
-from analyzer.syntax.files import FileTree, Refused, WorkTree
+from analyzer.syntax.files import FileTree, Refused, Withheld, WorkTree
 
 _SYMLINK = "120000"
 _SUBMODULE = "160000"
 _MOST_LINKS = 40
 _FULL_CHECKOUT = "check out with `fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab"
 _UNREADABLE = "git is not installed or cannot read this repository, so there is no history; `git status` says why"
+_MISSING_OBJECT = (
+    "git lacks the content of a file that is to be compared, and a scan fetches nothing. If this is a partial clone, "
+    "run `git fetch --refetch --no-filter`, or clone without a filter"
+)
 
 
 class Entry(NamedTuple):
@@ -88,7 +92,10 @@ def index_entries(root: Path) -> dict[str, Entry]:
 
 def left_out(root: Path) -> set[str]:
     """The files that a sparse checkout does not put on disk. They are not deleted."""
-    skipped = (each[2:] for each in git.list_files(root, "-t") or () if each.startswith("S "))
+    listing = git.list_files(root, "-t")
+    if listing is None:
+        raise UsageError(_UNREADABLE)
+    skipped = (each[2:] for each in listing.names if each.startswith("S "))
     return {path for path in skipped if not os.path.lexists(root / path)}
 
 
@@ -98,7 +105,10 @@ def is_ignored(root: Path, path: str) -> bool:
 
 def absent_submodules(root: Path, commit: str) -> list[str]:
     """The submodules that the index has at another commit than `commit` does, and whose files are not here."""
-    fields = (git.run(root, "diff-index", "--cached", "-z", "--ignore-submodules=none", commit) or b"").split(b"\0")
+    listing = git.run(root, "diff-index", "--cached", "-z", "--ignore-submodules=none", commit)
+    if listing is None:
+        raise UsageError(_UNREADABLE)
+    fields = listing.split(b"\0")
     changes = zip(fields[::2], map(os.fsdecode, fields[1::2]), strict=False)
     moved = (path for details, path in changes if details.split()[1].decode() == _SUBMODULE)
     return [path for path in moved if not os.path.lexists(root / path / ".git")]
@@ -116,17 +126,26 @@ def _entries(root: Path, listing: bytes, object_at: int) -> Iterator[tuple[str, 
         if columns[0] != _SUBMODULE:
             yield path, Entry(root, columns[0], columns[object_at])
         elif os.path.lexists(root / path / ".git") and not (root / path).is_symlink():
-            # A submodule whose commit is not here has no files, so that whatever it has on the other side is new.
-            inner = git.run(root / path, "ls-tree", "-r", "-z", columns[object_at], nested=True) or b""
+            inner = git.run(root / path, "ls-tree", "-r", "-z", columns[object_at], nested=True)
+            if inner is None:
+                raise UsageError(
+                    f"git cannot read commit {columns[object_at][:12]} of submodule `{path}`, so there is nothing to "
+                    f"compare with. Run `git fetch origin {columns[object_at]}` in the submodule"
+                )
             yield from ((f"{path}/{each}", entry) for each, entry in _entries(root / path, inner, object_at=2))
 
 
 class Objects:
-    """Reads git's objects through one process for each repository. Close it when done."""
+    """Reads git's objects through one process for each repository. Close it when done.
+
+    An object that git lacks is a `UsageError`. `close` raises it again, since some readers go on without a file that
+    they take to be invalid, and no comparison holds without it.
+    """
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._readers: dict[Path, subprocess.Popen[bytes]] = {}
+        self._has_failed = False
 
     def read(self, entry: Entry, most: int) -> bytes:
         if entry.repository not in self._readers:
@@ -142,10 +161,11 @@ class Objects:
         except OSError:
             header = []
         if len(header) != 3:
-            self._stop(entry.repository)
-            raise Refused("is not among git's objects; if this is a partial clone, run `git fetch --refetch`")
+            self._fail(entry.repository)
         size = int(header[2])
         data = reader.stdout.read(min(size, most))
+        if len(data) < min(size, most):
+            self._fail(entry.repository)
         if size > most:
             self._stop(entry.repository)
         else:
@@ -155,6 +175,13 @@ class Objects:
     def close(self) -> None:
         for repository in list(self._readers):
             self._stop(repository)
+        if self._has_failed:
+            raise UsageError(_MISSING_OBJECT)
+
+    def _fail(self, repository: Path) -> NoReturn:
+        self._has_failed = True
+        self._stop(repository)
+        raise UsageError(_MISSING_OBJECT)
 
     def _stop(self, repository: Path) -> None:
         reader = self._readers.pop(repository)
@@ -181,9 +208,13 @@ class Snapshot:
         self.name = local.name
         self.files = frozenset(entries)
         self.unlisted: dict[str, str] = {}
+        self.withheld: dict[str, Withheld] = {}
         self._local = local
         self._entries = entries
         self._objects = objects
+
+    def ignored(self, folder: str, skipped: Collection[str]) -> list[str]:
+        return [path for path in self._local.ignored(folder, skipped) if path not in self.files]
 
     def is_file(self, path: str) -> bool:
         if path in self._entries:
@@ -218,10 +249,7 @@ class Snapshot:
                     done.append(part)
                     continue
                 links += 1
-                try:
-                    target = os.fsdecode(self._objects.read(entry, 4096))
-                except Refused:
-                    return None
+                target = os.fsdecode(self._objects.read(entry, 4096))
                 if links > _MOST_LINKS or target.startswith("/"):
                     return None
                 rest += target.split("/")[::-1]
@@ -257,9 +285,13 @@ class Changed:
         self.name = tree.name
         self.files = tree.files - changes.keys() | added
         self.unlisted = tree.unlisted
+        self.withheld = tree.withheld
         self._tree = tree
         self._changes = changes
         self._folders = _folders(added)
+
+    def ignored(self, folder: str, skipped: Collection[str]) -> list[str]:
+        return [path for path in self._tree.ignored(folder, skipped) if path not in self._changes]
 
     def is_file(self, path: str) -> bool:
         return path in self.files if path in self._changes else self._tree.is_file(path)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
-from analyzer.syntax.files import FileTree, Refused
+from analyzer.syntax.files import FileTree, Refused, Withheld
 from analyzer.syntax.standard_input import NoFiles
 
 
@@ -31,6 +31,14 @@ class Mounts:
     @property
     def unlisted(self) -> dict[str, str]:
         return {mounted(name, path): why for name, tree in self._trees.items() for path, why in tree.unlisted.items()}
+
+    @property
+    def withheld(self) -> dict[str, Withheld]:
+        return {mounted(name, path): file for name, tree in self._trees.items() for path, file in tree.withheld.items()}
+
+    def ignored(self, folder: str, skipped: Collection[str]) -> list[str]:
+        name, tree, inner = self._split(folder)
+        return [mounted(name, path) for path in tree.ignored(inner, skipped)]
 
     def is_file(self, path: str) -> bool:
         _, tree, inner = self._split(path)

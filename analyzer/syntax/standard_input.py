@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Collection
 
 from analyzer.model.diagnostics import UsageError
 from analyzer.syntax import limits
-from analyzer.syntax.files import FileTree, Refused
+from analyzer.syntax.files import FileTree, Refused, Withheld
 
 STANDARD_INPUT = "<stdin>"
 
@@ -35,6 +36,13 @@ class WithStandardInput:
     def unlisted(self) -> dict[str, str]:
         return self._tree.unlisted
 
+    @property
+    def withheld(self) -> dict[str, Withheld]:
+        return self._tree.withheld
+
+    def ignored(self, folder: str, skipped: Collection[str]) -> list[str]:
+        return self._tree.ignored(folder, skipped)
+
     def is_file(self, path: str) -> bool:
         return path == STANDARD_INPUT or self._tree.is_file(path)
 
@@ -60,6 +68,13 @@ class NoFiles:
     @property
     def unlisted(self) -> dict[str, str]:
         return {}
+
+    @property
+    def withheld(self) -> dict[str, Withheld]:
+        return {}
+
+    def ignored(self, folder: str, skipped: Collection[str]) -> list[str]:
+        return []
 
     def is_file(self, path: str) -> bool:
         return False

@@ -6,12 +6,13 @@ import posixpath
 from collections.abc import Callable, Collection
 from functools import cached_property
 
-from analyzer.model.diagnostics import Diagnostics, InputError
+from analyzer.model.diagnostics import Code, Diagnostics, InputError
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.syntax import dotenv, limits, yaml_tree
 from analyzer.syntax.encoding import decode
-from analyzer.syntax.files import FileTree, Refused
+from analyzer.syntax.environments import Environments, FolderNames
+from analyzer.syntax.files import FileTree, Refused, Unreadable
 
 
 def join(folder: str, relative: str) -> str | None:
@@ -29,7 +30,10 @@ def within(path: str, folder: str) -> bool:
 
 
 class Workspace:
-    """`paths` are the scanned files and folders. Below them, folders named in `passed_over` are not searched."""
+    """`paths` are the scanned files and folders.
+
+    Below them, folders named in `passed_over` are not searched, unless `folder_names` shows one to be an environment.
+    """
 
     def __init__(
         self,
@@ -37,6 +41,7 @@ class Workspace:
         paths: Collection[str] = (".",),
         passed_over: Collection[str] = (),
         excluded: Callable[[str], bool] = lambda _: False,
+        folder_names: FolderNames | None = None,
     ) -> None:
         self.tree = tree
         self.paths = tuple(paths)
@@ -46,6 +51,7 @@ class Workspace:
         self.never_quoted: set[str] = set()
         self.skipped: set[str] = set()
         self._passed_over = frozenset(passed_over)
+        self._folder_names = folder_names or FolderNames()
         self._texts: dict[str, str] = {}
         self._entries: dict[str, tuple[list[dotenv.Entry], list[InputError]]] = {}
         self._trees: dict[tuple[str, yaml_tree.Dialect], list[Tree] | InputError] = {}
@@ -65,16 +71,34 @@ class Workspace:
         """All that `candidates` can give. Asking records nothing."""
         return [path for path, skipped_in in self._in_scope.items() if not skipped_in]
 
+    def is_in_view(self, path: str) -> bool:
+        """Whether discovery would look at a file in this place."""
+        top = self._top_of(path)
+        return top is not None and not self.excluded(path) and not self._passed_over_in(path, top)
+
+    def ignored(self, *endings: str) -> list[str]:
+        """The files that `candidates` would give if git did not ignore them, sorted."""
+        never_searched = self._passed_over.difference(self._folder_names.may_be_environments)
+        paths = {path for folder in self._folders for path in self.tree.ignored(folder, never_searched)}
+        wanted = (path for path in paths if path.lower().endswith(endings) and not self.is_named(path))
+        return sorted(filter(self.is_in_view, wanted))
+
     def is_named(self, path: str) -> bool:
         """Whether the user gave this very file as a path to scan."""
         return path in self.paths
 
     def peek(self, path: str) -> str:
-        """The text, for telling what a file is. Of one that is too large, the start; of a refused one, nothing."""
+        """The text, for telling what a file is. Of one that is too large, the start; of a refused one, nothing.
+
+        A file that the system fails to read is reported, since nobody can tell that it does not matter.
+        """
         if path in self._texts:
             return self._texts[path]
         try:
             return decode(self.tree.read(path, limits.FILE_BYTES))
+        except Unreadable as failure:
+            self.diagnostics.error(f"`{path}` {failure}", Span(path), Code.UNAVAILABLE)
+            return ""
         except Refused:
             return ""
 
@@ -128,21 +152,34 @@ class Workspace:
     def _in_scope(self) -> dict[str, str | None]:
         """Each file at or below a scanned path, with the folder that it is passed over for, if any."""
         found: dict[str, str | None] = {path: None for path in self.paths if not self.tree.is_folder(path)}
-        # The deepest path decides, so that naming a folder of examples beside its parent has it scanned.
-        folders = sorted((path for path in self.paths if path not in found), key=lambda path: (path == ".", -len(path)))
         for path in self.tree.files:
-            top = next((folder for folder in folders if within(path, folder)), None)
+            top = self._top_of(path)
             if top is not None and path not in found and not self.excluded(path):
                 found[path] = self._passed_over_in(path, top)
         for folder, reason in self.tree.unlisted.items():
-            top = next((each for each in folders if within(folder, each)), None)
-            if top is not None and not self.excluded(folder + "/") and not self._passed_over_in(folder + "/", top):
-                self.diagnostics.error(f"the files in `{folder}` cannot be listed: {reason}", Span(folder))
+            if self.is_in_view(folder + "/"):
+                self.diagnostics.error(
+                    f"the files in `{folder}` cannot be listed: {reason}", Span(folder), Code.UNAVAILABLE
+                )
         return dict(sorted(found.items()))
+
+    @cached_property
+    def _folders(self) -> list[str]:
+        return sorted(filter(self.tree.is_folder, self.paths), key=lambda path: (path == ".", -len(path)))
+
+    @cached_property
+    def _environments(self) -> Environments:
+        return Environments([*self.tree.files, *self.tree.withheld], self._folder_names)
+
+    def _top_of(self, path: str) -> str | None:
+        """The deepest scanned folder around a path, so that naming examples beside their parent has them scanned."""
+        return next((folder for folder in self._folders if within(path, folder)), None)
 
     def _passed_over_in(self, path: str, top: str) -> str | None:
         parts = path.split("/")[:-1]
         for index in range(0 if top == "." else top.count("/") + 1, len(parts)):
             if parts[index].lower() in self._passed_over:
-                return "/".join(parts[: index + 1])
+                folder = "/".join(parts[: index + 1])
+                if folder not in self._environments:
+                    return folder
         return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from analyzer.catalog import Catalog, words
 from analyzer.formats.terraform import configuration, json_blocks
@@ -13,11 +14,15 @@ from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax.hcl import json_syntax, native
-from analyzer.syntax.hcl.nodes import Attribute
+from analyzer.syntax.hcl.nodes import Attribute, Body
 from analyzer.syntax.workspace import folder_of, within
 
 _VARIABLE_FILES = (".tfvars", ".tfvars.json")
 _DEFAULT_FILES = ("terraform.tfvars", "terraform.tfvars.json")
+_IGNORED = (
+    "git ignores `{path}`, so what Terraform would deploy with it is not scanned; pass it with `--var-file`, "
+    "or list it under `deployments` in sandpath.yaml"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,14 +95,45 @@ class VariableFiles:
                     Code.UNUSED_VALUES, "this file sets no variable of any Terraform root", Span(path)
                 )
 
+    def report_ignored(self, root: Source) -> None:
+        """Report the files that would give a root other deployments if git did not ignore them."""
+        if self._given_to(root):
+            return
+        automatic = self.automatic(root.folder)
+        for path, names in self._ignored.items():
+            if path not in automatic and self._would_change(path, names, root):
+                self.workspace.diagnostics.blind_spot(Code.IGNORED_FILE, _IGNORED.format(path=path), Span(path))
+
+    @cached_property
+    def _ignored(self) -> dict[str, Collection[str] | None]:
+        """The variables that each ignored file sets, or None if it does not parse. Their values are not used."""
+        found: dict[str, Collection[str] | None] = {}
+        for path in self.workspace.ignored(*_VARIABLE_FILES):
+            if path not in self.given and not self._is(path, "unused"):
+                try:
+                    found[path] = _parse(self.workspace.peek(path), path).attributes.keys()
+                except InputError:
+                    found[path] = None
+        return found
+
+    def _would_change(self, path: str, names: Collection[str] | None, root: Source) -> bool:
+        if names is None:
+            return self._module_around(path) == root.folder
+        # A layer with nothing but secrets makes no other deployment: a secret is followed without its value.
+        variables = root.configuration.blocks["variable"]
+        secrets = {name for name, block in variables.items() if constant(block.body.value("sensitive")) is True}
+        if self._is(path, "shared") and secrets.issuperset(names):
+            return False
+        return self._belongs(path, names, root)
+
     def entries(self, files: tuple[str, ...]) -> dict[str, Attribute]:
         return {name: entry for path in files for name, entry in self._read(path).items()}
 
     def environments(self, root: Source) -> list[Environment]:
         automatic = self.automatic(root.folder)
-        if given := tuple(path for path in self.given if len(self.roots) == 1 or self._sets(path, root)):
+        if given := self._given_to(root):
             return [Environment("", automatic + given)]
-        files = [path for path in self._loose if path not in automatic and self._belongs(path, root)]
+        files = [path for path in self._loose if path not in automatic and self._is_for(path, root)]
         shared = sorted((path for path in files if self._is(path, "shared")), key=lambda path: path.count("/"))
         own = [path for path in files if path not in shared]
         # A folder with nothing but layers, as `envs/prod/terraform.tfvars` and its secrets, is an environment too.
@@ -117,6 +153,9 @@ class VariableFiles:
         first = [path for path in files if posixpath.basename(path) in _DEFAULT_FILES]
         return (*first, *(path for path in files if path.endswith((".auto.tfvars", ".auto.tfvars.json"))))
 
+    def _given_to(self, root: Source) -> tuple[str, ...]:
+        return tuple(path for path in self.given if len(self.roots) == 1 or self._sets(path, root))
+
     def _stands_alone(self, root: Source, automatic: tuple[str, ...]) -> bool:
         """Whether a plain `terraform apply` has values of its own, and all that it needs."""
         entries = self.entries(automatic)
@@ -130,14 +169,22 @@ class VariableFiles:
         found, listed = set(words(name)), set(self.names[f"{kind}_variable_files"])
         return bool(found & listed) if kind == "unused" else found <= listed or name.endswith(".auto")
 
-    def _belongs(self, path: str, root: Source) -> bool:
-        """To the module that it lies in; failing that, to a root that declares all that it sets."""
+    def _is_for(self, path: str, root: Source) -> bool:
+        return self._module_around(path) in (None, root.folder) and self._belongs(path, self._read(path), root)
+
+    def _belongs(self, path: str, names: Collection[str], root: Source) -> bool:
+        """A file belongs to the module that it lies in; failing that, to a root that declares all the names it sets."""
+        declared = root.configuration.blocks["variable"].keys()
+        if declared.isdisjoint(names):
+            return False
+        module = self._module_around(path)
+        return module == root.folder if module else declared >= set(names)
+
+    def _module_around(self, path: str) -> str | None:
         folder = folder_of(path)
         while folder not in self._module_folders and folder != ".":
             folder = folder_of(folder)
-        if folder in self._module_folders:
-            return folder == root.folder and self._sets(path, root)
-        return self._sets(path, root) and self._read(path).keys() <= root.configuration.blocks["variable"].keys()
+        return folder if folder in self._module_folders else None
 
     def _sets(self, path: str, root: Source) -> bool:
         return not self._read(path).keys().isdisjoint(root.configuration.blocks["variable"])
@@ -146,9 +193,7 @@ class VariableFiles:
         if path not in self._entries:
             self._entries[path] = {}
             try:
-                text = self.workspace.text(path)
-                is_json = path.endswith(".json")
-                body = json_blocks.to_variables(json_syntax.parse(text, path)) if is_json else native.parse(text, path)
+                body = _parse(self.workspace.text(path), path)
                 self._entries[path] = body.attributes
                 for block in body.blocks[:1]:
                     raise InputError(
@@ -157,6 +202,12 @@ class VariableFiles:
             except InputError as error:
                 self.workspace.report(error)
         return self._entries[path]
+
+
+def _parse(text: str, path: str) -> Body:
+    return (
+        json_blocks.to_variables(json_syntax.parse(text, path)) if path.endswith(".json") else native.parse(text, path)
+    )
 
 
 def _is_below(path: str, folder: str, shared: list[str]) -> bool:

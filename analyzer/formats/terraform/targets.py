@@ -111,5 +111,6 @@ def _of_root(checkout: Checkout, root: Source, options: Options) -> Iterator[Tar
             environments = [Environment(name, (*files.automatic(root.folder), *choice.var_files, *files.given))]
         else:
             environments = files.environments(root)
+            files.report_ignored(root)
         kept = replace(choice, name=None) if choice and environments[1:] else choice
         yield from (Target(checkout, root.folder, each, choice=kept) for each in environments)
