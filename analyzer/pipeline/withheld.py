@@ -22,6 +22,7 @@ _SERVICES = deferred(r"""(?m)^["']?services["']? *:""")
 def report(workspace: Workspace, catalog: Catalog) -> None:
     """Call this once the formats have read what they need."""
     _report_stand_ins(workspace)
+    _report_links(workspace, catalog)
     needs = _Needs(workspace, catalog)
     by_reason = defaultdict(list)
     for path, file in sorted(workspace.tree.withheld.items()):
@@ -37,6 +38,16 @@ def _report_stand_ins(workspace: Workspace) -> None:
     for path in sorted(workspace.read_files):
         if reason := unread.stand_in(workspace.peek(path)):
             workspace.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
+
+
+def _report_links(workspace: Workspace, catalog: Catalog) -> None:
+    """No format asks for a link to a folder, and a dev container that is not read is not recognised as one."""
+    for path in workspace.in_view():
+        name = posixpath.basename(path)
+        is_folder_like = "." not in name and unread.may_be_infrastructure(name, catalog)
+        if (is_folder_like or name.endswith("devcontainer.json")) and workspace.tree.real_path(path) is None:
+            message = f"`{path}` leads outside the repository, so it is not read"
+            workspace.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, Span(path))
 
 
 class _Needs:

@@ -141,3 +141,10 @@ def test_a_folder_that_git_cannot_open_is_an_error(history, monkeypatch):
 def test_an_lfs_pointer_does_not_pass_for_the_file_that_terraform_reads(repo):
     repo({"main.tf": 'output "policy" { value = file("policy.txt") }', "policy.txt": POINTER})
     assert unavailable() == [("warning", "policy.txt")]
+
+
+@pytest.mark.parametrize(("name", "is_reported"), [("deploy", True), (".devcontainer.json", True), ("result", False)])
+def test_a_link_out_of_the_repository_may_hide_deployments(repo, name, is_reported):
+    (repo({"compose.yaml": SEALED}) / name).symlink_to("../elsewhere")
+    spots = [each.span.file for each in analyzer.scan().diagnostics if each.code == "unread-deployment"]
+    assert spots == [name] * is_reported
