@@ -21,7 +21,7 @@ from analyzer.syntax.workspace import Workspace, within
 
 VERSION = 1
 FILE_NAMES = ("sandpath.yaml", "sandpath.yml")
-_KEYS = (
+KEYS = (
     "zones",
     "exclude",
     "deployments",
@@ -65,7 +65,7 @@ class Settings:
 
 def parse(text: str, file: str, folder: str, rules: Sequence[Rule], reader: Workspace) -> Settings:
     """`folder` is where in the repository the file's paths and patterns start."""
-    top = fields.document(text, file, _KEYS, VERSION)
+    top = fields.document(text, file, KEYS, VERSION)
     own = custom.read(top.get("custom"), folder, reader, [rule.info.id for rule in rules])
     rules = [*rules, *own.rules]
     catalog = additions.merged(additions.parse(top.get("catalog")), own.catalog)

@@ -30,8 +30,7 @@ from analyzer.model.nodes import (
     Zoning,
 )
 from analyzer.model.options import Declaration
-
-LABEL = "sandpath-zone"
+from analyzer.model.zone_label import LABEL as LABEL
 
 
 def find_sandboxes(

@@ -16,7 +16,7 @@ from analyzer.model.facts.kubernetes import Cluster, Manifests
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Deployment
 from analyzer.model.records import dataclass
-from analyzer.pipeline import ahead
+from analyzer.pipeline import ahead, stray_labels
 from analyzer.pipeline.repository import Part, Repository
 from analyzer.syntax.cache import trees
 from analyzer.syntax.mounts import mounted
@@ -35,6 +35,7 @@ class Declared:
     clusters: list[Cluster]
     roots: list[Root]
     _terraform: TerraformObjects | None
+    _workspace: Workspace
 
     @property
     def deployments(self) -> list[Deployment]:
@@ -42,9 +43,10 @@ class Declared:
         return list(dict.fromkeys(each.deployment for each in everything))
 
     def finish(self, inventory: Inventory) -> None:
-        """Once the platforms have made their nodes, tie those that Terraform declares to their roots."""
+        """Once the platforms have made their nodes, tie Terraform's to their roots, and check the zone labels."""
         if self._terraform:
             self._terraform.finish(self.clusters, inventory)
+        stray_labels.report(self.projects, self.clusters, self.roots, inventory.graph.nodes, self._workspace)
 
 
 def read(repository: Repository) -> Declared:
@@ -70,7 +72,9 @@ def read(repository: Repository) -> Declared:
     formed = clusters.form(manifests, repository.workspace.diagnostics)
     if terraform:
         terraform.mark_rivals(formed)
-    return Declared(hosts.parted(projects), formed, terraform.roots if terraform else [], terraform)
+    return Declared(
+        hosts.parted(projects), formed, terraform.roots if terraform else [], terraform, repository.workspace
+    )
 
 
 def _report_submodules(part: Part, catalog: Catalog) -> None:

@@ -15,6 +15,7 @@ from analyzer.model.diagnostics import InputError, UsageError
 from analyzer.model.options import Options
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.pipeline import stray_settings
 from analyzer.syntax import git, limits
 from analyzer.syntax.encoding import decode
 from analyzer.syntax.environments import FolderNames
@@ -100,6 +101,8 @@ def open_repository(request: Request) -> Repository:
     tops = [top for folder, _ in found for top in (roots if folder == "." and "" not in roots else [folder])]
     partial = bool(request.compose_files) or not all(any(within(top, path) for path in paths) for top in tops)
     parts = [Part(workspace, options, "", tree)] if "" in trees else _parts(workspace, trees, options, catalog)
+    nearest = [_nearest_file(name, tree, _below(root, given)) for name, root in roots.items() if given]
+    stray_settings.report(workspace, list(filter(None, nearest)), given=chosen.file, is_replaced=bool(request.config))
     return Repository(workspace, chosen, options, catalog, partial, tuple(parts))
 
 
@@ -266,18 +269,21 @@ def _given_settings(config: PathLike, roots: dict[str, Path], reader: Workspace,
 
 def _nearest_settings(mount: str, tree: FileTree, paths: Sequence[str]) -> tuple[str, Settings]:
     reader = Workspace(Mounts({mount: tree}) if mount else tree)
+    file = _nearest_file(mount, reader.tree, paths)
+    if file is None:
+        return mount or ".", Settings(rules.built_in())
+    folder = folder_of(file)
+    try:
+        return folder, _confined(settings.parse(reader.text(file), file, folder, rules.built_in(), reader), mount)
+    except InputError as error:
+        raise UsageError(str(error)) from None
+
+
+def _nearest_file(mount: str, tree: FileTree, paths: Sequence[str]) -> str | None:
     start = PurePosixPath(os.path.commonpath(paths).replace(os.sep, "/"))
-    for folder in (mounted(mount, str(each)) for each in (start, *start.parents)):
-        for name in settings.FILE_NAMES:
-            file = str(PurePosixPath(folder, name))
-            if reader.tree.is_file(file):
-                try:
-                    return folder, _confined(
-                        settings.parse(reader.text(file), file, folder, rules.built_in(), reader), mount
-                    )
-                except InputError as error:
-                    raise UsageError(str(error)) from None
-    return mount or ".", Settings(rules.built_in())
+    folders = (mounted(mount, str(each)) for each in (start, *start.parents))
+    files = (str(PurePosixPath(folder, name)) for folder in folders for name in settings.FILE_NAMES)
+    return next(filter(tree.is_file, files), None)
 
 
 def _confined(own: Settings, mount: str) -> Settings:

@@ -71,6 +71,12 @@ environments:
 # A values file with one of these in its path only shows how one is written.
 sample_values: [example, examples, sample, samples, template, ci, tests]
 
+# Manifests that are kept for reference, by a word in a folder's name, a word in the file's, or the file's last word.
+shelved_folders:
+  [archive, archives, archived, attic, backup, backups, bak, deprecated, disabled, doc, docs, draft, drafts, example,
+   examples, graveyard, legacy, obsolete, old, optional, retired, sample, samples, trash, unused, wip]
+shelved_files: [example, examples, sample, samples]
+shelved_endings: [archived, bak, deprecated, disabled, dist, draft, obsolete, old, orig, unused]
 # Each folder inside one of these is an environment, or a cluster.
 environment_folders: [overlays, overlay, environments, environment, envs, env, stages]
 cluster_folders: [clusters]

@@ -28,6 +28,12 @@ sample_words: [example, examples, sample, samples, template, tmpl, tpl, dist]
 base_words: [base, common, core, main, shared]
 # A Compose file in such a place is filled in by another tool before it is used.
 template_paths: ["*/templates/*", "*{{*"]
+# Endings of files that may be Compose files too: of templates and examples, of examples alone, and of old copies.
+template_endings:
+  [.j2, .jinja, .jinja2, .tpl, .tftpl, .tmpl, .template, .gotmpl, .envsubst, .erb, .ejs, .hbs, .mustache, .liquid, .in,
+   .example, .sample, .dist]
+sample_endings: [.example, .sample, .dist]
+backup_endings: [.bak, .backup, .old, .orig, .rej, .save, .disabled]
 
 # The examples of a missing file, in order of choice. {name} is its name, {bare} that without a leading dot, and
 # {stem} and {suffix} the parts around its last dot: `.env` has an empty stem.

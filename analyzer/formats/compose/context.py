@@ -27,6 +27,9 @@ class Conventions:
     sample_names: tuple[str, ...]
     chart_files: tuple[str, ...]
     home_variables: tuple[str, ...]
+    template_endings: tuple[str, ...]
+    sample_endings: tuple[str, ...]
+    backup_endings: tuple[str, ...]
     file_names: Globs
     foreign_paths: Globs
     template_paths: Globs
@@ -44,6 +47,9 @@ def conventions(catalog: Catalog) -> Conventions:
         sample_names=tuple(table["sample_names"]),
         chart_files=tuple(table["chart_files"]),
         home_variables=tuple(table["home_variables"]),
+        template_endings=tuple(table["template_endings"]),
+        sample_endings=tuple(table["sample_endings"]),
+        backup_endings=tuple(table["backup_endings"]),
         file_names=patterns(table["file_names"]),
         foreign_paths=patterns(table["foreign_paths"]),
         template_paths=patterns(table["template_paths"]),

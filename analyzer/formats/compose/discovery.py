@@ -7,18 +7,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import field
 
+from analyzer.formats.compose import templates
 from analyzer.formats.compose.context import Context, beside
 from analyzer.formats.compose.devcontainers import Devcontainer
 from analyzer.formats.compose.environment import project_environment
 from analyzer.formats.compose.outlines import Outline, completes, outline, stacks
-from analyzer.formats.compose.recognition import Verdict, is_sample, is_template, recognise
+from analyzer.formats.compose.recognition import ENDINGS, Verdict, is_sample, is_template, recognise
 from analyzer.model.diagnostics import Code
 from analyzer.model.options import ComposeChoice
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax.workspace import folder_of, join
-
-_ENDINGS = (".yml", ".yaml")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +35,8 @@ class Plan:
 def discover(context: Context, devcontainers: Collection[Devcontainer], taken: Collection[str]) -> list[Plan]:
     """The projects of the scanned paths, leaving the `taken` files alone."""
     search = _Search(context)
-    found = [path for path in context.workspace.candidates(*_ENDINGS) if path not in taken]
-    found += [path for path in _named_otherwise(context) if path not in taken]
+    found = [path for path in context.workspace.candidates(*ENDINGS) if path not in taken]
+    found += sorted({*_named_otherwise(context), *templates.readable(context)}.difference(taken))
     files = search.without_samples([path for path in found if search.verdict(path) is not Verdict.OTHER])
     declared = [
         *search.listed_in_env(files),
@@ -51,7 +50,7 @@ def _named_otherwise(context: Context) -> Iterator[str]:
     """Files that the user named, and that are Compose files in spite of their ending."""
     workspace = context.workspace
     for path in workspace.paths:
-        if not path.lower().endswith(_ENDINGS) and workspace.tree.is_file(path):
+        if not path.lower().endswith(ENDINGS) and workspace.tree.is_file(path):
             text = workspace.peek(path)
             if text.startswith("services:") or "\nservices:" in text or ('"services"' in text and '"image"' in text):
                 yield path
@@ -197,7 +196,7 @@ class _Search:
         workspace = self.context.workspace
         if not self.folders:
             self.folders = defaultdict(list)
-            for path in sorted(each for each in workspace.tree.files if each.lower().endswith(_ENDINGS)):
+            for path in sorted(each for each in workspace.tree.files if each.lower().endswith(ENDINGS)):
                 self.folders[folder_of(path)].append(path)
         return [
             self.outline(path)

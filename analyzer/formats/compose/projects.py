@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.secrets import SecretFinder
-from analyzer.formats.compose import devcontainers
+from analyzer.formats.compose import devcontainers, templates
 from analyzer.formats.compose.context import Context, conventions
 from analyzer.formats.compose.devcontainers import Devcontainer
 from analyzer.formats.compose.discovery import Plan, discover
@@ -48,11 +48,15 @@ def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Proje
     choices = [ComposeChoice(options.compose_files)] if options.compose_files else options.compose
     readings = [_read(context.fresh(), Plan(choice), editors) for choice in choices if choice.files]
     if not options.compose_files:
-        taken = {path for each in readings for path in (*each.project.deployment.files, *each.drawn_in)}
-        readings += [_read(context.fresh(), plan, editors) for plan in discover(context, editors, taken)]
+        readings += [_read(context.fresh(), plan, editors) for plan in discover(context, editors, _files(readings))]
+        templates.report_unread(context, _files(readings))
     readings = [each for each in readings if each.project.containers or each.project.networks or each.project.volumes]
     _mark_rivals(readings)
     return _sharing_hosts([each.project for each in readings])
+
+
+def _files(readings: list[_Reading]) -> set[str]:
+    return {path for each in readings for path in (*each.project.deployment.files, *each.drawn_in)}
 
 
 def _read(context: Context, plan: Plan, editors: Collection[Devcontainer]) -> _Reading:
@@ -70,8 +74,8 @@ def _read(context: Context, plan: Plan, editors: Collection[Devcontainer]) -> _R
     resources = Resources(context, model)
     found = tuple(_with_signs(container, editors) for container in containers(resources))
     for each in context.diagnostics.sorted():
-        level = Level.WARNING if plan.tentative and each.level is Level.ERROR else each.level
-        workspace.diagnostics.add(replace(each, level=level))
+        is_excused = plan.tentative and each.level is Level.ERROR
+        workspace.diagnostics.add(replace(each, level=Level.WARNING, code=Code.UNREAD_TEMPLATE) if is_excused else each)
 
     name = model.name.literal if model.named else None
     project = Project(

@@ -16,6 +16,8 @@ from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax.workspace import folder_of, join
 from analyzer.syntax.yaml_tree import YAML_12
 
+ENDINGS = (".yml", ".yaml")
+
 _FIRST_CONTENT = deferred(r"^( *+)(?!---|%)([^#\s])", re.MULTILINE)
 _FLOW_KEY = deferred(r"""["']?(services|include)["']?\s*:""")
 _IMAGE_LINE = deferred(r"""(^[ \t]++|[{,] *+)["']?(image["']? *: *[^\s{]|(build|extends)["']? *:)""", re.MULTILINE)
@@ -61,11 +63,15 @@ def recognise(context: Context, path: str) -> Verdict:
 
 
 def is_sample(context: Context, path: str) -> bool:
-    return not context.conventions.sample_words.isdisjoint(words(posixpath.basename(path)))
+    """An ending such as `.tpl` does not make one: what another tool renders from a template is deployed."""
+    conventions = context.conventions
+    stem, ending = posixpath.splitext(posixpath.basename(path))
+    return ending.lower() in conventions.sample_endings or not conventions.sample_words.isdisjoint(words(stem))
 
 
 def is_template(context: Context, path: str) -> bool:
-    return bool(context.conventions.template_paths.match(f"/{path}"))
+    conventions = context.conventions
+    return bool(conventions.template_paths.match(f"/{path}")) or path.lower().endswith(conventions.template_endings)
 
 
 def defines_nothing(tree: Mapping) -> bool:

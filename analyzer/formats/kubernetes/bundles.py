@@ -31,6 +31,7 @@ class Bundle:
     """`namespace` is for the objects that have none. Kustomize would add a hash to the names of the `hashed` ones.
 
     `entry` is the kustomization or Chart.yaml by which it was discovered. Those of one `family` are alternatives.
+    `shelf` names the files that it belongs with, if nothing is seen to deploy them.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Bundle:
     hashed: frozenset[Mapping] = frozenset()
     entry: str = ""
     family: str = ""
+    shelf: str = ""
 
 
 def finish(bundles: Sequence[Bundle], reader: Reader) -> list[Manifests]:
@@ -61,8 +63,9 @@ def finish(bundles: Sequence[Bundle], reader: Reader) -> list[Manifests]:
         ]
         for number, version in enumerate(_versions(resources), 1):
             name = bundle.name if number == 1 else f"{bundle.name} (definition {number})"
-            found.append(Manifests(Deployment(name, "kubernetes", bundle.files), version, bundle.cluster))
-            families.setdefault(bundle.family, []).append(found[-1].deployment)
+            deployment = Deployment(name, "kubernetes", bundle.files)
+            found.append(Manifests(deployment, version, bundle.cluster, shelf=bundle.shelf))
+            families.setdefault(bundle.family, []).append(deployment)
     for family, members in families.items():
         for member in members if family else ():
             member.rivals.update(other for other in members if other is not member)

@@ -5,10 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from analyzer.catalog import Catalog
-from analyzer.formats.kubernetes import bundles, configured, documents, folders, generated_names, unlisted, unread
+from analyzer.formats.kubernetes import (
+    bundles,
+    configured,
+    documents,
+    folders,
+    generated_names,
+    shelves,
+    unlisted,
+    unread,
+)
 from analyzer.formats.kubernetes.bundles import Bundle
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
 from analyzer.formats.kubernetes.gitops.walk import Walk, deployers
@@ -17,6 +27,7 @@ from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.kustomize.discovery import Kustomizations
 from analyzer.formats.kubernetes.objects import identity
 from analyzer.formats.kubernetes.reader import Reader
+from analyzer.formats.kubernetes.shelves import Shelf
 from analyzer.formats.kubernetes.sources import Sources
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Manifests
@@ -27,6 +38,7 @@ from analyzer.syntax.standard_input import STANDARD_INPUT
 from analyzer.syntax.workspace import Workspace, folder_of
 
 _MOST_ENVIRONMENTS = 12
+_UNLISTED = "no kustomization lists this file"
 
 
 def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Manifests]:
@@ -99,7 +111,12 @@ def _default_releases(sources: Sources, walk: Walk, used: set[str]) -> list[Bund
         reader.diagnostics.note(
             Code.ASSUMED, f"{message}; list its releases under `deployments` in sandpath.yaml", Span(bundle.entry)
         )
-    return found
+    return [_shelved(bundle, reader) for bundle in found]
+
+
+def _shelved(release: Bundle, reader: Reader) -> Bundle:
+    shelf = shelves.by_name(release.entry, reader)
+    return replace(release, shelf=shelf.name) if shelf else release
 
 
 def _releases(folder: str, sources: Sources) -> Iterator[Bundle]:
@@ -159,35 +176,70 @@ class _Discovered:
 
     def remaining(self, deployed: set[str], synced: set[str]) -> Iterator[Bundle]:
         """What no GitOps object deploys. `synced` are the folders that those deploy from."""
-        reader, kustomizations = self._reader, self._kustomizations
-        for leaf in self.leaves:
-            if leaf.entry not in deployed:
-                reason = self._why_undeployed(leaf.entry, synced)
-                yield (
-                    replace(leaf, objects=tuple(unlisted.without_policies(leaf.objects, reason, reader)))
-                    if reason
-                    else leaf
-                )
+        leaves = [leaf for leaf in self.leaves if leaf.entry not in deployed]
+        loose = self._without_patches(deployed)
+        shelved = {path: self._shelf_of_file(path, synced) for path in loose}
+        shelved |= {leaf.entry: self._shelf_of_leaf(leaf, synced) for leaf in leaves}
+        contents = loose | {leaf.entry: list(leaf.objects) for leaf in leaves}
+        kept = unlisted.without_idle_policies(contents, shelved, self._reader)
+        for leaf in leaves:
+            shelf = shelved[leaf.entry]
+            yield replace(leaf, objects=tuple(kept[leaf.entry]), shelf=shelf.name if shelf else "")
+        # Files that still hold a policy are kept apart, so that the cluster can be scanned without them.
+        apart = {
+            shelf.name for path, shelf in shelved.items() if shelf and unlisted.restricts(kept[path], self._reader)
+        }
+        by_shelf: dict[str, dict[str, list[Mapping]]] = {"": {}}
+        for path in loose:
+            shelf = shelved[path]
+            by_shelf.setdefault(shelf.name if shelf and shelf.name in apart else "", {})[path] = kept[path]
+        for name, files in by_shelf.items():
+            yield from (replace(bundle, shelf=name) for bundle in self.folders(files))
+
+    def _without_patches(self, deployed: set[str]) -> dict[str, list[Mapping]]:
         built = {(key.kind, key.name) for leaf in self.leaves for key in map(identity, leaf.objects)}
-        listing = {folder_of(path) for path in kustomizations.parts if reader.workspace.tree.is_file(path)}
         files = {}
         for path, found in self.loose.items():
             if path in deployed:
                 continue
-            is_beside = folder_of(path) in listing and not reader.workspace.is_named(path)
-            reason = "no kustomization lists this file" if is_beside else self._why_undeployed(path, synced)
-            if is_beside or not kustomizations.found.keys().isdisjoint(_folders_around(path)):
-                found = unlisted.without_patches(found, built if is_beside else (), reader)
-            files[path] = unlisted.without_policies(found, reason, reader) if reason else found
-        yield from self.folders(files)
+            is_beside = self._is_beside_listed(path)
+            if is_beside or not self._kustomizations.found.keys().isdisjoint(_folders_around(path)):
+                found = unlisted.without_patches(found, built if is_beside else (), self._reader)
+            files[path] = found
+        return files
 
-    def _why_undeployed(self, path: str, synced: set[str]) -> str:
+    @cached_property
+    def _listing(self) -> set[str]:
+        return {folder_of(path) for path in self._kustomizations.parts if self._reader.workspace.tree.is_file(path)}
+
+    def _is_beside_listed(self, path: str) -> bool:
+        return folder_of(path) in self._listing and not self._reader.workspace.is_named(path)
+
+    def _shelf_of_file(self, path: str, synced: set[str]) -> Shelf | None:
+        if self._is_beside_listed(path):
+            return Shelf(path, _UNLISTED)
+        return self._shelf(path, synced) or self._below_kustomization(path)
+
+    def _shelf_of_leaf(self, leaf: Bundle, synced: set[str]) -> Shelf | None:
+        """One that runs workloads is a deployment in its own right, even in the folder of another."""
+        shelf = self._shelf(leaf.entry, synced)
+        if shelf or unlisted.runs(leaf.objects, self._reader):
+            return shelf
+        return self._below_kustomization(folder_of(leaf.entry))
+
+    def _shelf(self, path: str, synced: set[str]) -> Shelf | None:
         if self._reader.workspace.is_named(path):
-            return ""
+            return None
         around = _folders_around(path)
         if not self._kustomizations.left_out.isdisjoint([path, *around]):
-            return "a kustomization has this commented out"
-        return "" if synced.isdisjoint(around) else "Argo CD or Flux deploys the folder around it without this file"
+            return Shelf(path, "a kustomization has this commented out")
+        if not synced.isdisjoint(around):
+            return Shelf(path, "Argo CD or Flux deploys the folder around it without this file")
+        return shelves.by_name(path, self._reader)
+
+    def _below_kustomization(self, path: str) -> Shelf | None:
+        around = shelves.folders_around(path, self._reader)
+        return next((Shelf(folder, _UNLISTED) for folder in around if folder in self._kustomizations.found), None)
 
     def _candidates(self) -> list[str]:
         workspace = self._reader.workspace

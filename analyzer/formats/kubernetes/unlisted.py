@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable
 
 from analyzer.formats.kubernetes.objects import identity
 from analyzer.formats.kubernetes.reader import Reader
+from analyzer.formats.kubernetes.shelves import Shelf
 from analyzer.formats.kubernetes.trees import entries, items, string
 from analyzer.model.diagnostics import Code
 from analyzer.model.tree import Mapping, Tree
@@ -27,10 +28,30 @@ def without_patches(found: list[Mapping], built: Container[tuple[str, str]], rea
     return kept
 
 
+def runs(found: Iterable[Mapping], reader: Reader) -> bool:
+    return any(string(tree, "kind") in reader.kinds.running for tree in found)
+
+
+def restricts(found: Iterable[Mapping], reader: Reader) -> bool:
+    return any(string(tree, "kind") in reader.kinds.restricting for tree in found)
+
+
+def without_idle_policies(
+    files: dict[str, list[Mapping]], shelves: dict[str, Shelf | None], reader: Reader
+) -> dict[str, list[Mapping]]:
+    """The objects of each file, less the policies of a shelf that has no workload."""
+    in_use = {shelf.name for path, shelf in shelves.items() if shelf and runs(files[path], reader)}
+    return files | {
+        path: without_policies(files[path], shelf.reason, reader)
+        for path, shelf in shelves.items()
+        if shelf and shelf.name not in in_use
+    }
+
+
 def without_policies(found: Iterable[Mapping], reason: str, reader: Reader) -> list[Mapping]:
     """Policies stay only if they come with the workloads that they are presumably for."""
     objects = list(found)
-    if any(string(tree, "kind") in reader.kinds.running for tree in objects):
+    if runs(objects, reader):
         return objects
     dropped = [tree for tree in objects if string(tree, "kind") in reader.kinds.restricting]
     for tree in {tree.span.file: tree for tree in reversed(dropped)}.values():

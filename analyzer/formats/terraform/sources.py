@@ -6,8 +6,9 @@ import json
 import posixpath
 import re
 from dataclasses import field, replace
+from urllib.parse import parse_qsl
 
-from analyzer.formats.terraform import configuration
+from analyzer.formats.terraform import configuration, versions
 from analyzer.formats.terraform.budget import Overruns
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.summaries.catalog import Summaries, Summary
@@ -47,6 +48,26 @@ class Source:
     summary: Summary | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class _Download:
+    """What `terraform init` recorded of one call. Only a module from a registry has a `version`."""
+
+    address: str
+    version: str
+    folder: str
+
+    def fits(self, address: str, constraint: str | None) -> bool:
+        """Whether this is the revision that a call of the same package asks for."""
+        return _revision(self.address) == _revision(address) and (
+            not constraint or versions.allows(constraint, self.version)
+        )
+
+
+def _revision(address: str) -> dict[str, str]:
+    """The arguments of an address, such as `ref`, less those that only say how to download it."""
+    return {key: value for key, value in parse_qsl(address.partition("?")[2]) if key not in ("depth", "sshkey")}
+
+
 class NotHere(Exception):
     """The message completes "its files ..."."""
 
@@ -75,7 +96,7 @@ class Sources:
     _loaded: dict[str, Configuration] = field(default_factory=dict)
     _real: dict[str, str | None] = field(default_factory=dict)
     _files: dict[str, list[str]] = field(default_factory=dict)
-    _installed: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
+    _installed: dict[str, dict[str, _Download]] = field(default_factory=dict)
 
     def folder(self, folder: str) -> Source:
         if folder not in self._loaded:
@@ -88,11 +109,12 @@ class Sources:
     ) -> Source:
         """The module that a call names. `key` is the names of the calls from the root, joined with dots."""
         if not is_local(address):
-            remote = parse_remote(address, version)
-            package, folder = self._manifest(root).get(key, (None, ""))
-            if package == str(remote) and configuration.module_files(self.files_in(folder)):
-                return self._downloaded(folder, at)
-            return self._summarised(remote, call)
+            remote, download = parse_remote(address, version), self._manifest(root).get(key)
+            if download is None or not self._holds(download, remote):
+                return self._summarised(remote, call)
+            if download.fits(address, version):
+                return self._downloaded(download.folder, at)
+            return self._summarised(remote, call, absence="`.terraform` holds another version than this call asks for")
         if caller.remote:
             return self._summarised(replace(caller.remote, folder=join(caller.remote.folder, address) or ".."), call)
         real = self.local_folder(caller.folder, address)
@@ -115,10 +137,14 @@ class Sources:
             self._files[folder] = self.workspace.tree.files_in(folder)
         return self._files[folder]
 
-    def _summarised(self, remote: Remote, call: Body) -> Source:
+    def _holds(self, download: _Download, remote: Remote) -> bool:
+        is_same_package = str(parse_remote(download.address)) == str(remote)
+        return is_same_package and bool(configuration.module_files(self.files_in(download.folder)))
+
+    def _summarised(self, remote: Remote, call: Body, absence: str = "not here") -> Source:
         if self.summaries and (summary := self.summaries.find(remote.package, remote.folder, remote.version, call)):
             return Source(summary.row.configuration, ".", True, remote, tuple(summary.row.main), summary)
-        raise NotHere(f"are in `{remote}` and not here; run `terraform get` to have them read")
+        raise NotHere(f"are in `{remote}` and {absence}; run `terraform get` to have them read")
 
     def _downloaded(self, folder: str, at: Span) -> Source:
         def read(path: str) -> str:
@@ -133,14 +159,17 @@ class Sources:
             self._loaded[folder] = configuration.load(self.files_in(folder), read, report)
         return Source(self._loaded[folder], folder, is_foreign=True)
 
-    def _manifest(self, root: str) -> dict[str, tuple[str, str]]:
-        """The source and folder of each call, as `terraform init` recorded them."""
+    def _manifest(self, root: str) -> dict[str, _Download]:
+        """The downloads of a root, by the keys of their calls."""
         if root not in self._installed:
             try:
                 rows = json.loads(self.workspace.peek(join(root, ".terraform/modules/modules.json") or ""))["Modules"]
-                found = {row["Key"]: (row["Source"], join(root, row["Dir"].replace("\\", "/"))) for row in rows}
-                found = {key: (str(parse_remote(source)), folder) for key, (source, folder) in found.items()}
+                found = {
+                    row["Key"]: _Download(address=str(row["Source"]), version=str(row.get("Version")), folder=folder)
+                    for row in rows
+                    if (folder := join(root, row["Dir"].replace("\\", "/")))
+                }
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 found = {}  # each call that needed it is then reported
-            self._installed[root] = {key: (source, folder) for key, (source, folder) in found.items() if folder}
+            self._installed[root] = found
         return self._installed[root]

@@ -28,11 +28,15 @@ class Resource:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Manifests:
-    """The objects of one deployment. `cluster` is set where the files or the configuration name its cluster."""
+    """The objects of one deployment. `cluster` is set where the files or the configuration name its cluster.
+
+    `shelf` is set if nothing is seen to deploy them. It names the files that they are kept with, such as an archive.
+    """
 
     deployment: Deployment
     resources: tuple[Resource, ...]
     cluster: str | None = None
+    shelf: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,0 +1,44 @@
+import pytest
+
+from tests.formats.kubernetes.samples import pod, policy
+
+LISTED = {"k8s/kustomization.yaml": "resources: [pod.yaml]", "k8s/pod.yaml": pod("sandbox")}
+LOOSE = {"k8s/pod.yaml": pod("sandbox")}
+OPEN, SEALED = ["Pod/default/sandbox"], ["NetworkPolicy/default/deny", "Pod/default/sandbox"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        LISTED | {"k8s/policies/deny.yaml": policy()},
+        LISTED | {"k8s/a/b/deny.yaml": policy()},
+        LISTED | {"k8s/policies/deny.yaml": policy(), "k8s/policies/kustomization.yaml": "resources: [deny.yaml]"},
+        LOOSE | {"archive/deny.yaml": policy()},
+        LOOSE | {"k8s/_old-policies/2024/deny.yaml": policy()},
+        LOOSE | {"archive/deny.yaml": policy(), "archive/kustomization.yaml": "resources: [deny.yaml]"},
+        LOOSE | {"k8s/deny.example.yaml": policy()},
+        LOOSE | {"k8s/sample-policy.yaml": policy()},
+        LOOSE | {"k8s/deny.disabled.yaml": policy()},
+    ],
+)
+def test_a_policy_that_nothing_deploys_is_left_out_with_a_note(scan, files):
+    found = scan(files)
+    assert found.clusters == [OPEN]
+    (note,) = found.said()
+    assert "taken as not deployed" in note
+
+
+@pytest.mark.parametrize(
+    ("files", "paths"),
+    [
+        (LOOSE | {"policies/deny.yaml": policy()}, ["."]),
+        (LOOSE | {"k8s/deny-old-clients.yaml": policy()}, ["."]),
+        (LOOSE | {"archive/deny.yaml": policy()}, ["k8s", "archive"]),
+        (LISTED | {"k8s/policies/deny.yaml": policy()}, ["k8s", "k8s/policies"]),
+        (LISTED | {"k8s/policies/deny.yaml": policy()}, ["k8s", "k8s/policies/deny.yaml"]),
+        (LOOSE | {"kustomization.yaml": "resources: [k8s/pod.yaml, old/deny.yaml]", "old/deny.yaml": policy()}, ["."]),
+        ({"legacy/apps/pod.yaml": pod("sandbox"), "legacy/policies/deny.yaml": policy()}, ["."]),
+    ],
+)
+def test_a_policy_that_is_listed_named_or_with_its_workloads_seals(scan, files, paths):
+    assert scan(files, paths).clusters == [SEALED]
