@@ -41,8 +41,8 @@ def report(
             if not _is_applied(mention, nodes_at.get(span, [])):
                 workspace.diagnostics.add(mention.unapplied(where))
                 reported.add(span)
-    for span, declared_here in nodes_at.items():
-        if span not in reported:
+    for place, declared_here in nodes_at.items():
+        if place not in reported:
             for error in _misspelt(declared_here):
                 workspace.diagnostics.add(error)
 

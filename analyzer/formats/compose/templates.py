@@ -14,6 +14,7 @@ from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 
 _DIRECTIVE = deferred(r"\{\{|\{%|<%|%\{|@[A-Z_]+@")
+_CONTROL = deferred(r"(?m)^[ \t#]*+(\{\{|\{%|<%|%\{)")  # a line of its own decides which other lines are there
 _HELM_VALUE = deferred(r"\{\{[^{}\n]{0,80}\.Values\b")
 _SERVICES = deferred(r"(?m)^services *:")
 _RUNNABLE = deferred(r"(?m)^[ \t]++(image|build|extends) *:")
@@ -21,12 +22,12 @@ _TOP_KEY = deferred(r"(?m)^([\w.-]++) *:")
 
 
 def readable(context: Context) -> Iterator[str]:
-    """The files that are not named as YAML, and may be Compose files as they stand."""
+    """The files that are not named as YAML, and have a Compose file's structure before they are rendered."""
     for path in _candidates(context):
         if not path.lower().endswith(ENDINGS) and _is_meant_as_compose(context, path):
             if path.lower().endswith(context.conventions.backup_endings):
                 context.workspace.skipped.add(path)
-            elif not _needs_rendering(context, path):
+            elif not _CONTROL.search(context.workspace.peek(path)):
                 yield path
 
 

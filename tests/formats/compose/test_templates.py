@@ -40,6 +40,11 @@ def test_a_template_is_a_blind_spot(load, name, text):
     assert (unread(found), found.said("error")) == ([name], [])
 
 
+def test_a_template_with_placeholders_alone_is_read_too(load):
+    found = load({"compose.yml.j2": "services:\n  web:\n    image: app:{{ tag }}\n"})
+    assert (found.files, unread(found)) == ([("compose.yml.j2",)], ["compose.yml.j2"])
+
+
 def test_beside_a_real_project_a_template_counts_and_examples_and_old_copies_are_skipped(load):
     found = load(dict.fromkeys(["compose.yaml", "compose.yaml.tpl", "compose.yaml.example", "compose.yaml.bak"], PLAIN))
     assert found.files == [("compose.yaml",), ("compose.yaml.tpl",)]
