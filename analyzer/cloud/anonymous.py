@@ -9,6 +9,7 @@ from typing import NamedTuple
 from analyzer.model.edges import NO_TRAITS, Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import PLUMBING, Deployment, Kind, Node, Zone
+from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.ports import Ports
 
 _WEB = Ports.tcp(80) | Ports.tcp(443)
@@ -23,6 +24,7 @@ class Opening(NamedTuple):
     cause: Cause
     assumption: str | None
     traits: frozenset[str] = NO_TRAITS
+    parts: Parts = WHOLE
 
 
 def connect(graph: Graph, service: str, openings: Callable[[], Iterable[Opening]]) -> None:
@@ -33,13 +35,15 @@ def connect(graph: Graph, service: str, openings: Callable[[], Iterable[Opening]
     @cache
     def hubs() -> dict[Deployment | None, Node]:
         found: dict[Deployment | None, Node] = {}
-        for store, access, why, cause, assumption, traits in openings():
+        for store, access, why, cause, assumption, traits, parts in openings():
             if store.deployment not in found:
                 names, plumbing = ("the anonymous caller",), frozenset({PLUMBING})
                 found[store.deployment] = Node(f"{store.id}/anonymous", Kind.NETWORK, names, "caller", traits=plumbing)
             hub = found[store.deployment]
             ends = (hub, Access.REACH, store, access)
-            edge = Edge(*ends, Mechanism.IDENTITY, why, cause.span, cause, assumption, needs, traits=traits)
+            edge = Edge(
+                *ends, Mechanism.IDENTITY, why, cause.span, cause, assumption, needs, traits=traits, parts=parts
+            )
             onward.setdefault(hub, []).append(edge)
         return found
 

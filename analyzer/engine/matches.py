@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import field, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import NamedTuple
 
 from analyzer.engine.grading import Grader, source_profile
@@ -14,6 +14,8 @@ from analyzer.engine.trails import Trail
 from analyzer.model.edges import Access, Cause
 from analyzer.model.findings import Path, Severity
 from analyzer.model.nodes import DATA_STORE, PLUMBING, Kind, Node
+from analyzer.model.parts import WHOLE, Parts
+from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.rules import Case, Rule
 
@@ -34,16 +36,33 @@ class Match(NamedTuple):
 
     @property
     def gain(self) -> Gain:
-        return Gain(self.severity, self.trail.edge.access, self.trail.certain)
+        trail = self.trail
+        return Gain(self.severity, trail.edge.access, trail.certain, trail.ports or NO_PORTS, trail.edge.parts)
 
 
 class Gain(NamedTuple):
+    """What a path gets: how strong it is and, in `ports` and `parts`, how wide. Only a connection has ports."""
+
     severity: Severity
     access: Access
     certain: bool
+    ports: Ports = ALL_PORTS
+    parts: Parts = WHOLE
 
-    def covers(self, other: Gain) -> bool:
+    def is_as_strong_as(self, other: Gain) -> bool:
         return self.access >= other.access and self.certain >= other.certain and self.severity >= other.severity
+
+    def is_within(self, others: Iterable[Gain]) -> bool:
+        """Whether the others that are as strong have, taken together, all of its ports and parts."""
+        strong = [each for each in others if each.is_as_strong_as(self)]
+        return self.is_no_wider_than(strong)
+
+    def is_no_wider_than(self, others: Sequence[Gain]) -> bool:
+        if self in others or any(each.access is Access.CONTROL for each in others):
+            return True
+        if self.access is Access.REACH:
+            return not self.ports - reduce(Ports.__or__, (each.ports for each in others), NO_PORTS)
+        return self.parts.is_within([each.parts for each in others if each.access >= self.access])
 
 
 class Exposed(NamedTuple):
@@ -102,7 +121,7 @@ def worst_first(match: Match) -> tuple[object, ...]:
 class Ranking:
     """The worst match for each target, worst first. One beyond a large hub serves many sandboxes.
 
-    `twins` are the worst for the same targets in other alternative deployments.
+    `twins` are further matches for the same targets: in other alternative deployments, or on other ports or parts.
     """
 
     matches: list[Match]
@@ -112,12 +131,16 @@ class Ranking:
     @staticmethod
     def of(matches: Iterable[Match]) -> Ranking:
         by_target: dict[str, Match] = {}
-        twins: dict[Node, Match] = {}
+        by_node: defaultdict[Node, list[Match]] = defaultdict(list)
+        twins = []
         for match in sorted(matches, key=worst_first):
-            target = match.target
-            if by_target.setdefault(target.id, match).target is not target:
-                twins.setdefault(target, match)
-        return Ranking(list(by_target.values()), tuple(twins.values()))
+            worse = by_node[match.target]
+            if worse and match.gain.is_no_wider_than([each.gain for each in worse]):
+                continue
+            worse.append(match)
+            if by_target.setdefault(match.target.id, match) is not match:
+                twins.append(match)
+        return Ranking(list(by_target.values()), tuple(twins))
 
     @cached_property
     def targets(self) -> frozenset[str]:
@@ -176,9 +199,10 @@ class Exposure:
         """What is left when only some targets are kept."""
         exposed = self.exposed
         if isinstance(keep, Selective) and self.shared_with:
-            asked = self.ranking.among(keep.concerns)
-            if not asked or not self.ranking.twins:
-                gone = {each.target.id for each in asked if not (each.target.id in self.apart or keep(exposed(each)))}
+            asked = [each for each in self.ranking.among(keep.concerns) if each.target.id not in self.apart]
+            verdicts = {(each.target.id, keep(exposed(each))) for each in asked}
+            if len(verdicts) == len(dict(verdicts)):  # each target goes or stays with all of its twins
+                gone = {target for target, stays in verdicts if not stays}
                 left = replace(self, apart=self.apart | gone)
                 return left if next(iter(left), None) else None
         ids = keep.asks(self) if isinstance(keep, Narrow) and self.shared_with else None

@@ -204,7 +204,7 @@ class _Fixpoint:
     def key(self, trail: Trail) -> tuple[object, ...]:
         edge = trail.edge
         if self.searcher.by_cause:
-            return edge.target, edge.access, trail.ports, trail.via, trail.cause, trail.traits
+            return edge.target, edge.access, trail.ports, trail.via, trail.cause, trail.traits, edge.parts
         return edge.target, edge.access, trail.ports, trail.via
 
     def join(self, gains: Gains, shared: _Fixpoint) -> None:

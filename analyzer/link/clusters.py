@@ -66,17 +66,23 @@ def _alternatives(name: str, members: list[_Member], known: _Known, diagnostics:
     choices += _without_other_environments(name, choices, known, diagnostics)
     uses = Counter(member for choice in choices for member in choice)
     title = f"cluster {name}" if name else _UNNAMED
+    objects = {member: _object_names(member.manifests) for member in members}
     clusters = []
     for choice in choices:
         own = [member for member in choice if uses[member] < len(choices)]
         files = tuple(sorted({file for member in choice for file in member.manifests.deployment.files}))
         deployment = Deployment(f"{title} {'with' if own else 'from'} {_shown(own or choice)}", "kubernetes", files)
+        deployment.members = {member.manifests.deployment.name: objects[member] for member in choice}
         clusters.append(Cluster(deployment, name or _UNNAMED, _resources(choice)))
     for cluster in clusters:
         cluster.deployment.rivals.update(other.deployment for other in clusters if other is not cluster)
     if len(clusters) > 1:
         _explain(members, diagnostics)
     return clusters
+
+
+def _object_names(manifests: Manifests) -> frozenset[str]:
+    return frozenset(f"{each.kind}/{each.namespace}/{each.name}" for each in manifests.resources)
 
 
 def _members(manifests: list[Manifests], known: _Known) -> list[_Member]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from analyzer.model.edits import Action, Edit
 from analyzer.model.nodes import Node
+from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
@@ -80,6 +81,7 @@ class Edge:
     `ports` is what a connection may use; left out, it passes on the ports that it arrived with.
     An edge from reach that has `on_ports` is open only to a connection that may use one of them.
     `traits` mark every path that takes the edge, for rules to ask about.
+    `parts` is how much of the target's data the access is to.
     """
 
     source: Node
@@ -95,6 +97,7 @@ class Edge:
     ports: Ports | None = None
     on_ports: Ports | None = None
     traits: frozenset[str] = NO_TRAITS
+    parts: Parts = WHOLE
 
 
 # Traits of edges that more than one stage sets.

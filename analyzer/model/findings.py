@@ -182,6 +182,7 @@ class ScanResult(Result):
     """`suppressed` counts the paths that an exception, intended access or the baseline covers.
 
     `candidates` are workloads with some sign of a sandbox, but too little to be taken for one.
+    `nodes` are all those of the graph, in every alternative deployment.
     """
 
     sandboxes: tuple[Node, ...]
@@ -192,6 +193,7 @@ class ScanResult(Result):
     comparison: Comparison | None = None
     plans: tuple[Plan, ...] = ()
     candidates: tuple[Node, ...] = ()
+    nodes: tuple[Node, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,12 +46,16 @@ class Zoning:
 
 @dataclass(slots=True, eq=False)
 class Deployment:
-    """Files that are deployed together. Its `rivals` are its alternatives: no path leads from one into another."""
+    """Files that are deployed together. Its `rivals` are its alternatives: no path leads from one into another.
+
+    A cluster has `members`: the name of each deployment that it is formed from, with the names of that one's objects.
+    """
 
     name: str
     format: str
     files: tuple[str, ...]
     rivals: set[Deployment] = field(default_factory=set, repr=False)
+    members: Mapping[str, frozenset[str]] = field(default_factory=dict, repr=False)
 
 
 @dataclass(slots=True, eq=False)

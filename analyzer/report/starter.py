@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
+from analyzer.link.selectors import Names
 from analyzer.model.findings import ScanResult
-from analyzer.model.nodes import DATA_STORE, Basis, Kind, Node
+from analyzer.model.nodes import DATA_STORE, Basis, Kind, Node, Zone
 from analyzer.report.escaping import visible
 
 _MOST = 100
+_SHARED_NAME = "something else has this name too, so give this one a `sandpath-zone` label"
 
 _HEAD = """\
 # Sandpath's configuration. It works without one; what is declared here no longer depends on being recognised.
@@ -38,26 +40,34 @@ boundaries:
 def render(result: ScanResult) -> str:
     """Only what is sure is declared: declaring a workload as production makes any route to it a high finding."""
     sure = [node for node in result.production if _is_surely_production(node)]
-    uses = Counter(name for node in (*result.sandboxes, *result.production, *result.candidates) for name in node.names)
-
-    def rows(nodes: Iterable[Node], lead: str) -> Iterator[str]:
-        chosen = {min(node.names, key=lambda name: uses[name]): node for node in nodes}
-        for name, node in list(chosen.items())[:_MOST]:
-            reason = (
-                node.zoning.reason if node.zoning and node not in result.candidates else "its name or image suggests it"
-            )
-            where = f" ({node.span})" if node.span else ""
-            yield f"    {lead}- {json.dumps(name)}  # {visible(reason + where)}"
-
-    lines = [_HEAD, "  # What runs untrusted code. Paths start here.", "  sandbox:", *rows(result.sandboxes, "")]
+    sandboxes, production = partial(_rows, result, Zone.SANDBOX), partial(_rows, result, Zone.PRODUCTION)
+    lines = [_HEAD, "  # What runs untrusted code. Paths start here.", "  sandbox:", *sandboxes(result.sandboxes, "")]
     if result.candidates:
-        lines += ["    # Unsure. Uncomment those that run untrusted code:", *rows(result.candidates, "# ")]
+        lines += ["    # Unsure. Uncomment those that run untrusted code:", *sandboxes(result.candidates, "# ")]
     elif not result.sandboxes:
         lines += ["    # None was recognised. Name yours:", "    # - runner"]
-    lines += ["", "  # What sandboxes must not get to.", "  production:", *rows(sure, "")]
+    lines += ["", "  # What sandboxes must not get to.", "  production:", *production(sure, "")]
     if inferred := [node for node in result.production if node not in sure]:
-        lines += ["    # Unsure, and taken for production. Uncomment those that are:", *rows(inferred, "# ")]
+        lines += ["    # Unsure, and taken for production. Uncomment those that are:", *production(inferred, "# ")]
     return "\n".join([*lines, _TAIL])
+
+
+def _rows(result: ScanResult, zone: Zone, nodes: Sequence[Node], lead: str) -> Iterator[str]:
+    """A row for each node, under a name that takes no other node into the zone. If it has none, it is a comment."""
+    names, meant = Names(result.nodes), {(node.id, node.zone) for node in nodes}
+
+    def preference(name: str) -> tuple[bool, int]:
+        selected = names.select(name, prefer_workloads=zone is Zone.SANDBOX, for_zone=True)
+        return any((each.id, each.zone) not in meant for each in selected), len({each.id for each in selected})
+
+    for name, node in {min(node.names, key=preference): node for node in nodes[:_MOST]}.items():
+        reason = (
+            node.zoning.reason if node.zoning and node not in result.candidates else "its name or image suggests it"
+        )
+        where = f" ({node.span})" if node.span else ""
+        row = f"- {json.dumps(name)}  # {visible(reason + where)}"
+        is_shared, _ = preference(name)
+        yield f"    # {row}; {_SHARED_NAME}" if is_shared else f"    {lead}{row}"
 
 
 def _is_surely_production(node: Node) -> bool:

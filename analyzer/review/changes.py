@@ -21,7 +21,7 @@ from analyzer.pipeline.analysis import Analysis
 from analyzer.pipeline.repository import PathLike, Request, View, work_tree_of
 from analyzer.review import baselines, checks, judging, weakening
 from analyzer.review.history import Before
-from analyzer.review.judging import Terms, survey
+from analyzer.review.judging import Precedent, Terms, survey
 from analyzer.review.ledger import Key, Ledger
 from analyzer.review.likeness import renamed
 from analyzer.review.openings import Openings
@@ -116,7 +116,7 @@ class _Review:
             # An inline exception that moves approves another line, so none can answer for a new path.
             terms = replace(terms, inline_ignores=False)
         before, problems = Before(self.bases, self.head), Problems(self.bases, self.head)
-        terms = replace(terms, novelty=before.novelty, suspects=before.suspects)
+        terms = replace(terms, novelty=before.novelty, suspects=before.suspects, precedent=self.precedent(before))
         sieve = judging.sieve_for(self.head, terms)
         found = sieve.findings()
         if found:
@@ -129,6 +129,12 @@ class _Review:
         closed = tuple(each for each in gone if isinstance(each, Closed))
         diagnostics = tuple(replace(each, before=problems.had(each)) for each in result.diagnostics)
         return replace(result, diagnostics=diagnostics, comparison=Comparison(name, sieve.count_unchanged(), closed))
+
+    def precedent(self, before: Before) -> Precedent | None:
+        """None if the change's author has looked again: by accepting its policy, or by staging an edit of it."""
+        if self.change.accepted and (self.change.ref or self.head.settings.sections != self.bases[0].settings.sections):
+            return None
+        return Precedent.of(self.bases[0], before.has, self.terms.today)
 
     def objections(self, weakened: list[Weakening], gone: list[Closed | Finding]) -> Iterator[Finding]:
         """With its policy accepted, what a change puts out of sight by that policy is accepted too."""

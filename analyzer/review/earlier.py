@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 from analyzer.engine import findings
-from analyzer.engine.matches import Exposed, Exposure, Match, Matcher, Ranking
+from analyzer.engine.matches import Exposed, Exposure, Gain, Match, Matcher, Ranking
 from analyzer.engine.search import Searcher
 from analyzer.model.nodes import Node
 from analyzer.pipeline.analysis import Analysis
-from analyzer.review.ledger import Key, Ledger, Unvisited
+from analyzer.review.ledger import Key, Ledger, Novelty, Unvisited
 from analyzer.review.likeness import Alternatives, deployment_of, renamed
 
 
@@ -91,13 +91,18 @@ class Side:
     def id(self, node: Node) -> str:
         return self.ids.get(node.id, node.id)
 
-    def novelty(self, exposed: Exposed) -> str | None:
+    def has(self, exposed: Exposed) -> bool:
+        """Whether the sandbox got to that target by that rule and cause, in any environment and however far."""
+        paths = self._paths.get(Key.of(exposed))
+        return bool(paths and paths.to(exposed.target.id))
+
+    def novelty(self, exposed: Exposed) -> Novelty | None:
         key, sandbox, target = Key.of(exposed), exposed.sandbox, exposed.target
         if key not in self._paths:
-            return "new path"
+            return Novelty.PATH
         known = list(self._paths[key].to(target.id).values())
         if not known:
-            return "new target"
+            return Novelty.TARGET
 
         def is_among(paths: list[Exposed]) -> bool:
             has_own = target.deployment and target.deployment.rivals and target.deployment is not sandbox.deployment
@@ -105,10 +110,20 @@ class Side:
                 not has_own or self._alternatives.had(target, {deployment_of(each.target) for each in paths})
             )
 
-        covering = [each for each in known if each.gain.covers(exposed.gain)]
-        if covering and is_among(covering):
+        def covers(gain: Gain) -> bool:
+            """Each environment must have had all of it: a port in one and a port in another do not add up."""
+            by_environment: defaultdict[tuple[str, str], list[Exposed]] = defaultdict(list)
+            for each in known:
+                by_environment[deployment_of(each.sandbox), deployment_of(each.target)].append(each)
+            covering = [paths[0] for paths in by_environment.values() if gain.is_within(each.gain for each in paths)]
+            return bool(covering) and is_among(covering)
+
+        if covers(exposed.gain):
             return None
-        return "stronger access" if is_among(known) else "new path"
+        if not is_among(known):
+            return Novelty.PATH
+        strong = [each for each in known if each.gain.is_as_strong_as(exposed.gain)]
+        return Novelty.WIDER if strong and is_among(strong) else Novelty.STRONGER
 
     def suspects(self, exposure: Exposure) -> frozenset[str] | None:
         """The only targets of a shared exposure for which `novelty` may have an answer; None if it may for any.
@@ -133,6 +148,6 @@ class Side:
 
     def _covers(self, old: Match, new: Match) -> bool:
         has_rivals = new.target.deployment and new.target.deployment.rivals
-        return old.gain.covers(new.gain) and (
+        return new.gain.is_within([old.gain]) and (
             not has_rivals or self._alternatives.had(new.target, {deployment_of(old.target)})
         )

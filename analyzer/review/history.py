@@ -14,7 +14,7 @@ from analyzer.model.posture import WEAKNESS
 from analyzer.pipeline.analysis import Analysis
 from analyzer.review import checks
 from analyzer.review.earlier import Side
-from analyzer.review.ledger import Ledger, Unvisited
+from analyzer.review.ledger import Ledger, Novelty, Unvisited
 from analyzer.review.sight import Loss, Sight
 
 
@@ -25,7 +25,10 @@ class Before:
         self.head, self.base = head, bases[0]
         self._sides = [Side(base, head) for base in bases]
 
-    def novelty(self, exposed: Exposed) -> str | None:
+    def has(self, exposed: Exposed) -> bool:
+        return any(side.has(exposed) for side in self._sides)
+
+    def novelty(self, exposed: Exposed) -> Novelty | None:
         found = [side.novelty(exposed) for side in self._sides]
         return found[0] if all(found) else None
 

@@ -16,11 +16,35 @@ from analyzer.model.findings import Finding, Plan, ScanResult, Severity
 from analyzer.model.nodes import MAYBE_A_SANDBOX, Node, distinct
 from analyzer.model.policy import Waiver
 from analyzer.model.records import dataclass
+from analyzer.model.spans import Span
 from analyzer.pipeline.analysis import Analysis
 from analyzer.review import blind_spots, checks, statements
 from analyzer.review.edits import Editor
-from analyzer.review.ledger import Key, Ledger, Unvisited
-from analyzer.review.waivers import Waivers
+from analyzer.review.ledger import Key, Ledger, Novelty, Unvisited
+from analyzer.review.waivers import Use, Waivers
+
+_OLD_BASELINE = (
+    "this baseline is of version 1, which records no environments, ports or prefixes; "
+    "write it again with `sandpath baseline`"
+)
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """What the authors of acceptances saw before a change: the paths that it `had`, and the entries `used` on some.
+
+    An exception does not say which environment, cause, ports or parts it was for, but the earlier state does.
+    """
+
+    had: Callable[[Exposed], bool]
+    used: frozenset[Use]
+
+    @staticmethod
+    def of(base: Analysis, had: Callable[[Exposed], bool], today: date) -> Precedent:
+        decided = base.settings.policy
+        waivers = Waivers(decided.waivers, decided.intended, today)
+        paths = survey(base, waivers.concern) if waivers else []
+        return Precedent(had, frozenset(use for exposed in paths for use in waivers.uses(exposed)))
 
 
 @dataclass(frozen=True)
@@ -36,6 +60,7 @@ class Terms:
     baseline: Ledger | None = None
     novelty: Callable[[Exposed], str | None] | None = None
     suspects: Callable[[Exposure], frozenset[str] | None] | None = None
+    precedent: Precedent | None = None
 
 
 @dataclass
@@ -54,7 +79,7 @@ class Sieve:
     def __call__(self, exposed: Exposed) -> bool:
         key, target, terms = Key.of(exposed), exposed.target.id, self.terms
         self.seen.record(exposed)
-        if self.waivers.cover(exposed) or (terms.baseline and not terms.baseline.novelty(key, target, exposed.gain)):
+        if self._is_excepted(exposed) or self._is_in_baseline(exposed):
             self.suppressed.add((key, target))
         elif terms.novelty is None:
             return True
@@ -64,6 +89,26 @@ class Sieve:
         else:
             self._unchanged.add((key, target))
         return False
+
+    def _is_excepted(self, exposed: Exposed) -> bool:
+        """An entry that has been used covers nothing new, but intended access may grow to the most that it allows."""
+        if not self.waivers.cover(exposed):
+            return False
+        precedent, uses = self.terms.precedent, self.waivers.uses(exposed)
+        if precedent is None or not uses <= precedent.used:
+            return True
+        novelty = self._novelty(exposed)
+        return novelty is None or (novelty == Novelty.STRONGER and any(use.rule is None for use in uses))
+
+    def _is_in_baseline(self, exposed: Exposed) -> bool:
+        baseline, precedent = self.terms.baseline, self.terms.precedent
+        if baseline is None or not baseline.covers(exposed, follows_moves=not self.analysis.partial):
+            return False
+        # Version 1 has no environments, ports or parts, so an entry is for those that the path had before.
+        return not (baseline.version == 1 and precedent and precedent.had(exposed) and self._novelty(exposed))
+
+    def _novelty(self, exposed: Exposed) -> str | None:
+        return self.terms.novelty(exposed) if self.terms.novelty else None
 
     def count_unchanged(self) -> int:
         return self.unvisited.count_with(self._unchanged, self._matcher)
@@ -133,6 +178,10 @@ def sieve_for(analysis: Analysis, terms: Terms) -> Sieve:
     paths = partial(survey, analysis, waivers.concern)
     for message, span in waivers.drop_ambiguous(analysis.graph.nodes, paths) if waivers else ():
         analysis.diagnostics.note(Code.POLICY, message, span)
+    for message, span in waivers.expiring():
+        analysis.diagnostics.note(Code.EXPIRING, message, span)
+    if terms.baseline and terms.baseline.version == 1:
+        analysis.diagnostics.note(Code.POLICY, _OLD_BASELINE, Span(terms.baseline.file))
     return Sieve(analysis, waivers, terms)
 
 
@@ -160,6 +209,7 @@ def conclude(sieve: Sieve, found: Sequence[Finding]) -> ScanResult:
         ),
         findings=tuple(sorted(found, key=lambda finding: -finding.severity)),
         candidates=distinct(node for node in analysis.graph.nodes if MAYBE_A_SANDBOX in node.traits),
+        nodes=tuple(analysis.graph.nodes),
         suppressed=len(sieve.suppressed),
         plans=tuple(replace(plan, fixes=editor.checked(plan.fixes)) for plan in sieve.plans(found)),
     )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date
+from datetime import date, timedelta
+from typing import NamedTuple
 
 from analyzer.engine.matches import Exposed
 from analyzer.model.findings import Finding
@@ -12,6 +13,20 @@ from analyzer.model.nodes import Kind, Node
 from analyzer.model.policy import Intended, Waiver
 from analyzer.model.spans import Span
 from analyzer.review import checks
+
+_NOTICE = timedelta(weeks=2)
+
+
+class Use(NamedTuple):
+    """One target of an exception or, with no `rule`, of intended access, wherever and however that is written."""
+
+    rule: str | None
+    source: str | None
+    target: str
+
+    @staticmethod
+    def of(decision: Waiver | Intended, target: str) -> Use:
+        return Use(decision.rule if isinstance(decision, Waiver) else None, decision.source, target)
 
 
 def _names(node: Node) -> tuple[str, ...]:
@@ -47,22 +62,34 @@ class Waivers:
         self._used.update(covering)
         return bool(covering)
 
+    def uses(self, exposed: Exposed) -> set[Use]:
+        """What covers a path."""
+        return {Use.of(decision, name) for decision, name in self._covering(exposed)}
+
     def drop_ambiguous(self, nodes: Iterable[Node], paths: Callable[[], Iterable[Exposed]]) -> list[tuple[str, Span]]:
         """A name that would cover several things covers none, as one may have been added later. Returns why."""
-        named = {(name, node.id) for node in nodes for name in node.names if name in self._by_target}
+        written = {*self._by_target, *(each.source for each in (*self._all, *self._intended))}
+        named = {(name, node.id) for node in nodes for name in node.names if name in written}
         if len(named) == len(dict(named)):
             return []
         covered: defaultdict[tuple[Waiver | Intended, str, Kind], set[str]] = defaultdict(set)
+        sources: defaultdict[Waiver | Intended, set[str]] = defaultdict(set)
         for exposed in paths():
             for decision, name in self._covering(exposed):
                 covered[decision, name, exposed.target.kind].add(exposed.target.id)
+                sources[decision].add(exposed.sandbox.id)
         dropped = []
-        for (decision, name, _), ids in covered.items():
-            if len(ids) > 1 and decision in self._by_target[name]:
+        for (decision, name, _), targets in covered.items():
+            if len(targets) > 1:
+                why = _ambiguity(name, "targets", targets)
+            elif decision.source and len(sources[decision]) > 1:
+                why = _ambiguity(decision.source, "sandboxes", sources[decision])
+            else:
+                continue
+            if decision in self._by_target[name]:
                 self._by_target[name].remove(decision)
                 self._used.add((decision, name))
-                advice = f"give the ids of those that are meant: {checks.listed(sorted(ids))}"
-                dropped.append((f"`{name}` names several targets, so it covers none; {advice}", decision.span))
+                dropped.append((why, decision.span))
         return dropped
 
     def _covering(self, exposed: Exposed) -> list[tuple[Waiver | Intended, str]]:
@@ -75,6 +102,11 @@ class Waivers:
                 message = f"{describe(waiver)} expired on {waiver.expires}"
                 yield checks.finding("expired-exception", describe(waiver), message, waiver.span)
 
+    def expiring(self) -> Iterator[tuple[str, Span]]:
+        for waiver in self._all:
+            if timedelta() <= waiver.expires - self._today <= _NOTICE:
+                yield f"{describe(waiver)} ends after {waiver.expires}; close the path or renew it", waiver.span
+
     def unused(self) -> Iterator[Finding]:
         for waiver in self._all:
             idle = [target for target in waiver.targets if (waiver, target) not in self._used]
@@ -85,6 +117,11 @@ class Waivers:
             if (each, each.target) not in self._used:
                 message = f"the intended access from `{each.source}` to `{each.target}` covers no finding"
                 yield checks.finding("unused-exception", message, message, each.span)
+
+
+def _ambiguity(name: str, what: str, ids: set[str]) -> str:
+    advice = f"give the ids of those that are meant: {checks.listed(sorted(ids))}"
+    return f"`{name}` names several {what}, so it covers none; {advice}"
 
 
 def _covers(decision: Waiver | Intended, exposed: Exposed) -> bool:

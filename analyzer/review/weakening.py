@@ -66,8 +66,8 @@ def of_waivers(base: Sequence[Waiver], head: Sequence[Waiver]) -> Iterator[Weake
 
 
 def of_baseline(base: Ledger, head: Ledger, file: str) -> Iterator[Weakening]:
-    if added := [target for key, target, gain in head if base.novelty(key, target, gain)]:
-        yield Weakening(f"adds paths to {listed(sorted(set(added)))} to the baseline", Span(file))
+    if added := set(head.beyond(base)):
+        yield Weakening(f"adds paths to {listed(sorted(added))} to the baseline", Span(file))
 
 
 def of_zones(base: Sequence[Node], head: Sequence[Node], ids: Mapping[str, str], fallback: Span) -> Iterator[Weakening]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from analyzer.cloud import arguments
 from analyzer.cloud.assets import Asset
@@ -13,6 +14,7 @@ from analyzer.cloud.roles.model import ANY_ROLE, Assignment, Gate, Identity, Req
 from analyzer.model.edges import AS_ADMIN, Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import Node, Zone
+from analyzer.model.parts import Parts
 from analyzer.model.values import Truth
 
 
@@ -36,10 +38,10 @@ class Gains:
 
     def edges(self, identity: Identity) -> list[Edge]:
         """For each gain and cause, the first edge that is certain, or else the first."""
-        found: dict[tuple[Node, Access, str, bool], Edge] = {}
+        found: dict[tuple[Node, Access, str, bool, Parts], Edge] = {}
         for assignment in self._evaluator.assignments(identity):
             for edge in () if assignment.dormant else self._of(identity, assignment):
-                key = (edge.target, edge.access, assignment.cause.key, bool(edge.needs))
+                key = (edge.target, edge.access, assignment.cause.key, bool(edge.needs), edge.parts)
                 if key not in found or (found[key].assumption and not edge.assumption):
                     found[key] = edge
         return [edge for edge in found.values() if edge.target is not identity.node]
@@ -65,7 +67,7 @@ class Gains:
                         self._evaluator.permit(identity, assignment, Request(each, scope)) for each in permissions
                     )
                     if (best := surest(permits)) and (permit := self._provided(identity, best, way, scope)):
-                        yield from self._along(identity, permit, way, scope)
+                        yield from _limited(self._along(identity, permit, way, scope), permit, scope)
 
     def _provided(self, identity: Identity, permit: Permit, way: Row, scope: Scope) -> Permit | None:
         """What else the way asks for."""
@@ -171,6 +173,14 @@ class Gains:
             needs,
             traits=AS_ADMIN if is_admin else frozenset(),
         )
+
+
+def _limited(edges: Iterator[Edge], permit: Permit, scope: Scope) -> Iterator[Edge]:
+    """The edges, for those parts of the scope that the condition of the grant leaves."""
+    if condition := permit.assignment.condition:
+        parts = condition.parts(Request(permit.permission, scope))
+        return (replace(edge, parts=parts) for edge in edges)
+    return edges
 
 
 def _why(permit: Permit, way: Row, target: Node) -> str:

@@ -13,6 +13,7 @@ from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import PartialMapping, Resource, Root
 from analyzer.model.nodes import Node
+from analyzer.model.parts import Parts
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
@@ -128,9 +129,13 @@ class Request(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """`roles` are those that it names, which may be the only ones that its holder can hand out."""
+    """`roles` are those that it names, which may be the only ones that its holder can hand out.
+
+    `parts` says for which of the things inside a scope it may hold.
+    """
 
     holds: Callable[[Request], Truth]
+    parts: Callable[[Request], Parts]
     roles: tuple[Role, ...] = ()
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
@@ -14,6 +15,7 @@ from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Base, Volume
 from analyzer.model.inventory import FileAccess, Form, Inventory, Program, Setting
 from analyzer.model.nodes import HOST_CREDENTIAL, Kind, Node
+from analyzer.model.parts import folder
 from analyzer.model.values import Truth
 from analyzer.platforms.docker.places import Parts, Place, View, contains, host_files, image_volumes, split, views
 from analyzer.platforms.docker.secrets import repository_path
@@ -208,7 +210,8 @@ class _Storage:
 
         def edge(access: Access, does: str, *needs: Need, assuming: str | None = user.assumption) -> Edge:
             why = f"{where} {node} {does}"
-            return Edge(storage, holding, node, access, Mechanism.MOUNT, why, user.span, None, assuming, needs)
+            found = Edge(storage, holding, node, access, Mechanism.MOUNT, why, user.span, None, assuming, needs)
+            return replace(found, parts=folder(shared[len(user.place.parts) :]))
 
         working_dir = user.service.container.working_dir
         if holding is Access.WRITE:

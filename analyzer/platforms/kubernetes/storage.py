@@ -9,6 +9,7 @@ from analyzer.catalog.host import Host
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.edits import Action, Edit
 from analyzer.model.nodes import Kind, Node
+from analyzer.model.parts import folder
 from analyzer.model.spans import Span
 from analyzer.model.values import Truth
 from analyzer.platforms.kubernetes.objects import Key, Objects
@@ -111,9 +112,8 @@ class Storage:
             where = "which" if same else f"which overlaps {use.source.noun} `{use.source.key[1]}`, which"
             assumption = None if together is Truth.YES else "both pods run on one node"
             user = use.workload.node
-            yield Edge(
-                storage, holding, user, access, Mechanism.MOUNT, f"{where} {user} {does}", use.span, None, assumption
-            )
+            why, parts = f"{where} {user} {does}", folder(place.parts[len(use.place.parts) :])
+            yield Edge(storage, holding, user, access, Mechanism.MOUNT, why, use.span, None, assumption, parts=parts)
 
     def _runs(self, use: Use) -> bool:
         fields = (container.field[key] for container in use.workload.pod.containers for key in ("command", "args"))

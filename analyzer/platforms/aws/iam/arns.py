@@ -79,9 +79,15 @@ def within(start: Text, pattern: Text, open_ended: bool) -> Text:
         start = ours._replace(region=example(theirs.region)).text
     if not open_ended:
         return start
+    return Text.of(start, example(ending(start, pattern)))
+
+
+def ending(start: Text, pattern: Text) -> Text:
+    """What a pattern asks of the rest of an ARN that begins with `start`, such as the key of an object."""
+    ours, theirs = parse(start), parse(pattern)
     depth = len(split(ours.resource if ours else start, ":/", 64)) - 1
     parts = split(theirs.resource if theirs else pattern, ":/", depth)
-    return Text.of(start, example(parts[-1]) if len(parts) > depth and parts[-1].pieces else ANY)
+    return parts[-1] if len(parts) > depth and parts[-1].pieces else Text.of("*")
 
 
 def is_bare(pattern: Text) -> bool:

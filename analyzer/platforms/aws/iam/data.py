@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
 
 from analyzer.cloud import arguments
 from analyzer.model.edges import Access, Edge, Need
@@ -20,6 +20,7 @@ from analyzer.platforms.aws.iam.conditions import Key
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, is_public, mentions
 from analyzer.platforms.aws.iam.index import Index
+from analyzer.platforms.aws.iam.prefixes import Prefixes
 from analyzer.platforms.aws.iam.requests import RETAGGED, Keys, Principal, Target
 from analyzer.platforms.aws.iam.sharing import Sharing, treat_all_alike
 from analyzer.platforms.aws.iam.stores import Declared, Row, Store, actions_of, fields_of
@@ -87,13 +88,14 @@ class Data:
         return self._decide(caller, store, [action], target)
 
     def _edges(self, caller: Principal, store: Store, grant: Row) -> Iterator[Edge]:
-        decision = Decision()
-        for target in _targets(store, grant):
-            decision |= self._decide(caller, store, grant["actions"], target)
-            for point in store.access_points:
-                decision |= self._through_point(caller, grant["actions"], point, target)
+        decide, targets = partial(self._by_any_way, caller, store, grant["actions"]), _targets(store, grant)
+        decision = reduce(Decision.__or__, map(decide, targets), Decision())
         if not decision.grants:
             return
+        prefixes = None
+        if targets[0].open_ended:
+            patterns = self._evaluator.patterns(caller, grant["actions"], targets[0], refusing=True)
+            prefixes = Prefixes(targets[0], patterns, decide)
         asset, access = store.asset, Access[grant["access"].upper()]
         decision = decision.provided(Answer.given(asset.assumption if asset else None))
         if "when" in grant:
@@ -105,12 +107,18 @@ class Data:
         on = f"{grant['through']} {store.node}" if "through" in grant else store.node
         why = f"which may {{action}} on {on}"
         if not (grant.get("route") and asset and self._estate.needs_route(asset)):
-            yield from grants.edges(caller, decision, store.node, access, why)
+            yield from grants.edges(caller, decision, store.node, access, why, prefixes=prefixes)
             return
-        yield from grants.edges(caller, decision, store.node, access, why, (Need(store.node, Access.REACH),))
+        yield from grants.edges(caller, decision, store.node, access, why, (Need(store.node, Access.REACH),), prefixes)
         # What is open to all is nobody's credential.
         own = Decision.of(each for each in decision.grants if not is_public(each.statement))
         yield from grants.edges(caller, own, store.node, Access.CREDENTIAL, why)
+
+    def _by_any_way(self, caller: Principal, store: Store, actions: list[str], target: Target) -> Decision:
+        decision = self._decide(caller, store, actions, target)
+        for point in store.access_points:
+            decision |= self._through_point(caller, actions, point, target)
+        return decision
 
     def _through_point(self, caller: Principal, actions: list[str], point: Target, objects: Target) -> Decision:
         """The access point and its bucket must both allow it."""

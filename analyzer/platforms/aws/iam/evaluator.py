@@ -104,18 +104,22 @@ class Evaluator:
         spellings = target.spellings or (target.arn,)
         if not target.open_ended and ANY not in spellings[0].pieces:
             return [spellings]
+        suited = [Text.of("*"), *self.patterns(caller, actions, target, refusing=False)]
+        found = (tuple(arns.within(start, each, target.open_ended) for start in spellings) for each in suited)
+        return list(dict.fromkeys(found))
+
+    def patterns(self, caller: Principal | None, actions: Iterable[str], target: Target, refusing: bool) -> list[Text]:
+        """The resources that statements on the actions allow and, if `refusing`, also those that they refuse."""
         context = Request(caller, "", target, {}, self._keys).context
         own = (*caller.policies, *caller.boundary) if caller else ()
-        suited = [Text.of("*")] + [
+        return [
             conditions.substitute(entry.text, context) or entry.text
             for policy in (*own, *(target.policies or ()), *(_controls(caller) if caller else ()))
             for action in actions
             for statement, _ in policy.covering(action)
-            if statement.allows != statement.resources.negated
+            if refusing or statement.allows != statement.resources.negated
             for entry in statement.resources.entries
         ]
-        found = (tuple(arns.within(start, each, target.open_ended) for start in spellings) for each in suited)
-        return list(dict.fromkeys(found))
 
     def _grants(self, caller: Principal, request: Request, spellings: tuple[Text, ...]) -> Iterator[Grant]:
         target = request.target

@@ -10,6 +10,7 @@ from analyzer.model.nodes import Node
 from analyzer.model.values import Text
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.evaluator import Decision, Grant
+from analyzer.platforms.aws.iam.prefixes import Prefixes, split
 from analyzer.platforms.aws.iam.requests import Principal
 
 
@@ -20,9 +21,10 @@ def edges(
     access: Access,
     why: str,
     needs: tuple[Need, ...] = (),
+    prefixes: Prefixes | None = None,
 ) -> Iterator[Edge]:
     """One for each policy that allows it. In `why`, `{action}` stands for the action that is allowed."""
-    for grant in decision.grants:
+    for grant, parts in split(decision, prefixes):
         yield Edge(
             caller.node,
             Access.CONTROL,
@@ -35,6 +37,7 @@ def edges(
             grant.answer.assumption,
             needs,
             traits=AS_ADMIN if caller.kind == "admin" else NO_TRAITS,
+            parts=parts,
         )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from analyzer.cloud.anonymous import Opening
 from analyzer.model.edges import NO_TRAITS, Access, Cause
@@ -15,7 +16,8 @@ from analyzer.platforms.aws.iam.answers import YES, Answer
 from analyzer.platforms.aws.iam.buckets import ACL, BUCKET
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, is_public
-from analyzer.platforms.aws.iam.requests import Account
+from analyzer.platforms.aws.iam.prefixes import Prefixes, split
+from analyzer.platforms.aws.iam.requests import Account, Target
 from analyzer.platforms.aws.iam.stores import Store
 
 _ACTIONS = {Access.READ: ("s3:GetObject",), Access.WRITE: ("s3:PutObject", "s3:DeleteObject")}
@@ -40,14 +42,21 @@ def openings(directory: Directory, evaluator: Evaluator, stores: Iterable[Store]
         is_site = bucket.get("website") or estate.naming(bucket, f"{BUCKET}_website_configuration", "bucket")
         objects = replace(store.target, spellings=(Text.of(store.target.arn, "/"),), open_ended=True)
         for access, actions in _ACTIONS.items():
-            granted = (grant for action in actions for grant in evaluator.anonymous(action, objects).grants)
+            decide = partial(_anonymous, evaluator, actions)
+            prefixes = Prefixes(objects, evaluator.patterns(None, actions, objects, refusing=True), decide)
+            granted = decide(objects).grants
             decision = Decision.of(each.provided(_unblocked(blocks, ACL in each.policy.summary)) for each in granted)
             decision = decision.provided(Answer.given(store.asset.assumption))
-            for grant in decision.provided(_unencrypted(store) if access is Access.READ else YES).grants:
+            decision = decision.provided(_unencrypted(store) if access is Access.READ else YES)
+            for grant, parts in split(decision, prefixes):
                 cause = Cause(grant.policy.key, grant.policy.summary, grant.statement.span, _ADVICE)
                 why = f"and anyone may {grant.action} on {store.node}"
                 traits = _ROUTINE if is_site and access is Access.READ else NO_TRAITS
-                yield Opening(store.node, access, why, cause, grant.answer.assumption, traits)
+                yield Opening(store.node, access, why, cause, grant.answer.assumption, traits, parts)
+
+
+def _anonymous(evaluator: Evaluator, actions: Iterable[str], target: Target) -> Decision:
+    return Decision.of(grant for action in actions for grant in evaluator.anonymous(action, target).grants)
 
 
 def _unblocked(blocks: list[_Block], is_acl: bool) -> Answer:

@@ -6,17 +6,21 @@ import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import partial
+from itertools import product
 
+from analyzer.cloud.lookup import shown
 from analyzer.cloud.roles import logic, spelling
 from analyzer.cloud.roles.model import Condition, Request, Role
 from analyzer.cloud.roles.spelling import Spelt
 from analyzer.model import patterns
+from analyzer.model.parts import Parts
 from analyzer.model.regexes import deferred
 from analyzer.model.values import Text, Truth
 
 _ACTION = deferred(r"(Action|SubOperation)Matches\s*\{\s*'([^']*)'\s*\}", re.IGNORECASE)
 _COMPARISON = deferred(r"@\w+\[([^\]]+)\]\s*(?:For\w+:)?(\w+)\s*(.+)", re.DOTALL)
 _STRING_TEST = deferred(r"String(Not)?(Equals|StartsWith|Like)(?:IgnoreCase)?")
+_PATH_TEST = deferred(r"/blobs:path\]\s*(?:For\w+:)?(\w+)\s*(\{[^}]*\}|'[^']*')", re.IGNORECASE)
 _CONTAINER = "microsoft.storage/storageaccounts/blobservices/containers"
 _ROLE = ":roledefinitionid"
 _UNNAMED = Text.of("\0")
@@ -32,9 +36,25 @@ def read(expression: Text, role: Callable[[Text], Role]) -> Condition:
 
     def holds(request: Request) -> Truth:
         containers = _containers(request, mentioned)
-        return Truth.any(formula.holds(partial(_judge, spelt, roles, request, each)) for each in containers)
+        return Truth.any(formula.holds(partial(_judge, spelt, roles, request, each, None)) for each in containers)
 
-    return Condition(holds, tuple(roles.values()))
+    def parts(request: Request) -> Parts:
+        verdicts = {}
+        for container, path in product(_containers(request, mentioned), _paths(spelt)):
+            found = formula.holds(partial(_judge, spelt, roles, request, container, path))
+            verdicts[f"{shown(container)}/{shown(path)}".replace("\0", "*")] = found is not Truth.NO
+        return Parts.of(verdicts)
+
+    return Condition(holds, parts, tuple(roles.values()))
+
+
+def _paths(spelt: Spelt) -> list[Text]:
+    """The paths of blobs that are worth trying: any at all, and one to suit each that the condition names."""
+    found = [_UNNAMED]
+    for operator, listed in _PATH_TEST.findall(spelt.string):
+        rest = "*" if "StartsWith" in operator else ""
+        found += (spelt.text((each + rest).replace("*", "\0")) for each in _values(listed))
+    return found[:_MOST_NAMES]
 
 
 def _containers(request: Request, mentioned: list[Text]) -> list[Text]:
@@ -46,7 +66,9 @@ def _containers(request: Request, mentioned: list[Text]) -> list[Text]:
     return [_UNNAMED, *(each for each in mentioned if each not in declared)]
 
 
-def _judge(spelt: Spelt, roles: dict[str, Role], request: Request, container: Text, test: str) -> Truth:
+def _judge(
+    spelt: Spelt, roles: dict[str, Role], request: Request, container: Text, path: Text | None, test: str
+) -> Truth:
     if action := _ACTION.fullmatch(test):
         # Reading a blob is no sub-operation; listing them is.
         is_meant = fnmatchcase(request.permission.removeprefix("data:").lower(), action[2].lower())
@@ -61,6 +83,7 @@ def _judge(spelt: Spelt, roles: dict[str, Role], request: Request, container: Te
         return Truth.of("serviceprincipal" in map(str.lower, values)) | (Truth.MAYBE if "Group" in values else Truth.NO)
     account = next((each for each in request.scope.lineage() if each.kind == "microsoft.storage/storageaccounts"), None)
     given = {f"{_CONTAINER}:name": container, "microsoft.storage/storageaccounts:name": account and account.name}
+    given[f"{_CONTAINER}/blobs:path"] = path
     if (name := given.get(attribute)) and (string := _STRING_TEST.fullmatch(operator)):
         wanted = (Text.of(spelt.text(each), "*" if string[2] == "StartsWith" else "") for each in values)
         found = Truth.any(patterns.matches(each, spelling.lower(name), ignore_case=True) for each in wanted)

@@ -7,12 +7,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
+from analyzer.cloud.lookup import shown
 from analyzer.cloud.roles import logic, spelling
 from analyzer.cloud.roles.directory import Directory
 from analyzer.cloud.roles.model import Condition, Request, Role, Scope, attribute
 from analyzer.cloud.roles.spelling import Spelt
 from analyzer.model import patterns
 from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.parts import Parts
 from analyzer.model.regexes import deferred
 from analyzer.model.values import Text, Truth
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy, last_part
@@ -53,7 +55,12 @@ class Conditions:
             names = self._names(request, mentioned)
             return Truth.any(formula.holds(partial(self._judge, spelt, roles, request, name)) for name in names)
 
-        return Condition(holds, tuple(roles.values()))
+        def parts(request: Request) -> Parts:
+            judge = partial(self._judge, spelt, roles, request)
+            names = filter(None, self._names(request, mentioned))
+            return Parts.of({_pattern(name): formula.holds(partial(judge, name)) is not Truth.NO for name in names})
+
+        return Condition(holds, parts, tuple(roles.values()))
 
     def _names(self, request: Request, mentioned: list[Text]) -> list[Text | None]:
         """The resource's name. Of the things inside it, the caller picks one that suits the condition."""
@@ -140,6 +147,11 @@ class Conditions:
             ]
         for scope in scopes:
             self._tags[scope].append((last_part(given), *((None, None) if binding.assumption else (key, value))))
+
+
+def _pattern(name: Text) -> str:
+    """A name that was tried, as a pattern of what lies inside its resource: `projects/_/buckets/NAME/objects/`."""
+    return shown(name).replace(_UNNAMED, "*").split("/", 5)[-1]
 
 
 def _extracted(name: str, before: Text, after: Text, wanted: Text) -> Truth:

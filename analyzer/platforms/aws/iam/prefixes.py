@@ -1,0 +1,47 @@
+"""Which of the things in a store, such as the objects of a bucket, a policy allows an action on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from analyzer.cloud.lookup import shown
+from analyzer.model.parts import WHOLE, Parts
+from analyzer.model.values import Text
+from analyzer.platforms.aws.iam import arns
+from analyzer.platforms.aws.iam.answers import Answer
+from analyzer.platforms.aws.iam.evaluator import Decision, Grant
+from analyzer.platforms.aws.iam.requests import Target
+
+
+class Prefixes:
+    """Decides a request on an open-ended target once for each way in which the `patterns` of statements end."""
+
+    def __init__(self, target: Target, patterns: list[Text], decide: Callable[[Target], Decision]) -> None:
+        endings = dict.fromkeys([Text.of("*"), *(arns.ending(target.spellings[0], each) for each in patterns)])
+        self._decisions: dict[str, Decision] = {}
+        if len(endings) > 1:
+            for ending in endings:
+                spellings = tuple(Text.of(start, arns.example(ending)) for start in target.spellings)
+                self._decisions[shown(ending)] = decide(replace(target, spellings=spellings, open_ended=False))
+
+    def split(self, grant: Grant) -> Iterator[tuple[Grant, Parts]]:
+        """A grant with the parts that its policy allows, and another if the policy possibly allows more."""
+        answers = {
+            ending: Answer.any(each.answer for each in decision.grants if each.policy.key == grant.policy.key)
+            for ending, decision in self._decisions.items()
+        }
+        possible = Parts.of({ending: answer.possible for ending, answer in answers.items()})
+        doubts = [answer for answer in answers.values() if answer.possible and not answer.certain]
+        if grant.answer.certain and doubts:
+            yield grant, Parts.of({ending: answer.certain for ending, answer in answers.items()})
+            yield grant.provided(doubts[0]), possible
+        else:
+            yield grant, possible
+
+
+def split(decision: Decision, prefixes: Prefixes | None) -> list[tuple[Grant, Parts]]:
+    """The grants of a decision, each with the parts that it is for."""
+    if prefixes is None:
+        return [(grant, WHOLE) for grant in decision.grants]
+    return [each for grant in decision.grants for each in prefixes.split(grant)]

@@ -1,0 +1,3 @@
+version: 1
+images:
+  - {name: our code runner, images: [acme/evaluator]}
