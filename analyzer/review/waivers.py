@@ -68,7 +68,7 @@ class Waivers:
 
     def drop_ambiguous(self, nodes: Iterable[Node], paths: Callable[[], Iterable[Exposed]]) -> list[tuple[str, Span]]:
         """A name that would cover several things covers none, as one may have been added later. Returns why."""
-        written = {*self._by_target, *(each.source for each in (*self._all, *self._intended))}
+        written = {*self._by_target, *(each.source for same in self._by_target.values() for each in same)}
         named = {(name, node.id) for node in nodes for name in node.names if name in written}
         if len(named) == len(dict(named)):
             return []
