@@ -12,7 +12,7 @@ inputs:
     description: The least severity that fails. One of critical, high, medium, low and none.
     default: high
   strict:
-    description: Whether a blind spot fails too.
+    description: Whether a blind spot fails even if no sandbox depends on it.
     default: "false"
   inline-ignores:
     description: Whether exceptions in comments count.

@@ -19,7 +19,7 @@ from analyzer.model.nodes import Kind, Node, Zone, distinct
 from analyzer.model.options import Declaration
 from analyzer.pipeline.analysis import NO_SANDBOX, Analysis
 from analyzer.pipeline.repository import PathLike, Request, open_repository
-from analyzer.review import baselines, checks, judging
+from analyzer.review import baselines, blind_spots, checks, judging
 from analyzer.review.ledger import Ledger
 from analyzer.syntax.editing import apply as apply_edits
 
@@ -57,6 +57,7 @@ def scan(
     accept_policy_changes: bool = False,
     baseline: PathLike | None = None,
     inline_ignores: bool = True,
+    allow_no_sandbox: bool = False,
     fail_on: Severity = Severity.HIGH,
     today: date | None = None,
 ) -> ScanResult:
@@ -75,11 +76,14 @@ def scan(
         from analyzer.review import changes
 
         change = changes.Change(diff_base, accept_policy_changes or staged, baseline)
-        return changes.scan(request, declarations, terms, change)
-    if baseline:
-        terms = replace(terms, baseline=baselines.load(baseline))
-    sieve = judging.sieve_for(Analysis(request, declarations), terms)
-    return judging.conclude(sieve, sieve.findings())
+        result = changes.scan(request, declarations, terms, change)
+    else:
+        terms = replace(terms, baseline=baselines.load(baseline) if baseline else None)
+        sieve = judging.sieve_for(Analysis(request, declarations), terms)
+        result = judging.conclude(sieve, sieve.findings())
+    if allow_no_sandbox:
+        return replace(result, diagnostics=blind_spots.allowing_no_sandbox(result.diagnostics))
+    return result
 
 
 def baseline(
@@ -135,7 +139,7 @@ def reach(
         analysis.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX.replace("--sandbox", "--from"))
     return ReachResult(
         complete=complete,
-        diagnostics=analysis.diagnostics.sorted(),
+        diagnostics=blind_spots.weighed(analysis, starts, _today()),
         coverage=analysis.coverage(),
         excerpt=analysis.excerpt,
         sources=distinct(starts),
@@ -162,7 +166,7 @@ def explain(
     request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
     asked = Declaration(Zone.SANDBOX, selector, argument="selector")
     analysis = Analysis(request, [*_declarations((), production), asked])
-    return explaining.explain(analysis, selector, _listed(targets))
+    return explaining.explain(analysis, selector, _listed(targets), _today())
 
 
 def graph(

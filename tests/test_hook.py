@@ -26,14 +26,30 @@ def test_try_repo_blocks_the_leaky_twin_and_passes_the_sealed(twin, status, outc
     assert ("fix:" in output) == (twin == "leaky")
 
 
-def test_a_commit_that_only_deletes_is_blocked_when_it_opens_a_path(repo, tmp_path):
+def local_config():
     hook, _ = yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
     # The published hook, run from this environment to save an install.
     entry = hook["entry"].replace("sandpath", shlex.join([sys.executable, "-m", "analyzer"]), 1)
-    config = {"repos": [{"repo": "local", "hooks": [hook | {"language": "system", "entry": entry}]}]}
+    return yaml.safe_dump({"repos": [{"repo": "local", "hooks": [hook | {"language": "system", "entry": entry}]}]})
+
+
+@pytest.mark.parametrize(("twin", "status"), [("leaky", 1), ("sealed", 0)])
+def test_on_all_files_it_scans_what_is_committed(twin, status, tmp_path):
+    work = shutil.copytree(DEMO / twin, tmp_path / "work")
+    (work / ".pre-commit-config.yaml").write_text(local_config())
+    variables = {"PRE_COMMIT_HOME": str(tmp_path / "cache"), "PYTHONPATH": str(PROJECT)}
+    stage_all(work)
+    commit(work)
+
+    output = run(*PRE_COMMIT, "run", "--all-files", cwd=work, expect=status, **variables)
+
+    assert ("fix:" in output) == (twin == "leaky")
+
+
+def test_a_commit_that_only_deletes_is_blocked_when_it_opens_a_path(repo, tmp_path):
     work = repo(
         {
-            ".pre-commit-config.yaml": yaml.safe_dump(config),
+            ".pre-commit-config.yaml": local_config(),
             "compose.yaml": """
                 services:
                   agent: {image: python, privileged: true, labels: {sandpath-zone: sandbox}, network_mode: none}

@@ -40,6 +40,19 @@ class Signals:
         spaced = f" {' '.join(form for word in words(name) for form in dict.fromkeys((word, word.rstrip(digits))))} "
         return next((str(phrase) for phrase in self.table[section] if f" {phrase} " in spaced), None)
 
+    def sign_in_text(self, token: str) -> str | None:
+        """What speaks of a sandbox in one name of a text that could not be analysed: a word, or an image."""
+        if self.names_helper(token) or self.word_in("trial_words", token):
+            return None
+        rows = self.image_rows(token) if "/" in token else ()
+        return self.word_in("strong_names", token) or next((str(row["name"]) for row in rows), None)
+
+    def sign_in_name(self, name: str) -> str | None:
+        """What speaks of a sandbox in the name of a chart, a release or a module."""
+        if self.names_helper(name) or self.word_in("other_names", name):
+            return None
+        return self.word_in("deployer_names", name) or self.sign_in_text(f"library/{name}")
+
     def names_helper(self, name: str) -> bool:
         """`sandbox-ui` only serves a sandbox, while `ui-sandbox` is one."""
         last = " ".join(words(name)[-1:])

@@ -60,13 +60,14 @@ def sandpath(
     """Find the paths from a sandbox to production in infrastructure code."""
 
 
-@app.command("scan", epilog="Exit status: 0 passed, 1 findings, 2 wrong usage or configuration, 3 input left unread.")
+@app.command("scan", epilog="Exit status: 0 passed, 1 findings, 2 wrong usage or configuration, 3 not all checked.")
 def scan(
     paths: options.Paths = None,
     format: Annotated[ScanFormat, Option("--format", help="The form of the report.")] = ScanFormat.TEXT,
     output: options.OutputFile = None,
     fail_on: Annotated[FailOn, Option("--fail-on", help="Exit with 1 at or above this severity.")] = FailOn.HIGH,
     strict: options.Strict = False,
+    allow_no_sandbox: Annotated[bool, Option("--allow-no-sandbox", help="Pass although there is no sandbox.")] = False,
     sandboxes: options.Sandboxes = None,
     production: options.Production = None,
     config: options.Config = None,
@@ -106,6 +107,7 @@ def scan(
                 accept_policy_changes=accept_policy_changes,
                 baseline=baseline,
                 inline_ignores=not no_inline_ignores,
+                allow_no_sandbox=allow_no_sandbox,
                 fail_on=least or Severity.HIGH,
             )
         verdict = judge_scan(result, least, strict)

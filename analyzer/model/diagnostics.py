@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.unread import Unread
 
 
 class Level(StrEnum):
@@ -48,7 +50,8 @@ class Code(StrEnum):
 class Diagnostic:
     """`message` gives the cause and what to do. It never quotes a value from the input, which may be a secret.
 
-    One that was there `before` the change that is being scanned does not fail it.
+    `name` is what it is about, where its file may have several such things. `matters` says why a blind spot keeps a
+    scan from passing, as an error does. Neither does if it is `accepted`, or was there `before` the scanned change.
     """
 
     level: Level
@@ -57,6 +60,14 @@ class Diagnostic:
     span: Span | None = None
     before: bool = False
     name: str | None = None
+    matters: str | None = None
+    accepted: bool = False
+
+    def fails(self, strict: bool = False) -> bool:
+        """Whether it makes a run incomplete. If `strict`, a blind spot need not matter."""
+        if self.level is Level.NOTE or self.accepted or self.before:
+            return False
+        return strict or self.level is Level.ERROR or self.matters is not None
 
 
 class Doubt(NamedTuple):
@@ -73,6 +84,7 @@ class Diagnostics:
 
     def __init__(self) -> None:
         self._found: dict[tuple[str, int, str], Diagnostic] = {}
+        self._unread: dict[str, dict[int, list[Unread]]] = {}
 
     def add(self, diagnostic: Diagnostic) -> None:
         file, line = diagnostic.span[:2] if diagnostic.span else ("", 0)
@@ -81,15 +93,27 @@ class Diagnostics:
     def error(self, message: str, span: Span | None = None, code: Code = Code.INVALID_INPUT) -> None:
         self.add(Diagnostic(Level.ERROR, code, message, span))
 
-    def blind_spot(self, code: Code, message: str, span: Span | None = None) -> None:
-        self.add(Diagnostic(Level.WARNING, code, message, span))
+    def blind_spot(self, code: Code, message: str, span: Span | None = None, name: str | None = None) -> None:
+        self.add(Diagnostic(Level.WARNING, code, message, span, name=name))
 
     def note(self, code: Code, message: str, span: Span | None = None) -> None:
         self.add(Diagnostic(Level.NOTE, code, message, span))
 
+    def describe(self, span: Span, unread: Unread) -> None:
+        """Says what the blind spot at this line leaves unread. Each deployment that meets it may say so."""
+        self._unread.setdefault(span.file, {}).setdefault(span.line, []).append(unread)
+
+    def unread_at(self, span: Span) -> Sequence[Unread]:
+        return self._unread.get(span.file, {}).get(span.line, ())
+
     def sorted(self) -> tuple[Diagnostic, ...]:
         order = list(Level)
-        return tuple(sorted((self._found[key] for key in sorted(self._found)), key=lambda d: order.index(d.level)))
+        found = (self._named(self._found[key]) for key in sorted(self._found))
+        return tuple(sorted(found, key=lambda diagnostic: order.index(diagnostic.level)))
+
+    def _named(self, diagnostic: Diagnostic) -> Diagnostic:
+        unread = self.unread_at(diagnostic.span) if diagnostic.span and diagnostic.level is Level.WARNING else ()
+        return replace(diagnostic, name=unread[0].names[0]) if unread else diagnostic
 
 
 class InputError(Exception):

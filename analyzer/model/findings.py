@@ -173,8 +173,11 @@ class Result:
 
     def unread(self, strict: bool = False) -> bool:
         """Whether a file could not be read or, if `strict`, there is any blind spot."""
-        levels = {Level.ERROR, Level.WARNING} if strict else {Level.ERROR}
-        return any(diagnostic.level in levels and not diagnostic.before for diagnostic in self.diagnostics)
+        return any(each.fails(strict=True) for each in self.diagnostics if strict or each.level is Level.ERROR)
+
+    def incomplete(self, strict: bool = False) -> bool:
+        """Whether a lack of findings proves nothing: a file could not be read, or a blind spot matters."""
+        return any(diagnostic.fails(strict) for diagnostic in self.diagnostics)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import field
 from enum import Enum, auto
+from typing import Protocol
 
 from analyzer.model.diagnostics import Doubt
 from analyzer.model.edges import Cause
@@ -93,6 +94,19 @@ class FileAccess:
     assumption: str | None = None
 
 
+class PodView(Protocol):
+    """A cluster's network as the pods of one workload see it."""
+
+    @property
+    def namespace(self) -> str: ...
+
+    def policies(self) -> list[Span]:
+        """Where the policies are declared that decide what the pods may send."""
+
+    def reaches(self, namespace: str) -> bool:
+        """Whether they may connect, for more than DNS, to a pod of a namespace that no file shows."""
+
+
 @dataclass(slots=True)
 class Inventory:
     graph: Graph = field(default_factory=Graph)
@@ -107,6 +121,7 @@ class Inventory:
     supply: Supply = field(default_factory=Supply)
     # Each gives the blocks that a node's addresses lie in, where its cloud's networks say so.
     addresses: list[Callable[[Node], list[str]]] = field(default_factory=list)
+    pod_views: dict[Node, PodView] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)
     # Advice for a sandbox that cannot be told apart from the other workloads of its group.
     inseparable: list[tuple[list[Node], str]] = field(default_factory=list)

@@ -47,6 +47,7 @@ class Analysis:
         _log.info("reading the files")
         self._inventory, self._deployments = take_inventory(self._repository)
         self.graph = self._inventory.graph
+        self.pod_views, self.all_doubts = self._inventory.pod_views, self._inventory.doubts
         _log.info("linking %d nodes from %d files", len(self.graph.nodes), len(workspace.read_files))
         zones.relabel(self.graph, labels or {})
         self._names = Names(self.graph.nodes)
@@ -87,7 +88,7 @@ class Analysis:
         started = set(sources)
         for node, code, message, span in self._inventory.doubts:
             if node in started:
-                self.diagnostics.blind_spot(code, message, span)
+                self.diagnostics.blind_spot(code, message, span, name=node.name)
         for rule in () if self.partial else self.rules:
             filters = (each for query in rule.queries for each in (*query.source, *query.target))
             for name in (name for each in filters for name in each.name):

@@ -8,7 +8,7 @@ from analyzer.model.spans import Span
 from analyzer.report.escaping import visible
 from analyzer.report.story import headline, story
 from analyzer.report.verdict import Verdict
-from analyzer.report.wording import count
+from analyzer.report.wording import count, skipped_folders, weighed_message
 
 MOST_OF_A_LEVEL = 10  # GitHub shows no more annotations of one level from a step
 
@@ -22,9 +22,13 @@ def render_scan(result: ScanResult, verdict: Verdict) -> str:
     for finding in result.findings:
         commands[_LEVELS[finding.severity]].append(_annotation(finding))
     for each in result.diagnostics:
-        if each.level is not Level.NOTE and not each.before:
+        if each.fails(strict=True):
             title = "sandpath: unread input" if each.level is Level.ERROR else "sandpath: blind spot"
-            commands[each.level].append(_command(each.level, title, [each.message], each.span))
+            level = "error" if each.fails(verdict.strict) else "warning"
+            commands[level].append(_command(level, title, [weighed_message(each)], each.span))
+    if result.coverage.skipped:
+        skipped = _command("notice", "sandpath: skipped", [skipped_folders(result.coverage.skipped)], None)
+        commands["notice"].insert(0, skipped)
     lines = []
     for level, found in commands.items():
         if len(found) > MOST_OF_A_LEVEL:

@@ -10,7 +10,9 @@ from analyzer.model.spans import Span
 from analyzer.report.escaping import visible
 from analyzer.report.json_text import to_json
 from analyzer.report.story import headline, story
+from analyzer.report.wording import skipped_folders, weighed_message
 
+_WHOLE_REPOSITORY = Span(".")  # every issue needs a path
 _SEVERITIES = {Severity.CRITICAL: "blocker", Severity.HIGH: "critical", Severity.MEDIUM: "major", Severity.LOW: "minor"}
 
 
@@ -21,11 +23,19 @@ def render_scan(result: ScanResult) -> str:
         for each in result.findings
     ]
     for each in result.diagnostics:
-        if each.level is not Level.NOTE and each.span and not each.before:
-            check, severity = ("unread-input", "critical") if each.level is Level.ERROR else ("blind-spot", "info")
-            identity = hashlib.sha256(f"{each.span}\0{each.message}".encode(errors="replace")).hexdigest()[:32]
-            issues.append(_issue(check, each.message, severity, identity, each.span))
+        if each.fails(strict=True):
+            check = "unread-input" if each.level is Level.ERROR else "blind-spot"
+            severity = "critical" if each.fails() else "info"
+            span = each.span or _WHOLE_REPOSITORY
+            issues.append(_issue(check, weighed_message(each), severity, _identity(span, each.message), span))
+    if result.coverage.skipped:
+        message = f"skipped {skipped_folders(result.coverage.skipped)}"
+        issues.append(_issue("skipped", message, "info", _identity(_WHOLE_REPOSITORY, message), _WHOLE_REPOSITORY))
     return to_json(issues)
+
+
+def _identity(span: Span, message: str) -> str:
+    return hashlib.sha256(f"{span}\0{message}".encode(errors="replace")).hexdigest()[:32]
 
 
 def _issue(check: str, description: str, severity: str, fingerprint: str, span: Span) -> dict[str, object]:

@@ -27,6 +27,7 @@ def stream_scan(result: ScanResult) -> Iterator[str]:
         sandboxes=[node_json(each) for each in result.sandboxes],
         production=map(node_json, result.production),
         findings=map(_finding, result.findings),
+        candidates=list(map(node_json, result.candidates)),
         plans=[
             {
                 "sandbox": plan.sandbox.id,
@@ -76,7 +77,13 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
         "message": diagnostic.message,
         **place(diagnostic.span),
     }
-    return found | {"before": True} if diagnostic.before else found
+    further = {
+        "name": diagnostic.name,
+        "matters": diagnostic.matters,
+        "accepted": diagnostic.accepted,
+        "before": diagnostic.before,
+    }
+    return found | {key: value for key, value in further.items() if value}
 
 
 def _finding(finding: Finding) -> Json:

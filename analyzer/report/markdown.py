@@ -11,7 +11,7 @@ from analyzer.report import edits
 from analyzer.report.escaping import visible
 from analyzer.report.story import headline, story
 from analyzer.report.verdict import Verdict
-from analyzer.report.wording import count
+from analyzer.report.wording import count, skipped_folders, weighed_message
 
 MOST_CHARACTERS = 60_000  # a comment on GitHub holds 65,536
 
@@ -54,10 +54,11 @@ def _ending(result: ScanResult) -> Iterator[str]:
     if result.comparison:
         yield from _section("Closed by this change", [_row(each.message) for each in result.comparison.closed])
     for level, title in ((Level.ERROR, "Not read"), (Level.WARNING, "Blind spots")):
-        found = (each for each in result.diagnostics if each.level is level)
-        yield from _section(
-            title, [_row(f"`{each.span}`: {each.message}" if each.span else each.message) for each in found]
-        )
+        found = sorted((each for each in result.diagnostics if each.level is level), key=lambda each: not each.fails())
+        rows = [f"`{each.span}`: {weighed_message(each)}" if each.span else weighed_message(each) for each in found]
+        yield from _section(title, list(map(_row, rows)))
+    if result.coverage.skipped:
+        yield from _section("Skipped", [_row(skipped_folders(result.coverage.skipped))])
 
 
 def _change(plan: Plan, fix: Fix) -> str:

@@ -17,7 +17,7 @@ from analyzer.model.spans import Span
 from analyzer.report.escaping import visible
 from analyzer.report.json_text import json_pieces
 from analyzer.report.story import headline
-from analyzer.report.wording import ability, count
+from analyzer.report.wording import ability, count, skipped_folders
 from analyzer.version import VERSION
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -53,9 +53,11 @@ def stream_scan(result: ScanResult) -> Iterator[str]:
                 Level.WARNING, Code.SCOPE, f"results are cut: {count(cut, 'finding')} of least severity left out"
             )
         )
+    if result.coverage.skipped:
+        diagnostics.append(Diagnostic(Level.NOTE, Code.SCOPE, f"skipped {skipped_folders(result.coverage.skipped)}"))
     room = min(MOST_FLOW_STEPS, MOST_RUN_STEPS // max(len(kept), 1))
     invocation = om.Invocation(
-        execution_successful=not result.unread(),
+        execution_successful=not result.incomplete(),
         tool_execution_notifications=[_notification(each) for each in diagnostics],
     )
     run = om.Run(
@@ -134,6 +136,7 @@ def _step_text(step: Edge) -> str:
 def _notification(diagnostic: Diagnostic) -> Any:
     return om.Notification(
         level=diagnostic.level.value,
+        descriptor=om.ReportingDescriptorReference(id=diagnostic.code.value),
         message=_message(diagnostic.message),
         locations=[_location(diagnostic.span)] if diagnostic.span else None,
     )

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from analyzer.model.diagnostics import Diagnostic, Level
+from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Coverage, Fix, Plan, ScanResult
 from analyzer.model.nodes import Node
 from analyzer.report import edits
 from analyzer.report.hops import place
 from analyzer.report.page import Page, Piece, Style
 from analyzer.report.verdict import NO_SANDBOX, Status, Verdict
-from analyzer.report.wording import count, listing, short_name
+from analyzer.report.wording import count, listing, short_name, skipped_folders
 
 _LABEL_WIDTH = 12
 _MOST_ROWS = 8
@@ -86,8 +87,7 @@ def add_coverage(page: Page, coverage: Coverage) -> None:
         files = listing(coverage.ignored_read, _MOST_NAMES)
         _add_rows(page, "Also read", [f"{files}: ignored by git, but named by a deployment"])
     if coverage.skipped:
-        names = listing(coverage.skipped, _MOST_NAMES)
-        _add_rows(page, "Skipped", [f"{names}: examples, tests or vendored code. To scan one, give its path"])
+        _add_rows(page, "Skipped", [skipped_folders(coverage.skipped)])
 
 
 def add_zone(page: Page, label: str, nodes: Iterable[Node]) -> None:
@@ -114,14 +114,52 @@ def add_diagnostics(page: Page, diagnostics: Iterable[Diagnostic]) -> None:
         where = [Piece(places, Style.PLACE), Piece(": ")] if places else []
         before = Piece(" (as before)" if all(each.before for each in group) else "", Style.FAINT)
         page.add(_LEVELS[group[0].level], before, ": ", *where, group[0].message, hang=2)
+        if first := next((each for each in group if each.level is Level.WARNING and each.fails()), None):
+            page.add(f"  It matters because {first.matters}.", hang=2)
 
 
-def add_how_to_declare(page: Page, command: str) -> None:
+def add_weighed_diagnostics(page: Page, diagnostics: Sequence[Diagnostic], strict: bool) -> None:
+    """The blind spots that do not fail the run are counted, and the first that does shows how to accept one."""
+    # With no production to lose, no scan fails; but the reader must see why it is so quiet.
+    shown = [each for each in diagnostics if each.level is Level.NOTE or each.code is Code.NO_PRODUCTION]
+    diagnostics = [each for each in diagnostics if each.level is not Level.NOTE and each.code is not Code.NO_PRODUCTION]
+    minor = [each for each in diagnostics if each.accepted or (each.level is Level.WARNING and not each.fails(strict))]
+    add_diagnostics(page, (each for each in diagnostics if not each.accepted and each.level is Level.ERROR))
+    failing = [each for each in diagnostics if each.level is Level.WARNING and each.fails(strict)]
+    add_diagnostics(page, failing)
+    if failing:
+        page.add("To accept a blind spot, put it in sandpath.yaml:")
+        page.add("  ", Piece(f"blind_spots: [{_acceptance(failing[0])}]", Style.PLACE))
+    if minor:
+        page.add(Piece("other blind spots" if failing else "blind spots", Style.MINOR), f": {_tally(minor)}", hang=2)
+    add_diagnostics(page, shown)
+
+
+def _acceptance(diagnostic: Diagnostic) -> str:
+    fields = {"file": diagnostic.span and diagnostic.span.file, "name": diagnostic.name, "reason": "..."}
+    given = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items() if value)
+    return f"{{code: {diagnostic.code}, {', '.join(given)}}}"
+
+
+def _tally(minor: Sequence[Diagnostic]) -> str:
+    kinds = Counter(
+        "accepted" if each.accepted else "from before this change" if each.before else "that no sandbox depends on"
+        for each in minor
+    )
+    files = listing(dict.fromkeys(each.span.file for each in minor if each.span), _MOST_PLACES)
+    counts = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items())
+    return f"{counts}{f' ({files})' if files else ''}; `--format json` lists them"
+
+
+def add_how_to_declare(page: Page, command: str, candidates: Sequence[Node]) -> None:
     page.add(_LEVELS[Level.WARNING], f": {NO_SANDBOX}, so no path was searched. To declare one:", hang=2)
     page.add("  give it the label        ", Piece("sandpath-zone: sandbox", Style.PLACE))
     page.add("  or run                   ", Piece(command, Style.PLACE))
     page.add("  or put in sandpath.yaml  ", Piece("version: 1", Style.PLACE))
     page.add("                           ", Piece("zones: {sandbox: [NAME]}", Style.PLACE))
+    if candidates:
+        page.add(f"  It may be {listing(map(short_name, candidates), _MOST_NAMES)}.", hang=2)
+    page.add("  If there is none, put in sandpath.yaml  ", Piece("allow_no_sandbox: true", Style.PLACE))
 
 
 def add_verdict(page: Page, verdict: Verdict) -> None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from analyzer.model.diagnostics import Level, UsageError
+from analyzer.model.diagnostics import Code, Level, UsageError
 from analyzer.model.findings import Finding, Fix, Path, ReachResult, Result, ScanResult, Severity
-from analyzer.model.nodes import Node, Zone
+from analyzer.model.nodes import Zone
 from analyzer.model.ports import ALL_PORTS
 from analyzer.report import summary
 from analyzer.report.hops import add_hops, place
 from analyzer.report.page import Display, Page, Piece, Style
-from analyzer.report.verdict import NO_SANDBOX, Verdict
+from analyzer.report.verdict import Verdict
 from analyzer.report.wording import ability, count, listing, quoted, short_name
 
 _MOST_TARGETS = 10
@@ -41,7 +41,7 @@ def render_scan(result: ScanResult, verdict: Verdict, display: Display) -> str:
     summary.add_coverage(page, result.coverage)
     summary.add_zone(page, "Sandboxes", result.sandboxes)
     summary.add_zone(page, "Production", result.production)
-    return _close(page, result, verdict, result.sandboxes, "sandpath scan --sandbox NAME")
+    return _close(page, result, verdict, "sandpath scan --sandbox NAME")
 
 
 def render_reach(result: ReachResult, verdict: Verdict, display: Display) -> str:
@@ -54,13 +54,14 @@ def render_reach(result: ReachResult, verdict: Verdict, display: Display) -> str
         page.gap()
     summary.add_coverage(page, result.coverage)
     summary.add_zone(page, "Sources", result.sources)
-    return _close(page, result, verdict, result.sources, "sandpath reach --from NAME")
+    return _close(page, result, verdict, "sandpath reach --from NAME")
 
 
 def render_outcome(result: Result, verdict: Verdict, display: Display) -> str:
-    """The errors and the verdict alone, for a run whose report goes to a file."""
+    """What kept the run from passing and the verdict alone, for a run whose report goes to a file."""
     page = Page(display)
-    summary.add_diagnostics(page, (each for each in result.diagnostics if each.level is Level.ERROR))
+    causes = (each for each in result.diagnostics if each.level is Level.ERROR or each.fails(verdict.strict))
+    summary.add_diagnostics(page, causes)
     summary.add_verdict(page, verdict)
     return str(page)
 
@@ -71,12 +72,13 @@ def render_usage_error(error: UsageError, display: Display) -> str:
     return str(page)
 
 
-def _close(page: Page, result: Result, verdict: Verdict, sources: Sequence[Node], command: str) -> str:
+def _close(page: Page, result: Result, verdict: Verdict, command: str) -> str:
     """`command` is how to name a source, should there be none: that blind spot is given at more length."""
     page.gap()
-    summary.add_diagnostics(page, (d for d in result.diagnostics if sources or not d.message.startswith(NO_SANDBOX)))
-    if not sources:
-        summary.add_how_to_declare(page, command)
+    others = [diagnostic for diagnostic in result.diagnostics if diagnostic.code is not Code.NO_SANDBOX]
+    summary.add_weighed_diagnostics(page, others, verdict.strict)
+    if any(diagnostic.code is Code.NO_SANDBOX and diagnostic.fails() for diagnostic in result.diagnostics):
+        summary.add_how_to_declare(page, command, result.candidates if isinstance(result, ScanResult) else ())
     page.gap()
     summary.add_verdict(page, verdict)
     return str(page)

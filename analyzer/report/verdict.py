@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
 
-from analyzer.model.diagnostics import Level
+from analyzer.model.diagnostics import Code, Level
 from analyzer.model.findings import Finding, ReachResult, Result, ScanResult, Severity
 from analyzer.model.records import dataclass
 from analyzer.report.wording import count
@@ -23,12 +23,16 @@ class Status(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """`qualified` says that the run could not see all that it needed, whatever its status."""
+    """`qualified` says that the run could not see all that it needed, whatever its status.
+
+    If `strict`, every blind spot counted against it.
+    """
 
     status: Status
     word: str
     reason: str
     qualified: bool
+    strict: bool = False
 
     def __str__(self) -> str:
         return f"{self.word}: {self.reason}"
@@ -39,37 +43,44 @@ def judge_scan(result: ScanResult, fail_on: Severity | None = Severity.HIGH, str
     gaps = _gaps(result) + ([] if result.sandboxes else [NO_SANDBOX])
     found = _tally(result.findings) + (" in this change" if result.comparison else "")
     if fail_on is not None and any(finding.fails(fail_on) for finding in result.findings):
-        return Verdict(Status.FINDINGS, "failed", "; ".join([found, *gaps]), bool(gaps))
+        return Verdict(Status.FINDINGS, "failed", "; ".join([found, *gaps]), bool(gaps), strict)
     if result.findings:
         found += ", and `--fail-on none` lets all pass" if fail_on is None else f", none at or above {fail_on}"
     reason = "; ".join([found, *gaps])
-    if result.unread(strict):
-        return Verdict(Status.INCOMPLETE, "incomplete", reason, True)
     if not result.sandboxes:
-        return Verdict(Status.PASSED, "nothing checked", NO_SANDBOX, True)
+        return _without_sandbox(result, strict)
+    if result.incomplete(strict):
+        return Verdict(Status.INCOMPLETE, "incomplete", reason, True, strict)
     if gaps:
-        return Verdict(Status.PASSED, "passed with blind spots", reason, True)
+        return Verdict(Status.PASSED, "passed with blind spots", reason, True, strict)
     if result.findings or result.suppressed or (result.comparison and result.comparison.unchanged):
         return Verdict(Status.PASSED, "passed", reason, False)
     return Verdict(Status.PASSED, "clean", f"{found} for {count(len(result.sandboxes), 'sandbox', 'sandboxes')}", False)
 
 
 def judge_done(result: Result, what: str, strict: bool = False) -> Verdict:
-    """For a command that only writes something."""
+    """For a command that only writes something, and so does not claim that there is no path."""
     reason = "; ".join([what, *_gaps(result)])
     if result.unread(strict):
-        return Verdict(Status.INCOMPLETE, "incomplete", reason, True)
-    return Verdict(Status.PASSED, "wrote", reason, not result.complete)
+        return Verdict(Status.INCOMPLETE, "incomplete", reason, True, strict)
+    return Verdict(Status.PASSED, "wrote", reason, not result.complete, strict)
 
 
 def judge_reach(result: ReachResult, strict: bool = False) -> Verdict:
     gaps = _gaps(result)
     reason = "; ".join([f"{count(len(result.paths), 'path')} from {count(len(result.sources), 'source')}", *gaps])
-    if result.unread(strict):
-        return Verdict(Status.INCOMPLETE, "incomplete", reason, True)
     if not result.sources:
-        return Verdict(Status.PASSED, "nothing checked", NO_SANDBOX, True)
-    return Verdict(Status.PASSED, "found", reason, bool(gaps))
+        return _without_sandbox(result, strict)
+    if result.incomplete(strict):
+        return Verdict(Status.INCOMPLETE, "incomplete", reason, True, strict)
+    return Verdict(Status.PASSED, "found", reason, bool(gaps), strict)
+
+
+def _without_sandbox(result: Result, strict: bool) -> Verdict:
+    reason = "; ".join([NO_SANDBOX, *_gaps(result)])
+    if result.incomplete(strict):
+        return Verdict(Status.INCOMPLETE, "incomplete", reason, True, strict)
+    return Verdict(Status.PASSED, "nothing checked", reason, True, strict)
 
 
 def _tally(findings: Iterable[Finding]) -> str:
@@ -83,7 +94,7 @@ def _tally(findings: Iterable[Finding]) -> str:
 
 
 def _gaps(result: Result) -> list[str]:
-    levels = Counter(diagnostic.level for diagnostic in result.diagnostics)
+    levels = Counter(diagnostic.level for diagnostic in result.diagnostics if diagnostic.code is not Code.NO_SANDBOX)
     gaps = []
     if levels[Level.ERROR]:
         gaps.append(f"{count(levels[Level.ERROR], 'error')} left input unread")

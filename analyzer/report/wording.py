@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from analyzer.model.diagnostics import Diagnostic, Level
 from analyzer.model.edges import Access, Mechanism
 from analyzer.model.findings import Path
 from analyzer.model.nodes import RESERVED, Node
@@ -42,3 +43,16 @@ def ability(path: Path) -> str:
     if path.via is Mechanism.POSTURE:
         return "has"
     return f"{'can' if path.certain else 'may'} {_VERBS[path.access]}"
+
+
+def skipped_folders(folders: Sequence[str]) -> str:
+    return f"{listing(folders, 8)}: examples, tests or vendored code. To scan one, give its path"
+
+
+def weighed_message(diagnostic: Diagnostic) -> str:
+    """The message of a diagnostic, and why it is that a blind spot fails the run or does not."""
+    if diagnostic.accepted:
+        return f"{diagnostic.message} (accepted)"
+    if diagnostic.level is Level.WARNING and diagnostic.fails():
+        return f"{diagnostic.message}. It matters because {diagnostic.matters}"
+    return diagnostic.message

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -59,18 +60,35 @@ def scan(request: Request, declarations: Sequence[Declaration], terms: Terms, ch
             return partial(history.Snapshot, entries=entries, objects=objects)
 
         head = request if change.ref else replace(request, view=view(history.index_entries(root)))
+        if not change.ref and _has_no_change(root, commits):
+            return _scan_whole(head, declarations, terms, change)
         listings = [history.commit_entries(root, commit) for commit in commits] or [{}]
-        for path in history.left_out(root) if change.ref else ():
-            listings[0].pop(path, None)
+        hidden = history.left_out(root) if change.ref else set()
+        if hidden and not history.is_partial(root):
+            entries = {path: entry for path, entry in history.index_entries(root).items() if path in hidden}
+            head = replace(request, view=partial(history.FilledIn, entries=entries, objects=objects))
+        else:
+            listings[0] = {path: entry for path, entry in listings[0].items() if path not in hidden}
         bases = [replace(request, view=view(entries), lenient=True) for entries in listings]
         name = f"the merge base with {change.ref}" if change.ref else "HEAD" if commits else "an empty repository"
         review = _Review(head, bases, declarations, terms, change, root)
         review.absent = history.absent_submodules(root, commits[0]) if commits else ()
-        if not change.ref and listings == [history.index_entries(root)]:
-            review.head.diagnostics.note(
-                Code.SCOPE, "nothing is staged, so nothing is new; a full scan is `sandpath scan`"
-            )
         return review.run(name)
+
+
+def _has_no_change(root: Path, commits: Sequence[str]) -> bool:
+    """Whether nothing is staged and no commit is being made, as under `pre-commit run --all-files`."""
+    is_committing = "GIT_INDEX_FILE" in os.environ  # git sets it for the hooks of a commit
+    committed = [history.commit_entries(root, commit) for commit in commits] or [{}]
+    return not is_committing and committed == [history.index_entries(root)]
+
+
+def _scan_whole(request: Request, declarations: Sequence[Declaration], terms: Terms, change: Change) -> ScanResult:
+    analysis = Analysis(request, declarations)
+    analysis.diagnostics.note(Code.SCOPE, "nothing is staged, so all that is committed is scanned")
+    baseline = baselines.load(change.baseline) if change.baseline else None
+    sieve = judging.sieve_for(analysis, replace(terms, baseline=baseline))
+    return judging.conclude(sieve, sieve.findings())
 
 
 class _Review:
@@ -115,7 +133,7 @@ class _Review:
         if not self.change.accepted:
             # An inline exception that moves approves another line, so none can answer for a new path.
             terms = replace(terms, inline_ignores=False)
-        before, problems = Before(self.bases, self.head), Problems(self.bases, self.head)
+        before, problems = Before(self.bases, self.head), Problems(self.bases, self.head, terms.today)
         terms = replace(terms, novelty=before.novelty, suspects=before.suspects, precedent=self.precedent(before))
         sieve = judging.sieve_for(self.head, terms)
         found = sieve.findings()
@@ -127,7 +145,7 @@ class _Review:
         self.report_gaps(problems)
         result = judging.conclude(sieve, [*found, *self.objections(weakened, gone)])
         closed = tuple(each for each in gone if isinstance(each, Closed))
-        diagnostics = tuple(replace(each, before=problems.had(each)) for each in result.diagnostics)
+        diagnostics = problems.marked(result.diagnostics)
         return replace(result, diagnostics=diagnostics, comparison=Comparison(name, sieve.count_unchanged(), closed))
 
     def precedent(self, before: Before) -> Precedent | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from typing import Any, NamedTuple
 
 from analyzer.config.rules import built_in
@@ -19,6 +20,7 @@ from analyzer.model.findings import Finding, Path, Severity
 from analyzer.model.nodes import PLUMBING, RESERVED, Kind, Node, Zone, distinct
 from analyzer.model.posture import STAND_IN
 from analyzer.pipeline.analysis import NO_PRODUCTION, Analysis
+from analyzer.review import blind_spots
 from analyzer.review.edits import Editor
 
 Row = dict[str, Any]
@@ -33,7 +35,7 @@ class _Gap(NamedTuple):
     via: Mechanism | None
 
 
-def explain(analysis: Analysis, selector: str, targets: Sequence[str]) -> Explanation:
+def explain(analysis: Analysis, selector: str, targets: Sequence[str], today: date) -> Explanation:
     matched = analysis.select([selector], "selector", prefer_workloads=True)
     alternatives: defaultdict[str, list[Node]] = defaultdict(list)
     for node in (each for each in matched if each in analysis.sandboxes):
@@ -51,7 +53,8 @@ def explain(analysis: Analysis, selector: str, targets: Sequence[str]) -> Explan
     rules = {rule.info.id: rule for rule in (*analysis.rules, *built_in())}
     matcher = Matcher(Searcher(analysis.graph), tuple(rules.values()))
     accounts = tuple(_Sandbox(analysis, matcher, same).account(ends) for _, same in sorted(alternatives.items()))
-    return Explanation(complete, analysis.diagnostics.sorted(), analysis.coverage(), analysis.excerpt, accounts)
+    diagnostics = blind_spots.weighed(analysis, matched, today)
+    return Explanation(complete, diagnostics, analysis.coverage(), analysis.excerpt, accounts)
 
 
 class _Sandbox:
@@ -93,7 +96,7 @@ class _Sandbox:
             if each.level is Level.ERROR:
                 yield _Gap(Reason("what could not be read may hide more", each.span), None)
             elif each.level is Level.WARNING and not (each.span and each.span.file in elsewhere):
-                why = "no production is known" if each.message == NO_PRODUCTION else "a blind spot may hide more"
+                why = "no production is known" if each.code is Code.NO_PRODUCTION else "a blind spot may hide more"
                 line = each.span and each.span[:2]
                 yield _Gap(Reason(why, each.span), ways.get(line) if line and line in doubted else None)
 

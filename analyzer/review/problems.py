@@ -3,44 +3,90 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
 from functools import cached_property
-from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from analyzer.model.diagnostics import Diagnostic, Level
+from analyzer.catalog.sandboxes import Signals
+from analyzer.model.diagnostics import Code, Diagnostic, Level
+from analyzer.model.nodes import MAYBE_A_SANDBOX
+from analyzer.model.unread import Unread
 from analyzer.pipeline.analysis import Analysis
-from analyzer.syntax.workspace import within
+from analyzer.review import blind_spots
+
+
+class _Identity(NamedTuple):
+    """A diagnostic without its lines, which move."""
+
+    file: str
+    letters: str
 
 
 class Problems:
     """The diagnostics of the earlier sides of a change, seen from its head."""
 
-    def __init__(self, bases: Sequence[Analysis], head: Analysis) -> None:
+    def __init__(self, bases: Sequence[Analysis], head: Analysis, today: date) -> None:
         self.head, self.base = head, bases[0]
-        self._known: set[tuple[str, str]] = set()
-        self._touched: dict[str, bool] = {}
+        self._known: defaultdict[_Identity, set[Unread]] = defaultdict(set)
+        self._mattered: set[_Identity] = set()
         for base in bases:
             base.finish(base.sandboxes)
             base.note_empty_zones()
-            self._known |= {_identity(each) for each in base.diagnostics.sorted()}
+            for diagnostic in blind_spots.weighed(base, base.sandboxes, today):
+                self._known[_identity(diagnostic)].update(blind_spots.described(base, diagnostic))
+                if diagnostic.matters:
+                    self._mattered.add(_identity(diagnostic))
 
     def added(self) -> list[Diagnostic]:
+        """The errors and blind spots that the base did not have."""
         problems = (problem for problem in self.head.diagnostics.sorted() if problem.level is not Level.NOTE)
-        return [problem for problem in problems if not self.had(problem)]
+        return [problem for problem in problems if not self._had(problem)]
 
-    def had(self, diagnostic: Diagnostic) -> bool:
-        """Whether it was there before. An error in a file that the change touches is the change's own."""
-        file, message = _identity(diagnostic)
-        if (file, message) not in self._known:
-            return bool(file) and self._has_moved(diagnostic, file)
-        if not file or diagnostic.level is Level.NOTE:
+    def marked(self, diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+        """The head's weighed diagnostics, with `before` set on those that the change does not answer for.
+
+        Where neither side has a sandbox, a broken file is only a blind spot unless it speaks of one.
+        """
+        marked = (replace(diagnostic, before=self._is_old(diagnostic)) for diagnostic in diagnostics)
+        if any(side.sandboxes or _candidates(side) for side in (self.base, self.head)):
+            return tuple(marked)
+        return tuple(
+            each if self._may_hide_a_sandbox(each) else replace(each, level=Level.WARNING, matters=None)
+            for each in marked
+        )
+
+    def _may_hide_a_sandbox(self, diagnostic: Diagnostic) -> bool:
+        if diagnostic.span is None or diagnostic.code is not Code.INVALID_INPUT:
             return True
-        # A chart is rendered whole or not at all, so what is wrong with it bears on each of its files.
-        folders = map(str, PurePosixPath(file).parents)
-        chart = next((each for each in folders if self.head.workspace.tree.is_file(_chart_in(each))), None)
-        if chart and not any(within(each, chart) for each in self._deployed):
-            return not self._touches(chart)
-        return diagnostic.level is not Level.ERROR or not self._differs(file)
+        file = diagnostic.span.file
+        is_legible = bool(self.head.workspace.peek(file))
+        return not is_legible or blind_spots.sign_in(self.head, Unread((file,), files=(file,))) is not None
+
+    def _is_old(self, diagnostic: Diagnostic) -> bool:
+        if diagnostic.code is Code.NO_SANDBOX:
+            return _candidates(self.head) <= _candidates(self.base)
+        if diagnostic.code is Code.UNAVAILABLE and diagnostic.level is Level.ERROR:
+            return False  # both sides lack the same files, so what the change does to them is not known
+        identity = _identity(diagnostic)
+        now_matters = diagnostic.matters and identity in self._known and identity not in self._mattered
+        return self._had(diagnostic) and not now_matters
+
+    def _had(self, diagnostic: Diagnostic) -> bool:
+        """Whether it was there before, and the change leaves alone what it is about."""
+        identity = _identity(diagnostic)
+        if identity not in self._known:
+            return bool(identity.file) and self._has_moved(diagnostic, identity.file)
+        if not identity.file or diagnostic.level is Level.NOTE:
+            return True
+        if diagnostic.level is Level.ERROR:
+            return not self._differs(identity.file)
+        return all(
+            unread in self._known[identity] and not any(map(self._differs, unread.files))
+            for unread in blind_spots.described(self.head, diagnostic)
+        )
 
     def unused_values(self) -> Iterator[str]:
         """The values files beside a chart that the change edits, and that no scanned release has."""
@@ -59,12 +105,6 @@ class Problems:
     def _differs(self, file: str) -> bool:
         return self.base.workspace.peek(file) != self.head.workspace.peek(file)
 
-    def _touches(self, folder: str) -> bool:
-        if folder not in self._touched:
-            files = self.base.workspace.tree.files | self.head.workspace.tree.files
-            self._touched[folder] = any(self._differs(file) for file in files if within(file, folder))
-        return self._touched[folder]
-
     def _has_moved(self, diagnostic: Diagnostic, file: str) -> bool:
         """Whether the same text had a problem as grave under a name that is gone."""
         text = self._moved.get(diagnostic.level) and self.head.workspace.peek(file)
@@ -79,10 +119,14 @@ class Problems:
         return found
 
 
-def _chart_in(folder: str) -> str:
-    return posixpath.normpath(f"{folder}/Chart.yaml")
+def _candidates(analysis: Analysis) -> set[str]:
+    """The names of the workloads that have some sign of a sandbox, and none of being something else."""
+    signals = analysis.catalog.view(Signals)
+    maybe = {node.name for node in analysis.graph.nodes if MAYBE_A_SANDBOX in node.traits}
+    others = {name for name in maybe if signals.names_helper(name) or signals.word_in("other_names", name)}
+    return maybe - others
 
 
-def _identity(diagnostic: Diagnostic) -> tuple[str, str]:
-    """A diagnostic without its lines, which move."""
-    return diagnostic.span.file if diagnostic.span else "", "".join(filter(str.isalpha, diagnostic.message))
+def _identity(diagnostic: Diagnostic) -> _Identity:
+    letters = "".join(filter(str.isalpha, diagnostic.message))
+    return _Identity(diagnostic.span.file if diagnostic.span else "", letters)

@@ -79,7 +79,7 @@ def parents(root: Path) -> list[str]:
 def commit_entries(root: Path, commit: str) -> dict[str, Entry]:
     listing = git.run(root, "ls-tree", "-r", "-z", "--full-tree", commit)
     if listing is None:
-        raise UsageError(f"git cannot list commit {commit[:12]}. Run `git fetch --refetch`")
+        raise UsageError(f"git cannot list commit {commit[:12]}. Run `git fetch --refetch --no-filter`")
     return dict(_entries(root, listing, object_at=2))
 
 

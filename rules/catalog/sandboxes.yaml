@@ -48,8 +48,10 @@ strong_names: [sandbox, sandboxes, sandboxed, code interpreter, codeinterpreter,
                python executor, python repl, coding agent, nsjail, judge server, judger]
 # One of these needs a second sign.
 weak_names: [executor, runner, runners, computer, desktop, box, agent, agents, interpreter, jail, kernel, claude, codex, repl]
+# A chart or module that cannot be read, and has one of these in its name, probably deploys a sandbox.
+deployer_names: [runner, runners, executor, interpreter, jail, claude, codex, jupyter, jupyterhub, binderhub, notebook, notebooks]
 # These are runners and agents of another kind.
-other_names: [test runner, e2e runner, model runner, cron runner, ssh agent, vault agent, consul agent, log agent, node agent, edge agent]
+other_names: [test runner, e2e runner, model runner, app runner, cron runner, ssh agent, vault agent, consul agent, log agent, node agent, edge agent]
 # So does a name that is exactly this.
 weak_whole_names: [default]
 # With one of these, the workload only serves or watches a sandbox.

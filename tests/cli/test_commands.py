@@ -45,7 +45,10 @@ def sandpath(capsys):
         ({"compose.yaml": LEAKY, "web/compose.yaml": BROKEN}, ["scan"], 1),
         ({"compose.yaml": LEAKY, "web/compose.yaml": BROKEN}, ["reach"], 3),
         ({"compose.yaml": SEALED, "web/compose.yaml": BROKEN}, ["scan"], 3),
-        ({}, ["scan"], 0),
+        ({}, ["scan"], 3),
+        ({}, ["scan", "--allow-no-sandbox"], 0),
+        ({}, ["scan", "--allow-no-sandbox", "--strict"], 0),
+        ({}, ["reach"], 3),
         ({}, ["scan", "--strict"], 3),
     ],
 )
@@ -82,7 +85,12 @@ def test_wrong_usage_exits_with_2_and_prints_no_report(arguments, named, repo, s
             scan_result(),
             "--sandbox a --sandbox b --production c --diff-base r --baseline k --no-inline-ignores --fail-on low",
             {"sandboxes": ["a", "b"], "production": ["c"], "diff_base": "r", "staged": False, "baseline": "k"}
-            | {"accept_policy_changes": False, "inline_ignores": False, "fail_on": api.Severity.LOW},
+            | {
+                "accept_policy_changes": False,
+                "inline_ignores": False,
+                "allow_no_sandbox": False,
+                "fail_on": api.Severity.LOW,
+            },
         ),
         ("reach", reach_result(), "--from a --from b --to c", {"sources": ["a", "b"], "targets": ["c"]}),
     ],

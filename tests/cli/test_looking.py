@@ -176,14 +176,14 @@ def test_init_writes_a_file_that_changes_no_finding_and_never_overwrites(repo, s
 def test_what_one_file_declares_is_one_row_of_the_summary(repo, sandpath):
     zones = "version: 1\nzones:\n  production:\n    - a\n    - b\n"
     repo({"compose.yaml": project({"a": {}, "b": {}}), "sandpath.yaml": zones})
-    assert "`a` and `b`: each is declared in sandpath.yaml\n" in sandpath("scan")
+    assert "`a` and `b`: each is declared in sandpath.yaml\n" in sandpath("scan", status=3)
 
 
 def test_the_schema_has_the_keys_that_the_reader_takes_and_fits_the_manuals_examples(repo):
     repo({"sandpath.yaml": "version: 1\nqqq: 1\n"})
     with pytest.raises(analyzer.UsageError, match=f"Use one of: {', '.join(sorted(SCHEMA['properties']))}\\."):
         analyzer.scan()
-    for block in (*yaml_blocks("configuration.md"), *yaml_blocks("policy.md")):
+    for block in (*yaml_blocks("configuration.md"), *yaml_blocks("policy.md"), *yaml_blocks("blind-spots.md")):
         example = yaml.load(block, yaml.BaseLoader) if "expires" in block else yaml.safe_load(block)
         if example.keys() & SCHEMA["properties"].keys():
             jsonschema.validate({"version": 1} | example, SCHEMA)

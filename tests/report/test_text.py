@@ -101,8 +101,9 @@ def test_the_summary_says_what_was_read_and_what_was_not():
 
 
 def test_with_no_sandbox_it_shows_how_to_declare_one():
-    output = render(scan_result(sandboxes=()))
-    for expected in ("sandpath-zone: sandbox", "--sandbox NAME", "version: 1", "zones: {sandbox: [NAME]}"):
+    none = Diagnostic(Level.WARNING, Code.NO_SANDBOX, "no sandbox was found", matters="nothing was checked")
+    output = render(scan_result(sandboxes=(), diagnostics=[none]))
+    for expected in ("sandpath-zone: sandbox", "--sandbox NAME", "zones: {sandbox: [NAME]}", "allow_no_sandbox: true"):
         assert expected in output
     assert "clean" not in output
 

@@ -20,6 +20,7 @@ from analyzer.formats.kubernetes.trees import get, items, mapping, string
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
+from analyzer.model.unread import Unread, flattened
 from analyzer.syntax.workspace import folder_of, join, within
 
 if TYPE_CHECKING:
@@ -124,11 +125,16 @@ class Sources:
         fetched = f"{name}-{string(entry, 'version')}/{name}"
         folders = (join(source.folder, f"{home}/{each}") for each in (name, fetched))
         folder = next((each for each in folders if each and self.charts.is_chart(each)), None)
+        namespace = string(entry, "namespace") or string(source.tree, "namespace")
         if folder is None:
             message = f"the Helm chart `{name}` is not here, so it is not scanned"
             self.reader.diagnostics.blind_spot(
                 Code.UNREAD_CHART, f"{message}; run `kustomize build --enable-helm | sandpath scan -`", entry.span
             )
+            named = (get(entry, "valuesFile"), *items(entry, "additionalValuesFiles"))
+            files = tuple(path for given in named if given and (path := join(source.folder, string(given))))
+            unread = Unread((name, string(entry, "releaseName")), flattened(entry), files, namespace)
+            self.reader.diagnostics.describe(entry.span, unread)
             return [], []
 
         def layer(given: Tree | None) -> Values:
@@ -137,7 +143,6 @@ class Sources:
         layers = [layer(get(entry, "valuesFile")), values.of([get(entry, "valuesInline")])]
         layers = {"merge": layers[::-1], "replace": layers[1:]}.get(string(entry, "valuesMerge"), layers)
         layers += map(layer, items(entry, "additionalValuesFiles"))
-        namespace = string(entry, "namespace") or string(source.tree, "namespace")
         release_name = string(entry, "releaseName") or "release-name"
         bundle = self.release(Release(folder, entry.span, release_name, namespace, values.merged(layers)))
         return list(bundle.objects), list(bundle.files)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from analyzer.catalog import Catalog
-from analyzer.formats.terraform import budget, configuration, targets
+from analyzer.formats.terraform import budget, configuration, targets, unread_modules
 from analyzer.formats.terraform.evaluation import Checkout, Evaluation, Target
 from analyzer.formats.terraform.functions.registry import Files
 from analyzer.formats.terraform.modules import RESOURCE_KINDS, Called, Module
@@ -165,6 +165,7 @@ def _applied(evaluation: Evaluation, groups: dict[str, str], catalog: Catalog) -
         tuple(ModuleCall(c.address, c.source, c.arguments.all(), c.arguments.span) for c in calls if not c.module),
         target.choice.cluster if target.choice else None,
     )
+    unread_modules.describe(root, evaluation.cells.diagnostics)
     consumed = manifest_files.consumed(own, catalog)
     evaluation.cells.forget_measures()
     return Applied(root, module.run.files, groups.get(target.folder, target.folder), target.choice, consumed)

@@ -74,6 +74,7 @@ def _build(objects: Objects, fill: Fill | None) -> Built:
         runs = program(objects, workload, network.hostnames(pods))
         is_control_plane = run_time.starts_sandboxes(objects, authorizer, workload)
         inventory.programs.append(replace(runs, starts_sandboxes=True) if is_control_plane else runs)
+        inventory.pod_views[workload.node] = network.view_from(pods)
     tools.describe(objects, workloads)
 
     data = Data(objects)

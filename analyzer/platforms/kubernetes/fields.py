@@ -160,7 +160,7 @@ class Field:
         self._diagnostics.error(f"{self._title()} {problem}", self.span)
 
     def blind_spot(self, code: Code, problem: str) -> None:
-        self._diagnostics.blind_spot(code, f"{self._title()} {problem}", self.span)
+        self._diagnostics.blind_spot(code, f"{self._title()} {problem}", self.span, name=self.resource.name)
 
     def _not_a(self, expected: str) -> None:
         if self.unknown:

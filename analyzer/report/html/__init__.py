@@ -15,7 +15,7 @@ from analyzer.model.spans import Span
 from analyzer.report.escaping import visible
 from analyzer.report.story import headline
 from analyzer.report.verdict import Verdict
-from analyzer.report.wording import ability, count
+from analyzer.report.wording import ability, count, skipped_folders, weighed_message
 
 _LEVELS = {Level.ERROR: "error", Level.WARNING: "blind spot", Level.NOTE: "note"}
 _SCRIPTS = ("state.js", "map.js", "lists.js", "start.js")
@@ -41,7 +41,7 @@ def render_scan(result: ScanResult, verdict: Verdict) -> str:
             if node.zoning
         ],
         "diagnostics": [
-            {"level": _LEVELS[each.level], "at": str(each.span or ""), "message": each.message}
+            {"level": _LEVELS[each.level], "at": str(each.span or ""), "message": weighed_message(each)}
             for each in result.diagnostics
         ],
     }
@@ -98,6 +98,8 @@ def _scope(result: ScanResult) -> str:
         said.append(f"Only what is new compared with {result.comparison.base} is shown.")
     if result.suppressed:
         said.append(f"Exceptions, intended access or the baseline leave out {count(result.suppressed, 'path')}.")
+    if result.coverage.skipped:
+        said.append(f"Skipped {skipped_folders(result.coverage.skipped)}.")
     return " ".join(said)
 
 

@@ -14,6 +14,7 @@ from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.trees import entries, get, is_true, items, mapping, scalar, string
 from analyzer.model.diagnostics import Code
 from analyzer.model.tree import Mapping, Sequence, Tree
+from analyzer.model.unread import Unread, flattened
 from analyzer.syntax.workspace import join
 
 OWN_SERVER = "https://kubernetes.default.svc"
@@ -65,11 +66,11 @@ def _source(source: Tree, tree: Mapping, files: list[str], context: Context) -> 
     at = (get(source, "chart") or get(source, "path") or source).span
     sources = context.sources
     if string(source, "chart"):
-        folder = context.published_chart(string(source, "chart"), at)
+        folder = context.published_chart(string(source, "chart"), at, _unread(source, tree, context))
         return sources.release(_release(folder, source, tree, files, context)) if folder else None
     folder = context.locate(string(source, "path"), string(source, "repoURL"), at)
     if folder is None:
-        context.not_here(tree, at)
+        context.not_here(tree, at, _unread(source, tree, context))
         return None
     if plugin := get(source, "plugin"):
         context.diagnostics.blind_spot(
@@ -80,6 +81,18 @@ def _source(source: Tree, tree: Mapping, files: list[str], context: Context) -> 
     if sources.has_kustomization(folder) and not get(source, "directory"):
         return sources.kustomization(folder, at, _overlay(get(source, "kustomize")))
     return sources.manifests(folder, at, _directory(folder, get(source, "directory")))
+
+
+def _unread(source: Tree, tree: Mapping, context: Context) -> Unread:
+    """What is known of a source, should it not be here. Only values files that another source brings can be."""
+    named = [given for given in items(source, "helm", "valueFiles") if string(given).startswith("$")]
+    files = (context.locate(string(given).partition("/")[2], "", given.span) for given in named)
+    return Unread(
+        names=(string(tree, "metadata", "name"), string(source, "path")),
+        given=flattened(source),
+        files=tuple(filter(None, files)),
+        namespace=string(tree, "spec", "destination", "namespace"),
+    )
 
 
 def _release(folder: str, source: Tree, tree: Mapping, files: list[str], context: Context) -> Release:

@@ -13,6 +13,7 @@ from analyzer.formats.kubernetes.trees import decoded, entries, scalar, string
 from analyzer.model.diagnostics import Code
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
+from analyzer.model.unread import Unread
 from analyzer.syntax.workspace import join
 
 # Argo CD's name for the cluster that it runs in.
@@ -64,7 +65,7 @@ class Context:
         found = next((each for each in places if each and (tree.is_folder(each) or tree.is_file(each))), None)
         return None if found is None or self.reader.is_absent_submodule(found) else found
 
-    def published_chart(self, name: str, at: Span) -> str | None:
+    def published_chart(self, name: str, at: Span, unread: Unread) -> str | None:
         """The chart here that a published one is presumably made from."""
         folder = self.sources.charts.named(name)
         if folder is None:
@@ -72,16 +73,18 @@ class Context:
             self.diagnostics.blind_spot(
                 Code.UNREAD_CHART, f"{message}; commit its rendering, or pipe it into `sandpath scan -`", at
             )
+            self.diagnostics.describe(at, replace(unread, names=(*unread.names, name)))
         else:
             self.diagnostics.note(
                 Code.ASSUMED, f"the published chart `{name}` is taken to be the one in `{folder}`", at
             )
         return folder
 
-    def not_here(self, tree: Mapping, at: Span) -> None:
+    def not_here(self, tree: Mapping, at: Span, unread: Unread) -> None:
         key = identity(tree)
         message = f"what {key.kind} `{key.name}` deploys is not in this repository, so it is not scanned"
         self.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, at)
+        self.diagnostics.describe(at, unread)
 
     def deployed(
         self, bundle: Bundle, tree: Mapping, holder: Bundle, cluster: str, files: Iterable[str] = ()

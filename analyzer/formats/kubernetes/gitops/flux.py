@@ -26,6 +26,7 @@ from analyzer.formats.kubernetes.trees import (
 from analyzer.model.diagnostics import Code
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
+from analyzer.model.unread import ANY_NAMESPACE, Unread, flattened
 from analyzer.syntax.workspace import join
 
 _OVERLAY = ("patches", "images", "components", "namePrefix", "nameSuffix", "patchesStrategicMerge")
@@ -40,7 +41,7 @@ def kustomization(tree: Mapping, holder: Bundle, context: Context) -> Iterator[B
     at = (get(spec, "path") or tree).span
     folder = _locate(string(spec, "path"), get(spec, "sourceRef") or spec, tree, holder, context)
     if folder is None:
-        context.not_here(tree, at)
+        context.not_here(tree, at, _unread(tree, holder, context))
         return
     overlay = _overlay(spec) | ({"namespace": target} if (target := get(spec, "targetNamespace")) else {})
     if context.sources.has_kustomization(folder):
@@ -86,15 +87,30 @@ def _chart(tree: Mapping, holder: Bundle, context: Context) -> str | None:
             chart = get(source, "spec")
         else:
             name = string(source, "spec", "url").rstrip("/").rpartition("/")[2] or string(reference, "name")
-            return context.published_chart(name or identity(tree).name, (reference or tree).span)
+            return context.published_chart(
+                name or identity(tree).name, (reference or tree).span, _unread(tree, holder, context)
+            )
     at = (get(chart, "chart") or tree).span
     if string(chart, "sourceRef", "kind") == "HelmRepository":
-        return context.published_chart(string(chart, "chart"), at)
+        return context.published_chart(string(chart, "chart"), at, _unread(tree, holder, context))
     folder = _locate(string(chart, "chart"), get(chart, "sourceRef") or tree, tree, holder, context)
     if folder is None or not context.sources.charts.is_chart(folder):
-        context.not_here(tree, at)
+        context.not_here(tree, at, _unread(tree, holder, context))
         return None
     return folder
+
+
+def _unread(tree: Mapping, holder: Bundle, context: Context) -> Unread:
+    """What is known of a Kustomization or a HelmRelease, should its source not be here."""
+    spec, key = get(tree, "spec"), identity(tree)
+    referred = [_referred(reference, tree, holder, context) for reference in items(spec, "valuesFrom")]
+    data = [value for source in referred if source for value in (data_of(source) or {}).values()]
+    usual = (key.namespace or holder.namespace) if key.kind == "HelmRelease" else ANY_NAMESPACE
+    return Unread(
+        names=(key.name, string(spec, "path")),
+        given=flattened(spec, *data),
+        namespace=string(spec, "targetNamespace") or usual,
+    )
 
 
 def _referred(reference: Tree, tree: Mapping, holder: Bundle, context: Context) -> Mapping | None:

@@ -89,8 +89,8 @@ class Chart:
         for number, subchart in enumerate(self.subcharts.values()):
             yield from subchart.copy(f"{prefix}charts/{number}/")
 
-    def missing(self, given: Values) -> Iterator[Tree]:
-        """The dependencies that these values turn on, and that are not here."""
+    def missing(self, given: Values) -> Iterator[tuple[Tree, object]]:
+        """The dependencies that these values turn on, and that are not here, each with its own values."""
         defaults = self.files.get("values.yaml")
         if not self.dependencies:
             return
@@ -104,7 +104,7 @@ class Chart:
             if next((switch for switch in switches if isinstance(switch, bool)), True):
                 own = settings.get(string(dependency, "alias") or string(dependency, "name"))
                 subchart = self.subcharts.get(string(dependency, "name"))
-                yield from subchart.missing(own if isinstance(own, dict) else {}) if subchart else [dependency]
+                yield from subchart.missing(own if isinstance(own, dict) else {}) if subchart else [(dependency, own)]
 
 
 def as_json(data: object) -> bytes:

@@ -19,6 +19,7 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
+from analyzer.model.unread import Unread, flattened
 from analyzer.syntax.encoding import decode
 
 _SOURCE = deferred(r"^---\n# Source: (.*)\n", re.MULTILINE)
@@ -47,15 +48,28 @@ def render(release: Release, reader: Reader) -> tuple[list[Mapping], list[str]]:
             f"{message}; {advice}, or run `helm template | sandpath scan -`",
             error.span or release.span,
         )
+        unread = Unread(
+            names=(release.chart, release.name),
+            given=charts.as_json(release.values).decode(),
+            files=tuple(files),
+            namespace=release.namespace,
+        )
+        reader.diagnostics.describe(error.span or release.span, unread)
         return [], files
 
 
 def _report_missing(chart: Chart, release: Release, reader: Reader) -> None:
-    for dependency in chart.missing(release.values):
+    for dependency, own_values in chart.missing(release.values):
         message = f"the chart's dependency `{string(dependency, 'name')}` is not here, so it is not scanned"
         reader.diagnostics.blind_spot(
             Code.UNREAD_CHART, f"{message}; run `helm dependency build` first", dependency.span
         )
+        unread = Unread(
+            names=(string(dependency, "name"), string(dependency, "alias")),
+            given=f"{flattened(dependency)}\n{charts.as_json(own_values).decode()}",
+            namespace=release.namespace or reader.namespace,
+        )
+        reader.diagnostics.describe(dependency.span, unread)
 
 
 def _objects(chart: Chart, release: Release, reader: Reader) -> list[Mapping]:

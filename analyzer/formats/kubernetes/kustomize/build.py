@@ -25,6 +25,7 @@ from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
+from analyzer.model.unread import Unread
 from analyzer.syntax import limits
 from analyzer.syntax.workspace import join
 
@@ -253,6 +254,9 @@ class Build:
         path, tree = join(source.folder, string(given)), self.reader.workspace.tree
         if _REMOTE.match(string(given)) and not (path and (tree.is_file(path) or tree.is_folder(path))):
             message = "this remote base is not fetched, so its objects are not scanned; keep a copy in the repository"
+            names = (string(given).partition("?")[0].rpartition("@")[2], *string(given).split("/"))
+            unread = Unread(names, given=string(given), namespace=string(source.tree, "namespace"))
+            self.reader.diagnostics.describe(given.span, unread)
             raise NotCovered(f"{message}, or run `kustomize build | sandpath scan -`", given.span)
         if path is None:
             raise InputError("this path leads outside the repository, so it is not read", given.span)

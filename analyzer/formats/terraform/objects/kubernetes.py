@@ -18,6 +18,7 @@ from analyzer.model.facts.terraform import Provider, Resource
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Tree
+from analyzer.model.unread import ANY_NAMESPACE, Unread, flattened
 from analyzer.model.values import Text
 from analyzer.syntax.workspace import join
 
@@ -82,6 +83,7 @@ class Objects:
                 self._diagnostics.blind_spot(
                     Code.UNREAD_CHART, f"{message}; pipe its rendering into `sandpath scan -`", resource.span
                 )
+                self._diagnostics.describe(resource.span, _unread_release(resource))
                 continue
             layers = [each for text in facts.elements(resource.get("values")) for each in self._read(text, resource)]
             if not all(isinstance(each, Mapping) and not facts.is_open(each) for each in layers):
@@ -168,6 +170,16 @@ class Objects:
 
 def _spelt(tree: Tree, *path: str) -> str:
     return str(facts.text(facts.get(tree, *path)) or "")
+
+
+def _unread_release(resource: Resource) -> Unread:
+    names = (facts.literal(resource.get(key)) for key in ("name", "chart"))
+    namespace = resource.get("namespace")
+    return Unread(
+        names=(_block(resource), *filter(None, names)),
+        given=flattened(resource.arguments),
+        namespace=(facts.literal(namespace) or ANY_NAMESPACE) if namespace else "default",
+    )
 
 
 def _block(resource: Resource) -> str:

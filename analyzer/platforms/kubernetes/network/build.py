@@ -22,9 +22,10 @@ from analyzer.platforms.kubernetes.network.declared import Declared, read_declar
 from analyzer.platforms.kubernetes.network.disguises import Disguises
 from analyzer.platforms.kubernetes.network.outside import read_outside
 from analyzer.platforms.kubernetes.network.parties import Parties
-from analyzer.platforms.kubernetes.network.policy import OF_NAMESPACE, Domain, Pods
+from analyzer.platforms.kubernetes.network.policy import Domain, picks_pods
 from analyzer.platforms.kubernetes.network.published import openings
 from analyzer.platforms.kubernetes.network.routes import Routes
+from analyzer.platforms.kubernetes.network.unread_pods import PodNetwork
 from analyzer.platforms.kubernetes.network.verdict import Stack, decide
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.pod import Endpoint
@@ -54,6 +55,7 @@ class Network:
     ) -> None:
         self.services = declared.services
         self.disguises = Disguises(declared, classes, routes)
+        self._declared = declared
         self._policies = declared.policies
         self._index = index
         self._classes = classes
@@ -82,8 +84,12 @@ class Network:
     def unused_policies(self) -> list[Resource]:
         """The policies that pick pods by label, and select none that is declared."""
         used = {policy.resource for policy in self._policies if self._index.select(policy.subject)}
-        picky = (policy.resource for policy in self._policies if _picks_pods(policy.subject))
+        picky = (policy.resource for policy in self._policies if picks_pods(policy.subject))
         return [resource for resource in dict.fromkeys(picky) if resource not in used]
+
+    def view_from(self, endpoint: Endpoint) -> PodNetwork:
+        namespace, pods = endpoint.resource.namespace, self._classes[endpoint]
+        return PodNetwork(namespace, endpoint, pods.egress, self._declared, self._index, self._parties)
 
     def goes_by_name(self, endpoint: Endpoint) -> bool:
         """Whether a host name can change what it may send."""
@@ -120,10 +126,3 @@ def connect(
 
     objects.graph.barriers.append(barriers)
     return Network(declared, index, classes, parties, routes)
-
-
-def _picks_pods(subject: Pods | Resource) -> bool:
-    if not isinstance(subject, Pods):
-        return False
-    by_label = any(not each.key.startswith(OF_NAMESPACE) for each in subject.selector.requirements)
-    return by_label or bool(subject.conditions)

@@ -33,6 +33,7 @@ class Declared:
     """The labels of `namespaces` and `accounts` carry their prefixes. `ipv6` says that pods are known to have it."""
 
     policies: tuple[Policy, ...]
+    unevaluated: tuple[Resource, ...]
     services: Services
     namespaces: dict[str, Labels]
     accounts: dict[tuple[str, str], Labels]
@@ -60,6 +61,7 @@ def read_declared(cluster: Cluster, known: Conventions, diagnostics: Diagnostics
     pools = Addresses.union(reading.read_range(cidr) for cidr in cidrs if not cidr.unknown)
     return Declared(
         policies=tuple(policy for each in cluster.resources for policy in _policies(each, readers, known, diagnostics)),
+        unevaluated=tuple(each for each in cluster.resources if _is_unevaluated(each, readers, known)),
         services=services,
         namespaces=namespaces,
         accounts={
@@ -91,12 +93,17 @@ def _readers(known: Conventions, cilium: CiliumReader, calico: CalicoReader) -> 
     }
 
 
+def _is_unevaluated(resource: Resource, readers: dict[tuple[str, str], Reader], known: Conventions) -> bool:
+    is_policy = f"{resource.group}/{resource.kind}" in known.unread or resource.kind == "NetworkPolicy"
+    return is_policy and (resource.group, resource.kind) not in readers
+
+
 def _policies(
     resource: Resource, readers: dict[tuple[str, str], Reader], known: Conventions, diagnostics: Diagnostics
 ) -> Iterator[Policy]:
     reader = readers.get((resource.group, resource.kind))
     if reader is None:
-        if f"{resource.group}/{resource.kind}" in known.unread or resource.kind == "NetworkPolicy":
+        if _is_unevaluated(resource, readers, known):
             problem = "is of an API that Sandpath does not evaluate, so what it allows or denies is left out"
             Field.of(resource, diagnostics).blind_spot(Code.UNSUPPORTED, problem)
         return

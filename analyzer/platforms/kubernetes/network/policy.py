@@ -54,6 +54,14 @@ class Pods:
         return Truth.all(each.matches(labels) for each in (self.selector, *self.conditions))
 
 
+def picks_pods(subject: Pods | Resource) -> bool:
+    """Whether a selector goes by more than the namespace."""
+    if not isinstance(subject, Pods):
+        return False
+    by_label = any(not each.key.startswith(OF_NAMESPACE) for each in subject.selector.requirements)
+    return by_label or bool(subject.conditions)
+
+
 def in_namespace(name: str) -> Pods:
     return Pods.named(NAMESPACE_NAME, name)
 

@@ -1,0 +1,45 @@
+"""What is known of something that would be deployed, although its own files could not be read."""
+
+from __future__ import annotations
+
+from dataclasses import field
+
+from analyzer.model.records import dataclass
+from analyzer.model.tree import Mapping, Scalar, Tree
+
+ANY_NAMESPACE = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """A release of a chart, a remote base or a call of a module.
+
+    `names` are its own and its source's, the one that an acceptance gives first. `given` is the text of its version,
+    values or arguments, which may hold secrets, and `files` hold more of that. `namespace` is where it would put pods,
+    if it is for Kubernetes. `neighbours` are the addresses of the Terraform resources that it is wired to.
+    """
+
+    names: tuple[str, ...]
+    given: str = field(default="", repr=False)
+    files: tuple[str, ...] = ()
+    namespace: str | None = None
+    neighbours: frozenset[str] = frozenset()
+
+
+def flattened(*trees: Tree | None) -> str:
+    """The keys and values of some trees as text, one a line, with a colon after each key."""
+    lines, seen = [], set()
+    pending = [tree for tree in trees if tree]
+    while pending:
+        tree = pending.pop()
+        if isinstance(tree, Scalar):
+            lines.append(str(tree.value))
+        elif tree in seen:
+            continue
+        elif isinstance(tree, Mapping):
+            lines += (f"{key}:" for key in tree.entries)
+            pending += tree.entries.values()
+        else:
+            pending += tree.items
+        seen.add(tree)
+    return "\n".join(lines)

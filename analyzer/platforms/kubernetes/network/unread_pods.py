@@ -1,0 +1,78 @@
+"""Whether a pod can connect to pods of which only the namespace is known, such as those of a remote chart."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from analyzer.model.ports import Ports
+from analyzer.model.records import dataclass
+from analyzer.model.spans import Span
+from analyzer.model.unread import ANY_NAMESPACE
+from analyzer.model.values import Truth
+from analyzer.platforms.kubernetes.network.classes import PodIndex
+from analyzer.platforms.kubernetes.network.declared import Declared, namespace_labels
+from analyzer.platforms.kubernetes.network.outbound import all_ports
+from analyzer.platforms.kubernetes.network.parties import Parties
+from analyzer.platforms.kubernetes.network.policy import (
+    NAMESPACE_NAME,
+    OF_NAMESPACE,
+    Direction,
+    Labels,
+    Peer,
+    Pods,
+    picks_pods,
+)
+from analyzer.platforms.kubernetes.network.verdict import Selection, Stack, decide
+from analyzer.platforms.kubernetes.pod import Endpoint
+from analyzer.platforms.kubernetes.selectors import Selector
+
+_DNS = Ports.of([("udp", 53, 53), ("tcp", 53, 53)])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PodNetwork:
+    """The network as the pods of one workload see it."""
+
+    namespace: str
+    endpoint: Endpoint
+    egress: Stack
+    declared: Declared
+    index: PodIndex
+    parties: Parties
+
+    def policies(self) -> list[Span]:
+        selecting = [selection.policy.resource for selection in self.egress.selections]
+        unevaluated = [policy for policy in self.declared.unevaluated if policy.namespace in ("", self.namespace)]
+        return [policy.span for policy in (*selecting, *unevaluated)]
+
+    def reaches(self, namespace: str) -> bool:
+        labels = None if namespace == ANY_NAMESPACE else namespace_labels(self.declared.namespaces, namespace)
+        sent = all_ports(decide(self.egress, partial(self._may_be_there, labels))) - _DNS
+        if labels is None:
+            return bool(sent)
+        return bool(sent & all_ports(decide(self._guards(labels), self._is_caller)))
+
+    def _may_be_there(self, labels: Labels | None, peer: Peer) -> Truth:
+        if not isinstance(peer, Pods):
+            return self.parties.pod({}, peer)
+        if picks_pods(peer) and self.index.select(peer):  # the rule is meant for the pods that it is seen to select
+            return Truth.NO
+        if labels is None:
+            return Truth.MAYBE
+        of_namespace = Selector(tuple(each for each in peer.selector.requirements if each.key.startswith(OF_NAMESPACE)))
+        # Helm, and many people, put a `name` label on the namespaces that they create.
+        return of_namespace.matches({f"{OF_NAMESPACE}name": labels[NAMESPACE_NAME], **labels}) & Truth.MAYBE
+
+    def _guards(self, labels: Labels) -> Stack:
+        """The ingress policies that select every pod of a namespace."""
+        return Stack.of(
+            Selection(policy, Truth.YES)
+            for policy in self.declared.policies
+            if policy.direction is Direction.INGRESS and isinstance(policy.subject, Pods)
+            if not picks_pods(policy.subject) and policy.subject.matches(labels) is Truth.YES
+        )
+
+    def _is_caller(self, peer: Peer) -> Truth:
+        if isinstance(peer, Pods):
+            return self.index.select(peer).get(self.endpoint, Truth.NO)
+        return self.parties.pod({}, peer)
