@@ -100,6 +100,9 @@ class PodView(Protocol):
     @property
     def namespace(self) -> str: ...
 
+    @property
+    def account(self) -> str: ...
+
     def policies(self) -> list[Span]:
         """Where the policies are declared that decide what the pods may send."""
 

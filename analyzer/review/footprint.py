@@ -86,7 +86,7 @@ class Footprint:
         named = defaultdict(list)
         for node, sandbox in self._held.items():
             pods = self._analysis.pod_views.get(node)
-            for name in (*node.names, *([pods.namespace] if pods else [])):
+            for name in (*node.names, *([pods.namespace, pods.account] if pods else [])):
                 named[name].append((node, sandbox))
         return dict(named)
 

@@ -59,9 +59,8 @@ def kustomize(chart, **values):
 
 def terraform(chart, **values):
     arguments = f'name = "app"\n namespace = "tools"\n repository = "https://charts.example.com"\n chart = "{chart}"'
-    return {
-        "apps/main.tf": f'resource "helm_release" "app" {{\n {arguments}\n values = [yamlencode({json.dumps(values)})]\n}}'
-    }
+    arguments += f"\n values = [yamlencode({json.dumps(values)})]"
+    return {"apps/main.tf": f'resource "helm_release" "app" {{\n {arguments}\n}}'}
 
 
 def why(**options):

@@ -89,7 +89,9 @@ class Network:
 
     def view_from(self, endpoint: Endpoint) -> PodNetwork:
         namespace, pods = endpoint.resource.namespace, self._classes[endpoint]
-        return PodNetwork(namespace, endpoint, pods.egress, self._declared, self._index, self._parties)
+        return PodNetwork(
+            namespace, endpoint.service_account, endpoint, pods.egress, self._declared, self._index, self._parties
+        )
 
     def goes_by_name(self, endpoint: Endpoint) -> bool:
         """Whether a host name can change what it may send."""

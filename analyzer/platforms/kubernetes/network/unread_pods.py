@@ -34,6 +34,7 @@ class PodNetwork:
     """The network as the pods of one workload see it."""
 
     namespace: str
+    account: str
     endpoint: Endpoint
     egress: Stack
     declared: Declared
