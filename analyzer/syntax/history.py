@@ -99,6 +99,10 @@ def left_out(root: Path) -> set[str]:
     return {path for path in skipped if not os.path.lexists(root / path)}
 
 
+def is_partial(root: Path) -> bool:
+    return git.run(root, "config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$") is not None
+
+
 def is_ignored(root: Path, path: str) -> bool:
     return path != "." and git.run(root, "check-ignore", "--quiet", "--", f"./{path}") is not None
 
@@ -275,6 +279,20 @@ class Snapshot:
     @cached_property
     def _listed(self) -> frozenset[str]:
         return _folders(self._local.files)
+
+
+class FilledIn(Snapshot):
+    """A sparse work tree, with the `entries` that it leaves out read from git's objects."""
+
+    def __init__(self, local: WorkTree, entries: Mapping[str, Entry], objects: Objects) -> None:
+        super().__init__(local, entries, objects)
+        self.files |= local.files
+        self.unlisted = local.unlisted
+        self.withheld = {path: file for path, file in local.withheld.items() if path not in entries}
+
+    def _is_ignored(self, path: str) -> bool:
+        """Here every file on disk is read from there, as an ignored one is."""
+        return self._local.is_file(path)
 
 
 class Changed:

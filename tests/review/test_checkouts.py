@@ -101,8 +101,14 @@ def test_a_sparse_checkout_may_hide_a_file_that_the_scan_looks_for(history, path
 def test_a_change_outside_a_sparse_checkout_does_not_pass(history):
     history.propose({"app/compose.yaml": SEALED, "deploy/compose.yaml": SEALED}, {"deploy/compose.yaml": LEAKY})
     history.git("sparse-checkout", "set", "app")
+    assert failing(analyzer.scan(diff_base="main")) == ["network-path"]
+
+
+def test_a_harmless_change_passes_in_a_sparse_checkout(history):
+    history.propose({"app/compose.yaml": SEALED, "deploy/compose.yaml": LEAKY}, {"app/notes": "x"})
+    history.git("sparse-checkout", "set", "app")
     result = analyzer.scan(diff_base="main")
-    assert failing(result) or result.unread()
+    assert (failing(result), bool(result.unread())) == ([], False)
 
 
 def test_without_git_ignored_files_that_are_read_anyway_are_not_missed(history, monkeypatch):
