@@ -1,10 +1,11 @@
-"""One path for each source, target and mechanism."""
+"""The strongest paths for each source, target and mechanism."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from analyzer.engine.search import Searcher
 from analyzer.engine.trails import Trail
@@ -14,24 +15,36 @@ from analyzer.model.nodes import PLUMBING, Node
 from analyzer.model.posture import STAND_IN
 
 
+class _Choice(NamedTuple):
+    source: Node
+    trail: Trail
+
+
 def paths(
     graph: Graph, sources: Iterable[Node], targets: Collection[Node] | None = None, surest: bool = False
 ) -> list[Path]:
-    """For each, one without pivots if there is any, then the surest, then the strongest; or the `surest` first."""
-    found: defaultdict[tuple[str, str, str], list[tuple[Node, Trail]]] = defaultdict(list)
+    """For each: the strongest path, the strongest certain one and the best without pivots; or only the `surest`."""
+    found: defaultdict[tuple[str, str, str], list[_Choice]] = defaultdict(list)
     searcher = Searcher(graph, by_cause=False)
     for source in sources:
         for trail in searcher.search(source).trails(targets):
             if trail.edge.target.traits.isdisjoint((PLUMBING, STAND_IN)):
-                found[source.id, trail.edge.target.id, trail.via].append((source, trail))
-    return [_best(found[key], surest) for key in sorted(found)]
+                found[source.id, trail.edge.target.id, trail.via].append(_Choice(source, trail))
+    return [_with_all_ports(each, found[key]) for key in sorted(found) for each in _chosen(found[key], surest)]
 
 
-def _best(choices: list[tuple[Node, Trail]], surest: bool) -> Path:
-    def rank(trail: Trail) -> tuple[bool, bool, bool, int]:
-        return surest and not trail.certain, not trail.direct, not trail.certain, -trail.edge.access
+def _chosen(choices: list[_Choice], surest: bool) -> list[_Choice]:
+    """A possible gain does not hide a certain one, nor does a gain through pivots hide a direct one."""
+    sure = max(choices, key=lambda each: (each.trail.certain, each.trail.edge.access, each.trail.direct))
+    if surest:
+        return [sure]
+    strongest = max(choices, key=lambda each: (each.trail.edge.access, each.trail.certain, each.trail.direct))
+    direct = max(choices, key=lambda each: (each.trail.direct, each.trail.certain, each.trail.edge.access))
+    return list(dict.fromkeys((strongest, sure, direct)))
 
-    source, best = min(choices, key=lambda choice: rank(choice[1]))
+
+def _with_all_ports(chosen: _Choice, choices: list[_Choice]) -> Path:
+    source, best = chosen
     path = best.path(source)
     if path.ports is None:
         return path

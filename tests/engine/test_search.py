@@ -94,15 +94,32 @@ def test_a_gain_from_a_credential_and_a_route_has_the_credentials_via_and_the_pi
     assert found == [(Mechanism.NETWORK, Access.REACH, (relay,)), (Mechanism.SECRET, Access.WRITE, (relay,))]
 
 
-def test_reach_prefers_no_pivot_to_certainty_and_the_search_keeps_both():
+def test_reach_gives_the_certain_path_and_the_one_without_pivots():
     graph = Graph()
     box, relay, db = node(graph, "box"), node(graph, "relay"), node(graph, "db")
     connect(graph, box, relay, Access.CONTROL)
     connect(graph, relay, db, Access.REACH)
     connect(graph, box, db, Access.REACH, assumption="so")
-    (path,) = reach.paths(graph, [box], {db})
-    assert (path.pivots, path.certain) == ((), False)
+    assert [(path.pivots, path.certain) for path in reach.paths(graph, [box], {db})] == [((relay,), True), ((), False)]
     assert {each.certain for each in search(graph, box) if each.edge.target is db} == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("assumption", "expected"),
+    [
+        (None, [(Access.CONTROL, True), (Access.REACH, False)]),
+        ("so", [(Access.CONTROL, True), (Access.READ, True), (Access.REACH, False)]),
+    ],
+)
+def test_a_connection_does_not_hide_a_takeover_by_the_same_mechanism(assumption, expected):
+    graph = Graph()
+    box, engine, db = node(graph, "box"), node(graph, "engine"), node(graph, "db")
+    connect(graph, box, db, Access.REACH)
+    connect(graph, box, engine, Access.CONTROL)
+    connect(graph, engine, db, Access.READ)
+    connect(graph, engine, db, Access.CONTROL, assumption=assumption)
+    assert [(path.access, bool(path.pivots)) for path in reach.paths(graph, [box], {db})] == expected
+    assert [path.access for path in reach.paths(graph, [box], {engine})] == [Access.CONTROL]
 
 
 def test_edges_are_asked_for_only_where_the_search_gets():
