@@ -12,6 +12,8 @@ from urllib.parse import unquote
 from analyzer.catalog import Catalog, patterns, words
 from analyzer.model.regexes import deferred
 
+MASK = "***"
+
 # Values are searched as plain strings, in which each symbol is one private-use character.
 SYMBOL = deferred("[\U000f0000-\U0010fffd]")
 
@@ -22,6 +24,11 @@ _FLAG = deferred(r"""(?<![\w-])(?P<name>--[\w-]{2,80}|requirepass)["']?,?[ \t]+(
 _BEARER = deferred(r"\b(?:Bearer|Basic) (?P<value>[^\s\"']{8,})")
 _BASE64 = deferred(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{11,}={0,2}")
 _RANDOM = deferred(r"(?=.*[0-9][A-Za-z])\S{12,}")
+# After a bare `$`, any other word may be the rest of a password.
+VARIABLE_NAME = deferred(r"[A-Z]+|[A-Z0-9]*_[A-Z0-9_]*|[a-z]+(?:_[a-z]+)+")
+_REFERENCE = deferred(
+    rf"""["']?(?:\$\$?(?:\{{[\w.]+\}}|\(\w+\)|{VARIABLE_NAME.pattern})|(?:var|local|module|data)\.[\w.-]+)?["']?,?"""
+)
 _SHORTEST_DISTINCTIVE = 8
 _MOST_READ_AGAIN = 100_000
 
@@ -118,6 +125,11 @@ class SecretFinder:
             return 1 if name == "key" or last in ("auth", "keys", "secrets") else 2
         mentions = any(part.endswith(self._endings) for part in before) or "api key" in " ".join(before)
         return int(mentions and last not in self._plain and last not in ("url", "uri", "endpoint"))
+
+
+def is_reference(written: str) -> bool:
+    """Whether a value, as it is written, is empty or only names a variable."""
+    return bool(_REFERENCE.fullmatch(written))
 
 
 def _named_values(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:

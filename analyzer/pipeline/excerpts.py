@@ -4,25 +4,35 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
 from urllib.parse import quote
 
 from analyzer.catalog import Catalog
-from analyzer.catalog.secrets import SecretFinder
+from analyzer.catalog.arguments import Arguments, Range
+from analyzer.catalog.secrets import MASK, SecretFinder, is_reference
 from analyzer.link.holdings import Holding
 from analyzer.model.nodes import Node
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.syntax.workspace import Workspace
 
-MASK = "***"
 _WIDTH = 160
 _LONGEST_LINE = 4000
 _COMMENT = deferred(r"(^|\s)(#|//).*")
-_REFERENCE = deferred(r"""["']?(\$\{?\w+\}?|(var|local|module|data)\.[\w.-]+)?["']?,?""")
-_DEFAULT = deferred(r"(\$\{\w+:?[-+?])[^}]+")
+_REST_OF_WORD = deferred(r"""[,;&][^\s"']*[^\s"',;&]""")  # these may end a value, or be part of it
+_DEFAULT = deferred(r"(?P<name>\$\{\w+:?[-+?])(?P<value>[^}]+)")
 _NAME_AND_VALUE = deferred(r"""(\s*(?:- +)?(?:export +)?["']?[\w.-]+["']?(?:\s*=\s*|:\s+|:$))(.*)""")
+
+
+class _Line(NamedTuple):
+    """`arguments` are where a command, which may start on an earlier line, has what may be a secret."""
+
+    text: str
+    arguments: list[Range]
 
 
 class Excerpts:
@@ -33,36 +43,42 @@ class Excerpts:
         self._held = held
         self._nodes = nodes
         self._finder = catalog.view(SecretFinder)
-        self._lines: dict[str, list[str]] = {}
+        self._catalog = catalog
+        self._files: dict[str, list[_Line]] = {}
 
     def __call__(self, span: Span) -> str | None:
         if span.file not in self._workspace.read_files or span.file in self._workspace.never_quoted:
             return None
-        if span.file not in self._lines:
-            self._lines[span.file] = self._workspace.peek(span.file).split("\n")
-        lines = self._lines[span.file]
-        if not 0 < span.line <= len(lines) or len(lines[span.line - 1]) > _LONGEST_LINE:
+        if span.file not in self._files:
+            self._files[span.file] = _lines(self._workspace.peek(span.file), self._catalog.view(Arguments))
+        lines = self._files[span.file]
+        if not 0 < span.line <= len(lines) or len(lines[span.line - 1].text) > _LONGEST_LINE:
             return None
         line = self._mask(lines[span.line - 1], self._secret_lines.get((span.file, span.line), [])).rstrip()
         return line if len(line) <= _WIDTH else line[: _WIDTH - 3] + "..."
 
-    def _mask(self, line: str, handed: list[Holding]) -> str:
-        for value in self._values:
-            line = line.replace(value, MASK)
+    def _mask(self, source: _Line, handed: list[Holding]) -> str:
+        line = _masked(source.text, [*source.arguments, *self._secrets_in(source.text)])
         if handed and not line.rstrip().endswith(":"):
             named = _NAME_AND_VALUE.fullmatch(line)
             key = named[1] if named else line[: len(line) - len(line.lstrip(" -"))]
             value = _COMMENT.sub("", line[len(key) :]).strip()
-            if not _REFERENCE.fullmatch(value) and not all(_names_source(value, holding) for holding in handed):
+            if not is_reference(value) and not all(_names_source(value, holding) for holding in handed):
                 return key + MASK
-        line = _DEFAULT.sub(self._mask_default, line)
-        for spot in sorted(self._finder.inside(line), key=lambda spot: -spot.start):
-            if not _REFERENCE.fullmatch(spot.value):
-                line = line[: spot.start] + MASK + line[spot.end :]
         return _COMMENT.sub("", line)
 
-    def _mask_default(self, match: re.Match[str]) -> str:
-        return match[1] + MASK if self._finder.is_secret(match[1], match[0].removeprefix(match[1])) else match[0]
+    def _secrets_in(self, line: str) -> Iterator[Range]:
+        for value in self._values:
+            if value in line:
+                yield from (match.span() for match in re.finditer(re.escape(value), line))
+        for default in _DEFAULT.finditer(line):
+            if self._finder.is_secret(default["name"], default["value"]):
+                yield default.span("value")
+        for spot in self._finder.inside(line):
+            rest = _REST_OF_WORD.match(line, spot.end)
+            end = rest.end() if rest else spot.end
+            if not is_reference(line[spot.start : end]):
+                yield spot.start, end
 
     @cached_property
     def _secret_lines(self) -> dict[tuple[str, int], list[Holding]]:
@@ -74,13 +90,13 @@ class Excerpts:
         return found
 
     @cached_property
-    def _values(self) -> list[str]:
-        """Longest first. Masking a password such as "postgres" in the name of a service would give it away."""
+    def _values(self) -> set[str]:
+        """Known secrets. Masking a password such as "postgres" in the name of a service would give it away."""
         names = "\n".join(name for node in self._nodes for name in node.names)
         found = {value for holding in self._held if (value := holding.literal)}
         # A long secret may be folded over several lines.
         secrets = [part for value in found for part in {value, *value.split()} if len(part) >= 6 and part not in names]
-        forms = {
+        return {
             form
             for value in secrets
             for form in (
@@ -89,7 +105,26 @@ class Excerpts:
                 base64.b64encode(value.encode(errors="replace")).decode(),
             )
         }
-        return sorted(forms, key=lambda form: (-len(form), form))
+
+
+def _lines(text: str, arguments: Arguments) -> list[_Line]:
+    lines = [_Line(line, []) for line in text.split("\n")]
+    starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
+    for start, end in arguments.secrets(text):
+        index = bisect_right(starts, start) - 1
+        lines[index].arguments.append((start - starts[index], end - starts[index]))
+    return lines
+
+
+def _masked(line: str, secrets: list[Range]) -> str:
+    """Ranges that overlap become one mask."""
+    parts: list[str] = []
+    position = 0
+    for start, end in sorted(secrets):
+        if start > position or not parts:
+            parts += [line[position:start], MASK]
+        position = max(position, end)
+    return "".join(parts) + line[position:]
 
 
 def _names_source(value: str, holding: Holding) -> bool:

@@ -42,3 +42,43 @@ placeholders: ["<*>", "*change?me*", "*changeme*", "*change?this*", "*replace*",
 # Defaults that unrelated projects have in common. They match only among deployments that run side by side.
 common: [password, password1, password123, "passw0rd", "p@ssw0rd", postgres, postgresql, mysecretpassword, supersecret, secretkey, secret123, admin123, minioadmin,
          rootpassword, root_password, rootpass, clickhouse, rabbitmq, keycloak, wordpress, "12345678", "123456789", testpassword, devpassword]
+
+# The rest decides only what source excerpts mask. Rows are regular expressions.
+
+# What stands before a password. A space is whatever parts two arguments, also in a list or across lines.
+before_passwords:
+  - '-[aw] '
+  - '-[pP] (?!["'']?(?:[\d.]+:){0,2}\d{1,5}(?![^\s"'',\]]))'  # but not a port
+  - '-[pPaw](?!(?:ort|ath|rint0?|rune|erm|ddr|ddress|ll|uth|ass|assword|assin|assout)\b)(?=[^\s,\]])(?!["''][\s,\]])'
+  - '(?:sshpass|mongo\w*|login) (?:[^\s,"'']{1,80}+ ["'']?){0,8}?["'']?-p '
+  - '(?:AUTH|requirepass|masterauth|PASSWORD|(?i:identified (?:with \w+ )?by)) (?![=:])'
+  - '(?i:password) (?=\\?'')'
+  - '(?:redis|valkey)-cli (?:[^\s,]{1,80}+ ){0,8}?["'']?auth '
+  - '-(?:passin|passout|storepass|keypass) '
+  - '(?:add_user|change_password|authenticate_user) [^\s,]{1,80}+ '
+  - '(?:alias ["'']?set|host ["'']?add) (?:[^\s,]{1,200}+ ){3}'
+  - 'htpasswd ["'']?-(?=\w*n)\w*b\w* [^\s,]{1,80}+ '
+  - 'htpasswd ["'']?-(?!\w*n)\w*b\w* (?:[^\s,]{1,200}+ ){2}'
+  - '(?:vault|bao) ["'']?(?:login|operator ["'']?unseal) '
+  - 'mysqladmin (?:[^\s,]{1,80}+ ){0,8}?["'']?password '
+# What stands before `user:password` or `user%password`.
+before_logins: ['-[A-Za-z]{0,6}[uU] ', '-[uU](?=\w)', '--(?:proxy-)?user(?:name)?(?:=| )', '--(?:basic-)?(?:auth|creds)(?:=| )']
+# Other places of a password, which is the group `value`.
+password_patterns:
+  - '://[^\s:/@]{0,256}:(?!\d+/)(?P<value>[^\s@]{1,512})@'
+  - 'https?://(?P<value>[^\s:/@]{8,512})@'
+  - '\b\w{1,64}:(?P<value>[^\s@]{1,512})@(?:tcp|unix)\('
+  - '(?i:authorization)["'']?:\s{0,8}["'']?(?:[A-Za-z-]{1,16} )?(?P<value>[^\s"'']{6,512})'
+  - '\b(?:echo|printf) (?P<value>[^|\n]{1,512})\|[^|\n]{0,200}(?:passwd|password|sudo -S|login)'
+# Keys whose value is a command or a script.
+command_keys: [command, commands, cmd, args, entry_?point, test, script, inline, user_?data, custom_data, '\w*startup.script']
+# The words of a command that are shown, unless a row above finds them.
+plain_arguments:
+  - '-{0,2}[a-z_.*-]*\d{0,2}:?'                         # a word or an option
+  - '-[A-Za-z]{1,4}'                                    # short options
+  - '[A-Z][A-Z_-]*'                                     # a constant or the name of a variable
+  - '\$+[{(]?[A-Z_][A-Z0-9_]*'                          # a variable
+  - '\$\{(?:\w+|(?:var|local|module|data)\.[\w.-]+)'
+  - '(?:[a-z][a-z0-9.-]*:|[\d.]*:)?\d{1,5}(?:\.\d+){0,3}[a-z]{0,2}'  # a number, a version, an address or a port
+  - '(?:[a-z+]+://[a-z0-9_.:-]*|@?[a-z.~-]*)(?:/[a-z0-9_.*-]*)*'  # a URL or a path
+  - '[\d&|<>+-]{0,4}(?:/dev/null)?|<<-?\w+'             # the syntax of a shell or a block

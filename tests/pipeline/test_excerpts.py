@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import analyzer
@@ -36,6 +38,85 @@ def shown(repo, settings, files=None):
 )
 def test_no_line_shows_a_secret(repo, settings):
     assert "pl4nted" not in shown(repo, settings)
+
+
+COMMANDS = [
+    "mysql -uroot -pVALUE shop",
+    "mysql -h db --password VALUE",
+    "redis-cli -h cache -a VALUE ping",
+    "redis-cli auth VALUE",
+    "curl -u app:VALUE http://db",
+    "curl -fsSu app:VALUE http://db",
+    "curl -uapp:VALUE http://db",
+    "curl --user=app:VALUE http://db",
+    "curl https://app:a/VALUE@db",
+    "smbclient -U app%VALUE //files/share",
+    "sshpass -p VALUE ssh db",
+    "mongosh -u app -p VALUE",
+    "sqlcmd -S db -P VALUE",
+    "ldapsearch -w VALUE",
+    "serve -password VALUE",
+    "rabbitmqctl add_user app VALUE",
+    "mc alias set store http://store:9000 app VALUE",
+    "htpasswd -bc /etc/users app VALUE",
+]
+LAYOUTS = {
+    "string": lambda words: " " + " ".join(words),
+    "quoted": lambda words: " " + json.dumps(" ".join(words)),
+    "flow list": lambda words: " " + json.dumps(words),
+    "flow list over lines": lambda words: " " + json.dumps(words, indent=2).replace("\n", "\n  "),
+    "block list": lambda words: "".join(f"\n- {word}" for word in words),
+    "block list with comments": lambda words: "".join(f"\n  - '{word}' # why" for word in words),
+    "continued lines": lambda words: " |\n  " + " \\\n  ".join(words),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("value", ["planted", SECRET, "73914682"])
+def test_no_line_of_a_command_shows_a_password(repo, layout, value):
+    for command in COMMANDS:
+        text = shown(repo, "entrypoint:" + LAYOUTS[layout](command.replace("VALUE", value).split()))
+        assert value not in text
+        assert "entrypoint:" in text
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "command: mysql -p'two planted'",
+        'command: curl -u "app:two planted" http://db',
+        'command: "redis-cli -a \\"two planted\\" ping"',
+        "entrypoint:\n- redis-cli\n- -a\n- two planted",
+        "entrypoint: connect password=one;planted",
+        "command: echo planted | docker login --password-stdin",
+        "command: mysql -e \"CREATE USER a IDENTIFIED BY 'planted'\"",
+        "command: unheard-of-tool planted7Kq2",
+        "environment:\n  START: mysql -pplanted",
+        "environment:\n  DB_PASSWORD: $planted",
+        "healthcheck: {test: [CMD, redis-cli, -a, planted, ping]}",
+    ],
+)
+def test_a_password_is_masked_whole(repo, settings):
+    assert "planted" not in shown(repo, settings)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mkdir -p /data && ssh -p 2222 db",
+        "python3 -m http.server 8000",
+        "dockerd -H tcp://0.0.0.0:2375 --tls=false",
+        '["redis-cli", "-a", "${CACHE}", "ping"]',
+        'sh -c "mysql -p$$ROOT"',
+    ],
+)
+def test_a_command_with_no_secret_stays_readable(repo, command):
+    assert f"entrypoint: {command}" in shown(repo, f"entrypoint: {command}")
+
+
+def test_a_service_that_is_named_like_a_command_stays_readable(repo):
+    repo({"compose.yaml": "services:\n  test:\n    image: node:22-alpine\n"})
+    assert analyzer.scan().excerpt(Span("compose.yaml", 3)) == "    image: node:22-alpine"
 
 
 def test_names_and_references_stay_readable(repo):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import field, replace
 from enum import Enum, auto
 from itertools import groupby
 
+from analyzer.catalog.secrets import MASK, VARIABLE_NAME
 from analyzer.formats.compose.context import Context
 from analyzer.model.diagnostics import InputError
 from analyzer.model.records import dataclass
@@ -17,6 +18,7 @@ from analyzer.model.values import Origin, Piece, Symbol, Text
 from analyzer.syntax import limits
 
 _TOKEN = deferred(r"\$\$|\$([A-Za-z_]\w*)|\$\{(?:([A-Za-z_]\w*)(\}|:?[-+?]))?|[{}]", re.ASCII)
+_WORD_BOUNDARY = deferred(r"""[\s=:/@,;"'{}()]?""")
 _SYMBOL_SIZE = 32  # what a symbol or an origin counts as against the limits, in characters
 
 
@@ -49,6 +51,7 @@ class _Reference:
     operator: str = ""
     argument: list[str | _Reference] = field(default_factory=list)
     open_braces: int = 0
+    stray: bool = False  # whether its `$` may be a character of a password
 
 
 def shell_variable(name: str) -> Text:
@@ -79,7 +82,7 @@ def _parse(template: str, span: Span) -> list[str | _Reference]:
         current.argument.append(template[position : token.start()])
         position = token.end()
         if token[1] or token[3] == "}":
-            current.argument.append(_Reference(token[1] or token[2]))
+            current.argument.append(_Reference(token[1] or token[2], stray=_is_stray(token)))
         elif token[3]:
             stack.append(_Reference(token[2], token[3]))
             current.argument.append(stack[-1])
@@ -99,6 +102,22 @@ def _parse(template: str, span: Span) -> list[str | _Reference]:
     if len(stack) > 1:
         raise InputError("invalid interpolation: a `${` is never closed", span)
     return [*stack[0].argument, template[position:]]
+
+
+def _is_stray(token: re.Match[str]) -> bool:
+    """Whether a `$name` stands inside a word, or is not spelt as variables are."""
+    before, after = token.string[token.start() - 1 : token.start()], token.string[token.end() : token.end() + 1]
+    if token[2]:  # in braces, it takes both signs
+        return before.isalnum() and not VARIABLE_NAME.fullmatch(token[2])
+    if before.isalnum() or not VARIABLE_NAME.fullmatch(token[1]):
+        return True
+    return "_" not in token[1] and not (_WORD_BOUNDARY.fullmatch(before) and _WORD_BOUNDARY.fullmatch(after))
+
+
+def _without_name(binding: Binding, name: str) -> Binding:
+    """An unset variable as the same symbol, which reports show masked."""
+    symbol = Text((Symbol(f"env:{name}", MASK),))
+    return replace(binding, passed=symbol) if binding.passed == symbol else binding
 
 
 @dataclass(slots=True)
@@ -128,7 +147,7 @@ class _Expansion:
 
     def concealed(self, name: str, value: Text) -> Text:
         """Reports show names and paths, so a secret that lands in one stays a symbol there."""
-        literal = value.literal if self.use is not Use.PASSED else None
+        literal = str(value) if self.use is not Use.PASSED and len(value.symbols) < len(value.pieces) else None
         if literal and "/" not in literal and self.context.secrets.is_distinctive(literal):
             return shell_variable(name) if self.context.secrets.is_secret(name, literal) else value
         return value
@@ -144,6 +163,8 @@ class _Expansion:
     def reference(self, reference: _Reference) -> Text:
         name, operator = reference.name, reference.operator
         binding = self.lookup(name)
+        if reference.stray and not binding.given:
+            binding = _without_name(binding, name)
         is_set = binding.given and (bool(binding.setting.pieces) or not operator.startswith(":"))
         if operator.endswith("+"):
             return self.alternative(reference, binding, is_set)

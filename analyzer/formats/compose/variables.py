@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
+from analyzer.catalog.secrets import MASK
 from analyzer.formats.compose.environment import Environment, absence, read_variables, stand_in
 from analyzer.formats.compose.interpolation import Binding, shell_variable, value_of
 from analyzer.formats.compose.merging import members, section, string, strings, text_of
@@ -11,15 +13,19 @@ from analyzer.formats.compose.paths import repository_path
 from analyzer.formats.compose.resources import Resources
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts.docker import EnvFile, Variable
+from analyzer.model.regexes import deferred
+from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping
 from analyzer.model.values import Symbol, Text
+
+_MISTYPED = deferred(r"[^\s:]+[\s:]")
 
 
 def environment_of(service: Mapping, resources: Resources) -> tuple[tuple[Variable, ...], tuple[EnvFile, ...]]:
     """Later env files win over earlier ones, and `environment` over all."""
     context, project = resources.context, resources.model.environment
     written = section(service, "environment")
-    own = {name: Variable(name, text_of(value), written.keys[name]) for name, value in written.entries.items()}
+    own = {name: _variable(name, text_of(value), written.keys[name]) for name, value in written.entries.items()}
 
     def outer(name: str) -> Binding:
         binding = project.lookup(name)
@@ -57,6 +63,14 @@ def labels_of(service: Mapping, resources: Resources) -> dict[str, str]:
                 Code.MISSING_FILE, "this label file is not in the repository, so it is not read", entry.span
             )
     return {name: str(binding.setting) for name, binding in bindings.items()} | strings(service, "labels")
+
+
+def _variable(name: str, value: Text, span: Span) -> Variable:
+    """`NAME:value` or `NAME value`, written for `NAME=value`, is one name that holds the value. Reports show names."""
+    mistyped = _MISTYPED.match(name)
+    if mistyped and value == shell_variable(name):
+        return Variable(mistyped[0] + MASK, Text.of(replace(value.symbols[0], name=MASK)), span)
+    return Variable(name, value, span)
 
 
 def _env_file(entry: Mapping, resources: Resources) -> EnvFile:

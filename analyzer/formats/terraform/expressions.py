@@ -10,17 +10,22 @@ from typing import Any, Protocol
 from analyzer.formats.terraform import choices, functions, members, operators, values
 from analyzer.formats.terraform.budget import spend
 from analyzer.formats.terraform.cells import Cells
-from analyzer.formats.terraform.functions.registry import Call, Files
+from analyzer.formats.terraform.functions.registry import FUNCTIONS, Call, Files
 from analyzer.formats.terraform.values import Invalid, certain, is_known
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, PartialMapping, assuming, assumption
 from analyzer.model.records import dataclass
+from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax.hcl import nodes
 from analyzer.syntax.hcl.nodes import Index, Node, Splat, Step
 
 _TEMPLATE_DEPTH = 8
+_REFERENCE = deferred(
+    r"(?:var|local|module|data|ephemeral|each|count|self|path|terraform|dependency|include|feature)(?:\..+)?"
+    r"|[a-z]+(?:_[a-z][a-z0-9]*)+\..+"  # a resource
+)
 
 
 class Module(Protocol):
@@ -41,6 +46,10 @@ class Scope:
     names: dict[str, Tree] = field(default_factory=dict)
     template_depth: int = 0
 
+    @property
+    def is_variable_file(self) -> bool:
+        return self.module is None and not self.template_depth
+
     def with_names(self, names: dict[str, Tree]) -> Scope:
         return Scope(self.module, self.cells, self.files, self.place, self.names | names, self.template_depth)
 
@@ -53,6 +62,11 @@ def evaluate(node: Node, scope: Scope) -> Tree:
     except Invalid as error:
         error.span = error.span or span
         raise
+
+
+def shown_reference(name: str) -> str:
+    """A name for a message. One that is not spelt as a reference may be a password that lacks its quotes."""
+    return f"`{name}`" if _REFERENCE.fullmatch(name) else "a name here"
 
 
 def _literal(node: nodes.Literal, scope: Scope, span: Span) -> Tree:
@@ -74,7 +88,8 @@ def _traversal(node: nodes.Traversal, scope: Scope, span: Span) -> Tree:
     if source.name in scope.names:
         return _follow(scope.names[source.name], steps, scope, span)
     if scope.module is None:
-        raise Invalid(f"`{source.name}` is not among the variables that are given")
+        shown = shown_reference(source.name) if scope.is_variable_file else f"`{source.name}`"
+        raise Invalid(f"{shown} is not among the variables that are given")
     names = [source.name]
     for step in steps[:2]:
         name = step.key.value if isinstance(step, Index) and isinstance(step.key, nodes.Literal) else step
@@ -281,6 +296,8 @@ def _call(node: nodes.Call, scope: Scope, span: Span) -> Tree:
         if value is None or not (value.tag or _may_fail(value)):
             return Scalar(value is not None, span)
         return values.derive("can", [value], span, keep_origins=False)
+    if scope.is_variable_file and name not in FUNCTIONS:
+        raise Invalid("a function here is not known")  # its name may be part of a password that lacks its quotes
     arguments = [evaluate(argument, scope) for argument in node.arguments]
     if node.expands:
         arguments[-1:] = choices.as_list(arguments[-1])

@@ -13,7 +13,7 @@ from analyzer.formats.terraform import budget, repetition, values, variables
 from analyzer.formats.terraform.bodies import Arguments, value_cell
 from analyzer.formats.terraform.cells import Cell, Cells
 from analyzer.formats.terraform.configuration import dotted_name
-from analyzer.formats.terraform.expressions import Scope, evaluate
+from analyzer.formats.terraform.expressions import Scope, evaluate, shown_reference
 from analyzer.formats.terraform.functions.files import absolute
 from analyzer.formats.terraform.functions.registry import Files
 from analyzer.formats.terraform.lookups import Lookups
@@ -131,7 +131,7 @@ class Module:
         taken = 3 if names[0] in RESOURCE_KINDS else 2
         name, last = ".".join(names[:taken]), names[:taken][-1]
         if len(names) < taken:
-            raise Invalid(f"`{name}` is not a complete reference")
+            raise Invalid(f"{shown_reference(name)} is not a complete reference")
         kind, key = (names[0], name.partition(".")[2]) if taken == 3 or names[0] == "module" else ("resource", name)
         if names[0] == "var" and (block := self.blocks["variable"].get(last)):
             value = self._value("value", name, block.span, partial(self._variable, block))
@@ -144,7 +144,7 @@ class Module:
         if (built_in := self._built_in(name)) is not None:
             return values.string(built_in, span), taken
         if not self.source.configuration.is_partial:
-            raise Invalid(f"`{name}` is not declared")
+            raise Invalid(f"{shown_reference(name)} is not declared")
         return values.symbolic(Symbol(f"{self.run.scope}:{self.prefix}{name}", self.prefix + name), span), taken
 
     def _built_in(self, name: str) -> Text | None:

@@ -8,7 +8,7 @@ from functools import partial
 
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.host import Host
-from analyzer.catalog.secrets import SecretFinder
+from analyzer.catalog.secrets import MASK, SecretFinder
 from analyzer.model.barriers import Aspect, Barrier
 from analyzer.model.facts.docker import Container, HostPath, Volume
 from analyzer.model.inventory import Inventory
@@ -87,6 +87,6 @@ def _host_variables(name: str, container: Container, catalog: Catalog) -> Iterat
         # With an example file, the value is meant to be written into the project's own `.env`.
         is_sampled = any(origin.sample for origin in variable.value.origins)
         if passed and not variable.env_file and not is_sampled and finder.is_secret(variable.name, "not known"):
-            example = f"{re.sub(r'[^A-Z0-9]', '_', name.upper())}_{passed[0]}"
+            example = f"{re.sub(r'[^A-Z0-9]', '_', name.upper())}_{variable.name if passed[0] == MASK else passed[0]}"
             advice = f"fill `{variable.name}` from a key of the sandbox's own, such as `${{{example}}}`"
             yield Weakness(Topic.HOST_VARIABLE, f"`{passed[0]}`", variable.span, advice)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.bodies import Arguments, value_cell
 from analyzer.formats.terraform.cells import Cell, Cells
-from analyzer.formats.terraform.expressions import Scope, call_function, evaluate
+from analyzer.formats.terraform.expressions import Scope, call_function, evaluate, shown_reference
 from analyzer.formats.terraform.functions.documents import encode_json
 from analyzer.formats.terraform.functions.files import locate
 from analyzer.formats.terraform.functions.registry import Files
@@ -96,7 +96,7 @@ class File:
             return Mapping({"value": default}, {"value": default.span}, span), 2
         if kind == "values":  # a stack writes these when it generates the unit
             return values.symbolic(Symbol(f"{self.reading.unit}:values", "values"), span), 1
-        raise Invalid(f"`{'.'.join(names[:2])}` is not declared")
+        raise Invalid(f"{shown_reference('.'.join(names[:2]))} is not declared")
 
     @property
     def value(self) -> Lazy:
