@@ -64,6 +64,7 @@ def form(manifests: Sequence[Manifests], diagnostics: Diagnostics) -> list[Clust
 def _alternatives(name: str, members: list[_Member], known: _Known, diagnostics: Diagnostics) -> list[Cluster]:
     choices = _choices(name, members, known)
     choices += _without_other_environments(name, choices, known, diagnostics)
+    choices += _without_shelved(choices, diagnostics)
     uses = Counter(member for choice in choices for member in choice)
     title = f"cluster {name}" if name else _UNNAMED
     objects = {member: _object_names(member.manifests) for member in members}
@@ -153,6 +154,26 @@ def _without_other_environments(
                 "whose restrictions may not apply to it",
             )
     return list(further.values())
+
+
+def _without_shelved(choices: list[list[_Member]], diagnostics: Diagnostics) -> list[list[_Member]]:
+    """Further choices, so that a policy that nothing deploys seals only the workloads that it is kept with."""
+    further: dict[frozenset[_Member], list[_Member]] = {}
+    for choice in choices:
+        shelved = [member for member in choice if member.manifests.shelf and member.restricts]
+        namespaces: defaultdict[str, set[str]] = defaultdict(set)
+        for member in choice:
+            if member.runs:
+                namespaces[member.manifests.shelf] |= {"", *member.runs}
+        for shelf, used in namespaces.items():
+            foreign = [each for each in shelved if each.manifests.shelf != shelf and each.restricts & used]
+            if foreign:
+                kept = [member for member in choice if member not in foreign]
+                further[frozenset(kept)] = kept
+                message = f"nothing is seen to deploy {_shown(foreign)}, so the cluster is also scanned without that"
+                diagnostics.note(Code.NOT_DEPLOYED, message)
+    known = set(map(frozenset, choices))
+    return [kept for members, kept in further.items() if members not in known]
 
 
 def _shown(members: Iterable[_Member]) -> str:

@@ -42,3 +42,21 @@ def test_a_policy_that_nothing_deploys_is_left_out_with_a_note(scan, files):
 )
 def test_a_policy_that_is_listed_named_or_with_its_workloads_seals(scan, files, paths):
     assert scan(files, paths).clusters == [SEALED]
+
+
+@pytest.mark.parametrize(
+    ("deployed", "path"),
+    [
+        (LOOSE, "archive/job.yaml"),
+        (LOOSE, "k8s/job.example.yaml"),
+        (LISTED, "k8s/job.yaml"),
+        (LISTED, "k8s/a/job.yaml"),
+    ],
+)
+def test_such_a_policy_seals_only_the_workloads_that_it_is_kept_with(scan, deployed, path):
+    found = scan(deployed | {path: pod("job") + policy()})
+    assert found.clusters == [sorted([*SEALED, "Pod/default/job"]), OPEN]
+
+
+def test_one_for_another_namespace_makes_no_alternative(scan):
+    assert len(scan(LOOSE | {"legacy/job.yaml": pod("job", "old") + policy(namespace="old")}).clusters) == 1
