@@ -55,14 +55,11 @@ class Gain(NamedTuple):
     def is_within(self, others: Iterable[Gain]) -> bool:
         """Whether the others that are as strong have, taken together, all of its ports and parts."""
         strong = [each for each in others if each.is_as_strong_as(self)]
-        return self.is_no_wider_than(strong)
-
-    def is_no_wider_than(self, others: Sequence[Gain]) -> bool:
-        if self in others or any(each.access is Access.CONTROL for each in others):
+        if self in strong or any(each.access is Access.CONTROL for each in strong):
             return True
         if self.access is Access.REACH:
-            return not self.ports - reduce(Ports.__or__, (each.ports for each in others), NO_PORTS)
-        return self.parts.is_within([each.parts for each in others if each.access >= self.access])
+            return not self.ports - reduce(Ports.__or__, (each.ports for each in strong), NO_PORTS)
+        return self.parts.is_within([each.parts for each in strong])
 
 
 class Exposed(NamedTuple):
@@ -131,15 +128,11 @@ class Ranking:
     @staticmethod
     def of(matches: Iterable[Match]) -> Ranking:
         by_target: dict[str, Match] = {}
-        by_node: defaultdict[Node, list[Match]] = defaultdict(list)
-        twins = []
+        by_extent: dict[tuple[Node, Ports | None, Parts], Match] = {}
         for match in sorted(matches, key=worst_first):
-            worse = by_node[match.target]
-            if worse and match.gain.is_no_wider_than([each.gain for each in worse]):
-                continue
-            worse.append(match)
-            if by_target.setdefault(match.target.id, match) is not match:
-                twins.append(match)
+            by_target.setdefault(match.target.id, match)
+            by_extent.setdefault((match.target, match.trail.ports, match.trail.edge.parts), match)
+        twins = (match for match in by_extent.values() if by_target[match.target.id] is not match)
         return Ranking(list(by_target.values()), tuple(twins))
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -18,6 +19,7 @@ from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import Graph
 from analyzer.model.inventory import FileAccess, Form, Inventory, Setting
 from analyzer.model.nodes import CREDENTIAL_HOLDER, PLUMBING, VAULTED, Kind, Node, Zone
+from analyzer.model.parts import Parts
 from analyzer.model.regexes import deferred
 from analyzer.syntax.workspace import within
 
@@ -177,8 +179,10 @@ def _passwords_for(setting: Setting, target: Node, hostnames: tuple[str, ...]) -
 
 
 def _gain(secret: Node, node: Node, access: Access, why: str, user: Holding, needs: tuple[Need, ...] = ()) -> Edge:
+    """A credential is one part of what its user holds, so that a second one by the same cause is a wider gain."""
     setting = user.setting
-    return Edge(secret, Access.READ, node, access, Mechanism.SECRET, why, setting.span, None, setting.assumption, needs)
+    edge = Edge(secret, Access.READ, node, access, Mechanism.SECRET, why, setting.span, None, setting.assumption, needs)
+    return replace(edge, parts=Parts((posixpath.basename(setting.name),))) if access is Access.CREDENTIAL else edge
 
 
 def _what(holding: Holding) -> str:

@@ -1,4 +1,4 @@
-"""How much of a store or a volume some access is to, as patterns of the names inside it."""
+"""How much of a target some access is to, as patterns of the names of its objects, files or keys."""
 
 from __future__ import annotations
 

@@ -1,12 +1,13 @@
 """A baseline, an exception and an earlier commit each cover what their author saw, and no more."""
 
 import json
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
 import analyzer
 from analyzer import UsageError
+from analyzer.cli import commands
 from analyzer.model.diagnostics import Code
 from analyzer.report import starter
 from tests.review.projects import LEAKY, SEALED, exception, failing, settings
@@ -139,6 +140,27 @@ def claim(folder):
     }
 
 
+def shared(*names):
+    keys = {"SIGNING_KEY": "made-up-8c1f0e77b2d94a", "MAIL_TOKEN": "made-up-41d07be9a3c65f"}
+    services = {
+        "api": {"image": "shop/api", "labels": {"sandpath-zone": "production"}, "environment": keys},
+        "sandbox": {"image": "alpine", "network_mode": "none", "environment": {name: keys[name] for name in names}},
+    }
+    return {"compose.yaml": json.dumps({"services": services})}
+
+
+def handed(*keys):
+    def env(names):
+        rows = [{"name": name, "valueFrom": {"secretKeyRef": {"name": "keys", "key": name}}} for name in names]
+        return f"env: {json.dumps(rows)}"
+
+    return {
+        "k8s/box.yaml": pod("sandbox", "agents", "python", env(keys)),
+        "k8s/api.yaml": pod("api", "agents", "shop/api", env(["MAIL_TOKEN", "SIGNING_KEY"])),
+        "k8s/policy.yaml": egress(),
+    }
+
+
 def overlays(**leaks):
     patch = "[{op: add, path: /spec/containers/0/securityContext, value: {privileged: true}}]"
     files = {"base/kustomization.yaml": "resources: [box.yaml]", "base/box.yaml": BOX}
@@ -166,6 +188,8 @@ WIDER = {
     "a condition goes": (google("public/"), google()),
     "a condition widens": (google("public/"), google("public/", "private/")),
     "a blob path widens": (azure("public/img/"), azure("public/")),
+    "a second variable": (shared("MAIL_TOKEN"), shared("MAIL_TOKEN", "SIGNING_KEY")),
+    "a second key of a Secret": (handed("MAIL_TOKEN"), handed("MAIL_TOKEN", "SIGNING_KEY")),
     "a mount moves up": (mount("inputs"), mount("")),
     "a subPath goes": (claim("inputs"), claim("")),
 }
@@ -274,6 +298,15 @@ def test_an_exception_does_not_cover_a_namesake_of_its_sandbox(repo):
     repo({"sandpath.yaml": exception()["sandpath.yaml"].replace("source: ", "source: agents/")})
     found = [each.sandbox.id for each in analyzer.scan().findings if each.rule.id == "network-path"]
     assert found == ["cluster/Pod/public/sandbox"]
+
+
+def test_the_text_report_shows_that_an_exception_is_about_to_expire(repo, capsys):
+    soon = date.today() + timedelta(days=7)
+    repo({"compose.yaml": LEAKY, **exception(expires=soon)})
+    with pytest.raises(SystemExit) as ended:
+        commands.run(["scan"])
+    assert ended.value.code == 0
+    assert f"ends after {soon}" in " ".join(capsys.readouterr().out.split())
 
 
 @pytest.mark.parametrize(("day", "warns"), [(5, False), (6, True), (20, True), (21, False)])

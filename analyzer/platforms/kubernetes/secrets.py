@@ -10,6 +10,7 @@ from analyzer.catalog.secrets import SecretFinder
 from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.inventory import Form, Setting
+from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
@@ -190,15 +191,15 @@ class Handouts:
 
     def _connect(self, workload: Workload) -> None:
         node, connect = workload.node, self._objects.graph.connect
-        first: dict[tuple[Bundle, bool, str | None], Take] = {}
+        first: dict[tuple[Bundle, Parts, str | None], Take] = {}
         for take in self.takes[workload]:
             key = take.key or ""
             whole = not key or (take.bundle.complete and len(take.bundle.entries) == 1)
             # One key of a Secret is no credential if it is a certificate, a host or a user name.
             if whole or not (self._objects.listed("public_keys", key) or self._finder.is_identifier(key)):
-                first.setdefault((take.bundle, whole, take.assumption), take)
-        for (bundle, whole, assumption), take in first.items():
-            why = f"which {node} loads"
+                first.setdefault((take.bundle, WHOLE if whole else Parts((key,)), take.assumption), take)
+        for (bundle, parts, assumption), take in first.items():
+            whole, why = parts == WHOLE, f"which {node} loads"
             connect(
                 Edge(bundle.node, Access.WRITE, node, Access.WRITE, Mechanism.SECRET, why, take.span, None, assumption)
             )
@@ -216,6 +217,7 @@ class Handouts:
                         take.span,
                         _cause(take),
                         assumption,
+                        parts=parts,
                     )
                 )
 
