@@ -33,6 +33,7 @@ class _Trust(NamedTuple):
     repositories: str
     span: Span
     doubt: str | None
+    unknown_subject: bool = False
 
 
 def forge_of(issuer: str, catalog: Catalog) -> str | None:
@@ -51,8 +52,11 @@ def wide(subject: str) -> str | None:
 
 
 def perhaps_wide(subject: str, has_wildcards: bool) -> str | None:
-    """The same for a subject whose end, which says what branch it is, is not known."""
-    if not subject.endswith("}") or (not has_wildcards and re.search(r":(ref|ref_type|environment):", subject)):
+    """The same for a subject that is partly unknown. Where wildcards count, any unknown may be one."""
+    if has_wildcards and "${" in subject:
+        repositories = "*" if subject.startswith("${") else wide(subject + ":*")
+        return "*" if repositories and "${" in repositories.partition("/")[0] else repositories
+    if not subject.endswith("}") or re.search(r":(ref|ref_type|environment):", subject):
         return None
     return "${owner}/*" if subject.startswith("${") else wide(subject + ":*")
 
@@ -67,11 +71,11 @@ def describe(assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
 
     for root in assets.roots:
         for row in (each for each in table["federations"] if each["account"] == assets.table["account"]):
-            for names, (issuer, repositories, span, doubt) in _trusts(assets, root, row):
+            for names, (issuer, repositories, span, doubt, unknown_subject) in _trusts(assets, root, row):
                 if forge := forge_of(issuer, catalog):
                     nodes = filter(None, (identities().get((root.deployment, name)) for name in names))
                     inventory.supply.federations += (
-                        Federation(each, forge, repositories, span, doubt) for each in nodes
+                        Federation(each, forge, repositories, span, doubt, unknown_subject) for each in nodes
                     )
 
 
@@ -101,10 +105,12 @@ def _subjects(resource: Resource, row: Row) -> Iterator[_Trust]:
         spelt = str(tf.text(value))
         expression = _MATCHES.search(spelt)
         subject = expression[1] if expression else spelt
-        if (expression or "*" not in spelt) and (repositories := wide(subject)):
-            yield _Trust(issuer, repositories, span, tf.assumption(value))
-        elif repositories := perhaps_wide(subject, bool(expression)):
-            yield _Trust(issuer, repositories, span, tf.both(tf.assumption(value), WIDE_SUBJECT))
+        sure = wide(subject) if expression or "*" not in spelt else None
+        if sure:
+            yield _Trust(issuer, sure, span, tf.assumption(value))
+        has_wildcards = bool(expression or tf.alternatives(resource.get("claims_matching_expression")))
+        if (repositories := perhaps_wide(subject, has_wildcards)) and repositories != sure:
+            yield _Trust(issuer, repositories, span, tf.both(tf.assumption(value), WIDE_SUBJECT), unknown_subject=True)
 
 
 def _pool_members(root: Root, grant: Resource, row: Row) -> Iterator[tuple[Text, _Trust]]:
@@ -124,7 +130,7 @@ def _pool_members(root: Root, grant: Resource, row: Row) -> Iterator[tuple[Text,
                     doubt = None if understood else "the provider's `attribute_condition` admits the job"
                     yield text, _Trust(issuer, repositories, span, doubt)
                 elif repositories := _admitted(claims, condition, partial(perhaps_wide, has_wildcards=False)):
-                    yield text, _Trust(issuer, repositories, span, WIDE_SUBJECT)
+                    yield text, _Trust(issuer, repositories, span, WIDE_SUBJECT, unknown_subject=True)
 
 
 def _admitted(claims: list[tuple[str, str]], condition: str, covered: Callable[[str], str | None]) -> str | None:

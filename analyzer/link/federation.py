@@ -13,7 +13,7 @@ from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.inventory import Inventory, Program, Setting
 from analyzer.model.nodes import Node
 from analyzer.model.patterns import matches_literal
-from analyzer.model.supply import FEDERATED, WIDE_SUBJECT, Federation
+from analyzer.model.supply import FEDERATED, Federation
 from analyzer.model.values import Truth
 
 _ADVICE = "trust one repository and one protected branch or environment, by the token's exact subject"
@@ -45,7 +45,7 @@ def connect(inventory: Inventory, sandboxes: Sequence[Node], catalog: Catalog, d
                 yield from _becomes(node, standing, federation, inventory.graph.internet)
 
     inventory.graph.attach(edges)
-    unused = {each.identity: each for each in federations if WIDE_SUBJECT not in (each.assumption or "")}
+    unused = {each.identity: each for each in federations if not each.unknown_subject}
     for sandbox in sandboxes:
         for edge in edges(sandbox, Access.CONTROL) if unused else ():
             unused.pop(edge.target, None)
@@ -88,7 +88,7 @@ def _becomes(sandbox: Node, standing: _Standing, federation: Federation, interne
             traits=FEDERATED,
         )
 
-    if "*" in federation.repositories.partition("/")[0]:
+    if federation.admits_strangers is Truth.YES:
         yield edge(f"can make a repository of its own on {forge}", online)
     covered = _covers(federation.repositories.lower(), standing.place)
     doubt = None if covered is Truth.YES else "it works in a repository that is trusted"

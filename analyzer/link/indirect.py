@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from analyzer.catalog import Catalog
-from analyzer.link import federation, keepers, posture, registries, replicas, tenants
+from analyzer.link import federation, keepers, posture, registries, replicas, tenants, unknowns
 from analyzer.link.programs import Programs
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.inventory import Inventory
@@ -15,10 +15,11 @@ from analyzer.model.nodes import Node
 def connect(
     inventory: Inventory, sandboxes: Sequence[Node], programs: Programs, catalog: Catalog, diagnostics: Diagnostics
 ) -> None:
-    """The last step of linking: the graph keeps the edges that the last two ask for, so no source may follow."""
+    """The last step of linking: the graph keeps the edges that the last three ask for, so no source may follow."""
     registries.connect(inventory, programs, catalog)
     keepers.connect(inventory, programs, catalog)
     federation.connect(inventory, sandboxes, catalog, diagnostics)
     posture.connect(inventory, sandboxes, programs, catalog)
     replicas.connect(inventory, programs, catalog)
     tenants.connect(inventory, sandboxes)
+    unknowns.doubt(inventory, sandboxes, programs, catalog)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from analyzer.link.programs import Programs
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
+from analyzer.model.graph import Graph
 from analyzer.model.inventory import FileAccess, Form, Inventory, Setting
 from analyzer.model.nodes import PLUMBING, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
@@ -45,6 +46,12 @@ def hosts_in(name: str, value: str) -> list[str]:
     """The host names in a named value."""
     bare = _BARE_HOST.fullmatch(f"{name}={value}".strip()) if len(value) < 300 else None
     return [host.lower() for host in ([bare[1] or bare[2]] if bare else _URL_HOST.findall(value))]
+
+
+def has_unknown_host(value: str) -> bool:
+    """Whether an address, with or without a scheme, has an unknown in the name of its host."""
+    host = value.split("://", 1)[-1].partition("/")[0].rpartition("@")[2].partition(":")[0]
+    return "${" in host
 
 
 def stand_in(node: Node, kind: Kind | None = None) -> Node:
@@ -82,17 +89,7 @@ class Surroundings:
     def routes(self, source: Node) -> dict[Node, list[Route]]:
         """Where a workload can connect to by itself. Not for use while its own edges are being worked out."""
         if source not in self._routes:
-            found = self._routes[source] = {}
-            pending = deque((edge, Route(ALL_PORTS)) for edge in self.graph.edges(source, Access.CONTROL))
-            while pending:
-                edge, before = pending.popleft()
-                route, target = _go_on(before, edge), edge.target
-                if not route or target is source or any(need.node not in found for need in edge.needs):
-                    continue
-                if not any(_covers(known, route) for known in found.setdefault(target, [])):
-                    found[target].append(route)
-                    if target.kind in _PASSES_ON:
-                        pending += ((onward, route) for onward in self.graph.edges(target, Access.REACH))
+            self._routes[source] = routes_from(self.graph, source)
         return self._routes[source]
 
     def destinations(self, source: Node) -> Iterator[tuple[Node, Route]]:
@@ -163,6 +160,21 @@ class Surroundings:
             if edge.target in folders and edge.access is Access.READ:
                 found.setdefault(edge.source, []).append((edge, folders[edge.target]))
         return found
+
+
+def routes_from(graph: Graph, source: Node) -> dict[Node, list[Route]]:
+    found: dict[Node, list[Route]] = {}
+    pending = deque((edge, Route(ALL_PORTS)) for edge in graph.edges(source, Access.CONTROL))
+    while pending:
+        edge, before = pending.popleft()
+        route, target = _go_on(before, edge), edge.target
+        if not route or target is source or any(need.node not in found for need in edge.needs):
+            continue
+        if not any(_covers(known, route) for known in found.setdefault(target, [])):
+            found[target].append(route)
+            if target.kind in _PASSES_ON:
+                pending += ((onward, route) for onward in graph.edges(target, Access.REACH))
+    return found
 
 
 def _go_on(before: Route, edge: Edge) -> Route | None:

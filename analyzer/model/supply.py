@@ -56,6 +56,14 @@ class Federation:
     repositories: str
     span: Span
     assumption: str | None = None
+    unknown_subject: bool = False  # it is that wide only for some values of an unknown
+
+    @property
+    def admits_strangers(self) -> Truth:
+        """Whether anyone can make a repository that it trusts."""
+        if "*" not in self.repositories.partition("/")[0]:
+            return Truth.NO
+        return Truth.MAYBE if self.unknown_subject else Truth.YES
 
 
 @dataclass(slots=True)

@@ -165,14 +165,43 @@ def exactly(subject):
         ("pusher", application(GITHUB, "${var.x}"), True),
         ("pusher", pool(GITHUB, "principal://POOL/subject/${var.x}", OWNER), True),
         ("pusher", exactly("repo:acme/site:environment:${var.x}"), False),
-        ("pusher", like(GITHUB, "repo:${var.x}:ref:refs/heads/main"), False),
+        ("pusher", like(GITHUB, "repo:${var.x}:ref:refs/heads/main"), True),
+        ("pusher", like(GITHUB, "repo:acme/${var.x}:ref:refs/heads/main"), True),
+        ("pusher", exactly("repo:${var.x}:ref:refs/heads/main"), False),
         ("scripted runner", like(GITHUB, "repo:acme/site:${var.x}"), False),
         ("anyone", like(GITHUB, "${var.x}"), False),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_an_unknown_subject_may_be_wide(repo, sandbox, terraform, possible):
     result = scan(repo, {"compose.yaml": SANDBOXES[sandbox], "infra/main.tf": terraform + '\nvariable "x" {}\n'}, 1)
     paths = [path for each in result.findings if each.rule.id == "wide-oidc-trust" for path in each.paths]
     assert {path.certain for path in paths} == ({False} if possible else set())
     assert not any("more than one branch" in each.message for each in result.diagnostics)
+
+
+OFFLINE = "services:\n  sandbox: {image: alpine, network_mode: none}\n"
+PROXIED = (
+    "services:\n  sandbox: {image: alpine, networks: [jail]}\n  squid: {image: ubuntu/squid, networks: [jail, out]}\n"
+    "networks: {jail: {internal: true}, out: {}}\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("sandbox", "terraform", "blind"),
+    [
+        (agent(""), like(GITHUB, "${var.x}"), True),
+        (agent(""), like(GITHUB, "repo:${var.x}:*"), True),
+        (agent(""), like(GITHUB, "repo:${var.x}:ref:refs/heads/main"), True),
+        (agent(""), application(GITHUB, "repo:${var.x}:*"), True),
+        (PROXIED, like(GITHUB, "${var.x}"), True),
+        (OFFLINE, like(GITHUB, "${var.x}"), False),
+        (agent(""), like(GITHUB, "repo:acme/${var.x}:*"), False),
+        (agent(""), exactly("${var.x}"), False),
+    ],
+    ids=range(8),
+)
+def test_an_unknown_owner_is_a_blind_spot_for_a_sandbox_that_is_online(repo, sandbox, terraform, blind):
+    result = scan(repo, {"compose.yaml": sandbox, "infra/main.tf": terraform + '\nvariable "x" {}\n'}, 1)
+    assert [each.span.file for each in result.diagnostics if each.code == "unknown-value"] == ["infra/main.tf"] * blind
+    assert not any(each.rule.id == "wide-oidc-trust" for each in result.findings)

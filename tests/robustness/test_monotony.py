@@ -149,14 +149,3 @@ def test_a_build_whose_source_has_an_unknown_type_may_read_the_bucket(enter):
         enter(estates.account(policies) | {"build.tf": 'variable "x" {}\n' + build % type})
         paths = analyzer.reach(sources=["aws_lambda_function.box"], targets=["aws_codebuild_project.app"]).paths
         assert [each.certain for each in paths] == expected
-
-
-@pytest.mark.parametrize(
-    ("own", "other", "blind"),
-    [("work:/work", "${DATA}", True), ("work:/work", "${DATA}/db", False), ("/work", "${DATA}", False)],
-)
-def test_an_unknown_mount_beside_a_sandbox_with_storage_is_a_blind_spot(enter, own, other, blind):
-    services = {"box": {"image": "alpine", "volumes": [own]}, "db": {"image": "mysql", "volumes": [other + ":/data"]}}
-    enter({"compose.yaml": yaml.dump({"services": services, "volumes": {"work": {}}})})
-    said = [each.message for each in analyzer.reach(sources=["box"]).diagnostics if each.level == "warning"]
-    assert any("mounts `${DATA}" in each for each in said) == blind

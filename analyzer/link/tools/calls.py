@@ -93,6 +93,8 @@ class Calls:
     def _add_configured(self, caller: Node) -> None:
         around, facts = self._around, self._facts
         for setting in around.settings.get(caller, ()):
+            if caller.zone is Zone.SANDBOX and clients.has_unknown_address(setting, facts):
+                clients.doubt_address(setting, around)
             text = str(setting.value)
             endpoints = clients.endpoints(text) if "/mcp" in text or "/sse" in text else []
             if not (endpoints or self._evident or caller.zone is Zone.SANDBOX):

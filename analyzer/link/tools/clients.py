@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.surroundings import Surroundings, hosts_in
+from analyzer.link.surroundings import Surroundings, has_unknown_host, hosts_in
 from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.inventory import Form, Setting
 from analyzer.model.regexes import deferred
 
 # Editors allow comments and trailing commas in these files.
 _NOT_JSON = deferred(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*(?:(?!\*/).)*+(?:\*/)?|,(?=\s*[}\]])', re.DOTALL)
+_ADDRESS_NAME = deferred(r"(ur[li]|endpoint|host|addr|address|server|gateway)s?$", re.IGNORECASE)
 _ENDPOINT = deferred(r"://(?:[^\s/@]*@)?([\w.-]+)(?::[^\s/]{1,40})?(?:/[\w-]+){0,3}/(?:mcp|sse)\b(?![.-])")
 
 
@@ -57,8 +58,27 @@ def entries(setting: Setting, around: Surroundings, facts: ToolFacts) -> Iterato
             packages = [word.rpartition("/")[2] for word in run if facts.says("server_words", word) or "@" in word]
             is_on = server.get("disabled") is not True and server.get("enabled") is not False
             approved = [tool for key in facts.table["approved_keys"] for tool in _strings(server.get(key)) if is_on]
+            if any(map(has_unknown_host, urls)):
+                doubt_address(setting, around)
             hosts = [host for url in urls for host in hosts_in("", url)]
             yield Entry(setting, (name, *packages), hosts, tuple(approved))
+
+
+def has_unknown_address(setting: Setting, facts: ToolFacts) -> bool:
+    """Whether it is a variable that gives the address of a tool server, with a host that is not known."""
+    value = str(setting.value)
+    if setting.form is not Form.VARIABLE or not has_unknown_host(value):
+        return False
+    is_address = "://" in value or bool(_ADDRESS_NAME.search(setting.name))
+    return value.rstrip("/").endswith("/mcp") or (is_address and facts.listed("address_variables", setting.name))
+
+
+def doubt_address(setting: Setting, around: Surroundings) -> None:
+    message = (
+        f"`{setting.name}` gives {setting.holder} a tool server whose address is not known, so neither are its powers; "
+        "give the address a value"
+    )
+    around.inventory.doubts.append(Doubt(setting.holder, Code.UNKNOWN_VALUE, message, setting.span))
 
 
 def endpoints(value: str) -> list[str]:

@@ -152,7 +152,7 @@ def _federations(
             trust = Federation(role.node, forge, "", statement.span, tf.both(assumption, entry.assumption))
             sure = _repositories(statement, or_unknown=False)
             yield from (replace(trust, repositories=each) for each in sure)
-            trust = replace(trust, assumption=tf.both(trust.assumption, WIDE_SUBJECT))
+            trust = replace(trust, assumption=tf.both(trust.assumption, WIDE_SUBJECT), unknown_subject=True)
             possible = _repositories(statement, or_unknown=True)
             yield from (replace(trust, repositories=each) for each in possible if each not in sure)
 

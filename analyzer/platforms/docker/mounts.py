@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
@@ -17,9 +18,19 @@ from analyzer.model.inventory import FileAccess, Form, Inventory, Program, Setti
 from analyzer.model.nodes import HOST_CREDENTIAL, Kind, Node
 from analyzer.model.parts import folder
 from analyzer.model.values import Truth
-from analyzer.platforms.docker.places import Parts, Place, View, contains, host_files, image_volumes, split, views
+from analyzer.platforms.docker.places import (
+    Parts,
+    Place,
+    View,
+    contains,
+    host_files,
+    image_volumes,
+    may_share,
+    split,
+    views,
+)
 from analyzer.platforms.docker.secrets import repository_path
-from analyzer.platforms.docker.stacks import Machine, Service, Stack
+from analyzer.platforms.docker.stacks import Machine, Service
 
 
 def connect(programs: Mapping[Service, Program], inventory: Inventory, catalog: Catalog) -> None:
@@ -30,7 +41,8 @@ def connect(programs: Mapping[Service, Program], inventory: Inventory, catalog: 
         for view in host_files(service):
             storage.hand_credentials(view, str(view.host_path))
     storage.doubt_external_volumes()
-    storage.doubt_unknown_sources()
+    storage.doubt_own_sources()
+    storage.doubt_others_sources()
     inventory.graph.attach(storage.users)
 
 
@@ -64,7 +76,7 @@ class _Storage:
         self.credentials: dict[tuple[Machine, str], Node] = {}
         self.external: list[tuple[View, Volume]] = []
         self.mounted: list[View] = []
-        self.unknown: dict[Stack, View] = {}
+        self.unknown: defaultdict[Machine, list[View]] = defaultdict(list)
         self.lenders: set[Service] = set()
         self.bundles: dict[tuple[object, ...], bundles.Bundle] = {}
 
@@ -75,11 +87,8 @@ class _Storage:
                 return
             if self.hand_credentials(view, str(path)):
                 return
-            if path.base is Base.UNKNOWN and not self.host.is_engine_socket(view.mount.target):
-                message = f"{node} mounts `{path}`, which is not known; set the variable in `.env` to have it followed"
-                self.inventory.doubts.append(Doubt(node, Code.UNKNOWN_VALUE, message, view.span))
-                if len(path.parts) == 1:
-                    self.unknown.setdefault(view.service.stack, view)
+        if view.unknown_source and not self.host.is_engine_socket(view.mount.target):
+            self.unknown[view.service.stack.machine].append(view)
         if isinstance(volume := view.mount.source, Volume) and volume.external:
             self.external.append((view, volume))
         if view.lender and view.lender not in self.lenders:
@@ -113,15 +122,28 @@ class _Storage:
                 message = f"{node} mounts the external volume `{volume.key}`, whose other users are not in these files"
                 self.inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, view.span))
 
-    def doubt_unknown_sources(self) -> None:
-        """A source of which nothing is known may be any volume or folder that the project's other containers mount."""
+    def doubt_own_sources(self) -> None:
+        """An unknown folder may be any. An unknown volume matters only if it may be another container's."""
+        for view in chain.from_iterable(self.unknown.values()):
+            if view.host_path or any(may_share(view, other) for other in self.mounted):
+                node, source = view.service.node, view.unknown_source
+                message = (
+                    f"{node} mounts `{source}`, which is not known; set the variable in `.env` to have it followed"
+                )
+                self.inventory.doubts.append(Doubt(node, Code.UNKNOWN_VALUE, message, view.span))
+
+    def doubt_others_sources(self) -> None:
+        """Tells each container of the first unknown source on its host that may be something that it mounts."""
         told = set()
         for view in self.mounted:
-            other, node = self.unknown.get(view.service.stack), view.service.node
-            if other and other.service is not view.service and view.mount.content is None and node not in told:
+            node, unknown = view.service.node, self.unknown[view.service.stack.machine]
+            is_doubted_itself = view.host_path and view.unknown_source
+            if node in told or is_doubted_itself or view.mount.content is not None:
+                continue
+            if other := next((each for each in unknown if may_share(each, view)), None):
                 told.add(node)
                 message = (
-                    f"{other.service.node} mounts `{other.host_path}`, which is not known and may be what {node} "
+                    f"{other.service.node} mounts `{other.unknown_source}`, which is not known and may be what {node} "
                     "mounts; set the variable in `.env` to have it followed"
                 )
                 self.inventory.doubts.append(Doubt(node, Code.UNKNOWN_VALUE, message, other.span))

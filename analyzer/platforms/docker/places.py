@@ -14,6 +14,8 @@ from analyzer.platforms.docker.stacks import Service
 
 Parts = tuple[str, ...]
 
+_SYMBOL = "${"
+
 
 class Place(NamedTuple):
     """A path below a root: a host's `/` or home folder, the repository, a volume or a file server."""
@@ -40,6 +42,16 @@ class View:
         source = self.mount.source
         return source.device if isinstance(source, Volume) else source
 
+    @property
+    def unknown_source(self) -> str | None:
+        """How the source is spelt, if part of it is not known. Compose's own name for a volume does not count."""
+        source = self.host_path or self.mount.source
+        name = str(source or "")
+        if isinstance(source, Volume):
+            name = source.export or (str(source.name) if source.named or source.external else source.key)
+        spelt = "/".join([name, *split(self.mount.subpath)])
+        return spelt if _SYMBOL in spelt else None
+
     def shows(self, parts: Parts) -> bool:
         return not any(contains(hole, parts) for hole in self.holes)
 
@@ -57,6 +69,28 @@ def contains(outer: Parts, inner: Parts) -> bool:
     if climbs and climbs == len(outer):  # a folder above the repository
         return inner.count("..") <= climbs
     return inner[: len(outer)] == outer and (bool(outer) or ".." not in inner)
+
+
+def may_share(unknown: View, other: View) -> bool:
+    """Whether a source that is partly unknown may overlap another container's, though the two are not seen to."""
+    ours, theirs, path = unknown.place, other.place, unknown.host_path
+    deployment = unknown.service.stack.project.deployment
+    if other.service is unknown.service or other.service.stack.project.deployment in deployment.rivals:
+        return False
+    if path and path.base is Base.UNKNOWN and len(path.parts) == 1:
+        return True  # it may be the name of a volume too
+    if unknown.writable is Truth.NO and other.writable is Truth.NO:
+        return False
+    if ours.root == theirs.root and (contains(ours.parts, theirs.parts) or contains(theirs.parts, ours.parts)):
+        return False
+    if path and path.base is Base.UNKNOWN:
+        return other.host_path is not None
+    if ours.root == theirs.root:
+        return "/".join(theirs.parts).startswith("/".join(ours.parts).partition(_SYMBOL)[0])
+    first, second = unknown.mount.source, other.mount.source
+    if path or other.host_path or not isinstance(first, Volume) or not isinstance(second, Volume):
+        return False
+    return bool(first.export and second.export) or first.name.equals(second.name) is Truth.MAYBE
 
 
 def views(service: Service) -> list[View]:

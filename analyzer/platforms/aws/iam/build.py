@@ -31,6 +31,7 @@ from analyzer.platforms.aws.iam.requests import Account, Principal, Target
 from analyzer.platforms.aws.iam.rewrites import Rewrites
 from analyzer.platforms.aws.iam.settings import Configurations
 from analyzer.platforms.aws.iam.takeovers import Takeovers
+from analyzer.platforms.aws.iam.unknown_arns import UnknownArns
 
 ACCESS_KEY = frozenset({"access-key"})  # gained as the user whose key the source holds
 
@@ -73,6 +74,7 @@ class Iam:
         for principal in directory.principals:
             self._doubt(principal.node, principal)
         self._doubt_inputs()
+        self._doubt_grants(UnknownArns(directory, known))
 
     def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
         yield from self._access_keys.get((node, holding), ())
@@ -148,6 +150,13 @@ class Iam:
                         self._inventory.doubts.append(
                             Doubt(node, Code.UNKNOWN_VALUE, f"{message}; give it one with `--var-file`", span)
                         )
+
+    def _doubt_grants(self, unknown: UnknownArns) -> None:
+        for principal in self.directory.principals:
+            self._inventory.doubts += unknown.doubts(principal.node, principal)
+        for node, uses in self._uses.items():
+            for _, role, _ in uses:
+                self._inventory.doubts += unknown.doubts(node, role)
 
     def _runs_as(self, use: RoleUse, role: Principal, assumption: str | None) -> Edge:
         if self._estate.api_route(use.compute) is Truth.NO:

@@ -1,0 +1,76 @@
+"""Blind spots for the unknown values that matter only if a sandbox has the route to make use of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from analyzer.catalog import Catalog, patterns
+from analyzer.link.programs import Programs
+from analyzer.link.proxies.forwarding import THROUGH_PROXY
+from analyzer.link.surroundings import has_unknown_host, routes_from
+from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.edges import Access, Edge
+from analyzer.model.graph import Graph
+from analyzer.model.inventory import Form, Inventory
+from analyzer.model.nodes import Kind, Node, Zone
+from analyzer.model.values import Truth
+
+
+def doubt(inventory: Inventory, sandboxes: Sequence[Node], programs: Programs, catalog: Catalog) -> None:
+    inventory.doubts += _trusts(inventory, sandboxes)
+    inventory.doubts += _proxy_addresses(inventory, set(sandboxes), programs, catalog)
+
+
+def _trusts(inventory: Inventory, sandboxes: Sequence[Node]) -> Iterator[Doubt]:
+    """An unknown owner may be a wildcard, which admits a repository that the sandbox makes for itself."""
+    trusts = [each for each in inventory.supply.federations if each.admits_strangers is Truth.MAYBE]
+    if not trusts:
+        return
+    for sandbox in sandboxes:
+        if not _is_online(inventory.graph, sandbox):
+            continue
+        for trust in trusts:
+            message = (
+                f"{trust.identity} trusts {trust.forge} repositories whose owner is not known, and may admit one that "
+                "a sandbox makes; give the subject a value, as with `--var-file`"
+            )
+            yield Doubt(sandbox, Code.UNKNOWN_VALUE, message, trust.span)
+
+
+def _proxy_addresses(
+    inventory: Inventory, sandboxes: set[Node], programs: Programs, catalog: Catalog
+) -> Iterator[Doubt]:
+    graph, variables = inventory.graph, patterns(catalog.table("proxies")["variables"])
+    for setting in inventory.settings:
+        sandbox = setting.holder
+        if sandbox not in sandboxes or setting.form is not Form.VARIABLE or not variables.match(setting.name):
+            continue
+        if has_unknown_host(str(setting.value)) and (neighbour := _possible_proxy(graph, sandbox, programs)):
+            message = (
+                f"the proxy that `{setting.name}` gives {sandbox} is not known, and may be {neighbour}, which has "
+                "routes that the sandbox lacks; give the variable a value"
+            )
+            yield Doubt(sandbox, Code.UNKNOWN_VALUE, message, setting.span)
+
+
+def _possible_proxy(graph: Graph, sandbox: Node, programs: Programs) -> Node | None:
+    """A neighbour that is not followed as a proxy, and that would lead somewhere new if it were one."""
+    own = routes_from(graph, sandbox)
+    followed = {need.node for edge in _to_proxies(graph, sandbox) for need in edge.needs}
+    for node in own:
+        if node.kind is not Kind.WORKLOAD or node.zone is Zone.SANDBOX or node in followed or node in programs.stores:
+            continue
+        gained = routes_from(graph, node).keys() - own.keys() - {sandbox}
+        if any(each is graph.internet or each.kind in (Kind.WORKLOAD, Kind.STORE) for each in gained):
+            return node
+    return None
+
+
+def _is_online(graph: Graph, sandbox: Node) -> bool:
+    own = routes_from(graph, sandbox)
+    proxies = (edge.target for edge in _to_proxies(graph, sandbox) if all(need.node in own for need in edge.needs))
+    return graph.internet in own or any(graph.internet in routes_from(graph, proxy) for proxy in proxies)
+
+
+def _to_proxies(graph: Graph, sandbox: Node) -> list[Edge]:
+    return [edge for edge in graph.edges(sandbox, Access.CONTROL) if edge.traits >= THROUGH_PROXY]

@@ -1,0 +1,90 @@
+"""Grants on an ARN that is not known.
+
+To take each for a wildcard would give a possible path to every resource of its service. So one is a blind spot where
+it would have led to a declared resource, had it been a wildcard.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.facts.terraform import Reference
+from analyzer.model.nodes import Node
+from analyzer.model.values import Symbol, Text, Truth
+from analyzer.platforms.aws.iam import arns
+from analyzer.platforms.aws.iam.directory import Directory
+from analyzer.platforms.aws.iam.policies import Statement
+from analyzer.platforms.aws.iam.requests import Account, Principal
+
+
+class _Declared(NamedTuple):
+    node: Node
+    arn: Text
+
+
+class UnknownArns:
+    def __init__(self, directory: Directory, known: arns.Arns) -> None:
+        self._known = known
+        self._declared: defaultdict[Account, defaultdict[str, list[_Declared]]] = defaultdict(lambda: defaultdict(list))
+        for asset in directory.estate.all:
+            account = directory.account_of(asset.root, asset.resource)
+            self._declared[account][asset.type.service].append(_Declared(asset.node, asset.full_name))
+        for principal in directory.principals:
+            if principal.resource:
+                for service in ("iam", "sts"):
+                    self._declared[principal.account][service].append(_Declared(principal.node, principal.arn))
+
+    def doubts(self, holder: Node, principal: Principal) -> Iterator[Doubt]:
+        """`holder` is the principal's own node, or a workload that runs as it."""
+        for policy in principal.policies:
+            for statement in policy.statements:
+                if not statement.allows or statement.opaque or statement.resources.negated:
+                    continue
+                for entry in statement.resources.entries:
+                    unknown = self._possible_wildcard(entry.text)
+                    if unknown and (missed := self._first_missed(statement, entry.text, holder, principal)):
+                        message = (
+                            f"{policy.summary} has a grant on `{unknown.name}`, which is not known and may cover "
+                            f"{missed}; give it a value, as with `--var-file`"
+                        )
+                        yield Doubt(holder, Code.UNKNOWN_VALUE, message, statement.span)
+
+    def _possible_wildcard(self, pattern: Text) -> Symbol | None:
+        """The unknown that is all of an ARN or of the name in it. A provider's own ARN or id names one thing."""
+        arn = arns.parse(pattern)
+        name = arn.resource if arn else pattern
+        unknown = next((each for each in name.symbols if not each.unique), None)
+        attributes = (each.attribute for each in pattern.origins if isinstance(each, Reference))
+        if not unknown or self._known.anchor(pattern):
+            return None
+        if not arn:
+            is_one_thing = any(each.endswith(("arn", "arns")) or each == "id" for each in attributes)
+            return unknown if arns.is_opaque(pattern) and not is_one_thing else None
+        starred = Text.of(*("*" if piece == unknown else piece for piece in name.pieces))
+        return unknown if arns.is_bare(arn._replace(resource=starred).text) else None
+
+    def _first_missed(self, statement: Statement, pattern: Text, holder: Node, principal: Principal) -> Node | None:
+        """A resource of the statement's and the pattern's service that none of its ARNs is taken to cover."""
+        wanted = arns.parse(pattern)
+        for service, resources in self._declared[principal.account].items():
+            if not (statement.actions.negated or service in statement.by_service or "" in statement.by_service):
+                continue
+            for node, arn in resources:
+                given = arns.parse(arn)
+                if node in (holder, principal.node) or (wanted and given and wanted.service != given.service):
+                    continue
+                if not self._covers(statement, arn):
+                    return node
+        return None
+
+    def _covers(self, statement: Statement, arn: Text) -> bool:
+        patterns = (entry.text for entry in statement.resources.entries)
+        return any(self._known.anchor(each) == arn or self._may_cover(each, arn) for each in patterns)
+
+    def _may_cover(self, pattern: Text, arn: Text) -> bool:
+        """The resource, or something inside it."""
+        spellings = (arn, Text.of(arn, "/", arns.ANY))
+        return Truth.any(self._known.covers(pattern, each, arn) for each in spellings) is not Truth.NO
