@@ -22,6 +22,7 @@ from analyzer.model.tree import Mapping, Tree
 from analyzer.model.unread import Unread, flattened
 from analyzer.syntax.encoding import decode
 
+_SCHEMA = deferred(r"(?m)^kind: CustomResourceDefinition\s*$")
 _SOURCE = deferred(r"^---\n# Source: (.*)\n", re.MULTILINE)
 _ACTION = re.compile(rb"\{\{(?:[^{}]|\{(?!\{)|\}(?!\}))*+\}\}")
 _NOW = re.compile(rb'("(?:[^"\\]|\\.)*+")|(?<![\w.$])now\b')
@@ -112,7 +113,8 @@ def _placed(output: str, chart: Chart, release: Release) -> list[Tree]:
             raise Unrenderable("a template gives invalid YAML", Span(file.path))
         if source not in templates:
             templates[source] = Template("" if file.packed else decode(file.data))
-        lines = templates[source].trace(text.split("\n"))
+        # No finding points into a schema, and its thousands of like lines take minutes to align.
+        lines = [(1, True)] if _SCHEMA.search(text) else templates[source].trace(text.split("\n"))
         found += [_traced(document, file, lines, release) for document in parsed.documents]
     return found
 
