@@ -25,7 +25,7 @@ def report(workspace: Workspace, nearest: Collection[str], given: str | None, is
     """
     for path in sorted({*workspace.in_view(), *_above(workspace)} - {*nearest, given}):
         folder, name = folder_of(path), posixpath.basename(path)
-        if not _has_near_name(path) or not _holds_settings(workspace.peek(path), path):
+        if not has_near_name(path) or not _holds_settings(workspace.peek(path), path):
             continue
         is_overridden = any(within(folder_of(file), folder) and folder_of(file) != folder for file in nearest)
         is_on_top = all(within(scanned, folder) for scanned in workspace.paths)
@@ -50,7 +50,7 @@ def _above(workspace: Workspace) -> Iterator[str]:
                 yield path
 
 
-def _has_near_name(path: str) -> bool:
+def has_near_name(path: str) -> bool:
     found = re.search(_NEAR_NAME, path.lower())
     if found is None or "p" not in found[1]:
         return False

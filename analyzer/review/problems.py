@@ -14,8 +14,10 @@ from analyzer.catalog.sandboxes import Signals
 from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.nodes import MAYBE_A_SANDBOX
 from analyzer.model.unread import Unread
+from analyzer.pipeline import stray_settings
 from analyzer.pipeline.analysis import Analysis
 from analyzer.review import blind_spots
+from analyzer.syntax.workspace import folder_of, within
 
 
 class _Identity(NamedTuple):
@@ -82,11 +84,17 @@ class Problems:
         if not identity.file or diagnostic.level is Level.NOTE:
             return True
         if diagnostic.level is Level.ERROR:
-            return not self._differs(identity.file)
+            return not any(map(self._differs, self._affected_by(diagnostic, identity.file)))
         return all(
             unread in self._known[identity] and not any(map(self._differs, unread.files))
             for unread in blind_spots.described(self.head, diagnostic)
         )
+
+    def _affected_by(self, error: Diagnostic, file: str) -> list[str]:
+        """The file of an error and, if it is a configuration that is not applied, the files that it was written for."""
+        if error.code is not Code.UNAPPLIED_DECLARATION or not stray_settings.has_near_name(file):
+            return [file]
+        return [file, *(read for read in self.head.workspace.read_files if within(read, folder_of(file)))]
 
     def unused_values(self) -> Iterator[str]:
         """The values files beside a chart that the change edits, and that no scanned release has."""

@@ -226,6 +226,7 @@ def test_the_manual_lists_every_code():
 
 HUB = argo("jupyterhub", valueFiles=["$values/hub.yaml"]) | {"hub.yaml": "singleuser: {}"}
 METRICS = argo(valueFiles=["$values/metrics.yaml"]) | {"metrics.yaml": "replicas: 1"}
+UNAPPLIED = {"deploy/compose.yaml": NO_SANDBOX, "deploy/sandpath.yaml": "version: 1\nzones: {sandbox: [web]}\n"}
 
 
 @pytest.mark.parametrize(
@@ -248,6 +249,8 @@ METRICS = argo(valueFiles=["$values/metrics.yaml"]) | {"metrics.yaml": "replicas
         ({"compose.yaml": NO_SANDBOX}, {"compose.yaml": f"{NO_SANDBOX}  cache: {{\n"}, False),
         ({"compose.yaml": NO_SANDBOX}, {"compose.yaml": f"{NO_SANDBOX}  sandbox: {{\n"}, True),
         ({"compose.yaml": SEALED}, {"compose.yaml": NO_SANDBOX}, False),
+        (UNAPPLIED, {"README": "x"}, False),
+        (UNAPPLIED, {"deploy/compose.yaml": f"{NO_SANDBOX}  cache: {{image: redis}}\n"}, True),
     ],
 )
 def test_a_change_fails_only_for_what_it_adds_or_touches(history, base, change, fails):
