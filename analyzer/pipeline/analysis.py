@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import logging
 import re
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from analyzer.link import boundary, indirect, services, zones
 from analyzer.link.programs import Programs
 from analyzer.link.selectors import Names
-from analyzer.model.diagnostics import Code, Level, UsageError
+from analyzer.model.diagnostics import Code, Doubt, Level, UsageError
+from analyzer.model.edges import Access, Mechanism
 from analyzer.model.findings import Coverage
-from analyzer.model.nodes import PLUMBING, Node, Zone, distinct
+from analyzer.model.nodes import PLUMBING, Kind, Node, Zone, distinct
 from analyzer.model.options import Declaration
 from analyzer.model.spans import Span
 from analyzer.pipeline.excerpts import Excerpts
@@ -47,7 +49,7 @@ class Analysis:
         _log.info("reading the files")
         self._inventory, self._deployments = take_inventory(self._repository)
         self.graph = self._inventory.graph
-        self.pod_views, self.all_doubts = self._inventory.pod_views, self._inventory.doubts
+        self.pod_views = self._inventory.pod_views
         _log.info("linking %d nodes from %d files", len(self.graph.nodes), len(workspace.read_files))
         zones.relabel(self.graph, labels or {})
         self._names = Names(self.graph.nodes)
@@ -83,12 +85,27 @@ class Analysis:
     def doubts(self, node: Node) -> list[tuple[str, Span]]:
         return [(message, span) for about, _, message, span in self._inventory.doubts if about is node]
 
+    def doubts_about(self, sources: Iterable[Node]) -> list[Doubt]:
+        """What is not known about some nodes or the identities that they can take, each as said of one of the nodes."""
+        if not self._inventory.doubts:
+            return []
+        pending = deque(sorted(sources, key=lambda node: node.id))
+        owners = {node: node for node in pending}
+        while pending:
+            holder = pending.popleft()
+            for edge in self.graph.edges(holder, Access.CONTROL):
+                is_taken = edge.mechanism is Mechanism.IDENTITY and edge.access is Access.CONTROL
+                if is_taken and edge.target.kind is Kind.IDENTITY and edge.target not in owners:
+                    owners[edge.target] = owners[holder]
+                    pending.append(edge.target)
+        found = (doubt._replace(node=owners[doubt.node]) for doubt in self._inventory.doubts if doubt.node in owners)
+        return list(dict.fromkeys(found))
+
     def finish(self, sources: Iterable[Node]) -> bool:
         """Report what is not known about the nodes that a search started at. Returns whether all input was read."""
         started = set(sources)
-        for node, code, message, span in self._inventory.doubts:
-            if node in started:
-                self.diagnostics.blind_spot(code, message, span, name=node.name)
+        for node, code, message, span in self.doubts_about(started):
+            self.diagnostics.blind_spot(code, message, span, name=node.name)
         for rule in () if self.partial else self.rules:
             filters = (each for query in rule.queries for each in (*query.source, *query.target))
             for name in (name for each in filters for name in each.name):

@@ -9,7 +9,7 @@ from itertools import count
 
 from analyzer.engine.search import Searcher
 from analyzer.model.diagnostics import Code, Diagnostic
-from analyzer.model.edges import Access, Edge
+from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.inventory import PodView
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
@@ -43,8 +43,9 @@ class Footprint:
         return next((sandbox for node, sandbox in found if node.deployment and file in node.deployment.files), None)
 
     def named_by(self, words: Iterable[str]) -> Node | None:
-        named = (self._named[word][0][1] for word in words if word in self._named and word not in _COMMON_NAMES)
-        return next(named, None)
+        """A sandbox that has one of these names, or whose namespace, account or own identity has."""
+        pairs = (pair for word in words if word not in _COMMON_NAMES for pair in self._named.get(word, ()))
+        return next((sandbox for node, sandbox in pairs if node is sandbox or (sandbox, node) in self._taken), None)
 
     def living_in(self, namespace: str) -> Node | None:
         return next((sandbox for pods, sandbox in self._pods if pods.namespace == namespace), None)
@@ -77,6 +78,12 @@ class Footprint:
         return held
 
     @cached_property
+    def _taken(self) -> set[tuple[Node, Node]]:
+        """Each sandbox with the identities that it is handed, as opposed to those that a takeover gives it."""
+        handed = (edge for edge in self._steps if edge.target.kind is Kind.IDENTITY)
+        return {(edge.source, edge.target) for edge in handed if edge.mechanism is Mechanism.IDENTITY}
+
+    @cached_property
     def _pods(self) -> list[tuple[PodView, Node]]:
         views = self._analysis.pod_views
         return [(views[node], sandbox) for node, sandbox in self._held.items() if node in views]
@@ -92,8 +99,7 @@ class Footprint:
 
     @cached_property
     def _doubted(self) -> dict[Span, Node]:
-        started = set(self._sandboxes)
-        return {doubt.span: doubt.node for doubt in self._analysis.all_doubts if doubt.node in started}
+        return {doubt.span: doubt.node for doubt in self._analysis.doubts_about(self._sandboxes)}
 
     @cached_property
     def _declarations(self) -> dict[str, dict[Span, Node]]:

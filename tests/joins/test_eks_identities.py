@@ -217,3 +217,10 @@ def test_control_of_a_group_yields_its_pods_and_no_other_group(repo):
     source = "aws_eks_node_group.other"
     assert [gain(each, source) for each in ("agents/agent", "picky", "data")] == ["control", None, "read"]
     assert gain("aws_eks_node_group.nodes", source) is None
+
+
+@pytest.mark.parametrize(("subject", "reported"), [("agents:worker", True), ("agents:other", False)])
+def test_an_unknown_grant_of_a_role_is_a_blind_spot_of_the_pods_that_can_take_it(repo, subject, reported):
+    unknown = 'variable "granted" {}\nresource "aws_s3_bucket" "logs" { bucket_prefix = "logs-" }'
+    repo(files(EKS + unknown + role(irsa(subject), resource="var.granted"), annotated(), pod()))
+    assert any("has a grant on `var.granted`" in each for each in blind_spots()) == reported
