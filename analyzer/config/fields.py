@@ -56,8 +56,10 @@ def items(tree: Tree | None) -> list[Tree]:
 
 
 def string(tree: Tree, what: str) -> str:
-    if not isinstance(tree, Scalar) or not tree.raw:
+    if not isinstance(tree, Scalar):
         fail(tree.span, f"{what} must be a string, but is {describe(tree)}")
+    if not tree.raw.strip():
+        fail(tree.span, f"{what} must not be empty")
     return tree.raw
 
 

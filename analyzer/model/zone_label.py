@@ -14,6 +14,7 @@ LABEL = "sandpath-zone"
 SPELLING = deferred(r"(?i)sand[-_]?path(?:\.[a-z]{2,3})?[-_./: ]{0,2}zones?")
 
 _PREFIX = deferred(r"(?i)x-|[a-z0-9.-]+[./]")  # of a Compose extension, or a domain
+_JOINED_ZONE = deferred(r"""(?i)[\W_]*(?:(?:sandbox|production|none)\W*)?|["']?\s*:.*""")  # with no `=` between
 _LABEL_MAPS = frozenset(("labels", "tags", "tag", "user_labels", "resource_labels", "dockerLabels"))
 _OTHER_MAPS = frozenset(("", "annotations", "metadata"))
 _SELECTORS = frozenset(("selector", "selectors", "filter"))
@@ -39,8 +40,10 @@ class Mention(NamedTuple):
 
 
 def is_meant_as_label(key: str) -> bool:
+    """A list item such as `sandpath-zone: sandbox` has no `=`, so its key holds the value too."""
+    key = key.strip(" \"'")
     found = SPELLING.search(key)
-    if found is None or found.end() < len(key):
+    if found is None or not _JOINED_ZONE.fullmatch(key[found.end() :]):
         return False
     return not found.start() or _PREFIX.fullmatch(key[: found.start()]) is not None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from analyzer.model.diagnostics import Level
+from analyzer.model.diagnostics import Code, Level
 from analyzer.model.findings import Finding, ScanResult, Severity
 from analyzer.model.spans import Span
 from analyzer.report.escaping import visible
@@ -26,6 +26,8 @@ def render_scan(result: ScanResult, verdict: Verdict) -> str:
             title = "sandpath: unread input" if each.level is Level.ERROR else "sandpath: blind spot"
             level = "error" if each.fails(verdict.strict) else "warning"
             commands[level].append(_command(level, title, [weighed_message(each)], each.span))
+        elif each.code is Code.EXPIRING:
+            commands["warning"].append(_command("warning", "sandpath: expires soon", [each.message], each.span))
     if result.coverage.skipped:
         skipped = _command("notice", "sandpath: skipped", [skipped_folders(result.coverage.skipped)], None)
         commands["notice"].insert(0, skipped)

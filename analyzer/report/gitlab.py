@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 
-from analyzer.model.diagnostics import Level
+from analyzer.model.diagnostics import Code, Level
 from analyzer.model.findings import ScanResult, Severity
 from analyzer.model.spans import Span
 from analyzer.report.escaping import visible
@@ -23,11 +23,13 @@ def render_scan(result: ScanResult) -> str:
         for each in result.findings
     ]
     for each in result.diagnostics:
+        span = each.span or _WHOLE_REPOSITORY
         if each.fails(strict=True):
             check = "unread-input" if each.level is Level.ERROR else "blind-spot"
             severity = "critical" if each.fails() else "info"
-            span = each.span or _WHOLE_REPOSITORY
             issues.append(_issue(check, weighed_message(each), severity, _identity(span, each.message), span))
+        elif each.code is Code.EXPIRING:
+            issues.append(_issue("expiring", each.message, "info", _identity(span, each.message), span))
     if result.coverage.skipped:
         message = f"skipped {skipped_folders(result.coverage.skipped)}"
         issues.append(_issue("skipped", message, "info", _identity(_WHOLE_REPOSITORY, message), _WHOLE_REPOSITORY))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.model.diagnostics import Level
+from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Finding, Fix, Plan, ScanResult
 from analyzer.model.regexes import deferred
 from analyzer.report import edits
@@ -55,10 +55,17 @@ def _ending(result: ScanResult) -> Iterator[str]:
         yield from _section("Closed by this change", [_row(each.message) for each in result.comparison.closed])
     for level, title in ((Level.ERROR, "Not read"), (Level.WARNING, "Blind spots")):
         found = sorted((each for each in result.diagnostics if each.level is level), key=lambda each: not each.fails())
-        rows = [f"`{each.span}`: {weighed_message(each)}" if each.span else weighed_message(each) for each in found]
-        yield from _section(title, list(map(_row, rows)))
+        yield from _section(title, list(map(_diagnostic, found)))
+    yield from _section(
+        "Expires soon", [_diagnostic(each) for each in result.diagnostics if each.code is Code.EXPIRING]
+    )
     if result.coverage.skipped:
         yield from _section("Skipped", [_row(skipped_folders(result.coverage.skipped))])
+
+
+def _diagnostic(diagnostic: Diagnostic) -> str:
+    message = weighed_message(diagnostic)
+    return _row(f"`{diagnostic.span}`: {message}" if diagnostic.span else message)
 
 
 def _change(plan: Plan, fix: Fix) -> str:

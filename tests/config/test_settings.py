@@ -27,6 +27,8 @@ LEAKY = project({"sandbox": {}, "db": DB})
         ("version: 1\ncatalog: {sandboxes: {images: [x]}}\n", "sandpath.yaml:2: a row of `images` must be a mapping"),
         ("version: 1\ncatalog: {sandboxes: {images: [{name: x}]}}\n", "needs `images`"),
         ("version: 1\ncatalog: {sandboxes: {images: [{name: x, images: [1]}]}}\n", "must be a string"),
+        ("version: 1\nblind_spots: [{code: unread-chart, reason: ''}]\n", "`reason` must not be empty"),
+        ("version: 1\nblind_spots: [{code: unread-chart, reason: ' '}]\n", "`reason` must not be empty"),
         ("version: 1\ndeployments: [{name: x}]\n", "a deployment needs"),
         ("version: 1\ndeployments: [{compose: ../compose.yaml}]\n", "inside the repository"),
     ],

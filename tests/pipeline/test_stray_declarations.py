@@ -146,3 +146,14 @@ def test_a_label_that_declares_nothing_is_one_error(repo, name, text):
 def test_a_label_that_is_applied_is_quiet(repo, name, text):
     repo({name: text})
     assert unapplied() == []
+
+
+@pytest.mark.parametrize("joint", [": ", ":", " ", " = ", "/", "-"])
+def test_a_listed_label_joined_to_its_value_by_another_sign_is_an_error(repo, joint):
+    repo({"compose.yaml": f'{COMPOSE}    labels: ["sandpath-zone{joint}sandbox"]\n'})
+    assert unapplied() == ["compose.yaml"]
+
+
+def test_a_longer_key_is_another_label(repo):
+    repo({"compose.yaml": f'{COMPOSE}    labels: ["sandpath-zone-owner=ops"]\n'})
+    assert unapplied() == []

@@ -1,4 +1,5 @@
 import json
+from datetime import date, timedelta
 
 import pytest
 
@@ -38,6 +39,21 @@ def test_code_quality_has_a_distinct_fingerprint_for_each_issue(many):
     issues = json.loads(gitlab.render_scan(many))
     assert len({issue["fingerprint"] for issue in issues}) == len(issues) >= 12
     assert issues[0]["severity"] == "blocker"
+
+
+def test_an_exception_that_ends_soon_shows_in_each_format(repo):
+    last = date.today() + timedelta(days=5)
+    exception = f"{{rule: host-escape, source: box, targets: [host], reason: for now, expires: {last}}}"
+    repo({"compose.yaml": project({"box": ESCAPING}), "sandpath.yaml": f"version: 1\nexceptions: [{exception}]\n"})
+    result = analyzer.scan()
+    verdict = judge_scan(result)
+    assert "::warning file=sandpath.yaml,line=2" in github.render_scan(result, verdict)
+    for text in (
+        github.render_scan(result, verdict),
+        markdown.render_scan(result, verdict),
+        gitlab.render_scan(result),
+    ):
+        assert f"ends after {last}" in text
 
 
 def test_a_hostile_file_name_stays_text(repo):

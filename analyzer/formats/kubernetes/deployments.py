@@ -31,7 +31,7 @@ from analyzer.formats.kubernetes.shelves import Shelf
 from analyzer.formats.kubernetes.sources import Sources
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Manifests
-from analyzer.model.options import Options
+from analyzer.model.options import KubernetesChoice, KubernetesSource, Options
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping
 from analyzer.syntax.standard_input import STANDARD_INPUT
@@ -51,8 +51,13 @@ def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Manif
     walk = Walk(context)
     walk.start_at([*chosen, *found.leaves, *found.folders(found.loose)])
     charts = _default_releases(sources, walk, _files([*chosen, *found.leaves]))
-    rest = _without_stray_policies(found.remaining(walk.files, context.folders), walk.deployed, reader)
-    everything = [*chosen, *walk.deployed, *rest, *charts]
+    rest = list(_without_stray_policies(found.remaining(walk.files, context.folders), walk.deployed, reader))
+    listed = [
+        *(bundle for bundle, choice in zip(chosen, options.kubernetes, strict=True) if _is_kustomization(choice)),
+        *walk.deployed,
+        *(bundle for bundle in rest if bundle.entry and not bundle.shelf),
+    ]
+    everything = [*chosen, *walk.deployed, *_with_lone_policies_shelved([*rest, *charts], listed, reader)]
     unread.report(workspace, catalog, reader.empty_submodules, found.is_accounted_for)
     if not context.destinations:  # with no other cluster to tell it from, Argo CD's own needs no name
         everything = [replace(each, cluster=None) if each.cluster == OWN_CLUSTER else each for each in everything]
@@ -63,14 +68,54 @@ def _files(found: Iterable[Bundle]) -> set[str]:
     return {path for bundle in found for path in bundle.files}
 
 
-def _without_stray_policies(rest: Iterable[Bundle], deployed: list[Bundle], reader: Reader) -> Iterator[Bundle]:
-    """Where GitOps fills a namespace, a folder that it does not deploy is not applied, unless it starts GitOps off."""
-    managed = {
+def _is_kustomization(choice: KubernetesChoice) -> bool:
+    return choice.source is KubernetesSource.KUSTOMIZATION
+
+
+def _namespaces_run_in(found: Iterable[Bundle], reader: Reader) -> set[str]:
+    return {
         key.namespace or bundle.namespace or reader.namespace
-        for bundle in deployed
+        for bundle in found
         for key in map(identity, bundle.objects)
         if key.kind in reader.kinds.running
     }
+
+
+def _with_lone_policies_shelved(rest: Iterable[Bundle], listed: list[Bundle], reader: Reader) -> Iterator[Bundle]:
+    """Policies that come with no workload may never be applied, where a kustomization or GitOps lists what is."""
+    running = [bundle for bundle in listed if unlisted.runs(bundle.objects, reader)]
+    managed, workload_files = _namespaces_run_in(running, reader), _files(running)
+    for bundle in rest:
+        is_lone = managed and not bundle.shelf and not unlisted.runs(bundle.objects, reader)
+        policies = _policies_for(managed, bundle, reader) if is_lone else ()
+        policies = tuple(
+            tree for tree in policies if not shelves.is_named_apart(tree.span.file, workload_files, reader)
+        )
+        if not policies or any(deployers(bundle)):
+            yield bundle
+            continue
+        message = "no kustomization or GitOps object deploys these policies with the workloads that they restrict"
+        advice = "if you apply them, list them under `deployments` in sandpath.yaml"
+        reader.diagnostics.note(Code.NOT_DEPLOYED, f"{message}; {advice}", policies[0].span)
+        others = tuple(tree for tree in bundle.objects if tree not in policies)
+        if others and not bundle.family:  # the grants and secrets beside them count either way
+            yield replace(bundle, objects=others)
+            yield replace(bundle, name=f"{bundle.name} (policies)", objects=policies, shelf=bundle.name)
+        else:
+            yield replace(bundle, shelf=bundle.name)
+
+
+def _policies_for(namespaces: set[str], bundle: Bundle, reader: Reader) -> Iterable[Mapping]:
+    for tree in bundle.objects:
+        group, kind, namespace, _ = identity(tree)
+        is_there = (namespace or bundle.namespace or reader.namespace) in namespaces
+        if kind in reader.kinds.restricting and (is_there or reader.kinds.is_cluster_scoped(group, kind)):
+            yield tree
+
+
+def _without_stray_policies(rest: Iterable[Bundle], deployed: list[Bundle], reader: Reader) -> Iterator[Bundle]:
+    """Where GitOps fills a namespace, a folder that it does not deploy is not applied, unless it starts GitOps off."""
+    managed = _namespaces_run_in(deployed, reader)
     for bundle in rest:
         keys = [identity(tree) for tree in bundle.objects] if managed else []
         if not keys or any(key.kind in reader.kinds.running for key in keys) or any(deployers(bundle)):

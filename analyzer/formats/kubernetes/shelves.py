@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -28,6 +29,12 @@ def by_name(path: str, reader: Reader) -> Shelf | None:
     if said and (said[-1] in table["shelved_endings"] or not set(said).isdisjoint(table["shelved_files"])):
         return Shelf(f"the examples in {folder_of(path)}", "the name marks an example or an old copy")
     return None
+
+
+def is_named_apart(path: str, others: Collection[str], reader: Reader) -> bool:
+    """Whether the command line names this file, or a folder around it that holds none of the others."""
+    tops = [top for top in reader.workspace.paths if top != "." and within(path, top)]
+    return reader.workspace.is_named(path) or any(not any(within(other, top) for other in others) for top in tops)
 
 
 def folders_around(path: str, reader: Reader) -> list[str]:

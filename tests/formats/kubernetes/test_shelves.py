@@ -60,3 +60,32 @@ def test_such_a_policy_seals_only_the_workloads_that_it_is_kept_with(scan, deplo
 
 def test_one_for_another_namespace_makes_no_alternative(scan):
     assert len(scan(LOOSE | {"legacy/job.yaml": pod("job", "old") + policy(namespace="old")}).clusters) == 1
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"deny.yaml": policy()},
+        {"policies/deny.yaml": policy()},
+        {"policies/deny.yaml": policy(), "policies/kustomization.yaml": "resources: [deny.yaml]"},
+    ],
+)
+def test_a_kustomization_is_also_scanned_without_the_policies_that_nothing_lists(scan, files):
+    found = scan(LISTED | files)
+    assert found.clusters == [SEALED, OPEN]
+    assert any("under `deployments`" in note for note in found.said())
+
+
+def test_what_lies_beside_such_policies_counts_either_way(scan):
+    account = "---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}\n"
+    found = scan(LISTED | {"policies/deny.yaml": policy(), "policies/account.yaml": account})
+    assert found.clusters == [[*each, "ServiceAccount/default/a"] for each in (SEALED, OPEN)]
+
+
+def test_such_policies_seal_if_their_folder_is_named(scan):
+    assert scan(LISTED | {"policies/deny.yaml": policy()}, ["k8s", "policies"]).clusters == [SEALED]
+
+
+def test_a_kustomization_for_another_namespace_leaves_plain_folders_together(scan):
+    other = {"web/kustomization.yaml": "resources: [pod.yaml]", "web/pod.yaml": pod("web", "web")}
+    assert len(scan(LOOSE | other | {"policies/deny.yaml": policy()}).clusters) == 1
