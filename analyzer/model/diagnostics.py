@@ -71,12 +71,20 @@ class Diagnostic:
 
 
 class Doubt(NamedTuple):
-    """A blind spot about one node, which is reported only if a search starts there."""
+    """A blind spot about one node, which is reported only if a search starts there.
+
+    `part` tells it from others of the node, as the target of a mount does.
+    """
 
     node: Node
     code: Code
     message: str
     span: Span
+    part: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.node.name}: {self.part}" if self.part else self.node.name
 
 
 class Diagnostics:
@@ -113,7 +121,8 @@ class Diagnostics:
 
     def _named(self, diagnostic: Diagnostic) -> Diagnostic:
         unread = self.unread_at(diagnostic.span) if diagnostic.span and diagnostic.level is Level.WARNING else ()
-        return replace(diagnostic, name=unread[0].names[0]) if unread else diagnostic
+        name = ", ".join(sorted({each.title for each in unread}))
+        return replace(diagnostic, name=name) if name else diagnostic
 
 
 class InputError(Exception):

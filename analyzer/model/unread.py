@@ -14,9 +14,10 @@ ANY_NAMESPACE = ""
 class Unread:
     """A release of a chart, a remote base or a call of a module.
 
-    `names` are its own and its source's, the one that an acceptance gives first. `given` is the text of its version,
+    `names` are its own and its source's, the one for its title first. `given` is the text of its version,
     values or arguments, which may hold secrets, and `files` hold more of that. `namespace` is where it would put pods,
     if it is for Kubernetes. `neighbours` are the addresses of the Terraform resources that it is wired to.
+    `around` is the text of what may also change it, such as patches. That is compared, but says nothing of what it is.
     """
 
     names: tuple[str, ...]
@@ -24,6 +25,12 @@ class Unread:
     files: tuple[str, ...] = ()
     namespace: str | None = None
     neighbours: frozenset[str] = frozenset()
+    around: str = field(default="", repr=False)
+
+    @property
+    def title(self) -> str:
+        """What an acceptance calls it."""
+        return f"{self.names[0]} in {self.namespace}" if self.names and self.namespace else "".join(self.names[:1])
 
 
 def flattened(*trees: Tree | None) -> str:

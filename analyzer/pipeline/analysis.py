@@ -83,7 +83,7 @@ class Analysis:
         return {each.node: {re.sub(r":[^/]*$", "", str(one).split("@")[0]) for one in each.images} for each in programs}
 
     def doubts(self, node: Node) -> list[tuple[str, Span]]:
-        return [(message, span) for about, _, message, span in self._inventory.doubts if about is node]
+        return [(doubt.message, doubt.span) for doubt in self._inventory.doubts if doubt.node is node]
 
     def doubts_about(self, sources: Iterable[Node]) -> list[Doubt]:
         """What is not known about some nodes or the identities that they can take, each as said of one of the nodes."""
@@ -104,8 +104,8 @@ class Analysis:
     def finish(self, sources: Iterable[Node]) -> bool:
         """Report what is not known about the nodes that a search started at. Returns whether all input was read."""
         started = set(sources)
-        for node, code, message, span in self.doubts_about(started):
-            self.diagnostics.blind_spot(code, message, span, name=node.name)
+        for doubt in self.doubts_about(started):
+            self.diagnostics.blind_spot(doubt.code, doubt.message, doubt.span, name=doubt.name)
         for rule in () if self.partial else self.rules:
             filters = (each for query in rule.queries for each in (*query.source, *query.target))
             for name in (name for each in filters for name in each.name):

@@ -145,7 +145,7 @@ class _Review:
         self.report_gaps(problems)
         result = judging.conclude(sieve, [*found, *self.objections(weakened, gone)])
         closed = tuple(each for each in gone if isinstance(each, Closed))
-        diagnostics = problems.marked(result.diagnostics)
+        diagnostics = problems.marked(result.diagnostics, looked_again=terms.precedent is None)
         return replace(result, diagnostics=diagnostics, comparison=Comparison(name, sieve.count_unchanged(), closed))
 
     def precedent(self, before: Before) -> Precedent | None:

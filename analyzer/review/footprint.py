@@ -119,7 +119,7 @@ class Footprint:
             found = {edge.span.line: sandbox for edge, sandbox in self._steps.items() if edge.span.file == file}
             for span, sandbox in self._declarations.get(file, {}).items():
                 is_document = sandbox in self._analysis.pod_views and not file.endswith((".tf", ".tofu"))
-                found |= dict.fromkeys(_document(text, span.line) if is_document else _block(text, span.line), sandbox)
+                found |= dict.fromkeys(_document(text, span.line) if is_document else block(text, span.line), sandbox)
             self._lines[file] = found
         return self._lines[file]
 
@@ -152,7 +152,7 @@ def _document(lines: list[str], line: int) -> range:
     return range(first, min((mark for mark in marks if mark > line), default=len(lines) + 1))
 
 
-def _block(lines: list[str], line: int) -> Iterator[int]:
+def block(lines: list[str], line: int) -> Iterator[int]:
     """This line, and those after it that are indented further."""
     yield line
     indents = (None if text.lstrip()[:1] in ("", "#") else len(text) - len(text.lstrip()) for text in lines[line - 1 :])

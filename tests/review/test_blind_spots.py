@@ -165,7 +165,7 @@ def test_a_policy_that_is_not_evaluated_matters_where_the_sandbox_is(repo, names
 
 
 def accepting(**fields):
-    entry = {"code": "unread-chart", "file": "apps/app.yaml", "name": "app", "reason": "scanned elsewhere"} | fields
+    entry = {"code": "unread-chart", "file": "apps/app.yaml", "name": "app in tools", "reason": "seen"} | fields
     return settings(f"blind_spots: [{json.dumps({key: value for key, value in entry.items() if value})}]")
 
 
@@ -192,7 +192,12 @@ def test_an_acceptance_covers_one_blind_spot_until_its_last_day(repo, fields, ac
 
 @pytest.mark.parametrize(
     ("fields", "said"),
-    [({"reason": " "}, "needs a `reason`"), ({"code": "no-sandbox"}, "allow_no_sandbox"), ({"expires": "x"}, "a date")],
+    [
+        ({"reason": None}, "needs a `reason`"),
+        ({"reason": " "}, "`reason` must not be empty"),
+        ({"code": "no-sandbox"}, "allow_no_sandbox"),
+        ({"expires": "x"}, "a date"),
+    ],
 )
 def test_a_wrong_acceptance_is_refused(repo, fields, said):
     repo(accepting(**fields))
@@ -258,6 +263,98 @@ def test_a_change_fails_only_for_what_it_adds_or_touches(history, base, change, 
     history.stage(change)
     assert analyzer.scan(staged=True).incomplete() == fails
     assert analyzer.scan(diff_base="main").incomplete() == fails
+
+
+def helmfile(chart, folder="."):
+    return {f"{folder}/helmfile.yaml": f"releases:\n- {{chart: acme/{chart}, values: ['env/{{{{ .Name }}}}.yaml']}}\n"}
+
+
+def mounting(*mounts, above=""):
+    volumes = "".join(f"    - {mount}\n" for mount in mounts)
+    return {
+        "compose.yaml": f"{above}services:\n  sandbox:\n    image: x\n    network_mode: none\n    volumes:\n{volumes}"
+    }
+
+
+def patch(value):
+    return yaml.safe_dump(obj("apps/v1", "Deployment", "cell", spec={"template": {"spec": {"hostPID": value}}}))
+
+
+HELMFILE = cluster() | helmfile("jupyterhub") | {"env/prod.yaml": "uid: 1"}
+REMOTE = "resources: ['https://example.com/acme/code-sandbox//deploy?ref=v1']\n"
+PATCHED = cluster() | {"k/kustomization.yaml": f"{REMOTE}patches: [{{path: p.yaml}}]", "k/p.yaml": patch(False)}
+OVERLAID = PATCHED | {
+    "base/kustomization.yaml": REMOTE,
+    "k/kustomization.yaml": "resources: [../base]\npatches: [{path: p.yaml}]",
+}
+TASK = "./work/${TASK}:/src"
+LONG = "type: bind\n      source: ./work/${TASK}\n      target: /src"
+MOUNT_ACCEPTED = mounting(TASK) | accepting(code="unknown-value", file="compose.yaml", name="sandbox: ./work/${TASK}")
+HUB_ACCEPTED = cluster() | argo("jupyterhub") | accepting()
+
+
+@pytest.mark.parametrize(
+    ("base", "change", "fails"),
+    [
+        (cluster() | helmfile("metrics-server", "a"), helmfile("jupyterhub", "b"), True),
+        (cluster() | helmfile("jupyterhub", "a"), helmfile("metrics-server", "b"), False),
+        (HELMFILE, {"env/prod.yaml": "uid: 0"}, True),
+        (HELMFILE, {"other.yaml": "uid: 0"}, False),
+        (PATCHED, {"k/p.yaml": patch(True)}, True),
+        (PATCHED, {"k/README": "x"}, False),
+        (OVERLAID, {"k/p.yaml": patch(True)}, True),
+        (mounting(TASK), mounting(f"../.{TASK}"), True),
+        (mounting(f"{TASK}:ro"), mounting(TASK), True),
+        (mounting(f"{LONG}\n      read_only: true"), mounting(LONG), True),
+        (mounting(TASK), mounting(f"{TASK}  # the task", above="# moved\n"), False),
+        (MOUNT_ACCEPTED, mounting(TASK, above="# moved\n"), False),
+        (MOUNT_ACCEPTED, mounting(TASK, "${HOST}:/host"), True),
+        (MOUNT_ACCEPTED | mounting(f"{TASK}:ro"), mounting(TASK), True),
+        (HUB_ACCEPTED, argo("jupyterhub", version="2.0.0"), False),
+        (HUB_ACCEPTED, argo("code-interpreter"), True),
+        (HUB_ACCEPTED, argo("jupyterhub", valuesObject={"uid": 0}), True),
+        (cluster() | argo() | accepting(), cluster(to("tools", app="metrics")), True),
+    ],
+)
+def test_a_change_answers_for_all_that_a_blind_spot_depends_on(history, base, change, fails):
+    history.commit(base)
+    history.stage(change)
+    assert analyzer.scan(staged=True).incomplete() == fails
+    assert analyzer.scan(diff_base="main").incomplete() == fails
+
+
+def test_an_edit_of_an_accepted_blind_spot_is_approved_as_a_policy_change_is(history):
+    history.commit(HUB_ACCEPTED)
+    history.stage(argo("jupyterhub", valuesObject={"uid": 0}))
+    assert not analyzer.scan(diff_base="main", accept_policy_changes=True).incomplete()
+    history.stage(accepting(reason="seen again"))
+    assert not analyzer.scan(staged=True).incomplete()
+
+
+@pytest.mark.parametrize(
+    ("accepted", "other"),
+    [(MOUNT_ACCEPTED, mounting(TASK, "${HOST}:/host")), (HUB_ACCEPTED, argo("jupyterhub", namespace="production"))],
+)
+def test_an_entry_does_not_cover_a_second_thing(repo, accepted, other):
+    repo(accepted)
+    assert why() == []
+    repo(other)
+    assert len(why()) == 1
+
+
+@pytest.mark.parametrize(
+    ("required", "db", "matters"),
+    [
+        (False, {}, False),
+        (True, {}, True),
+        (False, {"env_file": [".env"]}, True),
+        (False, {"environment": {"POSTGRES_PASSWORD": "${PASSWORD}"}}, True),
+    ],
+)
+def test_an_optional_env_file_matters_if_another_service_may_read_it(repo, required, db, matters):
+    sandbox = {"image": "x", "network_mode": "none", "env_file": [{"path": ".env", "required": required}]}
+    repo({"compose.yaml": yaml.safe_dump({"services": {"sandbox": sandbox, "db": {"image": "postgres"} | db}})})
+    assert bool(why()) == matters
 
 
 def test_a_change_cannot_accept_its_own_blind_spot(history):

@@ -83,7 +83,8 @@ def _env_file(entry: Mapping, resources: Resources) -> EnvFile:
     if not sample:
         cause = absence(context, path) if path else "this env file is not known to lie inside the repository"
         context.diagnostics.note(Code.MISSING_FILE, f"{cause}, so its variables are unknown", entry.span)
-    return EnvFile(place, entry.span, missing=True, sample=sample)
+    optional = string(entry, "required").lower() == "false"
+    return EnvFile(place, entry.span, missing=True, sample=sample, optional=optional)
 
 
 def _blank(path: str, name: str) -> Text:

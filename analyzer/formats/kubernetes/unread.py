@@ -7,9 +7,11 @@ from collections.abc import Callable
 
 from analyzer.catalog import Catalog, words
 from analyzer.formats.kubernetes import documents
+from analyzer.formats.kubernetes.inputs import Inputs
 from analyzer.model.diagnostics import Code
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.unread import Unread
 from analyzer.syntax.workspace import Workspace, join, within
 
 PIPE_IT = "pipe the result into `sandpath scan -`"
@@ -19,6 +21,7 @@ _STAND_INS = {
     "version https://git-lfs.github.com/spec/": "is a Git LFS pointer, so it is not scanned; run `git lfs pull` first",
     "$ANSIBLE_VAULT;": "is encrypted with Ansible Vault, so it is not scanned",
 }
+_CHART = deferred(r"""\bchart: *["']?([\w./:-]+)""")
 _SUBMODULES = ".gitmodules"
 _SUBMODULE_PATH = deferred(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\n]+)', re.MULTILINE)
 
@@ -67,12 +70,14 @@ def report(workspace: Workspace, catalog: Catalog, submodules: dict[str, Span], 
                 f"`{path}` is {language} for manifests, so it is not scanned; render it and {PIPE_IT}",
                 Span(path),
             )
+    inputs = Inputs(workspace)
     for row in table["generators"]:
-        paths = [path for path in workspace.candidates(*row["endings"]) if re.search(row["sign"], workspace.peek(path))]
-        if paths:
-            more = f" and {len(paths) - 1} more" if paths[1:] else ""
-            message = f"{row['name']} is not evaluated, so what `{paths[0]}`{more} would deploy is not scanned"
-            blind_spot(Code.UNREAD_DEPLOYMENT, f"{message}; render it and {PIPE_IT}", Span(paths[0]))
+        for path in workspace.candidates(*row["endings"]):
+            if re.search(row["sign"], workspace.peek(path)):
+                message = f"{row['name']} is not evaluated, so what `{path}` would deploy is not scanned"
+                blind_spot(Code.UNREAD_DEPLOYMENT, f"{message}; render it and {PIPE_IT}", Span(path))
+                names = ("", *_CHART.findall(workspace.peek(path)))  # an acceptance names the file alone
+                workspace.diagnostics.describe(Span(path), Unread(names, files=(path, *inputs.of_file(path))))
 
 
 def template_language(text: str, path: str) -> str:

@@ -112,6 +112,7 @@ class EnvFile:
     span: Span
     missing: bool = False
     sample: str | None = None
+    optional: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -120,7 +120,7 @@ class _Storage:
             if all(user.service is view.service for user, _ in self.overlapping(view)):
                 node = view.service.node
                 message = f"{node} mounts the external volume `{volume.key}`, whose other users are not in these files"
-                self.inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, view.span))
+                self.inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, view.span, volume.key))
 
     def doubt_own_sources(self) -> None:
         """An unknown folder may be any. An unknown volume matters only if it may be another container's."""
@@ -130,7 +130,9 @@ class _Storage:
                 message = (
                     f"{node} mounts `{source}`, which is not known; set the variable in `.env` to have it followed"
                 )
-                self.inventory.doubts.append(Doubt(node, Code.UNKNOWN_VALUE, message, view.span))
+                self.inventory.doubts.append(
+                    Doubt(node, Code.UNKNOWN_VALUE, message, view.span, str(view.unknown_source))
+                )
 
     def doubt_others_sources(self) -> None:
         """Tells each container of the first unknown source on its host that may be something that it mounts."""
@@ -146,7 +148,9 @@ class _Storage:
                     f"{other.service.node} mounts `{other.unknown_source}`, which is not known and may be what {node} "
                     "mounts; set the variable in `.env` to have it followed"
                 )
-                self.inventory.doubts.append(Doubt(node, Code.UNKNOWN_VALUE, message, other.span))
+                self.inventory.doubts.append(
+                    Doubt(node, Code.UNKNOWN_VALUE, message, other.span, str(other.unknown_source))
+                )
 
     def register(self, view: View) -> None:
         root, parts = view.place

@@ -22,7 +22,7 @@ def hand_over(stack: Stack, inventory: Inventory) -> None:
         inventory.settings += [*_command_lines(service), *_build_arguments(service)]
         for env_file in container.env_files:
             if env_file.missing and not env_file.sample:
-                _unknown_env_file(service, env_file, inventory)
+                _unknown_env_file(service, env_file, stack, inventory)
         for use in container.blobs:
             setting = _blob(service, use)
             inventory.settings.append(setting)
@@ -105,7 +105,7 @@ def _build_arguments(service: Service) -> Iterator[Setting]:
             )
 
 
-def _unknown_env_file(service: Service, env_file: EnvFile, inventory: Inventory) -> None:
+def _unknown_env_file(service: Service, env_file: EnvFile, stack: Stack, inventory: Inventory) -> None:
     """Whoever loads a file that is not here shares whatever it holds, the project's unset variables perhaps too."""
     name, cause = _shown(env_file.path), _env_file_cause(env_file)
     content = Text.of(Symbol(f"file:{name}", name, unique=env_file.path.base is Base.REPOSITORY))
@@ -116,10 +116,21 @@ def _unknown_env_file(service: Service, env_file: EnvFile, inventory: Inventory)
     if path := repository_path(env_file.path):
         assumption = f"`{name}`, which is not here, sets that variable"
         inventory.file_access.append(FileAccess(service.node, path, env_file.span, (), cause, assumption))
+    others = (other for other in stack.services.values() if other is not service)
+    if path and env_file.optional and not any(_may_read(other, path) for other in others):
+        return
     message = f"{service.node} loads `{name}`, which is not here, so what it is handed is not known"
     inventory.doubts.append(
-        Doubt(service.node, Code.MISSING_FILE, f"{message}; add the file, or an example of it", env_file.span)
+        Doubt(service.node, Code.MISSING_FILE, f"{message}; add the file, or an example of it", env_file.span, name)
     )
+
+
+def _may_read(service: Service, path: str) -> bool:
+    """Whether it loads an env file, or has an unset variable that Compose would take from a file of that name."""
+    container = service.container
+    if any(repository_path(each.path) == path for each in container.env_files):
+        return True
+    return path.rpartition("/")[2] == ".env" and any(each.value.symbols for each in container.environment)
 
 
 def _blob(service: Service, use: BlobUse) -> Setting:

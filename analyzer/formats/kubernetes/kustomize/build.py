@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from analyzer.formats.kubernetes import documents
+from analyzer.formats.kubernetes.inputs import Inputs
 from analyzer.formats.kubernetes.kustomize import (
     generators,
     kustomization,
@@ -25,7 +26,7 @@ from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.unread import Unread
+from analyzer.model.unread import Unread, flattened
 from analyzer.syntax import limits
 from analyzer.syntax.workspace import join
 
@@ -55,6 +56,7 @@ class Build:
         self.files: set[str] = set()
         self.whole = True
         self._variables: dict[str, tuple[Item, str]] = {}
+        self._applying: list[Kustomization] = []
         self._open: list[str] = []
 
     def finish(self, found: list[Item]) -> list[Item]:
@@ -103,7 +105,11 @@ class Build:
             if key in tree.entries:
                 self.reader.diagnostics.blind_spot(Code.UNSUPPORTED, message, tree.keys[key])
                 self.whole &= key in ("openapi", "crds")
-        self._add_resources(source, found)
+        self._applying.append(source)
+        try:
+            self._add_resources(source, found)
+        finally:
+            self._applying.pop()
         for entry in items(tree, "configurations"):
             for configuration in self._documents(source, entry):
                 self.fields.configure(configuration)
@@ -250,12 +256,22 @@ class Build:
             return self.reader.documents(path, given.span)
         return []
 
+    def _changes_by(self, source: Kustomization) -> str:
+        """The text of all that a kustomization does to its resources, with that of its patches and components."""
+        workspace = self.reader.workspace
+        steps = {key: tree for key, tree in source.tree.entries.items() if key not in ("resources", "bases")}
+        text = flattened(*steps.values())
+        components = (f"./{string(entry)}" for entry in items(source.tree, "components"))
+        files = Inputs(workspace).of_text("\n".join([text, *components]), source.folder)
+        return "\n".join([*steps, text, *map(workspace.peek, files)])
+
     def _path(self, source: Kustomization, given: Tree) -> str:
         path, tree = join(source.folder, string(given)), self.reader.workspace.tree
         if _REMOTE.match(string(given)) and not (path and (tree.is_file(path) or tree.is_folder(path))):
             message = "this remote base is not fetched, so its objects are not scanned; keep a copy in the repository"
             names = (string(given).partition("?")[0].rpartition("@")[2], *string(given).split("/"))
-            unread = Unread(names, given=string(given), namespace=string(source.tree, "namespace"))
+            around = "\n".join(map(self._changes_by, [*self._applying, source]))
+            unread = Unread(names, given=string(given), namespace=string(source.tree, "namespace"), around=around)
             self.reader.diagnostics.describe(given.span, unread)
             raise NotCovered(f"{message}, or run `kustomize build | sandpath scan -`", given.span)
         if path is None:
