@@ -39,7 +39,7 @@ def scan(files: dict, folder: Path, command: Callable[[list[str]], None] = as_a_
     options = ["--baseline", BASELINE] if os.path.lexists(root / BASELINE) else []
     with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         if not (child := os.fork()):
-            _be_capped(root, output, lambda: command(["scan", *options]))
+            _be_capped(root, output, lambda: command(["scan", "--strict", *options]))
         _, status, usage = os.wait4(child, 0)
         output.seek(0)
         seconds = usage.ru_utime + usage.ru_stime
