@@ -159,14 +159,18 @@ class Tokens:
             if held.isdisjoint({naming.cloud, ""}) and "audience" in self._rows[naming.cloud]:
                 continue
             if node := self._elsewhere(naming, account_of(workload)):
-                message = (
-                    f"{workload.node} asks for {node}, which is not in these files, so what it allows is not known"
-                )
-                self._objects.inventory.doubts.append(
-                    Doubt(workload.node, Code.MISSING_REFERENCE, message, naming.span)
-                )
+                self._objects.inventory.doubts.append(self._undeclared_identity(workload.node, node, naming))
             else:
                 workload.node.traits |= {CREDENTIAL_HOLDER}
+
+    def _undeclared_identity(self, pod: Node, identity: Node, naming: Naming) -> Doubt:
+        """A placeholder is most likely filled in from the Terraform that sets up the cluster's workload identities."""
+        cloud = self._clouds.get(naming.cloud)
+        if _is_opaque(naming.name) and cloud and any(cloud.accounts()):
+            message = f"{pod} asks for {identity}, taken for one that these files declare; none of those trusts it"
+            return Doubt(pod, Code.ASSUMED, message, naming.span)
+        message = f"{pod} asks for {identity}, which is not in these files, so what it allows is not known"
+        return Doubt(pod, Code.MISSING_REFERENCE, message, naming.span)
 
     def _review_unasked(self, workload: Workload) -> None:
         asking = (cloud for name, cloud in self._clouds.items() if "audience" not in self._rows[name])

@@ -105,7 +105,10 @@ class Analysis:
         """Report what is not known about the nodes that a search started at. Returns whether all input was read."""
         started = set(sources)
         for doubt in self.doubts_about(started):
-            self.diagnostics.blind_spot(doubt.code, doubt.message, doubt.span, name=doubt.name)
+            if doubt.code is Code.ASSUMED:
+                self.diagnostics.note(doubt.code, doubt.message, doubt.span)
+            else:
+                self.diagnostics.blind_spot(doubt.code, doubt.message, doubt.span, name=doubt.name)
         for rule in () if self.partial else self.rules:
             filters = (each for query in rule.queries for each in (*query.source, *query.target))
             for name in (name for each in filters for name in each.name):

@@ -191,6 +191,18 @@ def test_from_a_pod_to_an_azure_identity(repo, terraform, objects, wanted):
     assert gain("azurerm_storage_account.data") == wanted
 
 
+@pytest.mark.parametrize(
+    ("terraform", "client_id", "is_blind"),
+    [(federated("shop:worker"), "${ID}", False), ("", "${ID}", True), (federated("shop:worker"), "4f2a-91c0", True)],
+    ids=range(3),
+)
+def test_a_placeholder_is_taken_for_a_declared_identity(repo, terraform, client_id, is_blind):
+    repo(
+        files(aks() + assigned(*BLOBS) + terraform, account({"azure.workload.identity/client-id": client_id}), LABELLED)
+    )
+    assert any("not in these files" in each for each in blind_spots()) == is_blind
+
+
 ENTRA = "azure_active_directory_role_based_access_control { azure_rbac_enabled = true }"
 
 
