@@ -8,19 +8,19 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, TypeVar
 
+from analyzer.analysis import NO_SANDBOX, Analysis
 from analyzer.engine import export
 from analyzer.engine import reach as reaching
 from analyzer.engine.matches import Exposed
+from analyzer.loader.repository import PathLike, Request, open_repository
 from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.edges import Mechanism
 from analyzer.model.explanations import Explanation
 from analyzer.model.findings import ReachResult, RuleInfo, ScanResult, Severity
 from analyzer.model.nodes import Kind, Node, Zone, distinct
 from analyzer.model.options import Declaration
-from analyzer.pipeline.analysis import NO_SANDBOX, Analysis
-from analyzer.pipeline.repository import PathLike, Request, open_repository
-from analyzer.review import baselines, blind_spots, checks, judging
-from analyzer.review.ledger import Ledger
+from analyzer.policy import baseline_files, blind_spots, evaluate, meta_findings
+from analyzer.policy.baseline import Ledger
 from analyzer.syntax.editing import apply as apply_edits
 
 if TYPE_CHECKING:
@@ -67,20 +67,20 @@ def scan(
     """
     request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
     declarations = _declarations(sandboxes, production)
-    terms = judging.Terms(today or _today(), fail_on, inline_ignores)
+    terms = evaluate.Terms(today or _today(), fail_on, inline_ignores)
     if diff_base is not None and staged:
         raise UsageError("a scan compares either with a ref or with what is staged, not both")
     if diff_base == "":
         raise UsageError("the ref to compare with is empty")
     if diff_base or staged:
-        from analyzer.review import changes
+        from analyzer.diff import scan as changes
 
         change = changes.Change(diff_base, accept_policy_changes or staged, baseline)
         result = changes.scan(request, declarations, terms, change)
     else:
-        terms = replace(terms, baseline=baselines.load(baseline) if baseline else None)
-        sieve = judging.sieve_for(Analysis(request, declarations), terms)
-        result = judging.conclude(sieve, sieve.findings())
+        terms = replace(terms, baseline=baseline_files.load(baseline) if baseline else None)
+        sieve = evaluate.sieve_for(Analysis(request, declarations), terms)
+        result = evaluate.conclude(sieve, sieve.findings())
     if allow_no_sandbox:
         return replace(result, diagnostics=blind_spots.allowing_no_sandbox(result.diagnostics))
     return result
@@ -108,8 +108,8 @@ def baseline(
     def record(exposed: Exposed) -> None:
         ledger.record(exposed)
 
-    sieve = judging.sieve_for(analysis, judging.Terms(_today(), novelty=record))
-    result = replace(judging.conclude(sieve, sieve.findings()), suppressed=sieve.count_unchanged())
+    sieve = evaluate.sieve_for(analysis, evaluate.Terms(_today(), novelty=record))
+    result = replace(evaluate.conclude(sieve, sieve.findings()), suppressed=sieve.count_unchanged())
     return ledger.to_json(), result
 
 
@@ -161,12 +161,12 @@ def explain(
     tracked_only: bool = False,
 ) -> Explanation:
     """The account of each workload that the selector matches, taken for a sandbox. Exceptions hide nothing here."""
-    from analyzer.review import explaining
+    from analyzer import explanation
 
     request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
     asked = Declaration(Zone.SANDBOX, selector, argument="selector")
     analysis = Analysis(request, [*_declarations((), production), asked])
-    return explaining.explain(analysis, selector, _listed(targets), _today())
+    return explanation.explain(analysis, selector, _listed(targets), _today())
 
 
 def graph(
@@ -184,8 +184,8 @@ def graph(
     """The paths of the findings, or the `whole` trust graph. Its attribute `result` is the scan."""
     request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
     analysis = Analysis(request, _declarations(sandboxes, production))
-    sieve = judging.sieve_for(analysis, judging.Terms(_today()))
-    result = judging.conclude(sieve, sieve.findings())
+    sieve = evaluate.sieve_for(analysis, evaluate.Terms(_today()))
+    result = evaluate.conclude(sieve, sieve.findings())
     steps = (step for finding in result.findings for path in finding.paths for step in path.steps)
     steps = (step for step in steps if step.mechanism is not Mechanism.POSTURE)
     edges = export.every_edge(analysis.graph) if whole else steps
@@ -197,7 +197,7 @@ def graph(
 def list_rules(*, config: PathLike | None = None) -> list[RuleInfo]:
     """The rules that a scan of the working directory applies, and then the checks of its policy."""
     chosen = open_repository(Request(["."], config)).settings
-    return [*(rule.info for rule in chosen.rules), *checks.described().values()]
+    return [*(rule.info for rule in chosen.rules), *meta_findings.described().values()]
 
 
 def _is_endpoint(node: Node) -> bool:

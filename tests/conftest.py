@@ -3,6 +3,8 @@ import textwrap
 import pytest
 from hypothesis import settings
 
+from tests.support.history import History
+
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
 
@@ -22,6 +24,13 @@ def repo(tmp_path, monkeypatch):
         return root
 
     return write
+
+
+@pytest.fixture
+def history(repo, monkeypatch):
+    for name in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"):
+        monkeypatch.delenv(name, raising=False)
+    return History(repo)
 
 
 @pytest.fixture(scope="session", autouse=True)

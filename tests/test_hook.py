@@ -7,7 +7,7 @@ import sys
 import pytest
 import yaml
 
-from tests.cli.checkout import DEMO, PROJECT, commit, run, snapshot, stage_all
+from tests.support.checkout import DEMO, PROJECT, commit, run, snapshot, stage_all
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 

@@ -7,7 +7,7 @@ import venv
 
 import pytest
 
-from tests.cli.checkout import DEMO, run, snapshot
+from tests.support.checkout import DEMO, run, snapshot
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 

@@ -5,8 +5,8 @@ import pytest
 import analyzer
 from analyzer.catalog import Catalog
 from analyzer.config import rules
-from analyzer.review import checks
-from tests.scans import FIXTURES, findings, leaks
+from analyzer.policy import meta_findings
+from tests.support.scans import FIXTURES, findings, leaks
 
 DEMOS = ["demo", "compose-demo"]
 RULE_IDS = [rule.info.id for rule in rules.built_in()]
@@ -39,7 +39,7 @@ def test_the_manual_lists_the_rule(rule):
 def test_every_rule_is_mapped_to_known_ids_of_the_standards():
     standards = Catalog().table("standards")["standards"]
     known = {f"{key}/{id}" for key, standard in standards.items() for id in standard["ids"]}
-    infos = [*(rule.info for rule in rules.built_in()), *checks.described().values()]
+    infos = [*(rule.info for rule in rules.built_in()), *meta_findings.described().values()]
     assert {tag for info in infos for tag in info.tags} == known
     for info in infos:
         assert {"nist-800-53", "nist-ai-rmf"} <= {tag.partition("/")[0] for tag in info.tags}, info.id

@@ -12,7 +12,7 @@ from typer import Option
 
 from analyzer.cli import options
 from analyzer.cli.output import Output, show
-from analyzer.cli.running import exit_statuses, finish, working
+from analyzer.cli.runner import exit_statuses, finish, working
 from analyzer.model.diagnostics import UsageError
 from analyzer.model.findings import Severity
 from analyzer.report.formats import ReachFormat, ScanFormat, render_reach, stream_scan
@@ -38,10 +38,10 @@ def run(arguments: Sequence[str]) -> None:
     if chosen := [each for each in app.registered_commands if [each.name] == list(arguments[:1])]:
         whole.registered_commands = chosen
     else:
-        from analyzer.cli import looking
+        from analyzer.cli import inspect_commands
 
         whole.registered_groups = []
-        whole.add_typer(looking.app)
+        whole.add_typer(inspect_commands.app)
     typer.main.get_command(whole).main(list(arguments), prog_name="sandpath")
 
 

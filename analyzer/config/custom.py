@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from analyzer.catalog import Additions
 from analyzer.config import additions, fields, rules
+from analyzer.files.workspace import Workspace, join
 from analyzer.model.diagnostics import InputError, UsageError, suggest
 from analyzer.model.nodes import CREDENTIAL_HOLDER, HOST_CREDENTIAL
 from analyzer.model.rules import Rule
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
-from analyzer.syntax.workspace import Workspace, join
 
 _ENDINGS = (".yaml", ".yml")
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from analyzer.config import fields
+from analyzer.files.workspace import folder_of, join
 from analyzer.model.options import ComposeChoice, KubernetesChoice, KubernetesSource, Options, TerraformChoice
 from analyzer.model.tree import Mapping, Tree, describe
-from analyzer.syntax.workspace import folder_of, join
 
 _COMPOSE_KEYS = ("name", "compose", "env_files", "host")
 _KUBERNETES_KEYS = ("name", "namespace", "cluster")

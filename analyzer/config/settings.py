@@ -8,6 +8,8 @@ from dataclasses import field, replace
 from analyzer.catalog import Additions
 from analyzer.config import additions, blind_spots, custom, deployments, fields, policy
 from analyzer.config.blind_spots import Acceptance
+from analyzer.files import gitignore
+from analyzer.files.workspace import Workspace, within
 from analyzer.model.findings import Severity
 from analyzer.model.nodes import Zone
 from analyzer.model.options import Declaration, Options
@@ -16,8 +18,6 @@ from analyzer.model.records import dataclass
 from analyzer.model.rules import Rule
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree, plain
-from analyzer.syntax import ignores
-from analyzer.syntax.workspace import Workspace, within
 
 VERSION = 1
 FILE_NAMES = ("sandpath.yaml", "sandpath.yml")
@@ -106,7 +106,7 @@ def _excludes(tree: Tree | None, folder: str) -> Callable[[str], bool]:
     if tree is None:
         return lambda _: False
     try:
-        spec = ignores.parse(fields.strings(tree, "`exclude`"))
+        spec = gitignore.parse(fields.strings(tree, "`exclude`"))
     except ValueError as error:
         fields.fail(tree.span, f"`exclude` takes patterns as a .gitignore file does, and {error}")
     return lambda path: within(path, folder) and spec.match_file(path.removeprefix(folder + "/"))

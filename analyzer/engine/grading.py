@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from analyzer.engine.trails import Trail
+from analyzer.engine.derivations import Trail
 from analyzer.model.findings import Severity
 from analyzer.model.nodes import Node
 from analyzer.model.rules import Case, NodeFilter, Query, Rule

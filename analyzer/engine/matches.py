@@ -8,9 +8,9 @@ from dataclasses import field, replace
 from functools import cached_property, partial, reduce
 from typing import NamedTuple
 
+from analyzer.engine.derivations import Trail
 from analyzer.engine.grading import Grader, source_profile
 from analyzer.engine.search import Beyond, Gains, Line, Searcher, way_out
-from analyzer.engine.trails import Trail
 from analyzer.model.edges import Access, Cause
 from analyzer.model.findings import Path, Severity
 from analyzer.model.nodes import DATA_STORE, PLUMBING, Kind, Node

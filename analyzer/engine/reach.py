@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from analyzer.engine.derivations import Trail
 from analyzer.engine.search import Searcher
-from analyzer.engine.trails import Trail
 from analyzer.model.findings import Path
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import PLUMBING, Node

@@ -12,8 +12,8 @@ from dataclasses import field, replace
 from heapq import heappop, heappush
 from itertools import count, product
 
-from analyzer.engine.trails import FLAWS, Trail, extend
-from analyzer.model.bundles import Bundle
+from analyzer.engine.derivations import FLAWS, Trail, extend
+from analyzer.model.edge_sets import Bundle
 from analyzer.model.edges import Access, Cause, Edge, Need
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Deployment, Node

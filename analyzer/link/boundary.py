@@ -6,17 +6,17 @@ from functools import partial
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link import secrets
-from analyzer.link.holdings import Holding
-from analyzer.link.programs import Programs
+from analyzer.files.workspace import Workspace
+from analyzer.link.context import Surroundings
 from analyzer.link.proxies.forwarding import Proxies
 from analyzer.link.proxies.relays import Relays
-from analyzer.link.surroundings import Surroundings
+from analyzer.link.secrets import sharing
+from analyzer.link.secrets.occurrences import Holding
 from analyzer.link.tools import clients, retrieval
 from analyzer.link.tools.calls import Calls
+from analyzer.link.workloads import Programs
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Zone
-from analyzer.syntax.workspace import Workspace
 
 
 def connect(inventory: Inventory, programs: Programs, workspace: Workspace, catalog: Catalog) -> list[Holding]:
@@ -27,7 +27,7 @@ def connect(inventory: Inventory, programs: Programs, workspace: Workspace, cata
         files = list(around.mounted(node, is_mcp_file))
         inventory.settings += files
         around.settings[node] += files
-    held = secrets.connect(inventory, programs, catalog)
+    held = sharing.connect(inventory, programs, catalog)
     retrieval.connect(around, facts)
     inventory.graph.attach(Calls(around, held, catalog))
     inventory.graph.attach(Proxies(around, catalog))

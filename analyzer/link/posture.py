@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from analyzer.catalog import Catalog, image_name, patterns
-from analyzer.link.programs import Programs
-from analyzer.model.barriers import Barrier
+from analyzer.link.workloads import Programs
+from analyzer.model.blockers import Barrier
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.terraform import Reference
 from analyzer.model.inventory import Inventory, Setting

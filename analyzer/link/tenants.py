@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from analyzer.link.secrets import OWN_CHANNEL
+from analyzer.link.secrets.sharing import OWN_CHANNEL
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.graph import Graph
 from analyzer.model.inventory import Inventory

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from analyzer.catalog import Catalog, patterns
-from analyzer.link.programs import Programs
+from analyzer.link.context import has_unknown_host, routes_from
 from analyzer.link.proxies.forwarding import THROUGH_PROXY
-from analyzer.link.surroundings import has_unknown_host, routes_from
+from analyzer.link.workloads import Programs
 from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import Graph

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from analyzer.model.barriers import BarrierSource
-from analyzer.model.bundles import Bundle, unbundled
+from analyzer.model.blockers import BarrierSource
+from analyzer.model.edge_sets import Bundle, unbundled
 from analyzer.model.edges import Access, Edge
 from analyzer.model.nodes import RESERVED, Kind, Node
 

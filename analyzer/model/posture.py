@@ -7,7 +7,7 @@ from dataclasses import field
 from enum import StrEnum
 from typing import NamedTuple
 
-from analyzer.model.barriers import Barrier
+from analyzer.model.blockers import Barrier
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from analyzer.link.selectors import Names
+from analyzer.link.zones.selectors import Names
 from analyzer.model.findings import ScanResult
 from analyzer.model.nodes import DATA_STORE, Basis, Kind, Node, Zone
 from analyzer.report.escaping import visible

@@ -1,1 +1,1 @@
-"""The file tree, and bytes to positioned trees."""
+"""Text to positioned trees, and edits back."""

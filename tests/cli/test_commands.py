@@ -5,7 +5,7 @@ import pytest
 from analyzer import api
 from analyzer.cli import commands
 from analyzer.version import VERSION
-from tests.report.samples import reach_result, scan_result
+from tests.support.reports import reach_result, scan_result
 
 LEAKY = """
     services:

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.cli.checkout import ENVIRONMENT, PROJECT
+from tests.support.checkout import ENVIRONMENT, PROJECT
 
 FILES = {
     "café/compose.yaml": "services: {a: {image: x}, b: {image: x}, c: {image: redis}, d: {image: mysql}}",

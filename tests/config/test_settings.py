@@ -3,7 +3,7 @@ import pytest
 import analyzer
 from analyzer import UsageError
 from analyzer.config import rules
-from tests.scans import DB, findings, project
+from tests.support.scans import DB, findings, project
 
 LEAKY = project({"sandbox": {}, "db": DB})
 

@@ -3,12 +3,12 @@ import random
 import pytest
 
 import analyzer
+from analyzer.analysis import Analysis
 from analyzer.engine.findings import evaluate
 from analyzer.engine.matches import Matcher
 from analyzer.engine.search import Searcher
-from analyzer.pipeline.analysis import Analysis
-from analyzer.pipeline.repository import Request
-from tests.scans import DB, INTERNAL, findings, leaks, project
+from analyzer.loader.repository import Request
+from tests.support.scans import DB, INTERNAL, findings, leaks, project
 
 SEALED = {"default": INTERNAL}
 

@@ -17,8 +17,8 @@ _SLOW_SECONDS = 10
 _GUIDES = {
     "compose": ["analyzer.formats.compose", "analyzer.platforms.docker", "analyzer.link.proxies"],
     "kubernetes": ["analyzer.formats.kubernetes", "analyzer.platforms.kubernetes"],
-    "terraform": ["analyzer.platforms.aws.iam", "analyzer.formats.terraform.plan", "analyzer.cloud.roles"],
-    "configuration": ["analyzer.config", "analyzer.review"],
+    "terraform": ["analyzer.platforms.aws.iam", "analyzer.formats.terraform.plan", "analyzer.platforms.cloud.roles"],
+    "configuration": ["analyzer.config", "analyzer.policy"],
 }
 
 

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import analyzer
 from analyzer.catalog import Catalog
-from analyzer.cloud.roles import logic
+from analyzer.files.encoding import decode
+from analyzer.files.tree import WorkTree
+from analyzer.files.workspace import Workspace
 from analyzer.formats.terraform import roots
 from analyzer.formats.terraform.plan import document
 from analyzer.model import patterns
@@ -19,15 +21,13 @@ from analyzer.model.findings import Severity
 from analyzer.model.options import Options
 from analyzer.model.values import Symbol, Text, Truth
 from analyzer.platforms.aws.iam import arns
+from analyzer.platforms.cloud.roles import logic
 from analyzer.platforms.kubernetes.network.calico_selectors import SelectorError, parse_selector
 from analyzer.report.formats import ScanFormat, render_scan
 from analyzer.report.page import Display
 from analyzer.report.verdict import judge_scan
 from analyzer.syntax import dotenv, squid, yaml_tree
-from analyzer.syntax.encoding import decode
-from analyzer.syntax.files import WorkTree
 from analyzer.syntax.hcl import json_syntax, native
-from analyzer.syntax.workspace import Workspace
 from tests.fuzz import archives
 
 TESTS = Path(__file__).parent.parent

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import analyzer
-from tests.scans import DB, INTERNAL, project
+from tests.support.scans import DB, INTERNAL, project
 
 
 def doubts(repo, sandbox, files=None, **others):

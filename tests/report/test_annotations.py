@@ -6,7 +6,7 @@ import pytest
 import analyzer
 from analyzer.report import github, gitlab, markdown, sarif
 from analyzer.report.verdict import judge_scan
-from tests.scans import project
+from tests.support.scans import project
 
 ESCAPING = {"privileged": True, "network_mode": "none", "labels": {"sandpath-zone": "sandbox"}}
 

@@ -7,7 +7,7 @@ import pytest
 import analyzer
 from analyzer.report import html
 from analyzer.report.verdict import judge_scan
-from tests.scans import DB, project
+from tests.support.scans import DB, project
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 

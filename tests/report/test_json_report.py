@@ -4,7 +4,7 @@ from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.nodes import Basis, Zone, Zoning
 from analyzer.model.spans import Span
 from analyzer.report import json_report
-from tests.report.samples import FILE, finding, path, reach_result, sandbox, scan_result, store
+from tests.support.reports import FILE, finding, path, reach_result, sandbox, scan_result, store
 
 
 def scanned(*findings, **options):

@@ -9,7 +9,7 @@ from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Severity
 from analyzer.model.spans import Span
 from analyzer.report import sarif
-from tests.report.samples import FILE, finding, sandbox, scan_result
+from tests.support.reports import FILE, finding, sandbox, scan_result
 
 SCHEMA = Path(__file__).resolve().parents[3] / "shared/corpus/reference/sarif-schema-2.1.0.json"
 DIAGNOSTICS = [

@@ -12,7 +12,7 @@ from analyzer.model.spans import Span
 from analyzer.report import text
 from analyzer.report.page import Display
 from analyzer.report.verdict import judge_reach, judge_scan
-from tests.report.samples import COVERAGE, FILE, finding, path, reach_result, sandbox, scan_result, store
+from tests.support.reports import COVERAGE, FILE, finding, path, reach_result, sandbox, scan_result, store
 
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 

@@ -5,7 +5,7 @@ import pytest
 from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Severity
 from analyzer.report.verdict import judge_reach, judge_scan
-from tests.report.samples import finding, path, reach_result, sandbox, scan_result, store
+from tests.support.reports import finding, path, reach_result, sandbox, scan_result, store
 
 ERROR, BLIND_SPOT, NOTE = (Diagnostic(level, Code.ASSUMED, "something") for level in Level)
 HIGH, MEDIUM = finding(), finding(severity=Severity.MEDIUM)

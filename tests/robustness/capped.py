@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn, TextIO
 
 from analyzer.cli.main import INTERNAL_ERROR
-from tests.cli.checkout import ENVIRONMENT, PROJECT
 from tests.robustness.hostile import CASES, LEAK, OUTSIDE, Case, write
 from tests.robustness.repositories import BASELINE
+from tests.support.checkout import ENVIRONMENT, PROJECT
 
 MEMORY_BYTES = 1 << 30
 SECONDS = 10

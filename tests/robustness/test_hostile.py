@@ -11,10 +11,10 @@ import pytest
 
 import analyzer
 from analyzer.cli import commands
-from tests.cli.checkout import ENVIRONMENT, PROJECT
 from tests.robustness import capped
 from tests.robustness.hostile import BOX, CASES, lines
-from tests.scans import FIXTURES
+from tests.support.checkout import ENVIRONMENT, PROJECT
+from tests.support.scans import FIXTURES
 
 # These take seconds each, and are left to `python -m tests.robustness.capped`.
 SLOW = re.compile(

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from tests.robustness.repositories import SAMPLES, load
-from tests.scans import FIXTURES
+from tests.support.scans import FIXTURES
 
 LEAKY = [pytest.param(each, id=each.parent.name) for each in sorted(FIXTURES.glob("*/leaky"))]
 _BLOCK_START = re.compile(r'^(?=(?:resource|data|variable|locals|module|output|provider) [{"])', re.MULTILINE)

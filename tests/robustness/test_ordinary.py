@@ -7,8 +7,8 @@ import pytest
 
 import analyzer
 from analyzer.report.json_report import render_scan
-from tests.cli.checkout import PROJECT, run
 from tests.robustness.repositories import BASELINE, SAMPLES, gist, load
+from tests.support.checkout import PROJECT, run
 
 PROSE = "Größe, año, façade"
 YAML = (".yaml",)

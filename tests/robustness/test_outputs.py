@@ -11,8 +11,8 @@ import pytest
 from analyzer.cli.commands import run
 from analyzer.report.formats import ReachFormat, ScanFormat
 from analyzer.report.graphs import GraphFormat
-from tests.cli import checkout
 from tests.robustness.repositories import SAMPLES, load
+from tests.support import checkout
 
 PLANTED = b"pl4nted"  # every secret of the samples starts so
 SPELLINGS = [PLANTED, base64.b64encode(PLANTED)[:8], PLANTED.hex().encode(), PLANTED.decode().encode("utf-16-le")]

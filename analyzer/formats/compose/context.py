@@ -9,11 +9,11 @@ from dataclasses import field
 from analyzer.catalog import Catalog, patterns
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.secrets import SecretFinder
+from analyzer.files.workspace import Workspace
 from analyzer.model.diagnostics import Diagnostics, InputError, suggest
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax import limits
-from analyzer.syntax.workspace import Workspace
 
 _MOST_SUGGESTIONS = 20  # each compares a name with all the others
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.catalog.globs import Globs
+from analyzer.files.workspace import Workspace, folder_of, join
 from analyzer.formats.compose.merging import merge
 from analyzer.model.diagnostics import Code, Diagnostics, InputError
 from analyzer.model.inventory import Sign
@@ -17,7 +18,6 @@ from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax import limits
-from analyzer.syntax.workspace import Workspace, folder_of, join
 
 _STRING = r'"(?:[^"\\\n]+|\\.)*+"?'
 _COMMENT = deferred(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import field
 
+from analyzer.files.workspace import folder_of, join
 from analyzer.formats.compose import templates
 from analyzer.formats.compose.context import Context, beside
 from analyzer.formats.compose.devcontainers import Devcontainer
@@ -17,7 +18,6 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.options import ComposeChoice
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.syntax.workspace import folder_of, join
 
 
 @dataclass(frozen=True, slots=True)

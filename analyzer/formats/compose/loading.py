@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import field, replace
 
+from analyzer.files.workspace import folder_of
 from analyzer.formats.compose.context import Context
 from analyzer.formats.compose.environment import Environment, project_environment
 from analyzer.formats.compose.interpolation import Binding
@@ -22,7 +23,6 @@ from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, describe, through
 from analyzer.model.values import Text
 from analyzer.syntax import limits
-from analyzer.syntax.workspace import folder_of
 from analyzer.syntax.yaml_tree import YAML_12
 
 _NAME_VARIABLE = "COMPOSE_PROJECT_NAME"

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Sequence
 
 from analyzer.catalog import words
+from analyzer.files.workspace import folder_of
 from analyzer.formats.compose.context import Context
 from analyzer.formats.compose.environment import project_environment
 from analyzer.formats.compose.loading import load
@@ -15,7 +16,6 @@ from analyzer.formats.compose.schema import RESOURCES
 from analyzer.model.diagnostics import InputError
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Tree
-from analyzer.syntax.workspace import folder_of
 from analyzer.syntax.yaml_tree import YAML_12
 
 Name = tuple[str, str]  # a section and a key in it; the section `image` stands for a service's image or build

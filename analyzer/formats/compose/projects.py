@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.secrets import SecretFinder
+from analyzer.files.workspace import Workspace, folder_of
 from analyzer.formats.compose import devcontainers, templates
 from analyzer.formats.compose.context import Context, conventions
 from analyzer.formats.compose.devcontainers import Devcontainer
@@ -27,7 +28,6 @@ from analyzer.model.nodes import Deployment
 from analyzer.model.options import ComposeChoice, Options
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.syntax.workspace import Workspace, folder_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,13 +7,13 @@ import re
 from enum import Enum, auto
 
 from analyzer.catalog import words
+from analyzer.files.workspace import folder_of, join
 from analyzer.formats.compose.context import Context, beside
 from analyzer.formats.compose.merging import members, section
 from analyzer.formats.compose.schema import RESOURCES, SERVICE_KEYS, TOP_KEYS
 from analyzer.model.diagnostics import InputError
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.syntax.workspace import folder_of, join
 from analyzer.syntax.yaml_tree import YAML_12
 
 ENDINGS = (".yml", ".yaml")

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import field
 
+from analyzer.files.encoding import decode
+from analyzer.files.tree import Refused
 from analyzer.formats.compose.context import Context
 from analyzer.formats.compose.environment import absence, stand_in
 from analyzer.formats.compose.loading import Model
@@ -18,8 +20,6 @@ from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping
 from analyzer.model.values import Origin, Symbol, Text, Truth
-from analyzer.syntax.encoding import decode
-from analyzer.syntax.files import Refused
 
 _SMALL_FILE_BYTES = 64 * 1024
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from analyzer.formats.kubernetes.bundles import Bundle
+from analyzer.files.workspace import folder_of
+from analyzer.formats.kubernetes.builder import Bundle
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.sources import Sources
 from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.options import KubernetesChoice, KubernetesSource
-from analyzer.syntax.workspace import folder_of
 
 
 def bundle(choice: KubernetesChoice, sources: Sources) -> Bundle:

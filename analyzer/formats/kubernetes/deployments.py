@@ -9,8 +9,10 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from analyzer.catalog import Catalog
+from analyzer.files.stdin import STANDARD_INPUT
+from analyzer.files.workspace import Workspace, folder_of
 from analyzer.formats.kubernetes import (
-    bundles,
+    builder,
     configured,
     documents,
     folders,
@@ -19,7 +21,7 @@ from analyzer.formats.kubernetes import (
     unlisted,
     unread,
 )
-from analyzer.formats.kubernetes.bundles import Bundle
+from analyzer.formats.kubernetes.builder import Bundle
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
 from analyzer.formats.kubernetes.gitops.walk import Walk, deployers
 from analyzer.formats.kubernetes.helm.discovery import file_of
@@ -34,8 +36,6 @@ from analyzer.model.facts.kubernetes import Manifests
 from analyzer.model.options import KubernetesChoice, KubernetesSource, Options
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping
-from analyzer.syntax.standard_input import STANDARD_INPUT
-from analyzer.syntax.workspace import Workspace, folder_of
 
 _MOST_ENVIRONMENTS = 12
 _UNLISTED = "no kustomization lists this file"
@@ -61,7 +61,7 @@ def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Manif
     unread.report(workspace, catalog, reader.empty_submodules, found.is_accounted_for)
     if not context.destinations:  # with no other cluster to tell it from, Argo CD's own needs no name
         everything = [replace(each, cluster=None) if each.cluster == OWN_CLUSTER else each for each in everything]
-    return bundles.finish(list(generated_names.separated(everything, reader)), reader)
+    return builder.finish(list(generated_names.separated(everything, reader)), reader)
 
 
 def _files(found: Iterable[Bundle]) -> set[str]:

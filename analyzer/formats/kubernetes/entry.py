@@ -5,10 +5,10 @@ from __future__ import annotations
 import posixpath
 
 from analyzer.catalog import Catalog
+from analyzer.files.workspace import Workspace
 from analyzer.formats.kubernetes import documents, unread
 from analyzer.model.facts.kubernetes import Manifests
 from analyzer.model.options import Options
-from analyzer.syntax.workspace import Workspace
 
 _TELLING_NAMES = ("chart.yaml", "kustomization")
 

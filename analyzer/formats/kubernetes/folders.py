@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.formats.kubernetes.bundles import Bundle, content
+from analyzer.formats.kubernetes.builder import Bundle, content
 from analyzer.formats.kubernetes.objects import Identity, has_own_name, identity
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.model.tree import Mapping

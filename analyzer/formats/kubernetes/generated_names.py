@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from analyzer.formats.kubernetes.bundles import Bundle, content
+from analyzer.formats.kubernetes.builder import Bundle, content
 from analyzer.formats.kubernetes.kustomize import references
 from analyzer.formats.kubernetes.kustomize.fields import Tables
 from analyzer.formats.kubernetes.kustomize.items import Item

@@ -6,7 +6,7 @@ import fnmatch
 import re
 from collections.abc import Iterable, Iterator
 
-from analyzer.syntax.workspace import Workspace, folder_of, join
+from analyzer.files.workspace import Workspace, folder_of, join
 
 _COMMENT = r"(?<!\S)#.*"
 _PLACEHOLDER = r"\{\{.*?\}\}"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from analyzer.catalog import Catalog, words
-from analyzer.syntax.workspace import folder_of, within
+from analyzer.files.workspace import folder_of, within
 
 
 class Layout:

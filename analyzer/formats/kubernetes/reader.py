@@ -6,13 +6,13 @@ from bisect import bisect_left
 from functools import cached_property
 
 from analyzer.catalog import Catalog
+from analyzer.files.workspace import Workspace, within
 from analyzer.formats.kubernetes import documents, objects, placeholders, unread
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.layout import Layout
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
-from analyzer.syntax.workspace import Workspace, within
 
 
 class Reader:

@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from analyzer.catalog import words
+from analyzer.files.workspace import folder_of, within
 from analyzer.formats.kubernetes.reader import Reader
-from analyzer.syntax.workspace import folder_of, within
 
 
 class Shelf(NamedTuple):

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from analyzer.files.workspace import folder_of, join, within
 from analyzer.formats.kubernetes import documents
-from analyzer.formats.kubernetes.bundles import Bundle
+from analyzer.formats.kubernetes.builder import Bundle
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.discovery import Charts
 from analyzer.formats.kubernetes.helm.values import Release, Values
@@ -21,7 +22,6 @@ from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.unread import Unread, flattened
-from analyzer.syntax.workspace import folder_of, join, within
 
 if TYPE_CHECKING:
     from analyzer.formats.kubernetes.kustomize.build import Build

@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable
 
 from analyzer.catalog import Catalog, words
+from analyzer.files.workspace import Workspace, join, within
 from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.inputs import Inputs
 from analyzer.model.diagnostics import Code
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.unread import Unread
-from analyzer.syntax.workspace import Workspace, join, within
 
 PIPE_IT = "pipe the result into `sandpath scan -`"
 

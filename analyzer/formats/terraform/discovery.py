@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from analyzer.catalog import Catalog, words
+from analyzer.files.workspace import folder_of, within
 from analyzer.formats.terraform import configuration, json_blocks
 from analyzer.formats.terraform.configuration import constant
 from analyzer.formats.terraform.sources import Source, Sources, is_local
@@ -15,7 +16,6 @@ from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax.hcl import json_syntax, native
 from analyzer.syntax.hcl.nodes import Attribute, Body
-from analyzer.syntax.workspace import folder_of, within
 
 _VARIABLE_FILES = (".tfvars", ".tfvars.json")
 _DEFAULT_FILES = ("terraform.tfvars", "terraform.tfvars.json")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from analyzer.catalog import Catalog
+from analyzer.files.workspace import join
 from analyzer.formats.terraform import budget, choices, members, schema, values
 from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.cells import Cell, Cells
@@ -30,7 +31,6 @@ from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import Symbol, Text
 from analyzer.syntax.hcl.nodes import Block, Body
-from analyzer.syntax.workspace import join
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from analyzer.catalog import Catalog
+from analyzer.files.workspace import Workspace
 from analyzer.formats.terraform import budget, configuration, targets, unread_modules
 from analyzer.formats.terraform.evaluation import Checkout, Evaluation, Target
 from analyzer.formats.terraform.functions.registry import Files
@@ -27,7 +28,6 @@ from analyzer.model.options import Options, TerraformChoice
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Tree
-from analyzer.syntax.workspace import Workspace
 
 _ACCOUNT_NUMBER = deferred(r"(?<![\w-])[0-9]{12}(?![\w-])")
 

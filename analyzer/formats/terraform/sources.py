@@ -8,6 +8,7 @@ import re
 from dataclasses import field, replace
 from urllib.parse import parse_qsl
 
+from analyzer.files.workspace import Workspace, join
 from analyzer.formats.terraform import configuration, versions
 from analyzer.formats.terraform.budget import Overruns
 from analyzer.formats.terraform.configuration import Configuration
@@ -16,7 +17,6 @@ from analyzer.model.diagnostics import InputError
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax.hcl.nodes import Body
-from analyzer.syntax.workspace import Workspace, join
 
 _REGISTRIES = ("registry.terraform.io/", "registry.opentofu.org/")
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from analyzer.catalog import Catalog
+from analyzer.files.workspace import folder_of
 from analyzer.formats.terraform import choices, members, values
 from analyzer.formats.terraform.evaluation import Evaluation
 from analyzer.formats.terraform.functions.files import locate
@@ -18,7 +19,6 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
 from analyzer.model.tree import Scalar, Tree
 from analyzer.model.values import Text, Truth
-from analyzer.syntax.workspace import folder_of
 
 _Address = tuple[str, tuple[Text | None, ...]]  # a backend, and what says where in it a state is
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from analyzer.catalog import Catalog
+from analyzer.files.workspace import folder_of, join, within
 from analyzer.formats.terraform import configuration
 from analyzer.formats.terraform.discovery import Environment, VariableFiles, find_roots
 from analyzer.formats.terraform.evaluation import Checkout, Target, open_unit
@@ -19,7 +20,6 @@ from analyzer.model.options import Options, TerraformChoice
 from analyzer.model.spans import Span
 from analyzer.model.values import Symbol, Text
 from analyzer.syntax.hcl.nodes import Body
-from analyzer.syntax.workspace import folder_of, join, within
 
 _SOME_ACCOUNT = Symbol("account", "account")
 _NOT_READ = {"terragrunt.stack.hcl": "run `terragrunt stack generate`", "terragrunt.hcl.json": "write it as HCL"}

@@ -9,10 +9,10 @@ from ipaddress import ip_network
 from itertools import product
 
 from analyzer.catalog import Catalog, patterns
+from analyzer.link.context import Route, Surroundings, both, hosts_in, stand_in
 from analyzer.link.proxies import acls
 from analyzer.link.proxies.acls import Block, Party, Passage, Request
 from analyzer.link.proxies.recognition import Proxy, recognise
-from analyzer.link.surroundings import Route, Surroundings, both, hosts_in, stand_in
 from analyzer.model.edges import ALLOW_LIST, Access, Cause, Edge, Mechanism, Need
 from analyzer.model.inventory import Form, Setting
 from analyzer.model.nodes import RESERVED, Kind, Node, Zone

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from analyzer.catalog import image_name
-from analyzer.link.surroundings import Surroundings
+from analyzer.link.context import Surroundings
 from analyzer.model.inventory import Form, Program, Setting
 from analyzer.model.nodes import Node, Zone
 from analyzer.model.ports import Ports

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from analyzer.link.surroundings import Surroundings, stand_in
+from analyzer.link.context import Surroundings, stand_in
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Node
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, Ports

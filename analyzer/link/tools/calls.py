@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.holdings import Holding
-from analyzer.link.surroundings import Surroundings, both, hosts_in, stand_in
+from analyzer.link.context import Surroundings, both, hosts_in, stand_in
+from analyzer.link.secrets.occurrences import Holding
 from analyzer.link.tools import clients
 from analyzer.link.tools.credentials import Credentials
 from analyzer.link.tools.powers import Powers, Session

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.surroundings import Surroundings, has_unknown_host, hosts_in
+from analyzer.link.context import Surroundings, has_unknown_host, hosts_in
 from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.inventory import Form, Setting
 from analyzer.model.regexes import deferred

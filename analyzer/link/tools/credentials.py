@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.holdings import Holding, Identity
+from analyzer.link.secrets.occurrences import Holding, Identity
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.inventory import Form
 from analyzer.model.nodes import Node

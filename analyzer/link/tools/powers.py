@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.surroundings import Surroundings, both, hosts_in, stand_in
+from analyzer.link.context import Surroundings, both, hosts_in, stand_in
 from analyzer.link.tools.credentials import LIVE_KEY, Credential, Credentials
 from analyzer.link.tools.servers import Offer, Server
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.surroundings import Surroundings, hosts_in
+from analyzer.link.context import Surroundings, hosts_in
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Node, Zone
 

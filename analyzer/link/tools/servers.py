@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from analyzer.catalog import image_name
 from analyzer.catalog.tools import Row, ToolFacts
-from analyzer.link.surroundings import Surroundings, both
+from analyzer.link.context import Surroundings, both
 from analyzer.model.diagnostics import Code
 from analyzer.model.inventory import Form, Program
 from analyzer.model.nodes import Node, Zone

@@ -5,10 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import Asset
-from analyzer.cloud.lookup import shown
-from analyzer.cloud.roles import spelling
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -16,13 +12,17 @@ from analyzer.model.nodes import PLUMBING, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.supply import supplied
 from analyzer.model.values import Text
-from analyzer.platforms.aws.estate import Estate
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.arns import ANY
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import mentions
 from analyzer.platforms.aws.iam.index import Index
 from analyzer.platforms.aws.iam.requests import Tags, Target
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.lookup import shown
+from analyzer.platforms.cloud.roles import spelling
 
 _PARAMETER = "aws_ssm_parameter"
 _PUT = "ssm:PutParameter"

@@ -5,15 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import stores
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.records import dataclass
-from analyzer.platforms.aws import files, logs, machines, regrouping, retrieval, storage, supply, tools, workloads
-from analyzer.platforms.aws.estate import Estate
+from analyzer.platforms.aws import (
+    files,
+    logs,
+    machines,
+    retrieval,
+    security_group_edits,
+    storage,
+    supply,
+    tools,
+    workloads,
+)
 from analyzer.platforms.aws.iam import build as iam
 from analyzer.platforms.aws.network.build import Networks
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import stores
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +48,7 @@ def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnos
     estate.api_route = networks.api_route
     estate.endpoints = networks.endpoints
     principals = iam.connect(estate, inventory, catalog, diagnostics)
-    regrouping.connect(estate, networks, principals, graph, catalog)
+    security_group_edits.connect(estate, networks, principals, graph, catalog)
     files.connect(estate, principals, inventory)
     tools.connect(estate, principals, inventory, catalog)
     retrieval.connect(estate, principals, graph, catalog)

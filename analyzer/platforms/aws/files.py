@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from analyzer.cloud import arguments, environment
-from analyzer.cloud.assets import Asset, node_for
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -17,11 +15,13 @@ from analyzer.model.nodes import PLUMBING, Kind, Node
 from analyzer.model.ports import Ports
 from analyzer.model.values import Piece, Text
 from analyzer.platforms.aws import tasks
-from analyzer.platforms.aws.estate import Estate
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.requests import Target
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import arguments, environment
+from analyzer.platforms.cloud.assets import Asset, node_for
 
 _GET = "s3:GetObject"
 _PRIVATE_HALVES = ("private_key_pem", "private_key_openssh", "private_key_pem_pkcs8")

@@ -7,20 +7,20 @@ from dataclasses import replace
 from functools import cached_property
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import supply
-from analyzer.cloud.assets import Asset
-from analyzer.cloud.roles import spelling
 from analyzer.model.edges import Access, Edge
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import PLUMBING, Node
 from analyzer.model.supply import SUPPLIED, Pull
 from analyzer.model.values import Text, Truth
-from analyzer.platforms.aws.estate import Estate
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import mentions
 from analyzer.platforms.aws.iam.requests import Principal, Target
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import supply
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.roles import spelling
 
 _REPOSITORY = "aws_ecr_repository"
 _PUSH = "ecr:PutImage"

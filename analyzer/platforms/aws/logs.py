@@ -8,15 +8,12 @@ from functools import cache
 from typing import Any
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import Asset
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Node
 from analyzer.model.supply import COPIED
 from analyzer.model.values import Text
-from analyzer.platforms.aws.estate import Estate
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import ANY
@@ -24,6 +21,9 @@ from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import Decision, mentions
 from analyzer.platforms.aws.iam.requests import Principal, Target
 from analyzer.platforms.aws.iam.sharing import Sharing
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset
 
 _GROUP = "aws_cloudwatch_log_group"
 

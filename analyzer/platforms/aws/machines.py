@@ -7,8 +7,6 @@ from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import Asset
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -18,7 +16,9 @@ from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.spans import Span
 from analyzer.model.values import Truth
 from analyzer.platforms.aws import metadata, tasks
-from analyzer.platforms.aws.estate import Estate
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset
 
 _HTTP = Ports.tcp(80)
 _BLOCKS_METADATA = "ECS_AWSVPC_BLOCK_IMDS=true"

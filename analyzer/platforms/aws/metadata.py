@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from analyzer.cloud.assets import Asset, Assets
 from analyzer.model.facts import terraform as tf
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import Truth
+from analyzer.platforms.cloud.assets import Asset, Assets
 
 
 def options(assets: Assets, machine: Asset) -> Tree | None:

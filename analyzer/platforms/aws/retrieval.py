@@ -7,21 +7,21 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import Asset
-from analyzer.cloud.lookup import Match
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import DATA_STORE, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.platforms.aws.estate import Estate
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.requests import Tags, Target
+from analyzer.platforms.aws.resource_index import Estate
 from analyzer.platforms.aws.tools import AGENT
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.lookup import Match
 
 _KNOWLEDGE_BASE = "aws_bedrockagent_knowledge_base"
 _COLLECTION = "aws_opensearchserverless_collection"

@@ -8,8 +8,6 @@ from dataclasses import replace
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
-from analyzer.cloud import arguments, environment
-from analyzer.cloud.assets import Asset
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -19,7 +17,9 @@ from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.model.values import Truth
 from analyzer.platforms.aws import tasks
-from analyzer.platforms.aws.estate import Estate
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import arguments, environment
+from analyzer.platforms.cloud.assets import Asset
 
 _FILE_SYSTEM = "aws_efs_file_system"
 _ACCESS_POINT = "aws_efs_access_point"

@@ -7,9 +7,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import arguments, federation, references
-from analyzer.cloud.assets import Asset
-from analyzer.cloud.roles import spelling
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -21,13 +18,16 @@ from analyzer.model.supply import WIDE_SUBJECT, Federation, supplied
 from analyzer.model.tree import Tree
 from analyzer.model.values import Text, Truth
 from analyzer.platforms.aws import amis, images
-from analyzer.platforms.aws.estate import Estate
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import mentions
 from analyzer.platforms.aws.iam.policies import Statement
 from analyzer.platforms.aws.iam.requests import Principal, Target
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import arguments, federation, references
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.roles import spelling
 
 Row = dict[str, Any]
 

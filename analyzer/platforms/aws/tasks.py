@@ -7,10 +7,6 @@ from collections.abc import Iterator
 
 from analyzer.catalog import image_name
 from analyzer.catalog.secrets import decoded
-from analyzer.cloud import arguments, environment
-from analyzer.cloud.assets import Asset, Assets
-from analyzer.cloud.flows import CLOSED, OPEN, Flow
-from analyzer.cloud.lookup import Match, cloud_names
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -18,6 +14,10 @@ from analyzer.model.nodes import Basis, Zone
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.tree import Tree
 from analyzer.platforms.aws.network import relays
+from analyzer.platforms.cloud import arguments, environment
+from analyzer.platforms.cloud.assets import Asset, Assets
+from analyzer.platforms.cloud.lookup import Match, cloud_names
+from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow
 
 TASK = "aws_ecs_task_definition"
 _CLUSTER = "aws_ecs_cluster"

@@ -8,9 +8,6 @@ from functools import partial
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import Asset
-from analyzer.cloud.lookup import Match
 from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
@@ -18,10 +15,13 @@ from analyzer.model.inventory import Form, Inventory, Setting
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.tools import ToolServer, ToolUse
 from analyzer.model.tree import Tree
-from analyzer.platforms.aws.estate import Estate
 from analyzer.platforms.aws.iam import abilities, grants
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.requests import Principal
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.lookup import Match
 
 AGENT = "aws_bedrockagent_agent"
 

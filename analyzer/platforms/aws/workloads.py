@@ -7,10 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analyzer.catalog import Catalog, patterns
-from analyzer.cloud import arguments, environment, scripts, secrets
-from analyzer.cloud.assets import Asset
-from analyzer.cloud.environment import Handed
-from analyzer.cloud.programs import Describer, hostname
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import Form, Inventory
@@ -20,7 +16,11 @@ from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping
 from analyzer.model.values import Piece, Text
 from analyzer.platforms.aws import tasks
-from analyzer.platforms.aws.estate import Estate
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import arguments, environment, secrets, startup_scripts
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.environment import Handed
+from analyzer.platforms.cloud.workload_specs import Describer, hostname
 
 _LOOPBACK = deferred(r"(?<![\w.-])(?:localhost|127\.0\.0\.1)(?=:(\d{1,5})\b)")
 _HOST = deferred(r"[\w.-]+")
@@ -51,7 +51,7 @@ def describe(estate: Estate, inventory: Inventory, catalog: Catalog, diagnostics
             if program := describer.program(asset, handed[asset], names, paths, runs_code):
                 programs.append(program)
     inventory.programs += programs
-    scripts.name_secrets(programs, inventory, catalog)
+    startup_scripts.name_secrets(programs, inventory, catalog)
 
 
 def _addressed(estate: Estate, asset: Asset, handed: Handed) -> Handed:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from analyzer.cloud import arguments
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
+from analyzer.platforms.cloud import arguments
 
 
 def typed(root: Root) -> Root:

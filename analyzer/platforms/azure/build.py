@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import anonymous, holdings
-from analyzer.cloud.networks import Networks
-from analyzer.cloud.roles.access import Iam
-from analyzer.model.barriers import Barrier
+from analyzer.model.blockers import Barrier
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
 from analyzer.platforms.azure import public
-from analyzer.platforms.azure.estate import Estate
 from analyzer.platforms.azure.groups import INTERNET_TAG, VIRTUAL_NETWORK
 from analyzer.platforms.azure.iam import build as iam
 from analyzer.platforms.azure.network import VirtualNetworks
+from analyzer.platforms.azure.resource_index import Estate
+from analyzer.platforms.cloud import public_access, workload_config
+from analyzer.platforms.cloud.network.vpc import Networks
+from analyzer.platforms.cloud.roles.access import Iam
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +30,16 @@ class Built:
 
 def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
     estate = Estate(roots, catalog, inventory.graph)
-    holdings.connect(estate, inventory, catalog, diagnostics)
+    workload_config.connect(estate, inventory, catalog, diagnostics)
     for asset in estate.all:
         if asset.type.row.get("machine"):
-            holdings.connect_metadata(asset, inventory.graph)
+            workload_config.connect_metadata(asset, inventory.graph)
     networks = Networks(estate, catalog.table("azure_network"), VirtualNetworks, inventory.graph)
     estate.api_route = networks.api_route
-    anonymous.connect(inventory.graph, "Blob Storage", lambda: public.openings(estate))
+    public_access.connect(inventory.graph, "Blob Storage", lambda: public.openings(estate))
 
     def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
-        from analyzer.cloud.barriers import Tags, between
+        from analyzer.platforms.cloud.network.blockers import Tags, between
 
         return between(networks, Tags((VIRTUAL_NETWORK,), (INTERNET_TAG,)), source, target)
 

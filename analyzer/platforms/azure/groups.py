@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.cloud import firewall
-from analyzer.cloud.addresses import Block
-from analyzer.cloud.firewall import Mark, Rule, Selector
-from analyzer.cloud.survey import Fields, Part, Survey
 from analyzer.model.facts import terraform as tf
 from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud.network import firewall
+from analyzer.platforms.cloud.network.cidr import Block
+from analyzer.platforms.cloud.network.firewall import Mark, Rule, Selector
+from analyzer.platforms.cloud.network.resources import Fields, Part, Survey
 
 _SERVICE_TAG, _APPLICATION = "service-tag", "application"
 _PRIORITIES = range(100, 4097)

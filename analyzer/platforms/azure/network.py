@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.cloud import firewall
-from analyzer.cloud.addresses import covers
-from analyzer.cloud.assets import Asset
-from analyzer.cloud.firewall import End, Rule
-from analyzer.cloud.flows import CLOSED, OPEN, Flow, Hop, Passage, first_match
-from analyzer.cloud.networks import INTERNET, Fabric, Position, Site
-from analyzer.cloud.survey import Fields, Part, Survey
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import ALL_PORTS
 from analyzer.model.values import Truth
 from analyzer.platforms.azure import groups
 from analyzer.platforms.azure.groups import INTERNET_TAG, VIRTUAL_NETWORK
 from analyzer.platforms.azure.places import Places
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.network import firewall
+from analyzer.platforms.cloud.network.cidr import covers
+from analyzer.platforms.cloud.network.firewall import End, Rule
+from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop, Passage, first_match
+from analyzer.platforms.cloud.network.resources import Fields, Part, Survey
+from analyzer.platforms.cloud.network.vpc import INTERNET, Fabric, Position, Site
 
 _Guards = list[tuple[Part, str | None]]
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from ipaddress import IPv4Address
 
-from analyzer.cloud.addresses import Address, Block
-from analyzer.cloud.firewall import End
-from analyzer.cloud.flows import CLOSED, Flow, Hop
-from analyzer.cloud.networks import HTTPS, Position, Site, opened
-from analyzer.cloud.survey import Fields, Given, Part, Survey, before
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import Ports
 from analyzer.model.values import Text, Truth
 from analyzer.platforms.azure import groups
+from analyzer.platforms.cloud.network.cidr import Address, Block
+from analyzer.platforms.cloud.network.firewall import End
+from analyzer.platforms.cloud.network.flows import CLOSED, Flow, Hop
+from analyzer.platforms.cloud.network.resources import Fields, Given, Part, Survey, before
+from analyzer.platforms.cloud.network.vpc import HTTPS, Position, Site, opened
 
 _ANY = Block.of("0.0.0.0/0")
 _WIDE = 1 << 24  # a range of this many addresses lists nobody in particular

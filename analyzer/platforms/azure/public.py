@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.cloud import arguments
-from analyzer.cloud.anonymous import Opening
-from analyzer.cloud.assets import Asset
 from analyzer.model.edges import Access, Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.values import Truth
-from analyzer.platforms.azure.estate import Estate
+from analyzer.platforms.azure.resource_index import Estate
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.public_access import Opening
 
 
 def openings(estate: Estate) -> Iterator[Opening]:

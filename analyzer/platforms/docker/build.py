@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
-from analyzer.model.barriers import Barrier
+from analyzer.model.blockers import Barrier
 from analyzer.model.facts.docker import Attachment, Project
 from analyzer.model.inventory import Inventory, Program, Sign
 from analyzer.model.nodes import Node
@@ -28,7 +28,7 @@ def build(projects: Sequence[Project], inventory: Inventory, catalog: Catalog) -
     services = {service.node: service for service in programs}
 
     def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
-        from analyzer.platforms.docker.barriers import between
+        from analyzer.platforms.docker.blockers import between
 
         return between(services, inventory.graph, catalog.view(Host), source, target)
 

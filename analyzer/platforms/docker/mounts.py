@@ -10,7 +10,7 @@ from itertools import chain
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.catalog.services import Services
-from analyzer.model import bundles
+from analyzer.model import edge_sets
 from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Base, Volume
@@ -78,7 +78,7 @@ class _Storage:
         self.mounted: list[View] = []
         self.unknown: defaultdict[Machine, list[View]] = defaultdict(list)
         self.lenders: set[Service] = set()
-        self.bundles: dict[tuple[object, ...], bundles.Bundle] = {}
+        self.bundles: dict[tuple[object, ...], edge_sets.Bundle] = {}
 
     def add(self, view: View) -> None:
         path, node = view.host_path, view.service.node
@@ -206,10 +206,10 @@ class _Storage:
         key = (view.place, view.holes, holding)
         if key not in self.bundles:
             edges = list(self.to_users(storage, holding, view))
-            if len(edges) <= bundles.WORTH_BUNDLING:
+            if len(edges) <= edge_sets.WORTH_BUNDLING:
                 yield from edges
                 return
-            self.bundles[key] = bundles.Bundle(edges)
+            self.bundles[key] = edge_sets.Bundle(edges)
         yield self.bundles[key].entrance(storage)
 
     def to_users(self, storage: Node, holding: Access, view: View) -> Iterator[Edge]:

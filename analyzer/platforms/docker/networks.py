@@ -8,7 +8,7 @@ from dataclasses import replace
 from ipaddress import ip_address
 
 from analyzer.catalog import Catalog, patterns
-from analyzer.model import bundles
+from analyzer.model import edge_sets
 from analyzer.model.diagnostics import Code, Doubt
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Attachment, Network, Published
@@ -18,7 +18,7 @@ from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import Text, Truth
-from analyzer.platforms.docker.moving import own_network
+from analyzer.platforms.docker.network_fix import own_network
 from analyzer.platforms.docker.signs import only_pulls_an_image
 from analyzer.platforms.docker.stacks import Machine, Service, Stack, same_thing
 
@@ -222,14 +222,14 @@ class _Routes:
 
     def join_projects(self) -> None:
         every = [each for same in self.by_name.values() for each in same]
-        shared: dict[tuple[Node, ...], bundles.Bundle] = {}
+        shared: dict[tuple[Node, ...], edge_sets.Bundle] = {}
         for stack, network in every:
             same = self.same_network(stack, network)
-            if len(same) > bundles.WORTH_BUNDLING:
+            if len(same) > edge_sets.WORTH_BUNDLING:
                 hubs = tuple(self.hub(*each) for each in same)
                 if hubs not in shared:
                     edges = (self.joining(stack, network, *each) for each in same)
-                    shared[hubs] = bundles.Bundle(edges, keeps_spans=False)
+                    shared[hubs] = edge_sets.Bundle(edges, keeps_spans=False)
                 self.graph.connect(shared[hubs].entrance(self.hub(stack, network), network.span))
             else:
                 for other, each in same:

@@ -9,7 +9,7 @@ from functools import partial
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.host import Host
 from analyzer.catalog.secrets import MASK, SecretFinder
-from analyzer.model.barriers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Barrier
 from analyzer.model.facts.docker import Container, HostPath, Volume
 from analyzer.model.inventory import Inventory
 from analyzer.model.posture import Tenancy, Topic, Weakness

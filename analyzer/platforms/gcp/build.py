@@ -6,20 +6,20 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import holdings
-from analyzer.cloud.networks import Networks
-from analyzer.model.barriers import Barrier
+from analyzer.model.blockers import Barrier
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
+from analyzer.platforms.cloud import workload_config
+from analyzer.platforms.cloud.network.vpc import Networks
 from analyzer.platforms.gcp import logs, objects
-from analyzer.platforms.gcp.estate import Estate
 from analyzer.platforms.gcp.iam import build as iam
 from analyzer.platforms.gcp.iam.build import GoogleIam
 from analyzer.platforms.gcp.ingress import Ingress
 from analyzer.platforms.gcp.network import Vpcs
+from analyzer.platforms.gcp.resource_index import Estate
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,18 +31,18 @@ class Built:
 
 def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
     estate = Estate(roots, catalog, inventory.graph)
-    holdings.connect(estate, inventory, catalog, diagnostics)
+    workload_config.connect(estate, inventory, catalog, diagnostics)
     # Serverless compute has it too, but there it only hands out the service's own account: that is worth a finding
     # where the account is the project's default one, which its owner can change.
     by_default = {use.compute for use in estate.identity_uses if use.implied}
     for asset in estate.all:
         if asset.type.row.get("machine") or asset in by_default:
-            holdings.connect_metadata(asset, inventory.graph, asset in by_default)
+            workload_config.connect_metadata(asset, inventory.graph, asset in by_default)
     networks = Networks(estate, catalog.table("gcp_network"), partial(Vpcs, estate), inventory.graph)
     estate.api_route = networks.api_route
 
     def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
-        from analyzer.cloud.barriers import Tags, between
+        from analyzer.platforms.cloud.network.blockers import Tags, between
 
         return between(networks, Tags(), source, target)
 

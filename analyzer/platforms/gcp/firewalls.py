@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from analyzer.cloud import firewall
-from analyzer.cloud.addresses import Block
-from analyzer.cloud.firewall import Mark, Rule, Selector
-from analyzer.cloud.survey import Fields, Part, Survey
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import Ports
 from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud.network import firewall
+from analyzer.platforms.cloud.network.cidr import Block
+from analyzer.platforms.cloud.network.firewall import Mark, Rule, Selector
+from analyzer.platforms.cloud.network.resources import Fields, Part, Survey
 
 TAG, ACCOUNT = "tag", "account"
 # Traffic from a serverless connector, which a hidden rule lets in at the default priority.

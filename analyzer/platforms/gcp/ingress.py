@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from analyzer.cloud.assets import Asset
-from analyzer.cloud.networks import Networks
-from analyzer.cloud.roles.model import Gate
 from analyzer.model.edges import FROM_WITHIN, Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import PLUMBING, Kind, Node
 from analyzer.model.values import Text, Truth
-from analyzer.platforms.gcp.estate import Estate
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.network.vpc import Networks
+from analyzer.platforms.cloud.roles.model import Gate
 from analyzer.platforms.gcp.network import is_public
+from analyzer.platforms.gcp.resource_index import Estate
 
 
 class Ingress:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import arguments
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -13,8 +12,9 @@ from analyzer.model.graph import Graph
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.supply import COPIED
 from analyzer.model.values import Text
-from analyzer.platforms.gcp.estate import Estate
+from analyzer.platforms.cloud import arguments
 from analyzer.platforms.gcp.iam.build import GoogleIam
+from analyzer.platforms.gcp.resource_index import Estate
 
 
 def connect(estate: Estate, iam: GoogleIam, graph: Graph, catalog: Catalog) -> None:

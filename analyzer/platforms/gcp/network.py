@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from analyzer.cloud import firewall
-from analyzer.cloud.addresses import Address, Block, covers
-from analyzer.cloud.assets import Asset
-from analyzer.cloud.compute import IdentityUse
-from analyzer.cloud.firewall import End, Mark, Rule, Selector
-from analyzer.cloud.flows import CLOSED, OPEN, Flow, Hop
-from analyzer.cloud.networks import HTTPS, INTERNET, Fabric, Position, Site, opened
-from analyzer.cloud.survey import Fields, Part, Survey
 from analyzer.model.facts import terraform as tf
 from analyzer.model.values import Symbol, Text, Truth
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.compute import IdentityUse
+from analyzer.platforms.cloud.network import firewall
+from analyzer.platforms.cloud.network.cidr import Address, Block, covers
+from analyzer.platforms.cloud.network.firewall import End, Mark, Rule, Selector
+from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop
+from analyzer.platforms.cloud.network.resources import Fields, Part, Survey
+from analyzer.platforms.cloud.network.vpc import HTTPS, INTERNET, Fabric, Position, Site, opened
 from analyzer.platforms.gcp import firewalls
-from analyzer.platforms.gcp.estate import Estate
 from analyzer.platforms.gcp.firewalls import ACCOUNT, CONNECTOR, TAG
+from analyzer.platforms.gcp.resource_index import Estate
 
 _AUTO_MODE = Block.of("10.128.0.0/9")
 # Cloud Run's direct egress has tags and an account for rules on the way out only.

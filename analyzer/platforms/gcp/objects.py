@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import Asset
-from analyzer.cloud.lookup import masked
-from analyzer.cloud.roles import spelling
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import PLUMBING, Kind, Node
 from analyzer.model.supply import supplied
 from analyzer.model.values import Text
-from analyzer.platforms.gcp.estate import Estate
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.lookup import masked
+from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.gcp.iam.build import GoogleIam
+from analyzer.platforms.gcp.resource_index import Estate
 
 _CREATE, _DELETE = "storage.objects.create", "storage.objects.delete"
 _ADDRESS = r"(?:gs://|https://storage\.googleapis\.com/)?([^/]+)/?(.*)"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from analyzer.catalog import Catalog
-from analyzer.model.barriers import Barrier
+from analyzer.model.blockers import Barrier
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.inventory import Inventory
@@ -95,7 +95,7 @@ def _build(objects: Objects, fill: Fill | None) -> Built:
     accounts.connect_sharers()
 
     def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
-        from analyzer.platforms.kubernetes.barriers import between
+        from analyzer.platforms.kubernetes.blockers import between
 
         return between(objects, authorizer, accounts, source, target)
 

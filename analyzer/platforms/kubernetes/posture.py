@@ -7,7 +7,7 @@ from functools import partial
 
 from analyzer.catalog import patterns, words
 from analyzer.catalog.host import Host
-from analyzer.model.barriers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Barrier
 from analyzer.model.nodes import Node
 from analyzer.model.posture import Tenancy, Topic, Weakness
 from analyzer.model.tree import Mapping, Scalar

@@ -3,10 +3,10 @@ from dataclasses import dataclass
 import pytest
 
 from analyzer.catalog import Catalog
+from analyzer.files.tree import WorkTree
+from analyzer.files.workspace import Workspace
 from analyzer.formats.compose.projects import read
 from analyzer.model.options import Options
-from analyzer.syntax.files import WorkTree
-from analyzer.syntax.workspace import Workspace
 
 
 @dataclass

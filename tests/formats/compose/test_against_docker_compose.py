@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.formats.compose import reference
+from tests.support import compose_reference
 
-pytestmark = pytest.mark.skipif(not reference.program(), reason="Docker Compose is not installed")
+pytestmark = pytest.mark.skipif(not compose_reference.program(), reason="Docker Compose is not installed")
 
 FULL = """
     services:
@@ -401,15 +401,15 @@ REFUSED = {
 def test_same_model(name, load):
     result = load(CASES[name])
     root = result.workspace.tree.root
-    done = reference.run_config(root)
+    done = compose_reference.run_config(root)
     assert done.returncode == 0, done.stderr
     assert result.said("error") == []
     (project,) = result.projects
-    assert reference.ours(project, root) == reference.theirs(done.stdout)
+    assert compose_reference.ours(project, root) == compose_reference.theirs(done.stdout)
 
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_both_refuse(name, load):
     result = load(REFUSED[name])
-    assert reference.run_config(result.workspace.tree.root).returncode != 0
+    assert compose_reference.run_config(result.workspace.tree.root).returncode != 0
     assert result.said("error")

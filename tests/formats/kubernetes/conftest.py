@@ -3,13 +3,13 @@ from dataclasses import dataclass
 import pytest
 
 from analyzer.catalog import Catalog
+from analyzer.files.tree import WorkTree
+from analyzer.files.workspace import Workspace
 from analyzer.formats.kubernetes.deployments import read
-from analyzer.link.clusters import form
+from analyzer.loader.clusters import form
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.options import Options
 from analyzer.model.tree import Mapping, plain
-from analyzer.syntax.files import WorkTree
-from analyzer.syntax.workspace import Workspace
 
 
 @dataclass

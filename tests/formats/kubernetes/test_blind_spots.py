@@ -1,6 +1,6 @@
 import pytest
 
-from tests.formats.kubernetes.samples import config_map, pod, policy
+from tests.support.kubernetes_samples import config_map, pod, policy
 
 HEAD = "apiVersion: v1\nkind: Pod\nmetadata:\n"
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:0\n"

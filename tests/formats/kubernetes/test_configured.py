@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from analyzer.formats.kubernetes.deployments import read
+from analyzer.loader.repository import Request, open_repository
 from analyzer.model.diagnostics import UsageError
-from analyzer.pipeline.repository import Request, open_repository
-from tests.formats.kubernetes.samples import POD_TEMPLATE, chart, pod
+from tests.support.kubernetes_samples import POD_TEMPLATE, chart, pod
 
 
 def found(*paths):

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.formats.kubernetes.samples import POD_TEMPLATE, chart, config_map, document, pod, policy
+from tests.support.kubernetes_samples import POD_TEMPLATE, chart, config_map, document, pod, policy
 
 needs_helm = pytest.mark.skipif(not shutil.which("helm"), reason="helm is not on PATH")
 APP = chart("charts/app", {"pod.yaml": POD_TEMPLATE}, "image: default")

@@ -8,7 +8,7 @@ import pytest
 import analyzer
 from analyzer.formats.kubernetes.helm import program
 from analyzer.model.tree import plain
-from tests.formats.kubernetes.samples import POD_TEMPLATE, chart, config_map, pod
+from tests.support.kubernetes_samples import POD_TEMPLATE, chart, config_map, pod
 
 needs_helm = pytest.mark.skipif(not shutil.which("helm"), reason="helm is not on PATH")
 APP = chart("app", {"pod.yaml": POD_TEMPLATE}, "image: default")

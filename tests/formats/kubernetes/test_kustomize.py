@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from analyzer.formats.kubernetes.kustomize import items
-from tests.formats.kubernetes.samples import config_map, pod, policy
+from tests.support.kubernetes_samples import config_map, pod, policy
 
 BASE = {
     "base/kustomization.yaml": "resources: [pod.yaml]\n",

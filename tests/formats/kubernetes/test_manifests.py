@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.formats.kubernetes.samples import config_map, document, pod, policy
+from tests.support.kubernetes_samples import config_map, document, pod, policy
 
 
 def test_each_folder_is_a_deployment_and_namespaces_are_filled_in(scan):

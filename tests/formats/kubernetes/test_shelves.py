@@ -1,6 +1,6 @@
 import pytest
 
-from tests.formats.kubernetes.samples import pod, policy
+from tests.support.kubernetes_samples import pod, policy
 
 LISTED = {"k8s/kustomization.yaml": "resources: [pod.yaml]", "k8s/pod.yaml": pod("sandbox")}
 LOOSE = {"k8s/pod.yaml": pod("sandbox")}

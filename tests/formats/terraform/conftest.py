@@ -3,13 +3,13 @@ from dataclasses import dataclass
 import pytest
 
 from analyzer.catalog import Catalog
+from analyzer.files.tree import WorkTree
+from analyzer.files.workspace import Workspace
 from analyzer.formats.terraform import roots
 from analyzer.model.facts import terraform as facts
 from analyzer.model.options import Options
 from analyzer.model.tree import Mapping, Sequence
 from analyzer.model.values import Text
-from analyzer.syntax.files import WorkTree
-from analyzer.syntax.workspace import Workspace
 
 
 @dataclass

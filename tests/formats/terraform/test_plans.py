@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import analyzer
 from analyzer.model.facts import terraform as facts
 from analyzer.syntax.embedded import decode
-from tests.scans import blind_spots
+from tests.support.scans import blind_spots
 
 PASSWORD = "tangerine-Quartz-4417"
 

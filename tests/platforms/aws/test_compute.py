@@ -1,7 +1,7 @@
 import pytest
 
 from analyzer import api
-from tests.platforms.aws.estates import (
+from tests.support.aws import (
     SANDBOX,
     block,
     findings,

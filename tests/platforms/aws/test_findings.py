@@ -7,8 +7,8 @@ import sys
 import pytest
 
 import analyzer
-from tests.platforms.aws.estates import PROVIDER, SANDBOX, data, group, instance, resource, rule, variables, vpc
-from tests.platforms.aws.iam.accounts import allow, deny, document, role, user
+from tests.support.aws import PROVIDER, SANDBOX, data, group, instance, resource, rule, variables, vpc
+from tests.support.aws_iam import allow, deny, document, role, user
 
 AGENT = resource("lambda_function.agent", "role = aws_iam_role.agent.arn", SANDBOX)
 

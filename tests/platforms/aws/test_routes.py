@@ -1,6 +1,6 @@
 import pytest
 
-from tests.platforms.aws.estates import (
+from tests.support.aws import (
     PROVIDER,
     SANDBOX,
     block,

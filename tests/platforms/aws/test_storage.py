@@ -1,6 +1,6 @@
 import pytest
 
-from tests.platforms.aws.estates import SANDBOX, block, gains, group, instance, resource, rule, task, vpc
+from tests.support.aws import SANDBOX, block, gains, group, instance, resource, rule, task, vpc
 
 FILES = "aws_efs_file_system.it"
 APP = "aws_lambda_function.app"

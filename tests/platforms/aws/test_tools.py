@@ -1,7 +1,7 @@
 import pytest
 
-from tests.platforms.aws.estates import PROVIDER, SANDBOX, block, resource
-from tests.scans import findings, gains
+from tests.support.aws import PROVIDER, SANDBOX, block, resource
+from tests.support.scans import findings, gains
 
 BUCKETS = resource("s3_bucket.orders", 'bucket = "orders"') + resource("s3_bucket.manuals", 'bucket = "manuals"')
 ORDERS = '"${aws_s3_bucket.orders.arn}/*"'

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.platforms.azure.test_azure_compute_and_data import block, pool, resource
-from tests.scans import gains
+from tests.support.scans import gains
 
 DENYING = 'default_action = "Deny"'
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.joins.twins import block, both_gains, nested
-from tests.joins.worlds import egress, files, manifest, pod
+from tests.support.eks import egress, files, manifest, pod
+from tests.support.twins import block, both_gains, nested
 
 PROVIDER = 'provider "azurerm" {}\n'
 OWN, DATA = 'resource_group_name = "rg-own"', 'resource_group_name = "rg-data"'

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scans import DB, INTERNAL, findings, gains, project
+from tests.support.scans import DB, INTERNAL, findings, gains, project
 
 SOCKET = "/var/run/docker.sock:/var/run/docker.sock"
 

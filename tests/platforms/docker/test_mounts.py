@@ -1,7 +1,7 @@
 import pytest
 
 import analyzer
-from tests.scans import DB, blind_spots, findings, gains, project
+from tests.support.scans import DB, blind_spots, findings, gains, project
 
 VOLUMES = {
     "vol": None,

@@ -1,7 +1,7 @@
 import pytest
 
 import analyzer
-from tests.scans import DB, INTERNAL, blind_spots, gains, project
+from tests.support.scans import DB, INTERNAL, blind_spots, gains, project
 
 OUTSIDE = {"internet": "reach", "host": "reach", "metadata": "reach?"}
 CELLS = {"a": INTERNAL, "b": INTERNAL}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scans import findings, gains, project
+from tests.support.scans import findings, gains, project
 
 API = {"environment": {"JWT_SECRET": "${JWT_SECRET}"}}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import analyzer
-from tests.scans import project
+from tests.support.scans import project
 
 
 def doubted_lines():

@@ -3,7 +3,7 @@
 import pytest
 
 import analyzer
-from tests.scans import gains
+from tests.support.scans import gains
 
 OWN = '"own@p.iam.gserviceaccount.com"'
 

@@ -3,8 +3,8 @@
 import pytest
 
 import analyzer
-from tests.joins.twins import block, both_gains, nested
-from tests.joins.worlds import egress, files, pod
+from tests.support.eks import egress, files, pod
+from tests.support.twins import block, both_gains, nested
 
 AGENT, OTHER = "google_service_account.agent", "google_service_account.other"
 BASE = (

@@ -3,19 +3,7 @@
 import pytest
 
 import analyzer
-from tests.platforms.kubernetes.manifests import (
-    PASSWORD,
-    deployment,
-    gains,
-    grant,
-    obj,
-    pod,
-    rule,
-    said,
-    secret,
-    spec,
-    write,
-)
+from tests.support.manifests import PASSWORD, deployment, gains, grant, obj, pod, rule, said, secret, spec, write
 
 EXTENSIONS = "extensions.agents.x-k8s.io/v1beta1"
 LOGIN = {"env": [{"name": "DB_PASSWORD", "value": PASSWORD}]}

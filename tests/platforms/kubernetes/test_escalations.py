@@ -3,7 +3,7 @@
 import pytest
 
 import analyzer
-from tests.platforms.kubernetes.manifests import (
+from tests.support.manifests import (
     RBAC,
     all_gains,
     binding,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.platforms.kubernetes.manifests import all_gains, gains, namespace, obj, pod, said, secret, write
+from tests.support.manifests import all_gains, gains, namespace, obj, pod, said, secret, write
 
 PRIVILEGED = {"securityContext": {"privileged": True}}
 WORK = {"volumeMounts": [{"name": "work", "mountPath": "/work"}]}

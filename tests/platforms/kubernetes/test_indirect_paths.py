@@ -4,19 +4,7 @@ import pytest
 import yaml
 
 import analyzer
-from tests.platforms.kubernetes.manifests import (
-    PASSWORD,
-    deployment,
-    gains,
-    grant,
-    namespace,
-    obj,
-    pod,
-    rule,
-    said,
-    secret,
-    write,
-)
+from tests.support.manifests import PASSWORD, deployment, gains, grant, namespace, obj, pod, rule, said, secret, write
 
 SANDBOX = {"sandpath-zone": "sandbox"}
 SHOP = namespace("shop", **{"sandpath-zone": "production"})

@@ -17,7 +17,7 @@ from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.rbac.authorizer import Authorizer, Request, Subject, allows
 from analyzer.platforms.kubernetes.rbac.permits import Permits
 from analyzer.syntax import yaml_tree
-from tests.platforms.kubernetes.manifests import RBAC, binding, grant, role, rule
+from tests.support.manifests import RBAC, binding, grant, role, rule
 
 
 def main_checkout():

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 import analyzer
-from tests.platforms.kubernetes.manifests import PASSWORD, gains, obj, pod, secret, write
+from tests.support.manifests import PASSWORD, gains, obj, pod, secret, write
 
 ENCODED = base64.b64encode(PASSWORD.encode()).decode()
 STORE = pod("shop/web", {"env": [{"name": "DB_PASSWORD", "value": PASSWORD}]})

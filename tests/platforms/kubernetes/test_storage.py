@@ -3,7 +3,7 @@
 import pytest
 
 import analyzer
-from tests.platforms.kubernetes.manifests import gains, namespace, obj, pod, spec, write
+from tests.support.manifests import gains, namespace, obj, pod, spec, write
 
 CLAIM = {"persistentVolumeClaim": {"claimName": "data"}}
 

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 import analyzer
-from tests.scans import blind_spots, findings, gains
+from tests.support.scans import blind_spots, findings, gains
 
 KAGENT, TOOLHIVE, ISTIO = "kagent.dev/v1alpha2", "toolhive.stacklok.dev/v1alpha1", "security.istio.io/v1"
 RBAC = "rbac.authorization.k8s.io/v1"

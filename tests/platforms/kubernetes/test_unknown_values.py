@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.platforms.kubernetes.manifests import gains, grant, pod, rule, said, write
+from tests.support.manifests import gains, grant, pod, rule, said, write
 
 pytestmark = pytest.mark.usefixtures("repo")
 

@@ -6,7 +6,7 @@ import analyzer
 from analyzer.catalog import Catalog
 from analyzer.model.diagnostics import UsageError
 from analyzer.platforms.kubernetes.kinds import workload_kinds
-from tests.platforms.kubernetes.manifests import binding, deployment, gains, namespace, obj, pod, said, spec, write
+from tests.support.manifests import binding, deployment, gains, namespace, obj, pod, said, spec, write
 
 EXTENSIONS = "extensions.agents.x-k8s.io/v1beta1"
 PRIVILEGED = {"spec": spec({"securityContext": {"privileged": True}})}

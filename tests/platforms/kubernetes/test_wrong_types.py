@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import analyzer
-from tests.platforms.kubernetes.manifests import deployment, grant, namespace, obj, rule, secret, spec, write
+from tests.support.manifests import deployment, grant, namespace, obj, rule, secret, spec, write
 
 CONTAINER = {
     "command": ["sh"],

@@ -9,14 +9,14 @@ from pathlib import Path
 import pytest
 
 import analyzer
-from analyzer.pipeline import ahead
+from analyzer.files.tree import WorkTree
+from analyzer.files.workspace import Workspace
+from analyzer.loader import ahead
 from analyzer.report import json_report
 from analyzer.syntax import yaml_tree
 from analyzer.syntax.cache import own, packing, store, trees, workers
-from analyzer.syntax.files import WorkTree
 from analyzer.syntax.hcl import native
-from analyzer.syntax.workspace import Workspace
-from tests.scans import FIXTURES
+from tests.support.scans import FIXTURES
 
 PADDING = "# a file must be this long to be worth caching\n" * 30
 HCL = r"""

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
 
-from analyzer.formats.kubernetes.bundles import Bundle
+from analyzer.formats.kubernetes.builder import Bundle
 from analyzer.formats.kubernetes.gitops import argo
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
 from analyzer.formats.kubernetes.trees import (

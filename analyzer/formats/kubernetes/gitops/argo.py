@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from analyzer.formats.kubernetes.bundles import Bundle
+from analyzer.files.workspace import join
+from analyzer.formats.kubernetes.builder import Bundle
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context, data_of
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release
@@ -15,7 +16,6 @@ from analyzer.formats.kubernetes.trees import entries, get, is_true, items, mapp
 from analyzer.model.diagnostics import Code
 from analyzer.model.tree import Mapping, Sequence, Tree
 from analyzer.model.unread import Unread, flattened
-from analyzer.syntax.workspace import join
 
 OWN_SERVER = "https://kubernetes.default.svc"
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from analyzer.formats.kubernetes.bundles import Bundle
+from analyzer.files.workspace import join
+from analyzer.formats.kubernetes.builder import Bundle
 from analyzer.formats.kubernetes.objects import identity
 from analyzer.formats.kubernetes.sources import Sources
 from analyzer.formats.kubernetes.trees import decoded, entries, scalar, string
@@ -14,7 +15,6 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.unread import Unread
-from analyzer.syntax.workspace import join
 
 # Argo CD's name for the cluster that it runs in.
 OWN_CLUSTER = "in-cluster"

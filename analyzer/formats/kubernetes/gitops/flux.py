@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from analyzer.formats.kubernetes.bundles import Bundle
+from analyzer.files.workspace import join
+from analyzer.formats.kubernetes.builder import Bundle
 from analyzer.formats.kubernetes.gitops.context import Context, data_of
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release, Values
@@ -27,7 +28,6 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.unread import ANY_NAMESPACE, Unread, flattened
-from analyzer.syntax.workspace import join
 
 _OVERLAY = ("patches", "images", "components", "namePrefix", "nameSuffix", "patchesStrategicMerge")
 _SUBSTITUTE = "kustomize.toolkit.fluxcd.io/substitute"

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import field
 
-from analyzer.formats.kubernetes.bundles import Bundle, content
+from analyzer.formats.kubernetes.builder import Bundle, content
 from analyzer.formats.kubernetes.gitops import application_sets, argo, flux
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
 from analyzer.formats.kubernetes.objects import Identity, identity

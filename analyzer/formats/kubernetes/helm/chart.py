@@ -8,6 +8,9 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import field
 
+from analyzer.files.encoding import decode
+from analyzer.files.tree import Refused
+from analyzer.files.workspace import join
 from analyzer.formats.kubernetes import documents, unread
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.discovery import CHART_FILE
@@ -19,9 +22,6 @@ from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree, plain
 from analyzer.syntax import limits
-from analyzer.syntax.encoding import decode
-from analyzer.syntax.files import Refused
-from analyzer.syntax.workspace import join
 
 _MOST_BYTES = 64 * 1024 * 1024
 _MOST_FILES = 10_000

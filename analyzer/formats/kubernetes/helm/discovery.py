@@ -5,11 +5,11 @@ from __future__ import annotations
 import posixpath
 
 from analyzer.catalog import words
+from analyzer.files.workspace import folder_of, join
 from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import items, string
 from analyzer.model.tree import Tree
-from analyzer.syntax.workspace import folder_of, join
 
 CHART_FILE = "Chart.yaml"
 

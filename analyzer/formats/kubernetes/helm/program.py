@@ -11,12 +11,12 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from analyzer.files.encoding import decode
 from analyzer.formats.kubernetes.helm.chart import Chart, HelmUnavailable, Unrenderable
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.syntax import limits
-from analyzer.syntax.encoding import decode
 
 if sys.platform != "win32":
     import resource

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from analyzer.files.encoding import decode
 from analyzer.formats.kubernetes import documents, objects
-from analyzer.formats.kubernetes.bundles import RENDERED
+from analyzer.formats.kubernetes.builder import RENDERED
 from analyzer.formats.kubernetes.helm import chart as charts
 from analyzer.formats.kubernetes.helm import program
 from analyzer.formats.kubernetes.helm.chart import Chart, File, HelmUnavailable, Unrenderable
@@ -20,7 +21,6 @@ from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.unread import Unread, flattened
-from analyzer.syntax.encoding import decode
 
 _SCHEMA = deferred(r"(?m)^kind: CustomResourceDefinition\s*$")
 _SOURCE = deferred(r"^---\n# Source: (.*)\n", re.MULTILINE)

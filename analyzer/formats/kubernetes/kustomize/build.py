@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from analyzer.files.workspace import join
 from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.inputs import Inputs
 from analyzer.formats.kubernetes.kustomize import (
@@ -28,7 +29,6 @@ from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.unread import Unread, flattened
 from analyzer.syntax import limits
-from analyzer.syntax.workspace import join
 
 # Renders an entry of `helmCharts`, into objects and the files that they came from.
 Inflate = Callable[[Kustomization, Tree], tuple[list[Mapping], list[str]]]

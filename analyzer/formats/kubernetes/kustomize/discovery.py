@@ -5,13 +5,13 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterable
 
+from analyzer.files.workspace import folder_of
 from analyzer.formats.kubernetes.helm.discovery import Charts
 from analyzer.formats.kubernetes.kustomize import kustomization
 from analyzer.formats.kubernetes.kustomize.kustomization import Kustomization
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.model.diagnostics import Code
 from analyzer.model.spans import Span
-from analyzer.syntax.workspace import folder_of
 
 
 class Kustomizations:

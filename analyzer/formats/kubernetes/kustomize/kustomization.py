@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from analyzer.files.workspace import Workspace, folder_of, join
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import get, items, remove, scalars, shallow, string
 from analyzer.model.diagnostics import Code, Diagnostics, suggest
@@ -12,7 +13,6 @@ from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
-from analyzer.syntax.workspace import Workspace, folder_of, join
 
 FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 

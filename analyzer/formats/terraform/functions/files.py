@@ -7,6 +7,8 @@ import posixpath
 import re
 from collections.abc import Callable
 
+from analyzer.files.tree import Refused
+from analyzer.files.workspace import join, within
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.budget import spend, spend_on_text
 from analyzer.formats.terraform.functions.encodings import HASHES, digest
@@ -19,9 +21,7 @@ from analyzer.model.spans import Span
 from analyzer.model.tree import Scalar, Tree
 from analyzer.model.values import Origin, Symbol, Text
 from analyzer.syntax import limits
-from analyzer.syntax.files import Refused
 from analyzer.syntax.hcl import native
-from analyzer.syntax.workspace import join, within
 
 # Where the repository lies differs between machines, and must not change a result.
 REPOSITORY = Symbol("repository", "repository")

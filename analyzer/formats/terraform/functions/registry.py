@@ -8,6 +8,7 @@ from dataclasses import field
 from functools import cache
 from typing import Any, TypeVar
 
+from analyzer.files.workspace import Workspace
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
 from analyzer.model.diagnostics import Code
@@ -16,7 +17,6 @@ from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Sequence, Tree
 from analyzer.syntax.hcl.nodes import Node
-from analyzer.syntax.workspace import Workspace
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 

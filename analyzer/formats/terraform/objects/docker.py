@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
+from analyzer.files.workspace import within
 from analyzer.formats.terraform.functions.files import CHECKOUT, HOME, REPOSITORY
 from analyzer.formats.terraform.roots import Applied
 from analyzer.model.facts import terraform as facts
@@ -31,7 +32,6 @@ from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import Text, Truth
-from analyzer.syntax.workspace import within
 
 _RUNNING = ("docker_container", "docker_service")
 _TYPES = (*_RUNNING, "docker_network", "docker_volume")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog, patterns
+from analyzer.files.workspace import join
 from analyzer.formats.terraform import budget
 from analyzer.formats.terraform.functions.files import locate
 from analyzer.formats.terraform.objects import manifest_files
@@ -20,7 +21,6 @@ from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.unread import ANY_NAMESPACE, Unread, flattened
 from analyzer.model.values import Text
-from analyzer.syntax.workspace import join
 
 _PREFIX = "kubernetes_"
 _VERSION = deferred(r"_v[0-9]+(?:(?:alpha|beta)[0-9]+)?")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from analyzer.files.encoding import decode
+from analyzer.files.tree import Refused
+from analyzer.files.workspace import Workspace
 from analyzer.model.regexes import deferred
-from analyzer.syntax.encoding import decode
-from analyzer.syntax.files import Refused
-from analyzer.syntax.workspace import Workspace
 
 BINARY = "PK\x03\x04"  # a saved plan is a zip archive
 _HEAD = 4096

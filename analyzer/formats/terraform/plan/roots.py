@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
 from analyzer.catalog import Catalog
+from analyzer.files.workspace import Workspace, folder_of
 from analyzer.formats.terraform import budget
 from analyzer.formats.terraform.cells import Cells
 from analyzer.formats.terraform.expressions import Scope
@@ -20,7 +21,6 @@ from analyzer.formats.terraform.resources import Instance
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts.terraform import Provider, Resource, Root
 from analyzer.model.nodes import Deployment
-from analyzer.syntax.workspace import Workspace, folder_of
 
 ToFact = Callable[[Instance, dict[Configured, Provider], budget.Budget], Resource]
 

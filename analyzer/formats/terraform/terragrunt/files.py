@@ -7,6 +7,7 @@ from dataclasses import field, replace
 from functools import partial
 from typing import Any, TypeVar
 
+from analyzer.files.workspace import Workspace, folder_of
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.bodies import Arguments, value_cell
 from analyzer.formats.terraform.cells import Cell, Cells
@@ -24,7 +25,6 @@ from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import Symbol, Text
 from analyzer.syntax.hcl import native
 from analyzer.syntax.hcl.nodes import Block, Body
-from analyzer.syntax.workspace import Workspace, folder_of
 
 T = TypeVar("T")
 

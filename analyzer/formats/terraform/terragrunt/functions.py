@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
+from analyzer.files.workspace import folder_of
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.functions.files import CHECKOUT, locate
 from analyzer.formats.terraform.functions.registry import Call
@@ -15,7 +16,6 @@ from analyzer.model.facts.terraform import PartialMapping
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Origin, Symbol, Text
-from analyzer.syntax.workspace import folder_of
 
 UNIT_FILE = "terragrunt.hcl"
 

@@ -6,6 +6,7 @@ import posixpath
 import re
 from dataclasses import replace
 
+from analyzer.files.workspace import folder_of
 from analyzer.formats.terraform import configuration, values
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.sources import Source, Sources
@@ -19,7 +20,6 @@ from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import Text
 from analyzer.syntax.hcl import native
 from analyzer.syntax.hcl.nodes import Attribute, Block, Body, Literal, Name
-from analyzer.syntax.workspace import folder_of
 
 _REMOTE = deferred(r"\w+::|[\w+]+://|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
 

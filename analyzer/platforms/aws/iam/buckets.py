@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import Asset
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.values import Text, Truth
@@ -14,6 +12,8 @@ from analyzer.platforms.aws.iam import policies
 from analyzer.platforms.aws.iam.directory import Directory, line
 from analyzer.platforms.aws.iam.policies import Element, Entry, Policy
 from analyzer.platforms.aws.iam.requests import Target
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset
 
 BUCKET = "aws_s3_bucket"
 ACL = "the ACL of"

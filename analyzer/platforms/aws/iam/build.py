@@ -8,10 +8,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import anonymous
-from analyzer.model.barriers import Barrier
-from analyzer.model.bundles import unbundled
+from analyzer.model.blockers import Barrier
 from analyzer.model.diagnostics import Code, Diagnostics, Doubt
+from analyzer.model.edge_sets import unbundled
 from analyzer.model.edges import AS_ADMIN, Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -20,7 +19,6 @@ from analyzer.model.nodes import CREDENTIAL_HOLDER, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.values import Symbol, Text, Truth
 from analyzer.platforms.aws import tasks
-from analyzer.platforms.aws.estate import Estate, RoleUse
 from analyzer.platforms.aws.iam import identities, inputs, organizations, policies, public
 from analyzer.platforms.aws.iam.arns import Arns
 from analyzer.platforms.aws.iam.data import Data
@@ -32,6 +30,8 @@ from analyzer.platforms.aws.iam.rewrites import Rewrites
 from analyzer.platforms.aws.iam.settings import Configurations
 from analyzer.platforms.aws.iam.takeovers import Takeovers
 from analyzer.platforms.aws.iam.unknown_arns import UnknownArns
+from analyzer.platforms.aws.resource_index import Estate, RoleUse
+from analyzer.platforms.cloud import public_access
 
 ACCESS_KEY = frozenset({"access-key"})  # gained as the user whose key the source holds
 
@@ -42,10 +42,10 @@ def connect(estate: Estate, inventory: Inventory, catalog: Catalog, diagnostics:
     """Returns the principals and their evaluator, for those who have further questions."""
     iam = Iam(estate, inventory, catalog, diagnostics)
     inventory.graph.attach(iam.edges)
-    anonymous.connect(inventory.graph, "S3", iam.openings)
+    public_access.connect(inventory.graph, "S3", iam.openings)
 
     def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
-        from analyzer.platforms.aws.iam.barriers import Refusals
+        from analyzer.platforms.aws.iam.blockers import Refusals
 
         return Refusals(iam.directory, iam.evaluator.arns).between(source, target)
 
@@ -100,7 +100,7 @@ class Iam:
         """What it may read and change as it stands, without becoming another."""
         return unbundled(self._data.edges(principal))
 
-    def openings(self) -> Iterator[anonymous.Opening]:
+    def openings(self) -> Iterator[public_access.Opening]:
         return public.openings(self.directory, self.evaluator, self._data.buckets())
 
     @cached_property

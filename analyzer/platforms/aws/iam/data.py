@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial, reduce
 
-from analyzer.cloud import arguments
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -25,6 +24,7 @@ from analyzer.platforms.aws.iam.requests import RETAGGED, Keys, Principal, Targe
 from analyzer.platforms.aws.iam.sharing import Sharing, treat_all_alike
 from analyzer.platforms.aws.iam.stores import Declared, Row, Store, actions_of, fields_of
 from analyzer.platforms.aws.iam.undeclared import Undeclared
+from analyzer.platforms.cloud import arguments
 
 _ROUTINE = frozenset({"routine"})
 _KEY = "aws_kms_key"

@@ -7,9 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analyzer.catalog import Catalog, words
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import node_for
-from analyzer.cloud.lookup import shown
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Provider, Resource, Root
@@ -18,10 +15,13 @@ from analyzer.model.nodes import Deployment, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.model.values import Text
-from analyzer.platforms.aws.estate import Estate
 from analyzer.platforms.aws.iam import arns, managed, policies
 from analyzer.platforms.aws.iam.policies import Policy
 from analyzer.platforms.aws.iam.requests import Account, Principal
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import node_for
+from analyzer.platforms.cloud.lookup import shown
 
 _KINDS = ("role", "user", "group")
 

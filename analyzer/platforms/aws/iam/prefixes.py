@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from analyzer.cloud.lookup import shown
 from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.values import Text
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.evaluator import Decision, Grant
 from analyzer.platforms.aws.iam.requests import Target
+from analyzer.platforms.cloud.lookup import shown
 
 
 class Prefixes:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from analyzer.cloud.anonymous import Opening
 from analyzer.model.edges import NO_TRAITS, Access, Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -19,6 +18,7 @@ from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, is_public
 from analyzer.platforms.aws.iam.prefixes import Prefixes, split
 from analyzer.platforms.aws.iam.requests import Account, Target
 from analyzer.platforms.aws.iam.stores import Store
+from analyzer.platforms.cloud.public_access import Opening
 
 _ACTIONS = {Access.READ: ("s3:GetObject",), Access.WRITE: ("s3:PutObject", "s3:DeleteObject")}
 _ADVICE = "grant this to named principals, and block public access to the bucket"

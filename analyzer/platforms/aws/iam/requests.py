@@ -7,7 +7,6 @@ from dataclasses import field, replace
 from typing import NamedTuple
 
 from analyzer.catalog import Catalog, patterns
-from analyzer.cloud.assets import Asset
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Deployment, Node
@@ -18,6 +17,7 @@ from analyzer.model.values import Text, Truth
 from analyzer.platforms.aws.iam.arns import ANY, last_name
 from analyzer.platforms.aws.iam.conditions import Key, KeyValue
 from analyzer.platforms.aws.iam.policies import Policy
+from analyzer.platforms.cloud.assets import Asset
 
 Keys = Mapping[Text, KeyValue]
 

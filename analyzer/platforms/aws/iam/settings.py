@@ -6,11 +6,11 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
-from analyzer.cloud import environment
 from analyzer.model.edges import NO_TRAITS, Access, Edge, Mechanism
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import PLUMBING, Kind, Node
-from analyzer.platforms.aws.estate import Estate
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import environment
 
 
 class Configurations:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
-from analyzer.model import bundles
-from analyzer.model.bundles import Bundle
+from analyzer.model import edge_sets
+from analyzer.model.edge_sets import Bundle
 from analyzer.model.edges import Cause, Edge
 from analyzer.model.facts.terraform import Reference
 from analyzer.model.values import Text
@@ -45,7 +45,7 @@ class Sharing(Generic[T]):
         self._shares: dict[Hashable, list[_Share]] = {}
 
     def edges(self, caller: Principal, candidates: Sequence[T]) -> Iterator[Edge]:
-        if len(candidates) > bundles.WORTH_BUNDLING and _is_anonymous(caller):
+        if len(candidates) > edge_sets.WORTH_BUNDLING and _is_anonymous(caller):
             statements = self._relevant(caller.policies)
             if not any(_is_personal(each) for _, each in statements):
                 yield from self._entrances(caller, statements, candidates)

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from dataclasses import field, replace
 from typing import Any, NamedTuple
 
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import Asset
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
@@ -19,6 +17,8 @@ from analyzer.platforms.aws.iam import arns, buckets, policies
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.policies import Element, Entry, Policy
 from analyzer.platforms.aws.iam.requests import Account, Tags, Target
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset
 
 Row = dict[str, Any]
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from analyzer.cloud import arguments
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -26,6 +25,7 @@ from analyzer.platforms.aws.iam.requests import Principal, Tags, Target
 from analyzer.platforms.aws.iam.settings import Configurations
 from analyzer.platforms.aws.iam.sharing import Sharing
 from analyzer.platforms.aws.iam.stores import Row, fields_of
+from analyzer.platforms.cloud import arguments
 
 _HTTPS = Ports.tcp(443)
 _ANY = Text.of("*")

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from analyzer import catalog as tables
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.secrets import SecretFinder
-from analyzer.cloud.lookup import shown
 from analyzer.model import patterns
 from analyzer.model.facts.terraform import Root
 from analyzer.model.graph import Graph
@@ -23,6 +22,7 @@ from analyzer.platforms.aws.iam.directory import Directory, referred_node
 from analyzer.platforms.aws.iam.policies import Policy, Statement
 from analyzer.platforms.aws.iam.requests import Account, Tags, Target
 from analyzer.platforms.aws.iam.stores import Row, Store, Stray, actions_of
+from analyzer.platforms.cloud.lookup import shown
 
 SAYS_PRODUCTION = "says-production"  # a node for what a wildcard covers, whose pattern is marked as production
 

@@ -8,12 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from analyzer.cloud import stores
-from analyzer.cloud.addresses import Block
-from analyzer.cloud.assets import Asset, node_for
-from analyzer.cloud.flows import CLOSED, OPEN, Flow, Hop
-from analyzer.cloud.reachability import Member, Reachability
-from analyzer.model.barriers import Barrier
+from analyzer.model.blockers import Barrier
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
@@ -22,14 +17,19 @@ from analyzer.model.nodes import PLUMBING, Deployment, Kind, Node
 from analyzer.model.ports import ALL_PORTS
 from analyzer.model.values import Text, Truth
 from analyzer.platforms.aws import tasks
-from analyzer.platforms.aws.estate import Estate
 from analyzer.platforms.aws.network import relays
-from analyzer.platforms.aws.network.crowds import GroupCrowds
+from analyzer.platforms.aws.network.equivalence_classes import GroupCrowds
 from analyzer.platforms.aws.network.fabric import Vpcs
 from analyzer.platforms.aws.network.filters import EGRESS
 from analyzer.platforms.aws.network.parts import Parts
 from analyzer.platforms.aws.network.places import Places, Position
 from analyzer.platforms.aws.network.sites import ANYWHERE, Site
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud import stores
+from analyzer.platforms.cloud.assets import Asset, node_for
+from analyzer.platforms.cloud.network.cidr import Block
+from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop
+from analyzer.platforms.cloud.network.reachability import Member, Reachability
 
 
 class Networks:
@@ -43,7 +43,7 @@ class Networks:
         self._views: dict[frozenset[Deployment], _Network] = {}
 
         def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
-            from analyzer.platforms.aws.network.barriers import between
+            from analyzer.platforms.aws.network.blockers import between
 
             return between(self._assets, self._view, source, target)
 

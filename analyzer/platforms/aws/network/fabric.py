@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.cloud.addresses import Address, Block
-from analyzer.cloud.flows import CLOSED, Flow, Hop
-from analyzer.cloud.reachability import Egress, Label
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import Ports
 from analyzer.model.values import Text, Truth
@@ -14,6 +11,9 @@ from analyzer.platforms.aws.network.filters import EGRESS, INGRESS, Acls, Groups
 from analyzer.platforms.aws.network.parts import Parts, same
 from analyzer.platforms.aws.network.routes import Routes
 from analyzer.platforms.aws.network.sites import ANYWHERE, Addressing, End, Site, has_ipv6
+from analyzer.platforms.cloud.network.cidr import Address, Block
+from analyzer.platforms.cloud.network.flows import CLOSED, Flow, Hop
+from analyzer.platforms.cloud.network.reachability import Egress, Label
 
 _HTTPS = Ports.tcp(443)
 

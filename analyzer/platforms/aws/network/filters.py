@@ -5,10 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from analyzer.cloud import arguments
-from analyzer.cloud.addresses import Block
-from analyzer.cloud.flows import CLOSED, OPEN, Flow, Hop, Passage, first_match
-from analyzer.cloud.lookup import masked
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, NO_PORTS, PROTOCOLS, Ports
@@ -18,6 +14,10 @@ from analyzer.model.tree import Tree
 from analyzer.model.values import Truth
 from analyzer.platforms.aws.network.parts import Named, Part, Parts, same
 from analyzer.platforms.aws.network.sites import Addressing, End, Site
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.lookup import masked
+from analyzer.platforms.cloud.network.cidr import Block
+from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop, Passage, first_match
 
 INGRESS, EGRESS = "ingress", "egress"
 

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from analyzer.cloud.addresses import Block
-from analyzer.cloud.flows import CLOSED, OPEN, Flow
 from analyzer.model.facts import terraform as tf
 from analyzer.model.values import Truth
 from analyzer.platforms.aws.network.parts import Named, Part, Parts, same
 from analyzer.platforms.aws.network.sites import Addressing, End
+from analyzer.platforms.cloud.network.cidr import Block
+from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow
 
 T = TypeVar("T")
 

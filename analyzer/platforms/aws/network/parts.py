@@ -8,14 +8,14 @@ from dataclasses import field
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import Assets
-from analyzer.cloud.lookup import masked
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Tree
 from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Assets
+from analyzer.platforms.cloud.lookup import masked
 
 
 @dataclass(eq=False)

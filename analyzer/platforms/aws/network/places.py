@@ -7,9 +7,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from analyzer.cloud import placements
-from analyzer.cloud.addresses import Block
-from analyzer.cloud.placements import Given, Placement
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.records import dataclass
@@ -17,6 +14,9 @@ from analyzer.model.spans import Span
 from analyzer.model.values import Truth
 from analyzer.platforms.aws.network.parts import Named, Part, Parts
 from analyzer.platforms.aws.network.sites import Site, host_block, public_blocks
+from analyzer.platforms.cloud.network import placements
+from analyzer.platforms.cloud.network.cidr import Block
+from analyzer.platforms.cloud.network.placements import Given, Placement
 
 _INTERFACE = "aws_network_interface"
 _RULES = (

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.cloud import arguments, stores
-from analyzer.cloud.assets import Asset, Assets
-from analyzer.cloud.lookup import Match
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
+from analyzer.platforms.cloud import arguments, stores
+from analyzer.platforms.cloud.assets import Asset, Assets
+from analyzer.platforms.cloud.lookup import Match
 
 BALANCERS = ("aws_lb", "aws_alb")
 _MACHINES = ("aws_launch_template", "aws_launch_configuration")

@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from analyzer.cloud import arguments
-from analyzer.cloud.addresses import Block
-from analyzer.cloud.flows import CLOSED, OPEN, Flow, Hop
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
 from analyzer.model.records import dataclass
@@ -17,6 +14,9 @@ from analyzer.model.values import Truth
 from analyzer.platforms.aws.network.links import Links, longest_match
 from analyzer.platforms.aws.network.parts import Named, Part, Parts
 from analyzer.platforms.aws.network.sites import ANYWHERE, Addressing, End, Site, public_blocks
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.network.cidr import Block
+from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop
 
 _DESTINATIONS = (
     "cidr_block",

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import field
 from functools import cached_property
 
-from analyzer.cloud import addresses, arguments
-from analyzer.cloud.addresses import Address, Block
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.records import dataclass
@@ -14,6 +12,9 @@ from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.model.values import Text, Truth
 from analyzer.platforms.aws.network.parts import Named, Part, Parts, same
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.network import cidr as addresses
+from analyzer.platforms.cloud.network.cidr import Address, Block
 
 
 @dataclass(frozen=True)

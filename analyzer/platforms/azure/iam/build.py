@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from analyzer.catalog import Catalog
-from analyzer.cloud.roles.access import Cloud, Holding, Iam
-from analyzer.cloud.roles.directory import Directory
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.inventory import Inventory
-from analyzer.platforms.azure.estate import Estate
 from analyzer.platforms.azure.iam.grants import Grants
 from analyzer.platforms.azure.iam.hierarchy import Hierarchy
 from analyzer.platforms.azure.iam.principals import Principals
 from analyzer.platforms.azure.iam.roles import Roles
+from analyzer.platforms.azure.resource_index import Estate
+from analyzer.platforms.cloud.roles.access import Cloud, Holding, Iam
+from analyzer.platforms.cloud.roles.directory import Directory
 
 
 def connect(estate: Estate, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:

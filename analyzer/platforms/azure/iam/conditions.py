@@ -8,14 +8,14 @@ from fnmatch import fnmatchcase
 from functools import partial
 from itertools import product
 
-from analyzer.cloud.lookup import shown
-from analyzer.cloud.roles import logic, spelling
-from analyzer.cloud.roles.model import Condition, Request, Role
-from analyzer.cloud.roles.spelling import Spelt
 from analyzer.model import patterns
 from analyzer.model.parts import Parts
 from analyzer.model.regexes import deferred
 from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud.lookup import shown
+from analyzer.platforms.cloud.roles import logic, spelling
+from analyzer.platforms.cloud.roles.model import Condition, Request, Role
+from analyzer.platforms.cloud.roles.spelling import Spelt
 
 _ACTION = deferred(r"(Action|SubOperation)Matches\s*\{\s*'([^']*)'\s*\}", re.IGNORECASE)
 _COMPARISON = deferred(r"@\w+\[([^\]]+)\]\s*(?:For\w+:)?(\w+)\s*(.+)", re.DOTALL)

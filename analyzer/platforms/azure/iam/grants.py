@@ -5,11 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from analyzer.cloud import arguments
-from analyzer.cloud.lookup import shown
-from analyzer.cloud.roles import spelling
-from analyzer.cloud.roles.directory import Directory
-from analyzer.cloud.roles.model import (
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.tree import Tree
+from analyzer.model.values import Text
+from analyzer.platforms.azure.iam import conditions
+from analyzer.platforms.azure.iam.hierarchy import Hierarchy
+from analyzer.platforms.azure.iam.principals import Principals
+from analyzer.platforms.azure.iam.roles import Roles
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.lookup import shown
+from analyzer.platforms.cloud.roles import spelling
+from analyzer.platforms.cloud.roles.directory import Directory
+from analyzer.platforms.cloud.roles.model import (
     Assignment,
     Permissions,
     Role,
@@ -20,14 +28,6 @@ from analyzer.cloud.roles.model import (
     texts,
     unknown_role,
 )
-from analyzer.model.facts import terraform as tf
-from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.tree import Tree
-from analyzer.model.values import Text
-from analyzer.platforms.azure.iam import conditions
-from analyzer.platforms.azure.iam.hierarchy import Hierarchy
-from analyzer.platforms.azure.iam.principals import Principals
-from analyzer.platforms.azure.iam.roles import Roles
 
 
 class Grants:

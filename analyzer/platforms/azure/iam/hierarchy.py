@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from analyzer.cloud import arguments
-from analyzer.cloud.lookup import shown
-from analyzer.cloud.roles import spelling
-from analyzer.cloud.roles.directory import Directory, Register
-from analyzer.cloud.roles.model import Scope, attribute, texts
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.spans import Span
 from analyzer.model.values import Text
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.lookup import shown
+from analyzer.platforms.cloud.roles import spelling
+from analyzer.platforms.cloud.roles.directory import Directory, Register
+from analyzer.platforms.cloud.roles.model import Scope, attribute, texts
 
 MANAGEMENT_GROUP = "microsoft.management/managementgroups"
 SUBSCRIPTION, GROUP, UNKNOWN = "subscription", "resource group", "unknown"

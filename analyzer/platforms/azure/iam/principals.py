@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.cloud.assets import node_for
-from analyzer.cloud.compute import IdentityUse
-from analyzer.cloud.lookup import shown
-from analyzer.cloud.roles import spelling
-from analyzer.cloud.roles.access import Found, Key
-from analyzer.cloud.roles.directory import Directory, referred
-from analyzer.cloud.roles.model import Assignment, Identity, Permissions, Role, attribute, computed, texts
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import PLUMBING, Kind, Node
 from analyzer.model.values import Text
+from analyzer.platforms.cloud.assets import node_for
+from analyzer.platforms.cloud.compute import IdentityUse
+from analyzer.platforms.cloud.lookup import shown
+from analyzer.platforms.cloud.roles import spelling
+from analyzer.platforms.cloud.roles.access import Found, Key
+from analyzer.platforms.cloud.roles.directory import Directory, referred
+from analyzer.platforms.cloud.roles.model import Assignment, Identity, Permissions, Role, attribute, computed, texts
 
 _MANAGED = "managed identity"
 _USER_ASSIGNED = "microsoft.managedidentity/userassignedidentities"

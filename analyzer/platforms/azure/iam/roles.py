@@ -5,14 +5,22 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 
 from analyzer.catalog import Catalog
-from analyzer.cloud import arguments
-from analyzer.cloud.lookup import shown
-from analyzer.cloud.roles import spelling
-from analyzer.cloud.roles.directory import Directory
-from analyzer.cloud.roles.model import Permissions, Role, Row, are_rivals, attribute, listed_role, unknown_role
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.values import Text
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.lookup import shown
+from analyzer.platforms.cloud.roles import spelling
+from analyzer.platforms.cloud.roles.directory import Directory
+from analyzer.platforms.cloud.roles.model import (
+    Permissions,
+    Role,
+    Row,
+    are_rivals,
+    attribute,
+    listed_role,
+    unknown_role,
+)
 
 _PLANES = ("", "data:")
 

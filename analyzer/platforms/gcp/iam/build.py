@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
-from analyzer.cloud.compute import IdentityUse
-from analyzer.cloud.roles.access import Cloud, Holding, Iam
-from analyzer.cloud.roles.directory import Directory
-from analyzer.cloud.roles.model import texts
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import PLUMBING, Kind
 from analyzer.model.values import Text, Truth
-from analyzer.platforms.gcp.estate import Estate
+from analyzer.platforms.cloud.compute import IdentityUse
+from analyzer.platforms.cloud.roles.access import Cloud, Holding, Iam
+from analyzer.platforms.cloud.roles.directory import Directory
+from analyzer.platforms.cloud.roles.model import texts
 from analyzer.platforms.gcp.iam.hierarchy import Hierarchy
 from analyzer.platforms.gcp.iam.members import Members, WorkloadMember
 from analyzer.platforms.gcp.iam.policies import Policies
 from analyzer.platforms.gcp.iam.roles import Roles
 from analyzer.platforms.gcp.ingress import Ingress
+from analyzer.platforms.gcp.resource_index import Estate
 
 
 class GoogleIam(Iam):

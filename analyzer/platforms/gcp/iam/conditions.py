@@ -7,16 +7,16 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from analyzer.cloud.lookup import shown
-from analyzer.cloud.roles import logic, spelling
-from analyzer.cloud.roles.directory import Directory
-from analyzer.cloud.roles.model import Condition, Request, Role, Scope, attribute
-from analyzer.cloud.roles.spelling import Spelt
 from analyzer.model import patterns
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.parts import Parts
 from analyzer.model.regexes import deferred
 from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud.lookup import shown
+from analyzer.platforms.cloud.roles import logic, spelling
+from analyzer.platforms.cloud.roles.directory import Directory
+from analyzer.platforms.cloud.roles.model import Condition, Request, Role, Scope, attribute
+from analyzer.platforms.cloud.roles.spelling import Spelt
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy, last_part
 
 _STRING = r"""["']([^"']*)["']"""

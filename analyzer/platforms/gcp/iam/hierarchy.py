@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from analyzer.cloud.lookup import shown
-from analyzer.cloud.roles import spelling
-from analyzer.cloud.roles.directory import Directory
-from analyzer.cloud.roles.model import Row, Scope, attribute
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.spans import Span
 from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud.lookup import shown
+from analyzer.platforms.cloud.roles import spelling
+from analyzer.platforms.cloud.roles.directory import Directory
+from analyzer.platforms.cloud.roles.model import Row, Scope, attribute
 
 ORGANIZATION, FOLDER, PROJECT = "organization", "folder", "project"
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from analyzer.cloud import arguments
-from analyzer.cloud.assets import node_for
-from analyzer.cloud.lookup import is_spelt_alike, shown
-from analyzer.cloud.roles import spelling
-from analyzer.cloud.roles.access import Found, Key
-from analyzer.cloud.roles.directory import Directory
-from analyzer.cloud.roles.model import Identity, Scope, are_rivals, attribute, texts
 from analyzer.model import patterns
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import node_for
+from analyzer.platforms.cloud.lookup import is_spelt_alike, shown
+from analyzer.platforms.cloud.roles import spelling
+from analyzer.platforms.cloud.roles.access import Found, Key
+from analyzer.platforms.cloud.roles.directory import Directory
+from analyzer.platforms.cloud.roles.model import Identity, Scope, are_rivals, attribute, texts
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy, last_part
 from analyzer.platforms.gcp.iam.roles import Roles
 

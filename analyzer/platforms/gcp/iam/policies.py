@@ -5,10 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from analyzer.cloud import arguments
-from analyzer.cloud.roles import spelling
-from analyzer.cloud.roles.directory import Directory
-from analyzer.cloud.roles.model import (
+from analyzer.model.diagnostics import Code, Diagnostics
+from analyzer.model.edges import Cause
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.regexes import deferred
+from analyzer.model.spans import Span
+from analyzer.model.tree import Mapping, Scalar, Tree
+from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.roles import spelling
+from analyzer.platforms.cloud.roles.directory import Directory
+from analyzer.platforms.cloud.roles.model import (
     Assignment,
     Denial,
     Identity,
@@ -19,14 +27,6 @@ from analyzer.cloud.roles.model import (
     listed_role,
     texts,
 )
-from analyzer.model.diagnostics import Code, Diagnostics
-from analyzer.model.edges import Cause
-from analyzer.model.facts import terraform as tf
-from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.regexes import deferred
-from analyzer.model.spans import Span
-from analyzer.model.tree import Mapping, Scalar, Tree
-from analyzer.model.values import Text, Truth
 from analyzer.platforms.gcp.iam.conditions import Conditions
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy
 from analyzer.platforms.gcp.iam.members import ACCOUNT, ACCOUNTS_OF, EVERYONE, Members

@@ -6,13 +6,21 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from analyzer.catalog import Catalog
-from analyzer.cloud.lookup import shown
-from analyzer.cloud.roles.directory import Directory
-from analyzer.cloud.roles.model import ALL, Permissions, Role, are_rivals, attribute, listed_role, unknown_role
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
 from analyzer.model.tree import Tree
 from analyzer.model.values import Text
+from analyzer.platforms.cloud.lookup import shown
+from analyzer.platforms.cloud.roles.directory import Directory
+from analyzer.platforms.cloud.roles.model import (
+    ALL,
+    Permissions,
+    Role,
+    are_rivals,
+    attribute,
+    listed_role,
+    unknown_role,
+)
 
 _CUSTOM = ("google_project_iam_custom_role", "google_organization_iam_custom_role")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from analyzer.model.barriers import Barrier
+from analyzer.model.blockers import Barrier
 from analyzer.model.edges import Cause
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.graph import EdgeSource
@@ -19,7 +19,7 @@ from analyzer.platforms.kubernetes.network.addresses import Addresses
 from analyzer.platforms.kubernetes.network.classes import PodClass, PodIndex, classify
 from analyzer.platforms.kubernetes.network.conventions import conventions
 from analyzer.platforms.kubernetes.network.declared import Declared, read_declared
-from analyzer.platforms.kubernetes.network.disguises import Disguises
+from analyzer.platforms.kubernetes.network.label_spoofing import Disguises
 from analyzer.platforms.kubernetes.network.outside import read_outside
 from analyzer.platforms.kubernetes.network.parties import Parties
 from analyzer.platforms.kubernetes.network.policy import Domain, picks_pods
@@ -122,7 +122,7 @@ def connect(
     objects.graph.attach(mesh(routes) if mesh else routes)
 
     def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
-        from analyzer.platforms.kubernetes.network.barriers import between
+        from analyzer.platforms.kubernetes.network.blockers import between
 
         return between(objects.graph, classes, parties, source, target)
 

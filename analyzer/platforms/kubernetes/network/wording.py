@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from analyzer.model.edges import Cause
 from analyzer.model.spans import Span
-from analyzer.platforms.kubernetes.network.missing import egress_policy
 from analyzer.platforms.kubernetes.network.policy import Entity, Pods, Policy
+from analyzer.platforms.kubernetes.network.policy_fix import egress_policy
 from analyzer.platforms.kubernetes.network.verdict import Grant
 from analyzer.platforms.kubernetes.pod import Endpoint
 

@@ -27,7 +27,7 @@ from analyzer.platforms.kubernetes.contents import (
     workloads_of,
 )
 from analyzer.platforms.kubernetes.data import CONFIG_MAP, SECRET
-from analyzer.platforms.kubernetes.network.disguises import Disguises, Freedom
+from analyzer.platforms.kubernetes.network.label_spoofing import Disguises, Freedom
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.pools import Pools
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, Grant

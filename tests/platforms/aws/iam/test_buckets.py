@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.platforms.aws.iam.accounts import ID, Raw, allow, block, bucket, deny, document, gains, objects, role
+from tests.support.aws_iam import ID, Raw, allow, block, bucket, deny, document, gains, objects, role
 
 SALES = Raw("aws_s3_bucket.sales.id")
 

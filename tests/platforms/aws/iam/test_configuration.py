@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.platforms.aws.iam.accounts import IAM, Raw, allow, block, bucket, deny, gains, objects, role, trusting, user
+from tests.support.aws_iam import IAM, Raw, allow, block, bucket, deny, gains, objects, role, trusting, user
 
 PASSWORD = Raw("random_password.db.result")
 DATABASE = block("random_password", "db", length=20) + block("aws_db_instance", "db", password=PASSWORD)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import analyzer
-from tests.platforms.aws.iam.accounts import (
+from tests.support.aws_iam import (
     IAM,
     ID,
     OTHER,
@@ -23,7 +23,7 @@ from tests.platforms.aws.iam.accounts import (
     user,
     write,
 )
-from tests.scans import blind_spots
+from tests.support.scans import blind_spots
 
 HERE = f"eu-west-1:{ID}"
 SANDBOX = {"sandpath-zone": "sandbox"}

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from analyzer.catalog import Catalog
-from tests.platforms.aws.iam.accounts import (
+from tests.support.aws_iam import (
     IAM,
     ID,
     OTHER,

@@ -3,7 +3,7 @@
 import pytest
 
 import analyzer
-from tests.platforms.aws.iam.accounts import (
+from tests.support.aws_iam import (
     IAM,
     ID,
     OTHER,

@@ -5,20 +5,8 @@ import random
 import pytest
 
 import analyzer
-from analyzer.model import bundles
-from tests.platforms.aws.iam.accounts import (
-    IAM,
-    Raw,
-    allow,
-    block,
-    bucket,
-    deny,
-    document,
-    objects,
-    role,
-    trusting,
-    write,
-)
+from analyzer.model import edge_sets
+from tests.support.aws_iam import IAM, Raw, allow, block, bucket, deny, document, objects, role, trusting, write
 
 ROLES = [f"r{number}" for number in range(8)]
 IS_FIRST = {"ArnEquals": {"aws:PrincipalArn": f"{IAM}:role/r0"}}
@@ -73,6 +61,6 @@ def findings():
 def test_bundled_grants_give_the_same_edges_and_findings(monkeypatch, seed):
     write(*account(random.Random(seed)))
     apart = edges(), findings()
-    monkeypatch.setattr(bundles, "WORTH_BUNDLING", 0)
+    monkeypatch.setattr(edge_sets, "WORTH_BUNDLING", 0)
     assert all(apart)
     assert (edges(), findings()) == apart

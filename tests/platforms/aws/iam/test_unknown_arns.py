@@ -3,7 +3,7 @@
 import pytest
 
 import analyzer
-from tests.platforms.aws.iam.accounts import Raw, allow, block, bucket, deny, gains, role, write
+from tests.support.aws_iam import Raw, allow, block, bucket, deny, gains, role, write
 
 INPUTS = 'variable "x" {}\nvariable "env" {}\ndata "aws_ssm_parameter" "p" { name = "p" }\n'
 GENERATED = block("aws_s3_bucket", "data", bucket_prefix="data-")

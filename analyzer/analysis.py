@@ -1,0 +1,159 @@
+"""A repository as a linked trust graph, ready to be searched, with an account of what was read."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from analyzer.link import boundary, indirect, unauthenticated
+from analyzer.link.secrets.redaction import Excerpts
+from analyzer.link.workloads import Programs
+from analyzer.link.zones import assign
+from analyzer.link.zones.selectors import Names
+from analyzer.loader.repository import Request, open_repository
+from analyzer.model.diagnostics import Code, Doubt, Level, UsageError
+from analyzer.model.edges import Access, Mechanism
+from analyzer.model.findings import Coverage
+from analyzer.model.nodes import PLUMBING, Kind, Node, Zone, distinct
+from analyzer.model.options import Declaration
+from analyzer.model.spans import Span
+from analyzer.pipeline import take_inventory
+
+_log = logging.getLogger("sandpath")
+
+NO_SANDBOX = (
+    "no sandbox was found, so no path was searched. Declare one with the label `sandpath-zone: sandbox`, "
+    "with `--sandbox NAME`, or under `zones` in sandpath.yaml"
+)
+NO_PRODUCTION = (
+    "no production was found, so only ways out to the host and the internet were searched. Declare it with the "
+    "label `sandpath-zone: production`, with `--production NAME`, or under `zones` in sandpath.yaml"
+)
+
+
+class Analysis:
+    """`labels` gives some nodes, by id, another zone label than their files do; None takes the label away."""
+
+    def __init__(
+        self, request: Request, declarations: Sequence[Declaration] = (), labels: Mapping[str, str | None] | None = None
+    ) -> None:
+        self._repository = open_repository(request)
+        self._lenient = request.lenient
+        self.workspace = workspace = self._repository.workspace
+        self.settings, self.partial = self._repository.settings, self._repository.partial
+        self.catalog = catalog = self._repository.catalog
+        self.rules = self.settings.rules
+        self.diagnostics = workspace.diagnostics
+        _log.info("reading the files")
+        self._inventory, self._deployments = take_inventory(self._repository)
+        self.graph = self._inventory.graph
+        self.pod_views = self._inventory.pod_views
+        _log.info("linking %d nodes from %d files", len(self.graph.nodes), len(workspace.read_files))
+        assign.relabel(self.graph, labels or {})
+        self._names = Names(self.graph.nodes)
+
+        programs = Programs(self._inventory, catalog)
+        declared = [(each, self._declared(each)) for each in (*self._repository.settings.zones, *declarations)]
+        self.sandboxes = assign.find_sandboxes(self.graph, declared, programs, catalog, self.diagnostics)
+        unauthenticated.connect(self.graph, programs, catalog)
+        held = boundary.connect(self._inventory, programs, workspace, catalog)
+        assign.find_production(self.graph, catalog)
+        indirect.connect(self._inventory, self.sandboxes, programs, catalog, self.diagnostics)
+        self.excerpt = Excerpts(workspace, held, self.graph.nodes, catalog)
+        _log.info("searching for paths")
+
+    def select(self, selectors: Iterable[str], flag: str, prefer_workloads: bool = False) -> list[Node]:
+        found: list[Node] = []
+        for selector in selectors:
+            found += self._names.select(selector, prefer_workloads) or self._unmatched(selector, flag)
+        return list(dict.fromkeys(found))
+
+    def matching(self, selector: str, prefer_workloads: bool = False) -> list[Node]:
+        return self._names.select(selector, prefer_workloads)
+
+    def is_reserved(self, selector: str) -> bool:
+        return self._names.is_reserved(selector)
+
+    @cached_property
+    def images(self) -> dict[Node, set[str]]:
+        """What each workload runs, less tags and digests."""
+        programs = self._inventory.programs
+        return {each.node: {re.sub(r":[^/]*$", "", str(one).split("@")[0]) for one in each.images} for each in programs}
+
+    def doubts(self, node: Node) -> list[tuple[str, Span]]:
+        return [(doubt.message, doubt.span) for doubt in self._inventory.doubts if doubt.node is node]
+
+    def doubts_about(self, sources: Iterable[Node]) -> list[Doubt]:
+        """What is not known about some nodes or the identities that they can take, each as said of one of the nodes."""
+        if not self._inventory.doubts:
+            return []
+        pending = deque(sorted(sources, key=lambda node: node.id))
+        owners = {node: node for node in pending}
+        while pending:
+            holder = pending.popleft()
+            for edge in self.graph.edges(holder, Access.CONTROL):
+                is_taken = edge.mechanism is Mechanism.IDENTITY and edge.access is Access.CONTROL
+                if is_taken and edge.target.kind is Kind.IDENTITY and edge.target not in owners:
+                    owners[edge.target] = owners[holder]
+                    pending.append(edge.target)
+        found = (doubt._replace(node=owners[doubt.node]) for doubt in self._inventory.doubts if doubt.node in owners)
+        return list(dict.fromkeys(found))
+
+    def finish(self, sources: Iterable[Node]) -> bool:
+        """Report what is not known about the nodes that a search started at. Returns whether all input was read."""
+        started = set(sources)
+        for doubt in self.doubts_about(started):
+            if doubt.code is Code.ASSUMED:
+                self.diagnostics.note(doubt.code, doubt.message, doubt.span)
+            else:
+                self.diagnostics.blind_spot(doubt.code, doubt.message, doubt.span, name=doubt.name)
+        for rule in () if self.partial else self.rules:
+            filters = (each for query in rule.queries for each in (*query.source, *query.target))
+            for name in (name for each in filters for name in each.name):
+                if not self.is_reserved(name) and not self.matching(name):
+                    self.diagnostics.note(Code.POLICY, f"rule `{rule.info.id}` names `{name}`, which matches nothing")
+        for group, advice in self._inventory.inseparable:
+            other = next((each for each in group if each.zone is Zone.PRODUCTION), None)
+            for node in (each for each in group if other and each in started and each.zone is Zone.SANDBOX):
+                self.diagnostics.note(Code.ASSUMED, f"{node} runs beside production {other}: {advice}", node.span)
+        return all(diagnostic.level is Level.NOTE for diagnostic in self.diagnostics.sorted())
+
+    def note_empty_zones(self) -> tuple[Node, ...]:
+        """Reports it if there is no sandbox or no production, and returns production."""
+        nodes = (node for node in self.graph.nodes if PLUMBING not in node.traits)
+        production = distinct(node for node in nodes if node.zone is Zone.PRODUCTION)
+        if not self.sandboxes:
+            self.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX)
+        elif not production:
+            self.diagnostics.blind_spot(Code.NO_PRODUCTION, NO_PRODUCTION)
+        return production
+
+    def coverage(self) -> Coverage:
+        workspace = self._repository.workspace
+        files = sorted(workspace.read_files)
+        ignored = (file for file in files if file not in workspace.tree.files and not workspace.is_named(file))
+        return Coverage(tuple(self._deployments), tuple(files), tuple(ignored), tuple(sorted(workspace.skipped)))
+
+    def _declared(self, declaration: Declaration) -> list[Node]:
+        selector, span = declaration.selector, declaration.span
+        found = self._names.select(selector, declaration.zone is Zone.SANDBOX, for_zone=True)
+        if not found and span and self._repository.partial:
+            self.diagnostics.note(
+                Code.POLICY, f"`{selector}` matches nothing in the part of the repository that was scanned", span
+            )
+            return []
+        where = f"{span}: selector" if span else declaration.argument or f"--{declaration.zone}"
+        return found or self._unmatched(selector, where)
+
+    def _unmatched(self, selector: str, where: str) -> list[Node]:
+        if self._lenient or self._names.is_reserved(selector):
+            return []
+        message = f"{where} `{selector}` matches nothing.{self._names.suggest(selector)}"
+        if not any(diagnostic.level is Level.ERROR for diagnostic in self.diagnostics.sorted()):
+            raise UsageError(message)
+        # What it names may well be in the file that could not be read, and that error is the one to see.
+        self.diagnostics.error(message)
+        return []

@@ -1,0 +1,159 @@
+"""The commands for looking at a boundary and getting started: explain, graph, init and rules."""
+
+import os
+import sys
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from analyzer.cli import options
+from analyzer.cli.output import Output, show
+from analyzer.cli.runner import exit_statuses, finish, working
+from analyzer.model.diagnostics import UsageError, suggest
+from analyzer.report import explanation, graphs, rule_pages, starter
+from analyzer.report.graphs import GraphFormat
+from analyzer.report.page import Display
+from analyzer.report.text import render_outcome
+from analyzer.report.verdict import judge_done
+from analyzer.report.wording import count
+
+app = typer.Typer()
+
+
+class ExplainFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+@app.command()
+def explain(
+    selector: Annotated[str, Argument(metavar="SELECTOR", help="The sandbox. Any workload is taken for one.")],
+    paths: options.Paths = None,
+    targets: Annotated[
+        list[str] | None, Option("--to", metavar="SEL", help="Show the path there, or what blocks it. Repeatable.")
+    ] = None,
+    format: Annotated[ExplainFormat, Option("--format", help="The form of the report.")] = ExplainFormat.TEXT,
+    output: options.OutputFile = None,
+    strict: options.Strict = False,
+    production: options.Production = None,
+    config: options.Config = None,
+    compose_files: options.ComposeFiles = None,
+    var_files: options.VarFiles = None,
+    namespace: options.Namespace = "default",
+    tracked_only: options.TrackedOnly = False,
+    no_cache: options.NoCache = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Say what one sandbox can see, reach and change, and why."""
+    from analyzer import api
+
+    with exit_statuses():
+        with working(verbose, no_cache):
+            reading = options.reading(config, compose_files, var_files, namespace, tracked_only)
+            result = api.explain(
+                selector, paths or (".",), targets=targets or (), production=production or (), **reading
+            )
+
+        def render(display: Display) -> str:
+            if format is ExplainFormat.TEXT:
+                return explanation.render_text(result, display)
+            return (
+                explanation.render_json(result) if format is ExplainFormat.JSON else explanation.render_markdown(result)
+            )
+
+        done = f"the account of {count(len(result.accounts), 'sandbox', 'sandboxes')}"
+        finish(result, judge_done(result, done, strict), [Output(render, output)])
+
+
+@app.command()
+def graph(
+    paths: options.Paths = None,
+    format: Annotated[GraphFormat, Option("--format", help="The form of the graph.")] = GraphFormat.DOT,
+    whole: Annotated[bool, Option("--all", help="The whole graph, not only the paths of findings.")] = False,
+    output: options.OutputFile = None,
+    strict: options.Strict = False,
+    sandboxes: options.Sandboxes = None,
+    production: options.Production = None,
+    config: options.Config = None,
+    compose_files: options.ComposeFiles = None,
+    var_files: options.VarFiles = None,
+    namespace: options.Namespace = "default",
+    tracked_only: options.TrackedOnly = False,
+    no_cache: options.NoCache = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Export the paths, or the whole trust graph."""
+    from analyzer import api
+
+    with exit_statuses():
+        with working(verbose, no_cache):
+            reading = options.reading(config, compose_files, var_files, namespace, tracked_only)
+            found = api.graph(
+                paths or (".",), whole=whole, sandboxes=sandboxes or (), production=production or (), **reading
+            )
+        result = found.graph["result"]
+        verdict = judge_done(result, f"a graph of {count(len(found), 'node')}", strict)
+        if verdict.qualified and output is None:  # a graph has no room for what was not read
+            show(partial(render_outcome, result, verdict), sys.stderr)
+        finish(result, verdict, [Output(lambda _: graphs.render(format, found), output)])
+
+
+@app.command()
+def init(
+    folder: Annotated[str, Argument(metavar="FOLDER", help="What to scan, and where to write.")] = ".",
+    namespace: options.Namespace = "default",
+    no_cache: options.NoCache = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Write a first sandpath.yaml from what is recognised. Never overwrites."""
+    from analyzer import api
+    from analyzer.config.settings import FILE_NAMES
+
+    with exit_statuses():
+        file, *others = (Path(folder, name) for name in FILE_NAMES)
+        if there := next(filter(os.path.lexists, (file, *others)), None):
+            raise UsageError(f"`{there}` is there already, and is left as it is")
+        with working(verbose, no_cache):
+            result = api.scan(folder, namespace=namespace)
+        try:
+            with file.open("x", encoding="utf-8", newline="\n") as opened:
+                opened.write(starter.render(result))
+        except OSError as error:
+            raise UsageError(f"`{file}` cannot be written: {error.strerror}") from None
+        found = (
+            f"{count(len(result.sandboxes), 'sandbox', 'sandboxes')} and {count(len(result.candidates), 'candidate')}"
+        )
+        finish(result, judge_done(result, f"`{file}` with {found}. Read it, then run `sandpath scan`"), [])
+
+
+def _rule_ids() -> list[str]:
+    from analyzer.config.rules import built_in
+
+    return [rule.info.id for rule in built_in()]
+
+
+@app.command()
+def rules(
+    id: Annotated[str | None, Argument(metavar="ID", help="Describe this rule.", autocompletion=_rule_ids)] = None,
+    markdown: Annotated[bool, Option("--markdown", help="Write the reference in Markdown.")] = False,
+    config: options.Config = None,
+) -> None:
+    """List the rules, your own included, or describe one."""
+    from analyzer import api
+
+    with exit_statuses():
+        known = {rule.id: rule for rule in api.list_rules(config=config)}
+        if id is not None and id not in known:
+            raise UsageError(f"there is no rule `{id}`.{suggest(id, known)}")
+        chosen = [known[id]] if id else list(known.values())
+        if markdown:
+            show(lambda _: rule_pages.render_reference(chosen), sys.stdout)
+        else:
+            show(
+                partial(rule_pages.render_one, chosen[0]) if id else partial(rule_pages.render_list, chosen), sys.stdout
+            )

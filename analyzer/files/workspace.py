@@ -1,0 +1,185 @@
+"""A repository as formats see it: the files to discover from, and reads that are limited, cached and recorded."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Collection
+from functools import cached_property
+
+from analyzer.files.encoding import decode
+from analyzer.files.environments import Environments, FolderNames
+from analyzer.files.tree import FileTree, Refused, Unreadable
+from analyzer.model.diagnostics import Code, Diagnostics, InputError
+from analyzer.model.spans import Span
+from analyzer.model.tree import Tree
+from analyzer.syntax import dotenv, limits, yaml_tree
+
+
+def join(folder: str, relative: str) -> str | None:
+    """A path that a file gives, relative to the repository; None if it is absolute or climbs out."""
+    path = posixpath.normpath(posixpath.join(folder, relative))
+    return None if path.startswith(("/", "../")) or path == ".." else path
+
+
+def folder_of(path: str) -> str:
+    return posixpath.dirname(path) or "."
+
+
+def within(path: str, folder: str) -> bool:
+    return folder in (".", path) or path.startswith(folder + "/")
+
+
+class Workspace:
+    """`paths` are the scanned files and folders.
+
+    Below them, folders named in `passed_over` are not searched, unless `folder_names` shows one to be an environment.
+    """
+
+    def __init__(
+        self,
+        tree: FileTree,
+        paths: Collection[str] = (".",),
+        passed_over: Collection[str] = (),
+        excluded: Callable[[str], bool] = lambda _: False,
+        folder_names: FolderNames | None = None,
+    ) -> None:
+        self.tree = tree
+        self.paths = tuple(paths)
+        self.excluded = excluded
+        self.diagnostics = Diagnostics()
+        self.read_files: set[str] = set()
+        self.never_quoted: set[str] = set()
+        self.skipped: set[str] = set()
+        self._passed_over = frozenset(passed_over)
+        self._folder_names = folder_names or FolderNames()
+        self._texts: dict[str, str] = {}
+        self._entries: dict[str, tuple[list[dotenv.Entry], list[InputError]]] = {}
+        self._trees: dict[tuple[str, yaml_tree.Dialect], list[Tree] | InputError] = {}
+
+    def candidates(self, *endings: str) -> list[str]:
+        """The files with one of these lower-case endings that discovery should look at, sorted."""
+        found = []
+        for path, skipped_in in self._in_scope.items():
+            if path.lower().endswith(endings):
+                if skipped_in:
+                    self.skipped.add(skipped_in)
+                else:
+                    found.append(path)
+        return found
+
+    def in_view(self) -> list[str]:
+        """All that `candidates` can give. Asking records nothing."""
+        return [path for path, skipped_in in self._in_scope.items() if not skipped_in]
+
+    def is_in_view(self, path: str) -> bool:
+        """Whether discovery would look at a file in this place."""
+        top = self._top_of(path)
+        return top is not None and not self.excluded(path) and not self._passed_over_in(path, top)
+
+    def ignored(self, *endings: str) -> list[str]:
+        """The files that `candidates` would give if git did not ignore them, sorted."""
+        never_searched = self._passed_over.difference(self._folder_names.may_be_environments)
+        paths = {path for folder in self._folders for path in self.tree.ignored(folder, never_searched)}
+        wanted = (path for path in paths if path.lower().endswith(endings) and not self.is_named(path))
+        return sorted(filter(self.is_in_view, wanted))
+
+    def is_named(self, path: str) -> bool:
+        """Whether the user gave this very file as a path to scan."""
+        return path in self.paths
+
+    def peek(self, path: str) -> str:
+        """The text, for telling what a file is. Of one that is too large, the start; of a refused one, nothing.
+
+        A file that the system fails to read is reported, since nobody can tell that it does not matter.
+        """
+        if path in self._texts:
+            return self._texts[path]
+        try:
+            return decode(self.tree.read(path, limits.FILE_BYTES))
+        except Unreadable as failure:
+            self.diagnostics.error(f"`{path}` {failure}", Span(path), Code.UNAVAILABLE)
+            return ""
+        except Refused:
+            return ""
+
+    def text(self, path: str, named_at: Span | None = None) -> str:
+        """The text of a file that a deployment is made of. Raises `InputError`, at `named_at` if that is given."""
+        if path not in self._texts:
+            at = named_at or Span(path)
+            if not self.tree.is_file(path):
+                raise InputError(f"`{path}` {'is a folder' if self.tree.is_folder(path) else 'is not there'}", at)
+            try:
+                data = self.tree.read(path, limits.FILE_BYTES + 1)
+            except Refused as refusal:
+                raise InputError(f"`{path}` {refusal}", at) from None
+            if len(data) > limits.FILE_BYTES:
+                raise InputError(f"`{path}` is larger than the limit of {limits.FILE_BYTES >> 20} MiB", at)
+            text = decode(data)
+            if len(text) > limits.FILE_LINES and text.count("\n") > limits.FILE_LINES:
+                raise InputError(f"`{path}` has more than {limits.FILE_LINES:,} lines", at)
+            self._texts[path] = text
+        self.read_files.add(path)
+        return self._texts[path]
+
+    def yaml(self, path: str, dialect: yaml_tree.Dialect, named_at: Span | None = None) -> list[Tree]:
+        """The documents of a file. They are shared, so do not change them. Raises `InputError`."""
+        text = self.text(path, named_at)
+        if (path, dialect) not in self._trees:
+            try:
+                self._trees[path, dialect] = yaml_tree.parse(text, path, dialect)
+            except InputError as error:
+                self._trees[path, dialect] = error
+        result = self._trees[path, dialect]
+        if isinstance(result, InputError):
+            raise InputError(result.message, result.span)
+        return result
+
+    def env_file(self, path: str) -> tuple[list[dotenv.Entry], list[InputError]]:
+        """The entries of an env file, and its faults. They are shared, so do not change them. Raises `InputError`."""
+        text = self.text(path)
+        if path not in self._entries:
+            self._entries[path] = dotenv.parse(text, path)
+        return self._entries[path]
+
+    def pass_over(self, path: str) -> None:
+        """Forget a file that turned out to be none of ours."""
+        self.read_files.discard(path)
+
+    def report(self, error: InputError) -> None:
+        self.diagnostics.error(error.message, error.span)
+
+    @cached_property
+    def _in_scope(self) -> dict[str, str | None]:
+        """Each file at or below a scanned path, with the folder that it is passed over for, if any."""
+        found: dict[str, str | None] = {path: None for path in self.paths if not self.tree.is_folder(path)}
+        for path in self.tree.files:
+            top = self._top_of(path)
+            if top is not None and path not in found and not self.excluded(path):
+                found[path] = self._passed_over_in(path, top)
+        for folder, reason in self.tree.unlisted.items():
+            if self.is_in_view(folder + "/"):
+                self.diagnostics.error(
+                    f"the files in `{folder}` cannot be listed: {reason}", Span(folder), Code.UNAVAILABLE
+                )
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def _folders(self) -> list[str]:
+        return sorted(filter(self.tree.is_folder, self.paths), key=lambda path: (path == ".", -len(path)))
+
+    @cached_property
+    def _environments(self) -> Environments:
+        return Environments([*self.tree.files, *self.tree.withheld], self._folder_names)
+
+    def _top_of(self, path: str) -> str | None:
+        """The deepest scanned folder around a path, so that naming examples beside their parent has them scanned."""
+        return next((folder for folder in self._folders if within(path, folder)), None)
+
+    def _passed_over_in(self, path: str, top: str) -> str | None:
+        parts = path.split("/")[:-1]
+        for index in range(0 if top == "." else top.count("/") + 1, len(parts)):
+            if parts[index].lower() in self._passed_over:
+                folder = "/".join(parts[: index + 1])
+                if folder not in self._environments:
+                    return folder
+        return None

@@ -1,0 +1,1 @@
+"""Who holds the same secret, and keeping its value out of reports."""

@@ -1,0 +1,134 @@
+"""Source lines for reports, with every secret masked."""
+
+from __future__ import annotations
+
+import base64
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+from urllib.parse import quote
+
+from analyzer.catalog import Catalog
+from analyzer.catalog.arguments import Arguments, Range
+from analyzer.catalog.secrets import MASK, SecretFinder, is_reference
+from analyzer.files.workspace import Workspace
+from analyzer.link.secrets.occurrences import Holding
+from analyzer.model.nodes import Node
+from analyzer.model.regexes import deferred
+from analyzer.model.spans import Span
+
+_WIDTH = 160
+_LONGEST_LINE = 4000
+_COMMENT = deferred(r"(^|\s)(#|//).*")
+_REST_OF_WORD = deferred(r"""[,;&][^\s"']*[^\s"',;&]""")  # these may end a value, or be part of it
+_DEFAULT = deferred(r"(?P<name>\$\{\w+:?[-+?])(?P<value>[^}]+)")
+_NAME_AND_VALUE = deferred(r"""(\s*(?:- +)?(?:export +)?["']?[\w.-]+["']?(?:\s*=\s*|:\s+|:$))(.*)""")
+
+
+class _Line(NamedTuple):
+    """`arguments` are where a command, which may start on an earlier line, has what may be a secret."""
+
+    text: str
+    arguments: list[Range]
+
+
+class Excerpts:
+    """A line that is known to hand over a secret keeps only its key. Any other is searched for secrets."""
+
+    def __init__(self, workspace: Workspace, held: Sequence[Holding], nodes: Iterable[Node], catalog: Catalog) -> None:
+        self._workspace = workspace
+        self._held = held
+        self._nodes = nodes
+        self._finder = catalog.view(SecretFinder)
+        self._catalog = catalog
+        self._files: dict[str, list[_Line]] = {}
+
+    def __call__(self, span: Span) -> str | None:
+        if span.file not in self._workspace.read_files or span.file in self._workspace.never_quoted:
+            return None
+        if span.file not in self._files:
+            self._files[span.file] = _lines(self._workspace.peek(span.file), self._catalog.view(Arguments))
+        lines = self._files[span.file]
+        if not 0 < span.line <= len(lines) or len(lines[span.line - 1].text) > _LONGEST_LINE:
+            return None
+        line = self._mask(lines[span.line - 1], self._secret_lines.get((span.file, span.line), [])).rstrip()
+        return line if len(line) <= _WIDTH else line[: _WIDTH - 3] + "..."
+
+    def _mask(self, source: _Line, handed: list[Holding]) -> str:
+        line = _masked(source.text, [*source.arguments, *self._secrets_in(source.text)])
+        if handed and not line.rstrip().endswith(":"):
+            named = _NAME_AND_VALUE.fullmatch(line)
+            key = named[1] if named else line[: len(line) - len(line.lstrip(" -"))]
+            value = _COMMENT.sub("", line[len(key) :]).strip()
+            if not is_reference(value) and not all(_names_source(value, holding) for holding in handed):
+                return key + MASK
+        return _COMMENT.sub("", line)
+
+    def _secrets_in(self, line: str) -> Iterator[Range]:
+        for value in self._values:
+            if value in line:
+                yield from (match.span() for match in re.finditer(re.escape(value), line))
+        for default in _DEFAULT.finditer(line):
+            if self._finder.is_secret(default["name"], default["value"]):
+                yield default.span("value")
+        for spot in self._finder.inside(line):
+            rest = _REST_OF_WORD.match(line, spot.end)
+            end = rest.end() if rest else spot.end
+            if not is_reference(line[spot.start : end]):
+                yield spot.start, end
+
+    @cached_property
+    def _secret_lines(self) -> dict[tuple[str, int], list[Holding]]:
+        found: dict[tuple[str, int], list[Holding]] = {}
+        for holding in self._held:
+            span = holding.setting.span
+            for line in range(span.line, max(span.line, span.end_line) + 1):
+                found.setdefault((span.file, line), []).append(holding)
+        return found
+
+    @cached_property
+    def _values(self) -> set[str]:
+        """Known secrets. Masking a password such as "postgres" in the name of a service would give it away."""
+        names = "\n".join(name for node in self._nodes for name in node.names)
+        found = {value for holding in self._held if (value := holding.literal)}
+        # A long secret may be folded over several lines.
+        secrets = [part for value in found for part in {value, *value.split()} if len(part) >= 6 and part not in names]
+        return {
+            form
+            for value in secrets
+            for form in (
+                value,
+                quote(value, safe="", errors="replace"),
+                base64.b64encode(value.encode(errors="replace")).decode(),
+            )
+        }
+
+
+def _lines(text: str, arguments: Arguments) -> list[_Line]:
+    lines = [_Line(line, []) for line in text.split("\n")]
+    starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
+    for start, end in arguments.secrets(text):
+        index = bisect_right(starts, start) - 1
+        lines[index].arguments.append((start - starts[index], end - starts[index]))
+    return lines
+
+
+def _masked(line: str, secrets: list[Range]) -> str:
+    """Ranges that overlap become one mask."""
+    parts: list[str] = []
+    position = 0
+    for start, end in sorted(secrets):
+        if start > position or not parts:
+            parts += [line[position:start], MASK]
+        position = max(position, end)
+    return "".join(parts) + line[position:]
+
+
+def _names_source(value: str, holding: Holding) -> bool:
+    """Whether a line's value is only the name of the file or object that the secret comes from."""
+    name = value.strip("[]\"'").rpartition("/")[2]
+    quoted = [holding.setting.name, *re.findall(r"`([^`]*)`", holding.setting.how)]
+    return name != holding.literal and any(name == each.rpartition("/")[2] for each in quoted)

@@ -1,0 +1,1 @@
+"""What production consumes or is copied to: registries, CI jobs, replicas and logs."""

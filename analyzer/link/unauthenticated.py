@@ -1,0 +1,44 @@
+"""Marks data stores, and lets a route alone open the services that ask for no credential."""
+
+from __future__ import annotations
+
+from analyzer.catalog import Catalog
+from analyzer.catalog.services import Service, Services
+from analyzer.link.workloads import Programs
+from analyzer.model.edges import Access, Edge, Mechanism
+from analyzer.model.graph import Graph
+from analyzer.model.inventory import Program
+from analyzer.model.nodes import DATA_STORE
+from analyzer.model.values import Truth
+
+
+def connect(graph: Graph, programs: Programs, catalog: Catalog) -> None:
+    for program in programs.all:
+        node, variables = program.node, programs.variables(program.node)
+        if node in programs.stores:
+            node.traits |= {DATA_STORE}
+            store, by_image = programs.stores[node]
+            # An image of the user's own may well set a password that no file here shows.
+            if by_image:
+                _open(graph, program, store, store.is_open(program, variables), Access.WRITE)
+        if engine := catalog.view(Services).engine(program):
+            _open(graph, program, engine, engine.is_open(program, variables), Access.CONTROL)
+
+
+def _open(graph: Graph, program: Program, service: Service, is_open: Truth, access: Access) -> None:
+    node = program.node
+    if is_open is Truth.NO or node.span is None:
+        return
+    graph.connect(
+        Edge(
+            node,
+            Access.REACH,
+            node,
+            access,
+            Mechanism.NETWORK,
+            f"which is {service.name} and asks for no credential",
+            node.span,
+            assumption=None if is_open is Truth.YES else f"settings of `{node.name}` that are not known leave it open",
+            on_ports=service.ports,
+        )
+    )

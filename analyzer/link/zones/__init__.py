@@ -1,0 +1,1 @@
+"""Which nodes are sandboxes, and which are production."""

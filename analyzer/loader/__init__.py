@@ -1,0 +1,1 @@
+"""A repository to deployments: runs the formats, and forms clusters."""

@@ -1,1 +1,0 @@
-"""Runs the stages in order: files, facts, graph. The one place that knows every format and platform."""

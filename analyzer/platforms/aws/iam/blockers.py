@@ -1,0 +1,146 @@
+"""The denies, boundaries, service control policies and trust policies that hold a principal back, for explanations.
+
+Nothing here decides a request. The evaluator is asked again with all of them lifted, and then with each put back alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.edges import Edge
+from analyzer.model.graph import Graph
+from analyzer.model.nodes import Kind, Node
+from analyzer.model.spans import Span
+from analyzer.model.values import Truth
+from analyzer.platforms.aws.iam.answers import Answer
+from analyzer.platforms.aws.iam.arns import Arns
+from analyzer.platforms.aws.iam.data import Data
+from analyzer.platforms.aws.iam.directory import Directory
+from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator
+from analyzer.platforms.aws.iam.identities import Identities
+from analyzer.platforms.aws.iam.policies import Policy
+from analyzer.platforms.aws.iam.requests import Keys, Principal, Target
+
+
+class Refusals:
+    """Follows the roles that the source could take on if nothing held it back."""
+
+    def __init__(self, directory: Directory, known: Arns) -> None:
+        self._directory = directory
+        self._known = known
+        self._edges: dict[Principal, list[Edge]] = {}
+
+    def between(self, source: Node, target: Node | None) -> Iterator[Barrier]:
+        principals = {each.node: each for each in self._directory.principals}
+        if source not in principals:
+            return
+        on_the_way: dict[Node, list[Barrier]] = {source: []}
+        pending, granted = [source], False
+        for node in pending:
+            for edge in self._unhindered(principals[node]):
+                met = on_the_way[node] + self._lifting.assumed_away(edge)
+                if target is None or edge.target.id == target.id:
+                    granted = True
+                    yield from met
+                elif edge.target in principals and edge.target not in on_the_way:
+                    on_the_way[edge.target] = met
+                    pending.append(edge.target)
+        if target and not granted and (target in principals or self._holds_data(target)):
+            why = f"no policy of {source} gives it access to {target}"
+            yield Barrier(Aspect.IDENTITY, why, principals[source].span)
+
+    def _holds_data(self, node: Node) -> bool:
+        return node.kind in (Kind.STORE, Kind.SECRET) and any(each.node is node for each in self._directory.estate.all)
+
+    def _unhindered(self, caller: Principal) -> list[Edge]:
+        if caller not in self._edges:
+            data, others = self._gains
+            ways = (data.edges, others.assumed, others.impersonated, others.passed)
+            self._edges[caller] = [edge for way in ways for edge in way(caller)]
+        return self._edges[caller]
+
+    @cached_property
+    def _lifting(self) -> _Lifting:
+        return _Lifting(self._known, self._directory)
+
+    @cached_property
+    def _gains(self) -> tuple[Data, Identities]:
+        # The nodes that this makes again must stay out of the real graph.
+        return Data(self._directory, self._lifting, Graph()), Identities(self._directory, self._lifting)
+
+
+class _Lifting(Evaluator):
+    """Allows what only a barrier refuses, on the assumption that the barrier is gone."""
+
+    def __init__(self, known: Arns, directory: Directory) -> None:
+        super().__init__(known, directory.catalog)
+        self._met: dict[str, Barrier] = {}
+
+    def assumed_away(self, edge: Edge) -> list[Barrier]:
+        return [barrier for words, barrier in self._met.items() if words in (edge.assumption or "")]
+
+    def decide(self, caller: Principal, action: str, target: Target, keys: Keys | None = None) -> Decision:
+        def keeping(*kept: object) -> Decision:
+            return Evaluator.decide(self, _caller(caller, kept), action, _target(self, caller, target, kept), keys)
+
+        found = super().decide(caller, action, target, keys)
+        if found.grants or not (found := keeping()).grants:
+            return found
+        barriers = [(why, span) for each, why, span in _obstacles(caller, action, target) if not keeping(each).grants]
+        for why, span in barriers:
+            words = f"{why} at {span} is gone"
+            self._met[words] = Barrier(Aspect.IDENTITY, why, span)
+            found = found.provided(Answer.given(words))
+        return found if barriers else Decision()
+
+
+def _obstacles(caller: Principal, action: str, target: Target) -> Iterator[tuple[object, str, Span]]:
+    controls = [policy for level in caller.account.controls for policy in level]
+    for policy in (*caller.policies, *caller.boundary, *controls, *(target.policies or ())):
+        for statement in (each for each, _ in policy.covering(action) if not each.allows):
+            yield statement, f"{policy.summary} denies {action}", statement.span
+    for policy in caller.boundary:
+        why = f"the permissions boundary of {caller.node}, {policy.summary}, does not allow {action} there"
+        yield policy, why, _start(policy, caller)
+    for policy in target.policies or ():
+        yield policy, f"{policy.summary} does not let {caller.node} in", _start(policy, caller)
+
+
+def _start(policy: Policy, caller: Principal) -> Span:
+    return policy.statements[0].span if policy.statements else caller.span
+
+
+def _caller(caller: Principal, kept: Collection[object]) -> Principal:
+    """A deny counts wherever it stands, so one that is kept goes among the caller's own policies."""
+    levels = [list(_lifted(level, kept)) for level in caller.account.controls]
+    bounded = any(policy in kept for policy in caller.boundary)
+    denies = (
+        replace(policy, statements=tuple(each for each in policy.statements if each in kept))
+        for policy in caller.boundary
+    )
+    return replace(
+        caller,
+        account=replace(caller.account, controls=levels),
+        policies=(*_lifted(caller.policies, kept), *denies),
+        boundary=_lifted(caller.boundary, kept) if bounded else (),
+    )
+
+
+def _target(evaluator: Evaluator, caller: Principal, target: Target, kept: Collection[object]) -> Target:
+    if not target.policies:
+        return target
+    lifted = replace(target, policies=_lifted(target.policies, kept))
+    if any(policy in kept for policy in target.policies):
+        return lifted
+    is_foreign = evaluator.arns.same_account(caller.account.id, target.account) is Truth.NO
+    return replace(lifted, guarded=False, account=caller.account.id if is_foreign else target.account)
+
+
+def _lifted(policies: Iterable[Policy], kept: Collection[object]) -> tuple[Policy, ...]:
+    return tuple(
+        replace(policy, statements=tuple(each for each in policy.statements if each.allows or each in kept))
+        for policy in policies
+    )

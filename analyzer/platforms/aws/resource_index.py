@@ -1,0 +1,92 @@
+"""The AWS resources of every root in a scan, and the roles that its compute runs as."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from analyzer.catalog import Catalog
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.graph import Graph
+from analyzer.model.records import dataclass
+from analyzer.model.spans import Span
+from analyzer.model.tree import Tree
+from analyzer.model.values import Text, Truth
+from analyzer.platforms.aws import metadata, tasks
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset, Assets
+
+
+@dataclass(frozen=True, slots=True)
+class RoleUse:
+    """The code in `compute` holds the role that `role` names, by name or ARN, as seen from `root`.
+
+    `span` is the line of the compute that says so. With `through_metadata` it takes a route to `metadata`, which
+    it may lack.
+    `profile` is the instance profile on the way; where that is not declared, `role` names the profile itself and
+    `unknown_profile` is set.
+    """
+
+    compute: Asset
+    role: Tree
+    root: Root
+    span: Span
+    assumption: str | None = None
+    through_metadata: bool = False
+    profile: Resource | None = None
+    unknown_profile: bool = False
+
+
+class Estate(Assets):
+    """`Asset.full_name` is the ARN. `lookup.find` also finds resources that are no asset, such as roles."""
+
+    def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: Graph) -> None:
+        super().__init__(roots, catalog.table("aws_resources"), graph)
+        self._machines: dict[Resource, list[Asset]] = {}
+        self.role_uses = [use for asset in self.all for use in (*self._own_roles(asset), *self._host_roles(asset))]
+        # Whether compute can call AWS's APIs. The networks, once read, say no where they block every route.
+        self.api_route: Callable[[Asset], Truth] = lambda _: Truth.YES
+        # Its ways to a service's API: the ids of a VPC and its endpoint, or None for the internet. Empty if not known.
+        self.endpoints: Callable[[Asset, str], list[tuple[Text, Text] | None]] = lambda _asset, _service: []
+
+    def needs_route(self, asset: Asset) -> bool:
+        """Whether its data is served on its own ports (`type.ports`), so that a grant needs reach to it as well."""
+        is_public = asset.type.row.get("public_api") and not asset.resource.get("vpc_options")
+        return asset.type.ports is not None and not is_public
+
+    def hosts(self, asset: Asset) -> list[tuple[Asset, str | None]]:
+        """The declared machines that an ECS container may be put on, each with what that assumes."""
+        found: dict[Asset, str | None] = {}
+        for cluster in tasks.clusters(self, asset) if tasks.on_machines(self, asset) else ():
+            if cluster.resource not in self._machines:
+                self._machines[cluster.resource] = tasks.cluster_machines(self, cluster)
+            found |= dict.fromkeys(self._machines[cluster.resource], cluster.assumption)
+        return list(found.items())
+
+    def _own_roles(self, asset: Asset) -> Iterator[RoleUse]:
+        # Where the route is sure, to ask for it would only blame it for every grant of the role.
+        in_doubt = metadata.route(metadata.options(self, asset), extra_hop=False) is not Truth.YES
+        for role, span in arguments.placed_items(asset.resource.arguments, asset.type.paths("role")):
+            yield RoleUse(asset, role, asset.root, span, tf.assumption(role), in_doubt)
+        for root, resource in self.templates(asset):
+            profiles = list(arguments.placed_items(resource.arguments, self.types[resource.type].paths("profile")))
+            for value, span in profiles:
+                uses = self._through_profile(asset, root, value, span)
+                yield from (replace(use, through_metadata=in_doubt) for use in uses)
+            if profiles:
+                return
+
+    def _host_roles(self, asset: Asset) -> Iterator[RoleUse]:
+        for host, assumption in self.hosts(asset):
+            for use in self._own_roles(host):
+                yield replace(use, compute=asset, assumption=tf.both(use.assumption, assumption), through_metadata=True)
+
+    def _through_profile(self, asset: Asset, root: Root, value: Tree, span: Span) -> Iterator[RoleUse]:
+        profiles = self.lookup.find(root, value, "aws_iam_instance_profile")
+        if not profiles:
+            yield RoleUse(asset, value, root, span, tf.assumption(value), unknown_profile=True)
+        for match in profiles:
+            for role in arguments.items(match.resource.arguments, ["role"]):
+                assumption = tf.both(match.assumption, tf.assumption(role))
+                yield RoleUse(asset, role, match.root, span, assumption, profile=match.resource)

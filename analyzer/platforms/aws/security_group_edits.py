@@ -1,0 +1,119 @@
+"""The routes that a principal can open within a VPC by changing security groups."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import field, replace
+from functools import cached_property
+
+from analyzer.catalog import Catalog
+from analyzer.model.edges import Access, Edge, Mechanism, Need
+from analyzer.model.facts import terraform as tf
+from analyzer.model.graph import Graph
+from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.records import dataclass
+from analyzer.model.values import Text
+from analyzer.platforms.aws.iam import grants
+from analyzer.platforms.aws.iam.answers import Answer
+from analyzer.platforms.aws.iam.arns import ANY
+from analyzer.platforms.aws.iam.build import Iam
+from analyzer.platforms.aws.iam.evaluator import Decision, mentions
+from analyzer.platforms.aws.iam.index import Index
+from analyzer.platforms.aws.iam.requests import Principal, Tags, Target
+from analyzer.platforms.aws.iam.sharing import Sharing
+from analyzer.platforms.aws.network.build import Networks
+from analyzer.platforms.aws.network.parts import Part
+from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.cloud.assets import Asset
+from analyzer.platforms.cloud.network.reachability import Member
+
+
+@dataclass(eq=False)
+class _Group:
+    """Reach to `vpc` stands for being in the group's VPC."""
+
+    part: Part
+    target: Target
+    vpc: Node
+    members: list[tuple[Member, str | None]] = field(default_factory=list)
+
+
+def connect(estate: Estate, networks: Networks, iam: Iam, graph: Graph, catalog: Catalog) -> None:
+    rows = catalog.table("aws_iam_escalations")["regrouping"]
+    ways = {action: row.get("assuming") for row in rows for action in row["actions"]}
+    if mentions(iam.directory.policies(), *ways):
+        graph.attach(_Regrouping(estate, networks, iam, ways).edges)
+
+
+class _Regrouping:
+    def __init__(self, estate: Estate, networks: Networks, iam: Iam, ways: dict[str, str | None]) -> None:
+        self._estate = estate
+        self._networks = networks
+        self._iam = iam
+        self._ways = ways
+        self._assets = {asset.node: asset for asset in estate.all}
+        self._vpcs: dict[Hashable, Node] = {}
+        self._sharing: Sharing[_Group] = Sharing(self._opened, lambda _: (), list(ways))
+
+    def edges(self, node: Node, holding: Access) -> Iterator[Edge]:
+        if holding is not Access.CONTROL:
+            return
+        if (asset := self._assets.get(node)) and self._is_used:
+            for site, member in self._networks.sites(asset):
+                is_free = self._networks.is_unfiltered(asset, site)
+                doubt = None if is_free else "its own groups and the network ACLs let the connection through"
+                ends = (node, holding, self._vpc(site.vpc), Access.REACH)
+                assumption = tf.both(member.assumption, doubt)
+                yield Edge(*ends, Mechanism.NETWORK, f"is in {site.vpc}", member.span, assumption=assumption)
+        caller = self._iam.principal(node)
+        if caller and self._may_regroup(caller):
+            yield from self._sharing.edges(caller, self._groups.candidates(caller, list(self._ways)))
+
+    def _may_regroup(self, caller: Principal) -> bool:
+        """One that owns the account has all that is in it anyway."""
+        return mentions(caller.policies, *self._ways) and not self._iam.owns_account(caller)
+
+    @cached_property
+    def _is_used(self) -> bool:
+        return any(map(self._may_regroup, self._iam.directory.principals))
+
+    def _opened(self, caller: Principal, group: _Group) -> Iterator[Edge]:
+        decision = Decision()
+        for action, assumption in self._ways.items():
+            decision |= self._iam.evaluator.decide(caller, action, group.target).provided(Answer.given(assumption))
+        needs = (Need(group.vpc, Access.REACH),)
+        for member, attached in group.members if decision.grants else ():
+            why = f"which may {{action}} on {group.part}, and so open a route to {member.node}"
+            for ports, _, listening in member.listens.assuming(member.assumption).passages:
+                assumed = decision.provided(Answer.given(tf.both(attached, listening)))
+                edges = grants.edges(caller, assumed, member.node, Access.REACH, why, needs)
+                yield from (replace(each, ports=ports) for each in edges)
+
+    @cached_property
+    def _groups(self) -> Index[_Group]:
+        found: dict[tuple[Part, Node], _Group] = {}
+        for asset in self._estate.all:
+            for site, member in self._networks.sites(asset):
+                vpc = self._vpc(site.vpc)
+                for part, attached in (site.groups or ()) if member.listens else ():
+                    if (part, vpc) not in found:
+                        found[part, vpc] = _Group(part, self._target(asset, part), vpc)
+                    found[part, vpc].members.append((member, attached))
+        return Index(((each, each.target) for each in found.values()), self._iam.evaluator.arns)
+
+    def _target(self, user: Asset, group: Part) -> Target:
+        account = self._iam.directory.account_of(user.root, user.resource)
+        region = user.resource.provider.settings.get("region")
+        id = tf.text(group.attribute("id")) or (group.id if group.id.pieces else Text.of(ANY))
+        spelt = Text.of("arn:", account.partition, ":ec2:", region or ANY, ":", account.id, ":security-group/", id)
+        arn = tf.text(group.attribute("arn")) or spelt
+        tags = Tags.of(group.resource) if group.resource else Tags(partial=True)
+        return Target(arn, account.id, (spelt, arn), region=region, tags=tags, deployment=user.root.deployment)
+
+    def _vpc(self, vpc: Part) -> Node:
+        """The VPCs that a root does not declare or spell out may all be one."""
+        key = vpc.resource or vpc.id.literal or (vpc.root, vpc.is_default)
+        if key not in self._vpcs:
+            id = f"network/within/{vpc.root.scope}/{vpc.name}"
+            self._vpcs[key] = Node(id, Kind.NETWORK, (str(vpc),), "network", traits=frozenset({PLUMBING}))
+        return self._vpcs[key]

@@ -1,0 +1,123 @@
+"""The Azure resources of every root in a scan, their scopes, and the managed identities that compute runs as."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from analyzer.catalog import Catalog
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.graph import Graph
+from analyzer.model.nodes import Kind
+from analyzer.model.tree import Scalar, Tree
+from analyzer.model.values import Text, Truth
+from analyzer.platforms.azure import azapi
+from analyzer.platforms.cloud import arguments, mounts
+from analyzer.platforms.cloud.assets import Asset, Assets
+from analyzer.platforms.cloud.compute import IdentityUse
+from analyzer.platforms.cloud.roles.model import Gate, computed
+
+_PARENTS = ("parent_id", "key_vault_id", "storage_account_id", "server_id", "kubernetes_cluster_id")
+_DEEPEST = 6
+
+
+class Estate(Assets):
+    """`Asset.full_name` is the resource id, and `Asset.type.service` its type in Resource Manager.
+
+    In `roots`, an `azapi_resource` has the type that it declares, in lower case (`microsoft.app/sessionpools`), and a
+    `body` that is a tree. `lookup.find` also finds resources that are no asset, such as identities.
+    """
+
+    def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: Graph) -> None:
+        super().__init__([azapi.typed(root) for root in roots], catalog.table("azure_resources"), graph)
+        for asset in self.all:
+            self._inherit(asset)
+        compute = (asset for asset in self.all if asset.type.kind in (Kind.WORKLOAD, Kind.HOST))
+        self.identity_uses = [use for asset in compute for use in self._identities(asset)]
+        # Whether compute can call Azure's APIs. The networks, once read, say no where they block every route.
+        self.api_route: Callable[[Asset], Truth] = lambda _: Truth.YES
+
+    def ids(self, root: Root, resource: Resource) -> list[Text]:
+        """Its own id, then those of what it lies in, as far as one that spells out the group and the subscription.
+
+        A role assignment covers the resource if its scope is one of these, or a whole-segment prefix of one.
+        """
+        found = [tf.text(resource.attribute(name)) for name in self._id_attributes(resource)]
+        for _ in range(_DEEPEST):
+            value = arguments.first(resource.arguments, _PARENTS)
+            found.append(tf.text(value))
+            if not (parent := self.parent(root, resource)):
+                break
+            resource = parent
+        return list(dict.fromkeys(filter(None, found)))
+
+    def parent(self, root: Root, resource: Resource) -> Resource | None:
+        """The declared resource that this one is part of, as a secret is of its vault."""
+        value = tf.text(arguments.first(resource.arguments, _PARENTS))
+        referred = (each for each in root.referenced(value) if not each.is_data and each is not resource)
+        return next((each for each in referred if tf.text(each.attribute("id")) == value), None)
+
+    def needs_route(self, asset: Asset) -> bool:
+        """Whether its data is served on its own ports, so that a grant needs reach to it as well."""
+        return asset.type.ports is not None and not asset.type.row.get("public_api")
+
+    def gate(self, asset: Asset) -> Gate | None:
+        """A store whose public access is off, or is denied to all, takes calls only by a private endpoint."""
+        if not asset.type.row.get("public_api"):
+            return None
+        table, resource = self.table["public_access"], asset.resource
+        rules = self.network_rules(asset)
+        denying = (each for each in rules if not arguments.items(each, table["clients"]) and not tf.assumption(each))
+        closed = mounts.is_set(resource.arguments, table["off"])
+        closed |= Truth.any(Truth.of(tf.literal(tf.get(each, "default_action")) == "Deny") for each in denying)
+        return Gate(closed, asset.node, f"it finds a way to {asset.node}, which is closed to the public")
+
+    def network_rules(self, asset: Asset) -> list[Tree]:
+        table, resource = self.table["public_access"], asset.resource
+        apart = (each.resource.arguments for each in self.naming(resource, table["type"], table["path"]))
+        return [*arguments.items(resource.arguments, table["rules"]), *apart]
+
+    def _id_attributes(self, resource: Resource) -> list[str]:
+        return (self.types[resource.type].paths("ids") if resource.type in self.types else []) or ["id"]
+
+    def _inherit(self, asset: Asset) -> None:
+        """A part, such as a container or a secret, is in the zone of its whole unless it says otherwise."""
+        parent = self.parent(asset.root, asset.resource)
+        asset.node.parent = next((each.node for each in self.of(parent)), None) if parent else None
+
+    def _identities(self, asset: Asset) -> Iterator[IdentityUse]:
+        resource, root, on_machine = asset.resource, asset.root, bool(asset.type.row.get("machine"))
+        if asset.type.kind is Kind.HOST:
+            # Nodes hold the kubelet's identity. The cluster's own is its control plane's.
+            cluster = self.parent(root, resource) or resource
+            if "kubelet" in self.types.get(cluster.type, asset.type).row:
+                given = cluster.get("kubelet_identity", "user_assigned_identity_id")
+                principal = tf.get(cluster.attribute("kubelet_identity"), "object_id")
+                implied = None if given else "kubelet"
+                yield IdentityUse(asset, given or principal, root, resource.span, None, True, implied)
+                yield from self._of_add_ons(asset, cluster)
+            return
+        if not self._lends_identity(asset):
+            return
+        for kind, span in arguments.placed_items(resource.arguments, ["identity.type", "body.identity.type"]):
+            spelt = tf.literal(kind)
+            if spelt is None or "systemassigned" in spelt.lower():
+                principal = tf.get(resource.attribute("identity"), "principal_id")
+                assumption = tf.both(tf.assumption(kind), None if spelt else "its identity is system-assigned")
+                yield IdentityUse(asset, principal, root, span, assumption, on_machine, "system")
+        for identity, span in arguments.placed_items(resource.arguments, ["identity.identity_ids"]):
+            yield IdentityUse(asset, identity, root, span, tf.assumption(identity), on_machine)
+        for id, entry in tf.entries(resource.get("body", "identity", "userAssignedIdentities")):
+            yield IdentityUse(asset, Scalar(id, entry.span), root, entry.span, tf.assumption(entry), on_machine)
+
+    def _of_add_ons(self, nodes: Asset, cluster: Resource) -> Iterator[IdentityUse]:
+        for add_on, name in self.table["add_ons"].items():
+            for block, span in arguments.placed_items(cluster.arguments, [add_on]):
+                principal = Scalar(computed(cluster, add_on, f"{name}[0].object_id"), span)
+                yield IdentityUse(nodes, principal, nodes.root, span, tf.assumption(block), True, name)
+
+    def _lends_identity(self, asset: Asset) -> bool:
+        """A session pool keeps its identity for pulling images, unless a setting hands it to the sessions."""
+        paths = asset.type.paths("identity_lifecycle")
+        stages = map(tf.literal, arguments.items(asset.resource.arguments, paths))
+        return not paths or any(stage is None or stage.lower() in ("main", "all") for stage in stages)

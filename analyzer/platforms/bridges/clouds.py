@@ -1,0 +1,69 @@
+"""Runs each cloud's platform on Terraform roots. A platform is imported only if it has resources."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from analyzer.catalog import Catalog
+from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.facts.terraform import Root
+from analyzer.model.inventory import Inventory
+from analyzer.model.records import dataclass
+from analyzer.platforms.cloud import coverage
+
+if TYPE_CHECKING:
+    from analyzer.platforms.aws.build import Built as Aws
+    from analyzer.platforms.azure.build import Built as Azure
+    from analyzer.platforms.bridges.provider import Cloud
+    from analyzer.platforms.gcp.build import Built as Gcp
+
+
+@dataclass(slots=True)
+class Clouds:
+    """What was built, for the joins to other formats. None for a cloud of which nothing is declared."""
+
+    aws: Aws | None = None
+    gcp: Gcp | None = None
+    azure: Azure | None = None
+
+
+def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Clouds:
+    providers = {resource.type.partition("_")[0] for root in roots for resource in root.resources}
+    clouds = Clouds()
+    if providers & {"aws", "awscc"}:
+        from analyzer.platforms.aws import build as aws
+
+        clouds.aws = aws.build(roots, inventory, catalog, diagnostics)
+    if "google" in providers:
+        from analyzer.platforms.gcp import build as gcp
+
+        clouds.gcp = gcp.build(roots, inventory, catalog, diagnostics)
+    if providers & {"azurerm", "azuread", "azapi"}:
+        from analyzer.platforms.azure import build as azure
+
+        clouds.azure = azure.build(roots, inventory, catalog, diagnostics)
+    for built in (clouds.aws, clouds.gcp, clouds.azure):
+        if built:
+            from analyzer.platforms.cloud import indirect
+
+            indirect.connect(built.estate, inventory, catalog)
+    coverage.note_unmodelled(roots, catalog, diagnostics)
+    return clouds
+
+
+def for_joins(clouds: Clouds, catalog: Catalog) -> list[Cloud]:
+    found: list[Cloud] = []
+    if clouds.aws:
+        from analyzer.platforms.bridges.eks.provider import Eks
+
+        found.append(Eks(clouds.aws, catalog))
+    if clouds.gcp:
+        from analyzer.platforms.bridges.gke import Gke
+
+        found.append(Gke(clouds.gcp, catalog))
+    if clouds.azure:
+        from analyzer.platforms.bridges.aks import Aks
+
+        found.append(Aks(clouds.azure, catalog))
+    return found

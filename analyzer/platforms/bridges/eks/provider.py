@@ -1,0 +1,91 @@
+"""AWS as the joins see it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from analyzer.catalog import Catalog
+from analyzer.model.edges import Edge
+from analyzer.model.facts.terraform import Resource
+from analyzer.model.nodes import Node
+from analyzer.model.values import Text, Truth
+from analyzer.platforms.aws.build import Built as Aws
+from analyzer.platforms.aws.iam import arns
+from analyzer.platforms.aws.iam.requests import Principal
+from analyzer.platforms.bridges.cluster_match import Hosting
+from analyzer.platforms.bridges.eks import nodes
+from analyzer.platforms.bridges.eks.access import ClusterAccess
+from analyzer.platforms.bridges.eks.trust import Trusts
+from analyzer.platforms.bridges.provider import Account, Admission, Claim, Managed, NodeGroup, Trust
+from analyzer.platforms.cloud.assets import Asset, Assets
+from analyzer.platforms.cloud.network.cidr import Block
+from analyzer.platforms.cloud.network.flows import Flow
+from analyzer.platforms.kubernetes.build import Built
+
+
+class Eks:
+    name = "aws"
+
+    def __init__(self, aws: Aws, catalog: Catalog) -> None:
+        self.assets: Assets = aws.estate
+        self._aws = aws
+        self._table = catalog.table("joins")
+        self._trusts = Trusts(aws, self._table)
+        self._access = ClusterAccess(aws, self._table, self.principals)
+        self._by_node = {each.node: each for each in aws.iam.directory.principals}
+        self._by_name: defaultdict[str | None, list[Principal]] = defaultdict(list)
+        for each in aws.iam.directory.principals:
+            self._by_name[arns.last_name(each.arn).literal].append(each)
+
+    def principals(self, arn: Text) -> list[Principal]:
+        """Manifests write an ARN with the account that Terraform may not know, and often without the path."""
+        name, fields = arns.last_name(arn), arns.parse(arn)
+        if arns.is_opaque(arn) and len(arn.pieces) == 1:
+            return []
+        found = self._by_name.get(name.literal) if name.literal is not None else None
+        if not found:
+            everyone = self._aws.iam.directory.principals if name.literal is None else self._by_name.get(None, [])
+            found = [each for each in everyone if _may_be(arns.last_name(each.arn), name)]
+        return [each for each in found if not fields or _is_at(each, fields)]
+
+    def identities(self, name: Text) -> list[Node]:
+        return [each.node for each in self.principals(name) if each.kind == "role"]
+
+    def accounts(self) -> Iterable[Account]:
+        return self._trusts.accounts()
+
+    def trusts(self, hosting: Hosting, claim: Claim) -> Iterator[Trust]:
+        return self._trusts.of(hosting, claim)
+
+    def data_edges(self, identity: Node) -> Iterable[Edge]:
+        return self._aws.iam.data_edges(self._by_node[identity])
+
+    def node_groups(self, cluster: Managed, built: Built) -> list[NodeGroup]:
+        return nodes.groups(self._aws, cluster, built, self.principals)
+
+    def node_identities(self, cluster: Resource) -> list[Node]:
+        return []
+
+    def admissions(self, hosting: Hosting, built: Built, identity: Node) -> Iterable[Admission]:
+        return self._access.of(hosting, built, identity, hosting.declared_as(self))
+
+    def blocks(self, asset: Asset) -> list[Block]:
+        return self._aws.networks.blocks(asset)
+
+    def exposure(self, asset: Asset) -> Flow:
+        return self._aws.networks.exposure(asset)
+
+
+def _may_be(own: Text, name: Text) -> bool:
+    """The suffix that AWS adds to a `name_prefix` can be copied into a manifest."""
+    if own == name or not any(isinstance(piece, str) for piece in own.pieces):
+        return own == name
+    first = own.pieces[0]
+    is_prefixed = len(own.pieces) == 2 and isinstance(first, str) and own.symbols[0].unique
+    return str(name).startswith(str(first)) if is_prefixed else own.equals(name) is not Truth.NO
+
+
+def _is_at(principal: Principal, arn: arns.Arn) -> bool:
+    accounts = principal.account.id.literal, arn.account.literal
+    return str(arn.resource).startswith(f"{principal.kind}/") and (None in accounts or accounts[0] == accounts[1])

@@ -1,0 +1,111 @@
+"""From a pod to the identity of the node under it, and between a cluster's hosts and the cloud's node groups."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism, Need
+from analyzer.model.facts import terraform as tf
+from analyzer.model.nodes import GUARDED_METADATA, PLUMBING, Node
+from analyzer.model.ports import Ports
+from analyzer.model.spans import Span
+from analyzer.model.values import Truth
+from analyzer.platforms.bridges.pods import Pod, Pods, Seat
+from analyzer.platforms.bridges.provider import NodeGroup, doubt, hub
+
+_HTTP = Ports.tcp(80)
+
+
+class Machines:
+    """An `EdgeSource`. Making it reports the pods whose nodes are not declared."""
+
+    def __init__(self, pods: Pods) -> None:
+        self._pods = pods
+        self._graph = pods.built.objects.graph
+        self._address: str = pods.built.objects.catalog.table("joins")["metadata_address"]
+        self._services = {
+            group: hub(f"{group.node.id}/metadata", "the metadata service of", group.node.name, group.node.deployment)
+            for group, _ in pods.groups
+        }
+        self._groups = {service: group for group, service in self._services.items()}
+        self._guests: defaultdict[Node, list[tuple[Pod, str | None]]] = defaultdict(list)
+        pools: dict[Node, list[list[Seat]]] = {host: [] for host in pods.built.pools.hosts}
+        for pod in pods.all.values():
+            if pod.workload:
+                pools[pods.built.pools.host_of(pod.workload)].append(seats := pods.seats(pod))
+                self._doubt(pod)
+                if seats and all(group.declared and _served(pod, group) is Truth.NO for group, _ in seats):
+                    pod.node.traits |= {GUARDED_METADATA}
+                for group, assumption in seats:
+                    self._guests[group.node].append((pod, assumption))
+        for host, members in pools.items():
+            # A pool with no pods is the general one, where a new pod can ask for any node.
+            self._connect(host, members or [pods.groups])
+
+    def __call__(self, node: Node, holding: Access, /) -> Iterator[Edge]:
+        if holding is Access.CONTROL and PLUMBING not in node.traits:
+            for guest, why in self._guests.get(node, ()):
+                yield _escape(node, guest.node, f"where {guest.node} can be scheduled", guest.span, why)
+        if holding is Access.CONTROL and (pod := self._pods.all.get(node)):
+            for group, assumption in self._pods.seats(pod):
+                yield from self._to_service(pod, group, assumption)
+        elif holding is Access.CONTROL and (served := self._groups.get(node)):
+            for edge in self._graph.edges(served.node, holding):
+                if edge.mechanism is Mechanism.IDENTITY:
+                    needs = tuple(need for need in edge.needs if need.node is not self._graph.metadata)
+                    yield replace(edge, source=node, why=f"which {edge.why}", needs=needs)
+
+    def _doubt(self, pod: Pod) -> None:
+        declared = [each for each in self._pods.hosting.hosts if each.resource]
+        if declared and not any(group.declared for group, _ in self._pods.seats(pod)):
+            message = (
+                f"{pod.node} fits no node group of {declared[0]} in these files, so what its node gives it is not known"
+            )
+            self._pods.built.objects.inventory.doubts.append(Doubt(pod.node, Code.MISSING_REFERENCE, message, pod.span))
+
+    def _connect(self, host: Node, members: list[list[Seat]]) -> None:
+        """A host surely stands for the groups that all of its pods can run on."""
+        for (group, assumption), count in Counter(seat for seats in members for seat in seats).items():
+            if not group.selectors:
+                partly = f"the node is one of {group.title}" if count < len(members) else None
+                why = f"which are {group.title}"
+                self._graph.connect(_escape(host, group.node, why, group.span, tf.both(assumption, partly)))
+
+    def _to_service(self, pod: Pod, group: NodeGroup, assumption: str | None) -> Iterator[Edge]:
+        metadata, served = group.metadata, _served(pod, group)
+        needs: tuple[Need, ...] = (Need(self._graph.metadata, Access.REACH),)
+        if not pod.workload:
+            served, needs = served & self._pods.may_send(pod, self._address, _HTTP), ()
+        if served is Truth.NO:
+            return
+        why = f"{'can be scheduled' if pod.workload else 'perhaps'} on {group.title}, whose metadata service answers"
+        cause = Cause("node-identity", f"the metadata service of {group.title}", metadata.span, metadata.advice)
+        if pod.workload and metadata.to_pods is not Truth.YES and pod.on_host is not Truth.NO:
+            span = pod.workload.pod["hostNetwork"].span
+            cause = Cause("hostNetwork", "`hostNetwork`", span, "take the pod off its node's network")
+        assumption = tf.both(assumption, doubt(served, "settings that are not known let it use the metadata service"))
+        target = self._services[group]
+        yield Edge(
+            pod.node,
+            Access.CONTROL,
+            target,
+            Access.CONTROL,
+            Mechanism.IDENTITY,
+            why,
+            cause.span,
+            cause,
+            assumption,
+            needs,
+        )
+
+
+def _served(pod: Pod, group: NodeGroup) -> Truth:
+    return group.metadata.to_pods | (pod.on_host & group.metadata.to_host)
+
+
+def _escape(source: Node, target: Node, why: str, span: Span, assumption: str | None) -> Edge:
+    edge = Edge(source, Access.CONTROL, target, Access.CONTROL, Mechanism.ESCAPE, why, span, None, assumption)
+    return replace(edge, traits=THROUGH_HOST)

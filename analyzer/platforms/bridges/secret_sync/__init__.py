@@ -1,0 +1,1 @@
+"""Secrets that a controller in a cluster fetches from a cloud."""

@@ -1,0 +1,174 @@
+"""Resources as nodes, by a cloud's table of resource types."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.graph import Graph
+from analyzer.model.nodes import Kind, Node, Zone
+from analyzer.model.records import dataclass
+from analyzer.model.tree import Mapping, Tree
+from analyzer.model.values import Text
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.lookup import Lookup, Match, cloud_names
+from analyzer.platforms.cloud.types import ResourceType
+
+ZONE_LABEL = "sandpath-zone"
+_ENVIRONMENT_TAGS = ("env", "environment", "stage")
+
+
+@dataclass(frozen=True, eq=False)
+class Asset:
+    """A resource that is a node, or one container of it, whose definition is then `container`.
+
+    `full_name` names the resource across accounts: on AWS, its ARN. `assumption` must hold for it to exist.
+    """
+
+    node: Node
+    resource: Resource
+    root: Root
+    type: ResourceType
+    full_name: Text
+    account: Text
+    container: Tree | None = None
+    assumption: str | None = None
+
+    @property
+    def definition(self) -> Tree:
+        """Where it says what it runs and holds."""
+        return self.container or self.resource.arguments
+
+    @property
+    def container_name(self) -> str:
+        return self.node.name.rpartition("#")[2] if self.container else ""
+
+
+class Assets:
+    """Every asset of one cloud. Making it adds their nodes to the graph."""
+
+    def __init__(self, roots: Sequence[Root], table: dict[str, Any], graph: Graph) -> None:
+        self.roots = roots
+        self.table = table
+        self.lookup = Lookup(roots, table["full_name"])
+        self.types = {row["type"]: ResourceType(row) for row in reversed(table["resources"])}
+        self.all: list[Asset] = []
+        self._by_resource: defaultdict[Resource, list[Asset]] = defaultdict(list)
+        self._by_type: defaultdict[str, list[Asset]] = defaultdict(list)
+        self._naming: dict[tuple[str, tuple[str, ...], str], dict[Resource, list[Match]]] = {}
+        for root in roots:
+            for resource in root.resources:
+                if not resource.is_data and resource.type in self.types:
+                    self._add(root, resource, graph)
+
+    def of(self, resource: Resource) -> list[Asset]:
+        """One asset for most resources, one for each container of some, and none for those that are no node."""
+        return self._by_resource.get(resource, [])
+
+    def of_type(self, *types: str) -> list[Asset]:
+        return [asset for kind in types for asset in self._by_type.get(kind, ())]
+
+    def named(self, root: Root, value: Tree | Text | None, *types: str) -> list[tuple[Asset, str | None]]:
+        """The assets, of these types if any are given, that a value names, each with what must be assumed for that."""
+        matches = self.lookup.find(root, value, *(types or self._by_type))
+        return [(asset, match.assumption) for match in matches for asset in self.of(match.resource)]
+
+    def naming(self, target: Resource, kind: str, *paths: str) -> list[Match]:
+        """The resources of one type that name the target at one of these paths."""
+        key = (kind, paths, target.type)
+        if key not in self._naming:
+            index = self._naming.setdefault(key, {})
+            for root in self.roots:
+                for resource in root.managed(kind):
+                    for match in self.at(root, resource.arguments, paths, target.type):
+                        assumption = tf.both(match.assumption, resource.assumption)
+                        index.setdefault(match.resource, []).append(Match(root, resource, assumption))
+        return self._naming[key].get(target, [])
+
+    def at(self, root: Root, tree: Tree | None, paths: Iterable[str], *types: str) -> list[Match]:
+        """The resources of these types that are named at some paths of a tree."""
+        found = (match for value in arguments.items(tree, paths) for match in self.lookup.find(root, value, *types))
+        return list(dict.fromkeys(found))
+
+    def users(self, resource: Resource) -> list[Match]:
+        """What puts it to use, as a service does a task definition."""
+        rows = (row for row in self.table["users"] if resource.type in row["of"])
+        return [match for row in rows for match in self.naming(resource, row["type"], *row["paths"])]
+
+    def templates(self, asset: Asset) -> list[tuple[Root, Resource]]:
+        """The resource itself, then the templates whose settings it takes where it has none."""
+        found = self.at(asset.root, asset.resource.arguments, asset.type.paths("template"), self.table["template_type"])
+        return [(asset.root, asset.resource), *((match.root, match.resource) for match in found)]
+
+    def _add(self, root: Root, resource: Resource, graph: Graph) -> None:
+        kind = self.types[resource.type]
+        full_name = tf.text(resource.attribute(self.table["full_name"])) or Text()
+        account = resource.provider.settings.get(self.table["account"], Text())
+        lending = {row["type"] for row in self.table["users"] if row.get("tags")}
+        lent = _tags(
+            user.resource.get(key)
+            for user in self.users(resource)
+            for key in ("tags", "tag")
+            if user.resource.type in lending
+        )
+        parts: list[tuple[str, Tree | None]] = [*_containers(resource, kind)]
+        for name, container in parts or [("", None)]:
+            node = graph.add(node_for(root, resource, kind.kind, "container" if container else kind.noun, name))
+            further = _tags(arguments.items(container or resource.arguments, kind.paths("tags")))
+            node.labels = {**node.labels, **lent, **_own_tags(resource), **further}
+            node.span = container.span if container else node.span
+            assumption = tf.both(resource.assumption, tf.assumption(container) if container else None)
+            asset = Asset(node, resource, root, kind, full_name, account, container, assumption)
+            self.all.append(asset)
+            self._by_resource[resource].append(asset)
+            self._by_type[resource.type].append(asset)
+
+
+def node_for(root: Root, resource: Resource, kind: Kind, noun: str, container: str = "") -> Node:
+    """A resource's node, not yet in the graph. Its own tags are labels.
+
+    Its provider's are on the sandbox too, so they are only markers: they may make a sandbox, but never unmake one.
+    Nor do they make an identity production, or the sandbox's own would be.
+    """
+    names = resource.names or (resource.address,)
+    known_as = cloud_names(resource)
+    if container:
+        names = (*(f"{name}#{container}" for name in names if name not in known_as), *names, container)
+    defaults, labels = _tags([resource.provider.default_tags]), _own_tags(resource)
+    if kind is Kind.IDENTITY:
+        defaults = {key: value for key, value in defaults.items() if key == ZONE_LABEL and value != Zone.PRODUCTION}
+    markers = [value for key, value in (defaults | labels).items() if key.lower() in (*_ENVIRONMENT_TAGS, "name")]
+    if ZONE_LABEL not in labels and defaults.get(ZONE_LABEL) == Zone.PRODUCTION:
+        markers.append(defaults[ZONE_LABEL])
+    elif ZONE_LABEL in defaults:
+        labels.setdefault(ZONE_LABEL, defaults[ZONE_LABEL])
+    node_id = f"terraform/{root.scope}/{names[0]}"
+    return Node(node_id, kind, names, noun, resource.span, root.deployment, labels, (*markers, *known_as[:1]))
+
+
+def _own_tags(resource: Resource) -> dict[str, str]:
+    return _tags([resource.get("labels"), resource.get("tags")])
+
+
+def _tags(trees: Iterable[Tree | None]) -> dict[str, str]:
+    """From maps, and from blocks of `key` and `value`."""
+    found: list[tuple[str | None, str | None]] = []
+    for tags in (each for tree in trees for each in tf.elements(tree)):
+        if isinstance(tags, Mapping) and {"key", "value"} <= tags.entries.keys():
+            found.append((tf.literal(tags.entries["key"]), tf.literal(tags.entries["value"])))
+        else:
+            found += [(key.literal, tf.literal(value)) for key, value in tf.entries(tags)]
+    return {key: value for key, value in found if key and value is not None}
+
+
+def _containers(resource: Resource, kind: ResourceType) -> Iterator[tuple[str, Tree]]:
+    seen = set()
+    listed = arguments.items(resource.arguments, (f"{path}:" for path in kind.paths("containers")))
+    for index, container in enumerate(listed):
+        name = tf.literal(tf.get(container, "name")) or str(index)
+        if isinstance(container, Mapping):
+            yield (f"{name}-{index}" if name in seen else name), container
+            seen.add(name)

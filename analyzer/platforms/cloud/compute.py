@@ -1,0 +1,29 @@
+"""The identities that compute runs as, in terms that Google Cloud and Azure share."""
+
+from __future__ import annotations
+
+from analyzer.model.facts.terraform import Root
+from analyzer.model.records import dataclass
+from analyzer.model.spans import Span
+from analyzer.model.tree import Tree
+from analyzer.platforms.cloud.assets import Asset
+
+
+@dataclass(frozen=True, slots=True)
+class IdentityUse:
+    """The code in `compute` holds the identity that `identity` names, as seen from `root`; `span` is the line that
+    says so. With `through_metadata` it takes a route to `metadata` as well.
+
+    `implied` marks an identity that no resource declares. On Google Cloud it is `compute` or `appspot`, the project's
+    default service account, and `identity` is None. On Azure it is `system`, `kubelet` or an add-on's, and
+    `identity` is its principal id. `scopes` are the OAuth scopes that limit a machine's tokens, if any do.
+    """
+
+    compute: Asset
+    identity: Tree | None
+    root: Root
+    span: Span
+    assumption: str | None = None
+    through_metadata: bool = False
+    implied: str | None = None
+    scopes: tuple[Tree, ...] | None = None

@@ -1,0 +1,88 @@
+"""The variables, commands and files that a resource hands to the code in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import PartialMapping
+from analyzer.model.inventory import Form
+from analyzer.model.records import dataclass
+from analyzer.model.spans import Span
+from analyzer.model.tree import Mapping, Tree
+from analyzer.model.values import Text
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset, Assets
+
+
+@dataclass(frozen=True, slots=True)
+class Handed:
+    """One value. If it is `injected`, it only names the secret from which the platform takes the real one."""
+
+    name: str
+    value: Text
+    form: Form
+    span: Span
+    assumption: str | None = None
+    injected: bool = False
+
+
+def handed(assets: Assets, asset: Asset) -> list[Handed]:
+    found = [
+        each
+        for field in ("variables", "injected")
+        for path in asset.type.paths(field)
+        for value in arguments.values(asset.definition, path)
+        for each in _variables(value, field == "injected", assets.table["injected_types"])
+    ]
+    if words := command(asset):
+        span = next(arguments.placed_items(asset.definition, asset.type.paths("command")))[1]
+        found.append(Handed("command", Text.of(*(part for word in words for part in (word, " "))), Form.COMMAND, span))
+    if scripts := asset.type.row.get("scripts"):
+        for match in assets.at(asset.root, asset.definition, [scripts["named_by"]], scripts["type"]):
+            found += [each for path in scripts["paths"] for each in files(match.resource.arguments, path)]
+    # Containers that cannot be read may still be seen to be made from a secret.
+    paths = asset.type.paths("files") + ([] if asset.container else asset.type.paths("containers"))
+    for _, resource in assets.templates(asset):
+        if given := [each for path in paths for each in files(resource.arguments, path)]:
+            return found + given
+    return found
+
+
+def command(asset: Asset) -> tuple[Text, ...]:
+    return texts(asset, "command")
+
+
+def texts(asset: Asset, field: str) -> tuple[Text, ...]:
+    return tuple(filter(None, map(tf.text, arguments.items(asset.definition, asset.type.paths(field)))))
+
+
+def files(tree: Tree, path: str) -> Iterator[Handed]:
+    for value, span in arguments.placed_items(tree, [path]):
+        if text := tf.text(value):
+            inside = sorted((Text(each.value) for each in text.origins if isinstance(each, tf.Packed)), key=str)
+            for each in (text, *inside):
+                yield Handed(path.rpartition(".")[2], each, Form.FILE, span, tf.assumption(value))
+
+
+def _variables(value: Tree, injected: bool, injected_types: list[str]) -> Iterator[Handed]:
+    if isinstance(value, Mapping):
+        for key, item in tf.entries(value):
+            yield from _variable(str(key), item, value.keys.get(str(key), item.span), injected)
+        if isinstance(value, PartialMapping):
+            yield from _variable("environment", value.rest, value.span, injected)
+        return
+    for item in tf.elements(value):
+        if not isinstance(item, Mapping):
+            yield from _variable("environment", item, item.span, injected)
+            continue
+        names_secret = injected or tf.literal(tf.get(item, "type")) in injected_types
+        content = arguments.first(item, ["value", "valueFrom"])
+        name = tf.get(item, "name")
+        yield from _variable(str(tf.text(name) or ""), content, (name or item).span, names_secret)
+
+
+def _variable(name: str, value: Tree | None, span: Span, injected: bool) -> Iterator[Handed]:
+    for option in tf.alternatives(value):
+        if text := tf.text(option):
+            yield Handed(name, text, Form.VARIABLE, span, tf.assumption(option), injected)

@@ -1,0 +1,1 @@
+"""The networks of the clouds: address blocks, firewalls and reachability."""

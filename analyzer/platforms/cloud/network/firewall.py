@@ -1,0 +1,178 @@
+"""Firewall rules with priorities, of which the first that fits decides: VPC firewalls and network security groups."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+from analyzer.model.facts import terraform as tf
+from analyzer.model.ports import ALL_PORTS, LAST_PORT, NO_PORTS, Ports
+from analyzer.model.records import dataclass
+from analyzer.model.regexes import deferred
+from analyzer.model.spans import Span
+from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud.network.cidr import Address, Block, covers
+from analyzer.platforms.cloud.network.flows import Flow, Hop, Passage, first_match
+from analyzer.platforms.cloud.network.resources import Fields
+
+_PROTOCOLS = {"tcp": "tcp", "6": "tcp", "udp": "udp", "17": "udp", "sctp": "sctp", "132": "sctp"}
+_PRIVATE = tuple(Address((Block.of(each),)) for each in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"))
+_RANGE = deferred(r"\s*(\d{1,5})(?:\s*-\s*(\d{1,5}))?\s*")
+
+
+class Mark(NamedTuple):
+    """What a rule selects by, other than an address: a network tag, a service account, a service tag."""
+
+    kind: str
+    value: Text
+    unsure: bool = False
+
+
+class End(NamedTuple):
+    """One end of a connection. An address that is not known is still known to lie in none of `apart`."""
+
+    address: Address
+    marks: tuple[Mark, ...] = ()
+    apart: tuple[Block, ...] = ()
+
+
+class Selector(NamedTuple):
+    """Selects what lies in any of the blocks or has any of the marks. With neither, it selects everything."""
+
+    blocks: tuple[tuple[Block, bool], ...] = ()  # each with whether it is unsure to be listed
+    marks: tuple[Mark, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """Tiers are tried in order, and within one the lowest priority first. With `allows` None the rule hands the
+    decision to the next tier. A connection must fit all of `sources` and `targets`. An implied rule has no `span`."""
+
+    name: str
+    inbound: bool
+    allows: bool | None
+    priority: int
+    ports: Ports = ALL_PORTS
+    sources: tuple[Selector, ...] = ()
+    targets: tuple[Selector, ...] = ()
+    span: Span | None = None
+    assumption: str | None = None
+    tier: int = 0
+
+
+def ordered(rules: Iterable[Rule]) -> list[Rule]:
+    """At one priority a deny beats an allow."""
+    return sorted(rules, key=lambda rule: (rule.tier, rule.priority, rule.allows is not False))
+
+
+def decide(rules: Sequence[Rule], inbound: bool, source: End, target: End, span: Span) -> Flow:
+    """What gets through rules that are `ordered`. `span` is the line to show for an implied one."""
+    fitting: list[tuple[bool, Passage]] = []
+    handed_on: dict[int, Flow] = {}
+    for rule in rules:
+        fits = _fits(rule, source, target) if rule.inbound is inbound else Truth.NO
+        if fits is Truth.NO:
+            continue
+        doubt = tf.both(rule.assumption, f"{rule.name} covers the connection" if fits is Truth.MAYBE else None)
+        flow = Flow.through(_hop(rule, span), ports=rule.ports, assumption=doubt)
+        flow = flow & handed_on[rule.tier] if rule.tier in handed_on else flow
+        if rule.allows is None:
+            kept = Flow.through(ports=~rule.ports)
+            kept |= Flow.through(assumption=f"it is not so that {doubt}") if doubt else Flow()
+            handed_on[rule.tier] = handed_on.get(rule.tier, kept) & kept
+        else:
+            fitting += [(rule.allows, passage) for passage in flow.passages]
+    return first_match(fitting)
+
+
+def variants(rule: Rule, fields: Fields, inbound: Truth, allows: Truth, priorities: range) -> Iterator[Rule]:
+    """The rules that one may be, given a direction, action or priority that is not known. `rule` has the default
+    priority. One that is not known may be the first of `priorities`, and is at worst the last."""
+    given = [tf.integer(each.value) for each in fields["priority"]]
+    ranks: list[tuple[int, str | None]] = [(given[0] or 0 if given else rule.priority, None)]
+    if None in given or len(given) > 1:
+        ranks = [(priorities[0], f"{rule.name} has the first priority"), (priorities[-1], None)]
+    ways = [inbound is Truth.YES] if inbound is not Truth.MAYBE else [True, False]
+    doubt = tf.both(rule.assumption, f"{rule.name} is for this direction" if inbound is Truth.MAYBE else None)
+    for way, (priority, rank_doubt) in product(ways, ranks):
+        ranked = replace(rule, inbound=way, priority=priority, assumption=tf.both(doubt, rank_doubt))
+        if allows is Truth.MAYBE:
+            yield replace(ranked, allows=False, assumption=tf.both(ranked.assumption, f"{rule.name} denies"))
+        yield replace(ranked, allows=allows is not Truth.NO)
+
+
+def traffic(fields: Fields) -> Iterator[tuple[Ports, str | None]]:
+    """The ports that the fields `protocol` and `ports` list, each with what must be assumed for that."""
+    for protocol, doubt in [(each.text.literal, fields.doubt(each)) for each in fields["protocol"]] or [("all", None)]:
+        if protocol is None or protocol.lower() in ("all", "*"):
+            protocols = sorted(set(_PROTOCOLS.values()))
+        else:
+            protocols = [_PROTOCOLS[protocol.lower()]] if protocol.lower() in _PROTOCOLS else []
+        doubt = tf.both(doubt, "a protocol that is not known is the one in use" if protocol is None else None)
+        listed: dict[str | None, Ports] = {}
+        for spelt, unsure in [(each.text.literal, fields.doubt(each)) for each in fields["ports"]] or [("*", None)]:
+            match = _RANGE.fullmatch(spelt or "")
+            low, high = (int(match[1]), int(match[2] or match[1])) if match else (1, LAST_PORT)
+            unsure = tf.both(unsure, None if match or spelt == "*" else "a port that is not known is the one in use")
+            listed[unsure] = listed.get(unsure, NO_PORTS) | Ports.of((name, low, high) for name in protocols)
+        yield from ((ports, tf.both(doubt, unsure)) for unsure, ports in listed.items() if ports)
+
+
+def blocks(fields: Fields, name: str) -> tuple[tuple[Block, bool], ...]:
+    return tuple((Block.of(each.text), bool(fields.doubt(each))) for each in fields[name])
+
+
+def marks(fields: Fields, name: str, kind: str) -> tuple[Mark, ...]:
+    return tuple(Mark(kind, each.text, bool(fields.doubt(each))) for each in fields[name])
+
+
+def destinations(rules: Iterable[Rule]) -> list[Block]:
+    """The blocks on the internet, short of all of it, to which some rule lets connections out."""
+    listed = (each for rule in rules if rule.allows and not rule.inbound for each in rule.targets)
+    found = dict.fromkeys(block for selector in listed for block, _ in selector.blocks)
+    return [block for block in found if block.is_public is Truth.YES and block.is_wide is Truth.NO]
+
+
+def selects(selector: Selector, end: End, denies: bool = False) -> Truth:
+    if not selector.blocks and not selector.marks:
+        return Truth.YES
+    by_mark = Truth.any(
+        wanted.value.equals(mark.value) & (Truth.MAYBE if wanted.unsure or mark.unsure else Truth.YES)
+        for wanted in selector.marks
+        for mark in end.marks
+        if wanted.kind == mark.kind
+    )
+    answer = by_mark | _covers(selector, end.address, end, denies)
+    if answer is Truth.MAYBE and not end.address.anywhere and not any(each.network for each in end.address.within):
+        # An address that is not known is private, so the three private blocks together cover it.
+        return answer | Truth.all(_covers(selector, each, end, denies) for each in _PRIVATE)
+    return answer
+
+
+def _covers(selector: Selector, address: Address, end: End, denies: bool) -> Truth:
+    answers = []
+    for block, unsure in selector.blocks:
+        answer = covers(block, address)
+        if address.anywhere and denies and block.length:
+            # A deny closes the internet only if it covers all of it, as two halves may.
+            answer &= Truth.MAYBE if block.length <= 2 else Truth.NO
+        if answer is Truth.MAYBE and any(covers(each, Address((block,))) is Truth.YES for each in end.apart):
+            answer = Truth.NO
+        answers.append(answer & Truth.MAYBE if unsure else answer)
+    return Truth.any(answers)
+
+
+def _fits(rule: Rule, source: End, target: End) -> Truth:
+    pairs = [*((each, source) for each in rule.sources), *((each, target) for each in rule.targets)]
+    return Truth.all(selects(selector, end, not rule.allows) for selector, end in pairs)
+
+
+def _hop(rule: Rule, span: Span) -> Hop:
+    way = "in" if rule.inbound else "out"
+    if rule.span:
+        advice = f"narrow {rule.name}, or deny the sandbox by a rule with a lower priority number"
+    else:
+        advice = f"add a rule that denies the sandbox's traffic {way}, and allow only what it needs before that"
+    return Hop(f"and is let {way} by {rule.name}", rule.span or span, advice)

@@ -1,0 +1,237 @@
+"""Network edges, worked out from a sandbox outwards for classes of things that are placed alike."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import field, replace
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from analyzer.model import edge_sets
+from analyzer.model.edge_sets import Bundle
+from analyzer.model.edges import ALLOW_LIST, Access, Cause, Edge, Mechanism
+from analyzer.model.graph import Graph
+from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.ports import ALL_PORTS, Ports
+from analyzer.model.records import dataclass
+from analyzer.model.spans import Span
+from analyzer.platforms.cloud.network.flows import CLOSED, Flow, Hop, Passage
+
+Place = TypeVar("Place", bound=Hashable)
+_Asked = TypeVar("_Asked", bound=Hashable, contravariant=True)
+
+# What a website shows to everyone is no path out of a sandbox.
+_WEB = Ports.tcp(80, 443)
+_PLUMBING = frozenset({PLUMBING})
+
+
+class Label(NamedTuple):
+    """What a class is called. `key` goes into fingerprints; `summary` reads after "through", `why` after its member."""
+
+    key: str
+    summary: str
+    why: str
+
+
+class Egress(NamedTuple):
+    """To the internet at large, and to listed addresses on it."""
+
+    anywhere: Flow
+    listed: Flow
+
+
+class Fabric(Protocol[_Asked]):
+    """One cloud's routes and filters."""
+
+    def label(self, place: _Asked) -> Label: ...
+
+    def between(self, source: _Asked, target: _Asked) -> Flow: ...
+
+    def egress(self, place: _Asked) -> Egress: ...
+
+    def exposure(self, place: _Asked) -> Flow:
+        """What anyone on the internet can connect to."""
+
+
+class Crowds(Protocol[Place]):
+    """Spares comparing a source with each of many places."""
+
+    def crowd(self, place: Place) -> Place:
+        """A place that admits no more than this one, and as much from any source that it is no partner of."""
+
+    def partners(self, source: Place) -> list[Place] | None:
+        """None if they may be all."""
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A node in a place. `span` is the line that puts it there, and `listens` where it takes connections."""
+
+    node: Node
+    span: Span
+    listens: Flow
+    assumption: str | None = None
+
+
+@dataclass(eq=False)
+class _Alike:
+    """Members of a crowd that take connections in the same way, and the last steps to them on each set of ports."""
+
+    members: list[Member] = field(default_factory=list)
+    steps: dict[Ports, Bundle] = field(default_factory=dict)
+
+
+class Reachability(Generic[Place]):
+    """Things with equal places share a hub, so filters are compared for classes and never for their members."""
+
+    def __init__(
+        self, fabric: Fabric[Place], graph: Graph, crowding: Callable[[list[Place]], Crowds[Place]] | None = None
+    ) -> None:
+        self._crowding = crowding
+        self._crowded: tuple[Crowds[Place], dict[Place, list[_Alike]]] | None = None
+        self.fabric = fabric
+        self.graph = graph
+        self.places: defaultdict[Node, list[tuple[Place, Member]]] = defaultdict(list)
+        self._listeners: defaultdict[Place, list[Member]] = defaultdict(list)
+        self._hubs: dict[Place, Node] = {}
+        self._hub_places: dict[Node, Place] = {}
+        self._onward: defaultdict[Node, list[Edge]] = defaultdict(list)
+        self._outside = _hub("network/outside", "the cloud's public network")
+
+    def add(self, place: Place, member: Member) -> None:
+        self.places[member.node].append((place, member))
+        if member.listens:
+            self._listeners[place].append(member)
+            self._crowded = None
+
+    def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
+        if holding is Access.CONTROL:
+            return [self._join(place, member) for place, member in self.places.get(node, ())]
+        if holding is Access.REACH and node in self._hub_places:
+            return list(self._out_of(node, self._hub_places[node]))
+        if holding is Access.REACH and node is self._outside:
+            return list(self._from_outside())
+        return self._onward.get(node, ()) if holding is Access.REACH else ()
+
+    def outside(self, member: Member, why: str, cause: Cause) -> Iterator[Edge]:
+        """The edges of what runs in no network of ours: to the internet, and to what is exposed to it."""
+        for target in (self.graph.internet, self._outside):
+            edge = _edge(member.node, target, Hop(why, member.span))
+            yield replace(edge, holding=Access.CONTROL, cause=cause, assumption=member.assumption)
+
+    def relay(self, node: Node, target: Node, onward: Flow, on_ports: Ports) -> Iterator[Edge]:
+        """The edges by which a proxy passes what arrives on some ports to a target, as far as its own routes go."""
+        for place, _ in self.places.get(node, ()):
+            for other, member in self.places.get(target, ()):
+                flow = self.fabric.between(place, other) & onward.assuming(member.assumption)
+                for ports, hops, assumption in flow.passages:
+                    yield replace(_edge(node, target, hops[-1]), ports=ports, on_ports=on_ports, assumption=assumption)
+
+    def _join(self, place: Place, member: Member) -> Edge:
+        label = self.fabric.label(place)
+        if place not in self._hubs:
+            self._hubs[place] = hub = _hub(f"network/{label.key}", label.summary)
+            self._hub_places[hub] = place
+        edge = _edge(member.node, self._hubs[place], Hop(label.why, member.span))
+        return replace(edge, holding=Access.CONTROL, assumption=member.assumption)
+
+    def _out_of(self, hub: Node, place: Place) -> Iterator[Edge]:
+        label, egress = self.fabric.label(place), self.fabric.egress(place)
+        for passage in egress.anywhere.passages:
+            yield self._to_internet(hub, passage, label)
+        for passage in egress.listed.passages if not egress.anywhere else ():
+            yield replace(self._to_internet(hub, passage, label), traits=ALLOW_LIST)
+        crowds, crowded = self._crowds() or (None, {})
+        partners = crowds.partners(place) if crowds else None
+        for crowd, classes in crowded.items() if partners is not None else ():
+            inside, outside = self._flows(place, crowd, egress)
+            for alike in classes if inside or outside else ():
+                yield from self._to_alike(hub, alike, inside, outside, label)
+        for other in self._listeners if partners is None else partners:
+            inside, outside = self._flows(place, other, egress)
+            if inside or outside:
+                yield from self._to_members(hub, self._listeners[other], inside, outside, label)
+
+    def _flows(self, place: Place, other: Place, egress: Egress) -> tuple[Flow, Flow]:
+        """Within the cloud's networks, and by way of the internet."""
+        return self.fabric.between(place, other), egress.anywhere and egress.anywhere & self.fabric.exposure(other)
+
+    def _crowds(self) -> tuple[Crowds[Place], dict[Place, list[_Alike]]] | None:
+        if self._crowding and not self._crowded and len(self._listeners) > edge_sets.WORTH_BUNDLING:
+            crowds = self._crowding(list(self._listeners))
+            found: defaultdict[Place, defaultdict[Hashable, _Alike]] = defaultdict(lambda: defaultdict(_Alike))
+            for place, members in self._listeners.items():
+                classes = found[crowds.crowd(place)]
+                for each in members:
+                    classes[each.node.kind, each.listens, each.assumption].members.append(each)
+            self._crowded = crowds, {crowd: list(classes.values()) for crowd, classes in found.items()}
+        return self._crowded
+
+    def _to_alike(self, hub: Node, alike: _Alike, inside: Flow, outside: Flow, label: Label) -> Iterator[Edge]:
+        first = alike.members[0]
+        flow = inside | (outside if first.node.kind is Kind.STORE else outside & Flow.through(ports=~_WEB))
+        for passage in (flow & first.listens).assuming(first.assumption).passages:
+            ends = ((each.node, _last_hop(each, passage.ports)) for each in alike.members)
+            if len(alike.members) <= edge_sets.WORTH_BUNDLING or not passage.hops:
+                yield from self._chain(hub, passage, list(ends), label)
+                continue
+            if passage.ports not in alike.steps:
+                alike.steps[passage.ports] = Bundle(_edge(hub, *end) for end in ends)
+            yield from self._chain(hub, passage, [(alike.steps[passage.ports], Hop("", first.span))], label)
+
+    def _from_outside(self) -> Iterator[Edge]:
+        label = Label("outside", self._outside.name, "")
+        for place, members in self._listeners.items():
+            if exposed := self.fabric.exposure(place):
+                yield from self._to_members(self._outside, members, CLOSED, exposed, label)
+
+    def _to_members(
+        self, hub: Node, members: list[Member], inside: Flow, outside: Flow, label: Label
+    ) -> Iterator[Edge]:
+        to_store, to_other = inside | outside, inside | (outside & Flow.through(ports=~_WEB))
+        # Members that are reached in the same way share every step but the last.
+        ends: defaultdict[Passage, list[tuple[Node, Hop]]] = defaultdict(list)
+        for member in members:
+            flow = (to_store if member.node.kind is Kind.STORE else to_other) & member.listens
+            for passage in flow.assuming(member.assumption).passages:
+                ends[passage].append((member.node, _last_hop(member, passage.ports)))
+        for passage, alike in ends.items():
+            yield from self._chain(hub, passage, alike, label)
+
+    def _to_internet(self, hub: Node, passage: Passage, label: Label) -> Edge:
+        ends = [(self.graph.internet, passage.hops[-1])]
+        return next(self._chain(hub, passage._replace(hops=passage.hops[:-1]), ends, label))
+
+    def _chain(self, hub: Node, passage: Passage, ends: list[tuple[Node, Hop]], label: Label) -> Iterator[Edge]:
+        """One step for each line on the way, then one to each end. Gives the first steps.
+
+        The last line with advice is the one to change.
+        """
+        stops = [hub, *(_hub(f"{hub.id}/{index + 1}", hub.name) for index in range(len(passage.hops)))]
+        steps = [(_edge(stops[index], stops[index + 1], hop), hop) for index, hop in enumerate(passage.hops)]
+        steps += [(_edge(stops[-1], target, hop), hop) for target, hop in ends]
+        for step, _ in steps:
+            if step.source is not hub:
+                self._onward[step.source].append(step)
+        advised = next((hop for hop in (ends[0][1], *reversed(passage.hops)) if hop.advice), None)
+        for step, hop in steps:
+            if step.source is hub:
+                blamed = advised or hop
+                cause = Cause(f"network:{label.key}", label.summary, blamed.span, blamed.advice)
+                yield replace(step, cause=cause, ports=passage.ports, assumption=passage.assumption)
+
+
+def _last_hop(member: Member, ports: Ports) -> Hop:
+    return Hop(f"and so connects to {member.node} on {_spelt(ports)}", member.span)
+
+
+def _spelt(ports: Ports) -> str:
+    return "every port" if ports == ALL_PORTS else ", ".join(ports.names())
+
+
+def _hub(id: str, name: str) -> Node:
+    return Node(id, Kind.NETWORK, (name,), "network", traits=_PLUMBING)
+
+
+def _edge(source: Node, target: Node, hop: Hop) -> Edge:
+    return Edge(source, Access.REACH, target, Access.REACH, Mechanism.NETWORK, hop.why, hop.span)

@@ -1,0 +1,235 @@
+"""Reads a cloud's network resources by its table. rules/catalog/gcp_network.yaml explains the rows."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import field, replace
+from typing import Any, NamedTuple
+
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.records import dataclass
+from analyzer.model.regexes import deferred
+from analyzer.model.spans import Span
+from analyzer.model.tree import Tree
+from analyzer.model.values import Symbol, Text, Truth
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Assets
+from analyzer.platforms.cloud.lookup import is_spelt_alike
+from analyzer.platforms.cloud.network.cidr import Block
+
+_API_HOST = deferred(r"^https://.*?/(?=projects/)")
+
+
+class Given(NamedTuple):
+    """A value, and the resource and line that set it."""
+
+    value: Tree
+    span: Span
+    root: Root
+    holder: Resource
+
+    @property
+    def text(self) -> Text:
+        return tf.text(self.value) or Text()
+
+    @property
+    def assumption(self) -> str | None:
+        return tf.assumption(self.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Fields:
+    """What a resource, or a block of it, says. With `incomplete`, it takes more from something that is not declared."""
+
+    root: Root
+    resource: Resource
+    span: Span
+    given: Mapping[str, list[Given]]
+    assumption: str | None = None
+    incomplete: bool = False
+
+    def __getitem__(self, name: str) -> list[Given]:
+        return self.given.get(name, [])
+
+    def over(self, other: Fields) -> Fields:
+        """These values, and the other's where there are none."""
+        assumption, incomplete = tf.both(self.assumption, other.assumption), self.incomplete or other.incomplete
+        return replace(self, given={**other.given, **self.given}, assumption=assumption, incomplete=incomplete)
+
+    def has(self, name: str) -> Truth:
+        return Truth.any(self._exists(each) for each in self[name])
+
+    def says(self, name: str, *wanted: str, default: bool = False) -> Truth:
+        """Whether a field has one of these lower-case values. `default` is the answer if it is not set."""
+        spellings = [each.text.literal for each in self[name]]
+        answers = {Truth.MAYBE if each is None else Truth.of(each.lower() in wanted) for each in spellings}
+        if len(spellings) < 2 and self.has(name) is not Truth.YES:
+            answers.add(Truth.of(default))
+        return answers.pop() if len(answers) == 1 else Truth.MAYBE
+
+    def blocks(self, name: str) -> tuple[Block, ...]:
+        return tuple(Block.of(each.text) for each in self[name])
+
+    def line(self, *names: str) -> Span:
+        return next((each.span for name in names for each in self[name]), self.span)
+
+    def doubt(self, given: Given) -> str | None:
+        """What must hold for a value to be set, beyond what must for this block to exist."""
+        own = (self.assumption or "").split(" and ")
+        return " and ".join(each for each in (given.assumption or "").split(" and ") if each not in own) or None
+
+    def _exists(self, given: Given) -> Truth:
+        return Truth.MAYBE if self.doubt(given) else Truth.YES
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A network, subnet or the like. One that is not declared has no `resource`, and is known by its `id` alone."""
+
+    id: Text
+    resource: Resource | None = None
+    root: Root | None = field(default=None, compare=False)
+
+    @staticmethod
+    def of(root: Root, resource: Resource) -> Part:
+        return Part(tf.text(resource.attribute("id")) or Text(), resource, root)
+
+    @staticmethod
+    def unknown(key: object, name: str, unique: bool = False) -> Part:
+        return Part(Text.of(Symbol(f"{key}:{name}", name, unique)))
+
+    @property
+    def name(self) -> str:
+        return self.resource.address if self.resource else str(self.id).rpartition("/")[2]
+
+    def same(self, other: Part) -> Truth:
+        if self.resource and other.resource:
+            return Truth.of(self.resource is other.resource)
+        return self.id.equals(other.id)
+
+
+class Survey:
+    """The resources of some roots that are deployed together."""
+
+    def __init__(self, assets: Assets, roots: Sequence[Root], table: dict[str, Any]) -> None:
+        self.assets = assets
+        self.roots = roots
+        self.table = table
+        self.rows: dict[str, dict[str, Any]] = table["types"]
+        self._types: defaultdict[str, list[str]] = defaultdict(list)
+        for kind, row in self.rows.items():
+            self._types[row["role"]].append(kind)
+        self._fields: dict[Resource, Fields] = {}
+        self._owned: dict[str, dict[Part, list[Fields]]] = {}
+        self._children: dict[tuple[Part, str], list[Fields]] = {}
+
+    def each(self, role: str) -> Iterator[Fields]:
+        for root in self.roots:
+            yield from (self.read(root, resource) for resource in root.managed(*self._types[role]))
+
+    def read(self, root: Root, resource: Resource) -> Fields:
+        if resource not in self._fields:
+            row = self.rows[resource.type]
+            found = replace(_fields(root, resource, resource.arguments, row), assumption=resource.assumption)
+            self._fields[resource] = replace(found, span=resource.span)
+            self._fields[resource] = self.completed(self._fields[resource], row)
+        return self._fields[resource]
+
+    def of(self, part: Part | None) -> Fields | None:
+        return self.read(part.root, part.resource) if part and part.root and part.resource else None
+
+    def completed(self, fields: Fields, row: Mapping[str, Any]) -> Fields:
+        """With what it takes from the resources that it names: the field of each role in `takes`."""
+        for role in row.get("takes", ()):
+            for part, _ in self.parts(fields, role):
+                taken = self.of(part)
+                fields = fields.over(replace(taken, assumption=None)) if taken else replace(fields, incomplete=True)
+        return fields
+
+    def nested(self, fields: Fields, name: str, shape: str | None = None) -> list[Fields]:
+        """The blocks of a field, each read by the row of `blocks` that its resource's row names for it."""
+        found = []
+        for value, span, root, holder in fields[name]:
+            row = self.table["blocks"][shape or self.rows[holder.type]["nested"][name]]
+            inner = _fields(root, holder, value, row)
+            found.append(replace(inner, span=span if tf.is_unknown(value) else value.span))
+        return found
+
+    def parts(self, fields: Fields, name: str, *roles: str) -> list[tuple[Part, str | None]]:
+        """What a field names, among the resources of some roles: by default the role that has the field's name."""
+        return [
+            (part, tf.both(fields.doubt(given), assumption))
+            for given in fields[name]
+            for part, assumption in self.find(given, given.text, *(roles or [name]))
+        ]
+
+    def find(self, given: Given, text: Text, *roles: str) -> list[tuple[Part, str | None]]:
+        types = [kind for role in roles for kind in self._types[role]]
+        spelt = self._spelt(given.holder, text, roles[0])
+        matches = self.assets.lookup.find(given.root, text if "/" not in str(text) else spelt, *types)
+        if len(matches) == 1 and is_spelt_alike((only := Part.of(matches[0].root, matches[0].resource)).id, spelt):
+            return [(only, None)]
+        if len(matches) > 1:
+            referred = given.root.referenced(text, *types)
+            for narrowed in (
+                [match for match in matches if match.resource in referred],
+                [match for match in matches if Part.of(match.root, match.resource).id == spelt],
+            ):
+                if len(narrowed) == 1:
+                    return [(Part.of(narrowed[0].root, narrowed[0].resource), None)]
+        return [(Part.of(match.root, match.resource), match.assumption) for match in matches] or [(Part(spelt), None)]
+
+    def children(self, part: Part, role: str) -> list[Fields]:
+        """Its blocks of that name, and the resources of that role whose `owner` it is or may be."""
+        if (part, role) not in self._children:
+            own, owned = self.of(part), self._by_owner(role)
+            found = [*(self.nested(own, role) if own else ()), *owned.get(part, ())]
+            for owner, children in owned.items():
+                if owner != part and not (owner.resource and part.resource) and part.same(owner) is not Truth.NO:
+                    doubt = f"`{owner.name}` is `{part.name}`"
+                    found += [replace(each, assumption=tf.both(each.assumption, doubt)) for each in children]
+            self._children[part, role] = found
+        return self._children[part, role]
+
+    def _by_owner(self, role: str) -> dict[Part, list[Fields]]:
+        if role not in self._owned:
+            index = self._owned[role] = {}
+            for fields in self.each(role):
+                for owner, doubt in self.parts(fields, "owner", *self.rows[fields.resource.type]["owners"]):
+                    index.setdefault(owner, []).append(replace(fields, assumption=tf.both(fields.assumption, doubt)))
+        return self._owned[role]
+
+    def _spelt(self, holder: Resource, text: Text, role: str) -> Text:
+        """A link or a bare name as an id. A bare name lies in the scope of the resource that uses it."""
+        first, *rest = text.pieces or ("",)
+        if isinstance(first, str) and "/" in str(text):
+            return Text.of(_API_HOST.sub("", first), *rest, origins=text.origins)
+        if role not in self.table["ids"] or "/" in str(text) or (isinstance(first, Symbol) and not rest):
+            return text
+        words = re.split(r"[{}]", self.table["ids"][role])
+        start = (tf.text(holder.attribute(word)) or "" if at % 2 else word for at, word in enumerate(words))
+        return Text.of(*Text.of(*start).pieces, text)
+
+
+def before(text: Text, marker: str) -> Text | None:
+    """What stands before a marker, if that is spelt out."""
+    for at, piece in enumerate(text.pieces):
+        if isinstance(piece, str) and marker in piece:
+            return Text.of(*text.pieces[:at], piece.partition(marker)[0], origins=text.origins)
+    return None
+
+
+def _fields(root: Root, holder: Resource, tree: Tree, row: Mapping[str, Any]) -> Fields:
+    given = {
+        name: found
+        for name, paths in row.get("fields", {}).items()
+        if (found := [Given(*each, root, holder) for each in arguments.placed_items(tree, paths)])
+    }
+    for name, (path, key) in row.get("annotations", {}).items():
+        for value in filter(None, (tf.get(each, key) for each in arguments.values(tree, path))):
+            content = arguments.document(value) if str(tf.text(value)).startswith("[") else value
+            given[name] = [Given(each, value.span, root, holder) for each in tf.elements(content)]
+    return Fields(root, holder, tree.span, given, tf.both(holder.assumption, tf.assumption(tree)))

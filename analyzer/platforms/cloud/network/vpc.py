@@ -1,0 +1,245 @@
+"""The network edges of Google Cloud and Azure: where things are, and what the two clouds' networks have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import field
+from typing import Any, NamedTuple
+
+from analyzer.model.edges import Access, Edge
+from analyzer.model.facts import terraform as tf
+from analyzer.model.graph import Graph
+from analyzer.model.nodes import PLUMBING, Deployment, Node
+from analyzer.model.ports import ALL_PORTS, Ports
+from analyzer.model.records import dataclass
+from analyzer.model.spans import Span
+from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud.assets import Asset, Assets
+from analyzer.platforms.cloud.network import firewall
+from analyzer.platforms.cloud.network.cidr import Address, Block
+from analyzer.platforms.cloud.network.firewall import End, Mark, Rule
+from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop
+from analyzer.platforms.cloud.network.reachability import Egress, Label, Member, Reachability
+from analyzer.platforms.cloud.network.resources import Fields, Part, Survey
+
+HTTPS = Ports.tcp(443)
+INTERNET = End(Address(anywhere=True))
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """All that decides where something can connect to, and from where. Things that agree in it are one class.
+
+    With no `network` it lies outside every customer's network. `direct` says that the cloud connects it to the
+    internet whatever its network's rules, and `public` that it has an address there. `guards` are filters of its own.
+    A `managed` service is behind a link to the network, and `clients` limits whom it serves. A service with a front
+    of its own lets anyone in by `exposed` (a store) or `website`, and those whose `circle` is `open_to` by `front`.
+    """
+
+    span: Span = field(compare=False)
+    network: Part | None = None
+    subnet: Part | None = None
+    end: End = End(Address())
+    guards: tuple[tuple[Part, str | None], ...] = ()
+    public: Truth = Truth.NO
+    direct: Truth = Truth.NO
+    managed: bool = False
+    clients: firewall.Selector | None = None
+    region: Text | None = None
+    circle: Text | None = None
+    open_to: Text | None = None
+    front: Flow = CLOSED
+    website: Flow = CLOSED
+    exposed: Flow = CLOSED
+
+    def marked(self, *marks: Mark) -> End:
+        return self.end._replace(marks=(*self.end.marks, *marks))
+
+
+class Position(NamedTuple):
+    site: Site
+    listens: Flow = CLOSED
+    assumption: str | None = None
+
+
+class Fabric(ABC):
+    """A cloud says where its assets are and what its private networks carry. `provider` is its name in a sentence."""
+
+    provider: str
+
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self._egress: dict[Site, Egress] = {}
+
+    @abstractmethod
+    def positions(self, asset: Asset, fields: Fields) -> Iterable[Position]: ...
+
+    @abstractmethod
+    def private(self, source: Site, target: Site) -> Flow:
+        """Between two sites that are both in networks."""
+
+    @abstractmethod
+    def sent(self, site: Site, to: End) -> Flow:
+        """What its filters let out to a public address."""
+
+    @abstractmethod
+    def routed(self, site: Site, to: End) -> Flow:
+        """Whether a route and an address translation lead there."""
+
+    @abstractmethod
+    def admitted(self, site: Site) -> Flow:
+        """What its filters let in from the internet."""
+
+    @abstractmethod
+    def rules_of(self, site: Site) -> Iterable[Rule]: ...
+
+    def label(self, place: Site) -> Label:
+        if not place.network:
+            summary = f"{self.provider}'s public network"
+            return Label("outside", summary, f"runs in {summary}")
+        summary = f"network `{place.network.name}`"
+        return Label(place.network.name, summary, f"is in {summary}")
+
+    def between(self, source: Site, target: Site) -> Flow:
+        flow = self.private(source, target) if source.network and target.network else CLOSED
+        if source.circle and target.open_to:
+            flow |= Flow.when(source.circle.equals(target.open_to), "the two are deployed together") & target.front
+        return flow | (self.egress(source).anywhere & target.website) if target.website else flow
+
+    def egress(self, place: Site) -> Egress:
+        if place not in self._egress:
+            advice = "send all its traffic through a private network whose rules limit where it goes"
+            hop = Hop(f"and {self.provider} connects it to the internet, with no filter", place.span, advice)
+            anywhere = Flow.when(place.direct, "its traffic bypasses its network") & Flow.through(hop)
+            listed = CLOSED
+            if place.network and not place.managed:
+                anywhere |= self._out(place, INTERNET)
+                blocks = () if anywhere else firewall.destinations(self.rules_of(place))
+                listed = Flow.any(self._out(place, End(Address((each,), version=each.version))) for each in blocks)
+            self._egress[place] = Egress(anywhere, listed)
+        return self._egress[place]
+
+    def exposure(self, place: Site) -> Flow:
+        if not place.network or place.public is Truth.NO:
+            return place.exposed
+        arrives = Flow.when(place.public, "it has a public address") & Flow.through(
+            Hop("to a public address", place.span)
+        )
+        return arrives & self.admitted(place)
+
+    def calls_api(self, site: Site) -> bool:
+        """No only if its filters let no HTTPS out at all: any that they do may go to an endpoint or a proxy."""
+        if not site.network or site.direct is not Truth.NO or self.sent(site, INTERNET).allows(HTTPS) is not Truth.NO:
+            return True
+        return any(
+            rule.span and rule.allows and not rule.inbound and rule.ports & HTTPS for rule in self.rules_of(site)
+        )
+
+    def listens(self, asset: Asset, fields: Fields) -> Flow:
+        """A store's own ports, else those that the resource lists. A machine may listen anywhere."""
+        numbers = [tf.integer(each.value) for each in fields["listens"]]
+        if numbers:
+            return Flow.through(ports=ALL_PORTS if None in numbers else Ports.tcp(*filter(None, numbers)))
+        engine = "".join(str(each.text) for each in fields["engine"])
+        ports = self.survey.assets.table["engine_ports"]
+        by_engine = (Ports.tcp(port) for start, port in ports.items() if engine.startswith(start))
+        if own := next(by_engine, asset.type.ports):
+            return Flow.through(ports=own)
+        return OPEN if asset.type.row.get("machine") else CLOSED
+
+    def peered(self, one: Part, other: Part) -> Flow:
+        """A peering carries traffic once both networks have declared it, and never on to a third."""
+        halves = [self.peerings(one, other), self.peerings(other, one)]
+        if not any(halves) or any(not half and side.resource for half, side in zip(halves, (one, other), strict=True)):
+            return CLOSED
+        hop = f"which is peered with network `{other.name}`"
+        flow = OPEN
+        for half in halves:
+            found = (
+                Flow.through(Hop(hop, each.span, "remove the peering"), assumption=doubt)
+                if flow is OPEN
+                else OPEN.assuming(doubt)
+                for each, doubt in half
+            )
+            flow = flow & (Flow.any(found) if half else OPEN.assuming("the other half of the peering exists"))
+        return flow
+
+    def peerings(self, one: Part, other: Part) -> list[tuple[Fields, str | None]]:
+        return [
+            (each, tf.both(tf.both(each.assumption, doubt), _unless(same, f"`{peer.name}` is `{other.name}`")))
+            for each in self.survey.children(one, "peering")
+            for peer, doubt in self.survey.parts(each, "peer", "network")
+            if (same := peer.same(other)) is not Truth.NO
+        ]
+
+    def _out(self, site: Site, to: End) -> Flow:
+        sent = self.sent(site, to)
+        return sent and sent & self.routed(site, to)
+
+
+class Networks:
+    """Worked out when a search first needs them. Rivals may put different rules on one undeclared network, so each
+    set of rivals has its own view."""
+
+    def __init__(self, assets: Assets, table: dict[str, Any], fabric: Callable[[Survey], Fabric], graph: Graph) -> None:
+        self.assets = assets
+        self.table = table
+        self.fabric = fabric
+        self.graph = graph
+        self._assets = {asset.node: asset for asset in assets.all if asset.resource.type in table["types"]}
+        self._views: dict[frozenset[Deployment], tuple[Fabric, Reachability[Site]]] = {}
+        graph.attach(self.edges)
+
+    def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
+        if holding is Access.CONTROL and node in self._assets:
+            return self._view(self._assets[node])[1].edges(node, holding)
+        views = self._views.values() if holding is Access.REACH and PLUMBING in node.traits else ()
+        return [edge for _, view in views for edge in view.edges(node, holding)]
+
+    def api_route(self, compute: Asset) -> Truth:
+        """No if policy blocks every route to the cloud's APIs."""
+        fabric, view = self._view(compute)
+        sites = [site for site, _ in view.places.get(compute.node, ()) if site.network or site.direct is not Truth.NO]
+        return Truth.of(not sites or any(map(fabric.calls_api, sites)))
+
+    def sites(self, asset: Asset) -> list[tuple[Site, str | None]]:
+        """Its places, each with what that assumes."""
+        return [(site, member.assumption) for site, member in self._view(asset)[1].places.get(asset.node, ())]
+
+    def fields(self, asset: Asset) -> Fields:
+        return self._view(asset)[0].survey.read(asset.root, asset.resource)
+
+    def blocks(self, asset: Asset) -> list[Block]:
+        """For each of its places, the narrowest known block around its address."""
+        around = ([each for each in site.end.address.within if each.network] for site, _ in self.sites(asset))
+        return [blocks[0] for blocks in around if blocks]
+
+    def exposure(self, asset: Asset) -> Flow:
+        """How anyone on the internet can connect to it."""
+        fabric, view = self._view(asset)
+        return Flow.any(fabric.exposure(site) & member.listens for site, member in view.places.get(asset.node, ()))
+
+    def _view(self, asset: Asset) -> tuple[Fabric, Reachability[Site]]:
+        rivals = frozenset(asset.root.deployment.rivals)
+        if rivals not in self._views:
+            roots = [each for each in self.assets.roots if each.deployment not in rivals]
+            fabric = self.fabric(Survey(self.assets, roots, self.table))
+            view = Reachability[Site](fabric, self.graph)
+            for each in (each for each in self._assets.values() if each.root.deployment not in rivals):
+                for site, listens, doubt in fabric.positions(each, fabric.survey.read(each.root, each.resource)):
+                    view.add(site, Member(each.node, site.span, listens, doubt))
+            self._views[rivals] = fabric, view
+        return self._views[rivals]
+
+
+def opened(block: Block, span: Span, assumption: str | None, own_address: bool) -> Flow:
+    """What an entry in a store's list of public addresses lets in. `own_address` says that it is declared here."""
+    hop = Hop("to a public address whose list of clients covers it", span, "list only the store's own clients here")
+    if own_address:
+        return Flow.through(hop, assumption=tf.both(assumption, "the listed address is the one that it connects from"))
+    return Flow.when(block.is_wide, "the listed addresses include its own") & Flow.through(hop, assumption=assumption)
+
+
+def _unless(truth: Truth, doubt: str) -> str | None:
+    return None if truth is Truth.YES else doubt

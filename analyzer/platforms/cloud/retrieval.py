@@ -1,0 +1,50 @@
+"""Search indexes of Google Cloud and Azure, and the stores whose data a query of one returns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from analyzer.model.edges import Access, Edge, Mechanism
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Resource
+from analyzer.model.graph import Graph
+from analyzer.model.nodes import DATA_STORE
+from analyzer.model.tree import Tree
+from analyzer.model.values import Text
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset, Assets
+
+
+def connect(assets: Assets, graph: Graph) -> None:
+    """An index that is no store is as sensitive as what it is made from. If that is not known, it counts as one."""
+    for index in (asset for asset in assets.all if "filled" in asset.type.row):
+        edges = [edge for row in index.type.row["filled"] for edge in _filled(assets, index, row)]
+        for edge in edges:
+            graph.connect(edge)
+        if not edges:
+            index.node.traits |= {DATA_STORE}
+
+
+def _filled(assets: Assets, index: Asset, row: dict[str, Any]) -> Iterator[Edge]:
+    links = index.root.managed(row["type"]) if "type" in row else [index.resource]
+    for link in (each for each in links if each is index.resource or _is_for(index, each, row)):
+        for value, span in arguments.placed_items(link.arguments, row["from"]):
+            for origin, doubt in _stores(assets, index, value):
+                why = f"which is filled from {origin.node}"
+                doubt = tf.both(link.assumption, tf.both(doubt, row.get("assumes")))
+                # A key that writes lets it be queried too.
+                for holding in (Access.READ, Access.WRITE) if index.type.paths("keys") else (Access.READ,):
+                    yield Edge(index.node, holding, origin.node, Access.READ, Mechanism.SUPPLY, why, span, None, doubt)
+
+
+def _is_for(index: Asset, link: Resource, row: dict[str, Any]) -> bool:
+    return any(index.resource in index.root.referenced(each) for each in arguments.items(link.arguments, [row["by"]]))
+
+
+def _stores(assets: Assets, index: Asset, value: Tree) -> list[tuple[Asset, str | None]]:
+    found = [(each, tf.assumption(value)) for resource in index.root.referenced(value) for each in assets.of(resource)]
+    if not found and (bucket := re.match(r"gs://([^/$]+)(/|$)", str(tf.text(value)))):
+        found = assets.named(index.root, Text.of(bucket[1]), "google_storage_bucket")
+    return [(asset, doubt) for asset, doubt in found if asset.type.service in index.type.row["indexes"]]

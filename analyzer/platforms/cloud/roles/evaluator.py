@@ -1,0 +1,175 @@
+"""Decides whether an identity has a permission on a scope: by inheritance, under conditions, and unless denied."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from analyzer.model.edges import Cause
+from analyzer.model.facts import terraform as tf
+from analyzer.model.spans import Span
+from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud.roles.directory import Directory
+from analyzer.platforms.cloud.roles.model import ANY_ROLE, Assignment, Identity, Request, Role, Scope, are_rivals
+
+
+class Permit(NamedTuple):
+    """An assignment allows a permission, if `assumption` holds."""
+
+    permission: str
+    assignment: Assignment
+    assumption: str | None
+
+    @property
+    def cause(self) -> Cause:
+        return self.assignment.cause
+
+    @property
+    def span(self) -> Span:
+        return self.assignment.cause.span
+
+    def assuming(self, assumption: str | None) -> Permit:
+        return self._replace(assumption=tf.both(self.assumption, assumption))
+
+
+def surest(permits: Iterable[Permit | None]) -> Permit | None:
+    found = None
+    for permit in filter(None, permits):
+        if not permit.assumption:
+            return permit
+        found = found or permit
+    return found
+
+
+class Evaluator:
+    def __init__(self, directory: Directory) -> None:
+        self._directory = directory
+        self._below: dict[Scope, dict[Scope, str | None]] = {}
+        self._by_kind: dict[Scope, dict[str, list[Scope]]] = {}
+        self._held: dict[Identity, list[Assignment]] = {}
+
+    def below(self, top: Scope) -> dict[Scope, str | None]:
+        """A scope and all that inherits from it, each with what that assumes."""
+        if top not in self._below:
+            found = _descend({top: None})
+            # Only one step is taken by an alias: two names that may each be a third need not be each other.
+            aliases = {
+                alias: tf.both(assumption, same)
+                for each, assumption in found.items()
+                for alias, same in each.aliases.items()
+            }
+            self._below[top] = found | {
+                scope: assumption
+                for scope, assumption in _descend(aliases).items()
+                if scope not in found and not scope.is_whole_service
+            }
+        return self._below[top]
+
+    def by_kind(self, top: Scope) -> dict[str, list[Scope]]:
+        if top not in self._by_kind:
+            found = self._by_kind[top] = defaultdict(list)
+            for scope in self.below(top):
+                found[scope.kind].append(scope)
+        return self._by_kind[top]
+
+    def assignments(self, identity: Identity) -> list[Assignment]:
+        """Its own, its groups' and everyone's, and then those that these let it give itself."""
+        if identity not in self._held:
+            given = [
+                replace(each, assumption=tf.both(each.assumption, assumption)) if assumption else each
+                for member, assumption in identity.memberships().items()
+                for each in member.assignments
+            ]
+            given += [] if self.is_admin(identity) else self._directory.public
+            given = [each for each in given if self.is_admin(identity) or not are_rivals(each.root, identity.root)]
+            taken = [] if self.is_admin(identity) else [each for one in given for each in self._taken(identity, one)]
+            self._held[identity] = [*given, *taken, *self._rewritten(identity, given)]
+        return self._held[identity]
+
+    def is_admin(self, identity: Identity) -> bool:
+        return bool(identity.account and self._directory.admins.get(identity.account) is identity)
+
+    def permits(
+        self, identity: Identity, permissions: Iterable[str], scope: Scope, inner: Text | None = None
+    ) -> Iterator[Permit]:
+        """One for each permission and each assignment that allows it."""
+        for permission in permissions:
+            found = (
+                self.permit(identity, each, Request(permission, scope, inner=inner))
+                for each in self.assignments(identity)
+            )
+            yield from filter(None, found)
+
+    def permit(self, identity: Identity, assignment: Assignment, request: Request) -> Permit | None:
+        permission, scope, role = request.permission, request.scope, assignment.role
+        inherited = self.below(assignment.scope)
+        has = role.has(permission, scope)
+        if has is Truth.NO or scope not in inherited:
+            return None
+        if scope.resource and scope.nodes and not self.is_admin(identity) and are_rivals(scope.root, assignment.root):
+            return None
+        checks: list[tuple[Truth, str]] = [(has, f"role `{role.name}`, which is not fully known, allows it")]
+        if identity.limit:
+            checks.append((identity.limit.has(permission), "the machine's access scopes allow it"))
+        if assignment.condition:
+            holds = assignment.condition.holds(request)
+            checks.append((holds, "the condition of the grant holds"))
+        checks += self._denials(identity, request)
+        assumption = tf.both(assignment.assumption, inherited[scope])
+        for truth, assumed in checks:
+            if truth is Truth.NO:
+                return None
+            assumption = tf.both(assumption, assumed) if truth is Truth.MAYBE else assumption
+        return Permit(permission, assignment, assumption)
+
+    def _denials(self, identity: Identity, request: Request) -> Iterator[tuple[Truth, str]]:
+        for denial in self._directory.denials:
+            inherited = self.below(denial.scope)
+            if request.scope in inherited and not are_rivals(denial.root, identity.root):
+                denied = denial.binds(identity) & denial.covers(request)
+                denied &= Truth.MAYBE if inherited[request.scope] else Truth.YES
+                yield ~denied, f"{denial.name} does not apply"
+
+    def _taken(self, identity: Identity, assignment: Assignment) -> Iterator[Assignment]:
+        """Each role that it may hand out, on the outermost scopes where it may."""
+        for role in (ANY_ROLE, *(assignment.condition.roles if assignment.condition else ())):
+            found = dict(self._granting(identity, assignment, role))
+            for scope, permit in found.items():
+                outer = (found.get(each) for each in scope.lineage() if each is not scope)
+                if not any(each and (permit.assumption or not each.assumption) for each in outer):
+                    yield Assignment(
+                        role, scope, assignment.root, permit.cause, permit.assumption, None, permit.permission
+                    )
+
+    def _rewritten(self, identity: Identity, given: list[Assignment]) -> Iterator[Assignment]:
+        """Whoever may change a custom role that it holds can put any permission in it."""
+        permission = self._directory.table["editing"]
+        for own in (each for each in given if each.role.is_custom):
+            requests = [Request(permission, scope) for scope in own.scope.lineage()]
+            if permit := surest(self.permit(identity, each, request) for each in given for request in requests):
+                assumption = tf.both(own.assumption, permit.assumption)
+                yield replace(own, role=ANY_ROLE, cause=permit.cause, assumption=assumption, by_granting=permission)
+
+    def _granting(self, identity: Identity, assignment: Assignment, role: Role) -> Iterator[tuple[Scope, Permit]]:
+        directory = self._directory
+        for kind, scopes in self.by_kind(assignment.scope).items():
+            listed = [*directory.rows.get(kind, {}).get("granting", ()), *directory.table["granting"]]
+            permissions = [each for each in listed if assignment.role.has(each) is not Truth.NO]
+            for scope in scopes if permissions else ():
+                requests = (Request(each, scope, role) for each in permissions)
+                if permit := surest(self.permit(identity, assignment, each) for each in requests):
+                    yield scope, permit
+
+
+def _descend(tops: dict[Scope, str | None]) -> dict[Scope, str | None]:
+    found, pending = dict(tops), list(tops)
+    while pending:
+        outer = pending.pop()
+        for scope, assumed in outer.inner.items():
+            assumption = tf.both(found[outer], assumed)
+            if scope not in found or (found[scope] and not assumption):
+                found[scope] = assumption
+                pending.append(scope)
+    return found

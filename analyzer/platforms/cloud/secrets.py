@@ -1,0 +1,253 @@
+"""What secret resources hold, which workloads are handed them, and the passwords that stores accept."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import field
+
+from analyzer.catalog import Catalog, words
+from analyzer.catalog.secrets import SecretFinder
+from analyzer.model.edges import Access, Cause, Edge, Mechanism
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Reference, Resource, Root
+from analyzer.model.inventory import Form, Inventory, Setting
+from analyzer.model.nodes import VAULTED, Basis, Kind, Node, Zone, Zoning
+from analyzer.model.records import dataclass
+from analyzer.model.spans import Span
+from analyzer.model.tree import Tree
+from analyzer.model.values import Symbol, Text
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset, Assets, node_for
+from analyzer.platforms.cloud.environment import Handed
+from analyzer.platforms.cloud.lookup import cloud_names, masked
+
+_STAND_IN = "\ue000"
+
+
+@dataclass(eq=False)
+class _Secret:
+    """`values` are its content, each under its key if the content is a JSON object. `span` is where it is named."""
+
+    node: Node
+    span: Span
+    values: list[tuple[str | None, Setting]] = field(default_factory=list)
+    # Stores whose password the cloud keeps in it.
+    opens: list[Asset] = field(default_factory=list)
+    plain: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Use:
+    workload: Asset
+    handed: Handed
+    whole: bool
+    assumption: str | None
+
+
+def connect(assets: Assets, handed: dict[Asset, list[Handed]], inventory: Inventory, catalog: Catalog) -> None:
+    secrets = _Secrets(assets, inventory, catalog)
+    for asset in assets.all:
+        secrets.read_passwords(asset)
+        if "value" in asset.type.row:
+            secrets.read_content(asset)
+    for asset, values in handed.items():
+        for each in values:
+            (secrets.inject if each.injected else secrets.hand)(asset, each)
+    secrets.connect_uses()
+
+
+class _Secrets:
+    def __init__(self, assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
+        self.assets = assets
+        self.inventory = inventory
+        self.finder = catalog.view(SecretFinder)
+        self.channel_words = frozenset(catalog.table("sandboxes")["channel_words"])
+        self.kinds = [kind for kind in assets.types.values() if "value" in kind.row]
+        self.key_patterns = [re.compile(each) for each in assets.table["secret_keys"]]
+        self.known: dict[object, _Secret] = {}
+        self.uses: defaultdict[_Secret, list[_Use]] = defaultdict(list)
+
+    def read_passwords(self, asset: Asset) -> None:
+        for path in asset.type.paths("passwords"):
+            for value, span in arguments.placed_items(asset.resource.arguments, [path]):
+                self._hold(asset.node, path.rpartition(".")[2], value, Form.SECRET, span)
+
+    def read_content(self, asset: Asset) -> None:
+        resource, row = asset.resource, asset.type.row
+        secret = self.known[resource] = _Secret(asset.node, resource.span)
+        secret.plain = any(tf.literal(resource.get(key)) in wanted for key, wanted in row.get("plain_if", {}).items())
+        versions = (
+            self.assets.naming(resource, row["versions"]["type"], row["versions"]["path"]) if "versions" in row else []
+        )
+        name = (cloud_names(resource) or [resource.name])[0].rpartition("/")[2]
+        # A secret such as `prod/db` is named for what it opens, unlike a variable `DB`.
+        name = "value" if name.lower() in ("db", "database") and not secret.plain else name
+        for holder in (resource, *(match.resource for match in versions)):
+            for value, span in arguments.placed_items(holder.arguments, row["value"]):
+                self._read_value(secret, name, value, span)
+        if secret.plain and not any(self._is_secret(setting) for _, setting in secret.values):
+            asset.node.zoning = Zoning(Zone.NONE, Basis.INFERRED, "it is a plain parameter that holds no secret")
+        asset.node.traits |= {VAULTED}
+
+    def _read_value(self, secret: _Secret, name: str, value: Tree, span: Span) -> None:
+        is_object = str(tf.text(value)).lstrip().startswith("{") or isinstance(value, tf.Encoded)
+        entries = tf.entries(arguments.document(value)) if is_object else []
+        parts = [(str(key), str(key), item, Form.VARIABLE) for key, item in entries if tf.text(item)]
+        whole = (None, name, value, Form.VARIABLE if secret.plain else Form.SECRET)
+        for key, label, item, form in [*parts] if parts and len(parts) == len(entries) else [*parts, whole]:
+            for setting in self._hold(secret.node, label, item, form, span):
+                secret.values.append((key, setting))
+
+    def _is_secret(self, setting: Setting) -> bool:
+        spelt = str(setting.value)
+        if setting.form is Form.SECRET:
+            return not self.finder.is_identifier(setting.name)
+        return bool(
+            self.finder.is_secret(setting.name, spelt)
+            or any(self.finder.inside(spelt))
+            or any(origin.secret for origin in setting.value.origins)
+        )
+
+    def _hold(self, holder: Node, name: str, value: Tree, form: Form, span: Span) -> list[Setting]:
+        texts = ((tf.text(option), tf.assumption(option)) for option in tf.alternatives(value))
+        found = [Setting(holder, name, text, form, span, assumption=assumption) for text, assumption in texts if text]
+        self.inventory.settings += found
+        return found
+
+    def hand(self, asset: Asset, handed: Handed) -> None:
+        """A value that Terraform writes into the workload, perhaps after reading it from a secret."""
+        assumption = tf.both(handed.assumption, asset.assumption if asset.container else None)
+        how = "in its environment" if handed.form is Form.VARIABLE else ""
+        self.inventory.settings.append(
+            Setting(asset.node, handed.name, handed.value, handed.form, handed.span, how, _cause(handed), assumption)
+        )
+        for secret in self._read_from(asset.root, handed.value):
+            self.uses[secret].append(_Use(asset, handed, len(secret.values) <= 1, assumption))
+        if handed.form is Form.VARIABLE:
+            self._point(asset, handed, assumption)
+
+    def _point(self, asset: Asset, handed: Handed, assumption: str | None) -> None:
+        """A workload that is told where a secret is kept fetches it when it runs."""
+        for resource in asset.root.referenced(handed.value):
+            secret = self.known.get(resource)
+            if not secret or secret.plain or not self.channel_words.isdisjoint(words(" ".join(secret.node.names[:2]))):
+                continue
+            places = (tf.text(resource.attribute(each)) for each in ("id", "name", self.assets.table["full_name"]))
+            if any(each and each.pieces == handed.value.pieces for each in places):
+                self.inventory.graph.connect(
+                    Edge(
+                        *(secret.node, Access.READ, asset.node, Access.CREDENTIAL, Mechanism.SECRET),
+                        why=f"which {asset.node} fetches too, by `{handed.name}`",
+                        span=handed.span,
+                        assumption=assumption,
+                    )
+                )
+
+    def _read_from(self, root: Root, value: Text) -> Iterator[_Secret]:
+        references = sorted((each.address, each.attribute) for each in value.origins if isinstance(each, Reference))
+        for address, attribute in references:
+            resource = root.at(address)
+            for kind in self.kinds:
+                versions = kind.row.get("versions", {})
+                if resource and resource.type in (kind.name, versions.get("type")) and attribute in kind.row["value"]:
+                    naming = tf.text(resource.attribute(versions.get("path", "name"))) or Text()
+                    if resource in self.known:
+                        yield self.known[resource]
+                    else:
+                        yield from (secret for secret, _ in self._named(root, naming, resource.span, resource))
+
+    def inject(self, asset: Asset, handed: Handed) -> None:
+        """A value that the platform fetches when the workload starts."""
+        name, key = self._split(handed.value)
+        for secret, assumed in self._named(asset.root, name, handed.span):
+            assumption = tf.both(handed.assumption, assumed)
+            self.uses[secret].append(_Use(asset, handed, key is None or len(secret.values) <= 1, assumption))
+            for setting in self._content(secret, key):
+                form = Form.VARIABLE if setting.form is Form.VARIABLE or key else Form.SECRET
+                how, cause = f"from {secret.node}", _cause(handed)
+                self.inventory.settings.append(
+                    Setting(asset.node, handed.name, setting.value, form, handed.span, how, cause, assumption)
+                )
+
+    def _split(self, value: Text) -> tuple[Text, str | None]:
+        spelt = "".join(piece if isinstance(piece, str) else _STAND_IN for piece in value.pieces)
+        match = next(filter(None, (pattern.match(spelt) for pattern in self.key_patterns)), None)
+        if not match or _STAND_IN in spelt[match.end("secret") :]:
+            return value, None
+        *before, last = value.pieces
+        kept = str(last)[: match.end("secret") - len(spelt)]
+        return Text.of(*before, kept, origins=value.origins), match["key"] or None
+
+    def _content(self, secret: _Secret, key: str | None) -> list[Setting]:
+        """What is not in these files is a symbol, so that two holders of it are still seen to share it."""
+        found = [setting for each, setting in secret.values if key is None or each == key]
+        if found:
+            return found
+        symbol = Symbol(f"{secret.node.id}:{key or ''}", secret.node.name, unique=True)
+        form = Form.VARIABLE if secret.plain else Form.SECRET
+        setting = Setting(secret.node, key or "value", Text.of(symbol), form, secret.span)
+        secret.values.append((key, setting))
+        self.inventory.settings.append(setting)
+        for store in secret.opens:
+            self.inventory.settings.append(
+                Setting(store.node, key or "password", setting.value, form, store.resource.span)
+            )
+        return [setting]
+
+    def _named(
+        self, root: Root, name: Text, span: Span, reader: Resource | None = None
+    ) -> list[tuple[_Secret, str | None]]:
+        types = [kind.name for kind in self.kinds]
+        if found := self.assets.named(root, name, *types):
+            return [(self.known[asset.resource], assumption) for asset, assumption in found]
+        key = (root, name.pieces)
+        if key not in self.known:
+            looked_up = next(iter(root.referenced(name, *types)), reader)
+            self.known[key] = secret = _Secret(self.inventory.graph.add(_undeclared(root, name, span, looked_up)), span)
+            secret.opens = list(self._managed_for(root, name))
+        return [(self.known[key], None)]
+
+    def _managed_for(self, root: Root, name: Text) -> Iterator[Asset]:
+        attributes = {(each.address, each.attribute) for each in name.origins if isinstance(each, Reference)}
+        for store in (asset for resource in root.referenced(name) for asset in self.assets.of(resource)):
+            if (store.resource.address, store.type.row.get("managed_secret")) in attributes:
+                yield store
+
+    def connect_uses(self) -> None:
+        """A read of a secret leads on to all that it holds, so a workload that has only part of it gets none.
+
+        Nor does one that may only share the key of its own channel: the linker judges that from its settings.
+        """
+        for secret, uses in self.uses.items():
+            is_shared = len({use.workload for use in uses}) > 1
+            is_channel = is_shared and not self.channel_words.isdisjoint(words(" ".join(secret.node.names[:2])))
+            for use in uses:
+                access = Access.READ if use.whole and not is_channel else Access.CREDENTIAL
+                why = f"is handed {'' if use.whole else 'part of '}{secret.node} in `{use.handed.name}`"
+                self.inventory.graph.connect(_edge(use.workload.node, secret, access, why, use.handed, use.assumption))
+
+
+def _edge(node: Node, secret: _Secret, access: Access, why: str, handed: Handed, assumption: str | None) -> Edge:
+    cause = _cause(handed)
+    return Edge(node, Access.CONTROL, secret.node, access, Mechanism.SECRET, why, handed.span, cause, assumption)
+
+
+def _cause(handed: Handed) -> Cause:
+    if handed.form is not Form.VARIABLE:
+        advice = f"take the secret out of `{handed.name}`, and give the sandbox a credential of its own"
+        return Cause(handed.name, f"its `{handed.name}`", handed.span, advice)
+    advice = f"remove `{handed.name}` from the sandbox, or give it a credential of its own"
+    return Cause("secrets" if handed.injected else "environment", f"`{handed.name}`", handed.span, advice)
+
+
+def _undeclared(root: Root, name: Text, span: Span, looked_up: Resource | None) -> Node:
+    spelt = masked(name)
+    names = tuple(dict.fromkeys([spelt, re.split(r":secret:|:parameter(?=/)", spelt)[-1]]))
+    if looked_up:
+        node = node_for(root, looked_up, Kind.SECRET, "secret")
+        node.names = tuple(dict.fromkeys([*node.names, *names]))
+        node.markers += names[-1:]
+        return node
+    return Node(f"terraform/{root.scope}/secret/{spelt}", Kind.SECRET, names, "secret", span, root.deployment)

@@ -1,0 +1,54 @@
+"""The ports of managed stores, and the stores that ask for no credential."""
+
+from __future__ import annotations
+
+from analyzer.model.edges import Access, Edge, Mechanism
+from analyzer.model.facts import terraform as tf
+from analyzer.model.graph import Graph
+from analyzer.model.ports import Ports
+from analyzer.model.tree import Tree
+from analyzer.model.values import Truth
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset, Assets
+
+
+def ports(assets: Assets, asset: Asset) -> Ports | None:
+    """Where a store listens. None if its port is set to something that is not known."""
+    if port := asset.resource.get("port"):
+        numbers = [tf.integer(each) for each in tf.alternatives(port)]
+        return None if None in numbers else Ports.tcp(*filter(None, numbers))
+    engine = tf.literal(asset.resource.get("engine")) or ""
+    by_engine = (Ports.tcp(port) for start, port in assets.table["engine_ports"].items() if engine.startswith(start))
+    return next(by_engine, asset.type.ports)
+
+
+def connect(assets: Assets, graph: Graph) -> None:
+    for asset in assets.all:
+        is_open = _is_open(assets, asset)
+        if is_open is not Truth.NO:
+            node, span = asset.node, asset.resource.span
+            assumption = None if is_open is Truth.YES else f"settings of `{node.name}` that are not known leave it open"
+            why = "which asks for no credential"
+            graph.connect(Edge(node, Access.REACH, node, Access.WRITE, Mechanism.NETWORK, why, span, None, assumption))
+
+
+def _is_open(assets: Assets, asset: Asset) -> Truth:
+    row, given = asset.type.row, asset.resource.arguments
+    answer = Truth.any(
+        Truth.MAYBE if tf.literal(value) is None or tf.assumption(value) else Truth.YES
+        for path, wanted in row.get("open_if", {}).items()
+        for value in arguments.values(given, path)
+        if tf.literal(value) in (wanted, None)
+    )
+    if "open_unless" in row:
+        answer |= ~Truth.any(map(_is_set, arguments.items(given, row["open_unless"])))
+    if "policy" in row:
+        guards = assets.naming(asset.resource, row["policy"]["type"], row["policy"]["path"])
+        answer &= ~Truth.any(Truth.MAYBE if guard.assumption else Truth.YES for guard in guards)
+    return answer
+
+
+def _is_set(value: Tree) -> Truth:
+    if tf.literal(value) == "false":
+        return Truth.NO
+    return Truth.MAYBE if tf.assumption(value) else Truth.YES

@@ -1,0 +1,62 @@
+"""The Google Cloud resources of every root in a scan, and the service accounts that its compute runs as."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from analyzer.catalog import Catalog
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.graph import Graph
+from analyzer.model.tree import Scalar, Tree
+from analyzer.model.values import Text, Truth
+from analyzer.platforms.cloud import arguments
+from analyzer.platforms.cloud.assets import Asset, Assets
+from analyzer.platforms.cloud.compute import IdentityUse
+from analyzer.platforms.cloud.roles.model import Row
+
+
+class Estate(Assets):
+    """`Asset.full_name` is the id, as `projects/p/secrets/s`. `Asset.account` is only the provider's project: ask
+    `project` for the resource's. `lookup.find` also finds resources that are no asset, such as service accounts."""
+
+    def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: Graph) -> None:
+        super().__init__(roots, catalog.table("gcp_resources"), graph)
+        self.identity_uses = [use for asset in self.all for use in self._accounts(asset)]
+        # Whether compute can call Google's APIs. The networks, once read, say no where they block every route.
+        self.api_route: Callable[[Asset], Truth] = lambda _: Truth.YES
+
+    def project(self, resource: Resource) -> Text:
+        """The id of the project that a resource lies in."""
+        return tf.text(resource.attribute("project")) or Text()
+
+    def needs_route(self, asset: Asset) -> bool:
+        """Whether its data is served on its own ports, so that a grant needs reach to it as well."""
+        return asset.type.ports is not None
+
+    def _accounts(self, asset: Asset) -> Iterator[IdentityUse]:
+        rule = asset.type.row.get("runs_as", {})
+        if rule and Truth.any(tf.truth(asset.resource.get(flag)) for flag in rule.get("unless", ())) is Truth.YES:
+            rule = rule["instead"]
+        for root, resource in self.templates(asset) if rule else ():
+            if "block" not in rule:
+                yield from self._uses(asset, rule, root, resource, resource.arguments)
+                return
+            if blocks := arguments.items(resource.arguments, [rule["block"]]):
+                yield from (use for block in blocks for use in self._uses(asset, rule, root, resource, block))
+                return
+
+    def _uses(self, asset: Asset, rule: Row, root: Root, resource: Resource, block: Tree) -> Iterator[IdentityUse]:
+        on_machine = bool(asset.type.row.get("machine"))
+        scopes = None
+        if "scopes" in rule:
+            defaults = (Scalar(scope, block.span) for scope in rule.get("default_scopes", ()))
+            scopes = tuple(arguments.items(block, rule["scopes"]) or defaults)
+        named = [each for each in arguments.placed_items(block, rule["email"]) if tf.literal(each[0]) != "default"]
+        for email, span in named:
+            yield IdentityUse(asset, email, root, span, tf.assumption(email), on_machine, None, scopes)
+        may_be_unset = len(named) == 1 and tf.assumption(named[0][0]) not in (None, tf.assumption(block))
+        if "default" in rule and (not named or may_be_unset):
+            span = block.span if "block" in rule else resource.span
+            assumption = tf.both(tf.assumption(block), "no service account is set" if named else None)
+            yield IdentityUse(asset, None, root, span, assumption, on_machine, rule["default"], scopes)

@@ -1,0 +1,76 @@
+"""What keeps a pod in, other than network policy, for explanations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from analyzer.catalog.host import Host
+from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.nodes import RESERVED, Kind, Node
+from analyzer.model.values import Truth
+from analyzer.platforms.kubernetes.accounts import Accounts
+from analyzer.platforms.kubernetes.mesh.authorization import Caller, admitted
+from analyzer.platforms.kubernetes.mesh.members import SECURITY, Members
+from analyzer.platforms.kubernetes.objects import Objects
+from analyzer.platforms.kubernetes.rbac.authorizer import Authorizer
+from analyzer.platforms.kubernetes.workloads import Workload
+
+_AUTOMOUNT = "automountServiceAccountToken"
+
+
+def between(
+    objects: Objects, authorizer: Authorizer, accounts: Accounts, source: Node, target: Node | None
+) -> Iterator[Barrier]:
+    pods = {each.node: each for users in accounts.users.values() for each in users if each.node in (source, target)}
+    workload = pods.get(source)
+    if workload is None:
+        return
+    if target in pods:
+        yield from _mesh(objects, workload, pods[target])
+    if target is None or target.kind is Kind.HOST:
+        yield from _runtime(objects, workload)
+    is_admin = target is not None and target.kind is Kind.IDENTITY and RESERVED in target.traits
+    if target is None or is_admin or target.deployment is objects.cluster.deployment:
+        yield from _identity(objects, authorizer, accounts, workload, target)
+
+
+def _runtime(objects: Objects, workload: Workload) -> Iterator[Barrier]:
+    if label := objects.pod_security(workload.namespace):
+        why = f"Pod Security keeps pods with access to the node out of namespace `{workload.namespace}`"
+        yield Barrier(Aspect.RUNTIME, why, label)
+    if runtime := objects.catalog.view(Host).runtime(workload.runtime):
+        yield Barrier(Aspect.RUNTIME, f"it runs under {runtime.name}", workload.pod["runtimeClassName"].span)
+    if workload.pod["hostUsers"].truth(default=True) is Truth.NO:
+        yield Barrier(Aspect.RUNTIME, "it runs in a user namespace", workload.pod["hostUsers"].span)
+
+
+def _identity(
+    objects: Objects, authorizer: Authorizer, accounts: Accounts, workload: Workload, target: Node | None
+) -> Iterator[Barrier]:
+    token = accounts.tokens.get(workload)
+    if token is None:
+        declared = objects.find("", "ServiceAccount", workload.namespace, str(workload.account))
+        switches = (workload.pod[_AUTOMOUNT], *([declared[_AUTOMOUNT]] if declared else ()))
+        span = next((each.span for each in switches if each.truth(default=True) is Truth.NO), workload.root.span)
+        yield Barrier(Aspect.IDENTITY, "it has no token for the API server, since automount is off", span)
+        return
+    account = token.account
+    bindings = [binding for binding, _ in authorizer.bindings_of(account.subject)]
+    if not bindings:
+        yield Barrier(Aspect.IDENTITY, f"no binding in these files gives {account.node} a role", token.span)
+    for binding in (each for each in bindings if each.role and target):
+        yield Barrier(Aspect.IDENTITY, f"{binding} gives {account.node} nothing that leads there", binding.span)
+
+
+def _mesh(objects: Objects, caller: Workload, callee: Workload) -> Iterator[Barrier]:
+    members = Members(objects)
+    member = members.of(callee)
+    identity = Caller(members.domain, caller.namespace, str(caller.account))
+    for policies, sees_http in ((member.policies, not member.ambient), (member.at_waypoint, True)):
+        if not member.guarded.sure or admitted(policies, identity, sees_http)[0].maybe:
+            continue
+        for policy, applies in policies:
+            root = objects.find(SECURITY, "AuthorizationPolicy", policy.namespace, policy.name)
+            if root and not admitted([(policy, applies)], identity, sees_http)[0].maybe:
+                why = f"AuthorizationPolicy `{policy.namespace}/{policy.name}` does not let it call {callee.node}"
+                yield Barrier(Aspect.NETWORK, why, root.span)

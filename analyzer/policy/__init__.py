@@ -1,0 +1,1 @@
+"""Decides which paths to report: exceptions, baselines, boundary tests and blind spots."""

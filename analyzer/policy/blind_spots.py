@@ -1,0 +1,124 @@
+"""Decides which blind spots matter, and applies the owner's acceptances. docs/blind-spots.md gives the rules."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+
+from analyzer.analysis import Analysis
+from analyzer.catalog.sandboxes import Signals
+from analyzer.config.blind_spots import Acceptance
+from analyzer.model.diagnostics import Code, Diagnostic, Level
+from analyzer.model.nodes import Node
+from analyzer.model.spans import Span
+from analyzer.model.unread import ANY_NAMESPACE, Unread
+from analyzer.policy.footprint import Footprint
+
+_NOTICE = timedelta(weeks=2)
+_ALWAYS = {
+    Code.NO_SANDBOX: "nothing was checked",
+    Code.UNAVAILABLE: "this machine kept it from being read",
+    Code.UNAPPLIED_DECLARATION: "it is a declaration that was not applied",
+    Code.POSSIBLE_SANDBOX: "it has a sign of a sandbox",
+    Code.RUN_TIME_SANDBOX: "it has a sign of a sandbox",
+}
+_OF_WHOLE_FILES = (Code.UNREAD_DEPLOYMENT, Code.UNUSED_VALUES)
+_COMMENT = re.compile(r"(?<!\S)#.*")
+_TOKEN = re.compile(r"([\w./-]+)(\"?:(?!\S)|[ \t]*=)?")
+
+
+def weighed(analysis: Analysis, sources: Sequence[Node], today: date) -> tuple[Diagnostic, ...]:
+    """The diagnostics of a search from `sources`, each with why it matters and whether it is accepted."""
+    scales, acceptances = _Scales(analysis, sources), analysis.settings.blind_spots
+    in_force = [acceptance for acceptance in acceptances if (acceptance.expires or date.max) >= today]
+    found = []
+    for diagnostic in analysis.diagnostics.sorted():
+        if diagnostic.level is not Level.NOTE:
+            is_accepted = any(acceptance.covers(diagnostic) for acceptance in in_force)
+            matters = scales.why(diagnostic) if diagnostic.level is Level.WARNING else None
+            diagnostic = replace(diagnostic, matters=matters, accepted=is_accepted)
+        found.append(diagnostic)
+    for acceptance in acceptances:
+        is_used = any(map(acceptance.covers, found))
+        if is_used or not analysis.partial:
+            found += _notes_on(acceptance, is_used, today)
+    return allowing_no_sandbox(found) if analysis.settings.allow_no_sandbox else tuple(found)
+
+
+def allowing_no_sandbox(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
+    return tuple(replace(each, accepted=True) if each.code is Code.NO_SANDBOX else each for each in diagnostics)
+
+
+def sign_in(analysis: Analysis, unread: Unread) -> str | None:
+    """The word or image that is a sign of a sandbox in what was not read."""
+    signals = analysis.catalog.view(Signals)
+    names = (signals.sign_in_name(posixpath.basename(name)) for name in unread.names)
+    tokens = (signals.sign_in_text(token) for token, _ in _tokens(analysis, unread))
+    return next(filter(None, names), None) or next(filter(None, tokens), None)
+
+
+def described(analysis: Analysis, diagnostic: Diagnostic) -> Sequence[Unread]:
+    """What a diagnostic says was not read. It is nothing where the diagnostic is about a single value."""
+    span = diagnostic.span
+    if span is None:
+        return ()
+    if found := analysis.diagnostics.unread_at(span):
+        return found
+    if diagnostic.code is Code.UNREAD_TEMPLATE or (diagnostic.code in _OF_WHOLE_FILES and span == Span(span.file)):
+        return [Unread((), files=(span.file,))]
+    if diagnostic.code in (Code.UNREAD_CHART, Code.UNREAD_MODULE, Code.UNREAD_DEPLOYMENT):
+        line = analysis.workspace.peek(span.file).split("\n")[span.line - 1 : span.line]
+        return [Unread((), given="".join(line).strip(), namespace=ANY_NAMESPACE)]
+    return ()
+
+
+def _notes_on(acceptance: Acceptance, is_used: bool, today: date) -> Iterator[Diagnostic]:
+    entry, last = f"the entry that accepts {acceptance}", acceptance.expires
+    if not is_used:
+        yield Diagnostic(Level.NOTE, Code.POLICY, f"{entry} matches nothing; remove it", acceptance.span)
+    elif last and last < today:
+        yield Diagnostic(Level.NOTE, Code.POLICY, f"{entry} expired on {last}", acceptance.span)
+    elif last and last - today <= _NOTICE:
+        yield Diagnostic(Level.NOTE, Code.EXPIRING, f"{entry} expires on {last}", acceptance.span)
+
+
+class _Scales:
+    def __init__(self, analysis: Analysis, sources: Sequence[Node]) -> None:
+        self._analysis = analysis
+        self._footprint = Footprint(analysis, sources)
+
+    def why(self, diagnostic: Diagnostic) -> str | None:
+        """Why a blind spot matters, to follow "because"; None if it does not."""
+        if diagnostic.code in _ALWAYS:
+            return _ALWAYS[diagnostic.code]
+        if diagnostic.span is None:
+            return None
+        reasons = (self._of_unread(unread, diagnostic.span) for unread in described(self._analysis, diagnostic))
+        if reason := next(filter(None, reasons), None):
+            return reason
+        sandbox = self._footprint.shaped_by(diagnostic)
+        return f"it may change what `{sandbox.name}` can do" if sandbox else None
+
+    def _of_unread(self, unread: Unread, span: Span) -> str | None:
+        footprint = self._footprint
+        if sign := sign_in(self._analysis, unread):
+            return f"it has a sign of a sandbox, `{sign}`"
+        if sandbox := footprint.wired_to(unread.neighbours, span.file):
+            return f"it is wired to `{sandbox.name}`"
+        if sandbox := footprint.named_by(token for token, is_key in _tokens(self._analysis, unread) if not is_key):
+            return f"it names `{sandbox.name}`, its identity or its namespace"
+        if unread.namespace is None:
+            return None
+        if sandbox := footprint.living_in(unread.namespace):
+            return f"it is in the namespace of `{sandbox.name}`"
+        sandbox = footprint.reaching(unread.namespace)
+        return f"`{sandbox.name}` may connect to it" if sandbox else None
+
+
+def _tokens(analysis: Analysis, unread: Unread) -> list[tuple[str, bool]]:
+    """The names in what something unread is given, and whether each is a key."""
+    text = "\n".join([unread.given, *map(analysis.workspace.peek, unread.files)])
+    return list(dict.fromkeys((token, bool(after)) for token, after in _TOKEN.findall(_COMMENT.sub("", text))))

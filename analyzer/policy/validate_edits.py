@@ -1,0 +1,35 @@
+"""Keeps the edits of a fix only where the files, as they are written, can take them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from analyzer.files.workspace import Workspace
+from analyzer.model.edits import Action, Edit
+from analyzer.model.findings import Fix
+from analyzer.syntax.editing import CannotEdit, Source
+
+
+class Editor:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._sources: dict[str, Source] = {}
+
+    def checked(self, fixes: Iterable[Fix]) -> tuple[Fix, ...]:
+        return tuple(replace(fix, edits=self._edits(fix)) if fix.edits else fix for fix in fixes)
+
+    def _edits(self, fix: Fix) -> tuple[Edit, ...]:
+        """All or none. A document is worth writing out even where there is no file to add it to."""
+        try:
+            return tuple(self._source(edit).located(edit) for edit in fix.edits)
+        except CannotEdit:
+            return tuple(edit._replace(span=None) for edit in fix.edits if edit.action is Action.ADD)
+
+    def _source(self, edit: Edit) -> Source:
+        file = edit.span.file if edit.span else ""
+        if file not in self._workspace.read_files:
+            raise CannotEdit("it is in no file")
+        if file not in self._sources:
+            self._sources[file] = Source(self._workspace.peek(file), file)
+        return self._sources[file]

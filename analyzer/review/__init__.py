@@ -1,1 +1,0 @@
-"""Decides which paths to report: exceptions, baselines, boundary tests, and what a change opened."""

@@ -1,0 +1,53 @@
+from ipaddress import ip_network
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from analyzer.model.ports import Ports
+from analyzer.model.values import Symbol, Text, Truth
+from analyzer.platforms.cloud.network.cidr import Address, Block, covers
+from analyzer.platforms.cloud.network.flows import Passage, first_match
+
+UNKNOWN = Block.of(Text.of(Symbol("x", "var.x")))
+networks = st.builds(
+    lambda last, length: ip_network(f"10.0.0.{last}/{length}", strict=False), st.integers(0, 63), st.integers(26, 32)
+)
+
+
+@given(networks, networks)
+def test_covering_agrees_with_the_addresses_one_by_one(block, subnet):
+    inside = {address in block for address in subnet}
+    expected = Truth.MAYBE if len(inside) == 2 else Truth.of(inside.pop())
+    assert covers(Block.of(str(block)), Address((Block.of(str(subnet)),))) is expected
+
+
+@pytest.mark.parametrize(
+    ("block", "address", "expected"),
+    [
+        (Block.of("0.0.0.0/0"), Address(), Truth.YES),
+        (Block.of("10.0.0.0/8"), Address(), Truth.MAYBE),
+        (Block.of("203.0.113.0/24"), Address(), Truth.NO),
+        (UNKNOWN, Address((UNKNOWN,)), Truth.YES),
+        (UNKNOWN, Address(anywhere=True), Truth.MAYBE),
+        (Block.of("10.0.0.0/8"), Address(anywhere=True), Truth.NO),
+    ],
+)
+def test_what_is_not_known_is_a_maybe(block, address, expected):
+    assert covers(block, address) is expected
+
+
+@given(st.lists(st.tuples(st.booleans(), st.sets(st.integers(1, 4)), st.booleans()), max_size=5), st.integers(1, 4))
+def test_first_match_agrees_with_trying_every_case(rules, port):
+    outcomes = set()
+    for allows, ports, is_sure in rules:
+        if port in ports:
+            outcomes.add(allows)
+            if is_sure:
+                break
+    else:
+        outcomes.add(False)
+    flow = first_match((allows, Passage(Ports.tcp(*ports), (), None if sure else "x")) for allows, ports, sure in rules)
+    answer = flow.allows(Ports.tcp(port))
+    assert (answer is Truth.NO) == (outcomes == {False})
+    assert answer is not Truth.YES or outcomes == {True}
