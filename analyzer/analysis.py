@@ -95,7 +95,7 @@ class Analysis:
         while pending:
             holder = pending.popleft()
             for edge in self.graph.edges(holder, Access.CONTROL):
-                is_taken = edge.mechanism is Mechanism.IDENTITY and edge.access is Access.CONTROL
+                is_taken = edge.via is Mechanism.IDENTITY and edge.grants is Access.CONTROL
                 if is_taken and edge.target.kind is Kind.IDENTITY and edge.target not in owners:
                     owners[edge.target] = owners[holder]
                     pending.append(edge.target)

@@ -187,7 +187,7 @@ def graph(
     sieve = evaluate.sieve_for(analysis, evaluate.Terms(_today()))
     result = evaluate.conclude(sieve, sieve.findings())
     steps = (step for finding in result.findings for path in finding.paths for step in path.steps)
-    steps = (step for step in steps if step.mechanism is not Mechanism.POSTURE)
+    steps = (step for step in steps if step.via is not Mechanism.POSTURE)
     edges = export.every_edge(analysis.graph) if whole else steps
     found = export.to_networkx(analysis.graph.nodes if whole else result.sandboxes, edges)
     found.graph.update(complete=result.complete, result=result)

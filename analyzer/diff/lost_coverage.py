@@ -71,11 +71,11 @@ class Sight:
         alike = [node for node in beside if images and self._head.images.get(node) == images]
         if not alike and paths:
             first = paths[0].path().steps[0]
-            way = (first.target.noun, first.access, first.why)
+            way = (first.target.noun, first.grants, first.why)
             alike = [
                 node
                 for node in beside
-                if any(way == (e.target.noun, e.access, e.why) for e in self._head.graph.edges(node, Access.CONTROL))
+                if any(way == (e.target.noun, e.grants, e.why) for e in self._head.graph.edges(node, Access.CONTROL))
             ]
         return max(alike, key=lambda node: node.id in self._sources, default=None)
 

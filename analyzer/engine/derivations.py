@@ -52,7 +52,7 @@ class Trail:
         return self.flaws & flaws == self.flaws
 
     def meets(self, need: Need) -> bool:
-        return self.edge.access in (need.access, Access.CONTROL) and (
+        return self.edge.grants in (need.access, Access.CONTROL) and (
             need.ports is None or self.ports is None or bool(need.ports & self.ports)
         )
 
@@ -84,7 +84,7 @@ class Trail:
         target = self.edge.target
         passed = (step.source for step in steps if step.source.kind in _PIVOT_KINDS)
         pivots = tuple(dict.fromkeys(node for node in passed if node is not source and node is not target))
-        return Path(source, target, self.via, self.edge.access, self.certain, pivots, self.ports, tuple(steps))
+        return Path(source, target, self.via, self.edge.grants, self.certain, pivots, self.ports, tuple(steps))
 
 
 def extend(before: Trail | None, edge: Edge, supports: tuple[Trail, ...]) -> Trail:
@@ -98,9 +98,9 @@ def extend(before: Trail | None, edge: Edge, supports: tuple[Trail, ...]) -> Tra
         length += part.length
         cause = cause or part.cause
     ports = None
-    if edge.access is Access.REACH:
+    if edge.grants is Access.REACH:
         ports = edge.ports or (before.ports if before else None) or ALL_PORTS
-    via = before.via if before else edge.mechanism
+    via = before.via if before else edge.via
     traits = _united(before.traits, edge.traits) if before else edge.traits
     return Trail(edge, before, supports, via, cause, traits, ports, flaws, length)
 

@@ -38,7 +38,7 @@ def to_networkx(nodes: Iterable[Node], edges: Iterable[Edge]) -> MultiDiGraph[st
         if node.id not in graph:
             graph.add_node(node.id, name=node.name, kind=node.kind.value, zone=node.zone.value, **_place(node.span))
     rows = {
-        (edge.source.id, edge.target.id, edge.holding, edge.access, edge.why, str(edge.span)): edge for edge in edges
+        (edge.source.id, edge.target.id, edge.requires, edge.grants, edge.why, str(edge.span)): edge for edge in edges
     }
     for _, edge in sorted(rows.items(), key=lambda row: row[0]):
         details = {"assumption": edge.assumption} if edge.assumption else {}
@@ -47,9 +47,9 @@ def to_networkx(nodes: Iterable[Node], edges: Iterable[Edge]) -> MultiDiGraph[st
         graph.add_edge(
             edge.source.id,
             edge.target.id,
-            mechanism=edge.mechanism.value,
-            holding=str(edge.holding),
-            access=str(edge.access),
+            mechanism=edge.via.value,
+            holding=str(edge.requires),
+            access=str(edge.grants),
             why=edge.why,
             **details,
             **_place(edge.span),

@@ -31,7 +31,7 @@ class Grader:
     def cases(self, source: Node, trail: Trail, calls_source: bool) -> list[tuple[int, Case, Severity]]:
         """For each rule that reports the trail, its index, the case that fits and the severity of that."""
         edge = trail.edge
-        key = (self._look(source), self._look(edge.target), trail.via, edge.access, trail.traits, calls_source)
+        key = (self._look(source), self._look(edge.target), trail.via, edge.grants, trail.traits, calls_source)
         if key not in self._graded:
             found = enumerate(grade(rule, source, trail, calls_source) for rule in self._rules)
             self._graded[key] = [(index, case, case.severity) for index, case in found if case and case.severity]
@@ -58,7 +58,7 @@ def source_profile(rules: Iterable[Rule], source: Node) -> tuple[bool, ...]:
 def _fits(query: Query, source: Node, trail: Trail, calls_source: bool) -> bool:
     return (
         (not query.mechanism or trail.via in query.mechanism)
-        and (not query.access or trail.edge.access in query.access)
+        and (not query.access or trail.edge.grants in query.access)
         and _has_traits(trail.traits, query.has, query.lacks)
         and (not query.target or any(_selects(each, trail.edge.target, calls_source) for each in query.target))
         and (not query.source or any(_selects(each, source, False) for each in query.source))

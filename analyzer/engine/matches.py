@@ -37,7 +37,7 @@ class Match(NamedTuple):
     @property
     def gain(self) -> Gain:
         trail = self.trail
-        return Gain(self.severity, trail.edge.access, trail.certain, trail.ports or NO_PORTS, trail.edge.parts)
+        return Gain(self.severity, trail.edge.grants, trail.certain, trail.ports or NO_PORTS, trail.edge.parts)
 
 
 class Gain(NamedTuple):
@@ -104,7 +104,7 @@ def worst_first(match: Match) -> tuple[object, ...]:
     return (
         -match.severity,
         target.kind is not Kind.HOST,
-        -trail.edge.access,
+        -trail.edge.grants,
         not trail.certain,
         not trail.direct,
         not holds_data,

@@ -35,11 +35,11 @@ def paths(
 
 def _chosen(choices: list[_Choice], surest: bool) -> list[_Choice]:
     """A possible gain does not hide a certain one, nor does a gain through pivots hide a direct one."""
-    sure = max(choices, key=lambda each: (each.trail.certain, each.trail.edge.access, each.trail.direct))
+    sure = max(choices, key=lambda each: (each.trail.certain, each.trail.edge.grants, each.trail.direct))
     if surest:
         return [sure]
-    strongest = max(choices, key=lambda each: (each.trail.edge.access, each.trail.certain, each.trail.direct))
-    direct = max(choices, key=lambda each: (each.trail.direct, each.trail.certain, each.trail.edge.access))
+    strongest = max(choices, key=lambda each: (each.trail.edge.grants, each.trail.certain, each.trail.direct))
+    direct = max(choices, key=lambda each: (each.trail.direct, each.trail.certain, each.trail.edge.grants))
     return list(dict.fromkeys((strongest, sure, direct)))
 
 

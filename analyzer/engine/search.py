@@ -110,7 +110,7 @@ class Searcher:
             fixpoint.join(gains, beyond.fixpoint)
         else:
             for trail in arrivals:
-                fixpoint.expand(trail, trail.edge.target, trail.edge.access)
+                fixpoint.expand(trail, trail.edge.target, trail.edge.grants)
         fixpoint.run()
         if not arrivals:
             self._recent.append((gains, fixpoint.lines, without & fixpoint.lines))
@@ -122,13 +122,13 @@ class Searcher:
         if not self.large_hub < len(edges) <= self.large_hub * _MODEST:
             return len(edges) > self.large_hub
         if (node, access) not in self._is_last:
-            onward = (self.graph.bundled_edges(each.target, each.access) for each in edges if not each.needs)
+            onward = (self.graph.bundled_edges(each.target, each.grants) for each in edges if not each.needs)
             self._is_last[node, access] = isinstance(node, Bundle) or max(map(len, onward), default=0) <= self.large_hub
         return self._is_last[node, access]
 
     def _passes_through(self, beyond: Beyond, source: Node) -> bool:
         """Whether the shared search gains more by way of the source than the source has anyway."""
-        back = (trail.edge.access for trail in beyond.by_target.get(source, ()))
+        back = (trail.edge.grants for trail in beyond.by_target.get(source, ()))
         return any(access is not Access.CONTROL and self.graph.bundled_edges(source, access) for access in back)
 
     def _shared(
@@ -155,7 +155,7 @@ class Searcher:
 
 
 def _gain(trail: Trail) -> tuple[object, ...]:
-    return trail.edge.target, trail.edge.access, trail.ports
+    return trail.edge.target, trail.edge.grants, trail.ports
 
 
 def _stand_in(trail: Trail, index: int) -> Trail:
@@ -194,7 +194,7 @@ class _Fixpoint:
             self.beaten[key] = beaten | _NO_BETTER_THAN[trail.flaws]
             self.found.append(trail)
             self.hold(trail)
-            node, access = trail.edge.target, trail.edge.access
+            node, access = trail.edge.target, trail.edge.grants
             if stopping and self.searcher.is_shared(node, access):
                 arrivals.append(trail)
             else:
@@ -204,8 +204,8 @@ class _Fixpoint:
     def key(self, trail: Trail) -> tuple[object, ...]:
         edge = trail.edge
         if self.searcher.by_cause:
-            return edge.target, edge.access, trail.ports, trail.via, trail.cause, trail.traits, edge.parts
-        return edge.target, edge.access, trail.ports, trail.via
+            return edge.target, edge.grants, trail.ports, trail.via, trail.cause, trail.traits, edge.parts
+        return edge.target, edge.grants, trail.ports, trail.via
 
     def join(self, gains: Gains, shared: _Fixpoint) -> None:
         """Let what the source holds meet the needs of the shared search, and the other way round."""
@@ -238,7 +238,7 @@ class _Fixpoint:
     def expand(self, trail: Trail | None, node: Node, holding: Access) -> None:
         edges = self.searcher.graph.bundled_edges(node, holding)
         # Going round a loop gains nothing, but would pass for a new cause or trait.
-        behind = {(each.edge.target, each.edge.access) for each in trail.chain()} if trail and edges else set()
+        behind = {(each.edge.target, each.edge.grants) for each in trail.chain()} if trail and edges else set()
         ports = trail.ports if trail else None
         # A source that is in none of several alternatives may enter each, but not go from one into another.
         apart = node.deployment.rivals if node.deployment else ()
@@ -246,7 +246,7 @@ class _Fixpoint:
             target = edge.target
             if target.deployment in apart:
                 continue
-            if target is self.source or target.deployment in self.rivals or (target, edge.access) in behind:
+            if target is self.source or target.deployment in self.rivals or (target, edge.grants) in behind:
                 continue
             if cause := edge.cause or (way_out(edge) if trail is None else None):
                 self.lines.add(line := line_of(cause))

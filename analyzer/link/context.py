@@ -157,7 +157,7 @@ class Surroundings:
         folders = {each.holder: each for each in self.inventory.file_access if each.holder.kind is Kind.MOUNT}
         found: dict[Node, list[tuple[Edge, FileAccess]]] = {}
         for edge in self.graph.stored_edges() if folders else ():
-            if edge.target in folders and edge.access is Access.READ:
+            if edge.target in folders and edge.grants is Access.READ:
                 found.setdefault(edge.source, []).append((edge, folders[edge.target]))
         return found
 
@@ -178,7 +178,7 @@ def routes_from(graph: Graph, source: Node) -> dict[Node, list[Route]]:
 
 
 def _go_on(before: Route, edge: Edge) -> Route | None:
-    if edge.mechanism is not Mechanism.NETWORK or edge.access is not Access.REACH:
+    if edge.via is not Mechanism.NETWORK or edge.grants is not Access.REACH:
         return None
     if edge.on_ports is not None and not edge.on_ports & before.ports:
         return None

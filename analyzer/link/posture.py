@@ -52,7 +52,16 @@ def _edges(sandbox: Node, topic: Topic, weaknesses: list[Weakness]) -> Iterator[
     for span, here in by_line.items():
         cause = Cause(topic.value, summary, span, "; ".join(dict.fromkeys(each.advice for each in here)))
         why = f"has {lead}{_listed(each.what for each in here)}"
-        yield Edge(sandbox, Access.CONTROL, node, Access.REACH, Mechanism.POSTURE, why, span, cause)
+        yield Edge(
+            source=sandbox,
+            requires=Access.CONTROL,
+            target=node,
+            grants=Access.REACH,
+            via=Mechanism.POSTURE,
+            why=why,
+            span=span,
+            cause=cause,
+        )
 
 
 def _listed(phrases: Iterable[str]) -> str:

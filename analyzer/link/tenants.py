@@ -51,15 +51,15 @@ def _edges(hubs: _Hubs, tenancy: Tenancy, started: set[Node]) -> Iterator[Edge]:
 def _held(graph: Graph, sandbox: Node, tenancy: Tenancy) -> Iterator[Edge]:
     """The edges to its secrets, less the token of its own channel, and to the storage that it can write."""
     for edge in graph.bundled_edges(sandbox, Access.CONTROL):
-        if edge.mechanism is Mechanism.SECRET and edge.target.kind is Kind.SECRET and not OWN_CHANNEL & edge.traits:
-            yield replace(edge, access=Access.CREDENTIAL)
-        elif edge.mechanism is Mechanism.MOUNT and edge.access is Access.WRITE and not tenancy.is_private(edge.target):
+        if edge.via is Mechanism.SECRET and edge.target.kind is Kind.SECRET and not OWN_CHANNEL & edge.traits:
+            yield replace(edge, grants=Access.CREDENTIAL)
+        elif edge.via is Mechanism.MOUNT and edge.grants is Access.WRITE and not tenancy.is_private(edge.target):
             yield edge
 
 
 def _to_others(edge: Edge, others: Node, tenancy: Tenancy) -> Edge:
     summary = edge.cause.summary if edge.cause else str(edge.target)
-    cause = Cause(f"tenants:{edge.mechanism}", summary, (edge.cause or edge).span, _ADVICE[edge.mechanism])
+    cause = Cause(f"tenants:{edge.via}", summary, (edge.cause or edge).span, _ADVICE[edge.via])
     assumption = " and ".join(filter(None, (edge.assumption, tenancy.assumption))) or None
     why = f"{edge.why}, as do the others: {tenancy.how}"
     return replace(edge, target=others, why=why, cause=cause, assumption=assumption, traits=frozenset())
@@ -95,7 +95,7 @@ class _Hubs:
             for edge in self.graph.bundled_edges(hub, Access.REACH):
                 if _enters_network(edge):
                     onward.append(edge)
-                elif edge.access is Access.REACH and not edge.needs:
+                elif edge.grants is Access.REACH and not edge.needs:
                     ends.setdefault(edge.target, []).append(edge)
         return self._sorted[hub]
 
@@ -103,7 +103,7 @@ class _Hubs:
 def _enters_network(edge: Edge) -> bool:
     """Each replica has a loopback address of its own."""
     is_network = edge.target.kind is Kind.NETWORK and edge.target.name != "loopback"
-    return is_network and edge.access is Access.REACH and not edge.needs
+    return is_network and edge.grants is Access.REACH and not edge.needs
 
 
 def _joined(first: Edge, second: Edge) -> Edge | None:

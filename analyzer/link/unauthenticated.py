@@ -31,13 +31,13 @@ def _open(graph: Graph, program: Program, service: Service, is_open: Truth, acce
         return
     graph.connect(
         Edge(
-            node,
-            Access.REACH,
-            node,
-            access,
-            Mechanism.NETWORK,
-            f"which is {service.name} and asks for no credential",
-            node.span,
+            source=node,
+            requires=Access.REACH,
+            target=node,
+            grants=access,
+            via=Mechanism.NETWORK,
+            why=f"which is {service.name} and asks for no credential",
+            span=node.span,
             assumption=None if is_open is Truth.YES else f"settings of `{node.name}` that are not known leave it open",
             on_ports=service.ports,
         )

@@ -29,7 +29,16 @@ class Bundle(Node):
     def entrance(self, source: Node, span: Span | None = None, cause: Cause | None = None) -> Edge:
         """A `cause` becomes that of every edge."""
         first = self.edges[0]
-        return Edge(source, first.holding, self, first.holding, first.mechanism, "", span or first.span, cause)
+        return Edge(
+            source=source,
+            requires=first.requires,
+            target=self,
+            grants=first.requires,
+            via=first.via,
+            why="",
+            span=span or first.span,
+            cause=cause,
+        )
 
     def spliced(self, entrance: Edge, edge: Edge) -> Edge:
         """One of the edges as the source of the entrance has it, and always the same object."""

@@ -71,9 +71,9 @@ class Need(NamedTuple):
 NO_TRAITS: frozenset[str] = frozenset()  # an empty set takes more room than an edge, so edges share one
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Edge:
-    """Whoever has `holding` on `source`, and all of `needs`, gains `access` on `target`.
+    """Whoever has the access `requires` on `source`, and all of `needs`, gains the access `grants` on `target`.
 
     `why` goes on with the story of a path, whose subject is the source: "joins network `backend`".
     A path takes its mechanism from its first edge and its cause from the first edge that has one.
@@ -85,10 +85,10 @@ class Edge:
     """
 
     source: Node
-    holding: Access
+    requires: Access
     target: Node
-    access: Access
-    mechanism: Mechanism
+    grants: Access
+    via: Mechanism
     why: str
     span: Span
     cause: Cause | None = None

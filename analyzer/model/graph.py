@@ -40,7 +40,7 @@ class Graph:
         return self.add(Node(id, kind, (name,), noun, traits=frozenset({RESERVED})))
 
     def connect(self, edge: Edge) -> None:
-        self._edges[edge.source, edge.holding].append(edge)
+        self._edges[edge.source, edge.requires].append(edge)
 
     def attach(self, source: EdgeSource) -> None:
         """Add edges on demand. Their targets need `add`ing beforehand if they are to have a zone or be selected."""

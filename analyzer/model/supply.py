@@ -99,12 +99,31 @@ def copied(
         }
     for holding, assumed in ways.items():
         why = f"{'' if holding is Access.CONTROL else 'which '}{how} {origin}"
-        yield Edge(copy, holding, origin, Access.READ, Mechanism.SUPPLY, why, span, cause, assumed, traits=COPIED)
+        yield Edge(
+            source=copy,
+            requires=holding,
+            target=origin,
+            grants=Access.READ,
+            via=Mechanism.SUPPLY,
+            why=why,
+            span=span,
+            cause=cause,
+            assumption=assumed,
+            traits=COPIED,
+        )
 
 
 def supplied(store: Node, consumer: Node, what: str, span: Span, assumption: str | None = None) -> Edge:
     """A write to what another runs is control of it. `what` is "its image", "its source" or the like."""
     why = f"from which {consumer} takes {what}"
     return Edge(
-        store, Access.WRITE, consumer, Access.CONTROL, Mechanism.SUPPLY, why, span, None, assumption, traits=SUPPLIED
+        source=store,
+        requires=Access.WRITE,
+        target=consumer,
+        grants=Access.CONTROL,
+        via=Mechanism.SUPPLY,
+        why=why,
+        span=span,
+        assumption=assumption,
+        traits=SUPPLIED,
     )

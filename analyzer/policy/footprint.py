@@ -73,7 +73,7 @@ class Footprint:
         """The sandboxes, and the workloads and identities that they control."""
         held = {sandbox: sandbox for sandbox in self._sandboxes}
         for edge, sandbox in self._steps.items():
-            if edge.access is Access.CONTROL and edge.target.kind in (Kind.WORKLOAD, Kind.IDENTITY):
+            if edge.grants is Access.CONTROL and edge.target.kind in (Kind.WORKLOAD, Kind.IDENTITY):
                 held.setdefault(edge.target, sandbox)
         return held
 
@@ -81,7 +81,7 @@ class Footprint:
     def _taken(self) -> set[tuple[Node, Node]]:
         """Each sandbox with the identities that it is handed, as opposed to those that a takeover gives it."""
         handed = (edge for edge in self._steps if edge.target.kind is Kind.IDENTITY)
-        return {(edge.source, edge.target) for edge in handed if edge.mechanism is Mechanism.IDENTITY}
+        return {(edge.source, edge.target) for edge in handed if edge.via is Mechanism.IDENTITY}
 
     @cached_property
     def _pods(self) -> list[tuple[PodView, Node]]:

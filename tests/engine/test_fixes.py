@@ -25,7 +25,16 @@ def plan_for(*edges):
         at = Span("f", line)
         details = {"cause": Cause(str(line), "", at, ""), "needs": tuple(Need(node(n), Access.CONTROL) for n in needs)}
         graph.connect(
-            Edge(node(source), Access.CONTROL, node(target), Access.CONTROL, Mechanism.IDENTITY, "", at, **details)
+            Edge(
+                source=node(source),
+                requires=Access.CONTROL,
+                target=node(target),
+                grants=Access.CONTROL,
+                via=Mechanism.IDENTITY,
+                why="",
+                span=at,
+                **details,
+            )
         )
     (plan,) = plans(Matcher(Searcher(graph), rules.built_in()), [node("box")], Severity.HIGH)
     assert plan.proven

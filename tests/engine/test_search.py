@@ -18,7 +18,9 @@ def node(graph, name, kind=Kind.WORKLOAD):
 
 
 def connect(graph, source, target, access, holding=Access.CONTROL, via=Mechanism.NETWORK, **details):
-    graph.connect(Edge(source, holding, target, access, via, "goes", AT, **details))
+    graph.connect(
+        Edge(source=source, requires=holding, target=target, grants=access, via=via, why="goes", span=AT, **details)
+    )
 
 
 def search(graph, source, without=()):
@@ -30,9 +32,9 @@ def naive(graph, source, certain_only):
     edges = [edge for edge in graph.stored_edges() if edge.target is not source]
     while (
         new := {
-            (edge.target, edge.access)
+            (edge.target, edge.grants)
             for edge in edges
-            if (edge.source, edge.holding) in held
+            if (edge.source, edge.requires) in held
             and not (certain_only and edge.assumption)
             and all({(need.node, need.access), (need.node, Access.CONTROL)} & held for need in edge.needs)
         }
@@ -64,7 +66,7 @@ def test_the_search_agrees_with_a_naive_fixpoint(seed, large_hub):
     for source in nodes:
         trails = list(searcher.search(source).trails())
         for certain_only in (False, True):
-            found = {(each.edge.target, each.edge.access) for each in trails if each.certain or not certain_only}
+            found = {(each.edge.target, each.edge.grants) for each in trails if each.certain or not certain_only}
             assert found == naive(graph, source, certain_only)
         for trail in trails:
             arrived = {source}

@@ -26,8 +26,25 @@ def path(source, target, span=None, assumption=None, ports=ALL_PORTS):
     span = span or Span(FILE, source.span.line + 2, 5, source.span.line + 2, 24)
     reach, via = Access.REACH, Mechanism.NETWORK
     steps = (
-        Edge(source, Access.CONTROL, network, reach, via, "joins network `backend`", span, assumption=assumption),
-        Edge(network, reach, target, reach, via, f"which also holds {target}", Span(FILE, 12)),
+        Edge(
+            source=source,
+            requires=Access.CONTROL,
+            target=network,
+            grants=reach,
+            via=via,
+            why="joins network `backend`",
+            span=span,
+            assumption=assumption,
+        ),
+        Edge(
+            source=network,
+            requires=reach,
+            target=target,
+            grants=reach,
+            via=via,
+            why=f"which also holds {target}",
+            span=Span(FILE, 12),
+        ),
     )
     return Path(source, target, via, reach, assumption is None, (), ports, steps)
 

@@ -71,7 +71,11 @@ class Proxies:
             if node is not client:
                 advice = f"have {node} deny private addresses, and allow only the hosts that the sandbox needs"
                 yield Edge(
-                    *(client, Access.CONTROL, self._visit(client, proxy), Access.CONTROL, Mechanism.NETWORK),
+                    source=client,
+                    requires=Access.CONTROL,
+                    target=self._visit(client, proxy),
+                    grants=Access.CONTROL,
+                    via=Mechanism.NETWORK,
                     why=f"uses {node} as a forward proxy",
                     span=proxy.span,
                     cause=Cause(f"proxy:{node.id}", f"the proxy `{node.name}`", proxy.span, advice),
@@ -90,13 +94,19 @@ class Proxies:
             for edge in self._passed(visit, client, proxy, target, route._replace(ports=route.ports - had)):
                 yield edge
                 if onward := self._proxies.get(target):
-                    yield replace(edge, target=self._visit(client, onward), access=Access.CONTROL)
+                    yield replace(edge, target=self._visit(client, onward), grants=Access.CONTROL)
 
     def _passed(self, visit: Node, client: Node, proxy: Proxy, target: Node, route: Route) -> Iterator[Edge]:
         def edge(why: str, span: Span, ports: Ports, assumption: str | None, listed: bool = False) -> Iterator[Edge]:
             if ports := ports & route.ports:
                 yield Edge(
-                    *(visit, Access.CONTROL, target, Access.REACH, Mechanism.NETWORK, why, span),
+                    source=visit,
+                    requires=Access.CONTROL,
+                    target=target,
+                    grants=Access.REACH,
+                    via=Mechanism.NETWORK,
+                    why=why,
+                    span=span,
                     assumption=both(assumption, route.assumption),
                     ports=ports,
                     traits=ALLOW_LIST if listed or route.listed else frozenset(),
@@ -161,7 +171,16 @@ class Proxies:
             advice = "close the direct route, so that the proxy is the only way out"
             cause = Cause("proxy-variable", f"`{setting.name}`", setting.span, advice)
             why = f"is asked by `{setting.name}` to use a proxy"
-            yield Edge(client, Access.CONTROL, hub, Access.CONTROL, Mechanism.NETWORK, why, setting.span, cause)
+            yield Edge(
+                source=client,
+                requires=Access.CONTROL,
+                target=hub,
+                grants=Access.CONTROL,
+                via=Mechanism.NETWORK,
+                why=why,
+                span=setting.span,
+                cause=cause,
+            )
 
     def _direct(self, hub: Node, client: Node) -> Iterator[Edge]:
         for edge in self._around.graph.edges(client, Access.CONTROL):
@@ -169,7 +188,11 @@ class Proxies:
                 for route in self._around.routes(client).get(self._around.graph.internet, ()):
                     if not route.listed:
                         yield Edge(
-                            *(hub, Access.CONTROL, self._unproxied, Access.REACH, Mechanism.NETWORK),
+                            source=hub,
+                            requires=Access.CONTROL,
+                            target=self._unproxied,
+                            grants=Access.REACH,
+                            via=Mechanism.NETWORK,
                             why="but has a route of its own to the internet",
                             span=client.span or edge.span,
                             assumption=route.assumption,

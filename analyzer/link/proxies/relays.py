@@ -45,13 +45,28 @@ class Relays:
         for entrance in self._entrances.get(node, ()) if holding is Access.REACH else ():
             ports = self._relays[entrance].listens
             why = "which relays connections"
-            yield Edge(node, holding, entrance, Access.CONTROL, Mechanism.NETWORK, why, node.span, on_ports=ports)
+            yield Edge(
+                source=node,
+                requires=holding,
+                target=entrance,
+                grants=Access.CONTROL,
+                via=Mechanism.NETWORK,
+                why=why,
+                span=node.span,
+                on_ports=ports,
+            )
         if holding is Access.CONTROL and (relay := self._relays.get(node)):
             for target in self._around.resolve(relay.node, relay.host):
                 for route in self._around.routes(relay.node).get(target, ()):
                     if ports := route.ports & relay.ports:
                         yield Edge(
-                            *(node, holding, target, Access.REACH, Mechanism.NETWORK, f"to {target}", node.span),
+                            source=node,
+                            requires=holding,
+                            target=target,
+                            grants=Access.REACH,
+                            via=Mechanism.NETWORK,
+                            why=f"to {target}",
+                            span=node.span,
                             assumption=route.assumption,
                             ports=ports,
                         )

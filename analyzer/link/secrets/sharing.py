@@ -116,13 +116,13 @@ class _Joiner:
         verb = "is handed" if _is_user(setting.holder) else "which holds"
         self.graph.connect(
             Edge(
-                setting.holder,
-                _holding_access(setting.holder),
-                secret,
-                Access.READ,
-                Mechanism.SECRET,
-                f"{verb} {what} {setting.how}".rstrip(),
-                setting.span,
+                source=setting.holder,
+                requires=_holding_access(setting.holder),
+                target=secret,
+                grants=Access.READ,
+                via=Mechanism.SECRET,
+                why=f"{verb} {what} {setting.how}".rstrip(),
+                span=setting.span,
                 cause=setting.cause,
                 assumption=setting.assumption or holding.assumption,
                 traits=traits,
@@ -181,7 +181,17 @@ def _passwords_for(setting: Setting, target: Node, hostnames: tuple[str, ...]) -
 def _gain(secret: Node, node: Node, access: Access, why: str, user: Holding, needs: tuple[Need, ...] = ()) -> Edge:
     """A credential is one part of what its user holds, so that a second one by the same cause is a wider gain."""
     setting = user.setting
-    edge = Edge(secret, Access.READ, node, access, Mechanism.SECRET, why, setting.span, None, setting.assumption, needs)
+    edge = Edge(
+        source=secret,
+        requires=Access.READ,
+        target=node,
+        grants=access,
+        via=Mechanism.SECRET,
+        why=why,
+        span=setting.span,
+        assumption=setting.assumption,
+        needs=needs,
+    )
     return replace(edge, parts=Parts((posixpath.basename(setting.name),))) if access is Access.CREDENTIAL else edge
 
 
@@ -211,5 +221,13 @@ def _from_file(access: FileAccess, holding: Access, file: str, secret: Node) -> 
     why = f"{'loads' if loads else 'which holds'} `{file}`, where `{secret.name}` is set"
     span = access.span if loads else secret.span or access.span
     return Edge(
-        access.holder, holding, secret, Access.READ, Mechanism.SECRET, why, span, access.cause, access.assumption
+        source=access.holder,
+        requires=holding,
+        target=secret,
+        grants=Access.READ,
+        via=Mechanism.SECRET,
+        why=why,
+        span=span,
+        cause=access.cause,
+        assumption=access.assumption,
     )

@@ -79,7 +79,11 @@ def _becomes(sandbox: Node, standing: _Standing, federation: Federation, interne
 
     def edge(does: str, needs: tuple[Need, ...], doubt: str | None = None) -> Edge:
         return Edge(
-            *(sandbox, Access.CONTROL, identity, Access.CONTROL, Mechanism.SUPPLY),
+            source=sandbox,
+            requires=Access.CONTROL,
+            target=identity,
+            grants=Access.CONTROL,
+            via=Mechanism.SUPPLY,
             why=f"{does}, whose jobs {identity} trusts",
             span=federation.span,
             cause=cause,

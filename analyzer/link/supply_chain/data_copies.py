@@ -81,7 +81,7 @@ def _synced(inventory: Inventory, command: str) -> Iterator[Edge]:
 
 def _dumped(job: Node, origin: Node, span: Span) -> Iterator[Edge]:
     """For whoever reads where the job keeps its files."""
-    return (each for each in copied(job, origin, _DUMPS, span) if each.holding is Access.READ)
+    return (each for each in copied(job, origin, _DUMPS, span) if each.requires is Access.READ)
 
 
 def _any_of(commands: list[str]) -> re.Pattern[str]:

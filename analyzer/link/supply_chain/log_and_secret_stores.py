@@ -42,7 +42,13 @@ def _secrets(programs: Programs, manager: Node) -> Iterator[Edge]:
         for holding in (Access.WRITE, Access.CONTROL) if target is manager else ():
             why = f"which keeps the secrets of {setting.holder}"
             yield Edge(
-                *(manager, holding, setting.holder, Access.CREDENTIAL, Mechanism.SECRET, why, setting.span),
+                source=manager,
+                requires=holding,
+                target=setting.holder,
+                grants=Access.CREDENTIAL,
+                via=Mechanism.SECRET,
+                why=why,
+                span=setting.span,
                 assumption=setting.assumption,
             )
 
@@ -78,7 +84,11 @@ def _logs(
         is_open &= Truth.MAYBE
     if writers and node.span and is_open is not Truth.NO:
         yield Edge(
-            *(node, Access.REACH, node, Access.READ, Mechanism.NETWORK),
+            source=node,
+            requires=Access.REACH,
+            target=node,
+            grants=Access.READ,
+            via=Mechanism.NETWORK,
             why=f"which is {service.name} and asks for no credential",
             span=node.span,
             assumption=None if is_open is Truth.YES else f"settings of `{node.name}` that are not known leave it open",

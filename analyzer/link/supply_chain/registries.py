@@ -73,17 +73,25 @@ class _Servers:
         if not clients or not node.span:
             return
         yield from clients
-        push = Edge(node, Access.CONTROL, node, Access.WRITE, Mechanism.SUPPLY, "and decides what it serves", node.span)
+        push = Edge(
+            source=node,
+            requires=Access.CONTROL,
+            target=node,
+            grants=Access.WRITE,
+            via=Mechanism.SUPPLY,
+            why="and decides what it serves",
+            span=node.span,
+        )
         yield push
         is_open = self._is_open(server, service)
         if is_open is None:
             return
         route = (Need(node, Access.REACH),)
-        yield replace(push, holding=Access.CREDENTIAL, why="and pushes with that secret", needs=route)
+        yield replace(push, requires=Access.CREDENTIAL, why="and pushes with that secret", needs=route)
         if is_open is not Truth.NO:
             doubt = None if is_open is Truth.YES else f"the settings of `{node.name}` let anyone push"
             why = f"which is {service.name} that anyone may push to"
-            yield replace(push, holding=Access.REACH, why=why, assumption=doubt)
+            yield replace(push, requires=Access.REACH, why=why, assumption=doubt)
 
     def _is_open(self, server: Program, service: Service) -> Truth | None:
         """Whether a push needs no credential. None if it takes no push at all."""

@@ -152,7 +152,13 @@ class Calls:
         advice = f"enable only the tools of {node} that the sandbox needs, with credentials that open nothing else"
         span = server.span if server.offers and server.is_gateway else use.span
         call = Edge(
-            *(use.caller, Access.CONTROL, node, Access.REACH, Mechanism.TOOL, f"calls the tools of {node}", use.span),
+            source=use.caller,
+            requires=Access.CONTROL,
+            target=node,
+            grants=Access.REACH,
+            via=Mechanism.TOOL,
+            why=f"calls the tools of {node}",
+            span=use.span,
             cause=Cause(f"tools:{node.id}", f"the tools of {node}", span, advice),
             assumption=use.assumption,
             needs=tuple(needs),
@@ -163,10 +169,10 @@ class Calls:
         free = use.tools and tuple(tool for tool in use.tools if tool not in gated)
         ungated = not server.screened and (use.gated is not None or server.screened is False)
         if free != ():
-            yield replace(call, target=self._stand_in(server, free, ungated), access=Access.CONTROL)
+            yield replace(call, target=self._stand_in(server, free, ungated), grants=Access.CONTROL)
         if waiting := tuple(tool for tool in use.tools or () if tool in gated):
             target = self._stand_in(server, waiting, False)
-            yield replace(call, target=target, access=Access.CONTROL, assumption=both(use.assumption, _APPROVED))
+            yield replace(call, target=target, grants=Access.CONTROL, assumption=both(use.assumption, _APPROVED))
 
     def _stand_in(self, server: Server, tools: tuple[str, ...] | None, ungated: bool) -> Node:
         key = (server, tools, ungated)
@@ -188,7 +194,7 @@ class Calls:
         server, tools, ungated = self._relaying[node]
         for session in self._sessions[node]:
             yield from self._powers.of(session)
-        onward = [edge for edge in self._around.graph.edges(server, Access.CONTROL) if edge.mechanism is Mechanism.TOOL]
+        onward = [edge for edge in self._around.graph.edges(server, Access.CONTROL) if edge.via is Mechanism.TOOL]
         uses = self._uses.get(server, [])
         if (tools or ungated) and uses:
             narrowed = (

@@ -50,7 +50,11 @@ class Credentials:
             if credential.action and not credential.test:
                 setting, target = credential.holding.setting, self._facts.world[credential.action]
                 yield Edge(
-                    *(holder, Access.CONTROL, target, Access.WRITE, Mechanism.SECRET),
+                    source=holder,
+                    requires=Access.CONTROL,
+                    target=target,
+                    grants=Access.WRITE,
+                    via=Mechanism.SECRET,
                     why=f"is handed a {'live ' if credential.live else ''}key for {target} in `{setting.name}`",
                     span=setting.span,
                     cause=setting.cause,

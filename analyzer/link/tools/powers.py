@@ -45,7 +45,16 @@ class Session:
     def edge(self, target: Node, access: Access, does: str, span: Span, assumption: str | None = None) -> Edge:
         why = f"whose server `{self.offer.name}` {does}" if self.offer.name else f"which {does}"
         assumption = both(self.offer.assumption, assumption)
-        return Edge(self.node, Access.CONTROL, target, access, Mechanism.TOOL, why, span, None, assumption)
+        return Edge(
+            source=self.node,
+            requires=Access.CONTROL,
+            target=target,
+            grants=access,
+            via=Mechanism.TOOL,
+            why=why,
+            span=span,
+            assumption=assumption,
+        )
 
 
 class Powers:
@@ -68,11 +77,11 @@ class Powers:
         if "shell" in uses and writes is Truth.YES and not session.server.is_gateway:
             yield session.edge(node, Access.CONTROL, "runs commands for its caller", session.server.span)
         if "engine" in uses and writes is not Truth.NO:
-            found += (edge for edge in own if edge.mechanism is Mechanism.ESCAPE)
+            found += (edge for edge in own if edge.via is Mechanism.ESCAPE)
         # Of a server of which neither the product nor the tools are known, any power may be a tool.
         unbounded = offer.row is None and offer.tools is None and writes is Truth.YES and not session.server.is_gateway
         if unbounded:
-            escapes = (edge for edge in own if edge.mechanism is Mechanism.ESCAPE)
+            escapes = (edge for edge in own if edge.via is Mechanism.ESCAPE)
             found += (replace(edge, assumption=both(edge.assumption, _ANY_POWER)) for edge in escapes)
         if "api" in uses and writes is Truth.YES:
             found += (edge for edge in own if _is_identity(edge))
@@ -80,8 +89,8 @@ class Powers:
             for edge in filter(_is_identity, own):
                 found.append(replace(edge, target=self._limit(_Limit(node, edge.target, writes, unbounded))))
         if "files" in uses:
-            mounts = (edge for edge in own if edge.mechanism is Mechanism.MOUNT)
-            found += (edge for edge in mounts if edge.access is Access.READ or writes is not Truth.NO)
+            mounts = (edge for edge in own if edge.via is Mechanism.MOUNT)
+            found += (edge for edge in mounts if edge.grants is Access.READ or writes is not Truth.NO)
         for edge in found:
             yield from self.borrowed(
                 node, replace(edge, assumption=both(offer.assumption, edge.assumption)), session.node
@@ -122,15 +131,15 @@ class Powers:
         for edge in self._graph.edges(identity, Access.CONTROL):
             if _is_identity(edge) and PLUMBING not in edge.target.traits and RESERVED not in identity.traits:
                 edge = replace(edge, target=self._limit(limit._replace(identity=edge.target)))
-            elif edge.access is Access.WRITE and writes is not Truth.YES:
+            elif edge.grants is Access.WRITE and writes is not Truth.YES:
                 if edge.needs:  # a login to a database, which serves for reading too
-                    yield from self.borrowed(server, replace(edge, access=Access.READ), limited)
+                    yield from self.borrowed(server, replace(edge, grants=Access.READ), limited)
                 if writes is Truth.NO:
                     continue
                 edge = replace(edge, assumption=both(edge.assumption, "a tool writes, though none is named so"))
-            elif edge.access is Access.CONTROL and unbounded:
+            elif edge.grants is Access.CONTROL and unbounded:
                 edge = replace(edge, assumption=both(edge.assumption, _ANY_POWER))
-            elif edge.access not in (Access.READ, Access.WRITE):
+            elif edge.grants not in (Access.READ, Access.WRITE):
                 continue
             yield from self.borrowed(server, edge, limited)
 
@@ -261,7 +270,7 @@ class Powers:
 
 
 def _is_identity(edge: Edge) -> bool:
-    return edge.target.kind is Kind.IDENTITY and edge.access is Access.CONTROL
+    return edge.target.kind is Kind.IDENTITY and edge.grants is Access.CONTROL
 
 
 def _named(line: str, otherwise: str) -> tuple[str, str]:

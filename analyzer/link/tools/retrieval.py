@@ -30,5 +30,14 @@ def connect(around: Surroundings, facts: ToolFacts) -> None:
                 assumption = f"`{indexer.name}`, which is given both addresses, copies the one into the other"
                 # A login to a store is a write, and lets it be queried too.
                 for holding in (Access.READ, Access.WRITE):
-                    edge = Edge(index, holding, origin, Access.READ, Mechanism.SUPPLY, why, span, None, assumption)
+                    edge = Edge(
+                        source=index,
+                        requires=holding,
+                        target=origin,
+                        grants=Access.READ,
+                        via=Mechanism.SUPPLY,
+                        why=why,
+                        span=span,
+                        assumption=assumption,
+                    )
                     around.graph.connect(edge)

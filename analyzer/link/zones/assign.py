@@ -143,7 +143,7 @@ def _owned(graph: Graph) -> set[Node]:
     by_sandboxes: set[Node] = set()
     by_others: set[Node] = set()
     for edge in graph.stored_edges():
-        handed = edge.mechanism in (Mechanism.SECRET, Mechanism.MOUNT) and edge.target.kind is not Kind.WORKLOAD
+        handed = edge.via in (Mechanism.SECRET, Mechanism.MOUNT) and edge.target.kind is not Kind.WORKLOAD
         if handed and edge.source.kind in (Kind.WORKLOAD, Kind.TOOL, Kind.PIPELINE):
             (by_sandboxes if edge.source.zone is Zone.SANDBOX else by_others).add(edge.target)
     return by_sandboxes - by_others

@@ -62,7 +62,14 @@ def _connect_objects(estate: Estate, iam: Iam, inventory: Inventory, objects: di
             if file := by_arn.get((tf.text(value) or Text()).pieces):
                 cause = Cause("environmentFiles", "its `environmentFiles`", span, "give the sandbox a file of its own")
                 edge = Edge(
-                    asset.node, Access.CONTROL, file, Access.READ, Mechanism.SECRET, f"loads {file}", span, cause
+                    source=asset.node,
+                    requires=Access.CONTROL,
+                    target=file,
+                    grants=Access.READ,
+                    via=Mechanism.SECRET,
+                    why=f"loads {file}",
+                    span=span,
+                    cause=cause,
                 )
                 inventory.graph.connect(replace(edge, assumption=tf.assumption(value)))
 
@@ -70,7 +77,7 @@ def _connect_objects(estate: Estate, iam: Iam, inventory: Inventory, objects: di
         caller = iam.principal(node) if holding is Access.CONTROL else None
         if not caller:
             return
-        read = {each.target for each in iam.data_edges(caller) if each.access is Access.READ}
+        read = {each.target for each in iam.data_edges(caller) if each.grants is Access.READ}
         for bucket, found in objects.items():
             for file, resource, arn in found if bucket.node in read else ():
                 decision = iam.may(caller, _GET, bucket.resource, Target(bucket.full_name, bucket.account, (arn,)))
@@ -103,17 +110,17 @@ def _connect_key_pairs(estate: Estate, inventory: Inventory) -> None:
             for machine in dict.fromkeys(each.node for piece in pieces for each in opens.get(piece, ())):
                 why = f"{'which holds' if holding is Access.READ else 'is handed'} the private key of {machine}"
                 edge = Edge(
-                    setting.holder,
-                    holding,
-                    machine,
-                    Access.CREDENTIAL,
-                    Mechanism.SECRET,
-                    why,
-                    setting.span,
-                    setting.cause,
-                    setting.assumption,
+                    source=setting.holder,
+                    requires=holding,
+                    target=machine,
+                    grants=Access.CREDENTIAL,
+                    via=Mechanism.SECRET,
+                    why=why,
+                    span=setting.span,
+                    cause=setting.cause,
+                    assumption=setting.assumption,
                 )
-                login = replace(edge, access=Access.CONTROL, needs=(Need(machine, Access.REACH, Ports.tcp(22)),))
+                login = replace(edge, grants=Access.CONTROL, needs=(Need(machine, Access.REACH, Ports.tcp(22)),))
                 found[setting.holder, holding] += [edge, login]
         return found
 

@@ -76,15 +76,15 @@ def _connect_metadata(
     why = "runs on a machine whose metadata service answers it"
     graph.connect(
         Edge(
-            asset.node,
-            Access.CONTROL,
-            graph.metadata,
-            Access.REACH,
-            Mechanism.NETWORK,
-            why,
-            span,
-            cause,
-            doubt,
+            source=asset.node,
+            requires=Access.CONTROL,
+            target=graph.metadata,
+            grants=Access.REACH,
+            via=Mechanism.NETWORK,
+            why=why,
+            span=span,
+            cause=cause,
+            assumption=doubt,
             ports=_HTTP,
         )
     )
@@ -100,20 +100,30 @@ def _connect_neighbours(estate: Estate, graph: Graph, containers: list[Asset]) -
         node, span = asset.node, asset.definition.span
         cause = Cause("task", "the task that they share", span, "run the sandbox as a task of its own")
         why = f"shares the network of task `{asset.resource.address}`"
-        graph.connect(Edge(node, Access.CONTROL, hub, Access.REACH, Mechanism.NETWORK, why, span, cause))
+        graph.connect(
+            Edge(
+                source=node,
+                requires=Access.CONTROL,
+                target=hub,
+                grants=Access.REACH,
+                via=Mechanism.NETWORK,
+                why=why,
+                span=span,
+                cause=cause,
+            )
+        )
         if not tasks.is_preparatory(estate, asset):
             why, ports = f"where {node} listens", tasks.mapped_ports(asset) or ALL_PORTS
             graph.connect(
                 Edge(
-                    hub,
-                    Access.REACH,
-                    node,
-                    Access.REACH,
-                    Mechanism.NETWORK,
-                    why,
-                    span,
-                    None,
-                    asset.assumption,
+                    source=hub,
+                    requires=Access.REACH,
+                    target=node,
+                    grants=Access.REACH,
+                    via=Mechanism.NETWORK,
+                    why=why,
+                    span=span,
+                    assumption=asset.assumption,
                     ports=ports,
                 )
             )
@@ -128,13 +138,32 @@ def _connect_host(estate: Estate, graph: Graph, host: Node, containers: list[Ass
             asset.node.span or asset.resource.span,
         )
         graph.connect(
-            Edge(host, Access.CONTROL, asset.node, Access.CONTROL, Mechanism.ESCAPE, why, span, traits=THROUGH_HOST)
+            Edge(
+                source=host,
+                requires=Access.CONTROL,
+                target=asset.node,
+                grants=Access.CONTROL,
+                via=Mechanism.ESCAPE,
+                why=why,
+                span=span,
+                traits=THROUGH_HOST,
+            )
         )
     for asset in containers:
         for setting, why, span, assumption in _escapes(asset, catalog.view(Host)):
             cause = Cause(setting, f"`{setting}`", span, f"remove `{setting}` from the sandbox, or run it on Fargate")
             graph.connect(
-                Edge(asset.node, Access.CONTROL, host, Access.CONTROL, Mechanism.ESCAPE, why, span, cause, assumption)
+                Edge(
+                    source=asset.node,
+                    requires=Access.CONTROL,
+                    target=host,
+                    grants=Access.CONTROL,
+                    via=Mechanism.ESCAPE,
+                    why=why,
+                    span=span,
+                    cause=cause,
+                    assumption=assumption,
+                )
             )
 
 

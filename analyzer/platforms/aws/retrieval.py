@@ -58,12 +58,34 @@ def _connect_index(estate: Estate, graph: Graph, index: Asset, row: dict[str, An
     ]
     for origin, span, assumption in sources:
         why = f"which is filled from {origin}"
-        graph.connect(Edge(index.node, Access.READ, origin, Access.READ, Mechanism.SUPPLY, why, span, None, assumption))
+        graph.connect(
+            Edge(
+                source=index.node,
+                requires=Access.READ,
+                target=origin,
+                grants=Access.READ,
+                via=Mechanism.SUPPLY,
+                why=why,
+                span=span,
+                assumption=assumption,
+            )
+        )
         for store, doubt in kept_in:
             why, doubt = f"in which {index.node} keeps what it takes from {origin}", tf.both(assumption, doubt)
             # A login to a database is a write, and lets it be queried too.
             for holding in (Access.READ, Access.WRITE) if store.type.ports else (Access.READ,):
-                graph.connect(Edge(store.node, holding, origin, Access.READ, Mechanism.SUPPLY, why, span, None, doubt))
+                graph.connect(
+                    Edge(
+                        source=store.node,
+                        requires=holding,
+                        target=origin,
+                        grants=Access.READ,
+                        via=Mechanism.SUPPLY,
+                        why=why,
+                        span=span,
+                        assumption=doubt,
+                    )
+                )
 
 
 def _origins(
@@ -85,7 +107,13 @@ def _connect_agent(estate: Estate, graph: Graph, agent: Asset, link: Match) -> N
             advice = "give the agent a knowledge base that is made only from data that it may see"
             graph.connect(
                 Edge(
-                    *(agent.node, Access.CONTROL, base.node, Access.READ, Mechanism.TOOL, f"queries {base.node}", span),
+                    source=agent.node,
+                    requires=Access.CONTROL,
+                    target=base.node,
+                    grants=Access.READ,
+                    via=Mechanism.TOOL,
+                    why=f"queries {base.node}",
+                    span=span,
                     cause=Cause(f"retrieval:{base.node.id}", str(base.node), span, advice),
                     assumption=tf.both(link.assumption, assumption),
                 )

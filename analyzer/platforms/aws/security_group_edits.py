@@ -62,9 +62,16 @@ class _Regrouping:
             for site, member in self._networks.sites(asset):
                 is_free = self._networks.is_unfiltered(asset, site)
                 doubt = None if is_free else "its own groups and the network ACLs let the connection through"
-                ends = (node, holding, self._vpc(site.vpc), Access.REACH)
-                assumption = tf.both(member.assumption, doubt)
-                yield Edge(*ends, Mechanism.NETWORK, f"is in {site.vpc}", member.span, assumption=assumption)
+                yield Edge(
+                    source=node,
+                    requires=holding,
+                    target=self._vpc(site.vpc),
+                    grants=Access.REACH,
+                    via=Mechanism.NETWORK,
+                    why=f"is in {site.vpc}",
+                    span=member.span,
+                    assumption=tf.both(member.assumption, doubt),
+                )
         caller = self._iam.principal(node)
         if caller and self._may_regroup(caller):
             yield from self._sharing.edges(caller, self._groups.candidates(caller, list(self._ways)))

@@ -72,20 +72,20 @@ def _connect_mount(graph: Graph, mount: _Mount, view: Node) -> None:
     advice = "give the sandbox storage of its own, or an access point to a directory that nothing else uses"
     cause = Cause(f"mount:{mount.storage.name}", f"its mount of `{view.name}`", mount.span, advice)
     edge = Edge(
-        mount.user.node,
-        Access.CONTROL,
-        view,
-        Access.READ,
-        Mechanism.MOUNT,
-        f"mounts {view}",
-        mount.span,
-        cause,
-        mount.assumption,
+        source=mount.user.node,
+        requires=Access.CONTROL,
+        target=view,
+        grants=Access.READ,
+        via=Mechanism.MOUNT,
+        why=f"mounts {view}",
+        span=mount.span,
+        cause=cause,
+        assumption=mount.assumption,
     )
     graph.connect(edge)
     if mount.read_only is not Truth.YES:
         assumption = tf.both(mount.assumption, "the mount is writable" if mount.read_only is Truth.MAYBE else None)
-        graph.connect(replace(edge, access=Access.WRITE, assumption=assumption))
+        graph.connect(replace(edge, grants=Access.WRITE, assumption=assumption))
 
 
 def _users(
@@ -94,7 +94,16 @@ def _users(
     """Whoever else sees part of a directory, and with them the file system whose data that is."""
 
     def edge(target: Node, access: Access, why: str, mount: _Mount, assumption: str | None) -> Edge:
-        return Edge(view, holding, target, access, Mechanism.MOUNT, why, mount.span, None, assumption)
+        return Edge(
+            source=view,
+            requires=holding,
+            target=target,
+            grants=access,
+            via=Mechanism.MOUNT,
+            why=why,
+            span=mount.span,
+            assumption=assumption,
+        )
 
     for mount in mounts:
         overlaps = _overlap(directory, mount.directory)

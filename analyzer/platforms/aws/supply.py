@@ -57,7 +57,7 @@ def connect(estate: Estate, iam: Iam, inventory: Inventory, catalog: Catalog) ->
     def edges(node: Node, holding: Access) -> Iterator[Edge]:
         caller = iam.principal(node) if holding is Access.CONTROL else None
         if caller and caller.kind != "admin":
-            written = dict.fromkeys(each.target for each in iam.data_edges(caller) if each.access is Access.WRITE)
+            written = dict.fromkeys(each.target for each in iam.data_edges(caller) if each.grants is Access.WRITE)
             buckets = [*written, None] if mentions(caller.policies, _PUT) else written
             for each in (each for bucket in buckets for each in objects.get(bucket, ())):
                 decision = iam.may(caller, _PUT, each.bucket, each.target).provided(Answer.given(each.assumption))

@@ -63,6 +63,16 @@ def _admissions(pods: Pods, clouds: Sequence[Cloud]) -> EdgeSource:
         if holding is Access.CONTROL and node.kind is Kind.IDENTITY and pods.hosting.admits(node):
             for cloud in clouds:
                 for target, why, span, cause, assumption in cloud.admissions(pods.hosting, pods.built, node):
-                    yield Edge(node, holding, target, holding, Mechanism.IDENTITY, why, span, cause, assumption)
+                    yield Edge(
+                        source=node,
+                        requires=holding,
+                        target=target,
+                        grants=holding,
+                        via=Mechanism.IDENTITY,
+                        why=why,
+                        span=span,
+                        cause=cause,
+                        assumption=assumption,
+                    )
 
     return edges

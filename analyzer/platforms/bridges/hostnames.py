@@ -178,17 +178,17 @@ class Hostnames:
             why = f"{verb} a password of {store} in `{setting.name}`"
             assumption = tf.both(setting.assumption, mention.assumption)
             edge = Edge(
-                holder,
-                holding,
-                store,
-                Access.CREDENTIAL,
-                Mechanism.SECRET,
-                why,
-                setting.span,
-                setting.cause,
-                assumption,
+                source=holder,
+                requires=holding,
+                target=store,
+                grants=Access.CREDENTIAL,
+                via=Mechanism.SECRET,
+                why=why,
+                span=setting.span,
+                cause=setting.cause,
+                assumption=assumption,
             )
-            login = replace(edge, access=Access.WRITE, why=f"{why}, and logs in", needs=(Need(store, Access.REACH),))
+            login = replace(edge, grants=Access.WRITE, why=f"{why}, and logs in", needs=(Need(store, Access.REACH),))
             self._logins[holder, holding] += [edge, login]
 
     def _passwords(self, mention: Mention) -> Iterator[tuple[Setting, Text]]:
@@ -214,7 +214,11 @@ class Hostnames:
             blamed = next((hop for hop in reversed(hops) if hop.advice), None)
             span, advice = (blamed.span, blamed.advice) if blamed else (asset.resource.span, "take it off the internet")
             yield Edge(
-                *(setting.holder, Access.CONTROL, asset.node, Access.REACH, Mechanism.NETWORK),
+                source=setting.holder,
+                requires=Access.CONTROL,
+                target=asset.node,
+                grants=Access.REACH,
+                via=Mechanism.NETWORK,
                 why=f"connects to the public address of {asset.node}, which `{setting.name}` names",
                 span=setting.span,
                 cause=Cause(f"public:{asset.node.name}", f"the public address of {asset.node}", span, advice),

@@ -54,7 +54,7 @@ class Machines:
                 yield from self._to_service(pod, group, assumption)
         elif holding is Access.CONTROL and (served := self._groups.get(node)):
             for edge in self._graph.edges(served.node, holding):
-                if edge.mechanism is Mechanism.IDENTITY:
+                if edge.via is Mechanism.IDENTITY:
                     needs = tuple(need for need in edge.needs if need.node is not self._graph.metadata)
                     yield replace(edge, source=node, why=f"which {edge.why}", needs=needs)
 
@@ -89,16 +89,16 @@ class Machines:
         assumption = tf.both(assumption, doubt(served, "settings that are not known let it use the metadata service"))
         target = self._services[group]
         yield Edge(
-            pod.node,
-            Access.CONTROL,
-            target,
-            Access.CONTROL,
-            Mechanism.IDENTITY,
-            why,
-            cause.span,
-            cause,
-            assumption,
-            needs,
+            source=pod.node,
+            requires=Access.CONTROL,
+            target=target,
+            grants=Access.CONTROL,
+            via=Mechanism.IDENTITY,
+            why=why,
+            span=cause.span,
+            cause=cause,
+            assumption=assumption,
+            needs=needs,
         )
 
 
@@ -107,5 +107,14 @@ def _served(pod: Pod, group: NodeGroup) -> Truth:
 
 
 def _escape(source: Node, target: Node, why: str, span: Span, assumption: str | None) -> Edge:
-    edge = Edge(source, Access.CONTROL, target, Access.CONTROL, Mechanism.ESCAPE, why, span, None, assumption)
+    edge = Edge(
+        source=source,
+        requires=Access.CONTROL,
+        target=target,
+        grants=Access.CONTROL,
+        via=Mechanism.ESCAPE,
+        why=why,
+        span=span,
+        assumption=assumption,
+    )
     return replace(edge, traits=THROUGH_HOST)

@@ -102,7 +102,7 @@ class Routes:
 
     def _chains(self, node: Node, holding: Access, before: tuple[Edge, ...]) -> Iterator[tuple[Edge, ...]]:
         for edge in self._graph.edges(node, holding):
-            if edge.mechanism is not Mechanism.NETWORK or edge.access is not Access.REACH or edge.needs:
+            if edge.via is not Mechanism.NETWORK or edge.grants is not Access.REACH or edge.needs:
                 continue
             if edge.target in self._assets:
                 yield (*before, edge)
@@ -127,7 +127,15 @@ class Routes:
             assumption = tf.both(assumption, edge.assumption)
             why = f"from {group.title}, which {edge.why}" if edge is chain[0] else edge.why
             self._onward[source].append(
-                Edge(source, Access.REACH, onward, Access.REACH, edge.mechanism, why, edge.span)
+                Edge(
+                    source=source,
+                    requires=Access.REACH,
+                    target=onward,
+                    grants=Access.REACH,
+                    via=edge.via,
+                    why=why,
+                    span=edge.span,
+                )
             )
         return _Route(stops[0], target, ports, assumption)
 
@@ -178,5 +186,15 @@ def _through(pod: Pod, target: Node, why: str, ways: list[Egress], flow: Flow) -
 
 
 def _out(pod: Pod, target: Node, why: str, way: Egress, ports: Ports, assumption: str | None) -> Edge:
-    edge = Edge(pod.node, Access.CONTROL, target, Access.REACH, Mechanism.NETWORK, why, way.span, way.cause, assumption)
+    edge = Edge(
+        source=pod.node,
+        requires=Access.CONTROL,
+        target=target,
+        grants=Access.REACH,
+        via=Mechanism.NETWORK,
+        why=why,
+        span=way.span,
+        cause=way.cause,
+        assumption=assumption,
+    )
     return replace(edge, ports=ports)

@@ -258,12 +258,19 @@ class Tokens:
             for token in self._file_tokens(guest):
                 edge = self._to_token(files, Access.READ, guest, token)
                 why, assumption = f"including {edge.target}", tf.both(assumption, edge.assumption)
-                yield replace(edge, why=why, mechanism=Mechanism.ESCAPE, assumption=assumption, traits=THROUGH_HOST)
+                yield replace(edge, why=why, via=Mechanism.ESCAPE, assumption=assumption, traits=THROUGH_HOST)
 
     def _to_token(self, source: Node, holding: Access, workload: Workload, token: _Token) -> Edge:
         target = self._hub(_Holder(Claim(account_of(workload), token.audience), token.cloud, self._namings[workload]))
         return Edge(
-            source, holding, target, Access.CONTROL, Mechanism.IDENTITY, token.why, token.span, None, token.assumption
+            source=source,
+            requires=holding,
+            target=target,
+            grants=Access.CONTROL,
+            via=Mechanism.IDENTITY,
+            why=token.why,
+            span=token.span,
+            assumption=token.assumption,
         )
 
     def _hub(self, holder: _Holder) -> Node:
@@ -313,4 +320,14 @@ def _is_injected(row: Row, workload: Workload, given: Mapping[str, Field]) -> Tr
 def _step(
     source: Node, target: Node, why: str, span: Span, assumption: str | None = None, cause: Cause | None = None
 ) -> Edge:
-    return Edge(source, Access.CONTROL, target, Access.CONTROL, Mechanism.IDENTITY, why, span, cause, assumption)
+    return Edge(
+        source=source,
+        requires=Access.CONTROL,
+        target=target,
+        grants=Access.CONTROL,
+        via=Mechanism.IDENTITY,
+        why=why,
+        span=span,
+        cause=cause,
+        assumption=assumption,
+    )

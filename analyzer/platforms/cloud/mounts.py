@@ -81,7 +81,19 @@ def _connect(graph: Graph, mount: _Mount, mounts: list[_Mount]) -> None:
 
     def connect(source: Node, holding: Access, target: Node, access: Access, why: str, unsure: str | None) -> None:
         blamed = cause if source is user else None
-        graph.connect(Edge(source, holding, target, access, Mechanism.MOUNT, why, mount.span, blamed, unsure))
+        graph.connect(
+            Edge(
+                source=source,
+                requires=holding,
+                target=target,
+                grants=access,
+                via=Mechanism.MOUNT,
+                why=why,
+                span=mount.span,
+                cause=blamed,
+                assumption=unsure,
+            )
+        )
 
     connect(user, Access.CONTROL, storage, Access.READ, f"mounts {storage}", doubt)
     if mount.read_only is not Truth.YES:

@@ -40,9 +40,19 @@ def connect(graph: Graph, service: str, openings: Callable[[], Iterable[Opening]
                 names, plumbing = ("the anonymous caller",), frozenset({PLUMBING})
                 found[store.deployment] = Node(f"{store.id}/anonymous", Kind.NETWORK, names, "caller", traits=plumbing)
             hub = found[store.deployment]
-            ends = (hub, Access.REACH, store, access)
             edge = Edge(
-                *ends, Mechanism.IDENTITY, why, cause.span, cause, assumption, needs, traits=traits, parts=parts
+                source=hub,
+                requires=Access.REACH,
+                target=store,
+                grants=access,
+                via=Mechanism.IDENTITY,
+                why=why,
+                span=cause.span,
+                cause=cause,
+                assumption=assumption,
+                needs=needs,
+                traits=traits,
+                parts=parts,
             )
             onward.setdefault(hub, []).append(edge)
         return found
@@ -54,6 +64,14 @@ def connect(graph: Graph, service: str, openings: Callable[[], Iterable[Opening]
             rivals = node.deployment.rivals if node.deployment else ()
             why = f"calls {service} with no credential"
             for hub in (hub for deployment, hub in hubs().items() if deployment not in rivals):
-                yield Edge(node, holding, hub, Access.REACH, Mechanism.IDENTITY, why, node.span)
+                yield Edge(
+                    source=node,
+                    requires=holding,
+                    target=hub,
+                    grants=Access.REACH,
+                    via=Mechanism.IDENTITY,
+                    why=why,
+                    span=node.span,
+                )
 
     graph.attach(edges)

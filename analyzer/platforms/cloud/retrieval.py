@@ -36,7 +36,16 @@ def _filled(assets: Assets, index: Asset, row: dict[str, Any]) -> Iterator[Edge]
                 doubt = tf.both(link.assumption, tf.both(doubt, row.get("assumes")))
                 # A key that writes lets it be queried too.
                 for holding in (Access.READ, Access.WRITE) if index.type.paths("keys") else (Access.READ,):
-                    yield Edge(index.node, holding, origin.node, Access.READ, Mechanism.SUPPLY, why, span, None, doubt)
+                    yield Edge(
+                        source=index.node,
+                        requires=holding,
+                        target=origin.node,
+                        grants=Access.READ,
+                        via=Mechanism.SUPPLY,
+                        why=why,
+                        span=span,
+                        assumption=doubt,
+                    )
 
 
 def _is_for(index: Asset, link: Resource, row: dict[str, Any]) -> bool:

@@ -138,7 +138,11 @@ class _Secrets:
             if any(each and each.pieces == handed.value.pieces for each in places):
                 self.inventory.graph.connect(
                     Edge(
-                        *(secret.node, Access.READ, asset.node, Access.CREDENTIAL, Mechanism.SECRET),
+                        source=secret.node,
+                        requires=Access.READ,
+                        target=asset.node,
+                        grants=Access.CREDENTIAL,
+                        via=Mechanism.SECRET,
                         why=f"which {asset.node} fetches too, by `{handed.name}`",
                         span=handed.span,
                         assumption=assumption,
@@ -231,7 +235,17 @@ class _Secrets:
 
 def _edge(node: Node, secret: _Secret, access: Access, why: str, handed: Handed, assumption: str | None) -> Edge:
     cause = _cause(handed)
-    return Edge(node, Access.CONTROL, secret.node, access, Mechanism.SECRET, why, handed.span, cause, assumption)
+    return Edge(
+        source=node,
+        requires=Access.CONTROL,
+        target=secret.node,
+        grants=access,
+        via=Mechanism.SECRET,
+        why=why,
+        span=handed.span,
+        cause=cause,
+        assumption=assumption,
+    )
 
 
 def _cause(handed: Handed) -> Cause:

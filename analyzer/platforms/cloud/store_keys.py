@@ -65,7 +65,17 @@ def _opening(setting: Setting, store: Asset, access: Access) -> Edge | None:
     holding = Access.READ if setting.holder.kind is Kind.SECRET else Access.CONTROL
     why = f"{'which holds' if holding is Access.READ else 'is handed'} a key of {store.node} in `{setting.name}`"
     doubt = tf.both(setting.assumption, "the store accepts its key from there" if works is Truth.MAYBE else None)
-    return Edge(setting.holder, holding, store.node, access, Mechanism.SECRET, why, setting.span, setting.cause, doubt)
+    return Edge(
+        source=setting.holder,
+        requires=holding,
+        target=store.node,
+        grants=access,
+        via=Mechanism.SECRET,
+        why=why,
+        span=setting.span,
+        cause=setting.cause,
+        assumption=doubt,
+    )
 
 
 def _are_off(store: Asset) -> Truth:

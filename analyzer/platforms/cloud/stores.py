@@ -29,7 +29,18 @@ def connect(assets: Assets, graph: Graph) -> None:
             node, span = asset.node, asset.resource.span
             assumption = None if is_open is Truth.YES else f"settings of `{node.name}` that are not known leave it open"
             why = "which asks for no credential"
-            graph.connect(Edge(node, Access.REACH, node, Access.WRITE, Mechanism.NETWORK, why, span, None, assumption))
+            graph.connect(
+                Edge(
+                    source=node,
+                    requires=Access.REACH,
+                    target=node,
+                    grants=Access.WRITE,
+                    via=Mechanism.NETWORK,
+                    why=why,
+                    span=span,
+                    assumption=assumption,
+                )
+            )
 
 
 def _is_open(assets: Assets, asset: Asset) -> Truth:

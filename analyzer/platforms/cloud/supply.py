@@ -91,7 +91,7 @@ def _upstreams(assets: Assets, row: Row) -> Iterator[Edge]:
         for value, span in arguments.placed_items(store.resource.arguments, row["paths"]):
             for upstream, assumption in assets.named(store.root, value, *row["types"]):
                 edge = supplied(upstream.node, store.node, "what it serves", span, assumption)
-                yield replace(edge, access=Access.WRITE)
+                yield replace(edge, grants=Access.WRITE)
 
 
 def _has_format(asset: Asset, wanted: str) -> bool:
@@ -107,7 +107,7 @@ def _artifacts(assets: Assets, row: Row, parts: list[str]) -> Iterator[Edge]:
             for store in stores if containers else ():
                 # A write to a store may be to another container, but its key opens them all.
                 yield replace(
-                    supplied(store.node, asset.node, row["what"], span, assumption), holding=Access.CREDENTIAL
+                    supplied(store.node, asset.node, row["what"], span, assumption), requires=Access.CREDENTIAL
                 )
 
 
@@ -130,7 +130,11 @@ def _stages(assets: Assets, row: Row) -> Iterator[Edge]:
         for value, span in arguments.placed_items(pipeline.resource.arguments, row["paths"]):
             for build, assumption in assets.named(pipeline.root, value, *row["runs"]):
                 yield Edge(
-                    *(pipeline.node, Access.CONTROL, build.node, Access.CONTROL, Mechanism.SUPPLY),
+                    source=pipeline.node,
+                    requires=Access.CONTROL,
+                    target=build.node,
+                    grants=Access.CONTROL,
+                    via=Mechanism.SUPPLY,
                     why=f"which hands its source to {build.node}",
                     span=span,
                     assumption=assumption,

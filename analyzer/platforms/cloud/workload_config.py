@@ -50,7 +50,16 @@ def connect_metadata(asset: Asset, graph: Graph, by_default: bool = False) -> No
     advice = "give it an identity of its own, with only the roles that it needs"
     cause = Cause("metadata", "its platform's metadata service", span, advice)
     why = "runs where the metadata service answers it"
-    edge = Edge(node, Access.CONTROL, graph.metadata, Access.REACH, Mechanism.NETWORK, why, span, cause)
+    edge = Edge(
+        source=node,
+        requires=Access.CONTROL,
+        target=graph.metadata,
+        grants=Access.REACH,
+        via=Mechanism.NETWORK,
+        why=why,
+        span=span,
+        cause=cause,
+    )
     graph.connect(replace(edge, ports=Ports.tcp(80)))
 
 
@@ -158,7 +167,18 @@ def _connect_unlocked(asset: Asset, graph: Graph) -> None:
         modes = arguments.items(asset.resource.arguments, asset.type.paths("access_modes"))
         access = Access.READ if modes and all(tf.literal(each) == "READ_ONLY" for each in modes) else Access.WRITE
         why = "which asks for no credential"
-        graph.connect(Edge(node, Access.REACH, node, access, Mechanism.NETWORK, why, span, None, doubt))
+        graph.connect(
+            Edge(
+                source=node,
+                requires=Access.REACH,
+                target=node,
+                grants=access,
+                via=Mechanism.NETWORK,
+                why=why,
+                span=span,
+                assumption=doubt,
+            )
+        )
 
 
 def _flag(asset: Asset, field: str) -> Truth:

@@ -50,16 +50,16 @@ def connect(service: Service, program: Program, inventory: Inventory, catalog: C
     for way in ways:
         inventory.graph.connect(
             Edge(
-                service.node,
-                Access.CONTROL,
-                way.target or service.stack.machine.node,
-                way.access,
-                Mechanism.ESCAPE,
-                way.why,
-                way.cause.span,
-                way.cause,
-                way.assumption,
-                way.needs,
+                source=service.node,
+                requires=Access.CONTROL,
+                target=way.target or service.stack.machine.node,
+                grants=way.access,
+                via=Mechanism.ESCAPE,
+                why=way.why,
+                span=way.cause.span,
+                cause=way.cause,
+                assumption=way.assumption,
+                needs=way.needs,
             )
         )
     _share_processes(service, inventory, isolated=runtime is not None)
@@ -200,7 +200,17 @@ def _share_processes(service: Service, inventory: Inventory, isolated: bool) -> 
             why = f"shares {'processes' if key == 'pid' else 'memory'} with {other.node}"
             assumption = None if key == "pid" else f"`{other.node.name}` keeps data in shared memory"
             inventory.graph.connect(
-                Edge(one.node, Access.CONTROL, other.node, access, Mechanism.ESCAPE, why, mode.span, cause, assumption)
+                Edge(
+                    source=one.node,
+                    requires=Access.CONTROL,
+                    target=other.node,
+                    grants=access,
+                    via=Mechanism.ESCAPE,
+                    why=why,
+                    span=mode.span,
+                    cause=cause,
+                    assumption=assumption,
+                )
             )
 
 
@@ -212,13 +222,13 @@ def _inspect_through(service: Service, program: Program, inventory: Inventory, c
     if engine and allowed is not Truth.NO:
         inventory.graph.connect(
             Edge(
-                service.node,
-                Access.REACH,
-                service.stack.machine.contents,
-                Access.READ,
-                Mechanism.NETWORK,
-                f"which is {engine.name} and shows the variables and files of all containers",
-                service.container.span,
+                source=service.node,
+                requires=Access.REACH,
+                target=service.stack.machine.contents,
+                grants=Access.READ,
+                via=Mechanism.NETWORK,
+                why=f"which is {engine.name} and shows the variables and files of all containers",
+                span=service.container.span,
                 assumption=None if allowed is Truth.YES else "the proxy allows requests about containers",
                 on_ports=engine.ports,
             )

@@ -106,7 +106,17 @@ class _Storage:
                 assumption = view.assumption if allowed is Truth.YES else "the mount is not read-only"
                 why = f"mounts {storage}{how}"
                 self.graph.connect(
-                    Edge(node, Access.CONTROL, storage, access, Mechanism.MOUNT, why, view.span, cause, assumption)
+                    Edge(
+                        source=node,
+                        requires=Access.CONTROL,
+                        target=storage,
+                        grants=access,
+                        via=Mechanism.MOUNT,
+                        why=why,
+                        span=view.span,
+                        cause=cause,
+                        assumption=assumption,
+                    )
                 )
         if view.mount.content:
             content, target = view.mount.content, view.mount.target
@@ -170,9 +180,30 @@ class _Storage:
             secret = self.credentials[machine, name]
             cause = mount_cause(view, "remove this mount; hand the sandbox a short-lived credential of its own")
             why = f"mounts `{path}`, with the host user's {name}"
-            self.graph.connect(Edge(node, Access.CONTROL, secret, Access.READ, Mechanism.SECRET, why, view.span, cause))
+            self.graph.connect(
+                Edge(
+                    source=node,
+                    requires=Access.CONTROL,
+                    target=secret,
+                    grants=Access.READ,
+                    via=Mechanism.SECRET,
+                    why=why,
+                    span=view.span,
+                    cause=cause,
+                )
+            )
             why = f"which {node} uses too"
-            self.graph.connect(Edge(secret, Access.READ, node, Access.CREDENTIAL, Mechanism.SECRET, why, view.span))
+            self.graph.connect(
+                Edge(
+                    source=secret,
+                    requires=Access.READ,
+                    target=node,
+                    grants=Access.CREDENTIAL,
+                    via=Mechanism.SECRET,
+                    why=why,
+                    span=view.span,
+                )
+            )
         return len(names) == 1 and view.writable is Truth.NO
 
     def node(self, view: View) -> Node:
@@ -236,7 +267,17 @@ class _Storage:
 
         def edge(access: Access, does: str, *needs: Need, assuming: str | None = user.assumption) -> Edge:
             why = f"{where} {node} {does}"
-            found = Edge(storage, holding, node, access, Mechanism.MOUNT, why, user.span, None, assuming, needs)
+            found = Edge(
+                source=storage,
+                requires=holding,
+                target=node,
+                grants=access,
+                via=Mechanism.MOUNT,
+                why=why,
+                span=user.span,
+                assumption=assuming,
+                needs=needs,
+            )
             return replace(found, parts=folder(shared[len(user.place.parts) :]))
 
         working_dir = user.service.container.working_dir

@@ -36,7 +36,10 @@ def connect(stacks: Sequence[Stack], inventory: Inventory, catalog: Catalog) -> 
 
 def _route(source: Node, target: Node, why: str, span: Span, **details: object) -> Edge:
     holding = Access.CONTROL if source.kind is Kind.WORKLOAD else Access.REACH
-    return replace(Edge(source, holding, target, Access.REACH, Mechanism.NETWORK, why, span), **details)  # type: ignore[arg-type]
+    edge = Edge(
+        source=source, requires=holding, target=target, grants=Access.REACH, via=Mechanism.NETWORK, why=why, span=span
+    )
+    return replace(edge, **details)  # type: ignore[arg-type]
 
 
 def _hub(id: str, name: str, stack: Stack | None = None, span: Span | None = None) -> Node:

@@ -33,14 +33,14 @@ def hand_over(stack: Stack, inventory: Inventory) -> None:
                 why = f"is handed {secret}"
                 inventory.graph.connect(
                     Edge(
-                        service.node,
-                        Access.CONTROL,
-                        secret,
-                        Access.READ,
-                        Mechanism.SECRET,
-                        why,
-                        use.span,
-                        setting.cause,
+                        source=service.node,
+                        requires=Access.CONTROL,
+                        target=secret,
+                        grants=Access.READ,
+                        via=Mechanism.SECRET,
+                        why=why,
+                        span=use.span,
+                        cause=setting.cause,
                     )
                 )
 

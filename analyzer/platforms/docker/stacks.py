@@ -109,13 +109,13 @@ def _add_service(graph: Graph, stack: Stack, container: Container) -> None:
     ):
         graph.connect(
             Edge(
-                source,
-                access,
-                node,
-                access,
-                Mechanism.ESCAPE,
-                f"which {why} {node}",
-                container.span,
+                source=source,
+                requires=access,
+                target=node,
+                grants=access,
+                via=Mechanism.ESCAPE,
+                why=f"which {why} {node}",
+                span=container.span,
                 traits=THROUGH_HOST,
             )
         )

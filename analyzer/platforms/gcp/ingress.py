@@ -34,7 +34,14 @@ class Ingress:
                     why = "calls from a network of the project, which counts as internal"
                     assumption = tf.both(placed, None if same is Truth.YES else "the two are in one project")
                     edge = Edge(
-                        node, holding, inside, Access.REACH, Mechanism.NETWORK, why, site.span, None, assumption
+                        source=node,
+                        requires=holding,
+                        target=inside,
+                        grants=Access.REACH,
+                        via=Mechanism.NETWORK,
+                        why=why,
+                        span=site.span,
+                        assumption=assumption,
                     )
                     yield replace(edge, traits=FROM_WITHIN)
 

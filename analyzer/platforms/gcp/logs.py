@@ -33,7 +33,11 @@ def connect(estate: Estate, iam: GoogleIam, graph: Graph, catalog: Catalog) -> N
             for asset in estate.all:
                 if asset.type.kind is Kind.WORKLOAD and _project(asset.resource) == _project(grant):
                     yield Edge(
-                        *(node, holding, asset.node, Access.READ, Mechanism.IDENTITY),
+                        source=node,
+                        requires=holding,
+                        target=asset.node,
+                        grants=Access.READ,
+                        via=Mechanism.IDENTITY,
                         why=f"which may read the log of {asset.node}",
                         span=grant.span,
                         cause=cause,

@@ -44,7 +44,11 @@ def connect(estate: Estate, iam: GoogleIam, graph: Graph, catalog: Catalog) -> N
             doubt = None if deleting else "the object is not there yet"
             for permit in creating:
                 yield Edge(
-                    *(node, holding, each.node, Access.WRITE, Mechanism.IDENTITY),
+                    source=node,
+                    requires=holding,
+                    target=each.node,
+                    grants=Access.WRITE,
+                    via=Mechanism.IDENTITY,
                     why=f"which may {_CREATE} on {each.node}",
                     span=permit.span,
                     cause=permit.cause,

@@ -126,7 +126,15 @@ class Accounts:
                 node, span = workload.node, workload.account_span
                 why = f"which {node} runs as too"
                 self._objects.graph.connect(
-                    Edge(hub, Access.READ, node, Access.CREDENTIAL, Mechanism.IDENTITY, why, span)
+                    Edge(
+                        source=hub,
+                        requires=Access.READ,
+                        target=node,
+                        grants=Access.CREDENTIAL,
+                        via=Mechanism.IDENTITY,
+                        why=why,
+                        span=span,
+                    )
                 )
                 if token := self.tokens.get(workload):
                     cause = Cause(
@@ -137,15 +145,15 @@ class Accounts:
                     )
                     self._objects.graph.connect(
                         Edge(
-                            node,
-                            Access.CONTROL,
-                            hub,
-                            Access.READ,
-                            Mechanism.IDENTITY,
-                            token.why,
-                            span,
-                            cause,
-                            token.assumption,
+                            source=node,
+                            requires=Access.CONTROL,
+                            target=hub,
+                            grants=Access.READ,
+                            via=Mechanism.IDENTITY,
+                            why=token.why,
+                            span=span,
+                            cause=cause,
+                            assumption=token.assumption,
                         )
                     )
 
@@ -159,5 +167,14 @@ class Accounts:
         self, source: Node, holding: Access, target: Node, why: str, span: Span, assumption: str | None = None
     ) -> None:
         self._objects.graph.connect(
-            Edge(source, holding, target, Access.CONTROL, Mechanism.IDENTITY, why, span, assumption=assumption)
+            Edge(
+                source=source,
+                requires=holding,
+                target=target,
+                grants=Access.CONTROL,
+                via=Mechanism.IDENTITY,
+                why=why,
+                span=span,
+                assumption=assumption,
+            )
         )

@@ -131,7 +131,13 @@ class Contents:
         def edges(hub: Node) -> Iterator[Edge]:
             for member in self.members(sort, scope):
                 yield Edge(
-                    hub, access, member.node, access, Mechanism.IDENTITY, f"including {member.node}", member.span
+                    source=hub,
+                    requires=access,
+                    target=member.node,
+                    grants=access,
+                    via=Mechanism.IDENTITY,
+                    why=f"including {member.node}",
+                    span=member.span,
                 )
 
         return self.hub((sort, scope, access, key), f"every {sort} {where(scope)}", access, edges)
@@ -159,15 +165,14 @@ class Contents:
                         gains.append((node, Access.READ, f"including {node}", take.span))
                 for node, access, why, span in gains:
                     yield Edge(
-                        hub,
-                        Access.READ,
-                        node,
-                        access,
-                        Mechanism.ESCAPE,
-                        why,
-                        span,
-                        None,
-                        assumption,
+                        source=hub,
+                        requires=Access.READ,
+                        target=node,
+                        grants=access,
+                        via=Mechanism.ESCAPE,
+                        why=why,
+                        span=span,
+                        assumption=assumption,
                         traits=THROUGH_HOST,
                     )
 

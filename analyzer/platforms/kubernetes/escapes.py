@@ -52,7 +52,17 @@ def connect(objects: Objects, workload: Workload, uses: Sequence[Use], host: Nod
     for why, cause, assumption, access, to_pods in ways + by_claim:
         target = pod_files if to_pods else host
         objects.graph.connect(
-            Edge(workload.node, Access.CONTROL, target, access, Mechanism.ESCAPE, why, cause.span, cause, assumption)
+            Edge(
+                source=workload.node,
+                requires=Access.CONTROL,
+                target=target,
+                grants=access,
+                via=Mechanism.ESCAPE,
+                why=why,
+                span=cause.span,
+                cause=cause,
+                assumption=assumption,
+            )
         )
 
 

@@ -89,13 +89,13 @@ class Pools:
             for guest, assumption in self.guests(node):
                 why = f"where {guest.node} can be scheduled"
                 yield Edge(
-                    node,
-                    holding,
-                    guest.node,
-                    holding,
-                    Mechanism.ESCAPE,
-                    why,
-                    guest.root.span,
+                    source=node,
+                    requires=holding,
+                    target=guest.node,
+                    grants=holding,
+                    via=Mechanism.ESCAPE,
+                    why=why,
+                    span=guest.root.span,
                     assumption=assumption,
                     traits=THROUGH_HOST,
                 )

@@ -201,22 +201,31 @@ class Handouts:
         for (bundle, parts, assumption), take in first.items():
             whole, why = parts == WHOLE, f"which {node} loads"
             connect(
-                Edge(bundle.node, Access.WRITE, node, Access.WRITE, Mechanism.SECRET, why, take.span, None, assumption)
+                Edge(
+                    source=bundle.node,
+                    requires=Access.WRITE,
+                    target=node,
+                    grants=Access.WRITE,
+                    via=Mechanism.SECRET,
+                    why=why,
+                    span=take.span,
+                    assumption=assumption,
+                )
             )
             if bundle.kind == SECRET:
                 access = Access.READ if whole else Access.CREDENTIAL
                 why = f"is handed {bundle.node}" if whole else f"is handed key `{take.key}` of {bundle.node}"
                 connect(
                     Edge(
-                        node,
-                        Access.CONTROL,
-                        bundle.node,
-                        access,
-                        Mechanism.SECRET,
-                        why,
-                        take.span,
-                        _cause(take),
-                        assumption,
+                        source=node,
+                        requires=Access.CONTROL,
+                        target=bundle.node,
+                        grants=access,
+                        via=Mechanism.SECRET,
+                        why=why,
+                        span=take.span,
+                        cause=_cause(take),
+                        assumption=assumption,
                         parts=parts,
                     )
                 )

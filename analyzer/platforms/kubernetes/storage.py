@@ -59,15 +59,15 @@ class Storage:
                 assumption = use.assumption or (None if allowed is Truth.YES else "the mount is not read-only")
                 self._objects.graph.connect(
                     Edge(
-                        use.workload.node,
-                        Access.CONTROL,
-                        node,
-                        access,
-                        Mechanism.MOUNT,
-                        why,
-                        use.span,
-                        cause,
-                        assumption,
+                        source=use.workload.node,
+                        requires=Access.CONTROL,
+                        target=node,
+                        grants=access,
+                        via=Mechanism.MOUNT,
+                        why=why,
+                        span=use.span,
+                        cause=cause,
+                        assumption=assumption,
                     )
                 )
 
@@ -113,7 +113,17 @@ class Storage:
             assumption = None if together is Truth.YES else "both pods run on one node"
             user = use.workload.node
             why, parts = f"{where} {user} {does}", folder(place.parts[len(use.place.parts) :])
-            yield Edge(storage, holding, user, access, Mechanism.MOUNT, why, use.span, None, assumption, parts=parts)
+            yield Edge(
+                source=storage,
+                requires=holding,
+                target=user,
+                grants=access,
+                via=Mechanism.MOUNT,
+                why=why,
+                span=use.span,
+                assumption=assumption,
+                parts=parts,
+            )
 
     def _runs(self, use: Use) -> bool:
         fields = (container.field[key] for container in use.workload.pod.containers for key in ("command", "args"))

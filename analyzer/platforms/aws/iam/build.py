@@ -165,16 +165,16 @@ class Iam:
         why = f"runs as {role.node}"
         cause = tasks.shared_with_application(self._estate, self._inventory.graph, use.compute)
         return Edge(
-            use.compute.node,
-            Access.CONTROL,
-            role.node,
-            Access.CONTROL,
-            Mechanism.IDENTITY,
-            why,
-            use.span,
-            cause,
-            assumption,
-            needs,
+            source=use.compute.node,
+            requires=Access.CONTROL,
+            target=role.node,
+            grants=Access.CONTROL,
+            via=Mechanism.IDENTITY,
+            why=why,
+            span=use.span,
+            cause=cause,
+            assumption=assumption,
+            needs=needs,
         )
 
     def _allowed(self, caller: Principal) -> Iterator[Edge]:
@@ -210,13 +210,13 @@ class Iam:
             for access in (Access.READ, Access.WRITE) if node.kind in (Kind.STORE, Kind.SECRET) else (Access.CONTROL,):
                 why = f"which may do anything to {node}"
                 yield Edge(
-                    admin.node,
-                    Access.CONTROL,
-                    node,
-                    access,
-                    Mechanism.IDENTITY,
-                    why,
-                    node.span or account.span,
+                    source=admin.node,
+                    requires=Access.CONTROL,
+                    target=node,
+                    grants=access,
+                    via=Mechanism.IDENTITY,
+                    why=why,
+                    span=node.span or account.span,
                     traits=AS_ADMIN,
                 )
         covered = set(own)
@@ -240,15 +240,15 @@ class Iam:
                 assumption = tf.both(setting.assumption, assumption)
                 found[holder, holding].append(
                     Edge(
-                        holder,
-                        holding,
-                        user.node,
-                        Access.CONTROL,
-                        Mechanism.SECRET,
-                        why,
-                        setting.span,
-                        setting.cause,
-                        assumption,
+                        source=holder,
+                        requires=holding,
+                        target=user.node,
+                        grants=Access.CONTROL,
+                        via=Mechanism.SECRET,
+                        why=why,
+                        span=setting.span,
+                        cause=setting.cause,
+                        assumption=assumption,
                         traits=ACCESS_KEY,
                     )
                 )

@@ -26,16 +26,16 @@ def edges(
     """One for each policy that allows it. In `why`, `{action}` stands for the action that is allowed."""
     for grant, parts in split(decision, prefixes):
         yield Edge(
-            caller.node,
-            Access.CONTROL,
-            target,
-            access,
-            Mechanism.IDENTITY,
-            why.replace("{action}", grant.action, 1),
-            grant.statement.span,
-            _cause(grant),
-            grant.answer.assumption,
-            needs,
+            source=caller.node,
+            requires=Access.CONTROL,
+            target=target,
+            grants=access,
+            via=Mechanism.IDENTITY,
+            why=why.replace("{action}", grant.action, 1),
+            span=grant.statement.span,
+            cause=_cause(grant),
+            assumption=grant.answer.assumption,
+            needs=needs,
             traits=AS_ADMIN if caller.kind == "admin" else NO_TRAITS,
             parts=parts,
         )

@@ -36,7 +36,7 @@ class Configurations:
             replace(
                 edge,
                 source=node,
-                holding=Access.READ,
+                requires=Access.READ,
                 why=f"which has a secret in `{names[edge.span]}`",
                 cause=None,
                 traits=NO_TRAITS,
@@ -52,6 +52,6 @@ class Configurations:
     def _handed(self) -> defaultdict[Node, list[Edge]]:
         found: defaultdict[Node, list[Edge]] = defaultdict(list)
         for edge in (*self._graph.stored_edges(), *(edge for edges in self._keys.values() for edge in edges)):
-            if edge.mechanism is Mechanism.SECRET and edge.source in self._assets:
+            if edge.via is Mechanism.SECRET and edge.source in self._assets:
                 found[edge.source].append(edge)
         return found

@@ -175,7 +175,15 @@ class _Network:
             self.add(node, self.places.positions(root, endpoint), listens)
             why = f"which leads to {balancer.node}"
             self._linked[node].append(
-                Edge(node, Access.REACH, balancer.node, Access.REACH, Mechanism.NETWORK, why, endpoint.span)
+                Edge(
+                    source=node,
+                    requires=Access.REACH,
+                    target=balancer.node,
+                    grants=Access.REACH,
+                    via=Mechanism.NETWORK,
+                    why=why,
+                    span=endpoint.span,
+                )
             )
 
     def _forwards(self, relay: Asset) -> Iterator[Edge]:
@@ -184,13 +192,13 @@ class _Network:
             hop = Hop(f"which forwards to {target.node}", forward.span)
             if forward.ports is None:
                 yield Edge(
-                    relay.node,
-                    Access.REACH,
-                    target.node,
-                    Access.REACH,
-                    Mechanism.NETWORK,
-                    hop.why,
-                    hop.span,
+                    source=relay.node,
+                    requires=Access.REACH,
+                    target=target.node,
+                    grants=Access.REACH,
+                    via=Mechanism.NETWORK,
+                    why=hop.why,
+                    span=hop.span,
                     assumption=forward.assumption,
                     on_ports=forward.listens,
                 )

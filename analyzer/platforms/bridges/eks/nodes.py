@@ -171,5 +171,14 @@ def _placed(aws: Aws, root: Root, resource: Resource, part: str) -> Node:
 def _run_as(built: Built, node: Node, role: Principal, span: Span, assumption: str | None) -> None:
     why = f"runs as {role.node}"
     built.objects.graph.connect(
-        Edge(node, Access.CONTROL, role.node, Access.CONTROL, Mechanism.IDENTITY, why, span, None, assumption)
+        Edge(
+            source=node,
+            requires=Access.CONTROL,
+            target=role.node,
+            grants=Access.CONTROL,
+            via=Mechanism.IDENTITY,
+            why=why,
+            span=span,
+            assumption=assumption,
+        )
     )

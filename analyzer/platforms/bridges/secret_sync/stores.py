@@ -132,7 +132,7 @@ class Vaults:
 
     def _may_read(self, cloud: Cloud, identity: Node) -> dict[Node, str | None]:
         if identity not in self._readable:
-            edges = (edge for edge in cloud.data_edges(identity) if edge.access is Access.READ)
+            edges = (edge for edge in cloud.data_edges(identity) if edge.grants is Access.READ)
             surest_last = sorted(edges, key=lambda edge: not edge.assumption)
             self._readable[identity] = {edge.target: edge.assumption for edge in surest_last}
         return self._readable[identity]

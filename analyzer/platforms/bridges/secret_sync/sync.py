@@ -80,7 +80,15 @@ class Synced:
                         assumption, doubt(allowed, "the parts of its roles that are not known allow it")
                     )
                     yield Edge(
-                        node, holding, secret.node, Access.READ, Mechanism.IDENTITY, why, cause.span, cause, assumption
+                        source=node,
+                        requires=holding,
+                        target=secret.node,
+                        grants=Access.READ,
+                        via=Mechanism.IDENTITY,
+                        why=why,
+                        span=cause.span,
+                        cause=cause,
+                        assumption=assumption,
                     )
 
     def _share_further_keys(self, copy: Copy) -> None:
@@ -108,4 +116,14 @@ def _edge(source: Node, holding: Access, copy: Copy, whole: bool, why: str, take
         span, assumption = span.through("handed over at", take.span), tf.both(assumption, take.assumption)
         cause = Cause(node.names[-1], str(node), take.span, f"give the pod a credential of its own in place of {node}")
     access = Access.READ if whole else Access.CREDENTIAL
-    return Edge(source, holding, copy.secret.node, access, Mechanism.SECRET, why, span, cause, assumption)
+    return Edge(
+        source=source,
+        requires=holding,
+        target=copy.secret.node,
+        grants=access,
+        via=Mechanism.SECRET,
+        why=why,
+        span=span,
+        cause=cause,
+        assumption=assumption,
+    )

@@ -117,7 +117,7 @@ class Reachability(Generic[Place]):
         """The edges of what runs in no network of ours: to the internet, and to what is exposed to it."""
         for target in (self.graph.internet, self._outside):
             edge = _edge(member.node, target, Hop(why, member.span))
-            yield replace(edge, holding=Access.CONTROL, cause=cause, assumption=member.assumption)
+            yield replace(edge, requires=Access.CONTROL, cause=cause, assumption=member.assumption)
 
     def relay(self, node: Node, target: Node, onward: Flow, on_ports: Ports) -> Iterator[Edge]:
         """The edges by which a proxy passes what arrives on some ports to a target, as far as its own routes go."""
@@ -133,7 +133,7 @@ class Reachability(Generic[Place]):
             self._hubs[place] = hub = _hub(f"network/{label.key}", label.summary)
             self._hub_places[hub] = place
         edge = _edge(member.node, self._hubs[place], Hop(label.why, member.span))
-        return replace(edge, holding=Access.CONTROL, assumption=member.assumption)
+        return replace(edge, requires=Access.CONTROL, assumption=member.assumption)
 
     def _out_of(self, hub: Node, place: Place) -> Iterator[Edge]:
         label, egress = self.fabric.label(place), self.fabric.egress(place)
@@ -234,4 +234,12 @@ def _hub(id: str, name: str) -> Node:
 
 
 def _edge(source: Node, target: Node, hop: Hop) -> Edge:
-    return Edge(source, Access.REACH, target, Access.REACH, Mechanism.NETWORK, hop.why, hop.span)
+    return Edge(
+        source=source,
+        requires=Access.REACH,
+        target=target,
+        grants=Access.REACH,
+        via=Mechanism.NETWORK,
+        why=hop.why,
+        span=hop.span,
+    )

@@ -151,7 +151,15 @@ class Iam:
             identity, why = self._within(identity, holding.limit), f"{why}, within its access scopes"
         source, target = use.compute.node, identity.node
         return Edge(
-            source, Access.CONTROL, target, Access.CONTROL, Mechanism.IDENTITY, why, use.span, None, assumption, needs
+            source=source,
+            requires=Access.CONTROL,
+            target=target,
+            grants=Access.CONTROL,
+            via=Mechanism.IDENTITY,
+            why=why,
+            span=use.span,
+            assumption=assumption,
+            needs=needs,
         )
 
     def _within(self, identity: Identity, limit: Role) -> Identity:
@@ -173,7 +181,15 @@ class Iam:
             owners |= dict.fromkeys(key.value.symbols, target)
             for asset in (each for each in self.directory.estate.of(key.resource) if each.node.kind is Kind.SECRET):
                 why, span = f"which is a key of {target}", key.resource.span
-                edge = Edge(asset.node, Access.READ, target, Access.CONTROL, Mechanism.SECRET, why, span)
+                edge = Edge(
+                    source=asset.node,
+                    requires=Access.READ,
+                    target=target,
+                    grants=Access.CONTROL,
+                    via=Mechanism.SECRET,
+                    why=why,
+                    span=span,
+                )
                 found[asset.node, Access.READ].append(edge)
         for setting in self._inventory.settings if owners else ():
             pieces = {*setting.value.pieces, *(piece for origin in setting.value.origins for piece in origin.value)}
@@ -181,7 +197,16 @@ class Iam:
             holding = Access.READ if holder.kind in (Kind.SECRET, Kind.MOUNT) else Access.CONTROL
             for owner in sorted({owners[piece] for piece in pieces if piece in owners}, key=lambda each: each.id):
                 why = f"{'which holds' if holding is Access.READ else 'is handed'} a key of {owner}"
-                edge = Edge(holder, holding, owner, Access.CONTROL, Mechanism.SECRET, why, setting.span, setting.cause)
+                edge = Edge(
+                    source=holder,
+                    requires=holding,
+                    target=owner,
+                    grants=Access.CONTROL,
+                    via=Mechanism.SECRET,
+                    why=why,
+                    span=setting.span,
+                    cause=setting.cause,
+                )
                 found[holder, holding].append(replace(edge, assumption=setting.assumption))
         return found
 

@@ -41,7 +41,7 @@ class Gains:
         found: dict[tuple[Node, Access, str, bool, Parts], Edge] = {}
         for assignment in self._evaluator.assignments(identity):
             for edge in () if assignment.dormant else self._of(identity, assignment):
-                key = (edge.target, edge.access, assignment.cause.key, bool(edge.needs), edge.parts)
+                key = (edge.target, edge.grants, assignment.cause.key, bool(edge.needs), edge.parts)
                 if key not in found or (found[key].assumption and not edge.assumption):
                     found[key] = edge
         return [edge for edge in found.values() if edge.target is not identity.node]
@@ -161,16 +161,16 @@ class Gains:
     ) -> Edge:
         is_admin = self._evaluator.is_admin(identity)
         return Edge(
-            identity.node,
-            Access.CONTROL,
-            target,
-            access,
-            Mechanism.IDENTITY,
-            f"which may do anything to {target}" if is_admin else why,
-            (target.span or permit.span) if is_admin else permit.span,
-            None if is_admin else permit.cause,
-            permit.assumption,
-            needs,
+            source=identity.node,
+            requires=Access.CONTROL,
+            target=target,
+            grants=access,
+            via=Mechanism.IDENTITY,
+            why=f"which may do anything to {target}" if is_admin else why,
+            span=(target.span or permit.span) if is_admin else permit.span,
+            cause=None if is_admin else permit.cause,
+            assumption=permit.assumption,
+            needs=needs,
             traits=AS_ADMIN if is_admin else frozenset(),
         )
 

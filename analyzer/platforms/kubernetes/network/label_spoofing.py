@@ -106,7 +106,11 @@ class Disguises:
                 if (key := (target, grant.ports, grant.assumption)) not in seen:
                     seen.add(key)
                     yield Edge(
-                        *(hub, Access.CONTROL, target, Access.REACH, Mechanism.NETWORK),
+                        source=hub,
+                        requires=Access.CONTROL,
+                        target=target,
+                        grants=Access.REACH,
+                        via=Mechanism.NETWORK,
                         why=f"which connects to {place} {_wearing(labels, freedom)}",
                         span=grant.rule.span if grant.rule else span,
                         assumption=grant.assumption,

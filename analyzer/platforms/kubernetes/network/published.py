@@ -60,7 +60,11 @@ def forwarding(opening: Opening, classes: Mapping[Endpoint, PodClass], parties: 
         if ports := grant.ports & opening.inner:
             for host in endpoint.hosts:
                 yield Edge(
-                    *(host, Access.REACH, endpoint.node, Access.REACH, Mechanism.NETWORK),
+                    source=host,
+                    requires=Access.REACH,
+                    target=endpoint.node,
+                    grants=Access.REACH,
+                    via=Mechanism.NETWORK,
                     why=f"which forwards to {endpoint.node} for {cause.summary}",
                     span=cause.span,
                     cause=cause,

@@ -85,7 +85,11 @@ class Routes:
         for target, place, grant, traits in self.exits(self._classes[endpoint]):
             reason, span, cause = wording.leaving(endpoint, grant)
             yield Edge(
-                *(endpoint.node, Access.CONTROL, target, Access.REACH, Mechanism.NETWORK),
+                source=endpoint.node,
+                requires=Access.CONTROL,
+                target=target,
+                grants=Access.REACH,
+                via=Mechanism.NETWORK,
                 why=f"connects to {place}: {reason}",
                 span=span,
                 cause=cause,
@@ -99,7 +103,11 @@ class Routes:
             for endpoint in target.members:
                 reason, span, cause = wording.entering(endpoint, grant)
                 yield Edge(
-                    *(hub, Access.REACH, endpoint.node, Access.REACH, Mechanism.NETWORK),
+                    source=hub,
+                    requires=Access.REACH,
+                    target=endpoint.node,
+                    grants=Access.REACH,
+                    via=Mechanism.NETWORK,
                     why=f"where {endpoint.node} accepts it: {'no policy stops its own node' if same_node else reason}",
                     span=span,
                     cause=None if same_node else cause,

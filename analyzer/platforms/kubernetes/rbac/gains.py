@@ -107,7 +107,15 @@ class Gains:
 
     def of_admin(self) -> Iterator[Edge]:
         def edge(target: Node, access: Access, span: Span) -> Edge:
-            return Edge(self.admin, Access.CONTROL, target, access, Mechanism.IDENTITY, f"including {target}", span)
+            return Edge(
+                source=self.admin,
+                requires=Access.CONTROL,
+                target=target,
+                grants=access,
+                via=Mechanism.IDENTITY,
+                why=f"including {target}",
+                span=span,
+            )
 
         for host in self._pools.hosts:
             # No file declares a pool, so a pod that runs on it has to stand witness.
@@ -172,21 +180,28 @@ class Gains:
             if self._holds_admin(scope):
                 gains.append(Gain(self.admin, how="which can run as one of the cluster's own controllers"))
             for target, access, why, _ in gains:
-                yield Edge(hub, Access.CONTROL, target, access, Mechanism.IDENTITY, why, span)
+                yield Edge(
+                    source=hub,
+                    requires=Access.CONTROL,
+                    target=target,
+                    grants=access,
+                    via=Mechanism.IDENTITY,
+                    why=why,
+                    span=span,
+                )
             if is_wide(scope) or not self._objects.pod_security(scope):
                 place = None if is_wide(scope) else self._objects.namespace(scope).span
                 why = "which can be privileged, as no Pod Security level is enforced"
                 for host in self._pools.hosts:
                     yield Edge(
-                        hub,
-                        Access.CONTROL,
-                        host,
-                        Access.CONTROL,
-                        Mechanism.ESCAPE,
-                        why,
-                        place or span,
-                        None,
-                        self._admitted(scope),
+                        source=hub,
+                        requires=Access.CONTROL,
+                        target=host,
+                        grants=Access.CONTROL,
+                        via=Mechanism.ESCAPE,
+                        why=why,
+                        span=place or span,
+                        assumption=self._admitted(scope),
                     )
 
         return self._contents.hub(("new pod", scope, span), f"a new pod {where(scope)}", Access.CONTROL, edges)

@@ -76,15 +76,14 @@ class Identities:
                 why, assumption = "may call the API server with no token", NO_ROUTE if route is Truth.NO else None
                 self._objects.graph.connect(
                     Edge(
-                        node,
-                        Access.CONTROL,
-                        anonymous,
-                        Access.CONTROL,
-                        Mechanism.IDENTITY,
-                        why,
-                        binding.span,
-                        None,
-                        assumption,
+                        source=node,
+                        requires=Access.CONTROL,
+                        target=anonymous,
+                        grants=Access.CONTROL,
+                        via=Mechanism.IDENTITY,
+                        why=why,
+                        span=binding.span,
+                        assumption=assumption,
                     )
                 )
 
@@ -95,13 +94,13 @@ class Identities:
             for host in hosts:
                 self._objects.graph.connect(
                     Edge(
-                        host,
-                        Access.CONTROL,
-                        group,
-                        Access.CONTROL,
-                        Mechanism.IDENTITY,
-                        why,
-                        binding.span,
+                        source=host,
+                        requires=Access.CONTROL,
+                        target=group,
+                        grants=Access.CONTROL,
+                        via=Mechanism.IDENTITY,
+                        why=why,
+                        span=binding.span,
                         traits=THROUGH_HOST,
                     )
                 )
@@ -117,7 +116,17 @@ class Identities:
         if account := self._accounts.get(node):
             if account.subject in self._administrators:
                 why = "which may change any ClusterRole"
-                return [Edge(node, holding, self._gains.admin, holding, Mechanism.IDENTITY, why, account.span)]
+                return [
+                    Edge(
+                        source=node,
+                        requires=holding,
+                        target=self._gains.admin,
+                        grants=holding,
+                        via=Mechanism.IDENTITY,
+                        why=why,
+                        span=account.span,
+                    )
+                ]
             return self._out_of(node, _Principal(self._authorizer.grants(account.subject), account.span, *account.key))
         return ()
 
@@ -264,4 +273,14 @@ def _edge(node: Node, permit: Permit, gain: Gain, span: Span) -> Edge:
             advice = f"run it as an account of its own: its platform binds this one to {grant.role}"
             cause = Cause(cause.key, f"{grant.role} ({binding})", binding.span, advice)
     assumption = unknown or escalation.assuming or gain.assumption
-    return Edge(node, Access.CONTROL, gain.target, gain.access, Mechanism.IDENTITY, why, span, cause, assumption)
+    return Edge(
+        source=node,
+        requires=Access.CONTROL,
+        target=gain.target,
+        grants=gain.access,
+        via=Mechanism.IDENTITY,
+        why=why,
+        span=span,
+        cause=cause,
+        assumption=assumption,
+    )
