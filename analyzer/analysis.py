@@ -10,14 +10,14 @@ from functools import cached_property
 
 from analyzer.link import boundary, indirect, unauthenticated
 from analyzer.link.secrets.redaction import Excerpts
-from analyzer.link.workloads import Programs
+from analyzer.link.workloads import Workloads
 from analyzer.link.zones import assign
 from analyzer.link.zones.selectors import Names
 from analyzer.loader.repository import Request, open_repository
-from analyzer.model.diagnostics import Code, Doubt, Level, UsageError
+from analyzer.model.diagnostics import BlindSpot, Code, Level, UsageError
 from analyzer.model.edges import Access, Mechanism
 from analyzer.model.findings import Coverage
-from analyzer.model.nodes import PLUMBING, Kind, Node, Zone, distinct
+from analyzer.model.nodes import SYNTHETIC, Kind, Node, Zone, distinct
 from analyzer.model.options import Declaration
 from analyzer.model.spans import Span
 from analyzer.pipeline import take_inventory
@@ -55,7 +55,7 @@ class Analysis:
         assign.relabel(self.graph, labels or {})
         self._names = Names(self.graph.nodes)
 
-        programs = Programs(self._inventory, catalog)
+        programs = Workloads(self._inventory, catalog)
         declared = [(each, self._declared(each)) for each in (*self._repository.settings.zones, *declarations)]
         self.sandboxes = assign.find_sandboxes(self.graph, declared, programs, catalog, self.diagnostics)
         unauthenticated.connect(self.graph, programs, catalog)
@@ -86,7 +86,7 @@ class Analysis:
     def doubts(self, node: Node) -> list[tuple[str, Span]]:
         return [(doubt.message, doubt.span) for doubt in self._inventory.doubts if doubt.node is node]
 
-    def doubts_about(self, sources: Iterable[Node]) -> list[Doubt]:
+    def doubts_about(self, sources: Iterable[Node]) -> list[BlindSpot]:
         """What is not known about some nodes or the identities that they can take, each as said of one of the nodes."""
         if not self._inventory.doubts:
             return []
@@ -123,7 +123,7 @@ class Analysis:
 
     def note_empty_zones(self) -> tuple[Node, ...]:
         """Reports it if there is no sandbox or no production, and returns production."""
-        nodes = (node for node in self.graph.nodes if PLUMBING not in node.traits)
+        nodes = (node for node in self.graph.nodes if SYNTHETIC not in node.traits)
         production = distinct(node for node in nodes if node.zone is Zone.PRODUCTION)
         if not self.sandboxes:
             self.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX)

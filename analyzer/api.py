@@ -20,7 +20,7 @@ from analyzer.model.findings import ReachResult, RuleInfo, ScanResult, Severity
 from analyzer.model.nodes import Kind, Node, Zone, distinct
 from analyzer.model.options import Declaration
 from analyzer.policy import baseline_files, blind_spots, evaluate, meta_findings
-from analyzer.policy.baseline import Ledger
+from analyzer.policy.baseline import Baseline
 from analyzer.syntax.editing import apply as apply_edits
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def scan(
     """
     request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
     declarations = _declarations(sandboxes, production)
-    terms = evaluate.Terms(today or _today(), fail_on, inline_ignores)
+    terms = evaluate.ScanOptions(today or _today(), fail_on, inline_ignores)
     if diff_base is not None and staged:
         raise UsageError("a scan compares either with a ref or with what is staged, not both")
     if diff_base == "":
@@ -103,12 +103,12 @@ def baseline(
     """
     request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
     analysis = Analysis(request, _declarations(sandboxes, production))
-    ledger = Ledger()
+    ledger = Baseline()
 
     def record(exposed: Exposed) -> None:
         ledger.record(exposed)
 
-    sieve = evaluate.sieve_for(analysis, evaluate.Terms(_today(), novelty=record))
+    sieve = evaluate.sieve_for(analysis, evaluate.ScanOptions(_today(), novelty=record))
     result = replace(evaluate.conclude(sieve, sieve.findings()), suppressed=sieve.count_unchanged())
     return ledger.to_json(), result
 
@@ -184,7 +184,7 @@ def graph(
     """The paths of the findings, or the `whole` trust graph. Its attribute `result` is the scan."""
     request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
     analysis = Analysis(request, _declarations(sandboxes, production))
-    sieve = evaluate.sieve_for(analysis, evaluate.Terms(_today()))
+    sieve = evaluate.sieve_for(analysis, evaluate.ScanOptions(_today()))
     result = evaluate.conclude(sieve, sieve.findings())
     steps = (step for finding in result.findings for path in finding.paths for step in path.steps)
     steps = (step for step in steps if step.via is not Mechanism.POSTURE)

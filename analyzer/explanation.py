@@ -13,12 +13,12 @@ from analyzer.config.rules import built_in
 from analyzer.engine import findings, fixes, reach
 from analyzer.engine.matches import Matcher
 from analyzer.engine.search import Searcher
-from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.diagnostics import Code, Level, UsageError
 from analyzer.model.edges import Access, Mechanism
 from analyzer.model.explanations import Account, Answer, Explanation, Reason, State, Verdict
 from analyzer.model.findings import Finding, Path, Severity
-from analyzer.model.nodes import PLUMBING, RESERVED, Kind, Node, Zone, distinct
+from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node, Zone, distinct
 from analyzer.model.posture import STAND_IN
 from analyzer.policy import blind_spots
 from analyzer.policy.validate_edits import Editor
@@ -46,7 +46,7 @@ def explain(analysis: Analysis, selector: str, targets: Sequence[str], today: da
     if len(ends) == 1 and alternatives.keys() == {ends[0].id}:
         raise UsageError("--to names the sandbox itself")
     complete = analysis.finish(matched)
-    zones = (each.zone for each in analysis.graph.nodes if PLUMBING not in each.traits)
+    zones = (each.zone for each in analysis.graph.nodes if SYNTHETIC not in each.traits)
     if not ends and Zone.PRODUCTION not in zones:
         analysis.diagnostics.blind_spot(Code.NO_PRODUCTION, NO_PRODUCTION)
     # A rule that is turned off or down closes no path.
@@ -100,13 +100,13 @@ class _Sandbox:
                 line = each.span and each.span[:2]
                 yield _Gap(Reason(why, each.span), ways.get(line) if line and line in doubted else None)
 
-    def _barriers(self, target: Node | None) -> list[Barrier]:
+    def _barriers(self, target: Node | None) -> list[Blocker]:
         """Its own and those of the identities that it holds. A line that stops several things is told of once."""
         held = (path.target for path in self._paths if path.access is Access.CONTROL)
         holders = dict.fromkeys([*self._same, *(each for each in held if each.kind is Kind.IDENTITY)])
         # Alternative deployments each have a node of their own for one target.
         targets = [each for each in self._analysis.graph.nodes if each.id == target.id] if target else [None]
-        first: dict[tuple[Aspect, str, int], Barrier] = {}
+        first: dict[tuple[Aspect, str, int], Blocker] = {}
         for holder, end in ((holder, end) for holder in holders for end in targets or [target]):
             if end is None or not _are_rivals(holder, end):
                 for each in (each for ask in self._analysis.graph.barriers for each in ask(holder, end)):

@@ -11,12 +11,12 @@ from analyzer.catalog import Catalog, image_name, patterns, words
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.tools import ToolFacts
-from analyzer.model.inventory import Program
+from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 
-Variables = Mapping[str, Text]
+Variables = Mapping[str, SymbolicString]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +44,14 @@ class Service:
     def accepts(self, variable: str) -> bool:
         return "passwords" not in self.row or self.fits("passwords", [variable])
 
-    def is_open(self, program: Program, variables: Variables) -> Truth:
+    def is_open(self, program: WorkloadSpec, variables: Variables) -> Tristate:
         answer = self.holds("open_if", program, variables)
         if "open_unless" in self.row:
             answer |= ~self.holds("open_unless", program, variables)
-        return answer & (~self.holds("unsure_if", program, variables) | Truth.MAYBE)
+        return answer & (~self.holds("unsure_if", program, variables) | Tristate.MAYBE)
 
-    def holds(self, section: str, program: Program, variables: Variables) -> Truth:
-        return Truth.any(_holds(condition, program, variables) for condition in self.row.get(section, ()))
+    def holds(self, section: str, program: WorkloadSpec, variables: Variables) -> Tristate:
+        return Tristate.any(_holds(condition, program, variables) for condition in self.row.get(section, ()))
 
 
 @cache
@@ -59,17 +59,17 @@ def _globs(*globs: str) -> Globs:
     return Globs(globs, any_case=False)
 
 
-def _holds(condition: str, program: Program, variables: Variables) -> Truth:
+def _holds(condition: str, program: WorkloadSpec, variables: Variables) -> Tristate:
     if condition.startswith("run:"):
-        return Truth.of(condition.removeprefix("run:") in " ".join(map(str, program.command)))
+        return Tristate.of(condition.removeprefix("run:") in " ".join(map(str, program.command)))
     if condition.startswith("mount:"):
-        return Truth.of(any(map(_globs(condition.removeprefix("mount:")).match, program.data_paths)))
+        return Tristate.of(any(map(_globs(condition.removeprefix("mount:")).match, program.data_paths)))
     pattern, equals, wanted = condition.partition("=")
     values = [variables[name] for name in filter(_globs(pattern).match, variables)]
     if not equals:
-        return Truth.of(any(value.pieces for value in values))
-    return Truth.any(
-        Truth.MAYBE if value.literal is None else Truth.of(value.literal.lower() in wanted.split("|"))
+        return Tristate.of(any(value.pieces for value in values))
+    return Tristate.any(
+        Tristate.MAYBE if value.literal is None else Tristate.of(value.literal.lower() in wanted.split("|"))
         for value in values
     )
 
@@ -84,7 +84,7 @@ class Services:
         self._clients = frozenset(table["clients"])
         self._store_images = patterns(image for row in table["stores"] for image in row.get("images", ()))
 
-    def store(self, program: Program, variables: Variables) -> tuple[Service, bool] | None:
+    def store(self, program: WorkloadSpec, variables: Variables) -> tuple[Service, bool] | None:
         """The store that a workload is, and whether its image says so, which makes its defaults known."""
         name = words(program.node.name)
         for image in (image_name(str(each)) for each in program.images):
@@ -106,7 +106,7 @@ class Services:
                 return found, False
         return None
 
-    def engine(self, program: Program) -> Service | None:
+    def engine(self, program: WorkloadSpec) -> Service | None:
         for reference in map(str, program.images):
             tag = re.sub(r"@.*", "", reference).rpartition("/")[2].partition(":")[2] or "dind"
             for engine in self._engines:
@@ -117,6 +117,6 @@ class Services:
                     return engine
         return None
 
-    def _is_client(self, program: Program, name: tuple[str, ...]) -> bool:
+    def _is_client(self, program: WorkloadSpec, name: tuple[str, ...]) -> bool:
         """A store's image also serves to run its client, for a migration or a backup."""
         return bool(program.command) and not self._clients.isdisjoint(name[-1:]) and name[-1] not in ("service", "api")

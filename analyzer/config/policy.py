@@ -9,7 +9,7 @@ from datetime import date
 from analyzer.config import fields
 from analyzer.model.diagnostics import Diagnostics, suggest
 from analyzer.model.edges import Access
-from analyzer.model.policy import Claim, Intended, Policy, Statement, Waiver
+from analyzer.model.policy import Claim, Intended, Policy, Statement, Suppression
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
@@ -29,7 +29,7 @@ def parse(top: dict[str, Tree], rules: Collection[str]) -> Policy:
     )
 
 
-def inline(text: str, file: str, rules: Collection[str], diagnostics: Diagnostics) -> Iterator[Waiver]:
+def inline(text: str, file: str, rules: Collection[str], diagnostics: Diagnostics) -> Iterator[Suppression]:
     """The span of each runs from its comment to the line that it is about: its own, or the next that is no comment."""
     if "sandpath:" not in text:
         return
@@ -48,7 +48,7 @@ def inline(text: str, file: str, rules: Collection[str], diagnostics: Diagnostic
         elif parts["rule"] not in rules:
             diagnostics.error(f"this inline exception names no rule.{suggest(parts['rule'], rules)}", span)
         else:
-            yield Waiver(
+            yield Suppression(
                 parts["rule"], None, tuple(each.strip() for each in parts["targets"].split(",")), expires, span
             )
 
@@ -78,14 +78,14 @@ def _date(text: str) -> date | None:
         return None
 
 
-def _waiver(tree: Tree, rules: Collection[str]) -> Waiver:
+def _waiver(tree: Tree, rules: Collection[str]) -> Suppression:
     found = _required(tree, "an exception", ("rule", "source", "targets", "reason", "expires"))
     expires = _date(fields.string(found["expires"], "`expires`"))
     if expires is None:
         fields.fail(found["expires"].span, "`expires` must be a date, as in 2030-01-31")
     targets = tuple(_exact(item, "`targets`") for item in fields.items(found["targets"]))
     rule = fields.choice(found["rule"], "`rule`", rules)
-    return Waiver(rule, _exact(found["source"], "`source`"), targets, expires, tree.span)
+    return Suppression(rule, _exact(found["source"], "`source`"), targets, expires, tree.span)
 
 
 def _intended(tree: Tree) -> Intended:

@@ -12,7 +12,7 @@ from analyzer.engine import findings
 from analyzer.engine.matches import Exposed, Exposure, Gain, Match, Matcher, Ranking
 from analyzer.engine.search import Searcher
 from analyzer.model.nodes import Node
-from analyzer.policy.baseline import Key, Ledger, Novelty, Unvisited
+from analyzer.policy.baseline import Baseline, Key, Novelty, Unvisited
 
 
 class _Index:
@@ -137,7 +137,7 @@ class Side:
             return None
         return paths.shared.unmatched(exposure.ranking, self._covers) | paths.apart
 
-    def lost(self, seen: Ledger, unvisited: Unvisited) -> Iterator[tuple[Key, list[Exposed]]]:
+    def lost(self, seen: Baseline, unvisited: Unvisited) -> Iterator[tuple[Key, list[Exposed]]]:
         """For each key, the paths to the targets that the head does not have, target by target."""
         for key in sorted(self._paths):
             paths, now = self._paths[key], unvisited.of(key)

@@ -15,7 +15,7 @@ from analyzer.model.findings import Closed, Finding
 from analyzer.model.nodes import distinct
 from analyzer.model.posture import WEAKNESS
 from analyzer.policy import meta_findings
-from analyzer.policy.baseline import Ledger, Novelty, Unvisited
+from analyzer.policy.baseline import Baseline, Novelty, Unvisited
 
 
 class Before:
@@ -38,7 +38,7 @@ class Before:
         return min((each for each in found if each is not None), key=len, default=None)
 
     def gone(
-        self, seen: Ledger, unvisited: Unvisited, problems: Sequence[Diagnostic], excused: Collection[str] = ()
+        self, seen: Baseline, unvisited: Unvisited, problems: Sequence[Diagnostic], excused: Collection[str] = ()
     ) -> Iterator[Closed | Finding]:
         """What the change closed, and a finding for each path or sandbox that it only put out of sight.
 

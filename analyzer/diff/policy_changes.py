@@ -8,9 +8,9 @@ from typing import NamedTuple
 from analyzer.config.settings import Settings
 from analyzer.link.zones.assign import LABEL
 from analyzer.model.nodes import DATA_STORE, LIKE_A_SANDBOX, Basis, Node, Zone, Zoning
-from analyzer.model.policy import Waiver
+from analyzer.model.policy import Suppression
 from analyzer.model.spans import Span
-from analyzer.policy.baseline import Ledger
+from analyzer.policy.baseline import Baseline
 from analyzer.policy.exceptions import describe
 from analyzer.policy.meta_findings import listed
 
@@ -53,7 +53,7 @@ def of_settings(base: Settings, head: Settings) -> Iterator[Weakening]:
             yield Weakening(f"drops the boundary test {statement}", head.place("boundaries") or top)
 
 
-def of_waivers(base: Sequence[Waiver], head: Sequence[Waiver]) -> Iterator[Weakening]:
+def of_waivers(base: Sequence[Suppression], head: Sequence[Suppression]) -> Iterator[Weakening]:
     """An inline exception answers for one line, so a copy of one is a new one."""
     unclaimed = list(base)
     for new in head:
@@ -65,7 +65,7 @@ def of_waivers(base: Sequence[Waiver], head: Sequence[Waiver]) -> Iterator[Weake
             unclaimed.remove(old)
 
 
-def of_baseline(base: Ledger, head: Ledger, file: str) -> Iterator[Weakening]:
+def of_baseline(base: Baseline, head: Baseline, file: str) -> Iterator[Weakening]:
     if added := set(head.beyond(base)):
         yield Weakening(f"adds paths to {listed(sorted(added))} to the baseline", Span(file))
 

@@ -30,8 +30,8 @@ from analyzer.model.posture import WEAKNESS
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.policy import baseline_files, evaluate, meta_findings
-from analyzer.policy.baseline import Key, Ledger
-from analyzer.policy.evaluate import Precedent, Terms, survey
+from analyzer.policy.baseline import Baseline, Key
+from analyzer.policy.evaluate import Precedent, ScanOptions, survey
 
 _UNUSED_VALUES = (
     "this change edits values that no scanned release has, so what it opens is not known; "
@@ -52,7 +52,7 @@ class Change:
     baseline: PathLike | None = None
 
 
-def scan(request: Request, declarations: Sequence[Declaration], terms: Terms, change: Change) -> ScanResult:
+def scan(request: Request, declarations: Sequence[Declaration], terms: ScanOptions, change: Change) -> ScanResult:
     root = work_tree_of(request)
     commits = [git_trees.merge_base(root, change.ref)] if change.ref else git_trees.parents(root)
     with closing(git_trees.Objects(root)) as objects:
@@ -84,7 +84,9 @@ def _has_no_change(root: Path, commits: Sequence[str]) -> bool:
     return not is_committing and committed == [git_trees.index_entries(root)]
 
 
-def _scan_whole(request: Request, declarations: Sequence[Declaration], terms: Terms, change: Change) -> ScanResult:
+def _scan_whole(
+    request: Request, declarations: Sequence[Declaration], terms: ScanOptions, change: Change
+) -> ScanResult:
     analysis = Analysis(request, declarations)
     analysis.diagnostics.note(Code.SCOPE, "nothing is staged, so all that is committed is scanned")
     baseline = baseline_files.load(change.baseline) if change.baseline else None
@@ -98,7 +100,7 @@ class _Review:
         head: Request,
         bases: list[Request],
         declarations: Sequence[Declaration],
-        terms: Terms,
+        terms: ScanOptions,
         change: Change,
         root: Path,
     ) -> None:
@@ -236,7 +238,7 @@ class _Review:
 
     def hidden_paths(self, otherwise: Analysis) -> list[Exposed]:
         """The paths of another reading of the head's files that the head's own does not have."""
-        seen = Ledger()
+        seen = Baseline()
         paths = survey(self.head)
         for exposed in paths:
             seen.record(exposed)
@@ -258,7 +260,7 @@ class _Review:
         self.zonings = policy_changes.unmarked(before, after, self.ids)
         self.head = _analysis(self.request, self.declarations, self.labels, self.zonings)
 
-    def trial(self, terms: Terms, changes: Mapping[str, bytes | None]) -> set[str] | None:
+    def trial(self, terms: ScanOptions, changes: Mapping[str, bytes | None]) -> set[str] | None:
         def view(local: WorkTree) -> FileTree:
             return git_trees.Changed(self.request.view(local) if self.request.view else local, changes)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import lru_cache
 
-from analyzer.model.edge_sets import Bundle
+from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.findings import Path
 from analyzer.model.nodes import Kind, Node
@@ -22,12 +22,12 @@ FLAWS = range((_POSSIBLE | _PIVOTED) + 1)
 
 
 @dataclass(slots=True, eq=False)
-class Trail:
+class Derivation:
     """One derivation of a gain: its last edge, the trail before that, and the trails that meet the edge's needs."""
 
     edge: Edge
-    before: Trail | None
-    supports: tuple[Trail, ...]
+    before: Derivation | None
+    supports: tuple[Derivation, ...]
     via: Mechanism
     cause: Cause | None
     traits: frozenset[str]
@@ -45,7 +45,7 @@ class Trail:
 
     @property
     def is_at_bundle(self) -> bool:
-        return isinstance(self.edge.target, Bundle)
+        return isinstance(self.edge.target, EdgeSet)
 
     def beats(self, flaws: int) -> bool:
         """Whether it has no flaw but these."""
@@ -56,23 +56,23 @@ class Trail:
             need.ports is None or self.ports is None or bool(need.ports & self.ports)
         )
 
-    def chain(self) -> Iterator[Trail]:
+    def chain(self) -> Iterator[Derivation]:
         """This trail and those before it, last first."""
-        trail: Trail | None = self
+        trail: Derivation | None = self
         while trail:
             yield trail
             trail = trail.before
 
-    def last_step(self) -> tuple[Edge, Trail | None]:
+    def last_step(self) -> tuple[Edge, Derivation | None]:
         """The last edge as a path shows it, and the trail before that."""
         before = self.before
-        if before and isinstance(before.edge.target, Bundle):
+        if before and isinstance(before.edge.target, EdgeSet):
             return before.edge.target.spliced(before.edge, self.edge), before.before
         return self.edge, before
 
     def path(self, source: Node) -> Path:
         steps: dict[Edge, None] = {}
-        pending: list[Trail | Edge] = [self]
+        pending: list[Derivation | Edge] = [self]
         while pending:
             item = pending.pop()
             if isinstance(item, Edge):
@@ -87,12 +87,12 @@ class Trail:
         return Path(source, target, self.via, self.edge.grants, self.certain, pivots, self.ports, tuple(steps))
 
 
-def extend(before: Trail | None, edge: Edge, supports: tuple[Trail, ...]) -> Trail:
+def extend(before: Derivation | None, edge: Edge, supports: tuple[Derivation, ...]) -> Derivation:
     flaws = _POSSIBLE if edge.assumption else 0
     # The source of a bundled edge is that of the entrance, which has been counted.
     if before and edge.source.kind in _PIVOT_KINDS and edge.target is not edge.source and not before.is_at_bundle:
         flaws |= _PIVOTED
-    length, cause = int(not isinstance(edge.target, Bundle)), (before.cause if before else None) or edge.cause
+    length, cause = int(not isinstance(edge.target, EdgeSet)), (before.cause if before else None) or edge.cause
     for part in (before, *supports) if before else supports:
         flaws |= part.flaws
         length += part.length
@@ -102,7 +102,7 @@ def extend(before: Trail | None, edge: Edge, supports: tuple[Trail, ...]) -> Tra
         ports = edge.ports or (before.ports if before else None) or ALL_PORTS
     via = before.via if before else edge.via
     traits = _united(before.traits, edge.traits) if before else edge.traits
-    return Trail(edge, before, supports, via, cause, traits, ports, flaws, length)
+    return Derivation(edge, before, supports, via, cause, traits, ports, flaws, length)
 
 
 @lru_cache(maxsize=1024)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from analyzer.engine.derivations import Trail
+from analyzer.engine.derivations import Derivation
 from analyzer.model.findings import Severity
 from analyzer.model.nodes import Node
 from analyzer.model.rules import Case, NodeFilter, Query, Rule
 
 
-def grade(rule: Rule, source: Node, trail: Trail, calls_source: bool) -> Case | None:
+def grade(rule: Rule, source: Node, trail: Derivation, calls_source: bool) -> Case | None:
     """The first case of the rule that the trail fits. `calls_source` says that the source works for the target."""
     if not _fits(rule.query, source, trail, calls_source):
         return None
@@ -28,7 +28,7 @@ class Grader:
         self._distinct: dict[object, int] = {}
         self._graded: dict[object, list[tuple[int, Case, Severity]]] = {}
 
-    def cases(self, source: Node, trail: Trail, calls_source: bool) -> list[tuple[int, Case, Severity]]:
+    def cases(self, source: Node, trail: Derivation, calls_source: bool) -> list[tuple[int, Case, Severity]]:
         """For each rule that reports the trail, its index, the case that fits and the severity of that."""
         edge = trail.edge
         key = (self._look(source), self._look(edge.target), trail.via, edge.grants, trail.traits, calls_source)
@@ -55,7 +55,7 @@ def source_profile(rules: Iterable[Rule], source: Node) -> tuple[bool, ...]:
     return tuple(_selects(each, source, False) for query in _queries(rules) for each in query.source)
 
 
-def _fits(query: Query, source: Node, trail: Trail, calls_source: bool) -> bool:
+def _fits(query: Query, source: Node, trail: Derivation, calls_source: bool) -> bool:
     return (
         (not query.mechanism or trail.via in query.mechanism)
         and (not query.access or trail.edge.grants in query.access)

@@ -8,12 +8,12 @@ from dataclasses import field, replace
 from functools import cached_property, partial, reduce
 from typing import NamedTuple
 
-from analyzer.engine.derivations import Trail
+from analyzer.engine.derivations import Derivation
 from analyzer.engine.grading import Grader, source_profile
-from analyzer.engine.search import Beyond, Gains, Line, Searcher, way_out
+from analyzer.engine.search import Gains, Line, Searcher, SharedSummary, way_out
 from analyzer.model.edges import Access, Cause
 from analyzer.model.findings import Path, Severity
-from analyzer.model.nodes import DATA_STORE, PLUMBING, Kind, Node
+from analyzer.model.nodes import DATA_STORE, SYNTHETIC, Kind, Node
 from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.model.records import dataclass
@@ -23,7 +23,7 @@ from analyzer.model.rules import Case, Rule
 class Match(NamedTuple):
     severity: Severity
     sandbox: Node
-    trail: Trail
+    trail: Derivation
     case: Case
 
     @property
@@ -269,17 +269,19 @@ class Matcher:
             found.setdefault(sandbox, {})[caller] = None
         return found
 
-    def _rank_shared(self, sandbox: Node, beyond: Beyond) -> list[tuple[Rule, Ranking]]:
+    def _rank_shared(self, sandbox: Node, beyond: SharedSummary) -> list[tuple[Rule, Ranking]]:
         key = (beyond, source_profile(self.rules, sandbox))
         if key not in self._shared:
             self._shared[key] = self._rank(sandbox, beyond.trails, {})
         return self._shared[key]
 
-    def _rank(self, sandbox: Node, trails: Iterable[Trail], callers: dict[Node, None]) -> list[tuple[Rule, Ranking]]:
+    def _rank(
+        self, sandbox: Node, trails: Iterable[Derivation], callers: dict[Node, None]
+    ) -> list[tuple[Rule, Ranking]]:
         groups: defaultdict[tuple[int, object], list[Match]] = defaultdict(list)
         for trail in trails:
             target = trail.edge.target
-            if PLUMBING in target.traits:
+            if SYNTHETIC in target.traits:
                 continue
             for index, case, severity in self._grader.cases(sandbox, trail, target in callers):
                 if not trail.certain:
@@ -288,6 +290,6 @@ class Matcher:
         return [(self.rules[index], Ranking.of(matches)) for (index, _), matches in groups.items()]
 
 
-def _first(trail: Trail) -> Trail:
+def _first(trail: Derivation) -> Derivation:
     *_, first = trail.chain()
     return first

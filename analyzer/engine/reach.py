@@ -7,17 +7,17 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from analyzer.engine.derivations import Trail
+from analyzer.engine.derivations import Derivation
 from analyzer.engine.search import Searcher
 from analyzer.model.findings import Path
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Node
+from analyzer.model.nodes import SYNTHETIC, Node
 from analyzer.model.posture import STAND_IN
 
 
 class _Choice(NamedTuple):
     source: Node
-    trail: Trail
+    trail: Derivation
 
 
 def paths(
@@ -28,7 +28,7 @@ def paths(
     searcher = Searcher(graph, by_cause=False)
     for source in sources:
         for trail in searcher.search(source).trails(targets):
-            if trail.edge.target.traits.isdisjoint((PLUMBING, STAND_IN)):
+            if trail.edge.target.traits.isdisjoint((SYNTHETIC, STAND_IN)):
                 found[source.id, trail.edge.target.id, trail.via].append(_Choice(source, trail))
     return [_with_all_ports(each, found[key]) for key in sorted(found) for each in _chosen(found[key], surest)]
 

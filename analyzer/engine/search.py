@@ -12,8 +12,8 @@ from dataclasses import field, replace
 from heapq import heappop, heappush
 from itertools import count, product
 
-from analyzer.engine.derivations import FLAWS, Trail, extend
-from analyzer.model.edge_sets import Bundle
+from analyzer.engine.derivations import FLAWS, Derivation, extend
+from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import Access, Cause, Edge, Need
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Deployment, Node
@@ -38,12 +38,12 @@ def line_of(cause: Cause) -> Line:
 
 
 @dataclass(eq=False)
-class Beyond:
+class SharedSummary:
     """The trails that start at some large hubs, each with one of the `stand_ins` as its first step."""
 
-    stand_ins: list[Trail]
-    trails: list[Trail]
-    by_target: dict[Node, list[Trail]]
+    stand_ins: list[Derivation]
+    trails: list[Derivation]
+    by_target: dict[Node, list[Derivation]]
     fixpoint: _Fixpoint
 
 
@@ -52,11 +52,11 @@ class Gains:
     """What one source gains: its `own` trails, and those `beyond` the hubs at which some of them arrive."""
 
     source: Node
-    own: list[Trail]
-    beyond: Beyond | None = None
-    adopted: dict[Trail, Trail] = field(default_factory=dict)
+    own: list[Derivation]
+    beyond: SharedSummary | None = None
+    adopted: dict[Derivation, Derivation] = field(default_factory=dict)
 
-    def adopt(self, shared: Trail) -> Trail:
+    def adopt(self, shared: Derivation) -> Derivation:
         """A shared trail as it runs from this source."""
         pending = [shared]
         while pending:
@@ -71,11 +71,11 @@ class Gains:
                 self.adopted[trail] = extend(before, trail.edge, tuple(self.adopted[each] for each in trail.supports))
         return self.adopted[shared]
 
-    def trails(self, targets: Collection[Node] | None = None) -> Iterator[Trail]:
+    def trails(self, targets: Collection[Node] | None = None) -> Iterator[Derivation]:
         """Every trail, or those to some targets."""
         yield from (trail for trail in self.own if targets is None or trail.edge.target in targets)
         if self.beyond:
-            shared: Iterable[Trail] = self.beyond.trails
+            shared: Iterable[Derivation] = self.beyond.trails
             if targets is not None:
                 shared = (trail for target in targets for trail in self.beyond.by_target.get(target, ()))
             yield from (self.adopt(trail) for trail in shared if trail.edge.target is not self.source)
@@ -88,7 +88,7 @@ class Searcher:
         self.graph = graph
         self.by_cause = by_cause
         self.large_hub = large_hub
-        self._beyond: dict[object, Beyond] = {}
+        self._beyond: dict[object, SharedSummary] = {}
         self._recent: deque[tuple[Gains, set[Line], frozenset[Line]]] = deque(maxlen=_REMEMBERED)
         self._is_last: dict[tuple[Node, Access], bool] = {}
 
@@ -123,17 +123,19 @@ class Searcher:
             return len(edges) > self.large_hub
         if (node, access) not in self._is_last:
             onward = (self.graph.bundled_edges(each.target, each.grants) for each in edges if not each.needs)
-            self._is_last[node, access] = isinstance(node, Bundle) or max(map(len, onward), default=0) <= self.large_hub
+            self._is_last[node, access] = (
+                isinstance(node, EdgeSet) or max(map(len, onward), default=0) <= self.large_hub
+            )
         return self._is_last[node, access]
 
-    def _passes_through(self, beyond: Beyond, source: Node) -> bool:
+    def _passes_through(self, beyond: SharedSummary, source: Node) -> bool:
         """Whether the shared search gains more by way of the source than the source has anyway."""
         back = (trail.edge.grants for trail in beyond.by_target.get(source, ()))
         return any(access is not Access.CONTROL and self.graph.bundled_edges(source, access) for access in back)
 
     def _shared(
-        self, arrivals: list[Trail], rivals: frozenset[Deployment], without: frozenset[Line] = frozenset()
-    ) -> Beyond:
+        self, arrivals: list[Derivation], rivals: frozenset[Deployment], without: frozenset[Line] = frozenset()
+    ) -> SharedSummary:
         key = (
             rivals,
             without,
@@ -147,18 +149,18 @@ class Searcher:
             fixpoint.run()
             fixpoint.beaten.clear()  # it is not run again
             trails = [trail for trail in fixpoint.found if trail.before]
-            by_target: dict[Node, list[Trail]] = {}
+            by_target: dict[Node, list[Derivation]] = {}
             for trail in trails:
                 by_target.setdefault(trail.edge.target, []).append(trail)
-            self._beyond[key] = Beyond(stand_ins, trails, by_target, fixpoint)
+            self._beyond[key] = SharedSummary(stand_ins, trails, by_target, fixpoint)
         return self._beyond[key]
 
 
-def _gain(trail: Trail) -> tuple[object, ...]:
+def _gain(trail: Derivation) -> tuple[object, ...]:
     return trail.edge.target, trail.edge.grants, trail.ports
 
 
-def _stand_in(trail: Trail, index: int) -> Trail:
+def _stand_in(trail: Derivation, index: int) -> Derivation:
     cause = trail.cause and trail.cause._replace(key=f"\0{index}")
     return replace(trail, before=None, supports=(), cause=cause, length=1)
 
@@ -172,17 +174,17 @@ class _Fixpoint:
         self.rivals = rivals
         self.without = without
         self.lines: set[Line] = set()
-        self.found: list[Trail] = []
-        self.queue: list[tuple[int, int, int, Trail]] = []
+        self.found: list[Derivation] = []
+        self.queue: list[tuple[int, int, int, Derivation]] = []
         self.order = count()
         # For each key, a bit for each set of flaws that a trail which was found already beats.
         self.beaten: dict[tuple[object, ...], int] = {}
         # The best trails to each node whatever their cause, and the edges that would like to hear of more.
-        self.held: defaultdict[Node, list[Trail]] = defaultdict(list)
-        self.waiting: defaultdict[Node, list[tuple[Trail | None, Edge]]] = defaultdict(list)
+        self.held: defaultdict[Node, list[Derivation]] = defaultdict(list)
+        self.waiting: defaultdict[Node, list[tuple[Derivation | None, Edge]]] = defaultdict(list)
         self.joined: tuple[Gains, _Fixpoint] | None = None
 
-    def run(self, stopping: bool = False) -> list[Trail]:
+    def run(self, stopping: bool = False) -> list[Derivation]:
         """Soundest and shortest first. If `stopping`, it goes no further than large hubs, and returns the arrivals."""
         arrivals = []
         while self.queue:
@@ -201,7 +203,7 @@ class _Fixpoint:
                 self.expand(trail, node, access)
         return arrivals
 
-    def key(self, trail: Trail) -> tuple[object, ...]:
+    def key(self, trail: Derivation) -> tuple[object, ...]:
         edge = trail.edge
         if self.searcher.by_cause:
             return edge.target, edge.grants, trail.ports, trail.via, trail.cause, trail.traits, edge.parts
@@ -224,18 +226,18 @@ class _Fixpoint:
                 if before and edge.target is not self.source:
                     self.take(gains.adopt(before), edge)
 
-    def has_better(self, trail: Trail) -> bool:
+    def has_better(self, trail: Derivation) -> bool:
         held = self.held.get(trail.edge.target, ())
         return any(_gain(each) == _gain(trail) and each.beats(trail.flaws) for each in held)
 
-    def hold(self, trail: Trail) -> None:
+    def hold(self, trail: Derivation) -> None:
         if not self.has_better(trail):
             self.held[trail.edge.target].append(trail)
             for before, edge in self.waiting.get(trail.edge.target, ()):
                 self.take(before, edge)
             self.serve_shared(trail.edge.target)
 
-    def expand(self, trail: Trail | None, node: Node, holding: Access) -> None:
+    def expand(self, trail: Derivation | None, node: Node, holding: Access) -> None:
         edges = self.searcher.graph.bundled_edges(node, holding)
         # Going round a loop gains nothing, but would pass for a new cause or trait.
         behind = {(each.edge.target, each.edge.grants) for each in trail.chain()} if trail and edges else set()
@@ -258,18 +260,18 @@ class _Fixpoint:
                 self.waiting[need.node].append((trail, edge))
             self.take(trail, edge)
 
-    def take(self, before: Trail | None, edge: Edge) -> None:
+    def take(self, before: Derivation | None, edge: Edge) -> None:
         if not edge.needs:
             self.push(extend(before, edge, ()))
             return
         for supports in product(*(self.meeting(need) for need in edge.needs if need.node is not self.source)):
             self.push(extend(before, edge, supports))
 
-    def push(self, trail: Trail) -> None:
+    def push(self, trail: Derivation) -> None:
         if not self.beaten.get(self.key(trail), 0) >> trail.flaws & 1:
             heappush(self.queue, (trail.flaws, trail.length, next(self.order), trail))
 
-    def meeting(self, need: Need) -> list[Trail]:
+    def meeting(self, need: Need) -> list[Derivation]:
         found = [trail for trail in self.held.get(need.node, ()) if trail.meets(need)]
         if self.joined:
             gains, shared = self.joined

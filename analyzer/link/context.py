@@ -11,16 +11,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from analyzer.files.workspace import Workspace, within
-from analyzer.link.workloads import Programs
+from analyzer.link.workloads import Workloads
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
 from analyzer.model.graph import Graph
-from analyzer.model.inventory import FileAccess, Form, Inventory, Setting
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.syntax import limits
 
 _URL_HOST = deferred(r"(?:://(?:[^\s/@]*@)?|\b(?:host|server)=)([\w.-]+)", re.IGNORECASE)
@@ -56,20 +56,20 @@ def has_unknown_host(value: str) -> bool:
 
 def stand_in(node: Node, kind: Kind | None = None) -> Node:
     """A node that is shown as another, and has only some of its edges."""
-    return replace(node, kind=kind or node.kind, traits=node.traits | {PLUMBING}, zoning=None)
+    return replace(node, kind=kind or node.kind, traits=node.traits | {SYNTHETIC}, zoning=None)
 
 
-class Surroundings:
-    def __init__(self, inventory: Inventory, programs: Programs, workspace: Workspace) -> None:
+class Context:
+    def __init__(self, inventory: Inventory, programs: Workloads, workspace: Workspace) -> None:
         self.inventory = inventory
         self.graph = inventory.graph
         self.programs = programs
         self.workspace = workspace
-        self.settings: defaultdict[Node, list[Setting]] = defaultdict(list)
+        self.settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
         for setting in inventory.settings:
             self.settings[setting.holder].append(setting)
         self._routes: dict[Node, dict[Node, list[Route]]] = {}
-        self._starts: dict[Setting, Span | None] = {}
+        self._starts: dict[ConfigValue, Span | None] = {}
         self._wanted: dict[Callable[[str], bool], list[str]] = {}
 
     @cached_property
@@ -97,18 +97,18 @@ class Surroundings:
         for target, routes in self.routes(source).items():
             store = self.programs.stores.get(target)
             listens = (store and store[0].ports) or ALL_PORTS
-            if PLUMBING not in target.traits and target.kind is not Kind.HOST:
+            if SYNTHETIC not in target.traits and target.kind is not Kind.HOST:
                 yield from (
                     (target, each._replace(ports=each.ports & listens)) for each in routes if each.ports & listens
                 )
 
-    def mounted(self, holder: Node, wanted: Callable[[str], bool]) -> Iterator[Setting]:
+    def mounted(self, holder: Node, wanted: Callable[[str], bool]) -> Iterator[ConfigValue]:
         """The wanted files of the repository that lie in a folder which the holder mounts."""
         for edge, access in self._folders.get(holder, ()):
             for path in self._files(wanted):
                 if within(path, access.path) and not any(within(path, hidden) for hidden in access.hidden):
                     try:
-                        content = Text.of(self.workspace.text(path, edge.span))
+                        content = SymbolicString.of(self.workspace.text(path, edge.span))
                     except InputError as error:
                         self.workspace.diagnostics.blind_spot(Code.INVALID_INPUT, error.message, error.span)
                         continue
@@ -116,18 +116,18 @@ class Surroundings:
                         message = f"`{path}` is larger than the limit of {limits.MOUNTED_CHARACTERS >> 20} MiB"
                         self.workspace.diagnostics.blind_spot(Code.INVALID_INPUT, message, edge.span)
                         continue
-                    yield Setting(
-                        holder, path, content, Form.FILE, edge.span, "by a mount", edge.cause, edge.assumption
+                    yield ConfigValue(
+                        holder, path, content, ValueKind.FILE, edge.span, "by a mount", edge.cause, edge.assumption
                     )
 
-    def line_of(self, file: Setting, line: int) -> Span | None:
+    def line_of(self, file: ConfigValue, line: int) -> Span | None:
         """A line of a file that something is given, which may be written inside another file of the repository."""
         if file not in self._starts:
             self._starts[file] = self._find(file)
         start = self._starts[file]
         return start and Span(start.file, start.line + line - 1)
 
-    def _find(self, file: Setting) -> Span | None:
+    def _find(self, file: ConfigValue) -> Span | None:
         wanted = [line.strip() for line in str(file.value).rstrip().split("\n")]
         deployed = file.holder.deployment.files if file.holder.deployment else ()
         for path in dict.fromkeys((posixpath.normpath(file.name), file.written_in, file.span.file, *deployed)):

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from analyzer.catalog import Catalog, image_name, patterns
-from analyzer.link.workloads import Programs
-from analyzer.model.blockers import Barrier
+from analyzer.link.workloads import Workloads
+from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.terraform import Reference
-from analyzer.model.inventory import Inventory, Setting
+from analyzer.model.inventory import ConfigValue, Inventory
 from analyzer.model.nodes import RESERVED, Kind, Node
 from analyzer.model.posture import STAND_IN, WEAKNESS, Topic, Weakness
 from analyzer.model.spans import Span
@@ -18,7 +18,7 @@ from analyzer.model.spans import Span
 _MOST_LISTED = 4
 
 
-def connect(inventory: Inventory, sandboxes: Sequence[Node], programs: Programs, catalog: Catalog) -> None:
+def connect(inventory: Inventory, sandboxes: Sequence[Node], programs: Workloads, catalog: Catalog) -> None:
     inspected = {node: list(inventory.posture.inspections.get(node, tuple)()) for node in sandboxes}
     found = {node: [each for each in seen if isinstance(each, Weakness)] for node, seen in inspected.items()}
     lasting = catalog.view(_LongLived)
@@ -32,10 +32,10 @@ def connect(inventory: Inventory, sandboxes: Sequence[Node], programs: Programs,
             for edge in _edges(sandbox, topic, [each for each in weaknesses if each.topic is topic]):
                 inventory.graph.connect(edge)
 
-    def barriers(source: Node, target: Node | None) -> Iterator[Barrier]:
+    def barriers(source: Node, target: Node | None) -> Iterator[Blocker]:
         weak = {each.topic.value for each in found.get(source, ())}
         seen = () if target else inspected.get(source, ())
-        return (each for each in seen if isinstance(each, Barrier) and each.aspect.value not in weak)
+        return (each for each in seen if isinstance(each, Blocker) and each.aspect.value not in weak)
 
     inventory.graph.barriers.append(barriers)
 
@@ -80,7 +80,7 @@ class _LongLived:
             for row in catalog.table("posture")["long_lived"]
         ]
 
-    def weaknesses(self, setting: Setting, programs: Programs) -> Iterator[Weakness]:
+    def weaknesses(self, setting: ConfigValue, programs: Workloads) -> Iterator[Weakness]:
         made_by = {f"{each.type}.{each.attribute}" for each in setting.value.origins if isinstance(each, Reference)}
         for row, names, values, unless in self._rows if setting.value.pieces else ():
             is_one = names.match(setting.name) or values.match(str(setting.value))
@@ -92,7 +92,7 @@ class _LongLived:
                 yield Weakness(Topic.LONG_LIVED, row["what"], setting.span, row["advice"])
 
 
-def _unlogged_calls(programs: Programs, catalog: Catalog) -> Iterator[tuple[Node, Weakness]]:
+def _unlogged_calls(programs: Workloads, catalog: Catalog) -> Iterator[tuple[Node, Weakness]]:
     """For whoever calls a tool gateway whose log of calls is turned off."""
     rows = [(patterns(row["images"]), row["off"]) for row in catalog.table("posture")["tool_logs"]]
     silent = {

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.services import Service, Services
-from analyzer.link.workloads import Programs
+from analyzer.link.workloads import Workloads
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.graph import Graph
-from analyzer.model.inventory import Program
+from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import DATA_STORE
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 
-def connect(graph: Graph, programs: Programs, catalog: Catalog) -> None:
+def connect(graph: Graph, programs: Workloads, catalog: Catalog) -> None:
     for program in programs.all:
         node, variables = program.node, programs.variables(program.node)
         if node in programs.stores:
@@ -25,9 +25,9 @@ def connect(graph: Graph, programs: Programs, catalog: Catalog) -> None:
             _open(graph, program, engine, engine.is_open(program, variables), Access.CONTROL)
 
 
-def _open(graph: Graph, program: Program, service: Service, is_open: Truth, access: Access) -> None:
+def _open(graph: Graph, program: WorkloadSpec, service: Service, is_open: Tristate, access: Access) -> None:
     node = program.node
-    if is_open is Truth.NO or node.span is None:
+    if is_open is Tristate.NO or node.span is None:
         return
     graph.connect(
         Edge(
@@ -38,7 +38,9 @@ def _open(graph: Graph, program: Program, service: Service, is_open: Truth, acce
             via=Mechanism.NETWORK,
             why=f"which is {service.name} and asks for no credential",
             span=node.span,
-            assumption=None if is_open is Truth.YES else f"settings of `{node.name}` that are not known leave it open",
+            assumption=None
+            if is_open is Tristate.YES
+            else f"settings of `{node.name}` that are not known leave it open",
             on_ports=service.ports,
         )
     )

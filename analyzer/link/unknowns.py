@@ -7,23 +7,23 @@ from collections.abc import Iterator, Sequence
 from analyzer.catalog import Catalog, patterns
 from analyzer.link.context import has_unknown_host, routes_from
 from analyzer.link.proxies.forwarding import THROUGH_PROXY
-from analyzer.link.workloads import Programs
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.link.workloads import Workloads
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import Graph
-from analyzer.model.inventory import Form, Inventory
+from analyzer.model.inventory import Inventory, ValueKind
 from analyzer.model.nodes import Kind, Node, Zone
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 
-def doubt(inventory: Inventory, sandboxes: Sequence[Node], programs: Programs, catalog: Catalog) -> None:
+def doubt(inventory: Inventory, sandboxes: Sequence[Node], programs: Workloads, catalog: Catalog) -> None:
     inventory.doubts += _trusts(inventory, sandboxes)
     inventory.doubts += _proxy_addresses(inventory, set(sandboxes), programs, catalog)
 
 
-def _trusts(inventory: Inventory, sandboxes: Sequence[Node]) -> Iterator[Doubt]:
+def _trusts(inventory: Inventory, sandboxes: Sequence[Node]) -> Iterator[BlindSpot]:
     """An unknown owner may be a wildcard, which admits a repository that the sandbox makes for itself."""
-    trusts = [each for each in inventory.supply.federations if each.admits_strangers is Truth.MAYBE]
+    trusts = [each for each in inventory.supply.federations if each.admits_strangers is Tristate.MAYBE]
     if not trusts:
         return
     for sandbox in sandboxes:
@@ -34,26 +34,26 @@ def _trusts(inventory: Inventory, sandboxes: Sequence[Node]) -> Iterator[Doubt]:
                 f"{trust.identity} trusts {trust.forge} repositories whose owner is not known, and may admit one that "
                 "a sandbox makes; give the subject a value, as with `--var-file`"
             )
-            yield Doubt(sandbox, Code.UNKNOWN_VALUE, message, trust.span)
+            yield BlindSpot(sandbox, Code.UNKNOWN_VALUE, message, trust.span)
 
 
 def _proxy_addresses(
-    inventory: Inventory, sandboxes: set[Node], programs: Programs, catalog: Catalog
-) -> Iterator[Doubt]:
+    inventory: Inventory, sandboxes: set[Node], programs: Workloads, catalog: Catalog
+) -> Iterator[BlindSpot]:
     graph, variables = inventory.graph, patterns(catalog.table("proxies")["variables"])
     for setting in inventory.settings:
         sandbox = setting.holder
-        if sandbox not in sandboxes or setting.form is not Form.VARIABLE or not variables.match(setting.name):
+        if sandbox not in sandboxes or setting.form is not ValueKind.VARIABLE or not variables.match(setting.name):
             continue
         if has_unknown_host(str(setting.value)) and (neighbour := _possible_proxy(graph, sandbox, programs)):
             message = (
                 f"the proxy that `{setting.name}` gives {sandbox} is not known, and may be {neighbour}, which has "
                 "routes that the sandbox lacks; give the variable a value"
             )
-            yield Doubt(sandbox, Code.UNKNOWN_VALUE, message, setting.span)
+            yield BlindSpot(sandbox, Code.UNKNOWN_VALUE, message, setting.span)
 
 
-def _possible_proxy(graph: Graph, sandbox: Node, programs: Programs) -> Node | None:
+def _possible_proxy(graph: Graph, sandbox: Node, programs: Workloads) -> Node | None:
     """A neighbour that is not followed as a proxy, and that would lead somewhere new if it were one."""
     own = routes_from(graph, sandbox)
     followed = {need.node for edge in _to_proxies(graph, sandbox) for need in edge.needs}

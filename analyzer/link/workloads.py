@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.services import Service, Services
-from analyzer.model.inventory import Form, Inventory, Program, Setting
+from analyzer.model.inventory import ConfigValue, Inventory, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 _URL_HOST = deferred(r"://(?:[^\s/@]*@)?([\w.-]+)")
 _BARE_HOST = deferred(r"([\w.-]+)(:\d+)?")
@@ -21,15 +21,15 @@ _ADDRESS_WORDS = frozenset({"host", "hostname", "domain", "addr", "address", "en
 class Call(NamedTuple):
     """A variable of its holder has the address of `target`."""
 
-    setting: Setting
+    setting: ConfigValue
     target: Node
 
 
-class Programs:
+class Workloads:
     def __init__(self, inventory: Inventory, catalog: Catalog) -> None:
         self.all = inventory.programs
         self._realms = inventory.realms
-        self._settings: defaultdict[Node, list[Setting]] = defaultdict(list)
+        self._settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
         for setting in inventory.settings:
             self._settings[setting.holder].append(setting)
         self._by_hostname: defaultdict[tuple[Deployment | None, str], list[Node]] = defaultdict(list)
@@ -47,14 +47,14 @@ class Programs:
     def realm(self, node: Node) -> Deployment | None:
         return self._realms.get(node.deployment, node.deployment) if node.deployment else None
 
-    def variables(self, node: Node) -> dict[str, Text]:
-        return {each.name: each.value for each in self._settings.get(node, ()) if each.form is Form.VARIABLE}
+    def variables(self, node: Node) -> dict[str, SymbolicString]:
+        return {each.name: each.value for each in self._settings.get(node, ()) if each.form is ValueKind.VARIABLE}
 
-    def _calls_of(self, program: Program) -> Iterator[Call]:
+    def _calls_of(self, program: WorkloadSpec) -> Iterator[Call]:
         holder = program.node
         rivals = holder.deployment.rivals if holder.deployment else set()
         for setting in self._settings.get(holder, ()):
-            if setting.form is Form.SECRET:
+            if setting.form is ValueKind.SECRET:
                 continue
             value = str(setting.value)
             hosts = _URL_HOST.findall(value)

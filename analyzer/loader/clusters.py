@@ -13,7 +13,7 @@ from analyzer.model.facts.kubernetes import Cluster, Manifests, Resource
 from analyzer.model.nodes import Deployment
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Scalar, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 _Key = tuple[str, str, str, str]
 _UNNAMED = "cluster"
@@ -275,8 +275,8 @@ def _content(resource: Resource) -> Hashable:
 
 def _frozen(tree: Tree) -> Hashable:
     if isinstance(tree, Scalar):
-        # Terraform spells a number or a string of known origin as a `Text`.
-        known = tree.value.literal if isinstance(tree.value, Text) else None
+        # Terraform spells a number or a string of known origin as a `SymbolicString`.
+        known = tree.value.literal if isinstance(tree.value, SymbolicString) else None
         return known if known is not None else str(tree.value) if type(tree.value) is int else tree.value
     if isinstance(tree, Mapping):
         return frozenset((key, _frozen(value)) for key, value in tree.entries.items())

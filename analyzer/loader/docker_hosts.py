@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from analyzer.model.facts.docker import Container, Network, Project, Volume
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 
 def parted(projects: Sequence[Project]) -> list[Project]:
     """A network or volume joins the projects that name it, so on a second host one of that name gets another."""
-    first: dict[tuple[type, Text], str] = {}
+    first: dict[tuple[type, SymbolicString], str] = {}
     found = []
     for project in projects:
         used: list[Network | Volume] = [*project.networks, *project.volumes]
@@ -23,8 +23,12 @@ def parted(projects: Sequence[Project]) -> list[Project]:
 
 def _renamed(project: Project, clashing: list[Network | Volume]) -> Project:
     where = f" on {project.host}"
-    networks = {each: replace(each, name=Text.of(each.name, where)) for each in clashing if isinstance(each, Network)}
-    volumes = {each: replace(each, name=Text.of(each.name, where)) for each in clashing if isinstance(each, Volume)}
+    networks = {
+        each: replace(each, name=SymbolicString.of(each.name, where)) for each in clashing if isinstance(each, Network)
+    }
+    volumes = {
+        each: replace(each, name=SymbolicString.of(each.name, where)) for each in clashing if isinstance(each, Volume)
+    }
 
     def moved(container: Container) -> Container:
         return replace(

@@ -14,7 +14,7 @@ from analyzer.model.options import KubernetesChoice, KubernetesSource
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, plain
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 _STAND_IN = deferred(r"zq([0-9]{1,6})unset")
 
@@ -24,7 +24,7 @@ class Rendering:
 
     def __init__(self, release: Release, name: str) -> None:
         self.release = release
-        self._unknowns: list[Text] = []
+        self._unknowns: list[SymbolicString] = []
         self._given: dict[int, Span] = {}
         self._seen: set[int] = set()
         span = release.by.span
@@ -61,17 +61,17 @@ class Rendering:
             diagnostics.blind_spot(Code.UNKNOWN_VALUE, f"{message}; it is rendered as if the value were set", span)
 
     def _hidden(self, scalar: Scalar) -> Tree:
-        if not isinstance(scalar.value, Text):
+        if not isinstance(scalar.value, SymbolicString):
             return scalar
         spelt = self._spelt(scalar.value)
         self._given |= {int(number): scalar.span for number in _STAND_IN.findall(spelt) if scalar.value.symbols}
         return Scalar(spelt, scalar.span)
 
-    def _spelt(self, text: Text) -> str:
+    def _spelt(self, text: SymbolicString) -> str:
         words = []
         for piece in text.pieces:
             if not isinstance(piece, str):
-                self._unknowns.append(Text((piece,), text.origins))
+                self._unknowns.append(SymbolicString((piece,), text.origins))
             words.append(piece if isinstance(piece, str) else f"zq{len(self._unknowns) - 1}unset")
         return "".join(words)
 
@@ -80,15 +80,15 @@ class Rendering:
         if text is None or not _STAND_IN.search(str(text)):
             return scalar
         pieces = (self._text(piece) if isinstance(piece, str) else piece for piece in text.pieces)
-        return Scalar(Text.of(*pieces, origins=text.origins), scalar.span)
+        return Scalar(SymbolicString.of(*pieces, origins=text.origins), scalar.span)
 
-    def _text(self, spelt: str) -> Text:
-        parts: list[str | Text] = []
+    def _text(self, spelt: str) -> SymbolicString:
+        parts: list[str | SymbolicString] = []
         for index, part in enumerate(_STAND_IN.split(spelt)):
             is_ours = index % 2 == 1 and int(part) < len(self._unknowns)
             self._seen.update([int(part)] if is_ours else [])
             parts.append(self._unknowns[int(part)] if is_ours else part)
-        return Text.of(*parts)
+        return SymbolicString.of(*parts)
 
 
 def _word(value: object) -> str:

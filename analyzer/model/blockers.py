@@ -22,7 +22,7 @@ class Aspect(StrEnum):
     RESET = "reset"
 
 
-class Barrier(NamedTuple):
+class Blocker(NamedTuple):
     """`why` is a sentence of its own: "network `cell` is internal"."""
 
     aspect: Aspect
@@ -30,6 +30,6 @@ class Barrier(NamedTuple):
     span: Span
 
 
-class BarrierSource(Protocol):
-    def __call__(self, source: Node, target: Node | None, /) -> Iterable[Barrier]:
+class BlockerSource(Protocol):
+    def __call__(self, source: Node, target: Node | None, /) -> Iterable[Blocker]:
         """What stands between two nodes or, with no target, what confines the source. Asked only to explain."""

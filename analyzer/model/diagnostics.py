@@ -70,7 +70,7 @@ class Diagnostic:
         return strict or self.level is Level.ERROR or self.matters is not None
 
 
-class Doubt(NamedTuple):
+class BlindSpot(NamedTuple):
     """A blind spot about one node, which is reported only if a search starts there.
 
     `part` tells it from others of the node, as the target of a mount does.

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from analyzer.model.edges import Cause, Edge
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.spans import Span
 
 WORTH_BUNDLING = 64  # fewer edges are cheaper to repeat
 
 
-class Bundle(Node):
+class EdgeSet(Node):
     """A node has all of the `edges`, as if it were their source, by having one entrance. They must agree in `holding`.
 
     Unless it `keeps_spans`, the edges are placed where the entrance is.
@@ -21,7 +21,7 @@ class Bundle(Node):
     __slots__ = ("_spliced", "edges", "keeps_spans")
 
     def __init__(self, edges: Iterable[Edge], keeps_spans: bool = True) -> None:
-        super().__init__("bundle", Kind.NETWORK, ("bundle",), "bundle", traits=frozenset({PLUMBING}))
+        super().__init__("bundle", Kind.NETWORK, ("bundle",), "bundle", traits=frozenset({SYNTHETIC}))
         self.edges = list(edges)
         self.keeps_spans = keeps_spans
         self._spliced: dict[tuple[Edge, Edge], Edge] = {}
@@ -50,7 +50,7 @@ class Bundle(Node):
 
 def unbundled(edges: Iterable[Edge]) -> Iterator[Edge]:
     for edge in edges:
-        if isinstance(bundle := edge.target, Bundle):
+        if isinstance(bundle := edge.target, EdgeSet):
             yield from (bundle.spliced(edge, each) for each in bundle.edges if each.target is not edge.source)
         else:
             yield edge

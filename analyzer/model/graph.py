@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from analyzer.model.blockers import BarrierSource
-from analyzer.model.edge_sets import Bundle, unbundled
+from analyzer.model.blockers import BlockerSource
+from analyzer.model.edge_sets import EdgeSet, unbundled
 from analyzer.model.edges import Access, Edge
 from analyzer.model.nodes import RESERVED, Kind, Node
 
@@ -24,7 +24,7 @@ class Graph:
         self.nodes: list[Node] = []
         # Pairs of (caller, sandbox): the sandbox exists to serve the caller, or must itself call it to get work.
         self.callers: set[tuple[Node, Node]] = set()
-        self.barriers: list[BarrierSource] = []
+        self.barriers: list[BlockerSource] = []
         self._edges: defaultdict[tuple[Node, Access], list[Edge]] = defaultdict(list)
         self._sources: list[EdgeSource] = []
         self._pulled: dict[tuple[Node, Access], list[Edge]] = {}
@@ -55,7 +55,7 @@ class Graph:
 
     def bundled_edges(self, node: Node, holding: Access) -> list[Edge]:
         """With the entrance of a bundle in place of its edges."""
-        if isinstance(node, Bundle):
+        if isinstance(node, EdgeSet):
             return node.edges
         key = (node, holding)
         if key not in self._pulled:

@@ -7,7 +7,7 @@ from dataclasses import field
 from enum import Enum, auto
 from typing import Protocol
 
-from analyzer.model.diagnostics import Doubt
+from analyzer.model.diagnostics import BlindSpot
 from analyzer.model.edges import Cause
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Deployment, Node
@@ -16,11 +16,11 @@ from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.supply import Pull, Supply
 from analyzer.model.tools import Tools
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 
 @dataclass(frozen=True, slots=True)
-class Sign:
+class Indicator:
     """Evidence that a workload is a sandbox. A strong sign is enough; a weak one needs a suggestive name too.
 
     `reason` reads after "it": "runs under gVisor". With `unless_helper`, it does not count for a store, a proxy or
@@ -33,7 +33,7 @@ class Sign:
 
 
 @dataclass(frozen=True, slots=True)
-class Program:
+class WorkloadSpec:
     """What a workload runs, by which sandboxes, stores and callers are recognised.
 
     `hostnames` are the names by which others in its deployment call it. `data_paths` are its mount points.
@@ -43,17 +43,17 @@ class Program:
     """
 
     node: Node
-    images: tuple[Text, ...] = ()
-    command: tuple[Text, ...] = ()
+    images: tuple[SymbolicString, ...] = ()
+    command: tuple[SymbolicString, ...] = ()
     hostnames: tuple[str, ...] = ()
     data_paths: tuple[str, ...] = ()
     runtime: str = ""
-    signs: tuple[Sign, ...] = ()
+    signs: tuple[Indicator, ...] = ()
     networks: tuple[tuple[str, tuple[str, ...]], ...] = ()
     starts_sandboxes: bool = False
 
 
-class Form(Enum):
+class ValueKind(Enum):
     VARIABLE = auto()  # a named value
     COMMAND = auto()  # a command line, its arguments joined by spaces
     FILE = auto()  # the content of a file that need not be secret
@@ -61,7 +61,7 @@ class Form(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class ConfigValue:
     """A value that a node holds, which may be or contain a secret.
 
     Control of a workload, host or pipeline yields its settings, and so does a read of a secret or mount. Whoever
@@ -72,8 +72,8 @@ class Setting:
 
     holder: Node
     name: str
-    value: Text
-    form: Form
+    value: SymbolicString
+    form: ValueKind
     span: Span
     how: str = ""
     cause: Cause | None = None
@@ -113,8 +113,8 @@ class PodView(Protocol):
 @dataclass(slots=True)
 class Inventory:
     graph: Graph = field(default_factory=Graph)
-    programs: list[Program] = field(default_factory=list)
-    settings: list[Setting] = field(default_factory=list)
+    programs: list[WorkloadSpec] = field(default_factory=list)
+    settings: list[ConfigValue] = field(default_factory=list)
     file_access: list[FileAccess] = field(default_factory=list)
     tools: Tools = field(default_factory=Tools)
     # Deployments that are known to run side by side map to one of their number. Common passwords and unknown
@@ -125,7 +125,7 @@ class Inventory:
     # Each gives the blocks that a node's addresses lie in, where its cloud's networks say so.
     addresses: list[Callable[[Node], list[str]]] = field(default_factory=list)
     pod_views: dict[Node, PodView] = field(default_factory=dict)
-    doubts: list[Doubt] = field(default_factory=list)
+    doubts: list[BlindSpot] = field(default_factory=list)
     # Advice for a sandbox that cannot be told apart from the other workloads of its group.
     inseparable: list[tuple[list[Node], str]] = field(default_factory=list)
 

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Piece, Symbol, Text, Truth
+from analyzer.model.values import Piece, Symbol, SymbolicString, Tristate
 
 # While a pattern is matched, one private-use character stands for each symbol.
 _ASSIGNED, _UNKNOWN = 0xF0000, 0x100000
@@ -15,7 +15,9 @@ _STAND_INS = deferred("[\U000f0000-\U0010ffff]")
 _MOST_STATES = 250_000
 
 
-def matches(pattern: Text, value: Text, *, ignore_case: bool = False, separators: str = "") -> Truth:
+def matches(
+    pattern: SymbolicString, value: SymbolicString, *, ignore_case: bool = False, separators: str = ""
+) -> Tristate:
     """`*` is any run of characters and `?` is one.
 
     Yes if it matches whatever the symbols turn out to be, and maybe if it does for some values, of which none holds
@@ -24,10 +26,10 @@ def matches(pattern: Text, value: Text, *, ignore_case: bool = False, separators
     stand_ins: dict[Symbol, str] = {}
     wanted, given = (_spell(text.pieces, stand_ins, ignore_case) for text in (pattern, value))
     if matches_literal(wanted, given):
-        return Truth.YES
+        return Tristate.YES
     if all(symbol.unique for symbol in stand_ins):
-        return Truth.NO
-    return Truth.MAYBE if _can_match(*_without_common_ends(wanted, given), separators) else Truth.NO
+        return Tristate.NO
+    return Tristate.MAYBE if _can_match(*_without_common_ends(wanted, given), separators) else Tristate.NO
 
 
 def matches_literal(pattern: str, value: str) -> bool:
@@ -43,7 +45,7 @@ def matches_literal(pattern: str, value: str) -> bool:
     return True
 
 
-def has_wildcard(text: Text) -> bool:
+def has_wildcard(text: SymbolicString) -> bool:
     return any(isinstance(piece, str) and ("*" in piece or "?" in piece) for piece in text.pieces)
 
 

@@ -11,7 +11,7 @@ from analyzer.model.spans import Span
 
 
 @dataclass(frozen=True, slots=True)
-class Waiver:
+class Suppression:
     """An exception. `targets` are exact names. An inline one has no `source`: it is about its own line."""
 
     rule: str
@@ -52,6 +52,6 @@ class Statement:
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    waivers: tuple[Waiver, ...] = ()
+    waivers: tuple[Suppression, ...] = ()
     intended: tuple[Intended, ...] = ()
     statements: tuple[Statement, ...] = ()

@@ -7,7 +7,7 @@ from dataclasses import field
 from enum import StrEnum
 from typing import NamedTuple
 
-from analyzer.model.blockers import Barrier
+from analyzer.model.blockers import Blocker
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
@@ -62,5 +62,5 @@ class Posture:
     An inspection also gives a barrier for each aspect that it looked at, which holds if that has no weakness.
     """
 
-    inspections: dict[Node, Callable[[], Iterable[Weakness | Barrier]]] = field(default_factory=dict)
+    inspections: dict[Node, Callable[[], Iterable[Weakness | Blocker]]] = field(default_factory=dict)
     tenancies: dict[Node, Callable[[], Tenancy | None]] = field(default_factory=dict)

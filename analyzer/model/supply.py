@@ -12,7 +12,7 @@ from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 
 # Traits of edges.
 SUPPLIED = frozenset({"supplied"})  # from what is written to whoever consumes it
@@ -27,16 +27,16 @@ class Registry:
     """Holds the images whose references start with `address` and go on with one of `marks`, or end there."""
 
     node: Node
-    address: Text
+    address: SymbolicString
     marks: str
-    immutable: Truth = Truth.NO
+    immutable: Tristate = Tristate.NO
 
 
 class Pull(NamedTuple):
     """`node` runs an image."""
 
     node: Node
-    image: Text
+    image: SymbolicString
     span: Span
 
     @property
@@ -59,11 +59,11 @@ class Federation:
     unknown_subject: bool = False  # it is that wide only for some values of an unknown
 
     @property
-    def admits_strangers(self) -> Truth:
+    def admits_strangers(self) -> Tristate:
         """Whether anyone can make a repository that it trusts."""
         if "*" not in self.repositories.partition("/")[0]:
-            return Truth.NO
-        return Truth.MAYBE if self.unknown_subject else Truth.YES
+            return Tristate.NO
+        return Tristate.MAYBE if self.unknown_subject else Tristate.YES
 
 
 @dataclass(slots=True)

@@ -6,14 +6,14 @@ from dataclasses import field
 
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 
 @dataclass(slots=True, eq=False)
 class Scalar:
-    """`raw` is the spelling in the file, such as `1.10` for the number 1.1. A `Text` value may be partly unknown."""
+    """`raw` is the spelling in the file, such as `1.10` for the number 1.1. A `SymbolicString` value may be partly unknown."""
 
-    value: bool | int | float | str | Text | None = field(repr=False)
+    value: bool | int | float | str | SymbolicString | None = field(repr=False)
     span: Span
     raw: str = field(default="", repr=False)
     tag: str = ""

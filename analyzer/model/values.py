@@ -11,7 +11,7 @@ from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 
 
-class Truth(Enum):
+class Tristate(Enum):
     """Yes, no or maybe. It has no truth value of its own, so that a maybe cannot pass for either by accident."""
 
     NO = 0
@@ -19,30 +19,30 @@ class Truth(Enum):
     YES = 2
 
     @staticmethod
-    def of(value: bool) -> Truth:
-        return Truth.YES if value else Truth.NO
+    def of(value: bool) -> Tristate:
+        return Tristate.YES if value else Tristate.NO
 
     @staticmethod
-    def any(values: Iterable[Truth]) -> Truth:
-        result = Truth.NO
+    def any(values: Iterable[Tristate]) -> Tristate:
+        result = Tristate.NO
         for value in values:
-            if value is Truth.YES:
+            if value is Tristate.YES:
                 return value
             result |= value
         return result
 
     @staticmethod
-    def all(values: Iterable[Truth]) -> Truth:
-        return ~Truth.any(~value for value in values)
+    def all(values: Iterable[Tristate]) -> Tristate:
+        return ~Tristate.any(~value for value in values)
 
-    def __and__(self, other: Truth) -> Truth:
+    def __and__(self, other: Tristate) -> Tristate:
         return self if self.value <= other.value else other
 
-    def __or__(self, other: Truth) -> Truth:
+    def __or__(self, other: Tristate) -> Tristate:
         return self if self.value >= other.value else other
 
-    def __invert__(self) -> Truth:
-        return Truth(2 - self.value)
+    def __invert__(self) -> Tristate:
+        return Tristate(2 - self.value)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("compare a Truth with `is`")
@@ -82,28 +82,28 @@ _NO_ORIGINS: frozenset[Origin] = frozenset()  # an empty set takes 216 bytes, so
 
 
 @dataclass(frozen=True, slots=True)
-class Text:
-    """A string of literal pieces and symbols. Build one with `Text.of`, which keeps it in normal form."""
+class SymbolicString:
+    """A string of literal pieces and symbols. Build one with `SymbolicString.of`, which keeps it in normal form."""
 
     pieces: tuple[Piece, ...] = field(default=(), repr=False)
     origins: frozenset[Origin] = field(default=_NO_ORIGINS, compare=False)
 
     @staticmethod
-    def of(*parts: Piece | Text, origins: Iterable[Origin] = ()) -> Text:
+    def of(*parts: Piece | SymbolicString, origins: Iterable[Origin] = ()) -> SymbolicString:
         if len(parts) == 1 and not origins and isinstance(only := parts[0], str):
-            return Text((only,) if only else ())
+            return SymbolicString((only,) if only else ())
         pieces: list[Piece] = []
         sets = [frozenset(origins)] if origins else []
         for part in parts:
-            if isinstance(part, Text) and part.origins:
+            if isinstance(part, SymbolicString) and part.origins:
                 sets.append(part.origins)
-            for piece in part.pieces if isinstance(part, Text) else (part,):
+            for piece in part.pieces if isinstance(part, SymbolicString) else (part,):
                 if isinstance(piece, str) and pieces and isinstance(pieces[-1], str):
                     pieces[-1] += piece
                 elif piece != "":
                     pieces.append(piece)
         found = sets[0].union(*sets[1:]) if sets[1:] else sets[0] if sets else None  # a lone set is shared
-        return Text(tuple(pieces), found or _NO_ORIGINS)
+        return SymbolicString(tuple(pieces), found or _NO_ORIGINS)
 
     @property
     def literal(self) -> str | None:
@@ -117,22 +117,22 @@ class Text:
     def symbols(self) -> list[Symbol]:
         return [piece for piece in self.pieces if isinstance(piece, Symbol)]
 
-    def equals(self, other: Text) -> Truth:
+    def equals(self, other: SymbolicString) -> Tristate:
         if self.pieces == other.pieces:
-            return Truth.YES
+            return Tristate.YES
         if self.literal is not None and other.literal is not None:
-            return Truth.NO
+            return Tristate.NO
         left, right = _atoms(self), _atoms(other)
         for _ in ("from the end", "from the start"):
             while left and right and left[-1] == right[-1]:
                 del left[-1], right[-1]
             if left and right and _is_fixed(left[-1]) and _is_fixed(right[-1]):
-                return Truth.NO
+                return Tristate.NO
             left.reverse()
             right.reverse()
         if not left or not right:
-            return Truth.NO if any(map(_is_fixed, left + right)) else Truth.MAYBE
-        return Truth.MAYBE
+            return Tristate.NO if any(map(_is_fixed, left + right)) else Tristate.MAYBE
+        return Tristate.MAYBE
 
     def __str__(self) -> str:
         """Symbols appear as `${name}`. The result may hold a secret: it is for matching and naming, not for output."""
@@ -141,7 +141,7 @@ class Text:
         return "".join([piece if isinstance(piece, str) else f"${{{piece.name}}}" for piece in self.pieces])
 
 
-def _atoms(text: Text) -> list[Piece]:
+def _atoms(text: SymbolicString) -> list[Piece]:
     return [atom for piece in text.pieces for atom in (piece if isinstance(piece, str) else (piece,))]
 
 

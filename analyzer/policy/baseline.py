@@ -77,7 +77,7 @@ class Entry(NamedTuple):
         return self.environments is None or (environments is not None and environments.is_within(self.environments))
 
 
-class Ledger:
+class Baseline:
     """A target has several gains where none has all of another: a certain read, say, and a possible write."""
 
     def __init__(self, file: str = "", version: int = VERSION) -> None:
@@ -112,7 +112,7 @@ class Ledger:
             for name in here.environments.declare | (here.together & lacking)
         )
 
-    def beyond(self, other: Ledger) -> Iterator[str]:
+    def beyond(self, other: Baseline) -> Iterator[str]:
         """The targets of the entries that accept more than those of another baseline do."""
         for (key, target), entries in self._entries.items():
             known = other._entries.get((key, target), set())
@@ -137,12 +137,12 @@ class Ledger:
             yield from ((key, target, Entry(*each)) for each in by_gain.items())
 
     @staticmethod
-    def from_json(text: str, file: str) -> Ledger:
+    def from_json(text: str, file: str) -> Baseline:
         try:
             document = json.loads(text)
             if document["version"] not in (1, VERSION):
                 raise UsageError(f"{file}:1: this release reads baselines of versions 1 and {VERSION} only")
-            ledger = Ledger(file, document["version"])
+            ledger = Baseline(file, document["version"])
             for row in document["paths"]:
                 key = Key(*(str(row[name]) for name in Key._fields))
                 ledger.add(key, str(row["target"]), _entry(row, ledger.version))

@@ -15,11 +15,11 @@ from analyzer.engine.search import Searcher
 from analyzer.model.diagnostics import Code
 from analyzer.model.findings import Finding, Plan, ScanResult, Severity
 from analyzer.model.nodes import MAYBE_A_SANDBOX, Node, distinct
-from analyzer.model.policy import Waiver
+from analyzer.model.policy import Suppression
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.policy import blind_spots, boundary_tests, meta_findings
-from analyzer.policy.baseline import Key, Ledger, Novelty, Unvisited
+from analyzer.policy.baseline import Baseline, Key, Novelty, Unvisited
 from analyzer.policy.exceptions import Use, Waivers
 from analyzer.policy.validate_edits import Editor
 
@@ -48,7 +48,7 @@ class Precedent:
 
 
 @dataclass(frozen=True)
-class Terms:
+class ScanOptions:
     """`novelty` says how a path goes beyond an earlier state; one that does not is left out.
 
     `suspects` gives the only targets of a shared exposure that it need be asked about, or None for all.
@@ -57,20 +57,20 @@ class Terms:
     today: date
     fail_on: Severity = Severity.HIGH
     inline_ignores: bool = True
-    baseline: Ledger | None = None
+    baseline: Baseline | None = None
     novelty: Callable[[Exposed], str | None] | None = None
     suspects: Callable[[Exposure], frozenset[str] | None] | None = None
     precedent: Precedent | None = None
 
 
 @dataclass
-class Sieve:
+class FindingFilter:
     """Lets through the paths that are to be reported, and keeps an account of the others."""
 
     analysis: Analysis
     waivers: Waivers
-    terms: Terms
-    seen: Ledger = field(default_factory=Ledger)
+    terms: ScanOptions
+    seen: Baseline = field(default_factory=Baseline)
     suppressed: set[tuple[Key, str]] = field(default_factory=set)
     unvisited: Unvisited = field(default_factory=Unvisited)
     novelties: dict[str, str] = field(default_factory=dict)
@@ -159,13 +159,13 @@ def survey(analysis: Analysis, concerns: Callable[[Node], bool] | None = None) -
     return found
 
 
-def inline_waivers(analysis: Analysis) -> list[Waiver]:
+def inline_waivers(analysis: Analysis) -> list[Suppression]:
     workspace, rules = analysis.workspace, analysis.settings.rule_ids
     files = sorted(workspace.read_files)
     return [each for file in files for each in policy.inline(workspace.peek(file), file, rules, analysis.diagnostics)]
 
 
-def sieve_for(analysis: Analysis, terms: Terms) -> Sieve:
+def sieve_for(analysis: Analysis, terms: ScanOptions) -> FindingFilter:
     inline, decided = inline_waivers(analysis), analysis.settings.policy
     if not terms.inline_ignores:
         for waiver in inline:
@@ -182,10 +182,10 @@ def sieve_for(analysis: Analysis, terms: Terms) -> Sieve:
         analysis.diagnostics.note(Code.EXPIRING, message, span)
     if terms.baseline and terms.baseline.version == 1:
         analysis.diagnostics.note(Code.POLICY, _OLD_BASELINE, Span(terms.baseline.file))
-    return Sieve(analysis, waivers, terms)
+    return FindingFilter(analysis, waivers, terms)
 
 
-def conclude(sieve: Sieve, found: Sequence[Finding]) -> ScanResult:
+def conclude(sieve: FindingFilter, found: Sequence[Finding]) -> ScanResult:
     """Adds what the policy itself has to say, and the account of the scan."""
     analysis = sieve.analysis
     found = [*found, *sieve.waivers.expired(), *boundary_tests.check(analysis.settings.policy.statements, analysis)]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from analyzer.engine.matches import Exposed
 from analyzer.model.findings import Finding
 from analyzer.model.nodes import Kind, Node
-from analyzer.model.policy import Intended, Waiver
+from analyzer.model.policy import Intended, Suppression
 from analyzer.model.spans import Span
 from analyzer.policy import meta_findings
 
@@ -25,15 +25,15 @@ class Use(NamedTuple):
     target: str
 
     @staticmethod
-    def of(decision: Waiver | Intended, target: str) -> Use:
-        return Use(decision.rule if isinstance(decision, Waiver) else None, decision.source, target)
+    def of(decision: Suppression | Intended, target: str) -> Use:
+        return Use(decision.rule if isinstance(decision, Suppression) else None, decision.source, target)
 
 
 def _names(node: Node) -> tuple[str, ...]:
     return (*node.names, node.id)
 
 
-def describe(waiver: Waiver) -> str:
+def describe(waiver: Suppression) -> str:
     source = f" from `{waiver.source}`" if waiver.source else ""
     return f"the exception for `{waiver.rule}`{source} to {meta_findings.listed(waiver.targets)}"
 
@@ -41,15 +41,15 @@ def describe(waiver: Waiver) -> str:
 class Waivers:
     """An exception holds through the day on which it expires."""
 
-    def __init__(self, waivers: Iterable[Waiver], intended: Iterable[Intended], today: date) -> None:
+    def __init__(self, waivers: Iterable[Suppression], intended: Iterable[Intended], today: date) -> None:
         self._all, self._intended, self._today = list(waivers), list(intended), today
-        self._by_target: defaultdict[str, list[Waiver | Intended]] = defaultdict(list)
+        self._by_target: defaultdict[str, list[Suppression | Intended]] = defaultdict(list)
         for waiver in self._all:
             for target in waiver.targets if waiver.expires >= today else ():
                 self._by_target[target].append(waiver)
         for each in self._intended:
             self._by_target[each.target].append(each)
-        self._used: set[tuple[Waiver | Intended, str]] = set()
+        self._used: set[tuple[Suppression | Intended, str]] = set()
 
     def __bool__(self) -> bool:
         return bool(self._by_target)
@@ -72,8 +72,8 @@ class Waivers:
         named = {(name, node.id) for node in nodes for name in node.names if name in written}
         if len(named) == len(dict(named)):
             return []
-        covered: defaultdict[tuple[Waiver | Intended, str, Kind], set[str]] = defaultdict(set)
-        sources: defaultdict[Waiver | Intended, set[str]] = defaultdict(set)
+        covered: defaultdict[tuple[Suppression | Intended, str, Kind], set[str]] = defaultdict(set)
+        sources: defaultdict[Suppression | Intended, set[str]] = defaultdict(set)
         for exposed in paths():
             for decision, name in self._covering(exposed):
                 covered[decision, name, exposed.target.kind].add(exposed.target.id)
@@ -92,7 +92,7 @@ class Waivers:
                 dropped.append((why, decision.span))
         return dropped
 
-    def _covering(self, exposed: Exposed) -> list[tuple[Waiver | Intended, str]]:
+    def _covering(self, exposed: Exposed) -> list[tuple[Suppression | Intended, str]]:
         named = ((each, name) for name in _names(exposed.target) for each in self._by_target.get(name, ()))
         return [(each, name) for each, name in named if _covers(each, exposed)]
 
@@ -124,7 +124,7 @@ def _ambiguity(name: str, what: str, ids: set[str]) -> str:
     return f"`{name}` names several {what}, so it covers none; {advice}"
 
 
-def _covers(decision: Waiver | Intended, exposed: Exposed) -> bool:
+def _covers(decision: Suppression | Intended, exposed: Exposed) -> bool:
     if isinstance(decision, Intended):
         return decision.source in _names(exposed.sandbox) and exposed.gain.access <= decision.access
     if decision.rule != exposed.rule:

@@ -13,7 +13,7 @@ from analyzer.model.facts.terraform import Choice, Encoded, PartialMapping, Rend
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Origin, Symbol, Text
+from analyzer.model.values import Origin, Symbol, SymbolicString
 from analyzer.syntax import yaml_tree
 
 # While the text is parsed, a number between two private-use characters stands for each value that is not plain text.
@@ -67,7 +67,7 @@ def _merged(variants: list[Tree], whole: Scalar) -> Tree:
     if not all(isinstance(each, Mapping) for each in variants):
         return Choice(_either(whole, variants), first.span, options=tuple(variants))
     merged = PartialMapping({}, {}, first.span)
-    found: dict[Text, list[Tree]] = {}
+    found: dict[SymbolicString, list[Tree]] = {}
     for key, value in (entry for each in variants for entry in facts.entries(each)):
         found.setdefault(key, []).append(value)
     for key, options in found.items():
@@ -79,11 +79,11 @@ def _merged(variants: list[Tree], whole: Scalar) -> Tree:
     return merged
 
 
-def _either(whole: Scalar, options: list[Tree]) -> Text:
+def _either(whole: Scalar, options: list[Tree]) -> SymbolicString:
     """A symbol for a place at which the variants differ."""
-    symbols = (facts.text(whole) or Text()).symbols
+    symbols = (facts.text(whole) or SymbolicString()).symbols
     symbol = Symbol(f"{[each.id for each in symbols]}@{options[0].span}", symbols[0].name if symbols else "choice")
-    return Text((symbol,), facts.origins(Sequence(options, whole.span)))
+    return SymbolicString((symbol,), facts.origins(Sequence(options, whole.span)))
 
 
 def _shape(tree: Tree) -> Hashable:
@@ -141,13 +141,13 @@ class _Source:
         self.lines = [0, *(match.end() for match in re.finditer("\n", self.text))]
 
     def _spell(self, part: Scalar) -> str:
-        whole = facts.text(part) or Text()
+        whole = facts.text(part) or SymbolicString()
         if whole.literal is None and isinstance(part, Choice | Encoded):
             return self._stand_in(part)
         return "".join(
             piece.replace("\ue000", "\ufffd")
             if isinstance(piece, str)
-            else self._stand_in(Scalar(Text((piece,), whole.origins), part.span))
+            else self._stand_in(Scalar(SymbolicString((piece,), whole.origins), part.span))
             for piece in whole.pieces
         )
 
@@ -204,9 +204,9 @@ class _Source:
         value = self._text(tree.raw, frozenset().union(*map(facts.origins, self.parts[first : last + 1])))
         return Scalar(value if value.origins or value.literal is None else tree.raw, span)
 
-    def _text(self, spelt: str, origins: frozenset[Origin]) -> Text:
-        pieces: list[str | Text] = []
+    def _text(self, spelt: str, origins: frozenset[Origin]) -> SymbolicString:
+        pieces: list[str | SymbolicString] = []
         for index, piece in enumerate(_STAND_IN.split(spelt)):
             known = index % 2 and int(piece) < len(self.stand_ins)
             pieces.append((facts.text(self.stand_ins[int(piece)]) or "") if known else piece)
-        return Text.of(*pieces, origins=origins)
+        return SymbolicString.of(*pieces, origins=origins)

@@ -19,7 +19,7 @@ from analyzer.model import patterns
 from analyzer.model.diagnostics import InputError, UsageError
 from analyzer.model.findings import Severity
 from analyzer.model.options import Options
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.cloud.roles import logic
 from analyzer.platforms.kubernetes.network.calico_selectors import SelectorError, parse_selector
@@ -63,14 +63,14 @@ def _parse(data: bytes) -> None:
             parse(text, "f")
     with suppress(SelectorError):
         parse_selector(text, str)
-    logic.parse(text).holds(lambda test: Truth(len(test) % 3))
+    logic.parse(text).holds(lambda test: Tristate(len(test) % 3))
     first, second = (_with_symbols(line[:200]) for line in text.partition("\n")[::2])
     patterns.matches(first, second, separators=":")
     arns.parse(first)
 
 
-def _with_symbols(line: str) -> Text:
-    return Text.of(*(Symbol(each, each) if each == "$" else each for each in re.split(r"(\$)", line)))
+def _with_symbols(line: str) -> SymbolicString:
+    return SymbolicString.of(*(Symbol(each, each) if each == "$" else each for each in re.split(r"(\$)", line)))
 
 
 def _scan(data: bytes) -> None:

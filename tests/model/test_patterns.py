@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analyzer.model.patterns import matches
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 
 A, B = Symbol("a", "a"), Symbol("b", "b")
 ID, OTHER_ID = Symbol("id", "id", unique=True), Symbol("other", "other", unique=True)
@@ -15,34 +15,34 @@ ID, OTHER_ID = Symbol("id", "id", unique=True), Symbol("other", "other", unique=
 @pytest.mark.parametrize(
     ("pattern", "value", "expected"),
     [
-        (["data-*"], ["data-", A], Truth.YES),
-        ([A, "-*"], [A, "-logs"], Truth.YES),
-        ([A, "-a*"], [A, "-b"], Truth.NO),
-        (["data-sandbox-*"], ["data-sales-", A], Truth.NO),
-        (["data-sandbox-*"], ["data-", A], Truth.MAYBE),
-        (["data-sandbox-*"], ["data-", ID], Truth.NO),
-        ([A], [B], Truth.MAYBE),
-        ([A], [ID], Truth.NO),
-        ([ID], [OTHER_ID], Truth.NO),
-        (["db-??????"], ["db-", ID], Truth.YES),
-        ([A, "-??????"], ["db-", ID], Truth.MAYBE),
-        (["?"], [A], Truth.MAYBE),
-        (["[a]"], ["a"], Truth.NO),
-        (["*"], ["two\nlines"], Truth.YES),
+        (["data-*"], ["data-", A], Tristate.YES),
+        ([A, "-*"], [A, "-logs"], Tristate.YES),
+        ([A, "-a*"], [A, "-b"], Tristate.NO),
+        (["data-sandbox-*"], ["data-sales-", A], Tristate.NO),
+        (["data-sandbox-*"], ["data-", A], Tristate.MAYBE),
+        (["data-sandbox-*"], ["data-", ID], Tristate.NO),
+        ([A], [B], Tristate.MAYBE),
+        ([A], [ID], Tristate.NO),
+        ([ID], [OTHER_ID], Tristate.NO),
+        (["db-??????"], ["db-", ID], Tristate.YES),
+        ([A, "-??????"], ["db-", ID], Tristate.MAYBE),
+        (["?"], [A], Tristate.MAYBE),
+        (["[a]"], ["a"], Tristate.NO),
+        (["*"], ["two\nlines"], Tristate.YES),
     ],
 )
 def test_symbols(pattern, value, expected):
-    assert matches(Text.of(*pattern), Text.of(*value)) is expected
+    assert matches(SymbolicString.of(*pattern), SymbolicString.of(*value)) is expected
 
 
 def test_case_and_separators():
-    assert matches(Text.of("S3:Get*"), Text.of("s3:getobject"), ignore_case=True) is Truth.YES
-    assert matches(Text.of(A), Text.of("a/b"), separators="/") is Truth.NO
+    assert matches(SymbolicString.of("S3:Get*"), SymbolicString.of("s3:getobject"), ignore_case=True) is Tristate.YES
+    assert matches(SymbolicString.of(A), SymbolicString.of("a/b"), separators="/") is Tristate.NO
 
 
 def test_many_stars_do_not_backtrack():
-    assert matches(Text.of("*a" * 200, "b"), Text.of("a" * 2000)) is Truth.NO
-    assert matches(Text.of("*a" * 50, "b"), Text.of("a" * 200, A, "c")) is Truth.NO
+    assert matches(SymbolicString.of("*a" * 200, "b"), SymbolicString.of("a" * 2000)) is Tristate.NO
+    assert matches(SymbolicString.of("*a" * 50, "b"), SymbolicString.of("a" * 200, A, "c")) is Tristate.NO
 
 
 @given(
@@ -50,10 +50,10 @@ def test_many_stars_do_not_backtrack():
     st.lists(st.sampled_from(["a", "b", A, B]), max_size=6),
 )
 def test_a_sure_answer_holds_for_every_value_of_the_symbols(pattern, value):
-    answer = matches(Text.of(*pattern), Text.of(*value))
+    answer = matches(SymbolicString.of(*pattern), SymbolicString.of(*value))
     outcomes = set()
     for a, b in product(["", "a", "b", "ab", "ba"], repeat=2):
         wanted, spelt = ("".join({A: a, B: b}.get(piece, piece) for piece in each) for each in (pattern, value))
-        outcomes.add(Truth.of(fnmatchcase(spelt, wanted)))
+        outcomes.add(Tristate.of(fnmatchcase(spelt, wanted)))
     has_symbols = not {A, B}.isdisjoint([*pattern, *value])
-    assert outcomes == {answer} or (answer is Truth.MAYBE and has_symbols)
+    assert outcomes == {answer} or (answer is Tristate.MAYBE and has_symbols)

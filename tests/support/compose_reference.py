@@ -7,7 +7,7 @@ import subprocess
 from functools import cache
 
 from analyzer.model.facts.docker import Base, HostPath, Volume
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 HOME = "/home/deployer"
 
@@ -98,7 +98,13 @@ def _our_service(container, root):
 
     def network(attachment):
         entry = attachment.network
-        return _unset(entry.name), entry.external, entry.internal is Truth.YES, entry.driver, sorted(attachment.aliases)
+        return (
+            _unset(entry.name),
+            entry.external,
+            entry.internal is Tristate.YES,
+            entry.driver,
+            sorted(attachment.aliases),
+        )
 
     def values(located):
         return sorted(_unset(each.value) for each in located)
@@ -107,7 +113,7 @@ def _our_service(container, root):
         return [_unset(word) for word in located.value] if located else []
 
     def is_on(switch):
-        return bool(switch) and switch.value is Truth.YES
+        return bool(switch) and switch.value is Tristate.YES
 
     modes = {key: getattr(container, key) for key in ("network_mode", "pid", "ipc")}
     return {
@@ -130,7 +136,7 @@ def _our_service(container, root):
         "networks": {each.network.key: network(each) for each in container.networks},
         "ports": sorted(port for each in container.published for port in _single_ports(each)),
         "mounts": {
-            each.target: (place(each.source), each.read_only is Truth.YES, each.subpath) for each in container.mounts
+            each.target: (place(each.source), each.read_only is Tristate.YES, each.subpath) for each in container.mounts
         },
         "blobs": {each.target: (each.blob.key, place(each.blob.file)) for each in container.blobs},
         "devices": values(container.devices),

@@ -12,7 +12,7 @@ from analyzer.catalog.globs import Globs
 from analyzer.files.workspace import Workspace, folder_of, join
 from analyzer.formats.compose.merging import merge
 from analyzer.model.diagnostics import Code, Diagnostics, InputError
-from analyzer.model.inventory import Sign
+from analyzer.model.inventory import Indicator
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
@@ -47,7 +47,7 @@ class Devcontainer:
 
     files: tuple[str, ...]
     service: str
-    sign: Sign | None
+    sign: Indicator | None
     additions: Mapping
     span: Span
 
@@ -92,7 +92,7 @@ def _read(workspace: Workspace, catalog: Catalog, path: str, diagnostics: Diagno
         )
     if files:
         agent = _agent(settings, catalog.view(_agents))
-        sign = Sign(f"is a devcontainer with {agent}", strong=True) if agent else None
+        sign = Indicator(f"is a devcontainer with {agent}", strong=True) if agent else None
         yield Devcontainer(tuple(files), service, sign, _additions(settings, service, catalog, text, path), span)
 
 

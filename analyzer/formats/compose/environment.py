@@ -10,7 +10,7 @@ from analyzer.formats.compose.interpolation import Binding, Lookup, Use, expand,
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.syntax import dotenv
 
 _MOST_ERRORS = 3  # a file that is no env file at all would have one on each line
@@ -80,7 +80,7 @@ def read_variables(
     path: str,
     into: dict[str, Binding],
     outer: Lookup,
-    blank: Callable[[str], Text] | None = None,
+    blank: Callable[[str], SymbolicString] | None = None,
     raw: bool = False,
 ) -> list[str]:
     """Add a file's variables to `into`, and return their names. Values refer to `outer` first, and then to `into`.
@@ -101,7 +101,9 @@ def read_variables(
         elif blank and not entry.value:
             into[entry.name] = Binding(blank(entry.name), blank(entry.name), entry.span, sample=True, given=False)
         elif entry.literal or "$" not in entry.value:
-            into[entry.name] = Binding(Text.of(entry.value), Text.of(entry.value), entry.span, bool(blank))
+            into[entry.name] = Binding(
+                SymbolicString.of(entry.value), SymbolicString.of(entry.value), entry.span, bool(blank)
+            )
         else:
             try:
                 passed, setting = (

@@ -14,7 +14,7 @@ from analyzer.model.diagnostics import InputError
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
-from analyzer.model.values import Origin, Piece, Symbol, Text
+from analyzer.model.values import Origin, Piece, Symbol, SymbolicString
 from analyzer.syntax import limits
 
 _TOKEN = deferred(r"\$\$|\$([A-Za-z_]\w*)|\$\{(?:([A-Za-z_]\w*)(\}|:?[-+?]))?|[{}]", re.ASCII)
@@ -35,8 +35,8 @@ class Use(Enum):
 class Binding:
     """A variable's value, as a container gets it and as a setting does. One that is not `given` is only expected."""
 
-    passed: Text
-    setting: Text
+    passed: SymbolicString
+    setting: SymbolicString
     span: Span | None = None
     sample: bool = False
     given: bool = True
@@ -54,24 +54,26 @@ class _Reference:
     stray: bool = False  # whether its `$` may be a character of a password
 
 
-def shell_variable(name: str) -> Text:
-    return Text((Symbol(f"env:{name}", name),))
+def shell_variable(name: str) -> SymbolicString:
+    return SymbolicString((Symbol(f"env:{name}", name),))
 
 
-def value_of(name: str, binding: Binding, use: Use = Use.PASSED) -> Text:
+def value_of(name: str, binding: Binding, use: Use = Use.PASSED) -> SymbolicString:
     """A variable's value, which remembers the variable."""
     return _from(name, binding, binding.passed if use is Use.PASSED else binding.setting)
 
 
-def expand(template: str, lookup: Lookup, use: Use, span: Span, context: Context) -> Text:
+def expand(template: str, lookup: Lookup, use: Use, span: Span, context: Context) -> SymbolicString:
     """Raises `InputError` for bad syntax, and for a value that grows beyond the limits."""
     if "$" not in template:
-        return Text.of(template)
+        return SymbolicString.of(template)
     return _Expansion(lookup, use, span, context).text(_parse(template, span))
 
 
-def _from(name: str, binding: Binding, value: Text) -> Text:
-    return Text(value.pieces, value.origins | {Origin(name, value.pieces, binding.span, sample=binding.sample)})
+def _from(name: str, binding: Binding, value: SymbolicString) -> SymbolicString:
+    return SymbolicString(
+        value.pieces, value.origins | {Origin(name, value.pieces, binding.span, sample=binding.sample)}
+    )
 
 
 def _parse(template: str, span: Span) -> list[str | _Reference]:
@@ -116,7 +118,7 @@ def _is_stray(token: re.Match[str]) -> bool:
 
 def _without_name(binding: Binding, name: str) -> Binding:
     """An unset variable as the same symbol, which reports show masked."""
-    symbol = Text((Symbol(f"env:{name}", MASK),))
+    symbol = SymbolicString((Symbol(f"env:{name}", MASK),))
     return replace(binding, passed=symbol) if binding.passed == symbol else binding
 
 
@@ -128,7 +130,7 @@ class _Expansion:
     context: Context
     size: int = 0
 
-    def text(self, parts: list[str | _Reference]) -> Text:
+    def text(self, parts: list[str | _Reference]) -> SymbolicString:
         pieces: list[Piece] = []
         origins: set[Origin] = set()
         for part in parts:
@@ -143,16 +145,16 @@ class _Expansion:
         for is_literal, run in groupby(pieces, lambda piece: isinstance(piece, str)):
             alike = list(run)
             joined += ["".join(map(str, alike))] if is_literal else alike
-        return Text.of(*joined, origins=origins)
+        return SymbolicString.of(*joined, origins=origins)
 
-    def concealed(self, name: str, value: Text) -> Text:
+    def concealed(self, name: str, value: SymbolicString) -> SymbolicString:
         """Reports show names and paths, so a secret that lands in one stays a symbol there."""
         literal = str(value) if self.use is not Use.PASSED and len(value.symbols) < len(value.pieces) else None
         if literal and "/" not in literal and self.context.secrets.is_distinctive(literal):
             return shell_variable(name) if self.context.secrets.is_secret(name, literal) else value
         return value
 
-    def count(self, value: Text) -> None:
+    def count(self, value: SymbolicString) -> None:
         size = sum(len(piece) if isinstance(piece, str) else _SYMBOL_SIZE for piece in value.pieces)
         size += _SYMBOL_SIZE * len(value.origins)
         self.size += size
@@ -160,7 +162,7 @@ class _Expansion:
             raise InputError(f"variables add more than {limits.VALUE_CHARACTERS >> 20} MiB to this value", self.span)
         self.context.spend(size, self.span)
 
-    def reference(self, reference: _Reference) -> Text:
+    def reference(self, reference: _Reference) -> SymbolicString:
         name, operator = reference.name, reference.operator
         binding = self.lookup(name)
         if reference.stray and not binding.given:
@@ -178,11 +180,11 @@ class _Expansion:
             return value_of(name, binding)
         return _from(name, binding, default)
 
-    def alternative(self, reference: _Reference, binding: Binding, is_set: bool) -> Text:
+    def alternative(self, reference: _Reference, binding: Binding, is_set: bool) -> SymbolicString:
         if is_set or (not binding.given and self.use is Use.ASSUMED):
             return self.text(reference.argument)
         if binding.given or self.use is Use.PLAIN:
-            return Text()
+            return SymbolicString()
         text = self.text(reference.argument)
         unknown = Symbol(f"if:{reference.name}:{self.span.file}:{self.span.line}", reference.name)
-        return Text.of(unknown, origins=text.origins) if text.pieces else text
+        return SymbolicString.of(unknown, origins=text.origins) if text.pieces else text

@@ -15,7 +15,7 @@ from analyzer.model.ports import LAST_PORT, PROTOCOLS
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Piece, Text
+from analyzer.model.values import Piece, SymbolicString
 from analyzer.syntax import limits
 
 _MOUNT_TYPES = ("bind", "volume", "tmpfs", "npipe", "cluster", "image")
@@ -113,10 +113,10 @@ def port_range(written: str) -> tuple[int, int] | None:
     return None
 
 
-def _with_symbols(part: str, whole: Text) -> Text:
+def _with_symbols(part: str, whole: SymbolicString) -> SymbolicString:
     """A part of the spelling of `whole`, with its symbols as symbols again."""
-    symbols = {str(Text((symbol,))): symbol for symbol in whole.symbols}
-    return Text.of(*(symbols.get(piece, piece) for piece in re.split(r"(\$\{\w+\})", part)))
+    symbols = {str(SymbolicString((symbol,))): symbol for symbol in whole.symbols}
+    return SymbolicString.of(*(symbols.get(piece, piece) for piece in re.split(r"(\$\{\w+\})", part)))
 
 
 def device(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
@@ -179,7 +179,7 @@ def command(source: Source, tree: Tree, key: str) -> Tree:
     return Sequence([Scalar(each, tree.span) for each in ([line] if arguments is None else arguments)], tree.span)
 
 
-def _split(line: Text) -> list[Text] | None:
+def _split(line: SymbolicString) -> list[SymbolicString] | None:
     """The words of a command line, each with the origins of what it holds."""
     marked = "".join(piece if isinstance(piece, str) else f"\ud800{n}\ud801" for n, piece in enumerate(line.pieces))
     words = []
@@ -188,16 +188,16 @@ def _split(line: Text) -> list[Text] | None:
             return None
         parts = _SYMBOL.split(_QUOTING.sub(_unquote, match[0]))
         pieces: list[Piece] = [line.pieces[int(part)] if n % 2 else part for n, part in enumerate(parts)]
-        words.append(Text.of(*pieces))
+        words.append(SymbolicString.of(*pieces))
     if not line.origins:
         return words
     spellings = [str(word) for word in words]
     joined = "\0".join(spellings)
     for origin in line.origins if words else ():
         # A value that was split, or that only may be here, stays with the first word.
-        index = joined.count("\0", 0, max(joined.find(str(Text(origin.value))), 0))
+        index = joined.count("\0", 0, max(joined.find(str(SymbolicString(origin.value))), 0))
         index = min(index, len(words) - 1)
-        words[index] = Text(words[index].pieces, words[index].origins | {origin})
+        words[index] = SymbolicString(words[index].pieces, words[index].origins | {origin})
     return words
 
 

@@ -21,7 +21,7 @@ from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, describe, through
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.syntax import limits
 from analyzer.syntax.yaml_tree import YAML_12
 
@@ -37,7 +37,7 @@ class Model:
     """
 
     tree: Mapping
-    name: Text
+    name: SymbolicString
     named: bool
     folder: str
     environment: Environment
@@ -50,7 +50,9 @@ def load(context: Context, files: Sequence[str], environment: Environment, named
     """Whatever can be read of these files, merged in order. Their relative paths start at the first one's folder."""
     folder = folder_of(files[0])
     explicit = _explicit_name(Source(context, environment, folder), files)
-    name = explicit or Text.of(_normal(context.workspace.tree.name if folder == "." else posixpath.basename(folder)))
+    name = explicit or SymbolicString.of(
+        _normal(context.workspace.tree.name if folder == "." else posixpath.basename(folder))
+    )
     if not environment.literal(_NAME_VARIABLE):
         environment = replace(environment, bindings=environment.bindings | {_NAME_VARIABLE: Binding(name, name)})
     loader = _Loader(context, folder, Span(files[0]))
@@ -59,7 +61,7 @@ def load(context: Context, files: Sequence[str], environment: Environment, named
     return Model(tree, name, explicit is not None, folder, environment, *drawn_in, loader.partial)
 
 
-def _explicit_name(source: Source, files: Sequence[str]) -> Text | None:
+def _explicit_name(source: Source, files: Sequence[str]) -> SymbolicString | None:
     """It is settled before all else, since the files may use it as a variable."""
     variable = source.environment.lookup(_NAME_VARIABLE)
     names = []
@@ -72,7 +74,7 @@ def _explicit_name(source: Source, files: Sequence[str]) -> Text | None:
         if name.literal is None:
             return name
         if normal := _normal(name.literal):
-            return Text.of(normal)
+            return SymbolicString.of(normal)
     return None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 RESET = "!reset"
 OVERRIDE = "!override"
@@ -54,11 +54,11 @@ def members(mapping: Mapping, key: str) -> dict[str, Mapping]:
     return {name: item for name, item in section(mapping, key).entries.items() if isinstance(item, Mapping)}
 
 
-def text_of(tree: Tree | None) -> Text:
-    return tree.value if isinstance(tree, Scalar) and isinstance(tree.value, Text) else Text()
+def text_of(tree: Tree | None) -> SymbolicString:
+    return tree.value if isinstance(tree, Scalar) and isinstance(tree.value, SymbolicString) else SymbolicString()
 
 
-def text(mapping: Mapping, key: str) -> Text:
+def text(mapping: Mapping, key: str) -> SymbolicString:
     return text_of(mapping.entries.get(key))
 
 

@@ -19,7 +19,7 @@ from analyzer.model.facts.docker import Blob, HostPath, Network, Volume
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping
-from analyzer.model.values import Origin, Symbol, Text, Truth
+from analyzer.model.values import Origin, Symbol, SymbolicString, Tristate
 
 _SMALL_FILE_BYTES = 64 * 1024
 
@@ -83,33 +83,37 @@ class Resources:
             elif inline := next((each for each in ("environment", "content") if each in entry.entries), None):
                 content = text(entry, inline)
             else:
-                content = Text.of(Symbol(f"{kind}:{name}", key))
+                content = SymbolicString.of(Symbol(f"{kind}:{name}", key))
             self.blobs[kind, key] = Blob(key, secret, content, span, file, strings(entry, "labels"))
         return self.blobs[kind, key]
 
-    def mounted_content(self, source: HostPath) -> Text | None:
+    def mounted_content(self, source: HostPath) -> SymbolicString | None:
         path = repository_path(source)
         if path is None or path not in self.context.workspace.tree.files:
             return None
         content = self._small_text(path)
-        return None if content is None else Text.of(content)
+        return None if content is None else SymbolicString.of(content)
 
     def _definition(self, kind: str, key: str, used_at: Span) -> tuple[Mapping, Span]:
         defined = section(self.model.tree, kind)
         return section(defined, key), defined.keys.get(key, used_at)
 
-    def _naming(self, key: str, entry: Mapping) -> tuple[Text, bool, bool]:
+    def _naming(self, key: str, entry: Mapping) -> tuple[SymbolicString, bool, bool]:
         """The name on the engine, whether a file chose it, and whether the resource is external."""
         is_external = (
-            isinstance(entry.entries.get("external"), Mapping) or truth(text(entry, "external")) is not Truth.NO
+            isinstance(entry.entries.get("external"), Mapping) or truth(text(entry, "external")) is not Tristate.NO
         )
         for chosen in (text(entry, "name"), text(section(entry, "external"), "name")):
             if chosen.pieces:
                 return chosen, True, is_external
-        return Text.of(key) if is_external else Text.of(self.model.name, "_", key), False, is_external
+        return (
+            SymbolicString.of(key) if is_external else SymbolicString.of(self.model.name, "_", key),
+            False,
+            is_external,
+        )
 
-    def _file_content(self, file: HostPath, secret: bool, span: Span) -> Text:
-        unknown = Text.of(Symbol(f"file:{file}", str(file)))
+    def _file_content(self, file: HostPath, secret: bool, span: Span) -> SymbolicString:
+        unknown = SymbolicString.of(Symbol(f"file:{file}", str(file)))
         path = repository_path(file)
         if path is None or self.context.workspace.tree.is_folder(path):
             return unknown
@@ -126,8 +130,10 @@ class Resources:
             return unknown
         if "\0" in content or (source != path and not content.strip()):
             return unknown
-        value = Text.of(content)
-        return Text.of(value, origins=[Origin(path, value.pieces, Span(source), secret, source != path)] * secret)
+        value = SymbolicString.of(content)
+        return SymbolicString.of(
+            value, origins=[Origin(path, value.pieces, Span(source), secret, source != path)] * secret
+        )
 
     def _small_text(self, path: str) -> str | None:
         try:
@@ -169,7 +175,7 @@ def _references(service: Mapping) -> Iterator[Reference]:
     for kind in ("secrets", "configs"):
         yield from (Reference(kind, string(use, "source"), use.span) for use in members(service, kind).values())
     for key, options in members(service, "depends_on").items():
-        if "${" not in key and ("required" not in options.entries or truth(text(options, "required")) is Truth.YES):
+        if "${" not in key and ("required" not in options.entries or truth(text(options, "required")) is Tristate.YES):
             yield Reference("services", key, section(service, "depends_on").keys[key])
     for key in ("links", "volumes_from"):
         for written, span in section(service, key).keys.items():

@@ -19,7 +19,7 @@ from analyzer.model.facts.docker import Attachment, BlobUse, Container, Located,
 from analyzer.model.ports import LAST_PORT, PROTOCOLS, Ports
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Sequence
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 
 
 def containers(resources: Resources) -> Iterator[Container]:
@@ -69,7 +69,7 @@ def _container(name: str, span: Span, service: Mapping, resources: Resources) ->
         span,
         image=_optional(service, "image"),
         build=build_of(service, resources),
-        interactive=any(truth(text(service, key)) is Truth.YES for key in ("tty", "stdin_open")),
+        interactive=any(truth(text(service, key)) is Tristate.YES for key in ("tty", "stdin_open")),
         container_name=_optional(service, "container_name"),
         command=_command(service, "entrypoint", "command"),
         healthcheck=_command(section(service, "healthcheck"), "test"),
@@ -124,37 +124,37 @@ def _limits(service: Mapping) -> frozenset[str]:
     return frozenset(found | ({"cpus"} if string(service, "cpuset") else set()))
 
 
-def _optional(service: Mapping, key: str) -> Text | None:
+def _optional(service: Mapping, key: str) -> SymbolicString | None:
     value = text(service, key)
     return value if value.pieces else None
 
 
-def _located(service: Mapping, key: str) -> Located[Text] | None:
+def _located(service: Mapping, key: str) -> Located[SymbolicString] | None:
     value = _optional(service, key)
     return Located(value, service.keys[key]) if value else None
 
 
-def _switch(service: Mapping, key: str) -> Located[Truth] | None:
+def _switch(service: Mapping, key: str) -> Located[Tristate] | None:
     return Located(truth(text(service, key)), service.keys[key]) if key in service.entries else None
 
 
-def _each(service: Mapping, key: str) -> tuple[Located[Text], ...]:
+def _each(service: Mapping, key: str) -> tuple[Located[SymbolicString], ...]:
     return tuple(Located(text_of(item), item.span) for item in section(service, key).entries.values())
 
 
-def _privileged(service: Mapping) -> Located[Truth] | None:
+def _privileged(service: Mapping) -> Located[Tristate] | None:
     """A privileged hook runs programs that the container may have replaced, so it may hand its privileges over."""
     own = _switch(service, "privileged")
-    if own and own.value is not Truth.NO:
+    if own and own.value is not Tristate.NO:
         return own
     for key in ("pre_start", "post_start", "pre_stop"):
         for hook in members(service, key).values():
-            if (switch := _switch(hook, "privileged")) and switch.value is not Truth.NO:
-                return Located(Truth.MAYBE, switch.span)
+            if (switch := _switch(hook, "privileged")) and switch.value is not Tristate.NO:
+                return Located(Tristate.MAYBE, switch.span)
     return own
 
 
-def _command(mapping: Mapping, *keys: str) -> Located[tuple[Text, ...]] | None:
+def _command(mapping: Mapping, *keys: str) -> Located[tuple[SymbolicString, ...]] | None:
     parts = [(key, part.items) for key in keys if isinstance(part := mapping.entries.get(key), Sequence) and part.items]
     if not parts:
         return None

@@ -1,6 +1,7 @@
 """Building blocks that check a value's type, interpolate it, and give it the one form in which files are merged.
 
-In that form every scalar is a `Text`, and every list that merges is a mapping, keyed by what makes an item unique.
+In that form every scalar is a `SymbolicString`, and every list that merges is a mapping, keyed by what makes an item
+unique.
 """
 
 from __future__ import annotations
@@ -17,11 +18,11 @@ from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 
 _TRUTHS = {
-    **dict.fromkeys(("true", "yes", "y", "on"), Truth.YES),
-    **dict.fromkeys(("false", "no", "n", "off"), Truth.NO),
+    **dict.fromkeys(("true", "yes", "y", "on"), Tristate.YES),
+    **dict.fromkeys(("false", "no", "n", "off"), Tristate.NO),
 }
 _LONGEST_KEY = 40
 
@@ -50,15 +51,15 @@ def is_null(tree: Tree) -> bool:
     return isinstance(tree, Scalar) and tree.value is None
 
 
-def truth(value: Text) -> Truth:
-    return _TRUTHS.get(str(value).lower(), Truth.MAYBE) if value.pieces else Truth.NO
+def truth(value: SymbolicString) -> Tristate:
+    return _TRUTHS.get(str(value).lower(), Tristate.MAYBE) if value.pieces else Tristate.NO
 
 
-def leaf(value: Text | str, span: Span) -> Scalar:
-    return Scalar(Text.of(value), span)
+def leaf(value: SymbolicString | str, span: Span) -> Scalar:
+    return Scalar(SymbolicString.of(value), span)
 
 
-def mapping_of(span: Span, tag: str = "", **values: Text | str) -> Mapping:
+def mapping_of(span: Span, tag: str = "", **values: SymbolicString | str) -> Mapping:
     return Mapping({key: leaf(value, span) for key, value in values.items()}, dict.fromkeys(values, span), span, tag)
 
 
@@ -76,21 +77,21 @@ def read(shape: Shape, source: Source, tree: Tree, key: str) -> Tree | None:
     return result
 
 
-def interpolated(source: Source, tree: Tree, key: str) -> Text:
+def interpolated(source: Source, tree: Tree, key: str) -> SymbolicString:
     if not isinstance(tree, Scalar):
         raise wrong_type(tree, key, "a single value")
     value = tree.value
-    if isinstance(value, Text):
+    if isinstance(value, SymbolicString):
         return value
     if isinstance(value, str):
         try:
             return expand(value, source.environment.lookup, source.use, tree.span, source.context)
         except InputError as error:
             source.context.report(error)
-            return Text.of(Symbol(f"unread:{tree.span}:{tree.span.column}", "unreadable"))
+            return SymbolicString.of(Symbol(f"unread:{tree.span}:{tree.span.column}", "unreadable"))
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return Text.of("" if value is None else str(value).lower())
+    return SymbolicString.of("" if value is None else str(value).lower())
 
 
 def scalar(source: Source, tree: Tree, key: str) -> Tree | None:
@@ -113,7 +114,7 @@ def boolean(source: Source, tree: Tree, key: str) -> Tree | None:
     if not isinstance(tree, Scalar):
         raise wrong_type(tree, key, "true or false")
     result = scalar(replace(source, use=Use.SWITCH), tree, key)
-    if text_of(result).literal and truth(text_of(result)) is Truth.MAYBE:
+    if text_of(result).literal and truth(text_of(result)) is Tristate.MAYBE:
         source.context.diagnostics.error(f"`{key}` must be true or false", tree.span)
     return result
 
@@ -224,15 +225,15 @@ def names_or(each: Shape) -> Shape:
 def pairs(inherit: bool) -> Shape:
     """`NAME=value` items, or a mapping. With `inherit`, a name with no value has that of the shell."""
 
-    def absent(source: Source, variable: str) -> Text:
-        return value_of(variable, source.environment.lookup(variable)) if inherit else Text()
+    def absent(source: Source, variable: str) -> SymbolicString:
+        return value_of(variable, source.environment.lookup(variable)) if inherit else SymbolicString()
 
     def item(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
         spelling, whole = word(source, tree, key)
         pieces, origins = text_of(whole).pieces, text_of(whole).origins
         for index, piece in enumerate(pieces):
             if isinstance(piece, str) and "=" in piece:
-                value = Text.of(piece.partition("=")[2], *pieces[index + 1 :], origins=origins)
+                value = SymbolicString.of(piece.partition("=")[2], *pieces[index + 1 :], origins=origins)
                 return spelling.partition("=")[0], Scalar(value, tree.span)
         return spelling, whole if text_of(whole).symbols else Scalar(absent(source, spelling), tree.span)
 

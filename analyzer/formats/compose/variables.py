@@ -16,7 +16,7 @@ from analyzer.model.facts.docker import EnvFile, Variable
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping
-from analyzer.model.values import Symbol, Text
+from analyzer.model.values import Symbol, SymbolicString
 
 _MISTYPED = deferred(r"[^\s:]+[\s:]")
 
@@ -65,11 +65,11 @@ def labels_of(service: Mapping, resources: Resources) -> dict[str, str]:
     return {name: str(binding.setting) for name, binding in bindings.items()} | strings(service, "labels")
 
 
-def _variable(name: str, value: Text, span: Span) -> Variable:
+def _variable(name: str, value: SymbolicString, span: Span) -> Variable:
     """`NAME:value` or `NAME value`, written for `NAME=value`, is one name that holds the value. Reports show names."""
     mistyped = _MISTYPED.match(name)
     if mistyped and value == shell_variable(name):
-        return Variable(mistyped[0] + MASK, Text.of(replace(value.symbols[0], name=MASK)), span)
+        return Variable(mistyped[0] + MASK, SymbolicString.of(replace(value.symbols[0], name=MASK)), span)
     return Variable(name, value, span)
 
 
@@ -87,5 +87,5 @@ def _env_file(entry: Mapping, resources: Resources) -> EnvFile:
     return EnvFile(place, entry.span, missing=True, sample=sample, optional=optional)
 
 
-def _blank(path: str, name: str) -> Text:
-    return Text.of(Symbol(f"file:{path}:{name}", name))
+def _blank(path: str, name: str) -> SymbolicString:
+    return SymbolicString.of(Symbol(f"file:{path}:{name}", name))

@@ -27,7 +27,7 @@ _MOST_VERSIONS = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Bundle:
+class DeploymentBuilder:
     """`namespace` is for the objects that have none. Kustomize would add a hash to the names of the `hashed` ones.
 
     `entry` is the kustomization or Chart.yaml by which it was discovered. Those of one `family` are alternatives.
@@ -46,7 +46,7 @@ class Bundle:
     shelf: str = ""
 
 
-def finish(bundles: Sequence[Bundle], reader: Reader) -> list[Manifests]:
+def finish(bundles: Sequence[DeploymentBuilder], reader: Reader) -> list[Manifests]:
     scopes = {
         (string(tree, "spec", "group"), string(tree, "spec", "names", "kind")): string(tree, "spec", "scope")
         for bundle in bundles
@@ -78,7 +78,7 @@ def content(tree: Mapping) -> object:
     return body, [plain(value) if (value := get(tree, "metadata", key)) else {} for key in ("labels", "annotations")]
 
 
-def _with_symbols(bundle: Bundle, reader: Reader) -> list[Mapping]:
+def _with_symbols(bundle: DeploymentBuilder, reader: Reader) -> list[Mapping]:
     if not any(may_have_any(reader.workspace.peek(path)) for path in bundle.files):
         return list(bundle.objects)
     placeholders = reader.catalog.view(Placeholders)
@@ -96,7 +96,7 @@ def _with_symbols(bundle: Bundle, reader: Reader) -> list[Mapping]:
 
 
 def _resource(
-    tree: Mapping, bundle: Bundle, default: str, scopes: dict[tuple[str, str], str], kinds: Kinds
+    tree: Mapping, bundle: DeploymentBuilder, default: str, scopes: dict[tuple[str, str], str], kinds: Kinds
 ) -> Resource:
     group, kind, namespace, name = identity(tree)
     scope = scopes.get((group, kind))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from analyzer.files.workspace import folder_of
-from analyzer.formats.kubernetes.builder import Bundle
+from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.sources import Sources
@@ -13,7 +13,7 @@ from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.options import KubernetesChoice, KubernetesSource
 
 
-def bundle(choice: KubernetesChoice, sources: Sources) -> Bundle:
+def bundle(choice: KubernetesChoice, sources: Sources) -> DeploymentBuilder:
     """Raises `UsageError` if what it names is not there."""
     _check(choice, sources)
     path, at, layout = choice.path, choice.span, sources.reader.layout

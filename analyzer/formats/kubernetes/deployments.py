@@ -21,7 +21,7 @@ from analyzer.formats.kubernetes import (
     unlisted,
     unread,
 )
-from analyzer.formats.kubernetes.builder import Bundle
+from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
 from analyzer.formats.kubernetes.gitops.walk import Walk, deployers
 from analyzer.formats.kubernetes.helm.discovery import file_of
@@ -64,7 +64,7 @@ def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Manif
     return builder.finish(list(generated_names.separated(everything, reader)), reader)
 
 
-def _files(found: Iterable[Bundle]) -> set[str]:
+def _files(found: Iterable[DeploymentBuilder]) -> set[str]:
     return {path for bundle in found for path in bundle.files}
 
 
@@ -72,7 +72,7 @@ def _is_kustomization(choice: KubernetesChoice) -> bool:
     return choice.source is KubernetesSource.KUSTOMIZATION
 
 
-def _namespaces_run_in(found: Iterable[Bundle], reader: Reader) -> set[str]:
+def _namespaces_run_in(found: Iterable[DeploymentBuilder], reader: Reader) -> set[str]:
     return {
         key.namespace or bundle.namespace or reader.namespace
         for bundle in found
@@ -81,7 +81,9 @@ def _namespaces_run_in(found: Iterable[Bundle], reader: Reader) -> set[str]:
     }
 
 
-def _with_lone_policies_shelved(rest: Iterable[Bundle], listed: list[Bundle], reader: Reader) -> Iterator[Bundle]:
+def _with_lone_policies_shelved(
+    rest: Iterable[DeploymentBuilder], listed: list[DeploymentBuilder], reader: Reader
+) -> Iterator[DeploymentBuilder]:
     """Policies that come with no workload may never be applied, where a kustomization or GitOps lists what is."""
     running = [bundle for bundle in listed if unlisted.runs(bundle.objects, reader)]
     managed, workload_files = _namespaces_run_in(running, reader), _files(running)
@@ -105,7 +107,7 @@ def _with_lone_policies_shelved(rest: Iterable[Bundle], listed: list[Bundle], re
             yield replace(bundle, shelf=bundle.name)
 
 
-def _policies_for(namespaces: set[str], bundle: Bundle, reader: Reader) -> Iterable[Mapping]:
+def _policies_for(namespaces: set[str], bundle: DeploymentBuilder, reader: Reader) -> Iterable[Mapping]:
     for tree in bundle.objects:
         group, kind, namespace, _ = identity(tree)
         is_there = (namespace or bundle.namespace or reader.namespace) in namespaces
@@ -113,7 +115,9 @@ def _policies_for(namespaces: set[str], bundle: Bundle, reader: Reader) -> Itera
             yield tree
 
 
-def _without_stray_policies(rest: Iterable[Bundle], deployed: list[Bundle], reader: Reader) -> Iterator[Bundle]:
+def _without_stray_policies(
+    rest: Iterable[DeploymentBuilder], deployed: list[DeploymentBuilder], reader: Reader
+) -> Iterator[DeploymentBuilder]:
     """Where GitOps fills a namespace, a folder that it does not deploy is not applied, unless it starts GitOps off."""
     managed = _namespaces_run_in(deployed, reader)
     for bundle in rest:
@@ -132,7 +136,7 @@ def _without_stray_policies(rest: Iterable[Bundle], deployed: list[Bundle], read
         yield replace(bundle, objects=tuple(tree for tree in bundle.objects if tree not in dropped))
 
 
-def _default_releases(sources: Sources, walk: Walk, used: set[str]) -> list[Bundle]:
+def _default_releases(sources: Sources, walk: Walk, used: set[str]) -> list[DeploymentBuilder]:
     """Each chart that nothing installs, with its default values, and with those of each environment beside it."""
     reader = sources.reader
 
@@ -159,12 +163,12 @@ def _default_releases(sources: Sources, walk: Walk, used: set[str]) -> list[Bund
     return [_shelved(bundle, reader) for bundle in found]
 
 
-def _shelved(release: Bundle, reader: Reader) -> Bundle:
+def _shelved(release: DeploymentBuilder, reader: Reader) -> DeploymentBuilder:
     shelf = shelves.by_name(release.entry, reader)
     return replace(release, shelf=shelf.name) if shelf else release
 
 
-def _releases(folder: str, sources: Sources) -> Iterator[Bundle]:
+def _releases(folder: str, sources: Sources) -> Iterator[DeploymentBuilder]:
     """No file says which of these is deployed, so they are alternatives, and none seals another."""
     reader, entry = sources.reader, file_of(folder)
     yield replace(_in_place(sources.release(Release(folder, Span(entry))), entry, reader), family=entry)
@@ -186,7 +190,7 @@ def _releases(folder: str, sources: Sources) -> Iterator[Bundle]:
         )
 
 
-def _in_place(bundle: Bundle, entry: str, reader: Reader) -> Bundle:
+def _in_place(bundle: DeploymentBuilder, entry: str, reader: Reader) -> DeploymentBuilder:
     folder = folder_of(entry)
     return replace(bundle, entry=entry, markers=reader.layout.markers(folder), cluster=reader.layout.cluster(folder))
 
@@ -213,13 +217,13 @@ class _Discovered:
         is_read = path in self._used or path in self._reader.workspace.read_files
         return is_read or self._sources.charts.owner(path) is not None
 
-    def folders(self, files: dict[str, list[Mapping]]) -> list[Bundle]:
+    def folders(self, files: dict[str, list[Mapping]]) -> list[DeploymentBuilder]:
         by_folder: dict[str, dict[str, list[Mapping]]] = {}
         for path, found in files.items():
             by_folder.setdefault(path if path == STANDARD_INPUT else folder_of(path), {})[path] = found
         return [bundle for folder, each in by_folder.items() for bundle in folders.bundles(folder, each, self._reader)]
 
-    def remaining(self, deployed: set[str], synced: set[str]) -> Iterator[Bundle]:
+    def remaining(self, deployed: set[str], synced: set[str]) -> Iterator[DeploymentBuilder]:
         """What no GitOps object deploys. `synced` are the folders that those deploy from."""
         leaves = [leaf for leaf in self.leaves if leaf.entry not in deployed]
         loose = self._without_patches(deployed)
@@ -265,7 +269,7 @@ class _Discovered:
             return Shelf(path, _UNLISTED)
         return self._shelf(path, synced) or self._below_kustomization(path)
 
-    def _shelf_of_leaf(self, leaf: Bundle, synced: set[str]) -> Shelf | None:
+    def _shelf_of_leaf(self, leaf: DeploymentBuilder, synced: set[str]) -> Shelf | None:
         """One that runs workloads is a deployment in its own right, even in the folder of another."""
         shelf = self._shelf(leaf.entry, synced)
         if shelf or unlisted.runs(leaf.objects, self._reader):

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.formats.kubernetes.builder import Bundle, content
+from analyzer.formats.kubernetes.builder import DeploymentBuilder, content
 from analyzer.formats.kubernetes.objects import Identity, has_own_name, identity
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.model.tree import Mapping
 
 
-def bundles(folder: str, files: dict[str, list[Mapping]], reader: Reader) -> Iterator[Bundle]:
+def bundles(folder: str, files: dict[str, list[Mapping]], reader: Reader) -> Iterator[DeploymentBuilder]:
     """The folder; and apart from it, each file that is another version of one beside it."""
     markers, cluster = reader.layout.markers(folder), reader.layout.cluster(folder)
     versions = _versions(files, reader)
     common = tuple(path for path in files if path not in versions)
     if common:
-        yield Bundle(folder, tuple(tree for path in common for tree in files[path]), common, "", markers, cluster)
+        yield DeploymentBuilder(
+            folder, tuple(tree for path in common for tree in files[path]), common, "", markers, cluster
+        )
     for path in sorted(versions):
-        yield Bundle(path, tuple(files[path]), (path,), "", markers + reader.layout.file_markers(path), cluster)
+        yield DeploymentBuilder(
+            path, tuple(files[path]), (path,), "", markers + reader.layout.file_markers(path), cluster
+        )
 
 
 def _versions(files: dict[str, list[Mapping]], reader: Reader) -> set[str]:

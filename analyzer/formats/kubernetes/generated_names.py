@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from analyzer.formats.kubernetes.builder import Bundle, content
+from analyzer.formats.kubernetes.builder import DeploymentBuilder, content
 from analyzer.formats.kubernetes.kustomize import references
 from analyzer.formats.kubernetes.kustomize.fields import Tables
 from analyzer.formats.kubernetes.kustomize.items import Item
@@ -15,7 +15,7 @@ from analyzer.formats.kubernetes.trees import child, copy_mapping, scalar
 from analyzer.model.tree import Mapping
 
 
-def separated(bundles: list[Bundle], reader: Reader) -> Iterator[Bundle]:
+def separated(bundles: list[DeploymentBuilder], reader: Reader) -> Iterator[DeploymentBuilder]:
     """Two applications that each generate a `config` are not alternatives: the second's is named for its workload."""
     if not any(bundle.hashed for bundle in bundles):
         yield from bundles
@@ -36,7 +36,9 @@ def separated(bundles: list[Bundle], reader: Reader) -> Iterator[Bundle]:
         yield _renamed(bundle, clashing, min(running).name, reader) if clashing and running else bundle
 
 
-def _keys(bundle: Bundle, trees: Iterable[Mapping], reader: Reader, running: bool = False) -> dict[Identity, Mapping]:
+def _keys(
+    bundle: DeploymentBuilder, trees: Iterable[Mapping], reader: Reader, running: bool = False
+) -> dict[Identity, Mapping]:
     namespace = bundle.namespace or reader.namespace
     keyed = ((identity(tree), tree) for tree in trees)
     return {
@@ -46,7 +48,7 @@ def _keys(bundle: Bundle, trees: Iterable[Mapping], reader: Reader, running: boo
     }
 
 
-def _renamed(bundle: Bundle, clashing: set[Mapping], suffix: str, reader: Reader) -> Bundle:
+def _renamed(bundle: DeploymentBuilder, clashing: set[Mapping], suffix: str, reader: Reader) -> DeploymentBuilder:
     found = [Item(copy_mapping(tree)) for tree in bundle.objects]
     for item, tree in zip(found, bundle.objects, strict=True):
         if tree in clashing:

@@ -9,7 +9,7 @@ from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.trees import child, get, items, put, remove, scalar, shallow, string
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.syntax import limits
 
 
@@ -153,7 +153,7 @@ def _check_metadata(tree: Mapping, kind: str, diagnostics: Diagnostics) -> None:
 def _repair(parent: Mapping, key: str, path: str, diagnostics: Diagnostics) -> str:
     """Report a field that is no string, and keep what it evidently means."""
     value = get(parent, key)
-    if value is not None and not (isinstance(value, Scalar) and isinstance(value.value, str | Text)):
+    if value is not None and not (isinstance(value, Scalar) and isinstance(value.value, str | SymbolicString)):
         at = parent.keys[key]
         diagnostics.error(f"`{path}` must be a string, but is {describe(value)}", at)
         remove(parent, key)

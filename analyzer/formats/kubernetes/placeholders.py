@@ -14,7 +14,7 @@ from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
-from analyzer.model.values import Piece, Symbol, Text
+from analyzer.model.values import Piece, Symbol, SymbolicString
 
 _EXPRESSION = deferred(r"\{\{[^{}\n]*\}\}|<%=[^%\n]*%>")
 _STATEMENT = deferred(
@@ -95,11 +95,11 @@ def _handed_over(tree: Tree) -> list[Scalar]:
     return found + [each for value in tree.entries.values() for each in _handed_over(value)]
 
 
-def _text(value: str, pattern: re.Pattern[str]) -> Text:
+def _text(value: str, pattern: re.Pattern[str]) -> SymbolicString:
     pieces: list[Piece] = []
     end = 0
     for match in pattern.finditer(value):
         name = next(filter(None, match.groups()))
         pieces += [value[end : match.start()], Symbol(f"template:{name}", name)]
         end = match.end()
-    return Text.of(*pieces, value[end:])
+    return SymbolicString.of(*pieces, value[end:])

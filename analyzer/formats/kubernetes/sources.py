@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from analyzer.files.workspace import folder_of, join, within
 from analyzer.formats.kubernetes import documents
-from analyzer.formats.kubernetes.builder import Bundle
+from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.discovery import Charts
 from analyzer.formats.kubernetes.helm.values import Release, Values
@@ -41,7 +41,7 @@ class Sources:
         path = kustomization.file_in(folder, self.reader.workspace)
         return path is not None and kustomization.load(path, self.reader) is not None
 
-    def kustomization(self, folder: str, at: Span, overlay: dict[str, Tree] | None = None) -> Bundle:
+    def kustomization(self, folder: str, at: Span, overlay: dict[str, Tree] | None = None) -> DeploymentBuilder:
         return self._build(folder, at, lambda build: build.folder(folder, at), overlay)
 
     def manifests(
@@ -50,7 +50,7 @@ class Sources:
         at: Span,
         wanted: Callable[[str], bool] = lambda _: True,
         overlay: dict[str, Tree] | None = None,
-    ) -> Bundle:
+    ) -> DeploymentBuilder:
         """The `wanted` files at or below a path. A kustomization among them stands for its folder."""
 
         def gather(build: Build) -> list[Item]:
@@ -70,13 +70,13 @@ class Sources:
 
         return self._build(path, at, gather, overlay)
 
-    def release(self, release: Release) -> Bundle:
+    def release(self, release: Release) -> DeploymentBuilder:
         from analyzer.formats.kubernetes.helm.render import render
 
         objects, files = render(release, self.reader)
-        return Bundle(release.chart, tuple(objects), tuple(sorted(set(files))), release.namespace)
+        return DeploymentBuilder(release.chart, tuple(objects), tuple(sorted(set(files))), release.namespace)
 
-    def patched(self, bundle: Bundle, at: Span, overlay: dict[str, Tree]) -> Bundle:
+    def patched(self, bundle: DeploymentBuilder, at: Span, overlay: dict[str, Tree]) -> DeploymentBuilder:
         built = self._build(bundle.name, at, lambda build: build.adopt(list(bundle.objects)), overlay)
         return replace(bundle, objects=built.objects)
 
@@ -98,7 +98,7 @@ class Sources:
 
     def _build(
         self, name: str, at: Span, start: Callable[[Build], list[Item]], overlay: dict[str, Tree] | None
-    ) -> Bundle:
+    ) -> DeploymentBuilder:
         from analyzer.formats.kubernetes.kustomize.build import Build
 
         build = Build(self.reader, self._inflate)
@@ -117,7 +117,7 @@ class Sources:
         except InputError as error:
             self.reader.workspace.report(error)
         hashed = frozenset(item.tree for item in found if item.hashed)
-        return Bundle(name, tuple(item.tree for item in found), tuple(sorted(build.files)), hashed=hashed)
+        return DeploymentBuilder(name, tuple(item.tree for item in found), tuple(sorted(build.files)), hashed=hashed)
 
     def _inflate(self, source: Kustomization, entry: Tree) -> tuple[list[Mapping], list[str]]:
         """An entry of a kustomization's `helmCharts`."""

@@ -14,7 +14,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, PartialMapping, Rendered, assuming, assumption
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 _MOST_COMBINATIONS = 32
 _LONGEST_ASSUMPTION = 300
@@ -39,7 +39,7 @@ def choose(options: Iterable[Tree], decided_by: Iterable[Tree], span: Span) -> T
     filled = [each for each in unlike if not values.is_null(each) and facts.literal(each) != ""]
     if len(filled) == 1 and not values.is_known(filled[0]):
         whole = values.to_text(filled[0])
-    return Choice(Text(whole.pieces, facts.origins(Sequence(unlike, span))), span, options=tuple(unlike))
+    return Choice(SymbolicString(whole.pieces, facts.origins(Sequence(unlike, span))), span, options=tuple(unlike))
 
 
 def or_default(value: Tree, default: Tree) -> Tree:
@@ -143,15 +143,15 @@ def map_pairs(mapping: Mapping) -> list[tuple[Tree, Tree]]:
     return found
 
 
-def key_text(mapping: Mapping, key: str) -> Text:
-    return (mapping.key_texts.get(key) if isinstance(mapping, PartialMapping) else None) or Text.of(key)
+def key_text(mapping: Mapping, key: str) -> SymbolicString:
+    return (mapping.key_texts.get(key) if isinstance(mapping, PartialMapping) else None) or SymbolicString.of(key)
 
 
 def rest_of(mapping: Mapping) -> Scalar | None:
     return mapping.rest if isinstance(mapping, PartialMapping) else None
 
 
-def spelling(mapping: PartialMapping, key: Text) -> str:
+def spelling(mapping: PartialMapping, key: SymbolicString) -> str:
     """The key of `entries` under which a key, known or not, is or would be."""
     spelt = key.literal
     if spelt is None:
@@ -162,7 +162,7 @@ def spelling(mapping: PartialMapping, key: Text) -> str:
     return spelt
 
 
-def put(mapping: PartialMapping, key: Text, value: Tree, span: Span) -> None:
+def put(mapping: PartialMapping, key: SymbolicString, value: Tree, span: Span) -> None:
     """Set an entry. One that only may be there leaves the earlier value as an option."""
     spelt = spelling(mapping, key)
     if key.literal is None:
@@ -196,7 +196,8 @@ def unified(items: list[Tree]) -> list[Tree]:
     """The elements of a list have one type: beside a string, numbers and booleans become strings."""
     spend(len(items))
     if not any(
-        isinstance(each, Scalar) and isinstance(each.value, str | Text) and values.is_known(each) for each in items
+        isinstance(each, Scalar) and isinstance(each.value, str | SymbolicString) and values.is_known(each)
+        for each in items
     ):
         return items
     return [
@@ -235,19 +236,19 @@ def join(parts: list[Tree], span: Span, keep_parts: bool = False) -> Tree:
     return replace(chosen, value=whole.value) if isinstance(chosen, Choice) else chosen
 
 
-def joined(texts: Iterable[Text]) -> Text:
-    """`Text.of`, in linear time however many texts there are."""
+def joined(texts: Iterable[SymbolicString]) -> SymbolicString:
+    """`SymbolicString.of`, in linear time however many texts there are."""
     texts = list(texts)
-    runs: list[list[str] | Text] = []
+    runs: list[list[str] | SymbolicString] = []
     for piece in (piece for text in texts for piece in text.pieces):
         if not isinstance(piece, str):
-            runs.append(Text((piece,)))
+            runs.append(SymbolicString((piece,)))
         elif runs and isinstance(runs[-1], list):
             runs[-1].append(piece)
         else:
             runs.append([piece])
     origins = frozenset().union(*(text.origins for text in texts))
-    return Text.of(*("".join(run) if isinstance(run, list) else run for run in runs), origins=origins)
+    return SymbolicString.of(*("".join(run) if isinstance(run, list) else run for run in runs), origins=origins)
 
 
 def _options(tree: Tree) -> list[Tree]:
@@ -296,7 +297,7 @@ def _one_map(options: list[Tree], decided_by: list[Tree], span: Span) -> Mapping
     if all(isinstance(option, Mapping) and option.entries is first.entries for option in options):
         return certain(first)
     merged = PartialMapping({}, {}, span)
-    found: dict[Text, list[tuple[Tree, Tree, Span]]] = {}
+    found: dict[SymbolicString, list[tuple[Tree, Tree, Span]]] = {}
     for option in options:
         mapping = as_map(option)
         spend(_STEPS_TO_MERGE * len(mapping.entries))

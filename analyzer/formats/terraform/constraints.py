@@ -11,7 +11,7 @@ from analyzer.formats.terraform.expressions import Scope, evaluate
 from analyzer.formats.terraform.values import Invalid, Lazy, certain, is_known, is_null
 from analyzer.model.facts.terraform import Choice, PartialMapping, assuming, assumption
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.syntax.hcl import nodes
 from analyzer.syntax.hcl.nodes import Node
 
@@ -38,7 +38,7 @@ def convert(value: Tree, constraint: Node | None, scope: Scope) -> Tree:
 def _primitive(value: Tree, kind: str | None) -> Tree:
     if not isinstance(value, Scalar) or not is_known(value):
         return value
-    if kind == "string" and not isinstance(value.value, str | Text):
+    if kind == "string" and not isinstance(value.value, str | SymbolicString):
         return Scalar(values.to_string(value), value.span)
     if kind == "number":
         return Scalar(values.to_number(value), value.span)

@@ -29,7 +29,7 @@ from analyzer.model.options import TerraformChoice
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
-from analyzer.model.values import Symbol, Text
+from analyzer.model.values import Symbol, SymbolicString
 from analyzer.syntax.hcl.nodes import Block, Body
 
 
@@ -68,7 +68,7 @@ def open_unit(
     folder: str,
     bodies: dict[str, Body],
     outputs: Callable[[str, Span], Tree | None],
-    account: Callable[[], Text],
+    account: Callable[[], SymbolicString],
 ) -> File:
     cells = _cells(sources, folder)
     return Reading(sources.workspace, folder, cells, bodies, outputs, account).file(
@@ -118,7 +118,7 @@ class Evaluation:
             return Mapping(found, dict.fromkeys(found, span), span)
 
         symbol = Symbol(f"{self.target.folder}:outputs", f"{self.target.folder} outputs")
-        return self._exported(Lazy(Text((symbol,)), span, member=self._output, members=names))
+        return self._exported(Lazy(SymbolicString((symbol,)), span, member=self._output, members=names))
 
     def output_names(self) -> list[str]:
         module = self.module
@@ -159,11 +159,12 @@ class Evaluation:
 
         return values.map_scalars(value, export)
 
-    def _aws_account(self) -> Text:
+    def _aws_account(self) -> SymbolicString:
         """That of the credentials which Terragrunt runs with, as a provider with no settings has it."""
         row = self._catalog.view(schema.build).providers["aws"]
         return (
-            Configured(self.target.folder, "", "aws", None, row, None, [], self._account).setting("account") or Text()
+            Configured(self.target.folder, "", "aws", None, row, None, [], self._account).setting("account")
+            or SymbolicString()
         )
 
     def _unit_outputs(self, folder: str, span: Span) -> Tree | None:

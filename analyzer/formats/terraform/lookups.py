@@ -11,9 +11,9 @@ from analyzer.formats.terraform.resources import Instance
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Sequence, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 
-_Key = tuple[Text | None, Text]  # the key of a map, if the attribute is one, and the value
+_Key = tuple[SymbolicString | None, SymbolicString]  # the key of a map, if the attribute is one, and the value
 _Index = dict[_Key, list[Instance]]
 
 
@@ -26,7 +26,7 @@ class Lookups:
         self._found: dict[Instance, Cell[Instance | None]] = {}
         self._indexes: dict[tuple[str, str], Cell[_Index]] = {}
         self._probes: dict[tuple[Instance, str], Cell[list[_Key]]] = {}
-        self._first: dict[tuple[str, str, tuple[Text | None, ...]], Instance] = {}
+        self._first: dict[tuple[str, str, tuple[SymbolicString | None, ...]], Instance] = {}
 
     def find(self, source: Instance) -> Instance | None:
         if not source.is_data or not source.row.finds:
@@ -90,7 +90,7 @@ def _wanted(source: Instance) -> Iterator[tuple[str, _Key]]:
         name, wanted = facts.literal(facts.get(block, "name")) or "", facts.elements(facts.get(block, "values"))
         if len(wanted) == 1 and (text := facts.text(wanted[0])) is not None:
             if name.startswith("tag:"):
-                yield "tags", (Text.of(name.removeprefix("tag:")), text)
+                yield "tags", (SymbolicString.of(name.removeprefix("tag:")), text)
             elif name.replace("-", "_") in source.row.finds:
                 yield name.replace("-", "_"), (None, text)
 
@@ -100,4 +100,4 @@ def _is_elsewhere(source: Instance, candidate: Instance) -> bool:
     ours, theirs = source.provider(), candidate.provider()
     names = [name for name, rule in ours.row.settings.items() if "same_for" in rule and ours is not theirs]
     pairs = ((ours.setting(name), theirs.setting(name)) for name in names)
-    return any(one and other and one.equals(other) is Truth.NO for one, other in pairs)
+    return any(one and other and one.equals(other) is Tristate.NO for one, other in pairs)

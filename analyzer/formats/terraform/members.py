@@ -9,7 +9,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, PartialMapping, assuming, assumption
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 
 class Missing(Invalid):
@@ -102,7 +102,7 @@ def _of_map(mapping: Mapping, key: Tree, span: Span) -> Tree:
     candidates = [
         assuming(mapping.entries[each], f"the key that is looked up at {span} is this one")
         for each in unsure
-        if choices.key_text(mapping, each).equals(name) is not Truth.NO
+        if choices.key_text(mapping, each).equals(name) is not Tristate.NO
     ]
     rest = choices.rest_of(mapping)
     if rest and (name.literal is not None or not isinstance(rest, Lazy)):

@@ -29,7 +29,7 @@ from analyzer.model.facts.terraform import Reference
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Link, Span
 from analyzer.model.tree import Mapping, Scalar, Tree
-from analyzer.model.values import Origin, Symbol, Text
+from analyzer.model.values import Origin, Symbol, SymbolicString
 from analyzer.syntax import limits
 from analyzer.syntax.hcl import nodes
 from analyzer.syntax.hcl.nodes import Attribute, Block
@@ -76,7 +76,7 @@ class Called:
     @cached_property
     def value(self) -> Tree:
         symbol = Symbol(f"{self.caller.run.scope}:{self.address}", self.address)
-        return Lazy(Text((symbol,)), self.arguments.span, member=self._output, members=self._outputs)
+        return Lazy(SymbolicString((symbol,)), self.arguments.span, member=self._output, members=self._outputs)
 
     def _output(self, name: str) -> Tree:
         if self.module and (name in self.module.blocks["output"] or not self.module.may_lack_names):
@@ -147,13 +147,13 @@ class Module:
             raise Invalid(f"{shown_reference(name)} is not declared")
         return values.symbolic(Symbol(f"{self.run.scope}:{self.prefix}{name}", self.prefix + name), span), taken
 
-    def _built_in(self, name: str) -> Text | None:
+    def _built_in(self, name: str) -> SymbolicString | None:
         root = self.run.files.folder
         if name == "path.module":
-            return Text.of(posixpath.relpath(f"/{self.source.folder}", f"/{root}"))
+            return SymbolicString.of(posixpath.relpath(f"/{self.source.folder}", f"/{root}"))
         if name in ("terraform.workspace", "tofu.workspace", "terraform.applying"):
-            return Text.of(values.Word(f"{self.run.scope}:{name.partition('.')[2]}", name))
-        return {"path.root": Text.of("."), "path.cwd": absolute(root)}.get(name)
+            return SymbolicString.of(values.Word(f"{self.run.scope}:{name.partition('.')[2]}", name))
+        return {"path.root": SymbolicString.of("."), "path.cwd": absolute(root)}.get(name)
 
     def _variable(self, block: Block) -> Tree:
         name = block.labels[0]
@@ -276,7 +276,7 @@ class Module:
                 key = facts.text(evaluate(last.key, scope))
         return self.provider(dotted_name(chosen) or default, key)
 
-    def provider(self, name: str, key: Text | None = None) -> Configured:
+    def provider(self, name: str, key: SymbolicString | None = None) -> Configured:
         """The configuration that a name such as `aws` or `aws.west` means here."""
         block = self.blocks["provider"].get(name)
         is_placeholder = self.call and block and not block.body.blocks and block.body.attributes.keys() <= {"alias"}

@@ -14,7 +14,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, Encoded, Reference
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 
 _ORDER: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
@@ -46,8 +46,8 @@ def binary(mark: str, left: Tree, right: Tree, span: Span) -> Tree:
                     return Scalar(mark == "||", span)
                 return Scalar(values.to_bool(other), span) if is_known(other) else other
     elif mark in ("==", "!="):
-        if (same := equal(left, right)) is not Truth.MAYBE:
-            return Scalar((same is Truth.YES) is (mark == "=="), span)
+        if (same := equal(left, right)) is not Tristate.MAYBE:
+            return Scalar((same is Tristate.YES) is (mark == "=="), span)
     elif is_known(left) and is_known(right):
         first, second = values.to_number(left), values.to_number(right)
         return Scalar(_ORDER[mark](first, second) if mark in _ORDER else calculate(mark, first, second), span)
@@ -69,55 +69,57 @@ def calculate(mark: str, left: Number, right: Number) -> Number:
     return int(result) if result.denominator == 1 else values.normal_number(float(result))
 
 
-def equal(left: Tree, right: Tree) -> Truth:
+def equal(left: Tree, right: Tree) -> Tristate:
     spend()
     if isinstance(left, Choice) or isinstance(right, Choice):
         if left is right:
-            return Truth.YES
+            return Tristate.YES
         choice, other = (left, right) if isinstance(left, Choice) else (right, left)
         assert isinstance(choice, Choice)
         answers = {equal(option, other) for option in choice.options}
-        return answers.pop() if len(answers) == 1 else Truth.MAYBE
+        return answers.pop() if len(answers) == 1 else Tristate.MAYBE
     if is_null(left) or is_null(right):
         other = right if is_null(left) else left
-        return Truth.MAYBE if _may_be_null(other) else Truth.of(is_null(other))
+        return Tristate.MAYBE if _may_be_null(other) else Tristate.of(is_null(other))
     if isinstance(left, Scalar) and isinstance(right, Scalar):
         return _equal_scalars(left, right)
     if isinstance(left, Sequence) and isinstance(right, Sequence):
         return _equal_members(dict(enumerate(left.items)), dict(enumerate(right.items)))
     if facts.is_open(left) or facts.is_open(right):
-        return Truth.MAYBE
+        return Tristate.MAYBE
     if isinstance(left, Mapping) and isinstance(right, Mapping):
         return _equal_members(left.entries, right.entries)
-    return Truth.NO
+    return Tristate.NO
 
 
-def _equal_members(left: dict[Any, Tree], right: dict[Any, Tree]) -> Truth:
+def _equal_members(left: dict[Any, Tree], right: dict[Any, Tree]) -> Tristate:
     spend((len(left) + len(right)) // 10)
     sure_left, sure_right = (sum(not each.tag for each in side.values()) for side in (left, right))
     if sure_left < len(left) or sure_right < len(right):
-        return Truth.NO if (sure_left and not right) or (sure_right and not left) else Truth.MAYBE
+        return Tristate.NO if (sure_left and not right) or (sure_right and not left) else Tristate.MAYBE
     if left.keys() != right.keys():
-        return Truth.NO
-    return Truth.all(equal(value, right[key]) for key, value in left.items())
+        return Tristate.NO
+    return Tristate.all(equal(value, right[key]) for key, value in left.items())
 
 
-def _equal_scalars(left: Scalar, right: Scalar) -> Truth:
-    if isinstance(left.value, str | Text) and isinstance(right.value, str | Text):
+def _equal_scalars(left: Scalar, right: Scalar) -> Tristate:
+    if isinstance(left.value, str | SymbolicString) and isinstance(right.value, str | SymbolicString):
         first, second = values.to_text(left), values.to_text(right)
         if is_known(left) and is_known(right):
-            return Truth.of(first == second)
+            return Tristate.of(first == second)
         if len(str(first)) + len(str(second)) > _LONGEST_COMPARED:
-            return Truth.YES if first == second else Truth.MAYBE if first.pieces and second.pieces else Truth.NO
+            return (
+                Tristate.YES if first == second else Tristate.MAYBE if first.pieces and second.pieces else Tristate.NO
+            )
         if any(not one.pieces and isinstance(other, Encoded) for one, other in ((first, right), (second, left))):
-            return Truth.NO
+            return Tristate.NO
         return first.equals(second)
     if is_known(left) and is_known(right):
-        return Truth.of(left.value == right.value and isinstance(left.value, bool) is isinstance(right.value, bool))
+        return Tristate.of(left.value == right.value and isinstance(left.value, bool) is isinstance(right.value, bool))
     unknown, known = (right, left) if is_known(left) else (left, right)
     if isinstance(unknown, AtLeast) and isinstance(known.value, int) and known.value < unknown.least:
-        return Truth.NO
-    return Truth.MAYBE if facts.is_unknown(unknown) else Truth.NO
+        return Tristate.NO
+    return Tristate.MAYBE if facts.is_unknown(unknown) else Tristate.NO
 
 
 def _may_be_null(tree: Tree) -> bool:

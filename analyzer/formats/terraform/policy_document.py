@@ -11,7 +11,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import PartialMapping, assuming, assumption, elements, get
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.syntax.embedded import decode
 
 TYPE = "aws_iam_policy_document"
@@ -35,7 +35,7 @@ def render(arguments: Mapping) -> Tree:
 
 def _set(mapping: PartialMapping, key: str, value: Tree | None, span: Span | None = None) -> None:
     if value is not None:
-        choices.put(mapping, Text.of(key), value, span or value.span)
+        choices.put(mapping, SymbolicString.of(key), value, span or value.span)
 
 
 def _statements_of(arguments: Mapping, *names: str) -> list[Tree]:
@@ -49,7 +49,7 @@ def _statements_of(arguments: Mapping, *names: str) -> list[Tree]:
     return found
 
 
-def _sid(statement: Tree) -> Text | None:
+def _sid(statement: Tree) -> SymbolicString | None:
     sid = facts.text(statement.entries.get("Sid")) if isinstance(statement, Mapping) else None
     return sid if sid and sid.pieces else None
 
@@ -97,7 +97,7 @@ def _with_variables(item: Tree) -> Tree:
     if text is None or not isinstance(item, Scalar) or "&{" not in str(text):
         return item
     pieces = (piece.replace("&{", "${") if isinstance(piece, str) else piece for piece in text.pieces)
-    return assuming(values.string(Text.of(*pieces, origins=text.origins), item.span), assumption(item))
+    return assuming(values.string(SymbolicString.of(*pieces, origins=text.origins), item.span), assumption(item))
 
 
 def _principals(blocks: list[Tree]) -> Tree | None:
@@ -123,7 +123,7 @@ def _conditions(blocks: list[Tree]) -> Tree | None:
         return None
     found = PartialMapping({}, {}, blocks[0].span)
     for block in blocks:
-        test = facts.text(get(certain(block), "test")) or Text()
+        test = facts.text(get(certain(block), "test")) or SymbolicString()
         keys = found.entries.get(choices.spelling(found, test))
         if not isinstance(keys, PartialMapping):
             keys = PartialMapping({}, {}, block.span)
@@ -136,7 +136,7 @@ def _extend(
     mapping: PartialMapping, key: Tree | None, items: Tree | None, block: Tree, optional_key: bool = False
 ) -> None:
     """Add a block's values under a key. If the block only may exist, so may the values, or else the key."""
-    name = facts.text(key) or Text()
+    name = facts.text(key) or SymbolicString()
     earlier = mapping.entries.get(choices.spelling(mapping, name))
     if isinstance(earlier, Sequence):
         added = [assuming(item, assumption(block)) for item in _strings(items)]

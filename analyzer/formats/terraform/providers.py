@@ -15,7 +15,7 @@ from analyzer.model.facts.terraform import Provider
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Symbol, Text
+from analyzer.model.values import Symbol, SymbolicString
 
 _STAND_IN = 908_172_635_400  # a symbol is spelt as twelve digits while a setting is looked for in a string
 
@@ -45,7 +45,7 @@ class Configured:
     siblings: list[Configured]
     account: Account | None = None
 
-    def setting(self, name: str) -> Text | None:
+    def setting(self, name: str) -> SymbolicString | None:
         if name not in self.row.settings:
             return None
         if name not in self._settings:
@@ -64,14 +64,14 @@ class Configured:
         return self.row.cloud or self.name
 
     @cached_property
-    def _settings(self) -> dict[str, Text]:
+    def _settings(self) -> dict[str, SymbolicString]:
         return {}
 
-    def _setting(self, name: str, rule: dict[str, Any]) -> Text:
+    def _setting(self, name: str, rule: dict[str, Any]) -> SymbolicString:
         if (given := self._given(rule)) is not None:
             return given
         if "default" in rule:
-            return Text.of(rule["default"])
+            return SymbolicString.of(rule["default"])
         paths = rule.get("same_for", [])
         identity = self._identity(paths)
         for other in self.siblings if paths else ():
@@ -82,11 +82,13 @@ class Configured:
         shown = f"{self.name}.{self.alias}.{name}" if self.alias and self._written(paths) else name
         account = self.account if paths else None
         if account and account.name and not (self.alias and self._written(paths)):
-            spelt = _extract(rule["extract"], Text.of(account.name)) if "extract" in rule else None
-            return spelt or Text.of(Word(f"{name}:{account.name}", name, account.distinct))
-        return Text.of(Word(f"{account.group if account else self.scope}:{self._cloud}:{name}:{identity}", shown))
+            spelt = _extract(rule["extract"], SymbolicString.of(account.name)) if "extract" in rule else None
+            return spelt or SymbolicString.of(Word(f"{name}:{account.name}", name, account.distinct))
+        return SymbolicString.of(
+            Word(f"{account.group if account else self.scope}:{self._cloud}:{name}:{identity}", shown)
+        )
 
-    def _given(self, rule: dict[str, Any]) -> Text | None:
+    def _given(self, rule: dict[str, Any]) -> SymbolicString | None:
         for path in rule.get("from", []):
             value = self._at(path)
             if isinstance(value, Sequence):
@@ -95,8 +97,10 @@ class Configured:
                 continue
             if "match" in rule:
                 found = (result for pattern, result in rule["match"].items() if re.search(pattern, str(text)))
-                return next((Text.of(result) for result in found), None)
-            if (part := _extract(rule["extract"], text) if "extract" in rule else Text(text.pieces)) is not None:
+                return next((SymbolicString.of(result) for result in found), None)
+            if (
+                part := _extract(rule["extract"], text) if "extract" in rule else SymbolicString(text.pieces)
+            ) is not None:
                 return part
         return None
 
@@ -114,8 +118,8 @@ class Configured:
         return values.fingerprint(Sequence([self._at(path) or Scalar(None, nowhere) for path in paths], nowhere))
 
 
-def _extract(pattern: str, text: Text) -> Text | None:
+def _extract(pattern: str, text: SymbolicString) -> SymbolicString | None:
     symbols: dict[str, Symbol] = {str(_STAND_IN + index): symbol for index, symbol in enumerate(text.symbols)}
     numbers = iter(symbols)
     match = re.search(pattern, "".join(piece if isinstance(piece, str) else next(numbers) for piece in text.pieces))
-    return match and Text.of(symbols.get(match[1], match[1]))
+    return match and SymbolicString.of(symbols.get(match[1], match[1]))

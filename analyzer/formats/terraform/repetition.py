@@ -17,7 +17,7 @@ from analyzer.model.facts.terraform import PartialMapping, assuming, assumption
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.syntax.hcl.nodes import Block
 
 ANY = "[*]"
@@ -29,7 +29,7 @@ class Repeat:
 
     suffix: str = ""
     other_suffix: str = ""
-    key: Text | None = None
+    key: SymbolicString | None = None
     names: dict[str, Tree] = field(default_factory=dict)
     assumption: str | None = None
 
@@ -57,7 +57,7 @@ def gather(block: Block, instances: Many[tuple[Repeat, Tree]], span: Span) -> Tr
         return instances[0][1]
     mapping = PartialMapping({}, {}, span)
     for repeat, value in instances:
-        choices.put(mapping, repeat.key or Text(), assuming(value, repeat.assumption), span)
+        choices.put(mapping, repeat.key or SymbolicString(), assuming(value, repeat.assumption), span)
     return mapping
 
 

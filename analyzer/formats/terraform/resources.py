@@ -19,7 +19,7 @@ from analyzer.model.facts.terraform import Choice, PartialMapping, Reference
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Origin, Symbol, Text
+from analyzer.model.values import Origin, Symbol, SymbolicString
 from analyzer.syntax.hcl import nodes
 
 _PLACEHOLDER = deferred(r"\{([\w.]+)(?:\|(\w+))?\}")
@@ -55,7 +55,7 @@ class Instance:
 
     @cached_property
     def value(self) -> Lazy:
-        text = Text((Symbol(f"{self.scope}:{self.address}", self.address),), frozenset([self._reference("")]))
+        text = SymbolicString((Symbol(f"{self.scope}:{self.address}", self.address),), frozenset([self._reference("")]))
         return Lazy(text, self.arguments.span, member=self.attribute, members=self._members)
 
     def attribute(self, name: str) -> Tree:
@@ -177,7 +177,7 @@ def _filtered(kind: str | None, value: Tree) -> Tree:
         pieces[0] = pieces[0].removeprefix(_FILTERED_START[kind])
     elif kind == "host_and_path" and facts.is_unknown(value):  # the symbol that `replace(url, "https://", "")` gives
         return values.derive("replace", [value, Scalar("https://", value.span), Scalar("", value.span)], value.span)
-    return values.string(Text.of(*pieces, origins=text.origins), value.span)
+    return values.string(SymbolicString.of(*pieces, origins=text.origins), value.span)
 
 
 def _with_computed(blocks: Tree, unknown: Tree, computed: Tree | None) -> Tree:
@@ -198,5 +198,5 @@ def _with_computed(blocks: Tree, unknown: Tree, computed: Tree | None) -> Tree:
     return replace(blocks, items=items)
 
 
-def _entries(computed: Tree | None) -> list[tuple[Text, Tree]]:
+def _entries(computed: Tree | None) -> list[tuple[SymbolicString, Tree]]:
     return facts.entries(next(iter(facts.elements(computed)), None))

@@ -18,9 +18,9 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
 from analyzer.model.tree import Scalar, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 
-_Address = tuple[str, tuple[Text | None, ...]]  # a backend, and what says where in it a state is
+_Address = tuple[str, tuple[SymbolicString | None, ...]]  # a backend, and what says where in it a state is
 
 
 class States:
@@ -60,8 +60,8 @@ class States:
         index, name = self._index(), _name(wanted)
         names = list(index) if name is None else [name, None]
         verdicts = {root: _same(wanted, own) for each in names for root, own in index.get(each, ())}
-        sure = [root for root, verdict in verdicts.items() if verdict is Truth.YES]
-        maybe = [root for root, verdict in verdicts.items() if verdict is Truth.MAYBE]
+        sure = [root for root, verdict in verdicts.items() if verdict is Tristate.YES]
+        maybe = [root for root, verdict in verdicts.items() if verdict is Tristate.MAYBE]
         found = sure or [root for root in maybe if root.target.folder != reader.target.folder]
         environment = facts.literal(source.arguments.get("workspace")) or _environment(reader)
         return [root for root in found if _environment(root) == environment] or found, bool(sure)
@@ -93,7 +93,7 @@ class States:
                 place = locate(replace(root.module.run.files, folder=root.target.folder), path)
             except (NotKnown, Invalid):
                 return None
-            return kind, (facts.text(path) if place is None else Text.of(place),)
+            return kind, (facts.text(path) if place is None else SymbolicString.of(place),)
         keys = self._backends.get(kind)
         return (kind, tuple(_trimmed(facts.get(config, *key.split("."))) for key in keys)) if keys else None
 
@@ -103,22 +103,22 @@ def _name(address: _Address) -> str | None:
     return last.literal if last else None
 
 
-def _trimmed(value: Tree | None) -> Text | None:
+def _trimmed(value: Tree | None) -> SymbolicString | None:
     known = facts.literal(value)
-    return Text.of(posixpath.normpath(known).strip("/")) if known else facts.text(value)
+    return SymbolicString.of(posixpath.normpath(known).strip("/")) if known else facts.text(value)
 
 
-def _same(wanted: _Address, own: _Address) -> Truth:
+def _same(wanted: _Address, own: _Address) -> Tristate:
     """A backend may leave its bucket to `terraform init`. One that leaves the state's name too could be any."""
     if wanted[0] != own[0] or _is_blank(wanted[1][-1]) or _is_blank(own[1][-1]):
-        return Truth.NO
+        return Tristate.NO
     pairs = zip(wanted[1], own[1], strict=True)
-    return Truth.all(
-        one.equals(other) if one and other else Truth.YES if one == other else Truth.MAYBE for one, other in pairs
+    return Tristate.all(
+        one.equals(other) if one and other else Tristate.YES if one == other else Tristate.MAYBE for one, other in pairs
     )
 
 
-def _is_blank(text: Text | None) -> bool:
+def _is_blank(text: SymbolicString | None) -> bool:
     return text is None or len(text.symbols) == len(text.pieces)
 
 

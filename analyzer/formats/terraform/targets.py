@@ -18,7 +18,7 @@ from analyzer.formats.terraform.terragrunt.functions import UNIT_FILE
 from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.options import Options, TerraformChoice
 from analyzer.model.spans import Span
-from analyzer.model.values import Symbol, Text
+from analyzer.model.values import Symbol, SymbolicString
 from analyzer.syntax.hcl.nodes import Body
 
 _SOME_ACCOUNT = Symbol("account", "account")
@@ -64,7 +64,7 @@ def _units(sources: Sources, bodies: dict[str, Body]) -> dict[str, str | None]:
             continue
         if folder in included:
             continue  # the parent of older layouts, whose functions work only for the units that include it
-        unit = open_unit(sources, folder, bodies, lambda _folder, _span: None, lambda: Text.of(_SOME_ACCOUNT))
+        unit = open_unit(sources, folder, bodies, lambda _folder, _span: None, lambda: SymbolicString.of(_SOME_ACCOUNT))
         found[folder] = unit.reading.cells.entered(partial(units.module_folder, unit))
         pending += filter(None, unit.reading.cells.entered(unit.dependencies).values())
         files = unit.reading.cells.entered(unit.includes)

@@ -16,7 +16,7 @@ from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
-from analyzer.model.values import Origin, Symbol, Text
+from analyzer.model.values import Origin, Symbol, SymbolicString
 
 Number = int | float
 _T = TypeVar("_T", bound=Tree)
@@ -72,10 +72,10 @@ class Lazy(Scalar):
 
 
 def symbolic(symbol: Symbol, span: Span, origins: Iterable[Origin] = ()) -> Scalar:
-    return Scalar(Text((symbol,), frozenset(origins)), span)
+    return Scalar(SymbolicString((symbol,), frozenset(origins)), span)
 
 
-def string(text: Text, span: Span) -> Scalar:
+def string(text: SymbolicString, span: Span) -> Scalar:
     known = text.literal
     return Scalar(text if known is None or text.origins else known, span)
 
@@ -108,7 +108,7 @@ def fingerprint(tree: Tree, names: dict[str, None] | None = None) -> str:
             if isinstance(each, PartialMapping):
                 pending += [Scalar(each.key_texts[key], each.span) for key in sorted(each.key_texts)]
                 pending += [each.rest] if each.rest else []
-        elif isinstance(each.value, Text):
+        elif isinstance(each.value, SymbolicString):
             tokens += [piece if isinstance(piece, str) else (piece.id,) for piece in each.value.pieces or ("",)]
             if names is not None:
                 names |= dict.fromkeys(name for symbol in each.value.symbols for name in inputs_of(symbol))
@@ -132,7 +132,7 @@ def subject(tree: Tree) -> str:
 
 def child(unknown: Scalar, step: str, span: Span) -> Scalar:
     """A part of an unknown, such as `.id` or `[0]`. An origin that stood for the whole narrows to the part."""
-    whole = facts.text(unknown) or Text()
+    whole = facts.text(unknown) or SymbolicString()
     parent = whole.symbols[0]
     if isinstance(parent, Derived):
         symbol: Symbol = Derived(parent.id + step, parent.name + step, inputs=parent.inputs)
@@ -151,7 +151,7 @@ def any_element(unknown: Scalar) -> Scalar:
 
 
 def not_empty(unknown: Scalar) -> str:
-    return f"`{(facts.text(unknown) or Text()).symbols[0].name}`{NOT_EMPTY}"
+    return f"`{(facts.text(unknown) or SymbolicString()).symbols[0].name}`{NOT_EMPTY}"
 
 
 def is_repeated(item: Tree) -> bool:
@@ -174,7 +174,7 @@ def is_null(tree: Tree) -> bool:
 
 def is_known(tree: Tree) -> bool:
     """Whether a scalar is known; of a list or map, whether it is known to be one."""
-    return not isinstance(tree, Scalar) or not isinstance(tree.value, Text) or tree.value.literal is not None
+    return not isinstance(tree, Scalar) or not isinstance(tree.value, SymbolicString) or tree.value.literal is not None
 
 
 def has_reference(tree: Tree) -> bool:
@@ -199,7 +199,7 @@ def packed(tree: Tree) -> frozenset[Origin]:
     found = set(facts.origins(tree))
 
     def pack(scalar: Scalar, _path: str) -> Tree:
-        if isinstance(scalar.value, str | Text):
+        if isinstance(scalar.value, str | SymbolicString):
             found.add(facts.Packed("content", to_text(scalar).pieces))
         return scalar
 
@@ -215,14 +215,14 @@ def with_origins(tree: Tree, origins: Iterable[Origin]) -> Tree:
 
 def reorigin(scalar: Scalar, origins: Iterable[Origin]) -> Scalar:
     """A string with these origins in place of its own. Other scalars have none."""
-    if not isinstance(scalar.value, str | Text):
+    if not isinstance(scalar.value, str | SymbolicString):
         return scalar
-    return replace(scalar, value=Text(to_text(scalar).pieces, frozenset(origins)))
+    return replace(scalar, value=SymbolicString(to_text(scalar).pieces, frozenset(origins)))
 
 
-def to_text(tree: Tree) -> Text:
+def to_text(tree: Tree) -> SymbolicString:
     if isinstance(tree, Scalar) and isinstance(tree.value, float):
-        return Text((spell_number(tree.value),))
+        return SymbolicString((spell_number(tree.value),))
     text = facts.text(tree)
     if text is None:
         raise Invalid(f"a string is needed, not {kind_of(tree)}")
@@ -241,7 +241,7 @@ def to_number(tree: Tree) -> Number:
     value = tree.value if isinstance(tree, Scalar) else None
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    if isinstance(value, str | Text) and len(spelt := to_string(tree)) < 300 and _NUMBER.fullmatch(spelt):
+    if isinstance(value, str | SymbolicString) and len(spelt := to_string(tree)) < 300 and _NUMBER.fullmatch(spelt):
         return normal_number(Decimal(spelt))
     raise Invalid(f"a number is needed, not {kind_of(tree)}")
 
@@ -257,7 +257,7 @@ def to_bool(tree: Tree) -> bool:
     value = tree.value if isinstance(tree, Scalar) else None
     if isinstance(value, bool):
         return value
-    if isinstance(value, str | Text) and (spelt := to_string(tree)) in ("true", "false", "1", "0"):
+    if isinstance(value, str | SymbolicString) and (spelt := to_string(tree)) in ("true", "false", "1", "0"):
         return spelt in ("true", "1")
     raise Invalid(f"true or false is needed, not {kind_of(tree)}")
 
@@ -282,7 +282,7 @@ def to_plain(tree: Tree) -> object:
     """The value as Python data. Raises `NotKnown`."""
     spend()
     if isinstance(tree, Scalar):
-        return to_string(tree) if isinstance(tree.value, str | Text) else tree.value
+        return to_string(tree) if isinstance(tree.value, str | SymbolicString) else tree.value
     children = tree.items if isinstance(tree, Sequence) else tree.entries.values()
     if facts.is_open(tree) or any(each.tag for each in children):
         raise NotKnown
@@ -295,7 +295,7 @@ def from_plain(data: object, span: Span, origins: frozenset[Origin] = frozenset(
     spend()
     if isinstance(data, str):
         spend_on_text(len(data))
-        return Scalar(Text.of(data, origins=origins) if origins else data, span)
+        return Scalar(SymbolicString.of(data, origins=origins) if origins else data, span)
     if isinstance(data, list):
         return Sequence([from_plain(item, span, origins) for item in data], span)
     if isinstance(data, dict):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from analyzer.model.ports import LAST_PORT, NO_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.syntax.squid import Acl, Config, Rule, number
 
 TCP = Ports.of([("tcp", 1, LAST_PORT)])
@@ -104,7 +104,7 @@ def _all_of(
                 yes, perhaps = yes | found[0], perhaps | found[1]
         else:
             truth = _matches(acl, request, wanted != negated)
-            yes, perhaps = (TCP if truth is Truth.YES else NO_PORTS), (NO_PORTS if truth is Truth.NO else TCP)
+            yes, perhaps = (TCP if truth is Tristate.YES else NO_PORTS), (NO_PORTS if truth is Tristate.NO else TCP)
         sure &= TCP - perhaps if negated else yes
         maybe &= TCP - yes if negated else perhaps
     return sure, maybe
@@ -115,27 +115,27 @@ def _ports(acl: Acl) -> Ports:
     return Ports.of(("tcp", first, last) for first, last in ends if first is not None and last is not None)
 
 
-def _matches(acl: Acl, request: Request, wanted: bool) -> Truth:
+def _matches(acl: Acl, request: Request, wanted: bool) -> Tristate:
     """`wanted` says whether a match helps the request through."""
     destination = request.destination
     if acl.type in ("src", "dst"):
         found = _has_address(acl, request.client if acl.type == "src" else destination, wanted)
     elif acl.type in NAME_TYPES:
-        found = Truth.of(any(_has_name(value.lower(), destination) for value in acl.values))
+        found = Tristate.of(any(_has_name(value.lower(), destination) for value in acl.values))
     elif acl.type in PATTERN_TYPES:
         # A tunnel's address is a host and a port, with no scheme.
         values = (value for value in acl.values if request.method != "CONNECT" or not _SCHEME.match(value))
-        found = Truth.any(_fits(value.lower(), destination, wanted) for value in values)
+        found = Tristate.any(_fits(value.lower(), destination, wanted) for value in values)
     elif acl.type == "method":
         tunnel = request.method == "CONNECT"
-        found = Truth.of(request.method in acl.values or (wanted and not tunnel and acl.values != ["CONNECT"]))
+        found = Tristate.of(request.method in acl.values or (wanted and not tunnel and acl.values != ["CONNECT"]))
     elif acl.type == "proto":
-        found = Truth.of(request.method != "CONNECT" and "http" in map(str.lower, acl.values))
+        found = Tristate.of(request.method != "CONNECT" and "http" in map(str.lower, acl.values))
     else:
-        return Truth.YES if acl.type == "proxy_auth" and request.has_password else Truth.MAYBE
+        return Tristate.YES if acl.type == "proxy_auth" and request.has_password else Tristate.MAYBE
     # A list of destinations that is not here is still a list, and not the whole internet.
     is_list = acl.type != "src" and not destination.ranges
-    return found if acl.complete or is_list else found | Truth.MAYBE
+    return found if acl.complete or is_list else found | Tristate.MAYBE
 
 
 def _has_name(value: str, destination: Party) -> bool:
@@ -144,27 +144,27 @@ def _has_name(value: str, destination: Party) -> bool:
     return destination.name == value or (value.startswith(".") and f".{destination.name}".endswith(value))
 
 
-def _fits(pattern: str, destination: Party, wanted: bool) -> Truth:
+def _fits(pattern: str, destination: Party, wanted: bool) -> Tristate:
     """Expressions come from the scanned repository, so they are never run."""
     if _ANY_TEXT.fullmatch(pattern):
-        return Truth.YES
+        return Tristate.YES
     if not destination.name:
-        return Truth.MAYBE if wanted and not destination.ranges and not pattern.endswith(("$", "/")) else Truth.NO
+        return Tristate.MAYBE if wanted and not destination.ranges and not pattern.endswith(("$", "/")) else Tristate.NO
     spelt = [word for word in re.findall(r"[a-z0-9-]{2,}", pattern) if word not in ("http", "https")]
-    return Truth.MAYBE if not spelt or any(word in destination.name for word in spelt) else Truth.NO
+    return Tristate.MAYBE if not spelt or any(word in destination.name for word in spelt) else Tristate.NO
 
 
-def _has_address(acl: Acl, party: Party, wanted: bool) -> Truth:
+def _has_address(acl: Acl, party: Party, wanted: bool) -> Tristate:
     if not set(party.names).isdisjoint(acl.values):
-        return Truth.YES
+        return Tristate.YES
     listed = _stretches(tuple(acl.values))
     if not party.ranges:
-        return Truth.of(any(each.version == 4 and each.last - each.first >= 2**31 - 1 for each in listed))
+        return Tristate.of(any(each.version == 4 and each.last - each.first >= 2**31 - 1 for each in listed))
     ranges = party.usual if wanted and party.usual else party.ranges
     if all(any(each.holds(_Stretch.of(own)) for each in listed) for own in ranges):
-        return Truth.YES
+        return Tristate.YES
     free = [each for each in listed if not any(_Stretch.of(other).holds(each) for other in party.taken)]
-    return Truth.MAYBE if any(each.meets(_Stretch.of(own)) for own in party.ranges for each in free) else Truth.NO
+    return Tristate.MAYBE if any(each.meets(_Stretch.of(own)) for own in party.ranges for each in free) else Tristate.NO
 
 
 class _Stretch(NamedTuple):

@@ -9,12 +9,12 @@ from ipaddress import ip_network
 from itertools import product
 
 from analyzer.catalog import Catalog, patterns
-from analyzer.link.context import Route, Surroundings, both, hosts_in, stand_in
+from analyzer.link.context import Context, Route, both, hosts_in, stand_in
 from analyzer.link.proxies import acls
 from analyzer.link.proxies.acls import Block, Party, Passage, Request
 from analyzer.link.proxies.recognition import Proxy, recognise
 from analyzer.model.edges import ALLOW_LIST, Access, Cause, Edge, Mechanism, Need
-from analyzer.model.inventory import Form, Setting
+from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.nodes import RESERVED, Kind, Node, Zone
 from analyzer.model.ports import NO_PORTS, Ports
 from analyzer.model.spans import Span
@@ -27,13 +27,13 @@ _AROUND_PROXY = frozenset({RESERVED, "around-proxy"})
 class Proxies:
     """An `EdgeSource`. Rules may ask who the client is, so each client has its own stand-in for a proxy."""
 
-    def __init__(self, around: Surroundings, catalog: Catalog) -> None:
+    def __init__(self, around: Context, catalog: Catalog) -> None:
         self._around = around
         self._table = table = catalog.table("proxies")
         self._match = {key: patterns(rows).match for key, rows in table.items() if isinstance(rows, list)}
-        self._told: defaultdict[Node, list[Setting]] = defaultdict(list)
+        self._told: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
         for setting in around.inventory.settings:
-            if setting.form is Form.VARIABLE and setting.value.pieces and self._match["variables"](setting.name):
+            if setting.form is ValueKind.VARIABLE and setting.value.pieces and self._match["variables"](setting.name):
                 self._told[setting.holder].append(setting)
         named = {node for settings in self._told.values() for each in settings for node in self._named(each)}
         found = (recognise(around, self._match, program, program.node in named) for program in around.programs.all)
@@ -56,7 +56,7 @@ class Proxies:
             return [*self._to_proxies(node), *self._past_proxy(node)]
         return ()
 
-    def _named(self, setting: Setting) -> list[Node]:
+    def _named(self, setting: ConfigValue) -> list[Node]:
         hosts = hosts_in(setting.name, str(setting.value))
         return [node for host in hosts for node in self._around.resolve(setting.holder, host)]
 

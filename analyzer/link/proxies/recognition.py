@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from analyzer.catalog import image_name
-from analyzer.link.context import Surroundings
-from analyzer.model.inventory import Form, Program, Setting
+from analyzer.link.context import Context
+from analyzer.model.inventory import ConfigValue, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Node, Zone
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
@@ -28,7 +28,7 @@ class Proxy:
     node: Node
     span: Span
     config: squid.Config | None = None
-    files: tuple[Setting, ...] = ()
+    files: tuple[ConfigValue, ...] = ()
 
     @property
     def ports(self) -> Ports | None:
@@ -36,13 +36,13 @@ class Proxy:
         return Ports.tcp(*filter(None, listed)) if listed and None not in listed else None
 
 
-def recognise(around: Surroundings, match: Matchers, program: Program, named: bool) -> Proxy | None:
+def recognise(around: Context, match: Matchers, program: WorkloadSpec, named: bool) -> Proxy | None:
     """It is `named` if a proxy variable gives its address."""
     node, command = program.node, " ".join(map(str, program.command))
     images = [image_name(str(image)) for image in program.images]
     by_name = node.zone is not Zone.SANDBOX and match["names"](node.name) and not match["helpers"](node.name)
     is_proxy = named or by_name or any(map(match["images"], images))
-    given = [each for each in around.settings.get(node, ()) if each.form in (Form.FILE, Form.SECRET)]
+    given = [each for each in around.settings.get(node, ()) if each.form in (ValueKind.FILE, ValueKind.SECRET)]
     if is_proxy:
         given += around.mounted(node, _may_configure)
     if main := _main(given, command, match, bool(is_proxy)):
@@ -54,7 +54,7 @@ def recognise(around: Surroundings, match: Matchers, program: Program, named: bo
     return Proxy(node, node.span) if is_proxy and not match["reverse_commands"](command) and node.span else None
 
 
-def _main(given: list[Setting], command: str, match: Matchers, is_proxy: bool) -> Setting | None:
+def _main(given: list[ConfigValue], command: str, match: Matchers, is_proxy: bool) -> ConfigValue | None:
     """The file that Squid starts with: the one after `-f`, else `squid.conf`, else one that is like it."""
     found = []
     for each in given:
@@ -72,12 +72,12 @@ def _main(given: list[Setting], command: str, match: Matchers, is_proxy: bool) -
     )
 
 
-def _is_called(setting: Setting, name: str) -> bool:
+def _is_called(setting: ConfigValue, name: str) -> bool:
     """A template is filled in at the start. A script or a ConfigMap's key may become a file of any name."""
     return _base_name(setting).startswith(name) or not (setting.at or setting.how == "by a mount")
 
 
-def _with_included(around: Surroundings, node: Node, given: list[Setting], main: Setting) -> tuple[Setting, ...]:
+def _with_included(around: Context, node: Node, given: list[ConfigValue], main: ConfigValue) -> tuple[ConfigValue, ...]:
     files = {each.name: each for each in (*given, main)}
     latest = list(files.values())
     for _ in range(_DEEPEST_INCLUDE):
@@ -88,7 +88,7 @@ def _with_included(around: Surroundings, node: Node, given: list[Setting], main:
     return tuple(files.values())
 
 
-def _base_name(setting: Setting) -> str:
+def _base_name(setting: ConfigValue) -> str:
     return posixpath.basename(setting.at or setting.name)
 
 

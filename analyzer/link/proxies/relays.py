@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from analyzer.link.context import Surroundings, stand_in
+from analyzer.link.context import Context, stand_in
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Node
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, Ports
@@ -29,7 +29,7 @@ class _Relay(NamedTuple):
 class Relays:
     """An `EdgeSource`. Each relayed port has a stand-in, which is all of the workload that a caller gains."""
 
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: Context) -> None:
         self._around = around
         self._relays: dict[Node, _Relay] = {}
         self._entrances: defaultdict[Node, list[Node]] = defaultdict(list)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.workloads import Programs
+from analyzer.link.workloads import Workloads
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Node, Zone
 
@@ -28,7 +28,7 @@ class Key(NamedTuple):
 
 
 class Channels:
-    def __init__(self, graph: Graph, programs: Programs, catalog: Catalog) -> None:
+    def __init__(self, graph: Graph, programs: Workloads, catalog: Catalog) -> None:
         self._programs = programs
         self._signals = catalog.view(Signals)
         self._tools = catalog.view(ToolFacts)

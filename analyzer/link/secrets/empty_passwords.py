@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from analyzer.catalog.secrets import SecretFinder
-from analyzer.link.workloads import Programs
-from analyzer.model.inventory import Form, Setting
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.link.workloads import Workloads
+from analyzer.model.inventory import ConfigValue, ValueKind
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 
 
-def filled_in(settings: Sequence[Setting], programs: Programs, finder: SecretFinder) -> Iterator[Setting]:
+def filled_in(settings: Sequence[ConfigValue], programs: Workloads, finder: SecretFinder) -> Iterator[ConfigValue]:
     """A store that insists on a password will be given one there, and so will all that load or mount the file."""
     blanks: dict[str | None, dict[str, None]] = {}
     by_node = {program.node: program for program in programs.all if program.node in programs.stores}
     for each in settings:
-        from_env_file = each.form is Form.VARIABLE and each.written_in not in (None, each.span.file)
+        from_env_file = each.form is ValueKind.VARIABLE and each.written_in not in (None, each.span.file)
         if from_env_file and each.holder in by_node and not each.value.pieces:
             store, variables = programs.stores[each.holder][0], programs.variables(each.holder)
             checked = {name: value for name, value in variables.items() if store.fits("passwords", [name])}
@@ -24,12 +24,12 @@ def filled_in(settings: Sequence[Setting], programs: Programs, finder: SecretFin
                 each.name in checked
                 and finder.is_secret(each.name, "not known")
                 and not any(value.pieces and finder.is_secret(name, "not known") for name, value in checked.items())
-                and store.is_open(by_node[each.holder], variables) is Truth.NO
+                and store.is_open(by_node[each.holder], variables) is Tristate.NO
             ):
                 blanks.setdefault(each.written_in, {})[each.name] = None
     for each in settings:
         for name in blanks.get(each.written_in, ()):
-            if each.form is not Form.VARIABLE or (each.name == name and not each.value.pieces):
-                value = Text.of(Symbol(f"blank:{each.written_in}:{name}", name, unique=True))
+            if each.form is not ValueKind.VARIABLE or (each.name == name and not each.value.pieces):
+                value = SymbolicString.of(Symbol(f"blank:{each.written_in}:{name}", name, unique=True))
                 assumption = f"`{name}`, which `{each.written_in}` leaves blank, is filled in there"
-                yield replace(each, name=name, value=value, form=Form.VARIABLE, assumption=assumption)
+                yield replace(each, name=name, value=value, form=ValueKind.VARIABLE, assumption=assumption)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from analyzer.catalog.secrets import SYMBOL, SecretFinder, decoded
-from analyzer.model.inventory import Form, Setting
+from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
@@ -23,10 +23,10 @@ Identity = tuple[str, Deployment | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Holding:
+class Occurrence:
     """`names` are what the secret is called here and where it came from; `files` are where it is written."""
 
-    setting: Setting
+    setting: ConfigValue
     secret: Identity
     names: tuple[str, ...]
     files: tuple[str, ...]
@@ -38,8 +38,8 @@ class Holding:
 
 
 def find(
-    settings: Iterable[Setting], finder: SecretFinder, realm: Callable[[Node], Deployment | None]
-) -> list[Holding]:
+    settings: Iterable[ConfigValue], finder: SecretFinder, realm: Callable[[Node], Deployment | None]
+) -> list[Occurrence]:
     """First the secrets that a name or their surroundings give away, then wherever else those turn up."""
     reader = _Reader(finder, realm)
     own = [(setting, reader.given_away(setting)) for setting in settings]
@@ -88,17 +88,17 @@ class _Reader:
                 self.generated.add(self.characters[symbol])
         return self.characters[symbol]
 
-    def given_away(self, setting: Setting) -> dict[str, str | None]:
+    def given_away(self, setting: ConfigValue) -> dict[str, str | None]:
         """Each secret, with what must be assumed for it to be one."""
         finder, text = self.finder, self.spell(setting.value.pieces)
         if text not in self.inside:
             self.inside[text] = [spot.value for each in (text, *decoded(text)) for spot in finder.inside(each)]
         found = list(self.inside[text])
-        if setting.form is Form.SECRET:
+        if setting.form is ValueKind.SECRET:
             # A declared secret that has secrets inside, or is named as a user or a host, is no secret as a whole.
             whole = not found and finder.could_be_secret(text) and not finder.is_identifier(setting.name)
         else:
-            whole = setting.form is Form.VARIABLE and finder.is_secret(setting.name, text)
+            whole = setting.form is ValueKind.VARIABLE and finder.is_secret(setting.name, text)
         if whole:
             found.append(text)
         for origin in sorted(setting.value.origins, key=lambda each: (each.name, self.spell(each.value))):
@@ -112,15 +112,15 @@ class _Reader:
             values[text] = f"`{setting.name}`, whose value is not known, holds a credential"
         return values
 
-    def mentioned(self, setting: Setting, known: dict[str, list[str]]) -> list[str]:
+    def mentioned(self, setting: ConfigValue, known: dict[str, list[str]]) -> list[str]:
         text = self.spell(setting.value.pieces)
-        if setting.form in (Form.VARIABLE, Form.SECRET) and self.finder.is_plain(setting.name, text):
+        if setting.form in (ValueKind.VARIABLE, ValueKind.SECRET) and self.finder.is_plain(setting.name, text):
             return []
         if text not in self.known_in:
             self.known_in[text] = [value for each in (text, *decoded(text)) for value in _known_in(each, known)]
         return self.known_in[text]
 
-    def holding(self, setting: Setting, value: str, assumption: str | None) -> Holding:
+    def holding(self, setting: ConfigValue, value: str, assumption: str | None) -> Occurrence:
         origins = [origin for origin in setting.value.origins if value in self.spell(origin.value)]
         samples = sorted(origin.name for origin in origins if origin.sample)
         if samples and self.finder.is_placeholder(value):
@@ -130,9 +130,9 @@ class _Reader:
         everywhere = (
             self.generated.issuperset(symbols) if symbols else self.finder.is_distinctive(value) and not samples
         )
-        whole_file = setting.form in (Form.SECRET, Form.FILE)
+        whole_file = setting.form in (ValueKind.SECRET, ValueKind.FILE)
         files = sorted({origin.span.file for origin in origins if origin.span})
-        return Holding(
+        return Occurrence(
             setting,
             (value, None if everywhere else self.realm(setting.holder)),
             (setting.name, *sorted({origin.name for origin in origins})),

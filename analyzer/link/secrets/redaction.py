@@ -15,7 +15,7 @@ from analyzer.catalog import Catalog
 from analyzer.catalog.arguments import Arguments, Range
 from analyzer.catalog.secrets import MASK, SecretFinder, is_reference
 from analyzer.files.workspace import Workspace
-from analyzer.link.secrets.occurrences import Holding
+from analyzer.link.secrets.occurrences import Occurrence
 from analyzer.model.nodes import Node
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
@@ -38,7 +38,9 @@ class _Line(NamedTuple):
 class Excerpts:
     """A line that is known to hand over a secret keeps only its key. Any other is searched for secrets."""
 
-    def __init__(self, workspace: Workspace, held: Sequence[Holding], nodes: Iterable[Node], catalog: Catalog) -> None:
+    def __init__(
+        self, workspace: Workspace, held: Sequence[Occurrence], nodes: Iterable[Node], catalog: Catalog
+    ) -> None:
         self._workspace = workspace
         self._held = held
         self._nodes = nodes
@@ -57,7 +59,7 @@ class Excerpts:
         line = self._mask(lines[span.line - 1], self._secret_lines.get((span.file, span.line), [])).rstrip()
         return line if len(line) <= _WIDTH else line[: _WIDTH - 3] + "..."
 
-    def _mask(self, source: _Line, handed: list[Holding]) -> str:
+    def _mask(self, source: _Line, handed: list[Occurrence]) -> str:
         line = _masked(source.text, [*source.arguments, *self._secrets_in(source.text)])
         if handed and not line.rstrip().endswith(":"):
             named = _NAME_AND_VALUE.fullmatch(line)
@@ -81,8 +83,8 @@ class Excerpts:
                 yield spot.start, end
 
     @cached_property
-    def _secret_lines(self) -> dict[tuple[str, int], list[Holding]]:
-        found: dict[tuple[str, int], list[Holding]] = {}
+    def _secret_lines(self) -> dict[tuple[str, int], list[Occurrence]]:
+        found: dict[tuple[str, int], list[Occurrence]] = {}
         for holding in self._held:
             span = holding.setting.span
             for line in range(span.line, max(span.line, span.end_line) + 1):
@@ -127,7 +129,7 @@ def _masked(line: str, secrets: list[Range]) -> str:
     return "".join(parts) + line[position:]
 
 
-def _names_source(value: str, holding: Holding) -> bool:
+def _names_source(value: str, holding: Occurrence) -> bool:
     """Whether a line's value is only the name of the file or object that the secret comes from."""
     name = value.strip("[]\"'").rpartition("/")[2]
     quoted = [holding.setting.name, *re.findall(r"`([^`]*)`", holding.setting.how)]

@@ -14,12 +14,12 @@ from analyzer.catalog.tools import ToolFacts
 from analyzer.files.workspace import within
 from analyzer.link.secrets import empty_passwords, occurrences
 from analyzer.link.secrets.control_channel import Channel, Channels, Key
-from analyzer.link.secrets.occurrences import Holding, Identity
-from analyzer.link.workloads import Programs
+from analyzer.link.secrets.occurrences import Identity, Occurrence
+from analyzer.link.workloads import Workloads
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import Graph
-from analyzer.model.inventory import FileAccess, Form, Inventory, Setting
-from analyzer.model.nodes import CREDENTIAL_HOLDER, PLUMBING, VAULTED, Kind, Node, Zone
+from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind
+from analyzer.model.nodes import CREDENTIAL_HOLDER, SYNTHETIC, VAULTED, Kind, Node, Zone
 from analyzer.model.parts import Parts
 from analyzer.model.regexes import deferred
 
@@ -29,13 +29,13 @@ _CONTAINERS = (Kind.SECRET, Kind.MOUNT)
 _LOGIN = deferred(r"://[^\s:/@]{0,256}:(?P<password>[^\s/]{1,512})@(?P<host>[\w.-]+)")
 
 
-def connect(inventory: Inventory, programs: Programs, catalog: Catalog) -> list[Holding]:
+def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> list[Occurrence]:
     """Adds a hub for each secret, from whoever holds it to whoever uses it. Returns every holding."""
     graph = inventory.graph
     finder = catalog.view(SecretFinder)
     settings = [*inventory.settings, *empty_passwords.filled_in(inventory.settings, programs, finder)]
     held = occurrences.find(settings, finder, programs.realm)
-    by_secret: defaultdict[Identity, list[Holding]] = defaultdict(list)
+    by_secret: defaultdict[Identity, list[Occurrence]] = defaultdict(list)
     for holding in held:
         if not catalog.view(ToolFacts).is_test_key(holding.literal):
             by_secret[holding.secret].append(holding)
@@ -60,13 +60,13 @@ def _is_user(node: Node) -> bool:
 
 
 class _Joiner:
-    def __init__(self, graph: Graph, programs: Programs, catalog: Catalog) -> None:
+    def __init__(self, graph: Graph, programs: Workloads, catalog: Catalog) -> None:
         self.graph = graph
         self.programs = programs
         self.production_words = frozenset(catalog.table("environments")["production"])
         self.channels = Channels(graph, programs, catalog)
 
-    def join(self, same: list[Holding]) -> Node:
+    def join(self, same: list[Occurrence]) -> Node:
         users = [holding for holding in same if _is_user(holding.setting.holder)]
         key = Key({name for holding in same for name in holding.names}, {})
         for user in users:
@@ -74,7 +74,7 @@ class _Joiner:
                 key.uses.setdefault(user.setting.holder, []).append(user.names)
         secret = self.node(same, key)
         opens_store = any(map(self.accepts, users))
-        handed: defaultdict[tuple[Node, Cause | None], list[Holding]] = defaultdict(list)
+        handed: defaultdict[tuple[Node, Cause | None], list[Occurrence]] = defaultdict(list)
         for holding in same:
             handed[holding.setting.holder, holding.setting.cause].append(holding)
         for (holder, _), together in handed.items():
@@ -89,25 +89,25 @@ class _Joiner:
             self.graph.connect(_gain(secret, vault, Access.CREDENTIAL, f"which is the value that {vault} keeps", kept))
         return secret
 
-    def node(self, same: list[Holding], key: Key) -> Node:
+    def node(self, same: list[Occurrence], key: Key) -> Node:
         """A secret is only a way to its users, unless it has none here and its name says that it is production's."""
         first = min(same, key=lambda holding: (holding.setting.holder.id, holding.setting.name)).setting
         marked = sorted(name for name in key.names if not self.production_words.isdisjoint(words(name)))
         secret = Node(f"{first.holder.id}/secret/{first.name}", Kind.SECRET, (first.name,), "secret", first.span)
-        if marked and not key.uses and all(each.setting.form is Form.VARIABLE for each in same):
+        if marked and not key.uses and all(each.setting.form is ValueKind.VARIABLE for each in same):
             secret.names, secret.deployment = (marked[0],), first.holder.deployment
             return self.graph.add(secret)
-        secret.traits = frozenset({PLUMBING})
+        secret.traits = frozenset({SYNTHETIC})
         return secret
 
-    def accepts(self, holding: Holding) -> bool:
+    def accepts(self, holding: Occurrence) -> bool:
         """Whether the holder is a store that lets in whoever has this secret."""
         setting = holding.setting
         if setting.holder not in self.programs.stores:
             return setting.holder.kind is Kind.STORE
-        return setting.form is not Form.VARIABLE or self.programs.stores[setting.holder][0].accepts(setting.name)
+        return setting.form is not ValueKind.VARIABLE or self.programs.stores[setting.holder][0].accepts(setting.name)
 
-    def hand_over(self, together: list[Holding], secret: Node, traits: frozenset[str]) -> None:
+    def hand_over(self, together: list[Occurrence], secret: Node, traits: frozenset[str]) -> None:
         """One line may hand over the same secret under several names."""
         holding = min(together, key=lambda each: bool(each.setting.assumption or each.assumption))
         setting = holding.setting
@@ -129,7 +129,7 @@ class _Joiner:
             )
         )
 
-    def lead_to(self, user: Holding, secret: Node) -> None:
+    def lead_to(self, user: Occurrence, secret: Node) -> None:
         node = user.setting.holder
         if not self.accepts(user):
             why = f"which {node} holds too, as {_what(user)}"
@@ -137,7 +137,7 @@ class _Joiner:
             return
         self.log_in(secret, node, f"which is the password of {node}", user)
 
-    def log_in(self, secret: Node, node: Node, why: str, user: Holding, assumption: str | None = None) -> None:
+    def log_in(self, secret: Node, node: Node, why: str, user: Occurrence, assumption: str | None = None) -> None:
         store = self.programs.stores.get(node)
         route = Need(node, Access.REACH, store[0].ports if store else None)
         for edge in (
@@ -146,13 +146,13 @@ class _Joiner:
         ):
             self.graph.connect(replace(edge, assumption=assumption) if assumption else edge)
 
-    def follow_urls(self, held: list[Holding], hubs: dict[Identity, Node]) -> None:
+    def follow_urls(self, held: list[Occurrence], hubs: dict[Identity, Node]) -> None:
         """A password that a URL sends to a store may well be the store's, unless the files give it another."""
         accepted = [each for each in held if _is_user(each.setting.holder) and self.accepts(each)]
         settled = {each.setting.holder for each in accepted if each.literal is not None}
         joined = {(each.secret, each.setting.holder) for each in accepted}
         hostnames = {program.node: program.hostnames for program in self.programs.all}
-        by_setting: defaultdict[int, list[Holding]] = defaultdict(list)
+        by_setting: defaultdict[int, list[Occurrence]] = defaultdict(list)
         for holding in held:
             by_setting[id(holding.setting)].append(holding)
         for setting, target in self.programs.calls:
@@ -169,7 +169,7 @@ class _Joiner:
                     )
 
 
-def _passwords_for(setting: Setting, target: Node, hostnames: tuple[str, ...]) -> list[str]:
+def _passwords_for(setting: ConfigValue, target: Node, hostnames: tuple[str, ...]) -> list[str]:
     """A host name with no dot is looked up in the holder's own namespace."""
     return [
         unquote(login["password"])
@@ -178,7 +178,7 @@ def _passwords_for(setting: Setting, target: Node, hostnames: tuple[str, ...]) -
     ]
 
 
-def _gain(secret: Node, node: Node, access: Access, why: str, user: Holding, needs: tuple[Need, ...] = ()) -> Edge:
+def _gain(secret: Node, node: Node, access: Access, why: str, user: Occurrence, needs: tuple[Need, ...] = ()) -> Edge:
     """A credential is one part of what its user holds, so that a second one by the same cause is a wider gain."""
     setting = user.setting
     edge = Edge(
@@ -195,11 +195,11 @@ def _gain(secret: Node, node: Node, access: Access, why: str, user: Holding, nee
     return replace(edge, parts=Parts((posixpath.basename(setting.name),))) if access is Access.CREDENTIAL else edge
 
 
-def _what(holding: Holding) -> str:
+def _what(holding: Occurrence) -> str:
     setting = holding.setting
-    if setting.form is Form.COMMAND:
+    if setting.form is ValueKind.COMMAND:
         return f"a secret in its {setting.name}"
-    return f"a secret in `{setting.name}`" if setting.form is Form.FILE else f"`{setting.name}`"
+    return f"a secret in `{setting.name}`" if setting.form is ValueKind.FILE else f"`{setting.name}`"
 
 
 def _connect_files(graph: Graph, accesses: Iterable[FileAccess], written: dict[str, list[Node]]) -> None:

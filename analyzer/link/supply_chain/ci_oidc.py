@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from analyzer.catalog import Catalog, image_name, patterns
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
-from analyzer.model.inventory import Inventory, Program, Setting
+from analyzer.model.inventory import ConfigValue, Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.model.patterns import matches_literal
 from analyzer.model.supply import FEDERATED, Federation
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 _ADVICE = "trust one repository and one protected branch or environment, by the token's exact subject"
 
@@ -33,14 +33,16 @@ def connect(inventory: Inventory, sandboxes: Sequence[Node], catalog: Catalog, d
         return
     forges, started = catalog.table("supply")["forges"], set(sandboxes)
     programs = {each.node: each for each in inventory.programs}
-    settings: defaultdict[Node, list[Setting]] = defaultdict(list)
+    settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
     for setting in inventory.settings:
         if setting.holder in started and setting.value.pieces:
             settings[setting.holder].append(setting)
 
     def edges(node: Node, holding: Access) -> Iterator[Edge]:
         for forge in forges if holding is Access.CONTROL and node in started else ():
-            standing = _standing(forge, programs.get(node, Program(node)), settings[node], inventory.supply.runners)
+            standing = _standing(
+                forge, programs.get(node, WorkloadSpec(node)), settings[node], inventory.supply.runners
+            )
             for federation in (each for each in federations if each.forge == forge["name"]):
                 yield from _becomes(node, standing, federation, inventory.graph.internet)
 
@@ -57,7 +59,9 @@ def connect(inventory: Inventory, sandboxes: Sequence[Node], catalog: Catalog, d
         diagnostics.note(Code.ASSUMED, message, each.span)
 
 
-def _standing(forge: dict[str, Any], program: Program, settings: list[Setting], runners: dict[Node, str]) -> _Standing:
+def _standing(
+    forge: dict[str, Any], program: WorkloadSpec, settings: list[ConfigValue], runners: dict[Node, str]
+) -> _Standing:
     tokens, formats, places, images = (patterns(forge[key]) for key in ("tokens", "formats", "places", "runners"))
     address = runners.get(program.node) if forge.get("runner_sets") else None
     said = [address] if address else [str(each.value) for each in settings if places.match(each.name)]
@@ -92,20 +96,20 @@ def _becomes(sandbox: Node, standing: _Standing, federation: Federation, interne
             traits=FEDERATED,
         )
 
-    if federation.admits_strangers is Truth.YES:
+    if federation.admits_strangers is Tristate.YES:
         yield edge(f"can make a repository of its own on {forge}", online)
     covered = _covers(federation.repositories.lower(), standing.place)
-    doubt = None if covered is Truth.YES else "it works in a repository that is trusted"
-    if standing.runner and covered is not Truth.NO:
+    doubt = None if covered is Tristate.YES else "it works in a repository that is trusted"
+    if standing.runner and covered is not Tristate.NO:
         yield edge(f"is a runner for any branch of a {forge} repository", (), doubt)
     elif standing.token:
         # A token often opens more repositories than the one that the sandbox is set to work in.
         yield edge(f"can push with `{standing.token}` to a branch of a {forge} repository", online, doubt)
 
 
-def _covers(trusted: str, place: str | None) -> Truth:
+def _covers(trusted: str, place: str | None) -> Tristate:
     if not place or "${" in place + trusted:
-        return Truth.MAYBE
+        return Tristate.MAYBE
     if "/" not in place:
-        return Truth.of(matches_literal(trusted.partition("/")[0], place))
-    return Truth.of(matches_literal(trusted, place))
+        return Tristate.of(matches_literal(trusted.partition("/")[0], place))
+    return Tristate.of(matches_literal(trusted, place))

@@ -9,10 +9,10 @@ from itertools import product
 from typing import Any
 
 from analyzer.catalog import Catalog, image_name, patterns
-from analyzer.link.workloads import Programs
+from analyzer.link.workloads import Workloads
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import Graph
-from analyzer.model.inventory import Inventory, Program
+from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Deployment, Kind, Node
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
@@ -25,7 +25,7 @@ _DUMPS = "dumps"
 Hosts = dict[str, list[Node]]
 
 
-def connect(inventory: Inventory, programs: Programs, catalog: Catalog) -> None:
+def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> None:
     graph, table = inventory.graph, catalog.table("copies")
     primaries = patterns(table["primary_variables"])
     follows, dumps, loads = (_any_of(table[key]) for key in ("follow_commands", "dump_commands", "load_commands"))
@@ -50,7 +50,7 @@ def connect(inventory: Inventory, programs: Programs, catalog: Catalog) -> None:
         graph.connect(edge)
 
 
-def _seeded(graph: Graph, programs: Programs, copies: list[Edge], folders: list[str]) -> Iterator[Edge]:
+def _seeded(graph: Graph, programs: Workloads, copies: list[Edge], folders: list[str]) -> Iterator[Edge]:
     """A store loads the dumps that it finds in its seed folder."""
     dumps = [each for each in copies if each.why.startswith(f"which {_DUMPS} ")]
     for program in programs.all if dumps else ():
@@ -88,7 +88,7 @@ def _any_of(commands: list[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, commands))})(?![\w.-])([^|;\n]*)")
 
 
-def _command_line(program: Program, variables: dict[str, str]) -> str:
+def _command_line(program: WorkloadSpec, variables: dict[str, str]) -> str:
     return _VARIABLE.sub(lambda match: variables.get(match[1], ""), " ".join(map(str, program.command)))
 
 
@@ -96,7 +96,7 @@ def _named(hosts: Hosts, text: str) -> list[Node]:
     return next((hosts[word] for word in _WORD.findall(text.lower()) if word in hosts), [])
 
 
-def _mirrored(program: Program, programs: Programs, hosts: Hosts, table: dict[str, Any]) -> Iterator[Edge]:
+def _mirrored(program: WorkloadSpec, programs: Workloads, hosts: Hosts, table: dict[str, Any]) -> Iterator[Edge]:
     node = program.node
     if node.span is None or not any("mc" in str(each) for each in program.command):
         return
@@ -112,7 +112,7 @@ def _mirrored(program: Program, programs: Programs, hosts: Hosts, table: dict[st
 
 
 def _by_command(
-    program: Program, programs: Programs, hosts: Hosts, commands: tuple[re.Pattern[str], ...]
+    program: WorkloadSpec, programs: Workloads, hosts: Hosts, commands: tuple[re.Pattern[str], ...]
 ) -> Iterator[Edge]:
     node, variables = program.node, {name: str(each) for name, each in programs.variables(program.node).items()}
     line = _command_line(program, variables)

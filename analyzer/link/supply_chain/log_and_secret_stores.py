@@ -7,21 +7,21 @@ from typing import Any
 
 from analyzer.catalog import Catalog, image_name, patterns
 from analyzer.catalog.services import Service
-from analyzer.link.workloads import Programs
+from analyzer.link.workloads import Workloads
 from analyzer.model.edges import Access, Edge, Mechanism
-from analyzer.model.inventory import Inventory, Program
+from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Kind, Node, Zone
 from analyzer.model.ports import Ports
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.supply import copied
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 _ADDRESS = deferred(r"(?:\w+://)?(?:[^/@]*@)?([\w.-]+)(?::(\d{1,5}))?")
 _THE_HOST = ("localhost", "127.0.0.1", "host.docker.internal")
 
 
-def connect(inventory: Inventory, programs: Programs, catalog: Catalog) -> None:
+def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> None:
     table = catalog.table("copies")
     rows = [(patterns(row["images"]), row) for row in (*table["log_stores"], *table["secret_managers"])]
     is_keeper = patterns(image for _, row in rows for image in row["images"]).match
@@ -36,7 +36,7 @@ def connect(inventory: Inventory, programs: Programs, catalog: Catalog) -> None:
                 inventory.graph.connect(edge)
 
 
-def _secrets(programs: Programs, manager: Node) -> Iterator[Edge]:
+def _secrets(programs: Workloads, manager: Node) -> Iterator[Edge]:
     """Whoever logs in with the manager's own token, or runs it, reads what it keeps for its clients."""
     for setting, target in programs.calls:
         for holding in (Access.WRITE, Access.CONTROL) if target is manager else ():
@@ -54,7 +54,7 @@ def _secrets(programs: Programs, manager: Node) -> Iterator[Edge]:
 
 
 def _logs(
-    inventory: Inventory, programs: Programs, store: Program, service: Service, table: dict[str, Any]
+    inventory: Inventory, programs: Workloads, store: WorkloadSpec, service: Service, table: dict[str, Any]
 ) -> Iterator[Edge]:
     node, realm = store.node, programs.realm
     viewers, shippers = patterns(table["log_viewers"]), patterns(table["log_shippers"])
@@ -81,8 +81,8 @@ def _logs(
     # One that is called over TLS may ask for a client certificate, or stand behind a proxy that asks for a login.
     secured = tuple(f"https://{name}" for name in store.hostnames)
     if any(target is node and url in str(each.value) for each, target in programs.calls for url in secured):
-        is_open &= Truth.MAYBE
-    if writers and node.span and is_open is not Truth.NO:
+        is_open &= Tristate.MAYBE
+    if writers and node.span and is_open is not Tristate.NO:
         yield Edge(
             source=node,
             requires=Access.REACH,
@@ -91,12 +91,14 @@ def _logs(
             via=Mechanism.NETWORK,
             why=f"which is {service.name} and asks for no credential",
             span=node.span,
-            assumption=None if is_open is Truth.YES else f"settings of `{node.name}` that are not known leave it open",
+            assumption=None
+            if is_open is Tristate.YES
+            else f"settings of `{node.name}` that are not known leave it open",
             on_ports=service.ports,
         )
 
 
-def _is_at(inventory: Inventory, store: Program, address: str) -> bool:
+def _is_at(inventory: Inventory, store: WorkloadSpec, address: str) -> bool:
     """A log driver runs on the host, so it usually sends to a published port."""
     found = _ADDRESS.match(address.lower())
     if not found or found[1] not in _THE_HOST:

@@ -9,19 +9,19 @@ from functools import cache, cached_property
 
 from analyzer.catalog import Catalog, image_name, patterns
 from analyzer.catalog.services import Service
-from analyzer.link.workloads import Programs
+from analyzer.link.workloads import Workloads
 from analyzer.model import patterns as wildcards
 from analyzer.model.edges import Access, Edge, Mechanism, Need
-from analyzer.model.inventory import Form, Inventory, Program
+from analyzer.model.inventory import Inventory, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
 from analyzer.model.supply import Pull, Registry, supplied
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 
 _LOOPBACK = ("localhost", "127.0.0.1")
 
 
-def connect(inventory: Inventory, programs: Programs, catalog: Catalog) -> None:
+def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> None:
     managed = {each.node: each for each in inventory.supply.registries}
 
     @cache
@@ -49,24 +49,24 @@ def connect(inventory: Inventory, programs: Programs, catalog: Catalog) -> None:
 
 
 def _pulling(registry: Registry, pulls: list[Pull]) -> Iterator[Edge]:
-    addresses = [Text.of(registry.address, each) for each in ("", *(f"{mark}*" for mark in registry.marks))]
-    for pull in pulls if registry.immutable is not Truth.YES else ():
-        held = Truth.any(wildcards.matches(each, pull.image, ignore_case=True, separators="/") for each in addresses)
-        doubts = [f"its image is the one in {registry.node}"] * (held is Truth.MAYBE)
-        doubts += ["the tags there can be replaced"] * (registry.immutable is Truth.MAYBE)
-        if held is not Truth.NO:
+    addresses = [SymbolicString.of(registry.address, each) for each in ("", *(f"{mark}*" for mark in registry.marks))]
+    for pull in pulls if registry.immutable is not Tristate.YES else ():
+        held = Tristate.any(wildcards.matches(each, pull.image, ignore_case=True, separators="/") for each in addresses)
+        doubts = [f"its image is the one in {registry.node}"] * (held is Tristate.MAYBE)
+        doubts += ["the tags there can be replaced"] * (registry.immutable is Tristate.MAYBE)
+        if held is not Tristate.NO:
             yield supplied(registry.node, pull.node, "its image", pull.span, " and ".join(doubts) or None)
 
 
 class _Servers:
     """Registries that run as workloads."""
 
-    def __init__(self, inventory: Inventory, programs: Programs, catalog: Catalog) -> None:
+    def __init__(self, inventory: Inventory, programs: Workloads, catalog: Catalog) -> None:
         self._inventory = inventory
         self._programs = programs
         self._table = catalog.table("supply")
 
-    def edges(self, server: Program, service: Service) -> Iterator[Edge]:
+    def edges(self, server: WorkloadSpec, service: Service) -> Iterator[Edge]:
         """What it takes to push matters only if something pulls."""
         node = server.node
         clients = [*self._image_clients(server), *self._package_clients(server)]
@@ -88,12 +88,12 @@ class _Servers:
             return
         route = (Need(node, Access.REACH),)
         yield replace(push, requires=Access.CREDENTIAL, why="and pushes with that secret", needs=route)
-        if is_open is not Truth.NO:
-            doubt = None if is_open is Truth.YES else f"the settings of `{node.name}` let anyone push"
+        if is_open is not Tristate.NO:
+            doubt = None if is_open is Tristate.YES else f"the settings of `{node.name}` let anyone push"
             why = f"which is {service.name} that anyone may push to"
             yield replace(push, requires=Access.REACH, why=why, assumption=doubt)
 
-    def _is_open(self, server: Program, service: Service) -> Truth | None:
+    def _is_open(self, server: WorkloadSpec, service: Service) -> Tristate | None:
         """Whether a push needs no credential. None if it takes no push at all."""
         variables, file = self._programs.variables(server.node), service.row.get("file", {})
         is_own = patterns(file.get("at", ())).match
@@ -102,10 +102,10 @@ class _Servers:
         def says(key: str) -> bool:
             return key in file and any(re.search(file[key], text, re.MULTILINE) for text in texts)
 
-        if says("read_only") or service.holds("read_only_if", server, variables) is Truth.YES:
+        if says("read_only") or service.holds("read_only_if", server, variables) is Tristate.YES:
             return None
         if texts:
-            return Truth.NO if says("locked") else ~service.holds("open_unless", server, variables)
+            return Tristate.NO if says("locked") else ~service.holds("open_unless", server, variables)
         return service.is_open(server, variables)
 
     @cached_property
@@ -119,28 +119,30 @@ class _Servers:
                 found.setdefault(host, []).append((port, pull))
         return found
 
-    def _image_clients(self, server: Program) -> Iterator[Edge]:
+    def _image_clients(self, server: WorkloadSpec) -> Iterator[Edge]:
         node, realm = server.node, self._programs.realm
         for host in dict.fromkeys((*map(str.lower, server.hostnames), *_LOOPBACK)):
             for port, pull in self._by_host.get(host, ()):
-                serves = self._is_published(node, port) if host in _LOOPBACK else Truth.YES
-                if serves is not Truth.NO and pull.node is not node and realm(pull.node) is realm(node):
-                    doubt = None if serves is Truth.YES else f"`{node.name}` answers on that port of the host"
+                serves = self._is_published(node, port) if host in _LOOPBACK else Tristate.YES
+                if serves is not Tristate.NO and pull.node is not node and realm(pull.node) is realm(node):
+                    doubt = None if serves is Tristate.YES else f"`{node.name}` answers on that port of the host"
                     yield supplied(node, pull.node, "its image", pull.span, doubt)
 
-    def _is_published(self, server: Node, port: str) -> Truth:
+    def _is_published(self, server: Node, port: str) -> Tristate:
         published = self._inventory.supply.published.get(server, [None])
         wanted = Ports.tcp(int(port)) if re.fullmatch(r"[1-9][0-9]{0,3}|[1-5][0-9]{4}", port) else None
-        return Truth.any(Truth.of(bool(each & wanted)) if each and wanted else Truth.MAYBE for each in published)
+        return Tristate.any(
+            Tristate.of(bool(each & wanted)) if each and wanted else Tristate.MAYBE for each in published
+        )
 
-    def _package_clients(self, server: Program) -> Iterator[Edge]:
+    def _package_clients(self, server: WorkloadSpec) -> Iterator[Edge]:
         variables = patterns(self._table["package_variables"])
         hosts = "|".join(map(re.escape, server.hostnames))
         option = re.compile(
             rf"(?:{'|'.join(self._table['package_options'])})[ =]+\W?\w+://(?:\S{{0,200}}@)?(?:{hosts})[:/]"
         )
         for setting, target in self._programs.calls:
-            is_variable = setting.form is Form.VARIABLE
+            is_variable = setting.form is ValueKind.VARIABLE
             if target is server.node and (
                 variables.match(setting.name) if is_variable else option.search(f"{setting.value}/")
             ):

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.context import Surroundings, both, hosts_in, stand_in
-from analyzer.link.secrets.occurrences import Holding
+from analyzer.link.context import Context, both, hosts_in, stand_in
+from analyzer.link.secrets.occurrences import Occurrence
 from analyzer.link.tools import clients
 from analyzer.link.tools.credentials import Credentials
 from analyzer.link.tools.powers import Powers, Session
 from analyzer.link.tools.servers import Offer, Server, Servers
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
-from analyzer.model.inventory import Form
-from analyzer.model.nodes import PLUMBING, Kind, Node, Zone
+from analyzer.model.inventory import ValueKind
+from analyzer.model.nodes import SYNTHETIC, Kind, Node, Zone
 from analyzer.model.tools import ToolUse
 
 OWN_TOOL = frozenset({"own-tool"})  # the call to the server itself, which is what the caller is meant to do
@@ -38,7 +38,7 @@ class _Relayed(NamedTuple):
 class Calls:
     """An `EdgeSource`. Callers that may use the same tools of a server share one stand-in for it."""
 
-    def __init__(self, around: Surroundings, held: Sequence[Holding], catalog: Catalog) -> None:
+    def __init__(self, around: Context, held: Sequence[Occurrence], catalog: Catalog) -> None:
         self._around = around
         self._facts = catalog.view(ToolFacts)
         self._credentials = Credentials(held, self._facts)
@@ -62,7 +62,7 @@ class Calls:
             return ()
         if node in self._sessions:
             return self._served(node)
-        if PLUMBING in node.traits:
+        if SYNTHETIC in node.traits:
             return self._powers.of_identity(node)
         edges = [edge for server, use in self._uses.get(node, ()) for edge in self._call(server, use)]
         if node.zone is Zone.SANDBOX and node.kind is Kind.WORKLOAD:
@@ -81,12 +81,14 @@ class Calls:
             if "." not in use.server.rstrip(".") or use.server.endswith(_INSIDE):
                 message = f"{use.caller} calls a tool server that is not in these files, so its powers are not known"
                 if use.server != "localhost":
-                    self._around.inventory.doubts.append(Doubt(use.caller, Code.MISSING_REFERENCE, message, use.span))
+                    self._around.inventory.doubts.append(
+                        BlindSpot(use.caller, Code.MISSING_REFERENCE, message, use.span)
+                    )
 
     def _add_elsewhere(self, use: ToolUse, names: tuple[str, ...]) -> None:
         """Of a server that no file declares, only its name and those of its tools tell anything."""
         name = str(use.server)
-        node = Node(f"tool/{name}", Kind.TOOL, (name,), "tool server", use.span, traits=frozenset({PLUMBING}))
+        node = Node(f"tool/{name}", Kind.TOOL, (name,), "tool server", use.span, traits=frozenset({SYNTHETIC}))
         server = Server(node, use.span, (Offer(self._facts.server(*names)),))
         self._uses[use.caller].append((server, replace(use, routed=False)))
 
@@ -102,7 +104,7 @@ class Calls:
             entries = list(clients.entries(setting, around, facts))
             for entry in entries:
                 self._add_entry(entry)
-            named = setting.form is Form.VARIABLE and facts.listed("address_variables", setting.name)
+            named = setting.form is ValueKind.VARIABLE and facts.listed("address_variables", setting.name)
             for host in () if entries else hosts_in(setting.name, text):
                 for node in around.resolve(caller, host):
                     if node in self._evident or ((named or host in endpoints) and node not in around.programs.stores):
@@ -133,7 +135,7 @@ class Calls:
         return {
             edge.source: edge.target
             for edge in (self._around.graph.stored_edges() if lines else ())
-            if PLUMBING in edge.target.traits and f"`{lines.get((edge.source, edge.span))}`" in edge.why
+            if SYNTHETIC in edge.target.traits and f"`{lines.get((edge.source, edge.span))}`" in edge.why
         }
 
     def _uninvited(self, sandbox: Node) -> Iterator[Edge]:
@@ -163,7 +165,7 @@ class Calls:
             assumption=use.assumption,
             needs=tuple(needs),
         )
-        if PLUMBING not in node.traits:
+        if SYNTHETIC not in node.traits:
             yield replace(call, traits=OWN_TOOL)
         gated = use.gated or frozenset()
         free = use.tools and tuple(tool for tool in use.tools if tool not in gated)

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.context import Surroundings, has_unknown_host, hosts_in
-from analyzer.model.diagnostics import Code, Doubt
-from analyzer.model.inventory import Form, Setting
+from analyzer.link.context import Context, has_unknown_host, hosts_in
+from analyzer.model.diagnostics import BlindSpot, Code
+from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.regexes import deferred
 
 # Editors allow comments and trailing commas in these files.
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     `approved` are the tools that the client calls without asking; `*` is all of them.
     """
 
-    setting: Setting
+    setting: ConfigValue
     names: tuple[str, ...]
     hosts: list[str]
     approved: tuple[str, ...]
@@ -36,10 +36,10 @@ def is_mcp_file(facts: ToolFacts, path: str) -> bool:
     return facts.listed("files", posixpath.basename(path)) or facts.listed("file_paths", path)
 
 
-def entries(setting: Setting, around: Surroundings, facts: ToolFacts) -> Iterator[Entry]:
+def entries(setting: ConfigValue, around: Context, facts: ToolFacts) -> Iterator[Entry]:
     text, path = str(setting.value), setting.at or setting.name
     is_named = is_mcp_file(facts, path) or is_mcp_file(facts, setting.name)
-    if setting.form is Form.COMMAND or not text.strip() or not (is_named or '"mcpServers"' in text):
+    if setting.form is ValueKind.COMMAND or not text.strip() or not (is_named or '"mcpServers"' in text):
         return
     language = "TOML" if path.endswith(".toml") else "JSON"
     try:
@@ -47,7 +47,7 @@ def entries(setting: Setting, around: Surroundings, facts: ToolFacts) -> Iterato
     except (ValueError, RecursionError):
         if is_named:
             message = f"`{setting.name}` is not {language}, so the tools that it gives {setting.holder} are not known"
-            around.inventory.doubts.append(Doubt(setting.holder, Code.INVALID_INPUT, message, setting.span))
+            around.inventory.doubts.append(BlindSpot(setting.holder, Code.INVALID_INPUT, message, setting.span))
         return
     for section in facts.table["file_sections"]:
         for name, server in _servers(document, section.split(".")):
@@ -64,21 +64,21 @@ def entries(setting: Setting, around: Surroundings, facts: ToolFacts) -> Iterato
             yield Entry(setting, (name, *packages), hosts, tuple(approved))
 
 
-def has_unknown_address(setting: Setting, facts: ToolFacts) -> bool:
+def has_unknown_address(setting: ConfigValue, facts: ToolFacts) -> bool:
     """Whether it is a variable that gives the address of a tool server, with a host that is not known."""
     value = str(setting.value)
-    if setting.form is not Form.VARIABLE or not has_unknown_host(value):
+    if setting.form is not ValueKind.VARIABLE or not has_unknown_host(value):
         return False
     is_address = "://" in value or bool(_ADDRESS_NAME.search(setting.name))
     return value.rstrip("/").endswith("/mcp") or (is_address and facts.listed("address_variables", setting.name))
 
 
-def doubt_address(setting: Setting, around: Surroundings) -> None:
+def doubt_address(setting: ConfigValue, around: Context) -> None:
     message = (
         f"`{setting.name}` gives {setting.holder} a tool server whose address is not known, so neither are its powers; "
         "give the address a value"
     )
-    around.inventory.doubts.append(Doubt(setting.holder, Code.UNKNOWN_VALUE, message, setting.span))
+    around.inventory.doubts.append(BlindSpot(setting.holder, Code.UNKNOWN_VALUE, message, setting.span))
 
 
 def endpoints(value: str) -> list[str]:

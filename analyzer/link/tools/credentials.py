@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.secrets.occurrences import Holding, Identity
+from analyzer.link.secrets.occurrences import Identity, Occurrence
 from analyzer.model.edges import Access, Edge, Mechanism
-from analyzer.model.inventory import Form
+from analyzer.model.inventory import ValueKind
 from analyzer.model.nodes import Node
 from analyzer.model.regexes import deferred
 
@@ -21,7 +21,7 @@ _KEY = deferred(r"""([\w.-]{2,80})["']?\s*[=:]\s*["']?(?:Bearer |\w+://[^\s:/@]*
 class Credential(NamedTuple):
     """`action` is what it does in the world. It is `live` or `test` only if its value or name says so."""
 
-    holding: Holding
+    holding: Occurrence
     names: tuple[str, ...]
     action: str | None
     live: bool
@@ -29,10 +29,10 @@ class Credential(NamedTuple):
 
 
 class Credentials:
-    def __init__(self, held: Sequence[Holding], facts: ToolFacts) -> None:
+    def __init__(self, held: Sequence[Occurrence], facts: ToolFacts) -> None:
         self._facts = facts
-        self._by_holder: defaultdict[Node, list[Holding]] = defaultdict(list)
-        self._by_secret: defaultdict[Identity, list[Holding]] = defaultdict(list)
+        self._by_holder: defaultdict[Node, list[Occurrence]] = defaultdict(list)
+        self._by_secret: defaultdict[Identity, list[Occurrence]] = defaultdict(list)
         for holding in held:
             self._by_holder[holding.setting.holder].append(holding)
             self._by_secret[holding.secret].append(holding)
@@ -40,7 +40,7 @@ class Credentials:
     def of(self, holder: Node) -> list[Credential]:
         return [self._credential(holding) for holding in self._by_holder.get(holder, ())]
 
-    def sharers(self, credential: Credential) -> list[Holding]:
+    def sharers(self, credential: Credential) -> list[Occurrence]:
         own = credential.holding
         return [each for each in self._by_secret[own.secret] if each.setting.holder is not own.setting.holder]
 
@@ -62,9 +62,9 @@ class Credentials:
                     traits=LIVE_KEY if credential.live else frozenset(),
                 )
 
-    def _credential(self, holding: Holding) -> Credential:
+    def _credential(self, holding: Occurrence) -> Credential:
         facts, value, names = self._facts, holding.literal, holding.names
-        if value and holding.setting.form is not Form.VARIABLE:
+        if value and holding.setting.form is not ValueKind.VARIABLE:
             # In a file, the key before the value is its name.
             before, found, _ = str(holding.setting.value).partition(value)
             if found and (key := _KEY.search(before[-200:])):

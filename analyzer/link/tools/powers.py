@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.context import Surroundings, both, hosts_in, stand_in
+from analyzer.link.context import Context, both, hosts_in, stand_in
 from analyzer.link.tools.credentials import LIVE_KEY, Credential, Credentials
 from analyzer.link.tools.servers import Offer, Server
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
-from analyzer.model.inventory import Form
-from analyzer.model.nodes import PLUMBING, RESERVED, Kind, Node, Zone
+from analyzer.model.inventory import ValueKind
+from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node, Zone
 from analyzer.model.ports import LAST_PORT, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 UNGATED = frozenset({"ungated"})  # by a tool that could be made to wait for approval, and is not
 
@@ -29,7 +29,7 @@ class _Limit(NamedTuple):
 
     server: Node
     identity: Node
-    writes: Truth
+    writes: Tristate
     unbounded: bool
 
 
@@ -58,7 +58,7 @@ class Session:
 
 
 class Powers:
-    def __init__(self, around: Surroundings, credentials: Credentials, catalog: Catalog) -> None:
+    def __init__(self, around: Context, credentials: Credentials, catalog: Catalog) -> None:
         self._around = around
         self._graph = around.graph
         self._credentials = credentials
@@ -74,23 +74,25 @@ class Powers:
         own = self._graph.edges(node, Access.CONTROL)
         held = [each for each in self._credentials.of(node) if self._is_for(offer, each.names)]
         found: list[Edge] = []
-        if "shell" in uses and writes is Truth.YES and not session.server.is_gateway:
+        if "shell" in uses and writes is Tristate.YES and not session.server.is_gateway:
             yield session.edge(node, Access.CONTROL, "runs commands for its caller", session.server.span)
-        if "engine" in uses and writes is not Truth.NO:
+        if "engine" in uses and writes is not Tristate.NO:
             found += (edge for edge in own if edge.via is Mechanism.ESCAPE)
         # Of a server of which neither the product nor the tools are known, any power may be a tool.
-        unbounded = offer.row is None and offer.tools is None and writes is Truth.YES and not session.server.is_gateway
+        unbounded = (
+            offer.row is None and offer.tools is None and writes is Tristate.YES and not session.server.is_gateway
+        )
         if unbounded:
             escapes = (edge for edge in own if edge.via is Mechanism.ESCAPE)
             found += (replace(edge, assumption=both(edge.assumption, _ANY_POWER)) for edge in escapes)
-        if "api" in uses and writes is Truth.YES:
+        if "api" in uses and writes is Tristate.YES:
             found += (edge for edge in own if _is_identity(edge))
         elif not uses.isdisjoint({"api", "identity"}):
             for edge in filter(_is_identity, own):
                 found.append(replace(edge, target=self._limit(_Limit(node, edge.target, writes, unbounded))))
         if "files" in uses:
             mounts = (edge for edge in own if edge.via is Mechanism.MOUNT)
-            found += (edge for edge in mounts if edge.grants is Access.READ or writes is not Truth.NO)
+            found += (edge for edge in mounts if edge.grants is Access.READ or writes is not Tristate.NO)
         for edge in found:
             yield from self.borrowed(
                 node, replace(edge, assumption=both(offer.assumption, edge.assumption)), session.node
@@ -103,7 +105,7 @@ class Powers:
             yield from self._connections(session, anywhere=uses != uses - {"web", "shell"})
         if offer.row is None and not offer.name and not offer.uses:
             yield from self._services(session)
-        if writes is not Truth.NO:
+        if writes is not Tristate.NO:
             yield from self.actions(session, held)
 
     def borrowed(self, server: Node, edge: Edge, source: Node) -> Iterator[Edge]:
@@ -129,12 +131,12 @@ class Powers:
         limit = self._limits[limited]
         server, identity, writes, unbounded = limit
         for edge in self._graph.edges(identity, Access.CONTROL):
-            if _is_identity(edge) and PLUMBING not in edge.target.traits and RESERVED not in identity.traits:
+            if _is_identity(edge) and SYNTHETIC not in edge.target.traits and RESERVED not in identity.traits:
                 edge = replace(edge, target=self._limit(limit._replace(identity=edge.target)))
-            elif edge.grants is Access.WRITE and writes is not Truth.YES:
+            elif edge.grants is Access.WRITE and writes is not Tristate.YES:
                 if edge.needs:  # a login to a database, which serves for reading too
                     yield from self.borrowed(server, replace(edge, grants=Access.READ), limited)
-                if writes is Truth.NO:
+                if writes is Tristate.NO:
                     continue
                 edge = replace(edge, assumption=both(edge.assumption, "a tool writes, though none is named so"))
             elif edge.grants is Access.CONTROL and unbounded:
@@ -170,13 +172,13 @@ class Powers:
         named = (row["uses"] for row in facts.table["tool_uses"] if facts.fits(row["tools"], *(offer.tools or ())))
         return uses.union(*named)
 
-    def _writes(self, offer: Offer) -> Truth:
+    def _writes(self, offer: Offer) -> Tristate:
         """Of code that is not known, the names of its tools are only a hint."""
         if offer.read_only or (offer.row and offer.row.get("reads")):
-            return Truth.NO
+            return Tristate.NO
         if offer.tools is None or not all(map(self._facts.only_reads, offer.tools)):
-            return Truth.YES
-        return Truth.NO if offer.row or "api" in self._uses(offer) else Truth.MAYBE
+            return Tristate.YES
+        return Tristate.NO if offer.row or "api" in self._uses(offer) else Tristate.MAYBE
 
     def _is_for(self, offer: Offer, names: tuple[str, ...]) -> bool:
         """A gateway hands each server the secrets that are named `SERVER.KEY`."""
@@ -194,7 +196,7 @@ class Powers:
             self._limits[self._limited[limit]] = limit
         return self._limited[limit]
 
-    def _stores(self, session: Session, held: list[Credential], writes: Truth) -> Iterator[Edge]:
+    def _stores(self, session: Session, held: list[Credential], writes: Tristate) -> Iterator[Edge]:
         products = (session.offer.row or {}).get("stores")
         routes = self._around.routes(session.server.node)
         for store, span, doubt in self._logins(session, held):
@@ -204,7 +206,7 @@ class Powers:
             ports = known[0].ports if known else None
             ways = [each.assumption for each in routes.get(store, ()) if ports is None or ports & each.ports]
             if ways:
-                access = Access.WRITE if writes is Truth.YES else Access.READ
+                access = Access.WRITE if writes is Tristate.YES else Access.READ
                 yield session.edge(store, access, f"logs in to {store}", span, both(doubt, min(ways, key=bool)))
 
     def _logins(self, session: Session, held: list[Credential]) -> Iterator[tuple[Node, Span, str | None]]:
@@ -218,14 +220,14 @@ class Powers:
             text = str(setting.value)
             lines = (
                 [(setting.name, text)]
-                if setting.form is Form.VARIABLE
+                if setting.form is ValueKind.VARIABLE
                 else [_named(each, setting.name) for each in text.splitlines()]
             )
             for name, value in lines:
-                if self._is_for(offer, (name,)) or (setting.form is Form.FILE and offer.row):
+                if self._is_for(offer, (name,)) or (setting.form is ValueKind.FILE and offer.row):
                     stores = (each for host in hosts_in(name, value) for each in around.resolve(node, host))
                     yield from ((each, setting.span, setting.assumption) for each in stores if self._is_store(each))
-            if setting.form is Form.SECRET and setting.value.literal is None and (offer.row or {}).get("stores"):
+            if setting.form is ValueKind.SECRET and setting.value.literal is None and (offer.row or {}).get("stores"):
                 doubt = f"`{setting.name}`, whose content is not known, has its address and password"
                 yield from (
                     (each, setting.span, doubt) for each in around.routes(node) if each in around.programs.stores
@@ -239,7 +241,7 @@ class Powers:
         real = [each for each in held if not each.test]
         lines = {each.holding.setting.span for each in real}
         for edge in own:
-            if edge.target.kind is Kind.SECRET and PLUMBING not in edge.target.traits and edge.span in lines:
+            if edge.target.kind is Kind.SECRET and SYNTHETIC not in edge.target.traits and edge.span in lines:
                 yield session.edge(
                     edge.target, Access.CREDENTIAL, f"acts with {edge.target}", edge.span, edge.assumption
                 )
@@ -254,7 +256,7 @@ class Powers:
     def _services(self, session: Session) -> Iterator[Edge]:
         """A server that is not known calls the workloads whose addresses it is given."""
         around, node = self._around, session.server.node
-        for setting in (each for each in around.settings.get(node, ()) if each.form is Form.VARIABLE):
+        for setting in (each for each in around.settings.get(node, ()) if each.form is ValueKind.VARIABLE):
             for host in hosts_in(setting.name, str(setting.value)):
                 for target in (each for each in around.resolve(node, host) if not self._is_store(each)):
                     for route in around.routes(node).get(target, ()):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.context import Surroundings, hosts_in
+from analyzer.link.context import Context, hosts_in
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Node, Zone
 
 
-def connect(around: Surroundings, facts: ToolFacts) -> None:
+def connect(around: Context, facts: ToolFacts) -> None:
     stores = around.programs.stores
 
     def is_index(node: Node) -> bool:

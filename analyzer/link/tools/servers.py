@@ -9,9 +9,9 @@ from itertools import pairwise
 
 from analyzer.catalog import image_name
 from analyzer.catalog.tools import Row, ToolFacts
-from analyzer.link.context import Surroundings, both
+from analyzer.link.context import Context, both
 from analyzer.model.diagnostics import Code
-from analyzer.model.inventory import Form, Program
+from analyzer.model.inventory import ValueKind, WorkloadSpec
 from analyzer.model.nodes import Node, Zone
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
@@ -54,7 +54,7 @@ class Server:
 class Servers:
     """`evident` are the servers that are known for such before anything calls them."""
 
-    def __init__(self, around: Surroundings, facts: ToolFacts) -> None:
+    def __init__(self, around: Context, facts: ToolFacts) -> None:
         self._around = around
         self._facts = facts
         self._programs = {program.node: program for program in around.programs.all}
@@ -65,10 +65,10 @@ class Servers:
 
     def of(self, node: Node, span: Span) -> Server:
         if node not in self._found:
-            self._found[node] = self._describe(self._programs.get(node) or Program(node), node.span or span)
+            self._found[node] = self._describe(self._programs.get(node) or WorkloadSpec(node), node.span or span)
         return self._found[node]
 
-    def _is_server(self, program: Program) -> bool:
+    def _is_server(self, program: WorkloadSpec) -> bool:
         facts, node, images = self._facts, program.node, _images(program)
         if any(facts.listed(section, *images) for section in ("docker_gateways", "relays", "server_images")):
             return True
@@ -80,11 +80,11 @@ class Servers:
         names = (node.name, *(image.rpartition("/")[2] for image in images))
         return any(facts.says("server_words", name) and not facts.says("client_words", name) for name in names)
 
-    def _describe(self, program: Program, span: Span) -> Server:
+    def _describe(self, program: WorkloadSpec, span: Span) -> Server:
         facts, node, images = self._facts, program.node, _images(program)
         command = _words(program)
         if facts.listed("docker_gateways", *images):
-            lines = (each.span for each in self._around.settings.get(node, ()) if each.form is Form.COMMAND)
+            lines = (each.span for each in self._around.settings.get(node, ()) if each.form is ValueKind.COMMAND)
             screened = any(value.startswith("before:") for value in _flag(command, "interceptor"))
             offers = tuple(self._enabled(node, command))
             span = next(lines, span)
@@ -117,7 +117,7 @@ class Servers:
 
     def _started(self, node: Node, command: list[str]) -> Iterator[Offer]:
         """The servers that a relay runs itself, and which so have all that it has."""
-        files = (str(each.value) for each in self._around.settings.get(node, ()) if each.form is not Form.VARIABLE)
+        files = (str(each.value) for each in self._around.settings.get(node, ()) if each.form is not ValueKind.VARIABLE)
         in_files = (word for text in files if "stdio" in text or "mcpServers" in text for word in _WORD.findall(text))
         words = command if self._facts.listed("launchers", *command) else list(in_files)
         starts = [index for index, word in enumerate(words) if self._facts.listed("launchers", word)]
@@ -167,16 +167,16 @@ class Servers:
 
     def _registered(self, node: Node) -> list[str]:
         """Without `--servers`, the gateway enables the keys under `registry` in its registry file."""
-        files = (str(each.value) for each in self._around.settings.get(node, ()) if each.form is Form.FILE)
+        files = (str(each.value) for each in self._around.settings.get(node, ()) if each.form is ValueKind.FILE)
         found = (re.search(r"^registry:[ \r]*\n(( +)\S.*(?:\n[ \r].*|\n)*)", text, re.MULTILINE) for text in files)
         return [name for each in found if each for name in re.findall(rf"^{each[2]}([\w.-]+):", each[1], re.MULTILINE)]
 
 
-def _words(program: Program) -> list[str]:
+def _words(program: WorkloadSpec) -> list[str]:
     return [word.strip("\"'") for argument in program.command for word in str(argument).split()]
 
 
-def _images(program: Program) -> list[str]:
+def _images(program: WorkloadSpec) -> list[str]:
     return [image_name(str(image)) for image in program.images]
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from analyzer.catalog import Catalog, patterns, words
 from analyzer.catalog.sandboxes import Signals
-from analyzer.link.workloads import Programs
+from analyzer.link.workloads import Workloads
 from analyzer.link.zones.detect_sandboxes import is_suggestive, recognise
 from analyzer.model.diagnostics import Code, Diagnostics, suggest
 from analyzer.model.edges import Mechanism
@@ -20,8 +20,8 @@ from analyzer.model.nodes import (
     LIKE_A_SANDBOX,
     MANAGER,
     MAYBE_A_SANDBOX,
-    PLUMBING,
     RESERVED,
+    SYNTHETIC,
     Basis,
     Deployment,
     Kind,
@@ -36,7 +36,7 @@ from analyzer.model.zone_label import LABEL as LABEL
 def find_sandboxes(
     graph: Graph,
     declared: Iterable[tuple[Declaration, list[Node]]],
-    programs: Programs,
+    programs: Workloads,
     catalog: Catalog,
     diagnostics: Diagnostics,
 ) -> list[Node]:
@@ -97,7 +97,7 @@ def _strength(declaration: Declaration) -> tuple[bool, bool, bool]:
     return declaration.span is None, "*" not in declaration.selector, declaration.zone is Zone.SANDBOX
 
 
-def _find_callers(graph: Graph, programs: Programs, catalog: Catalog) -> None:
+def _find_callers(graph: Graph, programs: Workloads, catalog: Catalog) -> None:
     channels = catalog.view(Signals).channels
     for setting, target in programs.calls:
         if target.zone is Zone.SANDBOX and setting.holder not in programs.stores:
@@ -115,7 +115,7 @@ def find_production(graph: Graph, catalog: Catalog) -> None:
             shared[node.deployment] |= environments.markers(node)
     owned = _owned(graph)
     for node in graph.nodes:
-        if node.zoning is None and node.traits.isdisjoint({PLUMBING, RESERVED}) and node.kind is not Kind.EXTERNAL:
+        if node.zoning is None and node.traits.isdisjoint({SYNTHETIC, RESERVED}) and node.kind is not Kind.EXTERNAL:
             markers = environments.markers(node) - shared[node.deployment]
             node.zoning = _zoning(node, markers, node in owned, environments)
 

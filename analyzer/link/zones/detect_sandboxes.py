@@ -10,8 +10,8 @@ from analyzer.catalog import Catalog, image_name, patterns, words
 from analyzer.catalog.host import Host
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.services import Services
-from analyzer.link.workloads import Programs
-from analyzer.model.inventory import Program
+from analyzer.link.workloads import Workloads
+from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import Node
 
 
@@ -20,23 +20,23 @@ class Recognised(NamedTuple):
     manager: bool = False
 
 
-def recognise(programs: Programs, catalog: Catalog) -> dict[Node, Recognised]:
+def recognise(programs: Workloads, catalog: Catalog) -> dict[Node, Recognised]:
     return _Recogniser(programs, catalog).run()
 
 
-def is_suggestive(program: Program, catalog: Catalog) -> bool:
+def is_suggestive(program: WorkloadSpec, catalog: Catalog) -> bool:
     """Whether a workload's name or image might be a sandbox's, for its owner to decide."""
     signals = catalog.view(Signals)
     names = (program.node.name.rpartition(".")[2], *(image.rpartition("/")[2] for image in _images(program)))
     return any(signals.word_in(section, name) for name in names for section in ("strong_names", "weak_names"))
 
 
-def _images(program: Program) -> list[str]:
+def _images(program: WorkloadSpec) -> list[str]:
     return [image_name(str(image)) for image in program.images]
 
 
 class _Recogniser:
-    def __init__(self, programs: Programs, catalog: Catalog) -> None:
+    def __init__(self, programs: Workloads, catalog: Catalog) -> None:
         self.programs = programs
         self.catalog = catalog
         self.signals = catalog.view(Signals)
@@ -48,7 +48,7 @@ class _Recogniser:
     def run(self) -> dict[Node, Recognised]:
         """Signs are taken in order of strength, because what calls a sandbox is the application and no sandbox."""
         found: dict[Node, Recognised] = {}
-        candidates: dict[Node, Program] = {}
+        candidates: dict[Node, WorkloadSpec] = {}
         for program in self.programs.all:
             if known := self.by_image(program):
                 found[program.node] = known
@@ -74,7 +74,7 @@ class _Recogniser:
     def sends_code(self, variable: str) -> bool:
         return bool(self.signals.code_endpoints.match(variable)) and not self.signals.word_in("trial_words", variable)
 
-    def by_image(self, program: Program) -> Recognised | None:
+    def by_image(self, program: WorkloadSpec) -> Recognised | None:
         command = words(" ".join(map(str, program.command)))
         for row in (row for image in program.images for row in self.signals.image_rows(str(image))):
             name, _, value = row.get("variable", "").partition("=")
@@ -84,7 +84,7 @@ class _Recogniser:
                 return Recognised(f"it runs the image of {row['name']}", row.get("manager", False))
         return None
 
-    def is_helper(self, program: Program) -> bool:
+    def is_helper(self, program: WorkloadSpec) -> bool:
         images = _images(program)
         return bool(
             program.node in self.programs.stores
@@ -93,7 +93,7 @@ class _Recogniser:
             or (len(images) == 1 and self.catalog.view(Services).engine(program))
         )
 
-    def strong_signs(self, program: Program) -> Iterator[str]:
+    def strong_signs(self, program: WorkloadSpec) -> Iterator[str]:
         if word := self.signals.word_in("strong_names", program.node.name):
             yield f"its name says `{word}`"
         if runtime := self.catalog.view(Host).runtime(program.runtime):
@@ -108,7 +108,7 @@ class _Recogniser:
             if word and only_user and "$" not in name and not self.signals.names_helper(name):
                 yield f"its image's name says `{word}`"
 
-    def weak_signs(self, program: Program) -> str | None:
+    def weak_signs(self, program: WorkloadSpec) -> str | None:
         if sign := next((sign for sign in program.signs if sign.strong), None):
             return f"it {sign.reason}"
         name = program.node.name

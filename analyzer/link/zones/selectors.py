@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from analyzer.model.diagnostics import suggest
-from analyzer.model.nodes import PLUMBING, RESERVED, Kind, Node
+from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node
 
 _RESERVED = ("internet", "metadata", "host", "admin")
 
@@ -42,7 +42,7 @@ class Names:
         found = [
             node
             for node in dict.fromkeys(node for name in names for node in self._nodes.get(name, ()))
-            if (PLUMBING not in node.traits or (for_zone and node in self._parents))
+            if (SYNTHETIC not in node.traits or (for_zone and node in self._parents))
             and not (for_zone and RESERVED in node.traits and selector not in node.names)
         ]
         workloads = [node for node in found if node.kind is Kind.WORKLOAD]

@@ -7,12 +7,12 @@ from dataclasses import field
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
-from analyzer.model.inventory import Sign
+from analyzer.model.inventory import Indicator
 from analyzer.model.nodes import Deployment
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 
 T = TypeVar("T")
 
@@ -47,11 +47,11 @@ class Network:
     """`key` is its name in the project and `name` on the engine. `named` says that a file chose that name."""
 
     key: str
-    name: Text
+    name: SymbolicString
     span: Span
     named: bool = False
     external: bool = False
-    internal: Truth = Truth.NO
+    internal: Tristate = Tristate.NO
     driver: str = "bridge"
     options: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class Volume:
     """`device` is the host folder behind a volume that is really a bind; `export` is the `server:/path` of a share."""
 
     key: str
-    name: Text
+    name: SymbolicString
     span: Span
     named: bool = False
     external: bool = False
@@ -79,10 +79,10 @@ class Mount:
     source: HostPath | Volume | None
     target: str
     span: Span
-    read_only: Truth = Truth.NO
+    read_only: Tristate = Tristate.NO
     subpath: str = ""
     tmpfs: bool = False
-    content: Text | None = None
+    content: SymbolicString | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -91,7 +91,7 @@ class Blob:
 
     key: str
     secret: bool
-    content: Text
+    content: SymbolicString
     span: Span
     file: HostPath | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -120,7 +120,7 @@ class Variable:
     """`span` is the line that sets it, which is in `env_file` if it came from one."""
 
     name: str
-    value: Text
+    value: SymbolicString
     span: Span
     env_file: EnvFile | None = None
 
@@ -131,7 +131,7 @@ class Published:
 
     ports: Ports
     host_ports: Ports | None
-    host_ip: Text
+    host_ip: SymbolicString
     span: Span
 
 
@@ -182,46 +182,46 @@ class Container:
 
     name: str
     span: Span
-    image: Text | None = None
+    image: SymbolicString | None = None
     build: Build | None = None
     interactive: bool = False
-    container_name: Text | None = None
+    container_name: SymbolicString | None = None
     hostnames: tuple[str, ...] = ()
-    command: Located[tuple[Text, ...]] | None = None
-    healthcheck: Located[tuple[Text, ...]] | None = None
+    command: Located[tuple[SymbolicString, ...]] | None = None
+    healthcheck: Located[tuple[SymbolicString, ...]] | None = None
     environment: tuple[Variable, ...] = ()
     env_files: tuple[EnvFile, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     profiles: tuple[str, ...] = ()
     replicas: int | None = None
     runtime: str = ""
-    user: Text | None = None
+    user: SymbolicString | None = None
     working_dir: str = ""
     models: bool = False
-    signs: tuple[Sign, ...] = ()
+    signs: tuple[Indicator, ...] = ()
 
     networks: tuple[Attachment, ...] = ()
-    network_mode: Located[Text] | None = None
+    network_mode: Located[SymbolicString] | None = None
     published: tuple[Published, ...] = ()
 
     mounts: tuple[Mount, ...] = ()
     volumes_from: tuple[VolumesFrom, ...] = ()
     blobs: tuple[BlobUse, ...] = ()
 
-    privileged: Located[Truth] | None = None
-    api_socket: Located[Truth] | None = None
-    pid: Located[Text] | None = None
-    ipc: Located[Text] | None = None
-    cap_add: tuple[Located[Text], ...] = ()
-    cap_drop: tuple[Located[Text], ...] = ()
-    security_options: tuple[Located[Text], ...] = ()
-    devices: tuple[Located[Text], ...] = ()
-    device_rules: tuple[Located[Text], ...] = ()
+    privileged: Located[Tristate] | None = None
+    api_socket: Located[Tristate] | None = None
+    pid: Located[SymbolicString] | None = None
+    ipc: Located[SymbolicString] | None = None
+    cap_add: tuple[Located[SymbolicString], ...] = ()
+    cap_drop: tuple[Located[SymbolicString], ...] = ()
+    security_options: tuple[Located[SymbolicString], ...] = ()
+    devices: tuple[Located[SymbolicString], ...] = ()
+    device_rules: tuple[Located[SymbolicString], ...] = ()
 
     limits: frozenset[str] = frozenset()
-    read_only: Located[Truth] | None = None
-    log_driver: Located[Text] | None = None
-    log_address: Located[Text] | None = None
+    read_only: Located[Tristate] | None = None
+    log_driver: Located[SymbolicString] | None = None
+    log_address: Located[SymbolicString] | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -3,11 +3,11 @@
 Values are the trees of `analyzer.model.tree`, each placed at the line that spelt it. They are shared: do not change
 them. Read them with the functions here, which know the forms that an unknown takes:
 
-- A string that is partly unknown, or has origins, is a `Text`. A value of which nothing is known, be it a string, a
-  list or a map, is a `Scalar` whose `Text` is one symbol (`is_unknown`).
-- An element, entry or nested block that may not exist has an `assumption`. So has the unknown part of a list.
-- A value that is one of several is a `Choice` (`alternatives`).
-- A map may have keys that are partly unknown (`entries`), or further keys that nobody knows (`is_open`).
+- A string that is partly unknown, or has origins, is a `SymbolicString`. A value of which nothing is known, be it a
+string, a list or a map, is a `Scalar` whose `SymbolicString` is one symbol (`is_unknown`). - An element, entry or
+nested block that may not exist has an `assumption`. So has the unknown part of a list. - A value that is one of several
+is a `Choice` (`alternatives`). - A map may have keys that are partly unknown (`entries`), or further keys that nobody
+knows (`is_open`).
 
 `analyzer.syntax.embedded.decode` gives the tree inside a JSON or YAML string.
 """
@@ -23,7 +23,7 @@ from analyzer.model.nodes import Deployment
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Origin, Text, Truth
+from analyzer.model.values import Origin, SymbolicString, Tristate
 
 _MAYBE = "?"  # opens the tag of a value that may not exist; the assumption follows
 _T = TypeVar("_T", bound=Tree)
@@ -31,7 +31,7 @@ _T = TypeVar("_T", bound=Tree)
 
 @dataclass(frozen=True, slots=True)
 class Reference(Origin):
-    """Marks a `Text` that was made from an attribute of a resource. It is no secret, and its `value` is empty."""
+    """Marks a `SymbolicString` that was made from an attribute of a resource. It is no secret, and its `value` is empty."""
 
     address: str = ""
     type: str = ""
@@ -40,7 +40,7 @@ class Reference(Origin):
 
 @dataclass(frozen=True, slots=True)
 class Packed(Origin):
-    """Marks an unknown `Text` that holds `value` in another form, as a compressed script does."""
+    """Marks an unknown `SymbolicString` that holds `value` in another form, as a compressed script does."""
 
 
 @dataclass(slots=True, eq=False)
@@ -69,7 +69,7 @@ class PartialMapping(Mapping):
     """`key_texts` holds the keys that are partly unknown, by their spelling in `entries`. `rest` is an unknown map
     that was merged in."""
 
-    key_texts: dict[str, Text] = field(default_factory=dict)
+    key_texts: dict[str, SymbolicString] = field(default_factory=dict)
     rest: Scalar | None = None
 
 
@@ -83,7 +83,7 @@ class Provider:
     alias: str | None
     arguments: Mapping
     default_tags: Tree | None
-    settings: dict[str, Text]
+    settings: dict[str, SymbolicString]
     span: Span | None
 
 
@@ -147,7 +147,7 @@ class Root:
     def at(self, address: str) -> Resource | None:
         return self._by_address.get(address)
 
-    def referenced(self, value: Tree | Text | None, *types: str) -> list[Resource]:
+    def referenced(self, value: Tree | SymbolicString | None, *types: str) -> list[Resource]:
         """The instances, of these types if any are given, that a value was made from, by address.
 
         A data source that finds a managed resource gives that resource. A value that names a resource in plain text
@@ -191,7 +191,7 @@ def both(first: str | None, second: str | None) -> str | None:
 def is_unknown(tree: Tree | None) -> bool:
     """Whether nothing is known of a value, not even that it is no list or map."""
     value = tree.value if isinstance(tree, Scalar) else None
-    return isinstance(value, Text) and len(value.pieces) == 1 and value.literal is None
+    return isinstance(value, SymbolicString) and len(value.pieces) == 1 and value.literal is None
 
 
 def is_open(tree: Tree | None) -> bool:
@@ -217,14 +217,14 @@ def elements(tree: Tree | None) -> list[Tree]:
     return found
 
 
-def entries(tree: Tree | None) -> list[tuple[Text, Tree]]:
+def entries(tree: Tree | None) -> list[tuple[SymbolicString, Tree]]:
     """The keys and values that a map is known to have, or may have."""
     found = []
     for each in alternatives(tree):
         if isinstance(each, Mapping):
             texts = each.key_texts if isinstance(each, PartialMapping) else {}
             for key, value in each.entries.items():
-                found.append((texts.get(key) or Text.of(key), assuming(value, assumption(each))))
+                found.append((texts.get(key) or SymbolicString.of(key), assuming(value, assumption(each))))
     return found
 
 
@@ -242,15 +242,15 @@ def get(tree: Tree | None, *path: str) -> Tree | None:
     return None if isinstance(tree, Scalar) and tree.value is None else tree
 
 
-def text(tree: Tree | None) -> Text | None:
+def text(tree: Tree | None) -> SymbolicString | None:
     """A scalar as the string that Terraform would make of it; None for null, a list or a map."""
     if not isinstance(tree, Scalar) or tree.value is None:
         return None
     value = tree.value
-    if isinstance(value, Text):
+    if isinstance(value, SymbolicString):
         return value
     spelt = str(value).lower() if isinstance(value, bool) else str(value)
-    return Text((spelt,) if spelt else ())
+    return SymbolicString((spelt,) if spelt else ())
 
 
 def literal(tree: Tree | None) -> str | None:
@@ -265,27 +265,27 @@ def integer(tree: Tree | None) -> int | None:
     return int(spelt) if len(spelt) < 40 and spelt.removeprefix("-").isdecimal() else None
 
 
-def truth(tree: Tree | None, default: bool = False) -> Truth:
+def truth(tree: Tree | None, default: bool = False) -> Tristate:
     """Whether a flag is on. `default` is what the provider takes when it is not set."""
     if tree is None or (isinstance(tree, Scalar) and tree.value is None):
-        return Truth.of(default)
-    found = {"true": Truth.YES, "false": Truth.NO}.get(literal(tree) or "", Truth.MAYBE)
-    return Truth.MAYBE if assumption(tree) and found is not Truth.of(default) else found
+        return Tristate.of(default)
+    found = {"true": Tristate.YES, "false": Tristate.NO}.get(literal(tree) or "", Tristate.MAYBE)
+    return Tristate.MAYBE if assumption(tree) and found is not Tristate.of(default) else found
 
 
-def origins(value: Tree | Text | None) -> frozenset[Origin]:
+def origins(value: Tree | SymbolicString | None) -> frozenset[Origin]:
     """The origins of everything in a value, its `Reference`s among them."""
-    if value is None or isinstance(value, Text):
+    if value is None or isinstance(value, SymbolicString):
         return value.origins if value else frozenset()
     return frozenset().union(*(each.origins for each in _texts(value)))
 
 
-def _texts(tree: Tree) -> Iterator[Text]:
+def _texts(tree: Tree) -> Iterator[SymbolicString]:
     pending, seen = [tree], set()
     while pending:
         each = pending.pop()
         if isinstance(each, Scalar):
-            if isinstance(each.value, Text):
+            if isinstance(each.value, SymbolicString):
                 yield each.value
         elif each not in seen:
             seen.add(each)

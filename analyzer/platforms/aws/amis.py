@@ -8,17 +8,17 @@ from typing import Any
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.supply import supplied
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.arns import ANY
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import mentions
 from analyzer.platforms.aws.iam.index import Index
 from analyzer.platforms.aws.iam.requests import Tags, Target
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.lookup import shown
@@ -30,14 +30,14 @@ _NAME = r"(?:arn:.*?:parameter)?/?([^:]+)"  # with `:VERSION` or `:LABEL` after 
 _LAUNCHED = "the machine is launched anew, from an image that the sandbox chose"
 
 
-def connect(estate: Estate, iam: Iam, graph: Graph, row: dict[str, Any]) -> None:
-    undeclared: dict[tuple[tf.Root, Text], tuple[Node, Target]] = {}
+def connect(estate: ResourceIndex, iam: Iam, graph: Graph, row: dict[str, Any]) -> None:
+    undeclared: dict[tuple[tf.Root, SymbolicString], tuple[Node, Target]] = {}
     for machine in estate.of_type(*row["types"]):
         for name, span, assumption in _parameters(machine, row["paths"]):
             parts = spelling.parts(_NAME, name)
             if not parts or str(parts[0]).startswith("aws/"):
                 continue
-            nodes = [each.node for each, _ in estate.named(machine.root, Text(name.pieces), _PARAMETER)]
+            nodes = [each.node for each, _ in estate.named(machine.root, SymbolicString(name.pieces), _PARAMETER)]
             if not nodes:
                 nodes = [undeclared.setdefault((machine.root, parts[0]), _elsewhere(iam, machine, parts[0]))[0]]
             for node in nodes:
@@ -55,18 +55,18 @@ def connect(estate: Estate, iam: Iam, graph: Graph, row: dict[str, Any]) -> None
         graph.attach(edges)
 
 
-def _parameters(machine: Asset, paths: list[str]) -> Iterator[tuple[Text, Span, str | None]]:
+def _parameters(machine: Asset, paths: list[str]) -> Iterator[tuple[SymbolicString, Span, str | None]]:
     """EC2 resolves one at each launch, and Terraform reads one at each apply."""
     for value, span in arguments.placed_items(machine.resource.arguments, paths):
-        resolved = spelling.parts("resolve:ssm:(.+)", tf.text(value) or Text())
+        resolved = spelling.parts("resolve:ssm:(.+)", tf.text(value) or SymbolicString())
         names = resolved or [tf.text(each.get("name")) for each in machine.root.referenced(value, _PARAMETER)]
         yield from ((name, span, tf.assumption(value)) for name in names if name)
 
 
-def _elsewhere(iam: Iam, machine: Asset, name: Text) -> tuple[Node, Target]:
+def _elsewhere(iam: Iam, machine: Asset, name: SymbolicString) -> tuple[Node, Target]:
     account = iam.directory.account_of(machine.root, machine.resource)
     region = machine.resource.provider.settings.get("region")
-    arn = Text.of("arn:", account.partition, ":ssm:", region or ANY, ":", account.id, ":parameter/", name)
-    node = Node(f"{machine.node.id}/ami", Kind.STORE, (shown(name),), "parameter", traits=frozenset({PLUMBING}))
+    arn = SymbolicString.of("arn:", account.partition, ":ssm:", region or ANY, ":", account.id, ":parameter/", name)
+    node = Node(f"{machine.node.id}/ami", Kind.STORE, (shown(name),), "parameter", traits=frozenset({SYNTHETIC}))
     node.deployment = machine.node.deployment
     return node, Target(arn, account.id, region=region, tags=Tags(partial=True), deployment=node.deployment)

@@ -22,7 +22,7 @@ from analyzer.platforms.aws import (
 )
 from analyzer.platforms.aws.iam import build as iam
 from analyzer.platforms.aws.network.build import Networks
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import stores
 
 
@@ -30,14 +30,14 @@ from analyzer.platforms.cloud import stores
 class Built:
     """For the joins to other platforms."""
 
-    estate: Estate
+    estate: ResourceIndex
     networks: Networks
     iam: iam.Iam
 
 
 def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
     graph = inventory.graph
-    estate = Estate(roots, catalog, graph)
+    estate = ResourceIndex(roots, catalog, graph)
     workloads.describe(estate, inventory, catalog, diagnostics)
     stores.connect(estate, graph)
     storage.connect(estate, graph, catalog)

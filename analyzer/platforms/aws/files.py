@@ -10,56 +10,60 @@ from functools import cache
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
-from analyzer.model.inventory import Inventory, Setting
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.inventory import ConfigValue, Inventory
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import Ports
-from analyzer.model.values import Piece, Text
+from analyzer.model.values import Piece, SymbolicString
 from analyzer.platforms.aws import tasks
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.requests import Target
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments, environment
 from analyzer.platforms.cloud.assets import Asset, node_for
 
 _GET = "s3:GetObject"
 _PRIVATE_HALVES = ("private_key_pem", "private_key_openssh", "private_key_pem_pkcs8")
 
-_Object = tuple[Node, Resource, Text]
+_Object = tuple[Node, Resource, SymbolicString]
 
 
-def connect(estate: Estate, iam: Iam, inventory: Inventory) -> None:
+def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory) -> None:
     if objects := {each: found for each in estate.of_type("aws_s3_bucket") if (found := _objects(estate, each))}:
         _connect_objects(estate, iam, inventory, objects)
     if any(root.managed("aws_key_pair") for root in estate.roots):
         _connect_key_pairs(estate, inventory)
 
 
-def _objects(estate: Estate, bucket: Asset) -> list[_Object]:
+def _objects(estate: ResourceIndex, bucket: Asset) -> list[_Object]:
     """Those whose content has a secret in it, each with its ARN."""
     found = []
     for kind in ("aws_s3_object", "aws_s3_bucket_object"):
         for root, resource, _ in estate.naming(bucket.resource, kind, "bucket"):
             if any(origin.secret for origin in tf.origins(resource.arguments)):
                 node = node_for(root, resource, Kind.MOUNT, "object")
-                node.traits = frozenset({PLUMBING})
-                found.append((node, resource, Text.of(bucket.full_name, "/", tf.text(resource.get("key")) or "")))
+                node.traits = frozenset({SYNTHETIC})
+                found.append(
+                    (node, resource, SymbolicString.of(bucket.full_name, "/", tf.text(resource.get("key")) or ""))
+                )
     return found
 
 
-def _connect_objects(estate: Estate, iam: Iam, inventory: Inventory, objects: dict[Asset, list[_Object]]) -> None:
+def _connect_objects(
+    estate: ResourceIndex, iam: Iam, inventory: Inventory, objects: dict[Asset, list[_Object]]
+) -> None:
     by_arn = {arn.pieces: node for found in objects.values() for node, _, arn in found}
     for node, resource, _ in (each for found in objects.values() for each in found):
         for each in (
             each for path in ("content", "content_base64") for each in environment.files(resource.arguments, path)
         ):
             inventory.settings.append(
-                Setting(node, each.name, each.value, each.form, each.span, assumption=each.assumption)
+                ConfigValue(node, each.name, each.value, each.form, each.span, assumption=each.assumption)
             )
     for asset in estate.of_type(tasks.TASK):
         for value, span in arguments.placed_items(asset.container, ["environmentFiles.value"]):
-            if file := by_arn.get((tf.text(value) or Text()).pieces):
+            if file := by_arn.get((tf.text(value) or SymbolicString()).pieces):
                 cause = Cause("environmentFiles", "its `environmentFiles`", span, "give the sandbox a file of its own")
                 edge = Edge(
                     source=asset.node,
@@ -87,7 +91,7 @@ def _connect_objects(estate: Estate, iam: Iam, inventory: Inventory, objects: di
     inventory.graph.attach(edges)
 
 
-def _connect_key_pairs(estate: Estate, inventory: Inventory) -> None:
+def _connect_key_pairs(estate: ResourceIndex, inventory: Inventory) -> None:
     """A machine has only the public half, so two that share a key pair get nothing from each other."""
     opens: defaultdict[Piece, list[Asset]] = defaultdict(list)
     for machine in (each for each in estate.all if each.type.row.get("machine")):

@@ -9,15 +9,15 @@ from functools import cached_property
 from analyzer.catalog import Catalog
 from analyzer.model.edges import Access, Edge
 from analyzer.model.inventory import Inventory
-from analyzer.model.nodes import PLUMBING, Node
+from analyzer.model.nodes import SYNTHETIC, Node
 from analyzer.model.supply import SUPPLIED, Pull
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import mentions
 from analyzer.platforms.aws.iam.requests import Principal, Target
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import supply
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.roles import spelling
@@ -27,12 +27,12 @@ _PUSH = "ecr:PutImage"
 _IMAGE = r"([^.]+)\.dkr\.ecr\.([^.]+)\.amazonaws\.com/([^:]+)(?::.*)?"
 
 
-def connect(estate: Estate, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
     inventory.graph.attach(_Pushes(estate, iam, inventory, catalog).edges)
 
 
 class _Pushes:
-    def __init__(self, estate: Estate, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
+    def __init__(self, estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
         self._estate = estate
         self._iam = iam
         self._inventory = inventory
@@ -40,9 +40,9 @@ class _Pushes:
         self._locked: list[tuple[Asset, Node]] = []
         row = next(row for row in catalog.table("supply")["registries"] if _REPOSITORY in row["types"])
         for asset in estate.of_type(_REPOSITORY):
-            if (registry := supply.registry(asset, row)) and registry.immutable is Truth.YES:
-                tags = replace(asset.node, id=f"{asset.node.id}/tags", traits=frozenset({PLUMBING}))
-                inventory.supply.registries.append(replace(registry, node=tags, immutable=Truth.NO))
+            if (registry := supply.registry(asset, row)) and registry.immutable is Tristate.YES:
+                tags = replace(asset.node, id=f"{asset.node.id}/tags", traits=frozenset({SYNTHETIC}))
+                inventory.supply.registries.append(replace(registry, node=tags, immutable=Tristate.NO))
                 self._locked.append((asset, tags))
 
     def edges(self, node: Node, holding: Access) -> Iterator[Edge]:
@@ -74,11 +74,11 @@ class _Pushes:
     def _undeclared(self) -> list[tuple[Target, list[Pull]]]:
         """The images of every format are known by the time of a search."""
         declared = {str(each.full_name).partition(":repository/")[2] for each in self._estate.of_type(_REPOSITORY)}
-        found: dict[tuple[Text, ...], list[Pull]] = {}
+        found: dict[tuple[SymbolicString, ...], list[Pull]] = {}
         for pull in self._inventory.pulls():
             if (parts := spelling.parts(_IMAGE, pull.image)) and str(parts[2]) not in declared:
                 found.setdefault(parts, []).append(pull)
         return [
-            (Target(Text.of("arn:aws:ecr:", region, ":", account, ":repository/", name), account), pulls)
+            (Target(SymbolicString.of("arn:aws:ecr:", region, ":", account, ":repository/", name), account), pulls)
             for (account, region, name), pulls in found.items()
         ]

@@ -13,7 +13,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Node
 from analyzer.model.supply import COPIED
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import ANY
@@ -21,14 +21,14 @@ from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import Decision, mentions
 from analyzer.platforms.aws.iam.requests import Principal, Target
 from analyzer.platforms.aws.iam.sharing import Sharing
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 
 _GROUP = "aws_cloudwatch_log_group"
 
 
-def connect(estate: Estate, iam: Iam, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: Iam, graph: Graph, catalog: Catalog) -> None:
     """A read of such a group is a read of its writer, as it is for one that is declared."""
     ways = next(row["grants"] for row in catalog.table("aws_iam")["data"] if _GROUP in row["types"])
     actions = [action for way in ways for action in way["actions"]]
@@ -66,7 +66,7 @@ def connect(estate: Estate, iam: Iam, graph: Graph, catalog: Catalog) -> None:
     graph.attach(edges)
 
 
-def _names(asset: Asset, row: dict[str, Any]) -> list[Text]:
+def _names(asset: Asset, row: dict[str, Any]) -> list[SymbolicString]:
     if off := row.get("unlogged_if"):
         ((path, value),) = off.items()
         if [tf.literal(each) for each in arguments.items(asset.definition, [path])] == [value]:
@@ -76,16 +76,16 @@ def _names(asset: Asset, row: dict[str, Any]) -> list[Text]:
         return list(filter(None, map(tf.text, given)))
     start, argument = row["to_name"]
     name = tf.text(asset.resource.get(argument))
-    return [Text.of(start, name)] if name else []
+    return [SymbolicString.of(start, name)] if name else []
 
 
-def _target(writer: Asset, name: Text) -> Target:
+def _target(writer: Asset, name: SymbolicString) -> Target:
     settings = writer.resource.provider.settings
     region = settings.get("region")
-    start = Text.of("arn:", settings.get("partition", "aws"), ":logs:", region or ANY, ":", writer.account)
-    return Target(Text.of(start, ":log-group:", name), writer.account, region=region)
+    start = SymbolicString.of("arn:", settings.get("partition", "aws"), ":logs:", region or ANY, ":", writer.account)
+    return Target(SymbolicString.of(start, ":log-group:", name), writer.account, region=region)
 
 
 def _checked_on(group: Target, templates: list[str]) -> Target:
-    spellings = tuple(Text.of(group.arn, each.removeprefix("{arn}").removesuffix("*")) for each in templates)
+    spellings = tuple(SymbolicString.of(group.arn, each.removeprefix("{arn}").removesuffix("*")) for each in templates)
     return replace(group, spellings=spellings, open_ended=templates[0].endswith("*"))

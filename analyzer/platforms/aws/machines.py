@@ -11,12 +11,12 @@ from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
 from analyzer.model.inventory import Inventory
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.aws import metadata, tasks
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 
@@ -34,7 +34,7 @@ _ADVICE = {
 }
 
 
-def connect(estate: Estate, inventory: Inventory, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog) -> None:
     graph = inventory.graph
     pools: defaultdict[tuple[tf.Root, str], list[Asset]] = defaultdict(list)
     for asset in estate.all:
@@ -61,18 +61,18 @@ def connect(estate: Estate, inventory: Inventory, catalog: Catalog) -> None:
 
 
 def _connect_metadata(
-    estate: Estate, graph: Graph, asset: Asset, machine: Asset | None, assumption: str | None
+    estate: ResourceIndex, graph: Graph, asset: Asset, machine: Asset | None, assumption: str | None
 ) -> None:
     mode = tasks.network_mode(asset)
     options = metadata.options(estate, machine) if machine else None
     served = metadata.route(options, mode == "bridge")
     blocked = mode == "awsvpc" and machine and any(_BLOCKS_METADATA in script for script in tasks.scripts(machine))
-    if served is Truth.NO or mode == "none" or blocked:
+    if served is Tristate.NO or mode == "none" or blocked:
         return
     resource = (machine or asset).resource
     span = arguments.line(resource.arguments, "metadata_options") or resource.span
     cause = Cause("metadata", "its machine's metadata options", span, _ADVICE.get(mode, _ADVICE[None]))
-    doubt = tf.both(assumption, "metadata options that are not known allow it" if served is Truth.MAYBE else None)
+    doubt = tf.both(assumption, "metadata options that are not known allow it" if served is Tristate.MAYBE else None)
     why = "runs on a machine whose metadata service answers it"
     graph.connect(
         Edge(
@@ -90,12 +90,12 @@ def _connect_metadata(
     )
 
 
-def _connect_neighbours(estate: Estate, graph: Graph, containers: list[Asset]) -> None:
+def _connect_neighbours(estate: ResourceIndex, graph: Graph, containers: list[Asset]) -> None:
     """The containers of a task share one loopback address, or one bridge, whatever the security groups say."""
     first = containers[0]
     if len(containers) < 2 or tasks.network_mode(first) == "none":
         return
-    hub = Node(f"{first.node.id}/loopback", Kind.NETWORK, ("loopback",), "network", traits=frozenset({PLUMBING}))
+    hub = Node(f"{first.node.id}/loopback", Kind.NETWORK, ("loopback",), "network", traits=frozenset({SYNTHETIC}))
     for asset in containers:
         node, span = asset.node, asset.definition.span
         cause = Cause("task", "the task that they share", span, "run the sandbox as a task of its own")
@@ -129,7 +129,7 @@ def _connect_neighbours(estate: Estate, graph: Graph, containers: list[Asset]) -
             )
 
 
-def _connect_host(estate: Estate, graph: Graph, host: Node, containers: list[Asset], catalog: Catalog) -> None:
+def _connect_host(estate: ResourceIndex, graph: Graph, host: Node, containers: list[Asset], catalog: Catalog) -> None:
     host.deployment = containers[0].root.deployment
     machines = dict.fromkeys(machine for asset in containers for machine, _ in estate.hosts(asset))
     for asset in (*containers, *machines):
@@ -169,14 +169,14 @@ def _connect_host(estate: Estate, graph: Graph, host: Node, containers: list[Ass
 
 def _escapes(asset: Asset, host: Host) -> Iterator[tuple[str, str, Span, str | None]]:
     for value, span in arguments.placed_items(asset.container, ["privileged"]):
-        if (truth := tf.truth(value)) is not Truth.NO:
-            yield "privileged", "is privileged", span, "`privileged` is true" if truth is Truth.MAYBE else None
+        if (truth := tf.truth(value)) is not Tristate.NO:
+            yield "privileged", "is privileged", span, "`privileged` is true" if truth is Tristate.MAYBE else None
     for value, span in arguments.placed_items(asset.container, ["linuxParameters.capabilities.add"]):
         if capability := host.capability(tf.literal(value) or ""):
             yield capability.name, f"has the capability {capability.name}", span, capability.assumes
     for mount, volume in tasks.mounts(asset):
         path = tf.literal(tf.get(volume, "host_path"))
-        writable = tf.truth(tf.get(mount, "readOnly")) is not Truth.YES
+        writable = tf.truth(tf.get(mount, "readOnly")) is not Tristate.YES
         if path and (
             host.holds_engine_socket(path) or host.read_exposes_host(path) or (writable and host.write_controls(path))
         ):

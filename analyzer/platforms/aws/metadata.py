@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.tree import Mapping, Tree
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.cloud.assets import Asset, Assets
 
 
@@ -24,22 +24,22 @@ def options(assets: Assets, machine: Asset) -> Tree | None:
     return own
 
 
-def route(settings: Tree | None, extra_hop: bool) -> Truth:
+def route(settings: Tree | None, extra_hop: bool) -> Tristate:
     """The answer to a request for a session token dies after as many hops as the limit; a bridge is one more."""
     blocks = tf.elements(settings)
     answers = {_is_served(block, extra_hop) for block in blocks}
     if all(map(tf.assumption, blocks)) and len(blocks) < 2:
-        answers.add(Truth.YES)
-    return answers.pop() if len(answers) == 1 else Truth.MAYBE
+        answers.add(Tristate.YES)
+    return answers.pop() if len(answers) == 1 else Tristate.MAYBE
 
 
-def _is_served(block: Tree, extra_hop: bool) -> Truth:
+def _is_served(block: Tree, extra_hop: bool) -> Tristate:
     served = ~_is(tf.get(block, "http_endpoint"), "disabled")
     if not extra_hop:
         return served
     limit = tf.get(block, "http_put_response_hop_limit")
-    return served & ~(_is(tf.get(block, "http_tokens"), "required") & (_is(limit, "1") if limit else Truth.YES))
+    return served & ~(_is(tf.get(block, "http_tokens"), "required") & (_is(limit, "1") if limit else Tristate.YES))
 
 
-def _is(value: Tree | None, wanted: str) -> Truth:
-    return Truth.MAYBE if value and tf.literal(value) is None else Truth.of(tf.literal(value) == wanted)
+def _is(value: Tree | None, wanted: str) -> Tristate:
+    return Tristate.MAYBE if value and tf.literal(value) is None else Tristate.of(tf.literal(value) == wanted)

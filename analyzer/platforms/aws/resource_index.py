@@ -12,7 +12,7 @@ from analyzer.model.graph import Graph
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import metadata, tasks
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
@@ -38,7 +38,7 @@ class RoleUse:
     unknown_profile: bool = False
 
 
-class Estate(Assets):
+class ResourceIndex(Assets):
     """`Asset.full_name` is the ARN. `lookup.find` also finds resources that are no asset, such as roles."""
 
     def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: Graph) -> None:
@@ -46,9 +46,11 @@ class Estate(Assets):
         self._machines: dict[Resource, list[Asset]] = {}
         self.role_uses = [use for asset in self.all for use in (*self._own_roles(asset), *self._host_roles(asset))]
         # Whether compute can call AWS's APIs. The networks, once read, say no where they block every route.
-        self.api_route: Callable[[Asset], Truth] = lambda _: Truth.YES
+        self.api_route: Callable[[Asset], Tristate] = lambda _: Tristate.YES
         # Its ways to a service's API: the ids of a VPC and its endpoint, or None for the internet. Empty if not known.
-        self.endpoints: Callable[[Asset, str], list[tuple[Text, Text] | None]] = lambda _asset, _service: []
+        self.endpoints: Callable[[Asset, str], list[tuple[SymbolicString, SymbolicString] | None]] = (
+            lambda _asset, _service: []
+        )
 
     def needs_route(self, asset: Asset) -> bool:
         """Whether its data is served on its own ports (`type.ports`), so that a grant needs reach to it as well."""
@@ -66,7 +68,7 @@ class Estate(Assets):
 
     def _own_roles(self, asset: Asset) -> Iterator[RoleUse]:
         # Where the route is sure, to ask for it would only blame it for every grant of the role.
-        in_doubt = metadata.route(metadata.options(self, asset), extra_hop=False) is not Truth.YES
+        in_doubt = metadata.route(metadata.options(self, asset), extra_hop=False) is not Tristate.YES
         for role, span in arguments.placed_items(asset.resource.arguments, asset.type.paths("role")):
             yield RoleUse(asset, role, asset.root, span, tf.assumption(role), in_doubt)
         for root, resource in self.templates(asset):

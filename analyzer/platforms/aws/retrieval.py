@@ -17,7 +17,7 @@ from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.requests import Tags, Target
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.aws.tools import AGENT
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
@@ -27,7 +27,7 @@ _KNOWLEDGE_BASE = "aws_bedrockagent_knowledge_base"
 _COLLECTION = "aws_opensearchserverless_collection"
 
 
-def connect(estate: Estate, iam: Iam, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: Iam, graph: Graph, catalog: Catalog) -> None:
     table = catalog.table("aws_retrieval")
     for row in table["indexes"]:
         for index in estate.of_type(row["type"]):
@@ -41,7 +41,7 @@ def connect(estate: Estate, iam: Iam, graph: Graph, catalog: Catalog) -> None:
             graph.connect(edge)
 
 
-def _connect_index(estate: Estate, graph: Graph, index: Asset, row: dict[str, Any]) -> None:
+def _connect_index(estate: ResourceIndex, graph: Graph, index: Asset, row: dict[str, Any]) -> None:
     """An index is as sensitive as what it is made from. If that is not known, it counts as a store of its own."""
     sources = [
         found
@@ -89,7 +89,7 @@ def _connect_index(estate: Estate, graph: Graph, index: Asset, row: dict[str, An
 
 
 def _origins(
-    estate: Estate, graph: Graph, link: Match, value: Tree, span: Span
+    estate: ResourceIndex, graph: Graph, link: Match, value: Tree, span: Span
 ) -> Iterator[tuple[Node, Span, str | None]]:
     declared = estate.named(link.root, value, "aws_s3_bucket")
     yield from ((bucket.node, span, tf.both(link.assumption, assumption)) for bucket, assumption in declared)
@@ -101,7 +101,7 @@ def _origins(
         yield bucket, span, link.assumption
 
 
-def _connect_agent(estate: Estate, graph: Graph, agent: Asset, link: Match) -> None:
+def _connect_agent(estate: ResourceIndex, graph: Graph, agent: Asset, link: Match) -> None:
     for value, span in arguments.placed_items(link.resource.arguments, ["knowledge_base_id"]):
         for base, assumption in estate.named(link.root, value, _KNOWLEDGE_BASE):
             advice = "give the agent a knowledge base that is made only from data that it may see"
@@ -120,7 +120,9 @@ def _connect_agent(estate: Estate, graph: Graph, agent: Asset, link: Match) -> N
             )
 
 
-def _collection_users(estate: Estate, iam: Iam, collection: Asset, permissions: dict[str, list[str]]) -> Iterator[Edge]:
+def _collection_users(
+    estate: ResourceIndex, iam: Iam, collection: Asset, permissions: dict[str, list[str]]
+) -> Iterator[Edge]:
     """OpenSearch Serverless asks for both a grant in IAM and a data access policy that names the caller."""
     account = iam.directory.account_of(collection.root, collection.resource)
     target = Target(collection.full_name, account.id, tags=Tags.of(collection.resource))

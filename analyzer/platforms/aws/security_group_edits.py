@@ -10,9 +10,9 @@ from analyzer.catalog import Catalog
 from analyzer.model.edges import Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import ANY
@@ -23,7 +23,7 @@ from analyzer.platforms.aws.iam.requests import Principal, Tags, Target
 from analyzer.platforms.aws.iam.sharing import Sharing
 from analyzer.platforms.aws.network.build import Networks
 from analyzer.platforms.aws.network.parts import Part
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.network.reachability import Member
 
@@ -38,7 +38,7 @@ class _Group:
     members: list[tuple[Member, str | None]] = field(default_factory=list)
 
 
-def connect(estate: Estate, networks: Networks, iam: Iam, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, networks: Networks, iam: Iam, graph: Graph, catalog: Catalog) -> None:
     rows = catalog.table("aws_iam_escalations")["regrouping"]
     ways = {action: row.get("assuming") for row in rows for action in row["actions"]}
     if mentions(iam.directory.policies(), *ways):
@@ -46,7 +46,7 @@ def connect(estate: Estate, networks: Networks, iam: Iam, graph: Graph, catalog:
 
 
 class _Regrouping:
-    def __init__(self, estate: Estate, networks: Networks, iam: Iam, ways: dict[str, str | None]) -> None:
+    def __init__(self, estate: ResourceIndex, networks: Networks, iam: Iam, ways: dict[str, str | None]) -> None:
         self._estate = estate
         self._networks = networks
         self._iam = iam
@@ -111,8 +111,10 @@ class _Regrouping:
     def _target(self, user: Asset, group: Part) -> Target:
         account = self._iam.directory.account_of(user.root, user.resource)
         region = user.resource.provider.settings.get("region")
-        id = tf.text(group.attribute("id")) or (group.id if group.id.pieces else Text.of(ANY))
-        spelt = Text.of("arn:", account.partition, ":ec2:", region or ANY, ":", account.id, ":security-group/", id)
+        id = tf.text(group.attribute("id")) or (group.id if group.id.pieces else SymbolicString.of(ANY))
+        spelt = SymbolicString.of(
+            "arn:", account.partition, ":ec2:", region or ANY, ":", account.id, ":security-group/", id
+        )
         arn = tf.text(group.attribute("arn")) or spelt
         tags = Tags.of(group.resource) if group.resource else Tags(partial=True)
         return Target(arn, account.id, (spelt, arn), region=region, tags=tags, deployment=user.root.deployment)
@@ -122,5 +124,5 @@ class _Regrouping:
         key = vpc.resource or vpc.id.literal or (vpc.root, vpc.is_default)
         if key not in self._vpcs:
             id = f"network/within/{vpc.root.scope}/{vpc.name}"
-            self._vpcs[key] = Node(id, Kind.NETWORK, (str(vpc),), "network", traits=frozenset({PLUMBING}))
+            self._vpcs[key] = Node(id, Kind.NETWORK, (str(vpc),), "network", traits=frozenset({SYNTHETIC}))
         return self._vpcs[key]

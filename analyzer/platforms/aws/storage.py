@@ -11,13 +11,13 @@ from analyzer.catalog.host import Host
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Kind, Node, Zone
+from analyzer.model.nodes import SYNTHETIC, Kind, Node, Zone
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.aws import tasks
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments, environment
 from analyzer.platforms.cloud.assets import Asset
 
@@ -35,12 +35,12 @@ class _Mount:
     storage: Node
     directory: Directory
     path: str
-    read_only: Truth
+    read_only: Tristate
     span: Span
     assumption: str | None
 
 
-def connect(estate: Estate, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, graph: Graph, catalog: Catalog) -> None:
     reader = _Reader(estate, graph)
     by_storage: defaultdict[Node, list[_Mount]] = defaultdict(list)
     for asset in estate.all:
@@ -53,7 +53,7 @@ def connect(estate: Estate, graph: Graph, catalog: Catalog) -> None:
             if mount.directory not in nodes:
                 name = f"{storage.name}/{'/'.join(mount.directory)}"
                 nodes[mount.directory] = Node(
-                    f"{storage.id}/{name}", Kind.MOUNT, (name,), "directory", traits=frozenset({PLUMBING})
+                    f"{storage.id}/{name}", Kind.MOUNT, (name,), "directory", traits=frozenset({SYNTHETIC})
                 )
             views.setdefault(nodes[mount.directory], mount)
             _connect_mount(graph, mount, nodes[mount.directory])
@@ -83,13 +83,13 @@ def _connect_mount(graph: Graph, mount: _Mount, view: Node) -> None:
         assumption=mount.assumption,
     )
     graph.connect(edge)
-    if mount.read_only is not Truth.YES:
-        assumption = tf.both(mount.assumption, "the mount is writable" if mount.read_only is Truth.MAYBE else None)
+    if mount.read_only is not Tristate.YES:
+        assumption = tf.both(mount.assumption, "the mount is writable" if mount.read_only is Tristate.MAYBE else None)
         graph.connect(replace(edge, grants=Access.WRITE, assumption=assumption))
 
 
 def _users(
-    estate: Estate, host: Host, view: Node, holding: Access, directory: Directory, mounts: list[_Mount]
+    estate: ResourceIndex, host: Host, view: Node, holding: Access, directory: Directory, mounts: list[_Mount]
 ) -> Iterator[Edge]:
     """Whoever else sees part of a directory, and with them the file system whose data that is."""
 
@@ -107,13 +107,13 @@ def _users(
 
     for mount in mounts:
         overlaps = _overlap(directory, mount.directory)
-        if overlaps is Truth.NO or tasks.is_preparatory(estate, mount.user):
+        if overlaps is Tristate.NO or tasks.is_preparatory(estate, mount.user):
             continue
         user = mount.user.node
-        assumption = tf.both(mount.assumption, "the two directories overlap" if overlaps is Truth.MAYBE else None)
+        assumption = tf.both(mount.assumption, "the two directories overlap" if overlaps is Tristate.MAYBE else None)
         if holding is Access.WRITE and host.runs_code_from(mount.path, map(str, environment.command(mount.user))):
             yield edge(user, Access.CONTROL, f"which {user} runs code from", mount, assumption)
-        elif holding is Access.WRITE or mount.read_only is not Truth.YES:
+        elif holding is Access.WRITE or mount.read_only is not Tristate.YES:
             yield edge(user, holding, f"which {user} mounts too", mount, assumption)
         if directory and user.zone is not Zone.SANDBOX:
             yield edge(mount.storage, holding, f"which holds data of {user} on {mount.storage}", mount, assumption)
@@ -122,15 +122,15 @@ def _users(
         yield edge(storage, holding, f"which is on {storage}", mounts[0], "others keep data in that directory")
 
 
-def _overlap(first: Directory, second: Directory) -> Truth:
+def _overlap(first: Directory, second: Directory) -> Tristate:
     pairs = [(one, other) for one, other in zip(first, second, strict=False) if one != other]
     if not pairs:
-        return Truth.YES
-    return Truth.MAYBE if "${" in "".join(pairs[0]) else Truth.NO
+        return Tristate.YES
+    return Tristate.MAYBE if "${" in "".join(pairs[0]) else Tristate.NO
 
 
 class _Reader:
-    def __init__(self, estate: Estate, graph: Graph) -> None:
+    def __init__(self, estate: ResourceIndex, graph: Graph) -> None:
         self.estate = estate
         self.graph = graph
         self.nodes: dict[tuple[tf.Root, str], Node] = {}
@@ -146,14 +146,14 @@ class _Reader:
             path = tf.literal(tf.get(block, "local_mount_path")) or ""
             for storage, directory, assumption in self._efs(asset, None, tf.get(block, "arn"), None):
                 yield _Mount(
-                    asset, storage, directory, path, Truth.NO, block.span, tf.both(assumption, tf.assumption(block))
+                    asset, storage, directory, path, Tristate.NO, block.span, tf.both(assumption, tf.assumption(block))
                 )
         for block in arguments.blocks(asset.resource.arguments, "file_system_locations"):
             path, location = tf.literal(tf.get(block, "mount_point")) or "", tf.get(block, "location")
             directory = _directory(str(tf.text(location) or "").rpartition(":")[2])
             for storage, _, assumption in self._efs(asset, location, None, None):
                 yield _Mount(
-                    asset, storage, directory, path, Truth.NO, block.span, tf.both(assumption, tf.assumption(block))
+                    asset, storage, directory, path, Tristate.NO, block.span, tf.both(assumption, tf.assumption(block))
                 )
 
     def _volume(self, asset: Asset, volume: Tree) -> Iterator[tuple[Node, Directory, str | None]]:

@@ -11,12 +11,12 @@ from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.inventory import Inventory
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.patterns import has_wildcard
 from analyzer.model.spans import Span
 from analyzer.model.supply import WIDE_SUBJECT, Federation, supplied
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import amis, images
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
@@ -24,7 +24,7 @@ from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import mentions
 from analyzer.platforms.aws.iam.policies import Statement
 from analyzer.platforms.aws.iam.requests import Principal, Target
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments, federation, references
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.roles import spelling
@@ -44,7 +44,7 @@ class _Object(NamedTuple):
     assumption: str | None
 
 
-def connect(estate: Estate, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
     objects: dict[Node | None, list[_Object]] = {}
     for row in catalog.table("supply")["objects"]:
         for asset in estate.of_type(*row["types"]):
@@ -75,7 +75,7 @@ def connect(estate: Estate, iam: Iam, inventory: Inventory, catalog: Catalog) ->
                 inventory.supply.federations += _federations(iam, role, statement, answer.assumption, catalog)
 
 
-def _installs(estate: Estate, iam: Iam, row: Row) -> Iterator[Edge]:
+def _installs(estate: ResourceIndex, iam: Iam, row: Row) -> Iterator[Edge]:
     """Compute whose role is granted a package repository by name installs from it, whatever its script says."""
     stores = estate.of_type(*row["types"])
     for use in estate.role_uses if stores else ():
@@ -89,7 +89,9 @@ def _installs(estate: Estate, iam: Iam, row: Row) -> Iterator[Edge]:
                         yield supplied(store.node, use.compute.node, row["what"], grant.statement.span, assumed)
 
 
-def _places(estate: Estate, asset: Asset, row: Row) -> Iterator[tuple[Text, Text, Span, str | None]]:
+def _places(
+    estate: ResourceIndex, asset: Asset, row: Row
+) -> Iterator[tuple[SymbolicString, SymbolicString, Span, str | None]]:
     blocks: list[Tree] = [*arguments.blocks(asset.definition, row["block"])] if "block" in row else [asset.definition]
     if through := row.get("through"):
         blocks = [
@@ -98,18 +100,20 @@ def _places(estate: Estate, asset: Asset, row: Row) -> Iterator[tuple[Text, Text
         ]
     for block in blocks:
         tests = {
-            f"its `{key}` is `{value}`": (tf.text(tf.get(block, key)) or Text()).equals(Text.of(value))
+            f"its `{key}` is `{value}`": (tf.text(tf.get(block, key)) or SymbolicString()).equals(
+                SymbolicString.of(value)
+            )
             for key, value in row.get("when", {}).items()
         }
-        doubt = " and ".join(words for words, truth in tests.items() if truth is Truth.MAYBE) or None
+        doubt = " and ".join(words for words, truth in tests.items() if truth is Tristate.MAYBE) or None
         pins = arguments.items(block if through else asset.definition, row.get("pinned", ()))
-        if Truth.NO in tests.values() or any(not _is_latest(asset, each) for each in pins):
+        if Tristate.NO in tests.values() or any(not _is_latest(asset, each) for each in pins):
             continue
         for value, span in arguments.placed_items(block, row["paths"]):
-            text = tf.text(value) or Text()
+            text = tf.text(value) or SymbolicString()
             if "key" in row:
                 key = next(iter(arguments.items(block, [row["key"]])), None)
-                yield text, tf.text(key) or Text(), span, tf.both(tf.assumption(value), doubt)
+                yield text, tf.text(key) or SymbolicString(), span, tf.both(tf.assumption(value), doubt)
             elif found := spelling.parts(row["pattern"], text):
                 yield found[0], found[1], span, tf.both(tf.assumption(value), doubt)
 
@@ -120,22 +124,26 @@ def _is_latest(user: Asset, version: Tree) -> bool:
     return any(each.is_data and not each.get("version_id") for each in sources)
 
 
-def _objects(estate: Estate, user: Asset, bucket: Text, key: Text, is_prefix: bool) -> Iterator[_Object]:
+def _objects(
+    estate: ResourceIndex, user: Asset, bucket: SymbolicString, key: SymbolicString, is_prefix: bool
+) -> Iterator[_Object]:
     """A key that ends in a slash is a folder, in which any object will do."""
     is_folder = str(key)[-1:] in ("", "/")
-    key = Text.of(key, "/") if is_prefix and not is_folder else key
+    key = SymbolicString.of(key, "/") if is_prefix and not is_folder else key
     is_prefix = is_prefix or is_folder
-    declared = estate.named(user.root, Text(bucket.pieces), "aws_s3_bucket")
+    declared = estate.named(user.root, SymbolicString(bucket.pieces), "aws_s3_bucket")
     declared = declared or estate.named(user.root, bucket, "aws_s3_bucket")
-    partition = user.resource.provider.settings.get("partition", Text.of("aws"))
-    places: list[tuple[Resource | None, Text, str, str | None]]
+    partition = user.resource.provider.settings.get("partition", SymbolicString.of("aws"))
+    places: list[tuple[Resource | None, SymbolicString, str, str | None]]
     places = [(each.resource, each.full_name, each.node.name, assumption) for each, assumption in declared]
-    for resource, arn, name, assumption in places or [(None, Text.of("arn:", partition, ":s3:::", bucket), "", None)]:
+    for resource, arn, name, assumption in places or [
+        (None, SymbolicString.of("arn:", partition, ":s3:::", bucket), "", None)
+    ]:
         is_hidden = any(origin.secret for origin in bucket.origins | key.origins)
         shown = name or user.node.name if is_hidden else f"{bucket}/{key}"
-        node = Node(f"{user.node.id}/object/{shown}", Kind.STORE, (shown,), "object", traits=frozenset({PLUMBING}))
+        node = Node(f"{user.node.id}/object/{shown}", Kind.STORE, (shown,), "object", traits=frozenset({SYNTHETIC}))
         node.deployment = user.node.deployment
-        target = Target(arn, user.account, (Text.of(arn, "/", key),), open_ended=is_prefix)
+        target = Target(arn, user.account, (SymbolicString.of(arn, "/", key),), open_ended=is_prefix)
         yield _Object(node, resource, target, assumption)
 
 

@@ -8,17 +8,17 @@ from functools import partial
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
-from analyzer.model.inventory import Form, Inventory, Setting
+from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.tools import ToolServer, ToolUse
 from analyzer.model.tree import Tree
 from analyzer.platforms.aws.iam import abilities, grants
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.requests import Principal
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.lookup import Match
@@ -36,7 +36,7 @@ _PROVIDERS = {
 }
 
 
-def connect(estate: Estate, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
     tools = inventory.tools
     for agent in estate.of_type(AGENT):
         tools.servers.append(ToolServer(agent.node, relays=True))
@@ -84,7 +84,12 @@ def _is_enabled(value: Tree | None) -> bool:
 
 
 def _calls(
-    estate: Estate, inventory: Inventory, caller: Asset, link: Match, path: str, tools: dict[str | None, bool | None]
+    estate: ResourceIndex,
+    inventory: Inventory,
+    caller: Asset,
+    link: Match,
+    path: str,
+    tools: dict[str | None, bool | None],
 ) -> Iterator[ToolUse]:
     """`tools` says of each whether it waits for approval, or has None where it cannot be made to."""
     names = tuple(filter(None, tools)) if tools and None not in tools else None
@@ -94,12 +99,12 @@ def _calls(
         functions = estate.named(link.root, value, _FUNCTION)
         if not functions:
             message = f"a tool of {caller.node} is a function that is not in these files, so its powers are not known"
-            inventory.doubts.append(Doubt(caller.node, Code.MISSING_REFERENCE, message, span))
+            inventory.doubts.append(BlindSpot(caller.node, Code.MISSING_REFERENCE, message, span))
         for function, assumption in functions:
             yield ToolUse(caller.node, function.node, span, names, gated, False, tf.both(link.assumption, assumption))
 
 
-def _collaborators(estate: Estate, agent: Asset) -> Iterator[ToolUse]:
+def _collaborators(estate: ResourceIndex, agent: Asset) -> Iterator[ToolUse]:
     for link in estate.naming(agent.resource, "aws_bedrockagent_agent_collaborator", "agent_id"):
         for value, span in arguments.placed_items(link.resource.arguments, ["agent_descriptor.alias_arn"]):
             for alias in link.root.referenced(value, "aws_bedrockagent_agent_alias"):
@@ -114,7 +119,7 @@ def _calls_aws(target: Match) -> bool:
     return bool(arguments.items(target.resource.arguments, [f"{_TARGET}.smithy_model"]))
 
 
-def _keys(gateway: Asset, target: Match) -> Iterator[Setting]:
+def _keys(gateway: Asset, target: Match) -> Iterator[ConfigValue]:
     """What the gateway gets from a target's credential provider, under that provider's name."""
     paths = [f"credential_provider_configuration.{kind}.provider_arn" for kind in ("api_key", "oauth")]
     for value, span in arguments.placed_items(target.resource.arguments, paths):
@@ -124,10 +129,12 @@ def _keys(gateway: Asset, target: Match) -> Iterator[Setting]:
             vendors = [vendor for block in configured for vendor in block.entries.values()]
             for holder in (provider.arguments, *vendors):
                 for key in filter(None, map(tf.text, arguments.items(holder, _PROVIDERS[provider.type]))):
-                    yield Setting(gateway.node, f"{name} key", key, Form.SECRET, span, assumption=target.assumption)
+                    yield ConfigValue(
+                        gateway.node, f"{name} key", key, ValueKind.SECRET, span, assumption=target.assumption
+                    )
 
 
-def _other_targets(estate: Estate, inventory: Inventory, gateway: Asset, target: Match) -> Iterator[ToolUse]:
+def _other_targets(estate: ResourceIndex, inventory: Inventory, gateway: Asset, target: Match) -> Iterator[ToolUse]:
     """An MCP server, which may be a runtime of these files, or the functions behind a REST API."""
     root, paths = target.root, [f"{_TARGET}.mcp_server.endpoint", f"{_TARGET}.api_gateway.rest_api_id"]
     for value, span in arguments.placed_items(target.resource.arguments, paths):
@@ -140,11 +147,11 @@ def _other_targets(estate: Estate, inventory: Inventory, gateway: Asset, target:
         found: Sequence[Node | str] = servers or ([host[1]] if host else [])
         if not found:
             message = f"a target of {gateway.node} is not in these files, so its powers are not known"
-            inventory.doubts.append(Doubt(gateway.node, Code.MISSING_REFERENCE, message, span))
+            inventory.doubts.append(BlindSpot(gateway.node, Code.MISSING_REFERENCE, message, span))
         yield from (ToolUse(gateway.node, each, span, routed=False, assumption=target.assumption) for each in found)
 
 
-def _gateway_clients(estate: Estate, inventory: Inventory) -> Iterator[ToolUse]:
+def _gateway_clients(estate: ResourceIndex, inventory: Inventory) -> Iterator[ToolUse]:
     """Whoever is given a gateway's address can call it, unless it goes by IAM, where that takes a grant."""
     compute = {asset.node: asset for asset in estate.all if asset.type.kind is Kind.WORKLOAD}
     for setting in inventory.settings:

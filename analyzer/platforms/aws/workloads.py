@@ -9,14 +9,14 @@ from dataclasses import replace
 from analyzer.catalog import Catalog, patterns
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
-from analyzer.model.inventory import Form, Inventory
+from analyzer.model.inventory import Inventory, ValueKind
 from analyzer.model.nodes import Kind
 from analyzer.model.ports import Ports
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping
-from analyzer.model.values import Piece, Text
+from analyzer.model.values import Piece, SymbolicString
 from analyzer.platforms.aws import tasks
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments, environment, secrets, startup_scripts
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.environment import Handed
@@ -26,7 +26,7 @@ _LOOPBACK = deferred(r"(?<![\w.-])(?:localhost|127\.0\.0\.1)(?=:(\d{1,5})\b)")
 _HOST = deferred(r"[\w.-]+")
 
 
-def describe(estate: Estate, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+def describe(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
     compute = [asset for asset in estate.all if asset.type.kind in (Kind.WORKLOAD, Kind.HOST)]
     handed = {
         asset: [_addressed(estate, asset, each) for each in environment.handed(estate, asset)] for asset in compute
@@ -54,9 +54,9 @@ def describe(estate: Estate, inventory: Inventory, catalog: Catalog, diagnostics
     startup_scripts.name_secrets(programs, inventory, catalog)
 
 
-def _addressed(estate: Estate, asset: Asset, handed: Handed) -> Handed:
+def _addressed(estate: ResourceIndex, asset: Asset, handed: Handed) -> Handed:
     """Puts a workload's host name for its address, be that yet to be assigned or the loopback address of its task."""
-    if handed.form is not Form.VARIABLE or handed.injected:
+    if handed.form is not ValueKind.VARIABLE or handed.injected:
         return handed
     names: dict[Piece, str] = {
         address.pieces[0]: hostname(other)
@@ -76,10 +76,10 @@ def _addressed(estate: Estate, asset: Asset, handed: Handed) -> Handed:
         names.get(piece) or (_LOOPBACK.sub(listener, piece) if isinstance(piece, str) else piece)
         for piece in handed.value.pieces
     )
-    return replace(handed, value=Text.of(*pieces, origins=handed.value.origins))
+    return replace(handed, value=SymbolicString.of(*pieces, origins=handed.value.origins))
 
 
-def _service_names(estate: Estate, asset: Asset) -> Iterator[str]:
+def _service_names(estate: ResourceIndex, asset: Asset) -> Iterator[str]:
     """Its names in Cloud Map and Service Connect, which lead to the containers that map a port."""
     if not tasks.mapped_ports(asset) and any(map(tasks.mapped_ports, estate.of(asset.resource))):
         return

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from analyzer.catalog import Catalog
-from analyzer.model.blockers import Barrier
+from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
@@ -15,7 +15,7 @@ from analyzer.platforms.azure import public
 from analyzer.platforms.azure.groups import INTERNET_TAG, VIRTUAL_NETWORK
 from analyzer.platforms.azure.iam import build as iam
 from analyzer.platforms.azure.network import VirtualNetworks
-from analyzer.platforms.azure.resource_index import Estate
+from analyzer.platforms.azure.resource_index import ResourceIndex
 from analyzer.platforms.cloud import public_access, workload_config
 from analyzer.platforms.cloud.network.vpc import Networks
 from analyzer.platforms.cloud.roles.access import Iam
@@ -23,13 +23,13 @@ from analyzer.platforms.cloud.roles.access import Iam
 
 @dataclass(frozen=True, slots=True)
 class Built:
-    estate: Estate
+    estate: ResourceIndex
     networks: Networks
     iam: Iam
 
 
 def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
-    estate = Estate(roots, catalog, inventory.graph)
+    estate = ResourceIndex(roots, catalog, inventory.graph)
     workload_config.connect(estate, inventory, catalog, diagnostics)
     for asset in estate.all:
         if asset.type.row.get("machine"):
@@ -38,7 +38,7 @@ def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnos
     estate.api_route = networks.api_route
     public_access.connect(inventory.graph, "Blob Storage", lambda: public.openings(estate))
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
+    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         from analyzer.platforms.cloud.network.blockers import Tags, between
 
         return between(networks, Tags((VIRTUAL_NETWORK,), (INTERNET_TAG,)), source, target)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from analyzer.model.facts import terraform as tf
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.cidr import Block
 from analyzer.platforms.cloud.network.firewall import Mark, Rule, Selector
-from analyzer.platforms.cloud.network.resources import Fields, Part, Survey
+from analyzer.platforms.cloud.network.resources import Fields, NetworkResources, Part
 
 _SERVICE_TAG, _APPLICATION = "service-tag", "application"
 _PRIORITIES = range(100, 4097)
@@ -17,7 +17,7 @@ _EVERYTHING = Block.of("0.0.0.0/0")
 
 
 def service_tag(name: str, unsure: bool = False) -> Mark:
-    return Mark(_SERVICE_TAG, Text.of(name.lower()), unsure)
+    return Mark(_SERVICE_TAG, SymbolicString.of(name.lower()), unsure)
 
 
 VIRTUAL_NETWORK, INTERNET_TAG = service_tag("VirtualNetwork"), service_tag("Internet")
@@ -30,7 +30,7 @@ DEFAULTS = [
 ]
 
 
-def rules(survey: Survey, group: Part) -> list[Rule]:
+def rules(survey: NetworkResources, group: Part) -> list[Rule]:
     found = [rule for fields in survey.children(group, "rule") for rule in _rules(survey, fields)]
     if not group.resource:
         doubt = f"security group `{group.name}`, which is not in these files, allows it"
@@ -41,19 +41,19 @@ def rules(survey: Survey, group: Part) -> list[Rule]:
     return firewall.ordered([*found, *DEFAULTS])
 
 
-def applications(survey: Survey, fields: Fields, name: str) -> tuple[Mark, ...]:
+def applications(survey: NetworkResources, fields: Fields, name: str) -> tuple[Mark, ...]:
     """The application security groups that a field lists."""
     listed = survey.parts(fields, name, "application")
     return tuple(Mark(_APPLICATION, part.id, bool(doubt or fields.assumption)) for part, doubt in listed)
 
 
-def _rules(survey: Survey, fields: Fields) -> Iterator[Rule]:
+def _rules(survey: NetworkResources, fields: Fields) -> Iterator[Rule]:
     name = f"rule `{fields['name'][0].text if fields['name'] else fields.resource.address}`"
     sources, targets = (_selector(survey, fields, side) for side in ("source", "destination"))
-    inbound = fields.says("direction", "inbound") if fields["direction"] else Truth.MAYBE
-    allows = fields.says("access", "allow") if fields["access"] else Truth.MAYBE
+    inbound = fields.says("direction", "inbound") if fields["direction"] else Tristate.MAYBE
+    allows = fields.says("access", "allow") if fields["access"] else Tristate.MAYBE
     # A client picks its own port, so a rule for some source ports can be met, and a deny for them dodged.
-    if allows is Truth.NO and fields.says("source_ports", "*", "0-65535", "1-65535", default=True) is Truth.NO:
+    if allows is Tristate.NO and fields.says("source_ports", "*", "0-65535", "1-65535", default=True) is Tristate.NO:
         return
     for ports, doubt in firewall.traffic(fields):
         assumption = tf.both(fields.assumption, doubt)
@@ -61,7 +61,7 @@ def _rules(survey: Survey, fields: Fields) -> Iterator[Rule]:
         yield from firewall.variants(rule, fields, inbound, allows, _PRIORITIES)
 
 
-def _selector(survey: Survey, fields: Fields, side: str) -> Selector:
+def _selector(survey: NetworkResources, fields: Fields, side: str) -> Selector:
     blocks, marks = [], [mark._replace(unsure=False) for mark in applications(survey, fields, f"{side}_groups")]
     for given in fields[side]:
         spelt, block, unsure = given.text.literal, Block.of(given.text), bool(fields.doubt(given))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import ALL_PORTS
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.azure import groups
 from analyzer.platforms.azure.groups import INTERNET_TAG, VIRTUAL_NETWORK
 from analyzer.platforms.azure.places import Places
@@ -15,7 +15,7 @@ from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.cidr import covers
 from analyzer.platforms.cloud.network.firewall import End, Rule
 from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop, Passage, first_match
-from analyzer.platforms.cloud.network.resources import Fields, Part, Survey
+from analyzer.platforms.cloud.network.resources import Fields, NetworkResources, Part
 from analyzer.platforms.cloud.network.vpc import INTERNET, Fabric, Position, Site
 
 _Guards = list[tuple[Part, str | None]]
@@ -24,7 +24,7 @@ _Guards = list[tuple[Part, str | None]]
 class VirtualNetworks(Fabric):
     provider = "Azure"
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: NetworkResources) -> None:
         super().__init__(survey)
         self.places = Places(survey)
         self._rules: dict[Part, list[Rule]] = {}
@@ -45,20 +45,20 @@ class VirtualNetworks(Fabric):
         if not source.network or not target.network or source.managed:
             return CLOSED
         together = source.network.same(target.network)
-        route, tagged = Flow.when(together, "the two are in one network"), Truth.YES
-        if together is not Truth.YES and (peered := self.peered(source.network, target.network)):
+        route, tagged = Flow.when(together, "the two are in one network"), Tristate.YES
+        if together is not Tristate.YES and (peered := self.peered(source.network, target.network)):
             route |= peered
             halves = [*self.peerings(source.network, target.network), *self.peerings(target.network, source.network)]
-            tagged = Truth.all(half.says("access", "true", default=True) for half, _ in halves)
+            tagged = Tristate.all(half.says("access", "true", default=True) for half, _ in halves)
         if not route and not self._share_a_hub(source.network, target.network):
             return CLOSED
         own = self.survey.of(target.network)
         lengths = [block.length or 1 for block in (own.blocks("range") if own else ())]
         route = self._route(source, target.end, route, min(lengths, default=1) if route else 0)
-        marks = () if tagged is Truth.NO else (VIRTUAL_NETWORK._replace(unsure=tagged is Truth.MAYBE),)
+        marks = () if tagged is Tristate.NO else (VIRTUAL_NETWORK._replace(unsure=tagged is Tristate.MAYBE),)
         sender, receiver = source.marked(*marks), target.marked(*marks)
         sent, admitted = self._filtered(source, False, sender, receiver), self._filtered(target, True, sender, receiver)
-        if tagged is not Truth.YES and not self.rules_of(target):
+        if tagged is not Tristate.YES and not self.rules_of(target):
             admitted = Flow.when(tagged, "the peering allows access")
         link = Flow.through(Hop("to a private endpoint", target.span)) if target.managed else OPEN
         return sent & route & link & admitted
@@ -79,7 +79,7 @@ class VirtualNetworks(Fabric):
 
     def routed(self, site: Site, to: End) -> Flow:
         own = self.survey.of(site.subnet)
-        by_default = own.says("default_outbound", "true", default=True) if own else Truth.YES
+        by_default = own.says("default_outbound", "true", default=True) if own else Tristate.YES
         translated = Flow.when(site.public | by_default, "it has an outbound address")
         for gateway, doubt in self._linked(site, "nat"):
             hop = Hop(f"through NAT gateway `{gateway.name}`", gateway.resource.span if gateway.resource else site.span)
@@ -93,12 +93,12 @@ class VirtualNetworks(Fabric):
             for route in self.survey.children(table, "route"):
                 for block in route.blocks("range"):
                     # A service tag for a prefix leads to that service alone.
-                    fits = covers(block, to.address) if block.network or block.text.literal is None else Truth.NO
+                    fits = covers(block, to.address) if block.network or block.text.literal is None else Tristate.NO
                     drops = route.says("next_hop", "none")
-                    if to.address.anywhere and block.length and drops is not Truth.NO:
-                        fits = Truth.NO
-                    if fits is not Truth.NO and (block.length is None or block.length >= shortest):
-                        unsure = tf.both(doubt, "the route applies" if fits is Truth.MAYBE else None)
+                    if to.address.anywhere and block.length and drops is not Tristate.NO:
+                        fits = Tristate.NO
+                    if fits is not Tristate.NO and (block.length is None or block.length >= shortest):
+                        unsure = tf.both(doubt, "the route applies" if fits is Tristate.MAYBE else None)
                         ways = _ways(route, system, tf.both(unsure, route.assumption))
                         found += [(-(32 if block.length is None else block.length), *way) for way in ways]
         ranked = [(allows, passage) for _, allows, passage in sorted(found, key=lambda each: each[0])]
@@ -118,8 +118,8 @@ class VirtualNetworks(Fabric):
         around = self._linked(site, "group")
         if site.managed and (own := self.survey.of(site.subnet)):
             applies = own.says("endpoint_policies", "enabled", "networksecuritygroupenabled", "true")
-            doubt = "its subnet filters endpoints" if applies is Truth.MAYBE else None
-            around = [(group, tf.both(unsure, doubt)) for group, unsure in around if applies is not Truth.NO]
+            doubt = "its subnet filters endpoints" if applies is Tristate.MAYBE else None
+            around = [(group, tf.both(unsure, doubt)) for group, unsure in around if applies is not Tristate.NO]
         return [guards for guards in (list(site.guards), around) if guards]
 
     def _linked(self, site: Site, role: str) -> _Guards:
@@ -150,9 +150,9 @@ class VirtualNetworks(Fabric):
 
 def _ways(route: Fields, system: Flow, assumption: str | None) -> Iterator[tuple[bool, Passage]]:
     """What a route lets through, then that nothing else goes by a shorter one."""
-    if route.says("next_hop", "internet", "vnetlocal") is Truth.YES:
+    if route.says("next_hop", "internet", "vnetlocal") is Tristate.YES:
         yield from ((True, passage) for passage in system.assuming(assumption).passages)
-    elif route.says("next_hop", "none") is not Truth.YES:
+    elif route.says("next_hop", "none") is not Tristate.YES:
         hop = Hop("and is routed to an appliance", route.span)
         yield True, Passage(ALL_PORTS, (hop,), tf.both(assumption, "the appliance passes it on"))
     yield False, Passage(ALL_PORTS, (), assumption)

@@ -8,12 +8,12 @@ from ipaddress import IPv4Address
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import Ports
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.azure import groups
 from analyzer.platforms.cloud.network.cidr import Address, Block
 from analyzer.platforms.cloud.network.firewall import End
 from analyzer.platforms.cloud.network.flows import CLOSED, Flow, Hop
-from analyzer.platforms.cloud.network.resources import Fields, Given, Part, Survey, before
+from analyzer.platforms.cloud.network.resources import Fields, Given, NetworkResources, Part, before
 from analyzer.platforms.cloud.network.vpc import HTTPS, Position, Site, opened
 
 _ANY = Block.of("0.0.0.0/0")
@@ -21,7 +21,7 @@ _WIDE = 1 << 24  # a range of this many addresses lists nobody in particular
 
 
 class Places:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: NetworkResources) -> None:
         self.survey = survey
 
     def positions(self, fields: Fields, listens: Flow) -> Iterator[Position]:
@@ -78,23 +78,23 @@ class Places:
             # AKS makes a network of its own for a cluster that names none.
             cluster = next((part for part, _ in self.survey.parts(fields, "cluster")), None)
             own = Part.unknown((cluster or Part.of(fields.root, fields.resource)).id.pieces, "its own network", True)
-            sites = [(Site(fields.span, own, direct=Truth.YES), None)]
+            sites = [(Site(fields.span, own, direct=Tristate.YES), None)]
         yield from (Position(site, listens, doubt) for site, doubt in sites)
 
     def _app(self, fields: Fields) -> Iterator[Position]:
         """The apps of one environment reach each other's ingress. An external one is open to the internet, or to the
         network if the environment is internal."""
         is_pool = self.survey.rows[fields.resource.type].get("sessions", False)
-        online = fields.says("egress", "egressenabled") if is_pool else Truth.YES
+        online = fields.says("egress", "egressenabled") if is_pool else Tristate.YES
         circle = next((part.id for part, _ in self.survey.parts(fields, "environment")), None)
         external, internal = fields.says("external", "true"), fields.says("internal", "true")
         serves = Flow.through(ports=Ports.tcp(80, 443, *filter(None, (tf.integer(e.value) for e in fields["tcp"]))))
-        if online is not Truth.NO:
-            offline = "its egress is enabled" if online is Truth.MAYBE else None
+        if online is not Tristate.NO:
+            offline = "its egress is enabled" if online is Tristate.MAYBE else None
             for site, doubt in self._sites(fields):
                 listens = Flow.when(external & internal, "its ingress is open to its network") & serves
                 yield Position(replace(site, circle=circle), listens, tf.both(doubt, offline))
-            if fields.has("subnet") is not Truth.YES:
+            if fields.has("subnet") is not Tristate.YES:
                 yield Position(
                     Site(fields.line("egress"), direct=~fields.has("subnet"), circle=circle), CLOSED, offline
                 )
@@ -113,11 +113,11 @@ class Places:
         """Container groups, and apps on App Service, whose integration with a subnet only carries traffic out."""
         for link in self.survey.children(Part.of(fields.root, fields.resource), "integration"):
             fields = fields.over(link)
-        direct = Truth.NO
+        direct = Tristate.NO
         if self.survey.rows[fields.resource.type].get("outbound_only"):
             direct = ~fields.says("route_all", "true", "1")
         yield from (Position(replace(site, direct=direct), listens, doubt) for site, doubt in self._sites(fields))
-        if fields.has("subnet") is not Truth.YES:
+        if fields.has("subnet") is not Tristate.YES:
             public = Flow.when(fields.says("address_type", "public", default=True), "it has a public address")
             exposed = public & Flow.through(Hop("to a public address", fields.span))
             yield Position(Site(fields.span, direct=~fields.has("subnet"), exposed=exposed), listens)
@@ -126,7 +126,7 @@ class Places:
         yield from (Position(site, listens, doubt) for site, doubt in self._sites(fields))
         row, own = self.survey.rows[fields.resource.type], Part.of(fields.root, fields.resource)
         public = fields.says("public", "true", "enabled", default=True) & ~fields.has("subnet")
-        if "firewall" not in row or public is Truth.NO:
+        if "firewall" not in row or public is Tristate.NO:
             return
         is_public = Flow.when(public, "its public endpoint is on")
         entries = self.survey.children(own, "client_range")
@@ -146,18 +146,20 @@ class Places:
         owners = [Part.of(fields.root, fields.resource)]
         owners += [part for part, _ in self.survey.parts(fields, "whole", "managed")]
         for endpoint in (each for owner in owners for each in self.survey.children(owner, "endpoint")):
-            approved = "its connection is approved" if endpoint.says("manual", "true") is not Truth.NO else None
+            approved = "its connection is approved" if endpoint.says("manual", "true") is not Tristate.NO else None
             for site, doubt in self._sites(endpoint):
                 yield Position(replace(site, managed=True), listens, tf.both(doubt, approved))
 
 
 def _opened(entry: Fields) -> Flow:
     """The range from 0.0.0.0 to 0.0.0.0 stands for everything that runs in Azure, whoever's it is."""
-    ends = [entry[name][0].text if entry[name] else Text() for name in ("first", "last")]
+    ends = [entry[name][0].text if entry[name] else SymbolicString() for name in ("first", "last")]
     try:
         first, last = (int(IPv4Address(each.literal or "")) for each in ends)
     except ValueError:
         is_own = any("public_ip" in each.type for each in entry.root.referenced(ends[0]))
-        block = Block.of(Text.of(ends[0], "/32") if ends[0] == ends[1] else Text.of(ends[0], "-", ends[1]))
+        block = Block.of(
+            SymbolicString.of(ends[0], "/32") if ends[0] == ends[1] else SymbolicString.of(ends[0], "-", ends[1])
+        )
         return opened(block, entry.span, entry.assumption, is_own)
     return opened(_ANY, entry.span, entry.assumption, False) if last == 0 or last - first >= _WIDE - 1 else CLOSED

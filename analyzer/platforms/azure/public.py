@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from analyzer.model.edges import Access, Cause
 from analyzer.model.facts import terraform as tf
-from analyzer.model.values import Truth
-from analyzer.platforms.azure.resource_index import Estate
+from analyzer.model.values import Tristate
+from analyzer.platforms.azure.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.public_access import Opening
 
 
-def openings(estate: Estate) -> Iterator[Opening]:
+def openings(estate: ResourceIndex) -> Iterator[Opening]:
     table = estate.table["anonymous_access"]
     for container in estate.of_type(table["type"]):
         given = container.resource.arguments
@@ -27,17 +27,17 @@ def openings(estate: Estate) -> Iterator[Opening]:
             cause = Cause(f"anonymous:{container.node.name}", f"anonymous access to {container.node}", span, advice)
             named = arguments.items(given, table["account"])
             accounts = [each for name in named for each, _ in estate.named(container.root, name, *table["accounts"])]
-            allowed = Truth.any(_allows(estate, each) for each in accounts) if accounts else Truth.MAYBE
-            if allowed is Truth.MAYBE:
+            allowed = Tristate.any(_allows(estate, each) for each in accounts) if accounts else Tristate.MAYBE
+            if allowed is Tristate.MAYBE:
                 doubt = tf.both(doubt, "its account lets in an anonymous call from the sandbox")
-            for store in (container, *accounts) if allowed is not Truth.NO else ():
+            for store in (container, *accounts) if allowed is not Tristate.NO else ():
                 within = "" if store is container else f", in {store.node}"
                 yield Opening(store.node, Access.READ, f"and anyone may read {container.node}{within}", cause, doubt)
 
 
-def _allows(estate: Estate, account: Asset) -> Truth:
+def _allows(estate: ResourceIndex, account: Asset) -> Tristate:
     flags = arguments.items(account.resource.arguments, estate.table["anonymous_access"]["allowed_by"])
-    allowed = Truth.all(tf.truth(each, default=True) for each in flags)
+    allowed = Tristate.all(tf.truth(each, default=True) for each in flags)
     gate = estate.gate(account)
     is_filtered = any(tf.literal(tf.get(each, "default_action")) != "Allow" for each in estate.network_rules(account))
-    return allowed & (~gate.closed if gate else Truth.YES) & (Truth.MAYBE if is_filtered else Truth.YES)
+    return allowed & (~gate.closed if gate else Tristate.YES) & (Tristate.MAYBE if is_filtered else Tristate.YES)

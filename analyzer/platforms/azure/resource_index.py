@@ -10,7 +10,7 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Kind
 from analyzer.model.tree import Scalar, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.azure import azapi
 from analyzer.platforms.cloud import arguments, mounts
 from analyzer.platforms.cloud.assets import Asset, Assets
@@ -21,7 +21,7 @@ _PARENTS = ("parent_id", "key_vault_id", "storage_account_id", "server_id", "kub
 _DEEPEST = 6
 
 
-class Estate(Assets):
+class ResourceIndex(Assets):
     """`Asset.full_name` is the resource id, and `Asset.type.service` its type in Resource Manager.
 
     In `roots`, an `azapi_resource` has the type that it declares, in lower case (`microsoft.app/sessionpools`), and a
@@ -35,9 +35,9 @@ class Estate(Assets):
         compute = (asset for asset in self.all if asset.type.kind in (Kind.WORKLOAD, Kind.HOST))
         self.identity_uses = [use for asset in compute for use in self._identities(asset)]
         # Whether compute can call Azure's APIs. The networks, once read, say no where they block every route.
-        self.api_route: Callable[[Asset], Truth] = lambda _: Truth.YES
+        self.api_route: Callable[[Asset], Tristate] = lambda _: Tristate.YES
 
-    def ids(self, root: Root, resource: Resource) -> list[Text]:
+    def ids(self, root: Root, resource: Resource) -> list[SymbolicString]:
         """Its own id, then those of what it lies in, as far as one that spells out the group and the subscription.
 
         A role assignment covers the resource if its scope is one of these, or a whole-segment prefix of one.
@@ -69,7 +69,7 @@ class Estate(Assets):
         rules = self.network_rules(asset)
         denying = (each for each in rules if not arguments.items(each, table["clients"]) and not tf.assumption(each))
         closed = mounts.is_set(resource.arguments, table["off"])
-        closed |= Truth.any(Truth.of(tf.literal(tf.get(each, "default_action")) == "Deny") for each in denying)
+        closed |= Tristate.any(Tristate.of(tf.literal(tf.get(each, "default_action")) == "Deny") for each in denying)
         return Gate(closed, asset.node, f"it finds a way to {asset.node}, which is closed to the public")
 
     def network_rules(self, asset: Asset) -> list[Tree]:

@@ -12,7 +12,7 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.azure.build import Built as Azure
 from analyzer.platforms.bridges import rbac
 from analyzer.platforms.bridges.cloud_roles import CloudRoles
@@ -47,8 +47,8 @@ _ADVICE = "block 169.254.169.254 with a network policy, or take these roles from
 class _Credential(NamedTuple):
     root: Root
     resource: Resource
-    subject: Text
-    audiences: list[Text]
+    subject: SymbolicString
+    audiences: list[SymbolicString]
     identities: list[tuple[Node, str | None]]
 
 
@@ -63,7 +63,7 @@ class Aks:
         self._roles = CloudRoles(self.name, self._iam.directory, self._table)
         self._credentials = list(self._read_credentials())
 
-    def identities(self, name: Text) -> list[Node]:
+    def identities(self, name: SymbolicString) -> list[Node]:
         return [node for node, _ in self._iam.identities(None, name)]
 
     def accounts(self) -> Iterable[Account]:
@@ -73,7 +73,7 @@ class Aks:
     def trusts(self, hosting: Hosting, claim: Claim) -> Iterator[Trust]:
         for root, resource, subject, audiences, identities in self._credentials:
             fits = subject.equals(claim.subject) & claim.is_for(audiences)
-            if fits is Truth.NO:
+            if fits is Tristate.NO:
                 continue
             clusters = root.referenced(resource.get("issuer"), *(row["type"] for row in self._table["clusters"]))
             issued = [why for each in clusters for why in hosting.is_resource(root, each)] if clusters else [None]
@@ -132,12 +132,12 @@ class Aks:
         ways, entra = self._table["aks_administration"], cluster.get(_ENTRA)
         scope = self._iam.directory.by_resource.get(cluster)
         permissions = [*ways["always"], *([] if entra else ways["without_entra"])]
-        permissions += ways["local"] if tf.truth(cluster.get("local_account_disabled")) is not Truth.YES else []
+        permissions += ways["local"] if tf.truth(cluster.get("local_account_disabled")) is not Tristate.YES else []
         yield from self._roles.administration(built, caller, permissions, scope)
         if entra:
             yield from self._as_administrator(built, caller, entra)
             yield from self._as_subject(built, caller)
-        if scope and (by_azure := tf.truth(tf.get(entra, "azure_rbac_enabled"))) is not Truth.NO:
+        if scope and (by_azure := tf.truth(tf.get(entra, "azure_rbac_enabled"))) is not Tristate.NO:
             assumption = doubt(by_azure, "the cluster uses Azure RBAC")
             yield from (rbac.assuming(each, assumption) for each in self._by_azure_rbac(built, caller, scope))
 
@@ -157,7 +157,7 @@ class Aks:
     def _as_administrator(self, built: Built, caller: Identity, entra: Tree) -> Iterator[Admission]:
         memberships = caller.memberships()
         for value, span in arguments.placed_items(entra, ["admin_group_object_ids"]):
-            for group in self._iam.directory.names.find(caller.root, tf.text(value) or Text(), "group"):
+            for group in self._iam.directory.names.find(caller.root, tf.text(value) or SymbolicString(), "group"):
                 if group in memberships:
                     cause = Cause("aks-admins", "the cluster's administrators", span, "take it out of this group")
                     why = f"which is in {group.node}, whose members administer the cluster"
@@ -175,13 +175,17 @@ class Aks:
 
 def _group(asset: Asset, block: Tree | None) -> NodeGroup:
     """Every pod can ask the metadata service for the kubelet's identity."""
-    name, own, span = tf.text(tf.get(block, "name")) or Text(), tf.get(block, "node_labels"), asset.resource.span
+    name, own, span = (
+        tf.text(tf.get(block, "name")) or SymbolicString(),
+        tf.get(block, "node_labels"),
+        asset.resource.span,
+    )
     labels = {"agentpool": name, "kubernetes.azure.com/agentpool": name, **labels_in(own)}
     taints = taints_in(tf.get(block, "node_taints"))
-    if tf.truth(tf.get(block, "only_critical_addons_enabled")) is Truth.YES:
+    if tf.truth(tf.get(block, "only_critical_addons_enabled")) is Tristate.YES:
         taints |= {"CriticalAddonsOnly"}
     runtime = "kata" if (tf.literal(tf.get(block, "workload_runtime")) or "").startswith("Kata") else ""
-    served = Metadata(Truth.YES, Truth.YES, span, _ADVICE)
+    served = Metadata(Tristate.YES, Tristate.YES, span, _ADVICE)
     return NodeGroup(
         asset.node,
         str(asset.node),

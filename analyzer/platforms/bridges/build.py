@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from analyzer.catalog import Catalog
-from analyzer.model.blockers import Barrier
+from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts.kubernetes import Cluster
@@ -48,7 +48,7 @@ def build(
             graph.attach(Routes(pods, clouds, hostnames))
             graph.attach(_admissions(pods, clouds))
 
-    def barriers(source: Node, target: Node | None) -> Iterator[Barrier]:
+    def barriers(source: Node, target: Node | None) -> Iterator[Blocker]:
         from analyzer.platforms.bridges.blockers import between
 
         return between(all_pods, clouds, source, target)

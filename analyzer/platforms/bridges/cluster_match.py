@@ -11,7 +11,7 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.bridges.provider import Cloud, Managed
 from analyzer.platforms.cloud import arguments
 
@@ -44,10 +44,10 @@ class Hosting:
         types = {each.resource.type for each in hosts if each.resource}
         if declared := [each for each in root.referenced(value) if each.type in types and not each.is_data]:
             return [why for each in declared for why in self.is_resource(root, each)]
-        name, found = tf.text(value) or Text(), []
+        name, found = tf.text(value) or SymbolicString(), []
         for each, why in hosts.items():
-            if (same := each.name.equals(name)) is not Truth.NO:
-                found.append(why if same is Truth.YES else tf.both(why, f"the cluster that it names is {each}"))
+            if (same := each.name.equals(name)) is not Tristate.NO:
+                found.append(why if same is Tristate.YES else tf.both(why, f"the cluster that it names is {each}"))
         return found
 
 
@@ -60,7 +60,7 @@ class Candidates:
         self._environments = {word: row[0] for row in catalog.table("manifests")["environments"] for word in row}
         rows = [(cloud, row) for cloud in clouds for row in table["clusters"] if row["cloud"] == cloud.name]
         self._declared = [
-            Managed(cloud, root, tf.text(resource.attribute("name")) or Text(), resource)
+            Managed(cloud, root, tf.text(resource.attribute("name")) or SymbolicString(), resource)
             for cloud, row in rows
             for root in cloud.assets.roots
             for resource in root.managed(row["type"])

@@ -10,7 +10,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.nodes import Node
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.bridges import rbac
 from analyzer.platforms.bridges.cloud_roles import CloudRoles
 from analyzer.platforms.bridges.cluster_match import Hosting
@@ -57,12 +57,12 @@ class Gke:
         self._accounts = [each for each in self._iam.directory.identities.values() if each.node not in members]
         self._trusting: dict[Node, list[Trust]] = {}
 
-    def identities(self, name: Text) -> list[Node]:
+    def identities(self, name: SymbolicString) -> list[Node]:
         """An email in a manifest has the project that Terraform may not know."""
         start = str(name).partition("@")[0] + "@"
         alike = (each for each in self._accounts if str(each.name).startswith(start))
         found = [node for node, _ in self._iam.identities(None, name)]
-        return found or [each.node for each in alike if each.name.equals(name) is not Truth.NO]
+        return found or [each.node for each in alike if each.name.equals(name) is not Tristate.NO]
 
     def accounts(self) -> Iterable[Account]:
         named = ((each.namespace.literal, each.name.literal) for each in self._iam.workloads)
@@ -91,8 +91,8 @@ class Gke:
         ]
         for asset in self.assets.of(resource) if resource else ():
             inline = arguments.items(asset.resource.arguments, ["node_pool"])
-            is_removed = tf.truth(asset.resource.get("remove_default_node_pool")) is Truth.YES
-            is_removed &= tf.truth(asset.resource.get("cluster_autoscaling", "enabled")) is Truth.NO
+            is_removed = tf.truth(asset.resource.get("remove_default_node_pool")) is Tristate.YES
+            is_removed &= tf.truth(asset.resource.get("cluster_autoscaling", "enabled")) is Tristate.NO
             blocks = inline or ([] if is_removed and found else [asset.resource.arguments])
             found += [_group(asset, block, resource, None) for block in blocks]
         return found
@@ -128,7 +128,7 @@ class Gke:
         projects = [attribute(each, "project") for each in sources if attribute(each, "name") == cluster.name]
         return next((each for each in directory.of_kind(PROJECT) if each.name in projects), None)
 
-    def _pools(self, hosting: Hosting) -> Iterator[tuple[Text | None, str | None]]:
+    def _pools(self, hosting: Hosting) -> Iterator[tuple[SymbolicString | None, str | None]]:
         """The cluster's workload pool, or None where that is not known."""
         if not hosting.hosts:
             yield None, None
@@ -156,7 +156,7 @@ class Gke:
 
 
 def _is_autopilot(cluster: Resource) -> bool:
-    return tf.truth(cluster.get("enable_autopilot")) is Truth.YES
+    return tf.truth(cluster.get("enable_autopilot")) is Tristate.YES
 
 
 def _has_pool(cluster: Resource) -> bool:
@@ -166,25 +166,30 @@ def _has_pool(cluster: Resource) -> bool:
 def _group(asset: Asset, block: Tree, cluster: Resource | None, assumption: str | None) -> NodeGroup:
     """A pool that does not say runs GKE's metadata server if its cluster has Workload Identity."""
     modes = [tf.literal(each) for each in arguments.items(block, [_MODE])]
-    answers = {Truth.of(mode == "GKE_METADATA") if mode else Truth.MAYBE for mode in modes}
-    by_default = Truth.of(_has_pool(cluster)) if cluster else Truth.MAYBE
-    agent = answers.pop() if len(answers) == 1 else Truth.MAYBE if answers else by_default
+    answers = {Tristate.of(mode == "GKE_METADATA") if mode else Tristate.MAYBE for mode in modes}
+    by_default = Tristate.of(_has_pool(cluster)) if cluster else Tristate.MAYBE
+    agent = answers.pop() if len(answers) == 1 else Tristate.MAYBE if answers else by_default
     is_managed = cluster is not None and _is_autopilot(cluster)
     span = arguments.line(block, _MODE) or asset.resource.span
     own = tf.get(block, "node_config", "labels")
-    name = Text.of("default-pool") if block is asset.resource.arguments and asset.resource is cluster else None
-    labels = {"cloud.google.com/gke-nodepool": name or tf.text(tf.get(block, "name")) or Text(), **labels_in(own)}
+    name = (
+        SymbolicString.of("default-pool") if block is asset.resource.arguments and asset.resource is cluster else None
+    )
+    labels = {
+        "cloud.google.com/gke-nodepool": name or tf.text(tf.get(block, "name")) or SymbolicString(),
+        **labels_in(own),
+    }
     taints, runtime = taints_in(tf.get(block, "node_config", "taint")), ""
     if (sandbox := tf.get(block, "node_config", "sandbox_config")) and not any(
         map(tf.assumption, tf.elements(sandbox))
     ):
         runtime = "gvisor"
-        labels[_RUNTIME], taints = Text.of(runtime), taints | {_RUNTIME}
+        labels[_RUNTIME], taints = SymbolicString.of(runtime), taints | {_RUNTIME}
     return NodeGroup(
         asset.node,
         str(asset.node),
         asset.resource.span,
-        Metadata(~agent, Truth.of(not is_managed), span, _ADVICE),
+        Metadata(~agent, Tristate.of(not is_managed), span, _ADVICE),
         labels,
         more_labels=is_managed or tf.is_open(own),
         taints=taints,

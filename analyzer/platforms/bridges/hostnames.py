@@ -17,10 +17,10 @@ from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.facts.terraform import Root
-from analyzer.model.inventory import Form, Inventory, Setting
+from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Piece, Symbol, Text
+from analyzer.model.values import Piece, Symbol, SymbolicString
 from analyzer.platforms.bridges.provider import Cloud
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
@@ -40,10 +40,10 @@ _ACCESS_KEY = deferred(r"\b(?:AccountKey|SharedAccessKey|sig)=([^\s;&]{1,512})")
 class Mention(NamedTuple):
     """A setting has the address of `target`, and perhaps a `password` to go with it."""
 
-    setting: Setting
+    setting: ConfigValue
     target: Node
     hostname: str | None
-    password: Text | None
+    password: SymbolicString | None
     assumption: str | None
 
 
@@ -66,7 +66,7 @@ class Hostnames:
         self._examples: dict[Node, str] = {}
         self._aliases = {cluster.deployment: _external_names(cluster) for cluster in clusters}
         self._programs = {program.node: program for program in inventory.programs}
-        self._settings: defaultdict[Node, list[Setting]] = defaultdict(list)
+        self._settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
         self._mentions: defaultdict[Node, list[Mention]] = defaultdict(list)
         self._logins: defaultdict[tuple[Node, Access], list[Edge]] = defaultdict(list)
         if len({_format(node) for node in inventory.graph.nodes} - {""}) > 1:
@@ -129,7 +129,7 @@ class Hostnames:
         label = next((each for each in pattern.lower().split(".") if each not in self._table["host_prefixes"]), "")
         self._by_label[label].append((pattern.lower(), node))
 
-    def _read(self, setting: Setting) -> Iterator[Mention]:
+    def _read(self, setting: ConfigValue) -> Iterator[Mention]:
         symbols = list(dict.fromkeys(setting.value.symbols))[:_MOST]
         marks: dict[Piece, str] = {symbol: chr(_FIRST + index) for index, symbol in enumerate(symbols)}
         spelt = "".join(each if isinstance(each, str) else marks.get(each, "") for each in setting.value.pieces)
@@ -147,10 +147,12 @@ class Hostnames:
             for target, hostname in targets:
                 rivals = target.deployment.rivals if target.deployment else set()
                 is_choice = any(each is not target and each.deployment not in rivals for each, _ in targets)
-                secret = Text.of(_restored(password, symbols), origins=setting.value.origins) if password else None
+                secret = (
+                    SymbolicString.of(_restored(password, symbols), origins=setting.value.origins) if password else None
+                )
                 yield Mention(setting, target, hostname, secret, f"it is {target} that is meant" if is_choice else None)
 
-    def _targets(self, holder: Node, name: Text) -> list[tuple[Node, str | None]]:
+    def _targets(self, holder: Node, name: SymbolicString) -> list[tuple[Node, str | None]]:
         if name.literal is None:
             found = [(self._by_symbol[name.pieces[0]], None)] if name.pieces[0] in self._by_symbol else []
             return [each for each in found if _format(each[0]) != _format(holder)]
@@ -171,7 +173,9 @@ class Hostnames:
             if not self._finder.could_be_secret(str(password)):
                 continue
             self._inventory.settings.append(
-                Setting(store, "password", password, Form.SECRET, mention.setting.span, assumption=mention.assumption)
+                ConfigValue(
+                    store, "password", password, ValueKind.SECRET, mention.setting.span, assumption=mention.assumption
+                )
             )
             holding = Access.READ if holder.kind in (Kind.SECRET, Kind.MOUNT) else Access.CONTROL
             verb = "which holds" if holding is Access.READ else "is handed"
@@ -191,7 +195,7 @@ class Hostnames:
             login = replace(edge, grants=Access.WRITE, why=f"{why}, and logs in", needs=(Need(store, Access.REACH),))
             self._logins[holder, holding] += [edge, login]
 
-    def _passwords(self, mention: Mention) -> Iterator[tuple[Setting, Text]]:
+    def _passwords(self, mention: Mention) -> Iterator[tuple[ConfigValue, SymbolicString]]:
         if mention.password:
             yield mention.setting, mention.password
             return
@@ -202,7 +206,9 @@ class Hostnames:
 
     def _is_store(self, node: Node) -> bool:
         if program := self._programs.get(node):
-            variables = {each.name: each.value for each in self._settings.get(node, ()) if each.form is Form.VARIABLE}
+            variables = {
+                each.name: each.value for each in self._settings.get(node, ()) if each.form is ValueKind.VARIABLE
+            }
             return self._catalog.view(Services).store(program, variables) is not None
         return node.kind is Kind.STORE
 
@@ -228,8 +234,10 @@ class Hostnames:
             )
 
 
-def _restored(spelt: str, symbols: list[Symbol]) -> Text:
-    return Text.of(*(symbols[ord(each) - _FIRST] if 0 <= ord(each) - _FIRST < len(symbols) else each for each in spelt))
+def _restored(spelt: str, symbols: list[Symbol]) -> SymbolicString:
+    return SymbolicString.of(
+        *(symbols[ord(each) - _FIRST] if 0 <= ord(each) - _FIRST < len(symbols) else each for each in spelt)
+    )
 
 
 def _format(node: Node) -> str:

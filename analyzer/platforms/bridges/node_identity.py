@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
-from analyzer.model.nodes import GUARDED_METADATA, PLUMBING, Node
+from analyzer.model.nodes import GUARDED_METADATA, SYNTHETIC, Node
 from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.bridges.pods import Pod, Pods, Seat
 from analyzer.platforms.bridges.provider import NodeGroup, doubt, hub
 
@@ -37,7 +37,7 @@ class Machines:
             if pod.workload:
                 pools[pods.built.pools.host_of(pod.workload)].append(seats := pods.seats(pod))
                 self._doubt(pod)
-                if seats and all(group.declared and _served(pod, group) is Truth.NO for group, _ in seats):
+                if seats and all(group.declared and _served(pod, group) is Tristate.NO for group, _ in seats):
                     pod.node.traits |= {GUARDED_METADATA}
                 for group, assumption in seats:
                     self._guests[group.node].append((pod, assumption))
@@ -46,7 +46,7 @@ class Machines:
             self._connect(host, members or [pods.groups])
 
     def __call__(self, node: Node, holding: Access, /) -> Iterator[Edge]:
-        if holding is Access.CONTROL and PLUMBING not in node.traits:
+        if holding is Access.CONTROL and SYNTHETIC not in node.traits:
             for guest, why in self._guests.get(node, ()):
                 yield _escape(node, guest.node, f"where {guest.node} can be scheduled", guest.span, why)
         if holding is Access.CONTROL and (pod := self._pods.all.get(node)):
@@ -64,7 +64,9 @@ class Machines:
             message = (
                 f"{pod.node} fits no node group of {declared[0]} in these files, so what its node gives it is not known"
             )
-            self._pods.built.objects.inventory.doubts.append(Doubt(pod.node, Code.MISSING_REFERENCE, message, pod.span))
+            self._pods.built.objects.inventory.doubts.append(
+                BlindSpot(pod.node, Code.MISSING_REFERENCE, message, pod.span)
+            )
 
     def _connect(self, host: Node, members: list[list[Seat]]) -> None:
         """A host surely stands for the groups that all of its pods can run on."""
@@ -79,11 +81,11 @@ class Machines:
         needs: tuple[Need, ...] = (Need(self._graph.metadata, Access.REACH),)
         if not pod.workload:
             served, needs = served & self._pods.may_send(pod, self._address, _HTTP), ()
-        if served is Truth.NO:
+        if served is Tristate.NO:
             return
         why = f"{'can be scheduled' if pod.workload else 'perhaps'} on {group.title}, whose metadata service answers"
         cause = Cause("node-identity", f"the metadata service of {group.title}", metadata.span, metadata.advice)
-        if pod.workload and metadata.to_pods is not Truth.YES and pod.on_host is not Truth.NO:
+        if pod.workload and metadata.to_pods is not Tristate.YES and pod.on_host is not Tristate.NO:
             span = pod.workload.pod["hostNetwork"].span
             cause = Cause("hostNetwork", "`hostNetwork`", span, "take the pod off its node's network")
         assumption = tf.both(assumption, doubt(served, "settings that are not known let it use the metadata service"))
@@ -102,7 +104,7 @@ class Machines:
         )
 
 
-def _served(pod: Pod, group: NodeGroup) -> Truth:
+def _served(pod: Pod, group: NodeGroup) -> Tristate:
     return group.metadata.to_pods | (pod.on_host & group.metadata.to_host)
 
 

@@ -15,7 +15,7 @@ from analyzer.model.nodes import Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.provider import NodeGroup, doubt, hub
 from analyzer.platforms.kubernetes.build import Built
@@ -38,7 +38,7 @@ class Pod:
     namespace: str
     span: Span
     workload: Workload | None = None
-    on_host: Truth = Truth.NO
+    on_host: Tristate = Tristate.NO
 
 
 class Pods:
@@ -70,17 +70,17 @@ class Pods:
         if not pod.workload:
             return self.groups
         selecting = [(group, why, _selects(group, pod.workload)) for group, why in self.groups if group.selectors]
-        found = [_seat(group, why, truth) for group, why, truth in selecting if truth is not Truth.NO]
-        if any(truth is Truth.YES for _, _, truth in selecting):
+        found = [_seat(group, why, truth) for group, why, truth in selecting if truth is not Tristate.NO]
+        if any(truth is Tristate.YES for _, _, truth in selecting):
             return found
         runtime = pod.workload.pod["runtimeClassName"].string()
         if isolating := [seat for seat in self.groups if seat[0].runtime and runtime.startswith(seat[0].runtime)]:
             wants = Placement(self.built.pools.placement_of(pod.workload).wants, frozenset({_ANY_TAINT}))
-            return [_seat(*seat, fit) for seat in isolating if (fit := self._fits(wants, seat[0])) is not Truth.NO]
+            return [_seat(*seat, fit) for seat in isolating if (fit := self._fits(wants, seat[0])) is not Tristate.NO]
         placement = self.built.pools.placement_of(pod.workload)
         if placement not in self._seats:
             fits = [(group, why, self._fits(placement, group)) for group, why in self.groups if not group.selectors]
-            self._seats[placement] = [_seat(*each) for each in fits if each[2] is not Truth.NO]
+            self._seats[placement] = [_seat(*each) for each in fits if each[2] is not Tristate.NO]
         return found + self._seats[placement]
 
     def egress(self, pod: Pod, cidr: str, hostname: str | None = None) -> list[Egress]:
@@ -102,9 +102,9 @@ class Pods:
         models = [pod.workload] if pod.workload else self._by_namespace.get(pod.namespace, [])
         return any(self.built.network.goes_by_name(self.built.endpoints[each]) for each in models)
 
-    def may_send(self, pod: Pod, cidr: str, ports: Ports, hostname: str | None = None) -> Truth:
+    def may_send(self, pod: Pod, cidr: str, ports: Ports, hostname: str | None = None) -> Tristate:
         ways = (way for way in self.egress(pod, cidr, hostname) if way.ports & ports)
-        return Truth.any(Truth.MAYBE if way.assumption else Truth.YES for way in ways)
+        return Tristate.any(Tristate.MAYBE if way.assumption else Tristate.YES for way in ways)
 
     @cached_property
     def _fenced(self) -> set[str]:
@@ -119,26 +119,29 @@ class Pods:
         limits_egress = "Egress" in spec["policyTypes"].strings() or spec["egress"].present
         return limits_egress and read_selector(spec["podSelector"]).empty
 
-    def _fits(self, placement: Placement, group: NodeGroup) -> Truth:
+    def _fits(self, placement: Placement, group: NodeGroup) -> Tristate:
         if _ANY_TAINT not in placement.tolerates and not group.taints <= placement.tolerates:
-            return Truth.NO
-        return Truth.all(want.matches(self._labels(group, want.key)) for want in placement.wants)
+            return Tristate.NO
+        return Tristate.all(want.matches(self._labels(group, want.key)) for want in placement.wants)
 
-    def _labels(self, group: NodeGroup, key: str) -> Mapping[str, Text]:
+    def _labels(self, group: NodeGroup, key: str) -> Mapping[str, SymbolicString]:
         """Kubernetes and the cloud put labels on a node that no file shows."""
         if key not in group.labels and (group.more_labels or self._own_labels.match(key)):
-            return {key: Text.of(Symbol(f"{group.node.id}#{key}", key))}
+            return {key: SymbolicString.of(Symbol(f"{group.node.id}#{key}", key))}
         return group.labels
 
 
-def _seat(group: NodeGroup, why: str | None, fits: Truth) -> Seat:
+def _seat(group: NodeGroup, why: str | None, fits: Tristate) -> Seat:
     return group, tf.both(why, doubt(fits, f"it can be scheduled on {group.title}"))
 
 
-def _selects(group: NodeGroup, workload: Workload) -> Truth:
-    def answers() -> Iterator[Truth]:
+def _selects(group: NodeGroup, workload: Workload) -> Tristate:
+    def answers() -> Iterator[Tristate]:
         for namespace, labels in group.selectors:
-            held = (patterns.matches(value, workload.labels.get(key, Text.of("\0"))) for key, value in labels.items())
-            yield patterns.matches(namespace, Text.of(workload.namespace)) & Truth.all(held)
+            held = (
+                patterns.matches(value, workload.labels.get(key, SymbolicString.of("\0")))
+                for key, value in labels.items()
+            )
+            yield patterns.matches(namespace, SymbolicString.of(workload.namespace)) & Tristate.all(held)
 
-    return Truth.any(answers())
+    return Tristate.any(answers())

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from analyzer.model.edges import Cause, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.nodes import PLUMBING, Deployment, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.network.cidr import Block
 from analyzer.platforms.cloud.network.flows import Flow
@@ -31,7 +31,7 @@ class Managed:
 
     cloud: Cloud
     root: Root
-    name: Text
+    name: SymbolicString
     resource: Resource | None = None
 
     def __str__(self) -> str:
@@ -42,15 +42,15 @@ class Claim(NamedTuple):
     """What a token says. With no `audience`, its holder can have one made for any."""
 
     account: Account
-    audience: Text | None
+    audience: SymbolicString | None
 
     @property
-    def subject(self) -> Text:
-        return Text.of("system:serviceaccount:{}:{}".format(*self.account))
+    def subject(self) -> SymbolicString:
+        return SymbolicString.of("system:serviceaccount:{}:{}".format(*self.account))
 
-    def is_for(self, audiences: Iterable[Text]) -> Truth:
+    def is_for(self, audiences: Iterable[SymbolicString]) -> Tristate:
         wanted = self.audience
-        return Truth.any(Truth.YES if wanted is None else each.equals(wanted) for each in audiences)
+        return Tristate.any(Tristate.YES if wanted is None else each.equals(wanted) for each in audiences)
 
 
 class Trust(NamedTuple):
@@ -73,8 +73,8 @@ class Trust(NamedTuple):
 class Metadata(NamedTuple):
     """Whether a node's metadata service gives its own credentials to pods, and to those on its own network."""
 
-    to_pods: Truth
-    to_host: Truth
+    to_pods: Tristate
+    to_host: Tristate
     span: Span
     advice: str
 
@@ -93,11 +93,11 @@ class NodeGroup:
     title: str
     span: Span
     metadata: Metadata
-    labels: Mapping[str, Text] = field(default_factory=dict)
+    labels: Mapping[str, SymbolicString] = field(default_factory=dict)
     more_labels: bool = False
     taints: frozenset[str] = frozenset()
-    selectors: tuple[tuple[Text, Mapping[str, Text]], ...] = ()
-    agent: Truth = Truth.YES
+    selectors: tuple[tuple[SymbolicString, Mapping[str, SymbolicString]], ...] = ()
+    agent: Tristate = Tristate.YES
     assumption: str | None = None
     declared: bool = True
     runtime: str = ""  # how the name of the RuntimeClass starts, by which the cloud sends pods to these nodes alone
@@ -117,7 +117,7 @@ class Cloud(Protocol):
     name: str  # as in rules/catalog/joins.yaml
     assets: Assets
 
-    def identities(self, name: Text) -> list[Node]:
+    def identities(self, name: SymbolicString) -> list[Node]:
         """The identities that an annotation or a variable may mean by this."""
 
     def accounts(self) -> Iterable[Account]:
@@ -144,14 +144,14 @@ class Cloud(Protocol):
 
 def hub(id: str, noun: str, name: str, deployment: Deployment | None, kind: Kind = Kind.IDENTITY) -> Node:
     """A node that paths only pass through."""
-    return Node(id, kind, (name,), noun, None, deployment, traits=frozenset({PLUMBING}))
+    return Node(id, kind, (name,), noun, None, deployment, traits=frozenset({SYNTHETIC}))
 
 
-def doubt(truth: Truth, assumption: str) -> str | None:
-    return assumption if truth is Truth.MAYBE else None
+def doubt(truth: Tristate, assumption: str) -> str | None:
+    return assumption if truth is Tristate.MAYBE else None
 
 
-def labels_in(tree: Tree | None) -> dict[str, Text]:
+def labels_in(tree: Tree | None) -> dict[str, SymbolicString]:
     return {str(key): text for key, value in tf.entries(tree) if (text := tf.text(value))}
 
 

@@ -11,7 +11,7 @@ from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.bridges.provider import Admission, doubt
 from analyzer.platforms.kubernetes.build import Built
 from analyzer.platforms.kubernetes.contents import where
@@ -21,7 +21,9 @@ from analyzer.platforms.kubernetes.rbac.roles import Role, Rule, Words, split_ru
 _EVERYTHING = "cluster-admin"
 
 
-def as_subject(built: Built, kind: str, name: Text, how: str, span: Span, cause: Cause | None = None) -> Admission:
+def as_subject(
+    built: Built, kind: str, name: SymbolicString, how: str, span: Span, cause: Cause | None = None
+) -> Admission:
     target = built.identities.user_or_group(Subject(kind, name), span)
     return Admission(target, f"{how} {kind.lower()} `{name}` in the cluster", span, cause)
 
@@ -40,12 +42,12 @@ def with_role(
 
 def namespaces(built: Built, value: Tree) -> Iterator[tuple[str, str | None]]:
     """The namespaces that a name or pattern stands for, each with what that assumes."""
-    pattern = tf.text(value) or Text()
+    pattern = tf.text(value) or SymbolicString()
     if pattern.literal and not patterns.has_wildcard(pattern):
         yield pattern.literal, tf.assumption(value)
         return
     for name in list(built.objects.namespaces):
-        if (fits := patterns.matches(pattern, Text.of(name))) is not Truth.NO:
+        if (fits := patterns.matches(pattern, SymbolicString.of(name))) is not Tristate.NO:
             yield name, tf.both(tf.assumption(value), doubt(fits, f"its scope includes namespace `{name}`"))
 
 

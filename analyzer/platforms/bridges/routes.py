@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from analyzer.model import edge_sets
-from analyzer.model.edge_sets import Bundle
+from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import FROM_WITHIN, Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.platforms.bridges.hostnames import Hostnames
 from analyzer.platforms.bridges.pods import Pod, Pods
@@ -45,7 +45,7 @@ class Routes:
         self._assets = {asset.node: (cloud, asset) for cloud in clouds for asset in cloud.assets.all}
         self._routes: dict[NodeGroup, dict[_Blocks, list[_Route]]] = {}
         self._within: dict[NodeGroup, list[Edge]] = {}
-        self._bundles: dict[Hashable, list[tuple[int, Bundle]]] = {}
+        self._bundles: dict[Hashable, list[tuple[int, EdgeSet]]] = {}
         self._onward: defaultdict[Node, list[Edge]] = defaultdict(list)
 
     def __call__(self, node: Node, holding: Access, /) -> Iterator[Edge]:
@@ -93,7 +93,7 @@ class Routes:
             by_line = (
                 [replace(each, cause=None) for each in edges if (each.span, each.cause) == line] for line in lines
             )
-            self._bundles[key] = [(at, Bundle(each, keeps_spans=False)) for at, each in enumerate(by_line) if each]
+            self._bundles[key] = [(at, EdgeSet(each, keeps_spans=False)) for at, each in enumerate(by_line) if each]
         return (bundle.entrance(pod.node, *lines[at]) for at, bundle in self._bundles[key])
 
     def _blocks(self, cloud: Cloud, asset: Asset) -> _Blocks:
@@ -106,7 +106,7 @@ class Routes:
                 continue
             if edge.target in self._assets:
                 yield (*before, edge)
-            elif PLUMBING in edge.target.traits and len(before) < _LONGEST and edge not in before:
+            elif SYNTHETIC in edge.target.traits and len(before) < _LONGEST and edge not in before:
                 yield from self._chains(edge.target, Access.REACH, (*before, edge))
 
     def _copy(self, group: NodeGroup, chain: tuple[Edge, ...]) -> _Route:

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import CREDENTIAL_HOLDER, Kind, Node, Zone
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.pods import Pod, Pods
 from analyzer.platforms.bridges.provider import Account, Claim, Cloud, Trust, doubt, hub
@@ -33,7 +33,7 @@ class Naming(NamedTuple):
     """An annotation or a variable that says which identity to ask for. `by` reads as "whose annotation"."""
 
     cloud: str
-    name: Text
+    name: SymbolicString
     by: str
     span: Span
 
@@ -42,7 +42,7 @@ class _Token(NamedTuple):
     """`cloud` is empty for one that may be meant for any."""
 
     cloud: str
-    audience: Text
+    audience: SymbolicString
     why: str
     span: Span
     assumption: str | None = None
@@ -72,12 +72,12 @@ def account_of(workload: Workload) -> Account:
     return workload.namespace, str(workload.account)
 
 
-def is_meant(cloud: Cloud, trust: Trust, name: Text) -> bool:
+def is_meant(cloud: Cloud, trust: Trust, name: SymbolicString) -> bool:
     """A name of which nothing is known is taken for that of an identity which trusts the account."""
     return trust.identity in cloud.identities(name) or (_is_opaque(name) and not trust.vague)
 
 
-def _is_opaque(name: Text) -> bool:
+def _is_opaque(name: SymbolicString) -> bool:
     return len(name.pieces) == 1 and name.literal is None
 
 
@@ -94,7 +94,7 @@ class Tokens:
         self._hubs: dict[_Holder, Node] = {}
         self._holders: dict[Node, _Holder] = {}
         self._onward: defaultdict[Node, list[Edge]] = defaultdict(list)
-        self._undeclared: dict[tuple[str, Text], Node] = {}
+        self._undeclared: dict[tuple[str, SymbolicString], Node] = {}
         self._files = {built.contents.pod_files(host): host for host in built.pools.hosts}
         self._namings = {workload: self._named_by(workload) for workload in built.endpoints}
         self._standing_in: dict[Node, Edge] = {}
@@ -163,14 +163,14 @@ class Tokens:
             else:
                 workload.node.traits |= {CREDENTIAL_HOLDER}
 
-    def _undeclared_identity(self, pod: Node, identity: Node, naming: Naming) -> Doubt:
+    def _undeclared_identity(self, pod: Node, identity: Node, naming: Naming) -> BlindSpot:
         """A placeholder is most likely filled in from the Terraform that sets up the cluster's workload identities."""
         cloud = self._clouds.get(naming.cloud)
         if _is_opaque(naming.name) and cloud and any(cloud.accounts()):
             message = f"{pod} asks for {identity}, taken for one that these files declare; none of those trusts it"
-            return Doubt(pod, Code.ASSUMED, message, naming.span)
+            return BlindSpot(pod, Code.ASSUMED, message, naming.span)
         message = f"{pod} asks for {identity}, which is not in these files, so what it allows is not known"
-        return Doubt(pod, Code.MISSING_REFERENCE, message, naming.span)
+        return BlindSpot(pod, Code.MISSING_REFERENCE, message, naming.span)
 
     def _review_unasked(self, workload: Workload) -> None:
         asking = (cloud for name, cloud in self._clouds.items() if "audience" not in self._rows[name])
@@ -181,7 +181,9 @@ class Tokens:
                         f"{trust.identity} trusts the service account of {workload.node}, which does not name it; that "
                         "is not followed, though code in the pod can ask for its tokens itself"
                     )
-                    self._objects.inventory.doubts.append(Doubt(workload.node, Code.UNSUPPORTED, message, trust.span))
+                    self._objects.inventory.doubts.append(
+                        BlindSpot(workload.node, Code.UNSUPPORTED, message, trust.span)
+                    )
 
     def _elsewhere(self, naming: Naming, account: Account) -> Node | None:
         """The node of the identity, unless that is declared."""
@@ -207,7 +209,7 @@ class Tokens:
     def _tokens(self, pod: Pod, workload: Workload) -> Iterator[_Token]:
         for token in self._file_tokens(workload):
             host = self._rows.get(token.cloud, {}).get("exchange")
-            is_cut_off = self._pods.may_send(pod, "0.0.0.0/0", _NOT_DNS, host) is Truth.NO
+            is_cut_off = self._pods.may_send(pod, "0.0.0.0/0", _NOT_DNS, host) is Tristate.NO
             yield token._replace(assumption=tf.both(token.assumption, _NO_ROUTE if is_cut_off else None))
         for cloud in dict.fromkeys([*self._clouds, *(each.cloud for each in self._namings[workload])]):
             if agent := self._rows[cloud].get("agent"):
@@ -226,10 +228,10 @@ class Tokens:
             if (
                 "audience" in row
                 and self._has_webhook(row)
-                and (injected := _is_injected(row, workload, given)) is not Truth.NO
+                and (injected := _is_injected(row, workload, given)) is not Tristate.NO
             ):
                 chosen = given.get(row.get("audience_annotation", ""))
-                audience = (chosen and chosen.text()) or Text.of(row["audience"])
+                audience = (chosen and chosen.text()) or SymbolicString.of(row["audience"])
                 assumption = doubt(injected, f"its label `{row.get('label')}` is true")
                 yield _Token(cloud, audience, f"runs as service account `{account}`", workload.account_span, assumption)
         for container in workload.pod.exposed:
@@ -242,16 +244,18 @@ class Tokens:
 
     def _from_agent(self, pod: Pod, workload: Workload, cloud: str, agent: Row) -> Iterator[_Token]:
         seats = self._pods.seats(pod)
-        served = Truth.any(group.agent for group, _ in seats) if seats else Truth.YES
-        reached = Truth.any(self._pods.may_send(pod, address, Ports.tcp(port)) for address, port in agent["addresses"])
+        served = Tristate.any(group.agent for group, _ in seats) if seats else Tristate.YES
+        reached = Tristate.any(
+            self._pods.may_send(pod, address, Ports.tcp(port)) for address, port in agent["addresses"]
+        )
         if agent.get("intercepts"):
             served &= reached & ~pod.on_host
         else:
-            served &= reached | Truth.MAYBE
-        if served is not Truth.NO:
+            served &= reached | Tristate.MAYBE
+        if served is not Tristate.NO:
             why = f"runs as service account `{'/'.join(account_of(workload))}`"
             assumption = doubt(served, f"{agent['name']} answers it")
-            yield _Token(cloud, Text.of(agent["audience"]), why, workload.account_span, assumption)
+            yield _Token(cloud, SymbolicString.of(agent["audience"]), why, workload.account_span, assumption)
 
     def _from_files(self, files: Node, host: Node) -> Iterator[Edge]:
         for guest, assumption in self._built.pools.guests(host):
@@ -289,7 +293,7 @@ class Tokens:
                     yield self._exchange(token, trust, naming)
         for naming in named:
             row = self._rows[naming.cloud]
-            is_agents = holder.claim.audience == Text.of(row.get("agent", {}).get("audience", ""))
+            is_agents = holder.claim.audience == SymbolicString.of(row.get("agent", {}).get("audience", ""))
             if (node := self._undeclared.get((naming.cloud, naming.name))) and not (is_agents and "audience" in row):
                 assumption = f"{node}, which is not in these files, trusts the account"
                 yield _step(token, node, f"{naming.by} names {node}", naming.span, assumption)
@@ -308,13 +312,13 @@ class Tokens:
         return _step(token, stop, f"{naming.by} names {trust.identity}", naming.span)
 
 
-def _is_injected(row: Row, workload: Workload, given: Mapping[str, Field]) -> Truth:
+def _is_injected(row: Row, workload: Workload, given: Mapping[str, Field]) -> Tristate:
     if "label" in row:
-        return workload.labels.get(row["label"], Text()).equals(Text.of("true"))
+        return workload.labels.get(row["label"], SymbolicString()).equals(SymbolicString.of("true"))
     skipped = workload.annotations.get(row["skip_annotation"])
     names = {name.strip() for name in skipped.string().split(",")} if skipped else set()
     is_skipped = bool(names) and all(each.name in names for each in workload.pod.exposed)
-    return Truth.of(row["annotation"] in given and bool(given[row["annotation"]].string()) and not is_skipped)
+    return Tristate.of(row["annotation"] in given and bool(given[row["annotation"]].string()) and not is_skipped)
 
 
 def _step(

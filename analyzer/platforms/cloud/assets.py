@@ -12,7 +12,7 @@ from analyzer.model.graph import Graph
 from analyzer.model.nodes import Kind, Node, Zone
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.lookup import Lookup, Match, cloud_names
 from analyzer.platforms.cloud.types import ResourceType
@@ -32,8 +32,8 @@ class Asset:
     resource: Resource
     root: Root
     type: ResourceType
-    full_name: Text
-    account: Text
+    full_name: SymbolicString
+    account: SymbolicString
     container: Tree | None = None
     assumption: str | None = None
 
@@ -71,7 +71,7 @@ class Assets:
     def of_type(self, *types: str) -> list[Asset]:
         return [asset for kind in types for asset in self._by_type.get(kind, ())]
 
-    def named(self, root: Root, value: Tree | Text | None, *types: str) -> list[tuple[Asset, str | None]]:
+    def named(self, root: Root, value: Tree | SymbolicString | None, *types: str) -> list[tuple[Asset, str | None]]:
         """The assets, of these types if any are given, that a value names, each with what must be assumed for that."""
         matches = self.lookup.find(root, value, *(types or self._by_type))
         return [(asset, match.assumption) for match in matches for asset in self.of(match.resource)]
@@ -105,8 +105,8 @@ class Assets:
 
     def _add(self, root: Root, resource: Resource, graph: Graph) -> None:
         kind = self.types[resource.type]
-        full_name = tf.text(resource.attribute(self.table["full_name"])) or Text()
-        account = resource.provider.settings.get(self.table["account"], Text())
+        full_name = tf.text(resource.attribute(self.table["full_name"])) or SymbolicString()
+        account = resource.provider.settings.get(self.table["account"], SymbolicString())
         lending = {row["type"] for row in self.table["users"] if row.get("tags")}
         lent = _tags(
             user.resource.get(key)

@@ -15,7 +15,7 @@ from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.supply import copied
 from analyzer.model.tree import Scalar, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Assets, node_for
 from analyzer.platforms.cloud.lookup import Match
@@ -31,7 +31,7 @@ class _Link(NamedTuple):
     """
 
     root: Root
-    source: Resource | Text
+    source: Resource | SymbolicString
     how: str | None
     span: Span
     assumption: str | None
@@ -53,7 +53,7 @@ def _placed(resource: Resource, row: Row) -> Iterator[tuple[Tree, Span]]:
         if "in_text" not in row:
             yield value, span
             continue
-        spelt = spelling.Spelt(tf.text(value) or Text())
+        spelt = spelling.Spelt(tf.text(value) or SymbolicString())
         for name in re.findall(row["in_text"], spelt.string, re.IGNORECASE):
             yield Scalar(spelt.text(name), span), span
 
@@ -98,7 +98,7 @@ class _Copies:
         if "to_name" in row and not arguments.items(resource.arguments, row["to"]):
             start, argument = row["to_name"]
             yield from self._assets.lookup.find(
-                root, Text.of(start, tf.text(resource.get(argument)) or ""), *row["to_types"]
+                root, SymbolicString.of(start, tf.text(resource.get(argument)) or ""), *row["to_types"]
             )
 
     def _sources(self, root: Root, resource: Resource, row: Row) -> Iterator[_Link]:
@@ -127,7 +127,7 @@ class _Copies:
         looked_up = [Match(root, each, tf.assumption(value)) for each in referred if each.is_data]
         if any(each.resource.type in self._table["lookups"] for each in looked_up):
             return [each for each in looked_up if each.resource.type in self._table["lookups"]]
-        text = tf.text(value) or Text()
+        text = tf.text(value) or SymbolicString()
         stems = (parts[0] for pattern in self._table["names_inside"] if (parts := spelling.parts(pattern, text)))
         for name in (value, *stems):
             if found := [each for each in self._assets.lookup.find(root, name, *types) if each.resource is not user]:
@@ -136,7 +136,7 @@ class _Copies:
         return [
             Match(root, each)
             for each, key in leaving
-            if each is not user and text.pieces and (tf.text(each.get(key)) or Text()).pieces == text.pieces
+            if each is not user and text.pieces and (tf.text(each.get(key)) or SymbolicString()).pieces == text.pieces
         ]
 
     def _tagged(self, root: Root, block: Tree) -> list[Resource]:
@@ -152,7 +152,7 @@ class _Copies:
         while pending:
             first, link = pending.pop(0)
             source = link.source
-            if isinstance(source, Text):
+            if isinstance(source, SymbolicString):
                 yield from [(self._undeclared(link.root, source, link.span), first)] if first.how else ()
             elif source not in seen:
                 seen.add(source)
@@ -173,7 +173,7 @@ class _Copies:
             found.append(self._nodes[resource])
         return found
 
-    def _undeclared(self, root: Root, name: Text, span: Span) -> Node:
+    def _undeclared(self, root: Root, name: SymbolicString, span: Span) -> Node:
         if (root, name) not in self._nodes:
             shown = re.sub(r"^arn:.*?:(?:db|cluster|snapshot|cluster-snapshot):", "", str(name))
             node = Node(f"terraform/{root.scope}/origin/{name}", Kind.STORE, (shown,), "data in", span, root.deployment)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import PartialMapping
-from analyzer.model.inventory import Form
+from analyzer.model.inventory import ValueKind
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
@@ -20,8 +20,8 @@ class Handed:
     """One value. If it is `injected`, it only names the secret from which the platform takes the real one."""
 
     name: str
-    value: Text
-    form: Form
+    value: SymbolicString
+    form: ValueKind
     span: Span
     assumption: str | None = None
     injected: bool = False
@@ -37,7 +37,11 @@ def handed(assets: Assets, asset: Asset) -> list[Handed]:
     ]
     if words := command(asset):
         span = next(arguments.placed_items(asset.definition, asset.type.paths("command")))[1]
-        found.append(Handed("command", Text.of(*(part for word in words for part in (word, " "))), Form.COMMAND, span))
+        found.append(
+            Handed(
+                "command", SymbolicString.of(*(part for word in words for part in (word, " "))), ValueKind.COMMAND, span
+            )
+        )
     if scripts := asset.type.row.get("scripts"):
         for match in assets.at(asset.root, asset.definition, [scripts["named_by"]], scripts["type"]):
             found += [each for path in scripts["paths"] for each in files(match.resource.arguments, path)]
@@ -49,20 +53,22 @@ def handed(assets: Assets, asset: Asset) -> list[Handed]:
     return found
 
 
-def command(asset: Asset) -> tuple[Text, ...]:
+def command(asset: Asset) -> tuple[SymbolicString, ...]:
     return texts(asset, "command")
 
 
-def texts(asset: Asset, field: str) -> tuple[Text, ...]:
+def texts(asset: Asset, field: str) -> tuple[SymbolicString, ...]:
     return tuple(filter(None, map(tf.text, arguments.items(asset.definition, asset.type.paths(field)))))
 
 
 def files(tree: Tree, path: str) -> Iterator[Handed]:
     for value, span in arguments.placed_items(tree, [path]):
         if text := tf.text(value):
-            inside = sorted((Text(each.value) for each in text.origins if isinstance(each, tf.Packed)), key=str)
+            inside = sorted(
+                (SymbolicString(each.value) for each in text.origins if isinstance(each, tf.Packed)), key=str
+            )
             for each in (text, *inside):
-                yield Handed(path.rpartition(".")[2], each, Form.FILE, span, tf.assumption(value))
+                yield Handed(path.rpartition(".")[2], each, ValueKind.FILE, span, tf.assumption(value))
 
 
 def _variables(value: Tree, injected: bool, injected_types: list[str]) -> Iterator[Handed]:
@@ -85,4 +91,4 @@ def _variables(value: Tree, injected: bool, injected_types: list[str]) -> Iterat
 def _variable(name: str, value: Tree | None, span: Span, injected: bool) -> Iterator[Handed]:
     for option in tf.alternatives(value):
         if text := tf.text(option):
-            yield Handed(name, text, Form.VARIABLE, span, tf.assumption(option), injected)
+            yield Handed(name, text, ValueKind.VARIABLE, span, tf.assumption(option), injected)

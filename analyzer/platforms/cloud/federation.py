@@ -15,7 +15,7 @@ from analyzer.model.nodes import Deployment, Kind, Node
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.supply import WIDE_SUBJECT, Federation
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments, references
 from analyzer.platforms.cloud.assets import Assets
 from analyzer.platforms.cloud.lookup import shown
@@ -113,9 +113,9 @@ def _subjects(resource: Resource, row: Row) -> Iterator[_Trust]:
             yield _Trust(issuer, repositories, span, tf.both(tf.assumption(value), WIDE_SUBJECT), unknown_subject=True)
 
 
-def _pool_members(root: Root, grant: Resource, row: Row) -> Iterator[tuple[Text, _Trust]]:
+def _pool_members(root: Root, grant: Resource, row: Row) -> Iterator[tuple[SymbolicString, _Trust]]:
     for value, span in arguments.placed_items(grant.arguments, ["member", "members"]):
-        text = tf.text(value) or Text()
+        text = tf.text(value) or SymbolicString()
         spelt, pools = str(text), root.referenced(value)
         if not (member := _POOL_MEMBER.fullmatch(spelt)):
             continue

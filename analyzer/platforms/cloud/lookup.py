@@ -10,7 +10,7 @@ from typing import NamedTuple
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.tree import Tree
-from analyzer.model.values import Piece, Symbol, Text, Truth
+from analyzer.model.values import Piece, Symbol, SymbolicString, Tristate
 
 
 class Match(NamedTuple):
@@ -27,12 +27,12 @@ class Lookup:
         self._full_name = full_name
         self._spellings: dict[str, dict[tuple[Piece, ...], list[Match]]] = {}
 
-    def find(self, root: Root, value: Tree | Text | None, *types: str) -> list[Match]:
+    def find(self, root: Root, value: Tree | SymbolicString | None, *types: str) -> list[Match]:
         """The managed resources of these types that a value, or any element of it, names.
 
         A value of which nothing is known names none: what that means is for the caller to say.
         """
-        if isinstance(value, Text):
+        if isinstance(value, SymbolicString):
             return self._find(root, value, types)
         found: dict[Resource, Match] = {}
         for item in tf.elements(value):
@@ -42,7 +42,7 @@ class Lookup:
                     found[match.resource] = assumed
         return list(found.values())
 
-    def _find(self, root: Root, text: Text, types: tuple[str, ...]) -> list[Match]:
+    def _find(self, root: Root, text: SymbolicString, types: tuple[str, ...]) -> list[Match]:
         exact = [match for kind in types for match in self._spelt(kind).get(text.pieces, ())]
         if own := [match for match in exact if match.root is root]:
             return _one_of(own)
@@ -64,7 +64,7 @@ class Lookup:
             self._spellings[kind] = index
         return self._spellings[kind]
 
-    def _alike(self, root: Root, text: Text, types: tuple[str, ...]) -> Iterator[Match]:
+    def _alike(self, root: Root, text: SymbolicString, types: tuple[str, ...]) -> Iterator[Match]:
         """Those whose cloud name stands in a full name of which other parts, such as the account, are not known."""
         spelt = str(text)
         for kind in types if ":" in spelt or "/" in spelt else ():
@@ -77,7 +77,7 @@ class Lookup:
                         continue
                     if _is_spelt_out(full, spelt):
                         yield match
-                    elif _loosened(full).equals(_loosened(text)) is not Truth.NO:
+                    elif _loosened(full).equals(_loosened(text)) is not Tristate.NO:
                         yield match._replace(assumption=f"it is `{match.resource.address}` that is meant")
 
 
@@ -86,7 +86,7 @@ def cloud_names(resource: Resource) -> list[str]:
     return [name for name in resource.names if f"{resource.type}." not in name and not name.startswith("module.")]
 
 
-def masked(text: Text) -> str:
+def masked(text: SymbolicString) -> str:
     """A name as reports may show it: each secret in it goes by where it came from."""
     spelt = str(text)
     secrets = {
@@ -97,30 +97,32 @@ def masked(text: Text) -> str:
     return spelt
 
 
-def shown(text: Text) -> str:
+def shown(text: SymbolicString) -> str:
     """A name for reports. One that is wholly unknown goes by its source, and none shows a secret."""
     return text.symbols[0].name if len(text.pieces) == 1 and text.symbols else masked(text)
 
 
-def is_spelt_alike(one: Text, other: Text) -> bool:
+def is_spelt_alike(one: SymbolicString, other: SymbolicString) -> bool:
     """Each root has its own unknown project or subscription, but names that differ only in that name one thing."""
-    return str(one) == str(other) and one.equals(other) is not Truth.NO
+    return str(one) == str(other) and one.equals(other) is not Tristate.NO
 
 
 def _has_part(spelt: str, name: str) -> bool:
     return any(f"{mark}{name.lstrip('/')}" in spelt for mark in ":/")
 
 
-def _is_spelt_out(full: Text, spelt: str) -> bool:
+def _is_spelt_out(full: SymbolicString, spelt: str) -> bool:
     """A name copied from a live account has the suffix that the cloud assigned, or leaves it off."""
     if not full.symbols or full.pieces[-1] != full.symbols[-1] or not full.symbols[-1].unique:
         return False
-    stem = str(Text(full.pieces[:-1]))
+    stem = str(SymbolicString(full.pieces[:-1]))
     return stem.endswith("-") and stem[:-1] in (spelt, spelt.rpartition("-")[0])
 
 
-def _loosened(text: Text) -> Text:
-    return Text(tuple(replace(piece, unique=False) if isinstance(piece, Symbol) else piece for piece in text.pieces))
+def _loosened(text: SymbolicString) -> SymbolicString:
+    return SymbolicString(
+        tuple(replace(piece, unique=False) if isinstance(piece, Symbol) else piece for piece in text.pieces)
+    )
 
 
 def _one_of(matches: list[Match]) -> list[Match]:

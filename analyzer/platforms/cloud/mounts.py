@@ -14,7 +14,7 @@ from analyzer.model.nodes import Kind, Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
@@ -26,7 +26,7 @@ class _Mount:
     user: Node
     storage: Node
     directory: str | None
-    read_only: Truth
+    read_only: Tristate
     span: Span
     assumption: str | None
 
@@ -43,12 +43,12 @@ def connect(assets: Assets, graph: Graph) -> None:
             _connect(graph, mount, mounts)
 
 
-def is_set(tree: Tree, wanted: Mapping[str, str]) -> Truth:
+def is_set(tree: Tree, wanted: Mapping[str, str]) -> Tristate:
     """Whether any of some arguments has the value given for it."""
-    return Truth.any(
-        Truth.MAYBE
+    return Tristate.any(
+        Tristate.MAYBE
         if tf.literal(value) is None or tf.assumption(value) not in (None, tf.assumption(tree))
-        else Truth.YES
+        else Tristate.YES
         for path, spelt in wanted.items()
         for value in arguments.values(tree, path)
         if tf.literal(value) in (spelt, None)
@@ -96,8 +96,8 @@ def _connect(graph: Graph, mount: _Mount, mounts: list[_Mount]) -> None:
         )
 
     connect(user, Access.CONTROL, storage, Access.READ, f"mounts {storage}", doubt)
-    if mount.read_only is not Truth.YES:
-        writable = tf.both(doubt, "the mount is writable" if mount.read_only is Truth.MAYBE else None)
+    if mount.read_only is not Tristate.YES:
+        writable = tf.both(doubt, "the mount is writable" if mount.read_only is Tristate.MAYBE else None)
         connect(user, Access.CONTROL, storage, Access.WRITE, f"mounts {storage}", writable)
         connect(storage, Access.READ, user, Access.READ, f"which {user} mounts too", mount.assumption)
     connect(storage, Access.WRITE, user, Access.WRITE, f"which {user} mounts too", mount.assumption)

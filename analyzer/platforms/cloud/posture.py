@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from analyzer.catalog import Catalog, words
-from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.inventory import Inventory
@@ -36,10 +36,10 @@ class _Inspector:
         self._table = table
         self._rivals = root.deployment.rivals
 
-    def inspect(self, asset: Asset) -> Iterator[Weakness | Barrier]:
+    def inspect(self, asset: Asset) -> Iterator[Weakness | Blocker]:
         for row in self._table["otherwise"]:
             if asset.resource.type in row["types"]:
-                yield from (Barrier(Aspect(aspect), why, asset.resource.span) for aspect, why in row["holds"].items())
+                yield from (Blocker(Aspect(aspect), why, asset.resource.span) for aspect, why in row["holds"].items())
         for row in self._table["settings"]:
             if asset.resource.type in row["types"] and (span := _where_weak(asset, row)):
                 yield Weakness(Topic(row["topic"]), row["what"], span, row["advice"])

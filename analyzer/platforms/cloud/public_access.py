@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from analyzer.model.edges import NO_TRAITS, Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Deployment, Kind, Node, Zone
+from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node, Zone
 from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.ports import Ports
 
@@ -37,8 +37,8 @@ def connect(graph: Graph, service: str, openings: Callable[[], Iterable[Opening]
         found: dict[Deployment | None, Node] = {}
         for store, access, why, cause, assumption, traits, parts in openings():
             if store.deployment not in found:
-                names, plumbing = ("the anonymous caller",), frozenset({PLUMBING})
-                found[store.deployment] = Node(f"{store.id}/anonymous", Kind.NETWORK, names, "caller", traits=plumbing)
+                names, synthetic = ("the anonymous caller",), frozenset({SYNTHETIC})
+                found[store.deployment] = Node(f"{store.id}/anonymous", Kind.NETWORK, names, "caller", traits=synthetic)
             hub = found[store.deployment]
             edge = Edge(
                 source=hub,

@@ -12,7 +12,7 @@ from analyzer.model.facts.terraform import Resource
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import DATA_STORE
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
@@ -55,5 +55,5 @@ def _is_for(index: Asset, link: Resource, row: dict[str, Any]) -> bool:
 def _stores(assets: Assets, index: Asset, value: Tree) -> list[tuple[Asset, str | None]]:
     found = [(each, tf.assumption(value)) for resource in index.root.referenced(value) for each in assets.of(resource)]
     if not found and (bucket := re.match(r"gs://([^/$]+)(/|$)", str(tf.text(value)))):
-        found = assets.named(index.root, Text.of(bucket[1]), "google_storage_bucket")
+        found = assets.named(index.root, SymbolicString.of(bucket[1]), "google_storage_bucket")
     return [(asset, doubt) for asset, doubt in found if asset.type.service in index.type.row["indexes"]]

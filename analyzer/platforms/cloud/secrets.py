@@ -12,12 +12,12 @@ from analyzer.catalog.secrets import SecretFinder
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
-from analyzer.model.inventory import Form, Inventory, Setting
+from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import VAULTED, Basis, Kind, Node, Zone, Zoning
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Symbol, Text
+from analyzer.model.values import Symbol, SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets, node_for
 from analyzer.platforms.cloud.environment import Handed
@@ -32,7 +32,7 @@ class _Secret:
 
     node: Node
     span: Span
-    values: list[tuple[str | None, Setting]] = field(default_factory=list)
+    values: list[tuple[str | None, ConfigValue]] = field(default_factory=list)
     # Stores whose password the cloud keeps in it.
     opens: list[Asset] = field(default_factory=list)
     plain: bool = False
@@ -72,7 +72,7 @@ class _Secrets:
     def read_passwords(self, asset: Asset) -> None:
         for path in asset.type.paths("passwords"):
             for value, span in arguments.placed_items(asset.resource.arguments, [path]):
-                self._hold(asset.node, path.rpartition(".")[2], value, Form.SECRET, span)
+                self._hold(asset.node, path.rpartition(".")[2], value, ValueKind.SECRET, span)
 
     def read_content(self, asset: Asset) -> None:
         resource, row = asset.resource, asset.type.row
@@ -94,15 +94,15 @@ class _Secrets:
     def _read_value(self, secret: _Secret, name: str, value: Tree, span: Span) -> None:
         is_object = str(tf.text(value)).lstrip().startswith("{") or isinstance(value, tf.Encoded)
         entries = tf.entries(arguments.document(value)) if is_object else []
-        parts = [(str(key), str(key), item, Form.VARIABLE) for key, item in entries if tf.text(item)]
-        whole = (None, name, value, Form.VARIABLE if secret.plain else Form.SECRET)
+        parts = [(str(key), str(key), item, ValueKind.VARIABLE) for key, item in entries if tf.text(item)]
+        whole = (None, name, value, ValueKind.VARIABLE if secret.plain else ValueKind.SECRET)
         for key, label, item, form in [*parts] if parts and len(parts) == len(entries) else [*parts, whole]:
             for setting in self._hold(secret.node, label, item, form, span):
                 secret.values.append((key, setting))
 
-    def _is_secret(self, setting: Setting) -> bool:
+    def _is_secret(self, setting: ConfigValue) -> bool:
         spelt = str(setting.value)
-        if setting.form is Form.SECRET:
+        if setting.form is ValueKind.SECRET:
             return not self.finder.is_identifier(setting.name)
         return bool(
             self.finder.is_secret(setting.name, spelt)
@@ -110,22 +110,26 @@ class _Secrets:
             or any(origin.secret for origin in setting.value.origins)
         )
 
-    def _hold(self, holder: Node, name: str, value: Tree, form: Form, span: Span) -> list[Setting]:
+    def _hold(self, holder: Node, name: str, value: Tree, form: ValueKind, span: Span) -> list[ConfigValue]:
         texts = ((tf.text(option), tf.assumption(option)) for option in tf.alternatives(value))
-        found = [Setting(holder, name, text, form, span, assumption=assumption) for text, assumption in texts if text]
+        found = [
+            ConfigValue(holder, name, text, form, span, assumption=assumption) for text, assumption in texts if text
+        ]
         self.inventory.settings += found
         return found
 
     def hand(self, asset: Asset, handed: Handed) -> None:
         """A value that Terraform writes into the workload, perhaps after reading it from a secret."""
         assumption = tf.both(handed.assumption, asset.assumption if asset.container else None)
-        how = "in its environment" if handed.form is Form.VARIABLE else ""
+        how = "in its environment" if handed.form is ValueKind.VARIABLE else ""
         self.inventory.settings.append(
-            Setting(asset.node, handed.name, handed.value, handed.form, handed.span, how, _cause(handed), assumption)
+            ConfigValue(
+                asset.node, handed.name, handed.value, handed.form, handed.span, how, _cause(handed), assumption
+            )
         )
         for secret in self._read_from(asset.root, handed.value):
             self.uses[secret].append(_Use(asset, handed, len(secret.values) <= 1, assumption))
-        if handed.form is Form.VARIABLE:
+        if handed.form is ValueKind.VARIABLE:
             self._point(asset, handed, assumption)
 
     def _point(self, asset: Asset, handed: Handed, assumption: str | None) -> None:
@@ -149,14 +153,14 @@ class _Secrets:
                     )
                 )
 
-    def _read_from(self, root: Root, value: Text) -> Iterator[_Secret]:
+    def _read_from(self, root: Root, value: SymbolicString) -> Iterator[_Secret]:
         references = sorted((each.address, each.attribute) for each in value.origins if isinstance(each, Reference))
         for address, attribute in references:
             resource = root.at(address)
             for kind in self.kinds:
                 versions = kind.row.get("versions", {})
                 if resource and resource.type in (kind.name, versions.get("type")) and attribute in kind.row["value"]:
-                    naming = tf.text(resource.attribute(versions.get("path", "name"))) or Text()
+                    naming = tf.text(resource.attribute(versions.get("path", "name"))) or SymbolicString()
                     if resource in self.known:
                         yield self.known[resource]
                     else:
@@ -169,39 +173,39 @@ class _Secrets:
             assumption = tf.both(handed.assumption, assumed)
             self.uses[secret].append(_Use(asset, handed, key is None or len(secret.values) <= 1, assumption))
             for setting in self._content(secret, key):
-                form = Form.VARIABLE if setting.form is Form.VARIABLE or key else Form.SECRET
+                form = ValueKind.VARIABLE if setting.form is ValueKind.VARIABLE or key else ValueKind.SECRET
                 how, cause = f"from {secret.node}", _cause(handed)
                 self.inventory.settings.append(
-                    Setting(asset.node, handed.name, setting.value, form, handed.span, how, cause, assumption)
+                    ConfigValue(asset.node, handed.name, setting.value, form, handed.span, how, cause, assumption)
                 )
 
-    def _split(self, value: Text) -> tuple[Text, str | None]:
+    def _split(self, value: SymbolicString) -> tuple[SymbolicString, str | None]:
         spelt = "".join(piece if isinstance(piece, str) else _STAND_IN for piece in value.pieces)
         match = next(filter(None, (pattern.match(spelt) for pattern in self.key_patterns)), None)
         if not match or _STAND_IN in spelt[match.end("secret") :]:
             return value, None
         *before, last = value.pieces
         kept = str(last)[: match.end("secret") - len(spelt)]
-        return Text.of(*before, kept, origins=value.origins), match["key"] or None
+        return SymbolicString.of(*before, kept, origins=value.origins), match["key"] or None
 
-    def _content(self, secret: _Secret, key: str | None) -> list[Setting]:
+    def _content(self, secret: _Secret, key: str | None) -> list[ConfigValue]:
         """What is not in these files is a symbol, so that two holders of it are still seen to share it."""
         found = [setting for each, setting in secret.values if key is None or each == key]
         if found:
             return found
         symbol = Symbol(f"{secret.node.id}:{key or ''}", secret.node.name, unique=True)
-        form = Form.VARIABLE if secret.plain else Form.SECRET
-        setting = Setting(secret.node, key or "value", Text.of(symbol), form, secret.span)
+        form = ValueKind.VARIABLE if secret.plain else ValueKind.SECRET
+        setting = ConfigValue(secret.node, key or "value", SymbolicString.of(symbol), form, secret.span)
         secret.values.append((key, setting))
         self.inventory.settings.append(setting)
         for store in secret.opens:
             self.inventory.settings.append(
-                Setting(store.node, key or "password", setting.value, form, store.resource.span)
+                ConfigValue(store.node, key or "password", setting.value, form, store.resource.span)
             )
         return [setting]
 
     def _named(
-        self, root: Root, name: Text, span: Span, reader: Resource | None = None
+        self, root: Root, name: SymbolicString, span: Span, reader: Resource | None = None
     ) -> list[tuple[_Secret, str | None]]:
         types = [kind.name for kind in self.kinds]
         if found := self.assets.named(root, name, *types):
@@ -213,7 +217,7 @@ class _Secrets:
             secret.opens = list(self._managed_for(root, name))
         return [(self.known[key], None)]
 
-    def _managed_for(self, root: Root, name: Text) -> Iterator[Asset]:
+    def _managed_for(self, root: Root, name: SymbolicString) -> Iterator[Asset]:
         attributes = {(each.address, each.attribute) for each in name.origins if isinstance(each, Reference)}
         for store in (asset for resource in root.referenced(name) for asset in self.assets.of(resource)):
             if (store.resource.address, store.type.row.get("managed_secret")) in attributes:
@@ -249,14 +253,14 @@ def _edge(node: Node, secret: _Secret, access: Access, why: str, handed: Handed,
 
 
 def _cause(handed: Handed) -> Cause:
-    if handed.form is not Form.VARIABLE:
+    if handed.form is not ValueKind.VARIABLE:
         advice = f"take the secret out of `{handed.name}`, and give the sandbox a credential of its own"
         return Cause(handed.name, f"its `{handed.name}`", handed.span, advice)
     advice = f"remove `{handed.name}` from the sandbox, or give it a credential of its own"
     return Cause("secrets" if handed.injected else "environment", f"`{handed.name}`", handed.span, advice)
 
 
-def _undeclared(root: Root, name: Text, span: Span, looked_up: Resource | None) -> Node:
+def _undeclared(root: Root, name: SymbolicString, span: Span, looked_up: Resource | None) -> Node:
     spelt = masked(name)
     names = tuple(dict.fromkeys([spelt, re.split(r":secret:|:parameter(?=/)", spelt)[-1]]))
     if looked_up:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource
-from analyzer.model.inventory import Form, Inventory, Setting
+from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import Kind
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments, mounts
 from analyzer.platforms.cloud.assets import Asset, Assets
 
@@ -22,13 +22,13 @@ class _Key(NamedTuple):
     access: Access
 
     @property
-    def value(self) -> Text:
-        return tf.text(self.made_by.attribute(self.attribute)) or Text()
+    def value(self) -> SymbolicString:
+        return tf.text(self.made_by.attribute(self.attribute)) or SymbolicString()
 
 
 def connect(assets: Assets, inventory: Inventory) -> None:
     """The key of a store behind a public API opens it with no route of its own, unless that API is turned off."""
-    keys = [key for store in assets.all if _are_off(store) is not Truth.YES for key in _keys(assets, store)]
+    keys = [key for store in assets.all if _are_off(store) is not Tristate.YES for key in _keys(assets, store)]
     public = {(key.made_by, key.attribute): key for key in keys if key.store.type.row.get("public_api")}
     roots = {asset.node: asset.root for asset in assets.all} if public else {}
     for setting in (each for each in inventory.settings if each.holder in roots):
@@ -39,7 +39,7 @@ def connect(assets: Assets, inventory: Inventory) -> None:
             if edge := _opening(setting, store, access):
                 inventory.graph.connect(edge)
     inventory.settings += [
-        Setting(key.store.node, key.attribute, key.value, Form.SECRET, key.made_by.span)
+        ConfigValue(key.store.node, key.attribute, key.value, ValueKind.SECRET, key.made_by.span)
         for key in keys
         if key.access is Access.WRITE and key.value.pieces
     ]
@@ -51,20 +51,20 @@ def _keys(assets: Assets, store: Asset) -> Iterator[_Key]:
     for row in store.type.row.get("tokens", ()):
         for token in (*store.root.managed(row["type"]), *store.root.data(row["type"])):
             if store.resource in store.root.referenced(token.get(row["path"])):
-                writes = Truth.any(map(tf.truth, arguments.items(token.arguments, row["writes"])))
-                access = Access.READ if writes is Truth.NO else Access.WRITE
+                writes = Tristate.any(map(tf.truth, arguments.items(token.arguments, row["writes"])))
+                access = Access.READ if writes is Tristate.NO else Access.WRITE
                 yield from (_Key(store, token, name, access) for name in row["attributes"])
 
 
-def _opening(setting: Setting, store: Asset, access: Access) -> Edge | None:
+def _opening(setting: ConfigValue, store: Asset, access: Access) -> Edge | None:
     works = ~_are_off(store) & tf.truth(store.resource.get("public_network_access_enabled"), True)
     if tf.literal(store.resource.get("network_rules", "default_action")) == "Deny":
-        works &= Truth.MAYBE
-    if works is Truth.NO:
+        works &= Tristate.MAYBE
+    if works is Tristate.NO:
         return None
     holding = Access.READ if setting.holder.kind is Kind.SECRET else Access.CONTROL
     why = f"{'which holds' if holding is Access.READ else 'is handed'} a key of {store.node} in `{setting.name}`"
-    doubt = tf.both(setting.assumption, "the store accepts its key from there" if works is Truth.MAYBE else None)
+    doubt = tf.both(setting.assumption, "the store accepts its key from there" if works is Tristate.MAYBE else None)
     return Edge(
         source=setting.holder,
         requires=holding,
@@ -78,5 +78,5 @@ def _opening(setting: Setting, store: Asset, access: Access) -> Edge | None:
     )
 
 
-def _are_off(store: Asset) -> Truth:
+def _are_off(store: Asset) -> Tristate:
     return mounts.is_set(store.resource.arguments, store.type.row.get("keys_off", {}))

@@ -7,7 +7,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
 from analyzer.model.ports import Ports
 from analyzer.model.tree import Tree
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
@@ -25,9 +25,11 @@ def ports(assets: Assets, asset: Asset) -> Ports | None:
 def connect(assets: Assets, graph: Graph) -> None:
     for asset in assets.all:
         is_open = _is_open(assets, asset)
-        if is_open is not Truth.NO:
+        if is_open is not Tristate.NO:
             node, span = asset.node, asset.resource.span
-            assumption = None if is_open is Truth.YES else f"settings of `{node.name}` that are not known leave it open"
+            assumption = (
+                None if is_open is Tristate.YES else f"settings of `{node.name}` that are not known leave it open"
+            )
             why = "which asks for no credential"
             graph.connect(
                 Edge(
@@ -43,23 +45,23 @@ def connect(assets: Assets, graph: Graph) -> None:
             )
 
 
-def _is_open(assets: Assets, asset: Asset) -> Truth:
+def _is_open(assets: Assets, asset: Asset) -> Tristate:
     row, given = asset.type.row, asset.resource.arguments
-    answer = Truth.any(
-        Truth.MAYBE if tf.literal(value) is None or tf.assumption(value) else Truth.YES
+    answer = Tristate.any(
+        Tristate.MAYBE if tf.literal(value) is None or tf.assumption(value) else Tristate.YES
         for path, wanted in row.get("open_if", {}).items()
         for value in arguments.values(given, path)
         if tf.literal(value) in (wanted, None)
     )
     if "open_unless" in row:
-        answer |= ~Truth.any(map(_is_set, arguments.items(given, row["open_unless"])))
+        answer |= ~Tristate.any(map(_is_set, arguments.items(given, row["open_unless"])))
     if "policy" in row:
         guards = assets.naming(asset.resource, row["policy"]["type"], row["policy"]["path"])
-        answer &= ~Truth.any(Truth.MAYBE if guard.assumption else Truth.YES for guard in guards)
+        answer &= ~Tristate.any(Tristate.MAYBE if guard.assumption else Tristate.YES for guard in guards)
     return answer
 
 
-def _is_set(value: Tree) -> Truth:
+def _is_set(value: Tree) -> Tristate:
     if tf.literal(value) == "false":
-        return Truth.NO
-    return Truth.MAYBE if tf.assumption(value) else Truth.YES
+        return Tristate.NO
+    return Tristate.MAYBE if tf.assumption(value) else Tristate.YES

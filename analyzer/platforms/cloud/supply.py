@@ -10,11 +10,11 @@ from typing import Any
 from analyzer.catalog import Catalog
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
-from analyzer.model.inventory import Form, Inventory
+from analyzer.model.inventory import Inventory, ValueKind
 from analyzer.model.nodes import Kind
 from analyzer.model.supply import SUPPLIED, Pull, Registry, supplied
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments, environment, references
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.roles import spelling
@@ -42,16 +42,16 @@ def connect(assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
 def registry(asset: Asset, row: Row) -> Registry | None:
     resource, pieces = asset.resource, []
     for index, part in enumerate(re.split(r"[{}]", row["address"])):
-        piece = tf.text(resource.attribute(part)) if index % 2 else Text.of(part)
+        piece = tf.text(resource.attribute(part)) if index % 2 else SymbolicString.of(part)
         if piece is None:
             return None
         pieces.append(piece)
-    immutable = Truth.any(
-        Truth.MAYBE if tf.literal(each) is None else Truth.of(tf.literal(each) == wanted)
+    immutable = Tristate.any(
+        Tristate.MAYBE if tf.literal(each) is None else Tristate.of(tf.literal(each) == wanted)
         for path, wanted in row.get("immutable_if", {}).items()
         for each in arguments.values(resource.arguments, path)
     )
-    return Registry(asset.node, Text.of(*pieces), row["marks"], immutable)
+    return Registry(asset.node, SymbolicString.of(*pieces), row["marks"], immutable)
 
 
 def _split_images(assets: Assets, row: Row) -> Iterator[Pull]:
@@ -59,13 +59,13 @@ def _split_images(assets: Assets, row: Row) -> Iterator[Pull]:
         for block in arguments.blocks(asset.definition, row["block"]):
             url, name = (tf.text(tf.get(block, key)) for key in row["parts"])
             if url and name and (host := spelling.parts(r"(?:\w+://)?(.*?)/?", url)):
-                yield Pull(asset.node, Text.of(host[0], "/", name), block.span)
+                yield Pull(asset.node, SymbolicString.of(host[0], "/", name), block.span)
 
 
 def _scripted_images(assets: Assets, runs: str) -> Iterator[Pull]:
     """Any word with a slash, in a line of a machine's script that runs an image."""
     for asset in (each for each in assets.all if each.type.row.get("machine")):
-        for file in (each for each in environment.handed(assets, asset) if each.form is Form.FILE):
+        for file in (each for each in environment.handed(assets, asset) if each.form is ValueKind.FILE):
             script = spelling.Spelt(file.value)
             for line in script.string.replace("\\\n", " ").splitlines():
                 words = re.findall(r"""[^\s"']+""", line) if re.search(runs, line) else []
@@ -114,10 +114,10 @@ def _artifacts(assets: Assets, row: Row, parts: list[str]) -> Iterator[Edge]:
 def _holding(assets: Assets, user: Asset, value: Tree, row: Row, parts: list[str]) -> tuple[list[Asset], list[Asset]]:
     """The stores, and the containers in them, that a value refers to or spells out."""
     referred = [each for resource in references.behind(user.root, [value], parts) for each in assets.of(resource)]
-    names = spelling.parts(_STORE, tf.text(value) or Text()) or (Text(), Text())
+    names = spelling.parts(_STORE, tf.text(value) or SymbolicString()) or (SymbolicString(), SymbolicString())
 
-    def among(types: list[str], name: Text) -> list[Asset]:
-        named = assets.named(user.root, Text(name.pieces), *types) if types and name.pieces else []
+    def among(types: list[str], name: SymbolicString) -> list[Asset]:
+        named = assets.named(user.root, SymbolicString(name.pieces), *types) if types and name.pieces else []
         return [each for each in referred if each.type.name in types] or [each for each, _ in named]
 
     whole = [each for each, _ in assets.named(user.root, value, *row["stores"])]

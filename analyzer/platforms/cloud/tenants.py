@@ -10,7 +10,7 @@ from analyzer.catalog import Catalog
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.inventory import Inventory
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.posture import Tenancy
 from analyzer.model.regexes import deferred
 from analyzer.platforms.cloud import arguments
@@ -59,4 +59,4 @@ def _counting(assets: Assets, resource: Resource, row: dict[str, Any]) -> list[R
 
 def _is_private(storage: Node) -> bool:
     """A task's own volume. What is shared is a file system or bucket, or a directory of one."""
-    return storage.kind is Kind.MOUNT and PLUMBING not in storage.traits
+    return storage.kind is Kind.MOUNT and SYNTHETIC not in storage.traits

@@ -11,12 +11,12 @@ from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
-from analyzer.model.inventory import Form, Inventory, Setting
+from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import GUARDED_METADATA, Kind
 from analyzer.model.ports import Ports
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Tree
-from analyzer.model.values import Piece, Text, Truth
+from analyzer.model.values import Piece, SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments, environment, mounts, retrieval, secrets, store_keys, stores
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.environment import Handed
@@ -88,11 +88,11 @@ def _name_parts(assets: Assets, asset: Asset) -> None:
 
 def _handed(assets: Assets, asset: Asset) -> Iterator[Handed]:
     for each in environment.handed(assets, asset):
-        if each.form is Form.VARIABLE and (reference := _VAULT_REFERENCE.match(str(each.value))):
-            named = Text.of(reference[1], origins=each.value.origins) if reference[1] else each.value
+        if each.form is ValueKind.VARIABLE and (reference := _VAULT_REFERENCE.match(str(each.value))):
+            named = SymbolicString.of(reference[1], origins=each.value.origins) if reference[1] else each.value
             yield replace(each, value=named, injected=True)
         else:
-            yield _addressed(assets, asset, each) if each.form is Form.VARIABLE else each
+            yield _addressed(assets, asset, each) if each.form is ValueKind.VARIABLE else each
     given = asset.resource.arguments
     for rule in asset.type.row.get("secrets", ()):
         for block in arguments.blocks(given, rule["block"]):
@@ -115,8 +115,8 @@ def _own_secrets(given: Tree, rule: dict[str, str]) -> Iterator[Handed]:
         name = tf.get(block, "name") or block
         for variable in arguments.blocks(given, rule["variables"]):
             wanted = tf.text(tf.get(variable, rule["by"]))
-            if wanted and (same := wanted.equals(tf.text(name) or Text())) is not Truth.NO:
-                doubt = None if same is Truth.YES else "the variable names that secret"
+            if wanted and (same := wanted.equals(tf.text(name) or SymbolicString())) is not Tristate.NO:
+                doubt = None if same is Tristate.YES else "the variable names that secret"
                 yield from _from_block(block, rule, tf.assuming(tf.get(variable, "name") or variable, doubt))
         for volume in volumes:
             yield from _from_block(block, rule, tf.assuming(name, tf.assumption(volume)))
@@ -128,7 +128,7 @@ def _from_block(block: Tree, rule: dict[str, str], name: Tree) -> Iterator[Hande
             if text := tf.text(value):
                 assumption = tf.both(tf.assumption(value), tf.assumption(name))
                 label = str(tf.text(name) or "secret")
-                yield Handed(label, text, Form.VARIABLE, name.span, assumption, field == "secret")
+                yield Handed(label, text, ValueKind.VARIABLE, name.span, assumption, field == "secret")
 
 
 def _addressed(assets: Assets, asset: Asset, handed: Handed) -> Handed:
@@ -141,7 +141,7 @@ def _addressed(assets: Assets, asset: Asset, handed: Handed) -> Handed:
         if (address := tf.text(_attribute(other, path))) and len(address.pieces) == 1
     }
     pieces = (names.get(piece, piece) for piece in handed.value.pieces)
-    return replace(handed, value=Text.of(*pieces, origins=handed.value.origins))
+    return replace(handed, value=SymbolicString.of(*pieces, origins=handed.value.origins))
 
 
 def _attribute(asset: Asset, path: str) -> Tree | None:
@@ -149,21 +149,21 @@ def _attribute(asset: Asset, path: str) -> Tree | None:
     return tf.get(asset.resource.attribute(first), *rest)
 
 
-def _accepted(assets: Assets, asset: Asset) -> Iterator[Setting]:
+def _accepted(assets: Assets, asset: Asset) -> Iterator[ConfigValue]:
     """The passwords of a store's users."""
     resource = asset.resource
     if logins := asset.type.row.get("logins"):
         for user in assets.naming(resource, logins["type"], logins["path"]):
             for value, span in arguments.placed_items(user.resource.arguments, logins["passwords"]):
                 if text := tf.text(value):
-                    yield Setting(asset.node, "password", text, Form.SECRET, span, assumption=user.assumption)
+                    yield ConfigValue(asset.node, "password", text, ValueKind.SECRET, span, assumption=user.assumption)
 
 
 def _connect_unlocked(asset: Asset, graph: Graph) -> None:
-    is_open = ~_flag(asset, "locked_by") if "locked_by" in asset.type.row else Truth.NO
-    if is_open is not Truth.NO:
+    is_open = ~_flag(asset, "locked_by") if "locked_by" in asset.type.row else Tristate.NO
+    if is_open is not Tristate.NO:
         node, span = asset.node, asset.resource.span
-        doubt = None if is_open is Truth.YES else f"settings of `{node.name}` that are not known leave it open"
+        doubt = None if is_open is Tristate.YES else f"settings of `{node.name}` that are not known leave it open"
         modes = arguments.items(asset.resource.arguments, asset.type.paths("access_modes"))
         access = Access.READ if modes and all(tf.literal(each) == "READ_ONLY" for each in modes) else Access.WRITE
         why = "which asks for no credential"
@@ -181,5 +181,5 @@ def _connect_unlocked(asset: Asset, graph: Graph) -> None:
         )
 
 
-def _flag(asset: Asset, field: str) -> Truth:
+def _flag(asset: Asset, field: str) -> Tristate:
     return mounts.is_set(asset.resource.arguments, asset.type.row.get(field, {}))

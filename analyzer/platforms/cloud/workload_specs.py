@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from analyzer.catalog import Catalog, image_name, patterns, words
 from analyzer.catalog.secrets import decoded
 from analyzer.model.diagnostics import Code, Diagnostics
-from analyzer.model.inventory import Form, Program, Sign
+from analyzer.model.inventory import Indicator, ValueKind, WorkloadSpec
 from analyzer.platforms.cloud import environment
 from analyzer.platforms.cloud.assets import ZONE_LABEL, Asset, Assets
 from analyzer.platforms.cloud.environment import Handed
@@ -33,13 +33,13 @@ class Describer:
 
     def program(
         self, asset: Asset, handed: list[Handed], hostnames: Iterable[str], data_paths: Iterable[str], runs_code: bool
-    ) -> Program | None:
+    ) -> WorkloadSpec | None:
         """`runs_code` says that another workload sends it code. None for one whose address would mislead.
 
         The linker takes a name with `sandbox` in it at its word, but an address more often has that from an account,
         an environment or the module around the real sandbox.
         """
-        program = Program(
+        program = WorkloadSpec(
             asset.node,
             environment.texts(asset, "images"),
             environment.command(asset),
@@ -59,20 +59,20 @@ class Describer:
             self.diagnostics.note(Code.POSSIBLE_SANDBOX, f"{message}`{ZONE_LABEL} = sandbox`", asset.node.span)
         return None
 
-    def _signs(self, asset: Asset, handed: list[Handed]) -> Iterator[Sign]:
+    def _signs(self, asset: Asset, handed: list[Handed]) -> Iterator[Indicator]:
         if "sandbox" in asset.type.row:
-            yield Sign(asset.type.row["sandbox"], True)
+            yield Indicator(asset.type.row["sandbox"], True)
         # The linker would take a word such as `web`, in the name of the task or module, for the container's own.
         said = self._phrases("strong_names", asset.container_name) & {asset.container_name.replace("-", " ")}
         if said and self._phrases("helper_names", asset.node.name):
-            yield Sign(f"is a container named `{asset.container_name}`", True)
-        files = (str(each.value) for each in handed if each.form is Form.FILE and asset.type.row.get("machine"))
+            yield Indicator(f"is a container named `{asset.container_name}`", True)
+        files = (str(each.value) for each in handed if each.form is ValueKind.FILE and asset.type.row.get("machine"))
         scripts = [text for file in files for text in (file, *decoded(file))]
         for name, pattern in self.installs:
             if any(map(pattern.match, scripts)):
-                yield Sign(f"installs {name} when it starts", True)
+                yield Indicator(f"installs {name} when it starts", True)
 
-    def _is_borne_out(self, asset: Asset, program: Program, handed: list[Handed]) -> bool:
+    def _is_borne_out(self, asset: Asset, program: WorkloadSpec, handed: list[Handed]) -> bool:
         images = [image_name(str(image)) for image in program.images]
         if program.signs or self._speaks_for_itself(asset):
             return True

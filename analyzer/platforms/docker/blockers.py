@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from analyzer.catalog.host import Host
-from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Node
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.docker.stacks import Service
 
 
 def between(
     services: Mapping[Node, Service], graph: Graph, host: Host, source: Node, target: Node | None
-) -> Iterator[Barrier]:
+) -> Iterator[Blocker]:
     service = services.get(source)
     if service is None:
         return
@@ -24,22 +24,22 @@ def between(
     if target is None or other or target in (graph.internet, graph.metadata, service.stack.machine.node):
         yield from _closed_networks(service)
     if target in (None, service.stack.machine.node) and (runtime := host.runtime(service.container.runtime)):
-        yield Barrier(Aspect.RUNTIME, f"it runs under {runtime.name}", service.container.span)
+        yield Blocker(Aspect.RUNTIME, f"it runs under {runtime.name}", service.container.span)
 
 
-def _closed_networks(service: Service) -> Iterator[Barrier]:
+def _closed_networks(service: Service) -> Iterator[Blocker]:
     mode = service.container.network_mode
     if mode and mode.value.literal == "none":
-        yield Barrier(Aspect.NETWORK, "it has no network", mode.span)
-    for network in (each.network for each in service.container.networks if each.network.internal is Truth.YES):
-        yield Barrier(Aspect.NETWORK, f"network `{network.key}` is internal", network.span)
+        yield Blocker(Aspect.NETWORK, "it has no network", mode.span)
+    for network in (each.network for each in service.container.networks if each.network.internal is Tristate.YES):
+        yield Blocker(Aspect.NETWORK, f"network `{network.key}` is internal", network.span)
 
 
-def _apart(service: Service, other: Service) -> Iterator[Barrier]:
+def _apart(service: Service, other: Service) -> Iterator[Blocker]:
     if other.stack.machine is not service.stack.machine:
         why = "no route: nothing shows that their projects run on one host"
-        yield Barrier(Aspect.NETWORK, why, other.container.span)
+        yield Blocker(Aspect.NETWORK, why, other.container.span)
         return
     for attachment in other.container.networks:
         why = f"no route: {other.node} is on network `{attachment.network.key}`, which is not open to it"
-        yield Barrier(Aspect.NETWORK, why, attachment.span)
+        yield Blocker(Aspect.NETWORK, why, attachment.span)

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
-from analyzer.model.blockers import Barrier
+from analyzer.model.blockers import Blocker
 from analyzer.model.facts.docker import Attachment, Project
-from analyzer.model.inventory import Inventory, Program, Sign
+from analyzer.model.inventory import Indicator, Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.platforms.docker import escapes, mounts, networks, posture, secrets, stacks
 from analyzer.platforms.docker.signs import signs_of
@@ -17,7 +17,7 @@ from analyzer.platforms.docker.stacks import Service
 
 def build(projects: Sequence[Project], inventory: Inventory, catalog: Catalog) -> None:
     built = stacks.build(projects, inventory.graph)
-    programs: dict[Service, Program] = {}
+    programs: dict[Service, WorkloadSpec] = {}
     for stack in built:
         if stack.machine.services:
             inventory.realms[stack.project.deployment] = stack.machine.services[0].stack.project.deployment
@@ -27,7 +27,7 @@ def build(projects: Sequence[Project], inventory: Inventory, catalog: Catalog) -
     inventory.programs += programs.values()
     services = {service.node: service for service in programs}
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
+    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         from analyzer.platforms.docker.blockers import between
 
         return between(services, inventory.graph, catalog.view(Host), source, target)
@@ -40,10 +40,10 @@ def build(projects: Sequence[Project], inventory: Inventory, catalog: Catalog) -
         posture.describe(service, inventory, catalog)
 
 
-def _program(service: Service, signs: tuple[Sign, ...]) -> Program:
+def _program(service: Service, signs: tuple[Indicator, ...]) -> WorkloadSpec:
     container = service.container
     aliases = [alias for attachment in container.networks for alias in (*attachment.aliases, *attachment.addresses)]
-    return Program(
+    return WorkloadSpec(
         service.node,
         images=(container.image,) if container.image else (),
         command=container.command.value if container.command else (),

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.catalog.services import Services
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Base, Container, Located
-from analyzer.model.inventory import Inventory, Program
+from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.docker.mounts import mount_cause
 from analyzer.platforms.docker.places import View, host_files, views
 from analyzer.platforms.docker.stacks import Service
@@ -37,7 +37,7 @@ class _Way(NamedTuple):
     needs: tuple[Need, ...] = ()
 
 
-def connect(service: Service, program: Program, inventory: Inventory, catalog: Catalog) -> None:
+def connect(service: Service, program: WorkloadSpec, inventory: Inventory, catalog: Catalog) -> None:
     host, container = catalog.view(Host), service.container
     runtime = host.runtime(container.runtime)
     ways = [way for view in (*views(service), *host_files(service)) for way in _by_mount(view, host)]
@@ -66,8 +66,8 @@ def connect(service: Service, program: Program, inventory: Inventory, catalog: C
     _inspect_through(service, program, inventory, catalog)
 
 
-def _unless_known(value: Truth, setting: str) -> str | None:
-    return None if value is Truth.YES else f"`{setting}`, whose value is not known, is on"
+def _unless_known(value: Tristate, setting: str) -> str | None:
+    return None if value is Tristate.YES else f"`{setting}`, whose value is not known, is on"
 
 
 def _by_mount(view: View, host: Host) -> Iterator[_Way]:
@@ -85,7 +85,7 @@ def _by_mount(view: View, host: Host) -> Iterator[_Way]:
             view, "remove this mount; if the sandbox must start containers, give it a rootless engine of its own"
         )
         why = f"mounts `{path}`, through which it can start anything on the host" + (
-            ", read-only or not" if view.writable is Truth.NO else ""
+            ", read-only or not" if view.writable is Tristate.NO else ""
         )
         guess = unknown_socket and not host.is_engine_socket(path)
         yield _Way(why, cause, f"`{path}` is the socket of the host's engine" if guess else None)
@@ -93,8 +93,8 @@ def _by_mount(view: View, host: Host) -> Iterator[_Way]:
     if source.base is Base.REPOSITORY:
         return
     cause = mount_cause(view, "remove this mount, or mount only a folder that is the sandbox's own")
-    if view.writable is not Truth.NO and host.write_controls(path):
-        assumption = None if view.writable is Truth.YES else "the mount is not read-only"
+    if view.writable is not Tristate.NO and host.write_controls(path):
+        assumption = None if view.writable is Tristate.YES else "the mount is not read-only"
         yield _Way(f"mounts `{path}` writable, from which the host runs code", cause, assumption)
     if host.read_exposes_host(path):
         yield _Way(f"mounts `{path}`, which holds the host's own credentials or data", cause, access=Access.READ)
@@ -105,7 +105,7 @@ def _by_mount(view: View, host: Host) -> Iterator[_Way]:
 
 def _by_engine_api(service: Service) -> Iterator[_Way]:
     container = service.container
-    if (given := container.api_socket) and given.value is not Truth.NO:
+    if (given := container.api_socket) and given.value is not Tristate.NO:
         cause = Cause("use_api_socket", "`use_api_socket`", given.span, "remove `use_api_socket`").removable()
         yield _Way("is given the engine's socket", cause, _unless_known(given.value, "use_api_socket"))
     variables = {each.name: each for each in container.environment}
@@ -122,7 +122,7 @@ def _by_engine_api(service: Service) -> Iterator[_Way]:
 
 
 def _by_privilege(container: Container) -> Iterator[_Way]:
-    if (given := container.privileged) and given.value is not Truth.NO:
+    if (given := container.privileged) and given.value is not Tristate.NO:
         advice = "remove `privileged`; if the sandbox needs a kernel of its own, run it under gVisor, Kata or Sysbox"
         cause = Cause("privileged", "privileged mode", given.span, advice).removable()
         yield _Way("runs privileged, with every device and capability", cause, _unless_known(given.value, "privileged"))
@@ -164,21 +164,21 @@ def _can_trace(container: Container) -> bool:
     return any(str(added.value).upper().removeprefix("CAP_") == "SYS_PTRACE" for added in container.cap_add)
 
 
-def _is_host(mode: Located[Text] | None) -> Truth:
-    return mode.value.equals(Text.of("host")) if mode else Truth.NO
+def _is_host(mode: Located[SymbolicString] | None) -> Tristate:
+    return mode.value.equals(SymbolicString.of("host")) if mode else Tristate.NO
 
 
 def _by_namespace(service: Service) -> Iterator[_Way]:
     container = service.container
-    if container.pid and (shared := _is_host(container.pid)) is not Truth.NO:
+    if container.pid and (shared := _is_host(container.pid)) is not Tristate.NO:
         cause = Cause("pid", "the host's process namespace", container.pid.span, "remove `pid: host`").removable()
-        assumption = None if shared is Truth.YES else "`pid`, whose value is not known, is `host`"
+        assumption = None if shared is Tristate.YES else "`pid`, whose value is not known, is `host`"
         if _can_trace(container):
             yield _Way("shares the host's processes and has `SYS_PTRACE` to attach to them", cause, assumption)
         yield _Way("sees the host's processes and their command lines", cause, assumption, Access.READ)
         why = "shares the host's processes, and so the files and variables of containers in /proc"
         yield _Way(why, cause, assumption, Access.READ, service.stack.machine.contents)
-    if container.ipc and _is_host(container.ipc) is not Truth.NO:
+    if container.ipc and _is_host(container.ipc) is not Tristate.NO:
         cause = Cause(
             "ipc", "the host's IPC namespace", container.ipc.span, "remove `ipc: host`; set `shm_size` instead"
         )
@@ -193,7 +193,7 @@ def _share_processes(service: Service, inventory: Inventory, isolated: bool) -> 
         others = service.stack.resolve(str(mode.value))
         if not others:
             message = f"{service.node} shares its `{key}` namespace with a container that is not in these files"
-            inventory.doubts.append(Doubt(service.node, Code.MISSING_REFERENCE, message, mode.span))
+            inventory.doubts.append(BlindSpot(service.node, Code.MISSING_REFERENCE, message, mode.span))
         cause = Cause(key, f"a shared `{key}` namespace", mode.span, f"remove this `{key}` setting").removable()
         for one, other in (pair for each in others for pair in ((service, each), (each, service))):
             access = Access.CONTROL if key == "pid" and _can_trace(one.container) else Access.READ
@@ -214,12 +214,12 @@ def _share_processes(service: Service, inventory: Inventory, isolated: bool) -> 
             )
 
 
-def _inspect_through(service: Service, program: Program, inventory: Inventory, catalog: Catalog) -> None:
+def _inspect_through(service: Service, program: WorkloadSpec, inventory: Inventory, catalog: Catalog) -> None:
     """A proxy that allows only reads of the engine's API still shows every container's variables and files."""
     engine = catalog.view(Services).engine(program)
     variables = {each.name: each.value for each in service.container.environment}
-    allowed = engine.holds("inspect_if", program, variables) if engine else Truth.NO
-    if engine and allowed is not Truth.NO:
+    allowed = engine.holds("inspect_if", program, variables) if engine else Tristate.NO
+    if engine and allowed is not Tristate.NO:
         inventory.graph.connect(
             Edge(
                 source=service.node,
@@ -229,7 +229,7 @@ def _inspect_through(service: Service, program: Program, inventory: Inventory, c
                 via=Mechanism.NETWORK,
                 why=f"which is {engine.name} and shows the variables and files of all containers",
                 span=service.container.span,
-                assumption=None if allowed is Truth.YES else "the proxy allows requests about containers",
+                assumption=None if allowed is Tristate.YES else "the proxy allows requests about containers",
                 on_ports=engine.ports,
             )
         )

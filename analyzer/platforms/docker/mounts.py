@@ -11,13 +11,13 @@ from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.catalog.services import Services
 from analyzer.model import edge_sets
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Base, Volume
-from analyzer.model.inventory import FileAccess, Form, Inventory, Program, Setting
+from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind, WorkloadSpec
 from analyzer.model.nodes import HOST_CREDENTIAL, Kind, Node
 from analyzer.model.parts import folder
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.docker.places import (
     Parts,
     Place,
@@ -33,7 +33,7 @@ from analyzer.platforms.docker.secrets import repository_path
 from analyzer.platforms.docker.stacks import Machine, Service
 
 
-def connect(programs: Mapping[Service, Program], inventory: Inventory, catalog: Catalog) -> None:
+def connect(programs: Mapping[Service, WorkloadSpec], inventory: Inventory, catalog: Catalog) -> None:
     storage = _Storage(programs, inventory, catalog)
     for service in programs:
         for view in views(service):
@@ -62,7 +62,7 @@ def _name(view: View) -> str:
 
 
 class _Storage:
-    def __init__(self, programs: Mapping[Service, Program], inventory: Inventory, catalog: Catalog) -> None:
+    def __init__(self, programs: Mapping[Service, WorkloadSpec], inventory: Inventory, catalog: Catalog) -> None:
         self.programs = programs
         self.inventory = inventory
         self.graph = inventory.graph
@@ -78,7 +78,7 @@ class _Storage:
         self.mounted: list[View] = []
         self.unknown: defaultdict[Machine, list[View]] = defaultdict(list)
         self.lenders: set[Service] = set()
-        self.bundles: dict[tuple[object, ...], edge_sets.Bundle] = {}
+        self.bundles: dict[tuple[object, ...], edge_sets.EdgeSet] = {}
 
     def add(self, view: View) -> None:
         path, node = view.host_path, view.service.node
@@ -101,9 +101,9 @@ class _Storage:
         self.mounted.append(view)
         advice = f"remove this mount, or give the sandbox storage of its own in place of `{_name(view)}`"
         cause = mount_cause(view, advice)
-        for access, allowed, how in ((Access.READ, Truth.YES, ""), (Access.WRITE, view.writable, ", writable")):
-            if allowed is not Truth.NO:
-                assumption = view.assumption if allowed is Truth.YES else "the mount is not read-only"
+        for access, allowed, how in ((Access.READ, Tristate.YES, ""), (Access.WRITE, view.writable, ", writable")):
+            if allowed is not Tristate.NO:
+                assumption = view.assumption if allowed is Tristate.YES else "the mount is not read-only"
                 why = f"mounts {storage}{how}"
                 self.graph.connect(
                     Edge(
@@ -122,7 +122,9 @@ class _Storage:
             content, target = view.mount.content, view.mount.target
             file = repository_path(path)
             self.inventory.settings.append(
-                Setting(node, _name(view), content, Form.FILE, view.span, "by a mount", cause, None, file, target)
+                ConfigValue(
+                    node, _name(view), content, ValueKind.FILE, view.span, "by a mount", cause, None, file, target
+                )
             )
 
     def doubt_external_volumes(self) -> None:
@@ -130,7 +132,7 @@ class _Storage:
             if all(user.service is view.service for user, _ in self.overlapping(view)):
                 node = view.service.node
                 message = f"{node} mounts the external volume `{volume.key}`, whose other users are not in these files"
-                self.inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, view.span, volume.key))
+                self.inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, view.span, volume.key))
 
     def doubt_own_sources(self) -> None:
         """An unknown folder may be any. An unknown volume matters only if it may be another container's."""
@@ -141,7 +143,7 @@ class _Storage:
                     f"{node} mounts `{source}`, which is not known; set the variable in `.env` to have it followed"
                 )
                 self.inventory.doubts.append(
-                    Doubt(node, Code.UNKNOWN_VALUE, message, view.span, str(view.unknown_source))
+                    BlindSpot(node, Code.UNKNOWN_VALUE, message, view.span, str(view.unknown_source))
                 )
 
     def doubt_others_sources(self) -> None:
@@ -159,7 +161,7 @@ class _Storage:
                     "mounts; set the variable in `.env` to have it followed"
                 )
                 self.inventory.doubts.append(
-                    Doubt(node, Code.UNKNOWN_VALUE, message, other.span, str(other.unknown_source))
+                    BlindSpot(node, Code.UNKNOWN_VALUE, message, other.span, str(other.unknown_source))
                 )
 
     def register(self, view: View) -> None:
@@ -204,7 +206,7 @@ class _Storage:
                     span=view.span,
                 )
             )
-        return len(names) == 1 and view.writable is Truth.NO
+        return len(names) == 1 and view.writable is Tristate.NO
 
     def node(self, view: View) -> Node:
         """Containers of a project that see the same part of a place share a node."""
@@ -240,7 +242,7 @@ class _Storage:
             if len(edges) <= edge_sets.WORTH_BUNDLING:
                 yield from edges
                 return
-            self.bundles[key] = edge_sets.Bundle(edges)
+            self.bundles[key] = edge_sets.EdgeSet(edges)
         yield self.bundles[key].entrance(storage)
 
     def to_users(self, storage: Node, holding: Access, view: View) -> Iterator[Edge]:
@@ -296,7 +298,7 @@ class _Storage:
                 yield edge(Access.CONTROL, "keeps its client certificates in", Need(node, Access.REACH))
         # A single file has been searched for secrets, and what the other container only reads is not its data.
         if user.mount.content is None and not self.host.is_public(_name(user)):
-            if user.writable is not Truth.NO:
+            if user.writable is not Tristate.NO:
                 yield edge(Access.READ, "keeps data in")
             elif self.host.may_hold_secrets(_name(user)):
                 yield edge(Access.CREDENTIAL, "reads too", assuming=f"`{_name(user)}` holds a credential")

@@ -9,15 +9,15 @@ from ipaddress import ip_address
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.model import edge_sets
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Attachment, Network, Published
 from analyzer.model.inventory import Inventory
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.docker.network_fix import own_network
 from analyzer.platforms.docker.signs import only_pulls_an_image
 from analyzer.platforms.docker.stacks import Machine, Service, Stack, same_thing
@@ -44,7 +44,7 @@ def _route(source: Node, target: Node, why: str, span: Span, **details: object) 
 
 def _hub(id: str, name: str, stack: Stack | None = None, span: Span | None = None) -> Node:
     deployment = stack.project.deployment if stack else None
-    return Node(id, Kind.NETWORK, (name,), "network", span, deployment, traits=frozenset({PLUMBING}))
+    return Node(id, Kind.NETWORK, (name,), "network", span, deployment, traits=frozenset({SYNTHETIC}))
 
 
 def _shared_namespace(span: Span) -> Cause:
@@ -78,7 +78,7 @@ class _Routes:
         self.machine_hubs: dict[tuple[Machine, str], Node] = {}
         self.created_by: dict[tuple[Stack, str, int], list[Network]] = {}
         self.namespaces: dict[Service, Node] = {}
-        self.by_name: defaultdict[Text, list[tuple[Stack, Network]]] = defaultdict(list)
+        self.by_name: defaultdict[SymbolicString, list[tuple[Stack, Network]]] = defaultdict(list)
         for stack in stacks:
             for network in stack.project.networks:
                 self.by_name[network.name].append((stack, network))
@@ -133,7 +133,9 @@ class _Routes:
         variables = [each for service in stack.services.values() for each in service.container.environment]
         naming = [each for each in variables if self.network_variables.match(each.name)]
         for network in stack.project.networks:
-            if found := next((each for each in naming if each.value in (network.name, Text.of(network.key))), None):
+            if found := next(
+                (each for each in naming if each.value in (network.name, SymbolicString.of(network.key))), None
+            ):
                 yield Attachment(network, found.span)
 
     def attach(self, member: _Member, stack: Stack, attachment: Attachment) -> None:
@@ -148,15 +150,15 @@ class _Routes:
         definitions = self.definitions(stack, network)
         if not definitions:
             message = f"{node} joins the external {hub}, whose other members are not in these files"
-            self.inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, span))
+            self.inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, span))
         joins = f"{'is on the implicit' if attachment.implicit else 'joins'} {hub}{member.how}"
         if not definitions or not all(_turned_off(each, "enable_icc") for each in definitions):
             advice = f"take the sandbox off {hub}: give it an `internal` network that it shares only with its callers"
             self.graph.connect(_route(node, hub, joins, span, cause=cause(advice), assumption=member.assumption))
         self.graph.connect(_route(hub, node, f"which {node} is on too", span, assumption=member.assumption))
-        internal = Truth.all(each.internal for each in definitions) if definitions else Truth.MAYBE
-        if internal is not Truth.YES:
-            assumption = member.assumption if internal is Truth.NO else f"{hub} is not internal"
+        internal = Tristate.all(each.internal for each in definitions) if definitions else Tristate.MAYBE
+        if internal is not Tristate.YES:
+            assumption = member.assumption if internal is Tristate.NO else f"{hub} is not internal"
             advice = f"put the sandbox only on networks with `internal: true`, which {hub} is not"
             self.leave(member.service, f"{joins}, which is not internal", cause(advice), assumption)
 
@@ -171,10 +173,10 @@ class _Routes:
             _route(node, graph.metadata, why, cause.span, cause=cause, assumption=assumption, ports=_METADATA_PORTS)
         )
 
-    def attach_by_mode(self, member: _Member, mode: Text, span: Span) -> None:
+    def attach_by_mode(self, member: _Member, mode: SymbolicString, span: Span) -> None:
         """`bridge` is the engine's own default network, and any other mode the name of a network."""
         stack = member.service.stack
-        name = Text.of("bridge") if mode.literal == "default" else mode
+        name = SymbolicString.of("bridge") if mode.literal == "default" else mode
         network = next((each for each in stack.project.networks if each.name == name), None)
         if network is None:
             network = Network(str(name), name, span, named=True, external=name.literal != "bridge")
@@ -196,7 +198,7 @@ class _Routes:
                 f"{node} uses the host's network. Paths are followed to published ports only, though a Linux host "
                 "can also connect to its containers by their addresses"
             )
-            self.inventory.doubts.append(Doubt(node, Code.UNSUPPORTED, message, span))
+            self.inventory.doubts.append(BlindSpot(node, Code.UNSUPPORTED, message, span))
 
     def unknown_mode(self, service: Service, span: Span) -> None:
         self.use_host_network(service, span, "its `network_mode`, which is not known, is the host's")
@@ -225,21 +227,21 @@ class _Routes:
 
     def join_projects(self) -> None:
         every = [each for same in self.by_name.values() for each in same]
-        shared: dict[tuple[Node, ...], edge_sets.Bundle] = {}
+        shared: dict[tuple[Node, ...], edge_sets.EdgeSet] = {}
         for stack, network in every:
             same = self.same_network(stack, network)
             if len(same) > edge_sets.WORTH_BUNDLING:
                 hubs = tuple(self.hub(*each) for each in same)
                 if hubs not in shared:
                     edges = (self.joining(stack, network, *each) for each in same)
-                    shared[hubs] = edge_sets.Bundle(edges, keeps_spans=False)
+                    shared[hubs] = edge_sets.EdgeSet(edges, keeps_spans=False)
                 self.graph.connect(shared[hubs].entrance(self.hub(stack, network), network.span))
             else:
                 for other, each in same:
                     if (other, each.key) != (stack, network.key):
                         self.graph.connect(self.joining(stack, network, other, each))
             for other, each in every if network.external and network.name.literal is None else ():
-                if other.project.scope != stack.project.scope and network.name.equals(each.name) is Truth.MAYBE:
+                if other.project.scope != stack.project.scope and network.name.equals(each.name) is Tristate.MAYBE:
                     assumption = f"the external network `{network.key}`, whose name is not known, is this one"
                     self.graph.connect(replace(self.joining(stack, network, other, each), assumption=assumption))
 

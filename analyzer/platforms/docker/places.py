@@ -9,7 +9,7 @@ from typing import NamedTuple
 from analyzer.model.facts.docker import Base, HostPath, Mount, Volume
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.docker.stacks import Service
 
 Parts = tuple[str, ...]
@@ -32,7 +32,7 @@ class View:
     mount: Mount
     place: Place
     span: Span
-    writable: Truth
+    writable: Tristate
     holes: tuple[Parts, ...] = ()
     lender: Service | None = None
     assumption: str | None = None
@@ -79,7 +79,7 @@ def may_share(unknown: View, other: View) -> bool:
         return False
     if path and path.base is Base.UNKNOWN and len(path.parts) == 1:
         return True  # it may be the name of a volume too
-    if unknown.writable is Truth.NO and other.writable is Truth.NO:
+    if unknown.writable is Tristate.NO and other.writable is Tristate.NO:
         return False
     if ours.root == theirs.root and (contains(ours.parts, theirs.parts) or contains(theirs.parts, ours.parts)):
         return False
@@ -90,7 +90,7 @@ def may_share(unknown: View, other: View) -> bool:
     first, second = unknown.mount.source, other.mount.source
     if path or other.host_path or not isinstance(first, Volume) or not isinstance(second, Volume):
         return False
-    return bool(first.export and second.export) or first.name.equals(second.name) is Truth.MAYBE
+    return bool(first.export and second.export) or first.name.equals(second.name) is Tristate.MAYBE
 
 
 def views(service: Service) -> list[View]:
@@ -115,14 +115,16 @@ def host_files(service: Service) -> Iterator[View]:
     """A secret or config that comes from a file of the host is a read-only bind mount of it."""
     for use in service.container.blobs:
         if use.blob.file and use.blob.file.base is not Base.REPOSITORY:
-            mount = Mount(use.blob.file, use.target, use.span, Truth.YES)
-            yield View(service, mount, _place(service, mount), use.span, Truth.NO)
+            mount = Mount(use.blob.file, use.target, use.span, Tristate.YES)
+            yield View(service, mount, _place(service, mount), use.span, Tristate.NO)
 
 
 def image_volumes(service: Service) -> View:
     """The volumes that a container's image declares, which `volumes_from` hands on too."""
     span = service.container.span
-    return View(service, Mount(None, f"(volumes of {service.node.name})", span), Place(service, ("",)), span, Truth.YES)
+    return View(
+        service, Mount(None, f"(volumes of {service.node.name})", span), Place(service, ("",)), span, Tristate.YES
+    )
 
 
 def _mounted(service: Service, seen: set[Service]) -> Iterator[View]:
@@ -133,7 +135,7 @@ def _mounted(service: Service, seen: set[Service]) -> Iterator[View]:
             seen.add(lender)
             unseen = replace(image_volumes(lender), assumption=f"the image of `{lender.node.name}` declares a volume")
             for view in (unseen, *_mounted(lender, seen)):
-                writable = Truth.NO if borrowed.read_only else view.writable
+                writable = Tristate.NO if borrowed.read_only else view.writable
                 yield replace(view, service=service, span=borrowed.span, writable=writable, lender=lender)
     for mount in service.container.mounts:
         yield View(service, mount, _place(service, mount), mount.span, ~mount.read_only)

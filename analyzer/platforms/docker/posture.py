@@ -9,12 +9,12 @@ from functools import partial
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.host import Host
 from analyzer.catalog.secrets import MASK, SecretFinder
-from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.facts.docker import Container, HostPath, Volume
 from analyzer.model.inventory import Inventory
 from analyzer.model.posture import Tenancy, Topic, Weakness
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.docker.signs import only_pulls_an_image
 from analyzer.platforms.docker.stacks import Service
 
@@ -35,13 +35,13 @@ def describe(service: Service, inventory: Inventory, catalog: Catalog) -> None:
         inventory.posture.tenancies[node] = lambda: tenancy
 
 
-def _inspect(name: str, container: Container, catalog: Catalog) -> Iterator[Weakness | Barrier]:
+def _inspect(name: str, container: Container, catalog: Catalog) -> Iterator[Weakness | Blocker]:
     if only_pulls_an_image(container, catalog):
         return
-    yield Barrier(Aspect.LIMITS, "it has CPU, memory and process limits", container.span)
+    yield Blocker(Aspect.LIMITS, "it has CPU, memory and process limits", container.span)
     if not container.log_driver or container.log_driver.value.literal:
-        yield Barrier(Aspect.LOGGING, "the engine keeps its log", (container.log_driver or container).span)
-    yield Barrier(Aspect.RESET, "it mounts nothing writable that outlives it", container.span)
+        yield Blocker(Aspect.LOGGING, "the engine keeps its log", (container.log_driver or container).span)
+    yield Blocker(Aspect.RESET, "it mounts nothing writable that outlives it", container.span)
     for limit, (noun, key) in _LIMITS.items():
         if limit not in container.limits:
             yield Weakness(Topic.LIMITS, f"no {noun} limit", container.span, f"set `{key}`")
@@ -54,7 +54,7 @@ def _inspect(name: str, container: Container, catalog: Catalog) -> Iterator[Weak
 
 def _privileges(container: Container) -> Iterator[Weakness]:
     span, user = container.span, str(container.user or "").partition(":")[0]
-    if not container.read_only or container.read_only.value is Truth.NO:
+    if not container.read_only or container.read_only.value is Tristate.NO:
         at = container.read_only.span if container.read_only else span
         yield Weakness(Topic.PRIVILEGES, "a writable root filesystem", at, "set `read_only: true`")
     if user in ("", "0", "root"):
@@ -69,7 +69,7 @@ def _privileges(container: Container) -> Iterator[Weakness]:
 def _state(container: Container, host: Host) -> Iterator[Weakness]:
     for mount in container.mounts:
         source = mount.source
-        if source is None or mount.read_only is Truth.YES:
+        if source is None or mount.read_only is Tristate.YES:
             continue
         if isinstance(source, HostPath) and (host.is_engine_socket(str(source)) or host.is_harmless(str(source))):
             continue

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import groupby
 
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.docker import Base, Blob, BlobUse, EnvFile, HostPath, Variable
-from analyzer.model.inventory import FileAccess, Form, Inventory, Setting
+from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind
 from analyzer.model.nodes import Kind, Node
-from analyzer.model.values import Symbol, Text
+from analyzer.model.values import Symbol, SymbolicString
 from analyzer.platforms.docker.stacks import Service, Stack
 
 
@@ -60,15 +60,22 @@ def _env_file_cause(env_file: EnvFile) -> Cause:
     return Cause("env_file", "its `env_file`", env_file.span, advice).removable()
 
 
-def _variables(service: Service) -> Iterator[Setting]:
+def _variables(service: Service) -> Iterator[ConfigValue]:
     for env_file, variables in groupby(service.container.environment, lambda variable: variable.env_file):
         how, shared = "in its environment", env_file and _env_file_cause(env_file)
         if env_file:
             how = f"from `{_shown(env_file.path)}`" + (f", going by `{env_file.sample}`" if env_file.sample else "")
         for each in variables:
             cause = shared or _variable_cause(each)
-            yield Setting(
-                service.node, each.name, each.value, Form.VARIABLE, cause.span, how, cause, written_in=each.span.file
+            yield ConfigValue(
+                service.node,
+                each.name,
+                each.value,
+                ValueKind.VARIABLE,
+                cause.span,
+                how,
+                cause,
+                written_in=each.span.file,
             )
 
 
@@ -77,15 +84,17 @@ def _variable_cause(variable: Variable) -> Cause:
     return Cause("environment", "its `environment`", variable.span, advice).removable()
 
 
-def _command_lines(service: Service) -> Iterator[Setting]:
+def _command_lines(service: Service) -> Iterator[ConfigValue]:
     for name, line in (("command", service.container.command), ("health check", service.container.healthcheck)):
         if line:
-            value = Text.of(*(part for argument in line.value for part in (argument, " ")))
+            value = SymbolicString.of(*(part for argument in line.value for part in (argument, " ")))
             cause = Cause(name, f"its {name}", line.span, f"take the credential out of the {name}")
-            yield Setting(service.node, name, value, Form.COMMAND, line.span, cause=cause, written_in=line.span.file)
+            yield ConfigValue(
+                service.node, name, value, ValueKind.COMMAND, line.span, cause=cause, written_in=line.span.file
+            )
 
 
-def _build_arguments(service: Service) -> Iterator[Setting]:
+def _build_arguments(service: Service) -> Iterator[ConfigValue]:
     """An argument is in the container if `ENV` keeps it, and perhaps if a step of the build wrote it to a file."""
     build = service.container.build
     overridden = {each.name for each in service.container.environment}
@@ -100,18 +109,26 @@ def _build_arguments(service: Service) -> Iterator[Setting]:
             cause = Cause("build", "its build arguments", each.span, advice)
             assumption = None if each.name in build.kept else f"the build leaves `{each.name}` in the image"
             how = "as a build argument"
-            yield Setting(
-                service.node, each.name, each.value, Form.VARIABLE, each.span, how, cause, assumption, each.span.file
+            yield ConfigValue(
+                service.node,
+                each.name,
+                each.value,
+                ValueKind.VARIABLE,
+                each.span,
+                how,
+                cause,
+                assumption,
+                each.span.file,
             )
 
 
 def _unknown_env_file(service: Service, env_file: EnvFile, stack: Stack, inventory: Inventory) -> None:
     """Whoever loads a file that is not here shares whatever it holds, the project's unset variables perhaps too."""
     name, cause = _shown(env_file.path), _env_file_cause(env_file)
-    content = Text.of(Symbol(f"file:{name}", name, unique=env_file.path.base is Base.REPOSITORY))
+    content = SymbolicString.of(Symbol(f"file:{name}", name, unique=env_file.path.base is Base.REPOSITORY))
     assumption = f"`{name}`, which is not here, holds a credential"
     inventory.settings.append(
-        Setting(service.node, f"{name} (content)", content, Form.SECRET, env_file.span, "", cause, assumption)
+        ConfigValue(service.node, f"{name} (content)", content, ValueKind.SECRET, env_file.span, "", cause, assumption)
     )
     if path := repository_path(env_file.path):
         assumption = f"`{name}`, which is not here, sets that variable"
@@ -121,7 +138,7 @@ def _unknown_env_file(service: Service, env_file: EnvFile, stack: Stack, invento
         return
     message = f"{service.node} loads `{name}`, which is not here, so what it is handed is not known"
     inventory.doubts.append(
-        Doubt(service.node, Code.MISSING_FILE, f"{message}; add the file, or an example of it", env_file.span, name)
+        BlindSpot(service.node, Code.MISSING_FILE, f"{message}; add the file, or an example of it", env_file.span, name)
     )
 
 
@@ -133,15 +150,15 @@ def _may_read(service: Service, path: str) -> bool:
     return path.rpartition("/")[2] == ".env" and any(each.value.symbols for each in container.environment)
 
 
-def _blob(service: Service, use: BlobUse) -> Setting:
+def _blob(service: Service, use: BlobUse) -> ConfigValue:
     blob = use.blob
     section = "secrets" if blob.secret else "configs"
     advice = f"remove `{blob.key}` from its `{section}`, or give the sandbox one of its own"
-    return Setting(
+    return ConfigValue(
         service.node,
         blob.key,
         blob.content,
-        Form.SECRET if blob.secret else Form.FILE,
+        ValueKind.SECRET if blob.secret else ValueKind.FILE,
         use.span,
         f"among its `{section}`",
         Cause(section, f"its `{section}`", use.span, advice).removable(),

@@ -9,25 +9,25 @@ from analyzer.catalog import Catalog, patterns
 from analyzer.catalog.host import Host
 from analyzer.catalog.sandboxes import Signals
 from analyzer.model.facts.docker import Container, HostPath
-from analyzer.model.inventory import Sign
-from analyzer.model.values import Truth
+from analyzer.model.inventory import Indicator
+from analyzer.model.values import Tristate
 
 
-def signs_of(containers: Sequence[Container], catalog: Catalog) -> dict[str, tuple[Sign, ...]]:
+def signs_of(containers: Sequence[Container], catalog: Catalog) -> dict[str, tuple[Indicator, ...]]:
     """By service name. What several services of a project have in common does not single out one of them."""
     signals = catalog.view(Signals)
     builders = Counter(each.build.names for each in containers if each.build)
     said = {each.name: signals.word_in("strong_names", str(each.container_name or "")) for each in containers}
     sayers = Counter(said.values())
 
-    def signs(container: Container) -> Iterator[Sign]:
+    def signs(container: Container) -> Iterator[Indicator]:
         yield from container.signs
         yield from _from_settings(container, catalog.view(Host))
         if container.build:
             yield from _from_build(container, signals, alone=builders[container.build.names] == 1)
         word = said[container.name]
         if word and sayers[word] == 1 and not signals.names_helper(str(container.container_name)):
-            yield Sign(f"has `{word}` in its container's name", strong=True, unless_helper=True)
+            yield Indicator(f"has `{word}` in its container's name", strong=True, unless_helper=True)
 
     return {each.name: tuple(signs(each)) for each in containers}
 
@@ -43,33 +43,33 @@ def only_pulls_an_image(container: Container, catalog: Catalog) -> bool:
     )
 
 
-def _from_settings(container: Container, host: Host) -> Iterator[Sign]:
+def _from_settings(container: Container, host: Host) -> Iterator[Indicator]:
     if container.models:
-        yield Sign("is given a language model by `models`", strong=True)
+        yield Indicator("is given a language model by `models`", strong=True)
     if any(isinstance(each.source, HostPath) and host.is_engine_socket(str(each.source)) for each in container.mounts):
-        yield Sign("starts containers through the engine's socket", strong=False)
+        yield Indicator("starts containers through the engine's socket", strong=False)
     if container.network_mode and container.network_mode.value.literal == "none":
-        yield Sign("is cut off from the network", strong=False)
-    if container.privileged and container.privileged.value is Truth.YES:
-        yield Sign("runs privileged", strong=False)
+        yield Indicator("is cut off from the network", strong=False)
+    if container.privileged and container.privileged.value is Tristate.YES:
+        yield Indicator("runs privileged", strong=False)
     if container.interactive:
-        yield Sign("is given a terminal", strong=False)
+        yield Indicator("is given a terminal", strong=False)
     if "pids" in container.limits and any(str(each.value).upper() == "ALL" for each in container.cap_drop):
-        yield Sign("is confined, with no capabilities and a process limit", strong=False)
+        yield Indicator("is confined, with no capabilities and a process limit", strong=False)
 
 
-def _from_build(container: Container, signals: Signals, alone: bool) -> Iterator[Sign]:
+def _from_build(container: Container, signals: Signals, alone: bool) -> Iterator[Indicator]:
     """An application may have an agent in its image too, but it serves a port and is given no terminal."""
     build = container.build
     if build is None:
         return
     if name := signals.installed_by(build.scripts):
         strong = container.interactive or (alone and not container.published)
-        yield Sign(f"is built with {name}", strong, unless_helper=True)
+        yield Indicator(f"is built with {name}", strong, unless_helper=True)
     for row in signals.image_rows(build.base):
         if row.keys().isdisjoint(("command", "variable", "mount")):
-            yield Sign(f"is built on the image of {row['name']}", alone, unless_helper=True)
+            yield Indicator(f"is built on the image of {row['name']}", alone, unless_helper=True)
     if not any(map(signals.names_helper, build.names)):
         for part in build.names:
             if word := signals.word_in("strong_names", part):
-                yield Sign(f"is built from `{part}`, which says `{word}`", alone, unless_helper=True)
+                yield Indicator(f"is built from `{part}`, which says `{word}`", alone, unless_helper=True)

@@ -12,9 +12,9 @@ from analyzer.catalog import words
 from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
 from analyzer.model.facts.docker import Container, Network, Project, Volume
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 
 @dataclass(eq=False)
@@ -64,7 +64,7 @@ def build(projects: Sequence[Project], graph: Graph) -> list[Stack]:
         first = min(together, key=lambda project: (project.host is None, project.scope))
         prefix = f"compose:{first.host or first.scope}"
         host = graph.reserve(f"{prefix}/host", "host", Kind.HOST, "the Docker host")
-        contents = Node(f"{prefix}/containers", Kind.MOUNT, ("containers",), "files", traits=frozenset({PLUMBING}))
+        contents = Node(f"{prefix}/containers", Kind.MOUNT, ("containers",), "files", traits=frozenset({SYNTHETIC}))
         machine = Machine(host, contents)
         for project in together:
             stacks[project] = Stack(project, machine)
@@ -138,11 +138,11 @@ def _sharing_a_host(projects: Sequence[Project]) -> list[list[Project]]:
     return list({id(group): group for group in groups.values()}.values())
 
 
-def _host_resources(project: Project) -> Iterator[tuple[tuple[str, Text], bool]]:
+def _host_resources(project: Project) -> Iterator[tuple[tuple[str, SymbolicString], bool]]:
     """What a project has on its host, and whether it asks for that by name."""
-    yield ("scope", Text.of(project.scope)), True
+    yield ("scope", SymbolicString.of(project.scope)), True
     if project.host:
-        yield ("host", Text.of(project.host)), True
+        yield ("host", SymbolicString.of(project.host)), True
     for network in project.networks:
         yield ("network", network.name), network.named or network.external
     for volume in project.volumes:
@@ -153,4 +153,4 @@ def _host_resources(project: Project) -> Iterator[tuple[tuple[str, Text], bool]]
         modes = [str(mode.value) for mode in (container.network_mode, container.pid, container.ipc) if mode]
         for reference in modes + [each.source for each in container.volumes_from]:
             if reference.startswith("container:"):
-                yield ("container", Text.of(reference.removeprefix("container:"))), True
+                yield ("container", SymbolicString.of(reference.removeprefix("container:"))), True

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from analyzer.catalog import Catalog
-from analyzer.model.blockers import Barrier
+from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
@@ -19,18 +19,18 @@ from analyzer.platforms.gcp.iam import build as iam
 from analyzer.platforms.gcp.iam.build import GoogleIam
 from analyzer.platforms.gcp.ingress import Ingress
 from analyzer.platforms.gcp.network import Vpcs
-from analyzer.platforms.gcp.resource_index import Estate
+from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
 @dataclass(frozen=True, slots=True)
 class Built:
-    estate: Estate
+    estate: ResourceIndex
     networks: Networks
     iam: GoogleIam
 
 
 def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
-    estate = Estate(roots, catalog, inventory.graph)
+    estate = ResourceIndex(roots, catalog, inventory.graph)
     workload_config.connect(estate, inventory, catalog, diagnostics)
     # Serverless compute has it too, but there it only hands out the service's own account: that is worth a finding
     # where the account is the project's default one, which its owner can change.
@@ -41,7 +41,7 @@ def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnos
     networks = Networks(estate, catalog.table("gcp_network"), partial(Vpcs, estate), inventory.graph)
     estate.api_route = networks.api_route
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
+    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         from analyzer.platforms.cloud.network.blockers import Tags, between
 
         return between(networks, Tags(), source, target)

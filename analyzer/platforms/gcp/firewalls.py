@@ -8,15 +8,15 @@ from dataclasses import replace
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import Ports
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.cidr import Block
 from analyzer.platforms.cloud.network.firewall import Mark, Rule, Selector
-from analyzer.platforms.cloud.network.resources import Fields, Part, Survey
+from analyzer.platforms.cloud.network.resources import Fields, NetworkResources, Part
 
 TAG, ACCOUNT = "tag", "account"
 # Traffic from a serverless connector, which a hidden rule lets in at the default priority.
-CONNECTOR = Mark("connector", Text())
+CONNECTOR = Mark("connector", SymbolicString())
 
 _HIERARCHY, _EARLY_POLICY, _CLASSIC, _POLICY, _IMPLIED = range(5)
 _PRIORITIES = range(65536)
@@ -27,7 +27,7 @@ _PRESET_PRIORITY = 65534
 class Rules:
     """Indexed by the tags and accounts that they target, so that an instance is not tried against every rule."""
 
-    def __init__(self, survey: Survey, network: Part) -> None:
+    def __init__(self, survey: NetworkResources, network: Part) -> None:
         self._all = _in_network(survey, network)
         self._by_target: defaultdict[str | None, list[int]] = defaultdict(list)
         self._applying: dict[tuple[Mark, ...], list[Rule]] = {}
@@ -47,13 +47,13 @@ class Rules:
 
 
 def _may_be(spelt: str, marks: tuple[Mark, ...]) -> bool:
-    return any(mark.value.equals(Text.of(spelt)) is not Truth.NO for mark in marks)
+    return any(mark.value.equals(SymbolicString.of(spelt)) is not Tristate.NO for mark in marks)
 
 
-def _in_network(survey: Survey, network: Part) -> list[Rule]:
+def _in_network(survey: NetworkResources, network: Part) -> list[Rule]:
     found = [rule for fields in survey.children(network, "rule") for rule in _classic(survey, fields)]
     own = survey.of(network)
-    early = own and own.says("policy_order", "before_classic_firewall") is Truth.YES
+    early = own and own.says("policy_order", "before_classic_firewall") is Tristate.YES
     for link in survey.children(network, "policy_link"):
         found += _policy(survey, link, _EARLY_POLICY if early else _POLICY, link.assumption)
     for link in survey.each("hierarchy_link"):
@@ -63,15 +63,15 @@ def _in_network(survey: Survey, network: Part) -> list[Rule]:
     return firewall.ordered([*found, *_implied(network)])
 
 
-def _classic(survey: Survey, fields: Fields) -> Iterator[Rule]:
-    for allows, name in ((Truth.YES, "allow"), (Truth.NO, "deny")):
+def _classic(survey: NetworkResources, fields: Fields) -> Iterator[Rule]:
+    for allows, name in ((Tristate.YES, "allow"), (Tristate.NO, "deny")):
         yield from _rules(fields, survey.nested(fields, name, "traffic"), allows, _CLASSIC)
 
 
-def _policy(survey: Survey, link: Fields, tier: int, assumption: str | None) -> Iterator[Rule]:
+def _policy(survey: NetworkResources, link: Fields, tier: int, assumption: str | None) -> Iterator[Rule]:
     for policy, doubt in survey.parts(link, "policy"):
         for fields in survey.children(policy, "policy_rule"):
-            passes = fields.says("action", "goto_next") is Truth.YES
+            passes = fields.says("action", "goto_next") is Tristate.YES
             for rule in _rules(
                 fields, survey.nested(fields, "traffic", "traffic"), ~fields.says("action", "deny"), tier
             ):
@@ -80,11 +80,11 @@ def _policy(survey: Survey, link: Fields, tier: int, assumption: str | None) -> 
                 yield replace(rule, allows=None if passes else rule.allows, assumption=assumed)
 
 
-def _rules(fields: Fields, listed: list[Fields], allows: Truth, tier: int) -> Iterator[Rule]:
+def _rules(fields: Fields, listed: list[Fields], allows: Tristate, tier: int) -> Iterator[Rule]:
     name, disabled = f"firewall rule `{fields.resource.address}`", fields.says("disabled", "true")
-    if disabled is Truth.YES:
+    if disabled is Tristate.YES:
         return
-    assumption = tf.both(fields.assumption, f"{name} is enabled" if disabled is Truth.MAYBE else None)
+    assumption = tf.both(fields.assumption, f"{name} is enabled" if disabled is Tristate.MAYBE else None)
     # Its targets are the instances that it applies to: the senders, for a rule on the way out.
     applies = Selector(marks=_marks(fields, "target"))
     sources = Selector(firewall.blocks(fields, "source_ranges"), _marks(fields, "source"))

@@ -8,19 +8,19 @@ from functools import cached_property
 
 from analyzer.model.edges import FROM_WITHIN, Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
-from analyzer.model.nodes import PLUMBING, Kind, Node
-from analyzer.model.values import Text, Truth
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.network.vpc import Networks
 from analyzer.platforms.cloud.roles.model import Gate
 from analyzer.platforms.gcp.network import is_public
-from analyzer.platforms.gcp.resource_index import Estate
+from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
 class Ingress:
     """An `EdgeSource`."""
 
-    def __init__(self, estate: Estate, networks: Networks) -> None:
+    def __init__(self, estate: ResourceIndex, networks: Networks) -> None:
         self._estate = estate
         self._networks = networks
         self._assets = {asset.node: asset for asset in estate.all if asset.resource.type in networks.table["types"]}
@@ -30,9 +30,9 @@ class Ingress:
             return
         for project, inside in self._insides.items():
             for site, placed in self._networks.sites(self._assets[node]):
-                if site.circle and (same := site.circle.equals(project)) is not Truth.NO:
+                if site.circle and (same := site.circle.equals(project)) is not Tristate.NO:
                     why = "calls from a network of the project, which counts as internal"
-                    assumption = tf.both(placed, None if same is Truth.YES else "the two are in one project")
+                    assumption = tf.both(placed, None if same is Tristate.YES else "the two are in one project")
                     edge = Edge(
                         source=node,
                         requires=holding,
@@ -50,13 +50,13 @@ class Ingress:
         return Gate(~is_public(self._networks.fields(service)), inside) if inside else None
 
     @cached_property
-    def _insides(self) -> dict[Text, Node]:
+    def _insides(self) -> dict[SymbolicString, Node]:
         rows = self._networks.table["types"]
         services = (each for each in self._assets.values() if rows[each.resource.type]["role"] == "service")
         return {
             self._estate.project(each.resource): Node(
-                f"{each.node.id}/project", Kind.NETWORK, ("its project",), "network", traits=frozenset({PLUMBING})
+                f"{each.node.id}/project", Kind.NETWORK, ("its project",), "network", traits=frozenset({SYNTHETIC})
             )
             for each in services
-            if is_public(self._networks.fields(each)) is not Truth.YES
+            if is_public(self._networks.fields(each)) is not Tristate.YES
         }

@@ -11,13 +11,13 @@ from analyzer.model.facts.terraform import Resource
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.supply import COPIED
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.gcp.iam.build import GoogleIam
-from analyzer.platforms.gcp.resource_index import Estate
+from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
-def connect(estate: Estate, iam: GoogleIam, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: GoogleIam, graph: Graph, catalog: Catalog) -> None:
     row = catalog.table("copies")["log_readers"]
     grants: dict[Node, list[Resource]] = {}
     for root in estate.roots:
@@ -49,5 +49,5 @@ def connect(estate: Estate, iam: GoogleIam, graph: Graph, catalog: Catalog) -> N
         graph.attach(edges)
 
 
-def _project(resource: Resource) -> Text | None:
+def _project(resource: Resource) -> SymbolicString | None:
     return tf.text(resource.get("project")) or resource.provider.settings.get("project")

@@ -8,28 +8,28 @@ from dataclasses import replace
 from itertools import product
 
 from analyzer.model.facts import terraform as tf
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.compute import IdentityUse
 from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.cidr import Address, Block, covers
 from analyzer.platforms.cloud.network.firewall import End, Mark, Rule, Selector
 from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop
-from analyzer.platforms.cloud.network.resources import Fields, Part, Survey
+from analyzer.platforms.cloud.network.resources import Fields, NetworkResources, Part
 from analyzer.platforms.cloud.network.vpc import HTTPS, INTERNET, Fabric, Position, Site, opened
 from analyzer.platforms.gcp import firewalls
 from analyzer.platforms.gcp.firewalls import ACCOUNT, CONNECTOR, TAG
-from analyzer.platforms.gcp.resource_index import Estate
+from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 _AUTO_MODE = Block.of("10.128.0.0/9")
 # Cloud Run's direct egress has tags and an account for rules on the way out only.
-_EGRESS_ONLY = Mark("egress-only", Text())
+_EGRESS_ONLY = Mark("egress-only", SymbolicString())
 
 
 class Vpcs(Fabric):
     provider = "Google"
 
-    def __init__(self, estate: Estate, survey: Survey) -> None:
+    def __init__(self, estate: ResourceIndex, survey: NetworkResources) -> None:
         super().__init__(survey)
         self.estate = estate
         self._rules: dict[Part, firewalls.Rules] = {}
@@ -65,7 +65,9 @@ class Vpcs(Fabric):
                 yield from secondary.blocks("range")
 
     def _marks(self, asset: Asset, fields: Fields) -> tuple[Mark, ...]:
-        default = Text.of(Symbol(f"{asset.root.scope}:number", "number"), "-compute@developer.gserviceaccount.com")
+        default = SymbolicString.of(
+            Symbol(f"{asset.root.scope}:number", "number"), "-compute@developer.gserviceaccount.com"
+        )
         accounts = (Mark(ACCOUNT, tf.text(use.identity) or default, bool(use.assumption)) for use in self._uses[asset])
         return (*firewall.marks(fields, "tags", TAG), *accounts)
 
@@ -87,11 +89,16 @@ class Vpcs(Fabric):
             return named
         if (subnet and subnet.name != "default") or fields.incomplete:
             return [(Part.unknown(subnet.id.pieces if subnet else fields.resource.address, "its network"), None)]
-        return [(Part(Text.of("projects/", self.estate.project(fields.resource), "/global/networks/default")), None)]
+        return [
+            (
+                Part(SymbolicString.of("projects/", self.estate.project(fields.resource), "/global/networks/default")),
+                None,
+            )
+        ]
 
     def _is_automatic(self, network: Part) -> bool:
         own = self.survey.of(network)
-        return own.says("automatic", "true", default=True) is Truth.YES if own else network.name == "default"
+        return own.says("automatic", "true", default=True) is Tristate.YES if own else network.name == "default"
 
     def _serverless(self, asset: Asset, fields: Fields) -> Iterator[Position]:
         """It sends through a connector or straight into a subnet. By default only private addresses go that way."""
@@ -100,22 +107,22 @@ class Vpcs(Fabric):
         found: list[tuple[Site, str | None]] = []
         for connector, doubt in self.survey.parts(fields, "connector"):
             own = self.survey.of(connector) or replace(fields, given={}, incomplete=True)
-            name = own["name"][0].text if own["name"] else Text.of(connector.name)
-            tags = (Text.of("vpc-connector"), Text.of("vpc-connector-", _region(own), "-", name))
+            name = own["name"][0].text if own["name"] else SymbolicString.of(connector.name)
+            tags = (SymbolicString.of("vpc-connector"), SymbolicString.of("vpc-connector-", _region(own), "-", name))
             for site, unsure in self._sites(own, (CONNECTOR, *(Mark(TAG, tag) for tag in tags))):
                 found.append((replace(site, span=fields.line("connector")), tf.both(doubt, unsure)))
         for interface in self.survey.nested(fields, "interface", "interface"):
             found += self._sites(interface.over(fields), (_EGRESS_ONLY, *self._marks(asset, interface)))
         for site, doubt in found:
-            circle = project if direct is not Truth.YES or self._has_google_access(site) else None
+            circle = project if direct is not Tristate.YES or self._has_google_access(site) else None
             yield Position(replace(site, direct=direct, circle=circle), CLOSED, doubt)
         attached = fields.has("connector") | fields.has("interface")
-        if attached is not Truth.YES:
+        if attached is not Tristate.YES:
             yield Position(Site(fields.span, direct=~attached))
 
     def _has_google_access(self, site: Site) -> bool:
         subnet = self.survey.of(site.subnet)
-        return bool(subnet and subnet.says("private_access", "true") is Truth.YES)
+        return bool(subnet and subnet.says("private_access", "true") is Tristate.YES)
 
     def _front(self, asset: Asset, fields: Fields) -> Iterator[Position]:
         """Only a service that asks callers for no token is open to a bare connection."""
@@ -124,9 +131,9 @@ class Vpcs(Fabric):
         anyone = Flow.when(fields.says("unchecked", "true"), "it checks no caller")
         anyone &= Flow.through(Hop(why, fields.line("unchecked"), advice))
         for grant in self._grants(asset):
-            members = Truth.any(
-                Truth.of(each.text.literal in ("allUsers", "allAuthenticatedUsers"))
-                & (Truth.MAYBE if grant.doubt(each) else Truth.YES)
+            members = Tristate.any(
+                Tristate.of(each.text.literal in ("allUsers", "allAuthenticatedUsers"))
+                & (Tristate.MAYBE if grant.doubt(each) else Tristate.YES)
                 for each in grant["members"]
             )
             granted = Flow.when(
@@ -168,7 +175,7 @@ class Vpcs(Fabric):
         if exposed := exposed & Flow.when(fields.says("public", "true", default=True), "it has a public address"):
             yield Position(Site(fields.line("authorized"), exposed=exposed), listens)
 
-    def _is_own_address(self, fields: Fields, text: Text) -> bool:
+    def _is_own_address(self, fields: Fields, text: SymbolicString) -> bool:
         return bool(fields.root.referenced(text, *self.survey.table["addresses"]))
 
     def _reserved(self, network: Part, fields: Fields) -> tuple[Block, ...]:
@@ -178,8 +185,10 @@ class Vpcs(Fabric):
         ranges = self.survey.children(network, "reserved")
         if len(ranges) != 1 or self.survey.rows[fields.resource.type].get("own_peering"):
             return ()
-        parts = [tf.text(ranges[0].resource.attribute(name)) or Text() for name in ("address", "prefix_length")]
-        return (Block.of(Text.of(parts[0], "/", parts[1])),)
+        parts = [
+            tf.text(ranges[0].resource.attribute(name)) or SymbolicString() for name in ("address", "prefix_length")
+        ]
+        return (Block.of(SymbolicString.of(parts[0], "/", parts[1])),)
 
     def rules_of(self, site: Site) -> list[Rule]:
         if site.network and site.network not in self._rules:
@@ -191,17 +200,17 @@ class Vpcs(Fabric):
             return CLOSED
         together = source.network.same(target.network)
         route = Flow.when(together, "the two are in one network")
-        if together is not Truth.YES and not target.managed:
+        if together is not Tristate.YES and not target.managed:
             route |= self.peered(source.network, target.network) | self._by_hub(source.network, target.network)
         if not route:
             return CLOSED
         flow = firewall.decide(self.rules_of(source), False, source.end, target.end, source.span) & route
         if target.managed:
-            served = firewall.selects(target.clients, source.end) if target.clients else Truth.YES
+            served = firewall.selects(target.clients, source.end) if target.clients else Tristate.YES
             link = Hop("by the private link of a managed service", target.span)
             return flow & Flow.through(link) & Flow.when(served, "it is among the listed clients")
         # Tags and accounts say nothing across a peering.
-        is_known = together is not Truth.NO and _EGRESS_ONLY not in source.end.marks
+        is_known = together is not Tristate.NO and _EGRESS_ONLY not in source.end.marks
         sender = source.end if is_known else End(source.end.address)
         return flow & firewall.decide(self.rules_of(target), True, sender, target.end, target.span)
 
@@ -209,8 +218,8 @@ class Vpcs(Fabric):
         """The spokes of a connectivity hub reach each other, unless groups or filters part them."""
         flow = CLOSED
         for near, far in product(self.survey.children(one, "spoke"), self.survey.children(other, "spoke")):
-            same = Truth.any(first.text.equals(second.text) for first, second in product(near["hub"], far["hub"]))
-            same &= Truth.MAYBE if near["limits"] or far["limits"] else Truth.YES
+            same = Tristate.any(first.text.equals(second.text) for first, second in product(near["hub"], far["hub"]))
+            same &= Tristate.MAYBE if near["limits"] or far["limits"] else Tristate.YES
             hop = Hop(f"which shares a hub with network `{other.name}`", near.span, "take the network off the hub")
             joined = Flow.through(hop, assumption=tf.both(near.assumption, far.assumption))
             flow |= Flow.when(same, "the hub joins the two") & joined
@@ -229,7 +238,7 @@ class Vpcs(Fabric):
         gateway = Flow.when(~own.says("no_default_route", "true"), "it keeps its default route") if own else OPEN
         forwarded = CLOSED
         for route in self.survey.children(site.network, "route"):
-            fits = Truth.any(covers(block, to.address) for block in route.blocks("range"))
+            fits = Tristate.any(covers(block, to.address) for block in route.blocks("range"))
             fits &= firewall.selects(Selector(marks=firewall.marks(route, "tags", TAG)), site.end)
             flow = Flow.when(fits, f"route `{route.resource.address}` applies").assuming(route.assumption)
             if route["gateway"]:
@@ -245,30 +254,34 @@ class Vpcs(Fabric):
         )
         for router in self.survey.children(network, "router"):
             # Only regions that are both spelt out can be told apart.
-            regions = {_region(router).literal, (site.region or Text()).literal}
+            regions = {_region(router).literal, (site.region or SymbolicString()).literal}
             for nat in self.survey.children(Part.of(router.root, router.resource), "nat"):
                 serves = ~nat.says("covers", "list_of_subnetworks") | self._lists(nat, site.subnet)
-                serves &= Truth.of(len(regions) == 1 or None in regions) & ~nat.says("type", "private")
+                serves &= Tristate.of(len(regions) == 1 or None in regions) & ~nat.says("type", "private")
                 hop = Hop(f"through Cloud NAT `{nat.resource.address}`", nat.span)
                 flow |= Flow.when(serves, "the NAT serves its subnet") & Flow.through(hop, assumption=nat.assumption)
         if not network.resource:
             flow |= OPEN.assuming(f"network `{network.name}`, which is not in these files, has a NAT")
         return flow
 
-    def _lists(self, nat: Fields, subnet: Part | None) -> Truth:
+    def _lists(self, nat: Fields, subnet: Part | None) -> Tristate:
         listed = self.survey.parts(nat, "subnet")
-        return Truth.any(
-            (each.same(subnet) if subnet else Truth.MAYBE) & (Truth.MAYBE if doubt else Truth.YES)
+        return Tristate.any(
+            (each.same(subnet) if subnet else Tristate.MAYBE) & (Tristate.MAYBE if doubt else Tristate.YES)
             for each, doubt in listed
         )
 
 
-def is_public(service: Fields) -> Truth:
+def is_public(service: Fields) -> Tristate:
     return service.says("ingress", "ingress_traffic_all", "allow_all", "all", default=True)
 
 
-def _region(fields: Fields) -> Text:
+def _region(fields: Fields) -> SymbolicString:
     """A zone lies in the region that starts its name."""
-    given = fields["region"][0].text if fields["region"] else fields.resource.provider.settings.get("region", Text())
+    given = (
+        fields["region"][0].text
+        if fields["region"]
+        else fields.resource.provider.settings.get("region", SymbolicString())
+    )
     spelt = given.literal or ""
-    return Text.of(spelt.rpartition("-")[0]) if spelt.count("-") == 2 else given
+    return SymbolicString.of(spelt.rpartition("-")[0]) if spelt.count("-") == 2 else given

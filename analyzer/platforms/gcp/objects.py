@@ -9,15 +9,15 @@ from analyzer.catalog import Catalog
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.supply import supplied
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.lookup import masked
 from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.gcp.iam.build import GoogleIam
-from analyzer.platforms.gcp.resource_index import Estate
+from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 _CREATE, _DELETE = "storage.objects.create", "storage.objects.delete"
 _ADDRESS = r"(?:gs://|https://storage\.googleapis\.com/)?([^/]+)/?(.*)"
@@ -26,10 +26,10 @@ _ADDRESS = r"(?:gs://|https://storage\.googleapis\.com/)?([^/]+)/?(.*)"
 class _Object(NamedTuple):
     node: Node
     bucket: Asset
-    name: Text
+    name: SymbolicString
 
 
-def connect(estate: Estate, iam: GoogleIam, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: GoogleIam, graph: Graph, catalog: Catalog) -> None:
     objects = []
     for row in catalog.table("supply")["gcs_objects"]:
         for asset in estate.of_type(*row["types"]):
@@ -59,16 +59,19 @@ def connect(estate: Estate, iam: GoogleIam, graph: Graph, catalog: Catalog) -> N
         graph.attach(edges)
 
 
-def _objects(estate: Estate, user: Asset, row: dict[str, Any]) -> Iterator[tuple[_Object, Edge]]:
+def _objects(estate: ResourceIndex, user: Asset, row: dict[str, Any]) -> Iterator[tuple[_Object, Edge]]:
     given = user.resource.arguments
     for value, span in arguments.placed_items(
         given, [] if arguments.items(given, row.get("pinned", ())) else row["paths"]
     ):
-        bucket, name = spelling.parts(_ADDRESS, tf.text(value) or Text()) or (Text(), Text())
+        bucket, name = spelling.parts(_ADDRESS, tf.text(value) or SymbolicString()) or (
+            SymbolicString(),
+            SymbolicString(),
+        )
         name = next(filter(None, map(tf.text, arguments.items(given, row.get("names", ())))), name)
         for store, doubt in estate.named(user.root, bucket, "google_storage_bucket"):
-            shown = masked(Text.of(bucket, "/", name))
-            node = Node(f"{user.node.id}/object/{shown}", Kind.STORE, (shown,), "object", traits=frozenset({PLUMBING}))
+            shown = masked(SymbolicString.of(bucket, "/", name))
+            node = Node(f"{user.node.id}/object/{shown}", Kind.STORE, (shown,), "object", traits=frozenset({SYNTHETIC}))
             node.deployment = user.node.deployment
             assumption = tf.both(tf.both(tf.assumption(value), doubt), row.get("assuming"))
             yield _Object(node, store, name), supplied(node, user.node, row["what"], span, assumption)

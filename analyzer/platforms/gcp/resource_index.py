@@ -9,14 +9,14 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
 from analyzer.model.tree import Scalar, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.compute import IdentityUse
 from analyzer.platforms.cloud.roles.model import Row
 
 
-class Estate(Assets):
+class ResourceIndex(Assets):
     """`Asset.full_name` is the id, as `projects/p/secrets/s`. `Asset.account` is only the provider's project: ask
     `project` for the resource's. `lookup.find` also finds resources that are no asset, such as service accounts."""
 
@@ -24,11 +24,11 @@ class Estate(Assets):
         super().__init__(roots, catalog.table("gcp_resources"), graph)
         self.identity_uses = [use for asset in self.all for use in self._accounts(asset)]
         # Whether compute can call Google's APIs. The networks, once read, say no where they block every route.
-        self.api_route: Callable[[Asset], Truth] = lambda _: Truth.YES
+        self.api_route: Callable[[Asset], Tristate] = lambda _: Tristate.YES
 
-    def project(self, resource: Resource) -> Text:
+    def project(self, resource: Resource) -> SymbolicString:
         """The id of the project that a resource lies in."""
-        return tf.text(resource.attribute("project")) or Text()
+        return tf.text(resource.attribute("project")) or SymbolicString()
 
     def needs_route(self, asset: Asset) -> bool:
         """Whether its data is served on its own ports, so that a grant needs reach to it as well."""
@@ -36,7 +36,7 @@ class Estate(Assets):
 
     def _accounts(self, asset: Asset) -> Iterator[IdentityUse]:
         rule = asset.type.row.get("runs_as", {})
-        if rule and Truth.any(tf.truth(asset.resource.get(flag)) for flag in rule.get("unless", ())) is Truth.YES:
+        if rule and Tristate.any(tf.truth(asset.resource.get(flag)) for flag in rule.get("unless", ())) is Tristate.YES:
             rule = rule["instead"]
         for root, resource in self.templates(asset) if rule else ():
             if "block" not in rule:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.data import SECRET, Data
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Key, Objects
@@ -51,39 +51,39 @@ class Accounts:
         self.users: defaultdict[Account, list[Workload]] = defaultdict(list)
         self.tokens: dict[Workload, Token] = {}
         for root in objects.of_kind("", "ServiceAccount"):
-            self._get(root.resource.namespace, Text.of(root.resource.name), root.span)
+            self._get(root.resource.namespace, SymbolicString.of(root.resource.name), root.span)
         for binding in authorizer.bindings:
             name = binding.subject.name.literal or ""
             if name.startswith(ACCOUNT_PREFIX) and name.count(":") == 3:
-                self._get(name.split(":")[2], Text.of(name.split(":")[3]), binding.span)
+                self._get(name.split(":")[2], SymbolicString.of(name.split(":")[3]), binding.span)
             elif name.startswith(f"{ACCOUNTS_GROUP}:"):
-                self._get(name.split(":")[2], Text.of("default"), binding.span)
+                self._get(name.split(":")[2], SymbolicString.of("default"), binding.span)
 
-    def _get(self, namespace: str, name: Text, span: Span) -> Account:
+    def _get(self, namespace: str, name: SymbolicString, span: Span) -> Account:
         key = (namespace, str(name))
         if key not in self.all:
             declared = self._objects.find("", "ServiceAccount", *key)
             node = self._objects.node(Kind.IDENTITY, "ServiceAccount", key, "service account", declared)
             if not declared and key[1] == "default":
                 # Every namespace has one, so it is only worth a word for what it may do.
-                node.traits |= {PLUMBING}
+                node.traits |= {SYNTHETIC}
             self.all[key] = Account(node, key, Subject.account(namespace, name), span, declared)
         return self.all[key]
 
-    def add(self, workload: Workload, api_route: Truth) -> None:
+    def add(self, workload: Workload, api_route: Tristate) -> None:
         account = self._get(workload.namespace, workload.account, workload.account_span)
         self.users[account].append(workload)
         token = min(self._tokens(workload, account), key=lambda each: bool(each.assumption), default=None)
         if token is None:
             return
         self.tokens[workload] = token
-        assumption = token.assumption or (NO_ROUTE if api_route is Truth.NO else None)
+        assumption = token.assumption or (NO_ROUTE if api_route is Tristate.NO else None)
         self._connect(workload.node, Access.CONTROL, account.node, token.why, token.span, assumption)
         for binding, _ in self._authorizer.bindings_of(account.subject):
             if binding.role is None:
                 message = f"{binding} gives {account.node} the {binding.role_name}, which is not in these files"
                 self._objects.inventory.doubts.append(
-                    Doubt(workload.node, Code.MISSING_REFERENCE, message, binding.span)
+                    BlindSpot(workload.node, Code.MISSING_REFERENCE, message, binding.span)
                 )
 
     def _tokens(self, workload: Workload, account: Account) -> Iterator[Token]:
@@ -92,8 +92,8 @@ class Accounts:
         if not switch.present and workload.kind.automount and account.declared:
             switch = account.declared[_AUTOMOUNT]
         mounted = switch.truth(default=workload.kind.automount)
-        if mounted is not Truth.NO:
-            assumption = None if mounted is Truth.YES else f"`{_AUTOMOUNT}`, whose value is not known, is on"
+        if mounted is not Tristate.NO:
+            assumption = None if mounted is Tristate.YES else f"`{_AUTOMOUNT}`, whose value is not known, is on"
             yield Token(account, f"runs as {account.node}", workload.account_span, assumption)
         for container in workload.pod.exposed:
             volumes = [mount.volume for mount in container.mounts if mount.volume]
@@ -111,7 +111,7 @@ class Accounts:
         for root in self._objects.of_kind("", SECRET):
             name = root.at("metadata.annotations")["kubernetes.io/service-account.name"]
             if root["type"].string() == "kubernetes.io/service-account-token" and name.string():
-                account = self._get(root.resource.namespace, Text.of(name.string()), name.span)
+                account = self._get(root.resource.namespace, SymbolicString.of(name.string()), name.span)
                 secret = data.get(SECRET, (root.resource.namespace, root.resource.name), root.span).node
                 for holding in (Access.READ, Access.CREDENTIAL):
                     self._connect(secret, holding, account.node, f"which is a token of {account.node}", name.span)

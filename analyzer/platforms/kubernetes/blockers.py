@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from analyzer.catalog.host import Host
-from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.nodes import RESERVED, Kind, Node
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.accounts import Accounts
 from analyzer.platforms.kubernetes.mesh.authorization import Caller, admitted
 from analyzer.platforms.kubernetes.mesh.members import SECURITY, Members
@@ -20,7 +20,7 @@ _AUTOMOUNT = "automountServiceAccountToken"
 
 def between(
     objects: Objects, authorizer: Authorizer, accounts: Accounts, source: Node, target: Node | None
-) -> Iterator[Barrier]:
+) -> Iterator[Blocker]:
     pods = {each.node: each for users in accounts.users.values() for each in users if each.node in (source, target)}
     workload = pods.get(source)
     if workload is None:
@@ -34,35 +34,35 @@ def between(
         yield from _identity(objects, authorizer, accounts, workload, target)
 
 
-def _runtime(objects: Objects, workload: Workload) -> Iterator[Barrier]:
+def _runtime(objects: Objects, workload: Workload) -> Iterator[Blocker]:
     if label := objects.pod_security(workload.namespace):
         why = f"Pod Security keeps pods with access to the node out of namespace `{workload.namespace}`"
-        yield Barrier(Aspect.RUNTIME, why, label)
+        yield Blocker(Aspect.RUNTIME, why, label)
     if runtime := objects.catalog.view(Host).runtime(workload.runtime):
-        yield Barrier(Aspect.RUNTIME, f"it runs under {runtime.name}", workload.pod["runtimeClassName"].span)
-    if workload.pod["hostUsers"].truth(default=True) is Truth.NO:
-        yield Barrier(Aspect.RUNTIME, "it runs in a user namespace", workload.pod["hostUsers"].span)
+        yield Blocker(Aspect.RUNTIME, f"it runs under {runtime.name}", workload.pod["runtimeClassName"].span)
+    if workload.pod["hostUsers"].truth(default=True) is Tristate.NO:
+        yield Blocker(Aspect.RUNTIME, "it runs in a user namespace", workload.pod["hostUsers"].span)
 
 
 def _identity(
     objects: Objects, authorizer: Authorizer, accounts: Accounts, workload: Workload, target: Node | None
-) -> Iterator[Barrier]:
+) -> Iterator[Blocker]:
     token = accounts.tokens.get(workload)
     if token is None:
         declared = objects.find("", "ServiceAccount", workload.namespace, str(workload.account))
         switches = (workload.pod[_AUTOMOUNT], *([declared[_AUTOMOUNT]] if declared else ()))
-        span = next((each.span for each in switches if each.truth(default=True) is Truth.NO), workload.root.span)
-        yield Barrier(Aspect.IDENTITY, "it has no token for the API server, since automount is off", span)
+        span = next((each.span for each in switches if each.truth(default=True) is Tristate.NO), workload.root.span)
+        yield Blocker(Aspect.IDENTITY, "it has no token for the API server, since automount is off", span)
         return
     account = token.account
     bindings = [binding for binding, _ in authorizer.bindings_of(account.subject)]
     if not bindings:
-        yield Barrier(Aspect.IDENTITY, f"no binding in these files gives {account.node} a role", token.span)
+        yield Blocker(Aspect.IDENTITY, f"no binding in these files gives {account.node} a role", token.span)
     for binding in (each for each in bindings if each.role and target):
-        yield Barrier(Aspect.IDENTITY, f"{binding} gives {account.node} nothing that leads there", binding.span)
+        yield Blocker(Aspect.IDENTITY, f"{binding} gives {account.node} nothing that leads there", binding.span)
 
 
-def _mesh(objects: Objects, caller: Workload, callee: Workload) -> Iterator[Barrier]:
+def _mesh(objects: Objects, caller: Workload, callee: Workload) -> Iterator[Blocker]:
     members = Members(objects)
     member = members.of(callee)
     identity = Caller(members.domain, caller.namespace, str(caller.account))
@@ -73,4 +73,4 @@ def _mesh(objects: Objects, caller: Workload, callee: Workload) -> Iterator[Barr
             root = objects.find(SECURITY, "AuthorizationPolicy", policy.namespace, policy.name)
             if root and not admitted([(policy, applies)], identity, sees_http)[0].maybe:
                 why = f"AuthorizationPolicy `{policy.namespace}/{policy.name}` does not let it call {callee.node}"
-                yield Barrier(Aspect.NETWORK, why, root.span)
+                yield Blocker(Aspect.NETWORK, why, root.span)

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 
 from analyzer.catalog import Catalog
-from analyzer.model.blockers import Barrier
+from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes import copies, databases, escapes, posture, run_time, schema, tools
 from analyzer.platforms.kubernetes.accounts import Accounts
 from analyzer.platforms.kubernetes.contents import Contents, is_wide
@@ -27,7 +27,7 @@ from analyzer.platforms.kubernetes.pools import Pools
 from analyzer.platforms.kubernetes.rbac.authorizer import Authorizer
 from analyzer.platforms.kubernetes.rbac.gains import Gains
 from analyzer.platforms.kubernetes.rbac.identities import Identities
-from analyzer.platforms.kubernetes.secrets import Handouts
+from analyzer.platforms.kubernetes.secrets import SecretInjection
 from analyzer.platforms.kubernetes.storage import Storage
 from analyzer.platforms.kubernetes.volumes import Volumes
 from analyzer.platforms.kubernetes.workloads import Workload, endpoint, program, read_workloads
@@ -45,7 +45,7 @@ class Built:
     pools: Pools
     network: Network
     data: Data
-    handouts: Handouts
+    handouts: SecretInjection
     contents: Contents
     identities: Identities
 
@@ -82,7 +82,7 @@ def _build(objects: Objects, fill: Fill | None) -> Built:
         databases.publish(objects, store, network, data)
     if fill:
         fill(objects, data, workloads)
-    handouts = Handouts(objects, data, workloads)
+    handouts = SecretInjection(objects, data, workloads)
     _add_granted_secrets(authorizer, data)
     data.publish()
     data.publish_unused(take.bundle for takes in handouts.takes.values() for take in takes)
@@ -94,7 +94,7 @@ def _build(objects: Objects, fill: Fill | None) -> Built:
     accounts.connect_secrets(data)
     accounts.connect_sharers()
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
+    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         from analyzer.platforms.kubernetes.blockers import between
 
         return between(objects, authorizer, accounts, source, target)
@@ -131,6 +131,6 @@ def _add_granted_secrets(authorizer: Authorizer, data: Data) -> None:
     for binding in authorizer.bindings:
         rules = authorizer.roles.rules(binding.role) if binding.role and not is_wide(binding.scope) else []
         for rule, _ in rules:
-            if rule.resources.known == {"secrets"} and rule.groups.has("", "*") is Truth.YES:
+            if rule.resources.known == {"secrets"} and rule.groups.has("", "*") is Tristate.YES:
                 for name in sorted(rule.names.known - {"*"}):
                     data.get(SECRET, (binding.scope, name), rule.span or binding.span)

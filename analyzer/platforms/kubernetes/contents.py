@@ -16,7 +16,7 @@ from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.pod import Endpoint
 from analyzer.platforms.kubernetes.pools import Pools
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, EVERY_NAMESPACE
-from analyzer.platforms.kubernetes.secrets import Handouts
+from analyzer.platforms.kubernetes.secrets import SecretInjection
 from analyzer.platforms.kubernetes.storage import Storage
 
 # The sorts of content. The workloads of one kind are a sort too, under `workloads_of`.
@@ -66,7 +66,13 @@ def where(scope: str) -> str:
 
 class Contents:
     def __init__(
-        self, objects: Objects, pools: Pools, accounts: Accounts, data: Data, handouts: Handouts, storage: Storage
+        self,
+        objects: Objects,
+        pools: Pools,
+        accounts: Accounts,
+        data: Data,
+        handouts: SecretInjection,
+        storage: Storage,
     ) -> None:
         self._objects = objects
         self._pools = pools

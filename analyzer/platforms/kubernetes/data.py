@@ -11,11 +11,11 @@ from typing import Any
 
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.model.diagnostics import Code
-from analyzer.model.inventory import Form, Setting
-from analyzer.model.nodes import PLUMBING, VAULTED, Kind, Node
+from analyzer.model.inventory import ConfigValue, ValueKind
+from analyzer.model.nodes import SYNTHETIC, VAULTED, Kind, Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Symbol, Text
+from analyzer.model.values import Symbol, SymbolicString
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Key, Objects
 
@@ -30,12 +30,12 @@ _FILLED_IN = ("vault:", ">>vault:", "<path:")
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    value: Text
+    value: SymbolicString
     span: Span
 
 
 @dataclass(slots=True, eq=False)
-class Bundle:
+class SecretData:
     """A Secret or ConfigMap. Unless it is `complete` it may have more keys, whose values are symbols under `origin`.
 
     `span` is where it is declared, or else first referred to. `values` holds its keys for those who read it through
@@ -51,7 +51,7 @@ class Bundle:
     origin: str
     complete: bool = False
     entries: dict[str, Entry] = field(default_factory=dict)
-    remotes: list[dict[str, Text]] = field(default_factory=list)
+    remotes: list[dict[str, SymbolicString]] = field(default_factory=list)
 
     def entry(self, key: str, span: Span) -> Entry:
         """A key that is asked for at `span`. One that is not declared will have been set by other means."""
@@ -62,8 +62,8 @@ class Bundle:
                 remote.setdefault(key, value)
         return self.entries[key]
 
-    def unknown(self, key: str) -> Text:
-        return Text.of(Symbol(f"{self.origin}#{key}", f"{self.key[1]}.{key}"))
+    def unknown(self, key: str) -> SymbolicString:
+        return SymbolicString.of(Symbol(f"{self.origin}#{key}", f"{self.key[1]}.{key}"))
 
     def contents(self) -> dict[str, Entry]:
         """Every key. What else an incomplete Secret holds stands under the Secret's own name."""
@@ -77,7 +77,7 @@ class Bundle:
                 found.setdefault(f"{name} ({number})" if is_taken else name, Entry(value, self.span))
         return found
 
-    def mirror(self, original: Bundle) -> None:
+    def mirror(self, original: SecretData) -> None:
         self.origin, self.complete = original.origin, original.complete
         self.entries, self.remotes = original.entries, original.remotes
 
@@ -85,9 +85,9 @@ class Bundle:
 class Data:
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self.bundles: dict[tuple[str, Key], Bundle] = {}
-        self._remotes: dict[str, dict[str, Text]] = {}
-        self._pushed: dict[tuple[str, str], list[tuple[Bundle, list[str]]]] = {}
+        self.bundles: dict[tuple[str, Key], SecretData] = {}
+        self._remotes: dict[str, dict[str, SymbolicString]] = {}
+        self._pushed: dict[tuple[str, str], list[tuple[SecretData, list[str]]]] = {}
         for root in objects.of_kind("", SECRET):
             self._declare(SECRET, root, encoded="data", plain="stringData")
         for root in objects.of_kind("", CONFIG_MAP):
@@ -99,39 +99,47 @@ class Data:
             for root in objects.of_kind("", kind):
                 self._read_mirrors(kind, root)
 
-    def get(self, kind: str, key: Key, span: Span, declared: Field | None = None) -> Bundle:
+    def get(self, kind: str, key: Key, span: Span, declared: Field | None = None) -> SecretData:
         """The bundle of this name, which `span` refers to."""
         if (kind, key) not in self.bundles:
             node = self._objects.node(Kind.SECRET if kind == SECRET else Kind.MOUNT, kind, key, kind, declared)
             if kind == CONFIG_MAP:
                 # Configuration is not data: only the credentials in it, and the pods that load it, are targets.
-                node.traits |= {PLUMBING}
+                node.traits |= {SYNTHETIC}
             self.bundles[kind, key] = self._bundle(node, kind, key, span)
             for original, namespaces in self._pushed.get((kind, key[1]), ()):
                 if any(_may_match(key[0], pattern) for pattern in namespaces):
                     self.bundles[kind, key].mirror(original)
         return self.bundles[kind, key]
 
-    def outside(self, store: str, path: str, span: Span) -> Bundle:
+    def outside(self, store: str, path: str, span: Span) -> SecretData:
         """A secret that is fetched from a store outside the cluster, such as Vault, and is the same for every pod."""
         if (store, ("", path)) not in self.bundles:
             node = self._objects.node(Kind.SECRET, store, ("", path), f"{store} secret", None)
             self.bundles[store, ("", path)] = self._bundle(node, SECRET, ("", path), span)
         return self.bundles[store, ("", path)]
 
-    def _bundle(self, node: Node, kind: str, key: Key, span: Span) -> Bundle:
+    def _bundle(self, node: Node, kind: str, key: Key, span: Span) -> SecretData:
         values = self._objects.hub(f"{node.names[-1]}/values", node.noun, node.name, Kind.SECRET)
-        return Bundle(node, values, kind, key, span, node.id)
+        return SecretData(node, values, kind, key, span, node.id)
 
     def publish(self) -> None:
         """Tell the linker what a read of each bundle yields. The keys that pods ask for must be known by now."""
         for bundle in self.bundles.values():
             for key, entry in bundle.contents().items():
                 if not self._objects.listed("public_keys", key):
-                    form = Form.SECRET if bundle.kind == SECRET else Form.FILE if "." in key else Form.VARIABLE
-                    self._objects.inventory.settings.append(Setting(bundle.values, key, entry.value, form, entry.span))
+                    form = (
+                        ValueKind.SECRET
+                        if bundle.kind == SECRET
+                        else ValueKind.FILE
+                        if "." in key
+                        else ValueKind.VARIABLE
+                    )
+                    self._objects.inventory.settings.append(
+                        ConfigValue(bundle.values, key, entry.value, form, entry.span)
+                    )
 
-    def publish_unused(self, taken: Iterable[Bundle]) -> None:
+    def publish_unused(self, taken: Iterable[SecretData]) -> None:
         """A Secret that no pod here takes stands for its users: whoever holds its value holds their credential."""
         finder = self._objects.catalog.view(SecretFinder)
         # A mirror shares its original's entries.
@@ -140,7 +148,7 @@ class Data:
             for key, entry in bundle.entries.items():
                 if finder.is_distinctive(entry.value.literal or "") and not self._objects.listed("public_keys", key):
                     bundle.node.traits |= {VAULTED}
-                    setting = Setting(bundle.node, key, entry.value, Form.SECRET, entry.span)
+                    setting = ConfigValue(bundle.node, key, entry.value, ValueKind.SECRET, entry.span)
                     self._objects.inventory.settings.append(setting)
 
     def _declare(self, kind: str, root: Field, encoded: str, plain: str) -> None:
@@ -165,7 +173,9 @@ class Data:
             for item in root.at(items["at"]).items():
                 key = item[items["key"]].string()
                 path, part = _remote(scope, item, items["remote"]), item.at(items["property"]).string(_ANY_KEY)
-                shared = self._keys_at(path).setdefault(part, Text.of(Symbol(f"{path}#{part}", f"{name}.{key}")))
+                shared = self._keys_at(path).setdefault(
+                    part, SymbolicString.of(Symbol(f"{path}#{part}", f"{name}.{key}"))
+                )
                 bundle.entries[key] = Entry(shared, item.span)
         if wholes := row.get("wholes"):
             for item in root.at(wholes["at"]).items():
@@ -176,10 +186,12 @@ class Data:
                 elif item.at(wholes["remote"][0]).present:
                     self._take_whole(bundle, _remote(scope, item, wholes["remote"]))
 
-    def _keys_at(self, path: str) -> dict[str, Text]:
-        return self._remotes.setdefault(path, {_ANY_KEY: Text.of(Symbol(f"{path}#{_ANY_KEY}", "a remote secret"))})
+    def _keys_at(self, path: str) -> dict[str, SymbolicString]:
+        return self._remotes.setdefault(
+            path, {_ANY_KEY: SymbolicString.of(Symbol(f"{path}#{_ANY_KEY}", "a remote secret"))}
+        )
 
-    def _take_whole(self, bundle: Bundle, path: str) -> None:
+    def _take_whole(self, bundle: SecretData, path: str) -> None:
         bundle.origin = path
         bundle.remotes.append(self._keys_at(path))
 
@@ -208,15 +220,15 @@ def _remote(scope: str, holder: Field, paths: list[str]) -> str:
     return "/".join((scope, holder.resource.group, *(holder.at(path).string() for path in paths)))
 
 
-def filled_in(text: Text) -> Text:
+def filled_in(text: SymbolicString) -> SymbolicString:
     """A pointer into a secret store stands for the secret there, which equal pointers share."""
     literal = text.literal or ""
     is_pointer = literal.startswith(_FILLED_IN) and "#" in literal
-    return Text.of(Symbol(literal.removeprefix(">>"), "a Vault secret")) if is_pointer else text
+    return SymbolicString.of(Symbol(literal.removeprefix(">>"), "a Vault secret")) if is_pointer else text
 
 
-def _value(bundle: Bundle, key: str, value: Field, encoded: bool) -> Text:
-    text = value.text() if value.present else Text()
+def _value(bundle: SecretData, key: str, value: Field, encoded: bool) -> SymbolicString:
+    text = value.text() if value.present else SymbolicString()
     if text is None or (text.literal or "").startswith(_ENCRYPTED):
         return bundle.unknown(key)
     text = filled_in(text)
@@ -229,6 +241,6 @@ def _value(bundle: Bundle, key: str, value: Field, encoded: bool) -> Text:
         value.blind_spot(Code.UNKNOWN_VALUE, "is not base64, so its value is taken as unknown")
         return bundle.unknown(key)
     try:
-        return filled_in(Text.of(raw.decode(), origins=text.origins))
+        return filled_in(SymbolicString.of(raw.decode(), origins=text.origins))
     except UnicodeDecodeError:
         return text

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from analyzer.model.inventory import Form, Program, Setting
+from analyzer.model.inventory import ConfigValue, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Kind
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.kubernetes.data import SECRET, Data
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network.build import Network
@@ -45,7 +45,7 @@ def _database(objects: Objects, row: dict[str, Any], root: Field) -> Database:
     resource = root.resource
     node = objects.node(Kind.STORE, resource.kind, (resource.namespace, resource.name), row["noun"], root)
     labels = root.at(row["more_labels"]).text_map() if "more_labels" in row else {}
-    labels |= {key: Text.of(value.replace("{name}", resource.name)) for key, value in row["labels"].items()}
+    labels |= {key: SymbolicString.of(value.replace("{name}", resource.name)) for key, value in row["labels"].items()}
     return Database(root, row, Endpoint(node, resource, labels, resource.name, (), (), None, Ports.tcp(*row["ports"])))
 
 
@@ -54,12 +54,12 @@ def publish(objects: Objects, database: Database, network: Network, data: Data) 
     root, node = database.root, database.pods.node
     namespace = root.resource.namespace
     names = (name for each in database.named("services") for name in network.services.names(namespace, each))
-    objects.inventory.programs.append(Program(node, hostnames=(*names, *network.hostnames(database.pods))))
+    objects.inventory.programs.append(WorkloadSpec(node, hostnames=(*names, *network.hostnames(database.pods))))
     given = [root.at(path).string() for path in database.row.get("secret_names", ())]
     for name in dict.fromkeys(filter(None, given + database.named("secrets"))):
         bundle, key = data.get(SECRET, (namespace, name), root.span), database.row.get("key", "password")
         objects.inventory.settings.append(
-            Setting(node, "password", bundle.entry(key, root.span).value, Form.SECRET, root.span)
+            ConfigValue(node, "password", bundle.entry(key, root.span).value, ValueKind.SECRET, root.span)
         )
         for other in (each for each in database.row.get("more_keys", ()) if not bundle.complete):
             bundle.entries.setdefault(other, bundle.entry(key, root.span))

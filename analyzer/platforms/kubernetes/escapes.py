@@ -9,7 +9,7 @@ from analyzer.catalog.host import Host
 from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.nodes import Node
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.podspec import Container
@@ -33,7 +33,7 @@ def connect(objects: Objects, workload: Workload, uses: Sequence[Use], host: Nod
     runtime = known.runtime(workload.runtime)
     ways: list[_Way] = []
     # In a user namespace, privileges reach no further than the pod.
-    if workload.pod["hostUsers"].truth(default=True) is not Truth.NO:
+    if workload.pod["hostUsers"].truth(default=True) is not Tristate.NO:
         privileged = [way for container in workload.pod.exposed for way in _by_privilege(workload, container)]
         privileged += _by_added_engine(workload)
         if runtime is None:
@@ -68,7 +68,9 @@ def connect(objects: Objects, workload: Workload, uses: Sequence[Use], host: Nod
 
 def _unless_known(switch: Field) -> str | None:
     return (
-        None if switch.truth() is Truth.YES else f"`{switch.path.rpartition('.')[2]}`, whose value is not known, is on"
+        None
+        if switch.truth() is Tristate.YES
+        else f"`{switch.path.rpartition('.')[2]}`, whose value is not known, is on"
     )
 
 
@@ -76,7 +78,7 @@ def _by_privilege(workload: Workload, container: Container) -> Iterator[_Way]:
     context = container.field["securityContext"]
     who = f"runs {container.stage.value} `{container.name}`" if container.name else "runs"
     switch = context if context.unknown else context["privileged"]
-    if switch.truth() is not Truth.NO:
+    if switch.truth() is not Tristate.NO:
         advice = "remove `privileged`; if the sandbox needs a kernel of its own, run it under gVisor, Kata or Sysbox"
         cause = Cause("privileged", "privileged mode", switch.span, advice).removable()
         yield _Way(
@@ -84,7 +86,7 @@ def _by_privilege(workload: Workload, container: Container) -> Iterator[_Way]:
         )
     switch = context.at("windowsOptions.hostProcess")
     switch = switch if switch.present else workload.pod["securityContext"].at("windowsOptions.hostProcess")
-    if switch.truth() is not Truth.NO:
+    if switch.truth() is not Tristate.NO:
         cause = Cause("hostProcess", "`hostProcess`", switch.span, "remove `hostProcess`").removable()
         yield _Way(f"{who} as a process of the node", cause, container.assumption or _unless_known(switch))
 
@@ -97,13 +99,13 @@ def _by_added_engine(workload: Workload) -> Iterator[_Way]:
     if settings["containerMode"].string() == "kubernetes":
         return
     within, beside = settings["dockerdWithinRunnerContainer"], settings["dockerEnabled"]
-    is_within = within.truth() is not Truth.NO
+    is_within = within.truth() is not Tristate.NO
     switch, container = (within, "runner") if is_within else (beside, "docker")
     is_spelled_out = any(
         each.name == container and each.field.at("securityContext.privileged").present
         for each in workload.pod.containers
     )
-    if switch.truth(default=True) is not Truth.NO and not is_spelled_out:
+    if switch.truth(default=True) is not Tristate.NO and not is_spelled_out:
         advice = f"set `dockerEnabled: false`{' and remove this' if is_within else ''}, or use a runtime such as Sysbox"
         cause = Cause("docker", "its Docker engine", switch.span, advice)
         why = "is given a privileged Docker engine by its controller"
@@ -132,7 +134,7 @@ def _by_capability(container: Container, known: Host) -> Iterator[_Way]:
 
 def _by_namespace(workload: Workload) -> Iterator[_Way]:
     processes, memory = workload.pod["hostPID"], workload.pod["hostIPC"]
-    if processes.truth() is not Truth.NO:
+    if processes.truth() is not Tristate.NO:
         cause = Cause("hostPID", "the node's process namespace", processes.span, "remove `hostPID`").removable()
         assumption = _unless_known(processes)
         for container in workload.pod.exposed:
@@ -142,7 +144,7 @@ def _by_namespace(workload: Workload) -> Iterator[_Way]:
         yield _Way("sees the node's processes and their command lines", cause, assumption, Access.READ)
         why = "shares the node's processes, and so the files and variables of pods in /proc"
         yield _Way(why, cause, assumption, Access.READ, to_pods=True)
-    if memory.truth() is not Truth.NO:
+    if memory.truth() is not Tristate.NO:
         cause = Cause("hostIPC", "the node's IPC namespace", memory.span, "remove `hostIPC`").removable()
         yield _Way("shares the node's shared memory", cause, "something on the node keeps data there", Access.READ)
 
@@ -163,12 +165,12 @@ def _by_mount(objects: Objects, use: Use, known: Host, isolated: bool) -> Iterat
             else f"mounts `{path}`, with the engine's socket"
         )
         yield _Way(
-            why + (", whose whole API `readOnly` leaves open" if use.writable is Truth.NO else ""), cause, passed
+            why + (", whose whole API `readOnly` leaves open" if use.writable is Tristate.NO else ""), cause, passed
         )
     if known.is_raw_device(path):
         yield _Way(f"mounts `{path}`, a disk or the memory of the node", cause, "the runtime lets it open the device")
-    if use.writable is not Truth.NO:
-        writes = given or (None if use.writable is Truth.YES else "the mount is not read-only")
+    if use.writable is not Tristate.NO:
+        writes = given or (None if use.writable is Tristate.YES else "the mount is not read-only")
         if known.write_controls(path):
             yield _Way(f"mounts `{path}` writable, from which the node runs code", cause, writes)
         elif any(f"{folder}/".startswith(f"{path}/") for folder in objects.table["log_folders"]):

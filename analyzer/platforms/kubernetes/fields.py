@@ -6,7 +6,7 @@ from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 
 
 class Field:
@@ -36,7 +36,11 @@ class Field:
     @property
     def unknown(self) -> bool:
         """Whether some of the value exists only at deploy time."""
-        return isinstance(self.tree, Scalar) and isinstance(self.tree.value, Text) and self.tree.value.literal is None
+        return (
+            isinstance(self.tree, Scalar)
+            and isinstance(self.tree.value, SymbolicString)
+            and self.tree.value.literal is None
+        )
 
     @property
     def is_mapping(self) -> bool:
@@ -83,7 +87,7 @@ class Field:
             return [lone] if self.present and not self.unknown else []
         return [self._child(item, item.span, f"{self.path}[{index}]") for index, item in enumerate(self.tree.items)]
 
-    def text(self) -> Text | None:
+    def text(self) -> SymbolicString | None:
         """A string that may be partly unknown. A number or boolean is an error, and is read as it is spelled."""
         tree = self.tree
         if tree is None:
@@ -91,20 +95,20 @@ class Field:
         if not isinstance(tree, Scalar):
             self.wrong_type("a string")
             return None
-        if isinstance(tree.value, Text):
+        if isinstance(tree.value, SymbolicString):
             return tree.value
         if isinstance(tree.value, str):
-            return Text((tree.value,) if tree.value else ())
+            return SymbolicString((tree.value,) if tree.value else ())
         if not self._mistyped:
             self.error(f"must be a string, but is {describe(tree)}; put it in quotes")
-        return Text.of(tree.raw or str(tree.value).lower())
+        return SymbolicString.of(tree.raw or str(tree.value).lower())
 
     def string(self, default: str = "") -> str:
         """A name or keyword, with unknown parts as `${name}`. An empty one is the default, as for the API server."""
         text = self.text()
         return (str(text) if text is not None else "") or default
 
-    def texts(self) -> list[Text]:
+    def texts(self) -> list[SymbolicString]:
         """A list of strings. An unknown list is one unknown string."""
         fields = [self] if self.unknown else self.items()
         return [text for field in fields if (text := field.text()) is not None]
@@ -112,12 +116,12 @@ class Field:
     def strings(self) -> list[str]:
         return [str(text) for text in self.texts()]
 
-    def text_map(self) -> dict[str, Text]:
+    def text_map(self) -> dict[str, SymbolicString]:
         """A mapping of strings, such as labels. A null value is empty, and one that is no scalar is unknown."""
         found = {}
         for key, field in self.entries().items():
-            text = field.text() if field.present else Text()
-            found[key] = text if text is not None else Text.of(Symbol(f"{field.span}:{field.path}", key))
+            text = field.text() if field.present else SymbolicString()
+            found[key] = text if text is not None else SymbolicString.of(Symbol(f"{field.span}:{field.path}", key))
         return found
 
     def integer(self) -> int | None:
@@ -127,7 +131,7 @@ class Field:
         value = self.tree.value if isinstance(self.tree, Scalar) else None
         if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:
             return int(value)
-        if not isinstance(value, Text) or not _is_digits(str(value)):
+        if not isinstance(value, SymbolicString) or not _is_digits(str(value)):
             self.wrong_type("a whole number")
         return int(str(value)) if _is_digits(str(value)) else None
 
@@ -136,20 +140,20 @@ class Field:
         value = self.tree.value if isinstance(self.tree, Scalar) else None
         if isinstance(value, str):
             return value
-        if isinstance(value, Text) and value.literal is not None and not _is_digits(value.literal):
+        if isinstance(value, SymbolicString) and value.literal is not None and not _is_digits(value.literal):
             return value.literal
         return self.integer()
 
-    def truth(self, default: bool = False) -> Truth:
+    def truth(self, default: bool = False) -> Tristate:
         """Maybe if it is unknown, or of a wrong type that does not spell true or false."""
         if self.tree is None:
-            return Truth.of(default)
+            return Tristate.of(default)
         value = self.tree.value if isinstance(self.tree, Scalar) else None
         if isinstance(value, bool):
-            return Truth.of(value)
-        if not isinstance(value, Text):
+            return Tristate.of(value)
+        if not isinstance(value, SymbolicString):
             self.wrong_type("true or false")
-        return {"true": Truth.YES, "false": Truth.NO}.get(str(value).lower(), Truth.MAYBE)
+        return {"true": Tristate.YES, "false": Tristate.NO}.get(str(value).lower(), Tristate.MAYBE)
 
     def wrong_type(self, expected: str) -> None:
         if self.tree is not None and not self._mistyped:

@@ -10,7 +10,7 @@ from analyzer.catalog.globs import Globs
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.kubernetes import Cluster, Resource
 from analyzer.model.inventory import Inventory
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.platforms.kubernetes.fields import Field
 
@@ -65,7 +65,7 @@ class Objects:
                     self.cluster.deployment,
                     labels,
                     (name,),
-                    traits=frozenset({PLUMBING}),
+                    traits=frozenset({SYNTHETIC}),
                 )
             )
         return self.namespaces[name]
@@ -86,7 +86,7 @@ class Objects:
 
     def hub(self, id: str, noun: str, name: str, kind: Kind = Kind.IDENTITY) -> Node:
         """A node that paths only pass through."""
-        traits = frozenset({PLUMBING})
+        traits = frozenset({SYNTHETIC})
         return Node(f"{self.cluster.scope}/{id}", kind, (name,), noun, None, self.cluster.deployment, traits=traits)
 
     def pod_security(self, namespace: str) -> Span | None:

@@ -9,7 +9,7 @@ from analyzer.model.nodes import Node
 from analyzer.model.ports import NO_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Endpoint:
 
     node: Node
     resource: Resource
-    labels: Mapping[str, Text]
+    labels: Mapping[str, SymbolicString]
     service_account: str
     ports: tuple[ContainerPort, ...]
     hosts: tuple[Node, ...]

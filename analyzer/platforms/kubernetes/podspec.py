@@ -7,7 +7,7 @@ from dataclasses import replace
 from enum import Enum
 
 from analyzer.model.records import dataclass
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
 
 # Volumes that the kubelet fills and no container can write to.
@@ -29,7 +29,7 @@ class Mount:
     name: str
     field: Field
     volume: Field | None
-    writable: Truth
+    writable: Tristate
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class Container:
     stage: Stage
     field: Field
     mounts: tuple[Mount, ...]
-    exposed: Truth = Truth.YES
+    exposed: Tristate = Tristate.YES
     assumption: str | None = None
     inline: bool = False
 
@@ -58,7 +58,7 @@ class PodSpec:
 
     @property
     def exposed(self) -> list[Container]:
-        return [container for container in self.containers if container.exposed is not Truth.NO]
+        return [container for container in self.containers if container.exposed is not Tristate.NO]
 
 
 def read_pod(spec: Field | None, inline: Sequence[Field], own_volumes: bool) -> PodSpec:
@@ -75,14 +75,14 @@ def read_pod(spec: Field | None, inline: Sequence[Field], own_volumes: bool) -> 
         ):
             found += [_container(item, stage, volumes) for item in spec[key].items()]
     found += [_container(item, Stage.MAIN, volumes) for field in inline for item in field["sidecarContainers"].items()]
-    one_process_space = spec is not None and spec["shareProcessNamespace"].truth() is not Truth.NO
+    one_process_space = spec is not None and spec["shareProcessNamespace"].truth() is not Tristate.NO
     shared = {mount.name for each in found if each.stage is Stage.MAIN for mount in each.mounts if _has_data(mount)}
     return PodSpec(specs, tuple(_placed(container, shared, one_process_space) for container in found))
 
 
 def around(pod: PodSpec, sandboxes: Sequence[Container]) -> PodSpec:
     """Where only some main containers are the sandbox, the others are to it what sidecars are."""
-    one_process_space = pod["shareProcessNamespace"].truth() is not Truth.NO
+    one_process_space = pod["shareProcessNamespace"].truth() is not Tristate.NO
     shared = {mount.name for each in sandboxes for mount in each.mounts if _has_data(mount)}
 
     def placed(container: Container) -> Container:
@@ -91,7 +91,7 @@ def around(pod: PodSpec, sandboxes: Sequence[Container]) -> PodSpec:
         if any(mount.name in shared for mount in container.mounts):
             return container
         assumption = f"container `{container.name}` can be taken over through localhost"
-        return replace(container, exposed=Truth.MAYBE, assumption=assumption)
+        return replace(container, exposed=Tristate.MAYBE, assumption=assumption)
 
     return PodSpec(pod.specs, tuple(map(placed, pod.containers)))
 
@@ -119,14 +119,14 @@ def _placed(container: Container, shared: set[str], one_process_space: bool) -> 
     joined = any(mount.name in shared for mount in container.mounts)
     title = f"{container.stage.value} `{container.name}`"
     if container.stage is Stage.INIT and not joined:
-        exposed, assumption = Truth.NO, None
+        exposed, assumption = Tristate.NO, None
     elif container.stage is Stage.INIT:
         exposed, assumption = (
-            Truth.MAYBE,
+            Tristate.MAYBE,
             f"{title} leaves what it holds in their shared volume, or runs what it finds there",
         )
     elif container.stage is Stage.SIDECAR and not joined and not one_process_space:
-        exposed, assumption = Truth.MAYBE, f"{title} can be taken over through localhost"
+        exposed, assumption = Tristate.MAYBE, f"{title} can be taken over through localhost"
     else:
         return container
     return Container(container.name, container.stage, container.field, container.mounts, exposed, assumption)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.selectors import Requirement, read_label_map, read_requirement
@@ -60,21 +60,21 @@ class Pools:
     def placement_of(self, workload: Workload) -> Placement:
         return self._placement[workload]
 
-    def runs_on(self, workload: Workload, host: Node) -> Truth:
+    def runs_on(self, workload: Workload, host: Node) -> Tristate:
         return self._fits(self._placement[workload], self._wants[host])
 
     def guests(self, host: Node) -> Iterator[tuple[Workload, str | None]]:
         """The workloads that can be scheduled on a host, each with what that assumes."""
         for placement, members in self._members.items():
             fits = self._fits(placement, self._wants[host])
-            assumption = None if fits is Truth.YES else "the nodes' labels and taints let both pods run on one node"
-            yield from ((member, assumption) for member in members if fits is not Truth.NO)
+            assumption = None if fits is Tristate.YES else "the nodes' labels and taints let both pods run on one node"
+            yield from ((member, assumption) for member in members if fits is not Tristate.NO)
 
-    def _fits(self, placement: Placement, pool: Wants) -> Truth:
+    def _fits(self, placement: Placement, pool: Wants) -> Tristate:
         if any(_exclude(want, other) for want in placement.wants for other in pool):
-            return Truth.NO
+            return Tristate.NO
         tolerated = _ANY_TAINT in placement.tolerates or self._taints.get(pool, frozenset()) <= placement.tolerates
-        return Truth.YES if tolerated and set(placement.wants) <= set(pool) else Truth.MAYBE
+        return Tristate.YES if tolerated and set(placement.wants) <= set(pool) else Tristate.MAYBE
 
     def _host(self, wants: Wants) -> None:
         if wants not in self._hosts:
@@ -110,7 +110,7 @@ def _placement(objects: Objects, workload: Workload) -> Placement:
     wants = [want for selector in selectors for want in read_label_map(selector).requirements]
     wants += _required(pod["affinity"].at("nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution"))
     if name := pod["nodeName"].string():
-        wants.append(Requirement(_HOSTNAME, "In", (Text.of(name),)))
+        wants.append(Requirement(_HOSTNAME, "In", (SymbolicString.of(name),)))
     telling = {want for want in wants if not objects.listed("general_node_labels", want.key)}
     keys = (toleration["key"].string() for toleration in tolerations)
     return Placement(
@@ -137,7 +137,7 @@ def _exclude(one: Requirement, other: Requirement) -> bool:
         return False
     for first, second in ((one, other), (other, one)):
         if first.operator == "In":
-            return all(second.matches({first.key: value}) is Truth.NO for value in first.values)
+            return all(second.matches({first.key: value}) is Tristate.NO for value in first.values)
     return {one.operator, other.operator} == {"Exists", "DoesNotExist"}
 
 

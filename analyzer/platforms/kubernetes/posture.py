@@ -7,11 +7,11 @@ from functools import partial
 
 from analyzer.catalog import patterns, words
 from analyzer.catalog.host import Host
-from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.nodes import Node
 from analyzer.model.posture import Tenancy, Topic, Weakness
 from analyzer.model.tree import Mapping, Scalar
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.podspec import Container, Stage
@@ -50,20 +50,20 @@ def _value(field: Field, path: str) -> str:
 
 def _inspect(
     objects: Objects, authorizer: Authorizer, workload: Workload, uses: Sequence[Use]
-) -> Iterator[Weakness | Barrier]:
+) -> Iterator[Weakness | Blocker]:
     containers, span = [each for each in workload.pod.containers if each.stage is Stage.MAIN], workload.root.span
     if containers:
-        yield Barrier(Aspect.LIMITS, "it has CPU and memory limits", span)
-        yield Barrier(Aspect.LOGGING, "its node keeps the logs of its containers", span)
-    if containers and all(use.writable is not Truth.MAYBE for use in uses):
-        yield Barrier(Aspect.RESET, "it mounts nothing writable that outlives it", span)
+        yield Blocker(Aspect.LIMITS, "it has CPU and memory limits", span)
+        yield Blocker(Aspect.LOGGING, "its node keeps the logs of its containers", span)
+    if containers and all(use.writable is not Tristate.MAYBE for use in uses):
+        yield Blocker(Aspect.RESET, "it mounts nothing writable that outlives it", span)
     for container in containers:
         yield from _limits(objects, workload, container)
         yield from _privileges(objects, workload, container)
     host = objects.catalog.view(Host)
     for use in uses:
         path = use.host_path
-        if use.writable is Truth.YES and not (path and (host.is_harmless(path) or host.is_engine_socket(path))):
+        if use.writable is Tristate.YES and not (path and (host.is_harmless(path) or host.is_engine_socket(path))):
             what = f"`{use.source.key[1]}`"
             yield Weakness(Topic.RESET, what, use.span, "use an `emptyDir` here, or mount it read-only")
     yield from _legacy_tokens(objects, workload)

@@ -10,7 +10,7 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.nodes import Node
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.accounts import Accounts
 from analyzer.platforms.kubernetes.kinds import workload_kinds
 from analyzer.platforms.kubernetes.objects import Objects
@@ -26,7 +26,7 @@ def starts_sandboxes(objects: Objects, authorizer: Authorizer, workload: Workloa
     if objects.catalog.view(Signals).word_in("strong_names", workload.name) is None:
         return False
     return any(
-        grant.rule.covers("create", kind.group, kind.plural) is Truth.YES
+        grant.rule.covers("create", kind.group, kind.plural) is Tristate.YES
         for grant in authorizer.grants(Subject.account(workload.namespace, workload.account))
         for kind in objects.catalog.view(workload_kinds).values()
     )

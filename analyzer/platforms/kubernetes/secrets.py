@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from analyzer.catalog.secrets import SecretFinder
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
-from analyzer.model.inventory import Form, Setting
+from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
-from analyzer.model.values import Origin, Piece, Text
-from analyzer.platforms.kubernetes.data import CONFIG_MAP, SECRET, Bundle, Data, Entry, filled_in
+from analyzer.model.values import Origin, Piece, SymbolicString
+from analyzer.platforms.kubernetes.data import CONFIG_MAP, SECRET, Data, Entry, SecretData, filled_in
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.podspec import Container
@@ -34,7 +34,7 @@ class Take:
     They become files if `variable` is None. Otherwise it is the variable's name, or the prefix of all their names.
     """
 
-    bundle: Bundle
+    bundle: SecretData
     span: Span
     key: str | None = None
     variable: str | None = None
@@ -47,7 +47,7 @@ class _Literal:
     value: Field
 
 
-class Handouts:
+class SecretInjection:
     """`takes` are each workload's Secrets and ConfigMaps. `written` are the values that its own spec spells out."""
 
     def __init__(self, objects: Objects, data: Data, workloads: Sequence[Workload]) -> None:
@@ -55,7 +55,7 @@ class Handouts:
         self._data = data
         self._finder = objects.catalog.view(SecretFinder)
         self.takes: dict[Workload, list[Take]] = {}
-        self.written: dict[Workload, list[Setting]] = {}
+        self.written: dict[Workload, list[ConfigValue]] = {}
         # Every pod's keys are asked for first, because whoever takes all of an undeclared Secret gets those too.
         given = {w: [(each, list(self._given(w, each))) for each in w.pod.exposed] for w in workloads}
         further = {workload: [*self._injected(workload), *self._linked(workload)] for workload in workloads}
@@ -75,7 +75,7 @@ class Handouts:
         bundle = self._data.get(kind, (workload.namespace, name.string()), span)
         if name.unknown:
             message = f"{workload.node} takes a {kind} whose name is not known, so its values are not known either"
-            self._objects.inventory.doubts.append(Doubt(workload.node, Code.UNKNOWN_VALUE, message, span))
+            self._objects.inventory.doubts.append(BlindSpot(workload.node, Code.UNKNOWN_VALUE, message, span))
         if key:
             bundle.entry(key, span)
         yield Take(bundle, span, key or None, variable)
@@ -145,19 +145,19 @@ class Handouts:
             yield from self._take(workload, SECRET, source["name"], source.span, source["key"].string(), header)
 
     def _hand_to(self, workload: Workload, container: Container, items: list[Take | _Literal]) -> None:
-        variables: dict[str, Setting] = {}
-        files: list[Setting] = []
+        variables: dict[str, ConfigValue] = {}
+        files: list[ConfigValue] = []
         for item in items:
             if isinstance(item, _Literal):
-                value = filled_in(_expand(item.value.text() or Text(), variables))
+                value = filled_in(_expand(item.value.text() or SymbolicString(), variables))
                 cause = Cause(
                     "env", "its `env`", item.value.span, f"remove `{item.name}`, or give it a value of its own"
                 )
-                setting = Setting(
-                    workload.node, item.name, value, Form.VARIABLE, cause.span, "", cause, container.assumption
+                setting = ConfigValue(
+                    workload.node, item.name, value, ValueKind.VARIABLE, cause.span, "", cause, container.assumption
                 )
                 variables[item.name] = setting
-                self.written[workload].append(replace(setting, value=item.value.text() or Text()))
+                self.written[workload].append(replace(setting, value=item.value.text() or SymbolicString()))
             elif item.variable is None:
                 files += self._settings(workload, replace(item, assumption=container.assumption))
             else:
@@ -165,23 +165,23 @@ class Handouts:
                 variables |= {setting.name: setting for setting in found}
         self._objects.inventory.settings += [*variables.values(), *files, *_command(workload, container, variables)]
 
-    def _settings(self, workload: Workload, take: Take) -> list[Setting]:
+    def _settings(self, workload: Workload, take: Take) -> list[ConfigValue]:
         self.takes[workload].append(take)
         bundle, cause, found = take.bundle, _cause(take), []
         for key, entry in _entries(take).items():
             if bundle.kind == SECRET and self._objects.listed("public_keys", key):
                 continue
             if take.variable is None:
-                name, form, value = key, Form.SECRET if bundle.kind == SECRET else Form.FILE, entry.value
+                name, form, value = key, ValueKind.SECRET if bundle.kind == SECRET else ValueKind.FILE, entry.value
             else:
-                name, form = take.variable + ("" if take.key else key), Form.VARIABLE
-                value = Text.of(entry.value, origins=[self._origin(bundle, key, name, entry)])
+                name, form = take.variable + ("" if take.key else key), ValueKind.VARIABLE
+                value = SymbolicString.of(entry.value, origins=[self._origin(bundle, key, name, entry)])
             found.append(
-                Setting(workload.node, name, value, form, take.span, f"from {bundle.node}", cause, take.assumption)
+                ConfigValue(workload.node, name, value, form, take.span, f"from {bundle.node}", cause, take.assumption)
             )
         return found
 
-    def _origin(self, bundle: Bundle, key: str, variable: str, entry: Entry) -> Origin:
+    def _origin(self, bundle: SecretData, key: str, variable: str, entry: Entry) -> Origin:
         """People keep hosts, user names and switches in Secrets too, and two equal ones are no leak."""
         literal, finder = entry.value.literal, self._finder
         plain = finder.is_identifier(key) or finder.is_identifier(variable)
@@ -191,7 +191,7 @@ class Handouts:
 
     def _connect(self, workload: Workload) -> None:
         node, connect = workload.node, self._objects.graph.connect
-        first: dict[tuple[Bundle, Parts, str | None], Take] = {}
+        first: dict[tuple[SecretData, Parts, str | None], Take] = {}
         for take in self.takes[workload]:
             key = take.key or ""
             whole = not key or (take.bundle.complete and len(take.bundle.entries) == 1)
@@ -245,24 +245,26 @@ def _cause(take: Take) -> Cause:
     return cause if take.variable is None else cause.removable(in_item=True)
 
 
-def _command(workload: Workload, container: Container, variables: dict[str, Setting]) -> Iterator[Setting]:
+def _command(workload: Workload, container: Container, variables: dict[str, ConfigValue]) -> Iterator[ConfigValue]:
     fields = [field for key in ("command", "args") if (field := container.field[key]).present]
     words = [_expand(word, variables) for field in fields for word in field.texts()]
     if words:
-        line = Text.of(*[part for word in words for part in (" ", word)][1:])
+        line = SymbolicString.of(*[part for word in words for part in (" ", word)][1:])
         cause = Cause("command", "its command line", fields[-1].span, "take the secret out of the command line")
-        yield Setting(workload.node, "command", line, Form.COMMAND, cause.span, "", cause, container.assumption)
+        yield ConfigValue(
+            workload.node, "command", line, ValueKind.COMMAND, cause.span, "", cause, container.assumption
+        )
 
 
-def _expand(text: Text, variables: dict[str, Setting]) -> Text:
+def _expand(text: SymbolicString, variables: dict[str, ConfigValue]) -> SymbolicString:
     """The kubelet replaces `$(NAME)` with a variable that is set before it, and `$$` with `$`."""
     if not any(isinstance(piece, str) and "$" in piece for piece in text.pieces):
         return text
-    parts: list[Piece | Text] = []
+    parts: list[Piece | SymbolicString] = []
     room = _LONGEST_EXPANSION
     for piece in text.pieces:
         for part in _REFERENCE.split(piece) if isinstance(piece, str) else (piece,):
             known = variables.get(part[2:-1]) if isinstance(part, str) and part.startswith("$(") else None
             room -= len(str(known.value)) if known else 0
             parts.append(known.value if known and room > 0 else "$" if part == "$$" else part)
-    return Text.of(*parts, origins=text.origins)
+    return SymbolicString.of(*parts, origins=text.origins)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 
 _OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
@@ -15,13 +15,13 @@ _OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 class Requirement:
     key: str
     operator: str
-    values: tuple[Text, ...] = ()
+    values: tuple[SymbolicString, ...] = ()
 
-    def matches(self, labels: Mapping[str, Text]) -> Truth:
+    def matches(self, labels: Mapping[str, SymbolicString]) -> Tristate:
         value = labels.get(self.key)
         if self.operator in ("Exists", "DoesNotExist"):
-            return Truth.of((value is not None) == (self.operator == "Exists"))
-        listed = Truth.NO if value is None else Truth.any(value.equals(each) for each in self.values)
+            return Tristate.of((value is not None) == (self.operator == "Exists"))
+        listed = Tristate.NO if value is None else Tristate.any(value.equals(each) for each in self.values)
         return listed if self.operator == "In" else ~listed
 
 
@@ -37,9 +37,9 @@ class Selector:
         """Whether it selects everything."""
         return not self.requirements and not self.partial
 
-    def matches(self, labels: Mapping[str, Text]) -> Truth:
-        result = Truth.all(requirement.matches(labels) for requirement in self.requirements)
-        return result & Truth.MAYBE if self.partial else result
+    def matches(self, labels: Mapping[str, SymbolicString]) -> Tristate:
+        result = Tristate.all(requirement.matches(labels) for requirement in self.requirements)
+        return result & Tristate.MAYBE if self.partial else result
 
 
 def read_selector(field: Field) -> Selector:

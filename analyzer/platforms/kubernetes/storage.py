@@ -11,7 +11,7 @@ from analyzer.model.edits import Action, Edit
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.parts import folder
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.objects import Key, Objects
 from analyzer.platforms.kubernetes.pools import Pools
 from analyzer.platforms.kubernetes.volumes import Place, Source, Use
@@ -53,10 +53,10 @@ class Storage:
         host = self._pools.host_of(use.workload) if use.source.kind == "hostPath" else None
         node = self._node(use.source, use.place, host)
         cause = mount_cause(use, "remove this mount, or give the sandbox storage of its own")
-        for access, allowed in ((Access.READ, Truth.YES), (Access.WRITE, use.writable)):
-            if allowed is not Truth.NO:
+        for access, allowed in ((Access.READ, Tristate.YES), (Access.WRITE, use.writable)):
+            if allowed is not Tristate.NO:
                 why = f"mounts {node}" + (" writable" if access is Access.WRITE else "")
-                assumption = use.assumption or (None if allowed is Truth.YES else "the mount is not read-only")
+                assumption = use.assumption or (None if allowed is Tristate.YES else "the mount is not read-only")
                 self._objects.graph.connect(
                     Edge(
                         source=use.workload.node,
@@ -99,18 +99,18 @@ class Storage:
             return
         place, host = self._places[storage]
         for use in self._overlapping(place):
-            together = self._pools.runs_on(use.workload, host) if host else Truth.YES
-            if together is Truth.NO or self._is_system_folder(use):
+            together = self._pools.runs_on(use.workload, host) if host else Tristate.YES
+            if together is Tristate.NO or self._is_system_folder(use):
                 continue
             if holding is Access.WRITE:
                 access, does = (Access.CONTROL, "runs code from") if self._runs(use) else (Access.WRITE, "mounts too")
-            elif use.writable is not Truth.NO:
+            elif use.writable is not Tristate.NO:
                 access, does = Access.READ, "keeps data in"
             else:
                 continue
             same = use.source.key[1] == storage.name
             where = "which" if same else f"which overlaps {use.source.noun} `{use.source.key[1]}`, which"
-            assumption = None if together is Truth.YES else "both pods run on one node"
+            assumption = None if together is Tristate.YES else "both pods run on one node"
             user = use.workload.node
             why, parts = f"{where} {user} {does}", folder(place.parts[len(use.place.parts) :])
             yield Edge(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from analyzer.model.tools import ToolServer, ToolUse
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.tool_fields import service_names, tool_names, url_host
@@ -61,7 +61,7 @@ def _backends(objects: Objects, virtual: Workload, servers: Sequence[Workload]) 
         if server and root.resource.namespace == virtual.namespace and (unsettled or _name(theirs) == _name(group)):
             doubt = f"`{root.resource.name}` is in that group" if _name(theirs) != _name(group) else None
             use = ToolUse(virtual.node, server, group.span, assumption=doubt, prefix=root.resource.name)
-            hidden = Truth.YES in (aggregation["excludeAllTools"].truth(), rule and rule["excludeAll"].truth())
+            hidden = Tristate.YES in (aggregation["excludeAllTools"].truth(), rule and rule["excludeAll"].truth())
             listed = _filter(objects, rule, "filter") if rule else None
             if not hidden:
                 yield replace(use, tools=listed)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.nodes import Node
 from analyzer.model.tools import ToolServer, ToolUse
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes import toolhive
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
@@ -55,7 +55,7 @@ def _tools(agent: Workload) -> list[Field]:
 
 def _runs_code(spec: Field) -> bool:
     """A skill comes with a shell."""
-    executes = spec.at("declarative.executeCodeBlocks").truth() is not Truth.NO
+    executes = spec.at("declarative.executeCodeBlocks").truth() is not Tristate.NO
     return executes or spec["byo"].present or spec["skills"].present
 
 
@@ -76,7 +76,7 @@ def _uses(objects: Objects, agent: Workload, item: Field, kagent: _Named) -> Ite
     server = next(filter(None, (_server(objects, kind, namespace, name, kagent) for kind in kinds)), None)
     if server is None:
         message = f"{agent.node} uses the tools of `{namespace}/{name}`, which is not in these files"
-        objects.inventory.doubts.append(Doubt(agent.node, Code.MISSING_REFERENCE, message, reference.span))
+        objects.inventory.doubts.append(BlindSpot(agent.node, Code.MISSING_REFERENCE, message, reference.span))
     elif is_agent:
         yield ToolUse(agent.node, server, reference.span)
     else:

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Key, Objects
 from analyzer.platforms.kubernetes.podspec import Container, Mount
@@ -51,7 +51,7 @@ class Source:
     noun: str
     span: Span
     declared: Field | None = None
-    writable: Truth = Truth.YES
+    writable: Tristate = Tristate.YES
     owner: Node | None = None
 
 
@@ -63,7 +63,7 @@ class Use:
     source: Source
     place: Place
     at: str
-    writable: Truth
+    writable: Tristate
     span: Span
     assumption: str | None
 
@@ -126,7 +126,7 @@ class Volumes:
             return self._spelled_out(mount.volume)
         if name.unknown:
             message = f"{workload.node} mounts a claim whose name is not known, so who shares it is not known either"
-            self._objects.inventory.doubts.append(Doubt(workload.node, Code.UNKNOWN_VALUE, message, name.span))
+            self._objects.inventory.doubts.append(BlindSpot(workload.node, Code.UNKNOWN_VALUE, message, name.span))
         claim = self._claim((workload.namespace, name.string()), name.span)
         return replace(claim, writable=claim.writable & ~reference["readOnly"].truth())
 
@@ -156,7 +156,7 @@ class Volumes:
         found = [
             volume
             for volume in self._free.get(wanted.string(), ())
-            if selector.matches(volume.at("metadata.labels").text_map()) is not Truth.NO
+            if selector.matches(volume.at("metadata.labels").text_map()) is not Tristate.NO
         ]
         if len(found) != 1:
             return None

@@ -9,12 +9,12 @@ from analyzer.catalog import image_name, words
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.services import Services
 from analyzer.model.diagnostics import Code
-from analyzer.model.inventory import Program, Sign
+from analyzer.model.inventory import Indicator, WorkloadSpec
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.ports import NO_PORTS
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.kinds import WorkloadKind, find_templates, workload_kinds
 from analyzer.platforms.kubernetes.objects import Key, Objects, object_names
@@ -32,9 +32,9 @@ class Workload:
     kind: WorkloadKind
     root: Field
     pod: PodSpec
-    labels: dict[str, Text]
+    labels: dict[str, SymbolicString]
     annotations: dict[str, Field]
-    account: Text
+    account: SymbolicString
     account_span: Span
     runtime: str
 
@@ -95,11 +95,11 @@ def _workload(objects: Objects, kind: WorkloadKind, root: Field, template: Field
     node.names += _owner_names(objects, root)
     for key, value in kind.labels.items():
         added = Symbol(f"{node.id}#{key}", key) if value is None else value.replace("{name}", resource.name)
-        labels.setdefault(key, Text.of(added))
+        labels.setdefault(key, SymbolicString.of(added))
     if not pod.containers and not kind.inline and spec and not spec["containers"].present:
         root.blind_spot(Code.MISSING_REFERENCE, "has no containers here, so what its pods run and hold is not known")
     account = next((pod[key] for key in ("serviceAccountName", "serviceAccount") if pod[key].string()), None)
-    name = (account and account.text()) or Text.of(kind.account.replace("{name}", resource.name))
+    name = (account and account.text()) or SymbolicString.of(kind.account.replace("{name}", resource.name))
     annotations = template["metadata"]["annotations"].entries() if template else {}
     return Workload(node, kind, root, pod, labels, annotations, name, (account or root).span, _runtime(objects, pod))
 
@@ -125,7 +125,7 @@ def _owner_names(objects: Objects, root: Field) -> tuple[str, ...]:
     owned = root if root.resource.kind == "Pod" else None
     for _ in ("controller", "its controller"):
         owners = owned["metadata"]["ownerReferences"].items() if owned else []
-        owner = next((each for each in owners if each["controller"].truth(len(owners) == 1) is Truth.YES), None)
+        owner = next((each for each in owners if each["controller"].truth(len(owners) == 1) is Tristate.YES), None)
         if not owner or not (name := owner["name"].string()):
             break
         kind, group = owner["kind"].string(), owner["apiVersion"].string().rpartition("/")[0]
@@ -164,11 +164,11 @@ def _claimed(workload: Workload, claims: list[Field]) -> Workload:
     if not claims:
         return workload
     added = [claim.at("additionalPodMetadata.labels").text_map() for claim in claims]
-    labels: dict[str, Text] = {}
+    labels: dict[str, SymbolicString] = {}
     for key, value in (item for each in added for item in each.items()):
         if key not in labels:
             is_agreed = all(each.get(key) == value for each in added)
-            labels[key] = value if is_agreed else Text.of(Symbol(f"{workload.node.id}#{key}", key))
+            labels[key] = value if is_agreed else SymbolicString.of(Symbol(f"{workload.node.id}#{key}", key))
     given = (Container(claim.resource.name, Stage.CLAIM, claim, ()) for claim in claims if claim["env"].present)
     pod = PodSpec(workload.pod.specs, (*workload.pod.containers, *given))
     return replace(workload, pod=pod, labels=labels | workload.labels)
@@ -176,7 +176,7 @@ def _claimed(workload: Workload, claims: list[Field]) -> Workload:
 
 def endpoint(objects: Objects, workload: Workload, host: Node) -> Endpoint:
     shares = workload.pod["hostNetwork"]
-    on_host = None if shares.truth() is Truth.NO else shares.span
+    on_host = None if shares.truth() is Tristate.NO else shares.span
     ports = tuple(_ports(workload))
     store = objects.catalog.view(Services).store(program(objects, workload, ()), {})
     usual = (store[0].ports if store and store[1] else None) or NO_PORTS  # a name alone is too weak a sign
@@ -193,7 +193,7 @@ def _ports(workload: Workload) -> Iterator[ContainerPort]:
                 yield ContainerPort(port["name"].string(), protocol, number, port["hostPort"].integer(), port.span)
 
 
-def program(objects: Objects, workload: Workload, hostnames: tuple[str, ...]) -> Program:
+def program(objects: Objects, workload: Workload, hostnames: tuple[str, ...]) -> WorkloadSpec:
     """Only the main containers say what a pod is: its helpers often come from a sandbox's own project."""
     main = [container for container in workload.pod.containers if container.stage is Stage.MAIN]
     images = tuple(image for container in main if (image := container.field["image"].text()) is not None)
@@ -202,13 +202,13 @@ def program(objects: Objects, workload: Workload, hostnames: tuple[str, ...]) ->
     )
     paths = tuple(mount.field["mountPath"].string() for container in main for mount in container.mounts)
     if workload.kind.sandbox:
-        signs = [Sign(f"is {workload.kind.sandbox}", strong=True)]
+        signs = [Indicator(f"is {workload.kind.sandbox}", strong=True)]
     else:
         signs = [
-            Sign(row["reason"], strong=True)
+            Indicator(row["reason"], strong=True)
             for row in objects.table["sandbox_labels"]
             if row["label"] in workload.labels
         ]
-    return Program(
+    return WorkloadSpec(
         workload.node, images, command, hostnames, tuple(filter(None, paths)), workload.runtime, tuple(signs)
     )

@@ -1,6 +1,6 @@
 import pytest
 
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 
 @pytest.fixture
@@ -57,12 +57,12 @@ def test_what_it_adds_reaches_the_service(devcontainer):
     dev = result["dev"]
     assert result.said() == []
     assert [(str(each.source), each.read_only, each.span.line) for each in dev.mounts] == [
-        ("~/.aws", Truth.YES, 7),
-        ("./data", Truth.NO, 7),
-        ("None", Truth.NO, 7),
-        ("/var/run/docker.sock", Truth.NO, 4),
+        ("~/.aws", Tristate.YES, 7),
+        ("./data", Tristate.NO, 7),
+        ("None", Tristate.NO, 7),
+        ("/var/run/docker.sock", Tristate.NO, 4),
     ]
-    assert (dev.privileged.value, str(dev.privileged.span)) == (Truth.YES, ".devcontainer/devcontainer.json:5")
+    assert (dev.privileged.value, str(dev.privileged.span)) == (Tristate.YES, ".devcontainer/devcontainer.json:5")
     assert [symbol.id for symbol in result.environment("dev")["KEY"].symbols] == ["env:API_KEY"]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from analyzer.model.facts.docker import Base
 from analyzer.model.spans import Span
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 
 
 def service(body, rest=""):
@@ -14,11 +14,11 @@ def service(body, rest=""):
 
 
 def shell(name):
-    return Text.of(Symbol(f"env:{name}", name))
+    return SymbolicString.of(Symbol(f"env:{name}", name))
 
 
 def origins(text):
-    return {(each.name, str(Text(each.value)), str(each.span), each.sample) for each in text.origins}
+    return {(each.name, str(SymbolicString(each.value)), str(each.span), each.sample) for each in text.origins}
 
 
 @pytest.mark.parametrize("item", ["KEY", "KEY=$KEY", "KEY=${KEY:?needed}", "KEY=${KEY:-}", "KEY=${OTHER:-${KEY-}}"])
@@ -30,20 +30,24 @@ def test_a_variable_of_the_shell_stays_a_symbol(load, monkeypatch, item):
 def test_an_empty_default_is_empty_in_a_setting_even_through_dotenv(load):
     text = service("privileged: '${P:-}', pid: '${PID}', command: 'run --key=${PID} x'")
     container = load({"compose.yaml": text, ".env": "PID=${MODE:-}"})["a"]
-    assert (container.privileged.value, container.pid) == (Truth.NO, None)
-    assert container.command.value == (Text.of("run"), Text.of("--key=", shell("MODE")), Text.of("x"))
+    assert (container.privileged.value, container.pid) == (Tristate.NO, None)
+    assert container.command.value == (
+        SymbolicString.of("run"),
+        SymbolicString.of("--key=", shell("MODE")),
+        SymbolicString.of("x"),
+    )
     assert [bool(word.origins) for word in container.command.value] == [False, True, False]
 
 
 @pytest.mark.parametrize("value", ["${P}", "${P:+true}"])
 def test_an_unknown_switch_is_a_maybe(load, value):
-    assert load(service(f"privileged: '{value}'"))["a"].privileged.value is Truth.MAYBE
+    assert load(service(f"privileged: '{value}'"))["a"].privileged.value is Tristate.MAYBE
 
 
 def test_a_conditional_grant_is_never_silently_dropped(load):
     result = load(service("volumes: ['${D:+/run/docker.sock:/s}', './a:/a${RO:+:ro}']"))
     mounts = [(str(each.source), each.read_only) for each in result["a"].mounts]
-    assert mounts == [("/run/docker.sock", Truth.NO), ("./a", Truth.NO)]
+    assert mounts == [("/run/docker.sock", Tristate.NO), ("./a", Tristate.NO)]
     assert len(result.said("note")) == len(result.said("warning")) == 1
 
 
@@ -68,7 +72,13 @@ def test_a_sample_stands_in_for_dotenv(load, sample):
     text = service("env_file: .env, environment: ['X=$A', 'Y=$B', 'Z=${B:-z}']")
     result = load({"compose.yaml": text, sample: "A=a\nB=\n"})
     found = result.environment("a")
-    assert found == {"A": Text.of("a"), "B": shell("B"), "X": Text.of("a"), "Y": shell("B"), "Z": Text.of("z")}
+    assert found == {
+        "A": SymbolicString.of("a"),
+        "B": shell("B"),
+        "X": SymbolicString.of("a"),
+        "Y": shell("B"),
+        "Z": SymbolicString.of("z"),
+    }
     assert origins(found["A"]) == origins(found["X"]) == {("A", "a", f"{sample}:1", True)}
     assert [(each.missing, each.sample) for each in result["a"].env_files] == [(True, sample)]
     assert len(result.said("note")) == len(result.said()) == 1
@@ -110,7 +120,7 @@ def test_a_bind_follows_links_and_holds_a_small_text_file(load, repo):
     text = service("volumes: [./link/app.conf:/a, ./big:/b, ./binary:/c, ./local:/d, ./real:/e]")
     mounts = load({"compose.yaml": text, ".gitignore": "local"})["a"].mounts
     assert str(mounts[0].source) == "./real/app.conf"
-    assert [each.content for each in mounts] == [Text.of("key"), None, None, None, None]
+    assert [each.content for each in mounts] == [SymbolicString.of("key"), None, None, None, None]
 
 
 def test_volumes_that_are_binds_or_shares(load):
@@ -135,7 +145,7 @@ configs: {c: {content: "key=${E}"}}
     content = {use.blob.key: use.blob.content for use in result["a"].blobs}
     assert origins(content["f"]) == {("f", "one", "f:1", False)}
     assert origins(content["s"]) == {("s", "two", "s.example:1", True)}
-    assert (content["e"], content["c"]) == (shell("E"), Text.of("key=", shell("E")))
+    assert (content["e"], content["c"]) == (shell("E"), SymbolicString.of("key=", shell("E")))
     assert content["m"] == content["n"] != content["x"]
     assert content["m"].literal is content["x"].literal is None
 
@@ -156,7 +166,7 @@ def test_links_hooks_and_providers(load):
     """)
     assert [each.name for each in result.projects[0].containers] == ["a", "b"]
     assert (result["b"].hostnames, result["a"].models) == (("own", "alias"), True)
-    assert result["a"].privileged.value is Truth.MAYBE
+    assert result["a"].privileged.value is Tristate.MAYBE
     assert len(result.said("warning")) == len(result.said()) == 1
 
 

@@ -9,7 +9,7 @@ from analyzer.formats.terraform import roots
 from analyzer.model.facts import terraform as facts
 from analyzer.model.options import Options
 from analyzer.model.tree import Mapping, Sequence
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 
 @dataclass
@@ -48,7 +48,7 @@ def _certain(tree):
         return [_shown(item) for item in tree.items]
     if isinstance(tree, Mapping):
         return {key: _shown(value) for key, value in tree.entries.items()}
-    return str(tree.value) if isinstance(tree.value, Text) else tree.value
+    return str(tree.value) if isinstance(tree.value, SymbolicString) else tree.value
 
 
 @pytest.fixture

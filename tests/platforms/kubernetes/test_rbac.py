@@ -12,7 +12,7 @@ from analyzer.model.facts.kubernetes import Cluster, Resource
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Deployment
 from analyzer.model.tree import plain
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.rbac.authorizer import Authorizer, Request, Subject, allows
 from analyzer.platforms.kubernetes.rbac.permits import Permits
@@ -57,7 +57,7 @@ def test_every_answer_is_the_api_servers():
     for row in rows:
         request = Request(*(row[key] for key in Request._fields))
         got = allows(evaluator.grants(Subject.account(row["sa_namespace"], row["sa"])), request)
-        if got is not Truth.of(row["allowed"] == "yes"):
+        if got is not Tristate.of(row["allowed"] == "yes"):
             wrong.append(row)
     assert len(rows) == 756
     assert wrong == []
@@ -97,7 +97,7 @@ def test_a_built_in_role_allows_the_escalations_that_the_api_servers_does(name):
     ],
 )
 def test_a_rule_bound_in_a_namespace(given, asked, allowed):
-    assert answer(grant("shop", given), *asked) is Truth.of(allowed)
+    assert answer(grant("shop", given), *asked) is Tristate.of(allowed)
 
 
 @pytest.mark.parametrize(
@@ -114,24 +114,24 @@ def test_a_rule_bound_in_a_namespace(given, asked, allowed):
 )
 def test_subjects(kind, name, allowed):
     objects = grant("shop", rule("list", "secrets"), to={"kind": kind, "name": name})
-    assert answer(objects, "list", "", "secrets", "shop") is Truth.of(allowed)
+    assert answer(objects, "list", "", "secrets", "shop") is Tristate.of(allowed)
 
 
 def test_a_role_counts_only_in_its_own_namespace():
     objects = [role("other/reader", rule("list", "secrets")), binding("shop/it", "reader", kind="Role")]
-    assert answer(objects, "list", "", "secrets", "shop") is Truth.NO
+    assert answer(objects, "list", "", "secrets", "shop") is Tristate.NO
 
 
 @pytest.mark.parametrize(("name", "allowed"), [("view", False), ("edit", True), ("admin", True)])
 def test_built_in_roles_gather_labelled_ones(name, allowed):
     extra = role("extra", rule("get", "widgets", "example.com"), labels={f"{RBAC}/aggregate-to-edit": "true"})
-    assert answer([extra, binding("it", name)], "get", "example.com", "widgets") is Truth.of(allowed)
+    assert answer([extra, binding("it", name)], "get", "example.com", "widgets") is Tristate.of(allowed)
 
 
 def test_roles_that_gather_each_other_lose_their_own_rules_and_end():
     gathers = {"clusterRoleSelectors": [{"matchLabels": {"ring": "yes"}}]}
     ring = [role(name, rule("list", "secrets"), labels={"ring": "yes"}, aggregationRule=gathers) for name in "ab"]
-    assert answer([*ring, binding("it", "a")], "list", "", "secrets") is Truth.NO
+    assert answer([*ring, binding("it", "a")], "list", "", "secrets") is Tristate.NO
 
 
 @pytest.mark.parametrize("unknown", ["verb", "subject"])
@@ -139,6 +139,6 @@ def test_what_is_not_known_may_allow(unknown):
     given, bound = resources(yaml.safe_dump_all(grant(None, rule("list", "secrets"))))
     verb = given.tree.entries["rules"].items[0].entries["verbs"].items[0]
     subject = bound.tree.entries["subjects"].items[0].entries["name"]
-    (verb if unknown == "verb" else subject).value = Text.of(Symbol("x", "x"))
+    (verb if unknown == "verb" else subject).value = SymbolicString.of(Symbol("x", "x"))
     grants = authorizer([given, bound]).grants(Subject.account("agents", "agent"))
-    assert allows(grants, Request("list", "", "secrets")) is Truth.MAYBE
+    assert allows(grants, Request("list", "", "secrets")) is Tristate.MAYBE

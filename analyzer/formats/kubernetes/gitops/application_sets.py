@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
 
-from analyzer.formats.kubernetes.builder import Bundle
+from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.gitops import argo
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
 from analyzer.formats.kubernetes.trees import (
@@ -37,7 +37,7 @@ _MOST_APPLICATIONS = 1000
 _DECIDING = ("source", "sources", "destination")
 
 
-def application_set(tree: Mapping, holder: Bundle, context: Context) -> Iterator[Bundle]:
+def application_set(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Iterator[DeploymentBuilder]:
     template = get(tree, "spec", "template")
     if not isinstance(template, Mapping):
         return

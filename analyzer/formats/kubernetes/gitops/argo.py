@@ -8,7 +8,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from analyzer.files.workspace import join
-from analyzer.formats.kubernetes.builder import Bundle
+from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context, data_of
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release
@@ -32,7 +32,7 @@ _OVERLAY = (
 _SECRET_TYPE = "argocd.argoproj.io/secret-type"
 
 
-def application(tree: Mapping, holder: Bundle, context: Context) -> Iterator[Bundle]:
+def application(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Iterator[DeploymentBuilder]:
     cluster = _cluster(get(tree, "spec", "destination"), context)
     namespace = string(tree, "spec", "destination", "namespace")
     for source in items(tree, "spec", "sources") or filter(None, [get(tree, "spec", "source")]):
@@ -62,7 +62,7 @@ def _cluster(destination: Tree | None, context: Context) -> str:
     return next(registered, re.sub(r"^\w+://([^/]*@)?|\?.*", "", server))
 
 
-def _source(source: Tree, tree: Mapping, files: list[str], context: Context) -> Bundle | None:
+def _source(source: Tree, tree: Mapping, files: list[str], context: Context) -> DeploymentBuilder | None:
     at = (get(source, "chart") or get(source, "path") or source).span
     sources = context.sources
     if string(source, "chart"):

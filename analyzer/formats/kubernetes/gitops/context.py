@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from analyzer.files.workspace import join
-from analyzer.formats.kubernetes.builder import Bundle
+from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.objects import identity
 from analyzer.formats.kubernetes.sources import Sources
 from analyzer.formats.kubernetes.trees import decoded, entries, scalar, string
@@ -29,9 +29,9 @@ class Context:
         self.diagnostics = sources.reader.diagnostics
         self.folders: set[str] = set()
         self.destinations: set[str] = set()
-        self._known: dict[str, dict[str, list[tuple[Mapping, Bundle]]]] = {}
+        self._known: dict[str, dict[str, list[tuple[Mapping, DeploymentBuilder]]]] = {}
 
-    def learn(self, bundle: Bundle) -> None:
+    def learn(self, bundle: DeploymentBuilder) -> None:
         for tree in bundle.objects:
             key = identity(tree)
             self._known.setdefault(key.kind, {}).setdefault(key.name, []).append((tree, bundle))
@@ -39,7 +39,7 @@ class Context:
     def all_of(self, kind: str) -> list[Mapping]:
         return [tree for named in self._known.get(kind, {}).values() for tree, _ in named]
 
-    def find(self, kind: str, name: str, namespace: str, holder: Bundle) -> Mapping | None:
+    def find(self, kind: str, name: str, namespace: str, holder: DeploymentBuilder) -> Mapping | None:
         """The object that one in `holder` refers to: from its own deployment, or else from the most like it."""
         found = [
             (tree, bundle)
@@ -48,7 +48,7 @@ class Context:
             if bundle.cluster in (None, holder.cluster) or holder.cluster is None
         ]
 
-        def closeness(pair: tuple[Mapping, Bundle]) -> tuple[int, ...]:
+        def closeness(pair: tuple[Mapping, DeploymentBuilder]) -> tuple[int, ...]:
             return pair[1] is holder, pair[1].cluster == holder.cluster, len(set(pair[1].markers) & set(holder.markers))
 
         return max(found, key=closeness)[0] if found else None
@@ -87,8 +87,13 @@ class Context:
         self.diagnostics.describe(at, unread)
 
     def deployed(
-        self, bundle: Bundle, tree: Mapping, holder: Bundle, cluster: str, files: Iterable[str] = ()
-    ) -> Bundle:
+        self,
+        bundle: DeploymentBuilder,
+        tree: Mapping,
+        holder: DeploymentBuilder,
+        cluster: str,
+        files: Iterable[str] = (),
+    ) -> DeploymentBuilder:
         """A source's objects as the deployment that `tree` asks for. `files` are its values files."""
         layout, key = self.reader.layout, identity(tree)
         markers = [*holder.markers, *layout.markers(bundle.name), *([cluster] if cluster else [])]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analyzer.files.workspace import join
-from analyzer.formats.kubernetes.builder import Bundle
+from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.gitops.context import Context, data_of
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release, Values
@@ -36,7 +36,7 @@ _LONGEST_VARIABLE = 64 * 1024
 _BOOTSTRAP_SOURCE = "flux-system"
 
 
-def kustomization(tree: Mapping, holder: Bundle, context: Context) -> Iterator[Bundle]:
+def kustomization(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Iterator[DeploymentBuilder]:
     spec = get(tree, "spec") or tree
     at = (get(spec, "path") or tree).span
     folder = _locate(string(spec, "path"), get(spec, "sourceRef") or spec, tree, holder, context)
@@ -53,7 +53,7 @@ def kustomization(tree: Mapping, holder: Bundle, context: Context) -> Iterator[B
     yield context.deployed(bundle, tree, holder, _cluster(spec))
 
 
-def helm_release(tree: Mapping, holder: Bundle, context: Context) -> Iterator[Bundle]:
+def helm_release(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Iterator[DeploymentBuilder]:
     spec, chart = get(tree, "spec") or tree, get(tree, "spec", "chart", "spec")
     folder = _chart(tree, holder, context)
     if folder is None:
@@ -79,7 +79,7 @@ def helm_release(tree: Mapping, holder: Bundle, context: Context) -> Iterator[Bu
     yield context.deployed(bundle, tree, holder, _cluster(spec), files)
 
 
-def _chart(tree: Mapping, holder: Bundle, context: Context) -> str | None:
+def _chart(tree: Mapping, holder: DeploymentBuilder, context: Context) -> str | None:
     chart, reference = get(tree, "spec", "chart", "spec"), get(tree, "spec", "chartRef")
     if chart is None:
         source = _referred(reference or tree, tree, holder, context)
@@ -100,7 +100,7 @@ def _chart(tree: Mapping, holder: Bundle, context: Context) -> str | None:
     return folder
 
 
-def _unread(tree: Mapping, holder: Bundle, context: Context) -> Unread:
+def _unread(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Unread:
     """What is known of a Kustomization or a HelmRelease, should its source not be here."""
     spec, key = get(tree, "spec"), identity(tree)
     referred = [_referred(reference, tree, holder, context) for reference in items(spec, "valuesFrom")]
@@ -113,12 +113,12 @@ def _unread(tree: Mapping, holder: Bundle, context: Context) -> Unread:
     )
 
 
-def _referred(reference: Tree, tree: Mapping, holder: Bundle, context: Context) -> Mapping | None:
+def _referred(reference: Tree, tree: Mapping, holder: DeploymentBuilder, context: Context) -> Mapping | None:
     namespace = string(reference, "namespace") or identity(tree).namespace
     return context.find(string(reference, "kind"), string(reference, "name"), namespace, holder)
 
 
-def _locate(path: str, source: Tree, tree: Mapping, holder: Bundle, context: Context) -> str | None:
+def _locate(path: str, source: Tree, tree: Mapping, holder: DeploymentBuilder, context: Context) -> str | None:
     name = string(source, "name")
     if string(source, "kind") == "ExternalArtifact":
         original = _in_artifact(join(".", path.lstrip("/")) or path, name, context)
@@ -150,7 +150,9 @@ def _cluster(spec: Tree) -> str:
     return next(filter(None, names), "").removesuffix("-kubeconfig")
 
 
-def _with_values_from(settings: Values, reference: Tree, tree: Mapping, holder: Bundle, context: Context) -> Values:
+def _with_values_from(
+    settings: Values, reference: Tree, tree: Mapping, holder: DeploymentBuilder, context: Context
+) -> Values:
     source = _referred(reference, tree, holder, context)
     given = (data_of(source) or {}).get(string(reference, "valuesKey") or "values.yaml") if source else None
     path = string(reference, "targetPath")
@@ -164,7 +166,9 @@ def _with_values_from(settings: Values, reference: Tree, tree: Mapping, holder: 
     return settings
 
 
-def _substituted(bundle: Bundle, tree: Mapping, holder: Bundle, context: Context) -> Bundle:
+def _substituted(
+    bundle: DeploymentBuilder, tree: Mapping, holder: DeploymentBuilder, context: Context
+) -> DeploymentBuilder:
     """A variable that could be set somewhere that is not here stays a placeholder."""
     variables: dict[str, str] = {}
     all_known = True

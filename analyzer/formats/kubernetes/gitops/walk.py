@@ -6,14 +6,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import field
 
-from analyzer.formats.kubernetes.builder import Bundle, content
+from analyzer.formats.kubernetes.builder import DeploymentBuilder, content
 from analyzer.formats.kubernetes.gitops import application_sets, argo, flux
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
 from analyzer.formats.kubernetes.objects import Identity, identity
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping
 
-_READERS: dict[tuple[str, str], Callable[[Mapping, Bundle, Context], Iterator[Bundle]]] = {
+_READERS: dict[tuple[str, str], Callable[[Mapping, DeploymentBuilder, Context], Iterator[DeploymentBuilder]]] = {
     ("argoproj.io", "Application"): argo.application,
     ("argoproj.io", "ApplicationSet"): application_sets.application_set,
     ("kustomize.toolkit.fluxcd.io", "Kustomization"): flux.kustomization,
@@ -28,7 +28,7 @@ class _Root:
     """An object that nothing known deploys. If another turns out to deploy its `file`, that one speaks for it."""
 
     file: str
-    deployed: list[Bundle] = field(default_factory=list)
+    deployed: list[DeploymentBuilder] = field(default_factory=list)
 
 
 class Walk:
@@ -41,10 +41,10 @@ class Walk:
         self._count = 0
 
     @property
-    def deployed(self) -> list[Bundle]:
+    def deployed(self) -> list[DeploymentBuilder]:
         return [bundle for root in self._roots for bundle in root.deployed]
 
-    def start_at(self, bundles: list[Bundle]) -> None:
+    def start_at(self, bundles: list[DeploymentBuilder]) -> None:
         for bundle in bundles:
             self._context.learn(bundle)
         starts = [(tree, bundle) for bundle in bundles for tree in deployers(bundle)]
@@ -60,7 +60,7 @@ class Walk:
                     self._roots = [each for each in self._roots if each is root or each.file not in files]
                     self.files = {file for each in self.deployed for file in each.files}
 
-    def _follow(self, start: Mapping, bundle: Bundle) -> Iterator[Bundle]:
+    def _follow(self, start: Mapping, bundle: DeploymentBuilder) -> Iterator[DeploymentBuilder]:
         pending = deque([(start, bundle, 0)])
         seen: dict[tuple[str, Identity], list[object]] = {}
         while pending:
@@ -80,7 +80,7 @@ class Walk:
                 yield deployed
 
 
-def deployers(bundle: Bundle) -> Iterable[Mapping]:
+def deployers(bundle: DeploymentBuilder) -> Iterable[Mapping]:
     return (tree for tree in bundle.objects if identity(tree)[:2] in _READERS)
 
 

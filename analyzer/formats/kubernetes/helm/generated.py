@@ -8,7 +8,7 @@ from collections import Counter
 from analyzer.formats.kubernetes.trees import child, decoded, entries, put, remove, string
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Piece, Symbol, Text
+from analyzer.model.values import Piece, Symbol, SymbolicString
 
 _PEM = r"-----BEGIN [A-Z ]+-----[^-]*-----END [A-Z ]+-----"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -30,7 +30,7 @@ class Generated:
         if isinstance(tree, Mapping) and string(tree, "kind") == "Secret":
             # What is partly unknown cannot be encoded, so it moves to the field for values that are not.
             for key, value in list(entries(tree, "data").items()):
-                if isinstance(value, Scalar) and isinstance(value.value, Text):
+                if isinstance(value, Scalar) and isinstance(value.value, SymbolicString):
                     remove(child(tree, "data", value.span), key)
                     put(child(tree, "stringData", value.span), key, value)
         return tree
@@ -50,7 +50,7 @@ class Generated:
             return Sequence([self._compare(left, right, name) for left, right in pairs], first.span)
         if isinstance(first, Scalar) and isinstance(second, Scalar) and first.raw == second.raw:
             return first
-        return Scalar(Text.of(*self._pieces(*_unwrapped(string(first), string(second)), name)), first.span)
+        return Scalar(SymbolicString.of(*self._pieces(*_unwrapped(string(first), string(second)), name)), first.span)
 
     def _pieces(self, first: str, second: str, name: str) -> list[Piece]:
         left, right = _LINES.findall(first), _LINES.findall(second)

@@ -11,7 +11,7 @@ from analyzer.formats.kubernetes.trees import child, entries, get, is_true, item
 from analyzer.model.diagnostics import InputError
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
-from analyzer.model.values import Symbol, Text
+from analyzer.model.values import Symbol, SymbolicString
 from analyzer.syntax import limits
 
 # From a path as a kustomization gives it, to the path in the repository and the text, if the file is there.
@@ -89,5 +89,5 @@ def _pairs(entry: Tree, source: Source) -> Iterator[tuple[str, Scalar]]:
         key, _, relative = string(named).rpartition("=")
         path, text = source(relative, named.span)
         key = key or posixpath.basename(relative)
-        unknown = Scalar(Text.of(Symbol(f"file:{path}", key)), named.span)
+        unknown = Scalar(SymbolicString.of(Symbol(f"file:{path}", key)), named.span)
         yield key, unknown if text is None else scalar(text, named.span)

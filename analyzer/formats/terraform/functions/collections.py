@@ -16,7 +16,7 @@ from analyzer.formats.terraform.values import Invalid, NotKnown, Set, certain, i
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, PartialMapping, assuming, assumption
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 
 def _exact(tree: Tree) -> list[Tree]:
@@ -28,14 +28,16 @@ def _exact(tree: Tree) -> list[Tree]:
     return items
 
 
-def _answer(at: Call, truth: Truth, *arguments: Tree) -> Tree:
-    if truth is Truth.MAYBE:
+def _answer(at: Call, truth: Tristate, *arguments: Tree) -> Tree:
+    if truth is Tristate.MAYBE:
         return values.derive(at.name, arguments, at.span, keep_origins=False)
-    return Scalar(truth is Truth.YES, at.span)
+    return Scalar(truth is Tristate.YES, at.span)
 
 
-def _has(items: list[Tree], wanted: Tree) -> Truth:
-    return Truth.any(operators.equal(item, wanted) & (Truth.MAYBE if item.tag else Truth.YES) for item in items)
+def _has(items: list[Tree], wanted: Tree) -> Tristate:
+    return Tristate.any(
+        operators.equal(item, wanted) & (Tristate.MAYBE if item.tag else Tristate.YES) for item in items
+    )
 
 
 @on_trees("length")
@@ -56,9 +58,9 @@ def _length(at: Call, tree: Tree) -> Tree:
 @on_trees("alltrue", "anytrue")
 def _truths(at: Call, tree: Tree) -> Tree:
     settles = at.name == "anytrue"
-    settled = Truth.any(
-        (Truth.of((not is_null(item) and values.to_bool(item)) is settles) if is_known(item) else Truth.MAYBE)
-        & (Truth.MAYBE if item.tag else Truth.YES)
+    settled = Tristate.any(
+        (Tristate.of((not is_null(item) and values.to_bool(item)) is settles) if is_known(item) else Tristate.MAYBE)
+        & (Tristate.MAYBE if item.tag else Tristate.YES)
         for item in as_list(tree)
     )
     return _answer(at, settled if settles else ~settled, tree)
@@ -72,9 +74,9 @@ def _contains(at: Call, tree: Tree, wanted: Tree) -> Tree:
 @on_trees("index")
 def _index(at: Call, tree: Tree, wanted: Tree) -> Tree:
     for index, item in enumerate(_exact(tree)):
-        if (same := operators.equal(item, wanted)) is Truth.MAYBE:
+        if (same := operators.equal(item, wanted)) is Tristate.MAYBE:
             raise NotKnown
-        if same is Truth.YES:
+        if same is Tristate.YES:
             return Scalar(index, at.span)
     raise Invalid("the list has no such element")
 
@@ -120,11 +122,11 @@ def _coalesce(at: Call, first: Tree, *others: Tree) -> Tree:
     options: list[Tree] = []
     for argument in choices.unified([first, *others]):
         ways = [(way, _is_empty(at, way)) for way in facts.alternatives(argument)]
-        usable = [way for way, empty in ways if empty is not Truth.YES]
+        usable = [way for way, empty in ways if empty is not Tristate.YES]
         always = not argument.tag and len(usable) == len(
             argument.options if isinstance(argument, Choice) else [argument]
         )
-        always = always and all(empty is Truth.NO for _, empty in ways)
+        always = always and all(empty is Tristate.NO for _, empty in ways)
         if always and not options:
             return argument
         for way in usable:
@@ -137,7 +139,7 @@ def _coalesce(at: Call, first: Tree, *others: Tree) -> Tree:
     return choices.choose(options, [], at.span)
 
 
-def _is_empty(at: Call, tree: Tree) -> Truth:
+def _is_empty(at: Call, tree: Tree) -> Tristate:
     if at.name == "coalescelist":
         return operators.equal(Sequence(as_list(tree), at.span), Sequence([], at.span))
     return operators.equal(tree, Scalar("", at.span))
@@ -294,9 +296,11 @@ def _matchkeys(at: Call, items: Tree, keys: Tree, wanted: Tree) -> Tree:
     return Sequence(_where(at, found), at.span)
 
 
-def _where(at: Call, items: list[tuple[Tree, Truth]]) -> list[Tree]:
+def _where(at: Call, items: list[tuple[Tree, Tristate]]) -> list[Tree]:
     words = f"`{at.name}` at {at.span} keeps it"
-    return [assuming(item, words if kept is Truth.MAYBE else None) for item, kept in items if kept is not Truth.NO]
+    return [
+        assuming(item, words if kept is Tristate.MAYBE else None) for item, kept in items if kept is not Tristate.NO
+    ]
 
 
 @pure("transpose")
@@ -331,7 +335,7 @@ def _setunion(at: Call, first: Tree, *others: Tree) -> Tree:
 @on_trees("setintersection")
 def _setintersection(at: Call, first: Tree, *others: Tree) -> Tree:
     sets = [_Members(each) for each in others]
-    kept = [(item, Truth.all(each.has(item) for each in sets)) for item in as_list(first)]
+    kept = [(item, Tristate.all(each.has(item) for each in sets)) for item in as_list(first)]
     return make_set(_where(at, kept), at.span)
 
 
@@ -350,9 +354,9 @@ class _Members:
         self.known = {facts.literal(item) for item in self.items if not item.tag} - {None}
         self.others = [item for item in self.items if item.tag or facts.literal(item) is None]
 
-    def has(self, wanted: Tree) -> Truth:
+    def has(self, wanted: Tree) -> Tristate:
         spelt = facts.literal(wanted)
-        return Truth.YES if spelt in self.known else _has(self.items if spelt is None else self.others, wanted)
+        return Tristate.YES if spelt in self.known else _has(self.items if spelt is None else self.others, wanted)
 
 
 @on_trees("setproduct")

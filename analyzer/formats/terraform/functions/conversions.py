@@ -10,7 +10,7 @@ from analyzer.formats.terraform.values import NotKnown, is_known, is_null
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
 from analyzer.model.tree import Scalar, Sequence, Tree
-from analyzer.model.values import Origin, Symbol, Text
+from analyzer.model.values import Origin, Symbol, SymbolicString
 
 
 @on_trees("tostring", "tonumber", "tobool")
@@ -18,7 +18,7 @@ def _to_primitive(at: Call, tree: Tree) -> Tree:
     if is_null(tree) or not is_known(tree):
         return tree
     if at.name == "tostring":
-        return tree if isinstance(tree, Scalar) and isinstance(tree.value, str | Text) else _spelt(tree)
+        return tree if isinstance(tree, Scalar) and isinstance(tree.value, str | SymbolicString) else _spelt(tree)
     return Scalar(values.to_number(tree) if at.name == "tonumber" else values.to_bool(tree), tree.span)
 
 
@@ -54,7 +54,7 @@ def as_secret(tree: Tree, name: str, span: Span) -> Tree:
 
     def mark(scalar: Scalar, path: str) -> Tree:
         origins = facts.origins(scalar)
-        if not isinstance(scalar.value, str | Text) or not (pieces := values.to_text(scalar).pieces):
+        if not isinstance(scalar.value, str | SymbolicString) or not (pieces := values.to_text(scalar).pieces):
             return scalar
         if any(origin.secret or isinstance(origin, facts.Reference) for origin in origins):
             return scalar

@@ -20,7 +20,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, Encoded
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.syntax import embedded, yaml_tree
 from analyzer.syntax.hcl import json_syntax
 
@@ -31,12 +31,14 @@ def encode_json(tree: Tree, span: Span) -> Encoded:
     return Encoded(values.string(to_json(tree), span).value, span, tree=tree)
 
 
-def to_json(tree: Tree) -> Text:
+def to_json(tree: Tree) -> SymbolicString:
     runs = groupby(_json(tree), lambda part: isinstance(part, str))
-    return choices.joined(Text(("".join(map(str, run)),)) if plain else Text.of(*run) for plain, run in runs)
+    return choices.joined(
+        SymbolicString(("".join(map(str, run)),)) if plain else SymbolicString.of(*run) for plain, run in runs
+    )
 
 
-def _json(tree: Tree) -> Iterator[str | Text]:
+def _json(tree: Tree) -> Iterator[str | SymbolicString]:
     spend()
     if tree.tag:  # the text must not pass for one in which the member is surely there
         yield values.to_text(values.derive("optional", [Sequence([tree], tree.span)], tree.span, keep_origins=False))
@@ -57,10 +59,10 @@ def _json(tree: Tree) -> Iterator[str | Text]:
         yield values.to_text(values.derive("jsonencode", [values.certain(tree)], tree.span))
     elif isinstance(tree.value, str):
         yield f'"{_escaped(tree.value)}"'
-    elif isinstance(tree.value, Text):
+    elif isinstance(tree.value, SymbolicString):
         text = values.to_text(tree)
         pieces = (_escaped(piece) if isinstance(piece, str) else piece for piece in text.pieces)
-        yield Text.of('"', *pieces, '"', origins=text.origins)
+        yield SymbolicString.of('"', *pieces, '"', origins=text.origins)
     else:
         yield "null" if tree.value is None else values.to_string(tree)
 
@@ -85,7 +87,9 @@ def _yamlencode(at: Call, tree: Tree) -> Tree:
     text = yaml.serialize(_yaml_node(data), Dumper=dumper, allow_unicode=True)
     if not isinstance(data, str | list | dict) and not text.endswith("...\n"):
         text += "...\n"
-    return Encoded(values.string(Text.of(text, origins=facts.origins(tree)), at.span).value, at.span, tree=tree)
+    return Encoded(
+        values.string(SymbolicString.of(text, origins=facts.origins(tree)), at.span).value, at.span, tree=tree
+    )
 
 
 def _yaml_node(data: object) -> yaml.Node:

@@ -19,7 +19,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Scalar, Tree
-from analyzer.model.values import Origin, Symbol, Text
+from analyzer.model.values import Origin, Symbol, SymbolicString
 from analyzer.syntax import limits
 from analyzer.syntax.hcl import native
 
@@ -31,8 +31,8 @@ HOME = Symbol("home", "HOME")
 _GLOB = deferred(r"\*\*/|\*+|\?|\[[^\]]+\]|[{},]|\\?.", re.DOTALL)
 
 
-def absolute(path: str) -> Text:
-    return Text.of(REPOSITORY, "" if path == "." else f"/{path}")
+def absolute(path: str) -> SymbolicString:
+    return SymbolicString.of(REPOSITORY, "" if path == "." else f"/{path}")
 
 
 def locate(files: Files, tree: Tree) -> str | None:
@@ -41,7 +41,7 @@ def locate(files: Files, tree: Tree) -> str | None:
     if text.pieces[:1] == (HOME,):
         return None
     if text.pieces[:1] == (REPOSITORY,):
-        return join(".", "." + values.to_string(Scalar(Text(text.pieces[1:]), tree.span)))
+        return join(".", "." + values.to_string(Scalar(SymbolicString(text.pieces[1:]), tree.span)))
     path = values.to_string(tree)
     if within(path, CHECKOUT):
         return join(".", "." + path.removeprefix(CHECKOUT))
@@ -201,4 +201,4 @@ def _abspath(at: Call, tree: Tree) -> Tree:
 @on_trees("pathexpand")
 def _pathexpand(at: Call, tree: Tree) -> Tree:
     path = values.to_string(tree)
-    return Scalar(Text.of(HOME, path[1:]), at.span) if path.startswith("~") else tree
+    return Scalar(SymbolicString.of(HOME, path[1:]), at.span) if path.startswith("~") else tree

@@ -14,7 +14,7 @@ from analyzer.formats.terraform.values import Invalid, NotKnown, Number
 from analyzer.model.facts import terraform as facts
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Scalar, Sequence, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 _VERB = deferred(r"%([-+# 0]*)([0-9]{0,9})(?:\.([0-9]{0,9}))?(?:\[([0-9]{1,9})\])?(.?)", re.DOTALL)
 
@@ -37,12 +37,12 @@ def _format(at: Call, template: Tree, *arguments: Tree) -> Tree:
         parts.append(_argument(at, verb, arguments[position - 1]))
     if highest < len(arguments):
         raise Invalid("there are more arguments than verbs")
-    parts.append(Scalar(Text.of(spec[end:], origins=facts.origins(template)), at.span))
+    parts.append(Scalar(SymbolicString.of(spec[end:], origins=facts.origins(template)), at.span))
     return choices.join(parts, at.span)
 
 
 def _argument(at: Call, verb: re.Match[str], value: Tree) -> Tree:
-    if isinstance(value, Scalar) and isinstance(value.value, str | Text) and verb[0] in ("%s", "%v"):
+    if isinstance(value, Scalar) and isinstance(value.value, str | SymbolicString) and verb[0] in ("%s", "%v"):
         return value
     spend_on_text(int(verb[2] or 0) + int(verb[3] or 0))
     try:

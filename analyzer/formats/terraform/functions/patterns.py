@@ -15,7 +15,7 @@ from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.facts.terraform import is_unknown
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 # Go matches in linear time and Python may not, so a match that takes this long is one that would never end.
 _SECONDS = 1.0
@@ -120,11 +120,14 @@ def _replace_in_pieces(at: Call, tree: Tree, old: Tree, new: Tree) -> Tree:
     if _is_pattern(wanted) or not wanted or is_unknown(tree):
         raise NotKnown
     if text.literal is not None:
-        parts = [Text.of(part, origins=text.origins) for part in text.literal.split(wanted)]
+        parts = [SymbolicString.of(part, origins=text.origins) for part in text.literal.split(wanted)]
     elif not wanted.endswith("://"):
         parts = split_around(text, wanted)
     elif isinstance(text.pieces[0], str) and text.pieces[0].startswith(wanted):  # a URL has one scheme
-        parts = [Text(), Text.of(text.pieces[0].removeprefix(wanted), *text.pieces[1:], origins=text.origins)]
+        parts = [
+            SymbolicString(),
+            SymbolicString.of(text.pieces[0].removeprefix(wanted), *text.pieces[1:], origins=text.origins),
+        ]
     else:
         raise NotKnown
     return choices.join([each for part in parts for each in (new, values.string(part, at.span))][1:], at.span)

@@ -14,7 +14,7 @@ from analyzer.formats.terraform.values import Invalid, NotKnown, Word, to_string
 from analyzer.model.facts.terraform import Encoded, Rendered, alternatives, assuming, is_unknown
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Scalar, Sequence, Tree
-from analyzer.model.values import Piece, Symbol, Text
+from analyzer.model.values import Piece, Symbol, SymbolicString
 
 _SEPARATOR = deferred(r"[/:,*\s]")  # what a `Word` never holds
 
@@ -49,10 +49,10 @@ def _upper(text: str) -> str:
 def _case_of_pieces(at: Call, tree: Tree) -> Tree:
     text = to_text(tree)
     change = _lower if at.name == "lower" else _upper
-    pieces: list[Piece | Text] = [
+    pieces: list[Piece | SymbolicString] = [
         change(piece) if isinstance(piece, str) else _in_case(at, piece) for piece in text.pieces
     ]
-    return Scalar(Text.of(*pieces, origins=text.origins), at.span)
+    return Scalar(SymbolicString.of(*pieces, origins=text.origins), at.span)
 
 
 def _in_case(at: Call, symbol: Symbol) -> Symbol:
@@ -93,7 +93,7 @@ def _indent(at: Call, spaces: Tree, tree: Tree) -> Tree:
         raise Invalid("the number of spaces is negative")
     spend_on_text(width * (1 + str(text).count("\n")))
     pieces = (piece.replace("\n", "\n" + " " * width) if isinstance(piece, str) else piece for piece in text.pieces)
-    indented = values.string(Text.of(*pieces, origins=text.origins), at.span)
+    indented = values.string(SymbolicString.of(*pieces, origins=text.origins), at.span)
     return Encoded(indented.value, at.span, tree=tree.tree) if isinstance(tree, Encoded) else indented
 
 
@@ -109,7 +109,7 @@ def _trim(at: Call, tree: Tree, *cutset: Tree) -> Tree:
             pieces[end] = strip(piece, cut)
         if len(pieces) == 1 and not isinstance(pieces[0], str | Word) and not isinstance(tree, Encoded):
             raise NotKnown
-    trimmed = values.string(Text.of(*pieces, origins=text.origins), at.span)
+    trimmed = values.string(SymbolicString.of(*pieces, origins=text.origins), at.span)
     # White space around a document does not change it, so it keeps its lines.
     if not cutset and isinstance(tree, Encoded):
         return Encoded(trimmed.value, tree.span, tree=tree.tree)
@@ -153,7 +153,9 @@ def _by_known_end(at: Call, tree: Tree, affix: Tree) -> Tree:
         raise NotKnown
     if at.name.endswith("with"):
         return Scalar(known.startswith(wanted), at.span)
-    return Scalar(Text.of(*[known.removeprefix(wanted)[::way], *pieces][::way], origins=text.origins), at.span)
+    return Scalar(
+        SymbolicString.of(*[known.removeprefix(wanted)[::way], *pieces][::way], origins=text.origins), at.span
+    )
 
 
 @pure("strcontains")
@@ -213,7 +215,7 @@ def _split_documents(whole: Rendered, mark: str) -> list[Tree]:
     return [choices.join(parts, parts[0].span if parts else whole.span, keep_parts=True) for parts in documents]
 
 
-def split_around(text: Text, separator: str) -> list[Text]:
+def split_around(text: SymbolicString, separator: str) -> list[SymbolicString]:
     """Raises `NotKnown` if a symbol may hold the separator."""
     if not _SEPARATOR.search(separator) or not all(isinstance(symbol, Word) for symbol in text.symbols):
         raise NotKnown
@@ -222,7 +224,7 @@ def split_around(text: Text, separator: str) -> list[Text]:
         first, *others = _split(separator, piece) if isinstance(piece, str) else [piece]
         parts[-1].append(first)
         parts += [[each] for each in others]
-    return [Text.of(*part, origins=text.origins) for part in parts]
+    return [SymbolicString.of(*part, origins=text.origins) for part in parts]
 
 
 @pure("basename")
@@ -244,5 +246,5 @@ def _dirname(path: str) -> str:
     return posixpath.normpath(path[: path.rfind("/") + 1])
 
 
-def _start(text: Text) -> str:
+def _start(text: SymbolicString) -> str:
     return text.pieces[0] if text.pieces and isinstance(text.pieces[0], str) else ""

@@ -9,7 +9,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, Encoded, PartialMapping
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 _TYPED = deferred(r"-?[0-9]+|true|false")
 
@@ -25,9 +25,9 @@ def settled(tree: Tree, as_strings: bool = False) -> Tree:
     text = facts.text(tree)
     if isinstance(tree, Encoded) and text and text.literal is None:
         return replace(tree, tag="")
-    if text is None or not (as_strings or isinstance(tree.value, str | Text)):
+    if text is None or not (as_strings or isinstance(tree.value, str | SymbolicString)):
         return Scalar(tree.value, tree.span, tree.raw)
-    # The provider converts between strings, numbers and booleans, and a `Text` is read as any of them.
+    # The provider converts between strings, numbers and booleans, and a `SymbolicString` is read as any of them.
     is_plain = text.literal is not None and not text.origins and not _TYPED.fullmatch(text.literal)
     return Scalar(text.literal if is_plain else text, tree.span, text.literal or "")
 

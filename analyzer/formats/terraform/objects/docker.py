@@ -31,11 +31,11 @@ from analyzer.model.ports import LAST_PORT, PROTOCOLS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 
 _RUNNING = ("docker_container", "docker_service")
 _TYPES = (*_RUNNING, "docker_network", "docker_volume")
-_BRIDGE = Text.of("bridge")
+_BRIDGE = SymbolicString.of("bridge")
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +123,7 @@ class _Engine:
             published=tuple(_published(each, "internal", "external") for each in _each(block, "ports")),
             mounts=(*found.mounts, *(self._bind(each) for each in volumes if not facts.get(each, "from_container"))),
             volumes_from=tuple(
-                VolumesFrom(f"container:{lender.value}", _read_only(each) is Truth.YES, lender.span)
+                VolumesFrom(f"container:{lender.value}", _read_only(each) is Tristate.YES, lender.span)
                 for each in volumes
                 if (lender := _located(each, "from_container"))
             ),
@@ -155,7 +155,7 @@ class _Engine:
         for kind in ("secret", "config"):
             for use in _each(block, f"{kind}s"):
                 for source in self._applied.root.referenced(facts.get(use, f"{kind}_id"), f"docker_{kind}"):
-                    content = facts.text(source.get("data")) or Text()
+                    content = facts.text(source.get("data")) or SymbolicString()
                     blob = Blob(
                         str(_name(source)), kind == "secret", content, source.span, labels=_labels(source.arguments)
                     )
@@ -185,7 +185,7 @@ class _Engine:
             labels=_labels(resource.arguments),
         )
 
-    def _named_volume(self, name: Text | None, span: Span) -> Volume | None:
+    def _named_volume(self, name: SymbolicString | None, span: Span) -> Volume | None:
         return (
             self._volumes.setdefault(name, Volume(str(name), name, span, named=True)) if name and name.pieces else None
         )
@@ -204,8 +204,8 @@ class _Engine:
         return Mount(source, target, block.span, _read_only(block), below, tmpfs=kind == "tmpfs")
 
 
-def _name(resource: Resource) -> Text:
-    return facts.text(resource.attribute("name")) or Text.of(resource.name)
+def _name(resource: Resource) -> SymbolicString:
+    return facts.text(resource.attribute("name")) or SymbolicString.of(resource.name)
 
 
 def _network(resource: Resource) -> Network:
@@ -222,10 +222,10 @@ def _network(resource: Resource) -> Network:
     )
 
 
-def _host_path(text: Text) -> HostPath:
+def _host_path(text: SymbolicString) -> HostPath:
     first = next(iter(text.pieces), "")
     base = {REPOSITORY: Base.REPOSITORY, HOME: Base.HOME}.get(first) if not isinstance(first, str) else None
-    path = str(Text(text.pieces[1:]) if base else text)
+    path = str(SymbolicString(text.pieces[1:]) if base else text)
     if not base and within(path, CHECKOUT):
         base, path = Base.REPOSITORY, path.removeprefix(CHECKOUT)
     base = base or (Base.ROOT if path.startswith("/") else Base.UNKNOWN)
@@ -236,11 +236,11 @@ def _host_path(text: Text) -> HostPath:
 def _variables(given: Tree | None) -> Iterator[Variable]:
     """A container has a list of `NAME=value`, and a service a map."""
     for key, entry in facts.entries(given):
-        yield Variable(str(key), facts.text(entry) or Text(), entry.span)
+        yield Variable(str(key), facts.text(entry) or SymbolicString(), entry.span)
     for each in _all(given):
         first, *rest = each.value.pieces or ("",)
         name, equals, start = first.partition("=") if isinstance(first, str) else ("", "", "")
-        value = Text.of(start, *rest, origins=each.value.origins) if equals else each.value
+        value = SymbolicString.of(start, *rest, origins=each.value.origins) if equals else each.value
         yield Variable(name if equals else f"env at line {each.span.line}", value, each.span)
 
 
@@ -259,24 +259,24 @@ def _published(block: Tree, inside: str, outside: str) -> Published:
         for port in (facts.integer(facts.get(block, key)) for key in (inside, outside))
     )
     every = Ports.of((each, 1, LAST_PORT) for each in protocols)
-    return Published(inner or every, outer, facts.text(facts.get(block, "ip")) or Text(), block.span)
+    return Published(inner or every, outer, facts.text(facts.get(block, "ip")) or SymbolicString(), block.span)
 
 
 def _each(block: Tree | None, key: str) -> list[Tree]:
     return facts.elements(facts.get(block, key))
 
 
-def _all(given: Tree | None) -> tuple[Located[Text], ...]:
+def _all(given: Tree | None) -> tuple[Located[SymbolicString], ...]:
     return tuple(Located(text, each.span) for each in facts.elements(given) if (text := facts.text(each)))
 
 
-def _located(block: Tree | None, key: str) -> Located[Text] | None:
+def _located(block: Tree | None, key: str) -> Located[SymbolicString] | None:
     value = facts.get(block, key)
     text = facts.text(value)
     return Located(text, value.span) if value and text and text.pieces else None
 
 
-def _words(block: Tree | None, *keys: str) -> Located[tuple[Text, ...]] | None:
+def _words(block: Tree | None, *keys: str) -> Located[tuple[SymbolicString, ...]] | None:
     found = [each for key in keys for each in _all(facts.get(block, key))]
     return Located(tuple(each.value for each in found), found[-1].span) if found else None
 
@@ -294,5 +294,5 @@ def _labels(block: Tree | None) -> dict[str, str]:
     return {str(label.value): str(value.value) for label, value in pairs if label and value}
 
 
-def _read_only(block: Tree) -> Truth:
+def _read_only(block: Tree) -> Tristate:
     return facts.truth(facts.get(block, "read_only"))

@@ -20,7 +20,7 @@ from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.unread import ANY_NAMESPACE, Unread, flattened
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 
 _PREFIX = "kubernetes_"
 _VERSION = deferred(r"_v[0-9]+(?:(?:alpha|beta)[0-9]+)?")
@@ -41,10 +41,10 @@ class Release:
 
     chart: str
     by: Resource
-    name: Text
-    namespace: Text
+    name: SymbolicString
+    namespace: SymbolicString
     values: tuple[Tree, ...]
-    settings: tuple[tuple[Text, Tree, bool], ...]
+    settings: tuple[tuple[SymbolicString, Tree, bool], ...]
 
 
 class Objects:
@@ -95,7 +95,7 @@ class Objects:
                 for each in facts.elements(resource.get(key))
                 if (name := facts.text(facts.get(each, "name"))) and (value := facts.get(each, "value"))
             ]
-            name, namespace = (facts.text(resource.get(key)) or Text() for key in ("name", "namespace"))
+            name, namespace = (facts.text(resource.get(key)) or SymbolicString() for key in ("name", "namespace"))
             found.append(Release(chart, resource, name, namespace, tuple(map(settled, layers)), tuple(settings)))
         return found
 
@@ -111,7 +111,7 @@ class Objects:
             return chosen or "default"
         return min(each.alias or "" for each in own if self._server(each) == server) if server else provider.alias
 
-    def _server(self, provider: Provider) -> tuple[Text | None, ...]:
+    def _server(self, provider: Provider) -> tuple[SymbolicString | None, ...]:
         if provider.name not in ("kubernetes", "kubectl", "helm"):
             return ()
         block = facts.get(provider.arguments, "kubernetes") or provider.arguments

@@ -20,7 +20,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Encoded, PartialMapping
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.syntax import embedded
 from analyzer.syntax.hcl import nodes
 
@@ -50,7 +50,7 @@ def answer(source: Instance, attribute: str, catalog: Catalog) -> Tree | None:
     for document in found:
         paths = (["kind"], ["metadata", "namespace"], ["metadata", "name"])
         key = "/".join(str(facts.text(facts.get(document.tree, *path)) or "") for path in paths)
-        choices.put(keyed, Text.of(key), document, document.span)
+        choices.put(keyed, SymbolicString.of(key), document, document.span)
     return keyed
 
 

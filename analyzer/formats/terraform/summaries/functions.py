@@ -8,7 +8,7 @@ from analyzer.formats.terraform.functions.registry import Call, on_trees
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import PartialMapping
 from analyzer.model.tree import Scalar, Sequence, Tree
-from analyzer.model.values import Piece, Symbol, Text
+from analyzer.model.values import Piece, Symbol, SymbolicString
 from analyzer.syntax.embedded import decode
 
 
@@ -36,7 +36,7 @@ def _after(at: Call, tree: Tree, mark: Tree) -> Tree:
     text, wanted = values.to_text(tree), values.to_string(mark)
     for index, piece in enumerate(text.pieces):
         if isinstance(piece, str) and wanted in piece:
-            rest = Text.of(piece.partition(wanted)[2], *text.pieces[index + 1 :], origins=text.origins)
+            rest = SymbolicString.of(piece.partition(wanted)[2], *text.pieces[index + 1 :], origins=text.origins)
             return values.string(rest, tree.span)
     return values.derive("replace", [tree, mark], tree.span)
 
@@ -52,7 +52,7 @@ def _listed(at: Call, tree: Tree) -> Tree:
         first, *others = [each.strip() for each in piece.split(",")] if isinstance(piece, str) else [piece]
         items[-1].append(first)
         items += [[each] for each in others]
-    texts = (Text.of(*item, origins=text.origins) for item in items)
+    texts = (SymbolicString.of(*item, origins=text.origins) for item in items)
     return Sequence([values.string(each, tree.span) for each in texts if each.pieces], tree.span)
 
 
@@ -75,8 +75,8 @@ def _fill(at: Call, document: Tree, placeholders: Tree) -> Tree:
     return encode_json(values.map_scalars(tree, filled), document.span)
 
 
-def _replaced(text: Text, old: str, new: Text) -> Text:
-    parts: list[Piece | Text] = []
+def _replaced(text: SymbolicString, old: str, new: SymbolicString) -> SymbolicString:
+    parts: list[Piece | SymbolicString] = []
     for piece in text.pieces:
         parts += [each for part in piece.split(old) for each in (new, part)][1:] if isinstance(piece, str) else [piece]
-    return Text.of(*parts, origins=text.origins)
+    return SymbolicString.of(*parts, origins=text.origins)

@@ -22,7 +22,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
-from analyzer.model.values import Symbol, Text
+from analyzer.model.values import Symbol, SymbolicString
 from analyzer.syntax.hcl import native
 from analyzer.syntax.hcl.nodes import Block, Body
 
@@ -38,7 +38,7 @@ class Reading:
     cells: Cells
     bodies: dict[str, Body]
     outputs: Callable[[str, Span], Tree | None]
-    account: Callable[[], Text]
+    account: Callable[[], SymbolicString]
     paths: dict[str, None] = field(default_factory=dict)
     _files: dict[str, File] = field(default_factory=dict)
 
@@ -237,7 +237,10 @@ class File:
             return Mapping(entries, {key: value.span for key, value in entries.items()}, span)
 
         return Lazy(
-            Text((Symbol(f"{self.reading.unit}:{self.path}:{name}", name),)), span, member=member, members=members
+            SymbolicString((Symbol(f"{self.reading.unit}:{self.path}:{name}", name),)),
+            span,
+            member=member,
+            members=members,
         )
 
     def _value(self, name: str, span: Span, compute: Callable[[], Tree]) -> Tree:

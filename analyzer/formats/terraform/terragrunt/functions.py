@@ -15,7 +15,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import PartialMapping
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Origin, Symbol, Text
+from analyzer.model.values import Origin, Symbol, SymbolicString
 
 UNIT_FILE = "terragrunt.hcl"
 
@@ -38,7 +38,7 @@ class Functions:
     unit: str
     included: Callable[[str | None], str]
     read: Callable[[str, bool], Tree]
-    account: Callable[[], Text]
+    account: Callable[[], SymbolicString]
 
     def call(self, at: Call, arguments: list[Tree]) -> Tree | None:
         """None if the function is not Terragrunt's."""

@@ -17,7 +17,7 @@ from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.syntax.hcl import native
 from analyzer.syntax.hcl.nodes import Attribute, Block, Body, Literal, Name
 
@@ -115,7 +115,7 @@ def _generated(unit: File) -> list[Tree]:
 
 
 def _with_generated(base: Configuration, contents: Tree, names: dict[str, Tree], sources: Sources) -> Configuration:
-    text, span = facts.text(contents) or Text(), contents.span
+    text, span = facts.text(contents) or SymbolicString(), contents.span
     spelt = "".join(
         piece if isinstance(piece, str) else f"${{{_bound(values.symbolic(piece, span, text.origins), names)}}}"
         for piece in text.pieces

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import ANY
 from analyzer.platforms.aws.iam.conditions import Key
@@ -60,7 +60,7 @@ def _make(evaluator: Evaluator, caller: Principal, steps: Steps, service: str, o
         )
         return first.provided(Answer.all(each.answer for each in rest))
     account = caller.account
-    start = Text.of(
+    start = SymbolicString.of(
         "arn:", account.partition, f":{service}:", "" if service == "iam" else ANY, ":", account.id, f":{on}"
     )
     # What the caller makes has the tags that it chooses.
@@ -71,19 +71,22 @@ def _make(evaluator: Evaluator, caller: Principal, steps: Steps, service: str, o
 
 def may_pass(evaluator: Evaluator, caller: Principal, role: Principal, service: str) -> Decision:
     """Whether the caller may hand a role of its own account to a service, which the role must trust."""
-    name = Text.of(f"{service}.amazonaws.com")
-    keys: Keys = {Text.of("iam:PassedToService"): (name,), Text.of("iam:AssociatedResourceArn"): Key.CHOSEN}
+    name = SymbolicString.of(f"{service}.amazonaws.com")
+    keys: Keys = {
+        SymbolicString.of("iam:PassedToService"): (name,),
+        SymbolicString.of("iam:AssociatedResourceArn"): Key.CHOSEN,
+    }
     found = evaluator.decide(caller, "iam:PassRole", role.as_target(), keys)
     return found.provided(trusts_service(evaluator, role, name)) if found.grants else found
 
 
-def trusts_service(evaluator: Evaluator, role: Principal, name: Text) -> Answer:
+def trusts_service(evaluator: Evaluator, role: Principal, name: SymbolicString) -> Answer:
     if role.trust is None:
         return Answer.given(f"{role.node} trusts `{name}`")
     keys: Keys = {
-        Text.of("aws:SourceAccount"): (role.account.id,),
-        Text.of("aws:SourceArn"): Key.CHOSEN,
-        Text.of("aws:PrincipalIsAWSService"): (Text.of("true"),),
+        SymbolicString.of("aws:SourceAccount"): (role.account.id,),
+        SymbolicString.of("aws:SourceArn"): Key.CHOSEN,
+        SymbolicString.of("aws:PrincipalIsAWSService"): (SymbolicString.of("true"),),
     }
     return evaluator.trusts(role, "service", name, "sts:AssumeRole", keys).answer
 

@@ -6,21 +6,21 @@ from collections.abc import Iterable
 
 from analyzer.model.facts.terraform import both
 from analyzer.model.records import dataclass
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    truth: Truth
+    truth: Tristate
     assumption: str | None = None
 
     @staticmethod
-    def of(truth: Truth, assumption: str) -> Answer:
-        return Answer(truth, assumption) if truth is Truth.MAYBE else YES if truth is Truth.YES else NO
+    def of(truth: Tristate, assumption: str) -> Answer:
+        return Answer(truth, assumption) if truth is Tristate.MAYBE else YES if truth is Tristate.YES else NO
 
     @staticmethod
     def given(assumption: str | None) -> Answer:
-        return Answer(Truth.MAYBE, assumption) if assumption else YES
+        return Answer(Tristate.MAYBE, assumption) if assumption else YES
 
     @staticmethod
     def any(answers: Iterable[Answer]) -> Answer:
@@ -42,11 +42,11 @@ class Answer:
 
     @property
     def certain(self) -> bool:
-        return self.truth is Truth.YES
+        return self.truth is Tristate.YES
 
     @property
     def possible(self) -> bool:
-        return self.truth is not Truth.NO
+        return self.truth is not Tristate.NO
 
     def __and__(self, other: Answer) -> Answer:
         return Answer.given(both(self.assumption, other.assumption)) if self.possible and other.possible else NO
@@ -55,5 +55,5 @@ class Answer:
         return other if other.truth.value > self.truth.value else self
 
 
-YES = Answer(Truth.YES)
-NO = Answer(Truth.NO)
+YES = Answer(Tristate.YES)
+NO = Answer(Tristate.NO)

@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.edges import Edge
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import Arns
 from analyzer.platforms.aws.iam.data import Data
@@ -33,11 +33,11 @@ class Refusals:
         self._known = known
         self._edges: dict[Principal, list[Edge]] = {}
 
-    def between(self, source: Node, target: Node | None) -> Iterator[Barrier]:
+    def between(self, source: Node, target: Node | None) -> Iterator[Blocker]:
         principals = {each.node: each for each in self._directory.principals}
         if source not in principals:
             return
-        on_the_way: dict[Node, list[Barrier]] = {source: []}
+        on_the_way: dict[Node, list[Blocker]] = {source: []}
         pending, granted = [source], False
         for node in pending:
             for edge in self._unhindered(principals[node]):
@@ -50,7 +50,7 @@ class Refusals:
                     pending.append(edge.target)
         if target and not granted and (target in principals or self._holds_data(target)):
             why = f"no policy of {source} gives it access to {target}"
-            yield Barrier(Aspect.IDENTITY, why, principals[source].span)
+            yield Blocker(Aspect.IDENTITY, why, principals[source].span)
 
     def _holds_data(self, node: Node) -> bool:
         return node.kind in (Kind.STORE, Kind.SECRET) and any(each.node is node for each in self._directory.estate.all)
@@ -77,9 +77,9 @@ class _Lifting(Evaluator):
 
     def __init__(self, known: Arns, directory: Directory) -> None:
         super().__init__(known, directory.catalog)
-        self._met: dict[str, Barrier] = {}
+        self._met: dict[str, Blocker] = {}
 
-    def assumed_away(self, edge: Edge) -> list[Barrier]:
+    def assumed_away(self, edge: Edge) -> list[Blocker]:
         return [barrier for words, barrier in self._met.items() if words in (edge.assumption or "")]
 
     def decide(self, caller: Principal, action: str, target: Target, keys: Keys | None = None) -> Decision:
@@ -92,7 +92,7 @@ class _Lifting(Evaluator):
         barriers = [(why, span) for each, why, span in _obstacles(caller, action, target) if not keeping(each).grants]
         for why, span in barriers:
             words = f"{why} at {span} is gone"
-            self._met[words] = Barrier(Aspect.IDENTITY, why, span)
+            self._met[words] = Blocker(Aspect.IDENTITY, why, span)
             found = found.provided(Answer.given(words))
         return found if barriers else Decision()
 
@@ -135,7 +135,7 @@ def _target(evaluator: Evaluator, caller: Principal, target: Target, kept: Colle
     lifted = replace(target, policies=_lifted(target.policies, kept))
     if any(policy in kept for policy in target.policies):
         return lifted
-    is_foreign = evaluator.arns.same_account(caller.account.id, target.account) is Truth.NO
+    is_foreign = evaluator.arns.same_account(caller.account.id, target.account) is Tristate.NO
     return replace(lifted, guarded=False, account=caller.account.id if is_foreign else target.account)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import policies
 from analyzer.platforms.aws.iam.directory import Directory, line
 from analyzer.platforms.aws.iam.policies import Element, Entry, Policy
@@ -19,8 +19,8 @@ BUCKET = "aws_s3_bucket"
 ACL = "the ACL of"
 
 _EVERYONE = ("/AllUsers", "/AuthenticatedUsers")
-_WRITE = Element((Entry(Text.of("s3:PutObject")),))
-_READ = Element((Entry(Text.of("s3:GetObject")),))
+_WRITE = Element((Entry(SymbolicString.of("s3:PutObject")),))
+_READ = Element((Entry(SymbolicString.of("s3:GetObject")),))
 _OPEN_OBJECTS = ("public-read", "public-read-write", "authenticated-read")
 
 
@@ -32,10 +32,10 @@ def acls(directory: Directory, bucket: Asset) -> Iterator[Policy]:
     for kind in ("aws_s3_object", f"{BUCKET}_object"):
         objects = (each.resource for each in estate.naming(own, kind, "bucket"))
         found += [(each, _READ) for each in objects if tf.literal(each.get("acl")) in _OPEN_OBJECTS][:1]
-    in_force = _acls_in_force(directory, own) if found else Truth.NO
-    doubt = None if in_force is Truth.YES else "the bucket does not block public ACLs, as a new one does"
-    for holder, actions in found if in_force is not Truth.NO else ():
-        policy = policies.allowing(f"{ACL} `{holder.address}`", line(holder, "acl"), Text.of("*"), actions)
+    in_force = _acls_in_force(directory, own) if found else Tristate.NO
+    doubt = None if in_force is Tristate.YES else "the bucket does not block public ACLs, as a new one does"
+    for holder, actions in found if in_force is not Tristate.NO else ():
+        policy = policies.allowing(f"{ACL} `{holder.address}`", line(holder, "acl"), SymbolicString.of("*"), actions)
         yield policy.assuming(tf.both(holder.assumption, doubt))
 
 
@@ -49,13 +49,13 @@ def _lets_all_write(holder: Resource) -> bool:
     )
 
 
-def _acls_in_force(directory: Directory, bucket: Resource) -> Truth:
+def _acls_in_force(directory: Directory, bucket: Resource) -> Tristate:
     for _, controls, assumption in directory.estate.naming(bucket, f"{BUCKET}_ownership_controls", "bucket"):
         if not assumption and tf.literal(controls.get("rule", "object_ownership")) == "BucketOwnerEnforced":
-            return Truth.NO
+            return Tristate.NO
     blocks = directory.estate.naming(bucket, f"{BUCKET}_public_access_block", "bucket")
-    ignored = (Truth.MAYBE if why else tf.truth(each.get("ignore_public_acls")) for _, each, why in blocks)
-    return ~Truth.any(ignored) if blocks else Truth.MAYBE
+    ignored = (Tristate.MAYBE if why else tf.truth(each.get("ignore_public_acls")) for _, each, why in blocks)
+    return ~Tristate.any(ignored) if blocks else Tristate.MAYBE
 
 
 def access_points(directory: Directory, bucket: Asset, target: Target) -> Iterator[Target]:
@@ -64,12 +64,12 @@ def access_points(directory: Directory, bucket: Asset, target: Target) -> Iterat
     for root, point, _ in estate.naming(bucket.resource, "aws_s3_access_point", "bucket"):
         attached = estate.naming(point, "aws_s3control_access_point_policy", "access_point_arn")
         holders = [each for each in (point, *(match.resource for match in attached)) if each.get("policy")]
-        arn = tf.text(point.attribute("arn")) or Text()
+        arn = tf.text(point.attribute("arn")) or SymbolicString()
         yield replace(
             target,
             arn=arn,
             account=directory.account_of(root, point).id,
-            spellings=(Text.of(arn, "/object/"),),
+            spellings=(SymbolicString.of(arn, "/object/"),),
             open_ended=True,
             policies=tuple(policies.on_resource(directory.document(each)) for each in holders),
         )

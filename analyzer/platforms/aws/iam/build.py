@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from analyzer.catalog import Catalog
-from analyzer.model.blockers import Barrier
-from analyzer.model.diagnostics import Code, Diagnostics, Doubt
+from analyzer.model.blockers import Blocker
+from analyzer.model.diagnostics import BlindSpot, Code, Diagnostics
 from analyzer.model.edge_sets import unbundled
 from analyzer.model.edges import AS_ADMIN, Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
@@ -17,7 +17,7 @@ from analyzer.model.facts.terraform import Resource
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import CREDENTIAL_HOLDER, Kind, Node
 from analyzer.model.spans import Span
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.aws import tasks
 from analyzer.platforms.aws.iam import identities, inputs, organizations, policies, public
 from analyzer.platforms.aws.iam.arns import Arns
@@ -30,7 +30,7 @@ from analyzer.platforms.aws.iam.rewrites import Rewrites
 from analyzer.platforms.aws.iam.settings import Configurations
 from analyzer.platforms.aws.iam.takeovers import Takeovers
 from analyzer.platforms.aws.iam.unknown_arns import UnknownArns
-from analyzer.platforms.aws.resource_index import Estate, RoleUse
+from analyzer.platforms.aws.resource_index import ResourceIndex, RoleUse
 from analyzer.platforms.cloud import public_access
 
 ACCESS_KEY = frozenset({"access-key"})  # gained as the user whose key the source holds
@@ -38,13 +38,13 @@ ACCESS_KEY = frozenset({"access-key"})  # gained as the user whose key the sourc
 _NO_ROUTE = "it finds a way to AWS's APIs, to which the configuration gives it no route"
 
 
-def connect(estate: Estate, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
+def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
     """Returns the principals and their evaluator, for those who have further questions."""
     iam = Iam(estate, inventory, catalog, diagnostics)
     inventory.graph.attach(iam.edges)
     public_access.connect(inventory.graph, "S3", iam.openings)
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
+    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         from analyzer.platforms.aws.iam.blockers import Refusals
 
         return Refusals(iam.directory, iam.evaluator.arns).between(source, target)
@@ -54,7 +54,7 @@ def connect(estate: Estate, inventory: Inventory, catalog: Catalog, diagnostics:
 
 
 class Iam:
-    def __init__(self, estate: Estate, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    def __init__(self, estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
         self._estate = estate
         self._inventory = inventory
         self.directory = directory = Directory(estate, inventory.graph, catalog, diagnostics)
@@ -117,7 +117,7 @@ class Iam:
         node = use.compute.node
         if use.unknown_profile:
             message = f"the instance profile of {node} is not in these files, so what its role allows is not known"
-            self._inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, use.span))
+            self._inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, use.span))
             return
         for role, assumption in self.directory.named(use.root, use.compute.resource, use.role, "role"):
             self._uses[node].append((use, role, tf.both(use.assumption, assumption)))
@@ -130,11 +130,11 @@ class Iam:
     def _doubt(self, node: Node, principal: Principal) -> None:
         if not principal.resource:
             message = f"{principal.node} is not declared in these files, so it may have more policies than they show"
-            self._inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, principal.span))
+            self._inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, principal.span))
         for policy in principal.policies:
             for statement in (each for each in policy.statements if each.opaque):
                 message = f"the content of {policy.summary} is not known, so what it may allow counts as possible"
-                self._inventory.doubts.append(Doubt(node, Code.UNKNOWN_VALUE, message, statement.span))
+                self._inventory.doubts.append(BlindSpot(node, Code.UNKNOWN_VALUE, message, statement.span))
 
     def _doubt_inputs(self) -> None:
         directory = self.directory
@@ -148,7 +148,7 @@ class Iam:
                     if not inputs.suggests(name, role) and inputs.variable(role.arn) != name:
                         message = f"the principal `{name}` has no value, and is taken not to be {role.node}"
                         self._inventory.doubts.append(
-                            Doubt(node, Code.UNKNOWN_VALUE, f"{message}; give it one with `--var-file`", span)
+                            BlindSpot(node, Code.UNKNOWN_VALUE, f"{message}; give it one with `--var-file`", span)
                         )
 
     def _doubt_grants(self, unknown: UnknownArns) -> None:
@@ -159,7 +159,7 @@ class Iam:
                 self._inventory.doubts += unknown.doubts(node, role)
 
     def _runs_as(self, use: RoleUse, role: Principal, assumption: str | None) -> Edge:
-        if self._estate.api_route(use.compute) is Truth.NO:
+        if self._estate.api_route(use.compute) is Tristate.NO:
             assumption = tf.both(assumption, _NO_ROUTE)
         needs = (Need(self._inventory.graph.metadata, Access.REACH),) if use.through_metadata else ()
         why = f"runs as {role.node}"
@@ -228,7 +228,7 @@ class Iam:
         users: dict[Symbol, list[tuple[Principal, str | None]]] = {}
         for root, key in self.directory.resources("aws_iam_access_key"):
             if tf.literal(key.get("status")) != "Inactive":
-                for symbol in (tf.text(key.attribute("secret")) or Text()).symbols:
+                for symbol in (tf.text(key.attribute("secret")) or SymbolicString()).symbols:
                     users[symbol] = self.directory.declared(root, key.get("user"), "user")
         found: defaultdict[tuple[Node, Access], list[Edge]] = defaultdict(list)
         for setting in self._inventory.settings if users else ():
@@ -263,7 +263,7 @@ def _trusts_only_services(role: Principal) -> bool:
 
 
 def _admin(account: Account) -> Principal:
-    arn = Text.of("arn:", account.partition, ":iam::", account.id, ":root")
+    arn = SymbolicString.of("arn:", account.partition, ":iam::", account.id, ":root")
     return Principal(
         "admin", arn, account, account.admin, policies=(policies.allowing("administration", account.span),)
     )

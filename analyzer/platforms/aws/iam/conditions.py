@@ -10,7 +10,7 @@ from ipaddress import ip_network
 
 from analyzer.model import patterns
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Piece, Symbol, Text, Truth
+from analyzer.model.values import Piece, Symbol, SymbolicString, Tristate
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import Arns
 from analyzer.platforms.aws.iam.policies import Condition
@@ -25,8 +25,8 @@ class Key(Enum):
     NOW = auto()
 
 
-KeyValue = tuple[Text, ...] | Key
-Context = Callable[[Text], KeyValue]
+KeyValue = tuple[SymbolicString, ...] | Key
+Context = Callable[[SymbolicString], KeyValue]
 
 # The clock is never read, so that results do not change from day to day. Whatever is deployed runs after this.
 _PAST = datetime(2026, 1, 1, tzinfo=UTC).timestamp()
@@ -47,16 +47,16 @@ def holds(condition: Condition, context: Context, allows: bool, arns: Arns) -> A
     if not parts or not parts[2]:
         return Answer.given("a condition that is not known holds")
     found = _holds(parts[1], parts[2], bool(parts[3]), condition, context, allows, arns)
-    if found is Truth.NO and condition.assumption:
+    if found is Tristate.NO and condition.assumption:
         return Answer.given(f"the condition on `{condition.key}` is left out")
     return Answer.of(found, f"the condition on `{condition.key}` holds")
 
 
-def substitute(text: Text, context: Context) -> Text | None:
+def substitute(text: SymbolicString, context: Context) -> SymbolicString | None:
     """A text with its policy variables filled in. None if one has no value, so that the text matches nothing."""
     if not has_variable(text):
         return text
-    pieces: list[Piece | Text] = []
+    pieces: list[Piece | SymbolicString] = []
     for piece in text.pieces:
         if isinstance(piece, Symbol):
             pieces.append(piece)
@@ -68,17 +68,17 @@ def substitute(text: Text, context: Context) -> Text | None:
             pieces += [piece[position : match.start()], value]
             position = match.end()
         pieces.append(piece[position:])
-    return Text.of(*pieces, origins=text.origins)
+    return SymbolicString.of(*pieces, origins=text.origins)
 
 
-def has_variable(text: Text) -> bool:
+def has_variable(text: SymbolicString) -> bool:
     return any(isinstance(piece, str) and "{" in piece and _VARIABLE.search(piece) for piece in text.pieces)
 
 
-def _variable(name: str, default: str | None, context: Context) -> Piece | Text | None:
+def _variable(name: str, default: str | None, context: Context) -> Piece | SymbolicString | None:
     if name in ("*", "?"):  # the character itself, and no wildcard
         return Symbol(f"aws:character:{name}", name, unique=True)
-    value = (Text.of(name),) if name == "$" else context(Text.of(name))
+    value = (SymbolicString.of(name),) if name == "$" else context(SymbolicString.of(name))
     if value is Key.ABSENT:
         return default
     return value[0] if isinstance(value, tuple) and len(value) == 1 else Symbol(f"aws:variable:{name.lower()}", name)
@@ -86,73 +86,73 @@ def _variable(name: str, default: str | None, context: Context) -> Piece | Text 
 
 def _holds(
     quantifier: str | None, name: str, if_exists: bool, condition: Condition, context: Context, allows: bool, arns: Arns
-) -> Truth:
+) -> Tristate:
     given = context(condition.key)
     if given is Key.CHOSEN:
-        return Truth.of(allows)
+        return Tristate.of(allows)
     if given is Key.UNKNOWN:
-        return Truth.MAYBE
+        return Tristate.MAYBE
     negated = "not" in name
     if name == "null":
-        name, given = "bool", (Text.of(str(given is Key.ABSENT).lower()),)
+        name, given = "bool", (SymbolicString.of(str(given is Key.ABSENT).lower()),)
     if given is Key.ABSENT:
-        return Truth.of(if_exists or quantifier == "forallvalues" or (negated and not quantifier))
+        return Tristate.of(if_exists or quantifier == "forallvalues" or (negated and not quantifier))
     positive = name.replace("not", "")
     results = [_fits_any(positive, value, condition, context, arns) for value in _values(given)]
     if quantifier:
         results = [~each for each in results] if negated else results
-        return Truth.all(results) if quantifier == "forallvalues" else Truth.any(results)
-    return ~Truth.any(results) if negated else Truth.any(results)
+        return Tristate.all(results) if quantifier == "forallvalues" else Tristate.any(results)
+    return ~Tristate.any(results) if negated else Tristate.any(results)
 
 
-def _values(given: KeyValue) -> tuple[Text | None, ...]:
+def _values(given: KeyValue) -> tuple[SymbolicString | None, ...]:
     """None stands for the time of the request."""
     return given if isinstance(given, tuple) else (None,)
 
 
-def _fits_any(name: str, value: Text | None, condition: Condition, context: Context, arns: Arns) -> Truth:
-    found = Truth.NO
+def _fits_any(name: str, value: SymbolicString | None, condition: Condition, context: Context, arns: Arns) -> Tristate:
+    found = Tristate.NO
     for entry in condition.values:
         if (wanted := substitute(entry.text, context)) is not None:
             fits = _fits_now(name, wanted) if value is None else _fits(name, wanted, value, arns)
-            found |= fits & (Truth.MAYBE if entry.assumption else Truth.YES)
+            found |= fits & (Tristate.MAYBE if entry.assumption else Tristate.YES)
     return found
 
 
-def _fits(name: str, wanted: Text, value: Text, arns: Arns) -> Truth:
+def _fits(name: str, wanted: SymbolicString, value: SymbolicString, arns: Arns) -> Tristate:
     if name in ("arnequals", "arnlike") or (name == "stringlike" and str(value).startswith("arn:")):
         return arns.covers(wanted, value)
     if name == "stringlike":
         return patterns.matches(wanted, value)
     if name in ("stringequals", "binaryequals"):
         found = wanted.equals(value)
-        return arns.covers(wanted, value) if found is Truth.MAYBE and str(value).startswith("arn:") else found
+        return arns.covers(wanted, value) if found is Tristate.MAYBE and str(value).startswith("arn:") else found
     if name in ("stringequalsignorecase", "bool"):
         return _lower(wanted).equals(_lower(value))
     if wanted.literal is None or value.literal is None:
-        return Truth.MAYBE
+        return Tristate.MAYBE
     try:
         return _fits_literal(name, wanted.literal, value.literal)
     except (ValueError, OverflowError):
-        return Truth.MAYBE
+        return Tristate.MAYBE
 
 
-def _fits_literal(name: str, wanted: str, value: str) -> Truth:
+def _fits_literal(name: str, wanted: str, value: str) -> Tristate:
     if name == "ipaddress":
-        return Truth.of(ip_network(value, strict=False).network_address in ip_network(wanted, strict=False))
+        return Tristate.of(ip_network(value, strict=False).network_address in ip_network(wanted, strict=False))
     for family, number in (("numeric", float), ("date", _instant)):
         if name.startswith(family) and (compare := _ORDERS.get(name.removeprefix(family))):
-            return Truth.of(compare(number(value), number(wanted)))
-    return Truth.MAYBE
+            return Tristate.of(compare(number(value), number(wanted)))
+    return Tristate.MAYBE
 
 
-def _fits_now(name: str, wanted: Text) -> Truth:
+def _fits_now(name: str, wanted: SymbolicString) -> Tristate:
     compare = _ORDERS.get(name.removeprefix("date").removeprefix("numeric"))
     try:
         instant = _instant(wanted.literal or "")
     except (ValueError, OverflowError):
-        return Truth.MAYBE
-    return Truth.of(compare(_PAST, instant)) if compare and instant < _PAST else Truth.MAYBE
+        return Tristate.MAYBE
+    return Tristate.of(compare(_PAST, instant)) if compare and instant < _PAST else Tristate.MAYBE
 
 
 def _instant(spelt: str) -> float:
@@ -162,5 +162,5 @@ def _instant(spelt: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _lower(text: Text) -> Text:
-    return Text(tuple(piece.lower() if isinstance(piece, str) else piece for piece in text.pieces))
+def _lower(text: SymbolicString) -> SymbolicString:
+    return SymbolicString(tuple(piece.lower() if isinstance(piece, str) else piece for piece in text.pieces))

@@ -11,7 +11,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
 from analyzer.model.tree import Scalar, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import abilities, arns, grants, policies
 from analyzer.platforms.aws.iam.answers import NO, YES, Answer
 from analyzer.platforms.aws.iam.buckets import BUCKET
@@ -123,8 +123,8 @@ class Data:
     def _through_point(self, caller: Principal, actions: list[str], point: Target, objects: Target) -> Decision:
         """The access point and its bucket must both allow it."""
         keys: Keys = {
-            Text.of("s3:DataAccessPointArn"): (point.arn,),
-            Text.of("s3:DataAccessPointAccount"): (point.account,),
+            SymbolicString.of("s3:DataAccessPointArn"): (point.arn,),
+            SymbolicString.of("s3:DataAccessPointAccount"): (point.account,),
         }
         decide = self._evaluator.decide_any
         return decide(caller, actions, point, keys).provided(decide(caller, actions, objects, keys).answer)
@@ -141,7 +141,7 @@ class Data:
         found = Decision()
         for way in (way for each in ways for way in each):
             vpc, endpoint = ((way[0],), (way[1],)) if way else (Key.ABSENT, Key.ABSENT)
-            source: Keys = {Text.of("aws:SourceVpc"): vpc, Text.of("aws:SourceVpce"): endpoint}
+            source: Keys = {SymbolicString.of("aws:SourceVpc"): vpc, SymbolicString.of("aws:SourceVpce"): endpoint}
             found |= self._evaluator.decide_any(caller, actions, target, source)
         return found
 
@@ -174,11 +174,11 @@ class Data:
     def _may_decrypt(self, caller: Principal, store: Store, actions: list[str]) -> Answer:
         if not store.asset:
             return YES
-        via = Text.of(store.asset.type.service, ".", store.target.region or "", ".amazonaws.com")
+        via = SymbolicString.of(store.asset.type.service, ".", store.target.region or "", ".amazonaws.com")
         keys: Keys = {
-            Text.of("kms:ViaService"): (via,),
-            Text.of("aws:ViaAWSService"): (Text.of("true"),),
-            Text.of("kms:EncryptionContext:", store.row.get("context", "")): (store.target.arn,),
+            SymbolicString.of("kms:ViaService"): (via,),
+            SymbolicString.of("aws:ViaAWSService"): (SymbolicString.of("true"),),
+            SymbolicString.of("kms:EncryptionContext:", store.row.get("context", "")): (store.target.arn,),
         }
         root = store.asset.root
         return Answer.all(
@@ -196,7 +196,7 @@ class Data:
         found = [match.resource for each in (value, *aliased) for match in lookup.find(root, each, _KEY)]
         if declared := [self._by_resource[each] for each in found if each in self._by_resource]:
             return Answer.any(self._decide(caller, key, actions, key.target, keys).answer for key in declared)
-        elsewhere = Target(tf.text(value) or Text(), caller.account.id)
+        elsewhere = Target(tf.text(value) or SymbolicString(), caller.account.id)
         allowed = self._evaluator.decide_any(caller, actions, elsewhere, keys).answer
         return Answer.given("the policy of its key, which is not in these files, lets the caller use it") | allowed
 
@@ -204,7 +204,7 @@ class Data:
 def switched_on(resource: Resource, argument: str) -> Answer:
     """Whether a flag is on, or a list or block is given."""
     value = resource.get(argument)
-    found = tf.truth(value) if isinstance(value, Scalar) else Truth.of(bool(tf.elements(value)))
+    found = tf.truth(value) if isinstance(value, Scalar) else Tristate.of(bool(tf.elements(value)))
     return Answer.of(found, f"`{argument}` is set")
 
 
@@ -248,15 +248,15 @@ def _targets(store: Store, grant: Row) -> list[Target]:
     return store.targets[id(grant)]
 
 
-def _in_region(target: Target, region: Text) -> Target:
+def _in_region(target: Target, region: SymbolicString) -> Target:
     moved = tuple(arn._replace(region=region).text for arn in map(arns.parse, target.spellings) if arn)
     return replace(target, spellings=moved, region=region)
 
 
-def _paths_above(arn: Text) -> Iterator[Text]:
+def _paths_above(arn: SymbolicString) -> Iterator[SymbolicString]:
     """A read by path returns all that lies below it, and is checked on the path alone."""
     first, *rest = arns.split(arn, "/", 16)
     for part in rest:
-        yield from (first, Text.of(first, "/"))
-        first = Text.of(first, "/", part)
+        yield from (first, SymbolicString.of(first, "/"))
+        first = SymbolicString.of(first, "/", part)
     yield first

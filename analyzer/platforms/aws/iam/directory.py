@@ -14,11 +14,11 @@ from analyzer.model.graph import Graph
 from analyzer.model.nodes import Deployment, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns, managed, policies
 from analyzer.platforms.aws.iam.policies import Policy
 from analyzer.platforms.aws.iam.requests import Account, Principal
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import node_for
 from analyzer.platforms.cloud.lookup import shown
@@ -29,7 +29,7 @@ _KINDS = ("role", "user", "group")
 class Directory:
     """Making it adds the nodes of roles, users and admins to the graph."""
 
-    def __init__(self, estate: Estate, graph: Graph, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    def __init__(self, estate: ResourceIndex, graph: Graph, catalog: Catalog, diagnostics: Diagnostics) -> None:
         self.estate = estate
         self.catalog = catalog
         self.accounts: list[Account] = []
@@ -37,9 +37,9 @@ class Directory:
         self._graph = graph
         self._roots: dict[Deployment | None, Root] = {root.deployment: root for root in estate.roots}
         self._diagnostics = diagnostics
-        self._accounts: dict[tuple[Root, Text], Account] = {}
+        self._accounts: dict[tuple[Root, SymbolicString], Account] = {}
         self._declared: dict[Resource, Principal] = {}
-        self._undeclared: dict[tuple[Root, str, Text], Principal] = {}
+        self._undeclared: dict[tuple[Root, str, SymbolicString], Principal] = {}
         self._documents: dict[Resource, Policy] = {}
         lookups = (each for root in estate.roots for each in root.data("aws_iam_policy") if not each.finds)
         self._fetched = {tf.text(each.attribute("policy")): each for each in lookups}
@@ -62,7 +62,7 @@ class Directory:
 
     def account(self, root: Root, provider: Provider, span: Span) -> Account:
         """Roots share an account when they give the same one and are not each other's alternatives."""
-        id = provider.settings.get("account", Text())
+        id = provider.settings.get("account", SymbolicString())
         if (root, id) not in self._accounts:
             taken = {each for (other, _), each in self._accounts.items() if other.deployment in root.deployment.rivals}
             known = next((each for each in self.accounts if each.id == id and each not in taken), None)
@@ -72,7 +72,7 @@ class Directory:
     def account_of(self, root: Root, resource: Resource) -> Account:
         return self.account(root, resource.provider, resource.span)
 
-    def account_in(self, arn: Text, usual: Account) -> Account:
+    def account_in(self, arn: SymbolicString, usual: Account) -> Account:
         """The account that an ARN gives, which may be one that no provider works in."""
         fields = arns.parse(arn)
         if not fields or fields.account == usual.id:
@@ -100,13 +100,17 @@ class Directory:
                 )
         return found
 
-    def undeclared(self, root: Root, account: Account, text: Text, kind: str, span: Span) -> Principal:
+    def undeclared(self, root: Root, account: Account, text: SymbolicString, kind: str, span: Span) -> Principal:
         """A principal that is referred to, by name or ARN, and not declared."""
         name, fields = arns.last_name(text), arns.parse(text)
-        key = (root, kind, Text.of(account.id, "/", name))
+        key = (root, kind, SymbolicString.of(account.id, "/", name))
         if key not in self._undeclared:
             is_arn = fields or (arns.is_opaque(text) and "arn" in words(str(text)))
-            arn = text if is_arn else Text.of("arn:", account.partition, ":iam::", account.id, f":{kind}/", name)
+            arn = (
+                text
+                if is_arn
+                else SymbolicString.of("arn:", account.partition, ":iam::", account.id, f":{kind}/", name)
+            )
             node = referred_node(root, text, name, arn, Kind.IDENTITY, kind, span)
             self._undeclared[key] = self._add(Principal(kind, arn, account, node))
         return self._undeclared[key]
@@ -146,7 +150,7 @@ class Directory:
             self._documents[resource] = replace(self.document(resource), arn=arn_of(resource))
         return self._documents[resource]
 
-    def _policy_elsewhere(self, root: Root, arn: Text, span: Span) -> Policy:
+    def _policy_elsewhere(self, root: Root, arn: SymbolicString, span: Span) -> Policy:
         lookups = root.referenced(arn, "aws_iam_policy")
         name = managed.name_in(arn) or next((tf.literal(each.get("name")) for each in lookups), None)
         if name and (found := managed.find(name, span, self.catalog)):
@@ -156,11 +160,11 @@ class Directory:
         unseen = (policies.unseen(summary, span),)
         return Policy(f"policy:{name}", summary, unseen, arn, aws_managed=bool(managed.name_in(arn)))
 
-    def _open_account(self, root: Root, provider: Provider, id: Text, span: Span) -> Account:
+    def _open_account(self, root: Root, provider: Provider, id: SymbolicString, span: Span) -> Account:
         own = f"terraform/{root.scope}/{provider.name}" + (f".{provider.alias}" if provider.alias else "")
         noun = f"the admin of account {id.literal}" if id.literal else "the account's admin"
         admin = self._graph.reserve(f"{f'aws/{id.literal}' if id.literal else own}/admin", "admin", Kind.IDENTITY, noun)
-        partition = provider.settings.get("partition", Text.of("aws"))
+        partition = provider.settings.get("partition", SymbolicString.of("aws"))
         self.accounts.append(Account(id, partition, root, admin, provider.span or span))
         return self.accounts[-1]
 
@@ -230,20 +234,22 @@ class Directory:
             user.policies += tuple(policy.assuming(why) for each, why in joined.items() for policy in each.policies)
 
 
-def arn_of(resource: Resource) -> Text:
-    return tf.text(resource.attribute("arn")) or Text()
+def arn_of(resource: Resource) -> SymbolicString:
+    return tf.text(resource.attribute("arn")) or SymbolicString()
 
 
 def line(resource: Resource, argument: str) -> Span:
     return resource.arguments.keys.get(argument, resource.span)
 
 
-def referred_node(root: Root, reference: Text, name: Text, arn: Text, kind: Kind, noun: str, span: Span) -> Node:
+def referred_node(
+    root: Root, reference: SymbolicString, name: SymbolicString, arn: SymbolicString, kind: Kind, noun: str, span: Span
+) -> Node:
     """The node of something that is not declared, named also by the data sources that look it up."""
     lookups = [each.address for each in root.referenced(reference) if each.is_data and _has_arn(each, arn)]
     names = tuple(dict.fromkeys([shown(name), *lookups, *([shown(arn)] if arn.literal else [])]))
     return Node(f"terraform/{root.scope}/{noun}/{shown(arn)}", kind, names, noun, span, root.deployment)
 
 
-def _has_arn(resource: Resource, arn: Text) -> bool:
+def _has_arn(resource: Resource, arn: SymbolicString) -> bool:
     return arn_of(resource) == arn

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from analyzer.catalog import Catalog
 from analyzer.model import patterns
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import arns, conditions, inputs
 from analyzer.platforms.aws.iam.answers import NO, YES, Answer
 from analyzer.platforms.aws.iam.arns import ANY, Arns
@@ -27,7 +27,7 @@ class Grant(NamedTuple):
     policy: Policy
     statement: Statement
     answer: Answer
-    pattern: Text | None = None
+    pattern: SymbolicString | None = None
 
     def provided(self, answer: Answer) -> Grant:
         return self._replace(answer=self.answer & answer)
@@ -79,7 +79,7 @@ class Evaluator:
     ) -> Decision:
         return reduce(Decision.__or__, (self.decide(caller, action, target, keys) for action in actions), Decision())
 
-    def trusts(self, role: Principal, kind: str, name: Text, action: str, keys: Keys) -> Decision:
+    def trusts(self, role: Principal, kind: str, name: SymbolicString, action: str, keys: Keys) -> Decision:
         """Whether a `service` or `federated` principal, of which `keys` say what is known, may assume a role."""
         request = Request(None, action, role.as_role(), keys, self._keys)
         found = [
@@ -99,16 +99,20 @@ class Evaluator:
             granted += Decision.of(allowing).provided(_not_denied(found)).grants
         return Decision.of(granted)
 
-    def choices(self, caller: Principal | None, actions: Iterable[str], target: Target) -> list[tuple[Text, ...]]:
+    def choices(
+        self, caller: Principal | None, actions: Iterable[str], target: Target
+    ) -> list[tuple[SymbolicString, ...]]:
         """The ARNs worth trying where the caller has a choice: one to suit each pattern that allows something."""
         spellings = target.spellings or (target.arn,)
         if not target.open_ended and ANY not in spellings[0].pieces:
             return [spellings]
-        suited = [Text.of("*"), *self.patterns(caller, actions, target, refusing=False)]
+        suited = [SymbolicString.of("*"), *self.patterns(caller, actions, target, refusing=False)]
         found = (tuple(arns.within(start, each, target.open_ended) for start in spellings) for each in suited)
         return list(dict.fromkeys(found))
 
-    def patterns(self, caller: Principal | None, actions: Iterable[str], target: Target, refusing: bool) -> list[Text]:
+    def patterns(
+        self, caller: Principal | None, actions: Iterable[str], target: Target, refusing: bool
+    ) -> list[SymbolicString]:
         """The resources that statements on the actions allow and, if `refusing`, also those that they refuse."""
         context = Request(caller, "", target, {}, self._keys).context
         own = (*caller.policies, *caller.boundary) if caller else ()
@@ -121,7 +125,7 @@ class Evaluator:
             for entry in statement.resources.entries
         ]
 
-    def _grants(self, caller: Principal, request: Request, spellings: tuple[Text, ...]) -> Iterator[Grant]:
+    def _grants(self, caller: Principal, request: Request, spellings: tuple[SymbolicString, ...]) -> Iterator[Grant]:
         target = request.target
         identity = list(self._applying(caller.policies, request, spellings))
         resource = list(self._applying(target.policies or (), request, spellings))
@@ -146,7 +150,7 @@ class Evaluator:
 
     def _let_in(self, grant: Grant, target: Target, same: Answer, admitted: Answer) -> Answer:
         """Whether the target's side honours a grant of the caller's own policies."""
-        if same.truth is Truth.MAYBE and not admitted.certain:
+        if same.truth is Tristate.MAYBE and not admitted.certain:
             # The two are in different roots, which only a name can join.
             if grant.pattern and self.arns.anchor(grant.pattern) == target.arn:
                 same = YES
@@ -154,7 +158,7 @@ class Evaluator:
                 return NO
         return admitted if target.guarded else admitted | same
 
-    def _within_controls(self, caller: Principal, request: Request, spellings: tuple[Text, ...]) -> Answer:
+    def _within_controls(self, caller: Principal, request: Request, spellings: tuple[SymbolicString, ...]) -> Answer:
         """Each level must allow. AWS attaches a policy that allows everything, and Terraform does not show it."""
         found = YES
         for level in caller.account.controls:
@@ -164,7 +168,9 @@ class Evaluator:
                 found &= Answer.given("`FullAWSAccess` is still attached to the account") | _allowed(applying)
         return found
 
-    def _applying(self, policies: Iterable[Policy], request: Request, spellings: tuple[Text, ...]) -> Iterator[Grant]:
+    def _applying(
+        self, policies: Iterable[Policy], request: Request, spellings: tuple[SymbolicString, ...]
+    ) -> Iterator[Grant]:
         """The statements, denies too, whose action, resource and conditions fit."""
         for policy in policies:
             for statement, answer in policy.covering(request.action):
@@ -178,14 +184,14 @@ class Evaluator:
                         yield Grant(request.action, policy, statement, answer, pattern)
 
     def _covers(
-        self, statement: Statement, request: Request, spellings: tuple[Text, ...]
-    ) -> tuple[Answer, Text | None]:
+        self, statement: Statement, request: Request, spellings: tuple[SymbolicString, ...]
+    ) -> tuple[Answer, SymbolicString | None]:
         best, by = NO, None
         for entry in statement.resources.entries:
             if (pattern := conditions.substitute(entry.text, request.context)) is None:
                 continue
-            found = Truth.any(self.arns.covers(pattern, arn, request.target.arn) for arn in spellings)
-            if found is Truth.NO:
+            found = Tristate.any(self.arns.covers(pattern, arn, request.target.arn) for arn in spellings)
+            if found is Tristate.NO:
                 continue
             answer = Answer.of(found, _covering_words(pattern, spellings[0])) & Answer.given(entry.assumption)
             if statement.opaque:
@@ -202,13 +208,13 @@ class Evaluator:
 
     def _is_caller(self, entry: Entry, caller: Principal) -> Answer:
         if entry.text.literal == "*":
-            found = Truth.YES
+            found = Tristate.YES
         elif arns.is_opaque(entry.text):
             likely = arns.made_from(entry.text, caller.arn) or inputs.suggests(inputs.variable(entry.text), caller)
             likely = likely or ("/" in str(entry.text) and arns.last_name(entry.text) == arns.last_name(caller.arn))
-            found = Truth.of(entry.text == caller.arn) | (Truth.MAYBE if likely else Truth.NO)
+            found = Tristate.of(entry.text == caller.arn) | (Tristate.MAYBE if likely else Tristate.NO)
         elif patterns.has_wildcard(entry.text):  # a principal takes no partial wildcard
-            found = Truth.NO
+            found = Tristate.NO
         else:
             found = self.arns.covers(role_of_session(entry.text), caller.arn)
         return Answer.of(found, f"a principal that is not known is {caller.node}") & Answer.given(entry.assumption)
@@ -223,12 +229,12 @@ class Evaluator:
         # An account's admin can become any principal in it.
         whole = not arn or arn.resource.literal == "root" or caller.kind == "admin"
         account = (arn.account if arn else entry.text) if whole else None
-        found = Truth.NO
+        found = Tristate.NO
         if account and not patterns.has_wildcard(account):
             found = self.arns.same_account(account, caller.account.id)
         return Answer.of(found, "the policy names the caller's account") & Answer.given(entry.assumption)
 
-    def _names_outsider(self, statement: Statement, kind: str, name: Text) -> Answer:
+    def _names_outsider(self, statement: Statement, kind: str, name: SymbolicString) -> Answer:
         if not statement.principals:
             return NO
         found = Answer.any(
@@ -244,13 +250,13 @@ def mentions(policies: Iterable[Policy], *actions: str) -> bool:
     return any(each.allows for policy in policies for action in actions for each, _ in policy.covering(action))
 
 
-def role_of_session(text: Text) -> Text:
+def role_of_session(text: SymbolicString) -> SymbolicString:
     """The role's ARN for that of one of its sessions; anything else is itself."""
     arn = arns.parse(text)
     parts = arns.split(arn.resource, "/", 2) if arn else []
     if not arn or len(parts) < 3 or parts[0].literal != "assumed-role":
         return text
-    return arn._replace(service=Text.of("iam"), resource=Text.of("role/", parts[1])).text
+    return arn._replace(service=SymbolicString.of("iam"), resource=SymbolicString.of("role/", parts[1])).text
 
 
 def _controls(caller: Principal) -> Iterator[Policy]:
@@ -284,7 +290,7 @@ def _not_denied(found: Iterable[Grant]) -> Answer:
     )
 
 
-def _covering_words(pattern: Text, arn: Text) -> str:
+def _covering_words(pattern: SymbolicString, arn: SymbolicString) -> str:
     unknown = [each for each in (*pattern.symbols, *arn.symbols) if not each.unique]
     apart = [each for each in unknown if (each in pattern.pieces) != (each in arn.pieces)] or unknown
     names = " or ".join(dict.fromkeys(f"`{each.name}`" for each in apart))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from analyzer.model import patterns
 from analyzer.model.edges import AS_ADMIN, NO_TRAITS, Access, Cause, Edge, Mechanism, Need
 from analyzer.model.nodes import Node
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.evaluator import Decision, Grant
 from analyzer.platforms.aws.iam.prefixes import Prefixes, split
@@ -65,7 +65,7 @@ def _advice(grant: Grant) -> str:
     return "remove this resource from the statement, or give the sandbox a role of its own without it"
 
 
-def _has_open_name(pattern: Text) -> bool:
+def _has_open_name(pattern: SymbolicString) -> bool:
     """A bucket's objects are written `NAME/*`, and that star is no fault."""
     arn = arns.parse(pattern)
     if not arn:

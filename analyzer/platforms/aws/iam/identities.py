@@ -8,7 +8,7 @@ from functools import partial
 
 from analyzer.model import patterns
 from analyzer.model.edges import Access, Edge
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import abilities, arns, conditions, grants, policies, tagging
 from analyzer.platforms.aws.iam.answers import YES, Answer
 from analyzer.platforms.aws.iam.directory import Directory
@@ -37,7 +37,7 @@ def _trust_of(role: Principal) -> tuple[Policy, ...] | None:
     return role.trust if role.resource else None
 
 
-def _roles_named(statement: Statement) -> Iterator[Text]:
+def _roles_named(statement: Statement) -> Iterator[SymbolicString]:
     if not statement.allows or statement.opaque or statement.resources.negated:
         return
     # An ARN of which nothing is known is a role's if the statement is about nothing else.
@@ -148,7 +148,7 @@ class Identities:
             each
             for each in found
             if each.arn != caller.arn
-            and self._evaluator.arns.same_account(each.account.id, caller.account.id) is not Truth.NO
+            and self._evaluator.arns.same_account(each.account.id, caller.account.id) is not Tristate.NO
         ]
 
     def _named_by(self, resource_type: str, kind: str) -> set[Principal]:

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from analyzer.model.nodes import Deployment
 from analyzer.model.records import dataclass
-from analyzer.model.values import Piece, Symbol, Text
+from analyzer.model.values import Piece, Symbol, SymbolicString
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.arns import Arns
 from analyzer.platforms.aws.iam.policies import Policy, Statement, service_of
@@ -29,7 +29,7 @@ class Index(Generic[T]):
         self._known = known
         self._names = _Trie()
         # Under None are those whose policies may let in anyone.
-        self._by_principal: defaultdict[Text | None, list[int]] = defaultdict(list)
+        self._by_principal: defaultdict[SymbolicString | None, list[int]] = defaultdict(list)
         for position, (thing, target) in enumerate(things):
             self._all.append(thing)
             self._deployments.append(target.deployment)
@@ -60,7 +60,7 @@ class Index(Generic[T]):
                 found.update(self._names.alike(_atoms(entry.text)))
         return found
 
-    def _admitted(self, policies: Iterable[Policy]) -> Iterator[Text | None]:
+    def _admitted(self, policies: Iterable[Policy]) -> Iterator[SymbolicString | None]:
         for statement in (each for policy in policies for each in policy.statements if each.allows):
             if statement.principals and statement.principals.negated:
                 yield None
@@ -109,7 +109,7 @@ class _Trie:
         yield from node.ending + node.below
 
 
-def _atoms(text: Text) -> Sequence[Piece]:
+def _atoms(text: SymbolicString) -> Sequence[Piece]:
     """The characters and symbols of an ARN's resource, or of all of a text that is no ARN."""
     arn = arns.parse(text)
     pieces = (arn.resource if arn else text).pieces
@@ -128,7 +128,7 @@ def _may_cover_anything(statement: Statement) -> bool:
     return statement.resources.negated or any(str(each).startswith("arn") and not arns.parse(each) for each in texts)
 
 
-def is_account(text: Text) -> bool:
+def is_account(text: SymbolicString) -> bool:
     """Naming an account only hands the decision to the caller's own policies."""
     arn = arns.parse(text)
     return arn.resource.literal == "root" if arn else (text.literal or "").isdecimal()

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from analyzer.catalog import words
 from analyzer.model.spans import Span
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.policies import Policy
 from analyzer.platforms.aws.iam.requests import Principal
@@ -18,7 +18,7 @@ from analyzer.platforms.aws.iam.requests import Principal
 _SAYS_NOTHING = frozenset({"var", "aws", "iam", "role", "user", "arn", "this", "module"})
 
 
-def variable(text: Text) -> str | None:
+def variable(text: SymbolicString) -> str | None:
     """The input variable that is the whole of a text."""
     name = text.symbols[0].name if len(text.pieces) == 1 and text.symbols else ""
     return name if name.startswith("var.") else None

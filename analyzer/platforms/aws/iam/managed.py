@@ -9,12 +9,12 @@ from analyzer.catalog import Catalog
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns, policies
 from analyzer.platforms.aws.iam.policies import Policy
 
 
-def name_in(arn: Text) -> str | None:
+def name_in(arn: SymbolicString) -> str | None:
     """The name of the AWS managed policy that has this ARN."""
     fields = arns.parse(arn)
     return arns.last_name(arn).literal if fields and fields.account.literal == "aws" else None
@@ -27,7 +27,7 @@ def find(name: str, span: Span, catalog: Catalog) -> Policy | None:
         return None
     document = _tree({"Statement": json.loads(statements)}, span)
     found = policies.read(document, f"aws-managed:{name}", f"the AWS managed policy `{name}`", Diagnostics())
-    return replace(found, arn=Text.of(f"arn:aws:iam::aws:policy/{name}"), aws_managed=True)
+    return replace(found, arn=SymbolicString.of(f"arn:aws:iam::aws:policy/{name}"), aws_managed=True)
 
 
 def _table(catalog: Catalog) -> dict[str, str]:

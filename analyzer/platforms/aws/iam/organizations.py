@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import policies
 from analyzer.platforms.aws.iam.arns import Arns
 from analyzer.platforms.aws.iam.directory import Directory
@@ -25,14 +25,14 @@ def bind(directory: Directory, known: Arns) -> None:
     """Gives each account its control policies, and the id of its organization."""
     attachments = list(directory.resources("aws_organizations_policy_attachment"))
     for account in directory.accounts:
-        levels: defaultdict[Text, list[Policy]] = defaultdict(list)
+        levels: defaultdict[SymbolicString, list[Policy]] = defaultdict(list)
         for root, attachment in attachments:
             target = tf.text(attachment.get("target_id"))
             if target is None or root.deployment in account.root.deployment.rivals:
                 continue
             binds = _binds(root, attachment, target, account, known)
-            if binds is not Truth.NO:
-                doubt = f"`{attachment.address}` applies to the account" if binds is Truth.MAYBE else None
+            if binds is not Tristate.NO:
+                doubt = f"`{attachment.address}` applies to the account" if binds is Tristate.MAYBE else None
                 doubt = tf.both(doubt, attachment.assumption)
                 if found := _attached(directory, root, attachment, _ON_PRINCIPALS):
                     levels[target] += [each.assuming(doubt) for each in found]
@@ -56,22 +56,22 @@ def _attached(directory: Directory, root: Root, attachment: Resource, kind: str)
     ]
 
 
-def _binds(root: Root, attachment: Resource, target: Text, account: Account, known: Arns) -> Truth:
+def _binds(root: Root, attachment: Resource, target: SymbolicString, account: Account, known: Arns) -> Tristate:
     member = _member(root, account)
     if target == account.id or (member and member in root.referenced(target, _MEMBER)):
-        return Truth.YES
+        return Tristate.YES
     # They never bind the management account, which is the one that attaches them unless it has delegated that.
     attaches = attachment.provider.settings.get("account") == account.id
     if attaches and any(each.provider is attachment.provider for each in root.managed(_ORGANIZATION, _MEMBER)):
-        return Truth.NO
+        return Tristate.NO
     spelt = target.literal or ""
     units = root.referenced(target, _UNIT)
     if spelt.startswith("r-") or (not units and root.referenced(target, _ORGANIZATION)):
-        return Truth.YES if member or (not attaches and root is account.root) else Truth.MAYBE
+        return Tristate.YES if member or (not attaches and root is account.root) else Tristate.MAYBE
     if units or spelt.startswith("ou-"):
-        return _lies_in(root, member, target) if member else Truth.MAYBE
+        return _lies_in(root, member, target) if member else Tristate.MAYBE
     if root.referenced(target, _MEMBER):
-        return Truth.NO if member or attaches else Truth.MAYBE
+        return Tristate.NO if member or attaches else Tristate.MAYBE
     return known.same_account(target, account.id)
 
 
@@ -81,16 +81,16 @@ def _member(root: Root, account: Account) -> Resource | None:
     return next((found for each in providers for found in root.referenced(each.arguments, _MEMBER)), None)
 
 
-def _lies_in(root: Root, inner: Resource, unit: Text) -> Truth:
+def _lies_in(root: Root, inner: Resource, unit: SymbolicString) -> Tristate:
     for _ in range(_DEEPEST):
         parent = tf.text(inner.get("parent_id"))
         if parent == unit:
-            return Truth.YES
+            return Tristate.YES
         if parent is None:
-            return Truth.NO
+            return Tristate.NO
         outer = [each for each in root.referenced(parent, _UNIT) if not each.is_data]
         if not outer:
             at_top = (parent.literal or "").startswith("r-") or root.referenced(parent, _ORGANIZATION)
-            return Truth.NO if at_top else Truth.MAYBE
+            return Tristate.NO if at_top else Tristate.MAYBE
         inner = outer[0]
-    return Truth.MAYBE
+    return Tristate.MAYBE

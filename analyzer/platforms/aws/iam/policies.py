@@ -14,7 +14,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.syntax.embedded import decode
 
@@ -23,7 +23,7 @@ from analyzer.syntax.embedded import decode
 class Entry:
     """One value of an element. For a principal, `kind` is `aws`, `service`, `federated` or `*`."""
 
-    text: Text
+    text: SymbolicString
     assumption: str | None = None
     kind: str = ""
     span: Span | None = field(default=None, compare=False)
@@ -44,7 +44,7 @@ class Condition(NamedTuple):
     """With no `operator`, it is one of which nothing is known."""
 
     operator: str | None
-    key: Text
+    key: SymbolicString
     values: tuple[Entry, ...]
     assumption: str | None = None
 
@@ -52,7 +52,7 @@ class Condition(NamedTuple):
 # Attributes that bring a whole document from elsewhere, and so say nothing of what it is about.
 _DOCUMENTS = frozenset({"policy", "content", "body", "response_body", "rendered", "outputs"})
 
-EVERYTHING = Element((Entry(Text.of("*")),))
+EVERYTHING = Element((Entry(SymbolicString.of("*")),))
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +90,9 @@ def service_of(action: str) -> str:
 
 def _covers(entry: Entry, action: str) -> Answer:
     if (spelt := entry.text.literal) is not None:
-        found = Truth.of(patterns.matches_literal(spelt.lower(), action))
+        found = Tristate.of(patterns.matches_literal(spelt.lower(), action))
     else:
-        found = patterns.matches(entry.text, Text.of(action), ignore_case=True)
+        found = patterns.matches(entry.text, SymbolicString.of(action), ignore_case=True)
     return Answer.of(found, "an action that is not known is this one") & Answer.given(entry.assumption)
 
 
@@ -103,7 +103,7 @@ class Policy:
     key: str
     summary: str
     statements: tuple[Statement, ...]
-    arn: Text | None = None
+    arn: SymbolicString | None = None
     aws_managed: bool = False
     _covering: dict[str, tuple[tuple[Statement, Answer], ...]] = field(default_factory=dict, init=False, repr=False)
 
@@ -136,9 +136,11 @@ class Policy:
         return not all(statement.allows for statement in self.statements)
 
 
-def unseen(summary: str, span: Span, references: Text | None = None) -> Statement:
+def unseen(summary: str, span: Span, references: SymbolicString | None = None) -> Statement:
     """Stands for a policy that cannot be read. If it was made from some resources, it is about those alone."""
-    source = Text.of(Symbol(f"aws:unseen:{summary}", summary), origins=references.origins if references else ())
+    source = SymbolicString.of(
+        Symbol(f"aws:unseen:{summary}", summary), origins=references.origins if references else ()
+    )
     used = {each.attribute for each in source.origins if isinstance(each, tf.Reference)}
     about = used and used.isdisjoint(_DOCUMENTS)
     return Statement(
@@ -162,7 +164,7 @@ def without_unseen(policy: Policy) -> Policy:
     return replace(policy, statements=tuple(each for each in policy.statements if not each.opaque))
 
 
-def allowing(key: str, span: Span, principal: Text | None = None, actions: Element = EVERYTHING) -> Policy:
+def allowing(key: str, span: Span, principal: SymbolicString | None = None, actions: Element = EVERYTHING) -> Policy:
     """A policy that no file spells out: one that AWS supplies, or that a caller could write."""
     principals = Element((Entry(principal, kind="aws"),)) if principal else None
     return Policy(key, key, (Statement(True, actions, EVERYTHING, span, principals),))
@@ -244,7 +246,7 @@ def _principals(tree: Tree) -> Element | None:
     return None
 
 
-def _of_type(key: Text, principals: Tree) -> tuple[Entry, ...]:
+def _of_type(key: SymbolicString, principals: Tree) -> tuple[Entry, ...]:
     if key.literal is not None:
         return _entries(principals, key.literal.lower())
     return tuple(
@@ -256,9 +258,9 @@ def _of_type(key: Text, principals: Tree) -> tuple[Entry, ...]:
 
 def _conditions(tree: Tree | None) -> Iterator[Condition]:
     if tree and not all(isinstance(each, Mapping) and not tf.is_open(each) for each in tf.alternatives(tree)):
-        yield Condition(None, Text(), ())
+        yield Condition(None, SymbolicString(), ())
     for operator, tests in tf.entries(tree):
         if not tf.entries(tests) and not isinstance(tests, Mapping):
-            yield Condition(None, Text(), ())
+            yield Condition(None, SymbolicString(), ())
         for key, values in tf.entries(tests):
             yield Condition(operator.literal, key, _entries(values), tf.assumption(values))

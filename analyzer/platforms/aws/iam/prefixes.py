@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from analyzer.model.parts import WHOLE, Parts
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.evaluator import Decision, Grant
@@ -17,12 +17,14 @@ from analyzer.platforms.cloud.lookup import shown
 class Prefixes:
     """Decides a request on an open-ended target once for each way in which the `patterns` of statements end."""
 
-    def __init__(self, target: Target, patterns: list[Text], decide: Callable[[Target], Decision]) -> None:
-        endings = dict.fromkeys([Text.of("*"), *(arns.ending(target.spellings[0], each) for each in patterns)])
+    def __init__(self, target: Target, patterns: list[SymbolicString], decide: Callable[[Target], Decision]) -> None:
+        endings = dict.fromkeys(
+            [SymbolicString.of("*"), *(arns.ending(target.spellings[0], each) for each in patterns)]
+        )
         self._decisions: dict[str, Decision] = {}
         if len(endings) > 1:
             for ending in endings:
-                spellings = tuple(Text.of(start, arns.example(ending)) for start in target.spellings)
+                spellings = tuple(SymbolicString.of(start, arns.example(ending)) for start in target.spellings)
                 self._decisions[shown(ending)] = decide(replace(target, spellings=spellings, open_ended=False))
 
     def split(self, grant: Grant) -> Iterator[tuple[Grant, Parts]]:

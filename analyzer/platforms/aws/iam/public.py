@@ -10,7 +10,7 @@ from functools import partial
 from analyzer.model.edges import NO_TRAITS, Access, Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam.answers import YES, Answer
 from analyzer.platforms.aws.iam.buckets import ACL, BUCKET
 from analyzer.platforms.aws.iam.directory import Directory
@@ -40,7 +40,7 @@ def openings(directory: Directory, evaluator: Evaluator, stores: Iterable[Store]
         own = estate.naming(bucket, f"{BUCKET}_public_access_block", "bucket")
         blocks = [*((each.resource, each.assumption) for each in own), *of_account[store.account]]
         is_site = bucket.get("website") or estate.naming(bucket, f"{BUCKET}_website_configuration", "bucket")
-        objects = replace(store.target, spellings=(Text.of(store.target.arn, "/"),), open_ended=True)
+        objects = replace(store.target, spellings=(SymbolicString.of(store.target.arn, "/"),), open_ended=True)
         for access, actions in _ACTIONS.items():
             decide = partial(_anonymous, evaluator, actions)
             prefixes = Prefixes(objects, evaluator.patterns(None, actions, objects, refusing=True), decide)
@@ -62,15 +62,17 @@ def _anonymous(evaluator: Evaluator, actions: Iterable[str], target: Target) -> 
 def _unblocked(blocks: list[_Block], is_acl: bool) -> Answer:
     """`block_public_*` only refuses a new grant, so one that is already there still holds."""
 
-    def is_on(flag: str) -> Truth:
-        return Truth.any(tf.truth(each.get(flag)) & (Truth.MAYBE if doubt else Truth.YES) for each, doubt in blocks)
+    def is_on(flag: str) -> Tristate:
+        return Tristate.any(
+            tf.truth(each.get(flag)) & (Tristate.MAYBE if doubt else Tristate.YES) for each, doubt in blocks
+        )
 
     ignored = is_on("ignore_public_acls" if is_acl else "restrict_public_buckets")
     refused = is_on("block_public_acls" if is_acl else "block_public_policy")
-    return Answer.of(~ignored & (~refused | Truth.MAYBE), "the public access block leaves this grant in force")
+    return Answer.of(~ignored & (~refused | Tristate.MAYBE), "the public access block leaves this grant in force")
 
 
 def _unencrypted(store: Store) -> Answer:
     """A read of what KMS encrypts must be signed."""
-    is_encrypted = Truth.any(Truth.MAYBE if tf.assumption(key) else Truth.YES for key in store.keys)
+    is_encrypted = Tristate.any(Tristate.MAYBE if tf.assumption(key) else Tristate.YES for key in store.keys)
     return Answer.of(~is_encrypted, "it is not encrypted with a KMS key")

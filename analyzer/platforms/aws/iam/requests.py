@@ -13,13 +13,13 @@ from analyzer.model.nodes import Deployment, Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam.arns import ANY, last_name
 from analyzer.platforms.aws.iam.conditions import Key, KeyValue
 from analyzer.platforms.aws.iam.policies import Policy
 from analyzer.platforms.cloud.assets import Asset
 
-Keys = Mapping[Text, KeyValue]
+Keys = Mapping[SymbolicString, KeyValue]
 
 # How the condition keys begin whose values differ between two roles, or two users, of one account.
 PERSONAL_KEYS = ("aws:principalarn", "aws:principaltag/", "aws:username", "aws:userid", "aws:sourcevpc")
@@ -48,18 +48,18 @@ class Tags:
 class Account:
     """`controls` are its service control policies, with those of each level of the organization together."""
 
-    id: Text
-    partition: Text
+    id: SymbolicString
+    partition: SymbolicString
     root: Root
     admin: Node
     span: Span
     controls: list[list[Policy]] = field(default_factory=list)
-    organization: Text | None = None
+    organization: SymbolicString | None = None
     resource_controls: list[Policy] = field(default_factory=list)  # denies that guard all of its data
 
-    def setting(self, name: str) -> Text | None:
+    def setting(self, name: str) -> SymbolicString | None:
         """For the templates of the catalog, where the region is for the caller to choose."""
-        return {"account": self.id, "partition": self.partition, "region": Text.of(ANY)}.get(name)
+        return {"account": self.id, "partition": self.partition, "region": SymbolicString.of(ANY)}.get(name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +71,11 @@ class Target:
     even within the account.
     """
 
-    arn: Text
-    account: Text
-    spellings: tuple[Text, ...] = ()
+    arn: SymbolicString
+    account: SymbolicString
+    spellings: tuple[SymbolicString, ...] = ()
     open_ended: bool = False
-    region: Text | None = None
+    region: SymbolicString | None = None
     tags: Tags = field(default_factory=Tags)
     policies: tuple[Policy, ...] | None = ()
     guarded: bool = False
@@ -87,7 +87,7 @@ class Principal:
     """A `role`, a `user`, the `admin` of an account, or a `group`. With no `resource`, it is only referred to."""
 
     kind: str
-    arn: Text
+    arn: SymbolicString
     account: Account
     node: Node
     resource: Resource | None = None
@@ -120,9 +120,11 @@ class KeyTable:
 
     def __init__(self, catalog: Catalog) -> None:
         table = catalog.table("aws_iam")
-        self.fixed = {row["key"].lower(): (Text.of(row["value"]),) for row in table["fixed_keys"]}
+        self.fixed = {row["key"].lower(): (SymbolicString.of(row["value"]),) for row in table["fixed_keys"]}
         unsigned = table["anonymous_keys"].items()
-        self.anonymous: Keys = {Text.of(key): (Text.of(value),) if value else Key.ABSENT for key, value in unsigned}
+        self.anonymous: Keys = {
+            SymbolicString.of(key): (SymbolicString.of(value),) if value else Key.ABSENT for key, value in unsigned
+        }
         self.kinds = [(patterns(table[f"{kind.name.lower()}_keys"]), kind) for kind in Key]
         self.resource_accounts = patterns(table["resource_account_keys"])
         self.caller_accounts = patterns(table["caller_account_keys"])
@@ -138,14 +140,14 @@ class Request(NamedTuple):
     keys: Keys
     table: KeyTable
 
-    def context(self, key: Text) -> KeyValue:
+    def context(self, key: SymbolicString) -> KeyValue:
         """The value of a condition key, whose name is in any case."""
         spelt = str(key).lower()
         for name, value in self.keys.items():
             if str(name).lower() == spelt:
                 return value
         if key.literal is None:
-            may_be_given = Truth.any(key.equals(name) for name in self.keys) is not Truth.NO
+            may_be_given = Tristate.any(key.equals(name) for name in self.keys) is not Tristate.NO
             return Key.UNKNOWN if may_be_given or not spelt.endswith((":sub", ":aud")) else Key.ABSENT
         found = (self.caller and self._of_caller(self.caller, spelt)) or self._of_target(spelt)
         found = found or self.table.fixed.get(spelt)
@@ -166,14 +168,16 @@ class Request(NamedTuple):
         if self.table.caller_accounts.match(key):
             return (caller.account.id,)
         is_user = caller.kind == "user"
-        unique_id = (tf.text(caller.resource.attribute("unique_id")) if caller.resource else None) or Text.of(ANY)
+        unique_id = (tf.text(caller.resource.attribute("unique_id")) if caller.resource else None) or SymbolicString.of(
+            ANY
+        )
         known: dict[str, KeyValue] = {
             "aws:principalarn": (caller.arn,),
-            "aws:principaltype": (Text.of("User" if is_user else "AssumedRole"),),
+            "aws:principaltype": (SymbolicString.of("User" if is_user else "AssumedRole"),),
             "aws:principalorgid": (caller.account.organization,) if caller.account.organization else Key.UNKNOWN,
             "aws:username": (last_name(caller.arn),) if is_user else Key.ABSENT,
-            "aws:userid": (unique_id if is_user else Text.of(unique_id, ":", ANY),),
-            "aws:multifactorauthpresent": Key.ABSENT if is_user else (Text.of("false"),),
+            "aws:userid": (unique_id if is_user else SymbolicString.of(unique_id, ":", ANY),),
+            "aws:multifactorauthpresent": Key.ABSENT if is_user else (SymbolicString.of("false"),),
         }
         return known.get(key)
 
@@ -188,4 +192,4 @@ class Request(NamedTuple):
 
 
 # Among the keys of a request, says that the caller can set the target's tags first.
-RETAGGED = Text.of("aws:ResourceTag/*")
+RETAGGED = SymbolicString.of("aws:ResourceTag/*")

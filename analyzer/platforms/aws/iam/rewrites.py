@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analyzer.model.edges import Access, Edge, Need
-from analyzer.model.nodes import PLUMBING, Node
+from analyzer.model.nodes import SYNTHETIC, Node
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import abilities, grants, managed, policies, tagging
 from analyzer.platforms.aws.iam.answers import YES, Answer
 from analyzer.platforms.aws.iam.arns import ANY
@@ -23,8 +23,8 @@ from analyzer.platforms.aws.iam.requests import Keys, Principal, Target
 from analyzer.platforms.aws.iam.stores import Row
 
 _ANYTHING = "a policy that it writes itself"
-_POLICY_ARN = Text.of("iam:PolicyARN")
-_BOUNDARY = Text.of("iam:PermissionsBoundary")
+_POLICY_ARN = SymbolicString.of("iam:PolicyARN")
+_BOUNDARY = SymbolicString.of("iam:PermissionsBoundary")
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +118,9 @@ class Rewrites:
                     free = decide(target, {_POLICY_ARN: (_administrator(subject),)})
                     yield Change("anything", free, on, anything)
                     for policy in () if free.answer.certain else self._listed(caller, row["actions"], _POLICY_ARN):
-                        yield Change(policy.key, decide(target, {_POLICY_ARN: (policy.arn or Text(),)}), on, (policy,))
+                        yield Change(
+                            policy.key, decide(target, {_POLICY_ARN: (policy.arn or SymbolicString(),)}), on, (policy,)
+                        )
                 case "tag":
                     for tag in tagging.of_principal((*subject.policies, *subject.boundary)):
                         yield Change(f"tag {tag}", decide(target, tagging.on_tag(tag)), on, tags=(tag.lower(),))
@@ -130,7 +132,7 @@ class Rewrites:
                 case "detach" | "delete":
                     for policy in subject.policies:
                         if policy.has_denies and bool(policy.arn) == (row["change"] == "detach"):
-                            decision = decide(target, {_POLICY_ARN: (policy.arn or Text(),)})
+                            decision = decide(target, {_POLICY_ARN: (policy.arn or SymbolicString(),)})
                             yield Change(f"without {policy.key}", decision, on, drops=(policy.key,))
 
     def _holders(self, subject: Principal, on: str) -> list[Principal]:
@@ -138,7 +140,7 @@ class Rewrites:
             return [each for each in self._groups if each.account is subject.account and each not in subject.groups]
         return list(subject.groups) if on == "group" else [subject] if on == subject.kind else []
 
-    def _listed(self, caller: Principal, actions: list[str], key: Text) -> list[Policy]:
+    def _listed(self, caller: Principal, actions: list[str], key: SymbolicString) -> list[Policy]:
         """The policies to which conditions on this key hold the caller's use of the actions."""
         root, found = caller.account.root, {}
         patterns = [
@@ -153,7 +155,7 @@ class Rewrites:
         for pattern, span in patterns:
             for where, resource in self._directory.resources("aws_iam_policy"):
                 rival = where.deployment in root.deployment.rivals
-                if not rival and self._evaluator.arns.covers(pattern, arn_of(resource)) is not Truth.NO:
+                if not rival and self._evaluator.arns.covers(pattern, arn_of(resource)) is not Tristate.NO:
                     found[resource.address] = self._directory.customer_policy(resource)
             if (name := managed.name_in(pattern)) and (policy := managed.find(name, span, self._directory.catalog)):
                 found[name] = policy
@@ -173,7 +175,7 @@ class Rewrites:
         return self._node(self._hubs[base, done])
 
     def _hub(self, base: Principal, done: frozenset[str], changed: Principal) -> None:
-        changed.node = replace(base.node, id=f"{base.node.id}/changed", traits=frozenset({PLUMBING}), zoning=None)
+        changed.node = replace(base.node, id=f"{base.node.id}/changed", traits=frozenset({SYNTHETIC}), zoning=None)
         self._hubs[base, done] = self.changed[changed.node] = changed
         self._history[changed.node] = (base, done)
 
@@ -185,10 +187,10 @@ class Rewrites:
         """One with no boundary is an admin. Where a condition forces a boundary on it, it has all that that allows."""
         kind, account = row["kind"], caller.account
         actions = [action for step in row["steps"] for action in step]
-        arn = Text.of("arn:", account.partition, ":iam::", account.id, f":{kind}/", ANY)
+        arn = SymbolicString.of("arn:", account.partition, ":iam::", account.id, f":{kind}/", ANY)
         for boundary in (None, *self._listed(caller, actions, _BOUNDARY)):
             keys = {_POLICY_ARN: (_administrator(caller),)} | (
-                {_BOUNDARY: (boundary.arn or Text(),)} if boundary else {}
+                {_BOUNDARY: (boundary.arn or SymbolicString(),)} if boundary else {}
             )
             decision = abilities.make(self._evaluator, caller, row["steps"], f"{kind}/", keys=keys)
             if decision.grants and kind == "role":
@@ -200,7 +202,7 @@ class Rewrites:
             why = f"which may {{action}}, and give the new {kind} any permission {within}"
             yield from grants.edges(caller, decision, target, Access.CONTROL, why)
 
-    def _bounded(self, caller: Principal, kind: str, arn: Text, boundary: Policy) -> Node:
+    def _bounded(self, caller: Principal, kind: str, arn: SymbolicString, boundary: Policy) -> Node:
         base = self._history.get(caller.node, (caller,))[0]
         done = frozenset({"anything", f"new {kind} within {boundary.key}"})
         if (base, done) not in self._hubs:
@@ -232,5 +234,5 @@ def _only_allows(policy: Policy) -> Policy:
     return replace(policy, statements=tuple(each for each in policy.statements if each.allows))
 
 
-def _administrator(principal: Principal) -> Text:
-    return Text.of("arn:", principal.account.partition, ":iam::aws:policy/AdministratorAccess")
+def _administrator(principal: Principal) -> SymbolicString:
+    return SymbolicString.of("arn:", principal.account.partition, ":iam::aws:policy/AdministratorAccess")

@@ -8,15 +8,15 @@ from functools import cached_property
 
 from analyzer.model.edges import NO_TRAITS, Access, Edge, Mechanism
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Kind, Node
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import environment
 
 
 class Configurations:
     """`keys` are the edges from the holders of access keys. Secrets must have been linked before it is asked."""
 
-    def __init__(self, estate: Estate, graph: Graph, keys: dict[tuple[Node, Access], list[Edge]]) -> None:
+    def __init__(self, estate: ResourceIndex, graph: Graph, keys: dict[tuple[Node, Access], list[Edge]]) -> None:
         self._estate, self._graph, self._keys = estate, graph, keys
         self._assets = {asset.node: asset for asset in estate.all}
         self._nodes: dict[Node, Node | None] = {}
@@ -31,7 +31,7 @@ class Configurations:
         handed = environment.handed(self._estate, self._assets[workload])
         names = {each.span: each.name for each in handed if not each.injected}
         node = Node(f"{workload.id}/configuration", Kind.MOUNT, (workload.name,), "configuration", workload.span)
-        node.deployment, node.traits = workload.deployment, frozenset({PLUMBING})
+        node.deployment, node.traits = workload.deployment, frozenset({SYNTHETIC})
         edges = [
             replace(
                 edge,

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from analyzer.model import edge_sets
-from analyzer.model.edge_sets import Bundle
+from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import Cause, Edge
 from analyzer.model.facts.terraform import Reference
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns, conditions
 from analyzer.platforms.aws.iam.index import is_account
 from analyzer.platforms.aws.iam.policies import Policy, Statement
@@ -23,7 +23,7 @@ T = TypeVar("T")
 class _Share(NamedTuple):
     """The edges that one of the caller's statements gives. With no `position`, they are the targets' own doing."""
 
-    bundle: Bundle
+    bundle: EdgeSet
     position: int | None
     cause: Cause | None
 
@@ -106,7 +106,7 @@ def _is_personal(statement: Statement) -> bool:
     )
 
 
-def _texts(statement: Statement) -> list[Text]:
+def _texts(statement: Statement) -> list[SymbolicString]:
     values = (entry for condition in statement.conditions for entry in condition.values)
     return [entry.text for entry in (*statement.resources.entries, *values)]
 
@@ -135,4 +135,4 @@ def _shares(edges: Iterable[Edge], statements: list[tuple[Policy, Statement]]) -
             groups[None, None].append(edge)
         else:
             groups[position, edge.cause].append(replace(edge, cause=None))
-    return [_Share(Bundle(group, keeps_spans=not cause), at, cause) for (at, cause), group in groups.items()]
+    return [_Share(EdgeSet(group, keeps_spans=not cause), at, cause) for (at, cause), group in groups.items()]

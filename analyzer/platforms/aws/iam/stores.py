@@ -12,7 +12,7 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns, buckets, policies
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.policies import Element, Entry, Policy
@@ -50,10 +50,10 @@ def actions_of(row: Row) -> list[str]:
     return [action for grant in row["grants"] for action in grant["actions"]]
 
 
-def fields_of(root: Root, resource: Resource) -> Callable[[str], Text | None]:
+def fields_of(root: Root, resource: Resource) -> Callable[[str], SymbolicString | None]:
     """For the templates of the catalog: a provider's setting, an attribute, or the name of what an argument names."""
 
-    def value(name: str) -> Text | None:
+    def value(name: str) -> SymbolicString | None:
         argument, _, inner = name.partition(".")
         found = resource.provider.settings.get(name) or tf.text(resource.attribute(argument))
         if found and not resource.get(argument) and name not in resource.provider.settings:
@@ -66,10 +66,10 @@ def fields_of(root: Root, resource: Resource) -> Callable[[str], Text | None]:
     return value
 
 
-def _assigned(text: Text) -> Text:
+def _assigned(text: SymbolicString) -> SymbolicString:
     """An attribute that is neither set nor computed is one that AWS will assign, and equals only itself."""
     whole = text.symbols if len(text.pieces) == 1 else []
-    return Text((replace(whole[0], unique=True),), text.origins) if whole else text
+    return SymbolicString((replace(whole[0], unique=True),), text.origins) if whole else text
 
 
 class Declared:
@@ -144,7 +144,7 @@ class Declared:
                 match.resource is key for match in self.estate.lookup.find(root, grant.get("key_id"), key.type)
             ):
                 operations = filter(None, map(tf.text, tf.elements(grant.get("operations"))))
-                actions = Element(tuple(Entry(Text.of("kms:", each)) for each in operations))
+                actions = Element(tuple(Entry(SymbolicString.of("kms:", each)) for each in operations))
                 found.append(
                     policies.allowing(f"grant `{grant.address}`", grant.span, grantee, actions).assuming(
                         grant.assumption

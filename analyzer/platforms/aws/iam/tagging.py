@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from analyzer.model.edges import Access, Edge, Need
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.conditions import Key
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, mentions
@@ -19,10 +19,10 @@ _CHANGES = {Key.CHOSEN: "set", Key.ABSENT: "delete"}
 _PRINCIPAL_TAG = deferred(r"aws:PrincipalTag/([^,}]+)", re.IGNORECASE)
 
 
-def tested(policies: Iterable[Policy], actions: Sequence[str]) -> dict[str, list[Text]]:
+def tested(policies: Iterable[Policy], actions: Sequence[str]) -> dict[str, list[SymbolicString]]:
     """The resource tags on which statements about these actions depend, each with its condition keys."""
     statements = (each for policy in policies for action in actions for each, _ in policy.covering(action))
-    found: dict[str, list[Text]] = {}
+    found: dict[str, list[SymbolicString]] = {}
     for key in dict.fromkeys(condition.key for each in statements for condition in each.conditions):
         kind, _, tag = (key.literal or "").partition("/")
         if kind.lower().endswith(":resourcetag"):
@@ -32,7 +32,7 @@ def tested(policies: Iterable[Policy], actions: Sequence[str]) -> dict[str, list
 
 def of_principal(policies: Iterable[Policy]) -> list[str]:
     """The caller's own tags that conditions test, or that stand in policy variables."""
-    texts: list[Text] = []
+    texts: list[SymbolicString] = []
     for statement in (each for policy in policies for each in policy.statements):
         texts += (entry.text for entry in statement.resources.entries)
         for condition in statement.conditions:
@@ -42,7 +42,10 @@ def of_principal(policies: Iterable[Policy]) -> list[str]:
 
 def on_tag(tag: str) -> Keys:
     """The keys of a request that changes one tag of something that exists."""
-    return {Text.of("aws:TagKeys"): (Text.of(tag),), Text.of("ec2:CreateAction"): Key.ABSENT}
+    return {
+        SymbolicString.of("aws:TagKeys"): (SymbolicString.of(tag),),
+        SymbolicString.of("ec2:CreateAction"): Key.ABSENT,
+    }
 
 
 class Tagging:
@@ -63,7 +66,7 @@ class Tagging:
                 yield from grants.edges(caller, decision, self._node(node, tag, change), Access.WRITE, why)
 
     def ways(
-        self, node: Node, tags: dict[str, list[Text]], decide: Callable[[Keys], Decision]
+        self, node: Node, tags: dict[str, list[SymbolicString]], decide: Callable[[Keys], Decision]
     ) -> Iterator[tuple[Decision, tuple[Need, ...]]]:
         """The decision as things stand and, failing a sure one, after a change to one of the tags or to all."""
         plain = decide({})
@@ -77,6 +80,6 @@ class Tagging:
     def _node(self, of: Node, tag: str, change: Key) -> Node:
         if (of, tag, change) not in self._nodes:
             id = f"{of.id}/tag/{tag}/{_CHANGES[change]}"
-            node = Node(id, Kind.MOUNT, (tag,), "tag", of.span, of.deployment, traits=frozenset({PLUMBING}))
+            node = Node(id, Kind.MOUNT, (tag,), "tag", of.span, of.deployment, traits=frozenset({SYNTHETIC}))
             self._nodes[of, tag, change] = node
         return self._nodes[of, tag, change]

@@ -13,7 +13,7 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import abilities, arns, grants, policies, tagging
 from analyzer.platforms.aws.iam.answers import YES, Answer
 from analyzer.platforms.aws.iam.data import switched_on
@@ -28,7 +28,7 @@ from analyzer.platforms.aws.iam.stores import Row, fields_of
 from analyzer.platforms.cloud import arguments
 
 _HTTPS = Ports.tcp(443)
-_ANY = Text.of("*")
+_ANY = SymbolicString.of("*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,6 +208,6 @@ def _target(compute: Compute, row: Row) -> Target:
     return replace(compute.target, spellings=_spellings(compute.root, compute.resource, row["arns"]))
 
 
-def _spellings(root: Root, resource: Resource, templates: list[str]) -> tuple[Text, ...]:
+def _spellings(root: Root, resource: Resource, templates: list[str]) -> tuple[SymbolicString, ...]:
     fields = fields_of(root, resource)
     return tuple(dict.fromkeys(filter(None, (arns.fill(each, fields) for each in templates))))

@@ -15,7 +15,7 @@ from analyzer.model.facts.terraform import Root
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import ALL_OF_A_SERVICE, RESERVED, Kind, Node
 from analyzer.model.spans import Span
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.aws.iam import arns, conditions
 from analyzer.platforms.aws.iam.arns import ANY, Arn, Arns
 from analyzer.platforms.aws.iam.directory import Directory, referred_node
@@ -34,9 +34,9 @@ class _Mention(NamedTuple):
     account: Account
     policy: Policy
     span: Span
-    pattern: Text
-    arn: Text
-    name: Text
+    pattern: SymbolicString
+    arn: SymbolicString
+    name: SymbolicString
 
 
 class Undeclared:
@@ -49,7 +49,7 @@ class Undeclared:
         self._graph = graph
         self._type = directory.estate.types[row["types"][0]]
         self._start = row["arn"].split(":", 5)[5].removesuffix("{name}")
-        self._declared: defaultdict[Text | None, list[Store]] = defaultdict(list)
+        self._declared: defaultdict[SymbolicString | None, list[Store]] = defaultdict(list)
         for store in declared:
             arn = arns.parse(store.target.arn)
             self._declared[self._name(arn) if arn else None].append(store)
@@ -62,8 +62,8 @@ class Undeclared:
             for policy in principal.policies
             if not policy.aws_managed
         ]
-        first: dict[tuple[Root, Text], _Mention] = {}
-        own: defaultdict[tuple[Root, Text], dict[Policy, None]] = defaultdict(dict)
+        first: dict[tuple[Root, SymbolicString], _Mention] = {}
+        own: defaultdict[tuple[Root, SymbolicString], dict[Policy, None]] = defaultdict(dict)
         for mention in self._mentions(strays):
             own[mention.root, mention.arn][mention.policy] = None
         for mention in self._mentions([*held, *strays]):
@@ -81,13 +81,15 @@ class Undeclared:
                     if found := self._about(entry.text, statement, account):
                         yield _Mention(root, account, policy, statement.span, entry.text, *found)
 
-    def _about(self, pattern: Text, statement: Statement, account: Account) -> tuple[Text, Text] | None:
+    def _about(
+        self, pattern: SymbolicString, statement: Statement, account: Account
+    ) -> tuple[SymbolicString, SymbolicString] | None:
         arn = arns.parse(pattern)
         if not arn:
             # A whole ARN from elsewhere is of this kind if the statement says so by its actions.
             service = f"{self._type.service}:"
             spoken = any(str(each.text).lower().startswith(service) for each in statement.actions.entries)
-            whole = Text(pattern.pieces[:1], pattern.origins)
+            whole = SymbolicString(pattern.pieces[:1], pattern.origins)
             return (whole, whole) if arns.is_opaque(pattern) and spoken else None
         name = self._name(arn)
         if name is None or not str(name).strip("*/") or conditions.has_variable(name):
@@ -95,19 +97,19 @@ class Undeclared:
         if self._directory.catalog.view(_public_resources).match(str(name)):
             return None
         home = account.id if patterns.has_wildcard(arn.account) and self._has_account else arn.account
-        resource = Text.of(self._start, self._full_name(arn))
-        whole = arn._replace(account=home if self._has_account else Text(), resource=resource).text
-        return Text.of(whole, origins=pattern.origins), Text.of(name, origins=pattern.origins)
+        resource = SymbolicString.of(self._start, self._full_name(arn))
+        whole = arn._replace(account=home if self._has_account else SymbolicString(), resource=resource).text
+        return SymbolicString.of(whole, origins=pattern.origins), SymbolicString.of(name, origins=pattern.origins)
 
     @property
     def _has_account(self) -> bool:
         return "{account}" in self._row["arn"]
 
-    def _full_name(self, arn: Arn) -> Text:
+    def _full_name(self, arn: Arn) -> SymbolicString:
         rest = arns.split(arn.resource, ":/", 1)[-1] if self._start else arn.resource
         return arns.split(rest, self._row.get("ends", ""), 1)[0]
 
-    def _name(self, arn: Arn) -> Text | None:
+    def _name(self, arn: Arn) -> SymbolicString | None:
         """The name in an ARN of this kind, less what AWS adds to it."""
         if arn.service.literal != self._type.service or not str(arn.resource).startswith(self._start):
             return None
@@ -117,18 +119,21 @@ class Undeclared:
                 pieces[-2:] = [pieces[-2].removesuffix("-") if isinstance(pieces[-2], str) else pieces[-2]]
             elif isinstance(pieces[-1], str):
                 pieces[-1] = pieces[-1].removesuffix(self._row["suffix"])
-        return Text.of(*pieces)
+        return SymbolicString.of(*pieces)
 
     def _is_declared(self, mention: _Mention) -> bool:
         """A star straight after a declared name is how people write that one resource."""
         *start, last = mention.name.pieces
         endings = (r"\*$", r"-(\*|\w{6})$") if "suffix" in self._row else (r"\*$",)
-        names = [mention.name, *(Text.of(*start, re.sub(each, "", last)) for each in endings if isinstance(last, str))]
+        names = [
+            mention.name,
+            *(SymbolicString.of(*start, re.sub(each, "", last)) for each in endings if isinstance(last, str)),
+        ]
         fields, rivals = arns.parse(mention.arn), mention.root.deployment.rivals
         if not fields:
             return any(not each.is_data for each in mention.root.referenced(mention.pattern, *self._row["types"]))
         return any(
-            not self._has_account or self._known.same_account(fields.account, store.account.id) is not Truth.NO
+            not self._has_account or self._known.same_account(fields.account, store.account.id) is not Tristate.NO
             for name in names
             for store in self._declared.get(name, ())
             if store.node.deployment not in rivals
@@ -149,7 +154,10 @@ class Undeclared:
         return Store(self._graph.add(node), self._row, target, mention.account, root)
 
     def _whole_service(self, account: Account) -> Store:
-        arn = arns.fill(self._row["arn"], lambda name: account.setting(name) or Text.of(ANY)) or Text()
+        arn = (
+            arns.fill(self._row["arn"], lambda name: account.setting(name) or SymbolicString.of(ANY))
+            or SymbolicString()
+        )
         name = f"{self._type.service}:*"
         id = f"{account.admin.id.removesuffix('/admin')}/{name}"
         node = Node(id, Kind.EXTERNAL, (name,), self._row["all"], traits=frozenset({ALL_OF_A_SERVICE, RESERVED}))

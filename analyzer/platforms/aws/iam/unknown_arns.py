@@ -10,10 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.facts.terraform import Reference
 from analyzer.model.nodes import Node
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.policies import Statement
@@ -22,7 +22,7 @@ from analyzer.platforms.aws.iam.requests import Account, Principal
 
 class _Declared(NamedTuple):
     node: Node
-    arn: Text
+    arn: SymbolicString
 
 
 class UnknownArns:
@@ -37,7 +37,7 @@ class UnknownArns:
                 for service in ("iam", "sts"):
                     self._declared[principal.account][service].append(_Declared(principal.node, principal.arn))
 
-    def doubts(self, holder: Node, principal: Principal) -> Iterator[Doubt]:
+    def doubts(self, holder: Node, principal: Principal) -> Iterator[BlindSpot]:
         """`holder` is the principal's own node, or a workload that runs as it."""
         for policy in principal.policies:
             for statement in policy.statements:
@@ -50,9 +50,9 @@ class UnknownArns:
                             f"{policy.summary} has a grant on `{unknown.name}`, which is not known and may cover "
                             f"{missed}; give it a value, as with `--var-file`"
                         )
-                        yield Doubt(holder, Code.UNKNOWN_VALUE, message, statement.span)
+                        yield BlindSpot(holder, Code.UNKNOWN_VALUE, message, statement.span)
 
-    def _possible_wildcard(self, pattern: Text) -> Symbol | None:
+    def _possible_wildcard(self, pattern: SymbolicString) -> Symbol | None:
         """The unknown that is all of an ARN or of the name in it. A provider's own ARN or id names one thing."""
         arn = arns.parse(pattern)
         name = arn.resource if arn else pattern
@@ -63,10 +63,12 @@ class UnknownArns:
         if not arn:
             is_one_thing = any(each.endswith(("arn", "arns")) or each == "id" for each in attributes)
             return unknown if arns.is_opaque(pattern) and not is_one_thing else None
-        starred = Text.of(*("*" if piece == unknown else piece for piece in name.pieces))
+        starred = SymbolicString.of(*("*" if piece == unknown else piece for piece in name.pieces))
         return unknown if arns.is_bare(arn._replace(resource=starred).text) else None
 
-    def _first_missed(self, statement: Statement, pattern: Text, holder: Node, principal: Principal) -> Node | None:
+    def _first_missed(
+        self, statement: Statement, pattern: SymbolicString, holder: Node, principal: Principal
+    ) -> Node | None:
         """A resource of the statement's and the pattern's service that none of its ARNs is taken to cover."""
         wanted = arns.parse(pattern)
         for service, resources in self._declared[principal.account].items():
@@ -80,11 +82,11 @@ class UnknownArns:
                     return node
         return None
 
-    def _covers(self, statement: Statement, arn: Text) -> bool:
+    def _covers(self, statement: Statement, arn: SymbolicString) -> bool:
         patterns = (entry.text for entry in statement.resources.entries)
         return any(self._known.anchor(each) == arn or self._may_cover(each, arn) for each in patterns)
 
-    def _may_cover(self, pattern: Text, arn: Text) -> bool:
+    def _may_cover(self, pattern: SymbolicString, arn: SymbolicString) -> bool:
         """The resource, or something inside it."""
-        spellings = (arn, Text.of(arn, "/", arns.ANY))
-        return Truth.any(self._known.covers(pattern, each, arn) for each in spellings) is not Truth.NO
+        spellings = (arn, SymbolicString.of(arn, "/", arns.ANY))
+        return Tristate.any(self._known.covers(pattern, each, arn) for each in spellings) is not Tristate.NO

@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from analyzer.model.blockers import Barrier
+from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Deployment, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node
 from analyzer.model.ports import ALL_PORTS
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import tasks
 from analyzer.platforms.aws.network import relays
 from analyzer.platforms.aws.network.equivalence_classes import GroupCrowds
@@ -24,7 +24,7 @@ from analyzer.platforms.aws.network.filters import EGRESS
 from analyzer.platforms.aws.network.parts import Parts
 from analyzer.platforms.aws.network.places import Places, Position
 from analyzer.platforms.aws.network.sites import ANYWHERE, Site
-from analyzer.platforms.aws.resource_index import Estate
+from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import stores
 from analyzer.platforms.cloud.assets import Asset, node_for
 from analyzer.platforms.cloud.network.cidr import Block
@@ -35,14 +35,14 @@ from analyzer.platforms.cloud.network.reachability import Member, Reachability
 class Networks:
     """Rivals may put different rules on one undeclared group, so each set of rivals has its own view."""
 
-    def __init__(self, estate: Estate, table: dict[str, Any], graph: Graph) -> None:
+    def __init__(self, estate: ResourceIndex, table: dict[str, Any], graph: Graph) -> None:
         self.estate = estate
         self.table = table
         self.graph = graph
         self._assets = {asset.node: asset for asset in estate.all}
         self._views: dict[frozenset[Deployment], _Network] = {}
 
-        def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
+        def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
             from analyzer.platforms.aws.network.blockers import between
 
             return between(self._assets, self._view, source, target)
@@ -56,15 +56,19 @@ class Networks:
             found = list(self._view(asset.root).edges(node, holding))
             cause = tasks.shared_with_application(self.estate, self.graph, asset) if holding is Access.CONTROL else None
             return [replace(each, cause=cause) for each in found] if cause else found
-        views = self._views.values() if PLUMBING in node.traits else ()
+        views = self._views.values() if SYNTHETIC in node.traits else ()
         return [edge for view in views for edge in view.edges(node, holding)]
 
-    def api_route(self, compute: Asset) -> Truth:
+    def api_route(self, compute: Asset) -> Tristate:
         view = self._view(compute.root)
         sites = [position.site for position in view.positions.get(compute.node, ())]
-        return Truth.any(view.vpcs.api_route(site) if site else Truth.YES for site in sites) if sites else Truth.YES
+        return (
+            Tristate.any(view.vpcs.api_route(site) if site else Tristate.YES for site in sites)
+            if sites
+            else Tristate.YES
+        )
 
-    def endpoints(self, compute: Asset, service: str) -> list[tuple[Text, Text] | None]:
+    def endpoints(self, compute: Asset, service: str) -> list[tuple[SymbolicString, SymbolicString] | None]:
         view = self._view(compute.root)
         sites = [position.site for position in view.positions.get(compute.node, ())]
         ways = [view.vpcs.endpoints(site, service) if site else [None] for site in sites]
@@ -112,7 +116,7 @@ class Networks:
 
 
 class _Network:
-    def __init__(self, estate: Estate, roots: Sequence[Root], table: dict[str, Any], graph: Graph) -> None:
+    def __init__(self, estate: ResourceIndex, roots: Sequence[Root], table: dict[str, Any], graph: Graph) -> None:
         self.estate = estate
         self.graph = graph
         parts = Parts(estate, roots, table)
@@ -170,7 +174,7 @@ class _Network:
         """PrivateLink carries a connection into another VPC with no route between the two."""
         for balancer in relays.offered(self.estate, root, endpoint):
             node = node_for(root, endpoint, Kind.NETWORK, "endpoint")
-            node.traits = frozenset({PLUMBING})
+            node.traits = frozenset({SYNTHETIC})
             listens = Flow.through(ports=relays.listening(self.estate, balancer), assumption=endpoint.assumption)
             self.add(node, self.places.positions(root, endpoint), listens)
             why = f"which leads to {balancer.node}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import Ports
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.network.filters import EGRESS, INGRESS, Acls, Groups
 from analyzer.platforms.aws.network.parts import Parts, same
 from analyzer.platforms.aws.network.routes import Routes
@@ -26,7 +26,7 @@ class Vpcs:
         self.routes = Routes(parts, self.addressing)
         self._endpoints = parts.index("vpc", "aws_vpc_endpoint", "vpc_id")
         self._exposures: dict[Site, Flow] = {}
-        self._api_routes: dict[Site, Truth] = {}
+        self._api_routes: dict[Site, Tristate] = {}
 
     def label(self, place: Site) -> Label:
         groups = [each.part for each in place.groups or () if each.part.name]
@@ -43,7 +43,7 @@ class Vpcs:
                 if sent := self.groups.flow(source, EGRESS, far):
                     flow = sent & self._carried(near, far) & admitted
                     found |= flow.assuming(near.assumption).assuming(far.assumption)
-        return found if target.public is Truth.NO else found | self._from_listed_address(source, target)
+        return found if target.public is Tristate.NO else found | self._from_listed_address(source, target)
 
     def _from_listed_address(self, source: Site, target: Site) -> Flow:
         """Over the internet, where a rule of the target names the public address that the source has."""
@@ -60,10 +60,10 @@ class Vpcs:
         if not (near.site and near.subnet and far.site and far.subnet):
             return CLOSED
         together = same(near.site.vpc, far.site.vpc)
-        if together is Truth.MAYBE and self.groups.names(far.site, near.site):
-            together = Truth.YES
+        if together is Tristate.MAYBE and self.groups.names(far.site, near.site):
+            together = Tristate.YES
         route = Flow.when(together, "the two are in one VPC")
-        if together is not Truth.YES and (there := self.routes.across(near, far)):
+        if together is not Tristate.YES and (there := self.routes.across(near, far)):
             back = self.routes.across(far, near)
             route |= there & Flow(tuple(each._replace(hops=()) for each in back.passages))
         if not route or (near.subnet is far.subnet and near.subnet.name):
@@ -101,7 +101,7 @@ class Vpcs:
             tables = self.routes.tables(near.subnet, site.vpc)
             blocks = [route.block for table, _ in tables for route in self.routes.routes(table)]
         blocks += [block for rule in rules if rule.allows for block, _ in rule.blocks]
-        return (block for block in blocks if block.is_public is Truth.YES and block.is_wide is Truth.NO)
+        return (block for block in blocks if block.is_public is Tristate.YES and block.is_wide is Tristate.NO)
 
     def exposure(self, place: Site) -> Flow:
         if place not in self._exposures:
@@ -109,7 +109,7 @@ class Vpcs:
         return self._exposures[place]
 
     def _arrival(self, place: Site, caller: End) -> Flow:
-        admitted = CLOSED if place.public is Truth.NO else self.groups.flow(place, INGRESS, caller)
+        admitted = CLOSED if place.public is Tristate.NO else self.groups.flow(place, INGRESS, caller)
         arrives = Flow.any(
             (self.routes.inward(place, subnet, caller) & self.acls.flow(subnet, place.vpc, INGRESS, caller)).assuming(
                 why
@@ -118,9 +118,9 @@ class Vpcs:
         )
         return Flow.through(Hop("to a public address", place.span)) & arrives & admitted
 
-    def endpoints(self, site: Site, service: str) -> list[tuple[Text, Text] | None]:
+    def endpoints(self, site: Site, service: str) -> list[tuple[SymbolicString, SymbolicString] | None]:
         """The ways to a service's API, as `Estate.endpoints` gives them."""
-        found: list[tuple[Text, Text] | None] = []
+        found: list[tuple[SymbolicString, SymbolicString] | None] = []
         vpc = tf.text(site.vpc.attribute("id"))
         if not vpc or not site.vpc.resource or site.vpc.resource.is_data:
             return []
@@ -129,17 +129,17 @@ class Vpcs:
             is_it = name.endswith(f".{service}")
             if name.endswith("}") or (is_it and assumption):
                 return []
-            found += [(vpc, tf.text(endpoint.attribute("id")) or Text())] if is_it else []
+            found += [(vpc, tf.text(endpoint.attribute("id")) or SymbolicString())] if is_it else []
         return [*found, None] if self.egress(site).anywhere else found
 
-    def api_route(self, site: Site) -> Truth:
+    def api_route(self, site: Site) -> Tristate:
         """No only if its groups let no HTTPS out at all: any that they do may go to an endpoint or a proxy."""
         if site not in self._api_routes:
             self._api_routes[site] = self._api_route(site)
         return self._api_routes[site]
 
-    def _api_route(self, site: Site) -> Truth:
+    def _api_route(self, site: Site) -> Tristate:
         rules = [rule for group, _ in site.groups or () for rule in self.groups.rules(group, EGRESS)]
         if site.groups is not None and not any(rule.ports & _HTTPS for rule in rules):
-            return Truth.NO
-        return self.egress(site).anywhere.allows(_HTTPS) | Truth.MAYBE
+            return Tristate.NO
+        return self.egress(site).anywhere.allows(_HTTPS) | Tristate.MAYBE

@@ -11,7 +11,7 @@ from analyzer.model.ports import ALL_PORTS, LAST_PORT, NO_PORTS, PROTOCOLS, Port
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.aws.network.parts import Named, Part, Parts, same
 from analyzer.platforms.aws.network.sites import Addressing, End, Site
 from analyzer.platforms.cloud import arguments
@@ -60,13 +60,13 @@ def _fits(addressing: Addressing, rule: Rule, peer: End) -> Iterator[str | None]
     """What must be assumed for each way in which a rule may apply to the other end."""
     for block, assumption in rule.blocks:
         covered = addressing.covers(block, peer)
-        if covered is not Truth.NO:
-            doubt = f"`{masked(block.text)}` covers the address" if covered is Truth.MAYBE else None
+        if covered is not Tristate.NO:
+            doubt = f"`{masked(block.text)}` covers the address" if covered is Tristate.MAYBE else None
             yield tf.both(assumption, doubt)
     for group, assumption in rule.groups:
         for other, attached in (peer.site.groups or ()) if peer.site else ():
-            if (equal := same(group, other)) is not Truth.NO:
-                doubt = f"{group} is {other}" if equal is Truth.MAYBE else None
+            if (equal := same(group, other)) is not Tristate.NO:
+                doubt = f"{group} is {other}" if equal is Tristate.MAYBE else None
                 yield tf.both(tf.both(assumption, attached), doubt)
 
 
@@ -120,8 +120,8 @@ class Groups:
     def _rule(self, group: Part, root: Root, tree: Tree, span: Span, assumption: str | None) -> Rule:
         ports, doubt = _ports(tree, self.parts.table["protocols"])
         groups = self.parts.at("group", root, tree, *_GROUPS)
-        if (itself := tf.truth(tf.get(tree, "self"))) is not Truth.NO:
-            groups.append(Named(group, None if itself is Truth.YES else "its `self` is true"))
+        if (itself := tf.truth(tf.get(tree, "self"))) is not Tristate.NO:
+            groups.append(Named(group, None if itself is Tristate.YES else "its `self` is true"))
         blocks = self.addressing.blocks(root, tree, *_BLOCKS)
         return Rule(ports, span, tuple(blocks), tuple(groups), tf.both(assumption, doubt))
 
@@ -199,8 +199,8 @@ class Acls:
             for root, resource, assumption in self._separate.get(acl, ()):
                 outbound = tf.truth(resource.get("egress"))
                 applies = outbound if way == EGRESS else ~outbound
-                if applies is not Truth.NO:
-                    doubt = f"`{resource.address}` is an {way} rule" if applies is Truth.MAYBE else None
+                if applies is not Tristate.NO:
+                    doubt = f"`{resource.address}` is an {way} rule" if applies is Tristate.MAYBE else None
                     found.append(self._rule(root, resource.arguments, tf.both(assumption, doubt)))
             if not acl.resource:
                 doubt = None if acl.is_default else f"{acl} allows it"

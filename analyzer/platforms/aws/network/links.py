@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from analyzer.model.facts import terraform as tf
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.aws.network.parts import Named, Part, Parts, same
 from analyzer.platforms.aws.network.sites import Addressing, End
 from analyzer.platforms.cloud.network.cidr import Block
@@ -29,8 +29,8 @@ def longest_match(
     found = []
     for block, route, assumption in sorted(routes, key=lambda each: -_length(each[0])):
         covered = addressing.covers(block, to)
-        if covered is not Truth.NO:
-            doubt = tf.both(assumption, f"`{block.text}` covers the address" if covered is Truth.MAYBE else None)
+        if covered is not Tristate.NO:
+            doubt = tf.both(assumption, f"`{block.text}` covers the address" if covered is Tristate.MAYBE else None)
             found.append((route, doubt))
             if not doubt:
                 break
@@ -84,7 +84,7 @@ class Links:
         if not peering.resource:
             return OPEN.assuming(f"{peering} joins the two VPCs")
         near, far = ([each.part for each in self._at(peering, "vpc", path)] for path in ("vpc_id", "peer_vpc_id"))
-        joins = Truth.any(
+        joins = Tristate.any(
             _is_end(one, first, second) & _is_end(other, second, first)
             for ones, others in ((near, far), (far, near))
             for one in ones
@@ -95,8 +95,8 @@ class Links:
     def _attached(self, gateway: Part, vpc: Part) -> Iterator[tuple[Part | None, Flow]]:
         found = False
         for attachment in self._attachments.get(gateway, ()):
-            joins = Truth.any(same(each.part, vpc) for each in self._at(attachment, "vpc", "vpc_id"))
-            found = found or joins is Truth.YES
+            joins = Tristate.any(same(each.part, vpc) for each in self._at(attachment, "vpc", "vpc_id"))
+            found = found or joins is Tristate.YES
             if attachment.resource and (flow := Flow.when(joins, f"{attachment} is that of {vpc}")):
                 yield attachment, flow.assuming(attachment.resource.assumption)
         if not found and not gateway.is_known and not vpc.is_known:
@@ -120,7 +120,7 @@ class Links:
         """A static route beats a propagated one, which is to the whole VPC, unless it is less specific."""
         least = _length(to.address.within[-1]) if to.address.within else _UNKNOWN_LENGTH
         return any(
-            _length(block) >= least and self.addressing.covers(block, to) is Truth.YES
+            _length(block) >= least and self.addressing.covers(block, to) is Tristate.YES
             for block, _, _ in self._static_entries(table)
         )
 
@@ -155,7 +155,7 @@ class Links:
             else None
         )
         offer = gateway.resource.get(f"default_route_table_{use}") if gateway.resource else None
-        if tf.truth(wish, True) is Truth.NO or tf.literal(offer) == "disable":
+        if tf.truth(wish, True) is Tristate.NO or tf.literal(offer) == "disable":
             return []
         ids = filter(
             None, (gateway.attribute(f"{each}_default_route_table_id") for each in ("association", "propagation"))
@@ -167,8 +167,8 @@ class Links:
         return self.parts.at(kind, part.root, part.resource.arguments, path) if part.resource else []
 
 
-def _is_end(end: Part, vpc: Part, other: Part) -> Truth:
+def _is_end(end: Part, vpc: Part, other: Part) -> Tristate:
     """The far end of a peering is often given by id, and may then be a VPC of another root."""
     if not end.is_known and end is not other and not any(root in end.roots for root in vpc.roots):
-        return Truth.MAYBE
+        return Tristate.MAYBE
     return same(end, vpc)

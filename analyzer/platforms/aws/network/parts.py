@@ -12,7 +12,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Assets
 from analyzer.platforms.cloud.lookup import masked
@@ -27,7 +27,7 @@ class Part:
     noun: str
     name: str
     roots: list[Root]
-    id: Text = field(default_factory=Text)
+    id: SymbolicString = field(default_factory=SymbolicString)
     resource: Resource | None = None
     lookup: Resource | None = None
     owner: Part | None = None
@@ -59,19 +59,19 @@ class Named(NamedTuple):
     assumption: str | None = None
 
 
-def same(first: Part, second: Part) -> Truth:
+def same(first: Part, second: Part) -> Tristate:
     """An id that AWS will assign equals only itself, and parts of different roots are joined only on evidence."""
     if first is second:
-        return Truth.YES
+        return Tristate.YES
     if first.owner and second.owner:
         return same(first.owner, second.owner)
     if not any(root in second.roots for root in first.roots):
-        return Truth.MAYBE if first.foreign or second.foreign else Truth.NO
+        return Tristate.MAYBE if first.foreign or second.foreign else Tristate.NO
     if first.vague or second.vague:
-        return Truth.MAYBE
+        return Tristate.MAYBE
     if first.is_known or second.is_known or (first.id.literal and second.id.literal):
-        return Truth.NO
-    return Truth.MAYBE
+        return Tristate.NO
+    return Tristate.MAYBE
 
 
 class Parts:
@@ -84,7 +84,7 @@ class Parts:
         self._rows = {row["kind"]: row for row in table["parts"]}
         self._parts: dict[tuple[object, ...], Part] = {}
         self._vpcs: dict[Part, Part | None] = {}
-        self._resolved: dict[tuple[str, Root, Text], list[Named]] = {}
+        self._resolved: dict[tuple[str, Root, SymbolicString], list[Named]] = {}
         self._lookups = {
             (kind, text.pieces): data
             for kind, row in self._rows.items()
@@ -122,7 +122,7 @@ class Parts:
         found = found or (self._named(kind, root, text) if text else [])
         return [Named(part, tf.both(tf.assumption(value), assumption)) for part, assumption in found]
 
-    def _of_clusters(self, root: Root, text: Text) -> list[Named]:
+    def _of_clusters(self, root: Root, text: SymbolicString) -> list[Named]:
         """EKS makes a group for each cluster, with the rules of a default group."""
         found = []
         for cluster in root.referenced(text, "aws_eks_cluster"):
@@ -178,14 +178,14 @@ class Parts:
         found = [each for value in values for each in self.named("vpc", part.root, value)]
         return found[0].part if found else None
 
-    def _named(self, kind: str, root: Root, text: Text) -> list[Named]:
+    def _named(self, kind: str, root: Root, text: SymbolicString) -> list[Named]:
         key = (kind, root, text)
         if key not in self._resolved:
             self._resolved[key] = []  # what is named only by way of itself is nothing
             self._resolved[key] = self._resolve(kind, root, text)
         return self._resolved[key]
 
-    def _resolve(self, kind: str, root: Root, text: Text) -> list[Named]:
+    def _resolve(self, kind: str, root: Root, text: SymbolicString) -> list[Named]:
         row = self._rows[kind]
         references = sorted((each.address, each.attribute) for each in text.origins if isinstance(each, Reference))
         for address, attribute in references:
@@ -231,7 +231,7 @@ class Parts:
         return part
 
 
-def _spelt(text: Text) -> str:
+def _spelt(text: SymbolicString) -> str:
     return text.symbols[0].name if len(text.pieces) == 1 and text.symbols else masked(text)
 
 
@@ -249,7 +249,9 @@ def _filters(data: Resource) -> Iterator[tuple[str, list[Tree]]]:
 def _fits(resource: Resource, data: Resource, filters: dict[str, list[Tree]]) -> bool:
     here, there = data.provider.settings, resource.provider.settings
     if any(
-        here[name].equals(there[name]) is Truth.NO for name in ("account", "region") if name in here and name in there
+        here[name].equals(there[name]) is Tristate.NO
+        for name in ("account", "region")
+        if name in here and name in there
     ):
         return False
     for name, wanted in filters.items():
@@ -260,6 +262,6 @@ def _fits(resource: Resource, data: Resource, filters: dict[str, list[Tree]]) ->
     return True
 
 
-def _is_among(value: Text | None, wanted: Iterable[Tree]) -> bool:
+def _is_among(value: SymbolicString | None, wanted: Iterable[Tree]) -> bool:
     patterns = filter(None, map(tf.text, wanted))
     return value is not None and any(value == each or fnmatchcase(str(value), each.literal or "") for each in patterns)

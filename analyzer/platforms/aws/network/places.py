@@ -11,7 +11,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.aws.network.parts import Named, Part, Parts
 from analyzer.platforms.aws.network.sites import Site, host_block, public_blocks
 from analyzer.platforms.cloud.network import placements
@@ -149,19 +149,19 @@ class Places:
             for named in self.parts.named(kind, root, value)
         ]
 
-    def _public(self, resource: Resource, row: dict[str, Any], placement: Placement) -> Truth | None:
+    def _public(self, resource: Resource, row: dict[str, Any], placement: Placement) -> Tristate | None:
         if resource.type == "aws_instance" and (
             self.assets.naming(resource, "aws_eip", "instance")
             or self.assets.naming(resource, "aws_eip_association", "instance_id")
         ):
-            return Truth.YES
+            return Tristate.YES
         if given := placement.fields.get("public"):
             answers = {_flag(each) for each in given}
-            answer = answers.pop() if len(answers) == 1 else Truth.MAYBE
+            answer = answers.pop() if len(answers) == 1 else Tristate.MAYBE
             return ~answer if row.get("inverted") else answer
         if row.get("unplaced") == "anywhere" and placement.user is None and "public" not in row:
-            return Truth.MAYBE
-        return None if row.get("public") == "subnet" else Truth.of(row.get("public", False))
+            return Tristate.MAYBE
+        return None if row.get("public") == "subnet" else Tristate.of(row.get("public", False))
 
     def _host(self, resource: Resource, placement: Placement) -> Block | None:
         fixed = [each.value for each in placement.fields.get("address", ())]
@@ -209,8 +209,8 @@ def _modes(row: dict[str, Any], placement: Placement, span: Span) -> list[tuple[
     return found or [(modes[""], span, None)]
 
 
-def _flag(given: Given) -> Truth:
-    named = {"ENABLED": Truth.YES, "DISABLED": Truth.NO}
+def _flag(given: Given) -> Tristate:
+    named = {"ENABLED": Tristate.YES, "DISABLED": Tristate.NO}
     return named.get(tf.literal(given.value) or "", tf.truth(given.value))
 
 

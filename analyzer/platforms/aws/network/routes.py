@@ -10,7 +10,7 @@ from analyzer.model.facts.terraform import Root
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.aws.network.links import Links, longest_match
 from analyzer.platforms.aws.network.parts import Named, Part, Parts
 from analyzer.platforms.aws.network.sites import ANYWHERE, Addressing, End, Site, public_blocks
@@ -181,5 +181,5 @@ def public_address(site: Site, subnet: Part) -> Flow:
     if public is None and subnet.resource:
         public = tf.truth(subnet.resource.get("map_public_ip_on_launch"), subnet.resource.type == "aws_default_subnet")
     elif public is None:
-        public = Truth.YES if site.vpc.is_default else Truth.MAYBE
+        public = Tristate.YES if site.vpc.is_default else Tristate.MAYBE
     return Flow.when(public, "it has a public address")

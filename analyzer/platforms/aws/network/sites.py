@@ -10,7 +10,7 @@ from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.network.parts import Named, Part, Parts, same
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.network import cidr as addresses
@@ -28,7 +28,7 @@ class Site:
     vpc: Part
     subnets: tuple[Named, ...]
     groups: tuple[Named, ...] | None
-    public: Truth | None
+    public: Tristate | None
     host: Block | None
     span: Span = field(compare=False)
     public_addresses: tuple[Block, ...] = ()  # those of its own that a rule names
@@ -60,24 +60,24 @@ class Addressing:
             ]
         return self._ends[site]
 
-    def covers(self, block: Block, end: End) -> Truth:
+    def covers(self, block: Block, end: End) -> Tristate:
         """A block that is not known may still be known to be that of one VPC, subnet or machine."""
         answer = addresses.covers(block, end.address)
-        if answer is not Truth.MAYBE or block.network:
+        if answer is not Tristate.MAYBE or block.network:
             return answer
         if any(isinstance(each, Reference) and each.attribute.endswith("_ip") for each in block.text.origins):
-            return Truth.NO
+            return Tristate.NO
         owners = self._owners.get(block)
         if not owners:
             return answer
-        return Truth.any(self._holds(owner, end) for owner in owners)
+        return Tristate.any(self._holds(owner, end) for owner in owners)
 
     def is_internal(self, block: Block) -> bool:
         return block in self._owners
 
-    def _holds(self, owner: Part, end: End) -> Truth:
+    def _holds(self, owner: Part, end: End) -> Tristate:
         if end.site is None or end.subnet is None:
-            return Truth.NO
+            return Tristate.NO
         return same(owner, end.site.vpc if owner.kind == "vpc" else end.subnet)
 
     def _address(self, site: Site, subnet: Part) -> Address:
@@ -130,13 +130,13 @@ class Addressing:
         return [value]
 
 
-def host_block(address: Text) -> Block:
-    return Block.of(Text.of(address, "/32"))
+def host_block(address: SymbolicString) -> Block:
+    return Block.of(SymbolicString.of(address, "/32"))
 
 
 def public_blocks(owners: list[Resource]) -> list[Block]:
     return [host_block(text) for each in owners if (text := tf.text(each.attribute("public_ip")))]
 
 
-def has_ipv6(subnet: Part) -> Truth:
-    return Truth.of(subnet.resource.get("ipv6_cidr_block") is not None) if subnet.resource else Truth.MAYBE
+def has_ipv6(subnet: Part) -> Tristate:
+    return Tristate.of(subnet.resource.get("ipv6_cidr_block") is not None) if subnet.resource else Tristate.MAYBE

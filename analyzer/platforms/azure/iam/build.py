@@ -9,12 +9,12 @@ from analyzer.platforms.azure.iam.grants import Grants
 from analyzer.platforms.azure.iam.hierarchy import Hierarchy
 from analyzer.platforms.azure.iam.principals import Principals
 from analyzer.platforms.azure.iam.roles import Roles
-from analyzer.platforms.azure.resource_index import Estate
+from analyzer.platforms.azure.resource_index import ResourceIndex
 from analyzer.platforms.cloud.roles.access import Cloud, Holding, Iam
 from analyzer.platforms.cloud.roles.directory import Directory
 
 
-def connect(estate: Estate, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
+def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
     directory = Directory(estate, inventory.graph, catalog.table("azure_iam"))
     hierarchy = Hierarchy(directory)
     principals = Principals(directory)

@@ -8,7 +8,7 @@ from functools import partial
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.azure.iam import conditions
 from analyzer.platforms.azure.iam.hierarchy import Hierarchy
 from analyzer.platforms.azure.iam.principals import Principals
@@ -81,19 +81,21 @@ class Grants:
             listed = [(plane, each) for path, plane in row["lists"].items() for each in arguments.values(block, path)]
             yield listed_role(row["name"], [(listed, [])]), None
         elif "gives" in row:
-            names = _texts(block, row.get("role", ())) or [(Text.of(row["name"]), None)]
+            names = _texts(block, row.get("role", ())) or [(SymbolicString.of(row["name"]), None)]
             yield from ((self._database_role(root, name, row), assumption) for name, assumption in names)
         else:
             yield from ((self._roles.named(root, name), assumption) for name, assumption in _texts(block, row["role"]))
 
-    def _database_role(self, root: Root, name: Text, row: Row) -> Role:
+    def _database_role(self, root: Root, name: SymbolicString, row: Row) -> Role:
         last = spelling.split(name, "/")[-1]
         if given := row["gives"].get(last.literal or "") or row["gives"].get("*"):
             return Role(shown(last), (Permissions(tuple(given)),))
         custom = row.get("custom")
         for definition in root.referenced(name, custom["type"]) if custom else ():
             if definition.is_data:
-                return self._database_role(root, Text(attribute(definition, "role_definition_id").pieces), row)
+                return self._database_role(
+                    root, SymbolicString(attribute(definition, "role_definition_id").pieces), row
+                )
             listed = [
                 (row["custom"]["plane"], each) for each in arguments.values(definition.arguments, row["custom"]["list"])
             ]
@@ -101,5 +103,5 @@ class Grants:
         return unknown_role(shown(last), Permissions(("database:*",)))
 
 
-def _texts(block: Tree, paths: list[str]) -> list[tuple[Text, str | None]]:
+def _texts(block: Tree, paths: list[str]) -> list[tuple[SymbolicString, str | None]]:
     return [found for each in arguments.items(block, paths) for found in texts(each)]

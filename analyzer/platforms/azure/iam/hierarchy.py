@@ -5,7 +5,7 @@ from __future__ import annotations
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.spans import Span
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.lookup import shown
 from analyzer.platforms.cloud.roles import spelling
@@ -35,11 +35,11 @@ class Hierarchy:
                 scope.put_in(self._outer(scope.root, resource, scope.kind))
         self._place_subscriptions()
 
-    def at(self, root: Root, id: Text, span: Span) -> Scope:
+    def at(self, root: Root, id: SymbolicString, span: Span) -> Scope:
         """The scope of an id, which is made if these files do not declare it."""
         segments = spelling.split(id, "/")[:_MOST_SEGMENTS]
         for end in range(len(segments), 0, -1):
-            start = Text.of(*(part for each in segments[:end] for part in (each, "/")))
+            start = SymbolicString.of(*(part for each in segments[:end] for part in (each, "/")))
             if found := self._ids.find(root, start):
                 return self._descend(root, found[0], segments[end:], span)
         if segments[0].pieces:
@@ -56,7 +56,7 @@ class Hierarchy:
         """A management group that is only referred to may hold any subscription. The tenant's own holds them all."""
         directory = self._directory
         for group in (each for each in directory.of_kind(MANAGEMENT_GROUP) if not each.resource):
-            tenants = [Text(), *(each.settings.get("tenant_id") for each in group.root.providers)]
+            tenants = [SymbolicString(), *(each.settings.get("tenant_id") for each in group.root.providers)]
             for subscription in directory.of_kind(SUBSCRIPTION):
                 *_, top = lineage = list(subscription.lineage())
                 if group not in lineage and (group.name in tenants or top is subscription or not top.resource):
@@ -69,11 +69,11 @@ class Hierarchy:
         kind = directory.table["kinds"].get(resource.type) or (known.service if known else resource.type).lower()
         scope = directory.declare(root, resource, kind, attribute(resource, "name"), None)
         for name in ("id", *(known.paths("ids") if known else ()), *directory.row(scope).get("ids", ())):
-            self._ids.add(scope, Text.of(attribute(resource, name), "/"))
+            self._ids.add(scope, SymbolicString.of(attribute(resource, name), "/"))
         return scope
 
     def _subscription(self, root: Root, resource: Resource) -> Scope:
-        name = resource.provider.settings.get("subscription_id", Text())
+        name = resource.provider.settings.get("subscription_id", SymbolicString())
         return self._directory.account(root, name, resource.provider.span or resource.span)
 
     def _outer(self, root: Root, resource: Resource, kind: str) -> Scope | None:
@@ -85,7 +85,7 @@ class Hierarchy:
             return directory.refer(root, by_name["kind"], name, None, resource.span)
         return None if kind == MANAGEMENT_GROUP else self.group_of(root, resource)
 
-    def _descend(self, root: Root, scope: Scope | None, segments: list[Text], span: Span) -> Scope:
+    def _descend(self, root: Root, scope: Scope | None, segments: list[SymbolicString], span: Span) -> Scope:
         """Follows pairs of a type and a name."""
         directory, kind = self._directory, scope.kind if scope else ""
         for step, name in zip(segments[::2], segments[1::2], strict=False):
@@ -97,7 +97,7 @@ class Hierarchy:
                 scope = directory.refer(root, GROUP, name, scope, span)
             elif word not in ("providers", *directory.table["mere_paths"]):
                 scope = directory.refer(root, kind, name, scope, span)
-        return scope or directory.refer(root, MANAGEMENT_GROUP, Text(), None, span)
+        return scope or directory.refer(root, MANAGEMENT_GROUP, SymbolicString(), None, span)
 
     def _place_subscriptions(self) -> None:
         directory = self._directory

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.nodes import PLUMBING, Kind, Node
-from analyzer.model.values import Text
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud.assets import node_for
 from analyzer.platforms.cloud.compute import IdentityUse
 from analyzer.platforms.cloud.lookup import shown
@@ -35,18 +35,18 @@ class Principals:
             self._look_up(root)
         self._read_groups()
 
-    def find(self, root: Root, id: Text) -> Found:
+    def find(self, root: Root, id: SymbolicString) -> Found:
         """The known identities that a principal id, a client id or a resource id stands for."""
         found = self._directory.names.find(root, id)
         if not found and (path := spelling.parts(r".*/resourceGroups/([^/]+)/.*/userAssignedIdentities/([^/]+)", id)):
-            found = self._directory.names.find(root, Text.of(path[0], "/", path[1]))
+            found = self._directory.names.find(root, SymbolicString.of(path[0], "/", path[1]))
         if not found and len(id.pieces) == len(id.symbols) == 1:
             # What `azapi` gives back is known only by the resource that it came from.
             scopes = (self._directory.by_resource.get(each) for each in root.referenced(id, _USER_ASSIGNED))
             found = [self._directory.identities[node] for scope in scopes if scope for node in scope.nodes]
         return [(each, None if len(found) == 1 else f"it is {each.node} that is meant") for each in found]
 
-    def granted(self, root: Root, id: Text) -> Found:
+    def granted(self, root: Root, id: SymbolicString) -> Found:
         """Those that the principal of a grant may be. An id that Azure will assign is no input's value."""
         found = self.find(root, id) or [(each, None) for each in self._directory.names.find(root, id, "group")]
         if not found and len(id.pieces) == len(id.symbols) == 1:
@@ -83,11 +83,11 @@ class Principals:
         for row in self._directory.table["kubeconfigs"]:
             for root, cluster in self._directory.resources(row["type"]):
                 name, scope = f"{cluster.address}.{row['attribute']}", self._directory.by_resource[cluster]
-                node = referred(root, Text.of(name), Kind.IDENTITY, "the user in", cluster.span)
-                node.traits = frozenset({PLUMBING})
+                node = referred(root, SymbolicString.of(name), Kind.IDENTITY, "the user in", cluster.span)
+                node.traits = frozenset({SYNTHETIC})
                 cause = Cause(name, f"`{name}`", cluster.span, "hand the sandbox no kubeconfig of the cluster")
                 given = Assignment(Role(row["attribute"], (Permissions((row["action"],)),)), scope, root, cause)
-                identity = self._directory.enrol(Identity(node, Text(), root, assignments=[given]))
+                identity = self._directory.enrol(Identity(node, SymbolicString(), root, assignments=[given]))
                 yield Key(cluster, attribute(cluster, row["attribute"]), identity)
 
     def _declare(self, root: Root, resource: Resource, noun: str) -> Identity:
@@ -107,7 +107,7 @@ class Principals:
                 for id in (attribute(source, "id"), *_spellings(source)):
                     self._directory.names.add(identity, id)
 
-    def _implied(self, use: IdentityUse, id: Text) -> Identity:
+    def _implied(self, use: IdentityUse, id: SymbolicString) -> Identity:
         compute = use.compute.node
         attributes = {"system": "identity", "kubelet": "kubelet_identity"}
         name = f"{compute.name}.{attributes.get(use.implied or '', use.implied)}"
@@ -141,7 +141,7 @@ class Principals:
             directory.names.add(group, attribute(resource, "id"), "group")
 
 
-def _spellings(resource: Resource) -> list[Text]:
+def _spellings(resource: Resource) -> list[SymbolicString]:
     found = [attribute(resource, each) for each in ("principal_id", "object_id", "client_id", "application_id")]
     group = tf.text(resource.get("resource_group_name"))
-    return [*found, Text.of(group, "/", attribute(resource, "name"))] if group else found
+    return [*found, SymbolicString.of(group, "/", attribute(resource, "name"))] if group else found

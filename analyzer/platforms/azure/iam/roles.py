@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from analyzer.catalog import Catalog
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.lookup import shown
 from analyzer.platforms.cloud.roles import spelling
@@ -32,12 +32,12 @@ class Roles:
         for row in reversed(self._table["roles"]):
             for name, id in row["names"].items():
                 self._built_in |= dict.fromkeys((name.lower(), id or name.lower()), _built_in(name, id or "", row))
-        self._custom: dict[Text, list[tuple[Root, Role]]] = {}
+        self._custom: dict[SymbolicString, list[tuple[Root, Role]]] = {}
         for row in directory.table["definitions"]:
             for root, resource in directory.resources(row["type"]):
                 self._define(root, resource, row)
 
-    def named(self, root: Root, given: Text) -> Role:
+    def named(self, root: Root, given: SymbolicString) -> Role:
         """A role by its name, its id, or the GUID that ends that."""
         last = spelling.split(given, "/")[-1]
         spellings = [given, last]
@@ -54,7 +54,7 @@ class Roles:
         return unknown_role(name)
 
     def _define(self, root: Root, resource: Resource, row: Row) -> None:
-        name = tf.text(arguments.first(resource.arguments, [row["name"]])) or Text.of(resource.address)
+        name = tf.text(arguments.first(resource.arguments, [row["name"]])) or SymbolicString.of(resource.address)
         blocks = arguments.items(resource.arguments, [row["permissions"]])
         lists = [
             tuple(

@@ -13,7 +13,7 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.build import Built as Aws
 from analyzer.platforms.aws.iam import arns, grants
 from analyzer.platforms.aws.iam.answers import Answer
@@ -62,7 +62,7 @@ class ClusterAccess:
             yield from (rbac.assuming(each, why) for each in self._lets_itself_in(built, identity, cluster, resource))
 
     def _association(self, built: Built, resource: Resource) -> Iterator[Admission]:
-        name = str(arns.last_name(tf.text(resource.get("policy_arn")) or Text()))
+        name = str(arns.last_name(tf.text(resource.get("policy_arn")) or SymbolicString()))
         row, kind = self._policies.get(name), tf.literal(resource.get("access_scope", "type"))
         span = arguments.line(resource.arguments, "policy_arn") or resource.span
         scopes: list[tuple[str, str | None]] = []
@@ -81,7 +81,7 @@ class ClusterAccess:
             declared = built.objects.find("", "ConfigMap", "kube-system", "aws-auth")
             for key, by in (("mapRoles", "rolearn"), ("mapUsers", "userarn")):
                 for item, span in _mappings(declared["data"][key], by) if declared else ():
-                    for principal in self._principals(tf.text(item.entries[by]) or Text()):
+                    for principal in self._principals(tf.text(item.entries[by]) or SymbolicString()):
                         found.setdefault(principal.node, []).append((item, span))
         return self._mapped[built]
 
@@ -98,14 +98,14 @@ class ClusterAccess:
                 yield Admission(admin, edge.why, edge.span, edge.cause, edge.assumption)
 
     def _may_associate(self, caller: Principal, cluster: Resource) -> Decision:
-        arn, evaluator = tf.text(cluster.attribute("arn")) or Text(), self._iam.evaluator
+        arn, evaluator = tf.text(cluster.attribute("arn")) or SymbolicString(), self._iam.evaluator
         fields = arns.parse(arn)
         if not fields:
             return Decision()
         whole = Target(arn, caller.account.id, region=fields.region, tags=Tags.of(cluster))
-        start = fields._replace(resource=Text.of("access-entry/", arns.last_name(arn), "/")).text
+        start = fields._replace(resource=SymbolicString.of("access-entry/", arns.last_name(arn), "/")).text
         entry = Target(start, caller.account.id, open_ended=True, region=fields.region)
-        has_entry = Answer.of(Truth.of(caller.node in self._named), "")
+        has_entry = Answer.of(Tristate.of(caller.node in self._named), "")
         made = has_entry | evaluator.decide(caller, "eks:CreateAccessEntry", whole).answer
         if _mode(cluster) == "CONFIG_MAP":
             made &= evaluator.decide(caller, "eks:UpdateClusterConfig", whole).answer

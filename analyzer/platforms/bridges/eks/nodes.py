@@ -11,7 +11,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import metadata
 from analyzer.platforms.aws.build import Built as Aws
 from analyzer.platforms.aws.iam.requests import Principal
@@ -21,7 +21,7 @@ from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.kubernetes.build import Built
 
-Principals = Callable[[Text], list[Principal]]
+Principals = Callable[[SymbolicString], list[Principal]]
 
 _ADVICE = 'set `http_tokens = "required"` and `http_put_response_hop_limit = 1` on the nodes, or block 169.254.169.254'
 
@@ -56,14 +56,14 @@ def groups(aws: Aws, cluster: Managed, built: Built, principals: Principals) -> 
 
 def _managed(aws: Aws, asset: Asset) -> NodeGroup:
     resource = asset.resource
-    name = tf.text(resource.attribute("node_group_name")) or Text()
+    name = tf.text(resource.attribute("node_group_name")) or SymbolicString()
     labels = {"eks.amazonaws.com/nodegroup": name, **labels_in(resource.get("labels"))}
     group = _machine(aws, asset)
     if resource.get("launch_template") and len(aws.estate.templates(asset)) == 1:
-        group = replace(group, metadata=group.metadata._replace(to_pods=Truth.MAYBE))
+        group = replace(group, metadata=group.metadata._replace(to_pods=Tristate.MAYBE))
     elif not resource.get("launch_template") and (tf.literal(resource.get("ami_type")) or "").startswith("AL2023"):
         # Without a launch template, EKS gives these images a hop limit of 1.
-        group = replace(group, metadata=group.metadata._replace(to_pods=Truth.NO))
+        group = replace(group, metadata=group.metadata._replace(to_pods=Tristate.NO))
     more_labels = tf.is_open(resource.get("labels"))
     return replace(group, labels=labels, more_labels=more_labels, taints=taints_in(resource.get("taint")))
 
@@ -88,7 +88,7 @@ def _self_managed(aws: Aws, cluster: Managed) -> Iterator[NodeGroup]:
         if (tf.literal(entry.get("type")) or "").startswith("EC2_") and alone.is_named(root, entry.get("cluster_name"))
         for role, _ in aws.iam.directory.declared(root, entry.get("principal_arn"), "role")
     }
-    tag = Text.of("kubernetes.io/cluster/", cluster.name)
+    tag = SymbolicString.of("kubernetes.io/cluster/", cluster.name)
     for asset in aws.estate.of_type("aws_instance", "aws_launch_template", "aws_launch_configuration"):
         users = [each.resource for each in aws.estate.users(asset.resource)]
         if asset.root.deployment in cluster.root.deployment.rivals or any("eks" in each.type for each in users):
@@ -109,7 +109,7 @@ def _has_role(aws: Aws, asset: Asset, roles: set[Principal]) -> bool:
     return any(role in roles for each in profiles for role, _ in _in_profile(aws, asset.root, tf.text(each)))
 
 
-def _in_profile(aws: Aws, root: Root, name: Text | None) -> Iterator[tuple[Principal, str | None]]:
+def _in_profile(aws: Aws, root: Root, name: SymbolicString | None) -> Iterator[tuple[Principal, str | None]]:
     for profile in aws.estate.lookup.find(root, name, "aws_iam_instance_profile"):
         for role, assumption in aws.iam.directory.declared(profile.root, profile.resource.get("role"), "role"):
             yield role, tf.both(profile.assumption, assumption)
@@ -121,7 +121,7 @@ def _automatic(aws: Aws, root: Root, cluster: Resource, built: Built) -> Iterato
         node = _placed(aws, root, cluster, "auto-mode")
         for role, assumption in aws.iam.directory.declared(root, value, "role"):
             _run_as(built, node, role, span, assumption)
-        served = Metadata(Truth.NO, Truth.YES, span, _ADVICE)
+        served = Metadata(Tristate.NO, Tristate.YES, span, _ADVICE)
         yield NodeGroup(node, f"the Auto Mode nodes of `{cluster.address}`", span, served, more_labels=True)
 
 
@@ -133,7 +133,7 @@ def _classes(aws: Aws, root: Root, cluster: Resource, built: Built, principals: 
     ):
         name, role, options = declared.resource.name, declared.at("spec.role"), declared.at("spec.metadataOptions")
         node = _placed(aws, root, cluster, f"{declared.resource.kind}/{name}")
-        for each in principals(role.text() or Text()):
+        for each in principals(role.text() or SymbolicString()):
             if each.node.deployment not in root.deployment.rivals:
                 _run_as(built, node, each, role.span, None)
         profile = declared.at("spec.instanceProfile")
@@ -141,8 +141,10 @@ def _classes(aws: Aws, root: Root, cluster: Resource, built: Built, principals: 
             _run_as(built, node, each, profile.span, assumption)
         limit, is_on = options["httpPutResponseHopLimit"], options["httpEndpoint"].string() != "disabled"
         travels = (limit.integer() or 1) > 1 or options["httpTokens"].string() == "optional"
-        to_pods = Truth.of(is_on) & (Truth.MAYBE if limit.unknown else Truth.of(travels))
-        served = Metadata(to_pods, Truth.of(is_on), limit.span, "set `httpPutResponseHopLimit: 1` and require tokens")
+        to_pods = Tristate.of(is_on) & (Tristate.MAYBE if limit.unknown else Tristate.of(travels))
+        served = Metadata(
+            to_pods, Tristate.of(is_on), limit.span, "set `httpPutResponseHopLimit: 1` and require tokens"
+        )
         yield NodeGroup(
             node, f"the nodes of {declared.resource.kind} `{name}`", declared.span, served, more_labels=True
         )
@@ -151,15 +153,15 @@ def _classes(aws: Aws, root: Root, cluster: Resource, built: Built, principals: 
 def _fargate(aws: Aws, root: Root, profile: Resource) -> NodeGroup:
     """Fargate has neither a metadata service nor the Pod Identity agent."""
     selectors = tuple(
-        (tf.text(tf.get(block, "namespace")) or Text(), labels_in(tf.get(block, "labels")))
+        (tf.text(tf.get(block, "namespace")) or SymbolicString(), labels_in(tf.get(block, "labels")))
         for block in arguments.items(profile.arguments, ["selector"])
     )
     node, title = _placed(aws, root, profile, "pods"), f"Fargate profile `{profile.address}`"
-    return NodeGroup(node, title, profile.span, _closed(profile.span), selectors=selectors, agent=Truth.NO)
+    return NodeGroup(node, title, profile.span, _closed(profile.span), selectors=selectors, agent=Tristate.NO)
 
 
 def _closed(span: Span) -> Metadata:
-    return Metadata(Truth.NO, Truth.NO, span, "")
+    return Metadata(Tristate.NO, Tristate.NO, span, "")
 
 
 def _placed(aws: Aws, root: Root, resource: Resource, part: str) -> Node:

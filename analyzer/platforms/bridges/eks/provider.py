@@ -9,7 +9,7 @@ from analyzer.catalog import Catalog
 from analyzer.model.edges import Edge
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.nodes import Node
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.build import Built as Aws
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.requests import Principal
@@ -38,7 +38,7 @@ class Eks:
         for each in aws.iam.directory.principals:
             self._by_name[arns.last_name(each.arn).literal].append(each)
 
-    def principals(self, arn: Text) -> list[Principal]:
+    def principals(self, arn: SymbolicString) -> list[Principal]:
         """Manifests write an ARN with the account that Terraform may not know, and often without the path."""
         name, fields = arns.last_name(arn), arns.parse(arn)
         if arns.is_opaque(arn) and len(arn.pieces) == 1:
@@ -49,7 +49,7 @@ class Eks:
             found = [each for each in everyone if _may_be(arns.last_name(each.arn), name)]
         return [each for each in found if not fields or _is_at(each, fields)]
 
-    def identities(self, name: Text) -> list[Node]:
+    def identities(self, name: SymbolicString) -> list[Node]:
         return [each.node for each in self.principals(name) if each.kind == "role"]
 
     def accounts(self) -> Iterable[Account]:
@@ -77,13 +77,13 @@ class Eks:
         return self._aws.networks.exposure(asset)
 
 
-def _may_be(own: Text, name: Text) -> bool:
+def _may_be(own: SymbolicString, name: SymbolicString) -> bool:
     """The suffix that AWS adds to a `name_prefix` can be copied into a manifest."""
     if own == name or not any(isinstance(piece, str) for piece in own.pieces):
         return own == name
     first = own.pieces[0]
     is_prefixed = len(own.pieces) == 2 and isinstance(first, str) and own.symbols[0].unique
-    return str(name).startswith(str(first)) if is_prefixed else own.equals(name) is not Truth.NO
+    return str(name).startswith(str(first)) if is_prefixed else own.equals(name) is not Tristate.NO
 
 
 def _is_at(principal: Principal, arn: arns.Arn) -> bool:

@@ -14,7 +14,7 @@ from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.build import Built as Aws
 from analyzer.platforms.aws.iam.conditions import Key
 from analyzer.platforms.aws.iam.policies import Entry, Statement
@@ -37,7 +37,7 @@ class _Federation:
     provider: Entry
     root: Root
     clusters: tuple[Resource, ...]
-    audiences: tuple[Text, ...]
+    audiences: tuple[SymbolicString, ...]
     is_eks: bool
 
 
@@ -46,8 +46,8 @@ class _Association:
     root: Root
     resource: Resource
     block: Tree
-    namespace: Text
-    account: Text
+    namespace: SymbolicString
+    account: SymbolicString
     roles: tuple[tuple[Principal, str | None], ...]
 
 
@@ -71,10 +71,10 @@ class Trusts:
     def of(self, hosting: Hosting, claim: Claim) -> Iterator[Trust]:
         for federation in self._federations:
             yield from self._federated(hosting, claim, federation)
-        if claim.audience in (None, Text.of(self._row["agent"]["audience"])):
+        if claim.audience in (None, SymbolicString.of(self._row["agent"]["audience"])):
             for association in self._associations:
                 yield from self._associated(hosting, claim, association)
-        if claim.is_for([Text.of(self._row["audience"])]) is not Truth.NO:
+        if claim.is_for([SymbolicString.of(self._row["audience"])]) is not Tristate.NO:
             for role in self._unseen:
                 assumption = f"{role.node}, whose trust policy is not in these files, trusts the account"
                 yield Trust(role.node, "which may trust it", role.span, assumption, vague=True)
@@ -100,7 +100,7 @@ class Trusts:
         clusters = tuple(dict.fromkeys(each for issuer in issuers for each in root.referenced(issuer, *kinds)))
         listed = (item for each in providers for item in arguments.items(each.arguments, ["client_id_list"]))
         audiences = tuple(filter(None, map(tf.text, listed))) or (
-            Text.of(self._row["audience"]),
+            SymbolicString.of(self._row["audience"]),
             *_values(statement, ":aud"),
         )
         is_eks = bool(clusters) or any(self._eks.match(str(each)) for each in issuers)
@@ -110,7 +110,7 @@ class Trusts:
         statement = federation.statement
         issued = [why for each in federation.clusters for why in hosting.is_resource(federation.root, each)]
         accepted = claim.is_for(federation.audiences)
-        if accepted is Truth.NO or (federation.clusters and not issued):
+        if accepted is Tristate.NO or (federation.clusters and not issued):
             return
         subjects = _values(statement, ":sub")
         is_vague = statement.opaque or not (
@@ -141,24 +141,24 @@ class Trusts:
         for root, addon in directory.resources("aws_eks_addon"):
             blocks += [(root, addon, each) for each in arguments.blocks(addon.arguments, "pod_identity_association")]
         for root, resource, block in blocks:
-            namespace = tf.text(tf.get(block, "namespace")) or Text.of("kube-system")
-            account = tf.text(tf.get(block, "service_account")) or Text()
+            namespace = tf.text(tf.get(block, "namespace")) or SymbolicString.of("kube-system")
+            account = tf.text(tf.get(block, "service_account")) or SymbolicString()
             roles = directory.named(root, resource, tf.get(block, "role_arn"), "role")
             yield _Association(root, resource, block, namespace, account, tuple(roles))
 
     def _associated(self, hosting: Hosting, claim: Claim, association: _Association) -> Iterator[Trust]:
-        namespace, name = map(Text.of, claim.account)
+        namespace, name = map(SymbolicString.of, claim.account)
         same = association.namespace.equals(namespace) & association.account.equals(name)
         resource = association.resource
-        here = hosting.is_named(association.root, resource.get("cluster_name")) if same is not Truth.NO else []
+        here = hosting.is_named(association.root, resource.get("cluster_name")) if same is not Tristate.NO else []
         for role, named in association.roles if here else ():
             keys: Keys = {
-                Text.of("aws:RequestTag/kubernetes-namespace"): (namespace,),
-                Text.of("aws:RequestTag/kubernetes-service-account"): (name,),
-                Text.of("aws:SourceAccount"): (role.account.id,),
-                Text.of("aws:SourceArn"): Key.CHOSEN,
+                SymbolicString.of("aws:RequestTag/kubernetes-namespace"): (namespace,),
+                SymbolicString.of("aws:RequestTag/kubernetes-service-account"): (name,),
+                SymbolicString.of("aws:SourceAccount"): (role.account.id,),
+                SymbolicString.of("aws:SourceArn"): Key.CHOSEN,
             }
-            service = Text.of(self._row["agent"]["audience"])
+            service = SymbolicString.of(self._row["agent"]["audience"])
             trusted = self._iam.evaluator.trusts(role, "service", service, "sts:AssumeRole", keys).answer
             if trusted.possible or role.trust is None:
                 assumption = tf.both(
@@ -173,10 +173,10 @@ def _admitting(statement: Statement, claim: Claim) -> Span:
     """The line that names the token's subject, or else the statement."""
     conditions = (each for each in statement.conditions if str(each.key).endswith(":sub"))
     values = (value for each in conditions for value in each.values)
-    fitting = (value.span for value in values if patterns.matches(value.text, claim.subject) is not Truth.NO)
+    fitting = (value.span for value in values if patterns.matches(value.text, claim.subject) is not Tristate.NO)
     return next(filter(None, fitting), statement.span)
 
 
-def _values(statement: Statement, ending: str) -> list[Text]:
+def _values(statement: Statement, ending: str) -> list[SymbolicString]:
     conditions = (each for each in statement.conditions if str(each.key).endswith(ending))
     return [value.text for condition in conditions for value in condition.values]

@@ -10,7 +10,7 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as tf
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.provider import Cloud
 from analyzer.platforms.bridges.secret_sync.external_secrets import Copy
@@ -28,7 +28,7 @@ _GROUP, _KIND = "secrets-store.csi.x-k8s.io", "SecretProviderClass"
 class _Wanted(NamedTuple):
     """`files` gives the key of the secret that each file has, or nothing for all of it."""
 
-    name: Text
+    name: SymbolicString
     files: dict[str, str]
     span: Span
 
@@ -64,7 +64,7 @@ def _fetched(
                 yield entry, Copy(bundle, file, asset, not part, wanted.span, assumption)
 
 
-def _of_nodes(cloud: Cloud, hosting: Hosting, name: Text | None) -> Readers:
+def _of_nodes(cloud: Cloud, hosting: Hosting, name: SymbolicString | None) -> Readers:
     """The identity that is named, or else any that the cluster's nodes have."""
     if named := cloud.identities(name) if name else None:
         return [(each, None) for each in named]

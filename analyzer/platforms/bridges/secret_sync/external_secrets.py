@@ -12,13 +12,13 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
-from analyzer.model.values import Piece, Text, Truth
+from analyzer.model.values import Piece, SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.provider import Account, Cloud, doubt
 from analyzer.platforms.bridges.secret_sync.stores import Found, Readers, Row, Vault, Vaults, matches_expression
 from analyzer.platforms.bridges.workload_identity import account_of
 from analyzer.platforms.cloud.assets import Asset
-from analyzer.platforms.kubernetes.data import SECRET, Bundle, Data, Entry
+from analyzer.platforms.kubernetes.data import SECRET, Data, Entry, SecretData
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.selectors import read_selector
@@ -36,7 +36,7 @@ class Copy:
     `only` is the one workload for which it is fetched.
     """
 
-    bundle: Bundle
+    bundle: SecretData
     key: str | None
     secret: Asset
     whole: bool
@@ -63,7 +63,7 @@ def fill(
         outer = root["spec"]
         name = outer.at("externalSecretSpec.target.name").string(outer["externalSecretName"].string(root.resource.name))
         for namespace in list(objects.namespaces):
-            if (chosen := _selects(objects, outer, namespace)) is not Truth.NO:
+            if (chosen := _selects(objects, outer, namespace)) is not Tristate.NO:
                 copies = operator.sync(
                     outer["externalSecretSpec"], data.get(SECRET, (namespace, name), root.span, root)
                 )
@@ -73,12 +73,12 @@ def fill(
 
 def stores_closed_to(objects: Objects, namespace: str) -> list[Field]:
     stores = objects.of_kind(_GROUP, "ClusterSecretStore")
-    return [store for store in stores if _serves(objects, store, namespace) is Truth.NO]
+    return [store for store in stores if _serves(objects, store, namespace) is Tristate.NO]
 
 
-def _serves(objects: Objects, store: Field, namespace: str) -> Truth:
+def _serves(objects: Objects, store: Field, namespace: str) -> Tristate:
     conditions = store.at("spec.conditions").items()
-    return Truth.any(_selects(objects, each, namespace) for each in conditions) if conditions else Truth.YES
+    return Tristate.any(_selects(objects, each, namespace) for each in conditions) if conditions else Tristate.YES
 
 
 def stores(objects: Objects) -> list[Field]:
@@ -94,7 +94,7 @@ class Operator:
         self._table = objects.catalog.table("joins")
         self._rows = [row for row in self._table["vaults"] if row["cloud"] in vaults.clouds]
 
-    def sync(self, spec: Field, bundle: Bundle) -> list[Copy]:
+    def sync(self, spec: Field, bundle: SecretData) -> list[Copy]:
         copies = [copy for item in spec["dataFrom"].items() for copy in self._spread(spec, item, bundle)]
         for item in spec["data"].items():
             copies += self._one(spec, item, bundle)
@@ -109,7 +109,7 @@ class Operator:
                 found = self._vaults.matching(source.vault, "", source.prefix, {}, self._hosting)
                 yield from ((store, *each) for each in self._permitted(source, found))
 
-    def _one(self, spec: Field, item: Field, bundle: Bundle) -> Iterator[Copy]:
+    def _one(self, spec: Field, item: Field, bundle: SecretData) -> Iterator[Copy]:
         key, remote = item["secretKey"].string(), item["remoteRef"]
         sources = self._sources(spec, item, bundle.key[0])
         named = [(source, self._named(source, remote["key"])) for source in sources or ()]
@@ -122,7 +122,7 @@ class Operator:
             bundle.entries[key] = Entry(self._vaults.value(asset, part), item.span)
             yield Copy(bundle, key, asset, not part, remote["key"].span, assumption)
 
-    def _spread(self, spec: Field, item: Field, bundle: Bundle) -> Iterator[Copy]:
+    def _spread(self, spec: Field, item: Field, bundle: SecretData) -> Iterator[Copy]:
         extract, search = item["extract"], item["find"]
         for source in self._sources(spec, item, bundle.key[0]) or ():
             for asset, assumption in self._permitted(source, self._named(source, extract["key"])):
@@ -140,7 +140,7 @@ class Operator:
 
     def _named(self, source: _Source, name: Field) -> Found:
         text = name.text()
-        return self._vaults.named(source.vault, Text.of(source.prefix, text), self._hosting) if text else []
+        return self._vaults.named(source.vault, SymbolicString.of(source.prefix, text), self._hosting) if text else []
 
     def _permitted(self, source: _Source, found: Found) -> Found:
         allowed = self._vaults.permitted(source.vault.cloud, source.readers, found)
@@ -159,8 +159,8 @@ class Operator:
 
     def _behind(self, store: Field, namespace: str) -> list[_Source] | None:
         kind, name = store.resource.kind, store.resource.name
-        admitted = Truth.YES if kind == "SecretStore" else _serves(self._objects, store, namespace)
-        if admitted is Truth.NO:
+        admitted = Tristate.YES if kind == "SecretStore" else _serves(self._objects, store, namespace)
+        if admitted is Tristate.NO:
             return None
         assumption = doubt(admitted, f"{kind} `{name}` admits namespace `{namespace}`")
         providers = [(row, store.at("spec.provider")[row["provider"]]) for row in self._rows]
@@ -205,9 +205,9 @@ class Operator:
         return found or [each for each in dict.fromkeys([*declared, *cloud.accounts()]) if is_operator(each[1])]
 
 
-def _selects(objects: Objects, condition: Field, namespace: str) -> Truth:
+def _selects(objects: Objects, condition: Field, namespace: str) -> Tristate:
     """Any one of a condition's lists and selectors is enough."""
-    name = Text.of(namespace)
+    name = SymbolicString.of(namespace)
     answers = [each.equals(name) for each in condition["namespaces"].texts()]
     answers += [matches_expression(each, name) for each in condition["namespaceRegexes"].strings()]
     declared = objects.find("", "Namespace", "", namespace)
@@ -216,11 +216,11 @@ def _selects(objects: Objects, condition: Field, namespace: str) -> Truth:
         if field.present:
             selector = read_selector(field)
             is_unseen = not declared and any(each.key not in labels for each in selector.requirements)
-            answers.append(Truth.MAYBE if is_unseen else selector.matches(labels))
-    return Truth.any(answers)
+            answers.append(Tristate.MAYBE if is_unseen else selector.matches(labels))
+    return Tristate.any(answers)
 
 
-def _templated(template: Field, bundle: Bundle, copies: list[Copy]) -> list[Copy]:
+def _templated(template: Field, bundle: SecretData, copies: list[Copy]) -> list[Copy]:
     """A template's keys replace the fetched ones, unless it asks for both."""
     fields = template["data"].entries()
     if not fields:
@@ -232,12 +232,12 @@ def _templated(template: Field, bundle: Bundle, copies: list[Copy]) -> list[Copy
         bundle.entries.clear()
         bundle.complete = True
     for key, field in fields.items():
-        parts: list[Piece | Text] = []
+        parts: list[Piece | SymbolicString] = []
         for index, part in enumerate(_ACTION.split(field.string())):
             names = [first or second for first, second in _FIELD.findall(part)] if index % 2 else []
             parts += [fetched[name].value if name in fetched else bundle.unknown(name) for name in names]
             parts += [] if index % 2 else [part]
             used = [each for each in copies if each.key in names or (each.key is None and index % 2)]
             found += [replace(each, key=key, whole=each.whole and (each.key is not None or not names)) for each in used]
-        bundle.entries[key] = Entry(Text.of(*parts), field.span)
+        bundle.entries[key] = Entry(SymbolicString.of(*parts), field.span)
     return found

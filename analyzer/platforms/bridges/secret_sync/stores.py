@@ -10,11 +10,11 @@ from typing import Any
 from analyzer.model import patterns
 from analyzer.model.edges import Access
 from analyzer.model.facts import terraform as tf
-from analyzer.model.inventory import Form, Inventory, Setting
+from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.provider import Account, Claim, Cloud
 from analyzer.platforms.bridges.workload_identity import is_meant, namings
@@ -43,12 +43,12 @@ class Vaults:
         self.clouds = {cloud.name: cloud for cloud in clouds}
         self._inventory = inventory
         self._readable: dict[Node, dict[Node, str | None]] = {}
-        self._names: dict[str, dict[str | None, list[tuple[Asset, Text]]]] = {}
-        self._held: defaultdict[Node, list[Setting]] = defaultdict(list)
+        self._names: dict[str, dict[str | None, list[tuple[Asset, SymbolicString]]]] = {}
+        self._held: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
         for setting in inventory.settings if clouds else ():
             self._held[setting.holder].append(setting)
 
-    def named(self, vault: Vault, name: Text, hosting: Hosting) -> Found:
+    def named(self, vault: Vault, name: SymbolicString, hosting: Hosting) -> Found:
         index = self._index(vault)
         spelt = str(name)
         for expression in vault.row.get("spellings", ()):
@@ -62,21 +62,27 @@ class Vaults:
             found = [
                 (asset, f"it is {asset.node} that is meant")
                 for asset, own in unsure
-                if _has_text(own) and _has_text(name) and own.equals(name) is not Truth.NO
+                if _has_text(own) and _has_text(name) and own.equals(name) is not Tristate.NO
             ]
         return self._within(vault, found, hosting)
 
-    def matching(self, vault: Vault, expression: str, path: str, tags: Mapping[str, Text], hosting: Hosting) -> Found:
+    def matching(
+        self, vault: Vault, expression: str, path: str, tags: Mapping[str, SymbolicString], hosting: Hosting
+    ) -> Found:
         """Those that a search finds."""
         found: Found = []
         for asset, name in (each for same in self._index(vault).values() for each in same):
-            fits = matches_expression(expression, name) & patterns.matches(Text.of(path, "*"), name)
-            fits &= Truth.all(value.equals(Text.of(asset.node.labels.get(key, "\0"))) for key, value in tags.items())
-            if fits is not Truth.NO:
-                found.append((asset, None if fits is Truth.YES else f"the search finds {asset.node}"))
+            fits = matches_expression(expression, name) & patterns.matches(SymbolicString.of(path, "*"), name)
+            fits &= Tristate.all(
+                value.equals(SymbolicString.of(asset.node.labels.get(key, "\0"))) for key, value in tags.items()
+            )
+            if fits is not Tristate.NO:
+                found.append((asset, None if fits is Tristate.YES else f"the search finds {asset.node}"))
         return self._within(vault, found, hosting)
 
-    def readers(self, cloud: Cloud, objects: Objects, hosting: Hosting, account: Account, name: Text | None) -> Readers:
+    def readers(
+        self, cloud: Cloud, objects: Objects, hosting: Hosting, account: Account, name: SymbolicString | None
+    ) -> Readers:
         """The identities that a controller gets for a service account. It asks for the one that is named."""
         names = [name] if name else [each.name for each in namings(objects, account) if each.cloud == cloud.name]
         identities = objects.catalog.table("joins")["identities"]
@@ -105,28 +111,28 @@ class Vaults:
             allowed += [(asset, tf.both(why, way)) for way in sorted(ways, key=bool)[:1]]
         return allowed
 
-    def keys(self, asset: Asset) -> dict[str, Text]:
+    def keys(self, asset: Asset) -> dict[str, SymbolicString]:
         """The known keys of a secret that is a JSON object."""
         own = asset.node.name, *(name.rpartition("/")[2] for name in asset.node.names), asset.resource.name, "value"
         return {each.name: each.value for each in self._held[asset.node] if each.name not in own}
 
-    def value(self, asset: Asset, key: str = "") -> Text:
+    def value(self, asset: Asset, key: str = "") -> SymbolicString:
         """What is not in these files is a symbol, the same as for the cloud's own workloads."""
         held = [each.value for each in self._held[asset.node] if not key or each.name == key]
         if len(held) == 1 or (held and key):
             return held[0]
         if held:
             names = (each.name for each in self._held[asset.node])
-            return Text.of(
+            return SymbolicString.of(
                 *(part for name, value in zip(names, held, strict=True) for part in (name, "=", value, "\n"))
             )
-        value = Text.of(Symbol(f"{asset.node.id}:{key}", asset.node.name, unique=True))
+        value = SymbolicString.of(Symbol(f"{asset.node.id}:{key}", asset.node.name, unique=True))
         self.hold(asset, key or "value", value)
         return value
 
-    def hold(self, asset: Asset, key: str, value: Text) -> None:
+    def hold(self, asset: Asset, key: str, value: SymbolicString) -> None:
         if all(each.value != value for each in self._held[asset.node]):
-            setting = Setting(asset.node, key, value, Form.SECRET, asset.resource.span)
+            setting = ConfigValue(asset.node, key, value, ValueKind.SECRET, asset.resource.span)
             self._held[asset.node].append(setting)
             self._inventory.settings.append(setting)
 
@@ -137,12 +143,12 @@ class Vaults:
             self._readable[identity] = {edge.target: edge.assumption for edge in surest_last}
         return self._readable[identity]
 
-    def _index(self, vault: Vault) -> dict[str | None, list[tuple[Asset, Text]]]:
+    def _index(self, vault: Vault) -> dict[str | None, list[tuple[Asset, SymbolicString]]]:
         kind = vault.row["type"]
         if kind not in self._names:
             index = self._names[kind] = {}
             for asset in vault.cloud.assets.of_type(kind):
-                name = tf.text(asset.resource.attribute(vault.row["name"])) or Text()
+                name = tf.text(asset.resource.attribute(vault.row["name"])) or SymbolicString()
                 index.setdefault(name.literal, []).append((asset, name))
         return self._names[kind]
 
@@ -154,14 +160,14 @@ class Vaults:
         return [(asset, why) for asset, why in found if hosting.admits(asset.node) and is_there(asset)]
 
 
-def _has_text(name: Text) -> bool:
+def _has_text(name: SymbolicString) -> bool:
     return any(isinstance(piece, str) for piece in name.pieces)
 
 
-def matches_expression(expression: str, name: Text) -> Truth:
+def matches_expression(expression: str, name: SymbolicString) -> Tristate:
     """No regular expression from the input is run: one that is more than a pattern may match anything."""
     match = _PLAIN_EXPRESSION.fullmatch(expression) if len(expression) < 512 else None
     if not match:
-        return Truth.MAYBE
+        return Tristate.MAYBE
     body = re.sub(r"\.\*|\\.|\.", lambda each: {".*": "*", ".": "?"}.get(each[0], each[0][-1]), match[2])
-    return patterns.matches(Text.of("" if match[1] else "*", body, "" if match[3] else "*"), name)
+    return patterns.matches(SymbolicString.of("" if match[1] else "*", body, "" if match[3] else "*"), name)

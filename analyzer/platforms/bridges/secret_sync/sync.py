@@ -11,14 +11,14 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import VAULTED, Node
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.provider import Cloud, doubt
 from analyzer.platforms.bridges.secret_sync import csi, external_secrets
 from analyzer.platforms.bridges.secret_sync.external_secrets import Copy, Operator
 from analyzer.platforms.bridges.secret_sync.stores import Vaults
 from analyzer.platforms.kubernetes.build import Built
-from analyzer.platforms.kubernetes.data import Bundle, Data, Entry
+from analyzer.platforms.kubernetes.data import Data, Entry, SecretData
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.rbac.permits import may
@@ -31,7 +31,7 @@ class Synced:
         self._vaults = Vaults(clouds, inventory)
         self._hostings = hostings
         self._graph = inventory.graph
-        self._copies: defaultdict[Bundle, list[Copy]] = defaultdict(list)
+        self._copies: defaultdict[SecretData, list[Copy]] = defaultdict(list)
 
     def fill(self, objects: Objects, data: Data, workloads: Sequence[Workload]) -> None:
         hosting = self._hostings[objects.cluster]
@@ -65,11 +65,11 @@ class Synced:
         """Whoever may write an ExternalSecret, and get at the Secret that it fills, has all that its store may read."""
         grants = built.identities.grants_of(node) if holding is Access.CONTROL else []
         objects, table = built.objects, built.objects.catalog.table("joins")["fetching"]
-        for grant in (each for each in grants if may([each], table["asks"], each.scope) is not Truth.NO):
+        for grant in (each for each in grants if may([each], table["asks"], each.scope) is not Tristate.NO):
             for namespace in (each for each in objects.namespaces if grant.holds_in(each)):
                 allowed = may([grant], table["asks"], namespace)
-                allowed &= Truth.any(may(grants, rule, namespace) for rule in table["takes"])
-                if allowed is Truth.NO or not grant.binding:
+                allowed &= Tristate.any(may(grants, rule, namespace) for rule in table["takes"])
+                if allowed is Tristate.NO or not grant.binding:
                     continue
                 advice = "take ExternalSecrets out of the role, or keep the store from this namespace"
                 cause = Cause(str(grant.binding), str(grant.binding), grant.binding.span, advice)

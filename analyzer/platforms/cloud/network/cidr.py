@@ -6,7 +6,7 @@ from dataclasses import field
 from ipaddress import IPv4Network, IPv6Network, ip_network
 
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 
 Network = IPv4Network | IPv6Network
 
@@ -20,37 +20,37 @@ _WIDE_PREFIX = 8
 class Block:
     """`network` is None if the text is not known, or is no CIDR block."""
 
-    text: Text
+    text: SymbolicString
     version: int = 4
     network: Network | None = field(default=None, compare=False)
 
     @staticmethod
-    def of(text: Text | str, version: int = 4) -> Block:
-        text = Text.of(text)
+    def of(text: SymbolicString | str, version: int = 4) -> Block:
+        text = SymbolicString.of(text)
         try:
             network = ip_network(text.literal or "", strict=False)
         except ValueError:
             return Block(text, version)
-        return Block(Text.of(str(network)), network.version, network)
+        return Block(SymbolicString.of(str(network)), network.version, network)
 
     @property
     def is_everything(self) -> bool:
         return self.network is not None and self.network.prefixlen == 0
 
     @property
-    def is_public(self) -> Truth:
+    def is_public(self) -> Tristate:
         """Whether any of it is on the internet."""
         if self.network is None:
             start = self.text.pieces[0] if self.text.pieces else None
-            return Truth.NO if isinstance(start, str) and start.startswith(("10.", "192.168.")) else Truth.MAYBE
-        return Truth.of(not any(_contains(each, self.network) for each in _NOT_ROUTED))
+            return Tristate.NO if isinstance(start, str) and start.startswith(("10.", "192.168.")) else Tristate.MAYBE
+        return Tristate.of(not any(_contains(each, self.network) for each in _NOT_ROUTED))
 
     @property
-    def is_wide(self) -> Truth:
+    def is_wide(self) -> Tristate:
         """Whether it opens the internet at large."""
         if self.network is None:
-            return Truth.NO if str(self.text).endswith("/32") else self.is_public
-        return self.is_public & Truth.of(self.network.prefixlen <= _WIDE_PREFIX)
+            return Tristate.NO if str(self.text).endswith("/32") else self.is_public
+        return self.is_public & Tristate.of(self.network.prefixlen <= _WIDE_PREFIX)
 
     @property
     def length(self) -> int | None:
@@ -66,22 +66,22 @@ class Address:
     version: int = 4
 
 
-def covers(block: Block, address: Address) -> Truth:
+def covers(block: Block, address: Address) -> Tristate:
     if block.version != address.version:
-        return Truth.NO
+        return Tristate.NO
     if block.is_everything or block in address.within:
-        return Truth.YES
+        return Tristate.YES
     if address.anywhere:
         return block.is_wide
     known = next((each.network for each in address.within if each.network), None)
     if block.network is None:
-        return Truth.MAYBE
+        return Tristate.MAYBE
     if known is None:
         # The addresses of a network that is not known are taken to be private.
-        return Truth.MAYBE if any(_overlap(block.network, each) for each in _PRIVATE) else Truth.NO
+        return Tristate.MAYBE if any(_overlap(block.network, each) for each in _PRIVATE) else Tristate.NO
     if _contains(block.network, known):
-        return Truth.YES
-    return Truth.MAYBE if _overlap(block.network, known) else Truth.NO
+        return Tristate.YES
+    return Tristate.MAYBE if _overlap(block.network, known) else Tristate.NO
 
 
 def _contains(outer: Network, inner: Network) -> bool:

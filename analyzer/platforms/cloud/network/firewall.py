@@ -12,7 +12,7 @@ from analyzer.model.ports import ALL_PORTS, LAST_PORT, NO_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.network.cidr import Address, Block, covers
 from analyzer.platforms.cloud.network.flows import Flow, Hop, Passage, first_match
 from analyzer.platforms.cloud.network.resources import Fields
@@ -26,7 +26,7 @@ class Mark(NamedTuple):
     """What a rule selects by, other than an address: a network tag, a service account, a service tag."""
 
     kind: str
-    value: Text
+    value: SymbolicString
     unsure: bool = False
 
 
@@ -72,10 +72,10 @@ def decide(rules: Sequence[Rule], inbound: bool, source: End, target: End, span:
     fitting: list[tuple[bool, Passage]] = []
     handed_on: dict[int, Flow] = {}
     for rule in rules:
-        fits = _fits(rule, source, target) if rule.inbound is inbound else Truth.NO
-        if fits is Truth.NO:
+        fits = _fits(rule, source, target) if rule.inbound is inbound else Tristate.NO
+        if fits is Tristate.NO:
             continue
-        doubt = tf.both(rule.assumption, f"{rule.name} covers the connection" if fits is Truth.MAYBE else None)
+        doubt = tf.both(rule.assumption, f"{rule.name} covers the connection" if fits is Tristate.MAYBE else None)
         flow = Flow.through(_hop(rule, span), ports=rule.ports, assumption=doubt)
         flow = flow & handed_on[rule.tier] if rule.tier in handed_on else flow
         if rule.allows is None:
@@ -87,20 +87,20 @@ def decide(rules: Sequence[Rule], inbound: bool, source: End, target: End, span:
     return first_match(fitting)
 
 
-def variants(rule: Rule, fields: Fields, inbound: Truth, allows: Truth, priorities: range) -> Iterator[Rule]:
+def variants(rule: Rule, fields: Fields, inbound: Tristate, allows: Tristate, priorities: range) -> Iterator[Rule]:
     """The rules that one may be, given a direction, action or priority that is not known. `rule` has the default
     priority. One that is not known may be the first of `priorities`, and is at worst the last."""
     given = [tf.integer(each.value) for each in fields["priority"]]
     ranks: list[tuple[int, str | None]] = [(given[0] or 0 if given else rule.priority, None)]
     if None in given or len(given) > 1:
         ranks = [(priorities[0], f"{rule.name} has the first priority"), (priorities[-1], None)]
-    ways = [inbound is Truth.YES] if inbound is not Truth.MAYBE else [True, False]
-    doubt = tf.both(rule.assumption, f"{rule.name} is for this direction" if inbound is Truth.MAYBE else None)
+    ways = [inbound is Tristate.YES] if inbound is not Tristate.MAYBE else [True, False]
+    doubt = tf.both(rule.assumption, f"{rule.name} is for this direction" if inbound is Tristate.MAYBE else None)
     for way, (priority, rank_doubt) in product(ways, ranks):
         ranked = replace(rule, inbound=way, priority=priority, assumption=tf.both(doubt, rank_doubt))
-        if allows is Truth.MAYBE:
+        if allows is Tristate.MAYBE:
             yield replace(ranked, allows=False, assumption=tf.both(ranked.assumption, f"{rule.name} denies"))
-        yield replace(ranked, allows=allows is not Truth.NO)
+        yield replace(ranked, allows=allows is not Tristate.NO)
 
 
 def traffic(fields: Fields) -> Iterator[tuple[Ports, str | None]]:
@@ -132,41 +132,41 @@ def destinations(rules: Iterable[Rule]) -> list[Block]:
     """The blocks on the internet, short of all of it, to which some rule lets connections out."""
     listed = (each for rule in rules if rule.allows and not rule.inbound for each in rule.targets)
     found = dict.fromkeys(block for selector in listed for block, _ in selector.blocks)
-    return [block for block in found if block.is_public is Truth.YES and block.is_wide is Truth.NO]
+    return [block for block in found if block.is_public is Tristate.YES and block.is_wide is Tristate.NO]
 
 
-def selects(selector: Selector, end: End, denies: bool = False) -> Truth:
+def selects(selector: Selector, end: End, denies: bool = False) -> Tristate:
     if not selector.blocks and not selector.marks:
-        return Truth.YES
-    by_mark = Truth.any(
-        wanted.value.equals(mark.value) & (Truth.MAYBE if wanted.unsure or mark.unsure else Truth.YES)
+        return Tristate.YES
+    by_mark = Tristate.any(
+        wanted.value.equals(mark.value) & (Tristate.MAYBE if wanted.unsure or mark.unsure else Tristate.YES)
         for wanted in selector.marks
         for mark in end.marks
         if wanted.kind == mark.kind
     )
     answer = by_mark | _covers(selector, end.address, end, denies)
-    if answer is Truth.MAYBE and not end.address.anywhere and not any(each.network for each in end.address.within):
+    if answer is Tristate.MAYBE and not end.address.anywhere and not any(each.network for each in end.address.within):
         # An address that is not known is private, so the three private blocks together cover it.
-        return answer | Truth.all(_covers(selector, each, end, denies) for each in _PRIVATE)
+        return answer | Tristate.all(_covers(selector, each, end, denies) for each in _PRIVATE)
     return answer
 
 
-def _covers(selector: Selector, address: Address, end: End, denies: bool) -> Truth:
+def _covers(selector: Selector, address: Address, end: End, denies: bool) -> Tristate:
     answers = []
     for block, unsure in selector.blocks:
         answer = covers(block, address)
         if address.anywhere and denies and block.length:
             # A deny closes the internet only if it covers all of it, as two halves may.
-            answer &= Truth.MAYBE if block.length <= 2 else Truth.NO
-        if answer is Truth.MAYBE and any(covers(each, Address((block,))) is Truth.YES for each in end.apart):
-            answer = Truth.NO
-        answers.append(answer & Truth.MAYBE if unsure else answer)
-    return Truth.any(answers)
+            answer &= Tristate.MAYBE if block.length <= 2 else Tristate.NO
+        if answer is Tristate.MAYBE and any(covers(each, Address((block,))) is Tristate.YES for each in end.apart):
+            answer = Tristate.NO
+        answers.append(answer & Tristate.MAYBE if unsure else answer)
+    return Tristate.any(answers)
 
 
-def _fits(rule: Rule, source: End, target: End) -> Truth:
+def _fits(rule: Rule, source: End, target: End) -> Tristate:
     pairs = [*((each, source) for each in rule.sources), *((each, target) for each in rule.targets)]
-    return Truth.all(selects(selector, end, not rule.allows) for selector, end in pairs)
+    return Tristate.all(selects(selector, end, not rule.allows) for selector, end in pairs)
 
 
 def _hop(rule: Rule, span: Span) -> Hop:

@@ -9,7 +9,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 
 class Hop(NamedTuple):
@@ -52,17 +52,19 @@ class Flow:
         return Flow.of([Passage(ports, hops, assumption)])
 
     @staticmethod
-    def when(truth: Truth, assumption: str) -> Flow:
-        return CLOSED if truth is Truth.NO else OPEN.assuming(assumption if truth is Truth.MAYBE else None)
+    def when(truth: Tristate, assumption: str) -> Flow:
+        return CLOSED if truth is Tristate.NO else OPEN.assuming(assumption if truth is Tristate.MAYBE else None)
 
     def assuming(self, assumption: str | None) -> Flow:
         if not assumption:
             return self
         return Flow(tuple(each._replace(assumption=tf.both(each.assumption, assumption)) for each in self.passages))
 
-    def allows(self, ports: Ports = ALL_PORTS) -> Truth:
+    def allows(self, ports: Ports = ALL_PORTS) -> Tristate:
         """Whether any of these ports gets through."""
-        return Truth.any(Truth.MAYBE if each.assumption else Truth.YES for each in self.passages if each.ports & ports)
+        return Tristate.any(
+            Tristate.MAYBE if each.assumption else Tristate.YES for each in self.passages if each.ports & ports
+        )
 
     def __and__(self, other: Flow) -> Flow:
         return Flow.of(

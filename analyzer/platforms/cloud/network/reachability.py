@@ -8,10 +8,10 @@ from dataclasses import field, replace
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from analyzer.model import edge_sets
-from analyzer.model.edge_sets import Bundle
+from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import ALLOW_LIST, Access, Cause, Edge, Mechanism
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
@@ -22,7 +22,7 @@ _Asked = TypeVar("_Asked", bound=Hashable, contravariant=True)
 
 # What a website shows to everyone is no path out of a sandbox.
 _WEB = Ports.tcp(80, 443)
-_PLUMBING = frozenset({PLUMBING})
+_PLUMBING = frozenset({SYNTHETIC})
 
 
 class Label(NamedTuple):
@@ -53,7 +53,7 @@ class Fabric(Protocol[_Asked]):
         """What anyone on the internet can connect to."""
 
 
-class Crowds(Protocol[Place]):
+class EquivalenceClasses(Protocol[Place]):
     """Spares comparing a source with each of many places."""
 
     def crowd(self, place: Place) -> Place:
@@ -78,17 +78,20 @@ class _Alike:
     """Members of a crowd that take connections in the same way, and the last steps to them on each set of ports."""
 
     members: list[Member] = field(default_factory=list)
-    steps: dict[Ports, Bundle] = field(default_factory=dict)
+    steps: dict[Ports, EdgeSet] = field(default_factory=dict)
 
 
 class Reachability(Generic[Place]):
     """Things with equal places share a hub, so filters are compared for classes and never for their members."""
 
     def __init__(
-        self, fabric: Fabric[Place], graph: Graph, crowding: Callable[[list[Place]], Crowds[Place]] | None = None
+        self,
+        fabric: Fabric[Place],
+        graph: Graph,
+        crowding: Callable[[list[Place]], EquivalenceClasses[Place]] | None = None,
     ) -> None:
         self._crowding = crowding
-        self._crowded: tuple[Crowds[Place], dict[Place, list[_Alike]]] | None = None
+        self._crowded: tuple[EquivalenceClasses[Place], dict[Place, list[_Alike]]] | None = None
         self.fabric = fabric
         self.graph = graph
         self.places: defaultdict[Node, list[tuple[Place, Member]]] = defaultdict(list)
@@ -156,7 +159,7 @@ class Reachability(Generic[Place]):
         """Within the cloud's networks, and by way of the internet."""
         return self.fabric.between(place, other), egress.anywhere and egress.anywhere & self.fabric.exposure(other)
 
-    def _crowds(self) -> tuple[Crowds[Place], dict[Place, list[_Alike]]] | None:
+    def _crowds(self) -> tuple[EquivalenceClasses[Place], dict[Place, list[_Alike]]] | None:
         if self._crowding and not self._crowded and len(self._listeners) > edge_sets.WORTH_BUNDLING:
             crowds = self._crowding(list(self._listeners))
             found: defaultdict[Place, defaultdict[Hashable, _Alike]] = defaultdict(lambda: defaultdict(_Alike))
@@ -176,7 +179,7 @@ class Reachability(Generic[Place]):
                 yield from self._chain(hub, passage, list(ends), label)
                 continue
             if passage.ports not in alike.steps:
-                alike.steps[passage.ports] = Bundle(_edge(hub, *end) for end in ends)
+                alike.steps[passage.ports] = EdgeSet(_edge(hub, *end) for end in ends)
             yield from self._chain(hub, passage, [(alike.steps[passage.ports], Hop("", first.span))], label)
 
     def _from_outside(self) -> Iterator[Edge]:

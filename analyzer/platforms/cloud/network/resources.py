@@ -14,7 +14,7 @@ from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Assets
 from analyzer.platforms.cloud.lookup import is_spelt_alike
@@ -32,8 +32,8 @@ class Given(NamedTuple):
     holder: Resource
 
     @property
-    def text(self) -> Text:
-        return tf.text(self.value) or Text()
+    def text(self) -> SymbolicString:
+        return tf.text(self.value) or SymbolicString()
 
     @property
     def assumption(self) -> str | None:
@@ -59,16 +59,16 @@ class Fields:
         assumption, incomplete = tf.both(self.assumption, other.assumption), self.incomplete or other.incomplete
         return replace(self, given={**other.given, **self.given}, assumption=assumption, incomplete=incomplete)
 
-    def has(self, name: str) -> Truth:
-        return Truth.any(self._exists(each) for each in self[name])
+    def has(self, name: str) -> Tristate:
+        return Tristate.any(self._exists(each) for each in self[name])
 
-    def says(self, name: str, *wanted: str, default: bool = False) -> Truth:
+    def says(self, name: str, *wanted: str, default: bool = False) -> Tristate:
         """Whether a field has one of these lower-case values. `default` is the answer if it is not set."""
         spellings = [each.text.literal for each in self[name]]
-        answers = {Truth.MAYBE if each is None else Truth.of(each.lower() in wanted) for each in spellings}
-        if len(spellings) < 2 and self.has(name) is not Truth.YES:
-            answers.add(Truth.of(default))
-        return answers.pop() if len(answers) == 1 else Truth.MAYBE
+        answers = {Tristate.MAYBE if each is None else Tristate.of(each.lower() in wanted) for each in spellings}
+        if len(spellings) < 2 and self.has(name) is not Tristate.YES:
+            answers.add(Tristate.of(default))
+        return answers.pop() if len(answers) == 1 else Tristate.MAYBE
 
     def blocks(self, name: str) -> tuple[Block, ...]:
         return tuple(Block.of(each.text) for each in self[name])
@@ -81,37 +81,37 @@ class Fields:
         own = (self.assumption or "").split(" and ")
         return " and ".join(each for each in (given.assumption or "").split(" and ") if each not in own) or None
 
-    def _exists(self, given: Given) -> Truth:
-        return Truth.MAYBE if self.doubt(given) else Truth.YES
+    def _exists(self, given: Given) -> Tristate:
+        return Tristate.MAYBE if self.doubt(given) else Tristate.YES
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
     """A network, subnet or the like. One that is not declared has no `resource`, and is known by its `id` alone."""
 
-    id: Text
+    id: SymbolicString
     resource: Resource | None = None
     root: Root | None = field(default=None, compare=False)
 
     @staticmethod
     def of(root: Root, resource: Resource) -> Part:
-        return Part(tf.text(resource.attribute("id")) or Text(), resource, root)
+        return Part(tf.text(resource.attribute("id")) or SymbolicString(), resource, root)
 
     @staticmethod
     def unknown(key: object, name: str, unique: bool = False) -> Part:
-        return Part(Text.of(Symbol(f"{key}:{name}", name, unique)))
+        return Part(SymbolicString.of(Symbol(f"{key}:{name}", name, unique)))
 
     @property
     def name(self) -> str:
         return self.resource.address if self.resource else str(self.id).rpartition("/")[2]
 
-    def same(self, other: Part) -> Truth:
+    def same(self, other: Part) -> Tristate:
         if self.resource and other.resource:
-            return Truth.of(self.resource is other.resource)
+            return Tristate.of(self.resource is other.resource)
         return self.id.equals(other.id)
 
 
-class Survey:
+class NetworkResources:
     """The resources of some roots that are deployed together."""
 
     def __init__(self, assets: Assets, roots: Sequence[Root], table: dict[str, Any]) -> None:
@@ -166,7 +166,7 @@ class Survey:
             for part, assumption in self.find(given, given.text, *(roles or [name]))
         ]
 
-    def find(self, given: Given, text: Text, *roles: str) -> list[tuple[Part, str | None]]:
+    def find(self, given: Given, text: SymbolicString, *roles: str) -> list[tuple[Part, str | None]]:
         types = [kind for role in roles for kind in self._types[role]]
         spelt = self._spelt(given.holder, text, roles[0])
         matches = self.assets.lookup.find(given.root, text if "/" not in str(text) else spelt, *types)
@@ -188,7 +188,7 @@ class Survey:
             own, owned = self.of(part), self._by_owner(role)
             found = [*(self.nested(own, role) if own else ()), *owned.get(part, ())]
             for owner, children in owned.items():
-                if owner != part and not (owner.resource and part.resource) and part.same(owner) is not Truth.NO:
+                if owner != part and not (owner.resource and part.resource) and part.same(owner) is not Tristate.NO:
                     doubt = f"`{owner.name}` is `{part.name}`"
                     found += [replace(each, assumption=tf.both(each.assumption, doubt)) for each in children]
             self._children[part, role] = found
@@ -202,23 +202,23 @@ class Survey:
                     index.setdefault(owner, []).append(replace(fields, assumption=tf.both(fields.assumption, doubt)))
         return self._owned[role]
 
-    def _spelt(self, holder: Resource, text: Text, role: str) -> Text:
+    def _spelt(self, holder: Resource, text: SymbolicString, role: str) -> SymbolicString:
         """A link or a bare name as an id. A bare name lies in the scope of the resource that uses it."""
         first, *rest = text.pieces or ("",)
         if isinstance(first, str) and "/" in str(text):
-            return Text.of(_API_HOST.sub("", first), *rest, origins=text.origins)
+            return SymbolicString.of(_API_HOST.sub("", first), *rest, origins=text.origins)
         if role not in self.table["ids"] or "/" in str(text) or (isinstance(first, Symbol) and not rest):
             return text
         words = re.split(r"[{}]", self.table["ids"][role])
         start = (tf.text(holder.attribute(word)) or "" if at % 2 else word for at, word in enumerate(words))
-        return Text.of(*Text.of(*start).pieces, text)
+        return SymbolicString.of(*SymbolicString.of(*start).pieces, text)
 
 
-def before(text: Text, marker: str) -> Text | None:
+def before(text: SymbolicString, marker: str) -> SymbolicString | None:
     """What stands before a marker, if that is spelt out."""
     for at, piece in enumerate(text.pieces):
         if isinstance(piece, str) and marker in piece:
-            return Text.of(*text.pieces[:at], piece.partition(marker)[0], origins=text.origins)
+            return SymbolicString.of(*text.pieces[:at], piece.partition(marker)[0], origins=text.origins)
     return None
 
 

@@ -10,18 +10,18 @@ from typing import Any, NamedTuple
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Deployment, Node
+from analyzer.model.nodes import SYNTHETIC, Deployment, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.cidr import Address, Block
 from analyzer.platforms.cloud.network.firewall import End, Mark, Rule
 from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop
 from analyzer.platforms.cloud.network.reachability import Egress, Label, Member, Reachability
-from analyzer.platforms.cloud.network.resources import Fields, Part, Survey
+from analyzer.platforms.cloud.network.resources import Fields, NetworkResources, Part
 
 HTTPS = Ports.tcp(443)
 INTERNET = End(Address(anywhere=True))
@@ -42,13 +42,13 @@ class Site:
     subnet: Part | None = None
     end: End = End(Address())
     guards: tuple[tuple[Part, str | None], ...] = ()
-    public: Truth = Truth.NO
-    direct: Truth = Truth.NO
+    public: Tristate = Tristate.NO
+    direct: Tristate = Tristate.NO
     managed: bool = False
     clients: firewall.Selector | None = None
-    region: Text | None = None
-    circle: Text | None = None
-    open_to: Text | None = None
+    region: SymbolicString | None = None
+    circle: SymbolicString | None = None
+    open_to: SymbolicString | None = None
     front: Flow = CLOSED
     website: Flow = CLOSED
     exposed: Flow = CLOSED
@@ -68,7 +68,7 @@ class Fabric(ABC):
 
     provider: str
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: NetworkResources) -> None:
         self.survey = survey
         self._egress: dict[Site, Egress] = {}
 
@@ -121,7 +121,7 @@ class Fabric(ABC):
         return self._egress[place]
 
     def exposure(self, place: Site) -> Flow:
-        if not place.network or place.public is Truth.NO:
+        if not place.network or place.public is Tristate.NO:
             return place.exposed
         arrives = Flow.when(place.public, "it has a public address") & Flow.through(
             Hop("to a public address", place.span)
@@ -130,7 +130,11 @@ class Fabric(ABC):
 
     def calls_api(self, site: Site) -> bool:
         """No only if its filters let no HTTPS out at all: any that they do may go to an endpoint or a proxy."""
-        if not site.network or site.direct is not Truth.NO or self.sent(site, INTERNET).allows(HTTPS) is not Truth.NO:
+        if (
+            not site.network
+            or site.direct is not Tristate.NO
+            or self.sent(site, INTERNET).allows(HTTPS) is not Tristate.NO
+        ):
             return True
         return any(
             rule.span and rule.allows and not rule.inbound and rule.ports & HTTPS for rule in self.rules_of(site)
@@ -170,7 +174,7 @@ class Fabric(ABC):
             (each, tf.both(tf.both(each.assumption, doubt), _unless(same, f"`{peer.name}` is `{other.name}`")))
             for each in self.survey.children(one, "peering")
             for peer, doubt in self.survey.parts(each, "peer", "network")
-            if (same := peer.same(other)) is not Truth.NO
+            if (same := peer.same(other)) is not Tristate.NO
         ]
 
     def _out(self, site: Site, to: End) -> Flow:
@@ -182,7 +186,9 @@ class Networks:
     """Worked out when a search first needs them. Rivals may put different rules on one undeclared network, so each
     set of rivals has its own view."""
 
-    def __init__(self, assets: Assets, table: dict[str, Any], fabric: Callable[[Survey], Fabric], graph: Graph) -> None:
+    def __init__(
+        self, assets: Assets, table: dict[str, Any], fabric: Callable[[NetworkResources], Fabric], graph: Graph
+    ) -> None:
         self.assets = assets
         self.table = table
         self.fabric = fabric
@@ -194,14 +200,16 @@ class Networks:
     def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
         if holding is Access.CONTROL and node in self._assets:
             return self._view(self._assets[node])[1].edges(node, holding)
-        views = self._views.values() if holding is Access.REACH and PLUMBING in node.traits else ()
+        views = self._views.values() if holding is Access.REACH and SYNTHETIC in node.traits else ()
         return [edge for _, view in views for edge in view.edges(node, holding)]
 
-    def api_route(self, compute: Asset) -> Truth:
+    def api_route(self, compute: Asset) -> Tristate:
         """No if policy blocks every route to the cloud's APIs."""
         fabric, view = self._view(compute)
-        sites = [site for site, _ in view.places.get(compute.node, ()) if site.network or site.direct is not Truth.NO]
-        return Truth.of(not sites or any(map(fabric.calls_api, sites)))
+        sites = [
+            site for site, _ in view.places.get(compute.node, ()) if site.network or site.direct is not Tristate.NO
+        ]
+        return Tristate.of(not sites or any(map(fabric.calls_api, sites)))
 
     def sites(self, asset: Asset) -> list[tuple[Site, str | None]]:
         """Its places, each with what that assumes."""
@@ -224,7 +232,7 @@ class Networks:
         rivals = frozenset(asset.root.deployment.rivals)
         if rivals not in self._views:
             roots = [each for each in self.assets.roots if each.deployment not in rivals]
-            fabric = self.fabric(Survey(self.assets, roots, self.table))
+            fabric = self.fabric(NetworkResources(self.assets, roots, self.table))
             view = Reachability[Site](fabric, self.graph)
             for each in (each for each in self._assets.values() if each.root.deployment not in rivals):
                 for site, listens, doubt in fabric.positions(each, fabric.survey.read(each.root, each.resource)):
@@ -241,5 +249,5 @@ def opened(block: Block, span: Span, assumption: str | None, own_address: bool) 
     return Flow.when(block.is_wide, "the listed addresses include its own") & Flow.through(hop, assumption=assumption)
 
 
-def _unless(truth: Truth, doubt: str) -> str | None:
-    return None if truth is Truth.YES else doubt
+def _unless(truth: Tristate, doubt: str) -> str | None:
+    return None if truth is Tristate.YES else doubt

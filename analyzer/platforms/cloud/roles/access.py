@@ -8,16 +8,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from analyzer.model.blockers import Barrier
-from analyzer.model.diagnostics import Code, Doubt
+from analyzer.model.blockers import Blocker
+from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.inventory import Inventory
-from analyzer.model.nodes import CREDENTIAL_HOLDER, PLUMBING, Kind, Node
+from analyzer.model.nodes import CREDENTIAL_HOLDER, SYNTHETIC, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Piece, Text, Truth
+from analyzer.model.values import Piece, SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.compute import IdentityUse
 from analyzer.platforms.cloud.roles.directory import Directory
@@ -41,7 +41,7 @@ class Key(NamedTuple):
     """A resource that makes `value`, a credential of an identity. `limit` is what it can be used for."""
 
     resource: Resource
-    value: Text
+    value: SymbolicString
     identity: Identity
     limit: Role | None = None
 
@@ -49,9 +49,9 @@ class Key(NamedTuple):
 class Cloud(NamedTuple):
     """What the shared code asks of each cloud. `identities` finds those that a string names."""
 
-    identities: Callable[[Root, Text], Found]
+    identities: Callable[[Root, SymbolicString], Found]
     needs_route: Callable[[Asset], bool]
-    api_route: Callable[[Asset], Truth]
+    api_route: Callable[[Asset], Tristate]
     gate: Callable[[Asset], Gate | None]
 
 
@@ -77,20 +77,20 @@ class Iam:
             self._doubt(identity.node, identity)
         inventory.graph.attach(self._edges)
 
-        def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
+        def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
             from analyzer.platforms.cloud.roles.blockers import between
 
             return between(directory, source, target)
 
         inventory.graph.barriers.append(barriers)
 
-    def identities(self, root: Root | None, value: Tree | Text | None) -> list[tuple[Node, str | None]]:
+    def identities(self, root: Root | None, value: Tree | SymbolicString | None) -> list[tuple[Node, str | None]]:
         """The identities that an email, a client, principal or resource id, or a reference names, each with what that
         assumes. For a value from outside Terraform `root` is None, and every root is searched."""
         roots = [root] if root else self.directory.estate.roots
         found = {
             identity.node: tf.both(assumption, assumed)
-            for text, assumption in ([(value, None)] if isinstance(value, Text) else texts(value))
+            for text, assumption in ([(value, None)] if isinstance(value, SymbolicString) else texts(value))
             for each in roots
             for identity, assumed in self._cloud.identities(each, text)
             if identity.node in self.directory.identities
@@ -98,7 +98,7 @@ class Iam:
         return list(found.items())
 
     def permits(
-        self, holder: Node, permissions: Iterable[str], target: Resource | Node, inner: Text | None = None
+        self, holder: Node, permissions: Iterable[str], target: Resource | Node, inner: SymbolicString | None = None
     ) -> list[Permit]:
         """Which of these permissions an identity has on a resource of the estate, or on a node such as a cluster or
         another identity. Each permit has its `permission`, `span`, `cause` and `assumption`. Azure's data actions are
@@ -131,7 +131,7 @@ class Iam:
 
     def _doubt(self, node: Node, identity: Identity) -> None:
         for message, span in _doubts(identity):
-            self._inventory.doubts.append(Doubt(node, Code.MISSING_REFERENCE, message, span))
+            self._inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, span))
 
     def _edges(self, node: Node, holding: Access) -> Iterator[Edge]:
         yield from self._handed_keys.get((node, holding), ())
@@ -143,7 +143,7 @@ class Iam:
     def _runs_as(self, holding: Holding) -> Edge:
         use, identity = holding.use, holding.identity
         assumption = tf.both(use.assumption, holding.assumption)
-        if self._cloud.api_route(use.compute) is Truth.NO:
+        if self._cloud.api_route(use.compute) is Tristate.NO:
             assumption = tf.both(assumption, "it finds a way to the cloud's APIs, to which it is given no route")
         needs = (Need(self._inventory.graph.metadata, Access.REACH),) if use.through_metadata else ()
         why = f"runs as {identity.node}"
@@ -166,7 +166,7 @@ class Iam:
         """A limited token is less than the identity, so it has a node of its own."""
         if (identity, limit) not in self._limited:
             node = replace(
-                identity.node, id=f"{identity.node.id}/{limit.name}", traits=frozenset({PLUMBING}), zoning=None
+                identity.node, id=f"{identity.node.id}/{limit.name}", traits=frozenset({SYNTHETIC}), zoning=None
             )
             self._limited[identity, limit] = self.directory.identities[node] = replace(identity, node=node, limit=limit)
         return self._limited[identity, limit]

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.evaluator import Evaluator
 from analyzer.platforms.cloud.roles.model import Assignment, Denial, Identity, Request, are_rivals, attribute
 
 
-def between(directory: Directory, source: Node, target: Node | None) -> Iterator[Barrier]:
+def between(directory: Directory, source: Node, target: Node | None) -> Iterator[Blocker]:
     identity = directory.identities.get(source)
     if identity is None:
         return
@@ -22,39 +22,39 @@ def between(directory: Directory, source: Node, target: Node | None) -> Iterator
     denials = [
         each
         for each in directory.denials
-        if each.binds(identity) is Truth.YES and not are_rivals(each.root, identity.root)
+        if each.binds(identity) is Tristate.YES and not are_rivals(each.root, identity.root)
     ]
     scopes = [scope for scope in directory.scopes if target in scope.nodes]
     if not held and source.span and (scopes or target is None):
-        yield Barrier(Aspect.IDENTITY, f"nothing in these files gives {source} a role", source.span)
+        yield Blocker(Aspect.IDENTITY, f"nothing in these files gives {source} a role", source.span)
     if target is None:
-        yield from (Barrier(Aspect.IDENTITY, f"{each.name} binds {source}", _line(each)) for each in denials)
+        yield from (Blocker(Aspect.IDENTITY, f"{each.name} binds {source}", _line(each)) for each in denials)
     for scope in scopes:
         wanted = [each for way in directory.row(scope).get("ways", ()) for each in way["any"]]
         near = [each for each in denials if scope in evaluator.below(each.scope)]
         for assignment in held:
-            requests = [Request(each, scope) for each in wanted if assignment.role.has(each, scope) is not Truth.NO]
+            requests = [Request(each, scope) for each in wanted if assignment.role.has(each, scope) is not Tristate.NO]
             if scope in evaluator.below(assignment.scope):
                 yield from _withheld(identity, assignment, requests, near, f"{target}")
             else:
                 why = f"its role `{assignment.role.name}` is granted on a scope that does not hold {target}"
-                yield Barrier(Aspect.IDENTITY, why, assignment.cause.span)
+                yield Blocker(Aspect.IDENTITY, why, assignment.cause.span)
 
 
 def _withheld(
     identity: Identity, assignment: Assignment, requests: list[Request], denials: list[Denial], target: str
-) -> Iterator[Barrier]:
+) -> Iterator[Blocker]:
     role, span, condition = f"its role `{assignment.role.name}`", assignment.cause.span, assignment.condition
-    denied = [(denial, each) for denial in denials for each in requests if denial.covers(each) is Truth.YES]
-    if condition and requests and all(condition.holds(each) is Truth.NO for each in requests):
-        yield Barrier(Aspect.IDENTITY, f"the condition on {role} does not hold for {target}", span)
+    denied = [(denial, each) for denial in denials for each in requests if denial.covers(each) is Tristate.YES]
+    if condition and requests and all(condition.holds(each) is Tristate.NO for each in requests):
+        yield Blocker(Aspect.IDENTITY, f"the condition on {role} does not hold for {target}", span)
     elif denied:
         for denial, request in denied:
-            yield Barrier(Aspect.IDENTITY, f"{denial.name} denies {request.permission}", _line(denial))
-    elif requests and identity.limit and all(identity.limit.has(each.permission) is Truth.NO for each in requests):
-        yield Barrier(Aspect.IDENTITY, f"the machine's access scopes keep {role} from {target}", span)
+            yield Blocker(Aspect.IDENTITY, f"{denial.name} denies {request.permission}", _line(denial))
+    elif requests and identity.limit and all(identity.limit.has(each.permission) is Tristate.NO for each in requests):
+        yield Blocker(Aspect.IDENTITY, f"the machine's access scopes keep {role} from {target}", span)
     else:
-        yield Barrier(Aspect.IDENTITY, f"{role} gives no access to {target}", span)
+        yield Blocker(Aspect.IDENTITY, f"{role} gives no access to {target}", span)
 
 
 def _line(denial: Denial) -> Span:

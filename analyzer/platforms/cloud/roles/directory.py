@@ -12,13 +12,13 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import ALL_OF_A_SERVICE, RESERVED, Kind, Node
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Assets, node_for
 from analyzer.platforms.cloud.lookup import shown
 from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.model import ANY_ROLE, Assignment, Denial, Identity, Role, Row, Scope, are_rivals
 
-_NO_NAME = Text.of("\0")  # the name of a resource that no condition singles out
+_NO_NAME = SymbolicString.of("\0")  # the name of a resource that no condition singles out
 _T = TypeVar("_T", Scope, Identity)
 
 
@@ -26,16 +26,16 @@ class Register(Generic[_T]):
     """Things by their spellings, in any case. A root sees its own, and failing that those of all but its rivals."""
 
     def __init__(self) -> None:
-        self._found: defaultdict[tuple[str, Text], list[_T]] = defaultdict(list)
+        self._found: defaultdict[tuple[str, SymbolicString], list[_T]] = defaultdict(list)
 
-    def add(self, item: _T, spelt: Text, kind: str = "") -> None:
+    def add(self, item: _T, spelt: SymbolicString, kind: str = "") -> None:
         if spelt.pieces and item not in (known := self._found[kind, spelling.lower(spelt)]):
             known.append(item)
 
-    def all(self, spelt: Text, kind: str = "") -> list[_T]:
+    def all(self, spelt: SymbolicString, kind: str = "") -> list[_T]:
         return self._found.get((kind, spelling.lower(spelt)), [])
 
-    def find(self, root: Root, spelt: Text, kind: str = "") -> list[_T]:
+    def find(self, root: Root, spelt: SymbolicString, kind: str = "") -> list[_T]:
         known = self.all(spelt, kind)
         own = [each for each in known if each.root is root]
         return own or [each for each in known if not are_rivals(each.root, root)]
@@ -57,7 +57,7 @@ class Directory:
         self.denials: list[Denial] = []
         self.public: list[Assignment] = []
         self._named: Register[Scope] = Register()
-        self._accounts: dict[Text, Scope] = {}
+        self._accounts: dict[SymbolicString, Scope] = {}
 
     def resources(self, *types: str) -> Iterator[tuple[Root, Resource]]:
         return ((root, resource) for root in self.estate.roots for resource in root.managed(*types))
@@ -74,7 +74,7 @@ class Directory:
             return str(scope.nodes[0]) if scope.nodes else f"{noun} `{shown(scope.name)}`"
         return f"{noun} `{scope.resource.address}`" if scope.resource else f"the {noun}"
 
-    def account(self, root: Root, name: Text, span: Span) -> Scope:
+    def account(self, root: Root, name: SymbolicString, span: Span) -> Scope:
         """One scope for all the roots that name it."""
         if (key := spelling.lower(name)) not in self._accounts:
             self._accounts[key] = self._add(Scope(self.table["account"], name, root, span))
@@ -83,17 +83,17 @@ class Directory:
     def account_of(self, scope: Scope) -> Scope | None:
         return next((each for each in scope.lineage() if each.kind == self.table["account"]), None)
 
-    def declare(self, root: Root, resource: Resource, kind: str, name: Text, parent: Scope | None) -> Scope:
+    def declare(self, root: Root, resource: Resource, kind: str, name: SymbolicString, parent: Scope | None) -> Scope:
         scope = self._add(Scope(kind, name, root, resource.span, resource=resource, assumption=resource.assumption))
         scope.nodes = [asset.node for asset in self.estate.of(resource)]
         scope.put_in(parent)
         self.by_resource[resource] = scope
         return scope
 
-    def find(self, root: Root, kind: str, name: Text) -> list[Scope]:
+    def find(self, root: Root, kind: str, name: SymbolicString) -> list[Scope]:
         return self._named.find(root, name, kind)
 
-    def refer(self, root: Root, kind: str, name: Text, parent: Scope | None, span: Span) -> Scope:
+    def refer(self, root: Root, kind: str, name: SymbolicString, parent: Scope | None, span: Span) -> Scope:
         """The scope of this name in a parent, which is made if these files do not declare it."""
         namesakes = [*self.find(root, kind, name), *self._named.all(name, kind)]
         placed = (each for each in namesakes if not parent or each.parent in (parent, None))
@@ -105,13 +105,13 @@ class Directory:
         scope.put_in(parent)
         return scope
 
-    def enrol(self, identity: Identity, *spellings: Text) -> Identity:
+    def enrol(self, identity: Identity, *spellings: SymbolicString) -> Identity:
         self.identities[self.graph.add(identity.node)] = identity
         for each in (identity.name, *spellings):
             self.names.add(identity, each)
         return identity
 
-    def stranger(self, root: Root, name: Text, noun: str, span: Span) -> Identity:
+    def stranger(self, root: Root, name: SymbolicString, noun: str, span: Span) -> Identity:
         """An identity that is referred to but not declared."""
         known = self.names.find(root, name)
         return (
@@ -120,7 +120,7 @@ class Directory:
             else self.enrol(Identity(referred(root, name, Kind.IDENTITY, noun, span), name, root, None, False))
         )
 
-    def group(self, root: Root, name: Text, span: Span) -> Identity:
+    def group(self, root: Root, name: SymbolicString, span: Span) -> Identity:
         """Nothing acts as a group, so it is not in the graph."""
         if not self.names.find(root, name, "group"):
             self.names.add(Identity(referred(root, name, Kind.IDENTITY, "group", span), name, root), name, "group")
@@ -182,7 +182,7 @@ class Directory:
                 if other.parent in scope.parent.aliases:
                     scope.aliases[other] = other.aliases[scope] = scope.parent.aliases[other.parent]
 
-    def _declared_elsewhere(self, root: Root, kind: str, name: Text, parent: Scope | None) -> list[Scope]:
+    def _declared_elsewhere(self, root: Root, kind: str, name: SymbolicString, parent: Scope | None) -> list[Scope]:
         """What other roots declare under a name that this one refers to, unless it is known to lie elsewhere."""
         others = (each for each in self._named.all(name, kind) if each.resource and each.root is not root)
         return [each for each in others if not are_rivals(each.root, root) and self._agree(parent, each.parent)]
@@ -191,7 +191,7 @@ class Directory:
         if not one or not other or one.kind != other.kind or one is other:
             return bool(one) and one is other
         if one.kind == self.table["account"]:
-            return one.name.equals(other.name) is not Truth.NO
+            return one.name.equals(other.name) is not Tristate.NO
         return spelling.lower(one.name) == spelling.lower(other.name) and self._agree(one.parent, other.parent)
 
     def _join_namesakes(self, scope: Scope) -> None:
@@ -207,7 +207,7 @@ class Directory:
     def _may_be_same(self, one: Scope, other: Scope) -> bool:
         """Two inputs name two things, and what a root creates is not what it is told of. A provider that is given no
         account may be in any."""
-        if spelling.lower(one.name).equals(spelling.lower(other.name)) is Truth.NO:
+        if spelling.lower(one.name).equals(spelling.lower(other.name)) is Tristate.NO:
             return False
         if one.parent and other.parent and one.parent is not other.parent and other.parent not in one.parent.aliases:
             return False
@@ -231,7 +231,9 @@ class Directory:
         node = self.graph.reserve(f"{start}/admin", "admin", Kind.IDENTITY, noun)
         cause = Cause("administration", f"administration of the {account.kind}", account.span, "")
         everything = Assignment(ANY_ROLE, account, account.root, cause)
-        self.identities[node] = self.admins[account] = Identity(node, Text(), account.root, account, True, [everything])
+        self.identities[node] = self.admins[account] = Identity(
+            node, SymbolicString(), account.root, account, True, [everything]
+        )
         for kind, row in self.rows.items():
             if "all" in row:
                 traits, names = frozenset({ALL_OF_A_SERVICE, RESERVED}), (f"{row['service']}:*",)
@@ -240,12 +242,12 @@ class Directory:
                 Scope(kind, _NO_NAME, account.root, account.span, nodes=nodes, is_whole_service=True).put_in(account)
 
 
-def referred(root: Root, name: Text, kind: Kind, noun: str, span: Span) -> Node:
+def referred(root: Root, name: SymbolicString, kind: Kind, noun: str, span: Span) -> Node:
     """The node of something that is not declared, named also by the data sources that look it up."""
     lookups = [each.address for each in root.referenced(name) if each.is_data and _looks_up(each, name)]
     names = tuple(dict.fromkeys([shown(name), *lookups]))
     return Node(f"terraform/{root.scope}/{noun}/{names[0]}", kind, names, noun, span, root.deployment)
 
 
-def _looks_up(source: Resource, name: Text) -> bool:
+def _looks_up(source: Resource, name: SymbolicString) -> bool:
     return any(tf.text(source.attribute(each)) == name for each in ("name", "email", "secret_id", "principal_id"))

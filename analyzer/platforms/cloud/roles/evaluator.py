@@ -10,7 +10,7 @@ from typing import NamedTuple
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.model import ANY_ROLE, Assignment, Identity, Request, Role, Scope, are_rivals
 
@@ -92,7 +92,7 @@ class Evaluator:
         return bool(identity.account and self._directory.admins.get(identity.account) is identity)
 
     def permits(
-        self, identity: Identity, permissions: Iterable[str], scope: Scope, inner: Text | None = None
+        self, identity: Identity, permissions: Iterable[str], scope: Scope, inner: SymbolicString | None = None
     ) -> Iterator[Permit]:
         """One for each permission and each assignment that allows it."""
         for permission in permissions:
@@ -106,11 +106,11 @@ class Evaluator:
         permission, scope, role = request.permission, request.scope, assignment.role
         inherited = self.below(assignment.scope)
         has = role.has(permission, scope)
-        if has is Truth.NO or scope not in inherited:
+        if has is Tristate.NO or scope not in inherited:
             return None
         if scope.resource and scope.nodes and not self.is_admin(identity) and are_rivals(scope.root, assignment.root):
             return None
-        checks: list[tuple[Truth, str]] = [(has, f"role `{role.name}`, which is not fully known, allows it")]
+        checks: list[tuple[Tristate, str]] = [(has, f"role `{role.name}`, which is not fully known, allows it")]
         if identity.limit:
             checks.append((identity.limit.has(permission), "the machine's access scopes allow it"))
         if assignment.condition:
@@ -119,17 +119,17 @@ class Evaluator:
         checks += self._denials(identity, request)
         assumption = tf.both(assignment.assumption, inherited[scope])
         for truth, assumed in checks:
-            if truth is Truth.NO:
+            if truth is Tristate.NO:
                 return None
-            assumption = tf.both(assumption, assumed) if truth is Truth.MAYBE else assumption
+            assumption = tf.both(assumption, assumed) if truth is Tristate.MAYBE else assumption
         return Permit(permission, assignment, assumption)
 
-    def _denials(self, identity: Identity, request: Request) -> Iterator[tuple[Truth, str]]:
+    def _denials(self, identity: Identity, request: Request) -> Iterator[tuple[Tristate, str]]:
         for denial in self._directory.denials:
             inherited = self.below(denial.scope)
             if request.scope in inherited and not are_rivals(denial.root, identity.root):
                 denied = denial.binds(identity) & denial.covers(request)
-                denied &= Truth.MAYBE if inherited[request.scope] else Truth.YES
+                denied &= Tristate.MAYBE if inherited[request.scope] else Tristate.YES
                 yield ~denied, f"{denial.name} does not apply"
 
     def _taken(self, identity: Identity, assignment: Assignment) -> Iterator[Assignment]:
@@ -156,7 +156,7 @@ class Evaluator:
         directory = self._directory
         for kind, scopes in self.by_kind(assignment.scope).items():
             listed = [*directory.rows.get(kind, {}).get("granting", ()), *directory.table["granting"]]
-            permissions = [each for each in listed if assignment.role.has(each) is not Truth.NO]
+            permissions = [each for each in listed if assignment.role.has(each) is not Tristate.NO]
             for scope in scopes if permissions else ():
                 requests = (Request(each, scope, role) for each in permissions)
                 if permit := surest(self.permit(identity, assignment, each) for each in requests):

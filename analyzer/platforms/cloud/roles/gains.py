@@ -10,7 +10,7 @@ from analyzer.model.edges import AS_ADMIN, Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import Node, Zone
 from analyzer.model.parts import Parts
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.roles.directory import Directory
@@ -61,7 +61,7 @@ class Gains:
             for way in directory.rows.get(kind, {}).get("ways", ()):
                 if way.get("named") and assignment in directory.public:
                     continue
-                permissions = [each for each in way["any"] if assignment.role.has(each) is not Truth.NO]
+                permissions = [each for each in way["any"] if assignment.role.has(each) is not Tristate.NO]
                 for scope in scopes if permissions else ():
                     permits = (
                         self._evaluator.permit(identity, assignment, Request(each, scope)) for each in permissions
@@ -72,9 +72,9 @@ class Gains:
     def _provided(self, identity: Identity, permit: Permit, way: Row, scope: Scope) -> Permit | None:
         """What else the way asks for."""
         permit = permit.assuming(scope.assumption).assuming(way.get("assumes"))
-        for key, wanted in (("if", Truth.YES), ("unless", Truth.NO)):
+        for key, wanted in (("if", Tristate.YES), ("unless", Tristate.NO)):
             state, argument = self._switch(scope, way[key]) if key in way else (None, "")
-            if state is Truth.MAYBE:
+            if state is Tristate.MAYBE:
                 permit = permit.assuming(f"`{argument}` allows it")
             elif state not in (None, wanted):
                 return None
@@ -91,7 +91,7 @@ class Gains:
             permit = permit.assuming(other.assumption)
         return permit
 
-    def _switch(self, scope: Scope, name: str) -> tuple[Truth | None, str]:
+    def _switch(self, scope: Scope, name: str) -> tuple[Tristate | None, str]:
         """The state of a setting of the scope or of one that it lies in. None if that is not declared."""
         for each in scope.lineage():
             switch = self._directory.row(each).get("switches", {}).get(name)
@@ -99,10 +99,10 @@ class Gains:
                 for path, on in switch["paths"].items():
                     values = arguments.values(each.resource.arguments, path)
                     if any(tf.literal(value) is None or tf.assumption(value) for value in values):
-                        return Truth.MAYBE, path
+                        return Tristate.MAYBE, path
                     if values:
-                        return Truth.of(str(tf.literal(values[0])).lower() == str(on).lower()), path
-                return Truth.of(switch["default"]), name
+                        return Tristate.of(str(tf.literal(values[0])).lower() == str(on).lower()), path
+                return Tristate.of(switch["default"]), name
         return None, name
 
     def _somewhere(self, identity: Identity, way: Row, account: Scope | None) -> Permit | None:
@@ -113,7 +113,7 @@ class Gains:
                 self._evaluator.permit(identity, assignment, Request(permission, scope))
                 for assignment in self._evaluator.assignments(identity)
                 for permission in way["with"]
-                if assignment.role.has(permission) is not Truth.NO
+                if assignment.role.has(permission) is not Tristate.NO
                 for scope in self._evaluator.below(assignment.scope)
                 if self._hosts(scope, permission)
                 and (not way.get("same_account") or account in (None, self._directory.account_of(scope)))
@@ -134,7 +134,7 @@ class Gains:
                     yield self._edge(identity, permit, node, Access.CREDENTIAL, why)
                 elif gate := self._gate_before(identity, scope):
                     yield self._edge(identity, permit, node, access, why, (Need(gate.inside, Access.REACH),))
-                    if doubt := "it is open to the public" if gate.closed is Truth.MAYBE else gate.otherwise:
+                    if doubt := "it is open to the public" if gate.closed is Tristate.MAYBE else gate.otherwise:
                         yield self._edge(identity, permit.assuming(doubt), node, access, why)
                 else:
                     yield self._edge(identity, permit, node, access, why)
@@ -145,7 +145,11 @@ class Gains:
             opening = self._directory.row(each).get("gate", ())
             for asset in self._directory.estate.of(each.resource) if opening and each.resource else ():
                 gate = self._gate(asset)
-                if gate and gate.closed is not Truth.NO and not any(self._evaluator.permits(identity, opening, each)):
+                if (
+                    gate
+                    and gate.closed is not Tristate.NO
+                    and not any(self._evaluator.permits(identity, opening, each))
+                ):
                     return gate
         return None
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 _DEEPEST = 40
 _LONGEST = 20_000
@@ -23,13 +23,13 @@ class Formula:
     operands: tuple[Formula, ...] = ()
     test: str = ""
 
-    def holds(self, judge: Callable[[str], Truth]) -> Truth:
+    def holds(self, judge: Callable[[str], Tristate]) -> Tristate:
         if not self.operator:
-            return judge(self.test) if self.test else Truth.MAYBE
+            return judge(self.test) if self.test else Tristate.MAYBE
         answers = (each.holds(judge) for each in self.operands)
         if self.operator == "not":
             return ~next(answers)
-        return Truth.any(answers) if self.operator == "any" else Truth.all(answers)
+        return Tristate.any(answers) if self.operator == "any" else Tristate.all(answers)
 
 
 def parse(source: str, depth: int = 0) -> Formula:

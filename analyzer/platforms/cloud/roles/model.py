@@ -17,7 +17,7 @@ from analyzer.model.parts import Parts
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 
 Row = Mapping[str, Any]
 Listed = Iterable[tuple[str, Tree | None]]  # lists of permissions, each with the prefix of its plane
@@ -32,7 +32,7 @@ class Scope:
     """
 
     kind: str
-    name: Text
+    name: SymbolicString
     root: Root = field(repr=False)
     span: Span
     parent: Scope | None = field(default=None, repr=False)
@@ -93,12 +93,12 @@ class Role:
     id: str = ""
     is_custom: bool = False
 
-    def has(self, permission: str, scope: Scope | None = None) -> Truth:
+    def has(self, permission: str, scope: Scope | None = None) -> Tristate:
         if any(permission in each for each in self.held):
-            return Truth.YES
+            return Tristate.YES
         if permission in self.by_default and (scope is None or scope.has_default_access):
-            return Truth.YES
-        return Truth.MAYBE if any(permission in each for each in self.unsure) else Truth.NO
+            return Tristate.YES
+        return Tristate.MAYBE if any(permission in each for each in self.unsure) else Tristate.NO
 
 
 ANY_ROLE = Role("any role", (ALL,))
@@ -110,7 +110,7 @@ class Gate(NamedTuple):
     `otherwise` is what must be assumed for anyone else to get in, if that can be.
     """
 
-    closed: Truth
+    closed: Tristate
     inside: Node
     otherwise: str | None = None
 
@@ -124,7 +124,7 @@ class Request(NamedTuple):
     permission: str
     scope: Scope
     granting: Role | None = None
-    inner: Text | None = None
+    inner: SymbolicString | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +134,7 @@ class Condition:
     `parts` says for which of the things inside a scope it may hold.
     """
 
-    holds: Callable[[Request], Truth]
+    holds: Callable[[Request], Tristate]
     parts: Callable[[Request], Parts]
     roles: tuple[Role, ...] = ()
 
@@ -161,7 +161,7 @@ class Identity:
     """`name` is what members call it. `limit` says which permissions its token can use, where that is not all."""
 
     node: Node
-    name: Text
+    name: SymbolicString
     root: Root = field(repr=False)
     account: Scope | None = field(default=None, repr=False)
     is_declared: bool = True
@@ -190,29 +190,31 @@ class Denial:
     name: str
     scope: Scope
     root: Root
-    binds: Callable[[Identity], Truth]
-    covers: Callable[[Request], Truth]
+    binds: Callable[[Identity], Tristate]
+    covers: Callable[[Request], Tristate]
 
 
 def are_rivals(one: Root, other: Root) -> bool:
     return one.deployment in other.deployment.rivals
 
 
-def texts(tree: Tree | None) -> list[tuple[Text, str | None]]:
+def texts(tree: Tree | None) -> list[tuple[SymbolicString, str | None]]:
     """The strings that a value or a list may hold, each with what that assumes."""
     found = ((tf.text(each), tf.assumption(each)) for each in tf.elements(tree))
     return [(text, assumption) for text, assumption in found if text and text.pieces]
 
 
-def attribute(resource: Resource, name: str) -> Text:
-    return tf.text(resource.attribute(name)) or Text()
+def attribute(resource: Resource, name: str) -> SymbolicString:
+    return tf.text(resource.attribute(name)) or SymbolicString()
 
 
-def computed(resource: Resource, block: str, path: str) -> Text:
+def computed(resource: Resource, block: str, path: str) -> SymbolicString:
     """What `BLOCK[0].PATH` evaluates to, where the provider computes it."""
     first = next(iter(tf.elements(resource.attribute(block))), None)
     rest = tf.text(first.rest) if isinstance(first, PartialMapping) else None
-    return Text.of(*(Symbol(f"{each.id}.{path}", each.name, each.unique) for each in (rest or Text()).symbols))
+    return SymbolicString.of(
+        *(Symbol(f"{each.id}.{path}", each.name, each.unique) for each in (rest or SymbolicString()).symbols)
+    )
 
 
 def listed_role(name: str, lists: Iterable[tuple[Listed, Listed]], is_custom: bool = False) -> Role:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from analyzer.catalog import Catalog
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.inventory import Inventory
-from analyzer.model.nodes import PLUMBING, Kind
-from analyzer.model.values import Text, Truth
+from analyzer.model.nodes import SYNTHETIC, Kind
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.compute import IdentityUse
 from analyzer.platforms.cloud.roles.access import Cloud, Holding, Iam
 from analyzer.platforms.cloud.roles.directory import Directory
@@ -18,7 +18,7 @@ from analyzer.platforms.gcp.iam.members import Members, WorkloadMember
 from analyzer.platforms.gcp.iam.policies import Policies
 from analyzer.platforms.gcp.iam.roles import Roles
 from analyzer.platforms.gcp.ingress import Ingress
-from analyzer.platforms.gcp.resource_index import Estate
+from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
 class GoogleIam(Iam):
@@ -26,7 +26,9 @@ class GoogleIam(Iam):
 
     workloads: list[WorkloadMember]
 
-    def workload_members(self, pool: Text | None, namespace: str, name: str) -> list[tuple[WorkloadMember, Truth]]:
+    def workload_members(
+        self, pool: SymbolicString | None, namespace: str, name: str
+    ) -> list[tuple[WorkloadMember, Tristate]]:
         """The members that a Kubernetes service account is, or may be; with no `pool`, in any pool.
 
         Control of a member's `node` yields the roles that it is granted directly. `roles/iam.workloadIdentityUser`
@@ -34,11 +36,11 @@ class GoogleIam(Iam):
         ["iam.serviceAccounts.getAccessToken"], account)`.
         """
         found = ((each, each.covers(pool, namespace, name)) for each in self.workloads)
-        return [(member, truth) for member, truth in found if truth is not Truth.NO]
+        return [(member, truth) for member, truth in found if truth is not Tristate.NO]
 
 
 def connect(
-    estate: Estate, ingress: Ingress, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
+    estate: ResourceIndex, ingress: Ingress, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
 ) -> GoogleIam:
     directory = Directory(estate, inventory.graph, catalog.table("gcp_iam"))
     hierarchy = Hierarchy(directory)
@@ -56,7 +58,7 @@ def connect(
     return iam
 
 
-def _holdings(estate: Estate, hierarchy: Hierarchy, members: Members, roles: Roles) -> Iterator[Holding]:
+def _holdings(estate: ResourceIndex, hierarchy: Hierarchy, members: Members, roles: Roles) -> Iterator[Holding]:
     for use in estate.identity_uses:
         limit = roles.limit(use.scopes)
         if use.implied:
@@ -66,11 +68,11 @@ def _holdings(estate: Estate, hierarchy: Hierarchy, members: Members, roles: Rol
             yield from (Holding(use, *each, limit) for each in members.accounts(use.root, email, use.span))
 
 
-def _anonymous(estate: Estate, directory: Directory) -> Iterator[Holding]:
+def _anonymous(estate: ResourceIndex, directory: Directory) -> Iterator[Holding]:
     """What is granted to everyone needs no service account."""
     named = {use.compute for use in estate.identity_uses}
     for asset in (each for each in estate.all if each.type.kind is Kind.WORKLOAD and each not in named):
         root, span = asset.root, asset.resource.span
-        caller = directory.stranger(root, Text.of("allUsers"), "the anonymous caller", span)
-        caller.is_declared, caller.node.traits = True, frozenset({PLUMBING})
+        caller = directory.stranger(root, SymbolicString.of("allUsers"), "the anonymous caller", span)
+        caller.is_declared, caller.node.traits = True, frozenset({SYNTHETIC})
         yield Holding(IdentityUse(asset, None, root, span), caller)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.lookup import shown
 from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.directory import Directory
@@ -35,7 +35,7 @@ class Hierarchy:
     def project_of(self, root: Root, resource: Resource) -> Scope:
         return self.container(root, attribute(resource, "project"), PROJECT, resource.span)
 
-    def container(self, root: Root, name: Text, kind: str, span: Span) -> Scope:
+    def container(self, root: Root, name: SymbolicString, kind: str, span: Span) -> Scope:
         """The organisation, folder or project of a name such as `folders/12`. `kind` is that of a bare id."""
         if spelt := spelling.parts(rf"(?:.*/)?({ORGANIZATION}|{FOLDER}|{PROJECT})s/([^/]+)", name):
             kind, name = str(spelt[0]).lower(), spelt[1]
@@ -44,7 +44,7 @@ class Hierarchy:
         numbered = (each for each in root.referenced(name, "google_project") if attribute(each, "number") == name)
         return self._directory.account(root, next((attribute(each, "project_id") for each in numbered), name), span)
 
-    def named(self, root: Root, grant: Resource, row: Row, name: Text) -> list[tuple[Scope, str | None]]:
+    def named(self, root: Root, grant: Resource, row: Row, name: SymbolicString) -> list[tuple[Scope, str | None]]:
         """The resources of one row that a grant may be on."""
         directory, kind = self._directory, row["kind"]
         if kind in (ORGANIZATION, FOLDER, PROJECT):
@@ -92,10 +92,10 @@ class Hierarchy:
             return self.named(root, resource, self._directory.rows[row["in"]["kind"]], name)[0][0]
         return self.project_of(root, resource)
 
-    def _may_lie_in(self, scope: Scope, project: Text) -> bool:
+    def _may_lie_in(self, scope: Scope, project: SymbolicString) -> bool:
         own = self._directory.account_of(scope)
-        return not own or own.name.equals(project) is not Truth.NO
+        return not own or own.name.equals(project) is not Tristate.NO
 
 
-def last_part(name: Text) -> Text:
+def last_part(name: SymbolicString) -> SymbolicString:
     return spelling.split(name, "/")[-1]

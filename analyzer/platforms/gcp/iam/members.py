@@ -9,7 +9,7 @@ from analyzer.model import patterns
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import node_for
 from analyzer.platforms.cloud.lookup import is_spelt_alike, shown
@@ -37,14 +37,18 @@ class WorkloadMember(NamedTuple):
     """Kubernetes service accounts that are granted roles. `pool` is like `PROJECT.svc.id.goog`, and a `namespace` or
     `name` that is empty stands for every one."""
 
-    pool: Text
-    namespace: Text
-    name: Text
+    pool: SymbolicString
+    namespace: SymbolicString
+    name: SymbolicString
     node: Node
 
-    def covers(self, pool: Text | None, namespace: str, name: str) -> Truth:
-        pairs = ((self.pool, pool), (self.namespace, Text.of(namespace)), (self.name, Text.of(name)))
-        return Truth.all(own.equals(given) for own, given in pairs if own.pieces and given)
+    def covers(self, pool: SymbolicString | None, namespace: str, name: str) -> Tristate:
+        pairs = (
+            (self.pool, pool),
+            (self.namespace, SymbolicString.of(namespace)),
+            (self.name, SymbolicString.of(name)),
+        )
+        return Tristate.all(own.equals(given) for own, given in pairs if own.pieces and given)
 
 
 class Members:
@@ -60,7 +64,7 @@ class Members:
         for root, resource in directory.resources("google_cloud_identity_group_membership"):
             self._join(root, resource)
 
-    def find(self, root: Root, name: Text) -> Found:
+    def find(self, root: Root, name: SymbolicString) -> Found:
         """The known accounts that an email, a member string or a resource name stands for."""
         email = _email(name)
         found = self._directory.names.find(root, email)
@@ -68,7 +72,7 @@ class Members:
             found = self._directory.names.find(root, _default_name(*default))
         return [(each, None if len(found) == 1 else f"it is {each.node} that is meant") for each in found]
 
-    def accounts(self, root: Root, name: Text, span: Span) -> Found:
+    def accounts(self, root: Root, name: SymbolicString, span: Span) -> Found:
         """As `find`, but one that is not declared is added, beside the declared ones that it may turn out to be."""
         email = _email(name)
         if default := self._default_named(root, email):
@@ -95,7 +99,7 @@ class Members:
         self._place(identity, span)
         return identity
 
-    def named(self, root: Root, member: Text, span: Span) -> Found:
+    def named(self, root: Root, member: SymbolicString, span: Span) -> Found:
         """Those of a member that a workload can be. People and domains are not among them."""
         for pattern in _WORKLOADS:
             if parts := spelling.parts(pattern, member):
@@ -138,11 +142,11 @@ class Members:
         self.scopes[identity] = self._directory.refer(identity.root, ACCOUNT, identity.name, identity.account, span)
         self.scopes[identity].nodes = [identity.node]
 
-    def _namesakes(self, root: Root, email: Text) -> list[Identity]:
+    def _namesakes(self, root: Root, email: SymbolicString) -> list[Identity]:
         others = self._declared if spelling.split(email, "@")[0].literal else []
         return [each for each in others if is_spelt_alike(each.name, email) and not are_rivals(each.root, root)]
 
-    def _alike(self, root: Root, email: Text) -> Found:
+    def _alike(self, root: Root, email: SymbolicString) -> Found:
         """What another resource hands out, such as a sink's writer, is no declared account."""
         sources = (
             each for each in root.referenced(email) if not (each.is_data and each.type == "google_service_account")
@@ -157,7 +161,7 @@ class Members:
             if len(wanted) == 1 or _may_agree(wanted, spelling.split(each.name, "@"))
         ]
 
-    def _default_named(self, root: Root, email: Text) -> tuple[Scope, str] | None:
+    def _default_named(self, root: Root, email: SymbolicString) -> tuple[Scope, str] | None:
         for kind, row in self._directory.table["default_accounts"].items():
             if not (found := spelling.parts(row["email"], email)):
                 continue
@@ -169,9 +173,11 @@ class Members:
             return self._directory.account(root, name, root.resources[0].span), kind
         return None
 
-    def _workload(self, root: Root, parts: tuple[Text, ...], span: Span) -> Identity:
+    def _workload(self, root: Root, parts: tuple[SymbolicString, ...], span: Span) -> Identity:
         pool, namespace, name = parts
-        spelt = Text.of(pool, "[", namespace if namespace.pieces else "*", "/", name if name.pieces else "*", "]")
+        spelt = SymbolicString.of(
+            pool, "[", namespace if namespace.pieces else "*", "/", name if name.pieces else "*", "]"
+        )
         identity = self._directory.stranger(root, spelt, "workload identity", span)
         identity.is_declared = True
         self.workloads[identity] = WorkloadMember(pool, namespace, name, identity.node)
@@ -182,21 +188,21 @@ class Members:
         names = [name for each in groups for name, _ in texts(each.get("group_key", "id"))]
         for key in arguments.items(membership.arguments, ["preferred_member_key.id", "member_key.id"]):
             for email, _ in texts(key):
-                is_account = patterns.matches(Text.of("*.gserviceaccount.com"), email) is Truth.YES
+                is_account = patterns.matches(SymbolicString.of("*.gserviceaccount.com"), email) is Tristate.YES
                 found = self.accounts(root, email, membership.span)[0][0] if is_account else None
                 member = found or self._directory.group(root, email, membership.span)
                 for name in names:
                     member.groups[self._directory.group(root, name, membership.span)] = membership.assumption
 
 
-def _default_name(project: Scope, kind: str) -> Text:
-    return Text.of(f"{kind} default of ", project.name)
+def _default_name(project: Scope, kind: str) -> SymbolicString:
+    return SymbolicString.of(f"{kind} default of ", project.name)
 
 
-def _email(name: Text) -> Text:
+def _email(name: SymbolicString) -> SymbolicString:
     spelt = spelling.parts(r"(?:serviceAccount:)?(.*)", last_part(name))
     return spelt[0] if spelt else name
 
 
-def _may_agree(one: list[Text], other: list[Text]) -> bool:
-    return len(one) == len(other) and Truth.all(map(Text.equals, one, other)) is not Truth.NO
+def _may_agree(one: list[SymbolicString], other: list[SymbolicString]) -> bool:
+    return len(one) == len(other) and Tristate.all(map(SymbolicString.equals, one, other)) is not Tristate.NO

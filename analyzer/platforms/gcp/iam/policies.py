@@ -12,7 +12,7 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.directory import Directory
@@ -58,7 +58,7 @@ class Policies:
         for root, policy in self._directory.resources("google_iam_deny_policy"):
             parent = attribute(policy, "parent")
             decoded = (unquote(each) if isinstance(each, str) else each for each in parent.pieces)
-            name = Text.of(*decoded, origins=parent.origins)
+            name = SymbolicString.of(*decoded, origins=parent.origins)
             if not spelling.fits(r".*s/[^/]+", name):
                 name = _encoded_container(root, parent) or name
             scope = self._hierarchy.container(root, name, PROJECT, policy.span)
@@ -80,7 +80,10 @@ class Policies:
                     )
         for project, identity in self._members.defaults:
             if stripped.isdisjoint(project.lineage()) and all(each.inner.get(project, True) for each in stripped):
-                role, span = self._roles.named(identity.root, Text.of(rule["role"])), identity.node.span or project.span
+                role, span = (
+                    self._roles.named(identity.root, SymbolicString.of(rule["role"])),
+                    identity.node.span or project.span,
+                )
                 advice = "give the sandbox a service account of its own, with only the roles that it needs"
                 cause = Cause("default service account", "the project's default service account", span, advice)
                 assumption = f"the default account still has `{role.name}`, which older organisations grant it"
@@ -103,7 +106,9 @@ class Policies:
                     given = arguments.items(binding, ["member", "members"])
                     self._bind(root, binding, given, scope, tf.both(resource.assumption, tf.both(chosen, assumed)))
 
-    def _targets(self, root: Root, resource: Resource, row: Row, name: Text) -> list[tuple[Scope, str | None]]:
+    def _targets(
+        self, root: Root, resource: Resource, row: Row, name: SymbolicString
+    ) -> list[tuple[Scope, str | None]]:
         if row["kind"] != ACCOUNT:
             return self._hierarchy.named(root, resource, row, name)
         found = self._members.accounts(root, name, resource.span)
@@ -132,7 +137,7 @@ class Policies:
                 entries.append((root, entry.arguments, scope, tf.both(entry.assumption, assumed)))
         for root, block, scope, assumption in entries:
             given: list[Tree] = [
-                Scalar(Text.of(prefix, name), block.span)
+                Scalar(SymbolicString.of(prefix, name), block.span)
                 for argument, prefix in row["members"].items()
                 for name, _ in texts(tf.get(block, argument))
                 if prefix != "serviceAccount:" or name.literal is None or name.literal.endswith(".gserviceaccount.com")
@@ -141,7 +146,7 @@ class Policies:
 
     def _bind(self, root: Root, binding: Tree, given: list[Tree], scope: Scope, assumption: str | None) -> None:
         expression = tf.get(binding, "condition", "expression")
-        condition = self._conditions.read(root, tf.text(expression) or Text()) if expression else None
+        condition = self._conditions.read(root, tf.text(expression) or SymbolicString()) if expression else None
         if expression and tf.assumption(expression) not in (None, tf.assumption(binding)):
             condition, assumption = None, tf.both(assumption, "the grant has no condition, or one that holds")
         span = arguments.line(binding, "role") or binding.span
@@ -167,13 +172,13 @@ class Policies:
         permissions = listed_role("denied", [(lists[0], lists[1])])
         expression = tf.text(tf.get(rule, "denial_condition", "expression"))
         condition = self._conditions.read(root, expression) if expression else None
-        exists = Truth.MAYBE if policy.assumption or tf.assumption(rule) else Truth.YES
+        exists = Tristate.MAYBE if policy.assumption or tf.assumption(rule) else Tristate.YES
 
-        def binds(identity: Identity) -> Truth:
+        def binds(identity: Identity) -> Tristate:
             return exists & _among(identity, denied) & ~_among(identity, spared)
 
-        def covers(request: Request) -> Truth:
-            return permissions.has(request.permission) & (condition.holds(request) if condition else Truth.YES)
+        def covers(request: Request) -> Tristate:
+            return permissions.has(request.permission) & (condition.holds(request) if condition else Tristate.YES)
 
         return Denial(
             f"deny policy `{attribute(policy, 'name').literal or policy.address}`", scope, root, binds, covers
@@ -201,13 +206,15 @@ class Policies:
         return found
 
 
-def _among(identity: Identity, principals: dict[object, str | None]) -> Truth:
+def _among(identity: Identity, principals: dict[object, str | None]) -> Tristate:
     own: dict[object, str | None] = {each.name: assumption for each, assumption in identity.memberships().items()}
     own |= dict.fromkeys([None, *(identity.account.lineage() if identity.account else ())])
-    return Truth.any(Truth.MAYBE if own[each] or principals[each] else Truth.YES for each in own if each in principals)
+    return Tristate.any(
+        Tristate.MAYBE if own[each] or principals[each] else Tristate.YES for each in own if each in principals
+    )
 
 
-def _encoded_container(root: Root, parent: Text) -> Text | None:
+def _encoded_container(root: Root, parent: SymbolicString) -> SymbolicString | None:
     """`urlencode` hides a name that is partly unknown, but not what it was made from."""
     for kind, name in (("google_project", "id"), ("google_folder", "name"), ("google_organization", "name")):
         if len(found := root.referenced(parent, kind)) == 1:

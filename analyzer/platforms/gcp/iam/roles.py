@@ -9,7 +9,7 @@ from analyzer.catalog import Catalog
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
 from analyzer.model.tree import Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud.lookup import shown
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.model import (
@@ -31,14 +31,14 @@ class Roles:
         self._rows = {name: row for row in reversed(self._table["roles"]) for name in row["names"]}
         self._predefined: dict[str, Role] = {}
         self._limits: dict[str, Role] = {}
-        self._custom: dict[Text, list[tuple[Root, Role]]] = {}
+        self._custom: dict[SymbolicString, list[tuple[Root, Role]]] = {}
         for root, resource in directory.resources(*_CUSTOM):
             is_off = tf.literal(resource.get("stage")) == "DISABLED"
             listed = [("", None if is_off else resource.get("permissions"))]
             role = listed_role(attribute(resource, "role_id").literal or resource.address, [(listed, [])], True)
             self._custom.setdefault(attribute(resource, "name"), []).append((root, role))
 
-    def named(self, root: Root, name: Text) -> Role:
+    def named(self, root: Root, name: SymbolicString) -> Role:
         declared = [each for each in self._custom.get(name, ()) if not are_rivals(each[0], root)]
         if declared:
             return next((role for home, role in declared if home is root), declared[0][1])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from analyzer.model.ports import LAST_PORT, NO_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 
 TCP = Ports.of([("tcp", 1, LAST_PORT)])
@@ -32,8 +32,8 @@ class Extent(NamedTuple):
     maybe: Ports = NO_PORTS
 
     @staticmethod
-    def of(truth: Truth, ports: Ports = TCP) -> Extent:
-        return Extent(ports if truth is Truth.YES else NO_PORTS, NO_PORTS if truth is Truth.NO else ports)
+    def of(truth: Tristate, ports: Ports = TCP) -> Extent:
+        return Extent(ports if truth is Tristate.YES else NO_PORTS, NO_PORTS if truth is Tristate.NO else ports)
 
     def __and__(self, other: Extent) -> Extent:
         return Extent(self.sure & other.sure, self.maybe & other.maybe)
@@ -50,7 +50,7 @@ EVERYWHERE = Extent(TCP, TCP)
 
 class Test(NamedTuple):
     subject: str
-    values: tuple[Text, ...]
+    values: tuple[SymbolicString, ...]
     negated: bool
 
 
@@ -100,13 +100,15 @@ def _tests(holder: Field, subjects: dict[str, str]) -> Iterator[Test]:
             yield Test(subjects.get(key[3:4].lower() + key[4:] if negated else key, ""), values, negated)
 
 
-def _values(field: Field) -> tuple[Text, ...]:
+def _values(field: Field) -> tuple[SymbolicString, ...]:
     return tuple(field.texts())
 
 
-def admitted(policies: Sequence[tuple[Policy, Truth]], caller: Caller, sees_http: bool) -> tuple[Extent, Span | None]:
+def admitted(
+    policies: Sequence[tuple[Policy, Tristate]], caller: Caller, sees_http: bool
+) -> tuple[Extent, Span | None]:
     """A DENY wins. If any ALLOW policy applies, one of its rules must match. Returns that rule's line too."""
-    denied, allowed, restricted, line = Extent(), Extent(), Truth.NO, None
+    denied, allowed, restricted, line = Extent(), Extent(), Tristate.NO, None
     for policy, applies in policies:
         for rule in policy.rules:
             found = _matches(rule, policy, caller, sees_http) & Extent.of(applies)
@@ -116,8 +118,8 @@ def admitted(policies: Sequence[tuple[Policy, Truth]], caller: Caller, sees_http
             elif policy.action == "DENY":
                 denied |= found
             elif policy.action == "CUSTOM":
-                denied |= found & Extent.of(Truth.MAYBE)
-        restricted |= applies & Truth.of(policy.action == "ALLOW")
+                denied |= found & Extent.of(Tristate.MAYBE)
+        restricted |= applies & Tristate.of(policy.action == "ALLOW")
     return (allowed | Extent.of(~restricted)) & ~denied, line
 
 
@@ -143,51 +145,53 @@ def _passes(test: Test, policy: Policy, caller: Caller, sees_http: bool) -> Exte
         # The caller writes the request that suits it. What cannot see HTTP fails safe: it denies, and does not allow.
         allows, covers_all = policy.action == "ALLOW", any(each.literal in ("*", "/*") for each in test.values)
         if not sees_http:
-            return Extent.of(Truth.of(not allows))
-        return Extent.of(Truth.of(not test.negated if covers_all else allows))
+            return Extent.of(Tristate.of(not allows))
+        return Extent.of(Tristate.of(not test.negated if covers_all else allows))
     if not test.subject:
-        return Extent.of(Truth.MAYBE)
+        return Extent.of(Tristate.MAYBE)
     found = Extent()
     for value in (each.literal for each in test.values):
         if value is None:
-            found |= Extent.of(Truth.MAYBE)
+            found |= Extent.of(Tristate.MAYBE)
         elif test.subject == "port":
-            found |= Extent.of(Truth.YES, Ports.tcp(int(value)) if value.isdecimal() and len(value) < 6 else NO_PORTS)
+            found |= Extent.of(
+                Tristate.YES, Ports.tcp(int(value)) if value.isdecimal() and len(value) < 6 else NO_PORTS
+            )
         else:
             found |= Extent.of(_is_caller(test.subject, value, policy, caller))
     return ~found if test.negated else found
 
 
-def _is_caller(subject: str, value: str, policy: Policy, caller: Caller) -> Truth:
+def _is_caller(subject: str, value: str, policy: Policy, caller: Caller) -> Tristate:
     if subject == "address":
         return _holds_pods(value)
     if not caller.namespace:
-        return Truth.NO
+        return Tristate.NO
     if subject == "namespace":
         # Unlike in other fields, a star counts anywhere.
-        return _fits(value, caller.namespace) | Truth.of(fnmatchcase(caller.namespace, value))
+        return _fits(value, caller.namespace) | Tristate.of(fnmatchcase(caller.namespace, value))
     if subject == "account":
         return _fits(value if "/" in value else f"{policy.namespace}/{value}", f"{caller.namespace}/{caller.account}")
     path = f"/ns/{caller.namespace}/sa/{caller.account}"
     # Another trust domain may be this mesh's own, or an alias of it.
-    elsewhere = _fits(value, value.partition("/")[0] + path) & (Truth.MAYBE if "/" in value else Truth.NO)
+    elsewhere = _fits(value, value.partition("/")[0] + path) & (Tristate.MAYBE if "/" in value else Tristate.NO)
     return _fits(value, caller.domain + path) | elsewhere
 
 
-def _fits(pattern: str, name: str) -> Truth:
+def _fits(pattern: str, name: str) -> Tristate:
     """A star counts only at the start or the end."""
     if pattern.startswith("*"):
         found = name.endswith(pattern[1:])
     else:
         found = name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
-    return Truth.MAYBE if not found and "${" in name else Truth.of(found)
+    return Tristate.MAYBE if not found and "${" in name else Tristate.of(found)
 
 
-def _holds_pods(block: str) -> Truth:
+def _holds_pods(block: str) -> Tristate:
     try:
         network = ip_network(block, strict=False)
     except ValueError:
-        return Truth.MAYBE
+        return Tristate.MAYBE
     if network.prefixlen == 0:
-        return Truth.YES
-    return Truth.MAYBE if any(network.overlaps(ip_network(each)) for each in _POD_BLOCKS) else Truth.NO
+        return Tristate.YES
+    return Tristate.MAYBE if any(network.overlaps(ip_network(each)) for each in _POD_BLOCKS) else Tristate.NO

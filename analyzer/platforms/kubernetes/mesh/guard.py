@@ -12,10 +12,10 @@ from dataclasses import replace
 from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import EdgeSource
-from analyzer.model.nodes import PLUMBING, Node
+from analyzer.model.nodes import SYNTHETIC, Node
 from analyzer.model.ports import ALL_PORTS
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.mesh.authorization import Caller, Extent, admitted
 from analyzer.platforms.kubernetes.mesh.members import SECURITY, Member, Members
 from analyzer.platforms.kubernetes.objects import Objects
@@ -24,7 +24,7 @@ from analyzer.platforms.kubernetes.workloads import Workload
 _NETWORKING = "networking.istio.io"
 _UNSETTLED = "the mesh lets it in, which these files do not settle"
 
-_Client = tuple[Caller, Truth]  # who a pod is in the mesh, and whether it is in it
+_Client = tuple[Caller, Tristate]  # who a pod is in the mesh, and whether it is in it
 
 
 def guard(objects: Objects, workloads: Sequence[Workload], routes: EdgeSource) -> EdgeSource:
@@ -69,7 +69,7 @@ class _Guard:
         return edges
 
     def _screen(self, edge: Edge, client: _Client) -> Iterator[Edge]:
-        if PLUMBING in edge.target.traits:
+        if SYNTHETIC in edge.target.traits:
             key = (edge.target, client)
             if key not in self._copies:
                 self._copies[key] = replace(edge.target)
@@ -85,7 +85,7 @@ class _Guard:
         if key not in self._verdicts:
             self._verdicts[key] = _verdict(*key)
         (sure, maybe), line = self._verdicts[key]
-        if sure == Extent.of(Truth.YES).sure:
+        if sure == Extent.of(Tristate.YES).sure:
             sure = ALL_PORTS
         if line:
             edge = replace(edge, why=f"{edge.why}, and an AuthorizationPolicy allows the caller", span=line)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from analyzer.model.ports import NO_PORTS, Ports
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.mesh.authorization import TCP, Caller, Extent, Policy, read_policy
 from analyzer.platforms.kubernetes.objects import Objects, labels_of
@@ -32,9 +32,9 @@ class Member(NamedTuple):
     guarded: Extent
     strict: Extent
     ambient: bool
-    policies: tuple[tuple[Policy, Truth], ...]
+    policies: tuple[tuple[Policy, Tristate], ...]
     waypoint: Caller | None
-    at_waypoint: tuple[tuple[Policy, Truth], ...]
+    at_waypoint: tuple[tuple[Policy, Tristate], ...]
 
 
 class Members:
@@ -50,7 +50,7 @@ class Members:
         self._peers: defaultdict[str, list[Field]] = defaultdict(list)
         for root in objects.of_kind(SECURITY, "PeerAuthentication"):
             self._peers[root.resource.namespace].append(root["spec"])
-        self._selectors: defaultdict[str, list[tuple[Field, dict[str, Text]]]] = defaultdict(list)
+        self._selectors: defaultdict[str, list[tuple[Field, dict[str, SymbolicString]]]] = defaultdict(list)
         for root in objects.of_kind("", "Service"):
             if selector := root.at("spec.selector").text_map():
                 self._selectors[root.resource.namespace].append((root, selector))
@@ -67,7 +67,7 @@ class Members:
             Extent.of(inside) if ambient else Extent.of(inside) & _captured(workload),
             self._strict(workload),
             ambient,
-            tuple(each for each in selected if each[1] is not Truth.NO),
+            tuple(each for each in selected if each[1] is not Tristate.NO),
             Caller(self.domain, its_namespace, waypoint) if waypoint not in ("", "none") else None,
             tuple((policy, _is_targeted(spec, waypoint, services)) for spec, policy in near + there if _targets(spec)),
         )
@@ -86,30 +86,30 @@ class Members:
         labels = next((each for each in services.values() if each.get(_WAYPOINT, "none") != "none"), own)
         return labels[_WAYPOINT], labels.get(f"{_WAYPOINT}-namespace") or workload.namespace
 
-    def is_inside(self, workload: Workload) -> tuple[Truth, bool]:
+    def is_inside(self, workload: Workload) -> tuple[Tristate, bool]:
         """Whether it is in the mesh, and whether that is without a sidecar."""
-        if workload.pod["hostNetwork"].truth() is Truth.YES:
-            return Truth.NO, False
+        if workload.pod["hostNetwork"].truth() is Tristate.YES:
+            return Tristate.NO, False
         sidecar = self._has_sidecar(workload)
-        if sidecar is not Truth.YES and self._label(workload, _MODE) == "ambient":
-            return Truth.YES, True
-        return (sidecar | Truth.MAYBE if "$" in self._label(workload, _MODE) else sidecar), False
+        if sidecar is not Tristate.YES and self._label(workload, _MODE) == "ambient":
+            return Tristate.YES, True
+        return (sidecar | Tristate.MAYBE if "$" in self._label(workload, _MODE) else sidecar), False
 
-    def _has_sidecar(self, workload: Workload) -> Truth:
+    def _has_sidecar(self, workload: Workload) -> Tristate:
         if any(container.name == self._table["sidecar"] for container in workload.pod.containers):
-            return Truth.YES
+            return Tristate.YES
         declared = self._objects.find("", "Namespace", "", workload.namespace)
         around = labels_of(declared) if declared else {}
         switch, annotation = around.get("istio-injection", ""), workload.annotations.get(_INJECT)
         label = str(workload.labels.get(_INJECT, ""))
         own = label or (annotation.string() if annotation else "")
         if own == "false" or switch == "disabled":
-            return Truth.NO
+            return Tristate.NO
         if "$" in own + switch:
-            return Truth.MAYBE
+            return Tristate.MAYBE
         if label == "true" or switch == "enabled" or _REVISION in around or _REVISION in workload.labels:
-            return Truth.YES
-        return Truth.NO if declared else Truth.MAYBE
+            return Tristate.YES
+        return Tristate.NO if declared else Tristate.MAYBE
 
     def _label(self, workload: Workload, key: str) -> str:
         """The pod's own, or else its namespace's."""
@@ -125,15 +125,15 @@ class Members:
             for ports, mode in modes:
                 if mode.string("UNSET") != "UNSET":
                     covered = Extent.of(applies, ports)
-                    is_strict = Truth.MAYBE if mode.unknown else Truth.of(mode.string() == "STRICT")
+                    is_strict = Tristate.MAYBE if mode.unknown else Tristate.of(mode.string() == "STRICT")
                     strict = (strict & ~covered) | ((covered | strict) & Extent.of(is_strict))
         return strict
 
-    def _peer_policies(self, workload: Workload) -> Iterator[tuple[Field, Truth]]:
+    def _peer_policies(self, workload: Workload) -> Iterator[tuple[Field, Tristate]]:
         for scope in dict.fromkeys((self._root, workload.namespace)):
             # Of several, the oldest counts, and the files do not say which that is.
             wide = [spec for spec in self._peers.get(scope, ()) if not _has_selector(spec)]
-            yield from ((spec, Truth.YES if spec is wide[0] else Truth.MAYBE) for spec in wide)
+            yield from ((spec, Tristate.YES if spec is wide[0] else Tristate.MAYBE) for spec in wide)
         own = self._peers.get(workload.namespace, ())
         yield from ((spec, _selects(spec, workload)) for spec in own if _has_selector(spec))
 
@@ -151,7 +151,7 @@ def _has_selector(spec: Field) -> bool:
     return not read_selector(spec["selector"]).empty
 
 
-def _selects(spec: Field, workload: Workload) -> Truth:
+def _selects(spec: Field, workload: Workload) -> Tristate:
     return read_selector(spec["selector"]).matches(workload.labels)
 
 
@@ -159,16 +159,16 @@ def _targets(spec: Field) -> list[Field]:
     return spec["targetRefs"].items() + ([spec["targetRef"]] if spec["targetRef"].present else [])
 
 
-def _is_targeted(spec: Field, waypoint: str, services: Collection[str]) -> Truth:
+def _is_targeted(spec: Field, waypoint: str, services: Collection[str]) -> Tristate:
     """A policy on one Service leaves a pod open through its others, declared or not."""
-    found = Truth.NO
+    found = Tristate.NO
     for kind, name in ((each["kind"].string(), each["name"].string()) for each in _targets(spec)):
         if kind == "Gateway":
-            found |= Truth.of(name == waypoint)
+            found |= Tristate.of(name == waypoint)
         elif kind == "Service" and services and "$" not in name:
-            found |= Truth.of(name in services) & (Truth.YES if len(services) == 1 else Truth.MAYBE)
+            found |= Tristate.of(name in services) & (Tristate.YES if len(services) == 1 else Tristate.MAYBE)
         else:
-            found |= Truth.MAYBE
+            found |= Tristate.MAYBE
     return found
 
 
@@ -181,9 +181,9 @@ def _captured(workload: Workload) -> Extent:
     if mode and mode.string() == "NONE":
         return Extent()
     if any(each and each.unknown for each in (included, excluded)):
-        return Extent.of(Truth.MAYBE)
+        return Extent.of(Tristate.MAYBE)
     ports = _ports(included.string()) if included else TCP
-    return Extent.of(Truth.YES, ports - (_ports(excluded.string()) if excluded else NO_PORTS))
+    return Extent.of(Tristate.YES, ports - (_ports(excluded.string()) if excluded else NO_PORTS))
 
 
 def _ports(listed: str) -> Ports:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
 from analyzer.platforms.kubernetes.network.policy import (
@@ -80,7 +80,7 @@ def _peers(item: Field) -> Iterator[Peer]:
         yield Entity.NODES if reading.label_selector(item["nodes"]).empty else Entity.SOME_NODES
     if item["networks"].present:
         # Unlike an ipBlock, these are specified to apply to traffic inside the cluster too.
-        yield Block(reading.read_ranges(item["networks"]), pods=Truth.YES)
+        yield Block(reading.read_ranges(item["networks"]), pods=Tristate.YES)
     yield from map(reading.read_domain, reading.listed(item["domainNames"]))
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from analyzer.model.blockers import Aspect, Barrier
+from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Kind, Node
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network import outbound
 from analyzer.platforms.kubernetes.network.addresses import IPV4
 from analyzer.platforms.kubernetes.network.classes import PodClass
@@ -20,7 +20,7 @@ from analyzer.platforms.kubernetes.pod import Endpoint
 
 def between(
     graph: Graph, classes: Mapping[Endpoint, PodClass], parties: Parties, source: Node, target: Node | None
-) -> Iterator[Barrier]:
+) -> Iterator[Blocker]:
     ends = {endpoint.node: pods for endpoint, pods in classes.items() if endpoint.node in (source, target)}
     if source not in ends:
         return
@@ -28,7 +28,7 @@ def between(
     if target is None:
         for policy in (each.policy for each in egress.selections):
             if policy.isolates or any(rule.action is Action.DENY for rule in policy.rules):
-                yield Barrier(Aspect.NETWORK, f"{policy} limits its egress", policy.resource.span)
+                yield Blocker(Aspect.NETWORK, f"{policy} limits its egress", policy.resource.span)
     elif target in ends:
         yield from _between_pods(parties, ends[source], ends[target], target)
     elif target in (graph.internet, graph.metadata):
@@ -38,7 +38,7 @@ def between(
         yield from _refusals(egress, partial(outside, known.private, None), "egress to private addresses")
 
 
-def _between_pods(parties: Parties, near: PodClass, far: PodClass, target: Node) -> Iterator[Barrier]:
+def _between_pods(parties: Parties, near: PodClass, far: PodClass, target: Node) -> Iterator[Blocker]:
     """Both ends must allow a port. If each allows only ports that the other does not, both are to thank."""
     is_near, is_far = (parties.node if each.on_node else partial(parties.pod, each.selected_by) for each in (near, far))
     sent = outbound.all_ports(decide(near.egress, is_far, far.named_ports))
@@ -53,12 +53,12 @@ def _between_pods(parties: Parties, near: PodClass, far: PodClass, target: Node)
         yield from _refusals(far.ingress, is_near, f"ingress from it to {target}{but}")
 
 
-def _refusals(stack: Stack, matches: Matcher, what: str) -> list[Barrier]:
+def _refusals(stack: Stack, matches: Matcher, what: str) -> list[Blocker]:
     """The rules that deny it or, with none, the policies that isolate the pod."""
-    policies = [each.policy for each in stack.selections if each.truth is Truth.YES]
+    policies = [each.policy for each in stack.selections if each.truth is Tristate.YES]
     return [
-        Barrier(Aspect.NETWORK, f"{policy} denies {what}", rule.span)
+        Blocker(Aspect.NETWORK, f"{policy} denies {what}", rule.span)
         for policy in policies
         for rule in policy.rules
-        if rule.action is Action.DENY and matches(rule.peer) is Truth.YES
-    ] or [Barrier(Aspect.NETWORK, f"{each} allows no {what}", each.resource.span) for each in policies if each.isolates]
+        if rule.action is Action.DENY and matches(rule.peer) is Tristate.YES
+    ] or [Blocker(Aspect.NETWORK, f"{each} allows no {what}", each.resource.span) for each in policies if each.isolates]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from analyzer.model.blockers import Barrier
+from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Cause
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.graph import EdgeSource
@@ -13,13 +13,13 @@ from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network import listening, outbound, wording
 from analyzer.platforms.kubernetes.network.addresses import Addresses
 from analyzer.platforms.kubernetes.network.classes import PodClass, PodIndex, classify
 from analyzer.platforms.kubernetes.network.conventions import conventions
 from analyzer.platforms.kubernetes.network.declared import Declared, read_declared
-from analyzer.platforms.kubernetes.network.label_spoofing import Disguises
+from analyzer.platforms.kubernetes.network.label_spoofing import LabelSpoofing
 from analyzer.platforms.kubernetes.network.outside import read_outside
 from analyzer.platforms.kubernetes.network.parties import Parties
 from analyzer.platforms.kubernetes.network.policy import Domain, picks_pods
@@ -54,13 +54,13 @@ class Network:
         routes: Routes,
     ) -> None:
         self.services = declared.services
-        self.disguises = Disguises(declared, classes, routes)
+        self.disguises = LabelSpoofing(declared, classes, routes)
         self._declared = declared
         self._policies = declared.policies
         self._index = index
         self._classes = classes
         self._parties = parties
-        self._api_routes: dict[Stack, Truth] = {}
+        self._api_routes: dict[Stack, Tristate] = {}
         self._hostnames: defaultdict[Endpoint, list[str]] = defaultdict(list)
         for service in declared.services.all:
             if service.pods is not None:
@@ -72,7 +72,7 @@ class Network:
         """The DNS names of the Services that select it, and of the ExternalName Services that lead to those."""
         return tuple(dict.fromkeys(self._hostnames.get(endpoint, ())))
 
-    def api_route(self, endpoint: Endpoint) -> Truth:
+    def api_route(self, endpoint: Endpoint) -> Tristate:
         """Whether it can connect to the API server: no only if policy blocks every route."""
         egress = self._classes[endpoint].egress
         if egress not in self._api_routes:
@@ -121,7 +121,7 @@ def connect(
         routes.publish(opening)
     objects.graph.attach(mesh(routes) if mesh else routes)
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Barrier]:
+    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         from analyzer.platforms.kubernetes.network.blockers import between
 
         return between(objects.graph, classes, parties, source, target)

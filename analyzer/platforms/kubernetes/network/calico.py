@@ -10,7 +10,7 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.ports import PROTOCOLS
 from analyzer.model.records import dataclass
 from analyzer.model.tree import Scalar
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
 from analyzer.platforms.kubernetes.network.addresses import EVERY_ADDRESS, IPV4, IPV6, Addresses
@@ -39,7 +39,7 @@ from analyzer.platforms.kubernetes.network.services import Services
 from analyzer.platforms.kubernetes.selectors import Requirement, Selector
 
 # Calico gives every pod this label.
-POD_LABELS = {"projectcalico.org/orchestrator": Text.of("k8s")}
+POD_LABELS = {"projectcalico.org/orchestrator": SymbolicString.of("k8s")}
 
 _ACTIONS = {"Allow": Action.ALLOW, "Deny": Action.DENY, "Pass": Action.PASS}
 _PROTOCOL_NUMBERS = {"6": "tcp", "17": "udp", "132": "sctp"}
@@ -67,7 +67,7 @@ class NetworkSet:
 
 
 def read_network_set(root: Field, namespace_labels: Labels) -> NetworkSet:
-    place = {GLOBAL: Text()} if root.resource.kind == "GlobalNetworkSet" else namespace_labels
+    place = {GLOBAL: SymbolicString()} if root.resource.kind == "GlobalNetworkSet" else namespace_labels
     spec = root["spec"]
     domains = tuple(map(reading.read_domain, spec["allowedEgressDomains"].items()))
     labels = {**root.at("metadata.labels").text_map(), **place}
@@ -85,7 +85,7 @@ class CalicoReader:
     def read(self, root: Field) -> Iterator[Policy]:
         spec = root["spec"]
         reading.check_keys(spec, _SPEC_KEYS)
-        if Truth.YES in (spec["doNotTrack"].truth(), spec["preDNAT"].truth()):
+        if Tristate.YES in (spec["doNotTrack"].truth(), spec["preDNAT"].truth()):
             return  # these govern only the interfaces of nodes
         subject = (
             _selector(spec["selector"], _pod_label)
@@ -152,19 +152,19 @@ class CalicoReader:
         if domains and not nets:
             return
         if pods is None:
-            yield Entity.ANYONE if addresses == EVERY_ADDRESS else Block(addresses, pods=Truth.YES), False
+            yield Entity.ANYONE if addresses == EVERY_ADDRESS else Block(addresses, pods=Tristate.YES), False
             return
         if addresses & IPV4:
             yield pods, not addresses.covers(IPV4)
         if not _selects(end) and end.resource.kind == "GlobalNetworkPolicy":
             # With no namespace to stay in, notSelector alone also matches the addresses that no selector knows.
-            excluded = [each.addresses for each in self.sets if pods.matches(each.labels) is Truth.NO]
-            yield Block(addresses - Addresses.union(excluded), pods=Truth.NO), False
+            excluded = [each.addresses for each in self.sets if pods.matches(each.labels) is Tristate.NO]
+            yield Block(addresses - Addresses.union(excluded), pods=Tristate.NO), False
             return
         for each in self.sets:
-            if (matches := pods.matches(each.labels)) is not Truth.NO:
-                peers = (Block(each.addresses & addresses, pods=Truth.YES), *each.domains)
-                yield from ((peer, each.vague or matches is Truth.MAYBE) for peer in peers)
+            if (matches := pods.matches(each.labels)) is not Tristate.NO:
+                peers = (Block(each.addresses & addresses, pods=Tristate.YES), *each.domains)
+                yield from ((peer, each.vague or matches is Tristate.MAYBE) for peer in peers)
 
 
 def _own_namespace(field: Field) -> Pods:

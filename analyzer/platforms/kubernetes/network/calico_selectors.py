@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from analyzer.model.records import dataclass
 from analyzer.model.regexes import deferred
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.policy import Condition, Labels, Pods
 from analyzer.platforms.kubernetes.selectors import Requirement, Selector
 
@@ -31,7 +31,7 @@ class SelectorError(Exception):
 class Not:
     condition: Condition
 
-    def matches(self, labels: Labels) -> Truth:
+    def matches(self, labels: Labels) -> Tristate:
         return ~self.condition.matches(labels)
 
 
@@ -39,8 +39,8 @@ class Not:
 class _AnyOf:
     conditions: tuple[Condition, ...]
 
-    def matches(self, labels: Labels) -> Truth:
-        return Truth.any(each.matches(labels) for each in self.conditions)
+    def matches(self, labels: Labels) -> Tristate:
+        return Tristate.any(each.matches(labels) for each in self.conditions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,11 +49,13 @@ class _TextTest:
     test: str
     text: str
 
-    def matches(self, labels: Labels) -> Truth:
+    def matches(self, labels: Labels) -> Tristate:
         value = labels.get(self.key)
         if value is None:
-            return Truth.NO
-        return Truth.MAYBE if value.literal is None else Truth.of(_TEXT_TESTS[self.test](value.literal, self.text))
+            return Tristate.NO
+        return (
+            Tristate.MAYBE if value.literal is None else Tristate.of(_TEXT_TESTS[self.test](value.literal, self.text))
+        )
 
 
 def parse_selector(text: str, rename: Callable[[str], str]) -> Pods:
@@ -66,7 +68,7 @@ def parse_selector(text: str, rename: Callable[[str], str]) -> Pods:
 
 
 def _requiring(key: str, operator: str, *values: str) -> Pods:
-    return Pods(Selector((Requirement(key, operator, tuple(Text.of(value) for value in values)),)))
+    return Pods(Selector((Requirement(key, operator, tuple(SymbolicString.of(value) for value in values)),)))
 
 
 @dataclass(slots=True)

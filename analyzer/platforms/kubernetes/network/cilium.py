@@ -8,7 +8,7 @@ from math import inf
 
 from analyzer.model.diagnostics import Code
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
 from analyzer.platforms.kubernetes.network.addresses import EVERY_ADDRESS, IPV4, IPV6, Addresses
@@ -44,7 +44,7 @@ _PEER_KEYS = ("Endpoints", "Entities", "CIDR", "CIDRSet", "FQDNs", "Services", "
 
 def _outside(addresses: Addresses) -> Block:
     """Cilium knows pods and nodes by identity, and never compares them with a range."""
-    return Block(addresses, pods=Truth.NO, nodes=Truth.NO)
+    return Block(addresses, pods=Tristate.NO, nodes=Tristate.NO)
 
 
 _ENTITIES: dict[str, tuple[Peer, ...]] = {
@@ -83,9 +83,9 @@ class CiliumReader:
             if not allows and not denies:
                 continue
             isolates = spec["enableDefaultDeny"][direction].truth(default=True)
-            doubt = "enableDefaultDeny is not known until deployment" if isolates is Truth.MAYBE else None
+            doubt = "enableDefaultDeny is not known until deployment" if isolates is Tristate.MAYBE else None
             rules = self._rules(allows, direction, Action.ALLOW)
-            yield Policy(spec.resource, direction, subject, rules, isolates is not Truth.NO, doubt=doubt)
+            yield Policy(spec.resource, direction, subject, rules, isolates is not Tristate.NO, doubt=doubt)
             if rules := self._rules(denies, direction, Action.DENY):
                 # A deny rule beats every allow rule, a NetworkPolicy's too.
                 yield Policy(spec.resource, direction, subject, rules, isolates=False, order=(-inf, ""))
@@ -141,7 +141,7 @@ class CiliumReader:
             group
             for group in self.groups
             if group.resource.name == name.string()
-            or (selector.present and wanted.matches(group.at("metadata.labels").text_map()) is not Truth.NO)
+            or (selector.present and wanted.matches(group.at("metadata.labels").text_map()) is not Tristate.NO)
         ]
         ranges = [group.at("spec.externalCIDRs") for group in groups]
         if not ranges or any(map(reading.has_unknown, ranges)):
@@ -159,7 +159,7 @@ class CiliumReader:
                 (service.resource.namespace, service.resource.name)
                 for service in self.services.all
                 if namespace in ("", service.resource.namespace)
-                and (service.resource.name == name if name else selector.matches(service.labels) is not Truth.NO)
+                and (service.resource.name == name if name else selector.matches(service.labels) is not Tristate.NO)
             ]
         for place in found or [(namespace, name)]:
             if behind := self.services.behind(*place, item):
@@ -176,7 +176,7 @@ def _endpoints(field: Field) -> Pods:
     selector = reading.label_selector(field)
     renamed = [replace(each, key=_label(each.key)) for each in selector.requirements]
     about_cluster = [each for each in renamed if each.key == _CLUSTER_LABEL]
-    unsure = any(each.operator != "Exists" and each.values != (Text.of("default"),) for each in about_cluster)
+    unsure = any(each.operator != "Exists" and each.values != (SymbolicString.of("default"),) for each in about_cluster)
     return Pods(Selector(tuple(each for each in renamed if each.key != _CLUSTER_LABEL), selector.partial or unsure))
 
 

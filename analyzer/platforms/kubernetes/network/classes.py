@@ -9,7 +9,7 @@ from functools import cache
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.nodes import Node
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.calico import POD_LABELS
 from analyzer.platforms.kubernetes.network.declared import Declared, namespace_labels
 from analyzer.platforms.kubernetes.network.policy import (
@@ -32,22 +32,22 @@ class PodIndex:
     def __init__(self, endpoints: Sequence[Endpoint], declared: Declared) -> None:
         self.endpoints = endpoints
         self._views = [views(endpoint, declared) for endpoint in endpoints]
-        self._found: dict[Pods, dict[Endpoint, Truth]] = {}
+        self._found: dict[Pods, dict[Endpoint, Tristate]] = {}
         # A label whose value is not known is filed under None.
         self._by_label: defaultdict[tuple[str, str | None], list[int]] = defaultdict(list)
-        self._by_resource: defaultdict[Resource, dict[Endpoint, Truth]] = defaultdict(dict)
+        self._by_resource: defaultdict[Resource, dict[Endpoint, Tristate]] = defaultdict(dict)
         for position, endpoint in enumerate(endpoints):
-            self._by_resource[endpoint.resource][endpoint] = Truth.YES
+            self._by_resource[endpoint.resource][endpoint] = Tristate.YES
             for key, value in self._views[position][-1].items():
                 self._by_label[key, value.literal].append(position)
 
-    def select(self, pods: Pods | Resource) -> dict[Endpoint, Truth]:
+    def select(self, pods: Pods | Resource) -> dict[Endpoint, Tristate]:
         """The pods that match, or may."""
         if isinstance(pods, Resource):
             return self._by_resource[pods]
         if pods not in self._found:
             answers = ((position, _matches(pods, self._views[position])) for position in self._candidates(pods))
-            self._found[pods] = {self.endpoints[at]: truth for at, truth in answers if truth is not Truth.NO}
+            self._found[pods] = {self.endpoints[at]: truth for at, truth in answers if truth is not Tristate.NO}
         return self._found[pods]
 
     def _candidates(self, pods: Pods) -> Iterable[int]:
@@ -74,17 +74,17 @@ def views(endpoint: Endpoint, declared: Declared) -> tuple[Labels, ...]:
         **endpoint.labels,
         **namespace_labels(declared.namespaces, namespace),
         **declared.accounts.get((namespace, endpoint.service_account), {}),
-        ACCOUNT_NAME: Text.of(endpoint.service_account),
+        ACCOUNT_NAME: SymbolicString.of(endpoint.service_account),
     }
     if namespace in declared.namespaces:
         return (labels,)
     # Helm, and many people, put a `name` label on the namespaces that they create.
-    return labels, {**labels, f"{OF_NAMESPACE}name": Text.of(namespace)}
+    return labels, {**labels, f"{OF_NAMESPACE}name": SymbolicString.of(namespace)}
 
 
-def _matches(pods: Pods, views: tuple[Labels, ...]) -> Truth:
+def _matches(pods: Pods, views: tuple[Labels, ...]) -> Tristate:
     answers = {pods.matches(labels) for labels in views}
-    return answers.pop() if len(answers) == 1 else Truth.MAYBE
+    return answers.pop() if len(answers) == 1 else Tristate.MAYBE
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -93,7 +93,7 @@ class PodClass:
 
     egress: Stack
     ingress: Stack
-    selected_by: dict[Pods, Truth]
+    selected_by: dict[Pods, Tristate]
     named_ports: tuple[NamedPort, ...]
     hosts: tuple[Node, ...]
     on_node: bool
@@ -110,13 +110,13 @@ def classify(index: PodIndex, policies: Sequence[Policy]) -> list[PodClass]:
             continue
         narrowing = {rule.only: index.select(rule.only) for rule in policy.rules if rule.only}
         for endpoint, truth in subjects:
-            narrowed = tuple((only, found.get(endpoint, Truth.NO)) for only, found in narrowing.items())
+            narrowed = tuple((only, found.get(endpoint, Tristate.NO)) for only, found in narrowing.items())
             selections[endpoint, policy.direction].append(Selection(policy, truth, narrowed))
         peers |= dict.fromkeys(rule.peer for rule in policy.rules if isinstance(rule.peer, Pods))
         port_names.update(name for rule in policy.rules for name, _ in rule.ports.names)
 
     ordered = list(peers)
-    selected_by: defaultdict[Endpoint, list[tuple[int, Truth]]] = defaultdict(list)
+    selected_by: defaultdict[Endpoint, list[tuple[int, Tristate]]] = defaultdict(list)
     for number, peer in enumerate(ordered):
         for endpoint, truth in index.select(peer).items():
             if endpoint.host_network is None:

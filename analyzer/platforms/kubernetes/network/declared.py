@@ -10,7 +10,7 @@ from functools import partial
 from analyzer.model.diagnostics import Code, Diagnostics, Level
 from analyzer.model.facts.kubernetes import Cluster, Resource
 from analyzer.model.records import dataclass
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
 from analyzer.platforms.kubernetes.network.addresses import IPV4, IPV6, Addresses
@@ -75,7 +75,7 @@ def read_declared(cluster: Cluster, known: Conventions, diagnostics: Diagnostics
 
 def namespace_labels(namespaces: dict[str, Labels], name: str) -> Labels:
     """The API server labels every namespace with its name."""
-    return {**namespaces.get(name, {}), NAMESPACE_NAME: Text.of(name)}
+    return {**namespaces.get(name, {}), NAMESPACE_NAME: SymbolicString.of(name)}
 
 
 def _labels(root: Field, prefix: str) -> Labels:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.classes import PodClass
 from analyzer.platforms.kubernetes.network.outbound import all_ports
 from analyzer.platforms.kubernetes.network.parties import Parties
@@ -43,7 +43,7 @@ class Destinations:
 class _Look:
     """How some pods appear to the policies of others. Pods in the network of `nodes` appear as those."""
 
-    selected_by: dict[Pods, Truth]
+    selected_by: dict[Pods, Tristate]
     named_ports: tuple[NamedPort, ...]
     nodes: tuple[Node, ...] | None
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.calico import POD_LABELS
 from analyzer.platforms.kubernetes.network.classes import PodClass, views
 from analyzer.platforms.kubernetes.network.declared import Declared, namespace_labels
@@ -33,7 +33,7 @@ from analyzer.platforms.kubernetes.network.verdict import Selection, Stack
 from analyzer.platforms.kubernetes.pod import Endpoint
 
 
-class Freedom(NamedTuple):
+class SpoofableLabels(NamedTuple):
     """Whose labels may be chosen, for a pod that runs in `namespace` as `account`."""
 
     namespace: str
@@ -62,13 +62,13 @@ class _Selectors:
             key = min(exact, key=lambda label: label[0].startswith(OF_NAMESPACE), default=None)
             self._by_label[key].append(pods)
 
-    def matching(self, labels: Labels) -> dict[Pods, Truth]:
+    def matching(self, labels: Labels) -> dict[Pods, Tristate]:
         keys = (None, *((key, value.literal) for key, value in labels.items()))
         answers = ((pods, pods.matches(labels)) for key in keys for pods in self._by_label.get(key, ()))
-        return {pods: truth for pods, truth in answers if truth is not Truth.NO}
+        return {pods: truth for pods, truth in answers if truth is not Tristate.NO}
 
 
-class Disguises:
+class LabelSpoofing:
     def __init__(self, declared: Declared, classes: Mapping[Endpoint, PodClass], routes: Routes) -> None:
         self._declared = declared
         self._classes = classes
@@ -91,7 +91,7 @@ class Disguises:
         stacks = dict.fromkeys(each.ingress for each in self._classes.values())
         return _Selectors(rule.peer for stack in stacks for rule in stack.rules if isinstance(rule.peer, Pods))
 
-    def edges(self, hub: Node, freedom: Freedom, span: Span) -> Iterator[Edge]:
+    def edges(self, hub: Node, freedom: SpoofableLabels, span: Span) -> Iterator[Edge]:
         """The first hops that the account's own pods do not all have as they are."""
         if not self._declared.policies:
             return
@@ -118,19 +118,19 @@ class Disguises:
                         traits=traits,
                     )
 
-    def _starts(self, freedom: Freedom, own: list[Endpoint]) -> Iterator[Labels]:
+    def _starts(self, freedom: SpoofableLabels, own: list[Endpoint]) -> Iterator[Labels]:
         """The labels that cannot be chosen."""
         declared = self._declared
         new = {
             **POD_LABELS,
             **namespace_labels(declared.namespaces, freedom.namespace),
             **declared.accounts.get((freedom.namespace, freedom.account), {}),
-            ACCOUNT_NAME: Text.of(freedom.account),
+            ACCOUNT_NAME: SymbolicString.of(freedom.account),
         }
         for labels in [new] if freedom.of_pod else [views(endpoint, declared)[0] for endpoint in own]:
             yield {key: value for key, value in labels.items() if not freedom.covers(key)}
 
-    def _worn(self, bare: Labels, freedom: Freedom) -> Iterator[Labels]:
+    def _worn(self, bare: Labels, freedom: SpoofableLabels) -> Iterator[Labels]:
         """No labels; those of each policy that lets out; and those of each caller, alone and with all of the former."""
         yield bare
         together = bare
@@ -155,19 +155,19 @@ class Disguises:
         return PodClass(self._stack(selections), self._stack(()), self._callers.matching(labels), (), (), False, [])
 
 
-def _fitted(start: Labels, pods: Pods, freedom: Freedom) -> Labels | None:
+def _fitted(start: Labels, pods: Pods, freedom: SpoofableLabels) -> Labels | None:
     """`start`, changed as far as allowed so that the selector matches it, if it then does."""
     labels = dict(start)
     for each in pods.selector.requirements:
-        if not freedom.covers(each.key) or each.matches(labels) is Truth.YES:
+        if not freedom.covers(each.key) or each.matches(labels) is Tristate.YES:
             continue
         if each.operator in ("In", "Exists"):
-            labels[each.key] = each.values[0] if each.values else Text()
+            labels[each.key] = each.values[0] if each.values else SymbolicString()
         else:
             labels.pop(each.key, None)
-    return None if pods.matches(labels) is Truth.NO else labels
+    return None if pods.matches(labels) is Tristate.NO else labels
 
 
-def _wearing(labels: Labels, freedom: Freedom) -> str:
+def _wearing(labels: Labels, freedom: SpoofableLabels) -> str:
     chosen = [f"`{key.removeprefix(OF_NAMESPACE)}`" for key in sorted(labels) if freedom.covers(key)]
     return f"once it sets {', '.join(chosen)}" if chosen else "once it has no labels"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
 from analyzer.platforms.kubernetes.network.conventions import GeneratedPolicy
@@ -65,13 +65,13 @@ def read_directions(types: Field, implied: list[Direction]) -> tuple[list[Direct
 
 def read_generated(root: Field, generated: GeneratedPolicy) -> Iterator[Policy]:
     switch = root.at(generated.off_field).text()
-    off = Truth.NO if switch is None else switch.equals(Text.of(generated.off_value))
-    if off is Truth.YES:
+    off = Tristate.NO if switch is None else switch.equals(SymbolicString.of(generated.off_value))
+    if off is Tristate.YES:
         return
     resource, spec = root.resource, root.at(generated.rules)
     if not spec.present:
         spec = Field(_tree(generated.default, resource.span), resource.span, "", resource, Diagnostics())
-    doubt = "it may be turned off at deployment" if off is Truth.MAYBE else None
+    doubt = "it may be turned off at deployment" if off is Tristate.MAYBE else None
     for direction in Direction:
         yield Policy(resource, direction, resource, _rules(spec, direction), isolates=True, doubt=doubt)
 
@@ -115,7 +115,7 @@ def _peer(item: Field) -> Iterator[Peer]:
     elif block.present:
         reading.check_keys(block, ("cidr", "except"))
         # Whether an ipBlock is compared with pod addresses is left to the network plugin.
-        yield Block(reading.read_range(block["cidr"]) - reading.read_exceptions(block["except"]), pods=Truth.MAYBE)
+        yield Block(reading.read_range(block["cidr"]) - reading.read_exceptions(block["except"]), pods=Tristate.MAYBE)
     elif namespaces.present:
         yield Pods.in_namespaces(reading.label_selector(namespaces)) & Pods(reading.label_selector(pods))
     elif pods.present:

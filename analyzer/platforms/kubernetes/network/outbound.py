@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from analyzer.model.ports import NO_PORTS, Ports
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.addresses import IPV4, IPV6, Addresses
 from analyzer.platforms.kubernetes.network.conventions import Conventions
 from analyzer.platforms.kubernetes.network.parties import outside
@@ -126,5 +126,5 @@ def _merge(grants: Iterable[Grant]) -> list[Grant]:
     return list(merged.values())
 
 
-def certainty(grants: Iterable[Grant]) -> Truth:
-    return Truth.any(Truth.MAYBE if grant.assumption else Truth.YES for grant in grants)
+def certainty(grants: Iterable[Grant]) -> Tristate:
+    return Tristate.any(Tristate.MAYBE if grant.assumption else Tristate.YES for grant in grants)

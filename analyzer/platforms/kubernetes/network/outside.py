@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
-from analyzer.model.inventory import Program
+from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.model.records import dataclass
@@ -57,7 +57,7 @@ def read_outside(objects: Objects, services: Services, known: Conventions) -> li
         kind = Kind.STORE if is_store else Kind.WORKLOAD
         node = objects.node(kind, "Service", key, "Service", objects.root(service.resource))
         objects.inventory.programs.append(
-            Program(node, hostnames=(*services.hostnames(service), *filter(None, [name])))
+            WorkloadSpec(node, hostnames=(*services.hostnames(service), *filter(None, [name])))
         )
         found.append(Outside(node, addresses, name or None, ports or ALL_PORTS - outbound.DNS))
     return found

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
 from analyzer.model.records import dataclass
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.addresses import IPV4, Addresses
 from analyzer.platforms.kubernetes.network.conventions import Conventions
 from analyzer.platforms.kubernetes.network.policy import Block, Domain, Entity, Peer, Pods
@@ -22,42 +22,44 @@ class Parties:
     known: Conventions
     pod_addresses: Addresses
 
-    def pod(self, selected_by: Mapping[Pods, Truth], peer: Peer) -> Truth:
+    def pod(self, selected_by: Mapping[Pods, Tristate], peer: Peer) -> Tristate:
         if isinstance(peer, Pods):
-            return selected_by.get(peer, Truth.NO)
+            return selected_by.get(peer, Tristate.NO)
         if isinstance(peer, Block):
             return peer.pods & _holds(peer.addresses, self.pod_addresses, _SMALLEST_POD_RANGE)
-        return Truth.of(peer is Entity.ANYONE)
+        return Tristate.of(peer is Entity.ANYONE)
 
-    def node(self, peer: Peer) -> Truth:
+    def node(self, peer: Peer) -> Tristate:
         """A node, or a pod in its network, which plugins cannot tell from it."""
         if isinstance(peer, Block):
             return peer.nodes & _holds(peer.addresses, self.known.private)
-        return Truth.MAYBE if peer is Entity.SOME_NODES else Truth.of(peer in (Entity.ANYONE, Entity.NODES))
+        return Tristate.MAYBE if peer is Entity.SOME_NODES else Tristate.of(peer in (Entity.ANYONE, Entity.NODES))
 
-    def api_server(self, peer: Peer) -> Truth:
+    def api_server(self, peer: Peer) -> Tristate:
         """It may be on a node or outside the cluster, at a private address or a public one."""
         if isinstance(peer, Block):
-            return (peer.nodes | Truth.MAYBE) & _holds(peer.addresses, self.known.private | (self.known.public & IPV4))
+            return (peer.nodes | Tristate.MAYBE) & _holds(
+                peer.addresses, self.known.private | (self.known.public & IPV4)
+            )
         if isinstance(peer, Domain):
-            return Truth.MAYBE if peer.pattern == "*" or self.known.api_names.match(peer.pattern) else Truth.NO
+            return Tristate.MAYBE if peer.pattern == "*" or self.known.api_names.match(peer.pattern) else Tristate.NO
         if isinstance(peer, Pods):
-            return Truth.NO
-        return Truth.YES if peer in (Entity.ANYONE, Entity.API_SERVER) else Truth.MAYBE
+            return Tristate.NO
+        return Tristate.YES if peer in (Entity.ANYONE, Entity.API_SERVER) else Tristate.MAYBE
 
 
-def outside(addresses: Addresses, hostname: str | None, peer: Peer) -> Truth:
+def outside(addresses: Addresses, hostname: str | None, peer: Peer) -> Tristate:
     """Something outside the cluster, at any of these addresses."""
     if isinstance(peer, Block):
-        return Truth.of(peer.addresses.covers(addresses))
+        return Tristate.of(peer.addresses.covers(addresses))
     if isinstance(peer, Domain) and hostname is not None:
-        return Truth.of(hostname == peer.pattern or fnmatchcase(hostname, peer.pattern))
-    return Truth.of(peer is Entity.ANYONE)
+        return Tristate.of(hostname == peer.pattern or fnmatchcase(hostname, peer.pattern))
+    return Tristate.of(peer is Entity.ANYONE)
 
 
-def _holds(block: Addresses, candidates: Addresses, least: int = 1) -> Truth:
+def _holds(block: Addresses, candidates: Addresses, least: int = 1) -> Tristate:
     """Whether a block holds an address of which it is only known that it is one of the candidates."""
     shared = block & candidates
     if shared == candidates:
-        return Truth.YES
-    return Truth.MAYBE if shared.size >= least else Truth.NO
+        return Tristate.YES
+    return Tristate.MAYBE if shared.size >= least else Tristate.NO

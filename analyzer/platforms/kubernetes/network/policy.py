@@ -11,7 +11,7 @@ from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.addresses import Addresses
 from analyzer.platforms.kubernetes.selectors import Requirement, Selector
 
@@ -22,11 +22,11 @@ OF_ACCOUNT = "account:"
 NAMESPACE_NAME = f"{OF_NAMESPACE}kubernetes.io/metadata.name"
 ACCOUNT_NAME = f"{OF_ACCOUNT}:name"
 
-Labels = Mapping[str, Text]
+Labels = Mapping[str, SymbolicString]
 
 
 class Condition(Protocol):
-    def matches(self, labels: Labels, /) -> Truth: ...
+    def matches(self, labels: Labels, /) -> Tristate: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ class Pods:
 
     @staticmethod
     def named(key: str, *values: str) -> Pods:
-        return Pods(Selector((Requirement(key, "In", tuple(Text.of(value) for value in values)),)))
+        return Pods(Selector((Requirement(key, "In", tuple(SymbolicString.of(value) for value in values)),)))
 
     @staticmethod
     def in_namespaces(selector: Selector) -> Pods:
@@ -50,8 +50,8 @@ class Pods:
         selector = Selector(mine.requirements + theirs.requirements, mine.partial or theirs.partial)
         return Pods(selector, self.conditions + other.conditions)
 
-    def matches(self, labels: Labels) -> Truth:
-        return Truth.all(each.matches(labels) for each in (self.selector, *self.conditions))
+    def matches(self, labels: Labels) -> Tristate:
+        return Tristate.all(each.matches(labels) for each in (self.selector, *self.conditions))
 
 
 def picks_pods(subject: Pods | Resource) -> bool:
@@ -71,8 +71,8 @@ class Block:
     """Addresses. `pods` and `nodes` say whether the plugin compares those with the block at all."""
 
     addresses: Addresses
-    pods: Truth
-    nodes: Truth = Truth.YES
+    pods: Tristate
+    nodes: Tristate = Tristate.YES
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.ports import NO_PORTS, Ports
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.classes import PodClass, PodIndex, named_ports
 from analyzer.platforms.kubernetes.network.parties import Parties
 from analyzer.platforms.kubernetes.network.services import Service, Services
@@ -29,7 +29,7 @@ class Opening(NamedTuple):
 
 def openings(services: Services, index: PodIndex) -> Iterator[Opening]:
     for service in services.all:
-        if service.pods is not None and service.published is not Truth.NO:
+        if service.pods is not None and service.published is not Tristate.NO:
             for endpoint, selected in index.select(service.pods).items():
                 yield from _service_openings(service, endpoint, selected & service.published)
     for endpoint in index.endpoints:
@@ -41,11 +41,11 @@ def openings(services: Services, index: PodIndex) -> Iterator[Opening]:
                 yield Opening(endpoint, outer, inner, NO_PORTS, cause)
 
 
-def _service_openings(service: Service, endpoint: Endpoint, truth: Truth) -> Iterator[Opening]:
+def _service_openings(service: Service, endpoint: Endpoint, truth: Tristate) -> Iterator[Opening]:
     resource = service.resource
     advice = "make this Service a ClusterIP, or limit the pod's ingress with a NetworkPolicy"
     cause = Cause(f"published:{resource.namespace}/{resource.name}", str(service), service.span, advice)
-    assumption = None if truth is Truth.YES else f"{service} publishes this pod"
+    assumption = None if truth is Tristate.YES else f"{service} publishes this pod"
     for port in service.ports:
         public = port.front if service.public else NO_PORTS
         inner = port.target.on(named_ports(endpoint))

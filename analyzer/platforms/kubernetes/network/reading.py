@@ -7,7 +7,7 @@ from collections.abc import Collection
 from analyzer.model.diagnostics import Code, suggest
 from analyzer.model.ports import LAST_PORT, PROTOCOLS, Ports
 from analyzer.model.tree import Mapping, Sequence, Tree
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network.addresses import EVERY_ADDRESS, Addresses
 from analyzer.platforms.kubernetes.network.policy import ANY_PORT, Action, Domain, PortList
@@ -33,7 +33,7 @@ def _has_unknown(tree: Tree | None) -> bool:
         return any(_has_unknown(value) for key, value in tree.entries.items() if key not in skipped)
     if isinstance(tree, Sequence):
         return any(map(_has_unknown, tree.items))
-    return tree is not None and isinstance(tree.value, Text) and tree.value.literal is None
+    return tree is not None and isinstance(tree.value, SymbolicString) and tree.value.literal is None
 
 
 def check_keys(field: Field, known: Collection[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import PLUMBING, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.platforms.kubernetes.network import listening, outbound, wording
 from analyzer.platforms.kubernetes.network.classes import PodClass
@@ -121,7 +121,7 @@ class Routes:
             if destinations not in self._hubs:
                 scope, deployment = self._cluster.scope, self._cluster.deployment
                 hub = Node(f"{scope}/pod-network", Kind.NETWORK, ("pods",), "network", None, deployment)
-                hub.traits = frozenset({PLUMBING})
+                hub.traits = frozenset({SYNTHETIC})
                 self._hubs[destinations], self._arrivals[hub] = hub, destinations.arrivals
             yield Exit(self._hubs[destinations], "the pod network", grant)
 

@@ -10,7 +10,7 @@ from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
 from analyzer.platforms.kubernetes.network.conventions import Conventions
@@ -38,7 +38,7 @@ class Service:
     pods: Pods | None
     ports: tuple[ServicePort, ...]
     external_name: str
-    published: Truth
+    published: Tristate
     public: bool
     span: Span
 
@@ -60,7 +60,7 @@ def read_service(root: Field, known: Conventions) -> Service:
         pods=None if selector.empty or alias else in_namespace(root.resource.namespace) & Pods(selector),
         ports=tuple(_port(item) for item in spec["ports"].items()),
         external_name=spec["externalName"].string().lower().rstrip(".") if alias else "",
-        published=Truth.MAYBE if kind.unknown else Truth.of(balanced or kind.string() == "NodePort"),
+        published=Tristate.MAYBE if kind.unknown else Tristate.of(balanced or kind.string() == "NodePort"),
         public=balanced and not internal and (not callers or "0.0.0.0/0" in callers),
         span=kind.span,
     )

@@ -8,7 +8,7 @@ from analyzer.model.ports import Ports
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.unread import ANY_NAMESPACE
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.classes import PodIndex
 from analyzer.platforms.kubernetes.network.declared import Declared, namespace_labels
 from analyzer.platforms.kubernetes.network.outbound import all_ports
@@ -53,27 +53,27 @@ class PodNetwork:
             return bool(sent)
         return bool(sent & all_ports(decide(self._guards(labels), self._is_caller)))
 
-    def _may_be_there(self, labels: Labels | None, peer: Peer) -> Truth:
+    def _may_be_there(self, labels: Labels | None, peer: Peer) -> Tristate:
         if not isinstance(peer, Pods):
             return self.parties.pod({}, peer)
         if picks_pods(peer) and self.index.select(peer):  # the rule is meant for the pods that it is seen to select
-            return Truth.NO
+            return Tristate.NO
         if labels is None:
-            return Truth.MAYBE
+            return Tristate.MAYBE
         of_namespace = Selector(tuple(each for each in peer.selector.requirements if each.key.startswith(OF_NAMESPACE)))
         # Helm, and many people, put a `name` label on the namespaces that they create.
-        return of_namespace.matches({f"{OF_NAMESPACE}name": labels[NAMESPACE_NAME], **labels}) & Truth.MAYBE
+        return of_namespace.matches({f"{OF_NAMESPACE}name": labels[NAMESPACE_NAME], **labels}) & Tristate.MAYBE
 
     def _guards(self, labels: Labels) -> Stack:
         """The ingress policies that select every pod of a namespace."""
         return Stack.of(
-            Selection(policy, Truth.YES)
+            Selection(policy, Tristate.YES)
             for policy in self.declared.policies
             if policy.direction is Direction.INGRESS and isinstance(policy.subject, Pods)
-            if not picks_pods(policy.subject) and policy.subject.matches(labels) is Truth.YES
+            if not picks_pods(policy.subject) and policy.subject.matches(labels) is Tristate.YES
         )
 
-    def _is_caller(self, peer: Peer) -> Truth:
+    def _is_caller(self, peer: Peer) -> Tristate:
         if isinstance(peer, Pods):
-            return self.index.select(peer).get(self.endpoint, Truth.NO)
+            return self.index.select(peer).get(self.endpoint, Tristate.NO)
         return self.parties.pod({}, peer)

@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.model.records import dataclass
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.policy import Action, Block, Entity, NamedPort, Peer, Pods, Policy, Rule
 
-Matcher = Callable[[Peer], Truth]
+Matcher = Callable[[Peer], Tristate]
 
 
 class Selection(NamedTuple):
     """A policy that selects a pod, or may. `narrowed` tells, for each `Rule.only` in it, whether the pod meets that."""
 
     policy: Policy
-    truth: Truth
-    narrowed: tuple[tuple[Pods, Truth], ...] = ()
+    truth: Tristate
+    narrowed: tuple[tuple[Pods, Tristate], ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -94,12 +94,12 @@ class _Outcomes:
         """Returns the ports that it may leave undecided, if it is in force."""
         policy, narrowed = selection.policy, dict(selection.narrowed)
         for rule in policy.rules:
-            truth = self.matches(rule.peer) & (Truth.YES if rule.only is None else narrowed[rule.only])
-            if truth is Truth.NO or not (ports := rule.ports.on(self.named) & undecided):
+            truth = self.matches(rule.peer) & (Tristate.YES if rule.only is None else narrowed[rule.only])
+            if truth is Tristate.NO or not (ports := rule.ports.on(self.named) & undecided):
                 continue
             allows = rule.action is Action.ALLOW
             doubt = None if _in_force(selection) else _selection_doubt(selection, allows)
-            if truth is Truth.YES and not rule.vague:
+            if truth is Tristate.YES and not rule.vague:
                 undecided -= ports
             else:
                 doubt = _rule_doubt(policy, rule)
@@ -134,7 +134,7 @@ class _Outcomes:
 
 
 def _in_force(selection: Selection) -> bool:
-    return selection.truth is Truth.YES and selection.policy.doubt is None
+    return selection.truth is Tristate.YES and selection.policy.doubt is None
 
 
 def _selection_doubt(selection: Selection, holds: bool) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.rbac.roles import GROUP, Role, Roles, Rule
@@ -26,18 +26,18 @@ class Subject(NamedTuple):
     """A user or a group. A service account is the user `system:serviceaccount:NAMESPACE:NAME`."""
 
     kind: str
-    name: Text
+    name: SymbolicString
 
     @staticmethod
-    def account(namespace: str | Text, name: str | Text) -> Subject:
-        return Subject("User", Text.of(ACCOUNT_PREFIX, namespace, ":", name))
+    def account(namespace: str | SymbolicString, name: str | SymbolicString) -> Subject:
+        return Subject("User", SymbolicString.of(ACCOUNT_PREFIX, namespace, ":", name))
 
     def with_groups(self) -> list[Subject]:
         name = str(self.name)
         groups = ["system:unauthenticated" if name == ANONYMOUS else "system:authenticated"]
         if self.kind == "User" and name.startswith(ACCOUNT_PREFIX):
             groups += [ACCOUNTS_GROUP, f"{ACCOUNTS_GROUP}:{name.split(':')[2]}"]
-        return [self, *(Subject("Group", Text.of(group)) for group in groups)]
+        return [self, *(Subject("Group", SymbolicString.of(group)) for group in groups)]
 
 
 class Request(NamedTuple):
@@ -64,7 +64,7 @@ class Binding:
     role: Role | None
     role_name: str
     span: Span
-    exists: Truth = Truth.YES
+    exists: Tristate = Tristate.YES
     implied: bool = False
 
     def __str__(self) -> str:
@@ -78,16 +78,16 @@ class Grant:
     rule: Rule
     role: Role
     scope: str
-    sure: Truth
+    sure: Tristate
     binding: Binding | None = None
 
     def holds_in(self, namespace: str) -> bool:
         return self.scope in (CLUSTER, namespace) or (self.scope == EVERY_NAMESPACE and namespace != CLUSTER)
 
 
-def allows(grants: Iterable[Grant], request: Request) -> Truth:
+def allows(grants: Iterable[Grant], request: Request) -> Tristate:
     verb, group, resource, namespace, name = request
-    return Truth.any(
+    return Tristate.any(
         grant.sure & grant.rule.covers(verb, group, resource) & grant.rule.covers_name(name)
         for grant in grants
         if grant.holds_in(namespace)
@@ -105,15 +105,15 @@ class Authorizer:
             self._named[binding.subject.kind, str(binding.subject.name)].append(binding)
         self._unknown = [binding for binding in self.bindings if binding.subject.name.literal is None]
 
-    def bindings_of(self, subject: Subject) -> Iterator[tuple[Binding, Truth]]:
+    def bindings_of(self, subject: Subject) -> Iterator[tuple[Binding, Tristate]]:
         """The bindings that name a subject or one of its groups, each with whether it really does."""
         for each in subject.with_groups():
             exact = self._named.get((each.kind, str(each.name)), [])
             yield from ((binding, binding.exists) for binding in exact)
             for binding in self.bindings if each.name.literal is None else self._unknown:
                 kind, name = binding.subject
-                if kind == each.kind and str(name) != str(each.name) and name.equals(each.name) is not Truth.NO:
-                    yield binding, Truth.MAYBE
+                if kind == each.kind and str(name) != str(each.name) and name.equals(each.name) is not Tristate.NO:
+                    yield binding, Tristate.MAYBE
 
     def grants(self, subject: Subject) -> list[Grant]:
         return [
@@ -142,7 +142,7 @@ class Authorizer:
         scope = resource.namespace if resource.kind == "RoleBinding" else CLUSTER
         kind, name = root.at("roleRef.kind").string(), root.at("roleRef.name").string()
         role = self.roles.get((scope if kind == "Role" else "", name))
-        exists = Truth.MAYBE if resource.assumption else Truth.YES
+        exists = Tristate.MAYBE if resource.assumption else Tristate.YES
         for item in root["subjects"].items():
             if subject := _subject(item, scope):
                 yield Binding(
@@ -159,7 +159,7 @@ def _subject(item: Field, scope: str) -> Subject | None:
     if kind != "ServiceAccount":
         item["kind"].error("must be ServiceAccount, User or Group")
         return None
-    namespace = item["namespace"].text() if item["namespace"].string() else Text.of(scope)
+    namespace = item["namespace"].text() if item["namespace"].string() else SymbolicString.of(scope)
     if namespace is None or not namespace.pieces:
         item.error("needs a `namespace` for its service account")
         return None

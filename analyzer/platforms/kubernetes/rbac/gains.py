@@ -11,7 +11,7 @@ from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.contents import (
     ACCOUNTS,
     CLAIMS,
@@ -27,7 +27,7 @@ from analyzer.platforms.kubernetes.contents import (
     workloads_of,
 )
 from analyzer.platforms.kubernetes.data import CONFIG_MAP, SECRET
-from analyzer.platforms.kubernetes.network.label_spoofing import Disguises, Freedom
+from analyzer.platforms.kubernetes.network.label_spoofing import LabelSpoofing, SpoofableLabels
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.pools import Pools
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, Grant
@@ -69,7 +69,7 @@ class Holder:
 
 
 class Gains:
-    def __init__(self, objects: Objects, contents: Contents, pools: Pools, disguises: Disguises) -> None:
+    def __init__(self, objects: Objects, contents: Contents, pools: Pools, disguises: LabelSpoofing) -> None:
         self._disguises = disguises
         self._objects = objects
         self._contents = contents
@@ -143,10 +143,10 @@ class Gains:
         for member in self._contents.members(sort, permit.scope):
             if not names or any(fnmatchcase(name, pattern) for name in names.known - {"*"} for pattern in member.names):
                 yield member, None
-            elif (listed := names.has(*member.names)) is not Truth.NO:
+            elif (listed := names.has(*member.names)) is not Tristate.NO:
                 yield (
                     member,
-                    None if listed is Truth.YES else "the name in `resourceNames`, which is not known, is its name",
+                    None if listed is Tristate.YES else "the name in `resourceNames`, which is not known, is its name",
                 )
 
     def _holds_admin(self, scope: str) -> bool:
@@ -230,7 +230,7 @@ class Gains:
         """A RoleBinding is enough: to the authorizer, a Namespace lies within itself."""
         for scope in _pod_scopes(holder):
             guarded = not is_wide(scope) and self._objects.pod_security(scope)
-            if guarded and _overlap(scope, permit.scope) and permit.grant.rule.covers_name(scope) is not Truth.NO:
+            if guarded and _overlap(scope, permit.scope) and permit.grant.rule.covers_name(scope) is not Tristate.NO:
                 how = f" to lift Pod Security {where(scope)}, and then create a privileged pod there"
                 yield from (Gain(host, how=how, assumption=self._admitted(scope)) for host in self._pools.hosts)
 
@@ -245,16 +245,16 @@ class Gains:
                     places[member.namespace] = assumption if places.get(member.namespace, assumption) else None
         for namespace, assumption in places.items():
             account = holder.name if namespace == holder.home else "default"
-            relabels = any(_relabels(each, namespace) is Truth.YES for each in holder.permits)
-            hub = self._disguised(Freedom(namespace, account, of_pod=True, of_namespace=relabels), span)
+            relabels = any(_relabels(each, namespace) is Tristate.YES for each in holder.permits)
+            hub = self._disguised(SpoofableLabels(namespace, account, of_pod=True, of_namespace=relabels), span)
             yield Gain(hub, how=f" {where(namespace)}", assumption=assumption)
 
     def _namespace_labels(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
-        if holder.home is not None and (named := _relabels(permit, holder.home)) is not Truth.NO:
-            hub = self._disguised(Freedom(holder.home, holder.name, of_pod=False, of_namespace=True), span)
-            yield Gain(hub, assumption=None if named is Truth.YES else "the rule names its own namespace")
+        if holder.home is not None and (named := _relabels(permit, holder.home)) is not Tristate.NO:
+            hub = self._disguised(SpoofableLabels(holder.home, holder.name, of_pod=False, of_namespace=True), span)
+            yield Gain(hub, assumption=None if named is Tristate.YES else "the rule names its own namespace")
 
-    def _disguised(self, freedom: Freedom, span: Span) -> Node:
+    def _disguised(self, freedom: SpoofableLabels, span: Span) -> Node:
         title = f"a pod with chosen labels {where(freedom.namespace)}"
         return self._contents.hub(freedom, title, Access.CONTROL, lambda hub: self._disguises.edges(hub, freedom, span))
 
@@ -265,8 +265,8 @@ class Gains:
     def _delete_namespaces(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
         rule = permit.grant.rule
         for scope in self._objects.namespaces if rule.names else [permit.scope]:
-            if _overlap(scope, permit.scope) and (named := rule.covers_name(scope)) is not Truth.NO:
-                assumption = None if named is Truth.YES else "the rule names this namespace"
+            if _overlap(scope, permit.scope) and (named := rule.covers_name(scope)) is not Tristate.NO:
+                assumption = None if named is Tristate.YES else "the rule names this namespace"
                 pods = self._contents.every(PODS, scope, Access.WRITE)
                 yield Gain(pods, Access.WRITE, f", with {pods}", assumption)
 
@@ -301,9 +301,9 @@ def _pod_scopes(holder: Holder) -> list[str]:
     return list(dict.fromkeys(each.scope for each in holder.permits if each.escalation.gain == "new-pod"))
 
 
-def _relabels(permit: Permit, namespace: str) -> Truth:
+def _relabels(permit: Permit, namespace: str) -> Tristate:
     applies = permit.escalation.gain == "namespace-labels" and _overlap(namespace, permit.scope)
-    return permit.sure & permit.grant.rule.covers_name(namespace) if applies else Truth.NO
+    return permit.sure & permit.grant.rule.covers_name(namespace) if applies else Tristate.NO
 
 
 def _overlap(one: str, other: str) -> bool:

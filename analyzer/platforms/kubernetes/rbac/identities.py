@@ -8,7 +8,7 @@ from typing import NamedTuple
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.accounts import NO_ROUTE, Accounts
 from analyzer.platforms.kubernetes.contents import Contents, is_wide, where
 from analyzer.platforms.kubernetes.objects import Objects
@@ -52,7 +52,7 @@ class Identities:
         self._administrators = {
             Subject.account(row["namespace"], row["name"])
             if "namespace" in row
-            else Subject(row["kind"], Text.of(row["name"]))
+            else Subject(row["kind"], SymbolicString.of(row["name"]))
             for row in objects.catalog.table("kubernetes_rbac")["administrators"]
         }
         objects.graph.attach(self._edges)
@@ -67,13 +67,13 @@ class Identities:
         rules = (rule for role in roles for rule, _ in self._authorizer.roles.rules(role))
         return any(escalation.gain == gain for rule in rules for escalation, *_ in self._permits.matching(rule))
 
-    def connect_anonymous(self, routes: Iterable[tuple[Node, Truth]]) -> None:
+    def connect_anonymous(self, routes: Iterable[tuple[Node, Tristate]]) -> None:
         """What is granted to callers without a token needs only a route."""
-        subject = Subject("User", Text.of(ANONYMOUS))
+        subject = Subject("User", SymbolicString.of(ANONYMOUS))
         if binding := self._first_binding(subject):
             anonymous = self.user_or_group(subject, binding.span)
             for node, route in routes:
-                why, assumption = "may call the API server with no token", NO_ROUTE if route is Truth.NO else None
+                why, assumption = "may call the API server with no token", NO_ROUTE if route is Tristate.NO else None
                 self._objects.graph.connect(
                     Edge(
                         source=node,
@@ -88,7 +88,7 @@ class Identities:
                 )
 
     def connect_kubelets(self, hosts: Iterable[Node]) -> None:
-        subject = Subject("Group", Text.of("system:nodes"))
+        subject = Subject("Group", SymbolicString.of("system:nodes"))
         if binding := self._first_binding(subject):
             group, why = self.user_or_group(subject, binding.span), "whose kubelet is in group `system:nodes`"
             for host in hosts:
@@ -106,7 +106,9 @@ class Identities:
                 )
 
     def _first_binding(self, subject: Subject) -> Binding | None:
-        return next((binding for binding, named in self._authorizer.bindings_of(subject) if named is Truth.YES), None)
+        return next(
+            (binding for binding, named in self._authorizer.bindings_of(subject) if named is Tristate.YES), None
+        )
 
     def _edges(self, node: Node, holding: Access) -> Iterable[Edge]:
         if holding is not Access.CONTROL:
@@ -161,7 +163,7 @@ class Identities:
             for role, scope, sure in found:
                 how = f", such as {role}" if gain == "bind" else ""
                 assumption = (
-                    None if sure is Truth.YES else "the rest of what that takes, which is not known, is allowed"
+                    None if sure is Tristate.YES else "the rest of what that takes, which is not known, is allowed"
                 )
                 target = self.with_role(role, scope, span)
                 yield Gain(
@@ -175,7 +177,7 @@ class Identities:
                 self._gains.admin, how=", any of them", assumption="the name is an administrator's" if names else None
             )
         for name in sorted(names.known):
-            yield Gain(self.user_or_group(Subject(kind, Text.of(name)), span), how=f", namely `{name}`")
+            yield Gain(self.user_or_group(Subject(kind, SymbolicString.of(name)), span), how=f", namely `{name}`")
 
     def user_or_group(self, subject: Subject, span: Span) -> Node:
         """A user or group that is no service account."""
@@ -198,7 +200,7 @@ class Identities:
             (role, scope, span), f"{role} {where(scope)}", Access.CONTROL, lambda hub: self._out_of(hub, principal)
         )
 
-    def _bindable(self, permit: Permit, grants: Sequence[Grant]) -> Iterator[tuple[Role, str, Truth]]:
+    def _bindable(self, permit: Permit, grants: Sequence[Grant]) -> Iterator[tuple[Role, str, Tristate]]:
         """`bind` needs the right to write a binding too, and a Role can only be bound in its own namespace."""
         rule, roles = permit.grant.rule, self._authorizer.roles
         scopes = (
@@ -213,22 +215,22 @@ class Identities:
         if of_cluster and permit.scope == CLUSTER:
             places[CLUSTER] = may(grants, ["create update patch", GROUP, "clusterrolebindings"], CLUSTER)
         for scope, writes in places.items():
-            if writes is Truth.NO:
+            if writes is Tristate.NO:
                 continue
-            invents = Truth.all(
+            invents = Tristate.all(
                 may(grants, [verbs, GROUP, "roles"], scope) for verbs in ("create update patch", "escalate")
             )
-            if not rule.names and (of_cluster or invents is Truth.YES):
+            if not rule.names and (of_cluster or invents is Tristate.YES):
                 yield from ((role, scope, writes) for role in [roles.get(_EVERYTHING)] if role)
                 continue
             for role in roles.all():
                 fits = (
                     not role.namespace if of_cluster else role.namespace and scope in (role.namespace, EVERY_NAMESPACE)
                 )
-                if fits and (named := rule.covers_name(role.name)) is not Truth.NO:
+                if fits and (named := rule.covers_name(role.name)) is not Tristate.NO:
                     yield role, role.namespace or scope, writes & named
 
-    def _editable(self, permit: Permit, grants: Sequence[Grant]) -> Iterator[tuple[Role, str, Truth]]:
+    def _editable(self, permit: Permit, grants: Sequence[Grant]) -> Iterator[tuple[Role, str, Tristate]]:
         """`escalate` needs the right to change a role that the holder is bound to. Everyone has `system:basic-user`."""
         resource, everything = permit.escalation.resource, self._authorizer.roles.get(_EVERYTHING)
         held = [
@@ -240,7 +242,7 @@ class Identities:
                 sure = permit.grant.rule.covers_name(name) & may(
                     grants, ["update patch", GROUP, resource, name], namespace
                 )
-                if sure is not Truth.NO:
+                if sure is not Tristate.NO:
                     yield everything, scope, sure
 
 
@@ -262,7 +264,7 @@ def _edge(node: Node, permit: Permit, gain: Gain, span: Span) -> Edge:
             if escalation.group in rule.groups.known
             else ", as `*` covers every resource of every API group"
         )
-    unknown = None if permit.sure is Truth.YES else "the parts of the role or binding that are not known allow it"
+    unknown = None if permit.sure is Tristate.YES else "the parts of the role or binding that are not known allow it"
     cause = None
     if binding:
         advice = f"take this subject out of {binding}, or bind it to a role that allows less than {grant.role}"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from analyzer.catalog import Catalog
 from analyzer.model.records import dataclass
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.kinds import WorkloadKind, workload_kinds
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, EVERY_NAMESPACE, Grant, Request, allows
 from analyzer.platforms.kubernetes.rbac.roles import Rule, split_rule
@@ -38,14 +38,14 @@ class Permit(NamedTuple):
     grant: Grant
     scope: str
     verb: str
-    sure: Truth
+    sure: Tristate
 
 
 class Permits:
     def __init__(self, catalog: Catalog) -> None:
         table = catalog.table("kubernetes_rbac")
         self._cluster_scoped = frozenset(table["cluster_scoped"])
-        self._matches: dict[Rule, list[tuple[Escalation, str, Truth]]] = {}
+        self._matches: dict[Rule, list[tuple[Escalation, str, Tristate]]] = {}
         self._escalations: list[Escalation] = []
         kinds = [kind for kind in catalog.view(workload_kinds).values() if kind.template != ""]
         for row in table["escalations"]:
@@ -65,33 +65,33 @@ class Permits:
                     for scope, met in _scopes(escalation, grant, grants):
                         yield Permit(escalation, grant, scope, verb, grant.sure & matched & met)
 
-    def matching(self, rule: Rule) -> list[tuple[Escalation, str, Truth]]:
+    def matching(self, rule: Rule) -> list[tuple[Escalation, str, Tristate]]:
         """The escalations that a rule has a verb for, each with its surest verb."""
         if rule not in self._matches:
             self._matches[rule] = found = []
             for each in self._escalations:
                 verbs = [verb for verb in each.verbs if not rule.names or verb not in _NAMELESS or "/" in each.resource]
                 answers = [(verb, rule.covers(verb, each.group, each.resource)) for verb in verbs]
-                verb, matched = max(answers, key=lambda answer: answer[1].value, default=("", Truth.NO))
-                if matched is not Truth.NO:
+                verb, matched = max(answers, key=lambda answer: answer[1].value, default=("", Tristate.NO))
+                if matched is not Tristate.NO:
                     found.append((each, verb, matched))
         return self._matches[rule]
 
 
-def may(grants: Sequence[Grant], rule: Sequence[str], scope: str) -> Truth:
+def may(grants: Sequence[Grant], rule: Sequence[str], scope: str) -> Tristate:
     """Whether the grants allow any one request of a rule that is written as in the catalog."""
     verbs, groups, resources, names = split_rule(rule)
-    return Truth.any(
+    return Tristate.any(
         allows(grants, Request(*request)) for request in product(verbs, groups, resources, [scope], names or [""])
     )
 
 
-def _scopes(escalation: Escalation, grant: Grant, grants: Sequence[Grant]) -> Iterator[tuple[str, Truth]]:
+def _scopes(escalation: Escalation, grant: Grant, grants: Sequence[Grant]) -> Iterator[tuple[str, Tristate]]:
     """Where the rest of what it takes is allowed too: all of the grant's scope, or namespaces within it."""
     wide = grant.scope in (CLUSTER, EVERY_NAMESPACE) and escalation.also
     for scope in dict.fromkeys([grant.scope, *(other.scope for other in grants if wide and other.scope != CLUSTER)]):
-        met = Truth.all(may(grants, rule, scope) for rule in escalation.also)
-        if met is not Truth.NO:
+        met = Tristate.all(may(grants, rule, scope) for rule in escalation.also)
+        if met is not Tristate.NO:
             yield scope, met
-        if met is Truth.YES and scope == grant.scope:
+        if met is Tristate.YES and scope == grant.scope:
             return

@@ -8,7 +8,7 @@ from dataclasses import field
 from analyzer.catalog import Catalog, patterns
 from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Key, Objects
 from analyzer.platforms.kubernetes.selectors import Requirement, Selector, read_selector
@@ -21,21 +21,21 @@ class Words:
     """One list of a rule."""
 
     known: frozenset[str] = frozenset()
-    unknown: tuple[Text, ...] = ()
+    unknown: tuple[SymbolicString, ...] = ()
 
     @staticmethod
-    def of(texts: Sequence[Text]) -> Words:
+    def of(texts: Sequence[SymbolicString]) -> Words:
         known = frozenset(text.literal for text in texts if text.literal is not None)
         return Words(known, tuple(text for text in texts if text.literal is None))
 
-    def has(self, *choices: str) -> Truth:
+    def has(self, *choices: str) -> Tristate:
         if not self.known.isdisjoint(choices):
-            return Truth.YES
+            return Tristate.YES
         if not self.unknown:
-            return Truth.NO
+            return Tristate.NO
         if any(str(text) in choices for text in self.unknown):
-            return Truth.YES
-        return Truth.any(text.equals(Text.of(choice)) for text in self.unknown for choice in choices)
+            return Tristate.YES
+        return Tristate.any(text.equals(SymbolicString.of(choice)) for text in self.unknown for choice in choices)
 
     def __bool__(self) -> bool:
         return bool(self.known or self.unknown)
@@ -52,15 +52,15 @@ class Rule:
     role: str
     span: Span | None = None
 
-    def covers(self, verb: str, group: str, resource: str) -> Truth:
+    def covers(self, verb: str, group: str, resource: str) -> Tristate:
         """`*/exec` is that subresource of everything, while `pods/*` is no pattern at all."""
         _, slash, subresource = resource.partition("/")
         matched = self.resources.has(resource, "*", f"*/{subresource}" if slash else "*")
-        return matched if matched is Truth.NO else matched & self.verbs.has(verb, "*") & self.groups.has(group, "*")
+        return matched if matched is Tristate.NO else matched & self.verbs.has(verb, "*") & self.groups.has(group, "*")
 
-    def covers_name(self, name: str) -> Truth:
+    def covers_name(self, name: str) -> Tristate:
         """Names are literal, even `*`. A request without one, such as most lists and creates, matches none."""
-        return Truth.YES if not self.names else self.names.has(name) if name else Truth.NO
+        return Tristate.YES if not self.names else self.names.has(name) if name else Tristate.NO
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -70,7 +70,7 @@ class Role:
     namespace: str
     name: str
     rules: tuple[Rule, ...] = ()
-    labels: Mapping[str, Text] = field(default_factory=dict)
+    labels: Mapping[str, SymbolicString] = field(default_factory=dict)
     gathers: tuple[Selector, ...] = ()
 
     def __str__(self) -> str:
@@ -84,7 +84,7 @@ class Roles:
             role = _read(root)
             self._roles[role.namespace, role.name] = role
         self._harmless = patterns(objects.catalog.table("kubernetes_rbac")["harmless_roles"])
-        self._rules: dict[Role, list[tuple[Rule, Truth]]] = {}
+        self._rules: dict[Role, list[tuple[Rule, Tristate]]] = {}
 
     def get(self, key: Key) -> Role | None:
         return self._roles.get(key) or (Role(*key) if self._harmless.match(key[1]) else None)
@@ -92,15 +92,15 @@ class Roles:
     def all(self) -> Iterable[Role]:
         return self._roles.values()
 
-    def rules(self, role: Role) -> list[tuple[Rule, Truth]]:
+    def rules(self, role: Role) -> list[tuple[Rule, Tristate]]:
         """Each rule with whether the role really has it. The controller overwrites the rules of a role that gathers."""
         if role not in self._rules:
-            included, waiting = {role: Truth.YES}, [role]
+            included, waiting = {role: Tristate.YES}, [role]
             while waiting:
                 current = waiting.pop()
                 for other in self._roles.values() if current.gathers else ():
-                    selected = included[current] & Truth.any(each.matches(other.labels) for each in current.gathers)
-                    if not other.namespace and selected.value > included.get(other, Truth.NO).value:
+                    selected = included[current] & Tristate.any(each.matches(other.labels) for each in current.gathers)
+                    if not other.namespace and selected.value > included.get(other, Tristate.NO).value:
                         included[other] = selected
                         waiting.append(other)
             self._rules[role] = [
@@ -121,11 +121,11 @@ def _read(root: Field) -> Role:
 
 def _rule(item: Field, role: str) -> Rule:
     if item.unknown:
-        anything = Words(unknown=(Text.of(Symbol(str(item.span), "rules")),))
+        anything = Words(unknown=(SymbolicString.of(Symbol(str(item.span), "rules")),))
         return Rule(anything, anything, anything, Words(), role, item.span)
     verbs, groups, resources, names = (
         # A null item is the empty string, which is how `apiGroups: [null]` comes to mean the core group.
-        Words.of(item[key].texts() + [Text() for each in item[key].items() if not each.present])
+        Words.of(item[key].texts() + [SymbolicString() for each in item[key].items() if not each.present])
         if item[key].is_list
         else Words.of(item[key].texts())
         for key in ("verbs", "apiGroups", "resources", "resourceNames")
@@ -142,7 +142,7 @@ def split_rule(row: Sequence[str]) -> tuple[list[str], list[str], list[str], lis
 def _built_in(catalog: Catalog) -> list[Role]:
     roles = []
     for row in catalog.table("kubernetes_rbac")["roles"]:
-        name, yes = row["name"], Text.of("true")
+        name, yes = row["name"], SymbolicString.of("true")
         lists = ([Words(frozenset(words)) for words in split_rule(rule)] for rule in row.get("rules", ()))
         rules = tuple(
             Rule(verbs, groups, resources, names, f"ClusterRole `{name}`") for verbs, groups, resources, names in lists

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analyzer.model.ports import Ports
-from analyzer.model.values import Symbol, Text, Truth
+from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.cloud.network.cidr import Address, Block, covers
 from analyzer.platforms.cloud.network.flows import Passage, first_match
 
-UNKNOWN = Block.of(Text.of(Symbol("x", "var.x")))
+UNKNOWN = Block.of(SymbolicString.of(Symbol("x", "var.x")))
 networks = st.builds(
     lambda last, length: ip_network(f"10.0.0.{last}/{length}", strict=False), st.integers(0, 63), st.integers(26, 32)
 )
@@ -18,19 +18,19 @@ networks = st.builds(
 @given(networks, networks)
 def test_covering_agrees_with_the_addresses_one_by_one(block, subnet):
     inside = {address in block for address in subnet}
-    expected = Truth.MAYBE if len(inside) == 2 else Truth.of(inside.pop())
+    expected = Tristate.MAYBE if len(inside) == 2 else Tristate.of(inside.pop())
     assert covers(Block.of(str(block)), Address((Block.of(str(subnet)),))) is expected
 
 
 @pytest.mark.parametrize(
     ("block", "address", "expected"),
     [
-        (Block.of("0.0.0.0/0"), Address(), Truth.YES),
-        (Block.of("10.0.0.0/8"), Address(), Truth.MAYBE),
-        (Block.of("203.0.113.0/24"), Address(), Truth.NO),
-        (UNKNOWN, Address((UNKNOWN,)), Truth.YES),
-        (UNKNOWN, Address(anywhere=True), Truth.MAYBE),
-        (Block.of("10.0.0.0/8"), Address(anywhere=True), Truth.NO),
+        (Block.of("0.0.0.0/0"), Address(), Tristate.YES),
+        (Block.of("10.0.0.0/8"), Address(), Tristate.MAYBE),
+        (Block.of("203.0.113.0/24"), Address(), Tristate.NO),
+        (UNKNOWN, Address((UNKNOWN,)), Tristate.YES),
+        (UNKNOWN, Address(anywhere=True), Tristate.MAYBE),
+        (Block.of("10.0.0.0/8"), Address(anywhere=True), Tristate.NO),
     ],
 )
 def test_what_is_not_known_is_a_maybe(block, address, expected):
@@ -49,5 +49,5 @@ def test_first_match_agrees_with_trying_every_case(rules, port):
         outcomes.add(False)
     flow = first_match((allows, Passage(Ports.tcp(*ports), (), None if sure else "x")) for allows, ports, sure in rules)
     answer = flow.allows(Ports.tcp(port))
-    assert (answer is Truth.NO) == (outcomes == {False})
-    assert answer is not Truth.YES or outcomes == {True}
+    assert (answer is Tristate.NO) == (outcomes == {False})
+    assert answer is not Tristate.YES or outcomes == {True}

@@ -3,7 +3,7 @@
 import pytest
 
 import analyzer
-from analyzer.model.values import Text
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.gcp.iam import build
 
 BASE = """
@@ -326,13 +326,13 @@ def test_questions_from_other_stages(paths, monkeypatch):
     paths(cluster, grant("roles/iam.workloadIdentityUser", "service_account", ON_OTHER, member))
     [iam] = made
     [(agent, _)], [(other, _)] = (
-        iam.identities(None, Text.of(f"{each}@acme.iam.gserviceaccount.com")) for each in ("agent", "other")
+        iam.identities(None, SymbolicString.of(f"{each}@acme.iam.gserviceaccount.com")) for each in ("agent", "other")
     )
     [asset] = iam.directory.estate.of_type("google_container_cluster")
     [permit] = iam.permits(agent, ["container.pods.list", "container.secrets.list"], asset.resource)
     assert (permit.permission, permit.span.file, permit.assumption) == ("container.pods.list", "main.tf", None)
     assert iam.workload_members(None, "ns", "another") == []
-    [(pod, _)] = iam.workload_members(Text.of("acme.svc.id.goog"), "ns", "sa")
+    [(pod, _)] = iam.workload_members(SymbolicString.of("acme.svc.id.goog"), "ns", "sa")
     assert [bool(iam.permits(pod.node, ["iam.serviceAccounts.getAccessToken"], each)) for each in (other, agent)] == [
         True,
         False,

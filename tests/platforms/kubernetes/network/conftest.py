@@ -8,11 +8,11 @@ from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.edges import Access
 from analyzer.model.facts.kubernetes import Cluster, Resource
 from analyzer.model.inventory import Inventory
-from analyzer.model.nodes import PLUMBING, Deployment, Kind, Node
+from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node
 from analyzer.model.ports import NO_PORTS
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Sequence, plain
-from analyzer.model.values import Symbol, Text
+from analyzer.model.values import Symbol, SymbolicString
 from analyzer.platforms.kubernetes.network.build import connect
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.pod import ContainerPort, Endpoint
@@ -22,7 +22,7 @@ POD_SPAN = Span("pods.yaml")
 
 
 def text(word):
-    return Text.of(Symbol(word, word)) if word.startswith("$") else Text.of(word)
+    return SymbolicString.of(Symbol(word, word)) if word.startswith("$") else SymbolicString.of(word)
 
 
 def with_unknowns(tree):
@@ -81,7 +81,7 @@ class Net:
         """The paths without pivots, each a tuple of edges."""
         found = []
         for first in self.graph.edges(self.pods[source].node, Access.CONTROL):
-            onward = self.graph.edges(first.target, Access.REACH) if PLUMBING in first.target.traits else []
+            onward = self.graph.edges(first.target, Access.REACH) if SYNTHETIC in first.target.traits else []
             found += [(first,), *((first, second) for second in onward)]
         return [path for path in found if path[-1].target.name == target]
 

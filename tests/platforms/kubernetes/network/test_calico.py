@@ -1,6 +1,6 @@
 import pytest
 
-from analyzer.model.values import Text, Truth
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.calico_selectors import SelectorError, parse_selector
 
 PODS = ["a/box", "a/web", "b/db @owner"]
@@ -27,8 +27,8 @@ def reached(cluster):
     ],
 )
 def test_selectors(selector, expected):
-    labels = {"role": Text.of("db"), "tier": Text.of("backend")}
-    assert parse_selector(selector, str).matches(labels) is Truth.of(expected)
+    labels = {"role": SymbolicString.of("db"), "tier": SymbolicString.of("backend")}
+    assert parse_selector(selector, str).matches(labels) is Tristate.of(expected)
 
 
 @pytest.mark.parametrize("selector", ["role = 'db'", "role == db", "has(", "a in {'x'", "all() all()", "(" * 5000])

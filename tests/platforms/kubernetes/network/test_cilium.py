@@ -1,7 +1,7 @@
 import pytest
 
 from analyzer.model.edges import ALLOW_LIST
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 PODS = ["a/box", "a/web", "b/db @owner"]
 TARGETS = ("web", "db", "internet", "metadata")
@@ -97,7 +97,7 @@ def test_specs_and_an_empty_ingress_rule(net):
     assert (cluster.reach("box", "web"), cluster.reach("web", "box")) == ("", "all")
 
 
-@pytest.mark.parametrize(("entity", "route"), [("kube-apiserver", Truth.YES), ("health", Truth.NO)])
+@pytest.mark.parametrize(("entity", "route"), [("kube-apiserver", Tristate.YES), ("health", Tristate.NO)])
 def test_route_to_the_api_server(cilium, entity, route):
     cluster = cilium(f"egress: [{{toEntities: [{entity}]}}]")
     assert cluster.network.api_route(cluster.pods["box"]) is route

@@ -1,7 +1,7 @@
 import pytest
 
 from analyzer.model.edges import ALLOW_LIST, Access
-from analyzer.model.values import Truth
+from analyzer.model.values import Tristate
 
 PODS = ["a/box", "a/web http:tcp/8080 dns:udp/53", "b/db", "b/api"]
 PRIVATE = "10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16"
@@ -103,10 +103,10 @@ def test_internet_and_metadata(egress, rule, internet, listed, metadata):
 @pytest.mark.parametrize(
     ("rules", "route"),
     [
-        ("[]", Truth.NO),
-        ("[{to: [{namespaceSelector: {}}]}, {ports: [{port: 53}]}]", Truth.NO),
-        ("[{to: [{ipBlock: {cidr: 10.96.0.1/32}}]}]", Truth.MAYBE),
-        ("[{ports: [{port: 443}]}]", Truth.YES),
+        ("[]", Tristate.NO),
+        ("[{to: [{namespaceSelector: {}}]}, {ports: [{port: 53}]}]", Tristate.NO),
+        ("[{to: [{ipBlock: {cidr: 10.96.0.1/32}}]}]", Tristate.MAYBE),
+        ("[{ports: [{port: 443}]}]", Tristate.YES),
     ],
 )
 def test_route_to_the_api_server(egress, rules, route):
