@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, TypeVar
 
+from analyzer import explanation
 from analyzer.analysis import NO_SANDBOX, Analysis
+from analyzer.diff import scan as changes
 from analyzer.engine import export
 from analyzer.engine import reach as reaching
 from analyzer.engine.matches import Exposed
@@ -19,6 +20,7 @@ from analyzer.model.explanations import Explanation
 from analyzer.model.findings import ReachResult, RuleInfo, ScanResult, Severity
 from analyzer.model.nodes import Kind, Node, Zone, distinct
 from analyzer.model.options import Declaration
+from analyzer.model.structs import replace
 from analyzer.policy import baseline_files, blind_spots, evaluate, meta_findings
 from analyzer.policy.baseline import Baseline
 from analyzer.syntax.editing import apply as apply_edits
@@ -73,8 +75,6 @@ def scan(
     if diff_base == "":
         raise UsageError("the ref to compare with is empty")
     if diff_base or staged:
-        from analyzer.diff import scan as changes
-
         change = changes.Change(diff_base, accept_policy_changes or staged, baseline)
         result = changes.scan(request, declarations, terms, change)
     else:
@@ -161,8 +161,6 @@ def explain(
     tracked_only: bool = False,
 ) -> Explanation:
     """The account of each workload that the selector matches, taken for a sandbox. Exceptions hide nothing here."""
-    from analyzer import explanation
-
     request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
     asked = Declaration(Zone.SANDBOX, selector, argument="selector")
     analysis = Analysis(request, [*_declarations((), production), asked])

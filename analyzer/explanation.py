@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from analyzer.model.explanations import Account, Answer, Explanation, Reason, St
 from analyzer.model.findings import Finding, Path, Severity
 from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node, Zone, distinct
 from analyzer.model.posture import STAND_IN
+from analyzer.model.structs import replace
 from analyzer.policy import blind_spots
 from analyzer.policy.validate_edits import Editor
 

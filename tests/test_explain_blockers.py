@@ -1,11 +1,8 @@
 """Where there is no path, `explain --to` names the line that blocks it, on every platform."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-import yaml
 
 import analyzer
 from tests.platforms.azure import test_azure_compute_and_data as azure
@@ -16,7 +13,6 @@ from tests.support import aws
 from tests.support import aws_iam as iam
 from tests.support import eks as worlds
 from tests.support import manifests as k8s
-from tests.support.scans import FIXTURES
 
 
 def assert_blocked(source, target, why, line):
@@ -181,10 +177,3 @@ STORE = worlds.manifest(
 def test_between_a_cluster_and_a_cloud(repo, terraform, objects, target, why, line):
     repo(worlds.files(terraform, worlds.pod(), *objects))
     assert_blocked("agent", target, why, line)
-
-
-def test_a_plain_scan_loads_none_of_this():
-    scan = "import sys, analyzer; analyzer.scan(sys.argv[1:]); print(list(sys.modules))"
-    folders = [str(FIXTURES / each / "leaky") for each in ("demo", "compose-demo")]
-    loaded = yaml.safe_load(subprocess.check_output([sys.executable, "-c", scan, *folders], text=True))
-    assert [name for name in loaded if name.endswith((".barriers", ".explaining"))] == ["analyzer.model.barriers"]

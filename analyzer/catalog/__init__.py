@@ -8,14 +8,15 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import yaml
+
 from analyzer.catalog.globs import Globs
-from analyzer.model.regexes import deferred
 from analyzer.syntax.cache import own
 
 T = TypeVar("T")
 Additions = dict[str, dict[str, list[Any]]]
 
-_WORD = deferred(r"[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+|[^\W_]+")
+_WORD = re.compile(r"[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+|[^\W_]+")
 
 
 @cache
@@ -32,8 +33,6 @@ def _built_in(name: str) -> dict[str, Any]:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    import yaml
-
     return cast(dict[str, Any], yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
 
 

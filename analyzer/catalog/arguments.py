@@ -10,25 +10,24 @@ from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.secrets import SecretFinder, is_reference
-from analyzer.model.regexes import deferred
 
 Range = tuple[int, int]
 
 # What parts two arguments: in a shell, across a continued line, or in a YAML, JSON or HCL list.
 _GAP = r"""(?:\\?["'])?(?:[\s,]|\\\r?\n|(?<=\s)(?:-(?=\s)|[>|][-+]?(?=\r?\n)|#.*)){1,400}+"""
 _START = r"""(?<![^\s"'\[,=(/;&|])"""
-_ARGUMENT = deferred(
+_ARGUMENT = re.compile(
     r"""(?:\\"[^"\n]*"|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*')[^\s,\]]*"""  # in quotes
     r"|(?<=\s- )[^\n]+"  # an item of a list
     r"""|(?:\$\{[^}\n]{0,200}\}|\\ |\S)+"""
 )
-_OPTION = deferred(_START + r"--?(?P<name>[A-Za-z][\w.-]{1,80}+)(?:=|" + _GAP + ")")
-_NAME_THEN_VALUE = deferred(
+_OPTION = re.compile(_START + r"--?(?P<name>[A-Za-z][\w.-]{1,80}+)(?:=|" + _GAP + ")")
+_NAME_THEN_VALUE = re.compile(
     r"""\bname["']? *[:=] *["']?(?P<name>[\w.-]{2,80}+)""" + _GAP + r"""["']?value["']? *[:=] *"""
 )
-_USER = deferred(r"(?:\$\{[^}]*\}|[^:%])*+[:%]")
-_WORD = deferred(r"""\$\{[^}\s]{0,200}\}|[^\s"',\[\]=]+""")
-_NO_VALUE = deferred(r"--?[a-z][a-z-]*|[.~]?/[a-z0-9_./-]*|[-&|;<>\\]*")
+_USER = re.compile(r"(?:\$\{[^}]*\}|[^:%])*+[:%]")
+_WORD = re.compile(r"""\$\{[^}\s]{0,200}\}|[^\s"',\[\]=]+""")
+_NO_VALUE = re.compile(r"--?[a-z][a-z-]*|[.~]?/[a-z0-9_./-]*|[-&|;<>\\]*")
 _PUNCTUATION = "\"'\\,;[]() \r"
 
 

@@ -8,9 +8,7 @@ from fnmatch import translate
 from functools import cache
 from typing import Literal
 
-from analyzer.model.regexes import deferred
-
-_SPECIAL = deferred(r"\[[^\]]*\]+|[*?\[]")
+_SPECIAL = re.compile(r"\[[^\]]*\]+|[*?\[]")
 
 
 class Globs:

@@ -10,9 +10,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from analyzer.catalog import Catalog, patterns
-from analyzer.model.regexes import deferred
 
-_HOME = deferred(r"^(/root|(/[a-zA-Z]:?)?/(home|Users)(/[^/]+|$)|\$\{USERPROFILE\})(?=/|$)")
+_HOME = re.compile(r"^(/root|(/[a-zA-Z]:?)?/(home|Users)(/[^/]+|$)|\$\{USERPROFILE\})(?=/|$)")
 
 
 class Capability(NamedTuple):

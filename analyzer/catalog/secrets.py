@@ -10,23 +10,22 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from analyzer.catalog import Catalog, patterns, words
-from analyzer.model.regexes import deferred
 
 MASK = "***"
 
 # Values are searched as plain strings, in which each symbol is one private-use character.
-SYMBOL = deferred("[\U000f0000-\U0010fffd]")
+SYMBOL = re.compile("[\U000f0000-\U0010fffd]")
 
-_URL_PASSWORD = deferred(r"://[^\s:/@]{0,256}:(?P<value>[^\s/]{1,512})@")
+_URL_PASSWORD = re.compile(r"://[^\s:/@]{0,256}:(?P<value>[^\s/]{1,512})@")
 _VALUE = r"""(?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'|(?P<bare>[^\s"',;&]+))"""
-_NAMED = deferred(r"""(?<![\w.-])(?P<name>[\w.-]{2,80})["']?[ \t]*[=:][ \t]*(?=""" + _VALUE + ")")
-_FLAG = deferred(r"""(?<![\w-])(?P<name>--[\w-]{2,80}|requirepass)["']?,?[ \t]+(?!["']?-)(?=""" + _VALUE + ")")
-_BEARER = deferred(r"\b(?:Bearer|Basic) (?P<value>[^\s\"']{8,})")
-_BASE64 = deferred(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{11,}={0,2}")
-_RANDOM = deferred(r"(?=.*[0-9][A-Za-z])\S{12,}")
+_NAMED = re.compile(r"""(?<![\w.-])(?P<name>[\w.-]{2,80})["']?[ \t]*[=:][ \t]*(?=""" + _VALUE + ")")
+_FLAG = re.compile(r"""(?<![\w-])(?P<name>--[\w-]{2,80}|requirepass)["']?,?[ \t]+(?!["']?-)(?=""" + _VALUE + ")")
+_BEARER = re.compile(r"\b(?:Bearer|Basic) (?P<value>[^\s\"']{8,})")
+_BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{11,}={0,2}")
+_RANDOM = re.compile(r"(?=.*[0-9][A-Za-z])\S{12,}")
 # After a bare `$`, any other word may be the rest of a password.
-VARIABLE_NAME = deferred(r"[A-Z]+|[A-Z0-9]*_[A-Z0-9_]*|[a-z]+(?:_[a-z]+)+")
-_REFERENCE = deferred(
+VARIABLE_NAME = re.compile(r"[A-Z]+|[A-Z0-9]*_[A-Z0-9_]*|[a-z]+(?:_[a-z]+)+")
+_REFERENCE = re.compile(
     rf"""["']?(?:\$\$?(?:\{{[\w.]+\}}|\(\w+\)|{VARIABLE_NAME.pattern})|(?:var|local|module|data)\.[\w.-]+)?["']?,?"""
 )
 _SHORTEST_DISTINCTIVE = 8

@@ -7,20 +7,20 @@ from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from typing import Any
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog, image_name, patterns, words
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.tools import ToolFacts
 from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.model.values import SymbolicString, Tristate
 
 Variables = Mapping[str, SymbolicString]
 
 
-@dataclass(frozen=True, eq=False)
-class Service:
+class Service(Struct, frozen=True, eq=False, dict=True):
     """A row of rules/catalog/services.yaml."""
 
     row: Mapping[str, Any]

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
+from msgspec import Struct
+
 from analyzer.model.diagnostics import UsageError
-from analyzer.model.records import dataclass
 from analyzer.report.page import Display
 
 _WIDTHS = range(60, 141)  # text is broken to a terminal's width, within these bounds
@@ -19,8 +20,7 @@ _WIDTHS = range(60, 141)  # text is broken to a terminal's width, within these b
 Render = Callable[[Display], str | Iterable[str]]
 
 
-@dataclass(frozen=True, slots=True)
-class Output:
+class Output(Struct, frozen=True):
     """A report, and the file that it goes to. No file, or `-`, is standard output."""
 
     render: Render

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 
 import typer
@@ -22,9 +22,7 @@ def finish(result: Result, verdict: Verdict, outputs: Sequence[Output]) -> None:
 
 @contextmanager
 def working(verbose: bool, no_cache: bool) -> Iterator[None]:
-    from analyzer.syntax.cache import trees
-
-    with progress.shown(verbose), nullcontext() if no_cache else trees.enabled():
+    with progress.shown(verbose):
         yield
 
 

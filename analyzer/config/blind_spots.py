@@ -5,15 +5,15 @@ from __future__ import annotations
 import posixpath
 from datetime import date
 
+from msgspec import Struct
+
 from analyzer.config import fields
 from analyzer.model.diagnostics import Code, Diagnostic
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 
 
-@dataclass(frozen=True, slots=True)
-class Acceptance:
+class Acceptance(Struct, frozen=True):
     """Accepts the blind spots that have this code, file and name. Where one has no file or name, the entry has none."""
 
     code: Code

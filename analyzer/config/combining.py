@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from analyzer.config import additions
 from analyzer.config.settings import Settings
 from analyzer.model.options import Options
 from analyzer.model.policy import Policy
 from analyzer.model.rules import Rule
+from analyzer.model.structs import replace
 
 
 def combine(each: Sequence[Settings]) -> Settings:

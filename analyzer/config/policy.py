@@ -10,15 +10,14 @@ from analyzer.config import fields
 from analyzer.model.diagnostics import Diagnostics, suggest
 from analyzer.model.edges import Access
 from analyzer.model.policy import Claim, Intended, Policy, Statement, Suppression
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 
 KEYS = ("exceptions", "intended", "boundaries")
 INLINE_FORM = "sandpath: ignore RULE to TARGET[, TARGET] until YYYY-MM-DD: REASON"
 
-_COMMENT = deferred(r"(?:#|//)[ \t]*sandpath:[ \t]*ignore\b(.*)")
-_INLINE = deferred(r" +(?P<rule>\S+) +to +(?P<targets>\S.{0,2000}?) +until +(?P<expires>\S{10}): *\S.*")
+_COMMENT = re.compile(r"(?:#|//)[ \t]*sandpath:[ \t]*ignore\b(.*)")
+_INLINE = re.compile(r" +(?P<rule>\S+) +to +(?P<targets>\S.{0,2000}?) +until +(?P<expires>\S{10}): *\S.*")
 
 
 def parse(top: dict[str, Tree], rules: Collection[str]) -> Policy:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import field, replace
+
+from msgspec import Struct, field
 
 from analyzer.catalog import Additions
 from analyzer.config import additions, blind_spots, custom, deployments, fields, policy
@@ -14,9 +15,9 @@ from analyzer.model.findings import Severity
 from analyzer.model.nodes import Zone
 from analyzer.model.options import Declaration, Options
 from analyzer.model.policy import Policy
-from analyzer.model.records import dataclass
 from analyzer.model.rules import Rule
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace, repr_without
 from analyzer.model.tree import Tree, plain
 
 VERSION = 1
@@ -34,8 +35,7 @@ KEYS = (
 )
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(Struct, frozen=True):
     """`rules` are those that are on, at the severity that the user chose; `rule_ids` names them all.
 
     `sections` are the file's top-level entries as plain data, by which two files are compared.
@@ -49,11 +49,13 @@ class Settings:
     policy: Policy = field(default_factory=Policy)
     file: str | None = None
     excludes: tuple[str, ...] = ()
-    sections: dict[str, object] = field(default_factory=dict, repr=False)
+    sections: dict[str, object] = field(default_factory=dict)
     places: dict[str, Span] = field(default_factory=dict)
     disabled: tuple[str, ...] = ()
     allow_no_sandbox: bool = False
     blind_spots: tuple[Acceptance, ...] = ()
+
+    __repr__ = repr_without("sections")
 
     @property
     def rule_ids(self) -> list[str]:

@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Mapping
 from difflib import SequenceMatcher
+
+from msgspec import Struct
 
 from analyzer.analysis import Analysis
 from analyzer.diff.renames import most_alike
 from analyzer.model.findings import Finding, Opening
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 
 _MOST_TRIALS = 12  # each is a whole analysis
 _LONGEST_DIFF = 20_000  # lines
 _MOST_LINES = 6  # of one piece that are undone one by one
-_KEY = deferred(r" *[:=]")
-_NAMING = deferred(r"\s*(kind:|name:|resource\s|module\s)")
+_KEY = re.compile(r" *[:=]")
+_NAMING = re.compile(r"\s*(kind:|name:|resource\s|module\s)")
 
 # The fingerprints of the findings that are still new when some files have other content; None if that breaks them.
 Trial = Callable[[Mapping[str, bytes | None]], set[str] | None]
 
 
-@dataclass(frozen=True)
-class _Hunk:
+class _Hunk(Struct, frozen=True):
     """Lines `added` of the head's `file` stand in place of lines `removed` of the base's `old_file`."""
 
     file: str

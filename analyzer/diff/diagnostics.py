@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from analyzer.loader import stray_settings
 from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.nodes import MAYBE_A_SANDBOX
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.unread import Unread
 from analyzer.policy import blind_spots
 from analyzer.policy.footprint import block

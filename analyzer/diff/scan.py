@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+from msgspec import Struct
 
 from analyzer.analysis import Analysis
 from analyzer.config.settings import Settings
@@ -27,8 +28,8 @@ from analyzer.model.findings import Closed, Comparison, Finding, ScanResult
 from analyzer.model.nodes import Zone, Zoning, distinct
 from analyzer.model.options import Declaration
 from analyzer.model.posture import WEAKNESS
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.policy import baseline_files, evaluate, meta_findings
 from analyzer.policy.baseline import Baseline, Key
 from analyzer.policy.evaluate import Precedent, ScanOptions, survey
@@ -43,8 +44,7 @@ _ABSENT_SUBMODULE = (
 )
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     """With no `ref`, what is staged. `accepted` lets the change's own policy judge it."""
 
     ref: str | None

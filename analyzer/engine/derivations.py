@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import lru_cache
 
+from msgspec import Struct
+
 from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.findings import Path
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
-from analyzer.model.records import dataclass
 
 _PIVOT_KINDS = frozenset({Kind.WORKLOAD, Kind.HOST, Kind.TOOL, Kind.PIPELINE})
 
@@ -21,8 +22,7 @@ _PIVOTED = 2
 FLAWS = range((_POSSIBLE | _PIVOTED) + 1)
 
 
-@dataclass(slots=True, eq=False)
-class Derivation:
+class Derivation(Struct, eq=False):
     """One derivation of a gain: its last edge, the trail before that, and the trails that meet the edge's needs."""
 
     edge: Edge

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import field, replace
 from functools import cached_property, partial, reduce
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from analyzer.engine.derivations import Derivation
 from analyzer.engine.grading import Grader, source_profile
@@ -16,8 +17,8 @@ from analyzer.model.findings import Path, Severity
 from analyzer.model.nodes import DATA_STORE, SYNTHETIC, Kind, Node
 from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.rules import Case, Rule
+from analyzer.model.structs import replace
 
 
 class Match(NamedTuple):
@@ -76,8 +77,7 @@ class Exposed(NamedTuple):
 Keep = Callable[[Exposed], bool]
 
 
-@dataclass(frozen=True)
-class Selective:
+class Selective(Struct, frozen=True):
     """A `Keep` that would keep every target but those that it `concerns`, and so need not be asked about them."""
 
     keep: Keep
@@ -87,8 +87,7 @@ class Selective:
         return not self.concerns(exposed.target) or self.keep(exposed)
 
 
-@dataclass(frozen=True)
-class Narrow:
+class Narrow(Struct, frozen=True):
     """A `Keep` that would drop every target of a shared exposure but those that it `asks` about. None is all."""
 
     keep: Keep
@@ -114,8 +113,7 @@ def worst_first(match: Match) -> tuple[object, ...]:
     )
 
 
-@dataclass(eq=False)
-class Ranking:
+class Ranking(Struct, eq=False, dict=True, weakref=True):
     """The worst match for each target, worst first. One beyond a large hub serves many sandboxes.
 
     `twins` are further matches for the same targets: in other alternative deployments, or on other ports or parts.
@@ -160,8 +158,7 @@ class Ranking:
         return self._concerned[concerns]
 
 
-@dataclass(frozen=True, eq=False)
-class Exposure:
+class Exposure(Struct, frozen=True, eq=False, dict=True):
     """What one line exposes to one sandbox under one rule. A shared ranking does not speak for the nodes `apart`."""
 
     rule: Rule
@@ -214,8 +211,7 @@ class Exposure:
         return own.trail.path(own.sandbox)
 
 
-@dataclass(eq=False)
-class Matcher:
+class Matcher(Struct, eq=False, dict=True):
     searcher: Searcher
     rules: Sequence[Rule]
     _shared: dict[object, list[tuple[Rule, Ranking]]] = field(default_factory=dict)

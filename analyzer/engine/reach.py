@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 from analyzer.engine.derivations import Derivation
@@ -13,6 +12,7 @@ from analyzer.model.findings import Path
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Node
 from analyzer.model.posture import STAND_IN
+from analyzer.model.structs import replace
 
 
 class _Choice(NamedTuple):

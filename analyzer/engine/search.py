@@ -8,16 +8,17 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import field, replace
 from heapq import heappop, heappush
 from itertools import count, product
+
+from msgspec import Struct, field
 
 from analyzer.engine.derivations import FLAWS, Derivation, extend
 from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import Access, Cause, Edge, Need
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Deployment, Node
-from analyzer.model.records import dataclass
+from analyzer.model.structs import replace
 
 LARGE_HUB = 64  # edges
 _REMEMBERED = 32  # searches
@@ -37,8 +38,7 @@ def line_of(cause: Cause) -> Line:
     return cause.key, cause.span.file, cause.span.line, cause.span.column
 
 
-@dataclass(eq=False)
-class SharedSummary:
+class SharedSummary(Struct, eq=False):
     """The trails that start at some large hubs, each with one of the `stand_ins` as its first step."""
 
     stand_ins: list[Derivation]
@@ -47,8 +47,7 @@ class SharedSummary:
     fixpoint: _Fixpoint
 
 
-@dataclass(eq=False)
-class Gains:
+class Gains(Struct, eq=False):
     """What one source gains: its `own` trails, and those `beyond` the hubs at which some of them arrive."""
 
     source: Node

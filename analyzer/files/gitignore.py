@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from pathspec import GitIgnoreSpec
+
 from analyzer.syntax import limits
 
 if TYPE_CHECKING:
@@ -14,8 +16,6 @@ if TYPE_CHECKING:
 
 def parse(lines: Sequence[str]) -> GitIgnoreSpec:
     """Raises `ValueError`, with words that read after "and"."""
-    from pathspec import GitIgnoreSpec
-
     patterns = [line for line in lines if line.strip() and not line.startswith("#")]
     if len(patterns) > limits.IGNORE_PATTERNS:
         raise ValueError(f"there are more than {limits.IGNORE_PATTERNS:,}")

@@ -10,9 +10,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from msgspec import Struct
+
 from analyzer.files import git, gitignore
 from analyzer.files.encoding import decode
-from analyzer.model.records import dataclass
 from analyzer.syntax import limits
 
 if TYPE_CHECKING:
@@ -37,8 +38,7 @@ class Unreadable(Refused):
     """The system fails to read a file, as when the user has no permission."""
 
 
-@dataclass
-class Withheld:
+class Withheld(Struct):
     """A file that may be part of the repository, and that discovery cannot see in this checkout.
 
     `read` gives its content if that can be had. `was_missed` says that something looked for it in vain.

@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,13 +17,13 @@ from analyzer.model.graph import Graph
 from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.syntax import limits
 
-_URL_HOST = deferred(r"(?:://(?:[^\s/@]*@)?|\b(?:host|server)=)([\w.-]+)", re.IGNORECASE)
-_BARE_HOST = deferred(
+_URL_HOST = re.compile(r"(?:://(?:[^\s/@]*@)?|\b(?:host|server)=)([\w.-]+)", re.IGNORECASE)
+_BARE_HOST = re.compile(
     r"(?:[^\s=]*(?:host|addr|address|url|proxy|endpoint)=([\w.-]+)|[^\s=]*=([\w.-]+):\d+)(?::\d+)?", re.I
 )
 _PASSES_ON = (Kind.NETWORK, Kind.HOST, Kind.TOOL)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from analyzer.link.secrets.sharing import OWN_CHANNEL
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
@@ -16,6 +15,7 @@ from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import RESERVED, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.posture import STAND_IN, Tenancy
+from analyzer.model.structs import replace
 
 _TRAITS = frozenset({STAND_IN, RESERVED, "tenants"})
 _ADVICE = {

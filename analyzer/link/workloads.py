@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,11 +11,10 @@ from analyzer.catalog import Catalog, words
 from analyzer.catalog.services import Service, Services
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Deployment, Node
-from analyzer.model.regexes import deferred
 from analyzer.model.values import SymbolicString
 
-_URL_HOST = deferred(r"://(?:[^\s/@]*@)?([\w.-]+)")
-_BARE_HOST = deferred(r"([\w.-]+)(:\d+)?")
+_URL_HOST = re.compile(r"://(?:[^\s/@]*@)?([\w.-]+)")
+_BARE_HOST = re.compile(r"([\w.-]+)(:\d+)?")
 _ADDRESS_WORDS = frozenset({"host", "hostname", "domain", "addr", "address", "endpoint", "url", "uri", "server"})
 
 

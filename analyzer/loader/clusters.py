@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog, words
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts.kubernetes import Cluster, Manifests, Resource
 from analyzer.model.nodes import Deployment
-from analyzer.model.records import dataclass
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import SymbolicString
 
@@ -31,8 +32,7 @@ class _Known:
         self.production: str = table["environments"][0][0]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Member:
+class _Member(Struct, frozen=True, eq=False):
     """`claims` are what it says about things that others define too. Two that claim differently are in conflict.
 
     It `runs` workloads in some namespaces and `restricts` some; the empty name stands for them all.

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from analyzer.model.facts.docker import Container, Network, Project, Volume
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 
 

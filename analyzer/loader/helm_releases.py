@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import re
 
 from analyzer.formats.kubernetes import trees
 from analyzer.formats.kubernetes.helm import values as helm_values
@@ -11,12 +11,12 @@ from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.options import KubernetesChoice, KubernetesSource
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, plain
 from analyzer.model.values import SymbolicString
 
-_STAND_IN = deferred(r"zq([0-9]{1,6})unset")
+_STAND_IN = re.compile(r"zq([0-9]{1,6})unset")
 
 
 class Rendering:

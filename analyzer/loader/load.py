@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.files.multi_root import mounted
@@ -11,15 +12,16 @@ from analyzer.files.workspace import Workspace
 from analyzer.formats.compose import projects as compose
 from analyzer.formats.kubernetes import entry as kubernetes
 from analyzer.formats.kubernetes import unread
+from analyzer.formats.terraform import roots
 from analyzer.formats.terraform.plan.discovery import find_plans
-from analyzer.loader import ahead, clusters, docker_hosts, stray_labels
+from analyzer.loader import clusters, docker_hosts, stray_labels
 from analyzer.loader.repository import Part, Repository
+from analyzer.loader.terraform_objects import TerraformObjects
 from analyzer.model.facts.docker import Project
 from analyzer.model.facts.kubernetes import Cluster, Manifests
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Deployment
-from analyzer.model.records import dataclass
-from analyzer.syntax.cache import trees
+from analyzer.model.structs import replace
 
 if TYPE_CHECKING:
     from analyzer.loader.terraform_objects import TerraformObjects
@@ -28,8 +30,7 @@ if TYPE_CHECKING:
 _TERRAFORM_ENDINGS = (".tf", ".tf.json", ".tofu", ".tofu.json", "terragrunt.hcl", "terragrunt.stack.hcl", ".hcl.json")
 
 
-@dataclass(frozen=True)
-class Declared:
+class Declared(Struct, frozen=True):
     projects: list[Project]
     clusters: list[Cluster]
     roots: list[Root]
@@ -50,7 +51,6 @@ class Declared:
 
 def read(repository: Repository) -> Declared:
     """Terraform goes first, since it decides which manifests and charts are its own."""
-    trees.expect(lambda: ahead.jobs(repository.workspace))
     catalog, terraform = repository.catalog, _terraform(repository)
     projects: list[Project] = []
     manifests: list[Manifests] = []
@@ -87,8 +87,5 @@ def _terraform(repository: Repository) -> TerraformObjects | None:
     workspace = repository.workspace
     if not (repository.options.terraform or workspace.candidates(*_TERRAFORM_ENDINGS) or find_plans(workspace)):
         return None
-    from analyzer.formats.terraform import roots
-    from analyzer.loader.terraform_objects import TerraformObjects
-
     applied = roots.read_all([(part.workspace, part.options) for part in repository.parts], repository.catalog)
     return TerraformObjects(applied, repository.catalog)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.config import rules, settings
@@ -21,16 +22,15 @@ from analyzer.files.workspace import Workspace, folder_of, within
 from analyzer.loader import stray_settings
 from analyzer.model.diagnostics import InputError, UsageError
 from analyzer.model.options import Options
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.syntax import limits
 
 PathLike = str | os.PathLike[str]
 View = Callable[[WorkTree], FileTree]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     """What to read. Paths are as the user gave them, relative to the working directory; `-` is standard input.
 
     A `view` stands another state of the repository, such as a commit, in for its work tree, and `settings` replace its
@@ -48,8 +48,7 @@ class Request:
     lenient: bool = False
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     """One repository of the scan. Formats read through its workspace, in which no other repository is to be seen.
 
     Among several, `mount` is its name, and `tree` the repository without that name before its paths.
@@ -61,8 +60,7 @@ class Part:
     tree: FileTree
 
 
-@dataclass(frozen=True)
-class Repository:
+class Repository(Struct, frozen=True):
     """All that is scanned. `partial` says that this is less than the configuration speaks of."""
 
     workspace: Workspace

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from analyzer.files.workspace import Workspace
@@ -15,6 +14,7 @@ from analyzer.model.facts.docker import Project
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.nodes import Node, Zone
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.zone_label import LABEL, SPELLING, Mention, is_meant_as_label, mentions
 from analyzer.syntax.yaml_tree import YAML_12

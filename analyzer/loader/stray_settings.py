@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 from analyzer.config import settings
@@ -54,8 +55,6 @@ def has_near_name(path: str) -> bool:
     found = re.search(_NEAR_NAME, path.lower())
     if found is None or "p" not in found[1]:
         return False
-    from difflib import SequenceMatcher
-
     return SequenceMatcher(a=found[1], b="sandpath").ratio() > 0.85
 
 

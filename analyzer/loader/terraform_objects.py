@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from analyzer.catalog import Catalog
 from analyzer.formats.kubernetes.kinds import Kinds
@@ -21,6 +20,7 @@ from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Deployment
 from analyzer.model.options import KubernetesChoice
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 
 _MOST_VERSIONS = 4
 

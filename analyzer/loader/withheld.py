@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import defaultdict
 
 from analyzer.catalog import Catalog, patterns
@@ -12,11 +13,10 @@ from analyzer.files.tree import Withheld
 from analyzer.files.workspace import Workspace, folder_of, within
 from analyzer.formats.kubernetes import documents, unread
 from analyzer.model.diagnostics import Code
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 
 _MOST_OPENED = 200  # each may cost a git process; the rest are judged by their names
-_SERVICES = deferred(r"""(?m)^["']?services["']? *:""")
+_SERVICES = re.compile(r"""(?m)^["']?services["']? *:""")
 
 
 def report(workspace: Workspace, catalog: Catalog) -> None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from difflib import get_close_matches
 from enum import StrEnum
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.unread import Unread
 
 
@@ -46,8 +48,7 @@ class Code(StrEnum):
     SCOPE = "scope"  # about what was scanned, compared or reported
 
 
-@dataclass(frozen=True, slots=True)
-class Diagnostic:
+class Diagnostic(Struct, frozen=True):
     """`message` gives the cause and what to do. It never quotes a value from the input, which may be a secret.
 
     `name` is what it is about, where its file may have several such things. `matters` says why a blind spot keeps a
@@ -140,7 +141,5 @@ class UsageError(Exception):
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
     """A closing sentence that names the nearest choices, or nothing when none is near."""
-    from difflib import get_close_matches
-
     near = get_close_matches(wrong, sorted(set(choices)), n=3, cutoff=0.6)
     return f" Did you mean {' or '.join(f'`{name}`' for name in near)}?" if near else ""

@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+
+from msgspec import field
 
 from analyzer.model.edges import Cause, Edge
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 
 WORTH_BUNDLING = 64  # fewer edges are cheaper to repeat
 
 
-class EdgeSet(Node):
-    """A node has all of the `edges`, as if it were their source, by having one entrance. They must agree in `holding`.
+class EdgeSet(Node, eq=False, kw_only=True):
+    """A node has all of the `edges`, as if it were their source, by having one entrance. They agree in `requires`.
 
     Unless it `keeps_spans`, the edges are placed where the entrance is.
     """
 
-    __slots__ = ("_spliced", "edges", "keeps_spans")
+    edges: list[Edge]
+    keeps_spans: bool
+    _spliced: dict[tuple[Edge, Edge], Edge] = field(default_factory=dict)
 
-    def __init__(self, edges: Iterable[Edge], keeps_spans: bool = True) -> None:
-        super().__init__("bundle", Kind.NETWORK, ("bundle",), "bundle", traits=frozenset({SYNTHETIC}))
-        self.edges = list(edges)
-        self.keeps_spans = keeps_spans
-        self._spliced: dict[tuple[Edge, Edge], Edge] = {}
+    @staticmethod
+    def of(edges: Iterable[Edge], keeps_spans: bool = True) -> EdgeSet:
+        traits = frozenset({SYNTHETIC})
+        return EdgeSet(
+            "bundle", Kind.NETWORK, ("bundle",), "bundle", traits=traits, edges=list(edges), keeps_spans=keeps_spans
+        )
 
     def entrance(self, source: Node, span: Span | None = None, cause: Cause | None = None) -> Edge:
         """A `cause` becomes that of every edge."""

@@ -5,11 +5,12 @@ from __future__ import annotations
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.edits import Action, Edit
 from analyzer.model.nodes import Node
 from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 
 
@@ -71,8 +72,7 @@ class Need(NamedTuple):
 NO_TRAITS: frozenset[str] = frozenset()  # an empty set takes more room than an edge, so edges share one
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class Edge:
+class Edge(Struct, frozen=True, eq=False, kw_only=True):
     """Whoever has the access `requires` on `source`, and all of `needs`, gains the access `grants` on `target`.
 
     `why` goes on with the story of a path, whose subject is the source: "joins network `backend`".

@@ -5,9 +5,10 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.findings import Path, Plan, Result
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 
 
@@ -22,8 +23,7 @@ class Reason(NamedTuple):
     span: Span | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     """The state of one aspect, with the lines that decide it."""
 
     aspect: str
@@ -31,8 +31,7 @@ class Verdict:
     reasons: tuple[Reason, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(Struct, frozen=True):
     """The paths to one target or, where there is none, what blocks them and what `may_hide` one."""
 
     target: Node
@@ -41,8 +40,7 @@ class Answer:
     may_hide: tuple[Reason, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Account:
+class Account(Struct, frozen=True):
     """`radius` is the strongest path to each thing beyond the sandbox's own."""
 
     sandbox: Node
@@ -52,6 +50,5 @@ class Account:
     answers: tuple[Answer, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Explanation(Result):
+class Explanation(Result, frozen=True):
     accounts: tuple[Account, ...]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import field
+from collections.abc import Callable, Hashable
 from enum import IntEnum
+
+from msgspec import Struct
 
 from analyzer.model.diagnostics import Diagnostic, Level
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
@@ -12,8 +13,8 @@ from analyzer.model.edits import Edit
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.ports import Ports
 from analyzer.model.posture import POSTURE
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import ComparedInPart, repr_without
 
 # A higher threshold must not let a change hide a critical path, or break what the user has said must hold.
 _ALWAYS_FAILING = frozenset({"boundary", "lost-coverage", "policy-weakened"})
@@ -29,8 +30,7 @@ class Severity(IntEnum):
         return self.name.lower()
 
 
-@dataclass(frozen=True, slots=True)
-class Path:
+class Path(Struct, frozen=True):
     """How `source` gains `access` on `target`.
 
     Each step starts at the source or at the target of an earlier one: the steps that meet a precondition stand
@@ -47,8 +47,7 @@ class Path:
     steps: tuple[Edge, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class RuleInfo:
+class RuleInfo(Struct, frozen=True):
     """What reports say about a rule. `severity` is the worst that it gives, and `tags` name standards."""
 
     id: str
@@ -59,8 +58,7 @@ class RuleInfo:
     tags: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Fix:
+class Fix(ComparedInPart, frozen=True):
     """A change at one place. `closes` counts the finding's targets that the configuration there exposes.
 
     `listed` are the ids of those of them that the finding has a path to.
@@ -69,12 +67,14 @@ class Fix:
     span: Span
     advice: str
     closes: int
-    listed: frozenset[str] = field(default=frozenset(), compare=False)
+    listed: frozenset[str] = frozenset()
     edits: tuple[Edit, ...] = ()
 
+    def _compared(self) -> Hashable:
+        return self.span, self.advice, self.closes, self.edits
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+
+class Plan(Struct, frozen=True):
     """A smallest set of changes that closes a sandbox's `paths` of `least` or above, the one that closes most first.
 
     It is `proven` if a search without those lines finds none of them. Here `Fix.closes` is what one closes by itself.
@@ -87,16 +87,14 @@ class Plan:
     least: Severity = Severity.HIGH
 
 
-@dataclass(frozen=True, slots=True)
-class Opening:
+class Opening(Struct, frozen=True):
     """The changed line that opened a path. If a deletion did, `removed` says what went and `span` is a line nearby."""
 
     span: Span
     removed: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(Struct, frozen=True):
     """One sandbox, one rule and one cause. `paths` lead to its worst targets, worst first; `omitted` counts the rest.
 
     `claim` is `message` without its subject: "can take over the Docker host through `privileged`".
@@ -130,8 +128,7 @@ class Finding:
         return self.opening.span if self.opening else self.cause.span
 
 
-@dataclass(frozen=True, slots=True)
-class Closed:
+class Closed(Struct, frozen=True):
     """Paths of one finding that a change closed."""
 
     rule: str
@@ -140,8 +137,7 @@ class Closed:
     fingerprint: str
 
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     """`base` reads after "compared with". `unchanged` counts the paths that are not reported since they are not new."""
 
     base: str
@@ -149,8 +145,7 @@ class Comparison:
     closed: tuple[Closed, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Coverage:
+class Coverage(Struct, frozen=True):
     """What a run read. `ignored_read` are files that git ignores, read because a deployment names them."""
 
     deployments: tuple[Deployment, ...]
@@ -159,8 +154,7 @@ class Coverage:
     skipped: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(Struct, frozen=True):
     """`complete` says that every input was there and could be read.
 
     `excerpt` gives the source line of a span with its secrets masked, or None where it cannot be shown.
@@ -169,7 +163,9 @@ class Result:
     complete: bool
     diagnostics: tuple[Diagnostic, ...]
     coverage: Coverage
-    excerpt: Callable[[Span], str | None] = field(repr=False, compare=False)
+    excerpt: Callable[[Span], str | None]
+
+    __repr__ = repr_without("excerpt")
 
     def unread(self, strict: bool = False) -> bool:
         """Whether a file could not be read or, if `strict`, there is any blind spot."""
@@ -180,8 +176,7 @@ class Result:
         return any(diagnostic.fails(strict) for diagnostic in self.diagnostics)
 
 
-@dataclass(frozen=True, slots=True)
-class ScanResult(Result):
+class ScanResult(Result, frozen=True):
     """`suppressed` counts the paths that an exception, intended access or the baseline covers.
 
     `candidates` are workloads with some sign of a sandbox, but too little to be taken for one.
@@ -199,8 +194,7 @@ class ScanResult(Result):
     nodes: tuple[Node, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class ReachResult(Result):
+class ReachResult(Result, frozen=True):
     """`targets` are those that were asked for, or else every workload and store and the ways out."""
 
     sources: tuple[Node, ...]

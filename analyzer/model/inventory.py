@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import field
 from enum import Enum, auto
 from typing import Protocol
+
+from msgspec import Struct, field
 
 from analyzer.model.diagnostics import BlindSpot
 from analyzer.model.edges import Cause
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.posture import Posture
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.supply import Pull, Supply
 from analyzer.model.tools import Tools
 from analyzer.model.values import SymbolicString
 
 
-@dataclass(frozen=True, slots=True)
-class Indicator:
+class Indicator(Struct, frozen=True):
     """Evidence that a workload is a sandbox. A strong sign is enough; a weak one needs a suggestive name too.
 
     `reason` reads after "it": "runs under gVisor". With `unless_helper`, it does not count for a store, a proxy or
@@ -32,8 +31,7 @@ class Indicator:
     unless_helper: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class WorkloadSpec:
+class WorkloadSpec(Struct, frozen=True):
     """What a workload runs, by which sandboxes, stores and callers are recognised.
 
     `hostnames` are the names by which others in its deployment call it. `data_paths` are its mount points.
@@ -60,8 +58,7 @@ class ValueKind(Enum):
     SECRET = auto()  # the content of something that is declared to be a secret
 
 
-@dataclass(frozen=True, slots=True)
-class ConfigValue:
+class ConfigValue(Struct, frozen=True):
     """A value that a node holds, which may be or contain a secret.
 
     Control of a workload, host or pipeline yields its settings, and so does a read of a secret or mount. Whoever
@@ -82,8 +79,7 @@ class ConfigValue:
     at: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class FileAccess:
+class FileAccess(Struct, frozen=True):
     """A node holds a file or folder of the repository, less the `hidden` parts, and so every secret written there."""
 
     holder: Node
@@ -110,8 +106,7 @@ class PodView(Protocol):
         """Whether they may connect, for more than DNS, to a pod of a namespace that no file shows."""
 
 
-@dataclass(slots=True)
-class Inventory:
+class Inventory(Struct):
     graph: Graph = field(default_factory=Graph)
     programs: list[WorkloadSpec] = field(default_factory=list)
     settings: list[ConfigValue] = field(default_factory=list)

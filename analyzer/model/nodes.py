@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import field
 from enum import StrEnum
 
-from analyzer.model.records import dataclass
+from msgspec import Struct, field
+
 from analyzer.model.spans import Span
+from analyzer.model.structs import repr_without
 
 
 class Kind(StrEnum):
@@ -37,15 +38,13 @@ class Basis(StrEnum):
     INFERRED = "inferred"
 
 
-@dataclass(frozen=True, slots=True)
-class Zoning:
+class Zoning(Struct, frozen=True):
     zone: Zone
     basis: Basis
     reason: str
 
 
-@dataclass(slots=True, eq=False)
-class Deployment:
+class Deployment(Struct, eq=False):
     """Files that are deployed together. Its `rivals` are its alternatives: no path leads from one into another.
 
     A cluster has `members`: the name of each deployment that it is formed from, with the names of that one's objects.
@@ -54,12 +53,13 @@ class Deployment:
     name: str
     format: str
     files: tuple[str, ...]
-    rivals: set[Deployment] = field(default_factory=set, repr=False)
-    members: Mapping[str, frozenset[str]] = field(default_factory=dict, repr=False)
+    rivals: set[Deployment] = field(default_factory=set)
+    members: Mapping[str, frozenset[str]] = field(default_factory=dict)
+
+    __repr__ = repr_without("rivals", "members")
 
 
-@dataclass(slots=True, eq=False)
-class Node:
+class Node(Struct, eq=False):
     """One thing in the graph. Nodes compare by identity; `zoning` and `traits` are completed when the graph is linked.
 
     `id` holds no line, file name or secret, and is the same for one thing in alternative deployments.
@@ -74,13 +74,15 @@ class Node:
     names: tuple[str, ...]
     noun: str
     span: Span | None = None
-    deployment: Deployment | None = field(default=None, repr=False)
-    labels: Mapping[str, str] = field(default_factory=dict, repr=False)
-    markers: tuple[str, ...] = field(default=(), repr=False)
-    parent: Node | None = field(default=None, repr=False)
+    deployment: Deployment | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    markers: tuple[str, ...] = ()
+    parent: Node | None = None
     traits: frozenset[str] = frozenset()
     zoning: Zoning | None = None
     condition: str = ""
+
+    __repr__ = repr_without("deployment", "labels", "markers", "parent")
 
     @property
     def name(self) -> str:

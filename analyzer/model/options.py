@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import field
 from enum import StrEnum
 
+from msgspec import Struct
+
 from analyzer.model.nodes import Zone
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import repr_without
 from analyzer.model.tree import Mapping
 
 
-@dataclass(frozen=True, slots=True)
-class Declaration:
+class Declaration(Struct, frozen=True):
     """Puts what a selector matches into a zone. One from the command line has no `span`.
 
     `argument` is what an error calls it, if that is not its zone's flag.
@@ -24,8 +24,7 @@ class Declaration:
     argument: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class ComposeChoice:
+class ComposeChoice(Struct, frozen=True):
     """Files that are merged, in order, into one project. `env_files` replace `.env` for interpolation.
 
     Projects with the same `host` run on one Docker host.
@@ -44,8 +43,7 @@ class KubernetesSource(StrEnum):
     CHART = "chart"
 
 
-@dataclass(frozen=True, slots=True)
-class KubernetesChoice:
+class KubernetesChoice(Struct, frozen=True):
     """What is applied to a cluster. `namespace` is for objects that have none; `values` win over `values_files`."""
 
     source: KubernetesSource
@@ -56,11 +54,12 @@ class KubernetesChoice:
     cluster: str | None = None
     release: str | None = None
     values_files: tuple[str, ...] = ()
-    values: Mapping | None = field(default=None, repr=False)
+    values: Mapping | None = None
+
+    __repr__ = repr_without("values")
 
 
-@dataclass(frozen=True, slots=True)
-class TerraformChoice:
+class TerraformChoice(Struct, frozen=True):
     """The root at `path` with these variable files, or with none given, every root at or below `path`.
 
     Roots with the same `account` work in one cloud account. `cluster` and `host` are where their Kubernetes and Docker
@@ -76,8 +75,7 @@ class TerraformChoice:
     host: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Options:
+class Options(Struct, frozen=True):
     """`compose_files` is the one Compose project. Otherwise `compose` are projects, and discovery finds the others."""
 
     compose_files: tuple[str, ...] = ()

@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from analyzer.model.regexes import deferred
 from analyzer.model.values import Piece, Symbol, SymbolicString, Tristate
 
 # While a pattern is matched, one private-use character stands for each symbol.
 _ASSIGNED, _UNKNOWN = 0xF0000, 0x100000
 _PLANE = 0xFFFE
-_STAND_INS = deferred("[\U000f0000-\U0010ffff]")
+_STAND_INS = re.compile("[\U000f0000-\U0010ffff]")
 _MOST_STATES = 250_000
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from datetime import date
 from enum import StrEnum
 
+from msgspec import Struct
+
 from analyzer.model.edges import Access
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 
 
-@dataclass(frozen=True, slots=True)
-class Suppression:
+class Suppression(Struct, frozen=True):
     """An exception. `targets` are exact names. An inline one has no `source`: it is about its own line."""
 
     rule: str
@@ -21,8 +21,7 @@ class Suppression:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Intended:
+class Intended(Struct, frozen=True):
     source: str
     target: str
     access: Access
@@ -35,8 +34,7 @@ class Claim(StrEnum):
     REACHES = "reaches"
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
+class Statement(Struct, frozen=True):
     """A boundary test. Its source and targets are selectors."""
 
     source: str
@@ -50,8 +48,7 @@ class Statement:
         return f"`{self.source}` {verb} {targets}"
 
 
-@dataclass(frozen=True, slots=True)
-class Policy:
+class Policy(Struct, frozen=True):
     waivers: tuple[Suppression, ...] = ()
     intended: tuple[Intended, ...] = ()
     statements: tuple[Statement, ...] = ()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from analyzer.model.records import dataclass
+from msgspec import Struct
 
 PROTOCOLS = ("sctp", "tcp", "udp")
 LAST_PORT = 65535
@@ -12,8 +12,7 @@ LAST_PORT = 65535
 Range = tuple[str, int, int]
 
 
-@dataclass(frozen=True, slots=True)
-class Ports:
+class Ports(Struct, frozen=True):
     """Sorted, disjoint ranges of (protocol, first, last). Build one with `Ports.of`."""
 
     ranges: tuple[Range, ...] = ()

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import field
 from enum import StrEnum
 from typing import NamedTuple
 
+from msgspec import Struct, field
+
 from analyzer.model.blockers import Blocker
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 
 STAND_IN = "stand-in"  # a node that is there only for rules to select: a weakness, or the other tenants of a template
@@ -41,8 +41,7 @@ class Weakness(NamedTuple):
     advice: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Tenancy:
+class Tenancy(Struct, frozen=True, eq=False):
     """Sandboxes that are made from one definition. One member stands for all its replicas; several are instances.
 
     `how` says why there are several: "it has 3 replicas". `is_private` tells the storage that each has to itself.
@@ -55,8 +54,7 @@ class Tenancy:
     is_private: Callable[[Node], bool] = lambda _: False
 
 
-@dataclass(slots=True)
-class Posture:
+class Posture(Struct):
     """Zones come later than platforms, so a workload is only inspected once it is known to be a sandbox.
 
     An inspection also gives a barrier for each aspect that it looked at, which holds if that has no weakness.

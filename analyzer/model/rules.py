@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from msgspec import Struct
+
 from analyzer.model.edges import Access, Mechanism
 from analyzer.model.findings import RuleInfo, Severity
 from analyzer.model.nodes import Basis, Kind, Zone
-from analyzer.model.records import dataclass
 
 MESSAGE_FIELDS = ("can", "verb", "target", "more", "cause")
 
 
-@dataclass(frozen=True, slots=True)
-class NodeFilter:
+class NodeFilter(Struct, frozen=True):
     """Every part that is given must fit. Within a part, any one value will do; none of `lacks` may be there."""
 
     kind: frozenset[Kind] = frozenset()
@@ -23,8 +23,7 @@ class NodeFilter:
     calls_source: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
+class Query(Struct, frozen=True):
     """A test of one path. `target` lists alternatives; `has` and `lacks` are about the traits of its edges."""
 
     source: tuple[NodeFilter, ...] = ()
@@ -35,8 +34,7 @@ class Query:
     lacks: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True, slots=True)
-class Case:
+class Case(Struct, frozen=True):
     """How a rule grades some of its paths; with no severity, it lets them pass. `advice` replaces the cause's own."""
 
     query: Query
@@ -45,8 +43,7 @@ class Case:
     advice: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """A path that fits `query` is graded by the first of `cases` that it fits."""
 
     info: RuleInfo

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.terraform import Reference
 from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 
@@ -22,8 +22,7 @@ FEDERATED = frozenset({"federated"})  # into an identity that trusts a CI servic
 WIDE_SUBJECT = "the trusted subject, which is not known, covers more than one branch"
 
 
-@dataclass(frozen=True, slots=True)
-class Registry:
+class Registry(Struct, frozen=True):
     """Holds the images whose references start with `address` and go on with one of `marks`, or end there."""
 
     node: Node
@@ -47,8 +46,7 @@ class Pull(NamedTuple):
         return bool(at) and not (looked_up and "${" in digest)
 
 
-@dataclass(frozen=True, slots=True)
-class Federation:
+class Federation(Struct, frozen=True):
     """`identity` trusts the jobs of `forge` in more than one branch. `repositories` is a pattern for their path."""
 
     identity: Node
@@ -66,8 +64,7 @@ class Federation:
         return Tristate.MAYBE if self.unknown_subject else Tristate.YES
 
 
-@dataclass(slots=True)
-class Supply:
+class Supply(Struct):
     """`runners` has the address of the repository or organization whose CI jobs each runner takes.
 
     `pulls` are of the images that no program lists. `published` has a container's ports on its host, if known.

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from msgspec import Struct, field
 
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 
 
-@dataclass(frozen=True, slots=True)
-class ToolServer:
+class ToolServer(Struct, frozen=True):
     """`tools` are those that it exposes, or None for all that it has. `hostnames` are further names for it.
 
     One that `relays` has no tools of its own, and passes on those that it uses. `guard` is what must be assumed for it
@@ -26,8 +24,7 @@ class ToolServer:
     acts_with: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class ToolUse:
+class ToolUse(Struct, frozen=True):
     """A caller is set up to use a server, which is a node or a host name, for `tools` or with None for all.
 
     `gated` are the tools that wait for a person's approval, or None where the configuration has no such setting.
@@ -45,8 +42,7 @@ class ToolUse:
     prefix: str = ""
 
 
-@dataclass(slots=True)
-class Tools:
+class Tools(Struct):
     """`confined` are the agents that run no code of their own, and so call only what they are set up to use."""
 
     servers: list[ToolServer] = field(default_factory=list)

@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from msgspec import Struct
 
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import repr_without
 from analyzer.model.values import SymbolicString
 
 
-@dataclass(slots=True, eq=False)
-class Scalar:
-    """`raw` is the spelling in the file, such as `1.10` for the number 1.1. A `SymbolicString` value may be partly unknown."""
+class Scalar(Struct, eq=False):
+    """`raw` is the spelling in the file, such as `1.10` for the number 1.1. A string may be partly unknown."""
 
-    value: bool | int | float | str | SymbolicString | None = field(repr=False)
+    value: bool | int | float | str | SymbolicString | None
     span: Span
-    raw: str = field(default="", repr=False)
+    raw: str = ""
     tag: str = ""
 
+    __repr__ = repr_without("value", "raw")
 
-@dataclass(slots=True, eq=False)
-class Sequence:
+
+class Sequence(Struct, eq=False):
     items: list[Tree]
     span: Span
     tag: str = ""
 
 
-@dataclass(slots=True, eq=False)
-class Mapping:
+class Mapping(Struct, eq=False):
     """`keys` holds the place of each key of `entries`."""
 
     entries: dict[str, Tree]

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from msgspec import Struct
 
-from analyzer.model.records import dataclass
+from analyzer.model.structs import repr_without
 from analyzer.model.tree import Mapping, Scalar, Tree
 
 ANY_NAMESPACE = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Unread:
+class Unread(Struct, frozen=True):
     """A release of a chart, a remote base or a call of a module.
 
     `names` are its own and its source's, the one for its title first. `given` is the text of its version,
@@ -21,11 +20,13 @@ class Unread:
     """
 
     names: tuple[str, ...]
-    given: str = field(default="", repr=False)
+    given: str = ""
     files: tuple[str, ...] = ()
     namespace: str | None = None
     neighbours: frozenset[str] = frozenset()
-    around: str = field(default="", repr=False)
+    around: str = ""
+
+    __repr__ = repr_without("given", "around")
 
     @property
     def title(self) -> str:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import field
+from collections.abc import Hashable, Iterable
 from enum import Enum
 from typing import NoReturn
 
-from analyzer.model.records import dataclass
+from msgspec import Struct
+
 from analyzer.model.spans import Span
+from analyzer.model.structs import ComparedInPart, repr_without
 
 
 class Tristate(Enum):
@@ -48,23 +49,24 @@ class Tristate(Enum):
         raise TypeError("compare a Truth with `is`")
 
 
-@dataclass(frozen=True, slots=True)
-class Symbol:
+class Symbol(ComparedInPart, frozen=True):
     """A value that exists only at deploy time. Symbols with the same `id` stand for the same value.
 
     `name` is how reports show it. A `unique` one, such as an id that a cloud will assign, equals nothing else.
     """
 
     id: str
-    name: str = field(compare=False)
-    unique: bool = field(default=False, compare=False)
+    name: str
+    unique: bool = False
+
+    def _compared(self) -> Hashable:
+        return self.id
 
 
 Piece = str | Symbol
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
+class Origin(Struct, frozen=True):
     """A named place that part of a value came from: a variable, a key of a file, a generated password.
 
     `span` is where it is set, or would be if its file were here. `secret` marks one that is secret whatever its
@@ -72,21 +74,27 @@ class Origin:
     """
 
     name: str
-    value: tuple[Piece, ...] = field(repr=False)
+    value: tuple[Piece, ...]
     span: Span | None = None
     secret: bool = False
     sample: bool = False
+
+    __repr__ = repr_without("value")
 
 
 _NO_ORIGINS: frozenset[Origin] = frozenset()  # an empty set takes 216 bytes, so texts share one
 
 
-@dataclass(frozen=True, slots=True)
-class SymbolicString:
+class SymbolicString(ComparedInPart, frozen=True):
     """A string of literal pieces and symbols. Build one with `SymbolicString.of`, which keeps it in normal form."""
 
-    pieces: tuple[Piece, ...] = field(default=(), repr=False)
-    origins: frozenset[Origin] = field(default=_NO_ORIGINS, compare=False)
+    pieces: tuple[Piece, ...] = ()
+    origins: frozenset[Origin] = _NO_ORIGINS
+
+    __repr__ = repr_without("pieces")
+
+    def _compared(self) -> Hashable:
+        return self.pieces
 
     @staticmethod
     def of(*parts: Piece | SymbolicString, origins: Iterable[Origin] = ()) -> SymbolicString:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from analyzer.model.diagnostics import Code, Diagnostic, Level
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 
 LABEL = "sandpath-zone"
-SPELLING = deferred(r"(?i)sand[-_]?path(?:\.[a-z]{2,3})?[-_./: ]{0,2}zones?")
+SPELLING = re.compile(r"(?i)sand[-_]?path(?:\.[a-z]{2,3})?[-_./: ]{0,2}zones?")
 
-_PREFIX = deferred(r"(?i)x-|[a-z0-9.-]+[./]")  # of a Compose extension, or a domain
-_JOINED_ZONE = deferred(r"""(?i)[\W_]*(?:(?:sandbox|production|none)\W*)?|["']?\s*:.*""")  # with no `=` between
+_PREFIX = re.compile(r"(?i)x-|[a-z0-9.-]+[./]")  # of a Compose extension, or a domain
+_JOINED_ZONE = re.compile(r"""(?i)[\W_]*(?:(?:sandbox|production|none)\W*)?|["']?\s*:.*""")  # with no `=` between
 _LABEL_MAPS = frozenset(("labels", "tags", "tag", "user_labels", "resource_labels", "dockerLabels"))
 _OTHER_MAPS = frozenset(("", "annotations", "metadata"))
 _SELECTORS = frozenset(("selector", "selectors", "filter"))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from analyzer.model.findings import Severity
 from analyzer.model.nodes import Node
 from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
+from analyzer.model.structs import replace
 from analyzer.policy.environments import Environments, Placements
 
 VERSION = 2

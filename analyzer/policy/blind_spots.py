@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
 
 from analyzer.analysis import Analysis
@@ -14,6 +13,7 @@ from analyzer.config.blind_spots import Acceptance
 from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.unread import ANY_NAMESPACE, Unread
 from analyzer.policy.footprint import Footprint
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import field, replace
 from datetime import date
 from functools import cached_property, partial
+
+from msgspec import Struct, field
 
 from analyzer.analysis import Analysis
 from analyzer.config import policy
@@ -16,8 +17,8 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.findings import Finding, Plan, ScanResult, Severity
 from analyzer.model.nodes import MAYBE_A_SANDBOX, Node, distinct
 from analyzer.model.policy import Suppression
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.policy import blind_spots, boundary_tests, meta_findings
 from analyzer.policy.baseline import Baseline, Key, Novelty, Unvisited
 from analyzer.policy.exceptions import Use, Waivers
@@ -29,8 +30,7 @@ _OLD_BASELINE = (
 )
 
 
-@dataclass(frozen=True)
-class Precedent:
+class Precedent(Struct, frozen=True):
     """What the authors of acceptances saw before a change: the paths that it `had`, and the entries `used` on some.
 
     An exception does not say which environment, cause, ports or parts it was for, but the earlier state does.
@@ -47,8 +47,7 @@ class Precedent:
         return Precedent(had, frozenset(use for exposed in paths for use in waivers.uses(exposed)))
 
 
-@dataclass(frozen=True)
-class ScanOptions:
+class ScanOptions(Struct, frozen=True):
     """`novelty` says how a path goes beyond an earlier state; one that does not is left out.
 
     `suspects` gives the only targets of a shared exposure that it need be asked about, or None for all.
@@ -63,8 +62,7 @@ class ScanOptions:
     precedent: Precedent | None = None
 
 
-@dataclass
-class FindingFilter:
+class FindingFilter(Struct, dict=True):
     """Lets through the paths that are to be reported, and keeps an account of the others."""
 
     analysis: Analysis

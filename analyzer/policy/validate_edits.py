@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from analyzer.files.workspace import Workspace
 from analyzer.model.edits import Action, Edit
 from analyzer.model.findings import Fix
+from analyzer.model.structs import replace
 from analyzer.syntax.editing import CannotEdit, Source
 
 

@@ -5,12 +5,10 @@ from __future__ import annotations
 import json
 import re
 
-from analyzer.model.regexes import deferred
-
 # GitHub's and Azure's runners obey these anywhere in a line of the log.
-_LOG_COMMAND = deferred(r"#(?=#(?:vso)?\[)", re.IGNORECASE)
-_UNUSUAL = deferred(r"[^\x20-\x7e]")
-_UNUSUAL_IN_JSON = deferred(r"[^\x00-\x7e]")
+_LOG_COMMAND = re.compile(r"#(?=#(?:vso)?\[)", re.IGNORECASE)
+_UNUSUAL = re.compile(r"[^\x20-\x7e]")
+_UNUSUAL_IN_JSON = re.compile(r"[^\x00-\x7e]")
 _SHORT_FORMS = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 # Python carries each byte of a file name that is not UTF-8 as one of these surrogates.
 _RAW_BYTES = range(0xDC80, 0xDD00)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from analyzer.model.findings import ReachResult, ScanResult
-from analyzer.report import json_report, text
+from analyzer.report import github, gitlab, html, json_report, markdown, pairs, text
 from analyzer.report.page import Display
 from analyzer.report.verdict import Verdict
 
@@ -30,8 +30,6 @@ class ReachFormat(StrEnum):
 def render_scan(format: ScanFormat, result: ScanResult, verdict: Verdict, display: Display) -> str:
     if format is ScanFormat.TEXT:
         return text.render_scan(result, verdict, display)
-    from analyzer.report import github, gitlab, html, markdown
-
     match format:
         case ScanFormat.JSON:
             return json_report.render_scan(result)
@@ -67,6 +65,4 @@ def render_reach(format: ReachFormat, result: ReachResult, verdict: Verdict, dis
         case ReachFormat.JSON:
             return json_report.render_reach(result)
         case ReachFormat.CSV:
-            from analyzer.report import pairs
-
             return pairs.render_reach(result)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Finding, Fix, Plan, ScanResult
-from analyzer.model.regexes import deferred
 from analyzer.report import edits
 from analyzer.report.escaping import visible
 from analyzer.report.story import headline, story
@@ -16,7 +16,7 @@ from analyzer.report.wording import count, skipped_folders, weighed_message
 MOST_CHARACTERS = 60_000  # a comment on GitHub holds 65,536
 
 _MOST_ROWS = 20
-_MARKUP = deferred(r"[\\`*_\[\]<>#|~&!$@]|(?<=\w):(?=//)|(?<=www)\.")
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&!$@]|(?<=\w):(?=//)|(?<=www)\.")
 
 
 def inline(text: str) -> str:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
+from msgspec import Struct
+
 from analyzer.report.escaping import inert, visible
 
-_WORD = deferred(r" *[^ ]+ *| +")
+_WORD = re.compile(r" *[^ ]+ *| +")
 
 
 class Style(Enum):
@@ -33,8 +34,7 @@ class Piece(NamedTuple):
     style: Style = Style.PLAIN
 
 
-@dataclass(frozen=True, slots=True)
-class Display:
+class Display(Struct, frozen=True):
     """Where text goes. With no `width`, as in a pipe or a file, lines are never broken."""
 
     colour: bool = False

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
 
+from msgspec import Struct
+
 from analyzer.model.diagnostics import Code, Level
 from analyzer.model.findings import Finding, ReachResult, Result, ScanResult, Severity
-from analyzer.model.records import dataclass
 from analyzer.report.wording import count
 
 NO_SANDBOX = "no sandbox was found"
@@ -21,8 +22,7 @@ class Status(IntEnum):
     INCOMPLETE = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     """`qualified` says that the run could not see all that it needed, whatever its status.
 
     If `strict`, every blind spot counted against it.

@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import re
-from dataclasses import field
+
+from msgspec import Struct
 
 from analyzer.model.diagnostics import InputError
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import repr_without
 
-_GAP = deferred(r"(?:\s+|#.*)*+")
-_NAME = deferred(r"(?:export[^\S\n]+)?([\w.\[\]-]+)[^\S\n]*+(?:([=:])[^\S\n]*|$)", re.MULTILINE)
+_GAP = re.compile(r"(?:\s+|#.*)*+")
+_NAME = re.compile(r"(?:export[^\S\n]+)?([\w.\[\]-]+)[^\S\n]*+(?:([=:])[^\S\n]*|$)", re.MULTILINE)
 _QUOTED = {quote: re.compile(rf"{quote}((?:[^{quote}\\]+|\\.)*+){quote}", re.DOTALL) for quote in "'\""}
-_ESCAPE = deferred(r"\\(0[0-3][0-7]{2}|.)", re.DOTALL)
+_ESCAPE = re.compile(r"\\(0[0-3][0-7]{2}|.)", re.DOTALL)
 _IN_DOUBLE_QUOTES = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True)) | {"$": "$$"}
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """`value` is None for a bare name, which takes its value from the caller. A `literal` one is not expanded."""
 
     name: str
-    value: str | None = field(repr=False)
+    value: str | None
     span: Span
     literal: bool = False
+
+    __repr__ = repr_without("value")
 
 
 def parse(text: str, file: str) -> tuple[list[Entry], list[InputError]]:

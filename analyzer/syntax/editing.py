@@ -6,22 +6,20 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import yaml
+from msgspec import Struct, field
 
 from analyzer.model.edits import Action, Edit
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LARGEST = 1024 * 1024
 _YAML = (".yaml", ".yml")
-_STATEMENT_BLOCK = deferred(r"([ \t]*)statement[ \t]*\{[ \t]*\n(?:(?:\1[ \t].*)?\n)*+\1\}")
-_PLAIN = deferred(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*", re.IGNORECASE)
+_STATEMENT_BLOCK = re.compile(r"([ \t]*)statement[ \t]*\{[ \t]*\n(?:(?:\1[ \t].*)?\n)*+\1\}")
+_PLAIN = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*", re.IGNORECASE)
 
 
 class CannotEdit(ValueError):
@@ -34,8 +32,7 @@ class _Splice(NamedTuple):
     text: str = ""
 
 
-@dataclass(eq=False)
-class _Member:
+class _Member(Struct, eq=False):
     """A document, an entry of a mapping (which has a `key`), or an item of a list. Places are offsets."""
 
     parent: _Member | None

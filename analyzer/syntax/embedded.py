@@ -5,19 +5,18 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
 
 from analyzer.model.diagnostics import InputError
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, Encoded, PartialMapping, Rendered
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Origin, Symbol, SymbolicString
 from analyzer.syntax import yaml_tree
 
 # While the text is parsed, a number between two private-use characters stands for each value that is not plain text.
-_STAND_IN = deferred("\ue000([0-9]+)\ue001")
+_STAND_IN = re.compile("\ue000([0-9]+)\ue001")
 _MOST_VARIANTS = 16
 
 

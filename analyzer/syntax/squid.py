@@ -5,11 +5,10 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from analyzer.model.records import dataclass
+from msgspec import Struct, field
 
 _NOT_FORWARDING = frozenset({"accel", "vhost", "vport"})
 
@@ -27,8 +26,7 @@ class Line(NamedTuple):
     number: int
 
 
-@dataclass(slots=True)
-class Acl:
+class Acl(Struct):
     """It matches if any of its values does. It is not `complete` if some are in a file that is not here, or unknown."""
 
     type: str
@@ -45,8 +43,7 @@ class Rule(NamedTuple):
     line: Line
 
 
-@dataclass(slots=True)
-class Config:
+class Config(Struct):
     """`ports` are those that take requests for any destination, with None for one that is not known.
 
     With `cuts_tunnels`, its `ssl_bump` rules may end a tunnel that `http_access` has let through.

@@ -3,32 +3,28 @@
 from __future__ import annotations
 
 import re
-from dataclasses import field
-from functools import partial
 from sys import intern
 from typing import Any
 
 import yaml
+from msgspec import Struct, field
 
 from analyzer.model.diagnostics import InputError
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, through
 from analyzer.syntax import limits
-from analyzer.syntax.cache import trees
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _NUMBER_START = frozenset("+-.0123456789")
-_INTEGER = deferred(r"[-+]?(0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|[0-9]+)")
-_FLOAT = deferred(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|[0-9]+)")
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _LONGEST_NUMBER = 64
 _TRIAL_NODES = 10_000
 _TRIAL_RATIO = 10
 _CHARACTERS_A_NODE = 256  # a long string counts as several values against the limit on aliases
 # YAML ends a line at these too, and editors do not.
-_OTHER_BREAKS = deferred("[\x85\u2028\u2029]")
+_OTHER_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
 def _words(true: str, false: str) -> dict[str, bool | None]:
@@ -37,11 +33,10 @@ def _words(true: str, false: str) -> dict[str, bool | None]:
     return {form: value for word, value in meanings.items() for form in (word, word.title(), word.upper())}
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Struct, frozen=True, eq=False):
     """How one program reads YAML, where programs differ."""
 
-    words: dict[str, bool | None] = field(compare=False)
+    words: dict[str, bool | None]
     duplicate_keys: bool  # whether a key may repeat; the last one wins
     late_merge_wins: bool  # whether `<<` overrides the keys that stand before it
 
@@ -52,11 +47,6 @@ KUBECTL = Dialect(_words("true yes y on", "false no n off"), duplicate_keys=True
 
 def parse(text: str, file: str, dialect: Dialect = YAML_12) -> list[Tree]:
     """The documents that are not empty. Aliases and merge keys are expanded; other tags are kept on their values."""
-    name = f"yaml {dialect.duplicate_keys} {dialect.late_merge_wins} {len(dialect.words)}"
-    return trees.cached(name, partial(_parse, dialect), (Mapping, Sequence, Scalar), text, file)
-
-
-def _parse(dialect: Dialect, text: str, file: str) -> list[Tree]:
     builder = _Builder(text, file, dialect)
     try:
         return builder.documents()
@@ -84,8 +74,7 @@ def _unseen_cause(text: str, line: int) -> str | None:
     return None
 
 
-@dataclass(slots=True)
-class _Open:
+class _Open(Struct):
     """A collection whose end has not come yet. `size` and `height` count what aliases stand for."""
 
     tree: Mapping | Sequence

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import jsonschema
@@ -8,6 +7,7 @@ import pytest
 from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Severity
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.report import sarif
 from tests.support.reports import FILE, finding, sandbox, scan_result
 

@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -9,6 +8,7 @@ from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Fix, Severity
 from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.report import text
 from analyzer.report.page import Display
 from analyzer.report.verdict import judge_reach, judge_scan

@@ -1,9 +1,8 @@
-from dataclasses import replace
-
 import pytest
 
 from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Severity
+from analyzer.model.structs import replace
 from analyzer.report.verdict import judge_reach, judge_scan
 from tests.support.reports import finding, path, reach_result, sandbox, scan_result, store
 

@@ -61,16 +61,9 @@ def test_a_planted_secret_is_in_no_cache_or_temporary_file(enter, tmp_path, samp
         folder.mkdir(parents=True)
     variables = {name: str(folder) for name, folder in folders.items()} | {"PYTHONPATH": str(checkout.PROJECT)}
 
-    def kept_after(files):
-        log = checkout.run(sys.executable, "-m", "analyzer", "scan", "-v", cwd=enter(files), expect=1, **variables)
-        return [log.encode(), *(bytes(path) + path.read_bytes() for path in own.rglob("*") if path.is_file())]
-
-    files = load(sample)
-    short = kept_after(files)
-    # The tree of a short file is not kept, and nor is that of a plan.
-    padded = kept_after({name: text + "\n" * 2000 for name, text in files.items()})
-    assert len(padded) > len(short) or sample == "plan"
-    assert not leaks(b"\n".join(short + padded))
+    log = checkout.run(sys.executable, "-m", "analyzer", "scan", "-v", cwd=enter(load(sample)), expect=1, **variables)
+    kept = [bytes(path) + path.read_bytes() for path in own.rglob("*") if path.is_file()]
+    assert not leaks(b"\n".join([log.encode(), *kept]))
 
 
 @pytest.mark.parametrize("sample", SAMPLES)

@@ -10,13 +10,12 @@ from analyzer.formats.compose.merging import section, string, text_of
 from analyzer.formats.compose.paths import repository_path
 from analyzer.formats.compose.resources import Resources
 from analyzer.model.facts.docker import Build, Variable
-from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping
 
-_COMMENT = deferred(r"^[ \t]*+#.*\n?", re.MULTILINE)
-_CONTINUATION = deferred(r"\\[ \t\r]*+\n")
-_REFERENCE = deferred(r"\$\{?(\w+)")
-_INSTRUCTION = deferred(
+_COMMENT = re.compile(r"^[ \t]*+#.*\n?", re.MULTILINE)
+_CONTINUATION = re.compile(r"\\[ \t\r]*+\n")
+_REFERENCE = re.compile(r"\$\{?(\w+)")
+_INSTRUCTION = re.compile(
     "run|cmd|label|expose|env|add|copy|entrypoint|volume|user|workdir|arg|onbuild|stopsignal|healthcheck|shell"
 )
 

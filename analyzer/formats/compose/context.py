@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterable
-from dataclasses import field
+
+from msgspec import Struct, field
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.files.workspace import Workspace
 from analyzer.model.diagnostics import Diagnostics, InputError, suggest
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax import limits
 
 _MOST_SUGGESTIONS = 20  # each compares a name with all the others
 
 
-@dataclass(frozen=True, slots=True)
-class Conventions:
+class Conventions(Struct, frozen=True):
     """rules/catalog/projects.yaml, which explains each field."""
 
     standard_names: tuple[str, ...]
@@ -60,8 +59,7 @@ def conventions(catalog: Catalog) -> Conventions:
     )
 
 
-@dataclass(slots=True)
-class Context:
+class Context(Struct):
     """One attempt to read one project. Its diagnostics are its own, since discovery also reads files on trial."""
 
     workspace: Workspace

@@ -7,21 +7,21 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog, patterns
 from analyzer.catalog.globs import Globs
 from analyzer.files.workspace import Workspace, folder_of, join
 from analyzer.formats.compose.merging import merge
 from analyzer.model.diagnostics import Code, Diagnostics, InputError
 from analyzer.model.inventory import Indicator
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax import limits
 
 _STRING = r'"(?:[^"\\\n]+|\\.)*+"?'
-_COMMENT = deferred(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
-_LAST_COMMA = deferred(rf"({_STRING})|,(?=\s*[\]}}])")
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 _COMMANDS = ("onCreateCommand", "updateContentCommand", "postCreateCommand", "postStartCommand", "postAttachCommand")
 _KEY = "dockerComposeFile"
 _SERVICE_KEYS = {
@@ -38,11 +38,10 @@ _MOUNT_KEYS = {
     **dict.fromkeys(("target", "destination", "dst"), "target"),
     **dict.fromkeys(("readonly", "ro"), "read_only"),
 }
-_VARIABLE = deferred(r"\$(?:\{(?:localEnv|env):([A-Za-z_]\w*)(?::([^${}]*))?\})?", re.ASCII)
+_VARIABLE = re.compile(r"\$(?:\{(?:localEnv|env):([A-Za-z_]\w*)(?::([^${}]*))?\})?", re.ASCII)
 
 
-@dataclass(frozen=True, slots=True)
-class Devcontainer:
+class Devcontainer(Struct, frozen=True):
     """`additions` is the override file that the editor writes for it, with paths relative to the repository."""
 
     files: tuple[str, ...]
@@ -52,8 +51,7 @@ class Devcontainer:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class _Agent:
+class _Agent(Struct, frozen=True):
     name: str
     extensions: Globs
     features: Globs

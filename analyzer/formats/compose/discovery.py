@@ -5,7 +5,8 @@ from __future__ import annotations
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import field
+
+from msgspec import Struct, field
 
 from analyzer.files.workspace import folder_of, join
 from analyzer.formats.compose import templates
@@ -16,12 +17,10 @@ from analyzer.formats.compose.outlines import Outline, completes, outline, stack
 from analyzer.formats.compose.recognition import ENDINGS, Verdict, is_sample, is_template, recognise
 from analyzer.model.diagnostics import Code
 from analyzer.model.options import ComposeChoice
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+class Plan(Struct, frozen=True):
     """Files to read as one project. With `tentative`, they may never have been meant to run as they are, so their
     faults are blind spots. `guessed` says that we paired them. `started_in` is the folder whose `.env` lists them.
     """
@@ -56,8 +55,7 @@ def _named_otherwise(context: Context) -> Iterator[str]:
                 yield path
 
 
-@dataclass(slots=True)
-class _Search:
+class _Search(Struct):
     context: Context
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     outlines: dict[str, Outline] = field(default_factory=dict)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import field
+
+from msgspec import Struct, field
 
 from analyzer.formats.compose.context import Context, beside
 from analyzer.formats.compose.interpolation import Binding, Lookup, Use, expand, shell_variable
 from analyzer.model.diagnostics import Code, InputError
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString
 from analyzer.syntax import dotenv
@@ -17,8 +17,7 @@ _MOST_ERRORS = 3  # a file that is no env file at all would have one on each lin
 _LINE_COST = 64  # what a line counts as against the limits, in characters, each time that its file is read
 
 
-@dataclass(frozen=True, slots=True)
-class Environment:
+class Environment(Struct, frozen=True):
     """`files` were read or looked for. `missing` is one that is not here, so any variable may be set there."""
 
     always_set: tuple[str, ...]

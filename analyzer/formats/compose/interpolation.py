@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import field, replace
 from enum import Enum, auto
 from itertools import groupby
+
+from msgspec import Struct, field
 
 from analyzer.catalog.secrets import MASK, VARIABLE_NAME
 from analyzer.formats.compose.context import Context
 from analyzer.model.diagnostics import InputError
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Origin, Piece, Symbol, SymbolicString
 from analyzer.syntax import limits
 
-_TOKEN = deferred(r"\$\$|\$([A-Za-z_]\w*)|\$\{(?:([A-Za-z_]\w*)(\}|:?[-+?]))?|[{}]", re.ASCII)
-_WORD_BOUNDARY = deferred(r"""[\s=:/@,;"'{}()]?""")
+_TOKEN = re.compile(r"\$\$|\$([A-Za-z_]\w*)|\$\{(?:([A-Za-z_]\w*)(\}|:?[-+?]))?|[{}]", re.ASCII)
+_WORD_BOUNDARY = re.compile(r"""[\s=:/@,;"'{}()]?""")
 _SYMBOL_SIZE = 32  # what a symbol or an origin counts as against the limits, in characters
 
 
@@ -31,8 +31,7 @@ class Use(Enum):
     ASSUMED = auto()  # empty, and the text
 
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+class Binding(Struct, frozen=True):
     """A variable's value, as a container gets it and as a setting does. One that is not `given` is only expected."""
 
     passed: SymbolicString
@@ -45,8 +44,7 @@ class Binding:
 Lookup = Callable[[str], Binding]
 
 
-@dataclass(slots=True)
-class _Reference:
+class _Reference(Struct):
     name: str
     operator: str = ""
     argument: list[str | _Reference] = field(default_factory=list)
@@ -122,8 +120,7 @@ def _without_name(binding: Binding, name: str) -> Binding:
     return replace(binding, passed=symbol) if binding.passed == symbol else binding
 
 
-@dataclass(slots=True)
-class _Expansion:
+class _Expansion(Struct):
     lookup: Lookup
     use: Use
     span: Span

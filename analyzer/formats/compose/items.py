@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from analyzer.formats.compose import shapes
 from analyzer.formats.compose.interpolation import Use
@@ -12,18 +11,18 @@ from analyzer.formats.compose.paths import DRIVE, anchor
 from analyzer.formats.compose.shapes import Source, boolean, leaf, long_form, mapping_of, name, record, scalar
 from analyzer.model.diagnostics import InputError
 from analyzer.model.ports import LAST_PORT, PROTOCOLS
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Piece, SymbolicString
 from analyzer.syntax import limits
 
 _MOUNT_TYPES = ("bind", "volume", "tmpfs", "npipe", "cluster", "image")
-_PORT_RANGE = deferred(r"([0-9]{1,5})(?:-([0-9]{1,5}))?")
+_PORT_RANGE = re.compile(r"([0-9]{1,5})(?:-([0-9]{1,5}))?")
 # Symbols stand in a command line as lone surrogates, which no decoded text holds.
-_SYMBOL = deferred("\ud800([0-9]+)\ud801")
-_SHELL_WORD = deferred(r"""(?:[^\s'"\\]+|\\.|'[^']*'|"(?:[^"\\]+|\\.)*+")++|(\S)""", re.DOTALL)
-_QUOTING = deferred(r"""\\(.)|'([^']*)'|"((?:[^"\\]+|\\.)*+)\"""", re.DOTALL)
+_SYMBOL = re.compile("\ud800([0-9]+)\ud801")
+_SHELL_WORD = re.compile(r"""(?:[^\s'"\\]+|\\.|'[^']*'|"(?:[^"\\]+|\\.)*+")++|(\S)""", re.DOTALL)
+_QUOTING = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]+|\\.)*+)\"""", re.DOTALL)
 
 _MOUNT = record(
     "a mount",

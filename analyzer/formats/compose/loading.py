@@ -6,7 +6,8 @@ import posixpath
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import field, replace
+
+from msgspec import Struct, field
 
 from analyzer.files.workspace import folder_of
 from analyzer.formats.compose.context import Context
@@ -17,20 +18,18 @@ from analyzer.formats.compose.paths import anchor, repository_path, written_path
 from analyzer.formats.compose.schema import RESOURCES, TOP_KEYS, long_form_of
 from analyzer.formats.compose.shapes import Source, interpolated
 from analyzer.model.diagnostics import Code, InputError
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, describe, through
 from analyzer.model.values import SymbolicString
 from analyzer.syntax import limits
 from analyzer.syntax.yaml_tree import YAML_12
 
 _NAME_VARIABLE = "COMPOSE_PROJECT_NAME"
-_REMOTE = deferred(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:|github\.com/")
+_REMOTE = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:|github\.com/")
 
 
-@dataclass(frozen=True, slots=True)
-class Model:
+class Model(Struct, frozen=True):
     """A project in long form. `included` and `extended` are the files that it drew in, in the order of reading.
 
     It is `named` if its `name` is not just its folder's, and `partial` if one of its files could not be read.
@@ -82,8 +81,7 @@ def _normal(name: str) -> str:
     return re.sub(r"[^a-z0-9_-]", "", name.lower()).lstrip("_-")
 
 
-@dataclass(slots=True)
-class _File:
+class _File(Struct):
     """The services of a file, as `extends` finds them."""
 
     path: str
@@ -93,8 +91,7 @@ class _File:
     depths: dict[str, int] = field(default_factory=dict)
 
 
-@dataclass(slots=True)
-class _Loader:
+class _Loader(Struct):
     context: Context
     folder: str
     start: Span

@@ -5,6 +5,8 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from analyzer.catalog import words
 from analyzer.files.workspace import folder_of
 from analyzer.formats.compose.context import Context
@@ -14,15 +16,13 @@ from analyzer.formats.compose.merging import OVERRIDE, RESET, members, section
 from analyzer.formats.compose.resources import lacks_image, undefined
 from analyzer.formats.compose.schema import RESOURCES
 from analyzer.model.diagnostics import InputError
-from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Tree
 from analyzer.syntax.yaml_tree import YAML_12
 
 Name = tuple[str, str]  # a section and a key in it; the section `image` stands for a service's image or build
 
 
-@dataclass(frozen=True, slots=True)
-class Outline:
+class Outline(Struct, frozen=True):
     """`amends` says that it only makes sense after another file. `rank` is higher for the name of a likelier base."""
 
     path: str

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import posixpath
+import re
 
 from analyzer.formats.compose.context import Context
 from analyzer.model.facts.docker import Base, HostPath
-from analyzer.model.regexes import deferred
 
-DRIVE = deferred(r"[A-Za-z]:[\\/]")
-_PIPE = deferred(r"//[.?]/")
+DRIVE = re.compile(r"[A-Za-z]:[\\/]")
+_PIPE = re.compile(r"//[.?]/")
 
 
 def anchor(path: str, folder: str) -> str:

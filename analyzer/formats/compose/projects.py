@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.secrets import SecretFinder
@@ -26,12 +27,11 @@ from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level
 from analyzer.model.facts.docker import Container, Project
 from analyzer.model.nodes import Deployment
 from analyzer.model.options import ComposeChoice, Options
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 
 
-@dataclass(frozen=True, slots=True)
-class _Reading:
+class _Reading(Struct, frozen=True):
     """A project, with what decides its rivals. `explicit_name` is one that its files or its `.env` give."""
 
     project: Project

@@ -12,16 +12,15 @@ from analyzer.formats.compose.context import Context, beside
 from analyzer.formats.compose.merging import members, section
 from analyzer.formats.compose.schema import RESOURCES, SERVICE_KEYS, TOP_KEYS
 from analyzer.model.diagnostics import InputError
-from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax.yaml_tree import YAML_12
 
 ENDINGS = (".yml", ".yaml")
 
-_FIRST_CONTENT = deferred(r"^( *+)(?!---|%)([^#\s])", re.MULTILINE)
-_FLOW_KEY = deferred(r"""["']?(services|include)["']?\s*:""")
-_IMAGE_LINE = deferred(r"""(^[ \t]++|[{,] *+)["']?(image["']? *: *[^\s{]|(build|extends)["']? *:)""", re.MULTILINE)
-_TEMPLATE_LINE = deferred(r"^[ \t]*+\{[{%]|\{\{-? *\.Values", re.MULTILINE)
+_FIRST_CONTENT = re.compile(r"^( *+)(?!---|%)([^#\s])", re.MULTILINE)
+_FLOW_KEY = re.compile(r"""["']?(services|include)["']?\s*:""")
+_IMAGE_LINE = re.compile(r"""(^[ \t]++|[{,] *+)["']?(image["']? *: *[^\s{]|(build|extends)["']? *:)""", re.MULTILINE)
+_TEMPLATE_LINE = re.compile(r"^[ \t]*+\{[{%]|\{\{-? *\.Values", re.MULTILINE)
 
 
 class Verdict(Enum):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import field
+
+from msgspec import Struct, field
 
 from analyzer.files.encoding import decode
 from analyzer.files.tree import Refused
@@ -16,7 +17,6 @@ from analyzer.formats.compose.paths import host_path, repository_path
 from analyzer.formats.compose.shapes import truth
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts.docker import Blob, HostPath, Network, Volume
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping
 from analyzer.model.values import Origin, Symbol, SymbolicString, Tristate
@@ -24,8 +24,7 @@ from analyzer.model.values import Origin, Symbol, SymbolicString, Tristate
 _SMALL_FILE_BYTES = 64 * 1024
 
 
-@dataclass(slots=True)
-class Resources:
+class Resources(Struct):
     """Makes each fact once. One that is used and not defined gets the defaults, so that its users still share it."""
 
     context: Context
@@ -144,8 +143,7 @@ class Resources:
         return None if len(data) > _SMALL_FILE_BYTES or "\0" in content else content.rstrip("\n")
 
 
-@dataclass(frozen=True, slots=True)
-class Reference:
+class Reference(Struct, frozen=True):
     """A service's use of something that the section `kind` has to define."""
 
     kind: str

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from analyzer.formats.compose.builds import build_of
@@ -18,6 +17,7 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.facts.docker import Attachment, BlobUse, Container, Located, Mount, Published, VolumesFrom
 from analyzer.model.ports import LAST_PORT, PROTOCOLS, Ports
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Sequence
 from analyzer.model.values import SymbolicString, Tristate
 

@@ -7,7 +7,8 @@ unique.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.formats.compose.context import Context
 from analyzer.formats.compose.environment import Environment
@@ -15,8 +16,8 @@ from analyzer.formats.compose.interpolation import Use, expand, value_of
 from analyzer.formats.compose.merging import LISTED, OVERRIDE, PAIRS, RESET, WHOLE, text_of
 from analyzer.formats.compose.paths import anchor
 from analyzer.model.diagnostics import Code, InputError
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 
@@ -27,8 +28,7 @@ _TRUTHS = {
 _LONGEST_KEY = 40
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(Struct, frozen=True):
     """What a file is read with. Its relative paths start at `folder`."""
 
     context: Context

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import json
 import posixpath
+import re
 from collections.abc import Container, Iterator
 from pathlib import PurePosixPath
 
 from analyzer.formats.compose.context import Context, beside
 from analyzer.formats.compose.recognition import ENDINGS, is_template
 from analyzer.model.diagnostics import Code
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 
-_DIRECTIVE = deferred(r"\{\{|\{%|<%|%\{|@[A-Z_]+@")
-_CONTROL = deferred(r"(?m)^[ \t#]*+(\{\{|\{%|<%|%\{)")  # a line of its own decides which other lines are there
-_HELM_VALUE = deferred(r"\{\{[^{}\n]{0,80}\.Values\b")
-_SERVICES = deferred(r"(?m)^services *:")
-_RUNNABLE = deferred(r"(?m)^[ \t]++(image|build|extends) *:")
-_TOP_KEY = deferred(r"(?m)^([\w.-]++) *:")
+_DIRECTIVE = re.compile(r"\{\{|\{%|<%|%\{|@[A-Z_]+@")
+_CONTROL = re.compile(r"(?m)^[ \t#]*+(\{\{|\{%|<%|%\{)")  # a line of its own decides which other lines are there
+_HELM_VALUE = re.compile(r"\{\{[^{}\n]{0,80}\.Values\b")
+_SERVICES = re.compile(r"(?m)^services *:")
+_RUNNABLE = re.compile(r"(?m)^[ \t]++(image|build|extends) *:")
+_TOP_KEY = re.compile(r"(?m)^([\w.-]++) *:")
 
 
 def readable(context: Context) -> Iterator[str]:

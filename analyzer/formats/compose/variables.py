@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import re
 from functools import partial
 
 from analyzer.catalog.secrets import MASK
@@ -13,12 +13,12 @@ from analyzer.formats.compose.paths import repository_path
 from analyzer.formats.compose.resources import Resources
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts.docker import EnvFile, Variable
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping
 from analyzer.model.values import Symbol, SymbolicString
 
-_MISTYPED = deferred(r"[^\s:]+[\s:]")
+_MISTYPED = re.compile(r"[^\s:]+[\s:]")
 
 
 def environment_of(service: Mapping, resources: Resources) -> tuple[tuple[Variable, ...], tuple[EnvFile, ...]]:

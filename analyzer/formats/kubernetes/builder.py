@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.objects import Identity, has_own_name, identity
@@ -16,8 +17,8 @@ from analyzer.formats.kubernetes.unread import PIPE_IT, template_language
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Manifests, Resource
 from analyzer.model.nodes import Deployment
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, plain
 
 RENDERED = "!rendered"  # the tag of an object that came out of a chart, in which nothing is a placeholder
@@ -26,8 +27,7 @@ _DEFINITION = "CustomResourceDefinition"
 _MOST_VERSIONS = 20
 
 
-@dataclass(frozen=True, slots=True)
-class DeploymentBuilder:
+class DeploymentBuilder(Struct, frozen=True):
     """`namespace` is for the objects that have none. Kustomize would add a hash to the names of the `hashed` ones.
 
     `entry` is the kustomization or Chart.yaml by which it was discovered. Those of one `family` are alternatives.

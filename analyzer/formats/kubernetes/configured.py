@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from analyzer.files.workspace import folder_of
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.helm import values
@@ -11,6 +9,7 @@ from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.sources import Sources
 from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.options import KubernetesChoice, KubernetesSource
+from analyzer.model.structs import replace
 
 
 def bundle(choice: KubernetesChoice, sources: Sources) -> DeploymentBuilder:

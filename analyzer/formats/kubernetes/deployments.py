@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -35,6 +34,7 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Manifests
 from analyzer.model.options import KubernetesChoice, KubernetesSource, Options
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping
 
 _MOST_ENVIRONMENTS = 12

@@ -4,41 +4,38 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import field
+
+from msgspec import Struct, field
 
 from analyzer.formats.kubernetes.trees import moved, string
 from analyzer.model.diagnostics import InputError
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.syntax import yaml_tree
 
 ENDINGS = (".yaml", ".yml", ".json")
 
-_TOP_KEY = deferred(r"""^["']?(apiVersion|kind|metadata)["']?[ \t]*:""", re.MULTILINE)
-_FIRST_KEY = deferred(r"""(?:\s|#.*+|[-\[{])*+["']?(apiVersion|kind)["']?[ \t]*:""")
+_TOP_KEY = re.compile(r"""^["']?(apiVersion|kind|metadata)["']?[ \t]*:""", re.MULTILINE)
+_FIRST_KEY = re.compile(r"""(?:\s|#.*+|[-\[{])*+["']?(apiVersion|kind)["']?[ \t]*:""")
 # Not a schema's property, nor the date or expression that Azure's templates have there.
-_JSON_VERSION = deferred(r'"apiVersion"\s*:\s*+(?!\{|"[0-9\[])')
-_DOCUMENT_START = deferred(r"^(?=---(?:\s|$))", re.MULTILINE)
-_SCHEMA = deferred(r"^( +)openAPIV3Schema:\n(?:\1 .*\n|\n)*+", re.MULTILINE)
-_JSON_START = deferred(r'\s*(\[\s*)?\{\s*"')
-_JSON_LINE = deferred(r'^\{\s*"(apiVersion|kind)"', re.MULTILINE)  # after something that is not JSON
-_JSON_STRING = deferred(r'("(?:[^"\\\n]|\\.)*+"?)(\s*+:)?')
-_NOT_FOR_YAML = deferred(r"\\u[dD][89a-fA-F]|[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_JSON_VERSION = re.compile(r'"apiVersion"\s*:\s*+(?!\{|"[0-9\[])')
+_DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
+_SCHEMA = re.compile(r"^( +)openAPIV3Schema:\n(?:\1 .*\n|\n)*+", re.MULTILINE)
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+_JSON_LINE = re.compile(r'^\{\s*"(apiVersion|kind)"', re.MULTILINE)  # after something that is not JSON
+_JSON_STRING = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)(\s*+:)?')
+_NOT_FOR_YAML = re.compile(r"\\u[dD][89a-fA-F]|[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _MOST_ERRORS = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Broken:
+class Broken(Struct, frozen=True):
     """A document that did not parse. `text` is padded so that its lines keep their numbers."""
 
     text: str
     error: InputError
 
 
-@dataclass(slots=True)
-class Parsed:
+class Parsed(Struct):
     documents: list[Tree] = field(default_factory=list)
     broken: list[Broken] = field(default_factory=list)
 

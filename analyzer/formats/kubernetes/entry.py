@@ -6,7 +6,7 @@ import posixpath
 
 from analyzer.catalog import Catalog
 from analyzer.files.workspace import Workspace
-from analyzer.formats.kubernetes import documents, unread
+from analyzer.formats.kubernetes import deployments, documents, unread
 from analyzer.model.facts.kubernetes import Manifests
 from analyzer.model.options import Options
 
@@ -15,8 +15,6 @@ _TELLING_NAMES = ("chart.yaml", "kustomization")
 
 def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Manifests]:
     if options.kubernetes or _may_hold_objects(workspace):
-        from analyzer.formats.kubernetes import deployments
-
         return deployments.read(workspace, options, catalog)
     unread.report(workspace, catalog, unread.empty_submodules(workspace), workspace.read_files.__contains__)
     return []

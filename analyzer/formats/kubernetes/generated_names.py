@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from analyzer.formats.kubernetes.builder import DeploymentBuilder, content
 from analyzer.formats.kubernetes.kustomize import references
@@ -12,6 +11,7 @@ from analyzer.formats.kubernetes.kustomize.items import Item
 from analyzer.formats.kubernetes.objects import Identity, identity
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import child, copy_mapping, scalar
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping
 
 

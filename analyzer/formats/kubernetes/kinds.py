@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from difflib import get_close_matches
 from typing import Any
 
 from analyzer.catalog import Catalog, patterns
@@ -28,8 +29,6 @@ class Kinds:
         """The built-in kind that this is a slip for."""
         if kind in self.built_in or group not in self.built_in.values() or self.is_cluster_scoped(group, kind):
             return None
-        from difflib import get_close_matches
-
         known = {name.lower(): name for name, own_group in self.built_in.items() if own_group == group}
         near = get_close_matches(unicodedata.normalize("NFKC", kind).lower(), known, n=1, cutoff=_NEAR)
         return known[near[0]] if near else None

@@ -11,21 +11,20 @@ from analyzer.formats.kubernetes.objects import identity
 from analyzer.formats.kubernetes.trees import items, rewritten_mapping, scalars
 from analyzer.formats.kubernetes.unread import PIPE_IT, template_language
 from analyzer.model.diagnostics import Code, Diagnostics
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import Piece, Symbol, SymbolicString
 
-_EXPRESSION = deferred(r"\{\{[^{}\n]*\}\}|<%=[^%\n]*%>")
-_STATEMENT = deferred(
+_EXPRESSION = re.compile(r"\{\{[^{}\n]*\}\}|<%=[^%\n]*%>")
+_STATEMENT = re.compile(
     r"\{%[^%]*%\}|\{#[^#]*#\}|%\{[^{}\n]*\}|<%[^=%][^%]*%>|\{\{-? *(?:if|else|end|range|with|/\*)[^{}]*\}\}"
     r"|^[ \t]*(?:\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\})[ \t]*$",
     re.MULTILINE,
 )
 _VARIABLE = r"(?<!\$)\$\{([A-Za-z_][\w.]*)(?:[:=-][^{}]*)?\}|(?<![^/:-])\$([A-Z][A-Z0-9_]{2,})\b"
-_VARIABLES = deferred(_VARIABLE)
-_VARIABLES_AND_EXPRESSIONS = deferred(_VARIABLE + r"|\{\{[- ]*\.?([A-Za-z_][\w.]*)[^{}]*\}\}")
-_SIGN = deferred(r"\{\{|\{%|%\{|<%|\$\{")
+_VARIABLES = re.compile(_VARIABLE)
+_VARIABLES_AND_EXPRESSIONS = re.compile(_VARIABLE + r"|\{\{[- ]*\.?([A-Za-z_][\w.]*)[^{}]*\}\}")
+_SIGN = re.compile(r"\{\{|\{%|%\{|<%|\$\{")
 
 
 def may_have_any(text: str) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from analyzer.files.workspace import folder_of, join, within
@@ -12,14 +11,17 @@ from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.discovery import Charts
+from analyzer.formats.kubernetes.helm.render import render
 from analyzer.formats.kubernetes.helm.values import Release, Values
 from analyzer.formats.kubernetes.kustomize import kustomization
+from analyzer.formats.kubernetes.kustomize.build import Build
 from analyzer.formats.kubernetes.kustomize.items import Item, TooLarge
 from analyzer.formats.kubernetes.kustomize.kustomization import Kustomization
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import get, items, mapping, string
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.unread import Unread, flattened
 
@@ -71,8 +73,6 @@ class Sources:
         return self._build(path, at, gather, overlay)
 
     def release(self, release: Release) -> DeploymentBuilder:
-        from analyzer.formats.kubernetes.helm.render import render
-
         objects, files = render(release, self.reader)
         return DeploymentBuilder(release.chart, tuple(objects), tuple(sorted(set(files))), release.namespace)
 
@@ -99,8 +99,6 @@ class Sources:
     def _build(
         self, name: str, at: Span, start: Callable[[Build], list[Item]], overlay: dict[str, Tree] | None
     ) -> DeploymentBuilder:
-        from analyzer.formats.kubernetes.kustomize.build import Build
-
         build = Build(self.reader, self._inflate)
         found: list[Item] = []
         try:

@@ -10,7 +10,6 @@ from analyzer.files.workspace import Workspace, join, within
 from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.inputs import Inputs
 from analyzer.model.diagnostics import Code
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.unread import Unread
 
@@ -21,9 +20,9 @@ _STAND_INS = {
     "version https://git-lfs.github.com/spec/": "is a Git LFS pointer, so it is not scanned; run `git lfs pull` first",
     "$ANSIBLE_VAULT;": "is encrypted with Ansible Vault, so it is not scanned",
 }
-_CHART = deferred(r"""\bchart: *["']?([\w./:-]+)""")
+_CHART = re.compile(r"""\bchart: *["']?([\w./:-]+)""")
 _SUBMODULES = ".gitmodules"
-_SUBMODULE_PATH = deferred(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\n]+)', re.MULTILINE)
+_SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\n]+)', re.MULTILINE)
 
 
 def stand_in(text: str) -> str | None:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import field
 
-from analyzer.model.records import dataclass
+from msgspec import Struct, field
 
 EXPRESSION_STEPS = 300_000
 ROOT_STEPS = 3_000_000
@@ -24,8 +23,7 @@ class TooMuch(Exception):
     """A limit is reached. Unlike `Invalid`, `try` does not catch it."""
 
 
-@dataclass(slots=True)
-class Overruns:
+class Overruns(Struct):
     """How many values of a repository have been beyond a limit."""
 
     count: int = 0
@@ -36,8 +34,7 @@ class Overruns:
         return EXPRESSION_STEPS // (1 if not self.count else 10 if self.count <= _FEW_OVERRUNS else 100)
 
 
-@dataclass(slots=True)
-class Budget:
+class Budget(Struct):
     """Evaluation stops when `spent` passes `limit`, which is moved for each named value."""
 
     spent: int = 0

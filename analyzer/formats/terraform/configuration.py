@@ -5,22 +5,21 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import field, replace
+
+from msgspec import Struct, field
 
 from analyzer.formats.terraform import json_blocks
 from analyzer.model.diagnostics import InputError
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
+from analyzer.model.structs import replace
 from analyzer.syntax.hcl import json_syntax, native
 from analyzer.syntax.hcl.nodes import Attribute, Block, Body, Literal, Name, Node, Object, Parentheses, Traversal
 
 ENDINGS = (".tf", ".tf.json", ".tofu", ".tofu.json")
 _LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "variable": 1, "output": 1, "module": 1, "provider": 1}
-_OVERRIDE = deferred(r"(^|[/_])override\.(tf|tofu)(\.json)?$")
+_OVERRIDE = re.compile(r"(^|[/_])override\.(tf|tofu)(\.json)?$")
 
 
-@dataclass(eq=False)
-class Configuration:
+class Configuration(Struct, eq=False):
     """`blocks` are by type, then by their labels joined with dots; a provider's alias counts as a label.
 
     `is_partial` means that a file could not be read, so a name that seems undeclared may not be.

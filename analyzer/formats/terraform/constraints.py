@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from analyzer.formats.terraform import choices, members, values
 from analyzer.formats.terraform.budget import spend
 from analyzer.formats.terraform.configuration import dotted_name
 from analyzer.formats.terraform.expressions import Scope, evaluate
 from analyzer.formats.terraform.values import Invalid, Lazy, certain, is_known, is_null
 from analyzer.model.facts.terraform import Choice, PartialMapping, assuming, assumption
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import SymbolicString
 from analyzer.syntax.hcl import nodes

@@ -6,13 +6,14 @@ import posixpath
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog, words
 from analyzer.files.workspace import folder_of, within
 from analyzer.formats.terraform import configuration, json_blocks
 from analyzer.formats.terraform.configuration import constant
 from analyzer.formats.terraform.sources import Source, Sources, is_local
 from analyzer.model.diagnostics import Code, InputError
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax.hcl import json_syntax, native
 from analyzer.syntax.hcl.nodes import Attribute, Body
@@ -25,8 +26,7 @@ _IGNORED = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Environment:
+class Environment(Struct, frozen=True):
     """`files` are in order of precedence, the strongest last. `name` is empty for a root's only, unnamed one."""
 
     name: str

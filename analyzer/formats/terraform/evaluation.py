@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.files.workspace import join
@@ -26,15 +27,14 @@ from analyzer.formats.terraform.values import Lazy
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Encoded, Reference, Rendered
 from analyzer.model.options import TerraformChoice
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import Symbol, SymbolicString
 from analyzer.syntax.hcl.nodes import Block, Body
 
 
-@dataclass(frozen=True, eq=False)
-class Checkout:
+class Checkout(Struct, frozen=True, eq=False):
     """What the roots of one repository share. `bodies` are its Terragrunt files, parsed."""
 
     sources: Sources
@@ -42,8 +42,7 @@ class Checkout:
     bodies: dict[str, Body]
 
 
-@dataclass(frozen=True, eq=False)
-class Target:
+class Target(Struct, frozen=True, eq=False):
     """What would be applied: a root module or a Terragrunt unit, in one environment."""
 
     checkout: Checkout

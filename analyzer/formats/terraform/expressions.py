@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from dataclasses import field, replace
 from functools import partial
 from typing import Any, Protocol
+
+from msgspec import Struct, field
 
 from analyzer.formats.terraform import choices, functions, members, operators, values
 from analyzer.formats.terraform.budget import spend
@@ -14,15 +16,14 @@ from analyzer.formats.terraform.functions.registry import FUNCTIONS, Call, Files
 from analyzer.formats.terraform.values import Invalid, certain, is_known
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, PartialMapping, assuming, assumption
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax.hcl import nodes
 from analyzer.syntax.hcl.nodes import Index, Node, Splat, Step
 
 _TEMPLATE_DEPTH = 8
-_REFERENCE = deferred(
+_REFERENCE = re.compile(
     r"(?:var|local|module|data|ephemeral|each|count|self|path|terraform|dependency|include|feature)(?:\..+)?"
     r"|[a-z]+(?:_[a-z][a-z0-9]*)+\..+"  # a resource
 )
@@ -35,8 +36,7 @@ class Module(Protocol):
         """The value that a dotted name starts with, and how many of its words that takes."""
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """`place` turns a place in the source into the one to report. A template file has no `module`."""
 
     module: Module | None
@@ -348,8 +348,7 @@ def render(scope: Scope, template: Node, given: Tree, place: Callable[[Span], Sp
     return evaluate(template, Scope(module, scope.cells, scope.files, place, names, scope.template_depth + 1))
 
 
-@dataclass(frozen=True, slots=True)
-class _OpenNames:
+class _OpenNames(Struct, frozen=True):
     mapping: Mapping
 
     def resolve(self, names: list[str], span: Span) -> tuple[Tree, int]:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import fields, is_dataclass, replace
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from analyzer.model.diagnostics import InputError
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.syntax.hcl import native
 from analyzer.syntax.hcl.nodes import Attribute, Block, Body, Literal, Node, Object, Tuple
 
@@ -104,6 +107,6 @@ def _moved(part: Any, span: Span) -> Any:
         return span
     if isinstance(part, tuple):
         return tuple(_moved(each, span) for each in part)
-    if is_dataclass(part) and not isinstance(part, type):
-        return replace(part, **{each.name: _moved(getattr(part, each.name), span) for each in fields(part)})
+    if isinstance(part, Struct):
+        return type(part)(*(_moved(each, span) for each in astuple(part)))
     return part

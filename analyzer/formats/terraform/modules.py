@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import field
 from functools import cached_property, partial
 from typing import Any, TypeVar
+
+from msgspec import Struct, field
 
 from analyzer.formats.terraform import budget, repetition, values, variables
 from analyzer.formats.terraform.bodies import Arguments, value_cell
@@ -26,7 +27,6 @@ from analyzer.formats.terraform.values import Invalid, Lazy
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Reference
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Link, Span
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import Origin, Symbol, SymbolicString
@@ -41,8 +41,7 @@ _OF_CALLS = frozenset(["count", "for_each", "providers", "depends_on", "lifecycl
 _OF_PROVIDERS = frozenset(["alias", "for_each", "version"])
 
 
-@dataclass(eq=False)
-class Run:
+class Run(Struct, eq=False):
     """What the modules of one root share. `inputs` are the entries of its variable files, and `passed` gives
     those of Terragrunt. `answer` gives the attributes of a data source that follow from other files."""
 
@@ -60,8 +59,7 @@ class Run:
     instances: int = 0
 
 
-@dataclass(eq=False)
-class Called:
+class Called(Struct, eq=False, dict=True):
     """One instance of a module block. Where the module's files are not here, it has no `module`."""
 
     address: str

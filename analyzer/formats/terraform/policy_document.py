@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.functions.documents import encode_json
 from analyzer.formats.terraform.values import certain
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import PartialMapping, assuming, assumption, elements, get
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import SymbolicString
 from analyzer.syntax.embedded import decode

@@ -6,13 +6,14 @@ import re
 from functools import cached_property
 from typing import Any
 
+from msgspec import Struct
+
 from analyzer.formats.terraform import values
 from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.schema import ProviderRow
 from analyzer.formats.terraform.values import Word
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Provider
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Symbol, SymbolicString
@@ -20,8 +21,7 @@ from analyzer.model.values import Symbol, SymbolicString
 _STAND_IN = 908_172_635_400  # a symbol is spelt as twelve digits while a setting is looked for in a string
 
 
-@dataclass(frozen=True, slots=True)
-class Account:
+class Account(Struct, frozen=True):
     """Where a root's own credentials work. Roots with one `group` are applied with the same credentials.
 
     `name` is what the user calls the account. One that is `distinct` is none that is called otherwise.
@@ -32,8 +32,7 @@ class Account:
     distinct: bool = False
 
 
-@dataclass(eq=False)
-class Configured:
+class Configured(Struct, eq=False, dict=True):
     """`siblings` are all the configurations of the root module. One that no block declares has no `arguments`."""
 
     scope: str

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence as Many
-from dataclasses import field
 from functools import partial
+
+from msgspec import Struct, field
 
 from analyzer.formats.terraform import budget, choices, values
 from analyzer.formats.terraform.bodies import each_object, value_cell
@@ -14,7 +15,6 @@ from analyzer.formats.terraform.values import AtLeast, Invalid, Word, certain, i
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import PartialMapping, assuming, assumption
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import SymbolicString
@@ -23,8 +23,7 @@ from analyzer.syntax.hcl.nodes import Block
 ANY = "[*]"
 
 
-@dataclass(frozen=True, slots=True)
-class Repeat:
+class Repeat(Struct, frozen=True):
     """One instance. `suffix` ends its address, and `other_suffix` another name. `names` are `count` or `each`."""
 
     suffix: str = ""

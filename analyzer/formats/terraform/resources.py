@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from dataclasses import field, replace
 from functools import cached_property, partial
 from typing import Any
+
+from msgspec import Struct, field
 
 from analyzer.formats.terraform import choices, policy_document, values
 from analyzer.formats.terraform.bodies import Arguments, value_cell
@@ -16,18 +18,16 @@ from analyzer.formats.terraform.schema import Row
 from analyzer.formats.terraform.values import Lazy, Word
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, PartialMapping, Reference
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Origin, Symbol, SymbolicString
 from analyzer.syntax.hcl import nodes
 
-_PLACEHOLDER = deferred(r"\{([\w.]+)(?:\|(\w+))?\}")
+_PLACEHOLDER = re.compile(r"\{([\w.]+)(?:\|(\w+))?\}")
 _FILTERED_START = {"no_leading_slash": "/", "host_and_path": "https://"}
 
 
-@dataclass(eq=False)
-class Instance:
+class Instance(Struct, eq=False, dict=True):
     """`find` gives the managed instance that a data source looks up. `first_alike` gives the first data source that
     makes the same lookup, whose symbols this one shares."""
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.files.workspace import Workspace
@@ -25,15 +28,12 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import ModuleCall, Provider, Resource, Root
 from analyzer.model.nodes import Deployment
 from analyzer.model.options import Options, TerraformChoice
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.tree import Tree
 
-_ACCOUNT_NUMBER = deferred(r"(?<![\w-])[0-9]{12}(?![\w-])")
+_ACCOUNT_NUMBER = re.compile(r"(?<![\w-])[0-9]{12}(?![\w-])")
 
 
-@dataclass(frozen=True, eq=False)
-class Applied:
+class Applied(Struct, frozen=True, eq=False):
     """A root, with where its paths start and what the user says of it.
 
     `consumed` are the files that it turns into Kubernetes objects. Roots of one `group` read each other's outputs.

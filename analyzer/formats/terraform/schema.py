@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import field
 from typing import Any
 
+from msgspec import Struct, field
+
 from analyzer.catalog import Catalog, rules_folder
-from analyzer.model.records import dataclass
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(Struct, frozen=True):
     type: str = ""
     name: str | None = None
     computed: dict[str, Any] = field(default_factory=dict)
@@ -24,16 +23,14 @@ class Row:
     same_for: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
-class ProviderRow:
+class ProviderRow(Struct, frozen=True):
     name: str = ""
     cloud: str = ""
     default_tags: list[str] = field(default_factory=list)
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class Schema:
+class Schema(Struct, frozen=True):
     providers: dict[str, ProviderRow]
     resources: dict[str, Row]
     data: dict[str, Row]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import posixpath
 import re
-from dataclasses import field, replace
 from urllib.parse import parse_qsl
+
+from msgspec import Struct, field
 
 from analyzer.files.workspace import Workspace, join
 from analyzer.formats.terraform import configuration, versions
@@ -14,15 +15,14 @@ from analyzer.formats.terraform.budget import Overruns
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.summaries.catalog import Summaries, Summary
 from analyzer.model.diagnostics import InputError
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.syntax.hcl.nodes import Body
 
 _REGISTRIES = ("registry.terraform.io/", "registry.opentofu.org/")
 
 
-@dataclass(frozen=True, slots=True)
-class Remote:
+class Remote(Struct, frozen=True):
     """`package` is a registry address, `terraform-aws-modules/iam/aws`, or a URL as `github.com/owner/repository`.
 
     `folder` is what follows `//`, or `.`. `version` is the constraint or git ref, if there is one.
@@ -36,8 +36,7 @@ class Remote:
         return self.package if self.folder == "." else f"{self.package}//{self.folder}"
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(Struct, frozen=True):
     """A module's files. Those of a foreign one are not the repository's own, so no output may name them."""
 
     configuration: Configuration
@@ -48,8 +47,7 @@ class Source:
     summary: Summary | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _Download:
+class _Download(Struct, frozen=True):
     """What `terraform init` recorded of one call. Only a module from a registry has a `version`."""
 
     address: str
@@ -88,8 +86,7 @@ def parse_remote(address: str, version: str | None = None) -> Remote:
     return Remote(package, posixpath.normpath(folder or "."), ref[1] if ref else version)
 
 
-@dataclass
-class Sources:
+class Sources(Struct):
     workspace: Workspace
     summaries: Summaries | None = None
     overruns: Overruns = field(default_factory=Overruns)

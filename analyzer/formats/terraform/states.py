@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from analyzer.catalog import Catalog
@@ -17,6 +16,7 @@ from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Scalar, Tree
 from analyzer.model.values import SymbolicString, Tristate
 

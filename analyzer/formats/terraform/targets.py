@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from analyzer.catalog import Catalog
@@ -18,6 +17,7 @@ from analyzer.formats.terraform.terragrunt.functions import UNIT_FILE
 from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.options import Options, TerraformChoice
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString
 from analyzer.syntax.hcl.nodes import Body
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable
-from dataclasses import field, replace
 from decimal import Decimal
 from hashlib import blake2b
 from typing import TypeVar
@@ -12,15 +12,14 @@ from typing import TypeVar
 from analyzer.formats.terraform.budget import spend, spend_on_text
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, PartialMapping, Reference
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
 from analyzer.model.values import Origin, Symbol, SymbolicString
 
 Number = int | float
 _T = TypeVar("_T", bound=Tree)
-_NUMBER = deferred(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _LARGEST = 10**300
 _INPUTS_SHOWN = 3
 NOT_EMPTY = " is not empty"  # in the assumption of an element that stands for any number of them
@@ -39,32 +38,27 @@ class NotKnown(Exception):
     """A value is needed whole, and part of it is unknown."""
 
 
-@dataclass(frozen=True, slots=True)
-class Word(Symbol):
+class Word(Symbol, frozen=True):
     """A symbol with no separator in it, such as an account number, so a string can be split around it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Derived(Symbol):
+class Derived(Symbol, frozen=True):
     """The result of an operation on unknowns, whose names are `inputs`."""
 
-    inputs: tuple[str, ...] = field(default=(), compare=False)
+    inputs: tuple[str, ...] = ()
 
 
-@dataclass(slots=True, eq=False)
-class Set(Sequence):
+class Set(Sequence, eq=False):
     pass
 
 
-@dataclass(slots=True, eq=False)
-class AtLeast(Scalar):
+class AtLeast(Scalar, eq=False):
     """The length of a list that is partly unknown."""
 
     least: int = 0
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
-class Lazy(Scalar):
+class Lazy(Scalar, eq=False, kw_only=True):
     """An instance of a resource or module, whose attributes are evaluated when they are asked for."""
 
     member: Callable[[str], Tree]

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.configuration import constant
 from analyzer.formats.terraform.constraints import convert
 from analyzer.formats.terraform.expressions import Scope, evaluate
 from analyzer.formats.terraform.functions.conversions import as_secret
 from analyzer.model.facts import terraform as facts
+from analyzer.model.structs import replace
 from analyzer.model.tree import Scalar, Tree
 from analyzer.model.values import Origin, Symbol
 from analyzer.syntax.hcl.nodes import Attribute, Block

@@ -8,9 +8,9 @@ from functools import lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.ports import LAST_PORT, NO_PORTS, Ports
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.values import Tristate
 from analyzer.syntax.squid import Acl, Config, Rule, number
 
@@ -26,16 +26,15 @@ _BUILT_IN = {
     "to_linklocal": Acl("dst", ["169.254.0.0/16"]),
     "CONNECT": Acl("method", ["CONNECT"]),
 }
-_ANY_TEXT = deferred(r"\^?(?:https?\??(?::/{0,2})?)?(\.[*+]?)?\$?")
-_SCHEME = deferred(r"(?![^|]*+\|)(?:\^https?\??:|.*://)")
+_ANY_TEXT = re.compile(r"\^?(?:https?\??(?::/{0,2})?)?(\.[*+]?)?\$?")
+_SCHEME = re.compile(r"(?![^|]*+\|)(?:\^https?\??:|.*://)")
 _EVERY = {"all": ("0.0.0.0/0", "::/0"), "ipv4": ("0.0.0.0/0",), "ipv6": ("::/0",)}
 _MOST_GROUPS = 200
 
 Block = IPv4Network | IPv6Network
 
 
-@dataclass(frozen=True, slots=True)
-class Party:
+class Party(Struct, frozen=True):
     """Something with an address in one of `ranges`, most likely in `usual`. With no ranges, any host of the internet.
 
     It has none in `taken`, which are other networks' subnets. `names` all stand for its address. `name` is what the

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from ipaddress import ip_network
 from itertools import product
 
@@ -18,6 +17,7 @@ from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.nodes import RESERVED, Kind, Node, Zone
 from analyzer.model.ports import NO_PORTS, Ports
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.syntax import squid
 
 THROUGH_PROXY = frozenset({"through-proxy"})

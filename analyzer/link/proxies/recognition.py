@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from msgspec import Struct
+
 from analyzer.catalog import image_name
 from analyzer.link.context import Context
 from analyzer.model.inventory import ConfigValue, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Node, Zone
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax import squid
 
@@ -21,8 +22,7 @@ Matchers = Mapping[str, Callable[[str], object]]
 _DEEPEST_INCLUDE = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Proxy:
+class Proxy(Struct, frozen=True, eq=False):
     """`config` is None if its rules are not known. `span` is the line that hands them over."""
 
     node: Node

@@ -11,9 +11,8 @@ from analyzer.link.context import Context, stand_in
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Node
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, Ports
-from analyzer.model.regexes import deferred
 
-_SOCAT = deferred(
+_SOCAT = re.compile(
     r"\btcp[46]?-l(?:isten)?:([^\s,]{1,80}+)\S{0,200}+\s++[\"']?tcp[46]?(?:-connect)?:([\w.-]++):([^\s,\"';&]++)",
     re.IGNORECASE,
 )

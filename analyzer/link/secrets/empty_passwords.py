@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.link.workloads import Workloads
 from analyzer.model.inventory import ConfigValue, ValueKind
+from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 
 

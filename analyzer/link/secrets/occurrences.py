@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+
+from msgspec import Struct
 
 from analyzer.catalog.secrets import SYMBOL, SecretFinder, decoded
 from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.nodes import Deployment, Node
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.values import Piece, Symbol
 
-_RUN = deferred(r"[A-Za-z0-9]+|" + SYMBOL.pattern)
-_BEFORE = deferred(r"([^\w./@-]|\s-[a-z])\Z")
-_AFTER = deferred(r"[\w-]")
-_AFTER_FLAG = deferred(r"(?<!\S)-[a-z]([A-Za-z0-9]+)")  # a short flag runs into its value, as in `-pSECRET`
+_RUN = re.compile(r"[A-Za-z0-9]+|" + SYMBOL.pattern)
+_BEFORE = re.compile(r"([^\w./@-]|\s-[a-z])\Z")
+_AFTER = re.compile(r"[\w-]")
+_AFTER_FLAG = re.compile(r"(?<!\S)-[a-z]([A-Za-z0-9]+)")  # a short flag runs into its value, as in `-pSECRET`
 _FIRST_SYMBOL = 0xF0000
 
 # A secret is known by its value, in which a symbol is one character, and by the realm in which that value counts.
 Identity = tuple[str, Deployment | None]
 
 
-@dataclass(frozen=True, slots=True)
-class Occurrence:
+class Occurrence(Struct, frozen=True):
     """`names` are what the secret is called here and where it came from; `files` are where it is written."""
 
     setting: ConfigValue

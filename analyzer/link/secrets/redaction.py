@@ -17,15 +17,14 @@ from analyzer.catalog.secrets import MASK, SecretFinder, is_reference
 from analyzer.files.workspace import Workspace
 from analyzer.link.secrets.occurrences import Occurrence
 from analyzer.model.nodes import Node
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 
 _WIDTH = 160
 _LONGEST_LINE = 4000
-_COMMENT = deferred(r"(^|\s)(#|//).*")
-_REST_OF_WORD = deferred(r"""[,;&][^\s"']*[^\s"',;&]""")  # these may end a value, or be part of it
-_DEFAULT = deferred(r"(?P<name>\$\{\w+:?[-+?])(?P<value>[^}]+)")
-_NAME_AND_VALUE = deferred(r"""(\s*(?:- +)?(?:export +)?["']?[\w.-]+["']?(?:\s*=\s*|:\s+|:$))(.*)""")
+_COMMENT = re.compile(r"(^|\s)(#|//).*")
+_REST_OF_WORD = re.compile(r"""[,;&][^\s"']*[^\s"',;&]""")  # these may end a value, or be part of it
+_DEFAULT = re.compile(r"(?P<name>\$\{\w+:?[-+?])(?P<value>[^}]+)")
+_NAME_AND_VALUE = re.compile(r"""(\s*(?:- +)?(?:export +)?["']?[\w.-]+["']?(?:\s*=\s*|:\s+|:$))(.*)""")
 
 
 class _Line(NamedTuple):

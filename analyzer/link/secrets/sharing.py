@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from urllib.parse import unquote
 
 from analyzer.catalog import Catalog, words
@@ -21,12 +21,12 @@ from analyzer.model.graph import Graph
 from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind
 from analyzer.model.nodes import CREDENTIAL_HOLDER, SYNTHETIC, VAULTED, Kind, Node, Zone
 from analyzer.model.parts import Parts
-from analyzer.model.regexes import deferred
+from analyzer.model.structs import replace
 
 OWN_CHANNEL = frozenset({"own-channel"})  # the token of a sandbox's channel to its broker or gateway
 
 _CONTAINERS = (Kind.SECRET, Kind.MOUNT)
-_LOGIN = deferred(r"://[^\s:/@]{0,256}:(?P<password>[^\s/]{1,512})@(?P<host>[\w.-]+)")
+_LOGIN = re.compile(r"://[^\s:/@]{0,256}:(?P<password>[^\s/]{1,512})@(?P<host>[\w.-]+)")
 
 
 def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> list[Occurrence]:

@@ -14,12 +14,11 @@ from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import Graph
 from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Deployment, Kind, Node
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.supply import copied
 
-_WORD = deferred(r"\w[\w.-]*")
-_VARIABLE = deferred(r"\$[({]?(\w+)")
+_WORD = re.compile(r"\w[\w.-]*")
+_VARIABLE = re.compile(r"\$[({]?(\w+)")
 _DUMPS = "dumps"
 
 Hosts = dict[str, list[Node]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,12 +13,11 @@ from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Kind, Node, Zone
 from analyzer.model.ports import Ports
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.supply import copied
 from analyzer.model.values import Tristate
 
-_ADDRESS = deferred(r"(?:\w+://)?(?:[^/@]*@)?([\w.-]+)(?::(\d{1,5}))?")
+_ADDRESS = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([\w.-]+)(?::(\d{1,5}))?")
 _THE_HOST = ("localhost", "127.0.0.1", "host.docker.internal")
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, cached_property
 
 from analyzer.catalog import Catalog, image_name, patterns
@@ -15,6 +14,7 @@ from analyzer.model.edges import Access, Edge, Mechanism, Need
 from analyzer.model.inventory import Inventory, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
+from analyzer.model.structs import replace
 from analyzer.model.supply import Pull, Registry, supplied
 from analyzer.model.values import SymbolicString, Tristate
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from analyzer.catalog import Catalog
@@ -19,6 +18,7 @@ from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.inventory import ValueKind
 from analyzer.model.nodes import SYNTHETIC, Kind, Node, Zone
+from analyzer.model.structs import replace
 from analyzer.model.tools import ToolUse
 
 OWN_TOOL = frozenset({"own-tool"})  # the call to the server itself, which is what the caller is meant to do

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import posixpath
 import re
+import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -12,12 +13,11 @@ from analyzer.catalog.tools import ToolFacts
 from analyzer.link.context import Context, has_unknown_host, hosts_in
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.inventory import ConfigValue, ValueKind
-from analyzer.model.regexes import deferred
 
 # Editors allow comments and trailing commas in these files.
-_NOT_JSON = deferred(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*(?:(?!\*/).)*+(?:\*/)?|,(?=\s*[}\]])', re.DOTALL)
-_ADDRESS_NAME = deferred(r"(ur[li]|endpoint|host|addr|address|server|gateway)s?$", re.IGNORECASE)
-_ENDPOINT = deferred(r"://(?:[^\s/@]*@)?([\w.-]+)(?::[^\s/]{1,40})?(?:/[\w-]+){0,3}/(?:mcp|sse)\b(?![.-])")
+_NOT_JSON = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*(?:(?!\*/).)*+(?:\*/)?|,(?=\s*[}\]])', re.DOTALL)
+_ADDRESS_NAME = re.compile(r"(ur[li]|endpoint|host|addr|address|server|gateway)s?$", re.IGNORECASE)
+_ENDPOINT = re.compile(r"://(?:[^\s/@]*@)?([\w.-]+)(?::[^\s/]{1,40})?(?:/[\w-]+){0,3}/(?:mcp|sse)\b(?![.-])")
 
 
 class Entry(NamedTuple):
@@ -93,8 +93,6 @@ def _json(text: str) -> object:
 
 
 def _toml(text: str) -> dict[str, Any]:
-    import tomllib
-
     return tomllib.loads(text)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,11 +12,10 @@ from analyzer.link.secrets.occurrences import Identity, Occurrence
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.inventory import ValueKind
 from analyzer.model.nodes import Node
-from analyzer.model.regexes import deferred
 
 LIVE_KEY = frozenset({"live-key"})
 
-_KEY = deferred(r"""([\w.-]{2,80})["']?\s*[=:]\s*["']?(?:Bearer |\w+://[^\s:/@]*:)?\Z""")
+_KEY = re.compile(r"""([\w.-]{2,80})["']?\s*[=:]\s*["']?(?:Bearer |\w+://[^\s:/@]*:)?\Z""")
 
 
 class Credential(NamedTuple):

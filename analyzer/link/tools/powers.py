@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
@@ -15,8 +16,8 @@ from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
 from analyzer.model.inventory import ValueKind
 from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node, Zone
 from analyzer.model.ports import LAST_PORT, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 
 UNGATED = frozenset({"ungated"})  # by a tool that could be made to wait for approval, and is not
@@ -33,8 +34,7 @@ class _Limit(NamedTuple):
     unbounded: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Session:
+class Session(Struct, frozen=True, eq=False):
     """Calls to some tools of one offer. `node` stands in for the server, and the edges start at it."""
 
     node: Node

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
+
+from msgspec import Struct
 
 from analyzer.catalog import image_name
 from analyzer.catalog.tools import Row, ToolFacts
@@ -13,17 +14,15 @@ from analyzer.link.context import Context, both
 from analyzer.model.diagnostics import Code
 from analyzer.model.inventory import ValueKind, WorkloadSpec
 from analyzer.model.nodes import Node, Zone
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tools import ToolServer
 
-_WORD = deferred(r"[\w@./:=-]+(?<!:)")
+_WORD = re.compile(r"[\w@./:=-]+(?<!:)")
 _LONGEST_START = 8  # words from a launcher to its package
 
 
-@dataclass(frozen=True, eq=False)
-class Offer:
+class Offer(Struct, frozen=True, eq=False):
     """The tools of one product: all that it has if `tools` is None. `row` is None for a product that is not known.
 
     In a gateway it has a `name`, and only the credentials that are meant for it, or with `strays` those that are named
@@ -39,8 +38,7 @@ class Offer:
     uses: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
-class Server:
+class Server(Struct, frozen=True, eq=False):
     """`span` is where its tools are chosen. `screened` says whether calls pass a gate, or is None if it offers none."""
 
     node: Node

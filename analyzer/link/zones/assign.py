@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import replace
 
 from analyzer.catalog import Catalog, patterns, words
 from analyzer.catalog.sandboxes import Signals
@@ -30,6 +29,7 @@ from analyzer.model.nodes import (
     Zoning,
 )
 from analyzer.model.options import Declaration
+from analyzer.model.structs import replace
 from analyzer.model.zone_label import LABEL as LABEL
 
 

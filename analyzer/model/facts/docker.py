@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field
 from enum import Enum, auto
 from typing import Generic, TypeVar
+
+from msgspec import Struct, field
 
 from analyzer.model.inventory import Indicator
 from analyzer.model.nodes import Deployment
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Located(Generic[T]):
+class Located(Struct, Generic[T], frozen=True):
     value: T
     span: Span
 
@@ -30,8 +29,7 @@ class Base(Enum):
     UNKNOWN = auto()  # the path starts with a symbol
 
 
-@dataclass(frozen=True, slots=True)
-class HostPath:
+class HostPath(Struct, frozen=True):
     """A normalised path on the host. Above the repository, the parts start with `..`. Symbols are spelt `${NAME}`."""
 
     base: Base
@@ -42,8 +40,7 @@ class HostPath:
         return "/".join(self.parts if ".." in self.parts[:1] else start + self.parts) or "/"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Network:
+class Network(Struct, frozen=True, eq=False):
     """`key` is its name in the project and `name` on the engine. `named` says that a file chose that name."""
 
     key: str
@@ -58,8 +55,7 @@ class Network:
     subnets: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Volume:
+class Volume(Struct, frozen=True, eq=False):
     """`device` is the host folder behind a volume that is really a bind; `export` is the `server:/path` of a share."""
 
     key: str
@@ -72,8 +68,7 @@ class Volume:
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class Mount:
+class Mount(Struct, frozen=True):
     """`source` is None for an anonymous volume or a tmpfs. `content` is that of a single file in the repository."""
 
     source: HostPath | Volume | None
@@ -85,8 +80,7 @@ class Mount:
     content: SymbolicString | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Blob:
+class Blob(Struct, frozen=True, eq=False):
     """A top-level secret or config. Content that cannot be read is a symbol, the same one for the same source."""
 
     key: str
@@ -97,15 +91,13 @@ class Blob:
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class BlobUse:
+class BlobUse(Struct, frozen=True):
     blob: Blob
     target: str
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class EnvFile:
+class EnvFile(Struct, frozen=True):
     """An `env_file` entry. If the file is `missing`, its variables are those of `sample`, or are not known."""
 
     path: HostPath
@@ -115,8 +107,7 @@ class EnvFile:
     optional: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Variable:
+class Variable(Struct, frozen=True):
     """`span` is the line that sets it, which is in `env_file` if it came from one."""
 
     name: str
@@ -125,8 +116,7 @@ class Variable:
     env_file: EnvFile | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Published:
+class Published(Struct, frozen=True):
     """Ports of the host that lead to ports of the container. `host_ports` is None if chosen or known only later."""
 
     ports: Ports
@@ -135,8 +125,7 @@ class Published:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Attachment:
+class Attachment(Struct, frozen=True):
     """For the implicit default network, `span` is the container's own and `implicit` is set."""
 
     network: Network
@@ -146,8 +135,7 @@ class Attachment:
     addresses: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class VolumesFrom:
+class VolumesFrom(Struct, frozen=True):
     """`source` is the name of a container of this project, or `container:NAME`."""
 
     source: str
@@ -155,8 +143,7 @@ class VolumesFrom:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Build:
+class Build(Struct, frozen=True):
     """How a service's image is made. Where the Dockerfile is not here, `base`, `scripts` and `kept` are empty.
 
     `names` are those of the Dockerfile's folder, the file and the target stage. `base` is the image that it starts
@@ -170,8 +157,7 @@ class Build:
     kept: frozenset[str]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Container:
+class Container(Struct, frozen=True, eq=False):
     """One service. `network_mode`, `pid` and `ipc` are as written: `host`, `service:NAME`, `container:NAME`, ...
 
     `command` is the entrypoint and then the command. `environment` is final: one entry a name, env files included.
@@ -224,8 +210,7 @@ class Container:
     log_address: Located[SymbolicString] | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Project:
+class Project(Struct, frozen=True, eq=False):
     """`scope` starts the ids of its nodes: the name that its files or the user gave it, or else its folder in the
     repository. Projects with the same `host` share one, as do those that share a network or a volume.
     """

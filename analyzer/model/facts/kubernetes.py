@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from msgspec import Struct
+
 from analyzer.model.nodes import Deployment
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Resource:
+class Resource(Struct, frozen=True, eq=False):
     """One object, after patches and templates. Below its name, any field of `tree` may have any type or be unknown.
 
     `group` is empty for the core API, and `namespace` for a kind that is not namespaced. `markers` are words from
@@ -26,8 +26,7 @@ class Resource:
     assumption: str | None = None  # what must hold for it to exist
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Manifests:
+class Manifests(Struct, frozen=True, eq=False):
     """The objects of one deployment. `cluster` is set where the files or the configuration name its cluster.
 
     `shelf` is set if nothing is seen to deploy them. It names the files that they are kept with, such as an archive.
@@ -39,8 +38,7 @@ class Manifests:
     shelf: str = ""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Cluster:
+class Cluster(Struct, frozen=True, eq=False):
     """Deployments that share policies and references, with each object once.
 
     `deployment` stands for them all, and is what its nodes carry. `scope` starts their ids, and is the same for

@@ -15,13 +15,14 @@ knows (`is_open`).
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import field, replace
 from functools import cached_property
 from typing import TypeVar
 
+from msgspec import Struct, field
+
 from analyzer.model.nodes import Deployment
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace, repr_without
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Origin, SymbolicString, Tristate
 
@@ -29,43 +30,37 @@ _MAYBE = "?"  # opens the tag of a value that may not exist; the assumption foll
 _T = TypeVar("_T", bound=Tree)
 
 
-@dataclass(frozen=True, slots=True)
-class Reference(Origin):
-    """Marks a `SymbolicString` that was made from an attribute of a resource. It is no secret, and its `value` is empty."""
+class Reference(Origin, frozen=True):
+    """Marks a string that was made from an attribute of a resource. It is no secret, and its `value` is empty."""
 
     address: str = ""
     type: str = ""
     attribute: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Packed(Origin):
+class Packed(Origin, frozen=True):
     """Marks an unknown `SymbolicString` that holds `value` in another form, as a compressed script does."""
 
 
-@dataclass(slots=True, eq=False)
-class Choice(Scalar):
+class Choice(Scalar, eq=False):
     """One of `options`, each with its `assumption`. As a scalar it is a symbol with the origins of them all."""
 
     options: tuple[Tree, ...] = ()
 
 
-@dataclass(slots=True, eq=False)
-class Encoded(Scalar):
+class Encoded(Scalar, eq=False):
     """A string that is `tree` written as JSON or YAML."""
 
     tree: Tree | None = None
 
 
-@dataclass(slots=True, eq=False)
-class Rendered(Scalar):
+class Rendered(Scalar, eq=False):
     """A string that a template or file made of `parts`. A part with a `raw` text stands so in its file."""
 
     parts: tuple[Scalar, ...] = ()
 
 
-@dataclass(slots=True, eq=False)
-class PartialMapping(Mapping):
+class PartialMapping(Mapping, eq=False):
     """`key_texts` holds the keys that are partly unknown, by their spelling in `entries`. `rest` is an unknown map
     that was merged in."""
 
@@ -73,8 +68,7 @@ class PartialMapping(Mapping):
     rest: Scalar | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Provider:
+class Provider(Struct, frozen=True, eq=False):
     """One provider configuration. `settings` are what its catalog row derives: for AWS `account`, `region` and
     `partition`. `span` is None for one that no block declares."""
 
@@ -87,8 +81,7 @@ class Provider:
     span: Span | None
 
 
-@dataclass(frozen=True, eq=False)
-class Resource:
+class Resource(Struct, frozen=True, eq=False):
     """One instance of a resource or data source.
 
     `arguments` holds what the configuration sets, less nulls; a nested block is a `Sequence` of `Mapping`s. `attribute`
@@ -104,18 +97,19 @@ class Resource:
     arguments: Mapping
     provider: Provider
     span: Span
-    attribute: Callable[[str], Tree] = field(repr=False)
+    attribute: Callable[[str], Tree]
     names: tuple[str, ...] = ()
     module: str = ""
     assumption: str | None = None
     finds: str | None = None
 
+    __repr__ = repr_without("attribute")
+
     def get(self, *path: str) -> Tree | None:
         return get(self.arguments, *path)
 
 
-@dataclass(frozen=True, slots=True)
-class ModuleCall:
+class ModuleCall(Struct, frozen=True):
     """A call of a module whose files are not here, so that only its arguments are known."""
 
     address: str
@@ -124,8 +118,7 @@ class ModuleCall:
     span: Span
 
 
-@dataclass(frozen=True, eq=False)
-class Root:
+class Root(Struct, frozen=True, eq=False, dict=True):
     """A root module with one choice of variable files. `scope` sets its symbols and node ids apart."""
 
     deployment: Deployment

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
-from analyzer.model.records import dataclass
 from analyzer.platforms.aws import (
     files,
     logs,
@@ -26,8 +27,7 @@ from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import stores
 
 
-@dataclass(frozen=True, slots=True)
-class Built:
+class Built(Struct, frozen=True):
     """For the joins to other platforms."""
 
     estate: ResourceIndex

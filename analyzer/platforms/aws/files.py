@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
@@ -13,6 +12,7 @@ from analyzer.model.facts.terraform import Resource
 from analyzer.model.inventory import ConfigValue, Inventory
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import Ports
+from analyzer.model.structs import replace
 from analyzer.model.values import Piece, SymbolicString
 from analyzer.platforms.aws import tasks
 from analyzer.platforms.aws.iam import grants

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 from analyzer.catalog import Catalog
 from analyzer.model.edges import Access, Edge
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import SYNTHETIC, Node
+from analyzer.model.structs import replace
 from analyzer.model.supply import SUPPLIED, Pull
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import grants

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,6 +11,7 @@ from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Node
+from analyzer.model.structs import replace
 from analyzer.model.supply import COPIED
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import grants

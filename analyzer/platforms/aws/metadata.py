@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from analyzer.model.facts import terraform as tf
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import Tristate
 from analyzer.platforms.cloud.assets import Asset, Assets

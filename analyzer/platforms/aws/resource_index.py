@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import metadata, tasks
@@ -18,8 +19,7 @@ from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
 
-@dataclass(frozen=True, slots=True)
-class RoleUse:
+class RoleUse(Struct, frozen=True):
     """The code in `compute` holds the role that `role` names, by name or ARN, as seen from `root`.
 
     `span` is the line of the compute that says so. With `through_metadata` it takes a route to `metadata`, which

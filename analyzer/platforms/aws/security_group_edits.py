@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import field, replace
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from analyzer.catalog import Catalog
 from analyzer.model.edges import Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
-from analyzer.model.records import dataclass
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
@@ -28,8 +29,7 @@ from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.network.reachability import Member
 
 
-@dataclass(eq=False)
-class _Group:
+class _Group(Struct, eq=False):
     """Reach to `vpc` stands for being in the group's VPC."""
 
     part: Part

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
@@ -12,8 +13,8 @@ from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Kind, Node, Zone
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import Tristate
 from analyzer.platforms.aws import tasks
@@ -27,8 +28,7 @@ _ACCESS_POINT = "aws_efs_access_point"
 Directory = tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class _Mount:
+class _Mount(Struct, frozen=True):
     """`user` sees `directory` of `storage` at `path`. A part of the directory that is not known starts with `${`."""
 
     user: Asset

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from analyzer.catalog import Catalog
@@ -14,6 +13,7 @@ from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.patterns import has_wildcard
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.supply import WIDE_SUBJECT, Federation, supplied
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate

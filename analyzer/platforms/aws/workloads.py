@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.model.diagnostics import Code, Diagnostics
@@ -12,7 +11,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import Inventory, ValueKind
 from analyzer.model.nodes import Kind
 from analyzer.model.ports import Ports
-from analyzer.model.regexes import deferred
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping
 from analyzer.model.values import Piece, SymbolicString
 from analyzer.platforms.aws import tasks
@@ -22,8 +21,8 @@ from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.environment import Handed
 from analyzer.platforms.cloud.workload_specs import Describer, hostname
 
-_LOOPBACK = deferred(r"(?<![\w.-])(?:localhost|127\.0\.0\.1)(?=:(\d{1,5})\b)")
-_HOST = deferred(r"[\w.-]+")
+_LOOPBACK = re.compile(r"(?<![\w.-])(?:localhost|127\.0\.0\.1)(?=:(\d{1,5})\b)")
+_HOST = re.compile(r"[\w.-]+")
 
 
 def describe(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:

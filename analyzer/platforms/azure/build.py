@@ -4,25 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog
 from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
 from analyzer.platforms.azure import public
 from analyzer.platforms.azure.groups import INTERNET_TAG, VIRTUAL_NETWORK
 from analyzer.platforms.azure.iam import build as iam
 from analyzer.platforms.azure.network import VirtualNetworks
 from analyzer.platforms.azure.resource_index import ResourceIndex
 from analyzer.platforms.cloud import public_access, workload_config
+from analyzer.platforms.cloud.network.blockers import Tags, between
 from analyzer.platforms.cloud.network.vpc import Networks
 from analyzer.platforms.cloud.roles.access import Iam
 
 
-@dataclass(frozen=True, slots=True)
-class Built:
+class Built(Struct, frozen=True):
     estate: ResourceIndex
     networks: Networks
     iam: Iam
@@ -39,8 +40,6 @@ def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnos
     public_access.connect(inventory.graph, "Blob Storage", lambda: public.openings(estate))
 
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
-        from analyzer.platforms.cloud.network.blockers import Tags, between
-
         return between(networks, Tags((VIRTUAL_NETWORK,), (INTERNET_TAG,)), source, target)
 
     inventory.graph.barriers.append(barriers)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from ipaddress import IPv4Address
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import Ports
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.azure import groups
 from analyzer.platforms.cloud.network.cidr import Address, Block

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from analyzer.model.edges import Cause, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
-from analyzer.model.regexes import deferred
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.azure.build import Built as Azure
@@ -40,7 +40,7 @@ from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER
 
 _CLUSTER_KIND = "microsoft.containerservice/managedclusters"
 _ENTRA = "azure_active_directory_role_based_access_control"
-_SUBJECT = deferred(r"system:serviceaccount:([\w.-]+):([\w.-]+)")
+_SUBJECT = re.compile(r"system:serviceaccount:([\w.-]+):([\w.-]+)")
 _ADVICE = "block 169.254.169.254 with a network policy, or take these roles from the kubelet's identity"
 
 

@@ -12,6 +12,7 @@ from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.graph import EdgeSource
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Kind, Node
+from analyzer.platforms.bridges.blockers import between
 from analyzer.platforms.bridges.cluster_match import Candidates
 from analyzer.platforms.bridges.hostnames import Hostnames
 from analyzer.platforms.bridges.node_identity import Machines
@@ -49,8 +50,6 @@ def build(
             graph.attach(_admissions(pods, clouds))
 
     def barriers(source: Node, target: Node | None) -> Iterator[Blocker]:
-        from analyzer.platforms.bridges.blockers import between
-
         return between(all_pods, clouds, source, target)
 
     graph.barriers.append(barriers)

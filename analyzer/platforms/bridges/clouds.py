@@ -5,12 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
-from analyzer.model.records import dataclass
-from analyzer.platforms.cloud import coverage
+from analyzer.platforms.aws import build as aws
+from analyzer.platforms.azure import build as azure
+from analyzer.platforms.bridges.aks import Aks
+from analyzer.platforms.bridges.eks.provider import Eks
+from analyzer.platforms.bridges.gke import Gke
+from analyzer.platforms.cloud import coverage, indirect
+from analyzer.platforms.gcp import build as gcp
 
 if TYPE_CHECKING:
     from analyzer.platforms.aws.build import Built as Aws
@@ -19,8 +26,7 @@ if TYPE_CHECKING:
     from analyzer.platforms.gcp.build import Built as Gcp
 
 
-@dataclass(slots=True)
-class Clouds:
+class Clouds(Struct):
     """What was built, for the joins to other formats. None for a cloud of which nothing is declared."""
 
     aws: Aws | None = None
@@ -32,21 +38,13 @@ def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnos
     providers = {resource.type.partition("_")[0] for root in roots for resource in root.resources}
     clouds = Clouds()
     if providers & {"aws", "awscc"}:
-        from analyzer.platforms.aws import build as aws
-
         clouds.aws = aws.build(roots, inventory, catalog, diagnostics)
     if "google" in providers:
-        from analyzer.platforms.gcp import build as gcp
-
         clouds.gcp = gcp.build(roots, inventory, catalog, diagnostics)
     if providers & {"azurerm", "azuread", "azapi"}:
-        from analyzer.platforms.azure import build as azure
-
         clouds.azure = azure.build(roots, inventory, catalog, diagnostics)
     for built in (clouds.aws, clouds.gcp, clouds.azure):
         if built:
-            from analyzer.platforms.cloud import indirect
-
             indirect.connect(built.estate, inventory, catalog)
     coverage.note_unmodelled(roots, catalog, diagnostics)
     return clouds
@@ -55,15 +53,9 @@ def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnos
 def for_joins(clouds: Clouds, catalog: Catalog) -> list[Cloud]:
     found: list[Cloud] = []
     if clouds.aws:
-        from analyzer.platforms.bridges.eks.provider import Eks
-
         found.append(Eks(clouds.aws, catalog))
     if clouds.gcp:
-        from analyzer.platforms.bridges.gke import Gke
-
         found.append(Gke(clouds.gcp, catalog))
     if clouds.azure:
-        from analyzer.platforms.bridges.aks import Aks
-
         found.append(Aks(clouds.azure, catalog))
     return found

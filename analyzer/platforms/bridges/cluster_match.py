@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog, words
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Deployment, Node
-from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.bridges.provider import Cloud, Managed
@@ -18,8 +19,7 @@ from analyzer.platforms.cloud import arguments
 _UNNAMED = "cluster"
 
 
-@dataclass(frozen=True, slots=True)
-class Hosting:
+class Hosting(Struct, frozen=True):
     """`hosts` are the clusters that it may be, each with what that assumes. `excluded` are their alternatives."""
 
     hosts: dict[Managed, str | None]

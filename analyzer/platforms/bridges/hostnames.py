@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -19,7 +18,7 @@ from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import Kind, Node
-from analyzer.model.regexes import deferred
+from analyzer.model.structs import replace
 from analyzer.model.values import Piece, Symbol, SymbolicString
 from analyzer.platforms.bridges.provider import Cloud
 from analyzer.platforms.cloud import arguments
@@ -28,13 +27,13 @@ from analyzer.platforms.cloud.assets import Asset
 # While a value is searched, one private-use character stands for each of its symbols.
 _FIRST, _MOST = 0xF0000, 0xFFFE
 _NAME = r"[\w.\-\U000f0000-\U000ffffd]{1,253}"
-_URL = deferred(rf"://(?:[^\s/:@]{{0,256}}(?::(?P<password>[^\s/@]{{1,512}}))?@)?(?P<host>{_NAME})")
-_BARE = deferred(rf"(?P<host>{_NAME})(?::\d+)?")
-_KEYED = deferred(rf"(?i)\b(?:host|server|data source)=(?:tcp:)?(?P<host>{_NAME})")
-_KEYED_PASSWORD = deferred(r"(?i)\b(?:password|pwd)=(?P<password>[^\s;&]{1,512})")
+_URL = re.compile(rf"://(?:[^\s/:@]{{0,256}}(?::(?P<password>[^\s/@]{{1,512}}))?@)?(?P<host>{_NAME})")
+_BARE = re.compile(rf"(?P<host>{_NAME})(?::\d+)?")
+_KEYED = re.compile(rf"(?i)\b(?:host|server|data source)=(?:tcp:)?(?P<host>{_NAME})")
+_KEYED_PASSWORD = re.compile(r"(?i)\b(?:password|pwd)=(?P<password>[^\s;&]{1,512})")
 # Azure's connection strings and signed URLs.
-_ACCOUNT = deferred(r"\bAccountName=(\w{3,24})(?:;|$)")
-_ACCESS_KEY = deferred(r"\b(?:AccountKey|SharedAccessKey|sig)=([^\s;&]{1,512})")
+_ACCOUNT = re.compile(r"\bAccountName=(\w{3,24})(?:;|$)")
+_ACCESS_KEY = re.compile(r"\b(?:AccountKey|SharedAccessKey|sig)=([^\s;&]{1,512})")
 
 
 class Mention(NamedTuple):

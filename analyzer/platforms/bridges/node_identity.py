@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism, Need
@@ -12,6 +11,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import GUARDED_METADATA, SYNTHETIC, Node
 from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.bridges.pods import Pod, Pods, Seat
 from analyzer.platforms.bridges.provider import NodeGroup, doubt, hub

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from msgspec import Struct
+
 from analyzer.catalog import patterns as globs
 from analyzer.model import patterns
 from analyzer.model.edges import Cause
@@ -13,7 +15,6 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.nodes import Node
 from analyzer.model.ports import ALL_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
@@ -30,8 +31,7 @@ Seat = tuple[NodeGroup, str | None]  # a group, and what it assumes that a pod r
 _ANY_TAINT = ""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Pod:
+class Pod(Struct, frozen=True, eq=False):
     """With no `workload`, it is one that an attacker makes, with the labels and the nodes that suit it."""
 
     node: Node

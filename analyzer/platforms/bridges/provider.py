@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from msgspec import Struct, field
 
 from analyzer.model.edges import Cause, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
@@ -25,8 +25,7 @@ if TYPE_CHECKING:
 Account = tuple[str, str]  # the namespace and name of a Kubernetes service account
 
 
-@dataclass(frozen=True, eq=False)
-class Managed:
+class Managed(Struct, frozen=True, eq=False):
     """A cluster in a cloud. With no `resource`, Terraform only refers to it."""
 
     cloud: Cloud
@@ -79,8 +78,7 @@ class Metadata(NamedTuple):
     advice: str
 
 
-@dataclass(frozen=True, eq=False)
-class NodeGroup:
+class NodeGroup(Struct, frozen=True, eq=False):
     """Nodes that are alike. `node` has their identities and their place in the network as its edges.
 
     With `more_labels`, they may have others than `labels`. `taints` are the keys that keep other pods off them.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from analyzer.model import edge_sets
@@ -13,6 +12,7 @@ from analyzer.model.edges import FROM_WITHIN, Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
+from analyzer.model.structs import replace
 from analyzer.platforms.bridges.hostnames import Hostnames
 from analyzer.platforms.bridges.pods import Pod, Pods
 from analyzer.platforms.bridges.provider import Cloud, NodeGroup, hub
@@ -93,7 +93,7 @@ class Routes:
             by_line = (
                 [replace(each, cause=None) for each in edges if (each.span, each.cause) == line] for line in lines
             )
-            self._bundles[key] = [(at, EdgeSet(each, keeps_spans=False)) for at, each in enumerate(by_line) if each]
+            self._bundles[key] = [(at, EdgeSet.of(each, keeps_spans=False)) for at, each in enumerate(by_line) if each]
         return (bundle.entrance(pod.node, *lines[at]) for at, bundle in self._bundles[key])
 
     def _blocks(self, cloud: Cloud, asset: Asset) -> _Blocks:

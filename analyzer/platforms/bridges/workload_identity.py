@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from analyzer.model.diagnostics import BlindSpot, Code
@@ -13,6 +12,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import CREDENTIAL_HOLDER, Kind, Node, Zone
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.pods import Pod, Pods

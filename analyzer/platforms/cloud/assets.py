@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from msgspec import Struct
+
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Kind, Node, Zone
-from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
@@ -21,8 +22,7 @@ ZONE_LABEL = "sandpath-zone"
 _ENVIRONMENT_TAGS = ("env", "environment", "stage")
 
 
-@dataclass(frozen=True, eq=False)
-class Asset:
+class Asset(Struct, frozen=True, eq=False):
     """A resource that is a node, or one container of it, whose definition is then `container`.
 
     `full_name` names the resource across accounts: on AWS, its ARN. `assumption` must hold for it to exist.

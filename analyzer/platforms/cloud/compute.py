@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from msgspec import Struct
+
 from analyzer.model.facts.terraform import Root
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.platforms.cloud.assets import Asset
 
 
-@dataclass(frozen=True, slots=True)
-class IdentityUse:
+class IdentityUse(Struct, frozen=True):
     """The code in `compute` holds the identity that `identity` names, as seen from `root`; `span` is the line that
     says so. With `through_metadata` it takes a route to `metadata` as well.
 

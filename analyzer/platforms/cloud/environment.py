@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import PartialMapping
 from analyzer.model.inventory import ValueKind
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import SymbolicString
@@ -15,8 +16,7 @@ from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
 
-@dataclass(frozen=True, slots=True)
-class Handed:
+class Handed(Struct, frozen=True):
     """One value. If it is `injected`, it only names the secret from which the platform takes the real one."""
 
     name: str

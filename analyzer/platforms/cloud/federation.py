@@ -12,7 +12,6 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Deployment, Kind, Node
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.supply import WIDE_SUBJECT, Federation
 from analyzer.model.values import SymbolicString
@@ -22,10 +21,10 @@ from analyzer.platforms.cloud.lookup import shown
 
 Row = dict[str, Any]
 
-_POOL_MEMBER = deferred(r"principal(?:Set)?://iam\.googleapis\.com/.+?/(\*$|attribute\.(\w+)/|subject/)(.*)")
-_CLAIM = deferred(r"""(?:assertion|attribute)\.(\w+)(?:\s*==\s*|\.startsWith\()["']([^"']*)["'](\))?""")
-_ANY_CLAIM = deferred(r"(?:assertion|attribute)\.(\w+)")
-_MATCHES = deferred(r"""claims\['sub'\] (?:matches|eq) '([^']*)'""")
+_POOL_MEMBER = re.compile(r"principal(?:Set)?://iam\.googleapis\.com/.+?/(\*$|attribute\.(\w+)/|subject/)(.*)")
+_CLAIM = re.compile(r"""(?:assertion|attribute)\.(\w+)(?:\s*==\s*|\.startsWith\()["']([^"']*)["'](\))?""")
+_ANY_CLAIM = re.compile(r"(?:assertion|attribute)\.(\w+)")
+_MATCHES = re.compile(r"""claims\['sub'\] (?:matches|eq) '([^']*)'""")
 
 
 class _Trust(NamedTuple):

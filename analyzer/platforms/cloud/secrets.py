@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import field
+
+from msgspec import Struct, field
 
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.secrets import SecretFinder
@@ -14,7 +15,6 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import VAULTED, Basis, Kind, Node, Zone, Zoning
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.model.values import Symbol, SymbolicString
@@ -26,8 +26,7 @@ from analyzer.platforms.cloud.lookup import cloud_names, masked
 _STAND_IN = "\ue000"
 
 
-@dataclass(eq=False)
-class _Secret:
+class _Secret(Struct, eq=False):
     """`values` are its content, each under its key if the content is a JSON object. `span` is where it is named."""
 
     node: Node
@@ -38,8 +37,7 @@ class _Secret:
     plain: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class _Use:
+class _Use(Struct, frozen=True):
     workload: Asset
     handed: Handed
     whole: bool

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.secrets import SYMBOL, SecretFinder
 from analyzer.catalog.services import Services
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind, WorkloadSpec
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 
 _FIRST_SYMBOL = 0xF0000

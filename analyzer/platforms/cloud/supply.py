@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from analyzer.catalog import Catalog
@@ -12,6 +11,7 @@ from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import Inventory, ValueKind
 from analyzer.model.nodes import Kind
+from analyzer.model.structs import replace
 from analyzer.model.supply import SUPPLIED, Pull, Registry, supplied
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from functools import cache, partial
 from typing import Any
@@ -12,11 +13,10 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.posture import Tenancy
-from analyzer.model.regexes import deferred
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
-_KEY = deferred(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
+_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 _SEVERAL = "there is more than one of it"
 
 

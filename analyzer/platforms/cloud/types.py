@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec import Struct
+
 from analyzer.model.nodes import Kind
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 
 
-@dataclass(frozen=True, eq=False)
-class ResourceType:
+class ResourceType(Struct, frozen=True, eq=False):
     row: Mapping[str, Any]
 
     @property

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.model.diagnostics import Diagnostics
@@ -14,7 +13,7 @@ from analyzer.model.graph import Graph
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import GUARDED_METADATA, Kind
 from analyzer.model.ports import Ports
-from analyzer.model.regexes import deferred
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import Piece, SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments, environment, mounts, retrieval, secrets, store_keys, stores
@@ -22,8 +21,8 @@ from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.environment import Handed
 from analyzer.platforms.cloud.workload_specs import Describer, hostname
 
-_HOST = deferred(r"[\w.-]+")
-_VAULT_REFERENCE = deferred(r"@Microsoft\.KeyVault\((?:.*?(?:SecretName=|/secrets/)([\w-]+))?", re.IGNORECASE)
+_HOST = re.compile(r"[\w.-]+")
+_VAULT_REFERENCE = re.compile(r"@Microsoft\.KeyVault\((?:.*?(?:SecretName=|/secrets/)([\w-]+))?", re.IGNORECASE)
 
 
 def connect(assets: Assets, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:

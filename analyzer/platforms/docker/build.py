@@ -11,6 +11,7 @@ from analyzer.model.facts.docker import Attachment, Project
 from analyzer.model.inventory import Indicator, Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.platforms.docker import escapes, mounts, networks, posture, secrets, stacks
+from analyzer.platforms.docker.blockers import between
 from analyzer.platforms.docker.signs import signs_of
 from analyzer.platforms.docker.stacks import Service
 
@@ -28,8 +29,6 @@ def build(projects: Sequence[Project], inventory: Inventory, catalog: Catalog) -
     services = {service.node: service for service in programs}
 
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
-        from analyzer.platforms.docker.blockers import between
-
         return between(services, inventory.graph, catalog.view(Host), source, target)
 
     inventory.graph.barriers.append(barriers)

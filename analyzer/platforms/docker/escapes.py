@@ -14,14 +14,13 @@ from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Base, Container, Located
 from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
-from analyzer.model.regexes import deferred
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.docker.mounts import mount_cause
 from analyzer.platforms.docker.places import View, host_files, views
 from analyzer.platforms.docker.stacks import Service
 
-_PLAIN_API = deferred(r"(?:tcp|http)://(?P<host>[^:/]+)(?::(?!2376\b)\S+)?/?")
-_HOST_ADDRESSES = deferred(
+_PLAIN_API = re.compile(r"(?:tcp|http)://(?P<host>[^:/]+)(?::(?!2376\b)\S+)?/?")
+_HOST_ADDRESSES = re.compile(
     r"host\.(docker|containers)\.internal|gateway\.docker\.internal|172\.\d+\.0\.1|localhost|127\..*"
 )
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import chain
 
 from analyzer.catalog import Catalog
@@ -17,6 +16,7 @@ from analyzer.model.facts.docker import Base, Volume
 from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind, WorkloadSpec
 from analyzer.model.nodes import HOST_CREDENTIAL, Kind, Node
 from analyzer.model.parts import folder
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.docker.places import (
     Parts,
@@ -242,7 +242,7 @@ class _Storage:
             if len(edges) <= edge_sets.WORTH_BUNDLING:
                 yield from edges
                 return
-            self.bundles[key] = edge_sets.EdgeSet(edges)
+            self.bundles[key] = edge_sets.EdgeSet.of(edges)
         yield self.bundles[key].entrance(storage)
 
     def to_users(self, storage: Node, holding: Access, view: View) -> Iterator[Edge]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from ipaddress import ip_address
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.model import edge_sets
@@ -15,8 +16,8 @@ from analyzer.model.facts.docker import Attachment, Network, Published
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.docker.network_fix import own_network
 from analyzer.platforms.docker.signs import only_pulls_an_image
@@ -56,8 +57,7 @@ def _turned_off(network: Network, option: str) -> bool:
     return network.options.get(f"com.docker.network.bridge.{option}", "").lower() in ("false", "0")
 
 
-@dataclass(frozen=True)
-class _Member:
+class _Member(Struct, frozen=True):
     """A container in a network namespace. `span` and `how` say what put it there, if it is another's."""
 
     service: Service
@@ -234,7 +234,7 @@ class _Routes:
                 hubs = tuple(self.hub(*each) for each in same)
                 if hubs not in shared:
                     edges = (self.joining(stack, network, *each) for each in same)
-                    shared[hubs] = edge_sets.EdgeSet(edges, keeps_spans=False)
+                    shared[hubs] = edge_sets.EdgeSet.of(edges, keeps_spans=False)
                 self.graph.connect(shared[hubs].entrance(self.hub(stack, network), network.span))
             else:
                 for other, each in same:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.facts.docker import Base, HostPath, Mount, Volume
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.docker.stacks import Service
 
@@ -24,8 +25,7 @@ class Place(NamedTuple):
     parts: Parts
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class View:
+class View(Struct, frozen=True, eq=False):
     """What one mount shows a container. `holes` are the parts of the place that other mounts cover."""
 
     service: Service

@@ -13,13 +13,12 @@ from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.facts.docker import Container, HostPath, Volume
 from analyzer.model.inventory import Inventory
 from analyzer.model.posture import Tenancy, Topic, Weakness
-from analyzer.model.regexes import deferred
 from analyzer.model.values import Tristate
 from analyzer.platforms.docker.signs import only_pulls_an_image
 from analyzer.platforms.docker.stacks import Service
 
 _LIMITS = {"cpus": ("CPU", "cpus"), "memory": ("memory", "mem_limit"), "pids": ("process", "pids_limit")}
-_UNCONFINED = deferred(r"(seccomp|apparmor)[:=]unconfined")
+_UNCONFINED = re.compile(r"(seccomp|apparmor)[:=]unconfined")
 _FROM_THE_SHELL = "env:"  # starts the id of a variable that no file sets
 
 

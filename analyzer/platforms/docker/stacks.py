@@ -5,20 +5,19 @@ from __future__ import annotations
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from analyzer.catalog import words
 from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
 from analyzer.model.facts.docker import Container, Network, Project, Volume
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
-from analyzer.model.records import dataclass
 from analyzer.model.values import SymbolicString
 
 
-@dataclass(eq=False)
-class Machine:
+class Machine(Struct, eq=False):
     """One Docker host. `contents` stands for the files and secrets of all its containers."""
 
     node: Node
@@ -29,8 +28,7 @@ class Machine:
         return [each for each in self.services if str(each.container.container_name) == name]
 
 
-@dataclass(eq=False)
-class Stack:
+class Stack(Struct, eq=False, dict=True):
     project: Project
     machine: Machine
     services: dict[str, Service] = field(default_factory=dict)
@@ -51,8 +49,7 @@ class Stack:
         return [found] if found else []
 
 
-@dataclass(frozen=True, eq=False)
-class Service:
+class Service(Struct, frozen=True, eq=False):
     node: Node
     container: Container
     stack: Stack

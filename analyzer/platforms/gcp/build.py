@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog
 from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
 from analyzer.platforms.cloud import workload_config
+from analyzer.platforms.cloud.network.blockers import Tags, between
 from analyzer.platforms.cloud.network.vpc import Networks
 from analyzer.platforms.gcp import logs, objects
 from analyzer.platforms.gcp.iam import build as iam
@@ -22,8 +24,7 @@ from analyzer.platforms.gcp.network import Vpcs
 from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
-@dataclass(frozen=True, slots=True)
-class Built:
+class Built(Struct, frozen=True):
     estate: ResourceIndex
     networks: Networks
     iam: GoogleIam
@@ -42,8 +43,6 @@ def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnos
     estate.api_route = networks.api_route
 
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
-        from analyzer.platforms.cloud.network.blockers import Tags, between
-
         return between(networks, Tags(), source, target)
 
     inventory.graph.barriers.append(barriers)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import Ports
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.cidr import Block

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 from analyzer.model.edges import FROM_WITHIN, Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.network.vpc import Networks

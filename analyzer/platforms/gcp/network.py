@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 
 from analyzer.model.facts import terraform as tf
+from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.compute import IdentityUse

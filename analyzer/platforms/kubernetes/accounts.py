@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.data import SECRET, Data
@@ -22,8 +23,7 @@ NO_ROUTE = "the network policy that blocks every route to the API server is not 
 _AUTOMOUNT = "automountServiceAccountToken"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Account:
+class Account(Struct, frozen=True, eq=False):
     """`span` is where it is declared, or else first referred to."""
 
     node: Node
@@ -33,8 +33,7 @@ class Account:
     declared: Field | None
 
 
-@dataclass(frozen=True, slots=True)
-class Token:
+class Token(Struct, frozen=True):
     """A pod's token for the API server."""
 
     account: Account

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.model.blockers import Blocker
@@ -12,10 +13,11 @@ from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes import copies, databases, escapes, posture, run_time, schema, tools
 from analyzer.platforms.kubernetes.accounts import Accounts
+from analyzer.platforms.kubernetes.blockers import between
 from analyzer.platforms.kubernetes.contents import Contents, is_wide
 from analyzer.platforms.kubernetes.data import SECRET, Data
 from analyzer.platforms.kubernetes.mesh.guard import guard
@@ -36,8 +38,7 @@ from analyzer.platforms.kubernetes.workloads import Workload, endpoint, program,
 Fill = Callable[[Objects, Data, Sequence[Workload]], None]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Built:
+class Built(Struct, frozen=True, eq=False):
     """One cluster, for the joins to other platforms."""
 
     objects: Objects
@@ -95,8 +96,6 @@ def _build(objects: Objects, fill: Fill | None) -> Built:
     accounts.connect_sharers()
 
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
-        from analyzer.platforms.kubernetes.blockers import between
-
         return between(objects, authorizer, accounts, source, target)
 
     inventory.graph.barriers.append(barriers)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
 from analyzer.model.nodes import RESERVED, Kind, Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.platforms.kubernetes.accounts import Accounts
 from analyzer.platforms.kubernetes.data import CONFIG_MAP, SECRET, Data
 from analyzer.platforms.kubernetes.objects import Objects

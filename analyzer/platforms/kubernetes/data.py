@@ -5,15 +5,15 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Iterable
-from dataclasses import field
 from fnmatch import fnmatchcase
 from typing import Any
+
+from msgspec import Struct, field
 
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.model.diagnostics import Code
 from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.nodes import SYNTHETIC, VAULTED, Kind, Node
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import Symbol, SymbolicString
 from analyzer.platforms.kubernetes.fields import Field
@@ -28,14 +28,12 @@ _ENCRYPTED = "ENC["
 _FILLED_IN = ("vault:", ">>vault:", "<path:")
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True):
     value: SymbolicString
     span: Span
 
 
-@dataclass(slots=True, eq=False)
-class SecretData:
+class SecretData(Struct, eq=False):
     """A Secret or ConfigMap. Unless it is `complete` it may have more keys, whose values are symbols under `origin`.
 
     `span` is where it is declared, or else first referred to. `values` holds its keys for those who read it through

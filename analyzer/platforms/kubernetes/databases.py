@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec import Struct
+
 from analyzer.model.inventory import ConfigValue, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Kind
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.kubernetes.data import SECRET, Data
 from analyzer.platforms.kubernetes.fields import Field
@@ -18,8 +19,7 @@ from analyzer.platforms.kubernetes.pod import Endpoint
 from analyzer.platforms.kubernetes.workloads import Workload
 
 
-@dataclass(frozen=True, slots=True)
-class Database:
+class Database(Struct, frozen=True):
     """`row` is one of `databases` in rules/catalog/kubernetes.yaml."""
 
     root: Field

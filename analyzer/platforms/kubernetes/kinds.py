@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import field, fields
 from typing import Any
+
+from msgspec import Struct, field
 
 from analyzer.catalog import Catalog
 from analyzer.model.diagnostics import UsageError, suggest
-from analyzer.model.records import dataclass
 from analyzer.platforms.kubernetes.fields import Field
 
 _DEEPEST_TEMPLATE = 6
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class WorkloadKind:
+class WorkloadKind(Struct, frozen=True, eq=False):
     """One row of `workloads` in rules/catalog/kubernetes.yaml, which explains the fields."""
 
     group: str
@@ -54,7 +53,7 @@ def _checked(row: Any) -> WorkloadKind:
     if not isinstance(row, dict) or not {"group", "kind"} <= row.keys() or not {"template", "inline"} & row.keys():
         raise UsageError(f"{where} needs `group`, `kind`, and `template` or `inline`")
     example = WorkloadKind("", "", template="")
-    known = [each.name for each in fields(example)]
+    known = example.__struct_fields__
     for key, value in row.items():
         if key not in known:
             raise UsageError(f"{where} has the unknown key `{key}`.{suggest(str(key), known)}")

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from msgspec import Struct
+
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.nodes import Node
 from analyzer.model.ports import NO_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString
 
 
-@dataclass(frozen=True, slots=True)
-class ContainerPort:
+class ContainerPort(Struct, frozen=True):
     name: str
     protocol: str  # tcp, udp or sctp
     number: int
@@ -21,8 +21,7 @@ class ContainerPort:
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Endpoint:
+class Endpoint(Struct, frozen=True, eq=False):
     """The pods of one workload. `labels` are theirs, with those that their controller adds.
 
     `hosts` are the node pools that they may be scheduled on. `host_network` is the line that turns that on.

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from enum import Enum
 
-from analyzer.model.records import dataclass
+from msgspec import Struct
+
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
 
@@ -22,8 +23,7 @@ class Stage(Enum):
     CLAIM = "claim"  # no container, but the variables that a claim adds to one
 
 
-@dataclass(frozen=True, slots=True)
-class Mount:
+class Mount(Struct, frozen=True):
     """`volume` is the entry of `volumes`, or None where a claim template stands for it."""
 
     name: str
@@ -32,8 +32,7 @@ class Mount:
     writable: Tristate
 
 
-@dataclass(frozen=True, slots=True)
-class Container:
+class Container(Struct, frozen=True):
     """`exposed` says whether what it holds is open to the pod's main containers; `assumption` explains a maybe."""
 
     name: str
@@ -45,8 +44,7 @@ class Container:
     inline: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class PodSpec:
+class PodSpec(Struct, frozen=True):
     """`specs` are the mappings that set the pod's fields, the one that wins first."""
 
     specs: tuple[Field, ...]

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec import Struct
+
 from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
 from analyzer.model.nodes import Kind, Node
-from analyzer.model.records import dataclass
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
@@ -21,8 +22,7 @@ _OWN_TAINTS = "node.kubernetes.io/"  # Kubernetes sets these on nodes that are i
 Wants = tuple[Requirement, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Placement:
+class Placement(Struct, frozen=True):
     """What a pod asks of a node's labels, and the keys of the taints that it tolerates."""
 
     wants: Wants

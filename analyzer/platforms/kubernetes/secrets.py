@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.parts import WHOLE, Parts
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Origin, Piece, SymbolicString
 from analyzer.platforms.kubernetes.data import CONFIG_MAP, SECRET, Data, Entry, SecretData, filled_in
 from analyzer.platforms.kubernetes.fields import Field
@@ -22,13 +22,12 @@ from analyzer.platforms.kubernetes.podspec import Container
 from analyzer.platforms.kubernetes.tools import header_secrets
 from analyzer.platforms.kubernetes.workloads import Workload
 
-_REFERENCE = deferred(r"(\$\$|\$\([^()]+\))")
+_REFERENCE = re.compile(r"(\$\$|\$\([^()]+\))")
 _LONGEST_EXPANSION = 100_000
 _VAULT_INJECT = "vault.hashicorp.com/agent-inject"
 
 
-@dataclass(frozen=True, slots=True)
-class Take:
+class Take(Struct, frozen=True):
     """A pod takes one key of a bundle, or with no `key` all of them.
 
     They become files if `variable` is None. Otherwise it is the variable's name, or the prefix of all their names.
@@ -41,8 +40,7 @@ class Take:
     assumption: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _Literal:
+class _Literal(Struct, frozen=True):
     name: str
     value: Field
 

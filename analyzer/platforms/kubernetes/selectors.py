@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from analyzer.model.records import dataclass
+from msgspec import Struct
+
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 
 _OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 
 
-@dataclass(frozen=True, slots=True)
-class Requirement:
+class Requirement(Struct, frozen=True):
     key: str
     operator: str
     values: tuple[SymbolicString, ...] = ()
@@ -25,8 +25,7 @@ class Requirement:
         return listed if self.operator == "In" else ~listed
 
 
-@dataclass(frozen=True, slots=True)
-class Selector:
+class Selector(Struct, frozen=True):
     """All of `requirements`, and something more that could not be read if it is `partial`. Equal ones hash alike."""
 
     requirements: tuple[Requirement, ...] = ()

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
+from analyzer.model.structs import replace
 from analyzer.model.tools import ToolServer, ToolUse
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field

@@ -5,13 +5,14 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Key, Objects
@@ -38,8 +39,7 @@ class Place(NamedTuple):
         return "/" + "/".join(self.parts)
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(Struct, frozen=True):
     """A claim, or a volume that a pod spells out. `kind` and `key` name it, and `span` is where its place is set.
 
     `owner` is the workload whose claim template it is made from.
@@ -55,8 +55,7 @@ class Source:
     owner: Node | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Use:
+class Use(Struct, frozen=True, eq=False):
     """One mount by one container. `place` is the part of `source` that it sees, and `at` its mount point."""
 
     workload: Workload

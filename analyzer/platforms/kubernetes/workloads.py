@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.catalog import image_name, words
 from analyzer.catalog.sandboxes import Signals
@@ -12,8 +13,8 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.inventory import Indicator, WorkloadSpec
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.ports import NO_PORTS
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.kinds import WorkloadKind, find_templates, workload_kinds
@@ -24,8 +25,7 @@ from analyzer.platforms.kubernetes.podspec import Container, PodSpec, Stage, aro
 _BUILT_IN_GROUPS = ("", "apps", "batch", "extensions")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Workload:
+class Workload(Struct, frozen=True, eq=False):
     """The pods of one template. `root` is the whole object, and `labels` and `annotations` are the pods'."""
 
     node: Node

@@ -8,18 +8,17 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from analyzer.model.diagnostics import InputError
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.syntax import limits
 from analyzer.syntax.hcl.native import number
 from analyzer.syntax.hcl.nodes import Literal, Node, Object, Tuple
 
-_SPACE = deferred(r"[ \t\r\n]*")
-_STRING = deferred(r'"(?:[^"\\\n]++|\\.)*+"')
-_QUOTED = deferred(_STRING.pattern + "?")  # taking one that is not closed keeps the search linear
-_NUMBER = deferred(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
-_WORD = deferred("true|false|null")
-_HALF_A_PAIR = deferred("[\ud800-\udfff]")
+_SPACE = re.compile(r"[ \t\r\n]*")
+_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
+_QUOTED = re.compile(_STRING.pattern + "?")  # taking one that is not closed keeps the search linear
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_WORD = re.compile("true|false|null")
+_HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def parse(text: str, file: str) -> Node:

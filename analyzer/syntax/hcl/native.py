@@ -8,7 +8,6 @@ from typing import Any, NoReturn, cast
 
 from analyzer.model.diagnostics import InputError
 from analyzer.model.spans import Span
-from analyzer.syntax.cache import trees
 from analyzer.syntax.hcl import grammar, nodes
 from analyzer.syntax.hcl.nodes import Attribute, Block, Body, Index, Literal, Name, Node, Splat, Step, Traversal
 from analyzer.syntax.hcl.scanner import Scanner, Token, Within
@@ -23,11 +22,7 @@ _Steps = tuple[tuple[Step, ...], Span]
 
 def parse(text: str, file: str) -> Body:
     """The attributes and blocks of a file. Like the other two, it raises `InputError`."""
-    return trees.cached("hcl", _parse_file, nodes.CLASSES, text.removeprefix("\ufeff"), file)
-
-
-def _parse_file(text: str, file: str) -> Body:
-    return _parse(Scanner(text, file, Within.FILE))
+    return _parse(Scanner(text.removeprefix("\ufeff"), file, Within.FILE))
 
 
 def parse_template(text: str, file: str) -> Node:

@@ -2,68 +2,60 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from msgspec import Struct
 
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import repr_without
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Node:
+class Node(Struct, frozen=True, eq=False):
     """An expression."""
 
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Literal(Node):
-    value: bool | int | float | str | None = field(repr=False)
+class Literal(Node, frozen=True, eq=False):
+    value: bool | int | float | str | None
+
+    __repr__ = repr_without("value")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Name(Node):
+class Name(Node, frozen=True, eq=False):
     name: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Parentheses(Node):
+class Parentheses(Node, frozen=True, eq=False):
     inner: Node
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Template(Node):
+class Template(Node, frozen=True, eq=False):
     parts: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class TemplateIf(Node):
+class TemplateIf(Node, frozen=True, eq=False):
     condition: Node
     then: Template
     otherwise: Template
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class TemplateFor(Node):
+class TemplateFor(Node, frozen=True, eq=False):
     key_name: str | None
     value_name: str
     collection: Node
     body: Template
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Tuple(Node):
+class Tuple(Node, frozen=True, eq=False):
     items: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Object(Node):
+class Object(Node, frozen=True, eq=False):
     """A bare name as a key is a `Literal`."""
 
     items: tuple[tuple[Node, Node], ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Call(Node):
+class Call(Node, frozen=True, eq=False):
     """`expands` is whether `...` follows the last argument."""
 
     name: str
@@ -71,28 +63,24 @@ class Call(Node):
     expands: bool
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Unary(Node):
+class Unary(Node, frozen=True, eq=False):
     operator: str
     operand: Node
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Binary(Node):
+class Binary(Node, frozen=True, eq=False):
     operator: str
     left: Node
     right: Node
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Conditional(Node):
+class Conditional(Node, frozen=True, eq=False):
     condition: Node
     then: Node
     otherwise: Node
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class For(Node):
+class For(Node, frozen=True, eq=False):
     """It makes an object if it has a `key`, else a tuple. `groups` is whether `...` follows the value."""
 
     key_name: str | None
@@ -104,16 +92,14 @@ class For(Node):
     groups: bool
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Index:
+class Index(Struct, frozen=True, eq=False):
     """`dotted` marks the old spelling, `.0`."""
 
     key: Node
     dotted: bool = False
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Splat:
+class Splat(Struct, frozen=True, eq=False):
     """`[*]` maps all the steps after it. `.*`, which is `dotted`, maps only the dotted ones that follow it."""
 
     dotted: bool
@@ -122,14 +108,12 @@ class Splat:
 Step = str | Index | Splat
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Traversal(Node):
+class Traversal(Node, frozen=True, eq=False):
     source: Node
     steps: tuple[Step, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Attribute:
+class Attribute(Struct, frozen=True, eq=False):
     """`span` is the place of the name."""
 
     name: str
@@ -137,8 +121,7 @@ class Attribute:
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Body:
+class Body(Struct, frozen=True, eq=False):
     attributes: dict[str, Attribute]
     blocks: tuple[Block, ...]
 
@@ -149,8 +132,7 @@ class Body:
         return self.attributes[name].value if name in self.attributes else None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Block:
+class Block(Struct, frozen=True, eq=False):
     """`span` is the place of the type and labels."""
 
     type: str

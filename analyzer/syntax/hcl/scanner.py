@@ -13,14 +13,14 @@ from enum import Enum
 from sys import intern
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.diagnostics import InputError
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.syntax import limits
 
 _NAME = r"[^\W\d][\w\u0300-\u036f-]*"
-_TOKEN = deferred(
+_TOKEN = re.compile(
     rf"""[ \t\r]*(?:
       (?P<newline>(?:(?:\#|//)[^\n]*)?\n) | (?P<comment>(?:\#|//)[^\n]*|/\*.*?\*/|\Z)
     | (?P<name>{_NAME}(?:::{_NAME})*) | (?P<number>[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)
@@ -29,11 +29,11 @@ _TOKEN = deferred(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_DIGITS = deferred("[0-9]+")
-_QUOTED = deferred(r'(?:[^"\\$%\n]+|\\[^\n]|\$\$\{|%%\{|[$%](?!\{))+')
-_LINE = deferred(r"(?:[^$%\n]+|\$\$\{|%%\{|[$%](?!\{))*\n?")
-_OPENER = deferred(r"[$%]\{~?")
-_ESCAPE = deferred(r"\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)|\$\$\{|%%\{")
+_DIGITS = re.compile("[0-9]+")
+_QUOTED = re.compile(r'(?:[^"\\$%\n]+|\\[^\n]|\$\$\{|%%\{|[$%](?!\{))+')
+_LINE = re.compile(r"(?:[^$%\n]+|\$\$\{|%%\{|[$%](?!\{))*\n?")
+_OPENER = re.compile(r"[$%]\{~?")
+_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)|\$\$\{|%%\{")
 _ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t", r"\"": '"', "\\\\": "\\", "$${": "${", "%%{": "%{"}
 _MARKS = {
     "==": "DOUBLE_EQ", "!=": "NEQ", "<": "LT", ">": "GT", "<=": "LEQ", ">=": "GEQ", "-": "MINUS", "*": "ASTERISK",
@@ -80,8 +80,7 @@ _CLOSES = {
 }
 
 
-@dataclass(slots=True)
-class _Frame:
+class _Frame(Struct):
     within: Within
     span: Span
     marker: str = ""

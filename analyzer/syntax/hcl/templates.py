@@ -5,23 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import groupby, pairwise
 
+from msgspec import Struct
+
 from analyzer.model.diagnostics import InputError
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.syntax import limits
 from analyzer.syntax.hcl.nodes import Literal, Node, Parentheses, Template, TemplateFor, TemplateIf
 
 
-@dataclass(slots=True)
-class Characters:
+class Characters(Struct):
     """Literal text, of one line at most."""
 
     text: str
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Marker:
+class Marker(Struct, frozen=True):
     """`${...}`, or one `%{...}` with its keyword. `names` are the variables of a `for`."""
 
     keyword: str

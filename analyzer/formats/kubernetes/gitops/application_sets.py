@@ -27,12 +27,11 @@ from analyzer.formats.kubernetes.trees import (
     strings,
 )
 from analyzer.model.diagnostics import Code
-from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Tree
 
 Parameters = dict[str, str]
 
-_PARAMETER = deferred(r"\{\{-? *(?:index +\.path\.segments +([0-9]+)|\.?([\w.\[\]/-]*[\w\]])) *-?\}\}")
+_PARAMETER = re.compile(r"\{\{-? *(?:index +\.path\.segments +([0-9]+)|\.?([\w.\[\]/-]*[\w\]])) *-?\}\}")
 _MOST_APPLICATIONS = 1000
 _DECIDING = ("source", "sources", "destination")
 

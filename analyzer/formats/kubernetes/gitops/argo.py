@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from analyzer.files.workspace import join
@@ -14,6 +13,7 @@ from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.trees import entries, get, is_true, items, mapping, scalar, string
 from analyzer.model.diagnostics import Code
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Sequence, Tree
 from analyzer.model.unread import Unread, flattened
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import PurePosixPath
 
 from analyzer.files.workspace import join
@@ -13,6 +12,7 @@ from analyzer.formats.kubernetes.sources import Sources
 from analyzer.formats.kubernetes.trees import decoded, entries, scalar, string
 from analyzer.model.diagnostics import Code
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.unread import Unread
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from analyzer.files.workspace import join
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
@@ -25,13 +24,13 @@ from analyzer.formats.kubernetes.trees import (
     typed,
 )
 from analyzer.model.diagnostics import Code
-from analyzer.model.regexes import deferred
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.unread import ANY_NAMESPACE, Unread, flattened
 
 _OVERLAY = ("patches", "images", "components", "namePrefix", "nameSuffix", "patchesStrategicMerge")
 _SUBSTITUTE = "kustomize.toolkit.fluxcd.io/substitute"
-_VARIABLE = deferred(r"(?<!\$)\$\{([A-Za-z_]\w*)(?::?[=-]([^{}]*))?\}")
+_VARIABLE = re.compile(r"(?<!\$)\$\{([A-Za-z_]\w*)(?::?[=-]([^{}]*))?\}")
 _LONGEST_VARIABLE = 64 * 1024
 _BOOTSTRAP_SOURCE = "flux-system"
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import field
+
+from msgspec import Struct, field
 
 from analyzer.formats.kubernetes.builder import DeploymentBuilder, content
 from analyzer.formats.kubernetes.gitops import application_sets, argo, flux
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
 from analyzer.formats.kubernetes.objects import Identity, identity
-from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping
 
 _READERS: dict[tuple[str, str], Callable[[Mapping, DeploymentBuilder, Context], Iterator[DeploymentBuilder]]] = {
@@ -23,8 +23,7 @@ _MOST_DEPLOYMENTS = 5000
 _MOST_DEPTH = 10
 
 
-@dataclass(slots=True)
-class _Root:
+class _Root(Struct):
     """An object that nothing known deploys. If another turns out to deploy its `file`, that one speaks for it."""
 
     file: str

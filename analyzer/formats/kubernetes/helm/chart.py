@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import gzip
 import io
 import json
 import posixpath
+import tarfile
+import zlib
 from collections.abc import Iterator
-from dataclasses import field
+
+from msgspec import Struct, field
 
 from analyzer.files.encoding import decode
 from analyzer.files.tree import Refused
@@ -18,7 +22,6 @@ from analyzer.formats.kubernetes.helm.values import Values
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import entries, get, items, moved, string
 from analyzer.model.diagnostics import Code
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree, plain
 from analyzer.syntax import limits
@@ -44,8 +47,7 @@ class HelmUnavailable(Unrenderable):
     """This machine cannot run helm, so no chart is at fault."""
 
 
-@dataclass(frozen=True, slots=True)
-class File:
+class File(Struct, frozen=True):
     """`path` is the file of the repository that it is, or the archive that it is `packed` in."""
 
     data: bytes
@@ -53,8 +55,7 @@ class File:
     packed: bool = False
 
 
-@dataclass(slots=True)
-class Chart:
+class Chart(Struct):
     description: Tree
     files: dict[str, File]
     dependencies: list[Tree]
@@ -192,10 +193,6 @@ class _Loader:
                 chart.subcharts[name] = self.chart(self.unpacked(file), depth + 1)
 
     def unpacked(self, archive: File) -> dict[str, File]:
-        import gzip
-        import tarfile
-        import zlib
-
         found = {}
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(archive.data)).read(_MOST_BYTES + 1)

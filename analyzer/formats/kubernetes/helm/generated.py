@@ -6,14 +6,13 @@ import re
 from collections import Counter
 
 from analyzer.formats.kubernetes.trees import child, decoded, entries, put, remove, string
-from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Piece, Symbol, SymbolicString
 
 _PEM = r"-----BEGIN [A-Z ]+-----[^-]*-----END [A-Z ]+-----"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_LINES = deferred(rf"{_PEM}|\n|(?:(?!-----BEGIN ).)+|.")
-_WORDS = deferred(rf"{_PEM}|{_UUID}|[A-Za-z0-9]+|.", re.DOTALL)
+_LINES = re.compile(rf"{_PEM}|\n|(?:(?!-----BEGIN ).)+|.")
+_WORDS = re.compile(rf"{_PEM}|{_UUID}|[A-Za-z0-9]+|.", re.DOTALL)
 _SHORTEST_ENCODED = 8
 
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from typing import NamedTuple
 
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
+from msgspec import Struct
 
-_LINE = deferred(r"( *(?:- +)?)(?:([^\s:{#][^:{]*|\{\{[^:]*\}\}):(?: +|$))?(.*)")
-_ACTIONS_ONLY = deferred(r"\s*\{\{(?!.*\}\}:)")
-_SILENT = deferred(r"\s*\{\{-? *(if|else|end|range|with|define|/\*|\$\w+ *:?=)(?!.*\}\}.*\{\{-? *(toYaml|include|tpl))")
+_LINE = re.compile(r"( *(?:- +)?)(?:([^\s:{#][^:{]*|\{\{[^:]*\}\}):(?: +|$))?(.*)")
+_ACTIONS_ONLY = re.compile(r"\s*\{\{(?!.*\}\}:)")
+_SILENT = re.compile(
+    r"\s*\{\{-? *(if|else|end|range|with|define|/\*|\$\w+ *:?=)(?!.*\}\}.*\{\{-? *(toYaml|include|tpl))"
+)
 _MOST_CANDIDATES = 40
 
 
@@ -21,8 +23,7 @@ class _Line(NamedTuple):
     value: str
 
 
-@dataclass(frozen=True, slots=True)
-class _Match:
+class _Match(Struct, frozen=True):
     """The last pair of a run of pairs of lines that keep their order."""
 
     score: int

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,6 @@ from pathlib import Path
 from analyzer.files.encoding import decode
 from analyzer.formats.kubernetes.helm.chart import Chart, HelmUnavailable, Unrenderable
 from analyzer.formats.kubernetes.reader import Reader
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.syntax import limits
 
@@ -27,7 +27,7 @@ MEMORY_BYTES = 1024**3
 CPU_SECONDS = (5, 1)
 
 _KILLED = 9  # the signal for a process that has used up its time
-_PLACE = deferred(r"([\w.-]+/(?:charts/[\w.-]+/)*templates/[^\s:()\"]+)(?::([0-9]{1,9}))?")
+_PLACE = re.compile(r"([\w.-]+/(?:charts/[\w.-]+/)*templates/[^\s:()\"]+)(?::([0-9]{1,9}))?")
 
 
 def find() -> str:

@@ -17,13 +17,12 @@ from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import moved, string
 from analyzer.model.diagnostics import Code
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.unread import Unread, flattened
 
-_SCHEMA = deferred(r"(?m)^kind: CustomResourceDefinition\s*$")
-_SOURCE = deferred(r"^---\n# Source: (.*)\n", re.MULTILINE)
+_SCHEMA = re.compile(r"(?m)^kind: CustomResourceDefinition\s*$")
+_SOURCE = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
 _ACTION = re.compile(rb"\{\{(?:[^{}]|\{(?!\{)|\}(?!\}))*+\}\}")
 _NOW = re.compile(rb'("(?:[^"\\]|\\.)*+")|(?<![\w.$])now\b')
 # The clock would be the same in two renderings a moment apart, so each is given its own, unlike in every part.

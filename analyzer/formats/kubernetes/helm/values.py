@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import field
 
-from analyzer.model.records import dataclass
+from msgspec import Struct, field
+
 from analyzer.model.spans import Span
+from analyzer.model.structs import repr_without
 from analyzer.model.tree import Mapping, Tree, plain
 
 Values = dict[str, object]
@@ -16,16 +17,17 @@ _MOST_ITEMS = 1000
 _MOST_KEYS = 50
 
 
-@dataclass(frozen=True, slots=True)
-class Release:
+class Release(Struct, frozen=True):
     """`span` is what asks for it. With no `name` it has the chart's. `values` add to the chart's, or stand `alone`."""
 
     chart: str
     span: Span
     name: str = ""
     namespace: str = ""
-    values: Values = field(default_factory=dict, repr=False)
+    values: Values = field(default_factory=dict)
     alone: bool = False
+
+    __repr__ = repr_without("values")
 
 
 def of(documents: Iterable[Tree | None]) -> Values:

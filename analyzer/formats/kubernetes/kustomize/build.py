@@ -24,7 +24,6 @@ from analyzer.formats.kubernetes.objects import Identity
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import copy_mapping, get, is_true, items, string
 from analyzer.model.diagnostics import Code, InputError
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.unread import Unread, flattened
@@ -33,7 +32,7 @@ from analyzer.syntax import limits
 # Renders an entry of `helmCharts`, into objects and the files that they came from.
 Inflate = Callable[[Kustomization, Tree], tuple[list[Mapping], list[str]]]
 
-_REMOTE = deferred(r"[a-z+]+://|git::|[\w.-]+@[\w.-]+:|[\w-]+(\.[\w-]+)+[/:].+/")
+_REMOTE = re.compile(r"[a-z+]+://|git::|[\w.-]+@[\w.-]+:|[\w-]+(\.[\w-]+)+[/:].+/")
 _LOCAL_ONLY = "config.kubernetes.io/local-config"
 _COST_OF_A_STEP = 200
 _NOT_COVERED = {

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import field
 from typing import Any
+
+from msgspec import Struct, field
 
 from analyzer.catalog import Catalog
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.kustomize.items import Item
 from analyzer.formats.kubernetes.trees import child, get, is_true, items, string
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Sequence, Tree
 from analyzer.syntax import limits
@@ -30,8 +30,7 @@ _CONFIGURED = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class FieldSpec:
+class FieldSpec(Struct, frozen=True):
     """A path in objects of a kind. No kind, or no group, is any. `to` is the kind that a reference there names."""
 
     path: tuple[str, ...]
@@ -62,8 +61,7 @@ class Tables:
                     yield FieldSpec(_split(path), kind, self._groups.get(kind), row.get("create", False), to)
 
 
-@dataclass(slots=True)
-class Fields:
+class Fields(Struct):
     """The tables, with what the kustomizations of one build add to them."""
 
     tables: Tables

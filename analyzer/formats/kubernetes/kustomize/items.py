@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from msgspec import Struct, field
 
 from analyzer.formats.kubernetes.objects import Identity, identity
 from analyzer.model.diagnostics import InputError
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax import limits
@@ -15,8 +14,7 @@ _MOST_VALUES = 2_000_000
 _CHARACTERS_PER_VALUE = 100
 
 
-@dataclass(slots=True, eq=False)
-class Item:
+class Item(Struct, eq=False):
     """`earlier` are its former identities, oldest first. Kustomize would end the name of a `hashed` one in a hash."""
 
     tree: Mapping

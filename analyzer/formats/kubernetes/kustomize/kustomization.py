@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from analyzer.files.workspace import Workspace, folder_of, join
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import get, items, remove, scalars, shallow, string
 from analyzer.model.diagnostics import Code, Diagnostics, suggest
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
 
@@ -29,11 +29,10 @@ _LISTS_OF_MAPPINGS = (
     *("configMapGenerator", "secretGenerator", "helmCharts", "helmChartInflationGenerator"),
 )
 _FIELDS = {name.lower(): name for name in (*_STRINGS, *_MAPPINGS, *_LISTS_OF_STRINGS, *_LISTS_OF_MAPPINGS)}
-_COMMENTED_OUT = deferred(r"^[ \t]*#[# \t]*-[ \t]+([\w./-]+)", re.MULTILINE)
+_COMMENTED_OUT = re.compile(r"^[ \t]*#[# \t]*-[ \t]+([\w./-]+)", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
-class Kustomization:
+class Kustomization(Struct, frozen=True):
     """Paths in `tree` are relative to `folder`."""
 
     folder: str

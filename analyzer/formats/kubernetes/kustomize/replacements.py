@@ -20,13 +20,12 @@ from analyzer.formats.kubernetes.trees import (
     string,
     typed,
 )
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax import limits
 
-_SEGMENT = deferred(r"\[[^\]]*\]|(?:\\\.|[^.\[])+")
-_INDEX = deferred(r"\[?([0-9]{1,9})\]?")
+_SEGMENT = re.compile(r"\[[^\]]*\]|(?:\\\.|[^.\[])+")
+_INDEX = re.compile(r"\[?([0-9]{1,9})\]?")
 _Slot = tuple[Mapping, str] | tuple[Sequence, int]
 
 

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable
 
 from analyzer.formats.kubernetes.kustomize.items import Item, NotCovered, failure, placed
 from analyzer.formats.kubernetes.trees import string, strings
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 
-_REQUIREMENT = deferred(r"(!?) ?([\w./-]+) ?(?:(==?|!=) ?([\w.-]*)|(in|notin) ?\(([^()]*)\))?")
+_REQUIREMENT = re.compile(r"(!?) ?([\w./-]+) ?(?:(==?|!=) ?([\w.-]*)|(in|notin) ?\(([^()]*)\))?")
 _MOST_REPEATS = 4
 
 

@@ -10,10 +10,9 @@ from analyzer.formats.kubernetes.kustomize.fields import Fields, FieldSpec, fiel
 from analyzer.formats.kubernetes.kustomize.items import Item
 from analyzer.formats.kubernetes.kustomize.targets import expression
 from analyzer.formats.kubernetes.trees import child, entries, get, is_true, items, put, scalar, string
-from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 
-_IMAGE = deferred(r"((?:[^/@]*/)*+[^:@]*)(?::([^@]*))?(?:@(.*))?", re.DOTALL)
+_IMAGE = re.compile(r"((?:[^/@]*/)*+[^:@]*)(?::([^@]*))?(?:@(.*))?", re.DOTALL)
 _NAME = FieldSpec(("metadata", "name"))
 _LABELS = FieldSpec(("metadata", "labels"), create=True)
 _ANNOTATIONS = FieldSpec(("metadata", "annotations"), create=True)

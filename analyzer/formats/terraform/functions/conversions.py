@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.functions.registry import Call, on_trees
 from analyzer.formats.terraform.values import NotKnown, is_known, is_null
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Scalar, Sequence, Tree
 from analyzer.model.values import Origin, Symbol, SymbolicString
 

@@ -7,6 +7,8 @@ import posixpath
 import re
 from collections.abc import Callable
 
+import regex
+
 from analyzer.files.tree import Refused
 from analyzer.files.workspace import join, within
 from analyzer.formats.terraform import choices, values
@@ -16,7 +18,6 @@ from analyzer.formats.terraform.functions.registry import Call, Files, on_trees
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts import terraform as facts
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Scalar, Tree
 from analyzer.model.values import Origin, Symbol, SymbolicString
@@ -28,7 +29,7 @@ REPOSITORY = Symbol("repository", "repository")
 # Terragrunt files take their own paths apart, so to them the repository lies at a fixed place.
 CHECKOUT = "/checkout"
 HOME = Symbol("home", "HOME")
-_GLOB = deferred(r"\*\*/|\*+|\?|\[[^\]]+\]|[{},]|\\?.", re.DOTALL)
+_GLOB = re.compile(r"\*\*/|\*+|\?|\[[^\]]+\]|[{},]|\\?.", re.DOTALL)
 
 
 def absolute(path: str) -> SymbolicString:
@@ -161,8 +162,6 @@ def _fileexists(at: Call, tree: Tree) -> Tree:
 
 @on_trees("fileset")
 def _fileset(at: Call, tree: Tree, pattern: Tree) -> Tree:
-    import regex
-
     folder, glob = locate(at.files, tree), values.to_string(pattern)
     whole = folder and join(folder, glob)
     if folder is None or whole is None or ".terraform" in whole.split("/"):

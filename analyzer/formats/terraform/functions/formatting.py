@@ -12,11 +12,10 @@ from analyzer.formats.terraform.functions.registry import Call, on_trees
 from analyzer.formats.terraform.functions.strings import characters
 from analyzer.formats.terraform.values import Invalid, NotKnown, Number
 from analyzer.model.facts import terraform as facts
-from analyzer.model.regexes import deferred
 from analyzer.model.tree import Scalar, Sequence, Tree
 from analyzer.model.values import SymbolicString
 
-_VERB = deferred(r"%([-+# 0]*)([0-9]{0,9})(?:\.([0-9]{0,9}))?(?:\[([0-9]{1,9})\])?(.?)", re.DOTALL)
+_VERB = re.compile(r"%([-+# 0]*)([0-9]{0,9})(?:\.([0-9]{0,9}))?(?:\[([0-9]{1,9})\])?(.?)", re.DOTALL)
 
 
 @on_trees("format")

@@ -8,12 +8,13 @@ from functools import lru_cache
 from math import prod
 from typing import Any
 
+import regex
+
 from analyzer.formats.terraform import budget, choices, values
 from analyzer.formats.terraform.functions.registry import Call, partly_known, pure
 from analyzer.formats.terraform.functions.strings import split_around
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.facts.terraform import is_unknown
-from analyzer.model.regexes import deferred
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString
 
@@ -21,14 +22,12 @@ from analyzer.model.values import SymbolicString
 _SECONDS = 1.0
 _MOST_REPEATS = 100_000
 _LONGEST = 10_000
-_DIFFERENCES = deferred(r"\\Q(.*?)(?:\\E|$)|\\x\{(\w+)\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]|\$|\(\?<?[=!]")
-_GROUP = deferred(r"\$(?:\$|(\w+)|\{(\w+)\})", re.ASCII)
+_DIFFERENCES = re.compile(r"\\Q(.*?)(?:\\E|$)|\\x\{(\w+)\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]|\$|\(\?<?[=!]")
+_GROUP = re.compile(r"\$(?:\$|(\w+)|\{(\w+)\})", re.ASCII)
 
 
 @lru_cache(maxsize=256)
 def _compile(pattern: str) -> Any:
-    import regex
-
     def translate(match: re.Match[str]) -> str:
         if match[1] is not None or match[2]:
             return re.escape(chr(int(match[2], 16)) if match[2] else match[1])

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from dataclasses import field
 from functools import cache
 from typing import Any, TypeVar
+
+from msgspec import Struct, field
 
 from analyzer.files.workspace import Workspace
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Sequence, Tree
 from analyzer.syntax.hcl.nodes import Node
@@ -21,8 +21,7 @@ from analyzer.syntax.hcl.nodes import Node
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True, slots=True)
-class Files:
+class Files(Struct, frozen=True):
     """Relative paths start at `folder`, the root module's. `templates` holds those that are parsed, by path.
 
     `read` gains each file whose text is used. `own` are functions that only this kind of file has.
@@ -35,8 +34,7 @@ class Files:
     own: Callable[[Call, list[Tree]], Tree | None] = lambda _call, _arguments: None
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
+class Call(Struct, frozen=True):
     """`render` evaluates a template with some variables, and reports its places by way of the function given."""
 
     name: str
@@ -45,8 +43,7 @@ class Call:
     render: Callable[[Node, Tree, Callable[[Span], Span]], Tree]
 
 
-@dataclass(frozen=True, slots=True)
-class _Function:
+class _Function(Struct, frozen=True):
     run: Callable[..., Any]
     on_trees: bool
     takes_optional: bool = False

@@ -5,18 +5,19 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable
-from dataclasses import replace
+
+import regex
 
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.budget import spend, spend_on_text
 from analyzer.formats.terraform.functions.registry import Call, on_trees, partly_known, pure
 from analyzer.formats.terraform.values import Invalid, NotKnown, Word, to_string, to_text
 from analyzer.model.facts.terraform import Encoded, Rendered, alternatives, assuming, is_unknown
-from analyzer.model.regexes import deferred
+from analyzer.model.structs import replace
 from analyzer.model.tree import Scalar, Sequence, Tree
 from analyzer.model.values import Piece, Symbol, SymbolicString
 
-_SEPARATOR = deferred(r"[/:,*\s]")  # what a `Word` never holds
+_SEPARATOR = re.compile(r"[/:,*\s]")  # what a `Word` never holds
 
 
 def characters(text: str) -> list[str]:
@@ -24,8 +25,6 @@ def characters(text: str) -> list[str]:
     spend(len(text) // 20)
     if text.isascii() and "\r\n" not in text:
         return list(text)
-    import regex
-
     found: list[str] = regex.findall(r"\X", text)
     return found
 

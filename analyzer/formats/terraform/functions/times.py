@@ -7,9 +7,8 @@ from datetime import datetime, timedelta
 
 from analyzer.formats.terraform.functions.registry import pure
 from analyzer.formats.terraform.values import Invalid
-from analyzer.model.regexes import deferred
 
-_TIMESTAMP = deferred(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)")
 _PERIOD = r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h)"
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 # Not the names of the user's locale, which `strftime` would give.

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import re
 
 from analyzer.catalog import Catalog
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, Encoded, PartialMapping
-from analyzer.model.regexes import deferred
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import SymbolicString
 
-_TYPED = deferred(r"-?[0-9]+|true|false")
+_TYPED = re.compile(r"-?[0-9]+|true|false")
 
 
 def settled(tree: Tree, as_strings: bool = False) -> Tree:

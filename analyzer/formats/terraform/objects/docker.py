@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.files.workspace import within
 from analyzer.formats.terraform.functions.files import CHECKOUT, HOME, REPOSITORY
@@ -28,8 +29,8 @@ from analyzer.model.facts.docker import (
 )
 from analyzer.model.facts.terraform import Provider, Resource
 from analyzer.model.ports import LAST_PORT, PROTOCOLS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import SymbolicString, Tristate
 
@@ -38,8 +39,7 @@ _TYPES = (*_RUNNING, "docker_network", "docker_volume")
 _BRIDGE = SymbolicString.of("bridge")
 
 
-@dataclass(frozen=True, slots=True)
-class Declared:
+class Declared(Struct, frozen=True):
     """`resources` are the Terraform resources behind the project, by the name that each has in it."""
 
     project: Project

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.files.workspace import join
@@ -16,18 +19,15 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.facts import kubernetes
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Provider, Resource
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.unread import ANY_NAMESPACE, Unread, flattened
 from analyzer.model.values import SymbolicString
 
 _PREFIX = "kubernetes_"
-_VERSION = deferred(r"_v[0-9]+(?:(?:alpha|beta)[0-9]+)?")
+_VERSION = re.compile(r"_v[0-9]+(?:(?:alpha|beta)[0-9]+)?")
 
 
-@dataclass(frozen=True, slots=True)
-class Declared:
+class Declared(Struct, frozen=True):
     """An object, with the Terraform resource that applies it and what must hold for it to exist."""
 
     object: kubernetes.Resource
@@ -35,8 +35,7 @@ class Declared:
     assumption: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Release:
+class Release(Struct, frozen=True):
     """A chart of the repository to render. `settings` are each a path, a value, and whether that stays a string."""
 
     chart: str

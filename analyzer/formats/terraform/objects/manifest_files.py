@@ -5,7 +5,9 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import fields, is_dataclass
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from analyzer.catalog import Catalog
 from analyzer.formats.terraform import budget, choices, values
@@ -111,5 +113,5 @@ def _named(start: object, scope: Scope) -> Iterator[str]:
                 yield from filter(None, [locate(scope.files, evaluate(each.arguments[0], scope))])
         if isinstance(each, dict | tuple) and not isinstance(each, Span):
             pending += each.values() if isinstance(each, dict) else each
-        elif is_dataclass(each):
-            pending += [getattr(each, field.name) for field in fields(each)]
+        elif isinstance(each, Struct):
+            pending += astuple(each)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 from analyzer.files.encoding import decode
 from analyzer.files.tree import Refused
 from analyzer.files.workspace import Workspace
-from analyzer.model.regexes import deferred
 
 BINARY = "PK\x03\x04"  # a saved plan is a zip archive
 _HEAD = 4096
 # Terraform prints the version first; a tool that sorts the keys puts one of the others there.
-_EARLY = deferred(r'"(format_version|planned_values|resource_changes|provider_config|root_module|applyable)"\s*:')
-_CONTENT = deferred(r'"(planned_values|resource_changes|root_module)"\s*:')
+_EARLY = re.compile(r'"(format_version|planned_values|resource_changes|provider_config|root_module|applyable)"\s*:')
+_CONTENT = re.compile(r'"(planned_values|resource_changes|root_module)"\s*:')
 
 
 def find_plans(workspace: Workspace) -> list[str]:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
+
+from msgspec import Struct
 
 from analyzer.formats.terraform.plan.discovery import BINARY
 from analyzer.model.diagnostics import InputError
 from analyzer.model.facts import terraform as facts
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
 from analyzer.syntax.hcl import json_syntax, nodes
 
 _T = TypeVar("_T", Mapping, Sequence)
-_STEP = deferred(r'([^.\["]+)(\[(?:[0-9]{1,9}|"(?:[^"\\]|\\.)*+")\])?')
+_STEP = re.compile(r'([^.\["]+)(\[(?:[0-9]{1,9}|"(?:[^"\\]|\\.)*+")\])?')
 _FORMATS = ("0", "1")
 
 
@@ -29,8 +30,7 @@ class Step(NamedTuple):
 Path = tuple[Step, ...]  # the calls that lead to an instance of a module
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
+class Entry(Struct, frozen=True, eq=False):
     """One instance. `unknown` and `sensitive` mirror `values`, with true where a value is so."""
 
     address: str
@@ -45,8 +45,7 @@ class Entry:
     span: Span
 
 
-@dataclass(frozen=True, eq=False)
-class Document:
+class Document(Struct, frozen=True, eq=False):
     """A state has no `configuration`."""
 
     entries: list[Entry]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from msgspec import Struct
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.formats.terraform import members, policy_document, schema, values
@@ -22,8 +23,8 @@ from analyzer.formats.terraform.sources import parse_remote
 from analyzer.formats.terraform.summaries.catalog import Summaries
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Origin, Symbol
 from analyzer.syntax.hcl.nodes import Block, Body
@@ -42,8 +43,7 @@ class _Given(Arguments):
             self._add(name, at, compute)
 
 
-@dataclass(frozen=True, slots=True)
-class _Spot:
+class _Spot(Struct, frozen=True):
     """A value of an entry, with its marks. `expressions` may have given it; None means that the plan does not say."""
 
     entry: Entry

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from analyzer.formats.terraform.plan.document import Document, Entry, Path, Step, mapping, objects, steps
 from analyzer.model.facts import terraform as facts
-from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Sequence, Tree
 
 _Place = tuple[Path, bool, str, str]  # the module, whether it is a data source, the type and the name
@@ -23,8 +23,7 @@ class Target(NamedTuple):
     path: tuple[Step, ...]
 
 
-@dataclass
-class Referred:
+class Referred(Struct):
     """`variables` are the root's. `is_partial` means that it refers to more, such as a local, which plans leave out."""
 
     targets: dict[Target, None] = field(default_factory=dict)

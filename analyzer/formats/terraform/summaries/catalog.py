@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
-from dataclasses import field, replace
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct, field
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.catalog.globs import Globs
@@ -15,20 +17,18 @@ from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.summaries import functions, language
 from analyzer.model.facts import terraform as facts
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax.hcl import nodes
 
 __all__ = ["Summaries", "Summary", "functions"]  # importing `functions` registers them
 
 _LATEST = 1000
-_BOUND = deferred(r"\s*+(=|<=?|~>)?\s*v?([0-9]{1,4})((?:\.[0-9]+)*)(?:-\S*)?\s*")
+_BOUND = re.compile(r"\s*+(=|<=?|~>)?\s*v?([0-9]{1,4})((?:\.[0-9]+)*)(?:-\S*)?\s*")
 _PASSED_ON = "inputs"  # by this argument one summary hands another a whole map of inputs
 
 
-@dataclass(frozen=True, eq=False)
-class Row:
+class Row(Struct, frozen=True, eq=False, dict=True):
     """rules/catalog/terraform_modules.yaml explains the fields."""
 
     module: str
@@ -59,8 +59,7 @@ class Row:
         return self.before["major"] - 1 if is_old else allowed
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Struct, frozen=True):
     row: Row
     major: int
     folder: str

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 
 from analyzer.catalog import rules_folder
 from analyzer.formats.terraform.configuration import Configuration, dotted_name
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.syntax.hcl import native, nodes
 from analyzer.syntax.hcl.nodes import Attribute, Block, Body, Node
 

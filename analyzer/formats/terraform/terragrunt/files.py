@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import field, replace
 from functools import partial
 from typing import Any, TypeVar
+
+from msgspec import Struct, field
 
 from analyzer.files.workspace import Workspace, folder_of
 from analyzer.formats.terraform import choices, values
@@ -19,8 +20,8 @@ from analyzer.formats.terraform.terragrunt.functions import Functions, deep_merg
 from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts import terraform as facts
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import Symbol, SymbolicString
 from analyzer.syntax.hcl import native
@@ -29,8 +30,7 @@ from analyzer.syntax.hcl.nodes import Block, Body
 T = TypeVar("T")
 
 
-@dataclass(eq=False)
-class Reading:
+class Reading(Struct, eq=False):
     """What the files of one unit share. `outputs` gives those of the unit in a folder, if there is one."""
 
     workspace: Workspace

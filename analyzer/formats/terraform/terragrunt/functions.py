@@ -6,6 +6,8 @@ import posixpath
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
+from msgspec import Struct
+
 from analyzer.files.workspace import folder_of
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.functions.files import CHECKOUT, locate
@@ -13,7 +15,6 @@ from analyzer.formats.terraform.functions.registry import Call
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import PartialMapping
-from analyzer.model.records import dataclass
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Origin, Symbol, SymbolicString
 
@@ -27,8 +28,7 @@ _OF_THE_RUN = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Functions:
+class Functions(Struct, frozen=True):
     """`folder` is that of the file which includes this one, or else its own; `unit` that of the unit being read.
 
     `included` gives the folder of the include with a name, and `read` the contents of another file.

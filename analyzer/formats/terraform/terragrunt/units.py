@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.files.workspace import folder_of
 from analyzer.formats.terraform import configuration, values
@@ -13,19 +14,17 @@ from analyzer.formats.terraform.sources import Source, Sources
 from analyzer.formats.terraform.terragrunt.files import File
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts import terraform as facts
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import SymbolicString
 from analyzer.syntax.hcl import native
 from analyzer.syntax.hcl.nodes import Attribute, Block, Body, Literal, Name
 
-_REMOTE = deferred(r"\w+::|[\w+]+://|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
+_REMOTE = re.compile(r"\w+::|[\w+]+://|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
 
 
-@dataclass(frozen=True, slots=True)
-class Working:
+class Working(Struct, frozen=True):
     """`names` are values that the generated blocks use. A module that is not local is called by the block `call`."""
 
     source: Source

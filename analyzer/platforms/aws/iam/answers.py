@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from msgspec import Struct
+
 from analyzer.model.facts.terraform import both
-from analyzer.model.records import dataclass
 from analyzer.model.values import Tristate
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(Struct, frozen=True):
     truth: Tristate
     assumption: str | None = None
 

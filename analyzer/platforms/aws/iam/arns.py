@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 from analyzer.model import patterns
 from analyzer.model.facts.terraform import Reference
-from analyzer.model.regexes import deferred
 from analyzer.model.values import Piece, Symbol, SymbolicString, Tristate
 
 # A name that no policy spells out, so that only a wildcard covers it.
 ANY = Symbol("aws:any", "any", unique=True)
 
-_ACCOUNT = deferred(r"[0-9*?]+")  # unlike the `aws` of a managed policy
-_BARE = deferred(r"([A-Za-z-]+[:/])?[*/:]*")
+_ACCOUNT = re.compile(r"[0-9*?]+")  # unlike the `aws` of a managed policy
+_BARE = re.compile(r"([A-Za-z-]+[:/])?[*/:]*")
 
 
 class Arn(NamedTuple):

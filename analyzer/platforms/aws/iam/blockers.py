@@ -6,7 +6,6 @@ Nothing here decides a request. The evaluator is asked again with all of them li
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 
 from analyzer.model.blockers import Aspect, Blocker
@@ -14,6 +13,7 @@ from analyzer.model.edges import Edge
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import Arns

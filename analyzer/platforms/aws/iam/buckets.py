@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import policies
 from analyzer.platforms.aws.iam.directory import Directory, line

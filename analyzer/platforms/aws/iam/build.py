@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 
 from analyzer.catalog import Catalog
@@ -17,10 +16,12 @@ from analyzer.model.facts.terraform import Resource
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import CREDENTIAL_HOLDER, Kind, Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.aws import tasks
 from analyzer.platforms.aws.iam import identities, inputs, organizations, policies, public
 from analyzer.platforms.aws.iam.arns import Arns
+from analyzer.platforms.aws.iam.blockers import Refusals
 from analyzer.platforms.aws.iam.data import Data
 from analyzer.platforms.aws.iam.directory import Directory, arn_of
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator
@@ -45,8 +46,6 @@ def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagn
     public_access.connect(inventory.graph, "S3", iam.openings)
 
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
-        from analyzer.platforms.aws.iam.blockers import Refusals
-
         return Refusals(iam.directory, iam.evaluator.arns).between(source, target)
 
     inventory.graph.barriers.append(barriers)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from enum import Enum, auto
 from ipaddress import ip_network
 
 from analyzer.model import patterns
-from analyzer.model.regexes import deferred
 from analyzer.model.values import Piece, Symbol, SymbolicString, Tristate
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import Arns
@@ -30,8 +30,8 @@ Context = Callable[[SymbolicString], KeyValue]
 
 # The clock is never read, so that results do not change from day to day. Whatever is deployed runs after this.
 _PAST = datetime(2026, 1, 1, tzinfo=UTC).timestamp()
-_VARIABLE = deferred(r"[$&]\{([^{},]{1,256}?)(?:\s*,\s*'([^']{0,256})')?\}")
-_OPERATOR = deferred(r"(?:(forallvalues|foranyvalue):)?(.*?)(ifexists)?")
+_VARIABLE = re.compile(r"[$&]\{([^{},]{1,256}?)(?:\s*,\s*'([^']{0,256})')?\}")
+_OPERATOR = re.compile(r"(?:(forallvalues|foranyvalue):)?(.*?)(ifexists)?")
 _ORDERS: dict[str, Callable[[float, float], bool]] = {
     "equals": operator.eq,
     "lessthan": operator.lt,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from analyzer.catalog import Catalog, words
 from analyzer.model.diagnostics import Diagnostics
@@ -13,6 +12,7 @@ from analyzer.model.facts.terraform import Provider, Resource, Root
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Deployment, Kind, Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns, managed, policies

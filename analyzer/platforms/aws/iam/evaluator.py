@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog
 from analyzer.model import patterns
-from analyzer.model.records import dataclass
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import arns, conditions, inputs
 from analyzer.platforms.aws.iam.answers import NO, YES, Answer
@@ -33,8 +34,7 @@ class Grant(NamedTuple):
         return self._replace(answer=self.answer & answer)
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
+class Decision(Struct, frozen=True):
     """The surest grant of each policy that allows a request, surest first. There is none if it is refused."""
 
     grants: tuple[Grant, ...] = ()

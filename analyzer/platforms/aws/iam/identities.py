@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from analyzer.model import patterns
 from analyzer.model.edges import Access, Edge
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import abilities, arns, conditions, grants, policies, tagging
 from analyzer.platforms.aws.iam.answers import YES, Answer

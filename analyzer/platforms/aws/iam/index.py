@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import field
 from typing import Generic, TypeVar
 
+from msgspec import Struct, field
+
 from analyzer.model.nodes import Deployment
-from analyzer.model.records import dataclass
 from analyzer.model.values import Piece, Symbol, SymbolicString
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.arns import Arns
@@ -69,8 +69,7 @@ class Index(Generic[T]):
                 yield from (self._known.anchor(each) for each in named if not is_account(each))
 
 
-@dataclass(slots=True)
-class _Trie:
+class _Trie(Struct):
     """Names lie `unsorted` in a node until a pattern gets that far, since most are never asked for."""
 
     depth: int = 0

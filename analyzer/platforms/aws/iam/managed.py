@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from dataclasses import replace
 
 from analyzer.catalog import Catalog
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns, policies

@@ -3,30 +3,33 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import field, replace
+from collections.abc import Hashable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from analyzer.model import patterns
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import ComparedInPart, replace
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.syntax.embedded import decode
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(ComparedInPart, frozen=True):
     """One value of an element. For a principal, `kind` is `aws`, `service`, `federated` or `*`."""
 
     text: SymbolicString
     assumption: str | None = None
     kind: str = ""
-    span: Span | None = field(default=None, compare=False)
+    span: Span | None = None
+
+    def _compared(self) -> Hashable:
+        return self.text, self.assumption, self.kind
 
 
 class Element(NamedTuple):
@@ -55,8 +58,7 @@ _DOCUMENTS = frozenset({"policy", "content", "body", "response_body", "rendered"
 EVERYTHING = Element((Entry(SymbolicString.of("*")),))
 
 
-@dataclass(frozen=True, eq=False)
-class Statement:
+class Statement(Struct, frozen=True, eq=False, dict=True):
     """An `opaque` one stands for statements that cannot be seen."""
 
     allows: bool
@@ -96,8 +98,7 @@ def _covers(entry: Entry, action: str) -> Answer:
     return Answer.of(found, "an action that is not known is this one") & Answer.given(entry.assumption)
 
 
-@dataclass(frozen=True, eq=False)
-class Policy:
+class Policy(Struct, frozen=True, eq=False, dict=True):
     """`key` names it in fingerprints and `summary` in sentences. `arn` is set for one that can be attached."""
 
     key: str
@@ -105,7 +106,10 @@ class Policy:
     statements: tuple[Statement, ...]
     arn: SymbolicString | None = None
     aws_managed: bool = False
-    _covering: dict[str, tuple[tuple[Statement, Answer], ...]] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def _covering(self) -> dict[str, tuple[tuple[Statement, Answer], ...]]:
+        return {}
 
     def covering(self, action: str) -> tuple[tuple[Statement, Answer], ...]:
         """The statements that speak of an action."""

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from analyzer.model.parts import WHOLE, Parts
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.answers import Answer

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 
 from analyzer.model.edges import NO_TRAITS, Access, Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam.answers import YES, Answer
 from analyzer.platforms.aws.iam.buckets import ACL, BUCKET

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field, replace
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Deployment, Node
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam.arns import ANY, last_name
@@ -25,8 +26,7 @@ Keys = Mapping[SymbolicString, KeyValue]
 PERSONAL_KEYS = ("aws:principalarn", "aws:principaltag/", "aws:username", "aws:userid", "aws:sourcevpc")
 
 
-@dataclass(frozen=True, slots=True)
-class Tags:
+class Tags(Struct, frozen=True):
     """Maps of tags, of which the first wins. If `partial`, there may be others."""
 
     maps: tuple[Tree | None, ...] = ()
@@ -44,8 +44,7 @@ class Tags:
         return Key.UNKNOWN if self.partial or any(map(tf.is_open, self.maps)) else Key.ABSENT
 
 
-@dataclass(eq=False)
-class Account:
+class Account(Struct, eq=False):
     """`controls` are its service control policies, with those of each level of the organization together."""
 
     id: SymbolicString
@@ -62,8 +61,7 @@ class Account:
         return {"account": self.id, "partition": self.partition, "region": SymbolicString.of(ANY)}.get(name)
 
 
-@dataclass(frozen=True, eq=False)
-class Target:
+class Target(Struct, frozen=True, eq=False):
     """What a request is about. `arn` is that of the resource, and `spellings` are those that the action is checked on.
 
     If `open_ended`, a spelling is only the start of an ARN, which the caller completes. `policies` are the resource's
@@ -82,8 +80,7 @@ class Target:
     deployment: Deployment | None = None
 
 
-@dataclass(eq=False)
-class Principal:
+class Principal(Struct, eq=False):
     """A `role`, a `user`, the `admin` of an account, or a `group`. With no `resource`, it is only referred to."""
 
     kind: str

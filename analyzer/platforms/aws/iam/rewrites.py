@@ -6,11 +6,12 @@ A principal with changed permissions is a hub of its own, whose edges are worked
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.nodes import SYNTHETIC, Node
-from analyzer.model.records import dataclass
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import abilities, grants, managed, policies, tagging
 from analyzer.platforms.aws.iam.answers import YES, Answer
@@ -27,8 +28,7 @@ _POLICY_ARN = SymbolicString.of("iam:PolicyARN")
 _BOUNDARY = SymbolicString.of("iam:PermissionsBoundary")
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(Struct, frozen=True):
     """Something that can be done to a principal's permissions. `on` is what the action is taken on, in words."""
 
     key: str

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import cached_property
 
 from analyzer.model.edges import NO_TRAITS, Access, Edge, Mechanism
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
+from analyzer.model.structs import replace
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import environment
 

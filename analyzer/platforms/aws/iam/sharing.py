@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from analyzer.model import edge_sets
 from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import Cause, Edge
 from analyzer.model.facts.terraform import Reference
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns, conditions
 from analyzer.platforms.aws.iam.index import is_account
@@ -135,4 +135,4 @@ def _shares(edges: Iterable[Edge], statements: list[tuple[Policy, Statement]]) -
             groups[None, None].append(edge)
         else:
             groups[position, edge.cause].append(replace(edge, cause=None))
-    return [_Share(EdgeSet(group, keeps_spans=not cause), at, cause) for (at, cause), group in groups.items()]
+    return [_Share(EdgeSet.of(group, keeps_spans=not cause), at, cause) for (at, cause), group in groups.items()]

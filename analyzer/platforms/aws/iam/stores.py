@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import field, replace
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
+from analyzer.model.structs import replace, repr_without
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns, buckets, policies
@@ -31,8 +32,7 @@ class Stray(NamedTuple):
     policy: Policy
 
 
-@dataclass(frozen=True, eq=False)
-class Store:
+class Store(Struct, frozen=True, eq=False):
     """`keys` name the KMS keys that encrypt it. With no `asset`, it is known to the principals of `root` alone."""
 
     node: Node
@@ -43,7 +43,9 @@ class Store:
     asset: Asset | None = None
     keys: tuple[Tree, ...] = ()
     access_points: tuple[Target, ...] = ()
-    targets: dict[int, list[Target]] = field(default_factory=dict, repr=False)
+    targets: dict[int, list[Target]] = field(default_factory=dict)
+
+    __repr__ = repr_without("targets")
 
 
 def actions_of(row: Row) -> list[str]:

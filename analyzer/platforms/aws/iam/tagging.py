@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
-from analyzer.model.regexes import deferred
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.conditions import Key
@@ -16,7 +15,7 @@ from analyzer.platforms.aws.iam.policies import Policy
 from analyzer.platforms.aws.iam.requests import Keys, Principal, Target
 
 _CHANGES = {Key.CHOSEN: "set", Key.ABSENT: "delete"}
-_PRINCIPAL_TAG = deferred(r"aws:PrincipalTag/([^,}]+)", re.IGNORECASE)
+_PRINCIPAL_TAG = re.compile(r"aws:PrincipalTag/([^,}]+)", re.IGNORECASE)
 
 
 def tested(policies: Iterable[Policy], actions: Sequence[str]) -> dict[str, list[SymbolicString]]:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
+
+from msgspec import Struct
 
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import abilities, arns, grants, policies, tagging
 from analyzer.platforms.aws.iam.answers import YES, Answer
@@ -31,8 +32,7 @@ _HTTPS = Ports.tcp(443)
 _ANY = SymbolicString.of("*")
 
 
-@dataclass(frozen=True, eq=False)
-class Compute:
+class Compute(Struct, frozen=True, eq=False):
     """A resource on which actions are checked, the nodes that taking it over gains, and the roles that they run as."""
 
     root: Root

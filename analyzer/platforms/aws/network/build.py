@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,9 +14,11 @@ from analyzer.model.facts.terraform import Root
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node
 from analyzer.model.ports import ALL_PORTS
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import tasks
 from analyzer.platforms.aws.network import relays
+from analyzer.platforms.aws.network.blockers import between
 from analyzer.platforms.aws.network.equivalence_classes import GroupCrowds
 from analyzer.platforms.aws.network.fabric import Vpcs
 from analyzer.platforms.aws.network.filters import EGRESS
@@ -43,8 +44,6 @@ class Networks:
         self._views: dict[frozenset[Deployment], _Network] = {}
 
         def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
-            from analyzer.platforms.aws.network.blockers import between
-
             return between(self._assets, self._view, source, target)
 
         graph.barriers.append(barriers)

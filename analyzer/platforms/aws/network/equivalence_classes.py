@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from math import isqrt
 
+from analyzer.model.structs import replace
 from analyzer.platforms.aws.network.filters import EGRESS, INGRESS, Groups
 from analyzer.platforms.aws.network.parts import Part
 from analyzer.platforms.aws.network.sites import Site

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, NO_PORTS, PROTOCOLS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.model.values import Tristate
@@ -28,8 +29,7 @@ _FIRST_EPHEMERAL = 32768
 _DEFAULT_ACL_RULE = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """`span` is None for a rule that AWS puts there. `number` orders the rules of an ACL."""
 
     ports: Ports

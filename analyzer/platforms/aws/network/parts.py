@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import field
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from msgspec import Struct, field
+
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
-from analyzer.model.records import dataclass
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
@@ -18,8 +18,7 @@ from analyzer.platforms.cloud.assets import Assets
 from analyzer.platforms.cloud.lookup import masked
 
 
-@dataclass(eq=False)
-class Part:
+class Part(Struct, eq=False):
     """`resource` declares or adopts it, and `lookup` is a data source that describes it. `owner` is the VPC of a
     default part. A `vague` one may turn out to be any other in its root, and a `foreign` one any in another root."""
 

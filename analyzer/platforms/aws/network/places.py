@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from msgspec import Struct
+
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
 from analyzer.platforms.aws.network.parts import Named, Part, Parts
@@ -27,8 +28,7 @@ _RULES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Position:
+class Position(Struct, frozen=True):
     """With no `site`, it is in a network of AWS's own that leads to the internet."""
 
     site: Site | None

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.platforms.cloud import arguments, stores
@@ -25,8 +26,7 @@ _FORWARDS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Forward:
+class Forward(Struct, frozen=True):
     """What arrives on `listens` goes to `target` on `ports`. An invocation has no ports, and needs no route."""
 
     listens: Ports

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.model.values import Tristate
@@ -27,8 +28,7 @@ _DESTINATIONS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(Struct, frozen=True):
     """`kind` is a value of the catalog's `route_targets`. `span` is None for a route that AWS puts there."""
 
     block: Block

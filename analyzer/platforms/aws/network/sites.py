@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from collections.abc import Hashable
 from functools import cached_property
+
+from msgspec import Struct
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import ComparedInPart
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.network.parts import Named, Part, Parts, same
@@ -17,8 +19,7 @@ from analyzer.platforms.cloud.network import cidr as addresses
 from analyzer.platforms.cloud.network.cidr import Address, Block
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(ComparedInPart, frozen=True):
     """Things with equal sites are treated alike by every route and filter.
 
     `groups` is None where no security group applies. `public` says whether there is a public address, or is None if
@@ -30,12 +31,14 @@ class Site:
     groups: tuple[Named, ...] | None
     public: Tristate | None
     host: Block | None
-    span: Span = field(compare=False)
+    span: Span
     public_addresses: tuple[Block, ...] = ()  # those of its own that a rule names
 
+    def _compared(self) -> Hashable:
+        return self.vpc, self.subnets, self.groups, self.public, self.host, self.public_addresses
 
-@dataclass(frozen=True, slots=True)
-class End:
+
+class End(Struct, frozen=True):
     """One end of a connection: a site in one of its subnets or, with no site, somewhere on the internet."""
 
     address: Address

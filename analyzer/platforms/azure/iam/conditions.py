@@ -10,17 +10,16 @@ from itertools import product
 
 from analyzer.model import patterns
 from analyzer.model.parts import Parts
-from analyzer.model.regexes import deferred
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.lookup import shown
 from analyzer.platforms.cloud.roles import logic, spelling
 from analyzer.platforms.cloud.roles.model import Condition, Request, Role
 from analyzer.platforms.cloud.roles.spelling import Spelt
 
-_ACTION = deferred(r"(Action|SubOperation)Matches\s*\{\s*'([^']*)'\s*\}", re.IGNORECASE)
-_COMPARISON = deferred(r"@\w+\[([^\]]+)\]\s*(?:For\w+:)?(\w+)\s*(.+)", re.DOTALL)
-_STRING_TEST = deferred(r"String(Not)?(Equals|StartsWith|Like)(?:IgnoreCase)?")
-_PATH_TEST = deferred(r"/blobs:path\]\s*(?:For\w+:)?(\w+)\s*(\{[^}]*\}|'[^']*')", re.IGNORECASE)
+_ACTION = re.compile(r"(Action|SubOperation)Matches\s*\{\s*'([^']*)'\s*\}", re.IGNORECASE)
+_COMPARISON = re.compile(r"@\w+\[([^\]]+)\]\s*(?:For\w+:)?(\w+)\s*(.+)", re.DOTALL)
+_STRING_TEST = re.compile(r"String(Not)?(Equals|StartsWith|Like)(?:IgnoreCase)?")
+_PATH_TEST = re.compile(r"/blobs:path\]\s*(?:For\w+:)?(\w+)\s*(\{[^}]*\}|'[^']*')", re.IGNORECASE)
 _CONTAINER = "microsoft.storage/storageaccounts/blobservices/containers"
 _ROLE = ":roledefinitionid"
 _UNNAMED = SymbolicString.of("\0")

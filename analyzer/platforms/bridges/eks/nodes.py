@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Edge, Mechanism
@@ -11,6 +10,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import metadata
 from analyzer.platforms.aws.build import Built as Aws

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
+
+from msgspec import Struct
 
 from analyzer.catalog import patterns as globs
 from analyzer.model import patterns
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.build import Built as Aws
@@ -25,11 +26,10 @@ from analyzer.platforms.cloud import arguments
 
 _WEB_IDENTITY = "sts:AssumeRoleWithWebIdentity"
 _PROVIDER = "aws_iam_openid_connect_provider"
-_SUBJECT = deferred(r"system:serviceaccount:([\w.-]+):([\w.-]+)")
+_SUBJECT = re.compile(r"system:serviceaccount:([\w.-]+):([\w.-]+)")
 
 
-@dataclass(frozen=True, eq=False)
-class _Federation:
+class _Federation(Struct, frozen=True, eq=False):
     """One statement of a role's trust for one provider. `role` has only that statement, and those that deny."""
 
     role: Principal
@@ -41,8 +41,7 @@ class _Federation:
     is_eks: bool
 
 
-@dataclass(frozen=True, eq=False)
-class _Association:
+class _Association(Struct, frozen=True, eq=False):
     root: Root
     resource: Resource
     block: Tree

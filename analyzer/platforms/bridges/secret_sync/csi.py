@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as tf
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.bridges.cluster_match import Hosting

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from analyzer.catalog import image_name, patterns
 from analyzer.model.facts import terraform as tf
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Piece, SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.provider import Account, Cloud, doubt
@@ -25,12 +25,11 @@ from analyzer.platforms.kubernetes.selectors import read_selector
 from analyzer.platforms.kubernetes.workloads import Workload
 
 _GROUP = "external-secrets.io"
-_ACTION = deferred(r"(\{\{.{0,512}?\}\})", re.DOTALL)
-_FIELD = deferred(r"""(?<![\w)])\.(\w+)|index \. "([^"]+)\"""")
+_ACTION = re.compile(r"(\{\{.{0,512}?\}\})", re.DOTALL)
+_FIELD = re.compile(r"""(?<![\w)])\.(\w+)|index \. "([^"]+)\"""")
 
 
-@dataclass(frozen=True, slots=True)
-class Copy:
+class Copy(Struct, frozen=True):
     """A cloud's secret, or with `whole` off a part of it, is under `key` in a bundle, or with no key spread over it.
 
     `only` is the one workload for which it is fetched.

@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from msgspec import Struct
+
 from analyzer.model import patterns
 from analyzer.model.edges import Access
 from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.provider import Account, Claim, Cloud
@@ -26,11 +26,10 @@ Found = list[tuple[Asset, str | None]]
 Readers = list[tuple[Node, str | None]] | None  # None if it is not known who reads
 
 _UNKNOWN_READER = "the identity that fetches it, which is not in these files, may read it"
-_PLAIN_EXPRESSION = deferred(r"(\^?)((?:\.\*|\\[./-]|[\w/.-])*)(\$?)")
+_PLAIN_EXPRESSION = re.compile(r"(\^?)((?:\.\*|\\[./-]|[\w/.-])*)(\$?)")
 
 
-@dataclass(frozen=True, slots=True)
-class Vault:
+class Vault(Struct, frozen=True):
     """One service of one cloud. `place` is the region, project or key vault, if that is said."""
 
     cloud: Cloud

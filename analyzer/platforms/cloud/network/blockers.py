@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.nodes import Node
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.firewall import End, Mark

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from collections.abc import Hashable
 from ipaddress import IPv4Network, IPv6Network, ip_network
 
-from analyzer.model.records import dataclass
+from msgspec import Struct
+
+from analyzer.model.structs import ComparedInPart
 from analyzer.model.values import SymbolicString, Tristate
 
 Network = IPv4Network | IPv6Network
@@ -16,13 +18,15 @@ _NOT_ROUTED = (*_PRIVATE, *map(ip_network, ("127.0.0.0/8", "169.254.0.0/16", "22
 _WIDE_PREFIX = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(ComparedInPart, frozen=True):
     """`network` is None if the text is not known, or is no CIDR block."""
 
     text: SymbolicString
     version: int = 4
-    network: Network | None = field(default=None, compare=False)
+    network: Network | None = None
+
+    def _compared(self) -> Hashable:
+        return self.text, self.version
 
     @staticmethod
     def of(text: SymbolicString | str, version: int = 4) -> Block:
@@ -57,8 +61,7 @@ class Block:
         return self.network.prefixlen if self.network else None
 
 
-@dataclass(frozen=True, slots=True)
-class Address:
+class Address(Struct, frozen=True):
     """Some address that lies in each of the blocks `within`, narrowest first. With `anywhere`, any on the internet."""
 
     within: tuple[Block, ...] = ()

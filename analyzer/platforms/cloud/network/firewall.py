@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, NO_PORTS, Ports
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.network.cidr import Address, Block, covers
 from analyzer.platforms.cloud.network.flows import Flow, Hop, Passage, first_match
@@ -19,7 +20,7 @@ from analyzer.platforms.cloud.network.resources import Fields
 
 _PROTOCOLS = {"tcp": "tcp", "6": "tcp", "udp": "udp", "17": "udp", "sctp": "sctp", "132": "sctp"}
 _PRIVATE = tuple(Address((Block.of(each),)) for each in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"))
-_RANGE = deferred(r"\s*(\d{1,5})(?:\s*-\s*(\d{1,5}))?\s*")
+_RANGE = re.compile(r"\s*(\d{1,5})(?:\s*-\s*(\d{1,5}))?\s*")
 
 
 class Mark(NamedTuple):
@@ -45,8 +46,7 @@ class Selector(NamedTuple):
     marks: tuple[Mark, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """Tiers are tried in order, and within one the lowest priority first. With `allows` None the rule hands the
     decision to the next tier. A connection must fit all of `sources` and `targets`. An implied rule has no `span`."""
 

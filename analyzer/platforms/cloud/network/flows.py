@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
 
@@ -28,8 +29,7 @@ class Passage(NamedTuple):
     assumption: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Flow:
+class Flow(Struct, frozen=True):
     """Passages with no port in common, the sure ones first. `&` is one filter after another, and `|` is either."""
 
     passages: tuple[Passage, ...] = ()

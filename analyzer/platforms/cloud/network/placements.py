@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.platforms.cloud import arguments
@@ -23,8 +23,7 @@ class Given(NamedTuple):
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Placement:
+class Placement(Struct, frozen=True):
     """The values of each field. `missing` are the fields that something which is not declared would have given."""
 
     fields: dict[str, list[Given]] = field(default_factory=dict)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import field, replace
 from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from msgspec import Struct, field
 
 from analyzer.model import edge_sets
 from analyzer.model.edge_sets import EdgeSet
@@ -13,8 +14,8 @@ from analyzer.model.edges import ALLOW_LIST, Access, Cause, Edge, Mechanism
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.platforms.cloud.network.flows import CLOSED, Flow, Hop, Passage
 
 Place = TypeVar("Place", bound=Hashable)
@@ -63,8 +64,7 @@ class EquivalenceClasses(Protocol[Place]):
         """None if they may be all."""
 
 
-@dataclass(frozen=True, slots=True)
-class Member:
+class Member(Struct, frozen=True):
     """A node in a place. `span` is the line that puts it there, and `listens` where it takes connections."""
 
     node: Node
@@ -73,8 +73,7 @@ class Member:
     assumption: str | None = None
 
 
-@dataclass(eq=False)
-class _Alike:
+class _Alike(Struct, eq=False):
     """Members of a crowd that take connections in the same way, and the last steps to them on each set of ports."""
 
     members: list[Member] = field(default_factory=list)
@@ -179,7 +178,7 @@ class Reachability(Generic[Place]):
                 yield from self._chain(hub, passage, list(ends), label)
                 continue
             if passage.ports not in alike.steps:
-                alike.steps[passage.ports] = EdgeSet(_edge(hub, *end) for end in ends)
+                alike.steps[passage.ports] = EdgeSet.of(_edge(hub, *end) for end in ends)
             yield from self._chain(hub, passage, [(alike.steps[passage.ports], Hop("", first.span))], label)
 
     def _from_outside(self) -> Iterator[Edge]:

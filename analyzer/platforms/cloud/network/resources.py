@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
+from analyzer.model.structs import ComparedInPart, replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
@@ -20,7 +20,7 @@ from analyzer.platforms.cloud.assets import Assets
 from analyzer.platforms.cloud.lookup import is_spelt_alike
 from analyzer.platforms.cloud.network.cidr import Block
 
-_API_HOST = deferred(r"^https://.*?/(?=projects/)")
+_API_HOST = re.compile(r"^https://.*?/(?=projects/)")
 
 
 class Given(NamedTuple):
@@ -40,8 +40,7 @@ class Given(NamedTuple):
         return tf.assumption(self.value)
 
 
-@dataclass(frozen=True, slots=True)
-class Fields:
+class Fields(Struct, frozen=True):
     """What a resource, or a block of it, says. With `incomplete`, it takes more from something that is not declared."""
 
     root: Root
@@ -85,13 +84,15 @@ class Fields:
         return Tristate.MAYBE if self.doubt(given) else Tristate.YES
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(ComparedInPart, frozen=True):
     """A network, subnet or the like. One that is not declared has no `resource`, and is known by its `id` alone."""
 
     id: SymbolicString
     resource: Resource | None = None
-    root: Root | None = field(default=None, compare=False)
+    root: Root | None = None
+
+    def _compared(self) -> Hashable:
+        return self.id, self.resource
 
     @staticmethod
     def of(root: Root, resource: Resource) -> Part:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from dataclasses import field
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
 
 from analyzer.model.edges import Access, Edge
@@ -12,8 +11,8 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Deployment, Node
 from analyzer.model.ports import ALL_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import ComparedInPart
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.network import firewall
@@ -27,8 +26,7 @@ HTTPS = Ports.tcp(443)
 INTERNET = End(Address(anywhere=True))
 
 
-@dataclass(frozen=True, slots=True)
-class Site:
+class Site(ComparedInPart, frozen=True):
     """All that decides where something can connect to, and from where. Things that agree in it are one class.
 
     With no `network` it lies outside every customer's network. `direct` says that the cloud connects it to the
@@ -37,7 +35,7 @@ class Site:
     of its own lets anyone in by `exposed` (a store) or `website`, and those whose `circle` is `open_to` by `front`.
     """
 
-    span: Span = field(compare=False)
+    span: Span
     network: Part | None = None
     subnet: Part | None = None
     end: End = End(Address())
@@ -52,6 +50,24 @@ class Site:
     front: Flow = CLOSED
     website: Flow = CLOSED
     exposed: Flow = CLOSED
+
+    def _compared(self) -> Hashable:
+        return (
+            self.network,
+            self.subnet,
+            self.end,
+            self.guards,
+            self.public,
+            self.direct,
+            self.managed,
+            self.clients,
+            self.region,
+            self.circle,
+            self.open_to,
+            self.front,
+            self.website,
+            self.exposed,
+        )
 
     def marked(self, *marks: Mark) -> End:
         return self.end._replace(marks=(*self.end.marks, *marks))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,10 +15,12 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import CREDENTIAL_HOLDER, SYNTHETIC, Kind, Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import Piece, SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.compute import IdentityUse
+from analyzer.platforms.cloud.roles.blockers import between
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.evaluator import Evaluator, Permit
 from analyzer.platforms.cloud.roles.gains import Gains
@@ -78,8 +79,6 @@ class Iam:
         inventory.graph.attach(self._edges)
 
         def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
-            from analyzer.platforms.cloud.roles.blockers import between
-
             return between(directory, source, target)
 
         inventory.graph.barriers.append(barriers)

@@ -5,18 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
+from msgspec import Struct
+
 from analyzer.model.values import Tristate
 
 _DEEPEST = 40
 _LONGEST = 20_000
-_TOKEN = deferred(r""""[^"]*"|'[^']*'|[(\[{]|[)\]}]|&&|\|\||\b(?:and|or)\b""", re.IGNORECASE)
-_NEGATION = deferred(r"!(?!=)|not\b", re.IGNORECASE)
+_TOKEN = re.compile(r""""[^"]*"|'[^']*'|[(\[{]|[)\]}]|&&|\|\||\b(?:and|or)\b""", re.IGNORECASE)
+_NEGATION = re.compile(r"!(?!=)|not\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Formula:
+class Formula(Struct, frozen=True):
     """An `operator` of any, all or not over its `operands`; or with none, a `test`."""
 
     operator: str = ""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import field
 from functools import cached_property
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from analyzer import catalog
 from analyzer.catalog.globs import Globs
@@ -14,8 +15,8 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import PartialMapping, Resource, Root
 from analyzer.model.nodes import Node
 from analyzer.model.parts import Parts
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import repr_without
 from analyzer.model.tree import Tree
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 
@@ -23,8 +24,7 @@ Row = Mapping[str, Any]
 Listed = Iterable[tuple[str, Tree | None]]  # lists of permissions, each with the prefix of its plane
 
 
-@dataclass(eq=False)
-class Scope:
+class Scope(Struct, eq=False):
     """Something on which a role can be granted. `kind` names its row in the cloud's table.
 
     `inner` is what lies, or may lie, directly in it, and `aliases` are scopes that may be this one under another name;
@@ -33,18 +33,20 @@ class Scope:
 
     kind: str
     name: SymbolicString
-    root: Root = field(repr=False)
+    root: Root
     span: Span
-    parent: Scope | None = field(default=None, repr=False)
-    resource: Resource | None = field(default=None, repr=False)
-    nodes: list[Node] = field(default_factory=list, repr=False)
-    inner: dict[Scope, str | None] = field(default_factory=dict, repr=False)
-    aliases: dict[Scope, str | None] = field(default_factory=dict, repr=False)
+    parent: Scope | None = None
+    resource: Resource | None = None
+    nodes: list[Node] = field(default_factory=list)
+    inner: dict[Scope, str | None] = field(default_factory=dict)
+    aliases: dict[Scope, str | None] = field(default_factory=dict)
     assumption: str | None = None
     # It stands for all of its kind in an account, declared or not.
     is_whole_service: bool = False
     # Whether the access that the cloud gives to basic roles when it makes the resource is still in place.
     has_default_access: bool = True
+
+    __repr__ = repr_without("root", "parent", "resource", "nodes", "inner", "aliases")
 
     def lineage(self) -> Iterator[Scope]:
         """Itself, then what it lies in, outwards."""
@@ -59,8 +61,7 @@ class Scope:
             parent.inner[self] = None
 
 
-@dataclass(frozen=True, eq=False)
-class Permissions:
+class Permissions(Struct, frozen=True, eq=False, dict=True):
     """Patterns of permissions. A prefix such as `data:` names a plane, which a bare `*` does not cover."""
 
     included: tuple[str, ...] = ()
@@ -81,8 +82,7 @@ class Permissions:
 ALL = Permissions(("*", "*:*"))
 
 
-@dataclass(frozen=True, eq=False)
-class Role:
+class Role(Struct, frozen=True, eq=False):
     """It has the permissions in `held`, and perhaps those in `unsure`. `by_default` are those that it has on resources
     that keep their default access. `id` is how conditions name it."""
 
@@ -127,8 +127,7 @@ class Request(NamedTuple):
     inner: SymbolicString | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Condition:
+class Condition(Struct, frozen=True):
     """`roles` are those that it names, which may be the only ones that its holder can hand out.
 
     `parts` says for which of the things inside a scope it may hold.
@@ -139,8 +138,7 @@ class Condition:
     roles: tuple[Role, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
-class Assignment:
+class Assignment(Struct, frozen=True, eq=False):
     """A role on a scope. `by_granting` is the permission with which its holder would first give itself the role.
 
     One that is `dormant` gives no edge: something else must agree to it, and whoever knows that asks for it.
@@ -156,18 +154,19 @@ class Assignment:
     dormant: bool = False
 
 
-@dataclass(eq=False)
-class Identity:
+class Identity(Struct, eq=False):
     """`name` is what members call it. `limit` says which permissions its token can use, where that is not all."""
 
     node: Node
     name: SymbolicString
-    root: Root = field(repr=False)
-    account: Scope | None = field(default=None, repr=False)
+    root: Root
+    account: Scope | None = None
     is_declared: bool = True
-    assignments: list[Assignment] = field(default_factory=list, repr=False)
-    groups: dict[Identity, str | None] = field(default_factory=dict, repr=False)
+    assignments: list[Assignment] = field(default_factory=list)
+    groups: dict[Identity, str | None] = field(default_factory=dict)
     limit: Role | None = None
+
+    __repr__ = repr_without("root", "account", "assignments", "groups")
 
     def memberships(self) -> dict[Identity, str | None]:
         """Itself and its groups, however nested, each with what that assumes."""
@@ -183,8 +182,7 @@ class Identity:
         return found
 
 
-@dataclass(frozen=True, slots=True)
-class Denial:
+class Denial(Struct, frozen=True):
     """A rule that beats every assignment."""
 
     name: str

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 
-from analyzer.model.regexes import deferred
 from analyzer.model.values import SymbolicString
 
 _FIRST, _COUNT = 0xF0000, 0xFFFE
-_STAND_IN = deferred("[\U000f0000-\U000ffffd]")
+_STAND_IN = re.compile("[\U000f0000-\U000ffffd]")
 
 
 class Spelt:

@@ -10,7 +10,6 @@ from functools import partial
 from analyzer.model import patterns
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.parts import Parts
-from analyzer.model.regexes import deferred
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.lookup import shown
 from analyzer.platforms.cloud.roles import logic, spelling
@@ -20,14 +19,14 @@ from analyzer.platforms.cloud.roles.spelling import Spelt
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy, last_part
 
 _STRING = r"""["']([^"']*)["']"""
-_COMPARISON = deferred(rf"resource\.(name|type|service)\s*(==|!=)\s*{_STRING}")
-_AFFIX = deferred(rf"resource\.(name|type|service)\.(startsWith|endsWith)\(\s*{_STRING}\s*\)")
-_AMONG = deferred(r"resource\.(name|type|service)\s+in\s*\[([^\]]*)\]")
-_EXTRACT = deferred(rf"""resource\.name\.extract\(\s*["']([^{{]*)\{{\w+\}}([^"']*)["']\s*\)\s*(==|!=)\s*{_STRING}""")
-_TIME = deferred(r"""request\.time\s*([<>])=?\s*timestamp\(\s*["'](\d{4})-[^"']*["']\s*\)""")
-_TAG = deferred(rf"resource\.(?:matchTag\(\s*{_STRING}\s*,\s*{_STRING}|hasTagKey\(\s*{_STRING})\s*\)")
-_TAG_ID = deferred(rf"resource\.matchTagId\(\s*{_STRING}\s*,\s*{_STRING}\s*\)")
-_GRANTED = deferred(
+_COMPARISON = re.compile(rf"resource\.(name|type|service)\s*(==|!=)\s*{_STRING}")
+_AFFIX = re.compile(rf"resource\.(name|type|service)\.(startsWith|endsWith)\(\s*{_STRING}\s*\)")
+_AMONG = re.compile(r"resource\.(name|type|service)\s+in\s*\[([^\]]*)\]")
+_EXTRACT = re.compile(rf"""resource\.name\.extract\(\s*["']([^{{]*)\{{\w+\}}([^"']*)["']\s*\)\s*(==|!=)\s*{_STRING}""")
+_TIME = re.compile(r"""request\.time\s*([<>])=?\s*timestamp\(\s*["'](\d{4})-[^"']*["']\s*\)""")
+_TAG = re.compile(rf"resource\.(?:matchTag\(\s*{_STRING}\s*,\s*{_STRING}|hasTagKey\(\s*{_STRING})\s*\)")
+_TAG_ID = re.compile(rf"resource\.matchTagId\(\s*{_STRING}\s*,\s*{_STRING}\s*\)")
+_GRANTED = re.compile(
     r"api\.getAttribute\(\s*.iam\.googleapis\.com/modifiedGrantsByRole.[^)]*\)\s*\.hasOnly\((.*)\)", re.S
 )
 _UNNAMED = "\0"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
@@ -9,7 +10,6 @@ from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.regexes import deferred
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import SymbolicString, Tristate
@@ -32,7 +32,7 @@ from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy
 from analyzer.platforms.gcp.iam.members import ACCOUNT, ACCOUNTS_OF, EVERYONE, Members
 from analyzer.platforms.gcp.iam.roles import Roles
 
-_BASIC_MEMBER = deferred(r"project(Viewer|Editor|Owner|Reader|Writer)")
+_BASIC_MEMBER = re.compile(r"project(Viewer|Editor|Owner|Reader|Writer)")
 
 
 class Policies:

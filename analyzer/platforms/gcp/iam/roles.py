@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from analyzer.catalog import Catalog
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud.lookup import shown

@@ -7,8 +7,9 @@ from fnmatch import fnmatchcase
 from ipaddress import ip_network
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.ports import LAST_PORT, NO_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
@@ -61,8 +62,7 @@ class Rule(NamedTuple):
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Policy:
+class Policy(Struct, frozen=True, eq=False):
     name: str
     namespace: str
     action: str

@@ -7,7 +7,6 @@ in plain text as nobody, whichever gets in.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Edge
@@ -15,6 +14,7 @@ from analyzer.model.graph import EdgeSource
 from analyzer.model.nodes import SYNTHETIC, Node
 from analyzer.model.ports import ALL_PORTS
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.mesh.authorization import Caller, Extent, admitted
 from analyzer.platforms.kubernetes.mesh.members import SECURITY, Member, Members

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from ipaddress import ip_network
 
-from analyzer.model.records import dataclass
+from msgspec import Struct
 
 # Both families lie on one line of numbers, IPv6 far above IPv4.
 _IPV6_START = 1 << 128
 _END = 1 << 129
 
 
-@dataclass(frozen=True, slots=True)
-class Addresses:
+class Addresses(Struct, frozen=True):
     """Sorted, disjoint ranges of (first, one past the last)."""
 
     ranges: tuple[tuple[int, int], ...] = ()

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from msgspec import Struct
+
 from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Cause
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.graph import EdgeSource
 from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network import listening, outbound, wording
 from analyzer.platforms.kubernetes.network.addresses import Addresses
+from analyzer.platforms.kubernetes.network.blockers import between
 from analyzer.platforms.kubernetes.network.classes import PodClass, PodIndex, classify
 from analyzer.platforms.kubernetes.network.conventions import conventions
 from analyzer.platforms.kubernetes.network.declared import Declared, read_declared
@@ -31,8 +33,7 @@ from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.pod import Endpoint
 
 
-@dataclass(frozen=True, slots=True)
-class Egress:
+class Egress(Struct, frozen=True):
     """Ports on which a pod may leave, with what an edge needs to tell of it. `reason` reads after a colon."""
 
     ports: Ports
@@ -122,8 +123,6 @@ def connect(
     objects.graph.attach(mesh(routes) if mesh else routes)
 
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
-        from analyzer.platforms.kubernetes.network.blockers import between
-
         return between(objects.graph, classes, parties, source, target)
 
     objects.graph.barriers.append(barriers)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from math import inf
+
+from msgspec import Struct
 
 from analyzer.model.diagnostics import Code
 from analyzer.model.ports import PROTOCOLS
-from analyzer.model.records import dataclass
+from analyzer.model.structs import replace
 from analyzer.model.tree import Scalar
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
@@ -56,8 +57,7 @@ _END_KEYS = (
 _IN_A_NAMESPACE = Pods(Selector((Requirement(GLOBAL, "DoesNotExist"),)))
 
 
-@dataclass(frozen=True, slots=True)
-class NetworkSet:
+class NetworkSet(Struct, frozen=True):
     """Addresses that selectors match as they would a pod with these labels."""
 
     labels: Labels
@@ -74,8 +74,7 @@ def read_network_set(root: Field, namespace_labels: Labels) -> NetworkSet:
     return NetworkSet(labels, reading.read_ranges(spec["nets"]), domains, reading.has_unknown(spec))
 
 
-@dataclass(frozen=True, slots=True)
-class CalicoReader:
+class CalicoReader(Struct, frozen=True):
     """`tiers` are the cluster's Tier objects by name."""
 
     services: Services

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
-from analyzer.model.records import dataclass
-from analyzer.model.regexes import deferred
+from msgspec import Struct
+
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.policy import Condition, Labels, Pods
 from analyzer.platforms.kubernetes.selectors import Requirement, Selector
@@ -13,8 +14,8 @@ from analyzer.platforms.kubernetes.selectors import Requirement, Selector
 # The label of what belongs to no namespace, which `global()` asks for.
 GLOBAL = ":global"
 
-_TOKEN = deferred(r"""'[^']*'|"[^"]*"|[\w./-]+|&&|\|\||[=!]=|\S""")
-_KEY = deferred(r"[\w./-]+")
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|[\w./-]+|&&|\|\||[=!]=|\S""")
+_KEY = re.compile(r"[\w./-]+")
 _DEEPEST = 50
 _TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
     "contains": str.__contains__,
@@ -27,24 +28,21 @@ class SelectorError(Exception):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class Not:
+class Not(Struct, frozen=True):
     condition: Condition
 
     def matches(self, labels: Labels) -> Tristate:
         return ~self.condition.matches(labels)
 
 
-@dataclass(frozen=True, slots=True)
-class _AnyOf:
+class _AnyOf(Struct, frozen=True):
     conditions: tuple[Condition, ...]
 
     def matches(self, labels: Labels) -> Tristate:
         return Tristate.any(each.matches(labels) for each in self.conditions)
 
 
-@dataclass(frozen=True, slots=True)
-class _TextTest:
+class _TextTest(Struct, frozen=True):
     key: str
     test: str
     text: str
@@ -71,8 +69,7 @@ def _requiring(key: str, operator: str, *values: str) -> Pods:
     return Pods(Selector((Requirement(key, operator, tuple(SymbolicString.of(value) for value in values)),)))
 
 
-@dataclass(slots=True)
-class _Parser:
+class _Parser(Struct):
     """`ahead` holds the tokens still to read, the next one last."""
 
     ahead: list[str]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from math import inf
 
+from msgspec import Struct
+
 from analyzer.model.diagnostics import Code
-from analyzer.model.records import dataclass
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
@@ -60,8 +61,7 @@ _ENTITIES: dict[str, tuple[Peer, ...]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class CiliumReader:
+class CiliumReader(Struct, frozen=True):
     """`groups` are the cluster's CiliumCIDRGroups."""
 
     services: Services

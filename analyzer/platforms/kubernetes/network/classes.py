@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 
+from msgspec import Struct
+
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.nodes import Node
-from analyzer.model.records import dataclass
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.calico import POD_LABELS
 from analyzer.platforms.kubernetes.network.declared import Declared, namespace_labels
@@ -87,8 +88,7 @@ def _matches(pods: Pods, views: tuple[Labels, ...]) -> Tristate:
     return answers.pop() if len(answers) == 1 else Tristate.MAYBE
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class PodClass:
+class PodClass(Struct, frozen=True, eq=False):
     """`selected_by` holds the peers of rules that match these pods. Those `on_node` use their node's network."""
 
     egress: Stack

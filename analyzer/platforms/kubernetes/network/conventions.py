@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog, patterns
 from analyzer.catalog.globs import Globs
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.platforms.kubernetes.network.addresses import Addresses
 
 
-@dataclass(frozen=True, slots=True)
-class GeneratedPolicy:
+class GeneratedPolicy(Struct, frozen=True):
     """The NetworkPolicy that a controller writes. `rules` and `off_field` are dotted paths in its object."""
 
     rules: str
@@ -21,8 +21,7 @@ class GeneratedPolicy:
     default: dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Conventions:
+class Conventions(Struct, frozen=True):
     private: Addresses
     public: Addresses
     metadata: Addresses

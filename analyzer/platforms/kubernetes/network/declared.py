@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
+
+from msgspec import Struct
 
 from analyzer.model.diagnostics import Code, Diagnostics, Level
 from analyzer.model.facts.kubernetes import Cluster, Resource
-from analyzer.model.records import dataclass
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
@@ -28,8 +29,7 @@ _CALICO = ("projectcalico.org", "crd.projectcalico.org")
 _ADMIN_KINDS = ("AdminNetworkPolicy", "BaselineAdminNetworkPolicy", "ClusterNetworkPolicy")
 
 
-@dataclass(frozen=True, slots=True)
-class Declared:
+class Declared(Struct, frozen=True):
     """The labels of `namespaces` and `accounts` carry their prefixes. `ipv6` says that pods are known to have it."""
 
     policies: tuple[Policy, ...]

@@ -13,9 +13,10 @@ from functools import partial
 from math import isqrt
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.classes import PodClass
 from analyzer.platforms.kubernetes.network.outbound import all_ports
@@ -32,15 +33,13 @@ class Arrival(NamedTuple):
     same_node: bool = False
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Destinations:
+class Destinations(Struct, frozen=True, eq=False):
     """Where an egress grant leads. Sources that get to the same pods in the same way share one."""
 
     arrivals: tuple[Arrival, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Look:
+class _Look(Struct, frozen=True, eq=False):
     """How some pods appear to the policies of others. Pods in the network of `nodes` appear as those."""
 
     selected_by: dict[Pods, Tristate]

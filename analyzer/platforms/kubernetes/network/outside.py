@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog
 from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import outbound, reading
 from analyzer.platforms.kubernetes.network.addresses import Addresses
@@ -19,8 +20,7 @@ from analyzer.platforms.kubernetes.network.verdict import Grant, Stack
 from analyzer.platforms.kubernetes.objects import Key, Objects
 
 
-@dataclass(frozen=True, slots=True)
-class Outside:
+class Outside(Struct, frozen=True):
     """No ingress policy protects it, as it is no pod."""
 
     node: Node

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
-from analyzer.model.records import dataclass
+from msgspec import Struct
+
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.addresses import IPV4, Addresses
 from analyzer.platforms.kubernetes.network.conventions import Conventions
@@ -15,8 +16,7 @@ from analyzer.platforms.kubernetes.network.policy import Block, Domain, Entity, 
 _SMALLEST_POD_RANGE = 256
 
 
-@dataclass(frozen=True, slots=True)
-class Parties:
+class Parties(Struct, frozen=True):
     """Each method is a `Matcher` for one sort of party, once its leading arguments are given."""
 
     known: Conventions

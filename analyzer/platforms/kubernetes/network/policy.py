@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
+
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.addresses import Addresses
 from analyzer.platforms.kubernetes.selectors import Requirement, Selector
@@ -29,8 +30,7 @@ class Condition(Protocol):
     def matches(self, labels: Labels, /) -> Tristate: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Pods:
+class Pods(Struct, frozen=True):
     """The pods that meet `selector` and all `conditions`. Equal ones hash alike, and so are matched once."""
 
     selector: Selector = Selector()
@@ -66,8 +66,7 @@ def in_namespace(name: str) -> Pods:
     return Pods.named(NAMESPACE_NAME, name)
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(Struct, frozen=True):
     """Addresses. `pods` and `nodes` say whether the plugin compares those with the block at all."""
 
     addresses: Addresses
@@ -75,8 +74,7 @@ class Block:
     nodes: Tristate = Tristate.YES
 
 
-@dataclass(frozen=True, slots=True)
-class Domain:
+class Domain(Struct, frozen=True):
     """Host names, in lower case, where `*` stands for any text."""
 
     pattern: str
@@ -98,8 +96,7 @@ class NamedPort(NamedTuple):
     number: int
 
 
-@dataclass(frozen=True, slots=True)
-class PortList:
+class PortList(Struct, frozen=True):
     """Numbers, and (name, protocol) pairs that each destination resolves. An empty protocol is any."""
 
     numbers: Ports = NO_PORTS
@@ -135,8 +132,7 @@ class Action(Enum):
     PASS = auto()  # leave it to the next tier
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Rule:
+class Rule(Struct, frozen=True, eq=False):
     """One peer of a written rule. A `vague` one is not wholly understood, and matches maybe at most.
 
     `only` narrows it to some of the pods that its policy selects.
@@ -162,8 +158,7 @@ BASELINE_TIER = Tier(10_000_000, "baseline")
 NETWORK_POLICY_ORDER = (1_000.0, "knp.default")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Policy:
+class Policy(Struct, frozen=True, eq=False):
     """One direction of a policy. If it `isolates`, what no rule of its tier decides is denied.
 
     `subject` is the pods that it selects, or the object for whose pods a controller writes it. Policies of one tier

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec import Struct
+
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
@@ -20,8 +21,7 @@ from analyzer.platforms.kubernetes.selectors import read_label_map
 _NODE_PORTS = (30000, 32767)
 
 
-@dataclass(frozen=True, slots=True)
-class ServicePort:
+class ServicePort(Struct, frozen=True):
     """`on_nodes` is its node port, or the range from which one will be picked."""
 
     front: Ports
@@ -29,8 +29,7 @@ class ServicePort:
     target: PortList
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Service:
+class Service(Struct, frozen=True, eq=False):
     """`span` is the line of its type. A `public` one asks for a load balancer that anyone may call."""
 
     resource: Resource

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
+from msgspec import Struct
+
 from analyzer.model.ports import Ports
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.unread import ANY_NAMESPACE
 from analyzer.model.values import Tristate
@@ -29,8 +30,7 @@ from analyzer.platforms.kubernetes.selectors import Selector
 _DNS = Ports.of([("udp", 53, 53), ("tcp", 53, 53)])
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class PodNetwork:
+class PodNetwork(Struct, frozen=True, eq=False):
     """The network as the pods of one workload see it."""
 
     namespace: str

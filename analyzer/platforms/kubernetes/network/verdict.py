@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import field
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec import Struct, field
+
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
-from analyzer.model.records import dataclass
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.policy import Action, Block, Entity, NamedPort, Peer, Pods, Policy, Rule
 
@@ -23,8 +23,7 @@ class Selection(NamedTuple):
     narrowed: tuple[tuple[Pods, Tristate], ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Stack:
+class Stack(Struct, frozen=True, eq=False):
     """The policies that select a pod in one direction, in order. Pods that share them share one Stack."""
 
     selections: tuple[Selection, ...]
@@ -59,8 +58,7 @@ def decide(stack: Stack, matches: Matcher, named: tuple[NamedPort, ...] = ()) ->
     return outcomes.settle(undecided)
 
 
-@dataclass(slots=True)
-class _Outcomes:
+class _Outcomes(Struct):
     """`doubts` holds, for each uncertain step that may stop some ports, the assumption under which it does not."""
 
     matches: Matcher

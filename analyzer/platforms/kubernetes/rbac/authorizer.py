@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from analyzer.model.records import dataclass
+from msgspec import Struct
+
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
@@ -50,8 +51,7 @@ class Request(NamedTuple):
     name: str = ""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Binding:
+class Binding(Struct, frozen=True, eq=False):
     """One subject of a binding, at `span`. `role` is None if the role is not here.
 
     An `implied` one is made by a platform, and `span` is where its account is chosen.
@@ -71,8 +71,7 @@ class Binding:
         return f"{self.kind} `{self.name}`"
 
 
-@dataclass(frozen=True, slots=True)
-class Grant:
+class Grant(Struct, frozen=True):
     """A rule that someone has within `scope`. There is no binding for a role that they could give themselves."""
 
     rule: Rule

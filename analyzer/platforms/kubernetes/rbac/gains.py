@@ -7,9 +7,10 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Kind, Node
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.contents import (
@@ -58,8 +59,7 @@ class Gain(NamedTuple):
     assumption: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Holder:
+class Holder(Struct, frozen=True):
     """Everything that one identity may do. `home` is the namespace of a service account, and `name` its name."""
 
     grants: Sequence[Grant]

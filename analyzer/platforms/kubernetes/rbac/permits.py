@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analyzer.catalog import Catalog
-from analyzer.model.records import dataclass
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.kinds import WorkloadKind, workload_kinds
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, EVERY_NAMESPACE, Grant, Request, allows
@@ -17,8 +18,7 @@ from analyzer.platforms.kubernetes.rbac.roles import Rule, split_rule
 _NAMELESS = ("create", "deletecollection", "*")
 
 
-@dataclass(frozen=True, slots=True)
-class Escalation:
+class Escalation(Struct, frozen=True):
     """One row of the catalog for one resource. `kind` is set where that is a kind of workload."""
 
     gain: str

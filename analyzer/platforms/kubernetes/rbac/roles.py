@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field
+
+from msgspec import Struct, field
 
 from analyzer.catalog import Catalog, patterns
-from analyzer.model.records import dataclass
 from analyzer.model.spans import Span
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
@@ -16,8 +16,7 @@ from analyzer.platforms.kubernetes.selectors import Requirement, Selector, read_
 GROUP = "rbac.authorization.k8s.io"
 
 
-@dataclass(frozen=True, slots=True)
-class Words:
+class Words(Struct, frozen=True):
     """One list of a rule."""
 
     known: frozenset[str] = frozenset()
@@ -41,8 +40,7 @@ class Words:
         return bool(self.known or self.unknown)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Rule:
+class Rule(Struct, frozen=True, eq=False):
     """`role` is the role that spells it out. A built-in rule has no span."""
 
     verbs: Words
@@ -63,8 +61,7 @@ class Rule:
         return Tristate.YES if not self.names else self.names.has(name) if name else Tristate.NO
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Role:
+class Role(Struct, frozen=True, eq=False):
     """`namespace` is empty for a ClusterRole. One with `gathers` has the rules of the ClusterRoles that they select."""
 
     namespace: str
