@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from analyzer.catalog import Catalog, patterns
+from analyzer.model.assumptions import Assumption, assume
 
 _HOME = re.compile(r"^(/root|(/[a-zA-Z]:?)?/(home|Users)(/[^/]+|$)|\$\{USERPROFILE\})(?=/|$)")
 
@@ -17,12 +18,12 @@ _HOME = re.compile(r"^(/root|(/[a-zA-Z]:?)?/(home|Users)(/[^/]+|$)|\$\{USERPROFI
 class Capability(NamedTuple):
     name: str
     lets: str
-    assumes: str | None = None
+    assumes: Assumption | None = None
 
 
 class Runtime(NamedTuple):
     name: str
-    assumes: str | None
+    assumes: Assumption | None
 
 
 def _parts(path: str) -> list[str]:
@@ -51,7 +52,10 @@ def _contains(path: str, wanted: Iterable[str]) -> bool:
 class Host:
     def __init__(self, catalog: Catalog) -> None:
         self._table = catalog.table("host")
-        self._capabilities = {row["name"]: Capability(**row) for row in self._table["capabilities"]}
+        self._capabilities = {
+            row["name"]: Capability(row["name"], row["lets"], assume(row.get("assumes")))
+            for row in self._table["capabilities"]
+        }
         self._raw_devices = patterns(self._table["raw_devices"])
         self._secret_places = patterns(self._table["secret_places"])
         self._public_files = patterns(self._table["public_files"])
@@ -97,7 +101,7 @@ class Host:
         """The isolating runtime that has this name, or whose class has."""
         for row in self._table["runtimes"]:
             if any(fnmatchcase(name.lower(), pattern) for pattern in row["names"]):
-                return Runtime(row["name"], row.get("assumes"))
+                return Runtime(row["name"], assume(row.get("assumes")))
         return None
 
     def runs_code_from(self, path: str, command: Iterable[str], working_dir: str = "") -> bool:

@@ -88,7 +88,7 @@ class Derivation(Struct, eq=False):
 
 
 def extend(before: Derivation | None, edge: Edge, supports: tuple[Derivation, ...]) -> Derivation:
-    flaws = _POSSIBLE if edge.assumption else 0
+    flaws = _POSSIBLE if edge.assumes else 0
     # The source of a bundled edge is that of the entrance, which has been counted.
     if before and edge.source.kind in _PIVOT_KINDS and edge.target is not edge.source and not before.is_at_bundle:
         flaws |= _PIVOTED

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from analyzer.files.workspace import Workspace, within
 from analyzer.link.workloads import Workloads
+from analyzer.model.assumptions import Assumption
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
 from analyzer.model.graph import Graph
@@ -33,12 +34,8 @@ class Route(NamedTuple):
     """A way in which one workload can connect to another. A `listed` one leads to some hosts of the internet only."""
 
     ports: Ports
-    assumption: str | None = None
+    assumption: Assumption | None = None
     listed: bool = False
-
-
-def both(*assumptions: str | None) -> str | None:
-    return " and ".join(dict.fromkeys(filter(None, assumptions))) or None
 
 
 def hosts_in(name: str, value: str) -> list[str]:
@@ -116,7 +113,7 @@ class Context:
                         self.workspace.diagnostics.blind_spot(Code.INVALID_INPUT, message, edge.span)
                         continue
                     yield ConfigValue(
-                        holder, path, content, ValueKind.FILE, edge.span, "by a mount", edge.cause, edge.assumption
+                        holder, path, content, ValueKind.FILE, edge.span, "by a mount", edge.cause, edge.assumes
                     )
 
     def line_of(self, file: ConfigValue, line: int) -> Span | None:
@@ -182,7 +179,7 @@ def _go_on(before: Route, edge: Edge) -> Route | None:
     if edge.on_ports is not None and not edge.on_ports & before.ports:
         return None
     listed = before.listed or edge.traits >= ALLOW_LIST
-    return Route(edge.ports or before.ports, before.assumption or edge.assumption, listed)
+    return Route(edge.ports or before.ports, before.assumption or edge.assumes, listed)
 
 
 def _covers(known: Route, other: Route) -> bool:

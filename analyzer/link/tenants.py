@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from analyzer.link.secrets.sharing import OWN_CHANNEL
+from analyzer.model.assumptions import all_of
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.graph import Graph
 from analyzer.model.inventory import Inventory
@@ -60,9 +61,9 @@ def _held(graph: Graph, sandbox: Node, tenancy: Tenancy) -> Iterator[Edge]:
 def _to_others(edge: Edge, others: Node, tenancy: Tenancy) -> Edge:
     summary = edge.cause.summary if edge.cause else str(edge.target)
     cause = Cause(f"tenants:{edge.via}", summary, (edge.cause or edge).span, _ADVICE[edge.via])
-    assumption = " and ".join(filter(None, (edge.assumption, tenancy.assumption))) or None
+    assumption = all_of(edge.assumes, tenancy.assumption)
     why = f"{edge.why}, as do the others: {tenancy.how}"
-    return replace(edge, target=others, why=why, cause=cause, assumption=assumption, traits=frozenset())
+    return replace(edge, target=others, why=why, cause=cause, assumes=assumption, traits=frozenset())
 
 
 class _Hubs:
@@ -79,7 +80,7 @@ class _Hubs:
         seen: set[tuple[Node, Ports | None, bool]] = set()
         while pending:
             route = pending.pop()
-            if (state := (route.target, route.ports, bool(route.assumption))) in seen:
+            if (state := (route.target, route.ports, bool(route.assumes))) in seen:
                 continue
             seen.add(state)
             onward, ends = self._leaving(route.target)
@@ -113,6 +114,6 @@ def _joined(first: Edge, second: Edge) -> Edge | None:
         first,
         target=second.target,
         cause=first.cause or second.cause,
-        assumption=first.assumption or second.assumption,
+        assumes=first.assumes or second.assumes,
         ports=second.ports or first.ports,
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from analyzer.catalog import Catalog
 from analyzer.catalog.services import Service, Services
 from analyzer.link.workloads import Workloads
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.graph import Graph
 from analyzer.model.inventory import WorkloadSpec
@@ -38,9 +39,9 @@ def _open(graph: Graph, program: WorkloadSpec, service: Service, is_open: Trista
             via=Mechanism.NETWORK,
             why=f"which is {service.name} and asks for no credential",
             span=node.span,
-            assumption=None
+            assumes=None
             if is_open is Tristate.YES
-            else f"settings of `{node.name}` that are not known leave it open",
+            else assume(f"settings of `{node.name}` that are not known leave it open"),
             on_ports=service.ports,
         )
     )

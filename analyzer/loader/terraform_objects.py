@@ -119,7 +119,7 @@ class TerraformObjects:
             first = doubtful[unmet[0]]
             message = f"`{first.by.address}` exists only if {unmet[0]}, so the cluster is scanned with and without it"
             applied.files.workspace.diagnostics.note(Code.ASSUMED, message, first.by.span)
-            kept = [each for each in declared if not any(why in (each.assumption or "") for why in unmet)]
+            kept = [each for each in declared if not (each.assumption and any(map(each.assumption.implies, unmet)))]
             yield f" without {first.by.address}{' and others' * bool(unmet[1:])}", kept
 
     def _placed(self, clusters: Sequence[Cluster], only_running: bool = False) -> list[tuple[Applied, Cluster]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.edits import Action, Edit
 from analyzer.model.nodes import Node
 from analyzer.model.parts import WHOLE, Parts
@@ -77,7 +78,7 @@ class Edge(Struct, frozen=True, eq=False, kw_only=True):
 
     `why` goes on with the story of a path, whose subject is the source: "joins network `backend`".
     A path takes its mechanism from its first edge and its cause from the first edge that has one.
-    An edge with an `assumption` is only possible; the words read after "assuming that".
+    An edge that `assumes` something is only possible.
     `ports` is what a connection may use; left out, it passes on the ports that it arrived with.
     An edge from reach that has `on_ports` is open only to a connection that may use one of them.
     `traits` mark every path that takes the edge, for rules to ask about.
@@ -92,12 +93,17 @@ class Edge(Struct, frozen=True, eq=False, kw_only=True):
     why: str
     span: Span
     cause: Cause | None = None
-    assumption: str | None = None
+    assumes: Assumption | None = None
     needs: tuple[Need, ...] = ()
     ports: Ports | None = None
     on_ports: Ports | None = None
     traits: frozenset[str] = NO_TRAITS
     parts: Parts = WHOLE
+
+    @property
+    def assumption(self) -> str | None:
+        """What it assumes, in words for a report or a user of the library."""
+        return str(self.assumes) if self.assumes else None
 
 
 # Traits of edges that more than one stage sets.

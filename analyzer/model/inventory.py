@@ -8,6 +8,7 @@ from typing import Protocol
 
 from msgspec import Struct, field
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.diagnostics import BlindSpot
 from analyzer.model.edges import Cause
 from analyzer.model.graph import Graph
@@ -74,7 +75,7 @@ class ConfigValue(Struct, frozen=True):
     span: Span
     how: str = ""
     cause: Cause | None = None
-    assumption: str | None = None
+    assumption: Assumption | None = None
     written_in: str | None = None
     at: str = ""
 
@@ -87,7 +88,7 @@ class FileAccess(Struct, frozen=True):
     span: Span
     hidden: tuple[str, ...] = ()
     cause: Cause | None = None
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class PodView(Protocol):

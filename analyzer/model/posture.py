@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.blockers import Blocker
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
@@ -50,7 +51,7 @@ class Tenancy(Struct, frozen=True, eq=False):
     members: tuple[Node, ...]
     how: str
     span: Span
-    assumption: str | None = None
+    assumption: Assumption | None = None
     is_private: Callable[[Node], bool] = lambda _: False
 
 

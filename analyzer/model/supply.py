@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.terraform import Reference
 from analyzer.model.nodes import Node
@@ -19,7 +20,7 @@ SUPPLIED = frozenset({"supplied"})  # from what is written to whoever consumes i
 COPIED = frozenset({"copied"})  # from a copy to its origin
 FEDERATED = frozenset({"federated"})  # into an identity that trusts a CI service's tokens too widely
 
-WIDE_SUBJECT = "the trusted subject, which is not known, covers more than one branch"
+WIDE_SUBJECT = assume("the trusted subject, which is not known, covers more than one branch")
 
 
 class Registry(Struct, frozen=True):
@@ -53,7 +54,7 @@ class Federation(Struct, frozen=True):
     forge: str
     repositories: str
     span: Span
-    assumption: str | None = None
+    assumption: Assumption | None = None
     unknown_subject: bool = False  # it is that wide only for some values of an unknown
 
     @property
@@ -80,7 +81,7 @@ class Supply(Struct):
 
 
 def copied(
-    copy: Node, origin: Node, how: str, span: Span, assumption: str | None = None, served: bool = False
+    copy: Node, origin: Node, how: str, span: Span, assumption: Assumption | None = None, served: bool = False
 ) -> Iterator[Edge]:
     """A read of a copy exposes its origin. `how` reads between the two: "is restored from".
 
@@ -92,7 +93,7 @@ def copied(
     if served:
         ways |= {
             Access.WRITE: assumption,
-            Access.REACH: " and ".join(filter(None, (assumption, "it can log in there"))),
+            Access.REACH: all_of(assumption, assume("it can log in there")),
         }
     for holding, assumed in ways.items():
         why = f"{'' if holding is Access.CONTROL else 'which '}{how} {origin}"
@@ -105,12 +106,12 @@ def copied(
             why=why,
             span=span,
             cause=cause,
-            assumption=assumed,
+            assumes=assumed,
             traits=COPIED,
         )
 
 
-def supplied(store: Node, consumer: Node, what: str, span: Span, assumption: str | None = None) -> Edge:
+def supplied(store: Node, consumer: Node, what: str, span: Span, assumption: Assumption | None = None) -> Edge:
     """A write to what another runs is control of it. `what` is "its image", "its source" or the like."""
     why = f"from which {consumer} takes {what}"
     return Edge(
@@ -121,6 +122,6 @@ def supplied(store: Node, consumer: Node, what: str, span: Span, assumption: str
         via=Mechanism.SUPPLY,
         why=why,
         span=span,
-        assumption=assumption,
+        assumes=assumption,
         traits=SUPPLIED,
     )

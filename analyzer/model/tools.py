@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct, field
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
 
@@ -20,7 +21,7 @@ class ToolServer(Struct, frozen=True):
     tools: tuple[str, ...] | None = None
     hostnames: tuple[str, ...] = ()
     relays: bool = False
-    guard: str | None = None
+    guard: Assumption | None = None
     acts_with: tuple[str, ...] = ()
 
 
@@ -38,7 +39,7 @@ class ToolUse(Struct, frozen=True):
     tools: tuple[str, ...] | None = None
     gated: frozenset[str] | None = None
     routed: bool = True
-    assumption: str | None = None
+    assumption: Assumption | None = None
     prefix: str = ""
 
 

@@ -1,9 +1,13 @@
-"""The positioned tree of data that YAML, JSON and evaluated configuration share."""
+"""The positioned tree of data that YAML, JSON and evaluated configuration share.
+
+`tag` is a YAML tag or a format's own mark. A value with an `assumption` exists only if that holds.
+"""
 
 from __future__ import annotations
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.spans import Span
 from analyzer.model.structs import repr_without
 from analyzer.model.values import SymbolicString
@@ -16,6 +20,7 @@ class Scalar(Struct, eq=False):
     span: Span
     raw: str = ""
     tag: str = ""
+    assumption: Assumption | None = None
 
     __repr__ = repr_without("value", "raw")
 
@@ -24,6 +29,7 @@ class Sequence(Struct, eq=False):
     items: list[Tree]
     span: Span
     tag: str = ""
+    assumption: Assumption | None = None
 
 
 class Mapping(Struct, eq=False):
@@ -33,6 +39,7 @@ class Mapping(Struct, eq=False):
     keys: dict[str, Span]
     span: Span
     tag: str = ""
+    assumption: Assumption | None = None
 
 
 Tree = Scalar | Sequence | Mapping
@@ -52,10 +59,12 @@ def through(tree: Tree, how: str, span: Span) -> Tree:
     place = tree.span.through(how, span)
     if isinstance(tree, Mapping):
         entries = {key: through(value, how, span) for key, value in tree.entries.items()}
-        return Mapping(entries, {key: at.through(how, span) for key, at in tree.keys.items()}, place, tree.tag)
+        return Mapping(
+            entries, {key: at.through(how, span) for key, at in tree.keys.items()}, place, tree.tag, tree.assumption
+        )
     if isinstance(tree, Sequence):
-        return Sequence([through(item, how, span) for item in tree.items], place, tree.tag)
-    return Scalar(tree.value, place, tree.raw, tree.tag)
+        return Sequence([through(item, how, span) for item in tree.items], place, tree.tag, tree.assumption)
+    return Scalar(tree.value, place, tree.raw, tree.tag, tree.assumption)
 
 
 def describe(tree: Tree) -> str:

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
 
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.diagnostics import InputError
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, Encoded, PartialMapping, Rendered
@@ -31,12 +32,12 @@ def decode(tree: Tree | None) -> Tree | None:
     if isinstance(tree, Choice):
         return replace(tree, options=tuple(decode(option) or _opaque(option, tree) for option in tree.options))
     if isinstance(tree, Encoded) and tree.tree:
-        return facts.assuming(tree.tree, facts.assumption(tree))
+        return facts.assuming(tree.tree, tree.assumption)
     if facts.is_unknown(tree) and not isinstance(tree, Rendered):
         return tree
     found = [each[0] for each in _variants(tree) if each]
     if len(found) > 1:
-        return facts.assuming(_merged(found, tree), facts.assumption(tree))
+        return facts.assuming(_merged(found, tree), tree.assumption)
     return found[0] if found else None
 
 
@@ -55,12 +56,13 @@ def _merged(variants: list[Tree], whole: Scalar) -> Tree:
     """What all the variants of a template have is certain, and the rest has the assumption of its variant."""
     first = variants[0]
     if len({_shape(each) for each in variants}) == 1:
-        return replace(first, tag="")
+        return replace(first, assumption=None)
     if all(isinstance(each, Sequence) for each in variants):
         lists = [{_shape(item): item for item in facts.elements(each)} for each in variants]
         items = {shape: item for each in lists for shape, item in each.items()}
         kept = [
-            replace(item, tag="") if all(shape in each for each in lists) else item for shape, item in items.items()
+            replace(item, assumption=None) if all(shape in each for each in lists) else item
+            for shape, item in items.items()
         ]
         return Sequence(kept, first.span)
     if not all(isinstance(each, Mapping) for each in variants):
@@ -71,7 +73,9 @@ def _merged(variants: list[Tree], whole: Scalar) -> Tree:
         found.setdefault(key, []).append(value)
     for key, options in found.items():
         value = _merged(options, whole)
-        merged.entries[str(key)] = value if len(options) == len(variants) else replace(value, tag=options[0].tag)
+        merged.entries[str(key)] = (
+            value if len(options) == len(variants) else replace(value, assumption=options[0].assumption)
+        )
         merged.keys[str(key)] = value.span
         if key.literal is None:
             merged.key_texts[str(key)] = key
@@ -95,7 +99,7 @@ def _shape(tree: Tree) -> Hashable:
 
 def _opaque(option: Tree, choice: Choice) -> Tree:
     is_null = isinstance(option, Scalar) and option.value is None
-    return option if is_null else Scalar(choice.value, option.span, tag=option.tag)
+    return option if is_null else Scalar(choice.value, option.span, assumption=option.assumption)
 
 
 def _variants(tree: Scalar) -> Iterator[list[Tree]]:
@@ -103,16 +107,16 @@ def _variants(tree: Scalar) -> Iterator[list[Tree]]:
     if tree.value is None:
         return
     for parts, condition in _spellings(tree):
-        yield [facts.assuming(each, facts.both(facts.assumption(tree), condition)) for each in _Source(parts).parse()]
+        yield [facts.assuming(each, all_of(tree.assumption, condition)) for each in _Source(parts).parse()]
 
 
-def _spellings(tree: Scalar) -> list[tuple[list[Scalar], str | None]]:
+def _spellings(tree: Scalar) -> list[tuple[list[Scalar], Assumption | None]]:
     if isinstance(tree, Choice) and any(isinstance(option, Rendered) for option in tree.options):
         options = [option for option in tree.options if isinstance(option, Scalar)]
-        return [(parts, facts.both(facts.assumption(o), why)) for o in options for parts, why in _spellings(o)]
+        return [(parts, all_of(o.assumption, why)) for o in options for parts, why in _spellings(o)]
     if not isinstance(tree, Rendered):
         return [([tree], None)]
-    found: list[tuple[list[Scalar], str | None]] = [([], None)]
+    found: list[tuple[list[Scalar], Assumption | None]] = [([], None)]
     for part in tree.parts:
         ways = _spellings(part)
         if len(ways) * len(found) > _MOST_VARIANTS:  # the longest text loses the least
@@ -120,9 +124,9 @@ def _spellings(tree: Scalar) -> list[tuple[list[Scalar], str | None]]:
         if len(ways) == 1:
             for parts, _ in found:
                 parts += ways[0][0]
-            found = [(parts, facts.both(why, ways[0][1])) for parts, why in found]
+            found = [(parts, all_of(why, ways[0][1])) for parts, why in found]
         else:
-            found = [(parts + more, facts.both(why, also)) for parts, why in found for more, also in ways]
+            found = [(parts + more, all_of(why, also)) for parts, why in found for more, also in ways]
     return found
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from analyzer.engine import reach
 from analyzer.engine.search import Searcher, line_of
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Kind, Node
@@ -52,7 +53,7 @@ def random_graph(seed):
             graph,
             *(dice.choice(choices) for choices in (nodes, nodes, ACCESSES, ACCESSES, list(Mechanism)[:2])),
             cause=Cause(str(index), "", AT, "") if dice.random() < 0.5 else None,
-            assumption="so" if dice.random() < 0.3 else None,
+            assumes=assume("so") if dice.random() < 0.3 else None,
             needs=tuple(Need(dice.choice(nodes), dice.choice(ACCESSES)) for _ in range(dice.choice([0, 0, 1, 2]))),
         )
     return graph, nodes
@@ -101,7 +102,7 @@ def test_reach_gives_the_certain_path_and_the_one_without_pivots():
     box, relay, db = node(graph, "box"), node(graph, "relay"), node(graph, "db")
     connect(graph, box, relay, Access.CONTROL)
     connect(graph, relay, db, Access.REACH)
-    connect(graph, box, db, Access.REACH, assumption="so")
+    connect(graph, box, db, Access.REACH, assumes=assume("so"))
     assert [(path.pivots, path.certain) for path in reach.paths(graph, [box], {db})] == [((relay,), True), ((), False)]
     assert {each.certain for each in search(graph, box) if each.edge.target is db} == {True, False}
 
@@ -119,7 +120,7 @@ def test_a_connection_does_not_hide_a_takeover_by_the_same_mechanism(assumption,
     connect(graph, box, db, Access.REACH)
     connect(graph, box, engine, Access.CONTROL)
     connect(graph, engine, db, Access.READ)
-    connect(graph, engine, db, Access.CONTROL, assumption=assumption)
+    connect(graph, engine, db, Access.CONTROL, assumes=assume(assumption))
     assert [(path.access, bool(path.pivots)) for path in reach.paths(graph, [box], {db})] == expected
     assert [path.access for path in reach.paths(graph, [box], {engine})] == [Access.CONTROL]
 

@@ -1,5 +1,6 @@
 """Results built directly from the model, so that reports are tested apart from any reader."""
 
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.findings import Coverage, Finding, Fix, Path, ReachResult, RuleInfo, ScanResult, Severity
 from analyzer.model.nodes import Basis, Deployment, Kind, Node, Zone, Zoning
@@ -34,7 +35,7 @@ def path(source, target, span=None, assumption=None, ports=ALL_PORTS):
             via=via,
             why="joins network `backend`",
             span=span,
-            assumption=assumption,
+            assumes=assume(assumption),
         ),
         Edge(
             source=network,

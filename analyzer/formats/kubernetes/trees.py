@@ -80,7 +80,7 @@ def child(tree: Mapping, key: str, span: Span) -> Mapping:
 
 
 def shallow(tree: Mapping) -> Mapping:
-    return Mapping(dict(tree.entries), dict(tree.keys), tree.span, tree.tag)
+    return Mapping(dict(tree.entries), dict(tree.keys), tree.span, tree.tag, tree.assumption)
 
 
 def copy(tree: Tree) -> Tree:
@@ -88,22 +88,26 @@ def copy(tree: Tree) -> Tree:
     if isinstance(tree, Mapping):
         return copy_mapping(tree)
     if isinstance(tree, Sequence):
-        return Sequence([copy(item) for item in tree.items], tree.span, tree.tag)
+        return Sequence([copy(item) for item in tree.items], tree.span, tree.tag, tree.assumption)
     return tree
 
 
 def copy_mapping(tree: Mapping) -> Mapping:
-    return Mapping({key: copy(value) for key, value in tree.entries.items()}, dict(tree.keys), tree.span, tree.tag)
+    return Mapping(
+        {key: copy(value) for key, value in tree.entries.items()}, dict(tree.keys), tree.span, tree.tag, tree.assumption
+    )
 
 
 def moved(tree: Tree, place: Callable[[Span], Span]) -> Tree:
     """A copy with each span replaced."""
     if isinstance(tree, Mapping):
         values = {key: moved(value, place) for key, value in tree.entries.items()}
-        return Mapping(values, {key: place(at) for key, at in tree.keys.items()}, place(tree.span), tree.tag)
+        return Mapping(
+            values, {key: place(at) for key, at in tree.keys.items()}, place(tree.span), tree.tag, tree.assumption
+        )
     if isinstance(tree, Sequence):
-        return Sequence([moved(item, place) for item in tree.items], place(tree.span), tree.tag)
-    return Scalar(tree.value, place(tree.span), tree.raw, tree.tag)
+        return Sequence([moved(item, place) for item in tree.items], place(tree.span), tree.tag, tree.assumption)
+    return Scalar(tree.value, place(tree.span), tree.raw, tree.tag, tree.assumption)
 
 
 def scalars(tree: Tree) -> Iterator[Scalar]:
@@ -119,13 +123,13 @@ def rewritten(tree: Tree, change: Callable[[Scalar], Tree], spared: Container[st
     if isinstance(tree, Mapping):
         return rewritten_mapping(tree, change, spared)
     if isinstance(tree, Sequence):
-        return Sequence([rewritten(item, change, spared) for item in tree.items], tree.span, tree.tag)
+        return Sequence([rewritten(item, change, spared) for item in tree.items], tree.span, tree.tag, tree.assumption)
     return change(tree)
 
 
 def rewritten_mapping(tree: Mapping, change: Callable[[Scalar], Tree], spared: Container[str] = ()) -> Mapping:
     values = {key: each if key in spared else rewritten(each, change, spared) for key, each in tree.entries.items()}
-    return Mapping(values, dict(tree.keys), tree.span, tree.tag)
+    return Mapping(values, dict(tree.keys), tree.span, tree.tag, tree.assumption)
 
 
 def typed(spelling: str, span: Span) -> Scalar:

@@ -11,7 +11,7 @@ from analyzer.formats.terraform.cells import Cell
 from analyzer.formats.terraform.configuration import dotted_name
 from analyzer.formats.terraform.expressions import Scope, evaluate
 from analyzer.formats.terraform.values import Invalid, certain, is_null
-from analyzer.model.facts.terraform import assuming, assumption
+from analyzer.model.facts.terraform import assuming
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Sequence, Tree
 from analyzer.model.values import Symbol
@@ -118,7 +118,7 @@ def _dynamic(owner: str, block: Block, scope: Scope) -> Iterator[Tree]:
         content = _content(owner, contents[0], inner)
         # In a foreign module, the element that the caller wrote is what makes the block.
         content.span = value.span if content.span == span else span
-        yield assuming(content, assumption(value))
+        yield assuming(content, value.assumption)
 
 
 def each_object(key: Tree, value: Tree) -> Mapping:

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from analyzer.formats.terraform import budget
 from analyzer.formats.terraform.budget import Budget, TooMuch
 from analyzer.formats.terraform.values import Invalid
+from analyzer.model.assumptions import Assumption
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts.terraform import Choice, Encoded
 from analyzer.model.spans import Span
@@ -55,7 +56,8 @@ class Cells:
         self.stack: list[Cell[Any]] = []
         self.depth = 0
         self.exhausted = False
-        self.doubt: str | None = None  # what must hold for the lookups so far to succeed; `try` and `can` read it
+        # What must hold for the lookups so far to succeed; `try` and `can` read it.
+        self.assumption: Assumption | None = None
         self._overruns = 0
         self._gave_up: list[Cell[Any]] = []
         self._measures: dict[Tree, tuple[int, int]] = {}
@@ -127,7 +129,7 @@ class Cells:
         self._measures.clear()
 
     def _run(self, cell: Cell[Any]) -> None:
-        spending, doubt = self.budget, self.doubt
+        spending, assumption = self.budget, self.assumption
         left = spending.limit - spending.spent
         spending.limit = spending.spent + spending.overruns.steps
         self.depth += 1
@@ -135,7 +137,7 @@ class Cells:
             cell.value = self._value(cell)
         finally:
             self.depth -= 1
-            spending.limit, self.doubt = spending.spent + left, doubt
+            spending.limit, self.assumption = spending.spent + left, assumption
         cell.open, cell.done = False, True
         self.stack.pop()
         del cell.name, cell.compute, cell.fallback  # they take more room than most values

@@ -9,15 +9,15 @@ from math import prod
 from analyzer.formats.terraform import values
 from analyzer.formats.terraform.budget import spend, spend_on_text
 from analyzer.formats.terraform.values import Invalid, Lazy, Set, certain, fingerprint
+from analyzer.model.assumptions import Assumption, assume, either
 from analyzer.model.facts import terraform as facts
-from analyzer.model.facts.terraform import Choice, PartialMapping, Rendered, assuming, assumption
+from analyzer.model.facts.terraform import Choice, PartialMapping, Rendered, assuming
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import SymbolicString
 
 _MOST_COMBINATIONS = 32
-_LONGEST_ASSUMPTION = 300
 _STEPS_TO_MERGE = 5  # for each member
 
 
@@ -47,20 +47,20 @@ def or_default(value: Tree, default: Tree) -> Tree:
     if values.is_null(value):
         return default
     options = list(value.options) if isinstance(value, Choice) else [value]
-    if not value.tag and not any(map(values.is_null, options)):
+    if not value.assumption and not any(map(values.is_null, options)):
         return value
-    kept = [assuming(each, assumption(value)) for each in options if not values.is_null(each)]
-    why = next((assumption(each) for each in options if values.is_null(each)), None) or "the default applies"
-    return choose([*kept, assuming(default, why)], [certain(value)], value.span)
+    kept = [assuming(each, value.assumption) for each in options if not values.is_null(each)]
+    when_null = next((each.assumption for each in options if values.is_null(each)), None)
+    return choose([*kept, assuming(default, when_null or assume("the default applies"))], [certain(value)], value.span)
 
 
-def outcomes(condition: Tree, span: Span) -> tuple[str, str]:
+def outcomes(condition: Tree, span: Span) -> tuple[Assumption, Assumption]:
     """The assumptions that an unknown condition holds, and that it does not."""
     symbols = values.to_text(condition).symbols
     if len(symbols) == 1 and not isinstance(symbols[0], values.Derived) and not isinstance(condition, Choice):
-        return f"`{symbols[0].name}` is true", f"`{symbols[0].name}` is false"
+        return assume(f"`{symbols[0].name}` is true"), assume(f"`{symbols[0].name}` is false")
     words = f"the condition on {values.subject(condition)} at {span}"
-    return f"{words} holds", f"{words} does not hold"
+    return assume(f"{words} holds"), assume(f"{words} does not hold")
 
 
 def for_each_option(operation: Callable[..., Tree], operands: list[Tree], span: Span) -> Tree:
@@ -77,12 +77,12 @@ def for_each_option(operation: Callable[..., Tree], operands: list[Tree], span: 
             refusals.append(refusal)
             continue
         for each in combination:
-            result = assuming(result, assumption(each))
+            result = assuming(result, each.assumption)
         results.append(result)
     if not results:
         raise refusals[0]
     chosen = choose(results, [each for each in operands if isinstance(each, Choice)], span)
-    return assuming(chosen, assumption(results[0])) if refusals else chosen
+    return assuming(chosen, results[0].assumption) if refusals else chosen
 
 
 def as_list(tree: Tree) -> list[Tree]:
@@ -90,7 +90,11 @@ def as_list(tree: Tree) -> list[Tree]:
     if isinstance(tree, Sequence):
         return tree.items
     if isinstance(tree, Choice):
-        lists = [Sequence(as_list(each), each.span, each.tag) for each in tree.options if _may_be(each, Sequence)]
+        lists = [
+            Sequence(as_list(each), each.span, assumption=each.assumption)
+            for each in tree.options
+            if _may_be(each, Sequence)
+        ]
         if lists:
             return _one_list([*lists, *_stand_ins(tree, Sequence([], tree.span))], tree.span).items
     elif isinstance(tree, Scalar) and _may_be(tree, Sequence):
@@ -105,7 +109,7 @@ def as_map(tree: Tree) -> Mapping:
     if isinstance(tree, Lazy):
         return tree.members()
     if isinstance(tree, Choice):
-        maps = [assuming(as_map(certain(each)), assumption(each)) for each in tree.options if _may_be(each, Mapping)]
+        maps = [assuming(as_map(certain(each)), each.assumption) for each in tree.options if _may_be(each, Mapping)]
         if maps:
             return _one_map([*maps, *_stand_ins(tree, Mapping({}, {}, tree.span))], [tree], tree.span)
     elif isinstance(tree, Scalar) and facts.is_unknown(tree):
@@ -128,7 +132,7 @@ def pairs(tree: Tree) -> list[tuple[Tree, Tree]]:
     for index, item in enumerate(items):
         exact = exact and not values.is_repeated(item)
         found.append((Scalar(index, item.span) if exact else _position(item, index), item))
-        exact = exact and not item.tag
+        exact = exact and not item.assumption
     return found
 
 
@@ -167,9 +171,9 @@ def put(mapping: PartialMapping, key: SymbolicString, value: Tree, span: Span) -
     spelt = spelling(mapping, key)
     if key.literal is None:
         mapping.key_texts[spelt] = key
-    if value.tag and (earlier := mapping.entries.get(spelt)):
-        kept = assuming(earlier, "no later entry replaces it")
-        value = assuming(choose([kept, value], [], value.span), earlier.tag and either(earlier, value))
+    if value.assumption and (earlier := mapping.entries.get(spelt)):
+        kept = assuming(earlier, assume("no later entry replaces it"))
+        value = assuming(choose([kept, value], [], value.span), either(earlier.assumption, value.assumption))
     mapping.entries[spelt] = value
     mapping.keys[spelt] = span
 
@@ -208,16 +212,6 @@ def unified(items: list[Tree]) -> list[Tree]:
     ]
 
 
-def either(first: Tree, second: Tree) -> str | None:
-    """The assumption under which at least one of two is there."""
-    one, other = assumption(first), assumption(second)
-    if not one or not other or one == other:
-        return one and other
-    if len(one) + len(other) > _LONGEST_ASSUMPTION:
-        return other if values.is_repeated(second) else one
-    return f"{one}, or {other}"
-
-
 def join(parts: list[Tree], span: Span, keep_parts: bool = False) -> Tree:
     """Strings end to end. What may be a document keeps its parts, so that each keeps its line when it is decoded."""
     texts = [values.to_text(part) for part in parts]
@@ -252,7 +246,7 @@ def joined(texts: Iterable[SymbolicString]) -> SymbolicString:
 
 
 def _options(tree: Tree) -> list[Tree]:
-    return [assuming(each, assumption(tree)) for each in tree.options] if isinstance(tree, Choice) else [tree]
+    return [assuming(each, tree.assumption) for each in tree.options] if isinstance(tree, Choice) else [tree]
 
 
 def _may_be(tree: Tree, kind: type[Tree]) -> bool:
@@ -267,7 +261,7 @@ def _stand_ins(choice: Choice, empty: Tree) -> list[Tree]:
 def _same(first: Tree, second: Tree) -> Tree:
     """Two equal values as one."""
     both = values.with_origins(certain(first), facts.origins(second) if isinstance(second, Scalar) else ())
-    return assuming(both, either(first, second))
+    return assuming(both, either(first.assumption, second.assumption))
 
 
 def _one_list(options: list[Tree], span: Span) -> Sequence:
@@ -275,19 +269,19 @@ def _one_list(options: list[Tree], span: Span) -> Sequence:
     lists = [[(fingerprint(item), item) for item in as_list(option)] for option in options]
     spend(_STEPS_TO_MERGE * sum(map(len, lists)))
     kind = Set if any(isinstance(option, Set) for option in options) else Sequence
-    shared = set.intersection(*({key for key, item in each if not item.tag} for each in lists))
+    shared = set.intersection(*({key for key, item in each if not item.assumption} for each in lists))
     if kind is Sequence and len({tuple(key for key, _ in each if key in shared) for each in lists}) > 1:
         shared = set()
     gaps: list[list[Tree]] = [[]]  # what may stand before each shared element, and after the last
-    anchors = [item for key, item in lists[0] if key in shared and not item.tag]
+    anchors = [item for key, item in lists[0] if key in shared and not item.assumption]
     gaps += [[] for _ in anchors]
     for option, each in zip(options, lists, strict=True):
         position = 0
         for key, item in each:
-            if key in shared and not item.tag:
+            if key in shared and not item.assumption:
                 position = min(position + 1, len(anchors))
             else:
-                gaps[position].append(assuming(item, assumption(option)))
+                gaps[position].append(assuming(item, option.assumption))
     items = [item for gap, anchor in zip(gaps, [*anchors, None], strict=True) for item in (*gap, anchor) if item]
     return kind(distinct(items) if kind is Set else items, span)
 
@@ -305,10 +299,12 @@ def _one_map(options: list[Tree], decided_by: list[Tree], span: Span) -> Mapping
         for key, value in mapping.entries.items():
             found.setdefault(key_text(mapping, key), []).append((value, option, mapping.keys[key]))
     for text, settings in found.items():
-        possible = [assuming(value, assumption(option)) for value, option, _ in settings]
-        always = len(settings) == len(options) and not any(value.tag for value, _, _ in settings)
+        possible = [assuming(value, option.assumption) for value, option, _ in settings]
+        always = len(settings) == len(options) and not any(value.assumption for value, _, _ in settings)
         value = choose(possible, decided_by, possible[0].span)
-        put(merged, text, value if always else assuming(value, either(possible[0], possible[-1])), settings[0][2])
+        if not always:
+            value = assuming(value, either(possible[0].assumption, possible[-1].assumption))
+        put(merged, text, value, settings[0][2])
     return merged
 
 

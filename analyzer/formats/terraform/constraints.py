@@ -7,7 +7,7 @@ from analyzer.formats.terraform.budget import spend
 from analyzer.formats.terraform.configuration import dotted_name
 from analyzer.formats.terraform.expressions import Scope, evaluate
 from analyzer.formats.terraform.values import Invalid, Lazy, certain, is_known, is_null
-from analyzer.model.facts.terraform import Choice, PartialMapping, assuming, assumption
+from analyzer.model.facts.terraform import Choice, PartialMapping, assuming
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import SymbolicString
@@ -20,8 +20,8 @@ def convert(value: Tree, constraint: Node | None, scope: Scope) -> Tree:
     spend()
     if constraint is None or is_null(value):
         return value
-    if value.tag:
-        return assuming(convert(certain(value), constraint, scope), assumption(value))
+    if value.assumption:
+        return assuming(convert(certain(value), constraint, scope), value.assumption)
     if isinstance(value, Choice):
         return replace(value, options=tuple(convert(option, constraint, scope) for option in value.options))
     if isinstance(constraint, nodes.Parentheses):
@@ -77,7 +77,7 @@ def _object(value: Tree, attributes: nodes.Object, scope: Scope) -> Tree:
         # An unknown that may be unset is just as unknown, unless a default would take its place.
         if not is_optional or (default is None and not is_known(found) and not isinstance(value, Mapping | Lazy)):
             found = certain(found)
-        elif found.tag or is_null(found) or isinstance(found, Choice):
+        elif found.assumption or is_null(found) or isinstance(found, Choice):
             found = choices.or_default(found, evaluate(default, scope) if default else Scalar(None, value.span))
         result.entries[name] = convert(found, constraint, scope)
         result.keys[name] = value.keys.get(name, found.span) if isinstance(value, Mapping) else found.span

@@ -14,8 +14,9 @@ from analyzer.formats.terraform.budget import spend
 from analyzer.formats.terraform.cells import Cells
 from analyzer.formats.terraform.functions.registry import FUNCTIONS, Call, Files
 from analyzer.formats.terraform.values import Invalid, certain, is_known
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as facts
-from analyzer.model.facts.terraform import Choice, PartialMapping, assuming, assumption
+from analyzer.model.facts.terraform import Choice, PartialMapping, assuming
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
@@ -127,13 +128,13 @@ def _splat(value: Tree, steps: tuple[Step, ...], scope: Scope, span: Span) -> Tr
     is_list = isinstance(value, Sequence) or (facts.is_unknown(value) and not isinstance(value, values.Lazy))
     items = choices.as_list(value) if is_list else [value]
     spend(len(items))
-    return Sequence([assuming(_follow(certain(item), steps, scope, span), assumption(item)) for item in items], span)
+    return Sequence([assuming(_follow(certain(item), steps, scope, span), item.assumption) for item in items], span)
 
 
 def _settled(value: Tree, scope: Scope) -> Tree:
     """A member that may be missing is there, or evaluation would have failed. Only `try` and `can` tell."""
-    if value.tag:
-        scope.cells.doubt = scope.cells.doubt or assumption(value)
+    if value.assumption:
+        scope.cells.assumption = scope.cells.assumption or value.assumption
     return certain(value)
 
 
@@ -150,7 +151,7 @@ def _object(node: nodes.Object, scope: Scope, span: Span) -> Tree:
 
 def _put(mapping: PartialMapping, key: Tree, value: Tree, span: Span) -> None:
     for option in facts.alternatives(key) or [key]:
-        choices.put(mapping, values.to_text(option), assuming(value, assumption(option)), span)
+        choices.put(mapping, values.to_text(option), assuming(value, option.assumption), span)
 
 
 def _unary(node: nodes.Unary, scope: Scope, span: Span) -> Tree:
@@ -193,8 +194,8 @@ def _conditional(node: nodes.Conditional | nodes.TemplateIf, scope: Scope, span:
             return _branch(taken, node, scope) if isinstance(node, nodes.TemplateIf) else _like(other, taken, scope)
         node, condition = taken, evaluate(taken.condition, scope)
     options, refusals = [], []
-    words = choices.outcomes(condition, scope.place(node.condition.span))
-    for branch, outcome in zip((node.then, node.otherwise), words, strict=True):
+    outcomes = choices.outcomes(condition, scope.place(node.condition.span))
+    for branch, outcome in zip((node.then, node.otherwise), outcomes, strict=True):
         try:
             options.append(assuming(_branch(branch, node, scope), outcome))
         except Invalid as refusal:
@@ -221,12 +222,12 @@ def _like(other: Node, taken: Node, scope: Scope) -> Tree:
     return value
 
 
-def _iterations(node: nodes.For | nodes.TemplateFor, scope: Scope) -> list[tuple[Scope, str | None]]:
+def _iterations(node: nodes.For | nodes.TemplateFor, scope: Scope) -> list[tuple[Scope, Assumption | None]]:
     found = []
     for key, value in choices.pairs(evaluate(node.collection, scope)):
         spend()
         names = {node.value_name: certain(value)} | ({node.key_name: key} if node.key_name else {})
-        found.append((scope.with_names(names), assumption(value)))
+        found.append((scope.with_names(names), value.assumption))
     return found
 
 
@@ -237,7 +238,7 @@ def _for(node: nodes.For, scope: Scope, span: Span) -> Tree:
             if node.condition:
                 wanted = evaluate(node.condition, inner)
                 if not is_known(wanted):
-                    condition = facts.both(condition, choices.outcomes(wanted, scope.place(node.condition.span))[0])
+                    condition = all_of(condition, choices.outcomes(wanted, scope.place(node.condition.span))[0])
                 elif not values.to_bool(wanted):
                     continue
             key = evaluate(node.key, inner) if node.key else None
@@ -245,7 +246,7 @@ def _for(node: nodes.For, scope: Scope, span: Span) -> Tree:
         except Invalid:
             if not condition:  # otherwise the configuration works only where the element is not there
                 raise
-            scope.cells.doubt = scope.cells.doubt or "an optional element is not there"
+            scope.cells.assumption = scope.cells.assumption or assume("an optional element is not there")
     result = _collect(node, results, span) if node.key else Sequence([value for _, value in results], span)
     scope.cells.measure(result)
     return result
@@ -260,10 +261,10 @@ def _collect(node: nodes.For, results: list[tuple[Tree | None, Tree]], span: Spa
         earlier = mapping.entries.get(spelt)
         if node.groups and isinstance(earlier, Sequence):
             earlier.items.append(value)
-            earlier.tag = value.tag and earlier.tag
+            earlier.assumption = value.assumption and earlier.assumption
         elif node.groups:
-            choices.put(mapping, text, Sequence([value], span, value.tag), key.span)
-        elif earlier and not earlier.tag and not value.tag:
+            choices.put(mapping, text, Sequence([value], span, assumption=value.assumption), key.span)
+        elif earlier and not earlier.assumption and not value.assumption:
             raise Invalid("two elements give the same key")
         else:
             _put(mapping, key, value, key.span)
@@ -279,7 +280,7 @@ def _template_for(node: nodes.TemplateFor, scope: Scope, span: Span) -> Tree:
     for inner, condition in _iterations(node, scope):
         part = _template(node.body, inner, span, keep_parts=True)
         if condition:
-            nothing = assuming(Scalar("", span), "an optional element is not there")
+            nothing = assuming(Scalar("", span), assume("an optional element is not there"))
             part = choices.choose([assuming(part, condition), nothing], [], span)
             if isinstance(part, Choice):  # it may be there any number of times
                 part = replace(part, value=values.derive("for", part.options, span).value)
@@ -293,7 +294,7 @@ def _call(node: nodes.Call, scope: Scope, span: Span) -> Tree:
         return _try(node, scope, span)
     if name == "can" and len(node.arguments) == 1:
         value = _guarded(node.arguments[0], scope)
-        if value is None or not (value.tag or _may_fail(value)):
+        if value is None or not (value.assumption or _may_fail(value)):
             return Scalar(value is not None, span)
         return values.derive("can", [value], span, keep_origins=False)
     if scope.is_variable_file and name not in FUNCTIONS:
@@ -317,10 +318,10 @@ def _may_fail(value: Tree) -> bool:
 
 def _guarded(node: Node, scope: Scope) -> Tree | None:
     """None if it fails. A value that may fail has the assumption under which it does not."""
-    outer, scope.cells.doubt = scope.cells.doubt, None
+    outer, scope.cells.assumption = scope.cells.assumption, None
     value = _attempt(node, scope)
-    doubt, scope.cells.doubt = scope.cells.doubt, outer
-    return value and assuming(value, doubt)
+    assumption, scope.cells.assumption = scope.cells.assumption, outer
+    return value and assuming(value, assumption)
 
 
 def _try(node: nodes.Call, scope: Scope, span: Span) -> Tree:
@@ -328,14 +329,18 @@ def _try(node: nodes.Call, scope: Scope, span: Span) -> Tree:
     for argument in node.arguments:
         if (value := _guarded(argument, scope)) is None:
             continue
-        if not value.tag and _may_fail(value):
-            value = assuming(value, f"the expression at {value.span} does not fail")
-        options.append(assuming(value, f"what is tried first at {span} fails") if options and not value.tag else value)
-        if not value.tag:
+        if not value.assumption and _may_fail(value):
+            value = assuming(value, assume(f"the expression at {value.span} does not fail"))
+        options.append(
+            assuming(value, assume(f"what is tried first at {span} fails"))
+            if options and not value.assumption
+            else value
+        )
+        if not value.assumption:
             return choices.choose(options, [], span)
     if not options:
         raise Invalid("every argument of `try` fails")
-    return _settled(assuming(choices.choose(options, [], span), assumption(options[0])), scope)
+    return _settled(assuming(choices.choose(options, [], span), options[0].assumption), scope)
 
 
 def render(scope: Scope, template: Node, given: Tree, place: Callable[[Span], Span]) -> Tree:

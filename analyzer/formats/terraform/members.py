@@ -5,8 +5,9 @@ from __future__ import annotations
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.budget import spend
 from analyzer.formats.terraform.values import Invalid, Lazy, certain
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.facts import terraform as facts
-from analyzer.model.facts.terraform import Choice, PartialMapping, assuming, assumption
+from analyzer.model.facts.terraform import Choice, PartialMapping, assuming
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Tristate
@@ -23,15 +24,15 @@ def member(tree: Tree, key: Tree, span: Span) -> Tree:
 
 
 def _of_choice(tree: Tree, key: Tree, span: Span) -> Tree:
-    doubts: list[str | None] = []
+    assumptions: list[Assumption | None] = []
 
     def of_option(option: Tree, name: Tree) -> Tree:
         found = _member(option, name, span)
-        doubts.append(assumption(found))
+        assumptions.append(found.assumption)
         return found
 
     found = choices.for_each_option(of_option, [tree, key], span)
-    return found if found.tag else assuming(found, next(filter(None, doubts), None))
+    return found if found.assumption else assuming(found, next(filter(None, assumptions), None))
 
 
 def _member(tree: Tree, key: Tree, span: Span) -> Tree:
@@ -46,7 +47,7 @@ def _member(tree: Tree, key: Tree, span: Span) -> Tree:
         raise Invalid(f"{values.kind_of(tree)} has no attributes or elements")
     found = values.child(tree, _step(tree, key), span)
     # What a provider computes has the attributes that the configuration asks for.
-    return found if values.has_reference(tree) else assuming(found, f"{values.subject(found)} is set")
+    return found if values.has_reference(tree) else assuming(found, assume(f"{values.subject(found)} is set"))
 
 
 def _step(unknown: Scalar, key: Tree) -> str:
@@ -63,30 +64,32 @@ def _of_list(sequence: Sequence, key: Tree, span: Span) -> Tree:
     if not values.is_known(key):
         if not sequence.items:
             raise Missing("the list is empty")
-        picked = f"{values.subject(key)} picks this element"
+        picked = assume(f"{values.subject(key)} picks this element")
         found = choices.choose((assuming(item, picked) for item in sequence.items), [key], span)
-        return assuming(found, "the list has such an element")
+        return assuming(found, assume("the list has such an element"))
     index = values.to_integer(key)
     spend(min(max(index, 0), len(sequence.items)) // 50)
-    if 0 <= index < len(sequence.items) and not any(item.tag for item in sequence.items[: index + 1]):
+    if 0 <= index < len(sequence.items) and not any(item.assumption for item in sequence.items[: index + 1]):
         return sequence.items[index]
     candidates: list[Tree] = []
     fewest, most = 0, 0.0  # how many elements may stand before this one
     for item in sequence.items:
         most += float("inf") if values.is_repeated(item) else 0
         if fewest <= index <= most:
-            candidates.append(_at(item, index) if item.tag else assuming(item, "it is at that place in the list"))
-        fewest, most = fewest + (not item.tag), most + 1
+            candidates.append(
+                _at(item, index) if item.assumption else assuming(item, assume("it is at that place in the list"))
+            )
+        fewest, most = fewest + (not item.assumption), most + 1
     if not candidates:
         raise Missing("the list has no element at this index")
     found = choices.choose(candidates, [sequence, key], span)
-    return found if index < fewest else assuming(found, assumption(candidates[0]))
+    return found if index < fewest else assuming(found, candidates[0].assumption)
 
 
 def _at(item: Tree, index: int) -> Tree:
     """Elements at different places of an unknown list need not be equal."""
     if values.is_repeated(item) and type(item) is Scalar and facts.is_unknown(item):
-        return assuming(values.child(item, f"[{index}]", item.span), assumption(item))
+        return assuming(values.child(item, f"[{index}]", item.span), item.assumption)
     return item
 
 
@@ -100,7 +103,7 @@ def _of_map(mapping: Mapping, key: Tree, span: Span) -> Tree:
     unsure = mapping.entries if name.literal is None else getattr(mapping, "key_texts", ())
     spend(len(unsure))
     candidates = [
-        assuming(mapping.entries[each], f"the key that is looked up at {span} is this one")
+        assuming(mapping.entries[each], assume(f"the key that is looked up at {span} is this one"))
         for each in unsure
         if choices.key_text(mapping, each).equals(name) is not Tristate.NO
     ]
@@ -108,7 +111,9 @@ def _of_map(mapping: Mapping, key: Tree, span: Span) -> Tree:
     if rest and (name.literal is not None or not isinstance(rest, Lazy)):
         if not candidates:
             return _member(certain(rest), key, span)
-        candidates.append(assuming(_member(certain(rest), key, span), "the unknown part of the map has the key"))
+        candidates.append(
+            assuming(_member(certain(rest), key, span), assume("the unknown part of the map has the key"))
+        )
     if not candidates:
         raise Missing("the map has no such key")
-    return assuming(choices.choose(candidates, [key], span), f"the key that is looked up at {span} exists")
+    return assuming(choices.choose(candidates, [key], span), assume(f"the key that is looked up at {span} exists"))

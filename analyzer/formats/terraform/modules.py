@@ -24,6 +24,7 @@ from analyzer.formats.terraform.resources import Instance
 from analyzer.formats.terraform.schema import ProviderRow, Row, Schema
 from analyzer.formats.terraform.sources import NotHere, Source, Sources, is_local, parse_remote
 from analyzer.formats.terraform.values import Invalid, Lazy
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Reference
@@ -67,7 +68,7 @@ class Called(Struct, eq=False, dict=True):
     source: str
     block: Block
     arguments: Arguments
-    assumption: str | None
+    assumption: Assumption | None
     caller: Module
     module: Module | None = None
 
@@ -200,8 +201,8 @@ class Module:
     def _other_address(self, name: str, repeat: Repeat) -> str:
         return (f"{self.call.other_address}." if self.call else "") + name + repeat.other_suffix
 
-    def _assumption(self, repeat: Repeat) -> str | None:
-        return facts.both(self.call.assumption if self.call else None, repeat.assumption)
+    def _assumption(self, repeat: Repeat) -> Assumption | None:
+        return all_of(self.call.assumption if self.call else None, repeat.assumption)
 
     def _instance(self, block: Block, name: str, repeat: Repeat) -> Instance:
         address, scope = self.prefix + name + repeat.suffix, self.scope.with_names(repeat.names)

@@ -10,6 +10,7 @@ from typing import Any
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.budget import spend
 from analyzer.formats.terraform.values import AtLeast, Invalid, Lazy, Number, is_known, is_null
+from analyzer.model.assumptions import assume
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, Encoded, Reference
 from analyzer.model.spans import Span
@@ -94,7 +95,7 @@ def equal(left: Tree, right: Tree) -> Tristate:
 
 def _equal_members(left: dict[Any, Tree], right: dict[Any, Tree]) -> Tristate:
     spend((len(left) + len(right)) // 10)
-    sure_left, sure_right = (sum(not each.tag for each in side.values()) for side in (left, right))
+    sure_left, sure_right = (sum(not each.assumption for each in side.values()) for side in (left, right))
     if sure_left < len(left) or sure_right < len(right):
         return Tristate.NO if (sure_left and not right) or (sure_right and not left) else Tristate.MAYBE
     if left.keys() != right.keys():
@@ -141,12 +142,12 @@ def _bounds(tree: Tree) -> tuple[float, ...]:
 def length(members: list[Tree], whole: Tree, is_open: bool, span: Span) -> Tree:
     """How many members a collection has, as exactly as that is known."""
     spend(len(members) // 50)
-    optional = [each for each in members if each.tag]
+    optional = [each for each in members if each.assumption]
     least = len(members) - len(optional)
     if not optional and not is_open:
         return Scalar(least, span)
     if is_open or any(map(values.is_repeated, optional)):
         return AtLeast(values.derive("length", [whole], span, keep_origins=False).value, span, least=least)
-    sizes = [facts.assuming(Scalar(least, span), "no optional element is there")]
-    sizes += [Scalar(least + more, span, tag=each.tag) for more, each in enumerate(optional, 1)]
+    sizes = [facts.assuming(Scalar(least, span), assume("no optional element is there"))]
+    sizes += [Scalar(least + more, span, assumption=each.assumption) for more, each in enumerate(optional, 1)]
     return choices.choose(sizes, [whole], span)

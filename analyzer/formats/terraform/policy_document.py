@@ -5,8 +5,9 @@ from __future__ import annotations
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.functions.documents import encode_json
 from analyzer.formats.terraform.values import certain
+from analyzer.model.assumptions import assume
 from analyzer.model.facts import terraform as facts
-from analyzer.model.facts.terraform import PartialMapping, assuming, assumption, elements, get
+from analyzer.model.facts.terraform import PartialMapping, assuming, elements, get
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
@@ -42,7 +43,7 @@ def _statements_of(arguments: Mapping, *names: str) -> list[Tree]:
     found: list[Tree] = []
     for source in (each for name in names for each in elements(arguments.entries.get(name))):
         if facts.literal(source) != "":
-            unknown = assuming(values.derive("jsondecode", [source], source.span), assumption(source))
+            unknown = assuming(values.derive("jsondecode", [source], source.span), source.assumption)
             for document in facts.alternatives(decode(source) or unknown):
                 found += elements(get(document, "Statement"))
     return found
@@ -58,8 +59,8 @@ def _override(statements: list[Tree], new: Tree) -> None:
     sid = _sid(new)
     same = [index for index, each in enumerate(statements) if _sid(each) == sid] if sid else []
     for index in reversed(same):
-        if new.tag:
-            statements[index] = assuming(statements[index], f"the statement at {new.span} does not replace it")
+        if new.assumption:
+            statements[index] = assuming(statements[index], assume(f"the statement at {new.span} does not replace it"))
         else:
             del statements[index]
     statements.insert(same[0] if same else len(statements), new)
@@ -68,7 +69,7 @@ def _override(statements: list[Tree], new: Tree) -> None:
 def _statement(block: Tree) -> Tree:
     if not isinstance(block, Mapping):
         return block
-    found = PartialMapping({}, {}, block.span, block.tag)
+    found = PartialMapping({}, {}, block.span, assumption=block.assumption)
     if facts.literal(block.entries.get("sid")) != "":
         _set(found, "Sid", block.entries.get("sid"))
     _set(found, "Effect", _effect(block))
@@ -96,7 +97,7 @@ def _with_variables(item: Tree) -> Tree:
     if text is None or not isinstance(item, Scalar) or "&{" not in str(text):
         return item
     pieces = (piece.replace("&{", "${") if isinstance(piece, str) else piece for piece in text.pieces)
-    return assuming(values.string(SymbolicString.of(*pieces, origins=text.origins), item.span), assumption(item))
+    return assuming(values.string(SymbolicString.of(*pieces, origins=text.origins), item.span), item.assumption)
 
 
 def _principals(blocks: list[Tree]) -> Tree | None:
@@ -105,7 +106,7 @@ def _principals(blocks: list[Tree]) -> Tree | None:
     found = PartialMapping({}, {}, blocks[0].span)
     for block in blocks:
         if facts.literal(get(block, "type")) == "*":
-            return _with_anyone(blocks, block) if block.tag else Scalar("*", block.span)
+            return _with_anyone(blocks, block) if block.assumption else Scalar("*", block.span)
         _extend(found, get(certain(block), "type"), get(certain(block), "identifiers"), block)
     return found
 
@@ -138,9 +139,14 @@ def _extend(
     name = facts.text(key) or SymbolicString()
     earlier = mapping.entries.get(choices.spelling(mapping, name))
     if isinstance(earlier, Sequence):
-        added = [assuming(item, assumption(block)) for item in _strings(items)]
-        merged = replace(earlier, items=earlier.items + added, tag=block.tag and earlier.tag)
+        added = [assuming(item, block.assumption) for item in _strings(items)]
+        merged = replace(earlier, items=earlier.items + added, assumption=block.assumption and earlier.assumption)
         mapping.entries[choices.spelling(mapping, name)] = merged
     else:
-        added = [assuming(item, None if optional_key else assumption(block)) for item in _strings(items)]
-        choices.put(mapping, name, Sequence(added, (items or block).span, block.tag * optional_key), block.span)
+        added = [assuming(item, None if optional_key else block.assumption) for item in _strings(items)]
+        choices.put(
+            mapping,
+            name,
+            Sequence(added, (items or block).span, assumption=block.assumption if optional_key else None),
+            block.span,
+        )

@@ -12,9 +12,10 @@ from analyzer.formats.terraform import budget, choices, values
 from analyzer.formats.terraform.bodies import each_object, value_cell
 from analyzer.formats.terraform.expressions import Scope, evaluate
 from analyzer.formats.terraform.values import AtLeast, Invalid, Word, certain, is_known
+from analyzer.model.assumptions import Assumption, ConditionKind, assume
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
-from analyzer.model.facts.terraform import PartialMapping, assuming, assumption
+from analyzer.model.facts.terraform import PartialMapping, assuming
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import SymbolicString
@@ -30,7 +31,7 @@ class Repeat(Struct, frozen=True):
     other_suffix: str = ""
     key: SymbolicString | None = None
     names: dict[str, Tree] = field(default_factory=dict)
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 def repeats(address: str, block: Block, scope: Scope) -> list[Repeat]:
@@ -67,7 +68,7 @@ def _counted(value: Tree, address: str, scope: Scope) -> list[Repeat]:
     if not all(map(is_known, options)):
         least = value.least if isinstance(value, AtLeast) else 0
         return [*_indexes(range(min(least, budget.COUNT)), value.span), _any_index(value)]
-    counts = sorted(((values.to_integer(each), assumption(each)) for each in options), key=lambda each: each[0])
+    counts = sorted(((values.to_integer(each), each.assumption) for each in options), key=lambda each: each[0])
     least, most = counts[0][0], counts[-1][0]
     if least < 0:
         raise Invalid("it is negative")
@@ -83,14 +84,14 @@ def _counted(value: Tree, address: str, scope: Scope) -> list[Repeat]:
     return found
 
 
-def _indexes(indexes: range, span: Span, condition: str | None = None) -> list[Repeat]:
+def _indexes(indexes: range, span: Span, condition: Assumption | None = None) -> list[Repeat]:
     return [Repeat(f"[{index}]", f"[{index}]", None, _count(Scalar(index, span)), condition) for index in indexes]
 
 
 def _any_index(count: Tree) -> Repeat:
     index = values.symbolic(Word(f"index:{values.fingerprint(count)}", "count.index"), count.span)
     first = count.least if isinstance(count, AtLeast) else 0
-    condition = f"the range that {values.subject(count)} sets{values.NOT_EMPTY}"
+    condition = assume(f"the range that {values.subject(count)} sets is not empty", ConditionKind.NOT_EMPTY)
     return Repeat(ANY, f"[{first}]", names=_count(index), assumption=condition)
 
 
@@ -112,5 +113,5 @@ def _keyed(value: Tree) -> list[Repeat]:
         if suffix in found:
             suffix = f"[*{len(found) + 1}]"
         names: dict[str, Tree] = {"each": each_object(key, item)}
-        found[suffix] = Repeat(suffix, suffix if is_shown else ANY, text, names, assumption(item))
+        found[suffix] = Repeat(suffix, suffix if is_shown else ANY, text, names, item.assumption)
     return list(found.values())

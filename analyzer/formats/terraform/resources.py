@@ -16,6 +16,7 @@ from analyzer.formats.terraform.expressions import call_function
 from analyzer.formats.terraform.providers import Configured
 from analyzer.formats.terraform.schema import Row
 from analyzer.formats.terraform.values import Lazy, Word
+from analyzer.model.assumptions import Assumption
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, PartialMapping, Reference
 from analyzer.model.structs import replace
@@ -39,7 +40,7 @@ class Instance(Struct, eq=False, dict=True):
     arguments: Arguments
     row: Row
     provider: Callable[[], Configured]
-    assumption: str | None
+    assumption: Assumption | None
     find: Callable[[Instance], Instance | None]
     first_alike: Callable[[Instance], Instance]
     answer: Callable[[Instance, str], Tree | None] = lambda _instance, _name: None
@@ -194,7 +195,7 @@ def _with_computed(blocks: Tree, unknown: Tree, computed: Tree | None) -> Tree:
                 for key, each in block.entries.items()
             }
             keys = dict.fromkeys(known, block.span) | block.keys
-            items[index] = PartialMapping(known | given, keys, block.span, block.tag, rest=rest)
+            items[index] = PartialMapping(known | given, keys, block.span, assumption=block.assumption, rest=rest)
     return replace(blocks, items=items)
 
 

@@ -13,6 +13,7 @@ from analyzer.formats.terraform.evaluation import Evaluation
 from analyzer.formats.terraform.functions.files import locate
 from analyzer.formats.terraform.resources import Instance
 from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
+from analyzer.model.assumptions import assume
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
@@ -46,7 +47,7 @@ class States:
         options = [
             facts.assuming(
                 _with_defaults(each.outputs(span), source.arguments.get("defaults")),
-                f"`{name}` reads the state of `{each.target.name}`",
+                assume(f"`{name}` reads the state of `{each.target.name}`"),
             )
             for each in found
         ]

@@ -10,6 +10,7 @@ from hashlib import blake2b
 from typing import TypeVar
 
 from analyzer.formats.terraform.budget import spend, spend_on_text
+from analyzer.model.assumptions import Assumption, ConditionKind, assume
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, PartialMapping, Reference
 from analyzer.model.spans import Span
@@ -22,7 +23,6 @@ _T = TypeVar("_T", bound=Tree)
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _LARGEST = 10**300
 _INPUTS_SHOWN = 3
-NOT_EMPTY = " is not empty"  # in the assumption of an element that stands for any number of them
 
 
 class Invalid(Exception):
@@ -91,7 +91,7 @@ def fingerprint(tree: Tree, names: dict[str, None] | None = None) -> str:
     while pending:
         each = pending.pop()
         spend()
-        tokens.append(each is not tree and each.tag)
+        tokens.append(each is not tree and each.assumption and str(each.assumption))
         if isinstance(each, Sequence):
             tokens.append([len(each.items)])
             pending += reversed(each.items)
@@ -144,18 +144,19 @@ def any_element(unknown: Scalar) -> Scalar:
     return facts.assuming(child(unknown, "[*]", unknown.span), not_empty(unknown))
 
 
-def not_empty(unknown: Scalar) -> str:
-    return f"`{(facts.text(unknown) or SymbolicString()).symbols[0].name}`{NOT_EMPTY}"
+def not_empty(unknown: Scalar) -> Assumption:
+    symbol = (facts.text(unknown) or SymbolicString()).symbols[0]
+    return assume(f"`{symbol.name}` is not empty", ConditionKind.NOT_EMPTY)
 
 
 def is_repeated(item: Tree) -> bool:
     """Whether an element stands for any number of elements."""
-    return NOT_EMPTY in item.tag
+    return item.assumption is not None and item.assumption.has(ConditionKind.NOT_EMPTY)
 
 
 def certain(tree: _T) -> _T:
     """The value without its assumption."""
-    return replace(tree, tag="") if tree.tag else tree
+    return replace(tree, assumption=None) if tree.assumption else tree
 
 
 def placed(tree: _T, span: Span) -> _T:
@@ -278,7 +279,7 @@ def to_plain(tree: Tree) -> object:
     if isinstance(tree, Scalar):
         return to_string(tree) if isinstance(tree.value, str | SymbolicString) else tree.value
     children = tree.items if isinstance(tree, Sequence) else tree.entries.values()
-    if facts.is_open(tree) or any(each.tag for each in children):
+    if facts.is_open(tree) or any(each.assumption for each in children):
         raise NotKnown
     if isinstance(tree, Sequence):
         return [to_plain(item) for item in tree.items]

@@ -21,7 +21,7 @@ def of_root(block: Block, entry: Attribute | None, passed: Tree | None, root: st
     """
     name, span = f"var.{block.labels[0]}", scope.place(block.span)
     given = evaluate(entry.value, replace(scope, module=None)) if entry else passed
-    if given and given.tag:
+    if given and given.assumption:
         default = block.body.value("default")
         given = choices.or_default(given, evaluate(default, scope)) if default else values.certain(given)
     value = _typed(block, given, Symbol(f"{root}:{name}", name), scope)

@@ -8,10 +8,11 @@ from ipaddress import ip_network
 from itertools import product
 
 from analyzer.catalog import Catalog, patterns
-from analyzer.link.context import Context, Route, both, hosts_in, stand_in
+from analyzer.link.context import Context, Route, hosts_in, stand_in
 from analyzer.link.proxies import acls
 from analyzer.link.proxies.acls import Block, Party, Passage, Request
 from analyzer.link.proxies.recognition import Proxy, recognise
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import ALLOW_LIST, Access, Cause, Edge, Mechanism, Need
 from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.nodes import RESERVED, Kind, Node, Zone
@@ -97,7 +98,9 @@ class Proxies:
                     yield replace(edge, target=self._visit(client, onward), grants=Access.CONTROL)
 
     def _passed(self, visit: Node, client: Node, proxy: Proxy, target: Node, route: Route) -> Iterator[Edge]:
-        def edge(why: str, span: Span, ports: Ports, assumption: str | None, listed: bool = False) -> Iterator[Edge]:
+        def edge(
+            why: str, span: Span, ports: Ports, assumption: Assumption | None, listed: bool = False
+        ) -> Iterator[Edge]:
             if ports := ports & route.ports:
                 yield Edge(
                     source=visit,
@@ -107,21 +110,23 @@ class Proxies:
                     via=Mechanism.NETWORK,
                     why=why,
                     span=span,
-                    assumption=both(assumption, route.assumption),
+                    assumes=all_of(assumption, route.assumption),
                     ports=ports,
                     traits=ALLOW_LIST if listed or route.listed else frozenset(),
                 )
 
         if proxy.config is None:
-            assumption = f"the rules of `{proxy.node.name}`, which were not read, allow it"
+            assumption = assume(f"the rules of `{proxy.node.name}`, which were not read, allow it")
             yield from edge(f"which can connect to {target}", proxy.span, acls.TCP, assumption)
             return
         for passage, listed in self._passages(client, proxy.node, proxy.config, target):
             line, place = passage.rule.line, f"listed hosts on {target}" if listed else target
             file = next((each for each in proxy.files if each.name == line.file), None)
             span = (file and self._around.line_of(file, line.number)) or proxy.span
-            doubt = None if passage.certain else "addresses or rules that these files do not settle let it through"
-            yield from edge(f"whose `http_access` rules allow {place}", span, passage.ports, doubt, listed)
+            assumed = (
+                None if passage.certain else assume("addresses or rules that these files do not settle let it through")
+            )
+            yield from edge(f"whose `http_access` rules allow {place}", span, passage.ports, assumed, listed)
 
     def _passages(
         self, client: Node, proxy: Node, config: squid.Config, target: Node
@@ -195,7 +200,7 @@ class Proxies:
                             via=Mechanism.NETWORK,
                             why="but has a route of its own to the internet",
                             span=client.span or edge.span,
-                            assumption=route.assumption,
+                            assumes=route.assumption,
                             ports=route.ports,
                         )
 

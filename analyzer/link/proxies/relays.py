@@ -66,7 +66,7 @@ class Relays:
                             via=Mechanism.NETWORK,
                             why=f"to {target}",
                             span=node.span,
-                            assumption=route.assumption,
+                            assumes=route.assumption,
                             ports=ports,
                         )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.link.workloads import Workloads
+from analyzer.model.assumptions import assume
 from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
@@ -31,5 +32,5 @@ def filled_in(settings: Sequence[ConfigValue], programs: Workloads, finder: Secr
         for name in blanks.get(each.written_in, ()):
             if each.form is not ValueKind.VARIABLE or (each.name == name and not each.value.pieces):
                 value = SymbolicString.of(Symbol(f"blank:{each.written_in}:{name}", name, unique=True))
-                assumption = f"`{name}`, which `{each.written_in}` leaves blank, is filled in there"
+                assumption = assume(f"`{name}`, which `{each.written_in}` leaves blank, is filled in there")
                 yield replace(each, name=name, value=value, form=ValueKind.VARIABLE, assumption=assumption)

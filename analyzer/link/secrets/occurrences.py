@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from analyzer.catalog.secrets import SYMBOL, SecretFinder, decoded
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.values import Piece, Symbol
@@ -30,7 +31,7 @@ class Occurrence(Struct, frozen=True):
     secret: Identity
     names: tuple[str, ...]
     files: tuple[str, ...]
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
     @property
     def literal(self) -> str | None:
@@ -88,7 +89,7 @@ class _Reader:
                 self.generated.add(self.characters[symbol])
         return self.characters[symbol]
 
-    def given_away(self, setting: ConfigValue) -> dict[str, str | None]:
+    def given_away(self, setting: ConfigValue) -> dict[str, Assumption | None]:
         """Each secret, with what must be assumed for it to be one."""
         finder, text = self.finder, self.spell(setting.value.pieces)
         if text not in self.inside:
@@ -107,9 +108,9 @@ class _Reader:
                 found.append(value)
                 if origin.secret:
                     self.generated.update(SYMBOL.findall(value))
-        values: dict[str, str | None] = dict.fromkeys(found)
+        values: dict[str, Assumption | None] = dict.fromkeys(found)
         if not values and SYMBOL.fullmatch(text) and finder.is_connection_string(setting.name):
-            values[text] = f"`{setting.name}`, whose value is not known, holds a credential"
+            values[text] = assume(f"`{setting.name}`, whose value is not known, holds a credential")
         return values
 
     def mentioned(self, setting: ConfigValue, known: dict[str, list[str]]) -> list[str]:
@@ -120,7 +121,7 @@ class _Reader:
             self.known_in[text] = [value for each in (text, *decoded(text)) for value in _known_in(each, known)]
         return self.known_in[text]
 
-    def holding(self, setting: ConfigValue, value: str, assumption: str | None) -> Occurrence:
+    def holding(self, setting: ConfigValue, value: str, assumption: Assumption | None) -> Occurrence:
         origins = [origin for origin in setting.value.origins if value in self.spell(origin.value)]
         samples = sorted(origin.name for origin in origins if origin.sample)
         if samples and self.finder.is_placeholder(value):

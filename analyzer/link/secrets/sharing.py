@@ -16,6 +16,7 @@ from analyzer.link.secrets import empty_passwords, occurrences
 from analyzer.link.secrets.control_channel import Channel, Channels, Key
 from analyzer.link.secrets.occurrences import Identity, Occurrence
 from analyzer.link.workloads import Workloads
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import Graph
 from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind
@@ -124,7 +125,7 @@ class _Joiner:
                 why=f"{verb} {what} {setting.how}".rstrip(),
                 span=setting.span,
                 cause=setting.cause,
-                assumption=setting.assumption or holding.assumption,
+                assumes=setting.assumption or holding.assumption,
                 traits=traits,
             )
         )
@@ -137,14 +138,16 @@ class _Joiner:
             return
         self.log_in(secret, node, f"which is the password of {node}", user)
 
-    def log_in(self, secret: Node, node: Node, why: str, user: Occurrence, assumption: str | None = None) -> None:
+    def log_in(
+        self, secret: Node, node: Node, why: str, user: Occurrence, assumption: Assumption | None = None
+    ) -> None:
         store = self.programs.stores.get(node)
         route = Need(node, Access.REACH, store[0].ports if store else None)
         for edge in (
             _gain(secret, node, Access.CREDENTIAL, why, user),
             _gain(secret, node, Access.WRITE, f"and logs in to {node} with that secret", user, (route,)),
         ):
-            self.graph.connect(replace(edge, assumption=assumption) if assumption else edge)
+            self.graph.connect(replace(edge, assumes=assumption) if assumption else edge)
 
     def follow_urls(self, held: list[Occurrence], hubs: dict[Identity, Node]) -> None:
         """A password that a URL sends to a store may well be the store's, unless the files give it another."""
@@ -163,7 +166,7 @@ class _Joiner:
                 is_sent = each.literal in passwords if each.literal else any("${" in word for word in passwords)
                 if is_sent and (each.secret, target) not in joined:
                     joined.add((each.secret, target))
-                    assumption = f"{target}, whose own password is not known, accepts it"
+                    assumption = assume(f"{target}, whose own password is not known, accepts it")
                     self.log_in(
                         hubs[each.secret], target, f"which a URL gives as the password of {target}", each, assumption
                     )
@@ -189,7 +192,7 @@ def _gain(secret: Node, node: Node, access: Access, why: str, user: Occurrence, 
         via=Mechanism.SECRET,
         why=why,
         span=setting.span,
-        assumption=setting.assumption,
+        assumes=setting.assumption,
         needs=needs,
     )
     return replace(edge, parts=Parts((posixpath.basename(setting.name),))) if access is Access.CREDENTIAL else edge
@@ -229,5 +232,5 @@ def _from_file(access: FileAccess, holding: Access, file: str, secret: Node) -> 
         why=why,
         span=span,
         cause=access.cause,
-        assumption=access.assumption,
+        assumes=access.assumption,
     )

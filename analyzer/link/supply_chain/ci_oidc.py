@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from analyzer.catalog import Catalog, image_name, patterns
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.inventory import ConfigValue, Inventory, WorkloadSpec
@@ -81,7 +82,7 @@ def _becomes(sandbox: Node, standing: _Standing, federation: Federation, interne
     cause = Cause(f"oidc:{identity.name}", f"the OIDC trust of {identity}", federation.span, _ADVICE)
     online = (Need(internet, Access.REACH),)
 
-    def edge(does: str, needs: tuple[Need, ...], doubt: str | None = None) -> Edge:
+    def edge(does: str, needs: tuple[Need, ...], assumption: Assumption | None = None) -> Edge:
         return Edge(
             source=sandbox,
             requires=Access.CONTROL,
@@ -91,7 +92,7 @@ def _becomes(sandbox: Node, standing: _Standing, federation: Federation, interne
             why=f"{does}, whose jobs {identity} trusts",
             span=federation.span,
             cause=cause,
-            assumption=" and ".join(filter(None, (doubt, federation.assumption))) or None,
+            assumes=all_of(assumption, federation.assumption),
             needs=needs,
             traits=FEDERATED,
         )
@@ -99,12 +100,12 @@ def _becomes(sandbox: Node, standing: _Standing, federation: Federation, interne
     if federation.admits_strangers is Tristate.YES:
         yield edge(f"can make a repository of its own on {forge}", online)
     covered = _covers(federation.repositories.lower(), standing.place)
-    doubt = None if covered is Tristate.YES else "it works in a repository that is trusted"
+    assumption = None if covered is Tristate.YES else assume("it works in a repository that is trusted")
     if standing.runner and covered is not Tristate.NO:
-        yield edge(f"is a runner for any branch of a {forge} repository", (), doubt)
+        yield edge(f"is a runner for any branch of a {forge} repository", (), assumption)
     elif standing.token:
         # A token often opens more repositories than the one that the sandbox is set to work in.
-        yield edge(f"can push with `{standing.token}` to a branch of a {forge} repository", online, doubt)
+        yield edge(f"can push with `{standing.token}` to a branch of a {forge} repository", online, assumption)
 
 
 def _covers(trusted: str, place: str | None) -> Tristate:

@@ -9,6 +9,7 @@ from typing import Any
 from analyzer.catalog import Catalog, image_name, patterns
 from analyzer.catalog.services import Service
 from analyzer.link.workloads import Workloads
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Kind, Node, Zone
@@ -49,7 +50,7 @@ def _secrets(programs: Workloads, manager: Node) -> Iterator[Edge]:
                 via=Mechanism.SECRET,
                 why=why,
                 span=setting.span,
-                assumption=setting.assumption,
+                assumes=setting.assumption,
             )
 
 
@@ -59,7 +60,7 @@ def _logs(
     node, realm = store.node, programs.realm
     viewers, shippers = patterns(table["log_viewers"]), patterns(table["log_shippers"])
     images = {each.node: [image_name(str(image)) for image in each.images] for each in programs.all}
-    writers: list[tuple[Node, Span, str | None]] = [
+    writers: list[tuple[Node, Span, Assumption | None]] = [
         (writer, span, None)
         for writer, address, span in inventory.supply.log_addresses
         if realm(writer) is realm(node) and _is_at(inventory, store, address)
@@ -68,9 +69,9 @@ def _logs(
         if target is not node or any(map(viewers.match, images[setting.holder])):
             continue
         if any(map(shippers.match, images[setting.holder])):
-            doubt = f"{setting.holder} collects its log"
+            assumed = assume(f"{setting.holder} collects its log")
             others = (each for each in images if each not in (node, setting.holder) and realm(each) is realm(node))
-            writers += ((each, setting.span, doubt) for each in others if each.kind is Kind.WORKLOAD)
+            writers += ((each, setting.span, assumed) for each in others if each.kind is Kind.WORKLOAD)
         else:
             writers.append((setting.holder, setting.span, setting.assumption))
     # A store that only sandboxes write to holds nothing of anyone else's.
@@ -91,9 +92,9 @@ def _logs(
             via=Mechanism.NETWORK,
             why=f"which is {service.name} and asks for no credential",
             span=node.span,
-            assumption=None
+            assumes=None
             if is_open is Tristate.YES
-            else f"settings of `{node.name}` that are not known leave it open",
+            else assume(f"settings of `{node.name}` that are not known leave it open"),
             on_ports=service.ports,
         )
 

@@ -10,6 +10,7 @@ from analyzer.catalog import Catalog, image_name, patterns
 from analyzer.catalog.services import Service
 from analyzer.link.workloads import Workloads
 from analyzer.model import patterns as wildcards
+from analyzer.model.assumptions import all_of, assume, if_maybe
 from analyzer.model.edges import Access, Edge, Mechanism, Need
 from analyzer.model.inventory import Inventory, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Node
@@ -52,10 +53,12 @@ def _pulling(registry: Registry, pulls: list[Pull]) -> Iterator[Edge]:
     addresses = [SymbolicString.of(registry.address, each) for each in ("", *(f"{mark}*" for mark in registry.marks))]
     for pull in pulls if registry.immutable is not Tristate.YES else ():
         held = Tristate.any(wildcards.matches(each, pull.image, ignore_case=True, separators="/") for each in addresses)
-        doubts = [f"its image is the one in {registry.node}"] * (held is Tristate.MAYBE)
-        doubts += ["the tags there can be replaced"] * (registry.immutable is Tristate.MAYBE)
         if held is not Tristate.NO:
-            yield supplied(registry.node, pull.node, "its image", pull.span, " and ".join(doubts) or None)
+            assumption = all_of(
+                if_maybe(held, f"its image is the one in {registry.node}"),
+                if_maybe(registry.immutable, "the tags there can be replaced"),
+            )
+            yield supplied(registry.node, pull.node, "its image", pull.span, assumption)
 
 
 class _Servers:
@@ -89,9 +92,9 @@ class _Servers:
         route = (Need(node, Access.REACH),)
         yield replace(push, requires=Access.CREDENTIAL, why="and pushes with that secret", needs=route)
         if is_open is not Tristate.NO:
-            doubt = None if is_open is Tristate.YES else f"the settings of `{node.name}` let anyone push"
+            assumption = None if is_open is Tristate.YES else assume(f"the settings of `{node.name}` let anyone push")
             why = f"which is {service.name} that anyone may push to"
-            yield replace(push, requires=Access.REACH, why=why, assumption=doubt)
+            yield replace(push, requires=Access.REACH, why=why, assumes=assumption)
 
     def _is_open(self, server: WorkloadSpec, service: Service) -> Tristate | None:
         """Whether a push needs no credential. None if it takes no push at all."""
@@ -125,8 +128,10 @@ class _Servers:
             for port, pull in self._by_host.get(host, ()):
                 serves = self._is_published(node, port) if host in _LOOPBACK else Tristate.YES
                 if serves is not Tristate.NO and pull.node is not node and realm(pull.node) is realm(node):
-                    doubt = None if serves is Tristate.YES else f"`{node.name}` answers on that port of the host"
-                    yield supplied(node, pull.node, "its image", pull.span, doubt)
+                    assumption = (
+                        None if serves is Tristate.YES else assume(f"`{node.name}` answers on that port of the host")
+                    )
+                    yield supplied(node, pull.node, "its image", pull.span, assumption)
 
     def _is_published(self, server: Node, port: str) -> Tristate:
         published = self._inventory.supply.published.get(server, [None])

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.context import Context, both, hosts_in, stand_in
+from analyzer.link.context import Context, hosts_in, stand_in
 from analyzer.link.secrets.occurrences import Occurrence
 from analyzer.link.tools import clients
 from analyzer.link.tools.credentials import Credentials
 from analyzer.link.tools.powers import Powers, Session
 from analyzer.link.tools.servers import Offer, Server, Servers
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.inventory import ValueKind
@@ -23,7 +24,7 @@ from analyzer.model.tools import ToolUse
 
 OWN_TOOL = frozenset({"own-tool"})  # the call to the server itself, which is what the caller is meant to do
 
-_APPROVED = "a person approves the call"
+_APPROVED = assume("a person approves the call")
 _INSIDE = (".svc", ".local")
 
 
@@ -162,7 +163,7 @@ class Calls:
             why=f"calls the tools of {node}",
             span=use.span,
             cause=Cause(f"tools:{node.id}", f"the tools of {node}", span, advice),
-            assumption=use.assumption,
+            assumes=use.assumption,
             needs=tuple(needs),
         )
         if SYNTHETIC not in node.traits:
@@ -174,7 +175,7 @@ class Calls:
             yield replace(call, target=self._stand_in(server, free, ungated), grants=Access.CONTROL)
         if waiting := tuple(tool for tool in use.tools or () if tool in gated):
             target = self._stand_in(server, waiting, False)
-            yield replace(call, target=target, grants=Access.CONTROL, assumption=both(use.assumption, _APPROVED))
+            yield replace(call, target=target, grants=Access.CONTROL, assumes=all_of(use.assumption, _APPROVED))
 
     def _stand_in(self, server: Server, tools: tuple[str, ...] | None, ungated: bool) -> Node:
         key = (server, tools, ungated)

@@ -58,7 +58,7 @@ class Credentials:
                     why=f"is handed a {'live ' if credential.live else ''}key for {target} in `{setting.name}`",
                     span=setting.span,
                     cause=setting.cause,
-                    assumption=setting.assumption or credential.holding.assumption,
+                    assumes=setting.assumption or credential.holding.assumption,
                     traits=LIVE_KEY if credential.live else frozenset(),
                 )
 

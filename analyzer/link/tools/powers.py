@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.context import Context, both, hosts_in, stand_in
+from analyzer.link.context import Context, hosts_in, stand_in
 from analyzer.link.tools.credentials import LIVE_KEY, Credential, Credentials
 from analyzer.link.tools.servers import Offer, Server
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
 from analyzer.model.inventory import ValueKind
 from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node, Zone
@@ -22,7 +23,7 @@ from analyzer.model.values import Tristate
 
 UNGATED = frozenset({"ungated"})  # by a tool that could be made to wait for approval, and is not
 
-_ANY_POWER = "the server, whose tools are not known, has one that does this"
+_ANY_POWER = assume("the server, whose tools are not known, has one that does this")
 
 
 class _Limit(NamedTuple):
@@ -42,9 +43,9 @@ class Session(Struct, frozen=True, eq=False):
     offer: Offer
     ungated: bool = False
 
-    def edge(self, target: Node, access: Access, does: str, span: Span, assumption: str | None = None) -> Edge:
+    def edge(self, target: Node, access: Access, does: str, span: Span, assumption: Assumption | None = None) -> Edge:
         why = f"whose server `{self.offer.name}` {does}" if self.offer.name else f"which {does}"
-        assumption = both(self.offer.assumption, assumption)
+        assumption = all_of(self.offer.assumption, assumption)
         return Edge(
             source=self.node,
             requires=Access.CONTROL,
@@ -53,7 +54,7 @@ class Session(Struct, frozen=True, eq=False):
             via=Mechanism.TOOL,
             why=why,
             span=span,
-            assumption=assumption,
+            assumes=assumption,
         )
 
 
@@ -84,7 +85,7 @@ class Powers:
         )
         if unbounded:
             escapes = (edge for edge in own if edge.via is Mechanism.ESCAPE)
-            found += (replace(edge, assumption=both(edge.assumption, _ANY_POWER)) for edge in escapes)
+            found += (replace(edge, assumes=all_of(edge.assumes, _ANY_POWER)) for edge in escapes)
         if "api" in uses and writes is Tristate.YES:
             found += (edge for edge in own if _is_identity(edge))
         elif not uses.isdisjoint({"api", "identity"}):
@@ -94,9 +95,7 @@ class Powers:
             mounts = (edge for edge in own if edge.via is Mechanism.MOUNT)
             found += (edge for edge in mounts if edge.grants is Access.READ or writes is not Tristate.NO)
         for edge in found:
-            yield from self.borrowed(
-                node, replace(edge, assumption=both(offer.assumption, edge.assumption)), session.node
-            )
+            yield from self.borrowed(node, replace(edge, assumes=all_of(offer.assumption, edge.assumes)), session.node)
         if "stores" in uses:
             yield from self._stores(session, held, writes)
         if not uses.isdisjoint({"keys", "stores"}):
@@ -110,19 +109,17 @@ class Powers:
 
     def borrowed(self, server: Node, edge: Edge, source: Node) -> Iterator[Edge]:
         """One of the server's edges for its stand-in. The server has to meet the needs, and not its caller."""
-        assumption = edge.assumption
+        assumption = edge.assumes
         for need in edge.needs:
             routes = self._around.routes(server).get(need.node, ())
             ways = [each.assumption for each in routes if need.ports is None or need.ports & each.ports]
             if need.access is not Access.REACH:
-                ways = [
-                    each.assumption for each in self._graph.edges(server, Access.CONTROL) if each.target is need.node
-                ]
+                ways = [each.assumes for each in self._graph.edges(server, Access.CONTROL) if each.target is need.node]
             if not ways:
                 return
-            assumption = both(assumption, min(ways, key=bool))
+            assumption = all_of(assumption, min(ways, key=bool))
         why = edge.why if edge.why.startswith(("which", "whose", "including")) else f"which {edge.why}"
-        yield replace(edge, source=source, why=why, assumption=assumption, needs=())
+        yield replace(edge, source=source, why=why, assumes=assumption, needs=())
 
     def of_identity(self, limited: Node) -> Iterator[Edge]:
         """What a tool does with an identity: it reads and writes data, and takes nothing over for sure."""
@@ -138,9 +135,9 @@ class Powers:
                     yield from self.borrowed(server, replace(edge, grants=Access.READ), limited)
                 if writes is Tristate.NO:
                     continue
-                edge = replace(edge, assumption=both(edge.assumption, "a tool writes, though none is named so"))
+                edge = replace(edge, assumes=all_of(edge.assumes, assume("a tool writes, though none is named so")))
             elif edge.grants is Access.CONTROL and unbounded:
-                edge = replace(edge, assumption=both(edge.assumption, _ANY_POWER))
+                edge = replace(edge, assumes=all_of(edge.assumes, _ANY_POWER))
             elif edge.grants not in (Access.READ, Access.WRITE):
                 continue
             yield from self.borrowed(server, edge, limited)
@@ -199,7 +196,7 @@ class Powers:
     def _stores(self, session: Session, held: list[Credential], writes: Tristate) -> Iterator[Edge]:
         products = (session.offer.row or {}).get("stores")
         routes = self._around.routes(session.server.node)
-        for store, span, doubt in self._logins(session, held):
+        for store, span, assumption in self._logins(session, held):
             known = self._around.programs.stores.get(store)
             if products and known and known[1] and known[0].name not in products:
                 continue
@@ -207,9 +204,9 @@ class Powers:
             ways = [each.assumption for each in routes.get(store, ()) if ports is None or ports & each.ports]
             if ways:
                 access = Access.WRITE if writes is Tristate.YES else Access.READ
-                yield session.edge(store, access, f"logs in to {store}", span, both(doubt, min(ways, key=bool)))
+                yield session.edge(store, access, f"logs in to {store}", span, all_of(assumption, min(ways, key=bool)))
 
-    def _logins(self, session: Session, held: list[Credential]) -> Iterator[tuple[Node, Span, str | None]]:
+    def _logins(self, session: Session, held: list[Credential]) -> Iterator[tuple[Node, Span, Assumption | None]]:
         """The stores whose password or address the server is given, and those that its unknown settings may name."""
         around, node, offer = self._around, session.server.node, session.offer
         for credential in held:
@@ -228,9 +225,9 @@ class Powers:
                     stores = (each for host in hosts_in(name, value) for each in around.resolve(node, host))
                     yield from ((each, setting.span, setting.assumption) for each in stores if self._is_store(each))
             if setting.form is ValueKind.SECRET and setting.value.literal is None and (offer.row or {}).get("stores"):
-                doubt = f"`{setting.name}`, whose content is not known, has its address and password"
+                assumption = assume(f"`{setting.name}`, whose content is not known, has its address and password")
                 yield from (
-                    (each, setting.span, doubt) for each in around.routes(node) if each in around.programs.stores
+                    (each, setting.span, assumption) for each in around.routes(node) if each in around.programs.stores
                 )
 
     def _is_store(self, node: Node) -> bool:
@@ -242,9 +239,7 @@ class Powers:
         lines = {each.holding.setting.span for each in real}
         for edge in own:
             if edge.target.kind is Kind.SECRET and SYNTHETIC not in edge.target.traits and edge.span in lines:
-                yield session.edge(
-                    edge.target, Access.CREDENTIAL, f"acts with {edge.target}", edge.span, edge.assumption
-                )
+                yield session.edge(edge.target, Access.CREDENTIAL, f"acts with {edge.target}", edge.span, edge.assumes)
         for credential in real if shared else ():
             setting, others = credential.holding.setting, self._credentials.sharers(credential)
             users = dict.fromkeys(each.setting.holder for each in others)

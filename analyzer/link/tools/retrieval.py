@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from analyzer.catalog.tools import ToolFacts
 from analyzer.link.context import Context, hosts_in
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Node, Zone
 
@@ -27,7 +28,7 @@ def connect(around: Context, facts: ToolFacts) -> None:
         for index in filter(is_index, used):
             for origin in (store for store in used if not is_index(store)):
                 why, span = f"which {indexer} fills from {origin}", used[origin].span
-                assumption = f"`{indexer.name}`, which is given both addresses, copies the one into the other"
+                assumption = assume(f"`{indexer.name}`, which is given both addresses, copies the one into the other")
                 # A login to a store is a write, and lets it be queried too.
                 for holding in (Access.READ, Access.WRITE):
                     edge = Edge(
@@ -38,6 +39,6 @@ def connect(around: Context, facts: ToolFacts) -> None:
                         via=Mechanism.SUPPLY,
                         why=why,
                         span=span,
-                        assumption=assumption,
+                        assumes=assumption,
                     )
                     around.graph.connect(edge)

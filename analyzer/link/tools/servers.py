@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from analyzer.catalog import image_name
 from analyzer.catalog.tools import Row, ToolFacts
-from analyzer.link.context import Context, both
+from analyzer.link.context import Context
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import Code
 from analyzer.model.inventory import ValueKind, WorkloadSpec
 from analyzer.model.nodes import Node, Zone
@@ -33,7 +34,7 @@ class Offer(Struct, frozen=True, eq=False):
     tools: tuple[str, ...] | None = None
     name: str = ""
     read_only: bool = False
-    assumption: str | None = None
+    assumption: Assumption | None = None
     strays: bool = False
     uses: tuple[str, ...] = ()
 
@@ -44,7 +45,7 @@ class Server(Struct, frozen=True, eq=False):
     node: Node
     span: Span
     offers: tuple[Offer, ...]
-    guard: str | None = None
+    guard: Assumption | None = None
     screened: bool | None = None
     is_gateway: bool = False
 
@@ -103,7 +104,7 @@ class Servers:
         variables = [f"{name}={value}" for name, value in self._around.programs.variables(node).items()]
         offer = Offer(row, read_only=facts.listed("read_only", *command, *variables))
         if not declared:
-            guard = None if row else f"`{node.name}` asks its callers for no credential"
+            guard = None if row else assume(f"`{node.name}` asks its callers for no credential")
             declared = ToolServer(node, guard=guard)
         return Server(node, span, (replace(offer, tools=declared.tools),), declared.guard)
 
@@ -127,13 +128,17 @@ class Servers:
         known = [name for name in names if "$" not in name]
         everything = not {"--enable-all-servers", "--enable-all-servers=true"}.isdisjoint(command)
         if everything or not names or known != names:
-            yield Offer(None, assumption=f"`{node.name}`, whose servers are not known, enables one that does this")
+            yield Offer(
+                None, assumption=assume(f"`{node.name}`, whose servers are not known, enables one that does this")
+            )
         own_catalog = _flag(command, "catalog") or _flag(command, "additional-catalog")
         for offer in self._chosen([*known, *self._facts.table["all_servers"] * everything], _flag(command, "tools")):
             yield offer
             if own_catalog and offer.row is None:
-                doubt = both(offer.assumption, f"the gateway's catalog hands that to server `{offer.name}`")
-                yield replace(offer, strays=True, assumption=doubt)
+                assumption = all_of(
+                    offer.assumption, assume(f"the gateway's catalog hands that to server `{offer.name}`")
+                )
+                yield replace(offer, strays=True, assumption=assumption)
 
     def _chosen(self, names: list[str], tools: list[str]) -> Iterator[Offer]:
         """`--tools` takes `TOOL`, `SERVER:TOOL` and `SERVER:*`, and once it is given enables nothing else.
@@ -153,12 +158,14 @@ class Servers:
             if not tools or "*" in (*bare, *own):
                 yield offer
             elif any("$" in tool for tool in tools):
-                yield replace(offer, assumption="`--tools`, which is not known, enables such a tool")
+                yield replace(offer, assumption=assume("`--tools`, which is not known, enables such a tool"))
             else:
                 if claimed := (*own, *(tool for tool in bare if self._has(name, tool) or len(names) == 1)):
                     yield replace(offer, tools=claimed)
                 if strays and len(names) > 1:
-                    yield replace(offer, tools=strays, assumption=f"one of the enabled tools is of server `{name}`")
+                    yield replace(
+                        offer, tools=strays, assumption=assume(f"one of the enabled tools is of server `{name}`")
+                    )
 
     def _has(self, server: str, tool: str) -> bool:
         return self._facts.fits((self._facts.server(server) or {}).get("tools", ()), tool)

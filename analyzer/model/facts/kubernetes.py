@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.nodes import Deployment
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping
@@ -23,7 +24,7 @@ class Resource(Struct, frozen=True, eq=False):
     tree: Mapping
     span: Span
     markers: tuple[str, ...] = ()
-    assumption: str | None = None  # what must hold for it to exist
+    assumption: Assumption | None = None  # what must hold for it to exist
 
 
 class Manifests(Struct, frozen=True, eq=False):

@@ -20,13 +20,13 @@ from typing import TypeVar
 
 from msgspec import Struct, field
 
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.nodes import Deployment
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace, repr_without
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Origin, SymbolicString, Tristate
 
-_MAYBE = "?"  # opens the tag of a value that may not exist; the assumption follows
 _T = TypeVar("_T", bound=Tree)
 
 
@@ -100,7 +100,7 @@ class Resource(Struct, frozen=True, eq=False):
     attribute: Callable[[str], Tree]
     names: tuple[str, ...] = ()
     module: str = ""
-    assumption: str | None = None
+    assumption: Assumption | None = None
     finds: str | None = None
 
     __repr__ = repr_without("attribute")
@@ -162,23 +162,9 @@ class Root(Struct, frozen=True, eq=False, dict=True):
         return found
 
 
-def assumption(tree: Tree) -> str | None:
-    """What must hold for this element, entry, block or alternative to exist, as in "`var.debug` is true"."""
-    return tree.tag[1:] if tree.tag.startswith(_MAYBE) else None
-
-
-def assuming(tree: _T, condition: str | None) -> _T:
+def assuming(tree: _T, condition: Assumption | None) -> _T:
     """The same value, existing only if `condition` holds too."""
-    if not condition:
-        return tree
-    return replace(tree, tag=_MAYBE + (both(condition, assumption(tree)) or ""))
-
-
-def both(first: str | None, second: str | None) -> str | None:
-    """Two assumptions as one."""
-    if not first or not second:
-        return first or second
-    return " and ".join(dict.fromkeys([*first.split(" and "), *second.split(" and ")]))
+    return replace(tree, assumption=all_of(condition, tree.assumption)) if condition else tree
 
 
 def is_unknown(tree: Tree | None) -> bool:
@@ -195,7 +181,7 @@ def is_open(tree: Tree | None) -> bool:
 def alternatives(tree: Tree | None) -> list[Tree]:
     """The values other than null that this one may be. Where there is a choice, each has its `assumption`."""
     if isinstance(tree, Choice):
-        return [each for option in tree.options for each in alternatives(assuming(option, assumption(tree)))]
+        return [each for option in tree.options for each in alternatives(assuming(option, tree.assumption))]
     return [] if tree is None or (isinstance(tree, Scalar) and tree.value is None) else [tree]
 
 
@@ -204,7 +190,7 @@ def elements(tree: Tree | None) -> list[Tree]:
     found: list[Tree] = []
     for each in alternatives(tree):
         if isinstance(each, Sequence):
-            found += [option for item in each.items for option in alternatives(assuming(item, assumption(each)))]
+            found += [option for item in each.items for option in alternatives(assuming(item, each.assumption))]
         else:
             found.append(each)
     return found
@@ -217,7 +203,7 @@ def entries(tree: Tree | None) -> list[tuple[SymbolicString, Tree]]:
         if isinstance(each, Mapping):
             texts = each.key_texts if isinstance(each, PartialMapping) else {}
             for key, value in each.entries.items():
-                found.append((texts.get(key) or SymbolicString.of(key), assuming(value, assumption(each))))
+                found.append((texts.get(key) or SymbolicString.of(key), assuming(value, each.assumption)))
     return found
 
 
@@ -231,7 +217,7 @@ def get(tree: Tree | None, *path: str) -> Tree | None:
         if not isinstance(inner, Mapping):
             return inner if is_unknown(inner) else None
         tree = inner.entries.get(key) or (inner.rest if isinstance(inner, PartialMapping) else None)
-        tree = tree and assuming(tree, assumption(inner))
+        tree = tree and assuming(tree, inner.assumption)
     return None if isinstance(tree, Scalar) and tree.value is None else tree
 
 
@@ -263,7 +249,7 @@ def truth(tree: Tree | None, default: bool = False) -> Tristate:
     if tree is None or (isinstance(tree, Scalar) and tree.value is None):
         return Tristate.of(default)
     found = {"true": Tristate.YES, "false": Tristate.NO}.get(literal(tree) or "", Tristate.MAYBE)
-    return Tristate.MAYBE if assumption(tree) and found is not Tristate.of(default) else found
+    return Tristate.MAYBE if tree.assumption and found is not Tristate.of(default) else found
 
 
 def origins(value: Tree | SymbolicString | None) -> frozenset[Origin]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -27,7 +28,7 @@ from analyzer.platforms.cloud.roles import spelling
 _PARAMETER = "aws_ssm_parameter"
 _PUT = "ssm:PutParameter"
 _NAME = r"(?:arn:.*?:parameter)?/?([^:]+)"  # with `:VERSION` or `:LABEL` after it, a new value is not taken
-_LAUNCHED = "the machine is launched anew, from an image that the sandbox chose"
+_LAUNCHED = assume("the machine is launched anew, from an image that the sandbox chose")
 
 
 def connect(estate: ResourceIndex, iam: Iam, graph: Graph, row: dict[str, Any]) -> None:
@@ -41,7 +42,7 @@ def connect(estate: ResourceIndex, iam: Iam, graph: Graph, row: dict[str, Any]) 
             if not nodes:
                 nodes = [undeclared.setdefault((machine.root, parts[0]), _elsewhere(iam, machine, parts[0]))[0]]
             for node in nodes:
-                graph.connect(supplied(node, machine.node, row["what"], span, tf.both(assumption, _LAUNCHED)))
+                graph.connect(supplied(node, machine.node, row["what"], span, all_of(assumption, _LAUNCHED)))
     index = Index(((each, each[1]) for each in undeclared.values()), iam.evaluator.arns)
 
     def edges(node: Node, holding: Access) -> Iterator[Edge]:
@@ -55,12 +56,12 @@ def connect(estate: ResourceIndex, iam: Iam, graph: Graph, row: dict[str, Any]) 
         graph.attach(edges)
 
 
-def _parameters(machine: Asset, paths: list[str]) -> Iterator[tuple[SymbolicString, Span, str | None]]:
+def _parameters(machine: Asset, paths: list[str]) -> Iterator[tuple[SymbolicString, Span, Assumption | None]]:
     """EC2 resolves one at each launch, and Terraform reads one at each apply."""
     for value, span in arguments.placed_items(machine.resource.arguments, paths):
         resolved = spelling.parts("resolve:ssm:(.+)", tf.text(value) or SymbolicString())
         names = resolved or [tf.text(each.get("name")) for each in machine.root.referenced(value, _PARAMETER)]
-        yield from ((name, span, tf.assumption(value)) for name in names if name)
+        yield from ((name, span, value.assumption) for name in names if name)
 
 
 def _elsewhere(iam: Iam, machine: Asset, name: SymbolicString) -> tuple[Node, Target]:

@@ -75,7 +75,7 @@ def _connect_objects(
                     span=span,
                     cause=cause,
                 )
-                inventory.graph.connect(replace(edge, assumption=tf.assumption(value)))
+                inventory.graph.connect(replace(edge, assumes=value.assumption))
 
     def edges(node: Node, holding: Access) -> Iterator[Edge]:
         caller = iam.principal(node) if holding is Access.CONTROL else None
@@ -122,7 +122,7 @@ def _connect_key_pairs(estate: ResourceIndex, inventory: Inventory) -> None:
                     why=why,
                     span=setting.span,
                     cause=setting.cause,
-                    assumption=setting.assumption,
+                    assumes=setting.assumption,
                 )
                 login = replace(edge, grants=Access.CONTROL, needs=(Need(machine, Access.REACH, Ports.tcp(22)),))
                 found[setting.holder, holding] += [edge, login]

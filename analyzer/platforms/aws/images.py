@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import SYNTHETIC, Node
@@ -63,7 +64,7 @@ class _Pushes:
         for target, pulls in self._undeclared:
             decision = self._iam.may(caller, _PUSH, None, target)
             decision = decision.provided(
-                Answer.given("the tags of that repository, which is not here, can be replaced")
+                Answer.given(assume("the tags of that repository, which is not here, can be replaced"))
             )
             for pull in pulls:
                 why = f"which may {_PUSH} on the repository from which {pull.node} takes its image"

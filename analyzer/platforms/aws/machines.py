@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -44,7 +45,9 @@ def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog) -> No
             for machine, assumption in estate.hosts(asset):
                 _connect_metadata(estate, graph, asset, machine, assumption)
             if not estate.hosts(asset):
-                _connect_metadata(estate, graph, asset, None, "its machine, which is not in these files, allows it")
+                _connect_metadata(
+                    estate, graph, asset, None, assume("its machine, which is not in these files, allows it")
+                )
             for name in [each.resource.address for each in tasks.clusters(estate, asset)] or [asset.resource.address]:
                 pools[asset.root, name].append(asset)
     for (root, name), containers in pools.items():
@@ -61,7 +64,7 @@ def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog) -> No
 
 
 def _connect_metadata(
-    estate: ResourceIndex, graph: Graph, asset: Asset, machine: Asset | None, assumption: str | None
+    estate: ResourceIndex, graph: Graph, asset: Asset, machine: Asset | None, assumption: Assumption | None
 ) -> None:
     mode = tasks.network_mode(asset)
     options = metadata.options(estate, machine) if machine else None
@@ -72,7 +75,7 @@ def _connect_metadata(
     resource = (machine or asset).resource
     span = arguments.line(resource.arguments, "metadata_options") or resource.span
     cause = Cause("metadata", "its machine's metadata options", span, _ADVICE.get(mode, _ADVICE[None]))
-    doubt = tf.both(assumption, "metadata options that are not known allow it" if served is Tristate.MAYBE else None)
+    assumed = all_of(assumption, if_maybe(served, "metadata options that are not known allow it"))
     why = "runs on a machine whose metadata service answers it"
     graph.connect(
         Edge(
@@ -84,7 +87,7 @@ def _connect_metadata(
             why=why,
             span=span,
             cause=cause,
-            assumption=doubt,
+            assumes=assumed,
             ports=_HTTP,
         )
     )
@@ -123,7 +126,7 @@ def _connect_neighbours(estate: ResourceIndex, graph: Graph, containers: list[As
                     via=Mechanism.NETWORK,
                     why=why,
                     span=span,
-                    assumption=asset.assumption,
+                    assumes=asset.assumption,
                     ports=ports,
                 )
             )
@@ -162,15 +165,20 @@ def _connect_host(estate: ResourceIndex, graph: Graph, host: Node, containers: l
                     why=why,
                     span=span,
                     cause=cause,
-                    assumption=assumption,
+                    assumes=assumption,
                 )
             )
 
 
-def _escapes(asset: Asset, host: Host) -> Iterator[tuple[str, str, Span, str | None]]:
+def _escapes(asset: Asset, host: Host) -> Iterator[tuple[str, str, Span, Assumption | None]]:
     for value, span in arguments.placed_items(asset.container, ["privileged"]):
         if (truth := tf.truth(value)) is not Tristate.NO:
-            yield "privileged", "is privileged", span, "`privileged` is true" if truth is Tristate.MAYBE else None
+            yield (
+                "privileged",
+                "is privileged",
+                span,
+                assume("`privileged` is true") if truth is Tristate.MAYBE else None,
+            )
     for value, span in arguments.placed_items(asset.container, ["linuxParameters.capabilities.add"]):
         if capability := host.capability(tf.literal(value) or ""):
             yield capability.name, f"has the capability {capability.name}", span, capability.assumes
@@ -180,4 +188,4 @@ def _escapes(asset: Asset, host: Host) -> Iterator[tuple[str, str, Span, str | N
         if path and (
             host.holds_engine_socket(path) or host.read_exposes_host(path) or (writable and host.write_controls(path))
         ):
-            yield path, f"mounts `{path}` of its host", mount.span, tf.assumption(mount)
+            yield path, f"mounts `{path}` of its host", mount.span, mount.assumption

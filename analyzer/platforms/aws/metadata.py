@@ -27,7 +27,7 @@ def route(settings: Tree | None, extra_hop: bool) -> Tristate:
     """The answer to a request for a session token dies after as many hops as the limit; a bridge is one more."""
     blocks = tf.elements(settings)
     answers = {_is_served(block, extra_hop) for block in blocks}
-    if all(map(tf.assumption, blocks)) and len(blocks) < 2:
+    if all(each.assumption for each in blocks) and len(blocks) < 2:
         answers.add(Tristate.YES)
     return answers.pop() if len(answers) == 1 else Tristate.MAYBE
 

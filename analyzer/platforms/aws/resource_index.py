@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 
 from analyzer.catalog import Catalog
-from analyzer.model.facts import terraform as tf
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
 from analyzer.model.spans import Span
@@ -32,7 +32,7 @@ class RoleUse(Struct, frozen=True):
     role: Tree
     root: Root
     span: Span
-    assumption: str | None = None
+    assumption: Assumption | None = None
     through_metadata: bool = False
     profile: Resource | None = None
     unknown_profile: bool = False
@@ -57,9 +57,9 @@ class ResourceIndex(Assets):
         is_public = asset.type.row.get("public_api") and not asset.resource.get("vpc_options")
         return asset.type.ports is not None and not is_public
 
-    def hosts(self, asset: Asset) -> list[tuple[Asset, str | None]]:
+    def hosts(self, asset: Asset) -> list[tuple[Asset, Assumption | None]]:
         """The declared machines that an ECS container may be put on, each with what that assumes."""
-        found: dict[Asset, str | None] = {}
+        found: dict[Asset, Assumption | None] = {}
         for cluster in tasks.clusters(self, asset) if tasks.on_machines(self, asset) else ():
             if cluster.resource not in self._machines:
                 self._machines[cluster.resource] = tasks.cluster_machines(self, cluster)
@@ -70,7 +70,7 @@ class ResourceIndex(Assets):
         # Where the route is sure, to ask for it would only blame it for every grant of the role.
         in_doubt = metadata.route(metadata.options(self, asset), extra_hop=False) is not Tristate.YES
         for role, span in arguments.placed_items(asset.resource.arguments, asset.type.paths("role")):
-            yield RoleUse(asset, role, asset.root, span, tf.assumption(role), in_doubt)
+            yield RoleUse(asset, role, asset.root, span, role.assumption, in_doubt)
         for root, resource in self.templates(asset):
             profiles = list(arguments.placed_items(resource.arguments, self.types[resource.type].paths("profile")))
             for value, span in profiles:
@@ -82,13 +82,13 @@ class ResourceIndex(Assets):
     def _host_roles(self, asset: Asset) -> Iterator[RoleUse]:
         for host, assumption in self.hosts(asset):
             for use in self._own_roles(host):
-                yield replace(use, compute=asset, assumption=tf.both(use.assumption, assumption), through_metadata=True)
+                yield replace(use, compute=asset, assumption=all_of(use.assumption, assumption), through_metadata=True)
 
     def _through_profile(self, asset: Asset, root: Root, value: Tree, span: Span) -> Iterator[RoleUse]:
         profiles = self.lookup.find(root, value, "aws_iam_instance_profile")
         if not profiles:
-            yield RoleUse(asset, value, root, span, tf.assumption(value), unknown_profile=True)
+            yield RoleUse(asset, value, root, span, value.assumption, unknown_profile=True)
         for match in profiles:
             for role in arguments.items(match.resource.arguments, ["role"]):
-                assumption = tf.both(match.assumption, tf.assumption(role))
+                assumption = all_of(match.assumption, role.assumption)
                 yield RoleUse(asset, role, match.root, span, assumption, profile=match.resource)

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -67,11 +68,11 @@ def _connect_index(estate: ResourceIndex, graph: Graph, index: Asset, row: dict[
                 via=Mechanism.SUPPLY,
                 why=why,
                 span=span,
-                assumption=assumption,
+                assumes=assumption,
             )
         )
-        for store, doubt in kept_in:
-            why, doubt = f"in which {index.node} keeps what it takes from {origin}", tf.both(assumption, doubt)
+        for store, assumed in kept_in:
+            why, assumed = f"in which {index.node} keeps what it takes from {origin}", all_of(assumption, assumed)
             # A login to a database is a write, and lets it be queried too.
             for holding in (Access.READ, Access.WRITE) if store.type.ports else (Access.READ,):
                 graph.connect(
@@ -83,16 +84,16 @@ def _connect_index(estate: ResourceIndex, graph: Graph, index: Asset, row: dict[
                         via=Mechanism.SUPPLY,
                         why=why,
                         span=span,
-                        assumption=doubt,
+                        assumes=assumed,
                     )
                 )
 
 
 def _origins(
     estate: ResourceIndex, graph: Graph, link: Match, value: Tree, span: Span
-) -> Iterator[tuple[Node, Span, str | None]]:
+) -> Iterator[tuple[Node, Span, Assumption | None]]:
     declared = estate.named(link.root, value, "aws_s3_bucket")
-    yield from ((bucket.node, span, tf.both(link.assumption, assumption)) for bucket, assumption in declared)
+    yield from ((bucket.node, span, all_of(link.assumption, assumption)) for bucket, assumption in declared)
     if not declared and (written := tf.literal(value)):
         names, deployment = tuple(dict.fromkeys((written.rpartition(":")[2], written))), link.root.deployment
         known = (node for node in graph.nodes if node.kind is Kind.STORE and names[0] in node.names)
@@ -115,7 +116,7 @@ def _connect_agent(estate: ResourceIndex, graph: Graph, agent: Asset, link: Matc
                     why=f"queries {base.node}",
                     span=span,
                     cause=Cause(f"retrieval:{base.node.id}", str(base.node), span, advice),
-                    assumption=tf.both(link.assumption, assumption),
+                    assumes=all_of(link.assumption, assumption),
                 )
             )
 
@@ -126,7 +127,7 @@ def _collection_users(
     """OpenSearch Serverless asks for both a grant in IAM and a data access policy that names the caller."""
     account = iam.directory.account_of(collection.root, collection.resource)
     target = Target(collection.full_name, account.id, tags=Tags.of(collection.resource))
-    closed = None if _is_public(collection) else f"it has a route to an endpoint of {collection.node}"
+    closed = None if _is_public(collection) else assume(f"it has a route to an endpoint of {collection.node}")
     for policy in collection.root.managed("aws_opensearchserverless_access_policy"):
         for statement in arguments.items(policy.arguments, ["policy:"]):
             given = [
@@ -138,7 +139,7 @@ def _collection_users(
             for value in arguments.items(statement, ["Principal"]) if accesses else ():
                 for caller, assumption in iam.directory.declared(collection.root, value, "role"):
                     decision = iam.evaluator.decide_any(caller, ["aoss:APIAccessAll"], target)
-                    decision = decision.provided(Answer.given(tf.both(assumption, closed)))
+                    decision = decision.provided(Answer.given(all_of(assumption, closed)))
                     why = f"which may {{action}} on {collection.node}, and is named in `{policy.address}`"
                     for access in accesses:
                         yield from grants.edges(caller, decision, collection.node, access, why)

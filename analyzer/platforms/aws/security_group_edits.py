@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec import Struct, field
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -35,18 +36,18 @@ class _Group(Struct, eq=False):
     part: Part
     target: Target
     vpc: Node
-    members: list[tuple[Member, str | None]] = field(default_factory=list)
+    members: list[tuple[Member, Assumption | None]] = field(default_factory=list)
 
 
 def connect(estate: ResourceIndex, networks: Networks, iam: Iam, graph: Graph, catalog: Catalog) -> None:
     rows = catalog.table("aws_iam_escalations")["regrouping"]
-    ways = {action: row.get("assuming") for row in rows for action in row["actions"]}
+    ways = {action: assume(row.get("assuming")) for row in rows for action in row["actions"]}
     if mentions(iam.directory.policies(), *ways):
         graph.attach(_Regrouping(estate, networks, iam, ways).edges)
 
 
 class _Regrouping:
-    def __init__(self, estate: ResourceIndex, networks: Networks, iam: Iam, ways: dict[str, str | None]) -> None:
+    def __init__(self, estate: ResourceIndex, networks: Networks, iam: Iam, ways: dict[str, Assumption | None]) -> None:
         self._estate = estate
         self._networks = networks
         self._iam = iam
@@ -61,7 +62,9 @@ class _Regrouping:
         if (asset := self._assets.get(node)) and self._is_used:
             for site, member in self._networks.sites(asset):
                 is_free = self._networks.is_unfiltered(asset, site)
-                doubt = None if is_free else "its own groups and the network ACLs let the connection through"
+                assumption = (
+                    None if is_free else assume("its own groups and the network ACLs let the connection through")
+                )
                 yield Edge(
                     source=node,
                     requires=holding,
@@ -70,7 +73,7 @@ class _Regrouping:
                     via=Mechanism.NETWORK,
                     why=f"is in {site.vpc}",
                     span=member.span,
-                    assumption=tf.both(member.assumption, doubt),
+                    assumes=all_of(member.assumption, assumption),
                 )
         caller = self._iam.principal(node)
         if caller and self._may_regroup(caller):
@@ -92,7 +95,7 @@ class _Regrouping:
         for member, attached in group.members if decision.grants else ():
             why = f"which may {{action}} on {group.part}, and so open a route to {member.node}"
             for ports, _, listening in member.listens.assuming(member.assumption).passages:
-                assumed = decision.provided(Answer.given(tf.both(attached, listening)))
+                assumed = decision.provided(Answer.given(all_of(attached, listening)))
                 edges = grants.edges(caller, assumed, member.node, Access.REACH, why, needs)
                 yield from (replace(each, ports=ports) for each in edges)
 

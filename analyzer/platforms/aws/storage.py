@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -37,7 +38,7 @@ class _Mount(Struct, frozen=True):
     path: str
     read_only: Tristate
     span: Span
-    assumption: str | None
+    assumption: Assumption | None
 
 
 def connect(estate: ResourceIndex, graph: Graph, catalog: Catalog) -> None:
@@ -80,12 +81,12 @@ def _connect_mount(graph: Graph, mount: _Mount, view: Node) -> None:
         why=f"mounts {view}",
         span=mount.span,
         cause=cause,
-        assumption=mount.assumption,
+        assumes=mount.assumption,
     )
     graph.connect(edge)
     if mount.read_only is not Tristate.YES:
-        assumption = tf.both(mount.assumption, "the mount is writable" if mount.read_only is Tristate.MAYBE else None)
-        graph.connect(replace(edge, grants=Access.WRITE, assumption=assumption))
+        assumption = all_of(mount.assumption, if_maybe(mount.read_only, "the mount is writable"))
+        graph.connect(replace(edge, grants=Access.WRITE, assumes=assumption))
 
 
 def _users(
@@ -93,7 +94,7 @@ def _users(
 ) -> Iterator[Edge]:
     """Whoever else sees part of a directory, and with them the file system whose data that is."""
 
-    def edge(target: Node, access: Access, why: str, mount: _Mount, assumption: str | None) -> Edge:
+    def edge(target: Node, access: Access, why: str, mount: _Mount, assumption: Assumption | None) -> Edge:
         return Edge(
             source=view,
             requires=holding,
@@ -102,7 +103,7 @@ def _users(
             via=Mechanism.MOUNT,
             why=why,
             span=mount.span,
-            assumption=assumption,
+            assumes=assumption,
         )
 
     for mount in mounts:
@@ -110,7 +111,7 @@ def _users(
         if overlaps is Tristate.NO or tasks.is_preparatory(estate, mount.user):
             continue
         user = mount.user.node
-        assumption = tf.both(mount.assumption, "the two directories overlap" if overlaps is Tristate.MAYBE else None)
+        assumption = all_of(mount.assumption, if_maybe(overlaps, "the two directories overlap"))
         if holding is Access.WRITE and host.runs_code_from(mount.path, map(str, environment.command(mount.user))):
             yield edge(user, Access.CONTROL, f"which {user} runs code from", mount, assumption)
         elif holding is Access.WRITE or mount.read_only is not Tristate.YES:
@@ -119,7 +120,7 @@ def _users(
             yield edge(mount.storage, holding, f"which holds data of {user} on {mount.storage}", mount, assumption)
     if directory and all(mount.user.node.zone is Zone.SANDBOX for mount in mounts):
         storage = mounts[0].storage
-        yield edge(storage, holding, f"which is on {storage}", mounts[0], "others keep data in that directory")
+        yield edge(storage, holding, f"which is on {storage}", mounts[0], assume("others keep data in that directory"))
 
 
 def _overlap(first: Directory, second: Directory) -> Tristate:
@@ -140,23 +141,23 @@ class _Reader:
             path, read_only = tf.literal(tf.get(point, "containerPath")) or "", tf.truth(tf.get(point, "readOnly"))
             for storage, directory, assumption in self._volume(asset, volume):
                 yield _Mount(
-                    asset, storage, directory, path, read_only, point.span, tf.both(assumption, tf.assumption(point))
+                    asset, storage, directory, path, read_only, point.span, all_of(assumption, point.assumption)
                 )
         for block in arguments.blocks(asset.resource.arguments, "file_system_config"):
             path = tf.literal(tf.get(block, "local_mount_path")) or ""
             for storage, directory, assumption in self._efs(asset, None, tf.get(block, "arn"), None):
                 yield _Mount(
-                    asset, storage, directory, path, Tristate.NO, block.span, tf.both(assumption, tf.assumption(block))
+                    asset, storage, directory, path, Tristate.NO, block.span, all_of(assumption, block.assumption)
                 )
         for block in arguments.blocks(asset.resource.arguments, "file_system_locations"):
             path, location = tf.literal(tf.get(block, "mount_point")) or "", tf.get(block, "location")
             directory = _directory(str(tf.text(location) or "").rpartition(":")[2])
             for storage, _, assumption in self._efs(asset, location, None, None):
                 yield _Mount(
-                    asset, storage, directory, path, Tristate.NO, block.span, tf.both(assumption, tf.assumption(block))
+                    asset, storage, directory, path, Tristate.NO, block.span, all_of(assumption, block.assumption)
                 )
 
-    def _volume(self, asset: Asset, volume: Tree) -> Iterator[tuple[Node, Directory, str | None]]:
+    def _volume(self, asset: Asset, volume: Tree) -> Iterator[tuple[Node, Directory, Assumption | None]]:
         efs = arguments.blocks(volume, "efs_volume_configuration")
         for block in efs:
             point = tf.get(block, "authorization_config", "access_point_id")
@@ -167,7 +168,7 @@ class _Reader:
 
     def _efs(
         self, asset: Asset, system: Tree | None, point: Tree | None, root: Tree | None
-    ) -> Iterator[tuple[Node, Directory, str | None]]:
+    ) -> Iterator[tuple[Node, Directory, Assumption | None]]:
         """An access point confines its clients to its own root directory."""
         points = self.estate.lookup.find(asset.root, point, _ACCESS_POINT)
         choices = [
@@ -184,7 +185,7 @@ class _Reader:
             if point and not points:
                 directory = (f"${{{directory[-1] if directory else ''}}}",) if system else ()
             found = self.estate.named(where, value, _FILE_SYSTEM)
-            yield from ((each.node, directory, tf.both(assumption, doubt)) for each, doubt in found)
+            yield from ((each.node, directory, all_of(assumption, assumed)) for each, assumed in found)
             if not found and value and (name := tf.text(value)):
                 yield self._node(asset, str(name), Kind.STORE, "file system", value.span), directory, assumption
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -41,7 +42,7 @@ class _Object(NamedTuple):
     node: Node
     bucket: Resource | None
     target: Target
-    assumption: str | None
+    assumption: Assumption | None
 
 
 def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
@@ -51,7 +52,7 @@ def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Cata
             for bucket, key, span, assumption in _places(estate, asset, row):
                 for each in _objects(estate, asset, bucket, key, bool(row.get("prefix"))):
                     objects.setdefault(estate.of(each.bucket)[0].node if each.bucket else None, []).append(each)
-                    assumed = tf.both(assumption, row.get("assuming"))
+                    assumed = all_of(assumption, assume(row.get("assuming")))
                     inventory.graph.connect(supplied(each.node, asset.node, row["what"], span, assumed))
 
     def edges(node: Node, holding: Access) -> Iterator[Edge]:
@@ -83,15 +84,17 @@ def _installs(estate: ResourceIndex, iam: Iam, row: Row) -> Iterator[Edge]:
             for store in stores if mentions(role.policies, row["action"]) else ():
                 for grant in iam.evaluator.decide(role, row["action"], Target(store.full_name, store.account)).grants:
                     is_named = grant.pattern and not has_wildcard(grant.pattern)
-                    doubt = tf.both(assumption, None if is_named else "it installs from there, as its role may")
-                    assumed = tf.both(doubt, grant.answer.assumption)
+                    installing = all_of(
+                        assumption, None if is_named else assume("it installs from there, as its role may")
+                    )
+                    assumed = all_of(installing, grant.answer.assumption)
                     if not grant.policy.aws_managed and not grant.statement.opaque:
                         yield supplied(store.node, use.compute.node, row["what"], grant.statement.span, assumed)
 
 
 def _places(
     estate: ResourceIndex, asset: Asset, row: Row
-) -> Iterator[tuple[SymbolicString, SymbolicString, Span, str | None]]:
+) -> Iterator[tuple[SymbolicString, SymbolicString, Span, Assumption | None]]:
     blocks: list[Tree] = [*arguments.blocks(asset.definition, row["block"])] if "block" in row else [asset.definition]
     if through := row.get("through"):
         blocks = [
@@ -105,7 +108,7 @@ def _places(
             )
             for key, value in row.get("when", {}).items()
         }
-        doubt = " and ".join(words for words, truth in tests.items() if truth is Tristate.MAYBE) or None
+        assumption = all_of(*(if_maybe(truth, words) for words, truth in tests.items()))
         pins = arguments.items(block if through else asset.definition, row.get("pinned", ()))
         if Tristate.NO in tests.values() or any(not _is_latest(asset, each) for each in pins):
             continue
@@ -113,9 +116,9 @@ def _places(
             text = tf.text(value) or SymbolicString()
             if "key" in row:
                 key = next(iter(arguments.items(block, [row["key"]])), None)
-                yield text, tf.text(key) or SymbolicString(), span, tf.both(tf.assumption(value), doubt)
+                yield text, tf.text(key) or SymbolicString(), span, all_of(value.assumption, assumption)
             elif found := spelling.parts(row["pattern"], text):
-                yield found[0], found[1], span, tf.both(tf.assumption(value), doubt)
+                yield found[0], found[1], span, all_of(value.assumption, assumption)
 
 
 def _is_latest(user: Asset, version: Tree) -> bool:
@@ -134,7 +137,7 @@ def _objects(
     declared = estate.named(user.root, SymbolicString(bucket.pieces), "aws_s3_bucket")
     declared = declared or estate.named(user.root, bucket, "aws_s3_bucket")
     partition = user.resource.provider.settings.get("partition", SymbolicString.of("aws"))
-    places: list[tuple[Resource | None, SymbolicString, str, str | None]]
+    places: list[tuple[Resource | None, SymbolicString, str, Assumption | None]]
     places = [(each.resource, each.full_name, each.node.name, assumption) for each, assumption in declared]
     for resource, arn, name, assumption in places or [
         (None, SymbolicString.of("arn:", partition, ":s3:::", bucket), "", None)
@@ -148,7 +151,7 @@ def _objects(
 
 
 def _federations(
-    iam: Iam, role: Principal, statement: Statement, assumption: str | None, catalog: Catalog
+    iam: Iam, role: Principal, statement: Statement, assumption: Assumption | None, catalog: Catalog
 ) -> Iterator[Federation]:
     if not statement.allows or not statement.principals:
         return
@@ -157,10 +160,10 @@ def _federations(
         providers = (text for each in root.referenced(entry.text) for text in references.strings(each.arguments))
         said = [str(entry.text), *providers, *(str(each.key) for each in statement.conditions)]
         if forge := federation.forge_of(" ".join(said), catalog):
-            trust = Federation(role.node, forge, "", statement.span, tf.both(assumption, entry.assumption))
+            trust = Federation(role.node, forge, "", statement.span, all_of(assumption, entry.assumption))
             sure = _repositories(statement, or_unknown=False)
             yield from (replace(trust, repositories=each) for each in sure)
-            trust = replace(trust, assumption=tf.both(trust.assumption, WIDE_SUBJECT), unknown_subject=True)
+            trust = replace(trust, assumption=all_of(trust.assumption, WIDE_SUBJECT), unknown_subject=True)
             possible = _repositories(statement, or_unknown=True)
             yield from (replace(trust, repositories=each) for each in possible if each not in sure)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from analyzer.catalog import image_name
 from analyzer.catalog.secrets import decoded
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -68,7 +69,7 @@ def listens(assets: Assets, asset: Asset) -> Flow:
         return Flow.through(ports=ports)
     if any(map(mapped_ports, assets.of(asset.resource))) or is_preparatory(assets, asset):
         return CLOSED
-    return OPEN.assuming(f"{asset.node} listens, though it maps no port")
+    return OPEN.assuming(assume(f"{asset.node} listens, though it maps no port"))
 
 
 def is_preparatory(assets: Assets, asset: Asset) -> bool:
@@ -99,7 +100,9 @@ def clusters(assets: Assets, asset: Asset) -> list[Match]:
     users = assets.users(asset.resource)
     if not users:
         found = asset.root.managed(_CLUSTER)
-        return [Match(asset.root, each, f"it is run in `{each.address}`" if found[1:] else None) for each in found]
+        return [
+            Match(asset.root, each, assume(f"it is run in `{each.address}`") if found[1:] else None) for each in found
+        ]
     paths = ["cluster", "arn", "target.arn"]
     return [each for user in users for each in assets.at(user.root, user.resource.arguments, paths, _CLUSTER)]
 

@@ -8,6 +8,7 @@ from functools import partial
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
+from analyzer.model.assumptions import all_of
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
@@ -101,16 +102,16 @@ def _calls(
             message = f"a tool of {caller.node} is a function that is not in these files, so its powers are not known"
             inventory.doubts.append(BlindSpot(caller.node, Code.MISSING_REFERENCE, message, span))
         for function, assumption in functions:
-            yield ToolUse(caller.node, function.node, span, names, gated, False, tf.both(link.assumption, assumption))
+            yield ToolUse(caller.node, function.node, span, names, gated, False, all_of(link.assumption, assumption))
 
 
 def _collaborators(estate: ResourceIndex, agent: Asset) -> Iterator[ToolUse]:
     for link in estate.naming(agent.resource, "aws_bedrockagent_agent_collaborator", "agent_id"):
         for value, span in arguments.placed_items(link.resource.arguments, ["agent_descriptor.alias_arn"]):
             for alias in link.root.referenced(value, "aws_bedrockagent_agent_alias"):
-                for other, doubt in estate.named(link.root, alias.get("agent_id"), AGENT):
+                for other, assumption in estate.named(link.root, alias.get("agent_id"), AGENT):
                     yield ToolUse(
-                        agent.node, other.node, span, routed=False, assumption=tf.both(link.assumption, doubt)
+                        agent.node, other.node, span, routed=False, assumption=all_of(link.assumption, assumption)
                     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.model.facts import terraform as tf
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.cidr import Block
@@ -33,9 +33,9 @@ DEFAULTS = [
 def rules(survey: NetworkResources, group: Part) -> list[Rule]:
     found = [rule for fields in survey.children(group, "rule") for rule in _rules(survey, fields)]
     if not group.resource:
-        doubt = f"security group `{group.name}`, which is not in these files, allows it"
+        assumption = assume(f"security group `{group.name}`, which is not in these files, allows it")
         found += [
-            Rule("a rule that is not here", way, True, _PRIORITIES[-1], assumption=doubt) for way in (True, False)
+            Rule("a rule that is not here", way, True, _PRIORITIES[-1], assumption=assumption) for way in (True, False)
         ]
         return firewall.ordered(found)
     return firewall.ordered([*found, *DEFAULTS])
@@ -44,7 +44,7 @@ def rules(survey: NetworkResources, group: Part) -> list[Rule]:
 def applications(survey: NetworkResources, fields: Fields, name: str) -> tuple[Mark, ...]:
     """The application security groups that a field lists."""
     listed = survey.parts(fields, name, "application")
-    return tuple(Mark(_APPLICATION, part.id, bool(doubt or fields.assumption)) for part, doubt in listed)
+    return tuple(Mark(_APPLICATION, part.id, bool(assumption or fields.assumption)) for part, assumption in listed)
 
 
 def _rules(survey: NetworkResources, fields: Fields) -> Iterator[Rule]:
@@ -55,8 +55,8 @@ def _rules(survey: NetworkResources, fields: Fields) -> Iterator[Rule]:
     # A client picks its own port, so a rule for some source ports can be met, and a deny for them dodged.
     if allows is Tristate.NO and fields.says("source_ports", "*", "0-65535", "1-65535", default=True) is Tristate.NO:
         return
-    for ports, doubt in firewall.traffic(fields):
-        assumption = tf.both(fields.assumption, doubt)
+    for ports, assumed in firewall.traffic(fields):
+        assumption = all_of(fields.assumption, assumed)
         rule = Rule(name, True, True, _PRIORITIES[-1], ports, (sources,), (targets,), fields.span, assumption)
         yield from firewall.variants(rule, fields, inbound, allows, _PRIORITIES)
 
@@ -64,7 +64,7 @@ def _rules(survey: NetworkResources, fields: Fields) -> Iterator[Rule]:
 def _selector(survey: NetworkResources, fields: Fields, side: str) -> Selector:
     blocks, marks = [], [mark._replace(unsure=False) for mark in applications(survey, fields, f"{side}_groups")]
     for given in fields[side]:
-        spelt, block, unsure = given.text.literal, Block.of(given.text), bool(fields.doubt(given))
+        spelt, block, unsure = given.text.literal, Block.of(given.text), bool(fields.assumption_for(given))
         if spelt is None or block.network:
             blocks.append((block, unsure))
         elif spelt.lower() in ("*", "any"):

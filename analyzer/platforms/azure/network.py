@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.model.facts import terraform as tf
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.ports import ALL_PORTS
 from analyzer.model.values import Tristate
 from analyzer.platforms.azure import groups
@@ -18,7 +18,7 @@ from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop, Pass
 from analyzer.platforms.cloud.network.resources import Fields, NetworkResources, Part
 from analyzer.platforms.cloud.network.vpc import INTERNET, Fabric, Position, Site
 
-_Guards = list[tuple[Part, str | None]]
+_Guards = list[tuple[Part, Assumption | None]]
 
 
 class VirtualNetworks(Fabric):
@@ -74,22 +74,22 @@ class VirtualNetworks(Fabric):
     def admitted(self, site: Site) -> Flow:
         """A standard public address is closed until a security group opens it."""
         if not self.rules_of(site) and site.subnet and site.subnet.resource:
-            return OPEN.assuming("its public address is of the basic kind")
+            return OPEN.assuming(assume("its public address is of the basic kind"))
         return self._filtered(site, True, INTERNET._replace(marks=(INTERNET_TAG,)), site.marked(VIRTUAL_NETWORK))
 
     def routed(self, site: Site, to: End) -> Flow:
         own = self.survey.of(site.subnet)
         by_default = own.says("default_outbound", "true", default=True) if own else Tristate.YES
         translated = Flow.when(site.public | by_default, "it has an outbound address")
-        for gateway, doubt in self._linked(site, "nat"):
+        for gateway, assumption in self._linked(site, "nat"):
             hop = Hop(f"through NAT gateway `{gateway.name}`", gateway.resource.span if gateway.resource else site.span)
-            translated |= Flow.through(hop, assumption=doubt)
+            translated |= Flow.through(hop, assumption=assumption)
         return self._route(site, to, translated, 0)
 
     def _route(self, site: Site, to: End, system: Flow, shortest: int) -> Flow:
         """The longest prefix decides. The system's route, of length `shortest`, loses a tie."""
         found: list[tuple[int, bool, Passage]] = []
-        for table, doubt in self._linked(site, "route_table"):
+        for table, assumption in self._linked(site, "route_table"):
             for route in self.survey.children(table, "route"):
                 for block in route.blocks("range"):
                     # A service tag for a prefix leads to that service alone.
@@ -98,8 +98,8 @@ class VirtualNetworks(Fabric):
                     if to.address.anywhere and block.length and drops is not Tristate.NO:
                         fits = Tristate.NO
                     if fits is not Tristate.NO and (block.length is None or block.length >= shortest):
-                        unsure = tf.both(doubt, "the route applies" if fits is Tristate.MAYBE else None)
-                        ways = _ways(route, system, tf.both(unsure, route.assumption))
+                        unsure = all_of(assumption, if_maybe(fits, "the route applies"))
+                        ways = _ways(route, system, all_of(unsure, route.assumption))
                         found += [(-(32 if block.length is None else block.length), *way) for way in ways]
         ranked = [(allows, passage) for _, allows, passage in sorted(found, key=lambda each: each[0])]
         return first_match([*ranked, *((True, passage) for passage in system.passages)])
@@ -118,8 +118,8 @@ class VirtualNetworks(Fabric):
         around = self._linked(site, "group")
         if site.managed and (own := self.survey.of(site.subnet)):
             applies = own.says("endpoint_policies", "enabled", "networksecuritygroupenabled", "true")
-            doubt = "its subnet filters endpoints" if applies is Tristate.MAYBE else None
-            around = [(group, tf.both(unsure, doubt)) for group, unsure in around if applies is not Tristate.NO]
+            assumption = if_maybe(applies, "its subnet filters endpoints")
+            around = [(group, all_of(unsure, assumption)) for group, unsure in around if applies is not Tristate.NO]
         return [guards for guards in (list(site.guards), around) if guards]
 
     def _linked(self, site: Site, role: str) -> _Guards:
@@ -127,7 +127,7 @@ class VirtualNetworks(Fabric):
         own = self.survey.of(site.subnet)
         found = self.survey.parts(own, role) if own else []
         for link in self.survey.children(site.subnet, "subnet_link") if site.subnet else ():
-            found += [(part, tf.both(link.assumption, doubt)) for part, doubt in self.survey.parts(link, role)]
+            found += [(part, all_of(link.assumption, assumption)) for part, assumption in self.survey.parts(link, role)]
         return found
 
     def _filtered(self, site: Site, inbound: bool, source: End, target: End) -> Flow:
@@ -136,23 +136,23 @@ class VirtualNetworks(Fabric):
         hop = Hop(f"with no security group on the way {'in' if inbound else 'out'}", site.span, advice)
         flow = OPEN if layers else Flow.through(hop)
         if site.subnet and not site.subnet.resource and not self._linked(site, "group"):
-            flow = flow.assuming(f"subnet `{site.subnet.name}`, which is not in these files, allows it")
+            flow = flow.assuming(assume(f"subnet `{site.subnet.name}`, which is not in these files, allows it"))
         for guards in layers:
             each = [firewall.decide(self._group(group), inbound, source, target, site.span) for group, _ in guards]
             either = Flow.any(each)
             if len(guards) == 1 and guards[0][1]:
-                either |= Flow.through(hop, assumption=f"it is not so that {guards[0][1]}")
+                either |= Flow.through(hop, assumption=guards[0][1].negated())
             elif len({group for group, _ in guards}) > 1:
-                either = either.assuming("the group that allows it is the one attached")
+                either = either.assuming(assume("the group that allows it is the one attached"))
             flow &= either
         return flow
 
 
-def _ways(route: Fields, system: Flow, assumption: str | None) -> Iterator[tuple[bool, Passage]]:
+def _ways(route: Fields, system: Flow, assumption: Assumption | None) -> Iterator[tuple[bool, Passage]]:
     """What a route lets through, then that nothing else goes by a shorter one."""
     if route.says("next_hop", "internet", "vnetlocal") is Tristate.YES:
         yield from ((True, passage) for passage in system.assuming(assumption).passages)
     elif route.says("next_hop", "none") is not Tristate.YES:
         hop = Hop("and is routed to an appliance", route.span)
-        yield True, Passage(ALL_PORTS, (hop,), tf.both(assumption, "the appliance passes it on"))
+        yield True, Passage(ALL_PORTS, (hop,), all_of(assumption, assume("the appliance passes it on")))
     yield False, Passage(ALL_PORTS, (), assumption)

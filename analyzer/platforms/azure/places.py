@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from ipaddress import IPv4Address
 
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import Ports
 from analyzer.model.structs import replace
@@ -37,30 +38,30 @@ class Places:
         if role in ("managed", "hosted"):
             yield from self._endpoints(fields, listens or Flow.through(ports=HTTPS))
 
-    def _sites(self, fields: Fields) -> Iterator[tuple[Site, str | None]]:
+    def _sites(self, fields: Fields) -> Iterator[tuple[Site, Assumption | None]]:
         span = fields.line("subnet")
         own = Part.of(fields.root, fields.resource)
         holders = [fields, *self.survey.children(own, "interface_link")]
         guards = tuple(
-            (group, tf.both(doubt, holder.assumption if holder is not fields else None))
+            (group, all_of(assumption, holder.assumption if holder is not fields else None))
             for holder in holders
-            for group, doubt in self.survey.parts(holder, "group")
+            for group, assumption in self.survey.parts(holder, "group")
         )
         marks = tuple(mark for holder in holders for mark in groups.applications(self.survey, holder, "applications"))
         for given in fields["subnet"]:
-            for subnet, doubt in self.survey.find(given, given.text, "subnet"):
+            for subnet, assumption in self.survey.find(given, given.text, "subnet"):
                 for network, unsure in self._networks(given, subnet):
                     around = [self.survey.of(each) for each in (subnet, network)]
                     # Of several ranges, it is not known which holds the address.
                     ranges = [found for each in around if each and len(found := each.blocks("range")) == 1]
                     end = End(Address((*fields.blocks("address")[:1], *(each[0] for each in ranges))), marks)
                     site = Site(span, network, subnet, end, guards, fields.has("public_address"))
-                    yield site, tf.both(tf.both(fields.assumption, given.assumption), tf.both(doubt, unsure))
+                    yield site, all_of(fields.assumption, given.assumption, assumption, unsure)
         if fields.incomplete and not fields["subnet"]:
             unknown = Part.unknown(fields.resource.address, "its network")
-            yield Site(span, unknown, unknown), "what it runs in, which is not in these files, is in a network"
+            yield Site(span, unknown, unknown), assume("what it runs in, which is not in these files, is in a network")
 
-    def _networks(self, given: Given, subnet: Part) -> list[tuple[Part, str | None]]:
+    def _networks(self, given: Given, subnet: Part) -> list[tuple[Part, Assumption | None]]:
         if declared := self.survey.of(subnet):
             return self.survey.parts(declared, "network")
         if start := before(subnet.id, "/subnets/"):
@@ -79,7 +80,7 @@ class Places:
             cluster = next((part for part, _ in self.survey.parts(fields, "cluster")), None)
             own = Part.unknown((cluster or Part.of(fields.root, fields.resource)).id.pieces, "its own network", True)
             sites = [(Site(fields.span, own, direct=Tristate.YES), None)]
-        yield from (Position(site, listens, doubt) for site, doubt in sites)
+        yield from (Position(site, listens, assumption) for site, assumption in sites)
 
     def _app(self, fields: Fields) -> Iterator[Position]:
         """The apps of one environment reach each other's ingress. An external one is open to the internet, or to the
@@ -90,10 +91,10 @@ class Places:
         external, internal = fields.says("external", "true"), fields.says("internal", "true")
         serves = Flow.through(ports=Ports.tcp(80, 443, *filter(None, (tf.integer(e.value) for e in fields["tcp"]))))
         if online is not Tristate.NO:
-            offline = "its egress is enabled" if online is Tristate.MAYBE else None
-            for site, doubt in self._sites(fields):
+            offline = if_maybe(online, "its egress is enabled")
+            for site, assumption in self._sites(fields):
                 listens = Flow.when(external & internal, "its ingress is open to its network") & serves
-                yield Position(replace(site, circle=circle), listens, tf.both(doubt, offline))
+                yield Position(replace(site, circle=circle), listens, all_of(assumption, offline))
             if fields.has("subnet") is not Tristate.YES:
                 yield Position(
                     Site(fields.line("egress"), direct=~fields.has("subnet"), circle=circle), CLOSED, offline
@@ -105,7 +106,7 @@ class Places:
             )
             website = Flow.when(external & ~internal, "its ingress is public") & Flow.through(
                 Hop("to a public ingress", span, "make the ingress internal, or restrict its clients"),
-                assumption="it is among the listed clients" if fields["restrictions"] else None,
+                assumption=assume("it is among the listed clients") if fields["restrictions"] else None,
             )
             yield Position(Site(span, open_to=circle, front=front, website=website), serves)
 
@@ -116,14 +117,16 @@ class Places:
         direct = Tristate.NO
         if self.survey.rows[fields.resource.type].get("outbound_only"):
             direct = ~fields.says("route_all", "true", "1")
-        yield from (Position(replace(site, direct=direct), listens, doubt) for site, doubt in self._sites(fields))
+        yield from (
+            Position(replace(site, direct=direct), listens, assumption) for site, assumption in self._sites(fields)
+        )
         if fields.has("subnet") is not Tristate.YES:
             public = Flow.when(fields.says("address_type", "public", default=True), "it has a public address")
             exposed = public & Flow.through(Hop("to a public address", fields.span))
             yield Position(Site(fields.span, direct=~fields.has("subnet"), exposed=exposed), listens)
 
     def _managed(self, fields: Fields, listens: Flow) -> Iterator[Position]:
-        yield from (Position(site, listens, doubt) for site, doubt in self._sites(fields))
+        yield from (Position(site, listens, assumption) for site, assumption in self._sites(fields))
         row, own = self.survey.rows[fields.resource.type], Part.of(fields.root, fields.resource)
         public = fields.says("public", "true", "enabled", default=True) & ~fields.has("subnet")
         if "firewall" not in row or public is Tristate.NO:
@@ -137,8 +140,8 @@ class Places:
             yield Position(Site(fields.span, exposed=is_public & exposed), listens)
         for rule in self.survey.children(own, "client_subnet"):
             hop = Hop("to a store that lists its subnet", rule.span, "take the sandbox's subnet off the list")
-            for subnet, doubt in self.survey.parts(rule, "subnet"):
-                front = is_public & Flow.through(hop, assumption=tf.both(rule.assumption, doubt))
+            for subnet, assumption in self.survey.parts(rule, "subnet"):
+                front = is_public & Flow.through(hop, assumption=all_of(rule.assumption, assumption))
                 yield Position(Site(rule.span, subnet=subnet, front=front), listens)
 
     def _endpoints(self, fields: Fields, listens: Flow) -> Iterator[Position]:
@@ -146,9 +149,11 @@ class Places:
         owners = [Part.of(fields.root, fields.resource)]
         owners += [part for part, _ in self.survey.parts(fields, "whole", "managed")]
         for endpoint in (each for owner in owners for each in self.survey.children(owner, "endpoint")):
-            approved = "its connection is approved" if endpoint.says("manual", "true") is not Tristate.NO else None
-            for site, doubt in self._sites(endpoint):
-                yield Position(replace(site, managed=True), listens, tf.both(doubt, approved))
+            approved = (
+                assume("its connection is approved") if endpoint.says("manual", "true") is not Tristate.NO else None
+            )
+            for site, assumption in self._sites(endpoint):
+                yield Position(replace(site, managed=True), listens, all_of(assumption, approved))
 
 
 def _opened(entry: Fields) -> Flow:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.edges import Access, Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.values import Tristate
@@ -21,18 +22,20 @@ def openings(estate: ResourceIndex) -> Iterator[Opening]:
             level = tf.literal(value)
             if level is not None and level not in table["open"]:
                 continue
-            doubt = tf.both(tf.assumption(value), None if level else f"`{table['level']}` is not `private`")
-            doubt = tf.both(doubt, container.assumption)
+            assumption = all_of(value.assumption, None if level else assume(f"`{table['level']}` is not `private`"))
+            assumption = all_of(assumption, container.assumption)
             advice = f'set `{table["level"]} = "private"`'
             cause = Cause(f"anonymous:{container.node.name}", f"anonymous access to {container.node}", span, advice)
             named = arguments.items(given, table["account"])
             accounts = [each for name in named for each, _ in estate.named(container.root, name, *table["accounts"])]
             allowed = Tristate.any(_allows(estate, each) for each in accounts) if accounts else Tristate.MAYBE
             if allowed is Tristate.MAYBE:
-                doubt = tf.both(doubt, "its account lets in an anonymous call from the sandbox")
+                assumption = all_of(assumption, assume("its account lets in an anonymous call from the sandbox"))
             for store in (container, *accounts) if allowed is not Tristate.NO else ():
                 within = "" if store is container else f", in {store.node}"
-                yield Opening(store.node, Access.READ, f"and anyone may read {container.node}{within}", cause, doubt)
+                yield Opening(
+                    store.node, Access.READ, f"and anyone may read {container.node}{within}", cause, assumption
+                )
 
 
 def _allows(estate: ResourceIndex, account: Asset) -> Tristate:

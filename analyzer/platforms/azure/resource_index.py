@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
@@ -67,10 +68,10 @@ class ResourceIndex(Assets):
             return None
         table, resource = self.table["public_access"], asset.resource
         rules = self.network_rules(asset)
-        denying = (each for each in rules if not arguments.items(each, table["clients"]) and not tf.assumption(each))
+        denying = (each for each in rules if not arguments.items(each, table["clients"]) and not each.assumption)
         closed = mounts.is_set(resource.arguments, table["off"])
         closed |= Tristate.any(Tristate.of(tf.literal(tf.get(each, "default_action")) == "Deny") for each in denying)
-        return Gate(closed, asset.node, f"it finds a way to {asset.node}, which is closed to the public")
+        return Gate(closed, asset.node, assume(f"it finds a way to {asset.node}, which is closed to the public"))
 
     def network_rules(self, asset: Asset) -> list[Tree]:
         table, resource = self.table["public_access"], asset.resource
@@ -103,18 +104,18 @@ class ResourceIndex(Assets):
             spelt = tf.literal(kind)
             if spelt is None or "systemassigned" in spelt.lower():
                 principal = tf.get(resource.attribute("identity"), "principal_id")
-                assumption = tf.both(tf.assumption(kind), None if spelt else "its identity is system-assigned")
+                assumption = all_of(kind.assumption, None if spelt else assume("its identity is system-assigned"))
                 yield IdentityUse(asset, principal, root, span, assumption, on_machine, "system")
         for identity, span in arguments.placed_items(resource.arguments, ["identity.identity_ids"]):
-            yield IdentityUse(asset, identity, root, span, tf.assumption(identity), on_machine)
+            yield IdentityUse(asset, identity, root, span, identity.assumption, on_machine)
         for id, entry in tf.entries(resource.get("body", "identity", "userAssignedIdentities")):
-            yield IdentityUse(asset, Scalar(id, entry.span), root, entry.span, tf.assumption(entry), on_machine)
+            yield IdentityUse(asset, Scalar(id, entry.span), root, entry.span, entry.assumption, on_machine)
 
     def _of_add_ons(self, nodes: Asset, cluster: Resource) -> Iterator[IdentityUse]:
         for add_on, name in self.table["add_ons"].items():
             for block, span in arguments.placed_items(cluster.arguments, [add_on]):
                 principal = Scalar(computed(cluster, add_on, f"{name}[0].object_id"), span)
-                yield IdentityUse(nodes, principal, nodes.root, span, tf.assumption(block), True, name)
+                yield IdentityUse(nodes, principal, nodes.root, span, block.assumption, True, name)
 
     def _lends_identity(self, asset: Asset) -> bool:
         """A session pool keeps its identity for pulling images, unless a setting hands it to the sessions."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from analyzer.catalog import Catalog, patterns
+from analyzer.model.assumptions import Assumption, all_of, if_maybe
 from analyzer.model.edges import Cause, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -25,7 +26,6 @@ from analyzer.platforms.bridges.provider import (
     Metadata,
     NodeGroup,
     Trust,
-    doubt,
     labels_in,
     taints_in,
 )
@@ -49,7 +49,7 @@ class _Credential(NamedTuple):
     resource: Resource
     subject: SymbolicString
     audiences: list[SymbolicString]
-    identities: list[tuple[Node, str | None]]
+    identities: list[tuple[Node, Assumption | None]]
 
 
 class Aks:
@@ -79,8 +79,8 @@ class Aks:
             issued = [why for each in clusters for why in hosting.is_resource(root, each)] if clusters else [None]
             span = arguments.line(resource.arguments, "subject") or resource.span
             for node, meant in identities if issued else ():
-                assumption = tf.both(tf.both(min(issued, key=bool), meant), resource.assumption)
-                assumption = tf.both(assumption, doubt(fits, f"`{resource.address}` is for this service account"))
+                assumption = all_of(min(issued, key=bool), meant, resource.assumption)
+                assumption = all_of(assumption, if_maybe(fits, f"`{resource.address}` is for this service account"))
                 yield Trust(node, f"and {node} trusts that service account", span, assumption, chosen=True)
 
     def data_edges(self, identity: Node) -> Iterable[Edge]:
@@ -138,7 +138,7 @@ class Aks:
             yield from self._as_administrator(built, caller, entra)
             yield from self._as_subject(built, caller)
         if scope and (by_azure := tf.truth(tf.get(entra, "azure_rbac_enabled"))) is not Tristate.NO:
-            assumption = doubt(by_azure, "the cluster uses Azure RBAC")
+            assumption = if_maybe(by_azure, "the cluster uses Azure RBAC")
             yield from (rbac.assuming(each, assumption) for each in self._by_azure_rbac(built, caller, scope))
 
     def _into_undeclared(self, built: Built, caller: Identity, cluster: Managed) -> Iterator[Admission]:

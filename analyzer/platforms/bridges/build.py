@@ -71,7 +71,7 @@ def _admissions(pods: Pods, clouds: Sequence[Cloud]) -> EdgeSource:
                         why=why,
                         span=span,
                         cause=cause,
-                        assumption=assumption,
+                        assumes=assumption,
                     )
 
     return edges

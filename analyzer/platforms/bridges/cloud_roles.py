@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.edges import Cause
 from analyzer.platforms.bridges import rbac
 from analyzer.platforms.bridges.provider import Admission
@@ -41,7 +42,7 @@ class CloudRoles:
 
     def within(self, built: Built, identity: Identity, scope: Scope | None, namespace: str) -> Iterator[Admission]:
         """One role for each grant on the scope, which is a cluster or one of its namespaces."""
-        granted: defaultdict[tuple[str, Cause, str | None], list[Rule]] = defaultdict(list)
+        granted: defaultdict[tuple[str, Cause, Assumption | None], list[Rule]] = defaultdict(list)
         for permit in self._permits(identity, self._rules, scope):
             if not namespace or permit.assignment.scope is scope:
                 granted[permit.assignment.role.name, permit.cause, permit.assumption] += self._rules[permit.permission]

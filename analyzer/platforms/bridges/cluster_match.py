@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from analyzer.catalog import Catalog, words
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.facts.terraform import Resource, Root
@@ -22,23 +23,23 @@ _UNNAMED = "cluster"
 class Hosting(Struct, frozen=True):
     """`hosts` are the clusters that it may be, each with what that assumes. `excluded` are their alternatives."""
 
-    hosts: dict[Managed, str | None]
+    hosts: dict[Managed, Assumption | None]
     excluded: frozenset[Deployment]
 
     def admits(self, node: Node) -> bool:
         return node.deployment not in self.excluded
 
-    def declared_as(self, cloud: Cloud) -> list[tuple[Managed, Resource, str | None]]:
+    def declared_as(self, cloud: Cloud) -> list[tuple[Managed, Resource, Assumption | None]]:
         return [(each, each.resource, why) for each, why in self.hosts.items() if each.cloud is cloud and each.resource]
 
-    def is_resource(self, root: Root, cluster: Resource) -> list[str | None]:
+    def is_resource(self, root: Root, cluster: Resource) -> list[Assumption | None]:
         """What must be assumed for each way in which a cluster's resource or data source is this one."""
         cluster = (cluster.finds and root.at(cluster.finds)) or cluster
         if cluster.is_data:
             return self.is_named(root, cluster.get("name"))
         return [why for each, why in self.hosts.items() if each.resource is cluster]
 
-    def is_named(self, root: Root, value: Tree | None) -> list[str | None]:
+    def is_named(self, root: Root, value: Tree | None) -> list[Assumption | None]:
         """The same for a value that gives a cluster's name or id."""
         hosts = {each: why for each, why in self.hosts.items() if each.root.deployment not in root.deployment.rivals}
         types = {each.resource.type for each in hosts if each.resource}
@@ -47,7 +48,9 @@ class Hosting(Struct, frozen=True):
         name, found = tf.text(value) or SymbolicString(), []
         for each, why in hosts.items():
             if (same := each.name.equals(name)) is not Tristate.NO:
-                found.append(why if same is Tristate.YES else tf.both(why, f"the cluster that it names is {each}"))
+                found.append(
+                    why if same is Tristate.YES else all_of(why, assume(f"the cluster that it names is {each}"))
+                )
         return found
 
 
@@ -80,7 +83,9 @@ class Candidates:
             chosen = self._of_its_cloud(cluster, chosen)
             shared = sum(not named for named in self._named.values()) > 1
         chosen = self._of_its_environment(cluster, chosen)
-        hosts = {each: f"the cluster is {each}" if shared or _has_others(each, chosen) else None for each in chosen}
+        hosts = {
+            each: assume(f"the cluster is {each}") if shared or _has_others(each, chosen) else None for each in chosen
+        }
         here = {each.root.deployment for each in chosen}
         return Hosting(hosts, frozenset(rival for each in here for rival in each.rivals) - here)
 

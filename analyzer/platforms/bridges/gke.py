@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import Assumption, all_of, if_maybe
 from analyzer.model.edges import Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -22,7 +23,6 @@ from analyzer.platforms.bridges.provider import (
     Metadata,
     NodeGroup,
     Trust,
-    doubt,
     labels_in,
     taints_in,
 )
@@ -73,11 +73,11 @@ class Gke:
             return
         for pool, hosted in self._pools(hosting):
             for member, truth in self._iam.workload_members(pool, *claim.account):
-                assumption = tf.both(hosted, doubt(truth, f"{member.node} is this service account"))
+                assumption = all_of(hosted, if_maybe(truth, f"{member.node} is this service account"))
                 if span := member.node.span:
                     yield Trust(member.node, f"which is {member.node}", span, assumption, chosen=True)
                 for trust in self._trusting_in(member):
-                    yield trust._replace(assumption=tf.both(assumption, trust.assumption))
+                    yield trust._replace(assumption=all_of(assumption, trust.assumption))
 
     def data_edges(self, identity: Node) -> Iterable[Edge]:
         return self._iam.gains(identity)
@@ -128,7 +128,7 @@ class Gke:
         projects = [attribute(each, "project") for each in sources if attribute(each, "name") == cluster.name]
         return next((each for each in directory.of_kind(PROJECT) if each.name in projects), None)
 
-    def _pools(self, hosting: Hosting) -> Iterator[tuple[SymbolicString | None, str | None]]:
+    def _pools(self, hosting: Hosting) -> Iterator[tuple[SymbolicString | None, Assumption | None]]:
         """The cluster's workload pool, or None where that is not known."""
         if not hosting.hosts:
             yield None, None
@@ -163,7 +163,7 @@ def _has_pool(cluster: Resource) -> bool:
     return _is_autopilot(cluster) or cluster.get("workload_identity_config") is not None
 
 
-def _group(asset: Asset, block: Tree, cluster: Resource | None, assumption: str | None) -> NodeGroup:
+def _group(asset: Asset, block: Tree, cluster: Resource | None, assumption: Assumption | None) -> NodeGroup:
     """A pool that does not say runs GKE's metadata server if its cluster has Workload Identity."""
     modes = [tf.literal(each) for each in arguments.items(block, [_MODE])]
     answers = {Tristate.of(mode == "GKE_METADATA") if mode else Tristate.MAYBE for mode in modes}
@@ -181,7 +181,7 @@ def _group(asset: Asset, block: Tree, cluster: Resource | None, assumption: str 
     }
     taints, runtime = taints_in(tf.get(block, "node_config", "taint")), ""
     if (sandbox := tf.get(block, "node_config", "sandbox_config")) and not any(
-        map(tf.assumption, tf.elements(sandbox))
+        each.assumption for each in tf.elements(sandbox)
     ):
         runtime = "gvisor"
         labels[_RUNTIME], taints = SymbolicString.of(runtime), taints | {_RUNTIME}
@@ -195,5 +195,5 @@ def _group(asset: Asset, block: Tree, cluster: Resource | None, assumption: str 
         taints=taints,
         runtime=runtime,
         agent=agent,
-        assumption=tf.both(assumption, asset.assumption),
+        assumption=all_of(assumption, asset.assumption),
     )

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from analyzer.catalog import Catalog
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.catalog.services import Services
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.kubernetes import Cluster
@@ -43,7 +44,7 @@ class Mention(NamedTuple):
     target: Node
     hostname: str | None
     password: SymbolicString | None
-    assumption: str | None
+    assumption: Assumption | None
 
 
 class Hostnames:
@@ -149,7 +150,9 @@ class Hostnames:
                 secret = (
                     SymbolicString.of(_restored(password, symbols), origins=setting.value.origins) if password else None
                 )
-                yield Mention(setting, target, hostname, secret, f"it is {target} that is meant" if is_choice else None)
+                yield Mention(
+                    setting, target, hostname, secret, assume(f"it is {target} that is meant") if is_choice else None
+                )
 
     def _targets(self, holder: Node, name: SymbolicString) -> list[tuple[Node, str | None]]:
         if name.literal is None:
@@ -179,7 +182,7 @@ class Hostnames:
             holding = Access.READ if holder.kind in (Kind.SECRET, Kind.MOUNT) else Access.CONTROL
             verb = "which holds" if holding is Access.READ else "is handed"
             why = f"{verb} a password of {store} in `{setting.name}`"
-            assumption = tf.both(setting.assumption, mention.assumption)
+            assumption = all_of(setting.assumption, mention.assumption)
             edge = Edge(
                 source=holder,
                 requires=holding,
@@ -189,7 +192,7 @@ class Hostnames:
                 why=why,
                 span=setting.span,
                 cause=setting.cause,
-                assumption=assumption,
+                assumes=assumption,
             )
             login = replace(edge, grants=Access.WRITE, why=f"{why}, and logs in", needs=(Need(store, Access.REACH),))
             self._logins[holder, holding] += [edge, login]
@@ -227,7 +230,7 @@ class Hostnames:
                 why=f"connects to the public address of {asset.node}, which `{setting.name}` names",
                 span=setting.span,
                 cause=Cause(f"public:{asset.node.name}", f"the public address of {asset.node}", span, advice),
-                assumption=assumption,
+                assumes=assumption,
                 needs=(Need(self._inventory.graph.internet, Access.REACH, ports),),
                 ports=ports,
             )

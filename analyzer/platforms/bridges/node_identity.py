@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism, Need
-from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import GUARDED_METADATA, SYNTHETIC, Node
 from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.bridges.pods import Pod, Pods, Seat
-from analyzer.platforms.bridges.provider import NodeGroup, doubt, hub
+from analyzer.platforms.bridges.provider import NodeGroup, hub
 
 _HTTP = Ports.tcp(80)
 
@@ -31,7 +31,7 @@ class Machines:
             for group, _ in pods.groups
         }
         self._groups = {service: group for group, service in self._services.items()}
-        self._guests: defaultdict[Node, list[tuple[Pod, str | None]]] = defaultdict(list)
+        self._guests: defaultdict[Node, list[tuple[Pod, Assumption | None]]] = defaultdict(list)
         pools: dict[Node, list[list[Seat]]] = {host: [] for host in pods.built.pools.hosts}
         for pod in pods.all.values():
             if pod.workload:
@@ -72,11 +72,11 @@ class Machines:
         """A host surely stands for the groups that all of its pods can run on."""
         for (group, assumption), count in Counter(seat for seats in members for seat in seats).items():
             if not group.selectors:
-                partly = f"the node is one of {group.title}" if count < len(members) else None
+                partly = assume(f"the node is one of {group.title}") if count < len(members) else None
                 why = f"which are {group.title}"
-                self._graph.connect(_escape(host, group.node, why, group.span, tf.both(assumption, partly)))
+                self._graph.connect(_escape(host, group.node, why, group.span, all_of(assumption, partly)))
 
-    def _to_service(self, pod: Pod, group: NodeGroup, assumption: str | None) -> Iterator[Edge]:
+    def _to_service(self, pod: Pod, group: NodeGroup, assumption: Assumption | None) -> Iterator[Edge]:
         metadata, served = group.metadata, _served(pod, group)
         needs: tuple[Need, ...] = (Need(self._graph.metadata, Access.REACH),)
         if not pod.workload:
@@ -88,7 +88,7 @@ class Machines:
         if pod.workload and metadata.to_pods is not Tristate.YES and pod.on_host is not Tristate.NO:
             span = pod.workload.pod["hostNetwork"].span
             cause = Cause("hostNetwork", "`hostNetwork`", span, "take the pod off its node's network")
-        assumption = tf.both(assumption, doubt(served, "settings that are not known let it use the metadata service"))
+        assumption = all_of(assumption, if_maybe(served, "settings that are not known let it use the metadata service"))
         target = self._services[group]
         yield Edge(
             source=pod.node,
@@ -99,7 +99,7 @@ class Machines:
             why=why,
             span=cause.span,
             cause=cause,
-            assumption=assumption,
+            assumes=assumption,
             needs=needs,
         )
 
@@ -108,7 +108,7 @@ def _served(pod: Pod, group: NodeGroup) -> Tristate:
     return group.metadata.to_pods | (pod.on_host & group.metadata.to_host)
 
 
-def _escape(source: Node, target: Node, why: str, span: Span, assumption: str | None) -> Edge:
+def _escape(source: Node, target: Node, why: str, span: Span, assumption: Assumption | None) -> Edge:
     edge = Edge(
         source=source,
         requires=Access.CONTROL,
@@ -117,6 +117,6 @@ def _escape(source: Node, target: Node, why: str, span: Span, assumption: str | 
         via=Mechanism.ESCAPE,
         why=why,
         span=span,
-        assumption=assumption,
+        assumes=assumption,
     )
     return replace(edge, traits=THROUGH_HOST)

@@ -10,15 +10,15 @@ from msgspec import Struct
 
 from analyzer.catalog import patterns as globs
 from analyzer.model import patterns
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import Cause
-from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.nodes import Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.spans import Span
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
-from analyzer.platforms.bridges.provider import NodeGroup, doubt, hub
+from analyzer.platforms.bridges.provider import NodeGroup, hub
 from analyzer.platforms.kubernetes.build import Built
 from analyzer.platforms.kubernetes.contents import ADDRESSES, Member
 from analyzer.platforms.kubernetes.network.build import Egress
@@ -26,7 +26,7 @@ from analyzer.platforms.kubernetes.pools import Placement
 from analyzer.platforms.kubernetes.selectors import read_selector
 from analyzer.platforms.kubernetes.workloads import Workload
 
-Seat = tuple[NodeGroup, str | None]  # a group, and what it assumes that a pod runs there
+Seat = tuple[NodeGroup, Assumption | None]  # a group, and what it assumes that a pod runs there
 
 _ANY_TAINT = ""
 
@@ -51,7 +51,7 @@ class Pods:
         self._by_namespace: defaultdict[str, list[Workload]] = defaultdict(list)
         self._seats: dict[Placement, list[Seat]] = {}
         self.groups: list[Seat] = [
-            (group, tf.both(why, group.assumption))
+            (group, all_of(why, group.assumption))
             for cluster, why in hosting.hosts.items()
             for group in cluster.cloud.node_groups(cluster, built)
         ]
@@ -95,7 +95,7 @@ class Pods:
                 dict.fromkeys(way for each in models for way in network.egress_to(endpoints[each], cidr, hostname))
             )
         cause = Cause("egress", "its namespace", pod.span, "deny egress by default in this namespace")
-        assumption = "the network policies of its namespace let it out" if is_fenced else None
+        assumption = assume("the network policies of its namespace let it out") if is_fenced else None
         return [Egress(ALL_PORTS, "no policy need select it", pod.span, cause, assumption)]
 
     def goes_by_name(self, pod: Pod) -> bool:
@@ -131,8 +131,8 @@ class Pods:
         return group.labels
 
 
-def _seat(group: NodeGroup, why: str | None, fits: Tristate) -> Seat:
-    return group, tf.both(why, doubt(fits, f"it can be scheduled on {group.title}"))
+def _seat(group: NodeGroup, why: Assumption | None, fits: Tristate) -> Seat:
+    return group, all_of(why, if_maybe(fits, f"it can be scheduled on {group.title}"))
 
 
 def _selects(group: NodeGroup, workload: Workload) -> Tristate:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from msgspec import Struct, field
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.edges import Cause, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -62,7 +63,7 @@ class Trust(NamedTuple):
     identity: Node
     why: str
     span: Span
-    assumption: str | None = None
+    assumption: Assumption | None = None
     broad: bool = False
     vague: bool = False
     on_request: bool = False
@@ -96,7 +97,7 @@ class NodeGroup(Struct, frozen=True, eq=False):
     taints: frozenset[str] = frozenset()
     selectors: tuple[tuple[SymbolicString, Mapping[str, SymbolicString]], ...] = ()
     agent: Tristate = Tristate.YES
-    assumption: str | None = None
+    assumption: Assumption | None = None
     declared: bool = True
     runtime: str = ""  # how the name of the RuntimeClass starts, by which the cloud sends pods to these nodes alone
 
@@ -108,7 +109,7 @@ class Admission(NamedTuple):
     why: str
     span: Span
     cause: Cause | None
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class Cloud(Protocol):
@@ -145,10 +146,6 @@ def hub(id: str, noun: str, name: str, deployment: Deployment | None, kind: Kind
     return Node(id, kind, (name,), noun, None, deployment, traits=frozenset({SYNTHETIC}))
 
 
-def doubt(truth: Tristate, assumption: str) -> str | None:
-    return assumption if truth is Tristate.MAYBE else None
-
-
 def labels_in(tree: Tree | None) -> dict[str, SymbolicString]:
     return {str(key): text for key, value in tf.entries(tree) if (text := tf.text(value))}
 
@@ -156,7 +153,7 @@ def labels_in(tree: Tree | None) -> dict[str, SymbolicString]:
 def taints_in(tree: Tree | None) -> frozenset[str]:
     """The keys of the taints that surely keep pods off a node, from blocks or from `key=value:Effect`."""
     keys = []
-    for taint in (each for each in tf.elements(tree) if not tf.assumption(each)):
+    for taint in (each for each in tf.elements(tree) if not each.assumption):
         spelt = tf.literal(taint) or f"{tf.literal(tf.get(taint, 'key')) or ''}:{tf.literal(tf.get(taint, 'effect'))}"
         if spelt.rpartition(":")[2].replace("_", "").lower() in ("noschedule", "noexecute"):
             keys.append(spelt.rpartition(":")[0].partition("=")[0])

@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from analyzer.model import edge_sets
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import FROM_WITHIN, Access, Edge, Mechanism
-from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.structs import replace
@@ -31,7 +31,7 @@ class _Route(NamedTuple):
     entry: Node
     target: Node
     ports: Ports
-    assumption: str | None
+    assumption: Assumption | None
 
 
 class Routes:
@@ -62,13 +62,13 @@ class Routes:
                 yield from self._from_within(pod, group, assumption)
             yield from self._by_name(pod, bool(seats))
 
-    def _from_within(self, pod: Pod, group: NodeGroup, seated: str | None) -> Iterator[Edge]:
+    def _from_within(self, pod: Pod, group: NodeGroup, seated: Assumption | None) -> Iterator[Edge]:
         """A service that takes only internal calls still has a public name."""
         if group not in self._within:
             edges = self._graph.edges(group.node, Access.CONTROL)
             self._within[group] = [each for each in edges if each.traits >= FROM_WITHIN]
         for edge in self._within[group]:
-            flow = Flow.through(ports=Ports.tcp(443), assumption=tf.both(seated, edge.assumption))
+            flow = Flow.through(ports=Ports.tcp(443), assumption=all_of(seated, edge.assumes))
             yield from _through(pod, edge.target, edge.why, self._pods.egress(pod, self._table["public_address"]), flow)
 
     def _of_group(self, group: NodeGroup) -> dict[_Blocks, list[_Route]]:
@@ -79,7 +79,7 @@ class Routes:
             self._routes[group] = found
         return self._routes[group]
 
-    def _entrances(self, pod: Pod, group: NodeGroup, blocks: _Blocks, seated: str | None) -> Iterator[Edge]:
+    def _entrances(self, pod: Pod, group: NodeGroup, blocks: _Blocks, seated: Assumption | None) -> Iterator[Edge]:
         """Pods whose policies let the same out to some blocks share the edges to all that is there."""
         each_block = [self._pods.egress(pod, block) for block in blocks]
         lines = list(dict.fromkeys((way.span, way.cause) for ways in each_block for way in ways))
@@ -124,7 +124,7 @@ class Routes:
         ports, assumption = ALL_PORTS, None
         for edge, source, onward in zip(chain, stops, [*stops[1:], target], strict=True):
             ports &= edge.ports or ALL_PORTS
-            assumption = tf.both(assumption, edge.assumption)
+            assumption = all_of(assumption, edge.assumes)
             why = f"from {group.title}, which {edge.why}" if edge is chain[0] else edge.why
             self._onward[source].append(
                 Edge(
@@ -139,11 +139,11 @@ class Routes:
             )
         return _Route(stops[0], target, ports, assumption)
 
-    def _leaving(self, pod: Pod, route: _Route, seated: str | None) -> Iterator[Edge]:
+    def _leaving(self, pod: Pod, route: _Route, seated: Assumption | None) -> Iterator[Edge]:
         """The cloud's filter is often right to admit the nodes, so the pod's own policy is the one to change."""
         for way in self._egress(pod, *self._assets[route.target]):
             if ports := way.ports & route.ports:
-                assumption = tf.both(tf.both(seated, way.assumption), route.assumption)
+                assumption = all_of(seated, way.assumption, route.assumption)
                 yield _out(pod, route.entry, f"connects out of the cluster: {way.reason}", way, ports, assumption)
 
     def _egress(self, pod: Pod, cloud: Cloud, asset: Asset) -> list[Egress]:
@@ -155,7 +155,7 @@ class Routes:
             sure &= Ports.of(part for way in ways if not way.assumption for part in way.ports.ranges)
         found: dict[Egress, None] = {}
         for way in (way for ways in each_block for way in ways):
-            assumption = way.assumption or f"the address of {asset.node} is one that policy allows"
+            assumption = way.assumption or assume(f"the address of {asset.node} is one that policy allows")
             found[replace(way, ports=way.ports & sure, assumption=None)] = None
             found[replace(way, ports=way.ports - sure, assumption=assumption)] = None
         return [way for way in found if way.ports]
@@ -171,7 +171,7 @@ class Routes:
             public = self._pods.egress(pod, self._table["public_address"], mention.hostname) if exposure else []
             yield from _through(pod, asset.node, why, public, exposure.assuming(mention.assumption))
             if not is_placed and not asset.type.row.get("public_api"):
-                assumption = "the cluster's network, which is not in these files, leads to it"
+                assumption = assume("the cluster's network, which is not in these files, leads to it")
                 guess = Flow.through(ports=asset.type.ports or ALL_PORTS, assumption=assumption)
                 ways = self._egress(pod, cloud, asset) if asset.type.ports or asset.node.kind is not Kind.STORE else []
                 yield from _through(pod, asset.node, why, ways, guess)
@@ -181,11 +181,11 @@ def _through(pod: Pod, target: Node, why: str, ways: list[Egress], flow: Flow) -
     for way in ways:
         for passage in flow.passages:
             if ports := way.ports & passage.ports:
-                assumption = tf.both(way.assumption, passage.assumption)
+                assumption = all_of(way.assumption, passage.assumption)
                 yield _out(pod, target, f"{why}: {way.reason}", way, ports, assumption)
 
 
-def _out(pod: Pod, target: Node, why: str, way: Egress, ports: Ports, assumption: str | None) -> Edge:
+def _out(pod: Pod, target: Node, why: str, way: Egress, ports: Ports, assumption: Assumption | None) -> Edge:
     edge = Edge(
         source=pod.node,
         requires=Access.CONTROL,
@@ -195,6 +195,6 @@ def _out(pod: Pod, target: Node, why: str, way: Egress, ports: Ports, assumption
         why=why,
         span=way.span,
         cause=way.cause,
-        assumption=assumption,
+        assumes=assumption,
     )
     return replace(edge, ports=ports)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
@@ -16,7 +17,7 @@ from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.pods import Pod, Pods
-from analyzer.platforms.bridges.provider import Account, Claim, Cloud, Trust, doubt, hub
+from analyzer.platforms.bridges.provider import Account, Claim, Cloud, Trust, hub
 from analyzer.platforms.kubernetes.contents import ACCOUNTS, TOKENS, Member
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
@@ -26,7 +27,7 @@ from analyzer.platforms.kubernetes.workloads import Workload
 Row = Mapping[str, Any]
 
 _NOT_DNS = ALL_PORTS - Ports.of([("tcp", 53, 53), ("udp", 53, 53), ("sctp", 53, 53)])
-_NO_ROUTE = "it finds a way to the cloud's token service, to which network policy gives it no route"
+_NO_ROUTE = assume("it finds a way to the cloud's token service, to which network policy gives it no route")
 
 
 class Naming(NamedTuple):
@@ -45,7 +46,7 @@ class _Token(NamedTuple):
     audience: SymbolicString
     why: str
     span: Span
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class _Holder(NamedTuple):
@@ -210,7 +211,7 @@ class Tokens:
         for token in self._file_tokens(workload):
             host = self._rows.get(token.cloud, {}).get("exchange")
             is_cut_off = self._pods.may_send(pod, "0.0.0.0/0", _NOT_DNS, host) is Tristate.NO
-            yield token._replace(assumption=tf.both(token.assumption, _NO_ROUTE if is_cut_off else None))
+            yield token._replace(assumption=all_of(token.assumption, _NO_ROUTE if is_cut_off else None))
         for cloud in dict.fromkeys([*self._clouds, *(each.cloud for each in self._namings[workload])]):
             if agent := self._rows[cloud].get("agent"):
                 yield from self._from_agent(pod, workload, cloud, agent)
@@ -232,7 +233,7 @@ class Tokens:
             ):
                 chosen = given.get(row.get("audience_annotation", ""))
                 audience = (chosen and chosen.text()) or SymbolicString.of(row["audience"])
-                assumption = doubt(injected, f"its label `{row.get('label')}` is true")
+                assumption = if_maybe(injected, f"its label `{row.get('label')}` is true")
                 yield _Token(cloud, audience, f"runs as service account `{account}`", workload.account_span, assumption)
         for container in workload.pod.exposed:
             volumes = [mount.volume for mount in container.mounts if mount.volume]
@@ -254,15 +255,15 @@ class Tokens:
             served &= reached | Tristate.MAYBE
         if served is not Tristate.NO:
             why = f"runs as service account `{'/'.join(account_of(workload))}`"
-            assumption = doubt(served, f"{agent['name']} answers it")
+            assumption = if_maybe(served, f"{agent['name']} answers it")
             yield _Token(cloud, SymbolicString.of(agent["audience"]), why, workload.account_span, assumption)
 
     def _from_files(self, files: Node, host: Node) -> Iterator[Edge]:
         for guest, assumption in self._built.pools.guests(host):
             for token in self._file_tokens(guest):
                 edge = self._to_token(files, Access.READ, guest, token)
-                why, assumption = f"including {edge.target}", tf.both(assumption, edge.assumption)
-                yield replace(edge, why=why, via=Mechanism.ESCAPE, assumption=assumption, traits=THROUGH_HOST)
+                why, assumption = f"including {edge.target}", all_of(assumption, edge.assumes)
+                yield replace(edge, why=why, via=Mechanism.ESCAPE, assumes=assumption, traits=THROUGH_HOST)
 
     def _to_token(self, source: Node, holding: Access, workload: Workload, token: _Token) -> Edge:
         target = self._hub(_Holder(Claim(account_of(workload), token.audience), token.cloud, self._namings[workload]))
@@ -274,7 +275,7 @@ class Tokens:
             via=Mechanism.IDENTITY,
             why=token.why,
             span=token.span,
-            assumption=token.assumption,
+            assumes=token.assumption,
         )
 
     def _hub(self, holder: _Holder) -> Node:
@@ -295,7 +296,7 @@ class Tokens:
             row = self._rows[naming.cloud]
             is_agents = holder.claim.audience == SymbolicString.of(row.get("agent", {}).get("audience", ""))
             if (node := self._undeclared.get((naming.cloud, naming.name))) and not (is_agents and "audience" in row):
-                assumption = f"{node}, which is not in these files, trusts the account"
+                assumption = assume(f"{node}, which is not in these files, trusts the account")
                 yield _step(token, node, f"{naming.by} names {node}", naming.span, assumption)
 
     def _exchange(self, token: Node, trust: Trust, naming: Naming | None) -> Edge:
@@ -322,7 +323,7 @@ def _is_injected(row: Row, workload: Workload, given: Mapping[str, Field]) -> Tr
 
 
 def _step(
-    source: Node, target: Node, why: str, span: Span, assumption: str | None = None, cause: Cause | None = None
+    source: Node, target: Node, why: str, span: Span, assumption: Assumption | None = None, cause: Cause | None = None
 ) -> Edge:
     return Edge(
         source=source,
@@ -333,5 +334,5 @@ def _step(
         why=why,
         span=span,
         cause=cause,
-        assumption=assumption,
+        assumes=assumption,
     )

@@ -59,4 +59,4 @@ def line(tree: Tree | None, path: str) -> Span | None:
 def document(value: Tree) -> Tree:
     """The tree inside a JSON string. Anything else, or a string that cannot be read, is itself."""
     inner = decode(value) if tf.text(value) else None
-    return tf.assuming(inner, tf.assumption(value)) if inner else value
+    return tf.assuming(inner, value.assumption) if inner else value

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
@@ -35,7 +36,7 @@ class Asset(Struct, frozen=True, eq=False):
     full_name: SymbolicString
     account: SymbolicString
     container: Tree | None = None
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
     @property
     def definition(self) -> Tree:
@@ -71,7 +72,9 @@ class Assets:
     def of_type(self, *types: str) -> list[Asset]:
         return [asset for kind in types for asset in self._by_type.get(kind, ())]
 
-    def named(self, root: Root, value: Tree | SymbolicString | None, *types: str) -> list[tuple[Asset, str | None]]:
+    def named(
+        self, root: Root, value: Tree | SymbolicString | None, *types: str
+    ) -> list[tuple[Asset, Assumption | None]]:
         """The assets, of these types if any are given, that a value names, each with what must be assumed for that."""
         matches = self.lookup.find(root, value, *(types or self._by_type))
         return [(asset, match.assumption) for match in matches for asset in self.of(match.resource)]
@@ -84,7 +87,7 @@ class Assets:
             for root in self.roots:
                 for resource in root.managed(kind):
                     for match in self.at(root, resource.arguments, paths, target.type):
-                        assumption = tf.both(match.assumption, resource.assumption)
+                        assumption = all_of(match.assumption, resource.assumption)
                         index.setdefault(match.resource, []).append(Match(root, resource, assumption))
         return self._naming[key].get(target, [])
 
@@ -120,7 +123,7 @@ class Assets:
             further = _tags(arguments.items(container or resource.arguments, kind.paths("tags")))
             node.labels = {**node.labels, **lent, **_own_tags(resource), **further}
             node.span = container.span if container else node.span
-            assumption = tf.both(resource.assumption, tf.assumption(container) if container else None)
+            assumption = all_of(resource.assumption, container.assumption if container else None)
             asset = Asset(node, resource, root, kind, full_name, account, container, assumption)
             self.all.append(asset)
             self._by_resource[resource].append(asset)

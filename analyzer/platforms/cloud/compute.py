@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.facts.terraform import Root
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
@@ -23,7 +24,7 @@ class IdentityUse(Struct, frozen=True):
     identity: Tree | None
     root: Root
     span: Span
-    assumption: str | None = None
+    assumption: Assumption | None = None
     through_metadata: bool = False
     implied: str | None = None
     scopes: tuple[Tree, ...] | None = None

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from analyzer.catalog import Catalog, words
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
@@ -34,7 +35,7 @@ class _Link(NamedTuple):
     source: Resource | SymbolicString
     how: str | None
     span: Span
-    assumption: str | None
+    assumption: Assumption | None
 
 
 def connect(assets: Assets, graph: Graph, catalog: Catalog) -> None:
@@ -79,10 +80,10 @@ class _Copies:
 
     def _read(self, root: Root, resource: Resource, row: Row) -> None:
         targets = list(self._targets(root, resource, row))
-        doubt = row.get("assuming") if "if_set" not in row or resource.get(row["if_set"]) else None
+        assumed = assume(row.get("assuming")) if "if_set" not in row or resource.get(row["if_set"]) else None
         for link in self._sources(root, resource, row) if targets else ():
             for target in targets:
-                assumption = tf.both(tf.both(link.assumption, target.assumption), doubt)
+                assumption = all_of(link.assumption, target.assumption, assumed)
                 self._links[target.resource].append(link._replace(assumption=assumption))
                 if row.get("attaches") and isinstance(link.source, Resource):
                     self._attached[link.source].append(target.resource)
@@ -118,13 +119,15 @@ class _Copies:
             if not matches and (name := tf.text(value)) and not any(each.secret for each in name.origins):
                 says_production = not self._production.isdisjoint(words(str(name)))
                 if (says_production or row.get("data")) and not row.get("declared_only"):
-                    doubt = None if says_production else "what it is made from, which is not here, holds real data"
-                    yield _Link(root, name, how, span, tf.both(tf.assumption(value), doubt))
+                    assumption = (
+                        None if says_production else assume("what it is made from, which is not here, holds real data")
+                    )
+                    yield _Link(root, name, how, span, all_of(value.assumption, assumption))
 
     def _named(self, root: Root, value: Tree, user: Resource, types: list[str]) -> list[Match]:
         """By reference, data sources included, failing that by name, or by the name inside that of a snapshot."""
         referred = [each for each in root.referenced(value) if each.type in types and each is not user]
-        looked_up = [Match(root, each, tf.assumption(value)) for each in referred if each.is_data]
+        looked_up = [Match(root, each, value.assumption) for each in referred if each.is_data]
         if any(each.resource.type in self._table["lookups"] for each in looked_up):
             return [each for each in looked_up if each.resource.type in self._table["lookups"]]
         text = tf.text(value) or SymbolicString()
@@ -159,7 +162,7 @@ class _Copies:
                 nodes = self._nodes_of(link.root, source) if first.how else []
                 yield from ((node, first) for node in nodes)
                 for step in () if nodes and self._assets.of(source) else self._links.get(source, ()):
-                    assumption = tf.both(first.assumption, step.assumption)
+                    assumption = all_of(first.assumption, step.assumption)
                     pending.append(((first if first.how else step)._replace(assumption=assumption), step))
 
     def _nodes_of(self, root: Root, resource: Resource) -> list[Node]:

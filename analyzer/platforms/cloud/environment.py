@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import PartialMapping
 from analyzer.model.inventory import ValueKind
@@ -23,7 +24,7 @@ class Handed(Struct, frozen=True):
     value: SymbolicString
     form: ValueKind
     span: Span
-    assumption: str | None = None
+    assumption: Assumption | None = None
     injected: bool = False
 
 
@@ -68,7 +69,7 @@ def files(tree: Tree, path: str) -> Iterator[Handed]:
                 (SymbolicString(each.value) for each in text.origins if isinstance(each, tf.Packed)), key=str
             )
             for each in (text, *inside):
-                yield Handed(path.rpartition(".")[2], each, ValueKind.FILE, span, tf.assumption(value))
+                yield Handed(path.rpartition(".")[2], each, ValueKind.FILE, span, value.assumption)
 
 
 def _variables(value: Tree, injected: bool, injected_types: list[str]) -> Iterator[Handed]:
@@ -91,4 +92,4 @@ def _variables(value: Tree, injected: bool, injected_types: list[str]) -> Iterat
 def _variable(name: str, value: Tree | None, span: Span, injected: bool) -> Iterator[Handed]:
     for option in tf.alternatives(value):
         if text := tf.text(option):
-            yield Handed(name, text, ValueKind.VARIABLE, span, tf.assumption(option), injected)
+            yield Handed(name, text, ValueKind.VARIABLE, span, option.assumption, injected)

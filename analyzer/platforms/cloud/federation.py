@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.inventory import Inventory
@@ -31,7 +32,7 @@ class _Trust(NamedTuple):
     issuer: str
     repositories: str
     span: Span
-    doubt: str | None
+    assumption: Assumption | None
     unknown_subject: bool = False
 
 
@@ -70,11 +71,11 @@ def describe(assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
 
     for root in assets.roots:
         for row in (each for each in table["federations"] if each["account"] == assets.table["account"]):
-            for names, (issuer, repositories, span, doubt, unknown_subject) in _trusts(assets, root, row):
+            for names, (issuer, repositories, span, assumption, unknown_subject) in _trusts(assets, root, row):
                 if forge := forge_of(issuer, catalog):
                     nodes = filter(None, (identities().get((root.deployment, name)) for name in names))
                     inventory.supply.federations += (
-                        Federation(each, forge, repositories, span, doubt, unknown_subject) for each in nodes
+                        Federation(each, forge, repositories, span, assumption, unknown_subject) for each in nodes
                     )
 
 
@@ -91,7 +92,7 @@ def _trusts(assets: Assets, root: Root, row: Row) -> Iterator[tuple[list[str], _
             if "providers" in row
             else _subjects(resource, row)
         )
-        yield from ((names, each._replace(doubt=tf.both(resource.assumption, each.doubt))) for each in read)
+        yield from ((names, each._replace(assumption=all_of(resource.assumption, each.assumption))) for each in read)
     for resource in root.resources if "direct" in row and root.managed(row["providers"]) else ():
         if re.fullmatch(row["direct"], resource.type) and resource.type not in row["types"]:
             yield from (([shown(member)], trust) for member, trust in _pool_members(root, resource, row))
@@ -106,10 +107,10 @@ def _subjects(resource: Resource, row: Row) -> Iterator[_Trust]:
         subject = expression[1] if expression else spelt
         sure = wide(subject) if expression or "*" not in spelt else None
         if sure:
-            yield _Trust(issuer, sure, span, tf.assumption(value))
+            yield _Trust(issuer, sure, span, value.assumption)
         has_wildcards = bool(expression or tf.alternatives(resource.get("claims_matching_expression")))
         if (repositories := perhaps_wide(subject, has_wildcards)) and repositories != sure:
-            yield _Trust(issuer, repositories, span, tf.both(tf.assumption(value), WIDE_SUBJECT), unknown_subject=True)
+            yield _Trust(issuer, repositories, span, all_of(value.assumption, WIDE_SUBJECT), unknown_subject=True)
 
 
 def _pool_members(root: Root, grant: Resource, row: Row) -> Iterator[tuple[SymbolicString, _Trust]]:
@@ -126,8 +127,8 @@ def _pool_members(root: Root, grant: Resource, row: Row) -> Iterator[tuple[Symbo
                 issuer = str(tf.text(provider.get("oidc", "issuer_uri")))
                 if repositories := _admitted(claims, condition, wide):
                     understood = not condition or ("||" not in condition and _CLAIM.search(condition))
-                    doubt = None if understood else "the provider's `attribute_condition` admits the job"
-                    yield text, _Trust(issuer, repositories, span, doubt)
+                    assumption = None if understood else assume("the provider's `attribute_condition` admits the job")
+                    yield text, _Trust(issuer, repositories, span, assumption)
                 elif repositories := _admitted(claims, condition, partial(perhaps_wide, has_wildcards=False)):
                     yield text, _Trust(issuer, repositories, span, WIDE_SUBJECT, unknown_subject=True)
 

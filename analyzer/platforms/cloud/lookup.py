@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.structs import replace
@@ -16,7 +17,7 @@ from analyzer.model.values import Piece, Symbol, SymbolicString, Tristate
 class Match(NamedTuple):
     root: Root
     resource: Resource
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class Lookup:
@@ -37,7 +38,7 @@ class Lookup:
         found: dict[Resource, Match] = {}
         for item in tf.elements(value):
             for match in self._find(root, text, types) if (text := tf.text(item)) else ():
-                assumed = match._replace(assumption=tf.both(tf.assumption(item), match.assumption))
+                assumed = match._replace(assumption=all_of(item.assumption, match.assumption))
                 if match.resource not in found or not assumed.assumption:
                     found[match.resource] = assumed
         return list(found.values())
@@ -78,7 +79,7 @@ class Lookup:
                     if _is_spelt_out(full, spelt):
                         yield match
                     elif _loosened(full).equals(_loosened(text)) is not Tristate.NO:
-                        yield match._replace(assumption=f"it is `{match.resource.address}` that is meant")
+                        yield match._replace(assumption=assume(f"it is `{match.resource.address}` that is meant"))
 
 
 def cloud_names(resource: Resource) -> list[str]:
@@ -128,4 +129,4 @@ def _loosened(text: SymbolicString) -> SymbolicString:
 def _one_of(matches: list[Match]) -> list[Match]:
     if len(matches) == 1:
         return matches
-    return [match._replace(assumption=f"it is `{match.resource.address}` that is meant") for match in matches]
+    return [match._replace(assumption=assume(f"it is `{match.resource.address}` that is meant")) for match in matches]

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
@@ -28,7 +29,7 @@ class _Mount(Struct, frozen=True):
     directory: str | None
     read_only: Tristate
     span: Span
-    assumption: str | None
+    assumption: Assumption | None
 
 
 def connect(assets: Assets, graph: Graph) -> None:
@@ -46,9 +47,7 @@ def connect(assets: Assets, graph: Graph) -> None:
 def is_set(tree: Tree, wanted: Mapping[str, str]) -> Tristate:
     """Whether any of some arguments has the value given for it."""
     return Tristate.any(
-        Tristate.MAYBE
-        if tf.literal(value) is None or tf.assumption(value) not in (None, tf.assumption(tree))
-        else Tristate.YES
+        Tristate.MAYBE if tf.literal(value) is None or value.assumption not in (None, tree.assumption) else Tristate.YES
         for path, spelt in wanted.items()
         for value in arguments.values(tree, path)
         if tf.literal(value) in (spelt, None)
@@ -60,7 +59,7 @@ def _mounts(
 ) -> Iterator[_Mount]:
     if link := rule.get("through"):
         for match in assets.at(root, block, rule["storage"], link["type"]):
-            inner = tf.assuming(match.resource.arguments, tf.both(match.assumption, tf.assumption(block)))
+            inner = tf.assuming(match.resource.arguments, all_of(match.assumption, block.assumption))
             yield from _mounts(assets, user, match.root, inner, link, span)
         return
     kinds = [name for name, kind in assets.types.items() if kind.kind in (Kind.STORE, Kind.MOUNT)]
@@ -77,9 +76,11 @@ def _connect(graph: Graph, mount: _Mount, mounts: list[_Mount]) -> None:
     others = (each for each in mounts if each.user is not user)
     is_apart = len(mounts) > 1 and not any(_overlap(mount.directory, each.directory) for each in others)
     cause = Cause(f"mount:{storage.name}", f"its mount of `{storage.name}`", mount.span, "give it storage of its own")
-    doubt = tf.both(mount.assumption, "others keep data in its directory" if is_apart else None)
+    assumption = all_of(mount.assumption, assume("others keep data in its directory") if is_apart else None)
 
-    def connect(source: Node, holding: Access, target: Node, access: Access, why: str, unsure: str | None) -> None:
+    def connect(
+        source: Node, holding: Access, target: Node, access: Access, why: str, unsure: Assumption | None
+    ) -> None:
         blamed = cause if source is user else None
         graph.connect(
             Edge(
@@ -91,13 +92,13 @@ def _connect(graph: Graph, mount: _Mount, mounts: list[_Mount]) -> None:
                 why=why,
                 span=mount.span,
                 cause=blamed,
-                assumption=unsure,
+                assumes=unsure,
             )
         )
 
-    connect(user, Access.CONTROL, storage, Access.READ, f"mounts {storage}", doubt)
+    connect(user, Access.CONTROL, storage, Access.READ, f"mounts {storage}", assumption)
     if mount.read_only is not Tristate.YES:
-        writable = tf.both(doubt, "the mount is writable" if mount.read_only is Tristate.MAYBE else None)
+        writable = all_of(assumption, if_maybe(mount.read_only, "the mount is writable"))
         connect(user, Access.CONTROL, storage, Access.WRITE, f"mounts {storage}", writable)
         connect(storage, Access.READ, user, Access.READ, f"which {user} mounts too", mount.assumption)
     connect(storage, Access.WRITE, user, Access.WRITE, f"which {user} mounts too", mount.assumption)

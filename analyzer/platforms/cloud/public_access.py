@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.edges import NO_TRAITS, Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node, Zone
@@ -22,7 +23,7 @@ class Opening(NamedTuple):
     access: Access
     why: str
     cause: Cause
-    assumption: str | None
+    assumption: Assumption | None
     traits: frozenset[str] = NO_TRAITS
     parts: Parts = WHOLE
 
@@ -49,7 +50,7 @@ def connect(graph: Graph, service: str, openings: Callable[[], Iterable[Opening]
                 why=why,
                 span=cause.span,
                 cause=cause,
-                assumption=assumption,
+                assumes=assumption,
                 needs=needs,
                 traits=traits,
                 parts=parts,

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -31,9 +32,9 @@ def _filled(assets: Assets, index: Asset, row: dict[str, Any]) -> Iterator[Edge]
     links = index.root.managed(row["type"]) if "type" in row else [index.resource]
     for link in (each for each in links if each is index.resource or _is_for(index, each, row)):
         for value, span in arguments.placed_items(link.arguments, row["from"]):
-            for origin, doubt in _stores(assets, index, value):
+            for origin, assumption in _stores(assets, index, value):
                 why = f"which is filled from {origin.node}"
-                doubt = tf.both(link.assumption, tf.both(doubt, row.get("assumes")))
+                assumption = all_of(link.assumption, assumption, assume(row.get("assumes")))
                 # A key that writes lets it be queried too.
                 for holding in (Access.READ, Access.WRITE) if index.type.paths("keys") else (Access.READ,):
                     yield Edge(
@@ -44,7 +45,7 @@ def _filled(assets: Assets, index: Asset, row: dict[str, Any]) -> Iterator[Edge]
                         via=Mechanism.SUPPLY,
                         why=why,
                         span=span,
-                        assumption=doubt,
+                        assumes=assumption,
                     )
 
 
@@ -52,8 +53,8 @@ def _is_for(index: Asset, link: Resource, row: dict[str, Any]) -> bool:
     return any(index.resource in index.root.referenced(each) for each in arguments.items(link.arguments, [row["by"]]))
 
 
-def _stores(assets: Assets, index: Asset, value: Tree) -> list[tuple[Asset, str | None]]:
-    found = [(each, tf.assumption(value)) for resource in index.root.referenced(value) for each in assets.of(resource)]
+def _stores(assets: Assets, index: Asset, value: Tree) -> list[tuple[Asset, Assumption | None]]:
+    found = [(each, value.assumption) for resource in index.root.referenced(value) for each in assets.of(resource)]
     if not found and (bucket := re.match(r"gs://([^/$]+)(/|$)", str(tf.text(value)))):
         found = assets.named(index.root, SymbolicString.of(bucket[1]), "google_storage_bucket")
-    return [(asset, doubt) for asset, doubt in found if asset.type.service in index.type.row["indexes"]]
+    return [(asset, assumption) for asset, assumption in found if asset.type.service in index.type.row["indexes"]]

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.secrets import SecretFinder
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
@@ -41,7 +42,7 @@ class _Use(Struct, frozen=True):
     workload: Asset
     handed: Handed
     whole: bool
-    assumption: str | None
+    assumption: Assumption | None
 
 
 def connect(assets: Assets, handed: dict[Asset, list[Handed]], inventory: Inventory, catalog: Catalog) -> None:
@@ -109,7 +110,7 @@ class _Secrets:
         )
 
     def _hold(self, holder: Node, name: str, value: Tree, form: ValueKind, span: Span) -> list[ConfigValue]:
-        texts = ((tf.text(option), tf.assumption(option)) for option in tf.alternatives(value))
+        texts = ((tf.text(option), option.assumption) for option in tf.alternatives(value))
         found = [
             ConfigValue(holder, name, text, form, span, assumption=assumption) for text, assumption in texts if text
         ]
@@ -118,7 +119,7 @@ class _Secrets:
 
     def hand(self, asset: Asset, handed: Handed) -> None:
         """A value that Terraform writes into the workload, perhaps after reading it from a secret."""
-        assumption = tf.both(handed.assumption, asset.assumption if asset.container else None)
+        assumption = all_of(handed.assumption, asset.assumption if asset.container else None)
         how = "in its environment" if handed.form is ValueKind.VARIABLE else ""
         self.inventory.settings.append(
             ConfigValue(
@@ -130,7 +131,7 @@ class _Secrets:
         if handed.form is ValueKind.VARIABLE:
             self._point(asset, handed, assumption)
 
-    def _point(self, asset: Asset, handed: Handed, assumption: str | None) -> None:
+    def _point(self, asset: Asset, handed: Handed, assumption: Assumption | None) -> None:
         """A workload that is told where a secret is kept fetches it when it runs."""
         for resource in asset.root.referenced(handed.value):
             secret = self.known.get(resource)
@@ -147,7 +148,7 @@ class _Secrets:
                         via=Mechanism.SECRET,
                         why=f"which {asset.node} fetches too, by `{handed.name}`",
                         span=handed.span,
-                        assumption=assumption,
+                        assumes=assumption,
                     )
                 )
 
@@ -168,7 +169,7 @@ class _Secrets:
         """A value that the platform fetches when the workload starts."""
         name, key = self._split(handed.value)
         for secret, assumed in self._named(asset.root, name, handed.span):
-            assumption = tf.both(handed.assumption, assumed)
+            assumption = all_of(handed.assumption, assumed)
             self.uses[secret].append(_Use(asset, handed, key is None or len(secret.values) <= 1, assumption))
             for setting in self._content(secret, key):
                 form = ValueKind.VARIABLE if setting.form is ValueKind.VARIABLE or key else ValueKind.SECRET
@@ -204,7 +205,7 @@ class _Secrets:
 
     def _named(
         self, root: Root, name: SymbolicString, span: Span, reader: Resource | None = None
-    ) -> list[tuple[_Secret, str | None]]:
+    ) -> list[tuple[_Secret, Assumption | None]]:
         types = [kind.name for kind in self.kinds]
         if found := self.assets.named(root, name, *types):
             return [(self.known[asset.resource], assumption) for asset, assumption in found]
@@ -235,7 +236,7 @@ class _Secrets:
                 self.inventory.graph.connect(_edge(use.workload.node, secret, access, why, use.handed, use.assumption))
 
 
-def _edge(node: Node, secret: _Secret, access: Access, why: str, handed: Handed, assumption: str | None) -> Edge:
+def _edge(node: Node, secret: _Secret, access: Access, why: str, handed: Handed, assumption: Assumption | None) -> Edge:
     cause = _cause(handed)
     return Edge(
         source=node,
@@ -246,7 +247,7 @@ def _edge(node: Node, secret: _Secret, access: Access, why: str, handed: Handed,
         why=why,
         span=handed.span,
         cause=cause,
-        assumption=assumption,
+        assumes=assumption,
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from analyzer.model.assumptions import all_of, if_maybe
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource
@@ -64,7 +65,7 @@ def _opening(setting: ConfigValue, store: Asset, access: Access) -> Edge | None:
         return None
     holding = Access.READ if setting.holder.kind is Kind.SECRET else Access.CONTROL
     why = f"{'which holds' if holding is Access.READ else 'is handed'} a key of {store.node} in `{setting.name}`"
-    doubt = tf.both(setting.assumption, "the store accepts its key from there" if works is Tristate.MAYBE else None)
+    assumption = all_of(setting.assumption, if_maybe(works, "the store accepts its key from there"))
     return Edge(
         source=setting.holder,
         requires=holding,
@@ -74,7 +75,7 @@ def _opening(setting: ConfigValue, store: Asset, access: Access) -> Edge | None:
         why=why,
         span=setting.span,
         cause=setting.cause,
-        assumption=doubt,
+        assumes=assumption,
     )
 
 

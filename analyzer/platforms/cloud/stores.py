@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -28,7 +29,9 @@ def connect(assets: Assets, graph: Graph) -> None:
         if is_open is not Tristate.NO:
             node, span = asset.node, asset.resource.span
             assumption = (
-                None if is_open is Tristate.YES else f"settings of `{node.name}` that are not known leave it open"
+                None
+                if is_open is Tristate.YES
+                else assume(f"settings of `{node.name}` that are not known leave it open")
             )
             why = "which asks for no credential"
             graph.connect(
@@ -40,7 +43,7 @@ def connect(assets: Assets, graph: Graph) -> None:
                     via=Mechanism.NETWORK,
                     why=why,
                     span=span,
-                    assumption=assumption,
+                    assumes=assumption,
                 )
             )
 
@@ -48,7 +51,7 @@ def connect(assets: Assets, graph: Graph) -> None:
 def _is_open(assets: Assets, asset: Asset) -> Tristate:
     row, given = asset.type.row, asset.resource.arguments
     answer = Tristate.any(
-        Tristate.MAYBE if tf.literal(value) is None or tf.assumption(value) else Tristate.YES
+        Tristate.MAYBE if tf.literal(value) is None or value.assumption else Tristate.YES
         for path, wanted in row.get("open_if", {}).items()
         for value in arguments.values(given, path)
         if tf.literal(value) in (wanted, None)
@@ -64,4 +67,4 @@ def _is_open(assets: Assets, asset: Asset) -> Tristate:
 def _is_set(value: Tree) -> Tristate:
     if tf.literal(value) == "false":
         return Tristate.NO
-    return Tristate.MAYBE if tf.assumption(value) else Tristate.YES
+    return Tristate.MAYBE if value.assumption else Tristate.YES

@@ -102,7 +102,7 @@ def _artifacts(assets: Assets, row: Row, parts: list[str]) -> Iterator[Edge]:
     for asset in assets.of_type(*row["types"]):
         for value, span in arguments.placed_items(asset.resource.arguments, row["paths"]):
             stores, containers = _holding(assets, asset, value, row, parts)
-            assumption = tf.assumption(value)
+            assumption = value.assumption
             yield from (supplied(each.node, asset.node, row["what"], span, assumption) for each in containers or stores)
             for store in stores if containers else ():
                 # A write to a store may be to another container, but its key opens them all.
@@ -137,6 +137,6 @@ def _stages(assets: Assets, row: Row) -> Iterator[Edge]:
                     via=Mechanism.SUPPLY,
                     why=f"which hands its source to {build.node}",
                     span=span,
-                    assumption=assumption,
+                    assumes=assumption,
                     traits=SUPPLIED,
                 )

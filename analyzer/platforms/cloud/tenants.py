@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.inventory import Inventory
@@ -17,7 +18,7 @@ from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
 _KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
-_SEVERAL = "there is more than one of it"
+_SEVERAL = assume("there is more than one of it")
 
 
 def describe(assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
@@ -44,7 +45,7 @@ def _tenancy(assets: Assets, rows: list[dict[str, Any]], instances: list[Asset])
                 number = tf.integer(value)
                 if number is None or number > 1:
                     how = f"it has up to {number} replicas" if number else "it has replicas"
-                    found.append(Tenancy(members, how, span, tf.assumption(value) if number else _SEVERAL, _is_private))
+                    found.append(Tenancy(members, how, span, value.assumption if number else _SEVERAL, _is_private))
     return min(found, key=lambda each: bool(each.assumption), default=None)
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog, patterns
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
@@ -82,7 +83,7 @@ def _name_parts(assets: Assets, asset: Asset) -> None:
     node.names += tuple(f"{asset.resource.address}#{name}" for name in names if name)
     if whole := asset.type.row.get("part_of"):
         found = assets.named(asset.root, asset.resource.get(whole["path"]), whole["type"])
-        node.parent = next((each.node for each, doubt in found if not doubt), node.parent)
+        node.parent = next((each.node for each, assumption in found if not assumption), node.parent)
 
 
 def _handed(assets: Assets, asset: Asset) -> Iterator[Handed]:
@@ -101,7 +102,7 @@ def _handed(assets: Assets, asset: Asset) -> Iterator[Handed]:
             for each in (
                 each for path in rule["files"] for each in environment.files(extension.resource.arguments, path)
             ):
-                yield replace(each, assumption=tf.both(each.assumption, extension.assumption))
+                yield replace(each, assumption=all_of(each.assumption, extension.assumption))
     if rule := asset.type.row.get("own_secrets"):
         yield from _own_secrets(given, rule)
 
@@ -115,17 +116,17 @@ def _own_secrets(given: Tree, rule: dict[str, str]) -> Iterator[Handed]:
         for variable in arguments.blocks(given, rule["variables"]):
             wanted = tf.text(tf.get(variable, rule["by"]))
             if wanted and (same := wanted.equals(tf.text(name) or SymbolicString())) is not Tristate.NO:
-                doubt = None if same is Tristate.YES else "the variable names that secret"
-                yield from _from_block(block, rule, tf.assuming(tf.get(variable, "name") or variable, doubt))
+                assumption = None if same is Tristate.YES else assume("the variable names that secret")
+                yield from _from_block(block, rule, tf.assuming(tf.get(variable, "name") or variable, assumption))
         for volume in volumes:
-            yield from _from_block(block, rule, tf.assuming(name, tf.assumption(volume)))
+            yield from _from_block(block, rule, tf.assuming(name, volume.assumption))
 
 
 def _from_block(block: Tree, rule: dict[str, str], name: Tree) -> Iterator[Handed]:
     for field in ("value", "secret"):
         for value in arguments.items(block, [rule[field]] if field in rule else []):
             if text := tf.text(value):
-                assumption = tf.both(tf.assumption(value), tf.assumption(name))
+                assumption = all_of(value.assumption, name.assumption)
                 label = str(tf.text(name) or "secret")
                 yield Handed(label, text, ValueKind.VARIABLE, name.span, assumption, field == "secret")
 
@@ -162,7 +163,9 @@ def _connect_unlocked(asset: Asset, graph: Graph) -> None:
     is_open = ~_flag(asset, "locked_by") if "locked_by" in asset.type.row else Tristate.NO
     if is_open is not Tristate.NO:
         node, span = asset.node, asset.resource.span
-        doubt = None if is_open is Tristate.YES else f"settings of `{node.name}` that are not known leave it open"
+        assumption = (
+            None if is_open is Tristate.YES else assume(f"settings of `{node.name}` that are not known leave it open")
+        )
         modes = arguments.items(asset.resource.arguments, asset.type.paths("access_modes"))
         access = Access.READ if modes and all(tf.literal(each) == "READ_ONLY" for each in modes) else Access.WRITE
         why = "which asks for no credential"
@@ -175,7 +178,7 @@ def _connect_unlocked(asset: Asset, graph: Graph) -> None:
                 via=Mechanism.NETWORK,
                 why=why,
                 span=span,
-                assumption=doubt,
+                assumes=assumption,
             )
         )
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.catalog.services import Services
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Base, Container, Located
@@ -30,7 +31,7 @@ class _Way(NamedTuple):
 
     why: str
     cause: Cause
-    assumption: str | None = None
+    assumption: Assumption | None = None
     access: Access = Access.CONTROL
     target: Node | None = None
     needs: tuple[Need, ...] = ()
@@ -57,7 +58,7 @@ def connect(service: Service, program: WorkloadSpec, inventory: Inventory, catal
                 why=way.why,
                 span=way.cause.span,
                 cause=way.cause,
-                assumption=way.assumption,
+                assumes=way.assumption,
                 needs=way.needs,
             )
         )
@@ -65,8 +66,8 @@ def connect(service: Service, program: WorkloadSpec, inventory: Inventory, catal
     _inspect_through(service, program, inventory, catalog)
 
 
-def _unless_known(value: Tristate, setting: str) -> str | None:
-    return None if value is Tristate.YES else f"`{setting}`, whose value is not known, is on"
+def _unless_known(value: Tristate, setting: str) -> Assumption | None:
+    return None if value is Tristate.YES else assume(f"`{setting}`, whose value is not known, is on")
 
 
 def _by_mount(view: View, host: Host) -> Iterator[_Way]:
@@ -87,13 +88,13 @@ def _by_mount(view: View, host: Host) -> Iterator[_Way]:
             ", read-only or not" if view.writable is Tristate.NO else ""
         )
         guess = unknown_socket and not host.is_engine_socket(path)
-        yield _Way(why, cause, f"`{path}` is the socket of the host's engine" if guess else None)
+        yield _Way(why, cause, assume(f"`{path}` is the socket of the host's engine") if guess else None)
         return
     if source.base is Base.REPOSITORY:
         return
     cause = mount_cause(view, "remove this mount, or mount only a folder that is the sandbox's own")
     if view.writable is not Tristate.NO and host.write_controls(path):
-        assumption = None if view.writable is Tristate.YES else "the mount is not read-only"
+        assumption = None if view.writable is Tristate.YES else assume("the mount is not read-only")
         yield _Way(f"mounts `{path}` writable, from which the host runs code", cause, assumption)
     if host.read_exposes_host(path):
         yield _Way(f"mounts `{path}`, which holds the host's own credentials or data", cause, access=Access.READ)
@@ -132,7 +133,9 @@ def _by_capability(container: Container, host: Host) -> Iterator[_Way]:
         name = added.value.literal
         if name is None:
             cause = Cause("cap_add", "`cap_add`", added.span, "name the capability, or remove it").removable()
-            yield _Way("is given a capability that is not known", cause, "the capability leads out of the container")
+            yield _Way(
+                "is given a capability that is not known", cause, assume("the capability leads out of the container")
+            )
         elif capability := host.capability(name):
             cause = Cause("cap_add", "`cap_add`", added.span, f"remove `{capability.name}` from `cap_add`").removable()
             yield _Way(
@@ -142,7 +145,9 @@ def _by_capability(container: Container, host: Host) -> Iterator[_Way]:
         if re.fullmatch(r"systempaths[=:]unconfined", str(option.value)):
             cause = Cause("security_opt", "`security_opt`", option.span, "remove `systempaths=unconfined`").removable()
             yield _Way(
-                "can write the kernel's settings in /proc/sys", cause, "no AppArmor or SELinux policy stops that"
+                "can write the kernel's settings in /proc/sys",
+                cause,
+                assume("no AppArmor or SELinux policy stops that"),
             )
 
 
@@ -152,7 +157,7 @@ def _by_device(container: Container, host: Host) -> Iterator[_Way]:
         if host.is_raw_device(str(device.value)):
             yield _Way(f"is given `{device.value}`, a disk or the memory of the host", cause)
         elif not isinstance(next(iter(device.value.pieces), ""), str):
-            yield _Way("is given a device that is not known", cause, "the device is a disk of the host")
+            yield _Way("is given a device that is not known", cause, assume("the device is a disk of the host"))
     for rule in container.device_rules:
         if re.match(r"\s*(a|b\s|c\s+(\*|1):\*)", str(rule.value)):
             cause = Cause("device_cgroup_rules", "`device_cgroup_rules`", rule.span, "allow only the device it needs")
@@ -171,7 +176,7 @@ def _by_namespace(service: Service) -> Iterator[_Way]:
     container = service.container
     if container.pid and (shared := _is_host(container.pid)) is not Tristate.NO:
         cause = Cause("pid", "the host's process namespace", container.pid.span, "remove `pid: host`").removable()
-        assumption = None if shared is Tristate.YES else "`pid`, whose value is not known, is `host`"
+        assumption = None if shared is Tristate.YES else assume("`pid`, whose value is not known, is `host`")
         if _can_trace(container):
             yield _Way("shares the host's processes and has `SYS_PTRACE` to attach to them", cause, assumption)
         yield _Way("sees the host's processes and their command lines", cause, assumption, Access.READ)
@@ -181,7 +186,9 @@ def _by_namespace(service: Service) -> Iterator[_Way]:
         cause = Cause(
             "ipc", "the host's IPC namespace", container.ipc.span, "remove `ipc: host`; set `shm_size` instead"
         )
-        yield _Way("shares the host's shared memory", cause, "something on the host keeps data there", Access.READ)
+        yield _Way(
+            "shares the host's shared memory", cause, assume("something on the host keeps data there"), Access.READ
+        )
 
 
 def _share_processes(service: Service, inventory: Inventory, isolated: bool) -> None:
@@ -197,7 +204,7 @@ def _share_processes(service: Service, inventory: Inventory, isolated: bool) -> 
         for one, other in (pair for each in others for pair in ((service, each), (each, service))):
             access = Access.CONTROL if key == "pid" and _can_trace(one.container) else Access.READ
             why = f"shares {'processes' if key == 'pid' else 'memory'} with {other.node}"
-            assumption = None if key == "pid" else f"`{other.node.name}` keeps data in shared memory"
+            assumption = None if key == "pid" else assume(f"`{other.node.name}` keeps data in shared memory")
             inventory.graph.connect(
                 Edge(
                     source=one.node,
@@ -208,7 +215,7 @@ def _share_processes(service: Service, inventory: Inventory, isolated: bool) -> 
                     why=why,
                     span=mode.span,
                     cause=cause,
-                    assumption=assumption,
+                    assumes=assumption,
                 )
             )
 
@@ -228,7 +235,7 @@ def _inspect_through(service: Service, program: WorkloadSpec, inventory: Invento
                 via=Mechanism.NETWORK,
                 why=f"which is {engine.name} and shows the variables and files of all containers",
                 span=service.container.span,
-                assumption=None if allowed is Tristate.YES else "the proxy allows requests about containers",
+                assumes=None if allowed is Tristate.YES else assume("the proxy allows requests about containers"),
                 on_ports=engine.ports,
             )
         )

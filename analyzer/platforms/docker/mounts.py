@@ -10,6 +10,7 @@ from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.catalog.services import Services
 from analyzer.model import edge_sets
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Base, Volume
@@ -103,7 +104,7 @@ class _Storage:
         cause = mount_cause(view, advice)
         for access, allowed, how in ((Access.READ, Tristate.YES, ""), (Access.WRITE, view.writable, ", writable")):
             if allowed is not Tristate.NO:
-                assumption = view.assumption if allowed is Tristate.YES else "the mount is not read-only"
+                assumption = view.assumption if allowed is Tristate.YES else assume("the mount is not read-only")
                 why = f"mounts {storage}{how}"
                 self.graph.connect(
                     Edge(
@@ -115,7 +116,7 @@ class _Storage:
                         why=why,
                         span=view.span,
                         cause=cause,
-                        assumption=assumption,
+                        assumes=assumption,
                     )
                 )
         if view.mount.content:
@@ -267,7 +268,7 @@ class _Storage:
             "which" if user.place.parts == self.shown[storage].place.parts else f"which overlaps `{_name(user)}`, which"
         )
 
-        def edge(access: Access, does: str, *needs: Need, assuming: str | None = user.assumption) -> Edge:
+        def edge(access: Access, does: str, *needs: Need, assuming: Assumption | None = user.assumption) -> Edge:
             why = f"{where} {node} {does}"
             found = Edge(
                 source=storage,
@@ -277,7 +278,7 @@ class _Storage:
                 via=Mechanism.MOUNT,
                 why=why,
                 span=user.span,
-                assumption=assuming,
+                assumes=assuming,
                 needs=needs,
             )
             return replace(found, parts=folder(shared[len(user.place.parts) :]))
@@ -289,7 +290,7 @@ class _Storage:
                 return
             yield edge(Access.WRITE, "mounts too")
             if self.host.may_run_code_from(path, working_dir):
-                yield edge(Access.CONTROL, "works in", assuming=f"`{node.name}` runs code from `{path}`")
+                yield edge(Access.CONTROL, "works in", assuming=assume(f"`{node.name}` runs code from `{path}`"))
             return
         if engine := self.services.engine(program):
             if self.host.holds_engine_socket(path):
@@ -301,7 +302,7 @@ class _Storage:
             if user.writable is not Tristate.NO:
                 yield edge(Access.READ, "keeps data in")
             elif self.host.may_hold_secrets(_name(user)):
-                yield edge(Access.CREDENTIAL, "reads too", assuming=f"`{_name(user)}` holds a credential")
+                yield edge(Access.CREDENTIAL, "reads too", assuming=assume(f"`{_name(user)}` holds a credential"))
 
 
 def _part_of_repository(view: View) -> str | None:

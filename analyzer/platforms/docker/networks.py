@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.model import edge_sets
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.facts.docker import Attachment, Network, Published
@@ -24,7 +25,7 @@ from analyzer.platforms.docker.signs import only_pulls_an_image
 from analyzer.platforms.docker.stacks import Machine, Service, Stack, same_thing
 
 _METADATA_PORTS = Ports.tcp(80)
-_ON_A_CLOUD = "the Docker host is a cloud machine"
+_ON_A_CLOUD = assume("the Docker host is a cloud machine")
 
 
 def connect(stacks: Sequence[Stack], inventory: Inventory, catalog: Catalog) -> None:
@@ -63,7 +64,7 @@ class _Member(Struct, frozen=True):
     service: Service
     span: Span | None = None
     how: str = ""
-    assumption: str | None = None
+    assumption: Assumption | None = None
     borrows: bool = False
 
 
@@ -118,7 +119,7 @@ class _Routes:
                 member = replace(member, how=", where the sandboxes that it stands for are started")
             else:
                 member = replace(
-                    member, assumption="the containers that this placeholder stands for are attached alike"
+                    member, assumption=assume("the containers that this placeholder stands for are attached alike")
                 )
         for attachment in attachments:
             self.attach(member, owner.stack, attachment)
@@ -154,23 +155,23 @@ class _Routes:
         joins = f"{'is on the implicit' if attachment.implicit else 'joins'} {hub}{member.how}"
         if not definitions or not all(_turned_off(each, "enable_icc") for each in definitions):
             advice = f"take the sandbox off {hub}: give it an `internal` network that it shares only with its callers"
-            self.graph.connect(_route(node, hub, joins, span, cause=cause(advice), assumption=member.assumption))
-        self.graph.connect(_route(hub, node, f"which {node} is on too", span, assumption=member.assumption))
+            self.graph.connect(_route(node, hub, joins, span, cause=cause(advice), assumes=member.assumption))
+        self.graph.connect(_route(hub, node, f"which {node} is on too", span, assumes=member.assumption))
         internal = Tristate.all(each.internal for each in definitions) if definitions else Tristate.MAYBE
         if internal is not Tristate.YES:
-            assumption = member.assumption if internal is Tristate.NO else f"{hub} is not internal"
+            assumption = member.assumption if internal is Tristate.NO else assume(f"{hub} is not internal")
             advice = f"put the sandbox only on networks with `internal: true`, which {hub} is not"
             self.leave(member.service, f"{joins}, which is not internal", cause(advice), assumption)
 
-    def leave(self, service: Service, why: str, cause: Cause, assumption: str | None) -> None:
+    def leave(self, service: Service, why: str, cause: Cause, assumption: Assumption | None) -> None:
         """The routes of a container whose network is not internal."""
         graph, node = self.graph, service.node
         for target in (graph.internet, service.stack.machine.node):
             sentence = why if target is graph.internet else f"{why}, and so reaches the host"
-            graph.connect(_route(node, target, sentence, cause.span, cause=cause, assumption=assumption))
-        assumption = f"{assumption} and {_ON_A_CLOUD}" if assumption else _ON_A_CLOUD
+            graph.connect(_route(node, target, sentence, cause.span, cause=cause, assumes=assumption))
+        assumption = all_of(assumption, _ON_A_CLOUD)
         graph.connect(
-            _route(node, graph.metadata, why, cause.span, cause=cause, assumption=assumption, ports=_METADATA_PORTS)
+            _route(node, graph.metadata, why, cause.span, cause=cause, assumes=assumption, ports=_METADATA_PORTS)
         )
 
     def attach_by_mode(self, member: _Member, mode: SymbolicString, span: Span) -> None:
@@ -184,15 +185,15 @@ class _Routes:
                 self.by_name[name].append((stack, network))
         self.attach(member, stack, Attachment(network, span))
 
-    def use_host_network(self, service: Service, span: Span, assumption: str | None = None) -> None:
+    def use_host_network(self, service: Service, span: Span, assumption: Assumption | None = None) -> None:
         node, machine = service.node, service.stack.machine
         advice = "remove `network_mode: host`, and give the sandbox an `internal` network"
         cause = Cause("network_mode", "the host's network", span, advice)
         self.leave(service, "uses the host's network", cause, assumption)
         why = "uses the host's loopback address"
-        self.graph.connect(_route(node, self.loopback(machine), why, span, cause=cause, assumption=assumption))
+        self.graph.connect(_route(node, self.loopback(machine), why, span, cause=cause, assumes=assumption))
         why = f"where {node} listens"
-        self.graph.connect(_route(machine.node, node, why, span, assumption=assumption, ports=ALL_PORTS))
+        self.graph.connect(_route(machine.node, node, why, span, assumes=assumption, ports=ALL_PORTS))
         if not assumption:
             message = (
                 f"{node} uses the host's network. Paths are followed to published ports only, though a Linux host "
@@ -201,8 +202,10 @@ class _Routes:
             self.inventory.doubts.append(BlindSpot(node, Code.UNSUPPORTED, message, span))
 
     def unknown_mode(self, service: Service, span: Span) -> None:
-        self.use_host_network(service, span, "its `network_mode`, which is not known, is the host's")
-        member = _Member(service, span, assumption="its `network_mode`, which is not known, leads to this network")
+        self.use_host_network(service, span, assume("its `network_mode`, which is not known, is the host's"))
+        member = _Member(
+            service, span, assumption=assume("its `network_mode`, which is not known, leads to this network")
+        )
         for network in service.stack.project.networks:
             self.attach(member, service.stack, Attachment(network, span))
 
@@ -220,7 +223,7 @@ class _Routes:
         why = f"on which {service.node} publishes {', '.join(published.ports.names())}"
         edge = _route(machine.node, service.node, why, published.span, ports=published.ports)
         if address is None:
-            self.graph.connect(replace(edge, assumption="the port is not published on a loopback address only"))
+            self.graph.connect(replace(edge, assumes=assume("the port is not published on a loopback address only")))
         if address is None or _is_loopback(address):
             edge = replace(edge, needs=(Need(self.loopback(machine), Access.REACH),))
         self.graph.connect(edge)
@@ -242,8 +245,8 @@ class _Routes:
                         self.graph.connect(self.joining(stack, network, other, each))
             for other, each in every if network.external and network.name.literal is None else ():
                 if other.project.scope != stack.project.scope and network.name.equals(each.name) is Tristate.MAYBE:
-                    assumption = f"the external network `{network.key}`, whose name is not known, is this one"
-                    self.graph.connect(replace(self.joining(stack, network, other, each), assumption=assumption))
+                    assumption = assume(f"the external network `{network.key}`, whose name is not known, is this one")
+                    self.graph.connect(replace(self.joining(stack, network, other, each), assumes=assumption))
 
     def joining(self, stack: Stack, network: Network, other: Stack, its: Network) -> Edge:
         why = f"which is network `{its.key}` of project `{other.project.deployment.name}`"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.facts.docker import Base, HostPath, Mount, Volume
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -35,7 +36,7 @@ class View(Struct, frozen=True, eq=False):
     writable: Tristate
     holes: tuple[Parts, ...] = ()
     lender: Service | None = None
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
     @property
     def host_path(self) -> HostPath | None:
@@ -133,7 +134,9 @@ def _mounted(service: Service, seen: set[Service]) -> Iterator[View]:
             if lender in seen:
                 continue
             seen.add(lender)
-            unseen = replace(image_volumes(lender), assumption=f"the image of `{lender.node.name}` declares a volume")
+            unseen = replace(
+                image_volumes(lender), assumption=assume(f"the image of `{lender.node.name}` declares a volume")
+            )
             for view in (unseen, *_mounted(lender, seen)):
                 writable = Tristate.NO if borrowed.read_only else view.writable
                 yield replace(view, service=service, span=borrowed.span, writable=writable, lender=lender)

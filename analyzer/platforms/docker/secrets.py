@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import groupby
 
+from analyzer.model.assumptions import assume
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.docker import Base, Blob, BlobUse, EnvFile, HostPath, Variable
@@ -107,7 +108,7 @@ def _build_arguments(service: Service) -> Iterator[ConfigValue]:
         ):
             advice = f"hand `{each.name}` to the build under `build.secrets`, which leaves nothing in the image"
             cause = Cause("build", "its build arguments", each.span, advice)
-            assumption = None if each.name in build.kept else f"the build leaves `{each.name}` in the image"
+            assumption = None if each.name in build.kept else assume(f"the build leaves `{each.name}` in the image")
             how = "as a build argument"
             yield ConfigValue(
                 service.node,
@@ -126,12 +127,12 @@ def _unknown_env_file(service: Service, env_file: EnvFile, stack: Stack, invento
     """Whoever loads a file that is not here shares whatever it holds, the project's unset variables perhaps too."""
     name, cause = _shown(env_file.path), _env_file_cause(env_file)
     content = SymbolicString.of(Symbol(f"file:{name}", name, unique=env_file.path.base is Base.REPOSITORY))
-    assumption = f"`{name}`, which is not here, holds a credential"
+    assumption = assume(f"`{name}`, which is not here, holds a credential")
     inventory.settings.append(
         ConfigValue(service.node, f"{name} (content)", content, ValueKind.SECRET, env_file.span, "", cause, assumption)
     )
     if path := repository_path(env_file.path):
-        assumption = f"`{name}`, which is not here, sets that variable"
+        assumption = assume(f"`{name}`, which is not here, sets that variable")
         inventory.file_access.append(FileAccess(service.node, path, env_file.span, (), cause, assumption))
     others = (other for other in stack.services.values() if other is not service)
     if path and env_file.optional and not any(_may_read(other, path) for other in others):

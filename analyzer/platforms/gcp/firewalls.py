@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from analyzer.model.facts import terraform as tf
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.ports import Ports
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
@@ -58,8 +58,8 @@ def _in_network(survey: NetworkResources, network: Part) -> list[Rule]:
         found += _policy(survey, link, _EARLY_POLICY if early else _POLICY, link.assumption)
     for link in survey.each("hierarchy_link"):
         everywhere = any(str(each.text).startswith("organizations/") for each in link["target"])
-        doubt = None if everywhere else f"its project lies under the folder of `{link.resource.address}`"
-        found += _policy(survey, link, _HIERARCHY, tf.both(link.assumption, doubt))
+        assumption = None if everywhere else assume(f"its project lies under the folder of `{link.resource.address}`")
+        found += _policy(survey, link, _HIERARCHY, all_of(link.assumption, assumption))
     return firewall.ordered([*found, *_implied(network)])
 
 
@@ -68,15 +68,15 @@ def _classic(survey: NetworkResources, fields: Fields) -> Iterator[Rule]:
         yield from _rules(fields, survey.nested(fields, name, "traffic"), allows, _CLASSIC)
 
 
-def _policy(survey: NetworkResources, link: Fields, tier: int, assumption: str | None) -> Iterator[Rule]:
-    for policy, doubt in survey.parts(link, "policy"):
+def _policy(survey: NetworkResources, link: Fields, tier: int, assumption: Assumption | None) -> Iterator[Rule]:
+    for policy, if_linked in survey.parts(link, "policy"):
         for fields in survey.children(policy, "policy_rule"):
             passes = fields.says("action", "goto_next") is Tristate.YES
             for rule in _rules(
                 fields, survey.nested(fields, "traffic", "traffic"), ~fields.says("action", "deny"), tier
             ):
-                unsure = tf.both(doubt, f"{rule.name} selects it" if fields["other_selectors"] else None)
-                assumed = tf.both(tf.both(assumption, unsure), rule.assumption)
+                unsure = all_of(if_linked, assume(f"{rule.name} selects it") if fields["other_selectors"] else None)
+                assumed = all_of(assumption, unsure, rule.assumption)
                 yield replace(rule, allows=None if passes else rule.allows, assumption=assumed)
 
 
@@ -84,15 +84,15 @@ def _rules(fields: Fields, listed: list[Fields], allows: Tristate, tier: int) ->
     name, disabled = f"firewall rule `{fields.resource.address}`", fields.says("disabled", "true")
     if disabled is Tristate.YES:
         return
-    assumption = tf.both(fields.assumption, f"{name} is enabled" if disabled is Tristate.MAYBE else None)
+    assumption = all_of(fields.assumption, if_maybe(disabled, f"{name} is enabled"))
     # Its targets are the instances that it applies to: the senders, for a rule on the way out.
     applies = Selector(marks=_marks(fields, "target"))
     sources = Selector(firewall.blocks(fields, "source_ranges"), _marks(fields, "source"))
     destinations = Selector(firewall.blocks(fields, "destination_ranges"))
     inbound = fields.says("direction", "ingress", default=True)
     for block in listed:
-        for ports, doubt in firewall.traffic(block):
-            assumed = tf.both(assumption, tf.both(block.assumption, doubt))
+        for ports, if_listed in firewall.traffic(block):
+            assumed = all_of(assumption, block.assumption, if_listed)
             rule = Rule(name, True, True, _DEFAULT_PRIORITY, ports, (), (), fields.span, assumed, tier)
             for each in firewall.variants(rule, fields, inbound, allows, _PRIORITIES):
                 if each.inbound:
@@ -116,5 +116,5 @@ def _implied(network: Part) -> Iterator[Rule]:
         yield replace(preset, sources=(Selector(((Block.of("10.128.0.0/9"), False),)),))
         yield replace(preset, ports=Ports.tcp(22, 3389))
     else:
-        doubt = f"network `{network.name}`, which is not in these files, has a rule that allows it"
-        yield replace(preset, name="a rule that is not in these files", assumption=doubt)
+        assumption = assume(f"network `{network.name}`, which is not in these files, has a rule that allows it")
+        yield replace(preset, name="a rule that is not in these files", assumption=assumption)

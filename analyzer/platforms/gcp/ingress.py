@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.edges import FROM_WITHIN, Access, Edge, Mechanism
-from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
@@ -32,7 +32,7 @@ class Ingress:
             for site, placed in self._networks.sites(self._assets[node]):
                 if site.circle and (same := site.circle.equals(project)) is not Tristate.NO:
                     why = "calls from a network of the project, which counts as internal"
-                    assumption = tf.both(placed, None if same is Tristate.YES else "the two are in one project")
+                    assumption = all_of(placed, None if same is Tristate.YES else assume("the two are in one project"))
                     edge = Edge(
                         source=node,
                         requires=holding,
@@ -41,7 +41,7 @@ class Ingress:
                         via=Mechanism.NETWORK,
                         why=why,
                         span=site.span,
-                        assumption=assumption,
+                        assumes=assumption,
                     )
                     yield replace(edge, traits=FROM_WITHIN)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -41,7 +42,7 @@ def connect(estate: ResourceIndex, iam: GoogleIam, graph: Graph, catalog: Catalo
                         why=f"which may read the log of {asset.node}",
                         span=grant.span,
                         cause=cause,
-                        assumption=row["assuming"],
+                        assumes=assume(row["assuming"]),
                         traits=COPIED,
                     )
 

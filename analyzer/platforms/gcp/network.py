@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
@@ -49,11 +50,13 @@ class Vpcs(Fabric):
                 public = interface.has("public")
                 if role in ("cluster", "notebook"):
                     public = ~fields.says("private", "true") & fields.says("online", "true", default=True)
-                for site, doubt in self._sites(interface.over(fields), self._marks(asset, fields)):
+                for site, assumption in self._sites(interface.over(fields), self._marks(asset, fields)):
                     site = replace(site, public=public, circle=self.estate.project(asset.resource))
-                    yield Position(site, self.listens(asset, fields), doubt)
+                    yield Position(site, self.listens(asset, fields), assumption)
                     for block in self._pod_ranges(fields, site):
-                        yield Position(replace(site, end=site.end._replace(address=Address((block,)))), CLOSED, doubt)
+                        yield Position(
+                            replace(site, end=site.end._replace(address=Address((block,)))), CLOSED, assumption
+                        )
 
     def _pod_ranges(self, fields: Fields, site: Site) -> Iterator[Block]:
         """Within the network, pods keep their own addresses."""
@@ -71,20 +74,20 @@ class Vpcs(Fabric):
         accounts = (Mark(ACCOUNT, tf.text(use.identity) or default, bool(use.assumption)) for use in self._uses[asset])
         return (*firewall.marks(fields, "tags", TAG), *accounts)
 
-    def _sites(self, fields: Fields, marks: tuple[Mark, ...]) -> Iterator[tuple[Site, str | None]]:
+    def _sites(self, fields: Fields, marks: tuple[Mark, ...]) -> Iterator[tuple[Site, Assumption | None]]:
         """A subnet decides the network, which in a shared VPC is another project's."""
         span, region = fields.line("subnet", "network"), _region(fields)
-        subnets: list[tuple[Part | None, str | None]] = [*self.survey.parts(fields, "subnet")]
-        for subnet, doubt in subnets or [(None, None)]:
+        subnets: list[tuple[Part | None, Assumption | None]] = [*self.survey.parts(fields, "subnet")]
+        for subnet, assumption in subnets or [(None, None)]:
             declared = self.survey.of(subnet)
             for network, unsure in self._networks(declared or fields, subnet):
                 blocks = (*fields.blocks("address"), *(declared.blocks("range") if declared else ()))
                 blocks = blocks or ((_AUTO_MODE,) if self._is_automatic(network) else ())
                 own_region = _region(declared) if declared and declared["region"] else region
                 site = Site(span, network, subnet, End(Address(blocks), marks), region=own_region)
-                yield site, tf.both(fields.assumption, tf.both(doubt, unsure))
+                yield site, all_of(fields.assumption, assumption, unsure)
 
-    def _networks(self, fields: Fields, subnet: Part | None) -> list[tuple[Part, str | None]]:
+    def _networks(self, fields: Fields, subnet: Part | None) -> list[tuple[Part, Assumption | None]]:
         if named := self.survey.parts(fields, "network"):
             return named
         if (subnet and subnet.name != "default") or fields.incomplete:
@@ -104,18 +107,18 @@ class Vpcs(Fabric):
         """It sends through a connector or straight into a subnet. By default only private addresses go that way."""
         direct = ~fields.says("egress", "all_traffic", "all-traffic", "all", "vpc_egress_all_traffic")
         project = self.estate.project(asset.resource)
-        found: list[tuple[Site, str | None]] = []
-        for connector, doubt in self.survey.parts(fields, "connector"):
+        found: list[tuple[Site, Assumption | None]] = []
+        for connector, assumption in self.survey.parts(fields, "connector"):
             own = self.survey.of(connector) or replace(fields, given={}, incomplete=True)
             name = own["name"][0].text if own["name"] else SymbolicString.of(connector.name)
             tags = (SymbolicString.of("vpc-connector"), SymbolicString.of("vpc-connector-", _region(own), "-", name))
             for site, unsure in self._sites(own, (CONNECTOR, *(Mark(TAG, tag) for tag in tags))):
-                found.append((replace(site, span=fields.line("connector")), tf.both(doubt, unsure)))
+                found.append((replace(site, span=fields.line("connector")), all_of(assumption, unsure)))
         for interface in self.survey.nested(fields, "interface", "interface"):
             found += self._sites(interface.over(fields), (_EGRESS_ONLY, *self._marks(asset, interface)))
-        for site, doubt in found:
+        for site, assumption in found:
             circle = project if direct is not Tristate.YES or self._has_google_access(site) else None
-            yield Position(replace(site, direct=direct, circle=circle), CLOSED, doubt)
+            yield Position(replace(site, direct=direct, circle=circle), CLOSED, assumption)
         attached = fields.has("connector") | fields.has("interface")
         if attached is not Tristate.YES:
             yield Position(Site(fields.span, direct=~attached))
@@ -133,7 +136,7 @@ class Vpcs(Fabric):
         for grant in self._grants(asset):
             members = Tristate.any(
                 Tristate.of(each.text.literal in ("allUsers", "allAuthenticatedUsers"))
-                & (Tristate.MAYBE if grant.doubt(each) else Tristate.YES)
+                & (Tristate.MAYBE if grant.assumption_for(each) else Tristate.YES)
                 for each in grant["members"]
             )
             granted = Flow.when(
@@ -158,18 +161,18 @@ class Vpcs(Fabric):
         listens, row = self.listens(asset, fields), self.survey.rows[asset.resource.type]
         networks = self._networks(fields, None) if fields["network"] or row.get("default_network") else []
         clients = Selector(firewall.blocks(fields, "clients")) if fields["clients"] else None
-        for network, doubt in networks:
+        for network, assumption in networks:
             subnets = tuple(block for each in self.survey.children(network, "subnet") for block in each.blocks("range"))
             end = End(Address(self._reserved(network, fields)), apart=subnets)
             yield Position(
-                Site(fields.line("network"), network, None, end, managed=True, clients=clients), listens, doubt
+                Site(fields.line("network"), network, None, end, managed=True, clients=clients), listens, assumption
             )
         for endpoint in self.survey.each("endpoint"):
             if any(asset.resource in each.root.referenced(each.text) for each in endpoint["target"]):
-                for site, doubt in self._sites(endpoint, ()):
-                    yield Position(replace(site, managed=True), listens, doubt)
+                for site, assumption in self._sites(endpoint, ()):
+                    yield Position(replace(site, managed=True), listens, assumption)
         exposed = Flow.any(
-            opened(Block.of(each.text), each.span, fields.doubt(each), self._is_own_address(fields, each.text))
+            opened(Block.of(each.text), each.span, fields.assumption_for(each), self._is_own_address(fields, each.text))
             for each in fields["authorized"]
         )
         if exposed := exposed & Flow.when(fields.says("public", "true", default=True), "it has a public address"):
@@ -221,7 +224,7 @@ class Vpcs(Fabric):
             same = Tristate.any(first.text.equals(second.text) for first, second in product(near["hub"], far["hub"]))
             same &= Tristate.MAYBE if near["limits"] or far["limits"] else Tristate.YES
             hop = Hop(f"which shares a hub with network `{other.name}`", near.span, "take the network off the hub")
-            joined = Flow.through(hop, assumption=tf.both(near.assumption, far.assumption))
+            joined = Flow.through(hop, assumption=all_of(near.assumption, far.assumption))
             flow |= Flow.when(same, "the hub joins the two") & joined
         return flow
 
@@ -245,7 +248,7 @@ class Vpcs(Fabric):
                 gateway |= flow
             else:
                 hop = Hop("and is routed to an appliance", route.span)
-                forwarded |= flow & Flow.through(hop, assumption="the appliance passes it on")
+                forwarded |= flow & Flow.through(hop, assumption=assume("the appliance passes it on"))
         return (gateway & self._translated(site, site.network)) | forwarded
 
     def _translated(self, site: Site, network: Part) -> Flow:
@@ -261,14 +264,14 @@ class Vpcs(Fabric):
                 hop = Hop(f"through Cloud NAT `{nat.resource.address}`", nat.span)
                 flow |= Flow.when(serves, "the NAT serves its subnet") & Flow.through(hop, assumption=nat.assumption)
         if not network.resource:
-            flow |= OPEN.assuming(f"network `{network.name}`, which is not in these files, has a NAT")
+            flow |= OPEN.assuming(assume(f"network `{network.name}`, which is not in these files, has a NAT"))
         return flow
 
     def _lists(self, nat: Fields, subnet: Part | None) -> Tristate:
         listed = self.survey.parts(nat, "subnet")
         return Tristate.any(
-            (each.same(subnet) if subnet else Tristate.MAYBE) & (Tristate.MAYBE if doubt else Tristate.YES)
-            for each, doubt in listed
+            (each.same(subnet) if subnet else Tristate.MAYBE) & (Tristate.MAYBE if assumption else Tristate.YES)
+            for each, assumption in listed
         )
 
 

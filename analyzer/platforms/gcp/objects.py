@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -41,7 +42,7 @@ def connect(estate: ResourceIndex, iam: GoogleIam, graph: Graph, catalog: Catalo
         for each in objects if holding is Access.CONTROL and node.kind is Kind.IDENTITY else ():
             creating, deleting = (iam.permits(node, [it], each.bucket.resource, each.name) for it in (_CREATE, _DELETE))
             # To replace an object takes the right to delete it too.
-            doubt = None if deleting else "the object is not there yet"
+            assumption = None if deleting else assume("the object is not there yet")
             for permit in creating:
                 yield Edge(
                     source=node,
@@ -52,7 +53,7 @@ def connect(estate: ResourceIndex, iam: GoogleIam, graph: Graph, catalog: Catalo
                     why=f"which may {_CREATE} on {each.node}",
                     span=permit.span,
                     cause=permit.cause,
-                    assumption=tf.both(permit.assumption, doubt),
+                    assumes=all_of(permit.assumption, assumption),
                 )
 
     if objects:
@@ -69,9 +70,9 @@ def _objects(estate: ResourceIndex, user: Asset, row: dict[str, Any]) -> Iterato
             SymbolicString(),
         )
         name = next(filter(None, map(tf.text, arguments.items(given, row.get("names", ())))), name)
-        for store, doubt in estate.named(user.root, bucket, "google_storage_bucket"):
+        for store, assumed in estate.named(user.root, bucket, "google_storage_bucket"):
             shown = masked(SymbolicString.of(bucket, "/", name))
             node = Node(f"{user.node.id}/object/{shown}", Kind.STORE, (shown,), "object", traits=frozenset({SYNTHETIC}))
             node.deployment = user.node.deployment
-            assumption = tf.both(tf.both(tf.assumption(value), doubt), row.get("assuming"))
+            assumption = all_of(value.assumption, assumed, assume(row.get("assuming")))
             yield _Object(node, store, name), supplied(node, user.node, row["what"], span, assumption)

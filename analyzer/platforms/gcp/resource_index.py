@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
@@ -54,9 +55,9 @@ class ResourceIndex(Assets):
             scopes = tuple(arguments.items(block, rule["scopes"]) or defaults)
         named = [each for each in arguments.placed_items(block, rule["email"]) if tf.literal(each[0]) != "default"]
         for email, span in named:
-            yield IdentityUse(asset, email, root, span, tf.assumption(email), on_machine, None, scopes)
-        may_be_unset = len(named) == 1 and tf.assumption(named[0][0]) not in (None, tf.assumption(block))
+            yield IdentityUse(asset, email, root, span, email.assumption, on_machine, None, scopes)
+        may_be_unset = len(named) == 1 and named[0][0].assumption not in (None, block.assumption)
         if "default" in rule and (not named or may_be_unset):
             span = block.span if "block" in rule else resource.span
-            assumption = tf.both(tf.assumption(block), "no service account is set" if named else None)
+            assumption = all_of(block.assumption, assume("no service account is set") if named else None)
             yield IdentityUse(asset, None, root, span, assumption, on_machine, rule["default"], scopes)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
@@ -18,7 +19,7 @@ from analyzer.platforms.kubernetes.objects import Key, Objects
 from analyzer.platforms.kubernetes.rbac.authorizer import ACCOUNT_PREFIX, ACCOUNTS_GROUP, Authorizer, Subject
 from analyzer.platforms.kubernetes.workloads import Workload
 
-NO_ROUTE = "the network policy that blocks every route to the API server is not enforced"
+NO_ROUTE = assume("the network policy that blocks every route to the API server is not enforced")
 
 _AUTOMOUNT = "automountServiceAccountToken"
 
@@ -39,7 +40,7 @@ class Token(Struct, frozen=True):
     account: Account
     why: str
     span: Span
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class Accounts:
@@ -92,7 +93,7 @@ class Accounts:
             switch = account.declared[_AUTOMOUNT]
         mounted = switch.truth(default=workload.kind.automount)
         if mounted is not Tristate.NO:
-            assumption = None if mounted is Tristate.YES else f"`{_AUTOMOUNT}`, whose value is not known, is on"
+            assumption = None if mounted is Tristate.YES else assume(f"`{_AUTOMOUNT}`, whose value is not known, is on")
             yield Token(account, f"runs as {account.node}", workload.account_span, assumption)
         for container in workload.pod.exposed:
             volumes = [mount.volume for mount in container.mounts if mount.volume]
@@ -102,7 +103,9 @@ class Accounts:
                 if token.present and (
                     audience.unknown or self._objects.listed("api_audiences", audience.string("api"))
                 ):
-                    assumption = "the token's audience is the API server" if audience.unknown else container.assumption
+                    assumption = (
+                        assume("the token's audience is the API server") if audience.unknown else container.assumption
+                    )
                     yield Token(account, f"is given a token of {account.node}", token.span, assumption)
 
     def connect_secrets(self, data: Data) -> None:
@@ -152,7 +155,7 @@ class Accounts:
                             why=token.why,
                             span=span,
                             cause=cause,
-                            assumption=token.assumption,
+                            assumes=token.assumption,
                         )
                     )
 
@@ -163,7 +166,7 @@ class Accounts:
         )
 
     def _connect(
-        self, source: Node, holding: Access, target: Node, why: str, span: Span, assumption: str | None = None
+        self, source: Node, holding: Access, target: Node, why: str, span: Span, assumption: Assumption | None = None
     ) -> None:
         self._objects.graph.connect(
             Edge(
@@ -174,6 +177,6 @@ class Accounts:
                 via=Mechanism.IDENTITY,
                 why=why,
                 span=span,
-                assumption=assumption,
+                assumes=assumption,
             )
         )

@@ -178,7 +178,7 @@ class Contents:
                         via=Mechanism.ESCAPE,
                         why=why,
                         span=span,
-                        assumption=assumption,
+                        assumes=assumption,
                         traits=THROUGH_HOST,
                     )
 

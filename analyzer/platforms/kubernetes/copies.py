@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Edge
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.supply import copied
@@ -79,7 +80,7 @@ class _Copies:
             if kind in (CLAIM, _SNAPSHOT) and key[1]:
                 grants = self._objects.of_kind("gateway.networking.k8s.io", "ReferenceGrant")
                 allowed = key[0] == namespace or any(each.resource.namespace == key[0] for each in grants)
-                assumption = None if allowed else f"a ReferenceGrant in `{key[0]}` allows the copy"
+                assumption = None if allowed else assume(f"a ReferenceGrant in `{key[0]}` allows the copy")
                 self._connect(copied(copy, self._node(kind, key), how, source.span, assumption))
                 return
 

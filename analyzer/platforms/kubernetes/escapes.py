@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from analyzer.catalog.host import Host
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.nodes import Node
@@ -23,7 +24,7 @@ class _Way(NamedTuple):
 
     why: str
     cause: Cause
-    assumption: str | None = None
+    assumption: Assumption | None = None
     access: Access = Access.CONTROL
     to_pods: bool = False
 
@@ -61,16 +62,16 @@ def connect(objects: Objects, workload: Workload, uses: Sequence[Use], host: Nod
                 why=why,
                 span=cause.span,
                 cause=cause,
-                assumption=assumption,
+                assumes=assumption,
             )
         )
 
 
-def _unless_known(switch: Field) -> str | None:
+def _unless_known(switch: Field) -> Assumption | None:
     return (
         None
         if switch.truth() is Tristate.YES
-        else f"`{switch.path.rpartition('.')[2]}`, whose value is not known, is on"
+        else assume(f"`{switch.path.rpartition('.')[2]}`, whose value is not known, is on")
     )
 
 
@@ -121,7 +122,9 @@ def _by_capability(container: Container, known: Host) -> Iterator[_Way]:
     for added in _added(container):
         if added.unknown:
             cause = Cause("capabilities", "its capabilities", added.span, "name the capability, or remove it")
-            yield _Way("is given a capability that is not known", cause, "the capability leads out of the container")
+            yield _Way(
+                "is given a capability that is not known", cause, assume("the capability leads out of the container")
+            )
         elif capability := known.capability(added.string()):
             cause = Cause("capabilities", "its capabilities", added.span, f"remove `{capability.name}`").removable()
             why = f"has capability `{capability.name}`, which lets it {capability.lets}"
@@ -129,7 +132,9 @@ def _by_capability(container: Container, known: Host) -> Iterator[_Way]:
     masks = container.field.at("securityContext.procMount")
     if masks.string() == "Unmasked":
         cause = Cause("procMount", "an unmasked /proc", masks.span, "remove `procMount`").removable()
-        yield _Way("can write the kernel's settings in /proc/sys", cause, "no AppArmor or SELinux policy stops that")
+        yield _Way(
+            "can write the kernel's settings in /proc/sys", cause, assume("no AppArmor or SELinux policy stops that")
+        )
 
 
 def _by_namespace(workload: Workload) -> Iterator[_Way]:
@@ -146,7 +151,9 @@ def _by_namespace(workload: Workload) -> Iterator[_Way]:
         yield _Way(why, cause, assumption, Access.READ, to_pods=True)
     if memory.truth() is not Tristate.NO:
         cause = Cause("hostIPC", "the node's IPC namespace", memory.span, "remove `hostIPC`").removable()
-        yield _Way("shares the node's shared memory", cause, "something on the node keeps data there", Access.READ)
+        yield _Way(
+            "shares the node's shared memory", cause, assume("something on the node keeps data there"), Access.READ
+        )
 
 
 def _by_mount(objects: Objects, use: Use, known: Host, isolated: bool) -> Iterator[_Way]:
@@ -155,9 +162,11 @@ def _by_mount(objects: Objects, use: Use, known: Host, isolated: bool) -> Iterat
         return
     cause = mount_cause(use, "remove this mount, or mount only a folder that is the sandbox's own")
     if path.startswith("/${"):
-        yield _Way("mounts a folder of the node that is not known", cause, "the folder is one of the node's own")
+        yield _Way(
+            "mounts a folder of the node that is not known", cause, assume("the folder is one of the node's own")
+        )
     # A pod with a kernel of its own is handed the node's files, but as a rule not its sockets and devices.
-    passed = "the runtime passes the node's sockets and devices through" if isolated else given
+    passed = assume("the runtime passes the node's sockets and devices through") if isolated else given
     if known.holds_engine_socket(path):
         why = (
             "mounts the engine's socket"
@@ -168,14 +177,16 @@ def _by_mount(objects: Objects, use: Use, known: Host, isolated: bool) -> Iterat
             why + (", whose whole API `readOnly` leaves open" if use.writable is Tristate.NO else ""), cause, passed
         )
     if known.is_raw_device(path):
-        yield _Way(f"mounts `{path}`, a disk or the memory of the node", cause, "the runtime lets it open the device")
+        yield _Way(
+            f"mounts `{path}`, a disk or the memory of the node", cause, assume("the runtime lets it open the device")
+        )
     if use.writable is not Tristate.NO:
-        writes = given or (None if use.writable is Tristate.YES else "the mount is not read-only")
+        writes = given or (None if use.writable is Tristate.YES else assume("the mount is not read-only"))
         if known.write_controls(path):
             yield _Way(f"mounts `{path}` writable, from which the node runs code", cause, writes)
         elif any(f"{folder}/".startswith(f"{path}/") for folder in objects.table["log_folders"]):
             why = f"mounts `{path}` writable, and so can link a log to any file of the node"
-            yield _Way(why, cause, "it may read logs through the API", Access.READ)
+            yield _Way(why, cause, assume("it may read logs through the API"), Access.READ)
     if known.read_exposes_host(path) or known.credentials(path):
         yield _Way(f"mounts `{path}`, which holds the node's own credentials", cause, given, Access.READ)
     if known.read_exposes_containers(path):

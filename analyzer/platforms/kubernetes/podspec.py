@@ -7,6 +7,7 @@ from enum import Enum
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
@@ -40,7 +41,7 @@ class Container(Struct, frozen=True):
     field: Field
     mounts: tuple[Mount, ...]
     exposed: Tristate = Tristate.YES
-    assumption: str | None = None
+    assumption: Assumption | None = None
     inline: bool = False
 
 
@@ -88,7 +89,7 @@ def around(pod: PodSpec, sandboxes: Sequence[Container]) -> PodSpec:
             return container
         if any(mount.name in shared for mount in container.mounts):
             return container
-        assumption = f"container `{container.name}` can be taken over through localhost"
+        assumption = assume(f"container `{container.name}` can be taken over through localhost")
         return replace(container, exposed=Tristate.MAYBE, assumption=assumption)
 
     return PodSpec(pod.specs, tuple(map(placed, pod.containers)))
@@ -121,10 +122,10 @@ def _placed(container: Container, shared: set[str], one_process_space: bool) -> 
     elif container.stage is Stage.INIT:
         exposed, assumption = (
             Tristate.MAYBE,
-            f"{title} leaves what it holds in their shared volume, or runs what it finds there",
+            assume(f"{title} leaves what it holds in their shared volume, or runs what it finds there"),
         )
     elif container.stage is Stage.SIDECAR and not joined and not one_process_space:
-        exposed, assumption = Tristate.MAYBE, f"{title} can be taken over through localhost"
+        exposed, assumption = Tristate.MAYBE, assume(f"{title} can be taken over through localhost")
     else:
         return container
     return Container(container.name, container.stage, container.field, container.mounts, exposed, assumption)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.values import SymbolicString, Tristate
@@ -63,11 +64,13 @@ class Pools:
     def runs_on(self, workload: Workload, host: Node) -> Tristate:
         return self._fits(self._placement[workload], self._wants[host])
 
-    def guests(self, host: Node) -> Iterator[tuple[Workload, str | None]]:
+    def guests(self, host: Node) -> Iterator[tuple[Workload, Assumption | None]]:
         """The workloads that can be scheduled on a host, each with what that assumes."""
         for placement, members in self._members.items():
             fits = self._fits(placement, self._wants[host])
-            assumption = None if fits is Tristate.YES else "the nodes' labels and taints let both pods run on one node"
+            assumption = (
+                None if fits is Tristate.YES else assume("the nodes' labels and taints let both pods run on one node")
+            )
             yield from ((member, assumption) for member in members if fits is not Tristate.NO)
 
     def _fits(self, placement: Placement, pool: Wants) -> Tristate:
@@ -96,7 +99,7 @@ class Pools:
                     via=Mechanism.ESCAPE,
                     why=why,
                     span=guest.root.span,
-                    assumption=assumption,
+                    assumes=assumption,
                     traits=THROUGH_HOST,
                 )
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from analyzer.catalog.secrets import SecretFinder
+from analyzer.model.assumptions import Assumption
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.inventory import ConfigValue, ValueKind
@@ -37,7 +38,7 @@ class Take(Struct, frozen=True):
     span: Span
     key: str | None = None
     variable: str | None = None
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class _Literal(Struct, frozen=True):
@@ -189,7 +190,7 @@ class SecretInjection:
 
     def _connect(self, workload: Workload) -> None:
         node, connect = workload.node, self._objects.graph.connect
-        first: dict[tuple[SecretData, Parts, str | None], Take] = {}
+        first: dict[tuple[SecretData, Parts, Assumption | None], Take] = {}
         for take in self.takes[workload]:
             key = take.key or ""
             whole = not key or (take.bundle.complete and len(take.bundle.entries) == 1)
@@ -207,7 +208,7 @@ class SecretInjection:
                     via=Mechanism.SECRET,
                     why=why,
                     span=take.span,
-                    assumption=assumption,
+                    assumes=assumption,
                 )
             )
             if bundle.kind == SECRET:
@@ -223,7 +224,7 @@ class SecretInjection:
                         why=why,
                         span=take.span,
                         cause=_cause(take),
-                        assumption=assumption,
+                        assumes=assumption,
                         parts=parts,
                     )
                 )

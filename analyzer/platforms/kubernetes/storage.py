@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from analyzer.catalog.host import Host
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.edits import Action, Edit
 from analyzer.model.nodes import Kind, Node
@@ -56,7 +57,9 @@ class Storage:
         for access, allowed in ((Access.READ, Tristate.YES), (Access.WRITE, use.writable)):
             if allowed is not Tristate.NO:
                 why = f"mounts {node}" + (" writable" if access is Access.WRITE else "")
-                assumption = use.assumption or (None if allowed is Tristate.YES else "the mount is not read-only")
+                assumption = use.assumption or (
+                    None if allowed is Tristate.YES else assume("the mount is not read-only")
+                )
                 self._objects.graph.connect(
                     Edge(
                         source=use.workload.node,
@@ -67,7 +70,7 @@ class Storage:
                         why=why,
                         span=use.span,
                         cause=cause,
-                        assumption=assumption,
+                        assumes=assumption,
                     )
                 )
 
@@ -110,7 +113,7 @@ class Storage:
                 continue
             same = use.source.key[1] == storage.name
             where = "which" if same else f"which overlaps {use.source.noun} `{use.source.key[1]}`, which"
-            assumption = None if together is Tristate.YES else "both pods run on one node"
+            assumption = None if together is Tristate.YES else assume("both pods run on one node")
             user = use.workload.node
             why, parts = f"{where} {user} {does}", folder(place.parts[len(use.place.parts) :])
             yield Edge(
@@ -121,7 +124,7 @@ class Storage:
                 via=Mechanism.MOUNT,
                 why=why,
                 span=use.span,
-                assumption=assumption,
+                assumes=assumption,
                 parts=parts,
             )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from analyzer.model.assumptions import assume
 from analyzer.model.structs import replace
 from analyzer.model.tools import ToolServer, ToolUse
 from analyzer.model.values import Tristate
@@ -41,7 +42,7 @@ def _server(objects: Objects, workload: Workload) -> ToolServer:
         _filter(objects, spec, "tools"),
         service_names(_SERVICES[kind].format(workload.name), workload.namespace),
         relays=kind != "MCPServer",
-        guard=f"`{workload.name}` accepts a token that the sandbox has" if guarded else None,
+        guard=assume(f"`{workload.name}` accepts a token that the sandbox has") if guarded else None,
     )
 
 
@@ -59,14 +60,14 @@ def _backends(objects: Objects, virtual: Workload, servers: Sequence[Workload]) 
         theirs, rule = root.at("spec.groupRef"), rules.get(root.resource.name)
         unsettled = theirs.present and "${" in _name(theirs) + _name(group)
         if server and root.resource.namespace == virtual.namespace and (unsettled or _name(theirs) == _name(group)):
-            doubt = f"`{root.resource.name}` is in that group" if _name(theirs) != _name(group) else None
-            use = ToolUse(virtual.node, server, group.span, assumption=doubt, prefix=root.resource.name)
+            assumption = assume(f"`{root.resource.name}` is in that group") if _name(theirs) != _name(group) else None
+            use = ToolUse(virtual.node, server, group.span, assumption=assumption, prefix=root.resource.name)
             hidden = Tristate.YES in (aggregation["excludeAllTools"].truth(), rule and rule["excludeAll"].truth())
             listed = _filter(objects, rule, "filter") if rule else None
             if not hidden:
                 yield replace(use, tools=listed)
             if composes and (hidden or listed):
-                yield replace(use, assumption=f"a composite tool of `{virtual.name}` calls such a tool")
+                yield replace(use, assumption=assume(f"a composite tool of `{virtual.name}` calls such a tool"))
 
 
 def _setting(spec: Field, key: str) -> Field:

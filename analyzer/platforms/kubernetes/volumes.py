@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
@@ -64,7 +65,7 @@ class Use(Struct, frozen=True, eq=False):
     at: str
     writable: Tristate
     span: Span
-    assumption: str | None
+    assumption: Assumption | None
 
     @property
     def host_path(self) -> str | None:

@@ -36,7 +36,7 @@ class Read:
 
 def _shown(tree):
     """Plain data, with `${name}` for a symbol, a tuple for a choice, and `{"?": x}` for what may not exist."""
-    if tree.tag:
+    if tree.assumption:
         return {"?": _certain(tree)}
     return _certain(tree)
 

@@ -305,7 +305,7 @@ def test_statements_in_a_template_keep_their_lines_and_references(evaluate, repo
     assert places == {"a": (file, 3), "b": (file, 5), "c": (file, 7)}
     assert [shown(each.entries["Resource"]) for each in found.values()] == ["${t.b.arn}/*", ["${t.b.arn}"], "*"]
     assert [len(root.referenced(each)) for each in found.values()] == [1, 1, 0]
-    assert {action: facts.assumption(each) for action, each in found.items()} == {
+    assert {action: each.assumption and str(each.assumption) for action, each in found.items()} == {
         "a": None,
         "b": "`var.a` is true",
         "c": None,

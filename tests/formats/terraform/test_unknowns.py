@@ -82,8 +82,8 @@ def test_the_same_unknown_through_the_same_function_is_the_same_symbol(evaluate)
 
 def test_an_assumption_is_put_in_words_and_quotes_no_value(evaluate):
     first, second = evaluate('[var.a ? 1 : 2, var.b == "hunter2" ? 1 : 2]').root.outputs["v"].items
-    assert [facts.assumption(each) for each in first.options] == ["`var.a` is true", "`var.a` is false"]
-    assert facts.assumption(second.options[0]) == "the condition on `var.b` at main.tf:5 holds"
+    assert [str(each.assumption) for each in first.options] == ["`var.a` is true", "`var.a` is false"]
+    assert str(second.options[0].assumption) == "the condition on `var.b` at main.tf:5 holds"
 
 
 @pytest.mark.parametrize(

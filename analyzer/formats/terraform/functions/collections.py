@@ -13,8 +13,9 @@ from analyzer.formats.terraform.choices import as_list, as_map, make_set
 from analyzer.formats.terraform.functions.registry import Call, on_trees, partly_known, pure
 from analyzer.formats.terraform.functions.strings import characters
 from analyzer.formats.terraform.values import Invalid, NotKnown, Set, certain, is_known, is_null
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.facts import terraform as facts
-from analyzer.model.facts.terraform import Choice, PartialMapping, assuming, assumption
+from analyzer.model.facts.terraform import Choice, PartialMapping, assuming
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Tristate
 
@@ -23,7 +24,7 @@ def _exact(tree: Tree) -> list[Tree]:
     """The elements of a list whose length is known."""
     items = as_list(tree)
     spend(len(items) // 10)
-    if any(item.tag for item in items):
+    if any(item.assumption for item in items):
         raise NotKnown
     return items
 
@@ -36,7 +37,7 @@ def _answer(at: Call, truth: Tristate, *arguments: Tree) -> Tree:
 
 def _has(items: list[Tree], wanted: Tree) -> Tristate:
     return Tristate.any(
-        operators.equal(item, wanted) & (Tristate.MAYBE if item.tag else Tristate.YES) for item in items
+        operators.equal(item, wanted) & (Tristate.MAYBE if item.assumption else Tristate.YES) for item in items
     )
 
 
@@ -60,7 +61,7 @@ def _truths(at: Call, tree: Tree) -> Tree:
     settles = at.name == "anytrue"
     settled = Tristate.any(
         (Tristate.of((not is_null(item) and values.to_bool(item)) is settles) if is_known(item) else Tristate.MAYBE)
-        & (Tristate.MAYBE if item.tag else Tristate.YES)
+        & (Tristate.MAYBE if item.assumption else Tristate.YES)
         for item in as_list(tree)
     )
     return _answer(at, settled if settles else ~settled, tree)
@@ -85,7 +86,7 @@ def _index(at: Call, tree: Tree, wanted: Tree) -> Tree:
 def _element(at: Call, tree: Tree, index: Tree) -> Tree:
     if isinstance(tree, Sequence) and tree.items and is_known(index):
         position = values.to_integer(index)
-        if not any(item.tag for item in tree.items):
+        if not any(item.assumption for item in tree.items):
             return tree.items[position % len(tree.items)]
         if position != 0:  # it wraps around at a length that is unknown
             index = values.derive(at.name, [tree, index], at.span)
@@ -95,10 +96,10 @@ def _element(at: Call, tree: Tree, index: Tree) -> Tree:
 @on_trees("one")
 def _one(at: Call, tree: Tree) -> Tree:
     items = as_list(tree)
-    sure = [item for item in items if not item.tag]
+    sure = [item for item in items if not item.assumption]
     if len(sure) > 1:
         raise Invalid("the list has more than one element")
-    nothing = assuming(Scalar(None, at.span), "the list is empty")
+    nothing = assuming(Scalar(None, at.span), assume("the list is empty"))
     return sure[0] if sure else choices.choose([*items, nothing], [], at.span)
 
 
@@ -110,10 +111,10 @@ def _lookup(at: Call, tree: Tree, key: Tree, default: Tree | None = None) -> Tre
         if default is None:
             raise
         return default
-    if default is None or not found.tag:
+    if default is None or not found.assumption:
         return found
     return choices.choose(
-        [found, assuming(default, f"the key that is looked up at {at.span} is missing")], [key], at.span
+        [found, assuming(default, assume(f"the key that is looked up at {at.span} is missing"))], [key], at.span
     )
 
 
@@ -123,15 +124,15 @@ def _coalesce(at: Call, first: Tree, *others: Tree) -> Tree:
     for argument in choices.unified([first, *others]):
         ways = [(way, _is_empty(at, way)) for way in facts.alternatives(argument)]
         usable = [way for way, empty in ways if empty is not Tristate.YES]
-        always = not argument.tag and len(usable) == len(
+        always = not argument.assumption and len(usable) == len(
             argument.options if isinstance(argument, Choice) else [argument]
         )
         always = always and all(empty is Tristate.NO for _, empty in ways)
         if always and not options:
             return argument
         for way in usable:
-            why = f"the earlier arguments at {at.span} are empty" if always else f"{values.subject(way)} is set"
-            options.append(way if way.tag and not always else assuming(way, why))
+            words = f"the earlier arguments at {at.span} are empty" if always else f"{values.subject(way)} is set"
+            options.append(way if way.assumption and not always else assuming(way, assume(words)))
         if always:
             break
     if not options:
@@ -152,13 +153,17 @@ def _compact(at: Call, tree: Tree) -> Tree:
         text = values.to_text(item)
         # Nothing else is known of an unknown, so it says no less as an element that is always there.
         if text.pieces:
-            found.append(item if not is_known(item) or text.origins else Scalar(text.literal, item.span, tag=item.tag))
+            found.append(
+                item
+                if not is_known(item) or text.origins
+                else Scalar(text.literal, item.span, assumption=item.assumption)
+            )
     return Sequence(found, at.span)
 
 
 @on_trees("concat", takes_optional=True)
 def _concat(at: Call, first: Tree, *others: Tree) -> Tree:
-    lists = [(as_list(certain(each)), assumption(each)) for each in (first, *others)]
+    lists = [(as_list(certain(each)), each.assumption) for each in (first, *others)]
     spend(sum(len(items) for items, _ in lists))
     return Sequence([assuming(item, condition) for items, condition in lists for item in items], at.span)
 
@@ -168,15 +173,15 @@ def _flatten(at: Call, tree: Tree) -> Tree:
     return Sequence(list(_flat(as_list(tree), None)), at.span)
 
 
-def _flat(items: list[Tree], condition: str | None) -> Iterator[Tree]:
+def _flat(items: list[Tree], condition: Assumption | None) -> Iterator[Tree]:
     for item in items:
         spend()
         if any(isinstance(option, Sequence) for option in facts.alternatives(item)):
             for option in facts.alternatives(item):
                 inner: list[Tree] = option.items if isinstance(option, Sequence) else [certain(option)]
-                yield from _flat(inner, facts.both(condition, assumption(option)))
+                yield from _flat(inner, all_of(condition, option.assumption))
         elif type(item) is Scalar and facts.is_unknown(item) and not values.has_reference(item):
-            yield assuming(item, facts.both(condition, values.not_empty(item)))  # it may be a list itself
+            yield assuming(item, all_of(condition, values.not_empty(item)))  # it may be a list itself
         else:
             yield assuming(item, condition)
 
@@ -198,7 +203,8 @@ def _sort(at: Call, tree: Tree) -> Tree:
     spend(len(items))
     if all(map(is_known, items)):
         strings = [
-            Scalar(values.string(values.to_text(item), at.span).value, item.span, tag=item.tag) for item in items
+            Scalar(values.string(values.to_text(item), at.span).value, item.span, assumption=item.assumption)
+            for item in items
         ]
         return Sequence([*sorted(strings, key=values.to_string)], at.span)
     return Sequence(items, at.span)  # the order is unknown, and the elements matter more
@@ -209,11 +215,11 @@ def _slice(at: Call, tree: Tree, start: Tree, end: Tree) -> Tree:
     items = as_list(tree)
     spend(len(items) // 10)
     if not is_known(start) or not is_known(end):
-        return Sequence([assuming(item, f"the slice at {at.span} includes it") for item in items], at.span)
+        return Sequence([assuming(item, assume(f"the slice at {at.span} includes it")) for item in items], at.span)
     first, last = values.to_integer(start), values.to_integer(end)
     if not 0 <= first <= last or (last > len(items) and not any(map(values.is_repeated, items))):
         raise Invalid("the indexes are out of range")
-    if not any(item.tag for item in items[:last]):
+    if not any(item.assumption for item in items[:last]):
         return Sequence(items[first:last], at.span)
     picked = (members.member(tree, Scalar(index, at.span), at.span) for index in range(first, last))
     spend(last - first)
@@ -232,7 +238,7 @@ def _chunklist(at: Call, tree: Tree, size: Tree) -> Tree:
 @on_trees("keys", "values")
 def _keys_or_values(at: Call, tree: Tree) -> Tree:
     found = choices.map_pairs(as_map(tree))
-    return Sequence([assuming(key, assumption(value)) if at.name == "keys" else value for key, value in found], at.span)
+    return Sequence([assuming(key, value.assumption) if at.name == "keys" else value for key, value in found], at.span)
 
 
 @on_trees("merge", takes_optional=True)
@@ -246,9 +252,7 @@ def _merge(at: Call, *maps: Tree) -> Tree:
                 _override_switches(merged, certain(rest))
             choices.add_rest(merged, rest)
             for key, value in mapping.entries.items():
-                choices.put(
-                    merged, choices.key_text(mapping, key), assuming(value, assumption(each)), mapping.keys[key]
-                )
+                choices.put(merged, choices.key_text(mapping, key), assuming(value, each.assumption), mapping.keys[key])
     return merged
 
 
@@ -277,10 +281,10 @@ def _is_switch(value: Tree) -> bool:
 @on_trees("zipmap")
 def _zipmap(at: Call, keys: Tree, items: Tree) -> Tree:
     names, found = as_list(keys), as_list(items)
-    if not any(each.tag for each in names) and any(each.tag for each in found):
+    if not any(each.assumption for each in names) and any(each.assumption for each in found):
         found = [certain(members.member(items, Scalar(index, at.span), at.span)) for index in range(len(names))]
-    if [each.tag for each in names] != [each.tag for each in found]:
-        raise NotKnown if any(each.tag for each in names) else Invalid("the lists differ in length")
+    if [each.assumption for each in names] != [each.assumption for each in found]:
+        raise NotKnown if any(each.assumption for each in names) else Invalid("the lists differ in length")
     mapping = PartialMapping({}, {}, at.span)
     for name, value in zip(names, found, strict=True):
         spend()
@@ -298,9 +302,7 @@ def _matchkeys(at: Call, items: Tree, keys: Tree, wanted: Tree) -> Tree:
 
 def _where(at: Call, items: list[tuple[Tree, Tristate]]) -> list[Tree]:
     words = f"`{at.name}` at {at.span} keeps it"
-    return [
-        assuming(item, words if kept is Tristate.MAYBE else None) for item, kept in items if kept is not Tristate.NO
-    ]
+    return [assuming(item, if_maybe(kept, words)) for item, kept in items if kept is not Tristate.NO]
 
 
 @pure("transpose")
@@ -319,11 +321,11 @@ def _transpose_members(at: Call, tree: Tree) -> Tree:
     found = PartialMapping({}, {}, at.span)
     for key, names in choices.map_pairs(as_map(tree)):
         for name in as_list(certain(names)):
-            item, text = assuming(key, facts.both(assumption(names), assumption(name))), values.to_text(name)
+            item, text = assuming(key, all_of(names.assumption, name.assumption)), values.to_text(name)
             if isinstance(earlier := found.entries.get(choices.spelling(found, text)), Sequence):
                 earlier.items.append(item)
             else:
-                choices.put(found, text, Sequence([item], at.span, item.tag), name.span)
+                choices.put(found, text, Sequence([item], at.span, assumption=item.assumption), name.span)
     return found
 
 
@@ -351,8 +353,8 @@ class _Members:
     def __init__(self, tree: Tree) -> None:
         self.items = as_list(tree)
         spend(len(self.items))
-        self.known = {facts.literal(item) for item in self.items if not item.tag} - {None}
-        self.others = [item for item in self.items if item.tag or facts.literal(item) is None]
+        self.known = {facts.literal(item) for item in self.items if not item.assumption} - {None}
+        self.others = [item for item in self.items if item.assumption or facts.literal(item) is None]
 
     def has(self, wanted: Tree) -> Tristate:
         spelt = facts.literal(wanted)
@@ -368,6 +370,6 @@ def _setproduct(at: Call, first: Tree, second: Tree, *others: Tree) -> Tree:
     for combination in product(*lists):
         row: Tree = Sequence([certain(item) for item in combination], at.span)
         for item in combination:
-            row = assuming(row, assumption(item))
+            row = assuming(row, item.assumption)
         rows.append(row)
     return make_set(rows, at.span) if any(isinstance(each, Set) for each in given) else Sequence(rows, at.span)

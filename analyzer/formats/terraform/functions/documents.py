@@ -40,7 +40,7 @@ def to_json(tree: Tree) -> SymbolicString:
 
 def _json(tree: Tree) -> Iterator[str | SymbolicString]:
     spend()
-    if tree.tag:  # the text must not pass for one in which the member is surely there
+    if tree.assumption:  # the text must not pass for one in which the member is surely there
         yield values.to_text(values.derive("optional", [Sequence([tree], tree.span)], tree.span, keep_origins=False))
     if isinstance(tree, Sequence):
         yield "["
@@ -148,7 +148,7 @@ def _check_syntax(at: Call, text: str) -> None:
 
 def _as_terraform(scalar: Scalar, _: str) -> Tree:
     if isinstance(scalar.value, int | float) and not isinstance(scalar.value, bool):
-        return Scalar(values.normal_number(scalar.value), scalar.span, tag=scalar.tag)
+        return Scalar(values.normal_number(scalar.value), scalar.span, assumption=scalar.assumption)
     return scalar
 
 

@@ -16,6 +16,7 @@ from analyzer.formats.terraform.budget import spend, spend_on_text
 from analyzer.formats.terraform.functions.encodings import HASHES, digest
 from analyzer.formats.terraform.functions.registry import Call, Files, on_trees
 from analyzer.formats.terraform.values import Invalid, NotKnown
+from analyzer.model.assumptions import assume
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
@@ -76,7 +77,7 @@ def _unread(at: Call, path: Tree, *variables: Tree) -> Tree:
     unknown = values.derive(at.name, [Scalar(at.files.folder, at.span), path, *variables], at.span)
     name = None if variables or facts.origins(path) else facts.literal(path)
     named = [Origin(posixpath.basename(name), values.to_text(unknown).pieces)] if name else []
-    return facts.assuming(values.with_origins(unknown, named), f"the file that is read at {at.span} exists")
+    return facts.assuming(values.with_origins(unknown, named), assume(f"the file that is read at {at.span} exists"))
 
 
 def _placer(at: Call, path: str) -> Callable[[Span], Span]:

@@ -99,7 +99,7 @@ def _formatlist(at: Call, template: Tree, *arguments: Tree) -> Tree:
     lists = {index: each.items for index, each in enumerate(arguments) if isinstance(each, Sequence)}
     if not lists:  # then an unknown is most likely the list
         lists = {index: choices.as_list(each) for index, each in enumerate(arguments) if facts.is_unknown(each)}
-    if len(lists) > 1 and any(item.tag for items in lists.values() for item in items):
+    if len(lists) > 1 and any(item.assumption for items in lists.values() for item in items):
         raise NotKnown
     if len({len(items) for items in lists.values()}) > 1:
         raise Invalid("the lists differ in length")
@@ -110,5 +110,5 @@ def _formatlist(at: Call, template: Tree, *arguments: Tree) -> Tree:
         result = _format(
             at, template, *(values.certain(picked.get(index, each)) for index, each in enumerate(arguments))
         )
-        results.append(facts.assuming(result, facts.assumption(row[0]) if row else None))
+        results.append(facts.assuming(result, row[0].assumption if row else None))
     return Sequence(results, at.span)

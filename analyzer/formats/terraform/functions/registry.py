@@ -55,7 +55,7 @@ _PARTLY_KNOWN: dict[str, Callable[..., Tree]] = {}
 
 def _to_strings(tree: Tree) -> list[str]:
     items = choices.as_list(tree)
-    if any(item.tag for item in items):
+    if any(item.assumption for item in items):
         raise NotKnown
     return [values.to_string(item) for item in items]
 
@@ -112,7 +112,7 @@ def call(at: Call, arguments: list[Tree]) -> Tree:
         # It may be newer than this table, so `try` must not take it for a failure.
         message = f"the function `{at.name}` is not known, so its result is taken as unknown"
         at.files.workspace.diagnostics.blind_spot(Code.UNSUPPORTED, message, at.span)
-    if function is None or (not function.takes_optional and any(argument.tag for argument in arguments)):
+    if function is None or (not function.takes_optional and any(argument.assumption for argument in arguments)):
         return values.derive(at.name, arguments, at.span)
     least, most, _ = _signature(function)
     if not least <= len(arguments) <= most:
@@ -136,7 +136,7 @@ def _apply(at: Call, function: _Function, arguments: list[Tree]) -> Tree:
 
 
 def _whole(argument: Tree) -> Tree:
-    return facts.assuming(argument.members(), facts.assumption(argument)) if isinstance(argument, Lazy) else argument
+    return facts.assuming(argument.members(), argument.assumption) if isinstance(argument, Lazy) else argument
 
 
 def _apply_pure(at: Call, function: _Function, arguments: list[Tree]) -> Tree:

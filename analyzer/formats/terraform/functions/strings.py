@@ -12,6 +12,7 @@ from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.budget import spend, spend_on_text
 from analyzer.formats.terraform.functions.registry import Call, on_trees, partly_known, pure
 from analyzer.formats.terraform.values import Invalid, NotKnown, Word, to_string, to_text
+from analyzer.model.assumptions import assume
 from analyzer.model.facts.terraform import Encoded, Rendered, alternatives, assuming, is_unknown
 from analyzer.model.structs import replace
 from analyzer.model.tree import Scalar, Sequence, Tree
@@ -172,9 +173,9 @@ def _known_part_contains(at: Call, tree: Tree, part: Tree) -> Tree:
 @on_trees("join")
 def _join(at: Call, separator: Tree, first: Tree, *others: Tree) -> Tree:
     items = [item for each in (first, *others) for item in choices.as_list(each)]
-    if len(items) == 1 and items[0].tag and not values.is_repeated(items[0]):  # as in `join("", x[*].id)`
-        return choices.choose([items[0], assuming(Scalar("", at.span), "the list is empty")], [], at.span)
-    if any(item.tag for item in items):
+    if len(items) == 1 and items[0].assumption and not values.is_repeated(items[0]):  # as in `join("", x[*].id)`
+        return choices.choose([items[0], assuming(Scalar("", at.span), assume("the list is empty"))], [], at.span)
+    if any(item.assumption for item in items):
         raise NotKnown
     return choices.join([part for item in items for part in (separator, item)][1:], at.span)
 

@@ -24,7 +24,7 @@ def settled(tree: Tree, as_strings: bool = False) -> Tree:
         return Mapping(entries, {key: tree.keys[key] for key in entries}, tree.span)
     text = facts.text(tree)
     if isinstance(tree, Encoded) and text and text.literal is None:
-        return replace(tree, tag="")
+        return replace(tree, assumption=None)
     if text is None or not (as_strings or isinstance(tree.value, str | SymbolicString)):
         return Scalar(tree.value, tree.span, tree.raw)
     # The provider converts between strings, numbers and booleans, and a `SymbolicString` is read as any of them.

@@ -15,6 +15,7 @@ from analyzer.formats.terraform.objects import manifest_files
 from analyzer.formats.terraform.objects.blocks import Blocks, settled
 from analyzer.formats.terraform.roots import Applied
 from analyzer.formats.terraform.values import Invalid, NotKnown
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts import kubernetes
 from analyzer.model.facts import terraform as facts
@@ -32,7 +33,7 @@ class Declared(Struct, frozen=True):
 
     object: kubernetes.Resource
     by: Resource
-    assumption: str | None
+    assumption: Assumption | None
 
 
 class Release(Struct, frozen=True):
@@ -57,7 +58,7 @@ class Objects:
 
     def declared(self) -> list[Declared]:
         found = [
-            Declared(made, resource, facts.both(resource.assumption, facts.assumption(tree)))
+            Declared(made, resource, all_of(resource.assumption, tree.assumption))
             for resource in self._applied.root.resources
             if not resource.is_data
             for tree in self._trees(resource)

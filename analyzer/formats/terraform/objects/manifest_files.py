@@ -41,7 +41,10 @@ def answer(source: Instance, attribute: str, catalog: Catalog) -> Tree | None:
         return None
     found = [
         Encoded(
-            values.derive("yamlencode", [each], each.span).value, each.span, tag=each.tag, tree=values.certain(each)
+            values.derive("yamlencode", [each], each.span).value,
+            each.span,
+            assumption=each.assumption,
+            tree=values.certain(each),
         )
         for text in texts
         for each in documents(text, source.address, scope.files.workspace.diagnostics)

@@ -16,6 +16,7 @@ from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.summaries import functions, language
+from analyzer.model.assumptions import assume
 from analyzer.model.facts import terraform as facts
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
@@ -125,7 +126,7 @@ def _argument(arguments: Arguments, name: str) -> Tree | None:
     passed = _passed_on(arguments)
     if name not in passed.entries and (rest := choices.rest_of(passed)):
         unknown = values.child(values.certain(rest), f".{name}", rest.span)
-        return facts.assuming(unknown, f"{values.subject(unknown)} is set")
+        return facts.assuming(unknown, assume(f"{values.subject(unknown)} is set"))
     return passed.entries.get(name)
 
 

@@ -70,7 +70,7 @@ def _fill(at: Call, document: Tree, placeholders: Tree) -> Tree:
             return scalar
         for name, meaning in meanings.items():
             text = _replaced(text, name, meaning)
-        return facts.assuming(values.string(text, scalar.span), facts.assumption(scalar))
+        return facts.assuming(values.string(text, scalar.span), scalar.assumption)
 
     return encode_json(values.map_scalars(tree, filled), document.span)
 

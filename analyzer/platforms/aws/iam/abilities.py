@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
+from analyzer.model.assumptions import assume
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam.answers import Answer
@@ -82,7 +83,7 @@ def may_pass(evaluator: Evaluator, caller: Principal, role: Principal, service: 
 
 def trusts_service(evaluator: Evaluator, role: Principal, name: SymbolicString) -> Answer:
     if role.trust is None:
-        return Answer.given(f"{role.node} trusts `{name}`")
+        return Answer.given(assume(f"{role.node} trusts `{name}`"))
     keys: Keys = {
         SymbolicString.of("aws:SourceAccount"): (role.account.id,),
         SymbolicString.of("aws:SourceArn"): Key.CHOSEN,

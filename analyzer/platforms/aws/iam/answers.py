@@ -6,20 +6,20 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from analyzer.model.facts.terraform import both
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.values import Tristate
 
 
 class Answer(Struct, frozen=True):
     truth: Tristate
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
     @staticmethod
-    def of(truth: Tristate, assumption: str) -> Answer:
-        return Answer(truth, assumption) if truth is Tristate.MAYBE else YES if truth is Tristate.YES else NO
+    def of(truth: Tristate, words: str) -> Answer:
+        return Answer(truth, assume(words)) if truth is Tristate.MAYBE else YES if truth is Tristate.YES else NO
 
     @staticmethod
-    def given(assumption: str | None) -> Answer:
+    def given(assumption: Assumption | None) -> Answer:
         return Answer(Tristate.MAYBE, assumption) if assumption else YES
 
     @staticmethod
@@ -49,7 +49,7 @@ class Answer(Struct, frozen=True):
         return self.truth is not Tristate.NO
 
     def __and__(self, other: Answer) -> Answer:
-        return Answer.given(both(self.assumption, other.assumption)) if self.possible and other.possible else NO
+        return Answer.given(all_of(self.assumption, other.assumption)) if self.possible and other.possible else NO
 
     def __or__(self, other: Answer) -> Answer:
         return other if other.truth.value > self.truth.value else self

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.edges import Edge
 from analyzer.model.graph import Graph
@@ -77,10 +78,10 @@ class _Lifting(Evaluator):
 
     def __init__(self, known: Arns, directory: Directory) -> None:
         super().__init__(known, directory.catalog)
-        self._met: dict[str, Blocker] = {}
+        self._met: dict[Assumption, Blocker] = {}
 
     def assumed_away(self, edge: Edge) -> list[Blocker]:
-        return [barrier for words, barrier in self._met.items() if words in (edge.assumption or "")]
+        return [blocker for gone, blocker in self._met.items() if edge.assumes and edge.assumes.implies(gone)]
 
     def decide(self, caller: Principal, action: str, target: Target, keys: Keys | None = None) -> Decision:
         def keeping(*kept: object) -> Decision:
@@ -91,9 +92,9 @@ class _Lifting(Evaluator):
             return found
         barriers = [(why, span) for each, why, span in _obstacles(caller, action, target) if not keeping(each).grants]
         for why, span in barriers:
-            words = f"{why} at {span} is gone"
-            self._met[words] = Blocker(Aspect.IDENTITY, why, span)
-            found = found.provided(Answer.given(words))
+            gone = assume(f"{why} at {span} is gone")
+            self._met[gone] = Blocker(Aspect.IDENTITY, why, span)
+            found = found.provided(Answer.given(gone))
         return found if barriers else Decision()
 
 

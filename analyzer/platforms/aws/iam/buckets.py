@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.structs import replace
@@ -33,10 +34,12 @@ def acls(directory: Directory, bucket: Asset) -> Iterator[Policy]:
         objects = (each.resource for each in estate.naming(own, kind, "bucket"))
         found += [(each, _READ) for each in objects if tf.literal(each.get("acl")) in _OPEN_OBJECTS][:1]
     in_force = _acls_in_force(directory, own) if found else Tristate.NO
-    doubt = None if in_force is Tristate.YES else "the bucket does not block public ACLs, as a new one does"
+    assumption = (
+        None if in_force is Tristate.YES else assume("the bucket does not block public ACLs, as a new one does")
+    )
     for holder, actions in found if in_force is not Tristate.NO else ():
         policy = policies.allowing(f"{ACL} `{holder.address}`", line(holder, "acl"), SymbolicString.of("*"), actions)
-        yield policy.assuming(tf.both(holder.assumption, doubt))
+        yield policy.assuming(all_of(holder.assumption, assumption))
 
 
 def _lets_all_write(holder: Resource) -> bool:

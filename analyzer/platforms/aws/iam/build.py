@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import BlindSpot, Code, Diagnostics
 from analyzer.model.edge_sets import unbundled
@@ -36,7 +37,7 @@ from analyzer.platforms.cloud import public_access
 
 ACCESS_KEY = frozenset({"access-key"})  # gained as the user whose key the source holds
 
-_NO_ROUTE = "it finds a way to AWS's APIs, to which the configuration gives it no route"
+_NO_ROUTE = assume("it finds a way to AWS's APIs, to which the configuration gives it no route")
 
 
 def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
@@ -60,7 +61,7 @@ class Iam:
         self._assets = defaultdict(list)
         for asset in estate.all:
             self._assets[directory.account_of(asset.root, asset.resource)].append(asset)
-        self._uses: defaultdict[Node, list[tuple[RoleUse, Principal, str | None]]] = defaultdict(list)
+        self._uses: defaultdict[Node, list[tuple[RoleUse, Principal, Assumption | None]]] = defaultdict(list)
         for use in estate.role_uses:
             self._hold(use)
         identities.add_roles_elsewhere(directory)
@@ -88,7 +89,7 @@ class Iam:
     def owns_account(self, caller: Principal) -> bool:
         """Whether it is, or surely can become, an admin that nothing holds back."""
         admin = caller.account.admin
-        ways = (edge for edge in self._rewrites.of_itself(caller) if edge.target is admin and not edge.assumption)
+        ways = (edge for edge in self._rewrites.of_itself(caller) if edge.target is admin and not edge.assumes)
         return caller.kind == "admin" or (not caller.account.controls and any(ways))
 
     def may(self, caller: Principal, action: str, store: Resource | None, part: Target) -> Decision:
@@ -119,7 +120,7 @@ class Iam:
             self._inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, use.span))
             return
         for role, assumption in self.directory.named(use.root, use.compute.resource, use.role, "role"):
-            self._uses[node].append((use, role, tf.both(use.assumption, assumption)))
+            self._uses[node].append((use, role, all_of(use.assumption, assumption)))
             self._doubt(node, role)
             if _trusts_only_services(role):
                 role.confined_to += (use.compute,)
@@ -157,9 +158,9 @@ class Iam:
             for _, role, _ in uses:
                 self._inventory.doubts += unknown.doubts(node, role)
 
-    def _runs_as(self, use: RoleUse, role: Principal, assumption: str | None) -> Edge:
+    def _runs_as(self, use: RoleUse, role: Principal, assumption: Assumption | None) -> Edge:
         if self._estate.api_route(use.compute) is Tristate.NO:
-            assumption = tf.both(assumption, _NO_ROUTE)
+            assumption = all_of(assumption, _NO_ROUTE)
         needs = (Need(self._inventory.graph.metadata, Access.REACH),) if use.through_metadata else ()
         why = f"runs as {role.node}"
         cause = tasks.shared_with_application(self._estate, self._inventory.graph, use.compute)
@@ -172,7 +173,7 @@ class Iam:
             why=why,
             span=use.span,
             cause=cause,
-            assumption=assumption,
+            assumes=assumption,
             needs=needs,
         )
 
@@ -183,7 +184,7 @@ class Iam:
         yield from self._data.edges(caller)
         yield from self._identities.assumed(caller)
         # Whatever else it could do in the account, the admin can too.
-        if any(not edge.assumption for edge in to_admin):
+        if any(not edge.assumes for edge in to_admin):
             return
         if to_admin:
             caller = replace(caller, policies=tuple(map(policies.without_unseen, caller.policies)))
@@ -224,7 +225,7 @@ class Iam:
     @cached_property
     def _access_keys(self) -> dict[tuple[Node, Access], list[Edge]]:
         """From whatever holds the secret of an access key to the key's user. Settings are complete by now."""
-        users: dict[Symbol, list[tuple[Principal, str | None]]] = {}
+        users: dict[Symbol, list[tuple[Principal, Assumption | None]]] = {}
         for root, key in self.directory.resources("aws_iam_access_key"):
             if tf.literal(key.get("status")) != "Inactive":
                 for symbol in (tf.text(key.attribute("secret")) or SymbolicString()).symbols:
@@ -236,7 +237,7 @@ class Iam:
             holding = Access.READ if holder.kind in (Kind.SECRET, Kind.MOUNT) else Access.CONTROL
             for user, assumption in (each for symbol, owners in users.items() if symbol in pieces for each in owners):
                 why = f"{'which holds' if holding is Access.READ else 'is handed'} an access key of {user.node}"
-                assumption = tf.both(setting.assumption, assumption)
+                assumption = all_of(setting.assumption, assumption)
                 found[holder, holding].append(
                     Edge(
                         source=holder,
@@ -247,7 +248,7 @@ class Iam:
                         why=why,
                         span=setting.span,
                         cause=setting.cause,
-                        assumption=assumption,
+                        assumes=assumption,
                         traits=ACCESS_KEY,
                     )
                 )

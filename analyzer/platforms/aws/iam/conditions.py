@@ -10,6 +10,7 @@ from enum import Enum, auto
 from ipaddress import ip_network
 
 from analyzer.model import patterns
+from analyzer.model.assumptions import assume
 from analyzer.model.values import Piece, Symbol, SymbolicString, Tristate
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import Arns
@@ -45,10 +46,10 @@ def holds(condition: Condition, context: Context, allows: bool, arns: Arns) -> A
     """`allows` is the effect of the condition's statement."""
     parts = _OPERATOR.fullmatch((condition.operator or "").lower())
     if not parts or not parts[2]:
-        return Answer.given("a condition that is not known holds")
+        return Answer.given(assume("a condition that is not known holds"))
     found = _holds(parts[1], parts[2], bool(parts[3]), condition, context, allows, arns)
     if found is Tristate.NO and condition.assumption:
-        return Answer.given(f"the condition on `{condition.key}` is left out")
+        return Answer.given(assume(f"the condition on `{condition.key}` is left out"))
     return Answer.of(found, f"the condition on `{condition.key}` holds")
 
 

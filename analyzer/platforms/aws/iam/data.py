@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property, partial, reduce
 
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -183,7 +184,7 @@ class Data:
         root = store.asset.root
         return Answer.all(
             self._may_use(caller, root, value, actions, keys)
-            | (Answer.given("it is not encrypted with that key") if tf.assumption(value) else NO)
+            | (Answer.given(assume("it is not encrypted with that key")) if value.assumption else NO)
             for value in store.keys
         )
 
@@ -198,7 +199,9 @@ class Data:
             return Answer.any(self._decide(caller, key, actions, key.target, keys).answer for key in declared)
         elsewhere = Target(tf.text(value) or SymbolicString(), caller.account.id)
         allowed = self._evaluator.decide_any(caller, actions, elsewhere, keys).answer
-        return Answer.given("the policy of its key, which is not in these files, lets the caller use it") | allowed
+        return (
+            Answer.given(assume("the policy of its key, which is not in these files, lets the caller use it")) | allowed
+        )
 
 
 def switched_on(resource: Resource, argument: str) -> Answer:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog, words
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Provider, Resource, Root
@@ -83,21 +84,21 @@ class Directory:
     def root_of(self, principal: Principal) -> Root:
         return self._roots.get(principal.node.deployment, principal.account.root)
 
-    def declared(self, root: Root, value: Tree | None, kind: str) -> list[tuple[Principal, str | None]]:
+    def declared(self, root: Root, value: Tree | None, kind: str) -> list[tuple[Principal, Assumption | None]]:
         """The declared principals that a value names, each with what must be assumed for that."""
         matches = self.estate.lookup.find(root, value, f"aws_iam_{kind}")
         return [(self._declared[match.resource], match.assumption) for match in matches]
 
-    def named(self, root: Root, by: Resource, value: Tree | None, kind: str) -> list[tuple[Principal, str | None]]:
+    def named(
+        self, root: Root, by: Resource, value: Tree | None, kind: str
+    ) -> list[tuple[Principal, Assumption | None]]:
         """The same for a value in `by`, making a principal of each that is not declared."""
-        found: list[tuple[Principal, str | None]] = []
+        found: list[tuple[Principal, Assumption | None]] = []
         for item in arguments.items(value, [""]):
             matches = self.declared(root, item, kind)
             found += matches
             if not matches and (text := tf.text(item)):
-                found.append(
-                    (self.undeclared(root, self.account_of(root, by), text, kind, item.span), tf.assumption(item))
-                )
+                found.append((self.undeclared(root, self.account_of(root, by), text, kind, item.span), item.assumption))
         return found
 
     def undeclared(self, root: Root, account: Account, text: SymbolicString, kind: str, span: Span) -> Principal:
@@ -143,7 +144,7 @@ class Directory:
             for match in matches:
                 yield self.customer_policy(match.resource).assuming(match.assumption)
             if not matches and (text := tf.text(item)):
-                yield self._policy_elsewhere(root, text, span).assuming(tf.assumption(item))
+                yield self._policy_elsewhere(root, text, span).assuming(item.assumption)
 
     def customer_policy(self, resource: Resource) -> Policy:
         if resource not in self._documents:
@@ -190,8 +191,8 @@ class Directory:
         value, span = resource.get("permissions_boundary"), line(resource, "permissions_boundary")
         found = tuple(self.managed_policies(root, value, span))
         options = arguments.items(value, [""])
-        if found and (all(map(tf.assumption, options)) or tf.is_unknown(value)):
-            return (*found, policies.allowing("no boundary", span).assuming("it has no permissions boundary"))
+        if found and (all(each.assumption for each in options) or tf.is_unknown(value)):
+            return (*found, policies.allowing("no boundary", span).assuming(assume("it has no permissions boundary")))
         return found
 
     def _inline(self, resource: Resource) -> Iterator[Policy]:
@@ -201,7 +202,7 @@ class Directory:
             found = policies.read(
                 tf.get(block, "policy"), f"policy:{resource.address}/{name}", summary, self._diagnostics
             )
-            yield found.assuming(tf.assumption(block))
+            yield found.assuming(block.assumption)
 
     def _attach_all(self, kind: str) -> None:
         for root, resource in self.resources(f"aws_iam_{kind}_policy"):
@@ -220,7 +221,7 @@ class Directory:
             principal.policies += tuple(each.assuming(assumption) for each in found)
 
     def _join_groups(self) -> None:
-        groups: defaultdict[Principal, dict[Principal, str | None]] = defaultdict(dict)
+        groups: defaultdict[Principal, dict[Principal, Assumption | None]] = defaultdict(dict)
         for resource_type, users, group in (
             ("aws_iam_group_membership", "users", "group"),
             ("aws_iam_user_group_membership", "user", "groups"),
@@ -228,7 +229,7 @@ class Directory:
             for root, resource in self.resources(resource_type):
                 for user, if_user in self.named(root, resource, resource.get(users), "user"):
                     for each, if_group in self.named(root, resource, resource.get(group), "group"):
-                        groups[user][each] = tf.both(resource.assumption, tf.both(if_user, if_group))
+                        groups[user][each] = all_of(resource.assumption, if_user, if_group)
         for user, joined in groups.items():
             user.groups = tuple(joined)
             user.policies += tuple(policy.assuming(why) for each, why in joined.items() for policy in each.policies)

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.model import patterns
+from analyzer.model.assumptions import assume
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import arns, conditions, inputs
 from analyzer.platforms.aws.iam.answers import NO, YES, Answer
@@ -18,7 +19,7 @@ from analyzer.platforms.aws.iam.policies import Entry, Policy, Statement
 from analyzer.platforms.aws.iam.requests import Keys, KeyTable, Principal, Request, Target
 
 _SAME_ACCOUNT = "the two are in the same account"
-_UNSEEN_POLICY = "its own policy, which is not in these files, lets the caller in"
+_UNSEEN_POLICY = assume("its own policy, which is not in these files, lets the caller in")
 
 
 class Grant(NamedTuple):
@@ -165,7 +166,7 @@ class Evaluator:
             applying = list(self._applying(level, request, spellings))
             found &= _not_denied(applying)
             if any(statement.allows for policy in level for statement in policy.statements):
-                found &= Answer.given("`FullAWSAccess` is still attached to the account") | _allowed(applying)
+                found &= Answer.given(assume("`FullAWSAccess` is still attached to the account")) | _allowed(applying)
         return found
 
     def _applying(

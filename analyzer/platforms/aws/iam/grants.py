@@ -34,7 +34,7 @@ def edges(
             why=why.replace("{action}", grant.action, 1),
             span=grant.statement.span,
             cause=_cause(grant),
-            assumption=grant.answer.assumption,
+            assumes=grant.answer.assumption,
             needs=needs,
             traits=AS_ADMIN if caller.kind == "admin" else NO_TRAITS,
             parts=parts,

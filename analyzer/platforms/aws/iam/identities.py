@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from analyzer.model import patterns
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
@@ -105,7 +106,9 @@ class Identities:
             for row in self._table["passes"]
         ]
         ways = [
-            (row, decision.provided(Answer.given(row.get("assuming")))) for row, decision in made if decision.grants
+            (row, decision.provided(Answer.given(assume(row.get("assuming")))))
+            for row, decision in made
+            if decision.grants
         ]
         for role in self._others(caller, "role", ["iam:PassRole"]) if ways else ():
             yield from self._surest_pass(caller, role, sorted(ways, key=lambda way: not way[1].answer.certain))
@@ -139,7 +142,7 @@ class Identities:
                 other.as_role(), policies=(policies.allowing("a new trust policy", other.span, caller.arn),)
             )
             return self._evaluator.decide(caller, _ASSUME, trusting).answer
-        return YES if other in self._exempt.get(row.get("unless"), ()) else Answer.given(row.get("assuming"))
+        return YES if other in self._exempt.get(row.get("unless"), ()) else Answer.given(assume(row.get("assuming")))
 
     def _others(self, caller: Principal, kind: str, actions: list[str]) -> list[Principal]:
         """IAM's own actions never cross accounts."""

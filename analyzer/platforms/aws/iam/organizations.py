@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from analyzer.model.assumptions import all_of, if_maybe
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.structs import replace
@@ -32,13 +33,13 @@ def bind(directory: Directory, known: Arns) -> None:
                 continue
             binds = _binds(root, attachment, target, account, known)
             if binds is not Tristate.NO:
-                doubt = f"`{attachment.address}` applies to the account" if binds is Tristate.MAYBE else None
-                doubt = tf.both(doubt, attachment.assumption)
+                assumption = if_maybe(binds, f"`{attachment.address}` applies to the account")
+                assumption = all_of(assumption, attachment.assumption)
                 if found := _attached(directory, root, attachment, _ON_PRINCIPALS):
-                    levels[target] += [each.assuming(doubt) for each in found]
+                    levels[target] += [each.assuming(assumption) for each in found]
                 for each in _attached(directory, root, attachment, "RESOURCE_CONTROL_POLICY"):
                     denies = tuple(statement for statement in each.statements if not statement.allows)
-                    account.resource_controls.append(replace(each, statements=denies).assuming(doubt))
+                    account.resource_controls.append(replace(each, statements=denies).assuming(assumption))
         account.controls = list(levels.values())
         organizations = [*account.root.managed(_ORGANIZATION), *account.root.data(_ORGANIZATION)]
         account.organization = next((tf.text(each.attribute("id")) for each in organizations), None)

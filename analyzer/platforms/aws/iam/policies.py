@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from analyzer.model import patterns
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.spans import Span
@@ -24,7 +25,7 @@ class Entry(ComparedInPart, frozen=True):
     """One value of an element. For a principal, `kind` is `aws`, `service`, `federated` or `*`."""
 
     text: SymbolicString
-    assumption: str | None = None
+    assumption: Assumption | None = None
     kind: str = ""
     span: Span | None = None
 
@@ -49,7 +50,7 @@ class Condition(NamedTuple):
     operator: str | None
     key: SymbolicString
     values: tuple[Entry, ...]
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 # Attributes that bring a whole document from elsewhere, and so say nothing of what it is about.
@@ -67,7 +68,7 @@ class Statement(Struct, frozen=True, eq=False, dict=True):
     span: Span
     principals: Element | None = None
     conditions: tuple[Condition, ...] = ()
-    assumption: str | None = None
+    assumption: Assumption | None = None
     opaque: bool = False
 
     def covers(self, action: str) -> Answer:
@@ -129,10 +130,10 @@ class Policy(Struct, frozen=True, eq=False, dict=True):
         found = frozenset(service for each in self.statements for service in each.by_service)
         return None if "" in found or any(each.actions.negated for each in self.statements) else found
 
-    def assuming(self, condition: str | None) -> Policy:
+    def assuming(self, condition: Assumption | None) -> Policy:
         if not condition:
             return self
-        marked = (replace(each, assumption=tf.both(condition, each.assumption)) for each in self.statements)
+        marked = (replace(each, assumption=all_of(condition, each.assumption)) for each in self.statements)
         return replace(self, statements=tuple(marked))
 
     @property
@@ -153,7 +154,7 @@ def unseen(summary: str, span: Span, references: SymbolicString | None = None) -
         resources=Element((Entry(source),)) if about else EVERYTHING,
         span=span,
         principals=Element((Entry(source, kind="aws"), Entry(source, kind="service"), Entry(source, kind="federated"))),
-        assumption=f"{summary}, whose content is not known, allows it",
+        assumption=assume(f"{summary}, whose content is not known, allows it"),
         opaque=True,
     )
 
@@ -193,14 +194,14 @@ class _Reader:
             if not isinstance(document, Mapping) or (body is None and set(document.entries) - {"Version", "Id"}):
                 yield self.opaque(document, "is not a JSON policy document")
             for item in tf.elements(body):
-                yield self.statement(tf.assuming(item, tf.assumption(document)))
+                yield self.statement(tf.assuming(item, document.assumption))
 
     def statement(self, tree: Tree) -> Statement:
         actions, effect = _element(tree, "Action"), tf.text(_field(tree, "Effect"))
         known = (effect.literal or "").lower() if effect else ""
         if not actions or not effect or (effect.literal is not None and known not in ("allow", "deny")):
             return self.opaque(tree, "has a statement without an `Action`, or without an `Effect` of Allow or Deny")
-        assumption = tf.both(tf.assumption(tree), None if known else "the statement's `Effect` is Allow")
+        assumption = all_of(tree.assumption, None if known else assume("the statement's `Effect` is Allow"))
         return Statement(
             allows=known != "deny",
             actions=actions,
@@ -217,7 +218,7 @@ class _Reader:
             message = f"{self.summary} {fault}, so whatever it may allow counts as possible. AWS would refuse it"
             self.diagnostics.blind_spot(Code.INVALID_INPUT, message, tree.span)
         found = unseen(self.summary, tree.span, text)
-        return replace(found, assumption=tf.both(tf.assumption(tree), found.assumption))
+        return replace(found, assumption=all_of(tree.assumption, found.assumption))
 
 
 def _field(tree: Tree, name: str) -> Tree | None:
@@ -230,7 +231,7 @@ def _field(tree: Tree, name: str) -> Tree | None:
 def _entries(tree: Tree | None, kind: str = "") -> tuple[Entry, ...]:
     # An interpolated list may end up nested.
     items = (inner for item in tf.elements(tree) for inner in tf.elements(item))
-    return tuple(Entry(text, tf.assumption(item), kind, item.span) for item in items if (text := tf.text(item)))
+    return tuple(Entry(text, item.assumption, kind, item.span) for item in items if (text := tf.text(item)))
 
 
 def _element(tree: Tree, name: str) -> Element | None:
@@ -254,7 +255,7 @@ def _of_type(key: SymbolicString, principals: Tree) -> tuple[Entry, ...]:
     if key.literal is not None:
         return _entries(principals, key.literal.lower())
     return tuple(
-        replace(entry, assumption=tf.both(entry.assumption, f"the principal's type is `{kind}`"))
+        replace(entry, assumption=all_of(entry.assumption, assume(f"the principal's type is `{kind}`")))
         for kind in ("AWS", "Service", "Federated")
         for entry in _entries(principals, kind.lower())
     )
@@ -267,4 +268,4 @@ def _conditions(tree: Tree | None) -> Iterator[Condition]:
         if not tf.entries(tests) and not isinstance(tests, Mapping):
             yield Condition(None, SymbolicString(), ())
         for key, values in tf.entries(tests):
-            yield Condition(operator.literal, key, _entries(values), tf.assumption(values))
+            yield Condition(operator.literal, key, _entries(values), values.assumption)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.edges import NO_TRAITS, Access, Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -24,7 +25,7 @@ _ACTIONS = {Access.READ: ("s3:GetObject",), Access.WRITE: ("s3:PutObject", "s3:D
 _ADVICE = "grant this to named principals, and block public access to the bucket"
 _ROUTINE = frozenset({"routine"})
 
-_Block = tuple[Resource, str | None]
+_Block = tuple[Resource, Assumption | None]
 
 
 def openings(directory: Directory, evaluator: Evaluator, stores: Iterable[Store]) -> Iterator[Opening]:
@@ -64,7 +65,7 @@ def _unblocked(blocks: list[_Block], is_acl: bool) -> Answer:
 
     def is_on(flag: str) -> Tristate:
         return Tristate.any(
-            tf.truth(each.get(flag)) & (Tristate.MAYBE if doubt else Tristate.YES) for each, doubt in blocks
+            tf.truth(each.get(flag)) & (Tristate.MAYBE if assumption else Tristate.YES) for each, assumption in blocks
         )
 
     ignored = is_on("ignore_public_acls" if is_acl else "restrict_public_buckets")
@@ -74,5 +75,5 @@ def _unblocked(blocks: list[_Block], is_acl: bool) -> Answer:
 
 def _unencrypted(store: Store) -> Answer:
     """A read of what KMS encrypts must be signed."""
-    is_encrypted = Tristate.any(Tristate.MAYBE if tf.assumption(key) else Tristate.YES for key in store.keys)
+    is_encrypted = Tristate.any(Tristate.MAYBE if key.assumption else Tristate.YES for key in store.keys)
     return Answer.of(~is_encrypted, "it is not encrypted with a KMS key")

@@ -40,7 +40,7 @@ class Tags(Struct, frozen=True):
         for tags in self.maps:
             for key, value in tf.entries(tags):
                 if (key.literal or "").lower() == name and (text := tf.text(value)):
-                    return Key.UNKNOWN if tf.assumption(value) else (text,)
+                    return Key.UNKNOWN if value.assumption else (text,)
         return Key.UNKNOWN if self.partial or any(map(tf.is_open, self.maps)) else Key.ABSENT
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.nodes import SYNTHETIC, Node
 from analyzer.model.structs import replace
@@ -96,7 +97,7 @@ class Rewrites:
         def decide(target: Target, keys: Keys | None = None) -> Decision:
             bounds = tuple(each.arn for each in subject.boundary if each.arn) or Key.ABSENT
             found = self._evaluator.decide_any(caller, row["actions"], target, {_BOUNDARY: bounds, **(keys or {})})
-            return found.provided(Answer.given(row.get("assuming")))
+            return found.provided(Answer.given(assume(row.get("assuming"))))
 
         anything = (policies.allowing(_ANYTHING, subject.span),)
         if row["on"] in ("policy", "boundary"):

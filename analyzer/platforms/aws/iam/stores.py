@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
+from analyzer.model.assumptions import all_of
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
@@ -132,7 +133,7 @@ class Declared:
             kind, _, argument = link.partition(".")
             for root, resource in self.directory.resources(kind):
                 for match in self.estate.lookup.find(root, resource.get(argument), *self.row["types"]):
-                    assumption = tf.both(resource.assumption, match.assumption)
+                    assumption = all_of(resource.assumption, match.assumption)
                     found[match.resource] += [
                         tf.assuming(each, assumption) for each in arguments.items(resource.arguments, [path])
                     ]

@@ -8,6 +8,7 @@ from functools import partial
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -102,8 +103,8 @@ class Takeovers:
     def _read(self, caller: Principal, compute: Compute, row: Row) -> Iterator[Edge]:
         decision = self._evaluator.decide_any(caller, row["actions"], _described(compute, row))
         is_encrypted = arguments.items(compute.resource.arguments, row.get("key", ()))
-        doubt = "it may use the key that encrypts the configuration" if is_encrypted else None
-        decision = decision.provided(Answer.given(tf.both(compute.resource.assumption, doubt)))
+        assumption = assume("it may use the key that encrypts the configuration") if is_encrypted else None
+        decision = decision.provided(Answer.given(all_of(compute.resource.assumption, assumption)))
         for node in compute.nodes if decision.grants else ():
             if configuration := self._configurations.of(node):
                 why = f"which may {{action}}, and so read the configuration of {node}"
@@ -133,7 +134,7 @@ class Takeovers:
                 yield replace(edge, ports=_HTTPS) if access is Access.REACH else edge
 
     def _works(self, caller: Principal, compute: Compute, row: Row) -> Answer:
-        found = Answer.given(tf.both(compute.resource.assumption, row.get("assuming")))
+        found = Answer.given(all_of(compute.resource.assumption, assume(row.get("assuming"))))
         if "when" in row:
             found &= switched_on(compute.resource, row["when"])
         if "passes" in row and compute.roles:
@@ -145,7 +146,7 @@ class Takeovers:
             found &= (
                 YES
                 if managed
-                else Answer.given("Systems Manager manages the machine, which its role does not provide for")
+                else Answer.given(assume("Systems Manager manages the machine, which its role does not provide for"))
             )
         return found
 
@@ -187,7 +188,7 @@ class Takeovers:
                     f"permission `{permission.address}`", permission.span, principal, Element((Entry(action),))
                 )
                 for match in self._directory.estate.lookup.find(root, permission.get(argument), *row["types"]):
-                    found[match.resource].append(policy.assuming(tf.both(permission.assumption, match.assumption)))
+                    found[match.resource].append(policy.assuming(all_of(permission.assumption, match.assumption)))
         return found
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from analyzer.model.assumptions import all_of
 from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
@@ -153,7 +154,7 @@ class _Network:
             return []
         hosts = self.estate.hosts(asset) if mode in ("bridge", "host") else []
         shared = [
-            Position(each.site, each.span, tf.both(each.assumption, assumption))
+            Position(each.site, each.span, all_of(each.assumption, assumption))
             for host, assumption in hosts
             for each in self.places.positions(host.root, host.resource)
         ]
@@ -202,7 +203,7 @@ class _Network:
                     via=Mechanism.NETWORK,
                     why=hop.why,
                     span=hop.span,
-                    assumption=forward.assumption,
+                    assumes=forward.assumption,
                     on_ports=forward.listens,
                 )
                 continue

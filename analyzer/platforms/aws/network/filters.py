@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, NO_PORTS, PROTOCOLS, Ports
@@ -34,40 +35,40 @@ class Rule(Struct, frozen=True):
 
     ports: Ports
     span: Span | None
-    blocks: tuple[tuple[Block, str | None], ...] = ()
+    blocks: tuple[tuple[Block, Assumption | None], ...] = ()
     groups: tuple[Named, ...] = ()
-    assumption: str | None = None
+    assumption: Assumption | None = None
     allows: bool = True
     number: int = 0
 
 
-def _ports(tree: Tree, protocols: dict[str, str]) -> tuple[Ports, str | None]:
+def _ports(tree: Tree, protocols: dict[str, str]) -> tuple[Ports, Assumption | None]:
     protocol = tf.literal(arguments.first(tree, ["protocol", "ip_protocol"]))
     if protocol is None:
-        return ALL_PORTS, "a rule whose protocol is not known has this port"
+        return ALL_PORTS, assume("a rule whose protocol is not known has this port")
     if protocol.lower() in ("-1", "all"):
         return ALL_PORTS, None
     if protocol.lower() not in protocols:
         return NO_PORTS, None
     first, last = (tf.integer(tf.get(tree, key)) for key in ("from_port", "to_port"))
-    assumption = "a rule whose ports are not known has this one" if first is None or last is None else None
+    assumption = assume("a rule whose ports are not known has this one") if first is None or last is None else None
     return Ports.of(
         [(protocols[protocol.lower()], first or 0, LAST_PORT if last in (None, -1) else last or 0)]
     ), assumption
 
 
-def _fits(addressing: Addressing, rule: Rule, peer: End) -> Iterator[str | None]:
+def _fits(addressing: Addressing, rule: Rule, peer: End) -> Iterator[Assumption | None]:
     """What must be assumed for each way in which a rule may apply to the other end."""
     for block, assumption in rule.blocks:
         covered = addressing.covers(block, peer)
         if covered is not Tristate.NO:
-            doubt = f"`{masked(block.text)}` covers the address" if covered is Tristate.MAYBE else None
-            yield tf.both(assumption, doubt)
+            assumed = if_maybe(covered, f"`{masked(block.text)}` covers the address")
+            yield all_of(assumption, assumed)
     for group, assumption in rule.groups:
         for other, attached in (peer.site.groups or ()) if peer.site else ():
             if (equal := same(group, other)) is not Tristate.NO:
-                doubt = f"{group} is {other}" if equal is Tristate.MAYBE else None
-                yield tf.both(tf.both(assumption, attached), doubt)
+                assumed = if_maybe(equal, f"{group} is {other}")
+                yield all_of(assumption, attached, assumed)
 
 
 class Groups:
@@ -90,9 +91,7 @@ class Groups:
             for rule in self.rules(group, way):
                 for assumption in _fits(self.addressing, rule, peer):
                     hop = _hop(group, way, rule.span or site.span, peer)
-                    passages.append(
-                        Passage(rule.ports, (hop,), tf.both(tf.both(attached, rule.assumption), assumption))
-                    )
+                    passages.append(Passage(rule.ports, (hop,), all_of(attached, rule.assumption, assumption)))
         return Flow.of(passages) if passages else CLOSED
 
     def names(self, site: Site, other: Site) -> bool:
@@ -108,22 +107,22 @@ class Groups:
 
     def _declared(self, group: Part, way: str) -> Iterator[Rule]:
         for block in arguments.items(group.resource.arguments, [way]) if group.resource else ():
-            yield self._rule(group, group.root, block, block.span, tf.assumption(block))
+            yield self._rule(group, group.root, block, block.span, block.assumption)
         for root, resource, assumption in self._single[way].get(group, ()):
             yield self._rule(group, root, resource.arguments, resource.span, assumption)
         for root, resource, assumption in self._either.get(group, ()):
             kind = tf.literal(resource.get("type"))
             if kind in (way, None):
-                doubt = None if kind else f"`{resource.address}` is an {way} rule"
-                yield self._rule(group, root, resource.arguments, resource.span, tf.both(assumption, doubt))
+                assumed = None if kind else assume(f"`{resource.address}` is an {way} rule")
+                yield self._rule(group, root, resource.arguments, resource.span, all_of(assumption, assumed))
 
-    def _rule(self, group: Part, root: Root, tree: Tree, span: Span, assumption: str | None) -> Rule:
-        ports, doubt = _ports(tree, self.parts.table["protocols"])
+    def _rule(self, group: Part, root: Root, tree: Tree, span: Span, assumption: Assumption | None) -> Rule:
+        ports, assumed = _ports(tree, self.parts.table["protocols"])
         groups = self.parts.at("group", root, tree, *_GROUPS)
         if (itself := tf.truth(tf.get(tree, "self"))) is not Tristate.NO:
-            groups.append(Named(group, None if itself is Tristate.YES else "its `self` is true"))
+            groups.append(Named(group, None if itself is Tristate.YES else assume("its `self` is true")))
         blocks = self.addressing.blocks(root, tree, *_BLOCKS)
-        return Rule(ports, span, tuple(blocks), tuple(groups), tf.both(assumption, doubt))
+        return Rule(ports, span, tuple(blocks), tuple(groups), all_of(assumption, assumed))
 
 
 def _implied(group: Part, way: str) -> list[Rule]:
@@ -132,7 +131,7 @@ def _implied(group: Part, way: str) -> list[Rule]:
         return []
     if not group.is_default:
         named = f"{group}, whose rules are not in these files," if group.name else str(group)
-        return [Rule(ALL_PORTS, None, _EVERYONE, assumption=f"{named} allows it")]
+        return [Rule(ALL_PORTS, None, _EVERYONE, assumption=assume(f"{named} allows it"))]
     return [Rule(ALL_PORTS, None, _EVERYONE) if way == EGRESS else Rule(ALL_PORTS, None, groups=(Named(group),))]
 
 
@@ -158,8 +157,8 @@ class Acls:
                 self._of_subnet[subnet] += [Named(parts.of("acl", root, acl), why) for root, acl, why in acls]
         for subnet, associations in parts.index("subnet", "aws_network_acl_association", "subnet_id").items():
             for root, resource, assumption in associations:
-                for acl, doubt in parts.at("acl", root, resource.arguments, "network_acl_id"):
-                    self._of_subnet[subnet].append(Named(acl, tf.both(assumption, doubt)))
+                for acl, assumed in parts.at("acl", root, resource.arguments, "network_acl_id"):
+                    self._of_subnet[subnet].append(Named(acl, all_of(assumption, assumed)))
 
     def of(self, subnet: Part, vpc: Part) -> list[Named]:
         """The ACL of a subnet, or those that it may have. One that is not declared is taken to filter nothing."""
@@ -167,7 +166,7 @@ class Acls:
         if not all(assumption for _, assumption in acls):
             return acls
         default = self.parts.default("acl", vpc) if subnet.is_known else self.parts.unknown("acl", vpc.root)
-        return [*acls, Named(default, f"{subnet} has the default ACL" if acls else None)]
+        return [*acls, Named(default, assume(f"{subnet} has the default ACL") if acls else None)]
 
     def flow(self, subnet: Part, vpc: Part, way: str, peer: End) -> Flow:
         """What crosses the border of a subnet one way, and has its answer let through the other way."""
@@ -187,7 +186,7 @@ class Acls:
 
     def _one_way(self, acl: Part, way: str, peer: End) -> Flow:
         return first_match(
-            (rule.allows, Passage(rule.ports, (), tf.both(rule.assumption, assumption)))
+            (rule.allows, Passage(rule.ports, (), all_of(rule.assumption, assumption)))
             for rule in self.rules(acl, way)
             for assumption in _fits(self.addressing, rule, peer)
         )
@@ -195,26 +194,26 @@ class Acls:
     def rules(self, acl: Part, way: str) -> list[Rule]:
         if (acl, way) not in self._rules:
             inline = arguments.items(acl.resource.arguments, [way]) if acl.resource else []
-            found = [self._rule(acl.root, block, tf.assumption(block)) for block in inline]
+            found = [self._rule(acl.root, block, block.assumption) for block in inline]
             for root, resource, assumption in self._separate.get(acl, ()):
                 outbound = tf.truth(resource.get("egress"))
                 applies = outbound if way == EGRESS else ~outbound
                 if applies is not Tristate.NO:
-                    doubt = f"`{resource.address}` is an {way} rule" if applies is Tristate.MAYBE else None
-                    found.append(self._rule(root, resource.arguments, tf.both(assumption, doubt)))
+                    assumed = if_maybe(applies, f"`{resource.address}` is an {way} rule")
+                    found.append(self._rule(root, resource.arguments, all_of(assumption, assumed)))
             if not acl.resource:
-                doubt = None if acl.is_default else f"{acl} allows it"
-                found.append(Rule(ALL_PORTS, None, _EVERYONE, assumption=doubt, number=_DEFAULT_ACL_RULE))
+                assumed = None if acl.is_default else assume(f"{acl} allows it")
+                found.append(Rule(ALL_PORTS, None, _EVERYONE, assumption=assumed, number=_DEFAULT_ACL_RULE))
             self._rules[acl, way] = sorted(found, key=lambda rule: rule.number)
         return self._rules[acl, way]
 
-    def _rule(self, root: Root, tree: Tree, assumption: str | None) -> Rule:
-        ports, doubt = _ports(tree, self.parts.table["protocols"])
+    def _rule(self, root: Root, tree: Tree, assumption: Assumption | None) -> Rule:
+        ports, assumed = _ports(tree, self.parts.table["protocols"])
         action = tf.literal(arguments.first(tree, ["action", "rule_action"]))
         number = tf.integer(arguments.first(tree, ["rule_no", "rule_number"]))
         if action is None or number is None:
-            doubt = tf.both(doubt, "a rule of the network ACL that is not wholly known decides")
+            assumed = all_of(assumed, assume("a rule of the network ACL that is not wholly known decides"))
         blocks = tuple(self.addressing.blocks(root, tree, "cidr_block", "ipv6_cidr_block"))
         return Rule(
-            ports, tree.span, blocks, (), tf.both(assumption, doubt), (action or "").lower() != "deny", number or 0
+            ports, tree.span, blocks, (), all_of(assumption, assumed), (action or "").lower() != "deny", number or 0
         )

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.facts import terraform as tf
 from analyzer.model.values import Tristate
 from analyzer.platforms.aws.network.parts import Named, Part, Parts, same
@@ -23,16 +24,16 @@ _UNKNOWN_LENGTH = 16
 
 
 def longest_match(
-    addressing: Addressing, routes: Iterable[tuple[Block, T, str | None]], to: End
-) -> list[tuple[T, str | None]]:
+    addressing: Addressing, routes: Iterable[tuple[Block, T, Assumption | None]], to: End
+) -> list[tuple[T, Assumption | None]]:
     """The routes that may apply, most specific first, down to the first that surely does."""
     found = []
     for block, route, assumption in sorted(routes, key=lambda each: -_length(each[0])):
         covered = addressing.covers(block, to)
         if covered is not Tristate.NO:
-            doubt = tf.both(assumption, f"`{block.text}` covers the address" if covered is Tristate.MAYBE else None)
-            found.append((route, doubt))
-            if not doubt:
+            assumed = all_of(assumption, if_maybe(covered, f"`{block.text}` covers the address"))
+            found.append((route, assumed))
+            if not assumed:
                 break
     return found
 
@@ -73,7 +74,7 @@ class Links:
 
     def outward(self, gateway: Part, vpc: Part, to: End) -> Flow:
         """A transit gateway leads to the internet only by a static route to a VPC that lets traffic out."""
-        onward = OPEN.assuming(f"{gateway} leads to a VPC that lets it out")
+        onward = OPEN.assuming(assume(f"{gateway} leads to a VPC that lets it out"))
         if not gateway.is_known:
             return onward
         tables = (table for entry, _ in self._attached(gateway, vpc) for table in self._tables(gateway, entry))
@@ -82,7 +83,7 @@ class Links:
     def _peered(self, peering: Part, first: Part, second: Part) -> Flow:
         """Peering is not transitive: it must join these very two."""
         if not peering.resource:
-            return OPEN.assuming(f"{peering} joins the two VPCs")
+            return OPEN.assuming(assume(f"{peering} joins the two VPCs"))
         near, far = ([each.part for each in self._at(peering, "vpc", path)] for path in ("vpc_id", "peer_vpc_id"))
         joins = Tristate.any(
             _is_end(one, first, second) & _is_end(other, second, first)
@@ -100,20 +101,24 @@ class Links:
             if attachment.resource and (flow := Flow.when(joins, f"{attachment} is that of {vpc}")):
                 yield attachment, flow.assuming(attachment.resource.assumption)
         if not found and not gateway.is_known and not vpc.is_known:
-            yield None, OPEN.assuming(f"{vpc} is attached to {gateway}")
+            yield None, OPEN.assuming(assume(f"{vpc} is attached to {gateway}"))
 
     def _switches(self, gateway: Part, entry: Part | None, exit: Part | None, to: End) -> Flow:
         """Whether the table that is associated with one attachment has a route to the other."""
         found = CLOSED
         for table in self._tables(gateway, entry):
             static = self._static_routes(table, to)
-            found |= Flow.any(OPEN.assuming(doubt) for target, doubt in static if target and target is exit)
-            if any(not doubt and self._is_specific(table, to) for _, doubt in static[-1:]):
+            found |= Flow.any(OPEN.assuming(assumption) for target, assumption in static if target and target is exit)
+            if any(not assumption and self._is_specific(table, to) for _, assumption in static[-1:]):
                 continue
             if exit and table in self._propagated(gateway, exit):
-                found |= OPEN if gateway.is_known or table.is_known else OPEN.assuming(f"{gateway} routes by default")
+                found |= (
+                    OPEN
+                    if gateway.is_known or table.is_known
+                    else OPEN.assuming(assume(f"{gateway} routes by default"))
+                )
             elif not table.is_known and not gateway.is_known:
-                found |= OPEN.assuming(f"the route table of {gateway} leads there")
+                found |= OPEN.assuming(assume(f"the route table of {gateway} leads there"))
         return found
 
     def _is_specific(self, table: Part, to: End) -> bool:
@@ -124,15 +129,15 @@ class Links:
             for block, _, _ in self._static_entries(table)
         )
 
-    def _static_routes(self, table: Part, to: End) -> list[tuple[Part | None, str | None]]:
+    def _static_routes(self, table: Part, to: End) -> list[tuple[Part | None, Assumption | None]]:
         return longest_match(self.addressing, self._static_entries(table), to)
 
-    def _static_entries(self, table: Part) -> Iterator[tuple[Block, Part | None, str | None]]:
+    def _static_entries(self, table: Part) -> Iterator[tuple[Block, Part | None, Assumption | None]]:
         """A route with no attachment is a black hole."""
         for root, resource, assumption in self._static.get(table, ()):
             exits = [each.part for each in self.parts.at("attachment", root, resource.arguments, _ATTACHMENT_ID)]
-            for block, doubt in self.addressing.blocks(root, resource.arguments, "destination_cidr_block"):
-                yield block, next(iter(exits), None), tf.both(assumption, doubt)
+            for block, assumed in self.addressing.blocks(root, resource.arguments, "destination_cidr_block"):
+                yield block, next(iter(exits), None), all_of(assumption, assumed)
 
     def _tables(self, gateway: Part, attachment: Part | None) -> list[Part]:
         return self._listed(self._associations, attachment) or self._default(gateway, attachment, "association")
@@ -142,7 +147,9 @@ class Links:
         # Unless it is told otherwise, a gateway has one table for both.
         return listed + self._default(gateway, attachment, "propagation")
 
-    def _listed(self, index: dict[Part, list[tuple[tf.Root, tf.Resource, str | None]]], key: Part | None) -> list[Part]:
+    def _listed(
+        self, index: dict[Part, list[tuple[tf.Root, tf.Resource, Assumption | None]]], key: Part | None
+    ) -> list[Part]:
         found = index.get(key, ()) if key else ()
         return [
             t.part for root, each, _ in found for t in self.parts.at("transit_table", root, each.arguments, _TABLE_ID)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.tree import Tree
@@ -55,7 +56,7 @@ class Part(Struct, eq=False):
 
 class Named(NamedTuple):
     part: Part
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 def same(first: Part, second: Part) -> Tristate:
@@ -107,19 +108,21 @@ class Parts:
         """The parts that are named at some paths of a tree."""
         return [named for value in arguments.items(tree, paths) for named in self.named(kind, root, value)]
 
-    def index(self, kind: str, type: str, path: str) -> defaultdict[Part, list[tuple[Root, Resource, str | None]]]:
+    def index(
+        self, kind: str, type: str, path: str
+    ) -> defaultdict[Part, list[tuple[Root, Resource, Assumption | None]]]:
         """The resources of a type by the part that they name, each with what must hold for it to apply."""
         found = defaultdict(list)
         for root, resource in self.each(type):
             for part, assumption in self.at(kind, root, resource.arguments, path):
-                found[part].append((root, resource, tf.both(assumption, resource.assumption)))
+                found[part].append((root, resource, all_of(assumption, resource.assumption)))
         return found
 
     def named(self, kind: str, root: Root, value: Tree) -> list[Named]:
         text = tf.text(value)
         found = self._of_clusters(root, text) if text and kind == "group" else []
         found = found or (self._named(kind, root, text) if text else [])
-        return [Named(part, tf.both(tf.assumption(value), assumption)) for part, assumption in found]
+        return [Named(part, all_of(value.assumption, assumption)) for part, assumption in found]
 
     def _of_clusters(self, root: Root, text: SymbolicString) -> list[Named]:
         """EKS makes a group for each cluster, with the rules of a default group."""
@@ -221,7 +224,7 @@ class Parts:
             if part.resource and _fits(part.resource, data, filters) and (not within or self.vpc(part) in within)
         ]
         is_choice = len(found) > 1 and not data.type.endswith("s")
-        return [Named(part, f"`{data.address}` finds {part}" if is_choice else None) for part in found]
+        return [Named(part, assume(f"`{data.address}` finds {part}") if is_choice else None) for part in found]
 
     def _shared(self, key: tuple[object, ...], new: Part, root: Root) -> Part:
         part = self._parts.setdefault(key, new)

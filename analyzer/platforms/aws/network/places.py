@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.spans import Span
@@ -33,7 +34,7 @@ class Position(Struct, frozen=True):
 
     site: Site | None
     span: Span
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class Places:
@@ -69,7 +70,7 @@ class Places:
 
     def _hosted(self, root: Root, host: Resource, is_choice: bool) -> Placement:
         settings = placements.settings(self.assets, self.rows, root, host)
-        return Placement(assumption=f"it runs in `{host.address}`" if is_choice else None).over(settings)
+        return Placement(assumption=assume(f"it runs in `{host.address}`") if is_choice else None).over(settings)
 
     def _positions(
         self, root: Root, resource: Resource, row: dict[str, Any], placement: Placement
@@ -77,7 +78,7 @@ class Places:
         where = [*placement.fields.get("subnets", ()), *placement.fields.get("groups", ())]
         is_placed = bool(where or placement.missing & {"subnets", "groups"})
         for mode, span, assumption in _modes(row, placement, resource.span):
-            assumption = tf.both(assumption, placement.assumption)
+            assumption = all_of(assumption, placement.assumption)
             if mode in ("outside", "both") or (mode == "vpc" and not is_placed and row.get("unplaced") == "outside"):
                 yield Position(None, span, assumption)
             elif (
@@ -86,7 +87,7 @@ class Places:
                 and where
                 and all(_is_optional(each) for each in where)
             ):
-                yield Position(None, span, "it is given no subnets")
+                yield Position(None, span, assume("it is given no subnets"))
             if mode in ("vpc", "both") and (is_placed or row.get("unplaced") in ("default", "anywhere")):
                 span = next((each.span for each in reversed(where)), span)
                 yield Position(self._site(root, resource, row, placement, span), span, assumption)
@@ -96,9 +97,9 @@ class Places:
         subnets, groups = self._named("subnet", placement), self._named("group", placement)
         attachments = self.assets.naming(resource, f"{_INTERFACE}_sg_attachment", "network_interface_id")
         added = [
-            Named(group, tf.both(assumption, doubt))
+            Named(group, all_of(assumption, assumed))
             for where, attachment, assumption in attachments
-            for group, doubt in parts.at("group", where, attachment.arguments, "security_group_id")
+            for group, assumed in parts.at("group", where, attachment.arguments, "security_group_id")
         ]
         is_adrift = row.get("unplaced") == "anywhere" and not subnets and placement.user is None
         vpc = self._vpc(root, [*subnets, *groups], bool(placement.missing) or is_adrift)
@@ -137,7 +138,7 @@ class Places:
         if is_adrift or "groups" in placement.missing or row.get("no_groups") == "unknown":
             spare = self._spare_groups(root) if is_adrift else []
             unknown = Named(self.parts.unknown("group", root))
-            return [*(Named(group, f"it is launched with {group}") for group in spare), unknown]
+            return [*(Named(group, assume(f"it is launched with {group}")) for group in spare), unknown]
         return [Named(self.parts.default("group", vpc))]
 
     def _named(self, kind: str, placement: Placement) -> list[Named]:
@@ -195,15 +196,15 @@ class Places:
         return self._spare[root]
 
 
-def _modes(row: dict[str, Any], placement: Placement, span: Span) -> list[tuple[str, Span, str | None]]:
+def _modes(row: dict[str, Any], placement: Placement, span: Span) -> list[tuple[str, Span, Assumption | None]]:
     modes = row.get("modes", {"": "vpc"})
     found = []
     for _, value, line in placement.fields.get("mode", ()):
         if (spelt := tf.literal(value)) in modes:
-            found.append((modes[spelt], line, tf.assumption(value)))
+            found.append((modes[spelt], line, value.assumption))
         else:
             found += [
-                (mode, line, "its network mode, which is not known, allows it")
+                (mode, line, assume("its network mode, which is not known, allows it"))
                 for mode in dict.fromkeys(modes.values())
             ]
     return found or [(modes[""], span, None)]
@@ -215,7 +216,7 @@ def _flag(given: Given) -> Tristate:
 
 
 def _is_optional(given: Given) -> bool:
-    return tf.assumption(given.value) is not None
+    return given.value.assumption is not None
 
 
 def _distinct(named: list[Named]) -> tuple[Named, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, Ports
@@ -33,7 +34,7 @@ class Forward(Struct, frozen=True):
     target: Asset
     ports: Ports | None
     span: Span
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 def listening(assets: Assets, relay: Asset) -> Ports:
@@ -55,9 +56,9 @@ def forwards(assets: Assets, relay: Asset) -> Iterator[Forward]:
     elif relay.resource.type == "aws_db_proxy":
         for root, target, assumption in assets.naming(relay.resource, "aws_db_proxy_target", "db_proxy_name"):
             for value in arguments.items(target.arguments, ["db_instance_identifier", "db_cluster_identifier"]):
-                for store, doubt in assets.named(root, value, "aws_db_instance", "aws_rds_cluster"):
+                for store, assumed in assets.named(root, value, "aws_db_instance", "aws_rds_cluster"):
                     ports = stores.ports(assets, store) or ALL_PORTS
-                    yield Forward(ports, store, ports, target.span, tf.both(assumption, doubt))
+                    yield Forward(ports, store, ports, target.span, all_of(assumption, assumed))
 
 
 def offered(assets: Assets, root: tf.Root, endpoint: Resource) -> Iterator[Asset]:
@@ -83,24 +84,22 @@ def _balanced(assets: Assets, balancer: Asset) -> Iterator[Forward]:
         ]
         for root, rule, assumption in (listener, *rules):
             for group in assets.at(root, rule.arguments, _FORWARDS, *_TARGET_GROUPS):
-                for target, port, doubt in _targets(assets, group.resource):
+                for target, port, assumed in _targets(assets, group.resource):
                     ports = (
                         None
                         if target.resource.type == "aws_lambda_function"
                         else _port(port or group.resource.get("port"))
                     )
-                    yield Forward(
-                        listens, target, ports, rule.span, tf.both(assumption, tf.both(group.assumption, doubt))
-                    )
+                    yield Forward(listens, target, ports, rule.span, all_of(assumption, group.assumption, assumed))
 
 
-def _targets(assets: Assets, group: Resource) -> Iterator[tuple[Asset, Tree | None, str | None]]:
+def _targets(assets: Assets, group: Resource) -> Iterator[tuple[Asset, Tree | None, Assumption | None]]:
     for kind in _TARGET_GROUPS:
         for root, attachment, assumption in assets.naming(group, f"{kind}_attachment", "target_group_arn"):
-            for target, doubt in assets.named(
+            for target, assumed in assets.named(
                 root, attachment.get("target_id"), "aws_instance", "aws_lambda_function", *BALANCERS
             ):
-                yield target, attachment.get("port"), tf.both(assumption, doubt)
+                yield target, attachment.get("port"), all_of(assumption, assumed)
     for root, service, assumption in assets.naming(group, "aws_ecs_service", "load_balancer.target_group_arn"):
         for block in arguments.blocks(service.arguments, "load_balancer"):
             if any(each.resource is group for each in assets.at(root, block, ["target_group_arn"], group.type)):
@@ -124,7 +123,7 @@ def _classic(assets: Assets, balancer: Asset) -> Iterator[Forward]:
         targets += machines(assets, group)
     for listener in arguments.blocks(resource.arguments, "listener"):
         listens, ports = (_port(tf.get(listener, key)) for key in ("lb_port", "instance_port"))
-        yield from (Forward(listens, target, ports, listener.span, tf.assumption(listener)) for target in targets)
+        yield from (Forward(listens, target, ports, listener.span, listener.assumption) for target in targets)
 
 
 def machines(assets: Assets, group: Match) -> list[Asset]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
 from analyzer.model.spans import Span
@@ -35,7 +36,7 @@ class Route(Struct, frozen=True):
     kind: str
     target: Part | None
     span: Span | None
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class Routes:
@@ -54,9 +55,9 @@ class Routes:
     def tables(self, subnet: Part, vpc: Part) -> list[Named]:
         """The table of a subnet, or those that it may have."""
         found = [
-            Named(table, tf.both(assumption, doubt))
+            Named(table, all_of(assumption, assumed))
             for root, resource, assumption in self._associated.get(subnet, ())
-            for table, doubt in self.parts.at("table", root, resource.arguments, "route_table_id")
+            for table, assumed in self.parts.at("table", root, resource.arguments, "route_table_id")
         ]
         if found and not all(assumption for _, assumption in found):
             return found
@@ -67,17 +68,17 @@ class Routes:
         ]
         main = mains[0].part if mains else self.parts.default("table", vpc)
         if subnet.is_known or (vpc.is_default and not self._in_vpc.get(vpc)):
-            return [*found, Named(main, f"{subnet} has the main route table" if found else None)]
+            return [*found, Named(main, assume(f"{subnet} has the main route table") if found else None)]
         # A module that is not here may have given the subnet a table of its own.
         others = [self.parts.unknown("table", vpc.root)] if subnet.name.startswith("module.") else []
-        return [Named(table, f"the subnet has {table}") for table in (*self._in_vpc.get(vpc, ()), main, *others)]
+        return [
+            Named(table, assume(f"the subnet has {table}")) for table in (*self._in_vpc.get(vpc, ()), main, *others)
+        ]
 
     def routes(self, table: Part) -> list[Route]:
         if table not in self._routes:
             inline = arguments.items(table.resource.arguments, ["route"]) if table.resource else []
-            found = [
-                route for block in inline for route in self._read(table.root, block, block.span, tf.assumption(block))
-            ]
+            found = [route for block in inline for route in self._read(table.root, block, block.span, block.assumption)]
             for root, resource, assumption in self._separate.get(table, ()):
                 found += self._read(root, resource.arguments, resource.span, assumption)
             if table.owner and table.owner.is_default and not table.resource:
@@ -85,26 +86,26 @@ class Routes:
             self._routes[table] = found
         return self._routes[table]
 
-    def _read(self, root: Root, tree: Tree, span: Span, assumption: str | None) -> Iterator[Route]:
+    def _read(self, root: Root, tree: Tree, span: Span, assumption: Assumption | None) -> Iterator[Route]:
         for path, kind in self.parts.table["route_targets"].items():
             for value in arguments.items(tree, [path]):
                 private = root.referenced(value, "aws_vpn_gateway", "aws_vpc_endpoint") if kind == "gateway" else []
                 if private or (tf.literal(value) or "").startswith(("local", "vgw-", "vpce-")):
-                    found: list[tuple[str, Part | None, str | None]] = [("nowhere", None, tf.assumption(value))]
+                    found: list[tuple[str, Part | None, Assumption | None]] = [("nowhere", None, value.assumption)]
                 elif kind in ("gateway", "appliance"):
-                    found = [(kind, None, tf.assumption(value))]
+                    found = [(kind, None, value.assumption)]
                 else:
                     found = [(kind, *named) for named in self.parts.named(kind, root, value)]
                 for block, listed in self.addressing.blocks(root, tree, *_DESTINATIONS):
-                    for leads, target, doubt in found:
-                        yield Route(block, leads, target, span, tf.both(assumption, tf.both(listed, doubt)))
+                    for leads, target, assumed in found:
+                        yield Route(block, leads, target, span, all_of(assumption, listed, assumed))
 
-    def chosen(self, subnet: Part, vpc: Part, to: End) -> Iterator[tuple[Route | None, str | None]]:
+    def chosen(self, subnet: Part, vpc: Part, to: End) -> Iterator[tuple[Route | None, Assumption | None]]:
         """The routes that may carry a packet, with what each assumes. None stands for one that no file shows."""
         for table, assumption in self.tables(subnet, vpc):
             matched = longest_match(self.addressing, [(r.block, r, r.assumption) for r in self.routes(table)], to)
-            yield from ((route, tf.both(assumption, doubt)) for route, doubt in matched)
-            if not table.is_known and all(doubt for _, doubt in matched):
+            yield from ((route, all_of(assumption, assumed)) for route, assumed in matched)
+            if not table.is_known and all(assumed for _, assumed in matched):
                 yield None, None
 
     def across(self, source: End, target: End) -> Flow:
@@ -114,13 +115,15 @@ class Routes:
         vpc, found = source.site.vpc, CLOSED
         for route, assumption in self.chosen(source.subnet, vpc, target):
             if route is None:
-                found |= self.links.any(vpc, target).assuming(f"routes of {vpc} that are not in these files lead there")
+                found |= self.links.any(vpc, target).assuming(
+                    assume(f"routes of {vpc} that are not in these files lead there")
+                )
             elif route.target and route.span:
                 hop = Hop(f"and has a route through {route.target}", route.span)
                 found |= Flow.through(hop, assumption=assumption) & self.links.carries(route.target, vpc, target)
             elif route.kind == "appliance" and route.span:
                 hop = Hop("and has a route to an appliance", route.span)
-                onward = self.links.any(vpc, target).assuming("the appliance forwards it")
+                onward = self.links.any(vpc, target).assuming(assume("the appliance forwards it"))
                 found |= Flow.through(hop, assumption=assumption) & onward
         return found
 
@@ -129,7 +132,9 @@ class Routes:
         found = CLOSED
         for route, assumption in self.chosen(subnet, site.vpc, to):
             if route is None:
-                found |= OPEN.assuming("its subnet, whose routes are not in these files, has one to the internet")
+                found |= OPEN.assuming(
+                    assume("its subnet, whose routes are not in these files, has one to the internet")
+                )
                 continue
             name = route.target or {"gateway": "an internet gateway"}.get(route.kind, "an appliance")
             hop = Hop(f"by a route through {name}", route.span or site.span)
@@ -143,7 +148,7 @@ class Routes:
             return self._through_nat(route.target, site.vpc, to)
         if route.kind == "transit" and route.target:
             return self.links.outward(route.target, site.vpc, to)
-        return OPEN.assuming("the appliance forwards it") if route.kind == "appliance" else CLOSED
+        return OPEN.assuming(assume("the appliance forwards it")) if route.kind == "appliance" else CLOSED
 
     def _through_nat(self, nat: Part, vpc: Part, to: End) -> Flow:
         """A NAT gateway itself goes by the routes of its subnet."""
@@ -155,7 +160,7 @@ class Routes:
             if is_public and (route is None or route.kind == "gateway"):
                 found |= OPEN.assuming(assumption)
             elif route and route.kind in ("transit", "appliance"):
-                found |= OPEN.assuming(f"what {nat} routes to forwards it")
+                found |= OPEN.assuming(assume(f"what {nat} routes to forwards it"))
         return found
 
     def seen_as(self, near: End) -> Iterator[Block]:
@@ -169,7 +174,7 @@ class Routes:
     def inward(self, site: Site, subnet: Part, source: End) -> Flow:
         """From the internet: that takes a public address, and a route back through an internet gateway."""
         back = Flow.any(
-            OPEN.assuming(assumption if route else "its subnet, whose routes are not in these files, is public")
+            OPEN.assuming(assumption if route else assume("its subnet, whose routes are not in these files, is public"))
             for route, assumption in self.chosen(subnet, site.vpc, source)
             if route is None or route.kind == "gateway"
         )

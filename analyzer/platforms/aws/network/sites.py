@@ -7,6 +7,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.spans import Span
@@ -44,7 +45,7 @@ class End(Struct, frozen=True):
     address: Address
     site: Site | None = None
     subnet: Part | None = None
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 ANYWHERE = {version: End(Address(anywhere=True, version=version)) for version in (4, 6)}
@@ -105,14 +106,14 @@ class Addressing:
                         found.setdefault(Block.of(text), []).extend(each.part for each in owners)
         return found
 
-    def blocks(self, root: Root, tree: Tree, *paths: str) -> list[tuple[Block, str | None]]:
+    def blocks(self, root: Root, tree: Tree, *paths: str) -> list[tuple[Block, Assumption | None]]:
         """The blocks at some paths, a prefix list standing for its entries. AWS's own lists have none of ours."""
         found = []
         for path in paths:
             for value in arguments.items(tree, [path]):
                 listed = self._listed(root, value) if "prefix_list" in path else [value]
                 version = 6 if "ipv6" in path else 4
-                texts = ((tf.text(each), tf.both(tf.assumption(value), tf.assumption(each))) for each in listed)
+                texts = ((tf.text(each), all_of(value.assumption, each.assumption)) for each in listed)
                 found += [(Block.of(text, version), assumption) for text, assumption in texts if text]
         return found
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from analyzer.model.facts import terraform as tf
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString
@@ -46,7 +46,7 @@ class Grants:
 
     def _read(self, root: Root, resource: Resource, block: Tree, row: Row) -> None:
         holders = [
-            (identity, tf.both(listed, meant))
+            (identity, all_of(listed, meant))
             for id, listed in _texts(block, row["principal"])
             for identity, meant in self._principals.granted(root, id)
         ]
@@ -58,15 +58,15 @@ class Grants:
         span = next(filter(None, lines), block.span)
         assumption = resource.assumption
         if written and written[1]:
-            condition, assumption = None, tf.both(assumption, "the grant has no condition, or one that holds")
+            condition, assumption = None, all_of(assumption, assume("the grant has no condition, or one that holds"))
         for scope, placed in self._scopes(root, resource, row):
             for role, chosen in self._granted(root, block, row):
                 cause = self._directory.cause(role, scope, span)
                 for identity, meant in holders:
-                    assumed = tf.both(tf.both(assumption, placed), tf.both(chosen, meant))
+                    assumed = all_of(assumption, placed, chosen, meant)
                     identity.assignments.append(Assignment(role, scope, root, cause, assumed, condition))
 
-    def _scopes(self, root: Root, resource: Resource, row: Row) -> Iterator[tuple[Scope, str | None]]:
+    def _scopes(self, root: Root, resource: Resource, row: Row) -> Iterator[tuple[Scope, Assumption | None]]:
         if by_name := row.get("named"):
             group, name = self._hierarchy.group_of(root, resource), attribute(resource, by_name["argument"])
             yield self._directory.refer(root, by_name["kind"], name, group, resource.span), None
@@ -76,7 +76,7 @@ class Grants:
         else:
             yield self._directory.by_resource[resource], None
 
-    def _granted(self, root: Root, block: Tree, row: Row) -> Iterator[tuple[Role, str | None]]:
+    def _granted(self, root: Root, block: Tree, row: Row) -> Iterator[tuple[Role, Assumption | None]]:
         if "lists" in row:
             listed = [(plane, each) for path, plane in row["lists"].items() for each in arguments.values(block, path)]
             yield listed_role(row["name"], [(listed, [])]), None
@@ -103,5 +103,5 @@ class Grants:
         return unknown_role(shown(last), Permissions(("database:*",)))
 
 
-def _texts(block: Tree, paths: list[str]) -> list[tuple[SymbolicString, str | None]]:
+def _texts(block: Tree, paths: list[str]) -> list[tuple[SymbolicString, Assumption | None]]:
     return [found for each in arguments.items(block, paths) for found in texts(each)]

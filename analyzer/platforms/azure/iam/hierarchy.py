@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from analyzer.model.assumptions import assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.spans import Span
@@ -60,7 +61,9 @@ class Hierarchy:
             for subscription in directory.of_kind(SUBSCRIPTION):
                 *_, top = lineage = list(subscription.lineage())
                 if group not in lineage and (group.name in tenants or top is subscription or not top.resource):
-                    assumption = f"{directory.describe(subscription)} lies in management group `{shown(group.name)}`"
+                    assumption = assume(
+                        f"{directory.describe(subscription)} lies in management group `{shown(group.name)}`"
+                    )
                     group.inner[subscription] = None if group.name in tenants else assumption
 
     def _declare(self, root: Root, resource: Resource) -> Scope:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -44,7 +45,7 @@ class Principals:
             # What `azapi` gives back is known only by the resource that it came from.
             scopes = (self._directory.by_resource.get(each) for each in root.referenced(id, _USER_ASSIGNED))
             found = [self._directory.identities[node] for scope in scopes if scope for node in scope.nodes]
-        return [(each, None if len(found) == 1 else f"it is {each.node} that is meant") for each in found]
+        return [(each, None if len(found) == 1 else assume(f"it is {each.node} that is meant")) for each in found]
 
     def granted(self, root: Root, id: SymbolicString) -> Found:
         """Those that the principal of a grant may be. An id that Azure will assign is no input's value."""
@@ -54,9 +55,9 @@ class Principals:
             found = [(self._system[each], None) for each in root.referenced(id) if each in self._system]
         if found or root.referenced(id):
             return found
-        return [(each, f"the grant's principal is {each.node}") for each in self._unplaced if each.root is root]
+        return [(each, assume(f"the grant's principal is {each.node}")) for each in self._unplaced if each.root is root]
 
-    def held(self, use: IdentityUse) -> Iterator[tuple[Identity, str | None]]:
+    def held(self, use: IdentityUse) -> Iterator[tuple[Identity, Assumption | None]]:
         for id, _ in texts(use.identity):
             if found := self.find(use.root, id):
                 yield from found
@@ -132,7 +133,7 @@ class Principals:
             outer = directory.group(root, attribute(resource, group), resource.span)
             for id, assumption in texts(resource.get(members)):
                 for member, assumed in self.granted(root, id):
-                    member.groups[outer] = tf.both(resource.assumption, tf.both(assumption, assumed))
+                    member.groups[outer] = all_of(resource.assumption, assumption, assumed)
 
     def _read_groups(self) -> None:
         directory = self._directory

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Cause
 from analyzer.model.facts import terraform as tf
@@ -31,7 +32,7 @@ from analyzer.syntax.embedded import decode
 
 _ENTRY, _ASSOCIATION = "aws_eks_access_entry", "aws_eks_access_policy_association"
 
-Clusters = Sequence[tuple[Managed, Resource, str | None]]
+Clusters = Sequence[tuple[Managed, Resource, Assumption | None]]
 
 
 class ClusterAccess:
@@ -40,13 +41,13 @@ class ClusterAccess:
         self._principals = principals
         self._policies = {row["name"]: row for row in table["eks_access_policies"]}
         self._by_node = {each.node: each for each in aws.iam.directory.principals}
-        self._named: defaultdict[Node, list[tuple[Root, Resource, str | None]]] = defaultdict(list)
+        self._named: defaultdict[Node, list[tuple[Root, Resource, Assumption | None]]] = defaultdict(list)
         self._mapped: dict[Built, dict[Node, list[tuple[Mapping, Span]]]] = {}
         for root, resource in aws.iam.directory.resources(_ENTRY, _ASSOCIATION):
             value = resource.get("principal_arn")
             found = [each for kind in ("role", "user") for each in aws.iam.directory.declared(root, value, kind)]
             for principal, assumption in found:
-                self._named[principal.node].append((root, resource, tf.both(assumption, resource.assumption)))
+                self._named[principal.node].append((root, resource, all_of(assumption, resource.assumption)))
 
     def of(self, hosting: Hosting, built: Built, identity: Node, clusters: Clusters) -> Iterator[Admission]:
         modes = [_mode(resource) for _, resource, _ in clusters] or [None]
@@ -54,7 +55,7 @@ class ClusterAccess:
         for root, resource, assumption in self._named.get(identity, ()) if by_entries else ():
             for why in sorted(hosting.is_named(root, resource.get("cluster_name")), key=bool)[:1]:
                 found = _entry(built, resource) if resource.type == _ENTRY else self._association(built, resource)
-                yield from (rbac.assuming(each, tf.both(assumption, why)) for each in found)
+                yield from (rbac.assuming(each, all_of(assumption, why)) for each in found)
         for item, span in self._map(built).get(identity, ()) if by_map else ():
             cause = Cause(f"aws-auth:{identity.name}", "the aws-auth ConfigMap", span, "remove this mapping")
             yield from _as_subjects(built, item, "username", "groups", "which aws-auth maps to", cause)
@@ -65,9 +66,9 @@ class ClusterAccess:
         name = str(arns.last_name(tf.text(resource.get("policy_arn")) or SymbolicString()))
         row, kind = self._policies.get(name), tf.literal(resource.get("access_scope", "type"))
         span = arguments.line(resource.arguments, "policy_arn") or resource.span
-        scopes: list[tuple[str, str | None]] = []
+        scopes: list[tuple[str, Assumption | None]] = []
         if kind != "namespace":
-            scopes.append((CLUSTER, None if kind else "its scope, which is not known, is the cluster"))
+            scopes.append((CLUSTER, None if kind else assume("its scope, which is not known, is the cluster")))
         for item in arguments.items(resource.arguments, ["access_scope.namespaces"]) if kind != "cluster" else ():
             scopes += rbac.namespaces(built, item)
         advice = "associate a policy that allows less, or scope it to the sandbox's own namespace"
@@ -95,7 +96,7 @@ class ClusterAccess:
             why = f"which may {{action}}, and so make itself an administrator of {cluster}"
             decision = self._may_associate(caller, resource)
             for edge in grants.edges(caller, decision, admin, Access.CONTROL, why):
-                yield Admission(admin, edge.why, edge.span, edge.cause, edge.assumption)
+                yield Admission(admin, edge.why, edge.span, edge.cause, edge.assumes)
 
     def _may_associate(self, caller: Principal, cluster: Resource) -> Decision:
         arn, evaluator = tf.text(cluster.attribute("arn")) or SymbolicString(), self._iam.evaluator
@@ -130,7 +131,7 @@ def _as_subjects(built: Built, tree: Tree, user: str, groups: str, how: str, cau
     named += [("Group", each) for each in arguments.items(tree, [groups])]
     for kind, value in named:
         if name := tf.text(value):
-            yield rbac.assuming(rbac.as_subject(built, kind, name, how, cause.span, cause), tf.assumption(value))
+            yield rbac.assuming(rbac.as_subject(built, kind, name, how, cause.span, cause), value.assumption)
 
 
 def _mappings(listed: Field, by: str) -> Iterator[tuple[Mapping, Span]]:

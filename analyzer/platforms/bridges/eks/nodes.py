@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
@@ -29,7 +30,7 @@ _ADVICE = 'set `http_tokens = "required"` and `http_put_response_hop_limit = 1` 
 def groups(aws: Aws, cluster: Managed, built: Built, principals: Principals) -> list[NodeGroup]:
     alone = Hosting({cluster: None}, frozenset())
     found = [
-        replace(_managed(aws, asset), assumption=tf.both(asset.assumption, why))
+        replace(_managed(aws, asset), assumption=all_of(asset.assumption, why))
         for asset in aws.estate.of_type("aws_eks_node_group")
         for why in alone.is_named(asset.root, asset.resource.get("cluster_name"))[:1]
     ]
@@ -42,7 +43,7 @@ def groups(aws: Aws, cluster: Managed, built: Built, principals: Principals) -> 
         found += _automatic(aws, cluster.root, cluster.resource, built)
         found += _classes(aws, cluster.root, cluster.resource, built, principals)
     found += [
-        replace(_fargate(aws, root, profile), assumption=tf.both(profile.assumption, why))
+        replace(_fargate(aws, root, profile), assumption=all_of(profile.assumption, why))
         for root, profile in aws.iam.directory.resources("aws_eks_fargate_profile")
         for why in alone.is_named(root, profile.get("cluster_name"))[:1]
     ]
@@ -109,10 +110,10 @@ def _has_role(aws: Aws, asset: Asset, roles: set[Principal]) -> bool:
     return any(role in roles for each in profiles for role, _ in _in_profile(aws, asset.root, tf.text(each)))
 
 
-def _in_profile(aws: Aws, root: Root, name: SymbolicString | None) -> Iterator[tuple[Principal, str | None]]:
+def _in_profile(aws: Aws, root: Root, name: SymbolicString | None) -> Iterator[tuple[Principal, Assumption | None]]:
     for profile in aws.estate.lookup.find(root, name, "aws_iam_instance_profile"):
         for role, assumption in aws.iam.directory.declared(profile.root, profile.resource.get("role"), "role"):
-            yield role, tf.both(profile.assumption, assumption)
+            yield role, all_of(profile.assumption, assumption)
 
 
 def _automatic(aws: Aws, root: Root, cluster: Resource, built: Built) -> Iterator[NodeGroup]:
@@ -170,7 +171,7 @@ def _placed(aws: Aws, root: Root, resource: Resource, part: str) -> Node:
     return node
 
 
-def _run_as(built: Built, node: Node, role: Principal, span: Span, assumption: str | None) -> None:
+def _run_as(built: Built, node: Node, role: Principal, span: Span, assumption: Assumption | None) -> None:
     why = f"runs as {role.node}"
     built.objects.graph.connect(
         Edge(
@@ -181,6 +182,6 @@ def _run_as(built: Built, node: Node, role: Principal, span: Span, assumption: s
             via=Mechanism.IDENTITY,
             why=why,
             span=span,
-            assumption=assumption,
+            assumes=assumption,
         )
     )

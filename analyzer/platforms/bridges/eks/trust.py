@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from analyzer.catalog import patterns as globs
 from analyzer.model import patterns
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.spans import Span
@@ -21,7 +22,7 @@ from analyzer.platforms.aws.iam.conditions import Key
 from analyzer.platforms.aws.iam.policies import Entry, Statement
 from analyzer.platforms.aws.iam.requests import Keys, Principal
 from analyzer.platforms.bridges.cluster_match import Hosting
-from analyzer.platforms.bridges.provider import Account, Claim, Trust, doubt
+from analyzer.platforms.bridges.provider import Account, Claim, Trust
 from analyzer.platforms.cloud import arguments
 
 _WEB_IDENTITY = "sts:AssumeRoleWithWebIdentity"
@@ -47,7 +48,7 @@ class _Association(Struct, frozen=True, eq=False):
     block: Tree
     namespace: SymbolicString
     account: SymbolicString
-    roles: tuple[tuple[Principal, str | None], ...]
+    roles: tuple[tuple[Principal, Assumption | None], ...]
 
 
 class Trusts:
@@ -75,7 +76,7 @@ class Trusts:
                 yield from self._associated(hosting, claim, association)
         if claim.is_for([SymbolicString.of(self._row["audience"])]) is not Tristate.NO:
             for role in self._unseen:
-                assumption = f"{role.node}, whose trust policy is not in these files, trusts the account"
+                assumption = assume(f"{role.node}, whose trust policy is not in these files, trusts the account")
                 yield Trust(role.node, "which may trust it", role.span, assumption, vague=True)
 
     def _federations_of(self, role: Principal) -> Iterator[_Federation]:
@@ -126,8 +127,8 @@ class Trusts:
             federation.role, "federated", federation.provider.text, _WEB_IDENTITY, keys
         )
         if decision.grants:
-            assumption = tf.both(min(issued, key=bool, default=None), decision.answer.assumption)
-            assumption = tf.both(assumption, doubt(accepted, "the token's audience is one that AWS takes"))
+            assumption = all_of(min(issued, key=bool, default=None), decision.answer.assumption)
+            assumption = all_of(assumption, if_maybe(accepted, "the token's audience is one that AWS takes"))
             is_broad = not statement.opaque and (not subjects or any(map(patterns.has_wildcard, subjects)))
             why = f"and {federation.role.node} trusts that service account"
             yield Trust(federation.role.node, why, _admitting(statement, claim), assumption, is_broad, is_vague)
@@ -160,10 +161,8 @@ class Trusts:
             service = SymbolicString.of(self._row["agent"]["audience"])
             trusted = self._iam.evaluator.trusts(role, "service", service, "sts:AssumeRole", keys).answer
             if trusted.possible or role.trust is None:
-                assumption = tf.both(
-                    tf.both(min(here, key=bool), named), tf.both(resource.assumption, trusted.assumption)
-                )
-                assumption = tf.both(assumption, doubt(same, f"`{resource.address}` is for this service account"))
+                assumption = all_of(min(here, key=bool), named, resource.assumption, trusted.assumption)
+                assumption = all_of(assumption, if_maybe(same, f"`{resource.address}` is for this service account"))
                 span = arguments.line(association.block, "service_account") or resource.span
                 yield Trust(role.node, f"to which EKS Pod Identity gives {role.node}", span, assumption, chosen=True)
 

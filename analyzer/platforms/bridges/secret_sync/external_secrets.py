@@ -9,12 +9,13 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from analyzer.catalog import image_name, patterns
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.facts import terraform as tf
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import Piece, SymbolicString, Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
-from analyzer.platforms.bridges.provider import Account, Cloud, doubt
+from analyzer.platforms.bridges.provider import Account, Cloud
 from analyzer.platforms.bridges.secret_sync.stores import Found, Readers, Row, Vault, Vaults, matches_expression
 from analyzer.platforms.bridges.workload_identity import account_of
 from analyzer.platforms.cloud.assets import Asset
@@ -40,14 +41,14 @@ class Copy(Struct, frozen=True):
     secret: Asset
     whole: bool
     span: Span
-    assumption: str | None
+    assumption: Assumption | None
     only: Workload | None = None
 
 
 class _Source(NamedTuple):
     vault: Vault
     readers: Readers
-    assumption: str | None = None
+    assumption: Assumption | None = None
     prefix: str = ""
 
 
@@ -66,8 +67,8 @@ def fill(
                 copies = operator.sync(
                     outer["externalSecretSpec"], data.get(SECRET, (namespace, name), root.span, root)
                 )
-                assumption = doubt(chosen, f"`{root.resource.name}` selects namespace `{namespace}`")
-                yield from (replace(each, assumption=tf.both(each.assumption, assumption)) for each in copies)
+                assumption = if_maybe(chosen, f"`{root.resource.name}` selects namespace `{namespace}`")
+                yield from (replace(each, assumption=all_of(each.assumption, assumption)) for each in copies)
 
 
 def stores_closed_to(objects: Objects, namespace: str) -> list[Field]:
@@ -99,7 +100,7 @@ class Operator:
             copies += self._one(spec, item, bundle)
         return _templated(spec.at("target.template"), bundle, copies)
 
-    def offered(self, stores: list[Field], namespace: str) -> Iterator[tuple[Field, Asset, str | None]]:
+    def offered(self, stores: list[Field], namespace: str) -> Iterator[tuple[Field, Asset, Assumption | None]]:
         """All that some stores would fetch into a namespace."""
         for store in (
             each for each in stores if each.resource.kind != "SecretStore" or each.resource.namespace == namespace
@@ -143,7 +144,7 @@ class Operator:
 
     def _permitted(self, source: _Source, found: Found) -> Found:
         allowed = self._vaults.permitted(source.vault.cloud, source.readers, found)
-        return [(asset, tf.both(source.assumption, why)) for asset, why in allowed]
+        return [(asset, all_of(source.assumption, why)) for asset, why in allowed]
 
     def _sources(self, spec: Field, item: Field, namespace: str) -> list[_Source] | None:
         """Where an item may be fetched from. None if its store does not serve the namespace."""
@@ -152,7 +153,7 @@ class Operator:
         kind, name = reference["kind"].string("SecretStore"), reference["name"].string()
         store = self._objects.find(_GROUP, kind, namespace if kind == "SecretStore" else "", name)
         if not store:
-            unseen = f"{kind} `{name}`, which is not in these files, leads there"
+            unseen = assume(f"{kind} `{name}`, which is not in these files, leads there")
             return [_Source(Vault(self._vaults.clouds[row["cloud"]], row), None, unseen) for row in self._rows]
         return self._behind(store, namespace)
 
@@ -161,7 +162,7 @@ class Operator:
         admitted = Tristate.YES if kind == "SecretStore" else _serves(self._objects, store, namespace)
         if admitted is Tristate.NO:
             return None
-        assumption = doubt(admitted, f"{kind} `{name}` admits namespace `{namespace}`")
+        assumption = if_maybe(admitted, f"{kind} `{name}` admits namespace `{namespace}`")
         providers = [(row, store.at("spec.provider")[row["provider"]]) for row in self._rows]
         return [
             self._source(row, provider, namespace)._replace(assumption=assumption)

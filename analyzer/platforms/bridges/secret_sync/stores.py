@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from analyzer.model import patterns
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access
 from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
@@ -22,10 +23,10 @@ from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.kubernetes.objects import Objects
 
 Row = Mapping[str, Any]
-Found = list[tuple[Asset, str | None]]
-Readers = list[tuple[Node, str | None]] | None  # None if it is not known who reads
+Found = list[tuple[Asset, Assumption | None]]
+Readers = list[tuple[Node, Assumption | None]] | None  # None if it is not known who reads
 
-_UNKNOWN_READER = "the identity that fetches it, which is not in these files, may read it"
+_UNKNOWN_READER = assume("the identity that fetches it, which is not in these files, may read it")
 _PLAIN_EXPRESSION = re.compile(r"(\^?)((?:\.\*|\\[./-]|[\w/.-])*)(\$?)")
 
 
@@ -41,7 +42,7 @@ class Vaults:
     def __init__(self, clouds: Sequence[Cloud], inventory: Inventory) -> None:
         self.clouds = {cloud.name: cloud for cloud in clouds}
         self._inventory = inventory
-        self._readable: dict[Node, dict[Node, str | None]] = {}
+        self._readable: dict[Node, dict[Node, Assumption | None]] = {}
         self._names: dict[str, dict[str | None, list[tuple[Asset, SymbolicString]]]] = {}
         self._held: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
         for setting in inventory.settings if clouds else ():
@@ -59,7 +60,7 @@ class Vaults:
                 index.get(None, []) if name.literal is not None else [each for same in index.values() for each in same]
             )
             found = [
-                (asset, f"it is {asset.node} that is meant")
+                (asset, assume(f"it is {asset.node} that is meant"))
                 for asset, own in unsure
                 if _has_text(own) and _has_text(name) and own.equals(name) is not Tristate.NO
             ]
@@ -76,7 +77,7 @@ class Vaults:
                 value.equals(SymbolicString.of(asset.node.labels.get(key, "\0"))) for key, value in tags.items()
             )
             if fits is not Tristate.NO:
-                found.append((asset, None if fits is Tristate.YES else f"the search finds {asset.node}"))
+                found.append((asset, None if fits is Tristate.YES else assume(f"the search finds {asset.node}")))
         return self._within(vault, found, hosting)
 
     def readers(
@@ -99,15 +100,15 @@ class Vaults:
 
     def permitted(self, cloud: Cloud, readers: Readers, found: Found) -> Found:
         if readers is None:
-            return [(asset, tf.both(why, _UNKNOWN_READER)) for asset, why in found]
+            return [(asset, all_of(why, _UNKNOWN_READER)) for asset, why in found]
         allowed = []
         for asset, why in found:
             ways = [
-                tf.both(held, readable[asset.node])
+                all_of(held, readable[asset.node])
                 for reader, held in readers
                 if asset.node in (readable := self._may_read(cloud, reader))
             ]
-            allowed += [(asset, tf.both(why, way)) for way in sorted(ways, key=bool)[:1]]
+            allowed += [(asset, all_of(why, way)) for way in sorted(ways, key=bool)[:1]]
         return allowed
 
     def keys(self, asset: Asset) -> dict[str, SymbolicString]:
@@ -135,11 +136,11 @@ class Vaults:
             self._held[asset.node].append(setting)
             self._inventory.settings.append(setting)
 
-    def _may_read(self, cloud: Cloud, identity: Node) -> dict[Node, str | None]:
+    def _may_read(self, cloud: Cloud, identity: Node) -> dict[Node, Assumption | None]:
         if identity not in self._readable:
             edges = (edge for edge in cloud.data_edges(identity) if edge.grants is Access.READ)
-            surest_last = sorted(edges, key=lambda edge: not edge.assumption)
-            self._readable[identity] = {edge.target: edge.assumption for edge in surest_last}
+            surest_last = sorted(edges, key=lambda edge: not edge.assumes)
+            self._readable[identity] = {edge.target: edge.assumes for edge in surest_last}
         return self._readable[identity]
 
     def _index(self, vault: Vault) -> dict[str | None, list[tuple[Asset, SymbolicString]]]:
@@ -151,7 +152,7 @@ class Vaults:
                 index.setdefault(name.literal, []).append((asset, name))
         return self._names[kind]
 
-    def _within(self, vault: Vault, found: Iterable[tuple[Asset, str | None]], hosting: Hosting) -> Found:
+    def _within(self, vault: Vault, found: Iterable[tuple[Asset, Assumption | None]], hosting: Hosting) -> Found:
         def is_there(asset: Asset) -> bool:
             place = str(tf.text(asset.resource.attribute(vault.row["place"])) or "").rpartition("/")[2].lower()
             return not vault.place or not place or "$" in place + vault.place or place == vault.place.lower()

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+from analyzer.model.assumptions import all_of, if_maybe
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
-from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import VAULTED, Node
 from analyzer.model.values import Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
-from analyzer.platforms.bridges.provider import Cloud, doubt
+from analyzer.platforms.bridges.provider import Cloud
 from analyzer.platforms.bridges.secret_sync import csi, external_secrets
 from analyzer.platforms.bridges.secret_sync.external_secrets import Copy, Operator
 from analyzer.platforms.bridges.secret_sync.stores import Vaults
@@ -76,8 +76,8 @@ class Synced:
                 operator = Operator(objects, list(built.endpoints), self._hostings[objects.cluster], self._vaults)
                 for store, secret, assumption in operator.offered(stores, namespace):
                     why = f"which may make an ExternalSecret that fetches {secret.node} by `{store.resource.name}`"
-                    assumption = tf.both(
-                        assumption, doubt(allowed, "the parts of its roles that are not known allow it")
+                    assumption = all_of(
+                        assumption, if_maybe(allowed, "the parts of its roles that are not known allow it")
                     )
                     yield Edge(
                         source=node,
@@ -88,7 +88,7 @@ class Synced:
                         why=why,
                         span=cause.span,
                         cause=cause,
-                        assumption=assumption,
+                        assumes=assumption,
                     )
 
     def _share_further_keys(self, copy: Copy) -> None:
@@ -113,7 +113,7 @@ def _edge(source: Node, holding: Access, copy: Copy, whole: bool, why: str, take
     span, cause, assumption = copy.span, None, copy.assumption
     if take:
         node = take.bundle.node
-        span, assumption = span.through("handed over at", take.span), tf.both(assumption, take.assumption)
+        span, assumption = span.through("handed over at", take.span), all_of(assumption, take.assumption)
         cause = Cause(node.names[-1], str(node), take.span, f"give the pod a credential of its own in place of {node}")
     access = Access.READ if whole else Access.CREDENTIAL
     return Edge(
@@ -125,5 +125,5 @@ def _edge(source: Node, holding: Access, copy: Copy, whole: bool, why: str, take
         why=why,
         span=span,
         cause=cause,
-        assumption=assumption,
+        assumes=assumption,
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, NO_PORTS, Ports
 from analyzer.model.spans import Span
@@ -58,7 +59,7 @@ class Rule(Struct, frozen=True):
     sources: tuple[Selector, ...] = ()
     targets: tuple[Selector, ...] = ()
     span: Span | None = None
-    assumption: str | None = None
+    assumption: Assumption | None = None
     tier: int = 0
 
 
@@ -75,12 +76,12 @@ def decide(rules: Sequence[Rule], inbound: bool, source: End, target: End, span:
         fits = _fits(rule, source, target) if rule.inbound is inbound else Tristate.NO
         if fits is Tristate.NO:
             continue
-        doubt = tf.both(rule.assumption, f"{rule.name} covers the connection" if fits is Tristate.MAYBE else None)
-        flow = Flow.through(_hop(rule, span), ports=rule.ports, assumption=doubt)
+        assumption = all_of(rule.assumption, if_maybe(fits, f"{rule.name} covers the connection"))
+        flow = Flow.through(_hop(rule, span), ports=rule.ports, assumption=assumption)
         flow = flow & handed_on[rule.tier] if rule.tier in handed_on else flow
         if rule.allows is None:
             kept = Flow.through(ports=~rule.ports)
-            kept |= Flow.through(assumption=f"it is not so that {doubt}") if doubt else Flow()
+            kept |= Flow.through(assumption=assumption.negated()) if assumption else Flow()
             handed_on[rule.tier] = handed_on.get(rule.tier, kept) & kept
         else:
             fitting += [(rule.allows, passage) for passage in flow.passages]
@@ -91,41 +92,49 @@ def variants(rule: Rule, fields: Fields, inbound: Tristate, allows: Tristate, pr
     """The rules that one may be, given a direction, action or priority that is not known. `rule` has the default
     priority. One that is not known may be the first of `priorities`, and is at worst the last."""
     given = [tf.integer(each.value) for each in fields["priority"]]
-    ranks: list[tuple[int, str | None]] = [(given[0] or 0 if given else rule.priority, None)]
+    ranks: list[tuple[int, Assumption | None]] = [(given[0] or 0 if given else rule.priority, None)]
     if None in given or len(given) > 1:
-        ranks = [(priorities[0], f"{rule.name} has the first priority"), (priorities[-1], None)]
+        ranks = [(priorities[0], assume(f"{rule.name} has the first priority")), (priorities[-1], None)]
     ways = [inbound is Tristate.YES] if inbound is not Tristate.MAYBE else [True, False]
-    doubt = tf.both(rule.assumption, f"{rule.name} is for this direction" if inbound is Tristate.MAYBE else None)
-    for way, (priority, rank_doubt) in product(ways, ranks):
-        ranked = replace(rule, inbound=way, priority=priority, assumption=tf.both(doubt, rank_doubt))
+    assumption = all_of(rule.assumption, if_maybe(inbound, f"{rule.name} is for this direction"))
+    for way, (priority, if_ranked) in product(ways, ranks):
+        ranked = replace(rule, inbound=way, priority=priority, assumption=all_of(assumption, if_ranked))
         if allows is Tristate.MAYBE:
-            yield replace(ranked, allows=False, assumption=tf.both(ranked.assumption, f"{rule.name} denies"))
+            yield replace(ranked, allows=False, assumption=all_of(ranked.assumption, assume(f"{rule.name} denies")))
         yield replace(ranked, allows=allows is not Tristate.NO)
 
 
-def traffic(fields: Fields) -> Iterator[tuple[Ports, str | None]]:
+def traffic(fields: Fields) -> Iterator[tuple[Ports, Assumption | None]]:
     """The ports that the fields `protocol` and `ports` list, each with what must be assumed for that."""
-    for protocol, doubt in [(each.text.literal, fields.doubt(each)) for each in fields["protocol"]] or [("all", None)]:
+    for protocol, assumption in [(each.text.literal, fields.assumption_for(each)) for each in fields["protocol"]] or [
+        ("all", None)
+    ]:
         if protocol is None or protocol.lower() in ("all", "*"):
             protocols = sorted(set(_PROTOCOLS.values()))
         else:
             protocols = [_PROTOCOLS[protocol.lower()]] if protocol.lower() in _PROTOCOLS else []
-        doubt = tf.both(doubt, "a protocol that is not known is the one in use" if protocol is None else None)
-        listed: dict[str | None, Ports] = {}
-        for spelt, unsure in [(each.text.literal, fields.doubt(each)) for each in fields["ports"]] or [("*", None)]:
+        assumption = all_of(
+            assumption, assume("a protocol that is not known is the one in use") if protocol is None else None
+        )
+        listed: dict[Assumption | None, Ports] = {}
+        for spelt, unsure in [(each.text.literal, fields.assumption_for(each)) for each in fields["ports"]] or [
+            ("*", None)
+        ]:
             match = _RANGE.fullmatch(spelt or "")
             low, high = (int(match[1]), int(match[2] or match[1])) if match else (1, LAST_PORT)
-            unsure = tf.both(unsure, None if match or spelt == "*" else "a port that is not known is the one in use")
+            unsure = all_of(
+                unsure, None if match or spelt == "*" else assume("a port that is not known is the one in use")
+            )
             listed[unsure] = listed.get(unsure, NO_PORTS) | Ports.of((name, low, high) for name in protocols)
-        yield from ((ports, tf.both(doubt, unsure)) for unsure, ports in listed.items() if ports)
+        yield from ((ports, all_of(assumption, unsure)) for unsure, ports in listed.items() if ports)
 
 
 def blocks(fields: Fields, name: str) -> tuple[tuple[Block, bool], ...]:
-    return tuple((Block.of(each.text), bool(fields.doubt(each))) for each in fields[name])
+    return tuple((Block.of(each.text), bool(fields.assumption_for(each))) for each in fields[name])
 
 
 def marks(fields: Fields, name: str, kind: str) -> tuple[Mark, ...]:
-    return tuple(Mark(kind, each.text, bool(fields.doubt(each))) for each in fields[name])
+    return tuple(Mark(kind, each.text, bool(fields.assumption_for(each))) for each in fields[name])
 
 
 def destinations(rules: Iterable[Rule]) -> list[Block]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from analyzer.model.facts import terraform as tf
+from analyzer.model.assumptions import Assumption, all_of, if_maybe
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
@@ -26,7 +26,7 @@ class Passage(NamedTuple):
 
     ports: Ports
     hops: tuple[Hop, ...] = ()
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class Flow(Struct, frozen=True):
@@ -48,17 +48,17 @@ class Flow(Struct, frozen=True):
         return Flow.of(passage for flow in flows for passage in flow.passages)
 
     @staticmethod
-    def through(*hops: Hop, ports: Ports = ALL_PORTS, assumption: str | None = None) -> Flow:
+    def through(*hops: Hop, ports: Ports = ALL_PORTS, assumption: Assumption | None = None) -> Flow:
         return Flow.of([Passage(ports, hops, assumption)])
 
     @staticmethod
-    def when(truth: Tristate, assumption: str) -> Flow:
-        return CLOSED if truth is Tristate.NO else OPEN.assuming(assumption if truth is Tristate.MAYBE else None)
+    def when(truth: Tristate, words: str) -> Flow:
+        return CLOSED if truth is Tristate.NO else OPEN.assuming(if_maybe(truth, words))
 
-    def assuming(self, assumption: str | None) -> Flow:
+    def assuming(self, assumption: Assumption | None) -> Flow:
         if not assumption:
             return self
-        return Flow(tuple(each._replace(assumption=tf.both(each.assumption, assumption)) for each in self.passages))
+        return Flow(tuple(each._replace(assumption=all_of(each.assumption, assumption)) for each in self.passages))
 
     def allows(self, ports: Ports = ALL_PORTS) -> Tristate:
         """Whether any of these ports gets through."""
@@ -68,7 +68,7 @@ class Flow(Struct, frozen=True):
 
     def __and__(self, other: Flow) -> Flow:
         return Flow.of(
-            Passage(first.ports & second.ports, first.hops + second.hops, tf.both(first.assumption, second.assumption))
+            Passage(first.ports & second.ports, first.hops + second.hops, all_of(first.assumption, second.assumption))
             for first in self.passages
             for second in other.passages
         )
@@ -93,7 +93,7 @@ def first_match(rules: Iterable[tuple[bool, Passage]]) -> Flow:
             found += (undecided & Flow((rule,))).passages
         rest = undecided & Flow.through(ports=~rule.ports)
         if rule.assumption and not allows:
-            undecided = rest | undecided.assuming(f"it is not so that {rule.assumption}")
+            undecided = rest | undecided.assuming(rule.assumption.negated())
         elif not rule.assumption:
             undecided = rest
     return Flow.of(found)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.spans import Span
@@ -28,12 +29,12 @@ class Placement(Struct, frozen=True):
 
     fields: dict[str, list[Given]] = field(default_factory=dict)
     missing: frozenset[str] = frozenset()
-    assumption: str | None = None
+    assumption: Assumption | None = None
     user: Resource | None = None
 
     def over(self, other: Placement) -> Placement:
         """These settings, and the other's where there are none."""
-        assumption = tf.both(self.assumption, other.assumption)
+        assumption = all_of(self.assumption, other.assumption)
         return Placement(other.fields | self.fields, self.missing | other.missing, assumption, self.user)
 
 

@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from msgspec import Struct, field
 
 from analyzer.model import edge_sets
+from analyzer.model.assumptions import Assumption
 from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import ALLOW_LIST, Access, Cause, Edge, Mechanism
 from analyzer.model.graph import Graph
@@ -70,7 +71,7 @@ class Member(Struct, frozen=True):
     node: Node
     span: Span
     listens: Flow
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class _Alike(Struct, eq=False):
@@ -119,7 +120,7 @@ class Reachability(Generic[Place]):
         """The edges of what runs in no network of ours: to the internet, and to what is exposed to it."""
         for target in (self.graph.internet, self._outside):
             edge = _edge(member.node, target, Hop(why, member.span))
-            yield replace(edge, requires=Access.CONTROL, cause=cause, assumption=member.assumption)
+            yield replace(edge, requires=Access.CONTROL, cause=cause, assumes=member.assumption)
 
     def relay(self, node: Node, target: Node, onward: Flow, on_ports: Ports) -> Iterator[Edge]:
         """The edges by which a proxy passes what arrives on some ports to a target, as far as its own routes go."""
@@ -127,7 +128,7 @@ class Reachability(Generic[Place]):
             for other, member in self.places.get(target, ()):
                 flow = self.fabric.between(place, other) & onward.assuming(member.assumption)
                 for ports, hops, assumption in flow.passages:
-                    yield replace(_edge(node, target, hops[-1]), ports=ports, on_ports=on_ports, assumption=assumption)
+                    yield replace(_edge(node, target, hops[-1]), ports=ports, on_ports=on_ports, assumes=assumption)
 
     def _join(self, place: Place, member: Member) -> Edge:
         label = self.fabric.label(place)
@@ -135,7 +136,7 @@ class Reachability(Generic[Place]):
             self._hubs[place] = hub = _hub(f"network/{label.key}", label.summary)
             self._hub_places[hub] = place
         edge = _edge(member.node, self._hubs[place], Hop(label.why, member.span))
-        return replace(edge, requires=Access.CONTROL, assumption=member.assumption)
+        return replace(edge, requires=Access.CONTROL, assumes=member.assumption)
 
     def _out_of(self, hub: Node, place: Place) -> Iterator[Edge]:
         label, egress = self.fabric.label(place), self.fabric.egress(place)
@@ -220,7 +221,7 @@ class Reachability(Generic[Place]):
             if step.source is hub:
                 blamed = advised or hop
                 cause = Cause(f"network:{label.key}", label.summary, blamed.span, blamed.advice)
-                yield replace(step, cause=cause, ports=passage.ports, assumption=passage.assumption)
+                yield replace(step, cause=cause, ports=passage.ports, assumes=passage.assumption)
 
 
 def _last_hop(member: Member, ports: Ports) -> Hop:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.spans import Span
@@ -36,8 +37,8 @@ class Given(NamedTuple):
         return tf.text(self.value) or SymbolicString()
 
     @property
-    def assumption(self) -> str | None:
-        return tf.assumption(self.value)
+    def assumption(self) -> Assumption | None:
+        return self.value.assumption
 
 
 class Fields(Struct, frozen=True):
@@ -47,7 +48,7 @@ class Fields(Struct, frozen=True):
     resource: Resource
     span: Span
     given: Mapping[str, list[Given]]
-    assumption: str | None = None
+    assumption: Assumption | None = None
     incomplete: bool = False
 
     def __getitem__(self, name: str) -> list[Given]:
@@ -55,7 +56,7 @@ class Fields(Struct, frozen=True):
 
     def over(self, other: Fields) -> Fields:
         """These values, and the other's where there are none."""
-        assumption, incomplete = tf.both(self.assumption, other.assumption), self.incomplete or other.incomplete
+        assumption, incomplete = all_of(self.assumption, other.assumption), self.incomplete or other.incomplete
         return replace(self, given={**other.given, **self.given}, assumption=assumption, incomplete=incomplete)
 
     def has(self, name: str) -> Tristate:
@@ -75,13 +76,12 @@ class Fields(Struct, frozen=True):
     def line(self, *names: str) -> Span:
         return next((each.span for name in names for each in self[name]), self.span)
 
-    def doubt(self, given: Given) -> str | None:
+    def assumption_for(self, given: Given) -> Assumption | None:
         """What must hold for a value to be set, beyond what must for this block to exist."""
-        own = (self.assumption or "").split(" and ")
-        return " and ".join(each for each in (given.assumption or "").split(" and ") if each not in own) or None
+        return given.assumption and given.assumption.without(self.assumption)
 
     def _exists(self, given: Given) -> Tristate:
-        return Tristate.MAYBE if self.doubt(given) else Tristate.YES
+        return Tristate.MAYBE if self.assumption_for(given) else Tristate.YES
 
 
 class Part(ComparedInPart, frozen=True):
@@ -159,15 +159,15 @@ class NetworkResources:
             found.append(replace(inner, span=span if tf.is_unknown(value) else value.span))
         return found
 
-    def parts(self, fields: Fields, name: str, *roles: str) -> list[tuple[Part, str | None]]:
+    def parts(self, fields: Fields, name: str, *roles: str) -> list[tuple[Part, Assumption | None]]:
         """What a field names, among the resources of some roles: by default the role that has the field's name."""
         return [
-            (part, tf.both(fields.doubt(given), assumption))
+            (part, all_of(fields.assumption_for(given), assumption))
             for given in fields[name]
             for part, assumption in self.find(given, given.text, *(roles or [name]))
         ]
 
-    def find(self, given: Given, text: SymbolicString, *roles: str) -> list[tuple[Part, str | None]]:
+    def find(self, given: Given, text: SymbolicString, *roles: str) -> list[tuple[Part, Assumption | None]]:
         types = [kind for role in roles for kind in self._types[role]]
         spelt = self._spelt(given.holder, text, roles[0])
         matches = self.assets.lookup.find(given.root, text if "/" not in str(text) else spelt, *types)
@@ -190,8 +190,8 @@ class NetworkResources:
             found = [*(self.nested(own, role) if own else ()), *owned.get(part, ())]
             for owner, children in owned.items():
                 if owner != part and not (owner.resource and part.resource) and part.same(owner) is not Tristate.NO:
-                    doubt = f"`{owner.name}` is `{part.name}`"
-                    found += [replace(each, assumption=tf.both(each.assumption, doubt)) for each in children]
+                    assumption = assume(f"`{owner.name}` is `{part.name}`")
+                    found += [replace(each, assumption=all_of(each.assumption, assumption)) for each in children]
             self._children[part, role] = found
         return self._children[part, role]
 
@@ -199,8 +199,10 @@ class NetworkResources:
         if role not in self._owned:
             index = self._owned[role] = {}
             for fields in self.each(role):
-                for owner, doubt in self.parts(fields, "owner", *self.rows[fields.resource.type]["owners"]):
-                    index.setdefault(owner, []).append(replace(fields, assumption=tf.both(fields.assumption, doubt)))
+                for owner, assumption in self.parts(fields, "owner", *self.rows[fields.resource.type]["owners"]):
+                    index.setdefault(owner, []).append(
+                        replace(fields, assumption=all_of(fields.assumption, assumption))
+                    )
         return self._owned[role]
 
     def _spelt(self, holder: Resource, text: SymbolicString, role: str) -> SymbolicString:
@@ -233,4 +235,4 @@ def _fields(root: Root, holder: Resource, tree: Tree, row: Mapping[str, Any]) ->
         for value in filter(None, (tf.get(each, key) for each in arguments.values(tree, path))):
             content = arguments.document(value) if str(tf.text(value)).startswith("[") else value
             given[name] = [Given(each, value.span, root, holder) for each in tf.elements(content)]
-    return Fields(root, holder, tree.span, given, tf.both(holder.assumption, tf.assumption(tree)))
+    return Fields(root, holder, tree.span, given, all_of(holder.assumption, tree.assumption))

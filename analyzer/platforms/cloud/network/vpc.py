@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
 
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
@@ -39,7 +40,7 @@ class Site(ComparedInPart, frozen=True):
     network: Part | None = None
     subnet: Part | None = None
     end: End = End(Address())
-    guards: tuple[tuple[Part, str | None], ...] = ()
+    guards: tuple[tuple[Part, Assumption | None], ...] = ()
     public: Tristate = Tristate.NO
     direct: Tristate = Tristate.NO
     managed: bool = False
@@ -76,7 +77,7 @@ class Site(ComparedInPart, frozen=True):
 class Position(NamedTuple):
     site: Site
     listens: Flow = CLOSED
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class Fabric(ABC):
@@ -177,19 +178,19 @@ class Fabric(ABC):
         flow = OPEN
         for half in halves:
             found = (
-                Flow.through(Hop(hop, each.span, "remove the peering"), assumption=doubt)
+                Flow.through(Hop(hop, each.span, "remove the peering"), assumption=assumption)
                 if flow is OPEN
-                else OPEN.assuming(doubt)
-                for each, doubt in half
+                else OPEN.assuming(assumption)
+                for each, assumption in half
             )
-            flow = flow & (Flow.any(found) if half else OPEN.assuming("the other half of the peering exists"))
+            flow = flow & (Flow.any(found) if half else OPEN.assuming(assume("the other half of the peering exists")))
         return flow
 
-    def peerings(self, one: Part, other: Part) -> list[tuple[Fields, str | None]]:
+    def peerings(self, one: Part, other: Part) -> list[tuple[Fields, Assumption | None]]:
         return [
-            (each, tf.both(tf.both(each.assumption, doubt), _unless(same, f"`{peer.name}` is `{other.name}`")))
+            (each, all_of(each.assumption, assumption, if_maybe(same, f"`{peer.name}` is `{other.name}`")))
             for each in self.survey.children(one, "peering")
-            for peer, doubt in self.survey.parts(each, "peer", "network")
+            for peer, assumption in self.survey.parts(each, "peer", "network")
             if (same := peer.same(other)) is not Tristate.NO
         ]
 
@@ -227,7 +228,7 @@ class Networks:
         ]
         return Tristate.of(not sites or any(map(fabric.calls_api, sites)))
 
-    def sites(self, asset: Asset) -> list[tuple[Site, str | None]]:
+    def sites(self, asset: Asset) -> list[tuple[Site, Assumption | None]]:
         """Its places, each with what that assumes."""
         return [(site, member.assumption) for site, member in self._view(asset)[1].places.get(asset.node, ())]
 
@@ -251,19 +252,17 @@ class Networks:
             fabric = self.fabric(NetworkResources(self.assets, roots, self.table))
             view = Reachability[Site](fabric, self.graph)
             for each in (each for each in self._assets.values() if each.root.deployment not in rivals):
-                for site, listens, doubt in fabric.positions(each, fabric.survey.read(each.root, each.resource)):
-                    view.add(site, Member(each.node, site.span, listens, doubt))
+                for site, listens, assumption in fabric.positions(each, fabric.survey.read(each.root, each.resource)):
+                    view.add(site, Member(each.node, site.span, listens, assumption))
             self._views[rivals] = fabric, view
         return self._views[rivals]
 
 
-def opened(block: Block, span: Span, assumption: str | None, own_address: bool) -> Flow:
+def opened(block: Block, span: Span, assumption: Assumption | None, own_address: bool) -> Flow:
     """What an entry in a store's list of public addresses lets in. `own_address` says that it is declared here."""
     hop = Hop("to a public address whose list of clients covers it", span, "list only the store's own clients here")
     if own_address:
-        return Flow.through(hop, assumption=tf.both(assumption, "the listed address is the one that it connects from"))
+        return Flow.through(
+            hop, assumption=all_of(assumption, assume("the listed address is the one that it connects from"))
+        )
     return Flow.when(block.is_wide, "the listed addresses include its own") & Flow.through(hop, assumption=assumption)
-
-
-def _unless(truth: Tristate, doubt: str) -> str | None:
-    return None if truth is Tristate.YES else doubt

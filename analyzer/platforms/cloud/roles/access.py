@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Edge, Mechanism, Need
-from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import CREDENTIAL_HOLDER, SYNTHETIC, Kind, Node
@@ -26,7 +26,7 @@ from analyzer.platforms.cloud.roles.evaluator import Evaluator, Permit
 from analyzer.platforms.cloud.roles.gains import Gains
 from analyzer.platforms.cloud.roles.model import Gate, Identity, Role, Scope, texts
 
-Found = list[tuple[Identity, str | None]]
+Found = list[tuple[Identity, Assumption | None]]
 
 
 class Holding(NamedTuple):
@@ -34,7 +34,7 @@ class Holding(NamedTuple):
 
     use: IdentityUse
     identity: Identity
-    assumption: str | None = None
+    assumption: Assumption | None = None
     limit: Role | None = None
 
 
@@ -83,12 +83,14 @@ class Iam:
 
         inventory.graph.barriers.append(barriers)
 
-    def identities(self, root: Root | None, value: Tree | SymbolicString | None) -> list[tuple[Node, str | None]]:
+    def identities(
+        self, root: Root | None, value: Tree | SymbolicString | None
+    ) -> list[tuple[Node, Assumption | None]]:
         """The identities that an email, a client, principal or resource id, or a reference names, each with what that
         assumes. For a value from outside Terraform `root` is None, and every root is searched."""
         roots = [root] if root else self.directory.estate.roots
         found = {
-            identity.node: tf.both(assumption, assumed)
+            identity.node: all_of(assumption, assumed)
             for text, assumption in ([(value, None)] if isinstance(value, SymbolicString) else texts(value))
             for each in roots
             for identity, assumed in self._cloud.identities(each, text)
@@ -141,9 +143,9 @@ class Iam:
 
     def _runs_as(self, holding: Holding) -> Edge:
         use, identity = holding.use, holding.identity
-        assumption = tf.both(use.assumption, holding.assumption)
+        assumption = all_of(use.assumption, holding.assumption)
         if self._cloud.api_route(use.compute) is Tristate.NO:
-            assumption = tf.both(assumption, "it finds a way to the cloud's APIs, to which it is given no route")
+            assumption = all_of(assumption, assume("it finds a way to the cloud's APIs, to which it is given no route"))
         needs = (Need(self._inventory.graph.metadata, Access.REACH),) if use.through_metadata else ()
         why = f"runs as {identity.node}"
         if holding.limit:
@@ -157,7 +159,7 @@ class Iam:
             via=Mechanism.IDENTITY,
             why=why,
             span=use.span,
-            assumption=assumption,
+            assumes=assumption,
             needs=needs,
         )
 
@@ -206,7 +208,7 @@ class Iam:
                     span=setting.span,
                     cause=setting.cause,
                 )
-                found[holder, holding].append(replace(edge, assumption=setting.assumption))
+                found[holder, holding].append(replace(edge, assumes=setting.assumption))
         return found
 
 

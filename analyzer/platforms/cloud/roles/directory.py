@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -172,7 +173,7 @@ class Directory:
         for unknown in (scope for scope in scopes if scope.name.symbols):
             for other in scopes:
                 if other is not unknown and self._may_be_same(unknown, other):
-                    assumption = f"{unknown.kind} `{shown(unknown.name)}` is `{shown(other.name)}`"
+                    assumption = assume(f"{unknown.kind} `{shown(unknown.name)}` is `{shown(other.name)}`")
                     unknown.aliases[other] = other.aliases[unknown] = assumption
 
     def _follow_aliases(self, scope: Scope) -> None:
@@ -198,11 +199,11 @@ class Directory:
         """A name that one root declares and another looks up is also a sign that the two share an account."""
         found = [] if scope.resource else self._declared_elsewhere(scope.root, scope.kind, scope.name, scope.parent)
         for other in found:
-            meant = f"it is {self.describe(other)} of `{other.root.deployment.name}` that is meant"
+            meant = assume(f"it is {self.describe(other)} of `{other.root.deployment.name}` that is meant")
             scope.aliases[other] = other.aliases[scope] = meant if found[1:] else None
             own, theirs = self.account_of(scope), self.account_of(other)
             if own and theirs and own is not theirs:
-                own.aliases[theirs] = theirs.aliases[own] = f"the two roots are in one {own.kind}"
+                own.aliases[theirs] = theirs.aliases[own] = assume(f"the two roots are in one {own.kind}")
 
     def _may_be_same(self, one: Scope, other: Scope) -> bool:
         """Two inputs name two things, and what a root creates is not what it is told of. A provider that is given no

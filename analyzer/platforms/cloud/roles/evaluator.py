@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from analyzer.model.assumptions import Assumption, all_of, if_maybe
 from analyzer.model.edges import Cause
-from analyzer.model.facts import terraform as tf
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
@@ -20,7 +20,7 @@ class Permit(NamedTuple):
 
     permission: str
     assignment: Assignment
-    assumption: str | None
+    assumption: Assumption | None
 
     @property
     def cause(self) -> Cause:
@@ -30,8 +30,8 @@ class Permit(NamedTuple):
     def span(self) -> Span:
         return self.assignment.cause.span
 
-    def assuming(self, assumption: str | None) -> Permit:
-        return self._replace(assumption=tf.both(self.assumption, assumption))
+    def assuming(self, assumption: Assumption | None) -> Permit:
+        return self._replace(assumption=all_of(self.assumption, assumption))
 
 
 def surest(permits: Iterable[Permit | None]) -> Permit | None:
@@ -46,17 +46,17 @@ def surest(permits: Iterable[Permit | None]) -> Permit | None:
 class Evaluator:
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
-        self._below: dict[Scope, dict[Scope, str | None]] = {}
+        self._below: dict[Scope, dict[Scope, Assumption | None]] = {}
         self._by_kind: dict[Scope, dict[str, list[Scope]]] = {}
         self._held: dict[Identity, list[Assignment]] = {}
 
-    def below(self, top: Scope) -> dict[Scope, str | None]:
+    def below(self, top: Scope) -> dict[Scope, Assumption | None]:
         """A scope and all that inherits from it, each with what that assumes."""
         if top not in self._below:
             found = _descend({top: None})
             # Only one step is taken by an alias: two names that may each be a third need not be each other.
             aliases = {
-                alias: tf.both(assumption, same)
+                alias: all_of(assumption, same)
                 for each, assumption in found.items()
                 for alias, same in each.aliases.items()
             }
@@ -78,7 +78,7 @@ class Evaluator:
         """Its own, its groups' and everyone's, and then those that these let it give itself."""
         if identity not in self._held:
             given = [
-                replace(each, assumption=tf.both(each.assumption, assumption)) if assumption else each
+                replace(each, assumption=all_of(each.assumption, assumption)) if assumption else each
                 for member, assumption in identity.memberships().items()
                 for each in member.assignments
             ]
@@ -117,11 +117,11 @@ class Evaluator:
             holds = assignment.condition.holds(request)
             checks.append((holds, "the condition of the grant holds"))
         checks += self._denials(identity, request)
-        assumption = tf.both(assignment.assumption, inherited[scope])
-        for truth, assumed in checks:
+        assumption = all_of(assignment.assumption, inherited[scope])
+        for truth, words in checks:
             if truth is Tristate.NO:
                 return None
-            assumption = tf.both(assumption, assumed) if truth is Tristate.MAYBE else assumption
+            assumption = all_of(assumption, if_maybe(truth, words))
         return Permit(permission, assignment, assumption)
 
     def _denials(self, identity: Identity, request: Request) -> Iterator[tuple[Tristate, str]]:
@@ -149,7 +149,7 @@ class Evaluator:
         for own in (each for each in given if each.role.is_custom):
             requests = [Request(permission, scope) for scope in own.scope.lineage()]
             if permit := surest(self.permit(identity, each, request) for each in given for request in requests):
-                assumption = tf.both(own.assumption, permit.assumption)
+                assumption = all_of(own.assumption, permit.assumption)
                 yield replace(own, role=ANY_ROLE, cause=permit.cause, assumption=assumption, by_granting=permission)
 
     def _granting(self, identity: Identity, assignment: Assignment, role: Role) -> Iterator[tuple[Scope, Permit]]:
@@ -163,12 +163,12 @@ class Evaluator:
                     yield scope, permit
 
 
-def _descend(tops: dict[Scope, str | None]) -> dict[Scope, str | None]:
+def _descend(tops: dict[Scope, Assumption | None]) -> dict[Scope, Assumption | None]:
     found, pending = dict(tops), list(tops)
     while pending:
         outer = pending.pop()
         for scope, assumed in outer.inner.items():
-            assumption = tf.both(found[outer], assumed)
+            assumption = all_of(found[outer], assumed)
             if scope not in found or (found[scope] and not assumption):
                 found[scope] = assumption
                 pending.append(scope)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+from analyzer.model.assumptions import all_of, assume, if_maybe
 from analyzer.model.edges import AS_ADMIN, Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.nodes import Node, Zone
@@ -42,7 +43,7 @@ class Gains:
         for assignment in self._evaluator.assignments(identity):
             for edge in () if assignment.dormant else self._of(identity, assignment):
                 key = (edge.target, edge.grants, assignment.cause.key, bool(edge.needs), edge.parts)
-                if key not in found or (found[key].assumption and not edge.assumption):
+                if key not in found or (found[key].assumes and not edge.assumes):
                     found[key] = edge
         return [edge for edge in found.values() if edge.target is not identity.node]
 
@@ -51,7 +52,7 @@ class Gains:
         if assignment.by_granting and assignment.role is ANY_ROLE:
             accounts = self._evaluator.by_kind(assignment.scope).get(directory.table["account"], [])
             for account in accounts:
-                assumption = tf.both(assignment.assumption, self._evaluator.below(assignment.scope)[account])
+                assumption = all_of(assignment.assumption, self._evaluator.below(assignment.scope)[account])
                 granting = Permit(assignment.by_granting, assignment, assumption)
                 why = f"which may give itself any role on {directory.describe(account)}, with {granting.permission}"
                 yield self._edge(identity, granting, directory.admins[account].node, Access.CONTROL, why)
@@ -71,11 +72,11 @@ class Gains:
 
     def _provided(self, identity: Identity, permit: Permit, way: Row, scope: Scope) -> Permit | None:
         """What else the way asks for."""
-        permit = permit.assuming(scope.assumption).assuming(way.get("assumes"))
+        permit = permit.assuming(scope.assumption).assuming(assume(way.get("assumes")))
         for key, wanted in (("if", Tristate.YES), ("unless", Tristate.NO)):
             state, argument = self._switch(scope, way[key]) if key in way else (None, "")
             if state is Tristate.MAYBE:
-                permit = permit.assuming(f"`{argument}` allows it")
+                permit = permit.assuming(assume(f"`{argument}` allows it"))
             elif state not in (None, wanted):
                 return None
         further = []
@@ -98,7 +99,7 @@ class Gains:
             if switch and each.resource:
                 for path, on in switch["paths"].items():
                     values = arguments.values(each.resource.arguments, path)
-                    if any(tf.literal(value) is None or tf.assumption(value) for value in values):
+                    if any(tf.literal(value) is None or value.assumption for value in values):
                         return Tristate.MAYBE, path
                     if values:
                         return Tristate.of(str(tf.literal(values[0])).lower() == str(on).lower()), path
@@ -134,8 +135,8 @@ class Gains:
                     yield self._edge(identity, permit, node, Access.CREDENTIAL, why)
                 elif gate := self._gate_before(identity, scope):
                     yield self._edge(identity, permit, node, access, why, (Need(gate.inside, Access.REACH),))
-                    if doubt := "it is open to the public" if gate.closed is Tristate.MAYBE else gate.otherwise:
-                        yield self._edge(identity, permit.assuming(doubt), node, access, why)
+                    if assumption := if_maybe(gate.closed, "it is open to the public") or gate.otherwise:
+                        yield self._edge(identity, permit.assuming(assumption), node, access, why)
                 else:
                     yield self._edge(identity, permit, node, access, why)
 
@@ -173,7 +174,7 @@ class Gains:
             why=f"which may do anything to {target}" if is_admin else why,
             span=(target.span or permit.span) if is_admin else permit.span,
             cause=None if is_admin else permit.cause,
-            assumption=permit.assumption,
+            assumes=permit.assumption,
             needs=needs,
             traits=AS_ADMIN if is_admin else frozenset(),
         )

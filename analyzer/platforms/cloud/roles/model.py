@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from analyzer import catalog
 from analyzer.catalog.globs import Globs
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import PartialMapping, Resource, Root
@@ -38,9 +39,9 @@ class Scope(Struct, eq=False):
     parent: Scope | None = None
     resource: Resource | None = None
     nodes: list[Node] = field(default_factory=list)
-    inner: dict[Scope, str | None] = field(default_factory=dict)
-    aliases: dict[Scope, str | None] = field(default_factory=dict)
-    assumption: str | None = None
+    inner: dict[Scope, Assumption | None] = field(default_factory=dict)
+    aliases: dict[Scope, Assumption | None] = field(default_factory=dict)
+    assumption: Assumption | None = None
     # It stands for all of its kind in an account, declared or not.
     is_whole_service: bool = False
     # Whether the access that the cloud gives to basic roles when it makes the resource is still in place.
@@ -112,7 +113,7 @@ class Gate(NamedTuple):
 
     closed: Tristate
     inside: Node
-    otherwise: str | None = None
+    otherwise: Assumption | None = None
 
 
 class Request(NamedTuple):
@@ -148,7 +149,7 @@ class Assignment(Struct, frozen=True, eq=False):
     scope: Scope
     root: Root
     cause: Cause
-    assumption: str | None = None
+    assumption: Assumption | None = None
     condition: Condition | None = None
     by_granting: str | None = None
     dormant: bool = False
@@ -163,19 +164,19 @@ class Identity(Struct, eq=False):
     account: Scope | None = None
     is_declared: bool = True
     assignments: list[Assignment] = field(default_factory=list)
-    groups: dict[Identity, str | None] = field(default_factory=dict)
+    groups: dict[Identity, Assumption | None] = field(default_factory=dict)
     limit: Role | None = None
 
     __repr__ = repr_without("root", "account", "assignments", "groups")
 
-    def memberships(self) -> dict[Identity, str | None]:
+    def memberships(self) -> dict[Identity, Assumption | None]:
         """Itself and its groups, however nested, each with what that assumes."""
-        found: dict[Identity, str | None] = {self: None}
+        found: dict[Identity, Assumption | None] = {self: None}
         pending = [self]
         while pending:
             member = pending.pop()
             for group, assumed in member.groups.items():
-                assumption = tf.both(found[member], assumed)
+                assumption = all_of(found[member], assumed)
                 if group not in found or (found[group] and not assumption):
                     found[group] = assumption
                     pending.append(group)
@@ -196,9 +197,9 @@ def are_rivals(one: Root, other: Root) -> bool:
     return one.deployment in other.deployment.rivals
 
 
-def texts(tree: Tree | None) -> list[tuple[SymbolicString, str | None]]:
+def texts(tree: Tree | None) -> list[tuple[SymbolicString, Assumption | None]]:
     """The strings that a value or a list may hold, each with what that assumes."""
-    found = ((tf.text(each), tf.assumption(each)) for each in tf.elements(tree))
+    found = ((tf.text(each), each.assumption) for each in tf.elements(tree))
     return [(text, assumption) for text, assumption in found if text and text.pieces]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.spans import Span
@@ -44,7 +45,9 @@ class Hierarchy:
         numbered = (each for each in root.referenced(name, "google_project") if attribute(each, "number") == name)
         return self._directory.account(root, next((attribute(each, "project_id") for each in numbered), name), span)
 
-    def named(self, root: Root, grant: Resource, row: Row, name: SymbolicString) -> list[tuple[Scope, str | None]]:
+    def named(
+        self, root: Root, grant: Resource, row: Row, name: SymbolicString
+    ) -> list[tuple[Scope, Assumption | None]]:
         """The resources of one row that a grant may be on."""
         directory, kind = self._directory, row["kind"]
         if kind in (ORGANIZATION, FOLDER, PROJECT):
@@ -76,7 +79,7 @@ class Hierarchy:
             for scope in outer:
                 if scope not in lineage and top.kind != ORGANIZATION and not (top.resource and scope.kind == FOLDER):
                     is_sure = scope.kind == ORGANIZATION and len(directory.of_kind(ORGANIZATION)) == 1
-                    assumption = f"{directory.describe(project)} lies in {scope.kind} `{shown(scope.name)}`"
+                    assumption = assume(f"{directory.describe(project)} lies in {scope.kind} `{shown(scope.name)}`")
                     scope.inner[project] = None if is_sure else assumption
 
     def _declare_project(self, root: Root, resource: Resource) -> None:

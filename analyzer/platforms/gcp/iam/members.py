@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from analyzer.model import patterns
+from analyzer.model.assumptions import assume
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
@@ -70,7 +71,7 @@ class Members:
         found = self._directory.names.find(root, email)
         if not found and (default := self._default_named(root, email)):
             found = self._directory.names.find(root, _default_name(*default))
-        return [(each, None if len(found) == 1 else f"it is {each.node} that is meant") for each in found]
+        return [(each, None if len(found) == 1 else assume(f"it is {each.node} that is meant")) for each in found]
 
     def accounts(self, root: Root, name: SymbolicString, span: Span) -> Found:
         """As `find`, but one that is not declared is added, beside the declared ones that it may turn out to be."""
@@ -155,7 +156,7 @@ class Members:
             return []
         wanted = spelling.split(email, "@")
         return [
-            (each, f"`{shown(email)}` is {each.node}")
+            (each, assume(f"`{shown(email)}` is {each.node}"))
             for each in self._declared
             if not are_rivals(each.root, root) and (each.root is root or len(wanted) > 1)
             if len(wanted) == 1 or _may_agree(wanted, spelling.split(each.name, "@"))

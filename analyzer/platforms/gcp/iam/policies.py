@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
@@ -86,7 +87,7 @@ class Policies:
                 )
                 advice = "give the sandbox a service account of its own, with only the roles that it needs"
                 cause = Cause("default service account", "the project's default service account", span, advice)
-                assumption = f"the default account still has `{role.name}`, which older organisations grant it"
+                assumption = assume(f"the default account still has `{role.name}`, which older organisations grant it")
                 identity.assignments.append(Assignment(role, project, identity.root, cause, assumption))
 
     def _read_grant(self, root: Root, resource: Resource, row: Row, argument: str) -> None:
@@ -104,11 +105,11 @@ class Policies:
                     scope.has_default_access = any(_BASIC_MEMBER.match(str(each)) for each in listed)
                 for binding in bindings:
                     given = arguments.items(binding, ["member", "members"])
-                    self._bind(root, binding, given, scope, tf.both(resource.assumption, tf.both(chosen, assumed)))
+                    self._bind(root, binding, given, scope, all_of(resource.assumption, chosen, assumed))
 
     def _targets(
         self, root: Root, resource: Resource, row: Row, name: SymbolicString
-    ) -> list[tuple[Scope, str | None]]:
+    ) -> list[tuple[Scope, Assumption | None]]:
         if row["kind"] != ACCOUNT:
             return self._hierarchy.named(root, resource, row, name)
         found = self._members.accounts(root, name, resource.span)
@@ -126,15 +127,15 @@ class Policies:
 
     def _read_dataset_access(self) -> None:
         directory, row = self._directory, self._directory.rows["dataset"]
-        entries: list[tuple[Root, Tree, Scope, str | None]] = []
+        entries: list[tuple[Root, Tree, Scope, Assumption | None]] = []
         for root, dataset in directory.resources(*row["types"]):
             scope, blocks = directory.by_resource[dataset], arguments.blocks(dataset.arguments, "access")
             entries += [(root, each, scope, None) for each in blocks]
             groups = (str(name) for each in blocks for name, _ in texts(tf.get(each, "special_group")))
-            scope.has_default_access = all(map(tf.assumption, blocks)) or any(map(_BASIC_MEMBER.match, groups))
+            scope.has_default_access = all(each.assumption for each in blocks) or any(map(_BASIC_MEMBER.match, groups))
         for root, entry in directory.resources("google_bigquery_dataset_access"):
             for scope, assumed in self._hierarchy.named(root, entry, row, attribute(entry, "dataset_id")):
-                entries.append((root, entry.arguments, scope, tf.both(entry.assumption, assumed)))
+                entries.append((root, entry.arguments, scope, all_of(entry.assumption, assumed)))
         for root, block, scope, assumption in entries:
             given: list[Tree] = [
                 Scalar(SymbolicString.of(prefix, name), block.span)
@@ -144,24 +145,24 @@ class Policies:
             ]
             self._bind(root, block, given, scope, assumption)
 
-    def _bind(self, root: Root, binding: Tree, given: list[Tree], scope: Scope, assumption: str | None) -> None:
+    def _bind(self, root: Root, binding: Tree, given: list[Tree], scope: Scope, assumption: Assumption | None) -> None:
         expression = tf.get(binding, "condition", "expression")
         condition = self._conditions.read(root, tf.text(expression) or SymbolicString()) if expression else None
-        if expression and tf.assumption(expression) not in (None, tf.assumption(binding)):
-            condition, assumption = None, tf.both(assumption, "the grant has no condition, or one that holds")
+        if expression and expression.assumption not in (None, binding.assumption):
+            condition, assumption = None, all_of(assumption, assume("the grant has no condition, or one that holds"))
         span = arguments.line(binding, "role") or binding.span
         for name, chosen in texts(tf.get(binding, "role")):
             role = self._roles.named(root, name)
             cause = self._directory.cause(role, scope, span)
             for member, listed in (each for value in given for each in texts(value)):
-                assumed = tf.both(tf.both(assumption, chosen), listed)
+                assumed = all_of(assumption, chosen, listed)
                 if member.literal in EVERYONE:
                     public = cause._replace(advice=f"remove `{member.literal}` from this grant")
                     self._directory.public.append(Assignment(role, scope, root, public, assumed, condition))
                 for identity, meant in self._members.named(root, member, span):
                     # A pod gets a service account's tokens only if its own account is annotated with it too.
                     dormant = identity in self._members.workloads and role.id == "roles/iam.workloadIdentityUser"
-                    assignment = Assignment(role, scope, root, cause, tf.both(assumed, meant), condition, None, dormant)
+                    assignment = Assignment(role, scope, root, cause, all_of(assumed, meant), condition, None, dormant)
                     identity.assignments.append(assignment)
 
     def _denial(self, root: Root, policy: Resource, scope: Scope, rule: Mapping) -> Denial:
@@ -172,7 +173,7 @@ class Policies:
         permissions = listed_role("denied", [(lists[0], lists[1])])
         expression = tf.text(tf.get(rule, "denial_condition", "expression"))
         condition = self._conditions.read(root, expression) if expression else None
-        exists = Tristate.MAYBE if policy.assumption or tf.assumption(rule) else Tristate.YES
+        exists = Tristate.MAYBE if policy.assumption or rule.assumption else Tristate.YES
 
         def binds(identity: Identity) -> Tristate:
             return exists & _among(identity, denied) & ~_among(identity, spared)
@@ -184,16 +185,16 @@ class Policies:
             f"deny policy `{attribute(policy, 'name').literal or policy.address}`", scope, root, binds, covers
         )
 
-    def _principals(self, root: Root, listed: Tree | None, span: Span) -> dict[object, str | None]:
+    def _principals(self, root: Root, listed: Tree | None, span: Span) -> dict[object, Assumption | None]:
         """Identities by their name, projects for all their accounts, and None for everyone."""
-        found: dict[object, str | None] = {}
+        found: dict[object, Assumption | None] = {}
         for member, assumption in texts(listed):
             if member.literal in EVERYONE:
                 found[None] = assumption
             elif home := spelling.parts(ACCOUNTS_OF, member):
                 found[self._hierarchy.container(root, home[0], PROJECT, span)] = assumption
             for identity, assumed in self._members.named(root, member, span):
-                found[identity.name] = tf.both(assumption, assumed)
+                found[identity.name] = all_of(assumption, assumed)
         return found
 
     def _permissions(self, listed: Tree | None) -> list[tuple[str, Tree | None]]:
@@ -202,12 +203,14 @@ class Policies:
         for each in tf.elements(listed):
             service, slash, rest = (tf.literal(each) or "").partition(".googleapis.com/")
             spelt = f"{self._directory.table['denied_as'].get(service, service)}.{rest}"
-            found.append(("", Scalar(spelt, each.span, each.tag) if slash else each))
+            found.append(("", Scalar(spelt, each.span, assumption=each.assumption) if slash else each))
         return found
 
 
-def _among(identity: Identity, principals: dict[object, str | None]) -> Tristate:
-    own: dict[object, str | None] = {each.name: assumption for each, assumption in identity.memberships().items()}
+def _among(identity: Identity, principals: dict[object, Assumption | None]) -> Tristate:
+    own: dict[object, Assumption | None] = {
+        each.name: assumption for each, assumption in identity.memberships().items()
+    }
     own |= dict.fromkeys([None, *(identity.account.lineage() if identity.account else ())])
     return Tristate.any(
         Tristate.MAYBE if own[each] or principals[each] else Tristate.YES for each in own if each in principals

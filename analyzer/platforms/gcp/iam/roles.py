@@ -53,7 +53,7 @@ class Roles:
         """What tokens with these OAuth scopes can be used for; None if that is everything."""
         if scopes is None:
             return None
-        return self.limit_to(*(None if tf.assumption(each) else tf.literal(each) for each in scopes))
+        return self.limit_to(*(None if each.assumption else tf.literal(each) for each in scopes))
 
     def limit_to(self, *names: str | None) -> Role | None:
         """The same by the names of the scopes, with None for one that is not known."""

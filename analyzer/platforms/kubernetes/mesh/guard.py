@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from analyzer.model.assumptions import assume
 from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import EdgeSource
@@ -22,7 +23,7 @@ from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.workloads import Workload
 
 _NETWORKING = "networking.istio.io"
-_UNSETTLED = "the mesh lets it in, which these files do not settle"
+_UNSETTLED = assume("the mesh lets it in, which these files do not settle")
 
 _Client = tuple[Caller, Tristate]  # who a pod is in the mesh, and whether it is in it
 
@@ -93,7 +94,7 @@ class _Guard:
         if ports & sure:
             yield replace(edge, ports=ports & sure)
         if doubtful := ports & (maybe - sure):
-            yield replace(edge, ports=doubtful, assumption=edge.assumption or _UNSETTLED)
+            yield replace(edge, ports=doubtful, assumes=edge.assumes or _UNSETTLED)
 
 
 def _verdict(member: Member, client: _Client) -> tuple[Extent, Span | None]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Cause
 from analyzer.model.facts.kubernetes import Resource
@@ -40,7 +41,7 @@ class Egress(Struct, frozen=True):
     reason: str
     span: Span
     cause: Cause
-    assumption: str | None
+    assumption: Assumption | None
 
 
 class Network:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import assume
 from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
 from analyzer.model.values import Tristate
@@ -103,7 +104,7 @@ class Inside:
                 yield Arrival(target, grant._replace(ports=ports))
         shares_node = any(host in target.hosts for host in caller.nodes or ())
         if shares_node and (rest := sent - all_ports(grant for grant in grants if grant.assumption is None)):
-            yield Arrival(target, Grant(None, None, rest, "both pods run on the same node"), same_node=True)
+            yield Arrival(target, Grant(None, None, rest, assume("both pods run on the same node")), same_node=True)
 
     def _look(self, pods: PodClass, ignored: set[Pods]) -> _Look:
         selected_by = {peer: truth for peer, truth in pods.selected_by.items() if peer not in ignored}

@@ -113,7 +113,7 @@ class LabelSpoofing:
                         via=Mechanism.NETWORK,
                         why=f"which connects to {place} {_wearing(labels, freedom)}",
                         span=grant.rule.span if grant.rule else span,
-                        assumption=grant.assumption,
+                        assumes=grant.assumption,
                         ports=grant.ports,
                         traits=traits,
                     )

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.ports import NO_PORTS, Ports
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.addresses import IPV4, IPV6, Addresses
@@ -52,7 +53,7 @@ def to_metadata(stack: Stack, known: Conventions, ipv6: bool) -> list[Grant]:
     for name in known.metadata_names:
         grants += _by_name(stack, known.metadata & IPV4, name)
     if ipv6 and not any(grant.ports & _METADATA for grant in grants):
-        assumption = "the metadata service answers on IPv6"
+        assumption = assume("the metadata service answers on IPv6")
         grants = [grant._replace(assumption=assumption) for grant in _at(stack, known.metadata & IPV6)]
     return _merge(grant._replace(ports=_METADATA) for grant in grants if grant.ports & _METADATA)
 
@@ -65,7 +66,7 @@ def to_range(stack: Stack, addresses: Addresses, hostname: str | None) -> list[G
         somewhere_not |= ~all_ports(grant for grant in verdict if grant.assumption is None)
     grants = []
     for grant in (grant for verdict in verdicts for grant in verdict):
-        assumption = grant.assumption or "its address is in the part of the range that policy allows"
+        assumption = grant.assumption or assume("its address is in the part of the range that policy allows")
         grants.append(grant._replace(ports=grant.ports - somewhere_not, assumption=None))
         grants.append(grant._replace(ports=grant.ports & somewhere_not, assumption=assumption))
     return _merge(grant for grant in grants if grant.ports)
@@ -119,7 +120,7 @@ def _is_wide(addresses: Addresses) -> bool:
 
 def _merge(grants: Iterable[Grant]) -> list[Grant]:
     """One grant for each policy and assumption, shown at a rule that allows more than DNS if there is one."""
-    merged: dict[tuple[Policy | None, str | None], Grant] = {}
+    merged: dict[tuple[Policy | None, Assumption | None], Grant] = {}
     for grant in sorted(grants, key=lambda each: not each.ports - DNS):
         first = merged.setdefault((grant.policy, grant.assumption), grant)
         merged[grant.policy, grant.assumption] = first._replace(ports=first.ports | grant.ports)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.ports import NO_PORTS, Ports
 from analyzer.model.values import Tristate
@@ -12,7 +13,6 @@ from analyzer.platforms.kubernetes.network.classes import PodClass, PodIndex, na
 from analyzer.platforms.kubernetes.network.parties import Parties
 from analyzer.platforms.kubernetes.network.services import Service, Services
 from analyzer.platforms.kubernetes.network.verdict import decide
-from analyzer.platforms.kubernetes.network.wording import both
 from analyzer.platforms.kubernetes.pod import Endpoint
 
 
@@ -24,7 +24,7 @@ class Opening(NamedTuple):
     inner: Ports
     public: Ports
     cause: Cause
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 def openings(services: Services, index: PodIndex) -> Iterator[Opening]:
@@ -45,7 +45,7 @@ def _service_openings(service: Service, endpoint: Endpoint, truth: Tristate) -> 
     resource = service.resource
     advice = "make this Service a ClusterIP, or limit the pod's ingress with a NetworkPolicy"
     cause = Cause(f"published:{resource.namespace}/{resource.name}", str(service), service.span, advice)
-    assumption = None if truth is Tristate.YES else f"{service} publishes this pod"
+    assumption = None if truth is Tristate.YES else assume(f"{service} publishes this pod")
     for port in service.ports:
         public = port.front if service.public else NO_PORTS
         inner = port.target.on(named_ports(endpoint))
@@ -68,7 +68,7 @@ def forwarding(opening: Opening, classes: Mapping[Endpoint, PodClass], parties: 
                     why=f"which forwards to {endpoint.node} for {cause.summary}",
                     span=cause.span,
                     cause=cause,
-                    assumption=both(opening.assumption, grant.assumption),
+                    assumes=all_of(opening.assumption, grant.assumption),
                     ports=ports,
                     on_ports=opening.outer,
                 )

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from analyzer.model.assumptions import all_of, assume
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.graph import Graph
@@ -93,7 +94,7 @@ class Routes:
                 why=f"connects to {place}: {reason}",
                 span=span,
                 cause=cause,
-                assumption=grant.assumption,
+                assumes=grant.assumption,
                 ports=grant.ports,
                 traits=traits,
             )
@@ -111,7 +112,7 @@ class Routes:
                     why=f"where {endpoint.node} accepts it: {'no policy stops its own node' if same_node else reason}",
                     span=span,
                     cause=None if same_node else cause,
-                    assumption=grant.assumption,
+                    assumes=grant.assumption,
                     ports=grant.ports,
                     traits=listening.traits(grant.ports, self._ports[endpoint]),
                 )
@@ -156,6 +157,6 @@ class Routes:
     def _by_internet(self, egress: Stack, host: Node, public: Ports) -> Iterator[Exit]:
         for target, _, grant, traits in self._to_outside(egress):
             if target is self._graph.internet and not traits and (ports := grant.ports & public):
-                assumption = wording.both(grant.assumption, "the load balancer gets a public address")
+                assumption = all_of(grant.assumption, assume("the load balancer gets a public address"))
                 place = f"a public load balancer in front of {host}"
                 yield Exit(host, place, grant._replace(ports=ports, assumption=assumption))

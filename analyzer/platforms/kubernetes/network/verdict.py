@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.policy import Action, Block, Entity, NamedPort, Peer, Pods, Policy, Rule
@@ -43,7 +44,7 @@ class Grant(NamedTuple):
     policy: Policy | None
     rule: Rule | None
     ports: Ports
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 def decide(stack: Stack, matches: Matcher, named: tuple[NamedPort, ...] = ()) -> tuple[Grant, ...]:
@@ -59,14 +60,14 @@ def decide(stack: Stack, matches: Matcher, named: tuple[NamedPort, ...] = ()) ->
 
 
 class _Outcomes(Struct):
-    """`doubts` holds, for each uncertain step that may stop some ports, the assumption under which it does not."""
+    """`uncertain` holds, for each step that may stop some ports, the assumption under which it does not."""
 
     matches: Matcher
     named: tuple[NamedPort, ...]
     grants: list[Grant] = field(default_factory=list)
     denied: Ports = NO_PORTS
     passed: Ports = NO_PORTS
-    doubts: list[tuple[Ports, str]] = field(default_factory=list)
+    uncertain: list[tuple[Ports, Assumption]] = field(default_factory=list)
 
     def run_tier(self, selections: list[Selection], undecided: Ports) -> Ports:
         """Returns the ports that may go on to the next tier."""
@@ -85,7 +86,7 @@ class _Outcomes(Struct):
             self.denied |= undecided
             return self.passed
         for selection in isolating:
-            self._deny(undecided - decided_if_in_force[selection.policy], _selection_doubt(selection, False))
+            self._deny(undecided - decided_if_in_force[selection.policy], _assume_selected(selection, False))
         return undecided | self.passed
 
     def _run_policy(self, selection: Selection, undecided: Ports) -> Ports:
@@ -96,24 +97,24 @@ class _Outcomes(Struct):
             if truth is Tristate.NO or not (ports := rule.ports.on(self.named) & undecided):
                 continue
             allows = rule.action is Action.ALLOW
-            doubt = None if _in_force(selection) else _selection_doubt(selection, allows)
+            assumption = None if _in_force(selection) else _assume_selected(selection, allows)
             if truth is Tristate.YES and not rule.vague:
                 undecided -= ports
             else:
-                doubt = _rule_doubt(policy, rule)
+                assumption = _assume_covered(policy, rule)
             if allows:
-                self.grants.append(Grant(policy, rule, ports, doubt))
+                self.grants.append(Grant(policy, rule, ports, assumption))
             elif rule.action is Action.DENY:
-                self._deny(ports, doubt)
+                self._deny(ports, assumption)
             else:
                 self.passed |= ports
-                self.doubts += [(ports, doubt)] if doubt else []
+                self.uncertain += [(ports, assumption)] if assumption else []
         return undecided
 
-    def _deny(self, ports: Ports, unless: str | None) -> None:
+    def _deny(self, ports: Ports, unless: Assumption | None) -> None:
         self.denied |= ports
         if unless:
-            self.doubts.append((ports, unless))
+            self.uncertain.append((ports, unless))
 
     def settle(self, undecided: Ports) -> tuple[Grant, ...]:
         settled = []
@@ -123,31 +124,33 @@ class _Outcomes(Struct):
             if grant.assumption is None and (certain := grant.ports - contested):
                 settled.append(grant._replace(ports=certain))
             if contested:
-                settled.append(grant._replace(ports=contested, assumption=grant.assumption or self._doubt(contested)))
+                settled.append(
+                    grant._replace(ports=contested, assumption=grant.assumption or self._assume_open(contested))
+                )
         return tuple(settled)
 
-    def _doubt(self, ports: Ports) -> str:
-        tie = "of the policies with equal priority, the one that allows it is applied first"
-        return next((words for stopped, words in self.doubts if stopped & ports), tie)
+    def _assume_open(self, ports: Ports) -> Assumption:
+        tie = assume("of the policies with equal priority, the one that allows it is applied first")
+        return next((unless for stopped, unless in self.uncertain if stopped & ports), tie)
 
 
 def _in_force(selection: Selection) -> bool:
     return selection.truth is Tristate.YES and selection.policy.doubt is None
 
 
-def _selection_doubt(selection: Selection, holds: bool) -> str:
+def _assume_selected(selection: Selection, holds: bool) -> Assumption:
     policy = selection.policy
     if policy.doubt:
-        return f"{policy} {'takes' if holds else 'does not take'} effect ({policy.doubt})"
-    return f"{policy} {'selects' if holds else 'does not select'} the pod, which these files do not settle"
+        return assume(f"{policy} {'takes' if holds else 'does not take'} effect ({policy.doubt})")
+    return assume(f"{policy} {'selects' if holds else 'does not select'} the pod, which these files do not settle")
 
 
-def _rule_doubt(policy: Policy, rule: Rule) -> str:
+def _assume_covered(policy: Policy, rule: Rule) -> Assumption:
     allows = rule.action is Action.ALLOW
     if isinstance(rule.peer, Block) and not rule.vague:
         if allows:
-            return f"the other end has an address that {policy} lists, and the network plugin goes by it"
-        return f"the other end has no address that {policy} lists"
+            return assume(f"the other end has an address that {policy} lists, and the network plugin goes by it")
+        return assume(f"the other end has no address that {policy} lists")
     if rule.peer is Entity.SOME_NODES:
-        return f"the node is {'one' if allows else 'not one'} that {policy} selects"
-    return f"a rule of {policy} {'covers' if allows else 'does not cover'} it, which these files do not settle"
+        return assume(f"the node is {'one' if allows else 'not one'} that {policy} selects")
+    return assume(f"a rule of {policy} {'covers' if allows else 'does not cover'} it, which these files do not settle")

@@ -65,8 +65,3 @@ def _allowed(policy: Policy, span: Span, advice: str) -> Account:
 
 def _home(endpoint: Endpoint) -> Span:
     return endpoint.node.span or endpoint.resource.span
-
-
-def both(first: str | None, second: str | None) -> str | None:
-    """Two assumptions as one."""
-    return " and ".join(dict.fromkeys(filter(None, (first, second)))) or None

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
@@ -56,7 +57,7 @@ class Gain(NamedTuple):
     target: Node
     access: Access = Access.CONTROL
     how: str = ""
-    assumption: str | None = None
+    assumption: Assumption | None = None
 
 
 class Holder(Struct, frozen=True):
@@ -138,7 +139,7 @@ class Gains:
         if sort == ACCOUNTS and self._holds_admin(scope):
             yield Gain(self.admin, how=f" {where(scope)}, among them those of the cluster's own controllers")
 
-    def _named(self, permit: Permit, sort: str) -> Iterator[tuple[Member, str | None]]:
+    def _named(self, permit: Permit, sort: str) -> Iterator[tuple[Member, Assumption | None]]:
         names = permit.grant.rule.names
         for member in self._contents.members(sort, permit.scope):
             if not names or any(fnmatchcase(name, pattern) for name in names.known - {"*"} for pattern in member.names):
@@ -146,7 +147,9 @@ class Gains:
             elif (listed := names.has(*member.names)) is not Tristate.NO:
                 yield (
                     member,
-                    None if listed is Tristate.YES else "the name in `resourceNames`, which is not known, is its name",
+                    None
+                    if listed is Tristate.YES
+                    else assume("the name in `resourceNames`, which is not known, is its name"),
                 )
 
     def _holds_admin(self, scope: str) -> bool:
@@ -168,7 +171,7 @@ class Gains:
         for namespace, assumption in found.items():
             yield Gain(self._new_pod(namespace, span), how=f" {where(namespace)}", assumption=assumption)
         if is_wide(permit.scope) or not found:
-            assumption = "one that these files do not show runs there"
+            assumption = assume("one that these files do not show runs there")
             yield Gain(self._new_pod(permit.scope, span), how=f" {where(permit.scope)}", assumption=assumption)
 
     def _new_pod(self, scope: str, span: Span) -> Node:
@@ -201,24 +204,26 @@ class Gains:
                         via=Mechanism.ESCAPE,
                         why=why,
                         span=place or span,
-                        assumption=self._admitted(scope),
+                        assumes=self._admitted(scope),
                     )
 
         return self._contents.hub(("new pod", scope, span), f"a new pod {where(scope)}", Access.CONTROL, edges)
 
-    def _admitted(self, scope: str) -> str | None:
+    def _admitted(self, scope: str) -> Assumption | None:
         if self._screened:
-            return "the cluster's admission policies, which are not evaluated, let such a pod in"
+            return assume("the cluster's admission policies, which are not evaluated, let such a pod in")
         if is_wide(scope) or scope in _ALWAYS_THERE or self._objects.namespace(scope).span:
             return None
-        return f"namespace `{scope}`, which these files do not declare, enforces no Pod Security level"
+        return assume(f"namespace `{scope}`, which these files do not declare, enforces no Pod Security level")
 
     def _kubelet(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
-        named = "the pod runs on one of the nodes that the rule names" if permit.grant.rule.names else None
+        named = assume("the pod runs on one of the nodes that the rule names") if permit.grant.rule.names else None
         yield Gain(self._contents.every(PODS, CLUSTER, Access.CONTROL), how=" in any pod", assumption=named)
         for host in self._pools.hosts:
             yield Gain(
-                host, how=" in the node's own pods", assumption="a privileged one, such as kube-proxy, has a shell"
+                host,
+                how=" in the node's own pods",
+                assumption=assume("a privileged one, such as kube-proxy, has a shell"),
             )
 
     def _volumes(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
@@ -236,7 +241,7 @@ class Gains:
 
     def _pod_labels(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
         """A right in every namespace gives all their pods outright, so only the holder's own is tried."""
-        kind, places = permit.escalation.kind, dict[str, str | None]()
+        kind, places = permit.escalation.kind, dict[str, Assumption | None]()
         if permit.verb == "create":
             places[holder.home or "default" if is_wide(permit.scope) else permit.scope] = None
         else:
@@ -252,7 +257,7 @@ class Gains:
     def _namespace_labels(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
         if holder.home is not None and (named := _relabels(permit, holder.home)) is not Tristate.NO:
             hub = self._disguised(SpoofableLabels(holder.home, holder.name, of_pod=False, of_namespace=True), span)
-            yield Gain(hub, assumption=None if named is Tristate.YES else "the rule names its own namespace")
+            yield Gain(hub, assumption=None if named is Tristate.YES else assume("the rule names its own namespace"))
 
     def _disguised(self, freedom: SpoofableLabels, span: Span) -> Node:
         title = f"a pod with chosen labels {where(freedom.namespace)}"
@@ -266,7 +271,7 @@ class Gains:
         rule = permit.grant.rule
         for scope in self._objects.namespaces if rule.names else [permit.scope]:
             if _overlap(scope, permit.scope) and (named := rule.covers_name(scope)) is not Tristate.NO:
-                assumption = None if named is Tristate.YES else "the rule names this namespace"
+                assumption = None if named is Tristate.YES else assume("the rule names this namespace")
                 pods = self._contents.every(PODS, scope, Access.WRITE)
                 yield Gain(pods, Access.WRITE, f", with {pods}", assumption)
 
@@ -284,9 +289,17 @@ class Gains:
                 and _overlap(namespace, permit.scope)
             )
 
-        named = "the policy that the rule names is the one in the way" if permit.grant.rule.names else None
-        above = "no cluster-wide policy is in the way" if CLUSTER in self._fenced and permit.scope != CLUSTER else named
-        leaves = None if holder.home is not None and is_open(holder.home) else "its own egress policy lets it through"
+        named = assume("the policy that the rule names is the one in the way") if permit.grant.rule.names else None
+        above = (
+            assume("no cluster-wide policy is in the way")
+            if CLUSTER in self._fenced and permit.scope != CLUSTER
+            else named
+        )
+        leaves = (
+            None
+            if holder.home is not None and is_open(holder.home)
+            else assume("its own egress policy lets it through")
+        )
         how = f" {where(permit.scope)}, and so connect to "
         if lifted(holder.home):
             for target in (self._objects.graph.internet, self._objects.graph.metadata):

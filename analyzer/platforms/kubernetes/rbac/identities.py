@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from analyzer.model.assumptions import assume
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
@@ -83,7 +84,7 @@ class Identities:
                         via=Mechanism.IDENTITY,
                         why=why,
                         span=binding.span,
-                        assumption=assumption,
+                        assumes=assumption,
                     )
                 )
 
@@ -141,14 +142,14 @@ class Identities:
             binding = permit.grant.binding
             if (
                 (best := found.get((binding, self._gains.admin, Access.CONTROL)))
-                and not best.assumption
+                and not best.assumes
                 and permit.escalation.gain != "secrets"
             ):
                 continue
             span = _line(permit.grant, principal.span)
             for gain in (*self._gains.of(permit, holder, span), *self._becomes(permit, holder, span)):
                 edge, key = _edge(node, permit, gain, span), (binding, gain.target, gain.access)
-                if gain.target is not node and (key not in found or (found[key].assumption and not edge.assumption)):
+                if gain.target is not node and (key not in found or (found[key].assumes and not edge.assumes)):
                     found[key] = edge
         return list(found.values())
 
@@ -163,7 +164,9 @@ class Identities:
             for role, scope, sure in found:
                 how = f", such as {role}" if gain == "bind" else ""
                 assumption = (
-                    None if sure is Tristate.YES else "the rest of what that takes, which is not known, is allowed"
+                    None
+                    if sure is Tristate.YES
+                    else assume("the rest of what that takes, which is not known, is allowed")
                 )
                 target = self.with_role(role, scope, span)
                 yield Gain(
@@ -174,7 +177,9 @@ class Identities:
         names = permit.grant.rule.names
         if not names or names.unknown:
             yield Gain(
-                self._gains.admin, how=", any of them", assumption="the name is an administrator's" if names else None
+                self._gains.admin,
+                how=", any of them",
+                assumption=assume("the name is an administrator's") if names else None,
             )
         for name in sorted(names.known):
             yield Gain(self.user_or_group(Subject(kind, SymbolicString.of(name)), span), how=f", namely `{name}`")
@@ -264,7 +269,9 @@ def _edge(node: Node, permit: Permit, gain: Gain, span: Span) -> Edge:
             if escalation.group in rule.groups.known
             else ", as `*` covers every resource of every API group"
         )
-    unknown = None if permit.sure is Tristate.YES else "the parts of the role or binding that are not known allow it"
+    unknown = (
+        None if permit.sure is Tristate.YES else assume("the parts of the role or binding that are not known allow it")
+    )
     cause = None
     if binding:
         advice = f"take this subject out of {binding}, or bind it to a role that allows less than {grant.role}"
@@ -284,5 +291,5 @@ def _edge(node: Node, permit: Permit, gain: Gain, span: Span) -> Edge:
         why=why,
         span=span,
         cause=cause,
-        assumption=assumption,
+        assumes=assumption,
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from analyzer.catalog import Catalog
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.kinds import WorkloadKind, workload_kinds
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, EVERY_NAMESPACE, Grant, Request, allows
@@ -27,7 +28,7 @@ class Escalation(Struct, frozen=True):
     resource: str
     does: str
     also: Sequence[Sequence[str]]
-    assuming: str | None
+    assuming: Assumption | None
     kind: WorkloadKind | None
 
 
@@ -55,7 +56,7 @@ class Permits:
                 targets = [(kind.group, kind.plural, kind) for kind in kinds if "create" in verbs or not kind.fixed]
             for group, resource, kind in targets:
                 does = row["does"].replace("workloads", f"`{resource}`") if kind else row["does"]
-                also, assuming = row.get("also", ()), row.get("assuming")
+                also, assuming = row.get("also", ()), assume(row.get("assuming"))
                 self._escalations.append(Escalation(row["gain"], verbs, group, resource, does, also, assuming, kind))
 
     def of(self, grants: Sequence[Grant]) -> Iterator[Permit]:
