@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from analyzer.model.diagnostics import Diagnostic
 from analyzer.model.edges import Edge
@@ -25,8 +26,8 @@ def stream_scan(result: ScanResult) -> Iterator[str]:
     return _pieces(
         result,
         sandboxes=[node_json(each) for each in result.sandboxes],
-        production=map(node_json, result.production),
-        findings=map(_finding, result.findings),
+        production=[partial(node_json, node) for node in result.production],
+        findings=[partial(_finding, finding) for finding in result.findings],
         candidates=list(map(node_json, result.candidates)),
         plans=[
             {
@@ -43,7 +44,8 @@ def stream_scan(result: ScanResult) -> Iterator[str]:
 
 
 def render_reach(result: ReachResult) -> str:
-    return document(result, sources=[node_json(each) for each in result.sources], paths=map(path_json, result.paths))
+    paths = [partial(path_json, path) for path in result.paths]
+    return document(result, sources=[node_json(each) for each in result.sources], paths=paths)
 
 
 def document(result: Result, **body: object) -> str:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
-from types import GeneratorType
+from functools import cache, partial
 from typing import Any
 from urllib.parse import quote
 
@@ -64,7 +63,7 @@ def stream_scan(result: ScanResult) -> Iterator[str]:
         tool=om.Tool(driver=driver),
         invocations=[invocation],
         column_kind="unicodeCodePoints",
-        results=(_result(finding, indexes[finding.rule.id], result, room) for finding in kept),
+        results=[partial(_result, finding, indexes[finding.rule.id], result, room) for finding in kept],
         properties={"complete": result.complete},
     )
     return json_pieces(_serialise(om.SarifLog(schema_uri=SCHEMA, version="2.1.0", runs=[run])))
@@ -168,8 +167,10 @@ def _message(text: str) -> Any:
 def _serialise(value: Any) -> object:
     if isinstance(value, list):
         return [_serialise(item) for item in value]
+    if isinstance(value, partial):
+        return lambda: _serialise(value())
     if not hasattr(value, "__attrs_attrs__"):
-        return map(_serialise, value) if isinstance(value, GeneratorType) else value
+        return value
     return {
         key: _serialise(item)
         for name, key, default in _fields(value.__class__)
