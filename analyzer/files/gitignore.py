@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pathspec import GitIgnoreSpec
 
 from analyzer.syntax import limits
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 
 def parse(lines: Sequence[str]) -> GitIgnoreSpec:

@@ -8,16 +8,14 @@ import stat
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from msgspec import Struct
+from pathspec import GitIgnoreSpec
 
 from analyzer.files import git, gitignore
 from analyzer.files.encoding import decode
 from analyzer.syntax import limits
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _IGNORE_FILE_BYTES = 1024 * 1024
 _LONGEST_PATH = 4096

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from analyzer.files.encoding import decode
 
@@ -9,6 +11,17 @@ def test_every_way_of_saving_gives_one_text(encoding, line_end):
     assert decode(f"name: café{line_end}b: 1{line_end}".encode(encoding)) == "name: café\nb: 1\n"
 
 
-@pytest.mark.parametrize(("data", "text"), [(b"", ""), (b"\xff\xfea", "\ufffd"), (b"a\x81", "a\ufffd")])
+@pytest.mark.parametrize(("data", "text"), [(b"", ""), (b"\xff\xfea", "\ufffd"), (b"a\x81", "aü")])
 def test_damaged_bytes_still_decode(data, text):
     assert decode(data) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_one_bad_character_does_not_hide_the_rest_of_utf_16(encoding):
+    assert decode("\ufeffkind: Pod # \ud800\n".encode(encoding, "surrogatepass")) == "kind: Pod # \ufffd\n"
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
+@example('<?xml version="1.0" encoding="koi8-r"?> é')
+def test_valid_utf_8_is_never_taken_for_something_else(text):
+    assert decode(text.encode()) == text
