@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypedDict, TypeVar, Unpack
 
 from analyzer import explanation
 from analyzer.analysis import NO_SANDBOX, Analysis
@@ -44,16 +44,21 @@ __all__ = [
 T = TypeVar("T", bound=PathLike)
 
 
+class ReadOptions(TypedDict, total=False):
+    """The keywords that say how to read a repository, which every function takes. `_request` has their defaults."""
+
+    config: PathLike | None
+    compose_files: Iterable[PathLike]
+    var_files: Iterable[PathLike]
+    namespace: str
+    tracked_only: bool
+
+
 def scan(
     paths: PathLike | Iterable[PathLike] = ".",
     *,
     sandboxes: Iterable[str] = (),
     production: Iterable[str] = (),
-    config: PathLike | None = None,
-    compose_files: Iterable[PathLike] = (),
-    var_files: Iterable[PathLike] = (),
-    namespace: str = "default",
-    tracked_only: bool = False,
     diff_base: str | None = None,
     staged: bool = False,
     accept_policy_changes: bool = False,
@@ -62,12 +67,13 @@ def scan(
     allow_no_sandbox: bool = False,
     fail_on: Severity = Severity.HIGH,
     today: date | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> ScanResult:
     """Find the paths from sandboxes to production, grouped into findings.
 
     Raises `UsageError` for wrong arguments or configuration. Bad input is reported in the result's diagnostics.
     """
-    request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
+    request = _request(paths, **reading)
     declarations = _declarations(sandboxes, production)
     terms = evaluate.ScanOptions(today or _today(), fail_on, inline_ignores)
     if diff_base is not None and staged:
@@ -91,17 +97,13 @@ def baseline(
     *,
     sandboxes: Iterable[str] = (),
     production: Iterable[str] = (),
-    config: PathLike | None = None,
-    compose_files: Iterable[PathLike] = (),
-    var_files: Iterable[PathLike] = (),
-    namespace: str = "default",
-    tracked_only: bool = False,
+    **reading: Unpack[ReadOptions],
 ) -> tuple[str, ScanResult]:
     """The text of a baseline file that covers every finding of today, and the scan that is left once it is applied.
 
     What an exception covers is left out, so that it comes back when the exception expires.
     """
-    request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
+    request = _request(paths, **reading)
     analysis = Analysis(request, _declarations(sandboxes, production))
     ledger = Baseline()
 
@@ -118,17 +120,13 @@ def reach(
     *,
     sources: Iterable[str] = (),
     targets: Iterable[str] = (),
-    config: PathLike | None = None,
-    compose_files: Iterable[PathLike] = (),
-    var_files: Iterable[PathLike] = (),
-    namespace: str = "default",
-    tracked_only: bool = False,
+    **reading: Unpack[ReadOptions],
 ) -> ReachResult:
     """List what the sources get to, production or not. Sources default to the sandboxes, and targets to everything.
 
     Raises `UsageError` for wrong arguments or configuration. Bad input is reported in the result's diagnostics.
     """
-    request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
+    request = _request(paths, **reading)
     analysis = Analysis(request)
     sources, targets = _listed(sources), _listed(targets)
     starts = analysis.select(sources, "--from", prefer_workloads=True) if sources else analysis.sandboxes
@@ -154,14 +152,10 @@ def explain(
     *,
     targets: Iterable[str] = (),
     production: Iterable[str] = (),
-    config: PathLike | None = None,
-    compose_files: Iterable[PathLike] = (),
-    var_files: Iterable[PathLike] = (),
-    namespace: str = "default",
-    tracked_only: bool = False,
+    **reading: Unpack[ReadOptions],
 ) -> Explanation:
     """The account of each workload that the selector matches, taken for a sandbox. Exceptions hide nothing here."""
-    request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
+    request = _request(paths, **reading)
     asked = Declaration(Zone.SANDBOX, selector, argument="selector")
     analysis = Analysis(request, [*_declarations((), production), asked])
     return explanation.explain(analysis, selector, _listed(targets), _today())
@@ -173,14 +167,10 @@ def graph(
     whole: bool = False,
     sandboxes: Iterable[str] = (),
     production: Iterable[str] = (),
-    config: PathLike | None = None,
-    compose_files: Iterable[PathLike] = (),
-    var_files: Iterable[PathLike] = (),
-    namespace: str = "default",
-    tracked_only: bool = False,
+    **reading: Unpack[ReadOptions],
 ) -> MultiDiGraph[str]:
     """The paths of the findings, or the `whole` trust graph. Its attribute `result` is the scan."""
-    request = Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
+    request = _request(paths, **reading)
     analysis = Analysis(request, _declarations(sandboxes, production))
     sieve = evaluate.sieve_for(analysis, evaluate.ScanOptions(_today()))
     result = evaluate.conclude(sieve, sieve.findings())
@@ -196,6 +186,18 @@ def list_rules(*, config: PathLike | None = None) -> list[RuleInfo]:
     """The rules that a scan of the working directory applies, and then the checks of its policy."""
     chosen = open_repository(Request(["."], config)).settings
     return [*(rule.info for rule in chosen.rules), *meta_findings.described().values()]
+
+
+def _request(
+    paths: PathLike | Iterable[PathLike],
+    *,
+    config: PathLike | None = None,
+    compose_files: Iterable[PathLike] = (),
+    var_files: Iterable[PathLike] = (),
+    namespace: str = "default",
+    tracked_only: bool = False,
+) -> Request:
+    return Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
 
 
 def _is_endpoint(node: Node) -> bool:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from copy import copy
 from enum import StrEnum
 from functools import partial
 from typing import Annotated
@@ -10,9 +9,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from analyzer.cli import options
+from analyzer import api
+from analyzer.cli import inspect_commands, options, progress
 from analyzer.cli.output import Output, show
-from analyzer.cli.runner import exit_statuses, finish, working
+from analyzer.cli.runner import exit_statuses, finish
 from analyzer.model.diagnostics import UsageError
 from analyzer.model.findings import Severity
 from analyzer.report.formats import ReachFormat, ScanFormat, render_reach, stream_scan
@@ -21,6 +21,7 @@ from analyzer.report.wording import count
 from analyzer.version import VERSION
 
 app = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+app.add_typer(inspect_commands.app)
 
 
 class FailOn(StrEnum):
@@ -33,16 +34,7 @@ class FailOn(StrEnum):
 
 def run(arguments: Sequence[str]) -> None:
     """Run one command and exit. Calling `app` itself would install typer's exception hook over ours."""
-    whole = copy(app)
-    # Typer builds every command that it is given, so it is given only the one that is asked for, if that is here.
-    if chosen := [each for each in app.registered_commands if [each.name] == list(arguments[:1])]:
-        whole.registered_commands = chosen
-    else:
-        from analyzer.cli import inspect_commands
-
-        whole.registered_groups = []
-        whole.add_typer(inspect_commands.app)
-    typer.main.get_command(whole).main(list(arguments), prog_name="sandpath")
+    typer.main.get_command(app).main(list(arguments), prog_name="sandpath")
 
 
 def _show_version(wanted: bool) -> None:
@@ -61,6 +53,7 @@ def sandpath(
 
 
 @app.command("scan", epilog="Exit status: 0 passed, 1 findings, 2 wrong usage or configuration, 3 not all checked.")
+@options.with_reading
 def scan(
     paths: options.Paths = None,
     format: Annotated[ScanFormat, Option("--format", help="The form of the report.")] = ScanFormat.TEXT,
@@ -70,11 +63,8 @@ def scan(
     allow_no_sandbox: Annotated[bool, Option("--allow-no-sandbox", help="Pass although there is no sandbox.")] = False,
     sandboxes: options.Sandboxes = None,
     production: options.Production = None,
-    config: options.Config = None,
-    compose_files: options.ComposeFiles = None,
-    var_files: options.VarFiles = None,
-    namespace: options.Namespace = "default",
-    tracked_only: options.TrackedOnly = False,
+    *,
+    reading: api.ReadOptions,
     reports: Annotated[
         list[str] | None, Option("--report", metavar="FORMAT=FILE", help="Write this report too. Repeatable.")
     ] = None,
@@ -87,21 +77,18 @@ def scan(
     ] = False,
     baseline: Annotated[str | None, Option("--baseline", metavar="FILE", help="Leave out this file's paths.")] = None,
     no_inline_ignores: Annotated[bool, Option("--no-inline-ignores", help="Refuse exceptions in comments.")] = False,
-    no_cache: options.NoCache = False,
     verbose: options.Verbose = False,
 ) -> None:
     """Report each path from a sandbox to production, and its fix."""
-    from analyzer import api
-
     with exit_statuses():
         wanted = [(format, output), *map(_further_report, reports or ())]
         least = None if fail_on is FailOn.NONE else Severity[fail_on.name]
-        with working(verbose, no_cache):
+        with progress.shown(verbose):
             result = api.scan(
                 paths or (".",),
                 sandboxes=sandboxes or (),
                 production=production or (),
-                **options.reading(config, compose_files, var_files, namespace, tracked_only),
+                **reading,
                 diff_base=diff_base,
                 staged=staged,
                 accept_policy_changes=accept_policy_changes,
@@ -122,29 +109,24 @@ def _further_report(argument: str) -> tuple[ScanFormat, str]:
 
 
 @app.command("baseline", epilog="Exit status: 0 written, 2 wrong usage or configuration, 3 input left unread.")
+@options.with_reading
 def write_baseline(
     paths: options.Paths = None,
     output: Annotated[str, Option("--output", "-o", metavar="FILE", help="Where to write.")] = "sandpath.baseline.json",
     sandboxes: options.Sandboxes = None,
     production: options.Production = None,
-    config: options.Config = None,
-    compose_files: options.ComposeFiles = None,
-    var_files: options.VarFiles = None,
-    namespace: options.Namespace = "default",
-    tracked_only: options.TrackedOnly = False,
-    no_cache: options.NoCache = False,
+    *,
+    reading: api.ReadOptions,
     verbose: options.Verbose = False,
 ) -> None:
     """Record today's paths, for `scan --baseline`."""
-    from analyzer import api
-
     with exit_statuses():
-        with working(verbose, no_cache):
+        with progress.shown(verbose):
             text, result = api.baseline(
                 paths or (".",),
                 sandboxes=sandboxes or (),
                 production=production or (),
-                **options.reading(config, compose_files, var_files, namespace, tracked_only),
+                **reading,
             )
         finish(
             result,
@@ -154,6 +136,7 @@ def write_baseline(
 
 
 @app.command("reach", epilog="Exit status: 0 done, 2 wrong usage or configuration, 3 input left unread.")
+@options.with_reading
 def reach(
     paths: options.Paths = None,
     sources: Annotated[
@@ -165,24 +148,18 @@ def reach(
     format: Annotated[ReachFormat, Option("--format", help="The form of the report.")] = ReachFormat.TEXT,
     output: options.OutputFile = None,
     strict: options.Strict = False,
-    config: options.Config = None,
-    compose_files: options.ComposeFiles = None,
-    var_files: options.VarFiles = None,
-    namespace: options.Namespace = "default",
-    tracked_only: options.TrackedOnly = False,
-    no_cache: options.NoCache = False,
+    *,
+    reading: api.ReadOptions,
     verbose: options.Verbose = False,
 ) -> None:
     """List everything that the sources get to, production or not."""
-    from analyzer import api
-
     with exit_statuses():
-        with working(verbose, no_cache):
+        with progress.shown(verbose):
             result = api.reach(
                 paths or (".",),
                 sources=sources or (),
                 targets=targets or (),
-                **options.reading(config, compose_files, var_files, namespace, tracked_only),
+                **reading,
             )
         verdict = judge_reach(result, strict)
         finish(result, verdict, [Output(partial(render_reach, format, result, verdict), output)])

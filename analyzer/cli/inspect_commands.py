@@ -10,9 +10,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from analyzer.cli import options
+from analyzer import api
+from analyzer.cli import options, progress
 from analyzer.cli.output import Output, show
-from analyzer.cli.runner import exit_statuses, finish, working
+from analyzer.cli.runner import exit_statuses, finish
+from analyzer.config.rules import built_in
+from analyzer.config.settings import FILE_NAMES
 from analyzer.model.diagnostics import UsageError, suggest
 from analyzer.report import explanation, graphs, rule_pages, starter
 from analyzer.report.graphs import GraphFormat
@@ -31,6 +34,7 @@ class ExplainFormat(StrEnum):
 
 
 @app.command()
+@options.with_reading
 def explain(
     selector: Annotated[str, Argument(metavar="SELECTOR", help="The sandbox. Any workload is taken for one.")],
     paths: options.Paths = None,
@@ -41,20 +45,13 @@ def explain(
     output: options.OutputFile = None,
     strict: options.Strict = False,
     production: options.Production = None,
-    config: options.Config = None,
-    compose_files: options.ComposeFiles = None,
-    var_files: options.VarFiles = None,
-    namespace: options.Namespace = "default",
-    tracked_only: options.TrackedOnly = False,
-    no_cache: options.NoCache = False,
+    *,
+    reading: api.ReadOptions,
     verbose: options.Verbose = False,
 ) -> None:
     """Say what one sandbox can see, reach and change, and why."""
-    from analyzer import api
-
     with exit_statuses():
-        with working(verbose, no_cache):
-            reading = options.reading(config, compose_files, var_files, namespace, tracked_only)
+        with progress.shown(verbose):
             result = api.explain(
                 selector, paths or (".",), targets=targets or (), production=production or (), **reading
             )
@@ -71,6 +68,7 @@ def explain(
 
 
 @app.command()
+@options.with_reading
 def graph(
     paths: options.Paths = None,
     format: Annotated[GraphFormat, Option("--format", help="The form of the graph.")] = GraphFormat.DOT,
@@ -79,20 +77,13 @@ def graph(
     strict: options.Strict = False,
     sandboxes: options.Sandboxes = None,
     production: options.Production = None,
-    config: options.Config = None,
-    compose_files: options.ComposeFiles = None,
-    var_files: options.VarFiles = None,
-    namespace: options.Namespace = "default",
-    tracked_only: options.TrackedOnly = False,
-    no_cache: options.NoCache = False,
+    *,
+    reading: api.ReadOptions,
     verbose: options.Verbose = False,
 ) -> None:
     """Export the paths, or the whole trust graph."""
-    from analyzer import api
-
     with exit_statuses():
-        with working(verbose, no_cache):
-            reading = options.reading(config, compose_files, var_files, namespace, tracked_only)
+        with progress.shown(verbose):
             found = api.graph(
                 paths or (".",), whole=whole, sandboxes=sandboxes or (), production=production or (), **reading
             )
@@ -111,14 +102,11 @@ def init(
     verbose: options.Verbose = False,
 ) -> None:
     """Write a first sandpath.yaml from what is recognised. Never overwrites."""
-    from analyzer import api
-    from analyzer.config.settings import FILE_NAMES
-
     with exit_statuses():
         file, *others = (Path(folder, name) for name in FILE_NAMES)
         if there := next(filter(os.path.lexists, (file, *others)), None):
             raise UsageError(f"`{there}` is there already, and is left as it is")
-        with working(verbose, no_cache):
+        with progress.shown(verbose):
             result = api.scan(folder, namespace=namespace)
         try:
             with file.open("x", encoding="utf-8", newline="\n") as opened:
@@ -132,8 +120,6 @@ def init(
 
 
 def _rule_ids() -> list[str]:
-    from analyzer.config.rules import built_in
-
     return [rule.info.id for rule in built_in()]
 
 
@@ -144,8 +130,6 @@ def rules(
     config: options.Config = None,
 ) -> None:
     """List the rules, your own included, or describe one."""
-    from analyzer import api
-
     with exit_statuses():
         known = {rule.id: rule for rule in api.list_rules(config=config)}
         if id is not None and id not in known:

@@ -6,6 +6,7 @@ import atexit
 import gc
 import os
 import sys
+import traceback
 from types import TracebackType
 
 INTERNAL_ERROR = 70  # EX_SOFTWARE. Python's own status for a crash is 1, which here means findings.
@@ -45,8 +46,6 @@ def _end_on_exception(kind: type[BaseException], error: BaseException, trace: Tr
 
 
 def _report_crash(error: BaseException) -> None:
-    import traceback
-
     if os.environ.get("SANDPATH_DEBUG"):
         traceback.print_exception(error)
     # An exception's message may quote a secret, so it is shown only when asked for.

@@ -1,9 +1,13 @@
 """The arguments and options that several commands take."""
 
-from collections.abc import Sequence
-from typing import Annotated, TypedDict
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from analyzer.api import ReadOptions
 
 Paths = Annotated[
     list[str] | None, Argument(metavar="PATH", help="Files and folders to read, or - for piped manifests. Default: .")
@@ -26,26 +30,39 @@ Sandboxes = Annotated[
 Production = Annotated[
     list[str] | None, Option("--production", metavar="SEL", help="Declare production by name. Repeatable.")
 ]
-NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache of parsed files.")]
+NoCache = Annotated[bool, Option("--no-cache", help="Take nothing from the user's cache folder.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Say on standard error what is being done.")]
 
 
-class Reading(TypedDict):
-    config: str | None
-    compose_files: Sequence[str]
-    var_files: Sequence[str]
-    namespace: str
-    tracked_only: bool
-
-
-def reading(
-    config: str | None, compose_files: list[str] | None, var_files: list[str] | None, namespace: str, tracked_only: bool
-) -> Reading:
-    """The options that say how to read, as the library takes them."""
-    return Reading(
+def _reading(
+    *,
+    config: Config = None,
+    compose_files: ComposeFiles = None,
+    var_files: VarFiles = None,
+    namespace: Namespace = "default",
+    tracked_only: TrackedOnly = False,
+    no_cache: NoCache = False,  # nothing is kept in that folder, so there is nothing to pass on
+) -> ReadOptions:
+    return ReadOptions(
         config=config,
         compose_files=compose_files or (),
         var_files=var_files or (),
         namespace=namespace,
         tracked_only=tracked_only,
     )
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options of `_reading` in place of its keyword `reading`. Typer has no groups of options."""
+    shared = signature(_reading).parameters
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        reading = _reading(**{name: arguments.pop(name) for name in shared})
+        command(reading=reading, **arguments)
+
+    parameters: list[Parameter] = []
+    for parameter in signature(command).parameters.values():
+        parameters += shared.values() if parameter.name == "reading" else [parameter]
+    run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    return run

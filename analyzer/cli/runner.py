@@ -1,4 +1,4 @@
-"""What every command does around its call of the library: progress, the cache, exit statuses and delivery."""
+"""What every command does around its call of the library: exit statuses and delivery."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,6 @@ from functools import partial
 
 import typer
 
-from analyzer.cli import progress
 from analyzer.cli.output import Output, deliver, show
 from analyzer.model.diagnostics import UsageError
 from analyzer.model.findings import Result
@@ -18,12 +17,6 @@ from analyzer.report.verdict import Status, Verdict
 def finish(result: Result, verdict: Verdict, outputs: Sequence[Output]) -> None:
     deliver(outputs, partial(render_outcome, result, verdict))
     raise typer.Exit(verdict.status.value)
-
-
-@contextmanager
-def working(verbose: bool, no_cache: bool) -> Iterator[None]:
-    with progress.shown(verbose):
-        yield
 
 
 @contextmanager
