@@ -1,4 +1,4 @@
-"""The project installs whole from a wheel and from a git URL. These tests use the package index."""
+"""The project installs whole from a wheel, from a git URL and as editable. These tests use the package index."""
 
 import json
 import shutil
@@ -10,6 +10,16 @@ import pytest
 from tests.support.checkout import DEMO, run, snapshot
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+
+USES_BUILT_TABLES = """
+from analyzer import catalog
+from analyzer.config import rules
+from analyzer.model.structs import replace
+from analyzer.syntax.hcl import grammar
+
+for table in (grammar.prebuilt(), rules.prebuilt(), *map(catalog.prebuilt, catalog.table_names())):
+    assert replace(table, make=None).load()
+"""
 
 
 def files_in(folder, prefix=""):
@@ -35,9 +45,24 @@ def test_a_fresh_install_is_whole_and_scans_outside_the_checkout(requirement, tm
     run(*pip, "install", "--no-compile", requirement(source), cwd=tmp_path)
     shutil.rmtree(source)
 
-    assert files_in(next(env.glob("lib/*/site-packages/analyzer"))) == expected
+    installed = next(env.glob("lib/*/site-packages/analyzer"))
+    assert files_in(installed) == expected | files_in(installed / "syntax/built", "syntax/built/")
+    run(env / "bin" / "python", "-c", USES_BUILT_TABLES, cwd=tmp_path)
 
     sandpath, demo = env / "bin" / "sandpath", shutil.copytree(DEMO, tmp_path / "demo")
     assert "fix:" in run(sandpath, "scan", cwd=demo / "leaky", expect=1)
     assert json.loads(run(sandpath, "scan", "--format", "sarif", cwd=demo / "leaky", expect=1))["runs"][0]["results"]
     assert json.loads(run(sandpath, "scan", "--format", "json", cwd=demo / "sealed"))["sandboxes"]
+
+
+def test_an_editable_install_has_built_tables_and_follows_an_edit_of_the_rules(tmp_path):
+    source, env = snapshot(tmp_path / "source"), tmp_path / "env"
+    venv.create(env, symlinks=True)
+    python = env / "bin" / "python"
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", "-e", source, cwd=tmp_path)
+    run(python, "-c", USES_BUILT_TABLES, cwd=tmp_path)
+    assert not run("git", "status", "--porcelain", cwd=source)
+
+    rule = source / "rules" / "open-egress.yaml"
+    rule.write_text(rule.read_text(encoding="utf-8").replace("title: ", "title: Edited "), encoding="utf-8")
+    assert "Edited" in run(env / "bin" / "sandpath", "rules", "open-egress", cwd=tmp_path)

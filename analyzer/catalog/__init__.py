@@ -11,9 +11,11 @@ from typing import Any, TypeVar, cast
 import yaml
 
 from analyzer.catalog.globs import Globs
-from analyzer.syntax.cache import own
+from analyzer.catalog.rows import Table, convert
+from analyzer.syntax.prebuilt import Prebuilt
 
 T = TypeVar("T")
+TableT = TypeVar("TableT", bound=Table)
 Additions = dict[str, dict[str, list[Any]]]
 
 _WORD = re.compile(r"[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+|[^\W_]+")
@@ -26,14 +28,19 @@ def rules_folder() -> Path:
     return package / "rules" if (package / "rules").is_dir() else package.parent / "rules"
 
 
+def table_names() -> list[str]:
+    return sorted(path.stem for path in rules_folder().glob("catalog/*.yaml"))
+
+
+def prebuilt(name: str) -> Prebuilt[dict[str, Any]]:
+    path = rules_folder() / "catalog" / f"{name}.yaml"
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    return Prebuilt(f"catalog-{name}", [path], lambda: yaml.load(path.read_bytes(), loader), dict[str, Any])
+
+
 @cache
 def _built_in(name: str) -> dict[str, Any]:
-    path = rules_folder() / "catalog" / f"{name}.yaml"
-    return own.loaded([path], lambda: _read(path))
-
-
-def _read(path: Path) -> dict[str, Any]:
-    return cast(dict[str, Any], yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    return prebuilt(name).load()
 
 
 class Catalog:
@@ -41,7 +48,14 @@ class Catalog:
 
     def __init__(self, additions: Additions | None = None) -> None:
         self._additions = additions or {}
+        self._tables: dict[type[Table], Table] = {}
         self._views: dict[Callable[[Catalog], Any], Any] = {}
+
+    def read(self, table: type[TableT]) -> TableT:
+        """The file that the class names, with the rows that the user added, checked and converted once."""
+        if table not in self._tables:
+            self._tables[table] = convert(self.table(table.file), table)
+        return cast(TableT, self._tables[table])
 
     def table(self, name: str) -> dict[str, Any]:
         """The sections of rules/catalog/NAME.yaml. Added rows come first, so they win where order decides."""
@@ -49,7 +63,7 @@ class Catalog:
         return table | {section: rows + table[section] for section, rows in self._additions.get(name, {}).items()}
 
     def view(self, build: Callable[[Catalog], T]) -> T:
-        """A typed form of some tables, built once."""
+        """Something that is derived from the tables, built once."""
         if build not in self._views:
             self._views[build] = build(self)
         return cast(T, self._views[build])

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
-from analyzer.catalog.secrets import SecretFinder, is_reference
+from analyzer.catalog.secrets import SecretFinder, SecretsTable, is_reference
 
 Range = tuple[int, int]
 
@@ -33,13 +33,13 @@ _PUNCTUATION = "\"'\\,;[]() \r"
 
 class Arguments:
     def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("secrets")
+        table = catalog.read(SecretsTable)
         self._finder = catalog.view(SecretFinder)
-        self._before_passwords = [_spaced(row) for row in table["before_passwords"]]
-        self._before_logins = [_spaced(row) for row in table["before_logins"]]
-        self._passwords = [re.compile(row) for row in table["password_patterns"]]
-        self._plain = re.compile("|".join(table["plain_arguments"]))
-        keys = "|".join(table["command_keys"])
+        self._before_passwords = [_spaced(row) for row in table.before_passwords]
+        self._before_logins = [_spaced(row) for row in table.before_logins]
+        self._passwords = table.password_patterns
+        self._plain = re.compile("|".join(table.plain_arguments))
+        keys = "|".join(table.command_keys)
         # A key that opens a mapping, such as a service called `test`, holds no command.
         self._command_key = re.compile(rf"""(?<![\w.-])(?i:{keys})["']? *[:=](?! *\r?\n *[\w.-]+:\s)""")
 

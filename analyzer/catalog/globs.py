@@ -14,14 +14,15 @@ _SPECIAL = re.compile(r"\[[^\]]*\]+|[*?\[]")
 class Globs:
     """`match` accepts what any of the patterns does. Like that of `re`, it gives None otherwise."""
 
-    __slots__ = ("_any_case", "_ends", "_others", "_parts", "_starts", "_whole")
+    __slots__ = ("_any_case", "_ends", "_others", "_parts", "_starts", "_whole", "patterns")
 
-    def __init__(self, globs: Iterable[str], any_case: bool = True) -> None:
+    def __init__(self, globs: Iterable[str] = (), any_case: bool = True) -> None:
+        self.patterns = tuple(globs)
         self._any_case = any_case
         whole, starts, others = set(), [], []
         ends: list[str] = []
         parts: list[str] = []
-        for glob in map(str.lower, globs) if any_case else globs:
+        for glob in map(str.lower, self.patterns) if any_case else self.patterns:
             core = glob.strip("*")
             if _SPECIAL.search(core):
                 others.append((_SPECIAL.split(glob), glob))
@@ -46,6 +47,15 @@ class Globs:
             if run in text and _compiled(glob).match(text):
                 return True
         return None
+
+
+class CasedGlobs(Globs):
+    """Patterns in which case counts."""
+
+    __slots__ = ()
+
+    def __init__(self, globs: Iterable[str] = ()) -> None:
+        super().__init__(globs, any_case=False)
 
 
 @cache

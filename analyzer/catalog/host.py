@@ -7,23 +7,52 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import NamedTuple
 
-from analyzer.catalog import Catalog, patterns
-from analyzer.model.assumptions import Assumption, assume
+from msgspec import field
+
+from analyzer.catalog import Catalog
+from analyzer.catalog.globs import CasedGlobs, Globs
+from analyzer.catalog.rows import Assumed, Row, Table
 
 _HOME = re.compile(r"^(/root|(/[a-zA-Z]:?)?/(home|Users)(/[^/]+|$)|\$\{USERPROFILE\})(?=/|$)")
 
 
-class Capability(NamedTuple):
+class Credential(Row, frozen=True):
+    name: str
+    paths: tuple[str, ...]
+    harmless_files: CasedGlobs = field(name="except", default=CasedGlobs())
+
+
+class Capability(Row, frozen=True):
     name: str
     lets: str
-    assumes: Assumption | None = None
+    assumes: Assumed | None = None
 
 
-class Runtime(NamedTuple):
+class Runtime(Row, frozen=True):
     name: str
-    assumes: Assumption | None
+    names: CasedGlobs
+    assumes: Assumed | None = None
+
+
+class HostTable(Table, frozen=True):
+    file = "host"
+
+    socket_names: frozenset[str]
+    socket_paths: tuple[str, ...]
+    write_controls: tuple[str, ...]
+    read_exposes_host: tuple[str, ...]
+    read_exposes_containers: tuple[str, ...]
+    harmless: tuple[str, ...]
+    credentials: tuple[Credential, ...]
+    capabilities: tuple[Capability, ...]
+    raw_devices: Globs
+    runtimes: tuple[Runtime, ...]
+    code_files: Globs
+    code_folders: tuple[str, ...]
+    app_folders: frozenset[str]
+    secret_places: Globs
+    public_files: Globs
 
 
 def _parts(path: str) -> list[str]:
@@ -51,43 +80,35 @@ def _contains(path: str, wanted: Iterable[str]) -> bool:
 
 class Host:
     def __init__(self, catalog: Catalog) -> None:
-        self._table = catalog.table("host")
-        self._capabilities = {
-            row["name"]: Capability(row["name"], row["lets"], assume(row.get("assumes")))
-            for row in self._table["capabilities"]
-        }
-        self._raw_devices = patterns(self._table["raw_devices"])
-        self._secret_places = patterns(self._table["secret_places"])
-        self._public_files = patterns(self._table["public_files"])
-        self._code_files = patterns(self._table["code_files"])
-        self._code_folders = patterns(each + tail for each in self._table["code_folders"] for tail in ("", "/*"))
+        self._table = catalog.read(HostTable)
+        self._capabilities = {row.name: row for row in self._table.capabilities}
+        self._code_folders = Globs(folder + tail for folder in self._table.code_folders for tail in ("", "/*"))
 
     def is_engine_socket(self, path: str) -> bool:
-        return path.rpartition("/")[2] in self._table["socket_names"]
+        return path.rpartition("/")[2] in self._table.socket_names
 
     def holds_engine_socket(self, path: str) -> bool:
-        return self.is_engine_socket(path) or _contains(path, self._table["socket_paths"])
+        return self.is_engine_socket(path) or _contains(path, self._table.socket_paths)
 
     def write_controls(self, path: str) -> bool:
-        return _touches(path, self._table["write_controls"])
+        return _touches(path, self._table.write_controls)
 
     def read_exposes_host(self, path: str) -> bool:
-        return _contains(path, self._table["read_exposes_host"])
+        return _contains(path, self._table.read_exposes_host)
 
     def read_exposes_containers(self, path: str) -> bool:
-        return _contains(path, self._table["read_exposes_containers"])
+        return _contains(path, self._table.read_exposes_containers)
 
     def is_harmless(self, path: str) -> bool:
-        return any((depth := _overlap(path, each)) is not None and depth >= 0 for each in self._table["harmless"])
+        return any((depth := _overlap(path, each)) is not None and depth >= 0 for each in self._table.harmless)
 
     def credentials(self, path: str) -> list[str]:
         """The names of the deployer's credentials that are at, in or around the path."""
         name = path.rpartition("/")[2]
         return [
-            row["name"]
-            for row in self._table["credentials"]
-            if _contains(path, row["paths"])
-            or (_touches(path, row["paths"]) and not any(fnmatchcase(name, each) for each in row.get("except", ())))
+            row.name
+            for row in self._table.credentials
+            if _contains(path, row.paths) or (_touches(path, row.paths) and not row.harmless_files.match(name))
         ]
 
     def capability(self, name: str) -> Capability | None:
@@ -95,32 +116,30 @@ class Host:
         return self._capabilities.get(name.upper().removeprefix("CAP_"))
 
     def is_raw_device(self, path: str) -> bool:
-        return bool(self._raw_devices.match(path.rstrip("/")))
+        return bool(self._table.raw_devices.match(path.rstrip("/")))
 
     def runtime(self, name: str) -> Runtime | None:
         """The isolating runtime that has this name, or whose class has."""
-        for row in self._table["runtimes"]:
-            if any(fnmatchcase(name.lower(), pattern) for pattern in row["names"]):
-                return Runtime(row["name"], assume(row.get("assumes")))
-        return None
+        return next((row for row in self._table.runtimes if row.names.match(name.lower())), None)
 
     def runs_code_from(self, path: str, command: Iterable[str], working_dir: str = "") -> bool:
         """Whether a container with this command runs what lies at a path inside it."""
-        if self._code_files.match(path) or self._code_folders.match(path):
+        code_files = self._table.code_files
+        if code_files.match(path) or self._code_folders.match(path):
             return True
         arguments = [word.strip("\"';") for argument in command for word in argument.split()]
-        run = [word for word in arguments if self._code_files.match(word) or (word == arguments[0] and "/" in word)]
+        run = [word for word in arguments if code_files.match(word) or (word == arguments[0] and "/" in word)]
         return any(_lies_in(posixpath.join(working_dir, word), path) for word in run)
 
     def may_run_code_from(self, path: str, working_dir: str = "") -> bool:
         """Whether a path is where a container's program is likely to lie."""
-        return _lies_in(working_dir, path) or path.rstrip("/") in self._table["app_folders"]
+        return _lies_in(working_dir, path) or path.rstrip("/") in self._table.app_folders
 
     def is_public(self, path: str) -> bool:
-        return bool(self._public_files.match(path.rpartition("/")[2]))
+        return bool(self._table.public_files.match(path.rpartition("/")[2]))
 
     def may_hold_secrets(self, path: str) -> bool:
-        return bool(self._secret_places.match(path.rpartition("/")[2]))
+        return bool(self._table.secret_places.match(path.rpartition("/")[2]))
 
 
 def _lies_in(path: str, folder: str) -> bool:

@@ -7,6 +7,52 @@ from string import digits
 from typing import Any
 
 from analyzer.catalog import Catalog, image_name, patterns, words
+from analyzer.catalog.globs import Globs
+from analyzer.catalog.rows import Row, Table
+
+
+class SandboxImage(Row, frozen=True):
+    name: str
+    images: Globs
+    command: str | None = None
+    variable: str | None = None
+    mount: str | None = None
+    manager: bool = False
+    beside: bool = False
+
+
+class Install(Row, frozen=True):
+    name: str
+    patterns: Globs
+
+
+class SandboxesTable(Table, frozen=True):
+    file = "sandboxes"
+
+    images: tuple[SandboxImage, ...]
+    installs: tuple[Install, ...]
+    agent_commands: Globs
+    strong_names: tuple[str, ...]
+    weak_names: tuple[str, ...]
+    deployer_names: tuple[str, ...]
+    other_names: tuple[str, ...]
+    weak_whole_names: frozenset[str]
+    helper_names: tuple[str, ...]
+    helper_endings: tuple[str, ...]
+    helper_images: Globs
+    code_endpoints: Globs
+    trial_words: tuple[str, ...]
+    tool_gateways: Globs
+    channels: Globs
+    channel_words: tuple[str, ...]
+    foreign_words: tuple[str, ...]
+    gateway_names: tuple[str, ...]
+    model_keys: frozenset[str]
+    runner_variables: Globs
+    idle_commands: Globs
+    placeholder_commands: Globs
+    placeholder_profiles: frozenset[str]
+    network_variables: Globs
 
 
 class Signals:

@@ -9,7 +9,9 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from analyzer.catalog import Catalog, patterns, words
+from analyzer.catalog import Catalog, words
+from analyzer.catalog.globs import Globs
+from analyzer.catalog.rows import Table
 
 MASK = "***"
 
@@ -32,6 +34,31 @@ _SHORTEST_DISTINCTIVE = 8
 _MOST_READ_AGAIN = 100_000
 
 
+class SecretsTable(Table, frozen=True):
+    """The regular expressions that are left as strings become parts of larger ones."""
+
+    file = "secrets"
+
+    secret_words: frozenset[str]
+    secret_endings: tuple[str, ...]
+    secret_names: Globs
+    suffixes: frozenset[str]
+    public_words: frozenset[str]
+    plain_keys: frozenset[str]
+    plain_words: frozenset[str]
+    ambiguous_words: frozenset[str]
+    connection_strings: Globs
+    formats: tuple[str, ...]
+    not_secrets: Globs
+    placeholders: Globs
+    common: frozenset[str]
+    before_passwords: tuple[str, ...]
+    before_logins: tuple[str, ...]
+    password_patterns: tuple[re.Pattern[str], ...]
+    command_keys: tuple[str, ...]
+    plain_arguments: tuple[str, ...]
+
+
 class Spot(NamedTuple):
     """A secret, and where it stands in the string that was searched."""
 
@@ -43,18 +70,8 @@ class Spot(NamedTuple):
 
 class SecretFinder:
     def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("secrets")
-        self._endings = tuple(table["secret_endings"])
-        self._secret, self._suffixes, self._public, self._plain_keys, self._plain, self._common = (
-            frozenset(table[section])
-            for section in ("secret_words", "suffixes", "public_words", "plain_keys", "plain_words", "common")
-        )
-        self._ambiguous = frozenset(table["ambiguous_words"])
-        self._formats = re.compile(rf"(?<![\w-])(?:{'|'.join(table['formats'])})")
-        self._not_secrets = patterns(table["not_secrets"])
-        self._placeholders = patterns(table["placeholders"])
-        self._connection_strings = patterns(table["connection_strings"])
-        self._secret_names = patterns(table["secret_names"])
+        self._table = catalog.read(SecretsTable)
+        self._formats = re.compile(rf"(?<![\w-])(?:{'|'.join(self._table.formats)})")
         self._name_rank = lru_cache(maxsize=None)(self._rank)
 
     def is_secret(self, name: str, value: str) -> bool:
@@ -68,28 +85,30 @@ class SecretFinder:
         return rank == 2 or looks_random or bool(SYMBOL.search(value))
 
     def could_be_secret(self, value: str) -> bool:
-        return bool(value.strip()) and not self._not_secrets.match(value)
+        return bool(value.strip()) and not self._table.not_secrets.match(value)
 
     def is_identifier(self, name: str) -> bool:
         """Whether the name is that of a host, a user or the like."""
-        return not self._plain.isdisjoint(words(name)[-1:]) and not self._secret_names.match(name)
+        return not self._table.plain_words.isdisjoint(words(name)[-1:]) and not self._table.secret_names.match(name)
 
     def is_plain(self, name: str, value: str) -> bool:
         """Whether a named value is only an identifier, even where it equals a password."""
         if not self.is_identifier(name) or "@" in value:
             return False
-        return not (words(name)[-1] in self._ambiguous and _RANDOM.fullmatch(value))
+        return not (words(name)[-1] in self._table.ambiguous_words and _RANDOM.fullmatch(value))
 
     def is_connection_string(self, name: str) -> bool:
-        return bool(self._connection_strings.match(name))
+        return bool(self._table.connection_strings.match(name))
 
     def is_placeholder(self, value: str) -> bool:
-        return bool(self._placeholders.match(value))
+        return bool(self._table.placeholders.match(value))
 
     def is_distinctive(self, value: str) -> bool:
         """Whether meeting this value in two places can be no coincidence."""
         return (
-            len(value) >= _SHORTEST_DISTINCTIVE and value.lower() not in self._common and not self.is_placeholder(value)
+            len(value) >= _SHORTEST_DISTINCTIVE
+            and value.lower() not in self._table.common
+            and not self.is_placeholder(value)
         )
 
     def inside(self, text: str) -> Iterator[Spot]:
@@ -107,23 +126,23 @@ class SecretFinder:
 
     def _rank(self, name: str) -> int:
         """2 for a name that says "secret", 1 for one that mentions it, and 0 for any other."""
-        if self._secret_names.match(name):
+        if self._table.secret_names.match(name):
             return 2
-        parts = [part.rstrip("0123456789") if part not in self._suffixes else part for part in words(name)]
+        parts = [part.rstrip("0123456789") if part not in self._table.suffixes else part for part in words(name)]
         parts = [part for part in parts if part]
-        while len(parts) > 1 and parts[-1] in self._suffixes:
+        while len(parts) > 1 and parts[-1] in self._table.suffixes:
             parts.pop()
-        if not parts or not self._public.isdisjoint(parts) or name in ("PWD", "OLDPWD"):
+        if not parts or not self._table.public_words.isdisjoint(parts) or name in ("PWD", "OLDPWD"):
             return 0
         *before, last = parts
-        if last in ("key", "keys") and not self._plain_keys.isdisjoint(before[-1:]):
+        if last in ("key", "keys") and not self._table.plain_keys.isdisjoint(before[-1:]):
             return 0
-        if last.endswith(self._endings):
+        if last.endswith(self._table.secret_endings):
             return 2
-        if last in self._secret:
+        if last in self._table.secret_words:
             return 1 if name == "key" or last in ("auth", "keys", "secrets") else 2
-        mentions = any(part.endswith(self._endings) for part in before) or "api key" in " ".join(before)
-        return int(mentions and last not in self._plain and last not in ("url", "uri", "endpoint"))
+        mentions = any(part.endswith(self._table.secret_endings) for part in before) or "api key" in " ".join(before)
+        return int(mentions and last not in self._table.plain_words and last not in ("url", "uri", "endpoint"))
 
 
 def is_reference(written: str) -> bool:

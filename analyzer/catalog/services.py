@@ -10,7 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from analyzer.catalog import Catalog, image_name, patterns, words
-from analyzer.catalog.globs import Globs
+from analyzer.catalog.globs import CasedGlobs, Globs
+from analyzer.catalog.rows import Row, Table, TcpPorts
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.tools import ToolFacts
 from analyzer.model.inventory import WorkloadSpec
@@ -18,6 +19,39 @@ from analyzer.model.ports import Ports
 from analyzer.model.values import SymbolicString, Tristate
 
 Variables = Mapping[str, SymbolicString]
+
+
+class ServiceRow(Row, frozen=True):
+    """What stores and engines have in common. None is a key that is left out, which differs from an empty list."""
+
+    name: str
+    images: CasedGlobs
+    ports: TcpPorts | None = None
+    unsure_if: tuple[str, ...] = ()
+
+
+class StoreRow(ServiceRow, frozen=True):
+    names: CasedGlobs = CasedGlobs()
+    data_paths: CasedGlobs = CasedGlobs()
+    variables: CasedGlobs = CasedGlobs()
+    passwords: CasedGlobs | None = None
+    open_if: tuple[str, ...] = ()
+    open_unless: tuple[str, ...] | None = None
+
+
+class EngineRow(ServiceRow, frozen=True, kw_only=True):
+    open_if: tuple[str, ...]
+    inspect_if: tuple[str, ...] = ()
+    tags: CasedGlobs | None = None
+    certificates: str | None = None
+
+
+class ServicesTable(Table, frozen=True):
+    file = "services"
+
+    stores: tuple[StoreRow, ...]
+    clients: frozenset[str]
+    engines: tuple[EngineRow, ...]
 
 
 class Service(Struct, frozen=True, eq=False, dict=True):

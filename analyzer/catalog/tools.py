@@ -5,13 +5,72 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from analyzer.catalog import Catalog, patterns, words
+from analyzer.catalog import Catalog, patterns, rows, words
 from analyzer.catalog.globs import Globs
 from analyzer.model.nodes import RESERVED, Kind, Node
 
 Row = Mapping[str, Any]
 
 IN_THE_WORLD = "in-the-world"  # the trait of the nodes for email, payments and the like
+
+
+class ServerRow(rows.Row, frozen=True):
+    uses: frozenset[str]
+    names: Globs = Globs()
+    exactly: frozenset[str] = frozenset()
+    stores: tuple[str, ...] = ()
+    keys: Globs = Globs()
+    tools: Globs = Globs()
+    reads: bool = False
+    does: str | None = None
+
+
+class ToolUse(rows.Row, frozen=True):
+    tools: Globs
+    uses: frozenset[str]
+
+
+class Action(rows.Row, frozen=True):
+    name: str
+    noun: str
+    words: frozenset[str]
+    credentials: Globs
+    aws: tuple[str, ...] = ()
+
+
+class ToolsTable(rows.Table, frozen=True):
+    file = "tools"
+
+    servers: tuple[ServerRow, ...]
+    unknown_uses: frozenset[str]
+    tool_uses: tuple[ToolUse, ...]
+    harmless_tools: Globs
+    packaging: frozenset[str]
+    server_images: Globs
+    server_words: frozenset[str]
+    client_words: frozenset[str]
+    launchers: Globs
+    address_variables: Globs
+    docker_gateways: Globs
+    all_servers: tuple[str, ...]
+    relays: Globs
+    caller_tokens: Globs
+    read_only: Globs
+    reading_words: frozenset[str]
+    writing_words: frozenset[str]
+    not_http: rows.TcpPorts
+    files: Globs
+    file_paths: Globs
+    file_sections: tuple[str, ...]
+    bridges: Globs
+    approved_keys: tuple[str, ...]
+    actions: tuple[Action, ...]
+    live_keys: Globs
+    test_keys: Globs
+    test_words: frozenset[str]
+    vector_stores: frozenset[str]
+    vector_words: frozenset[str]
+    indexer_words: frozenset[str]
 
 
 class ToolFacts:
@@ -46,9 +105,9 @@ class ToolFacts:
 
     def server(self, *names: str) -> Row | None:
         """The row for the first of these names that has one."""
-        rows: list[Row] = self.table["servers"]
+        servers: list[Row] = self.table["servers"]
         for name in names:
-            for row in rows:
+            for row in servers:
                 if name in row.get("exactly", ()) or self.fits(row.get("names", ()), self.bare(name)):
                     return row
         return None

@@ -1,34 +1,48 @@
-"""Reads the rows that users add to the catalog. A row is checked against the shape of the built-in ones beside it."""
+"""Reads the rows that users add to the catalog, and checks each against the class of its table."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin
 
-from analyzer.catalog import Additions, Catalog
+import msgspec
+
+from analyzer.catalog import Additions
+from analyzer.catalog.environments import EnvironmentsTable
+from analyzer.catalog.folders import FoldersTable
+from analyzer.catalog.host import HostTable
+from analyzer.catalog.kubernetes import KubernetesTable
+from analyzer.catalog.rows import Row, convert, written_as
+from analyzer.catalog.sandboxes import SandboxesTable
+from analyzer.catalog.services import ServicesTable
 from analyzer.config import fields
-from analyzer.model.tree import Mapping, Scalar, Tree, describe, plain
-from analyzer.model.tree import Sequence as List
+from analyzer.model.tree import Mapping, Sequence, Tree, describe, plain
 
-TABLES = ("environments", "folders", "host", "kubernetes", "sandboxes", "services")
+# The tables that users may add to. Each of their sections is a list.
+TABLES = {
+    table.file: table
+    for table in (EnvironmentsTable, FoldersTable, HostTable, KubernetesTable, SandboxesTable, ServicesTable)
+}
 
-_SORTS = {dict: "a mapping", list: "a list", str: "a string", bool: "true or false", int: "a number"}
+# What `describe` says of a tree that fits each type. Any other type is a row, which is a mapping.
+_DESCRIPTIONS = {str: "a string", bool: "true or false", int: "a number", NoneType: "empty"}
+_DESCRIPTIONS |= dict.fromkeys((list, tuple, frozenset), "a list")
 
 
 def parse(tree: Tree | None) -> Additions:
     found: Additions = {}
     for name, given in fields.entries(tree, "`catalog`", TABLES).items():
-        table = sections(name)
-        for section, rows in fields.entries(given, f"the catalog table `{name}`", table).items():
+        shapes = sections(name)
+        for section, rows in fields.entries(given, f"the catalog table `{name}`", shapes).items():
             for row in fields.items(rows):
-                _check(row, table[section], f"a row of `{section}`", is_row=True)
-                found.setdefault(name, {}).setdefault(section, []).append(plain(row))
+                checked = _row(row, shapes[section], f"a row of `{section}`")
+                found.setdefault(name, {}).setdefault(section, []).append(checked)
     return found
 
 
-def sections(table: str) -> dict[str, list[Any]]:
-    """The built-in lists of a table, which are what users may add to."""
-    return {key: rows for key, rows in Catalog().table(table).items() if isinstance(rows, list)}
+def sections(table: str) -> dict[str, Any]:
+    """The type of a row in each section of a table."""
+    return {field.encode_name: get_args(written_as(field.type))[0] for field in msgspec.structs.fields(TABLES[table])}
 
 
 def merged(*parts: Additions) -> Additions:
@@ -39,22 +53,41 @@ def merged(*parts: Additions) -> Additions:
     return found
 
 
-def _check(tree: Tree, examples: Sequence[Any], what: str, is_row: bool = False) -> None:
-    sort = dict if isinstance(tree, Mapping) else type(tree.value) if isinstance(tree, Scalar) else list
-    alike: list[Any] = [example for example in examples if type(example) is sort]
-    if examples and not alike:
-        wanted = " or ".join(sorted({_SORTS.get(type(example), "empty") for example in examples}))
-        fields.fail(tree.span, f"{what} must be {wanted}, but is {describe(tree)}")
-    if isinstance(tree, List):
+def _row(tree: Tree, shape: Any, what: str) -> object:
+    """The row as plain data, once it is sure to convert."""
+    _check(tree, shape, what)
+    row = plain(tree)
+    try:
+        convert(row, shape)
+    except msgspec.ValidationError as error:
+        fields.fail(tree.span, f"{what} is wrong: {error}")
+    return row
+
+
+def _check(tree: Tree, shape: Any, what: str, may_be_empty: bool = False) -> None:
+    """Finds a wrong key or type with its own line and a hint, which the conversion cannot give."""
+    options = get_args(shape) if isinstance(shape, UnionType) else (shape,)
+    allowed = [written_as(option) for option in options if may_be_empty or option is not NoneType]
+    fitting = {_DESCRIPTIONS.get(get_origin(option) or option, "a mapping"): option for option in allowed}
+    if describe(tree) not in fitting:
+        fields.fail(tree.span, f"{what} must be {' or '.join(sorted(fitting))}, but is {describe(tree)}")
+    shape = fitting[describe(tree)]
+    if isinstance(tree, Sequence):
         for item in tree.items:
-            _check(item, [each for example in alike for each in example], f"each item of {what}")
-    elif isinstance(tree, Mapping):
-        if is_row:
-            fields.entries(tree, what, {key for example in alike for key in example})
-            for key in alike[0]:
-                if key not in tree.entries and all(key in example for example in alike):
-                    fields.fail(tree.span, f"{what} needs `{key}`")
+            _check(item, get_args(shape)[0], f"each item of {what}")
+    elif isinstance(tree, Mapping) and get_origin(shape) is dict:
         for key, value in tree.entries.items():
-            # Below a row, keys may be the user's own, such as those of labels.
-            values = [each for example in alike for name, each in example.items() if name == key or not is_row]
-            _check(value, values, f"`{key}`")
+            _check(value, get_args(shape)[1], f"`{key}`", may_be_empty=True)
+    elif isinstance(tree, Mapping):
+        _check_keys(tree, shape, what)
+
+
+def _check_keys(tree: Mapping, row: type[Row], what: str) -> None:
+    known = {field.encode_name: field for field in msgspec.structs.fields(row)}
+    if row.__struct_config__.forbid_unknown_fields:
+        fields.entries(tree, what, known)
+    for key, field in known.items():
+        if key in tree.entries:
+            _check(tree.entries[key], field.type, f"`{key}`")
+        elif field.required:
+            fields.fail(tree.span, f"{what} needs `{key}`")

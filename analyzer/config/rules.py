@@ -17,7 +17,7 @@ from analyzer.model.nodes import Basis, Kind, Zone
 from analyzer.model.rules import MESSAGE_FIELDS, Case, NodeFilter, Query, Rule
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.syntax.cache import own
+from analyzer.syntax.prebuilt import Prebuilt
 
 T = TypeVar("T")
 
@@ -30,13 +30,17 @@ KEYS = (*_REQUIRED_KEYS, *_QUERY_KEYS, "severity", "cases", "tags")
 
 @cache
 def built_in() -> tuple[Rule, ...]:
+    return prebuilt().load()
+
+
+def prebuilt() -> Prebuilt[tuple[Rule, ...]]:
     files = sorted(rules_folder().glob("*.yaml"))
-    code = [Path(__file__), *sorted(Path(__file__).parent.parent.glob("model/*.py"))]
+    code = [Path(__file__), Path(fields.__file__), *sorted(Path(__file__).parent.parent.glob("model/*.py"))]
 
     def read() -> tuple[Rule, ...]:
         return tuple(parse(file.read_text(encoding="utf-8"), f"rules/{file.name}") for file in files)
 
-    return own.loaded([*files, *code], read)
+    return Prebuilt("rules", [*files, *code], read, tuple[Rule, ...])
 
 
 def parse(text: str, file: str) -> Rule:

@@ -28,7 +28,7 @@ class Run(NamedTuple):
 
 
 def as_a_program(arguments):
-    environment = ENVIRONMENT | {"PYTHONPATH": str(PROJECT), "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"]}
+    environment = ENVIRONMENT | {"PYTHONPATH": str(PROJECT)}
     os.execve(sys.executable, [sys.executable, "-m", "analyzer", *arguments], environment)
 
 
@@ -50,7 +50,6 @@ def _be_capped(root: Path, output: TextIO, run: Callable[[], None]) -> NoReturn:
     status = INTERNAL_ERROR
     try:
         os.chdir(root)
-        os.environ["XDG_CACHE_HOME"] = str(root.with_name("cache"))
         for descriptor in (1, 2):
             os.dup2(output.fileno(), descriptor)
         sys.stdout = sys.stderr = output

@@ -54,7 +54,7 @@ def test_a_planted_secret_is_in_no_report_or_log(enter, output, sample):
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
-def test_a_planted_secret_is_in_no_cache_or_temporary_file(enter, tmp_path, sample):
+def test_a_scan_leaves_no_file_behind_and_logs_no_secret(enter, tmp_path, sample):
     own = tmp_path / "own"
     folders = {"XDG_CACHE_HOME": own / "cache", "HOME": own / "home", "TMPDIR": own / "tmp"}
     for folder in folders.values():
@@ -62,8 +62,8 @@ def test_a_planted_secret_is_in_no_cache_or_temporary_file(enter, tmp_path, samp
     variables = {name: str(folder) for name, folder in folders.items()} | {"PYTHONPATH": str(checkout.PROJECT)}
 
     log = checkout.run(sys.executable, "-m", "analyzer", "scan", "-v", cwd=enter(load(sample)), expect=1, **variables)
-    kept = [bytes(path) + path.read_bytes() for path in own.rglob("*") if path.is_file()]
-    assert not leaks(b"\n".join([log.encode(), *kept]))
+    assert set(own.rglob("*")) == set(folders.values())
+    assert not leaks(log.encode())
 
 
 @pytest.mark.parametrize("sample", SAMPLES)

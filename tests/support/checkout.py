@@ -35,7 +35,7 @@ def commit(folder, **options):
 def snapshot(folder):
     """A repository of the project as it is on disk, so that uncommitted work is tested and no build litters it."""
     for name in ("analyzer", "rules"):
-        shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "built"))
     for file in PROJECT.iterdir():
         if file.is_file() and file.name != ".git":
             shutil.copy(file, folder)

@@ -5,39 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from msgspec import Struct, field
-
 from analyzer.catalog import Catalog
+from analyzer.catalog.kubernetes import WorkloadKind
 from analyzer.model.diagnostics import UsageError, suggest
 from analyzer.platforms.kubernetes.fields import Field
 
 _DEEPEST_TEMPLATE = 6
-
-
-class WorkloadKind(Struct, frozen=True, eq=False):
-    """One row of `workloads` in rules/catalog/kubernetes.yaml, which explains the fields."""
-
-    group: str
-    kind: str
-    resource: str = ""
-    template: str | None = None
-    inline: list[str] = field(default_factory=list)
-    sandbox: str = ""
-    account: str = "default"
-    automount: bool = True
-    fixed: bool = False
-    labels: dict[str, str | None] = field(default_factory=dict)
-    claims: str = ""
-    pods: list[str] = field(default_factory=lambda: ["{name}-*"])
-    secret_keys: str = ""
-    secret_refs: str = ""
-    host_paths: str = ""
-    docker: str = ""
-    linked_secret: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def plural(self) -> str:
-        return self.resource or f"{self.kind.lower()}s"
 
 
 def workload_kinds(catalog: Catalog) -> Mapping[tuple[str, str], WorkloadKind]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from analyzer.catalog import image_name, words
+from analyzer.catalog.kubernetes import WorkloadKind
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.services import Services
 from analyzer.model.diagnostics import Code
@@ -17,7 +18,7 @@ from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
-from analyzer.platforms.kubernetes.kinds import WorkloadKind, find_templates, workload_kinds
+from analyzer.platforms.kubernetes.kinds import find_templates, workload_kinds
 from analyzer.platforms.kubernetes.objects import Key, Objects, object_names
 from analyzer.platforms.kubernetes.pod import ContainerPort, Endpoint
 from analyzer.platforms.kubernetes.podspec import Container, PodSpec, Stage, around, read_pod

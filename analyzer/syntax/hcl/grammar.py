@@ -1,4 +1,4 @@
-"""python-hcl2's grammar as the tables of an LALR parser. Lark builds them once; they are kept in the user's cache."""
+"""python-hcl2's grammar as the tables of an LALR parser. Lark makes them when Sandpath is built."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from analyzer.syntax.cache import own
+from analyzer.syntax.prebuilt import Prebuilt
 
 # The grammar has no `!!x` or `--x`.
 _REPAIRS = "\n%override !unary_op : (MINUS | NOT) unary_expr\n"
@@ -39,12 +39,16 @@ class Tables(NamedTuple):
 
 @cache
 def tables() -> Tables:
+    return prebuilt().load()
+
+
+def prebuilt() -> Prebuilt[Tables]:
     source = _installed("hcl2").with_name("hcl2.lark")
-    return own.loaded([source, _installed("lark"), __file__], lambda: _build(_grammar(source)))
+    return Prebuilt("grammar", [source, Path(__file__)], lambda: _build(_grammar(source)), Tables)
 
 
 def _installed(package: str) -> Path:
-    # Importing either would take longer than parsing most roots does.
+    # Importing it would take longer than parsing most roots does.
     spec = find_spec(package)
     if spec is None or spec.origin is None:
         raise ModuleNotFoundError(f"{package} is not installed", name=package)
@@ -58,7 +62,7 @@ def _grammar(source: Path) -> str:
 
 
 def _build(grammar: str) -> Tables:
-    from lark import Lark
+    from lark import Lark  # slow to import, and not needed once the tables are built
 
     parser = Lark(grammar, parser="lalr", lexer="basic", maybe_placeholders=False)
     built: Any = parser.parse_interactive("").parser_state.parse_conf

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.kubernetes import WorkloadKind
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.values import Tristate
-from analyzer.platforms.kubernetes.kinds import WorkloadKind, workload_kinds
+from analyzer.platforms.kubernetes.kinds import workload_kinds
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, EVERY_NAMESPACE, Grant, Request, allows
 from analyzer.platforms.kubernetes.rbac.roles import Rule, split_rule
 

@@ -1,1 +1,0 @@
-"""What is kept between runs in the user's cache directory. Losing any of it changes only the time."""
