@@ -74,8 +74,6 @@ def parse_arguments() -> argparse.Namespace:
 def run(options: argparse.Namespace, folder: Path) -> list[str]:
     """Prints the table, and returns what falls short."""
     command = [options.command, "scan"]
-    if "--no-cache" in subprocess.check_output([*command, "--help"], env=ENVIRONMENT, text=True):
-        command.append("--no-cache")
     print("| monorepo | workloads | files | lines | wall time | CPU time | peak memory | planted paths |")
     print("| --- |" + " ---: |" * 7)
     short = []
