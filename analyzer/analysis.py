@@ -14,7 +14,7 @@ from analyzer.link.workloads import Workloads
 from analyzer.link.zones import assign
 from analyzer.link.zones.selectors import Names
 from analyzer.loader.repository import Request, open_repository
-from analyzer.model.diagnostics import BlindSpot, Code, Level, UsageError
+from analyzer.model.diagnostics import BlindSpot, Code, Diagnostic, Level, UsageError
 from analyzer.model.edges import Access, Mechanism
 from analyzer.model.findings import Coverage
 from analyzer.model.nodes import SYNTHETIC, Kind, Node, Zone, distinct
@@ -26,7 +26,7 @@ _log = logging.getLogger("sandpath")
 
 NO_SANDBOX = (
     "no sandbox was found, so no path was searched. Declare one with the label `sandpath-zone: sandbox`, "
-    "with `--sandbox NAME`, or under `zones` in sandpath.yaml"
+    "with `{flag} NAME`, or under `zones` in sandpath.yaml"
 )
 NO_PRODUCTION = (
     "no production was found, so only ways out to the host and the internet were searched. Declare it with the "
@@ -83,8 +83,8 @@ class Analysis:
         programs = self._inventory.programs
         return {each.node: {re.sub(r":[^/]*$", "", str(one).split("@")[0]) for one in each.images} for each in programs}
 
-    def doubts(self, node: Node) -> list[tuple[str, Span]]:
-        return [(doubt.message, doubt.span) for doubt in self._inventory.doubts if doubt.node is node]
+    def doubts(self, node: Node) -> list[tuple[Code, Span]]:
+        return [(doubt.code, doubt.span) for doubt in self._inventory.doubts if doubt.node is node]
 
     def doubts_about(self, sources: Iterable[Node]) -> list[BlindSpot]:
         """What is not known about some nodes or the identities that they can take, each as said of one of the nodes."""
@@ -126,7 +126,7 @@ class Analysis:
         nodes = (node for node in self.graph.nodes if SYNTHETIC not in node.traits)
         production = distinct(node for node in nodes if node.zone is Zone.PRODUCTION)
         if not self.sandboxes:
-            self.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX)
+            self.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX.format(flag="--sandbox"))
         elif not production:
             self.diagnostics.blind_spot(Code.NO_PRODUCTION, NO_PRODUCTION)
         return production
@@ -155,5 +155,5 @@ class Analysis:
         if not any(diagnostic.level is Level.ERROR for diagnostic in self.diagnostics.sorted()):
             raise UsageError(message)
         # What it names may well be in the file that could not be read, and that error is the one to see.
-        self.diagnostics.error(message)
+        self.diagnostics.add(Diagnostic(Level.ERROR, Code.INVALID_INPUT, message, subject=selector))
         return []

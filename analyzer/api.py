@@ -134,7 +134,7 @@ def reach(
     found = reaching.paths(analysis.graph, starts, ends)
     complete = analysis.finish(starts)
     if not sources and not starts:
-        analysis.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX.replace("--sandbox", "--from"))
+        analysis.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX.format(flag="--from"))
     return ReachResult(
         complete=complete,
         diagnostics=blind_spots.weighed(analysis, starts, _today()),

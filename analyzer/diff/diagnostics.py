@@ -183,7 +183,9 @@ def _is_excused(diagnostic: Diagnostic) -> bool:
 def _identity(analysis: Analysis, diagnostic: Diagnostic) -> _Identity:
     span = diagnostic.span
     if span is None:
-        return _Identity(diagnostic.code, "", diagnostic.name, diagnostic.message)
+        # A note decides nothing, and is only shown to be as before if it says the same.
+        subject = diagnostic.message if diagnostic.level is Level.NOTE else diagnostic.subject
+        return _Identity(diagnostic.code, "", diagnostic.name, subject)
     # A whole file has no line, and what is described is compared by its description.
     has_lines = span != Span(span.file) and not analysis.diagnostics.unread_at(span)
     return _Identity(diagnostic.code, span.file, diagnostic.name, _text_at(analysis, span) if has_lines else "")

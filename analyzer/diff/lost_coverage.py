@@ -12,7 +12,7 @@ from analyzer.engine.findings import LISTED_TARGETS
 from analyzer.engine.matches import Exposed
 from analyzer.files.workspace import folder_of, within
 from analyzer.model.diagnostics import Diagnostic
-from analyzer.model.edges import Access
+from analyzer.model.edges import Access, Edge
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
 
@@ -39,7 +39,7 @@ class Sight:
         doubts = self._head.doubts(node) if node and self._problems else []
         if node and not paths:
             # A sealed sandbox that now refers to something missing: was that deleted, or only moved out of sight?
-            is_in_doubt = any((each.message, each.span) in doubts for each in self._problems)
+            is_in_doubt = any((each.code, each.span) in doubts for each in self._problems)
             return self._first_unseen(sorted(self._base.workspace.read_files)) if is_in_doubt else None
         places = (step.span for exposed in paths[:LISTED_TARGETS] for step in exposed.path().steps)
         ends = (each.span for each in (sandbox, *(exposed.target for exposed in paths)) if each.span)
@@ -50,7 +50,7 @@ class Sight:
             if span and any(_is_near(span.file, file) for file in files):
                 # Deleting a role or its trust closes the path, and leaves a reference to it dangling.
                 is_unchanged = self._base.workspace.peek(span.file) == self._head.workspace.peek(span.file)
-                if not (is_unchanged and (problem.message, span) in doubts):
+                if not (is_unchanged and (problem.code, span) in doubts):
                     return Loss(problem.message, span)
         return self._first_unseen(files)
 
@@ -70,13 +70,8 @@ class Sight:
         images = self._base.images.get(sandbox)
         alike = [node for node in beside if images and self._head.images.get(node) == images]
         if not alike and paths:
-            first = paths[0].path().steps[0]
-            way = (first.target.noun, first.grants, first.why)
-            alike = [
-                node
-                for node in beside
-                if any(way == (e.target.noun, e.grants, e.why) for e in self._head.graph.edges(node, Access.CONTROL))
-            ]
+            way = _way_out(paths[0].path().steps[0])
+            alike = [node for node in beside if way in map(_way_out, self._head.graph.edges(node, Access.CONTROL))]
         return max(alike, key=lambda node: node.id in self._sources, default=None)
 
     @cached_property
@@ -96,6 +91,12 @@ class Sight:
         unread = sorted(after.tree.files - before.tree.files - after.read_files)
         moved = most_alike(before.peek(file), unread, after.peek, file)
         return Loss(f"`{file}` is now `{moved}`, which is not read", Span(moved)) if moved else None
+
+
+def _way_out(edge: Edge) -> object:
+    """What an edge has in common with its like from a workload of another name."""
+    by = edge.cause.key.replace(edge.source.id, "") if edge.cause else edge.target.name
+    return edge.via, edge.grants, edge.target.kind, edge.setting or by
 
 
 def _is_near(one: str, other: str) -> bool:

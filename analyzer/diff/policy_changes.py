@@ -7,17 +7,21 @@ from typing import NamedTuple
 
 from analyzer.config.settings import Settings
 from analyzer.link.zones.assign import LABEL
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import DATA_STORE, LIKE_A_SANDBOX, Basis, Node, Zone, Zoning
 from analyzer.model.policy import Suppression
 from analyzer.model.spans import Span
+from analyzer.policy import keys
 from analyzer.policy.baseline import Baseline
 from analyzer.policy.exceptions import describe
+from analyzer.policy.keys import Weakens
 from analyzer.policy.meta_findings import listed
 
 
 class Weakening(NamedTuple):
-    """`what` reads after "this change"."""
+    """`key` goes into its fingerprint, and `what` reads after "this change"."""
 
+    key: Stable
     what: str
     span: Span
 
@@ -28,29 +32,39 @@ def of_settings(base: Settings, head: Settings) -> Iterator[Weakening]:
     for rule in base.rules:
         now, where = rules.get(rule.info.id), head.place("rules") or top
         if now is None:
-            yield Weakening(f"turns off the rule `{rule.info.id}`", where)
+            key = Weakens.RULE_OFF.key(rule.info.id)
+            yield Weakening(key, f"turns off the rule `{rule.info.id}`", where)
         elif now.query != rule.query or [case.query for case in now.cases] != [case.query for case in rule.cases]:
-            yield Weakening(f"changes what the rule `{rule.info.id}` matches", where)
+            key = Weakens.RULE_QUERY.key(rule.info.id)
+            yield Weakening(key, f"changes what the rule `{rule.info.id}` matches", where)
         elif any((new.severity or 0) < (old.severity or 0) for old, new in zip(rule.cases, now.cases, strict=True)):
-            yield Weakening(f"lowers the severity of the rule `{rule.info.id}`", where)
+            key = Weakens.RULE_SEVERITY.key(rule.info.id)
+            yield Weakening(key, f"lowers the severity of the rule `{rule.info.id}`", where)
     for pattern in head.excludes:
         if pattern not in base.excludes and not pattern.startswith("!"):
-            yield Weakening(f"excludes `{pattern}` from the scan", head.place("exclude") or top)
+            key = Weakens.EXCLUDE.key(pattern)
+            yield Weakening(key, f"excludes `{pattern}` from the scan", head.place("exclude") or top)
     for pattern in base.excludes:
         if pattern not in head.excludes and pattern.startswith("!") and head.excludes:
-            yield Weakening(f"no longer spares `{pattern[1:]}` from being excluded", head.place("exclude") or top)
+            key = Weakens.NOT_SPARED.key(pattern[1:])
+            yield Weakening(key, f"no longer spares `{pattern[1:]}` from being excluded", head.place("exclude") or top)
     yield from of_waivers(base.policy.waivers, head.policy.waivers)
     for new in head.policy.intended:
         ends = (new.source, new.target)
         if not any((old.source, old.target) == ends and old.access >= new.access for old in base.policy.intended):
-            yield Weakening(f"declares {new.access} from `{new.source}` on `{new.target}` to be intended", new.span)
+            key = Weakens.INTENDED.key(new.access, new.source, new.target)
+            yield Weakening(
+                key, f"declares {new.access} from `{new.source}` on `{new.target}` to be intended", new.span
+            )
     for acceptance in head.blind_spots:
         if not any(old.includes(acceptance) for old in base.blind_spots):
-            yield Weakening(f"accepts {acceptance}", acceptance.span)
-    kept = {str(statement) for statement in head.policy.statements}
+            key = Weakens.ACCEPTANCE.key(keys.of_acceptance(acceptance))
+            yield Weakening(key, f"accepts {acceptance}", acceptance.span)
+    kept = {keys.of_boundary(statement) for statement in head.policy.statements}
     for statement in base.policy.statements:
-        if str(statement) not in kept:
-            yield Weakening(f"drops the boundary test {statement}", head.place("boundaries") or top)
+        if keys.of_boundary(statement) not in kept:
+            key = Weakens.BOUNDARY.key(keys.of_boundary(statement))
+            yield Weakening(key, f"drops the boundary test {statement}", head.place("boundaries") or top)
 
 
 def of_waivers(base: Sequence[Suppression], head: Sequence[Suppression]) -> Iterator[Weakening]:
@@ -60,14 +74,16 @@ def of_waivers(base: Sequence[Suppression], head: Sequence[Suppression]) -> Iter
         alike = (old for old in unclaimed if (old.rule, old.source) == (new.rule, new.source))
         old = next((old for old in alike if set(new.targets) <= set(old.targets) and new.expires <= old.expires), None)
         if old is None:
-            yield Weakening(f"adds or extends {describe(new)}", new.span)
+            key = Weakens.EXCEPTION.key(keys.of_exception(new))
+            yield Weakening(key, f"adds or extends {describe(new)}", new.span)
         elif new.source is None:
             unclaimed.remove(old)
 
 
 def of_baseline(base: Baseline, head: Baseline, file: str) -> Iterator[Weakening]:
     if added := set(head.beyond(base)):
-        yield Weakening(f"adds paths to {listed(sorted(added))} to the baseline", Span(file))
+        key = Weakens.BASELINE.key(keys.of_names(sorted(added)))
+        yield Weakening(key, f"adds paths to {listed(sorted(added))} to the baseline", Span(file))
 
 
 def of_zones(base: Sequence[Node], head: Sequence[Node], ids: Mapping[str, str], fallback: Span) -> Iterator[Weakening]:
@@ -79,10 +95,14 @@ def of_zones(base: Sequence[Node], head: Sequence[Node], ids: Mapping[str, str],
     for node in {node.id: node for node in head}.values():
         if node.id not in before:
             if is_declared(node) and LIKE_A_SANDBOX in node.traits and node.zone is not Zone.SANDBOX:
-                yield Weakening(f"declares that {node}, which looks like a sandbox, is none", node.span or fallback)
+                key = Weakens.NO_SANDBOX.key(keys.of_node(node))
+                yield Weakening(
+                    key, f"declares that {node}, which looks like a sandbox, is none", node.span or fallback
+                )
         elif node.zone not in before[node.id] and (is_declared(node) or node.id in declared):
             for zone in sorted(before[node.id] - {Zone.NONE}):
-                yield Weakening(f"takes {node} out of the {zone} zone", node.span or fallback)
+                key = Weakens.ZONE.key(keys.of_node(node), zone)
+                yield Weakening(key, f"takes {node} out of the {zone} zone", node.span or fallback)
 
 
 def unmarked(base: Sequence[Node], head: Sequence[Node], ids: Mapping[str, str]) -> dict[str, Zoning]:

@@ -30,9 +30,10 @@ from analyzer.model.options import Declaration
 from analyzer.model.posture import WEAKNESS
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
-from analyzer.policy import baseline_files, evaluate, meta_findings
+from analyzer.policy import baseline_files, evaluate, keys, meta_findings
 from analyzer.policy.baseline import Baseline, Key
 from analyzer.policy.evaluate import Precedent, ScanOptions, survey
+from analyzer.policy.keys import Weakens
 
 _UNUSED_VALUES = (
     "this change edits values that no scanned release has, so what it opens is not known; "
@@ -162,11 +163,11 @@ class _Review:
         for each in gone:
             if isinstance(each, Finding) and not (self.change.accepted and self.is_by_policy(each)):
                 yield each
-        for what, span in weakened:
+        for key, what, span in weakened:
             if self.change.accepted:
                 self.head.diagnostics.note(Code.POLICY, f"accepted: this change {what}", span)
             else:
-                yield meta_findings.finding("policy-weakened", what, f"this change {what}", span)
+                yield meta_findings.finding("policy-weakened", key, f"this change {what}", span)
 
     def report_gaps(self, problems: Problems) -> None:
         """What could not be compared."""
@@ -195,8 +196,9 @@ class _Review:
             # The same patterns match other files in another order, or from another folder.
             files = sorted(base.workspace.read_files - head.workspace.read_files)
             if files := [file for file in files if head.settings.excluded(file) > base.settings.excluded(file)]:
+                key = Weakens.EXCLUDED_FILES.key(keys.of_names(files))
                 yield Weakening(
-                    f"excludes {meta_findings.listed(files)} from the scan", head.settings.place("exclude") or top
+                    key, f"excludes {meta_findings.listed(files)} from the scan", head.settings.place("exclude") or top
                 )
         zones = list(policy_changes.of_zones(base.graph.nodes, head.graph.nodes, self.ids, top))
         yield from zones or self.hidden_by_marks(top)
@@ -220,21 +222,28 @@ class _Review:
         if labelled or zonings:
             hidden = self.hidden_paths(_analysis(self.request, self.declarations, labelled, zonings))
             for node in distinct(each.target for each in hidden if each.target.zone is Zone.PRODUCTION):
-                yield Weakening(f"marks {node} as not production, which hides a path to it", node.span or top)
+                key = Weakens.NOT_PRODUCTION.key(keys.of_node(node))
+                yield Weakening(key, f"marks {node} as not production, which hides a path to it", node.span or top)
 
     def hidden_by(self, section: str, settings: Settings, top: Span) -> Iterator[Weakening]:
         """Whether some edits are a weakening shows only in their effect: the files have what the edit hides."""
         otherwise = Analysis(replace(self.request, settings=settings, lenient=True), self.declarations)
         where = self.head.settings.place(section) or top
         if hidden := sorted({each.target.name for each in self.hidden_paths(otherwise)}):
-            yield Weakening(f"edits `{section}` in a way that hides paths to {meta_findings.listed(hidden)}", where)
+            key = Weakens.HIDDEN_PATHS.key(section, keys.of_names(hidden))
+            yield Weakening(
+                key, f"edits `{section}` in a way that hides paths to {meta_findings.listed(hidden)}", where
+            )
         elif section != "zones" or settings.catalog != self.head.settings.catalog:
             kept = {(node.name, node.zone) for node in self.head.graph.nodes}
             present = {name for name, _ in kept}
             zoned = (node for node in otherwise.graph.nodes if node.zone is Zone.PRODUCTION and node.name in present)
             lost = {node.name for node in (*otherwise.sandboxes, *zoned) if (node.name, node.zone) not in kept}
             if lost := lost - {node.name for node in self.head.sandboxes}:
-                yield Weakening(f"edits `{section}` in a way that hides {meta_findings.listed(sorted(lost))}", where)
+                key = Weakens.HIDDEN_NODES.key(section, keys.of_names(sorted(lost)))
+                yield Weakening(
+                    key, f"edits `{section}` in a way that hides {meta_findings.listed(sorted(lost))}", where
+                )
 
     def hidden_paths(self, otherwise: Analysis) -> list[Exposed]:
         """The paths of another reading of the head's files that the head's own does not have."""

@@ -113,7 +113,15 @@ class Context:
                         self.workspace.diagnostics.blind_spot(Code.INVALID_INPUT, message, edge.span)
                         continue
                     yield ConfigValue(
-                        holder, path, content, ValueKind.FILE, edge.span, "by a mount", edge.cause, edge.assumes
+                        holder,
+                        path,
+                        content,
+                        ValueKind.FILE,
+                        edge.span,
+                        "by a mount",
+                        edge.cause,
+                        edge.assumes,
+                        mounted=True,
                     )
 
     def line_of(self, file: ConfigValue, line: int) -> Span | None:

@@ -73,6 +73,7 @@ def _alternatives(name: str, members: list[_Member], known: _Known, diagnostics:
         own = [member for member in choice if uses[member] < len(choices)]
         files = tuple(sorted({file for member in choice for file in member.manifests.deployment.files}))
         deployment = Deployment(f"{title} {'with' if own else 'from'} {_shown(own or choice)}", "kubernetes", files)
+        deployment.origins = (name, *(member.manifests.deployment.name for member in own or choice))
         deployment.members = {member.manifests.deployment.name: objects[member] for member in choice}
         clusters.append(Cluster(deployment, name or _UNNAMED, _resources(choice)))
     for cluster in clusters:

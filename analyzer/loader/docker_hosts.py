@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from analyzer.model.facts.docker import Container, Network, Project, Volume
+from analyzer.model.keys import Stable
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 
@@ -22,7 +23,7 @@ def parted(projects: Sequence[Project]) -> list[Project]:
 
 
 def _renamed(project: Project, clashing: list[Network | Volume]) -> Project:
-    where = f" on {project.host}"
+    where = Stable(f" on {project.host}")
     networks = {
         each: replace(each, name=SymbolicString.of(each.name, where)) for each in clashing if isinstance(each, Network)
     }

@@ -17,6 +17,7 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Cluster, Manifests
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.inventory import Inventory
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Deployment
 from analyzer.model.options import KubernetesChoice
 from analyzer.model.spans import Span
@@ -50,7 +51,7 @@ class TerraformObjects:
     def adopt_releases(self, found: list[Manifests]) -> Iterator[Manifests]:
         """Takes what was rendered for the roots, and gives back the rest."""
         for manifests in found:
-            name = manifests.deployment.name.partition(" (definition ")[0]
+            (name,) = manifests.deployment.origins
             if name not in self._renderings:
                 yield manifests
                 continue
@@ -120,7 +121,7 @@ class TerraformObjects:
             message = f"`{first.by.address}` exists only if {unmet[0]}, so the cluster is scanned with and without it"
             applied.files.workspace.diagnostics.note(Code.ASSUMED, message, first.by.span)
             kept = [each for each in declared if not (each.assumption and any(map(each.assumption.implies, unmet)))]
-            yield f" without {first.by.address}{' and others' * bool(unmet[1:])}", kept
+            yield Stable(f" without {first.by.address}{' and others' * bool(unmet[1:])}"), kept
 
     def _placed(self, clusters: Sequence[Cluster], only_running: bool = False) -> list[tuple[Applied, Cluster]]:
         """Each root with the clusters that its objects are in."""

@@ -53,6 +53,7 @@ class Diagnostic(Struct, frozen=True):
 
     `name` is what it is about, where its file may have several such things. `matters` says why a blind spot keeps a
     scan from passing, as an error does. Neither does if it is `accepted`, or was there `before` the scanned change.
+    `subject` tells an error or blind spot that has no span from others of its code. No report shows it.
     """
 
     level: Level
@@ -63,6 +64,7 @@ class Diagnostic(Struct, frozen=True):
     name: str | None = None
     matters: str | None = None
     accepted: bool = False
+    subject: str = ""
 
     def fails(self, strict: bool = False) -> bool:
         """Whether it makes a run incomplete. If `strict`, a blind spot need not matter."""
@@ -133,6 +135,10 @@ class InputError(Exception):
         super().__init__(f"{span}: {message}")
         self.message = message
         self.span = span
+
+
+class LimitError(InputError):
+    """A scanned file is beyond a limit, though it may be valid."""
 
 
 class UsageError(Exception):

@@ -83,6 +83,7 @@ class Edge(Struct, frozen=True, eq=False, kw_only=True):
     An edge from reach that has `on_ports` is open only to a connection that may use one of them.
     `traits` mark every path that takes the edge, for rules to ask about.
     `parts` is how much of the target's data the access is to.
+    `setting` is the name of the variable or file that hands over the target, if that is a secret value.
     """
 
     source: Node
@@ -99,6 +100,7 @@ class Edge(Struct, frozen=True, eq=False, kw_only=True):
     on_ports: Ports | None = None
     traits: frozenset[str] = NO_TRAITS
     parts: Parts = WHOLE
+    setting: str | None = None
 
     @property
     def assumption(self) -> str | None:

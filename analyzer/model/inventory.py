@@ -65,7 +65,8 @@ class ConfigValue(Struct, frozen=True):
     Control of a workload, host or pipeline yields its settings, and so does a read of a secret or mount. Whoever
     gains a secret has the credential of each workload and store that holds the same one. `span` is the line that
     hands the value over, `how` reads after its name ("from `.env`"), and `written_in` is the file that spells it out.
-    `at` is the path at which the holder sees a file, where that is known.
+    `at` is the path at which the holder sees a file, where that is known. A file that is `mounted` keeps its name.
+    `sources` name the files or objects that it is taken from.
     """
 
     holder: Node
@@ -78,6 +79,8 @@ class ConfigValue(Struct, frozen=True):
     assumption: Assumption | None = None
     written_in: str | None = None
     at: str = ""
+    mounted: bool = False
+    sources: tuple[str, ...] = ()
 
 
 class FileAccess(Struct, frozen=True):

@@ -48,6 +48,8 @@ class Deployment(Struct, eq=False):
     """Files that are deployed together. Its `rivals` are its alternatives: no path leads from one into another.
 
     A cluster has `members`: the name of each deployment that it is formed from, with the names of that one's objects.
+    `name` goes into baselines. `origins` name the folders, releases or clusters that it is read from, where `name` says
+    more than that; for a cluster, only those that set it apart from its alternatives.
     """
 
     name: str
@@ -55,6 +57,7 @@ class Deployment(Struct, eq=False):
     files: tuple[str, ...]
     rivals: set[Deployment] = field(default_factory=set)
     members: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    origins: tuple[str, ...] = ()
 
     __repr__ = repr_without("rivals", "members")
 
@@ -64,6 +67,7 @@ class Node(Struct, eq=False):
 
     `id` holds no line, file name or secret, and is the same for one thing in alternative deployments.
     `names` are what selectors match, the one to display first. `noun` is what a sentence calls it: "service".
+    Unless the node is a hub, the noun is the name of its type, which may be part of an id, and so is not reworded.
     `parent` is what it lies in, such as a namespace, and hands down its zone label and its `markers`: words such as
     an environment tag, which may say that the node is production or is something else.
     `condition` is what must be turned on for it to exist: "profile `debug`".
@@ -107,6 +111,7 @@ def distinct(nodes: Iterable[Node]) -> tuple[Node, ...]:
 # Traits of nodes that more than one stage reads. Rules may name these and any others.
 RESERVED = "reserved"  # internet, metadata, a host or an admin: its noun alone names it, as in "the Docker host"
 DATA_STORE = "data-store"  # a workload that is a database, queue or the like
+BUCKET = "bucket"  # a store that an `s3://` or `gs://` address can name
 ALL_OF_A_SERVICE = "all-of-a-service"  # a node that stands for all of a service's data in an account
 VAULTED = "vaulted"  # a secret in a cloud's vault or a cluster, whose users need not be in the files
 GUARDED_METADATA = "guarded-metadata"  # a workload to which the metadata service hands no identity but its own

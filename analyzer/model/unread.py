@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from analyzer.model.keys import Stable
 from analyzer.model.structs import repr_without
 from analyzer.model.tree import Mapping, Scalar, Tree
 
@@ -31,7 +32,9 @@ class Unread(Struct, frozen=True):
     @property
     def title(self) -> str:
         """What an acceptance calls it."""
-        return f"{self.names[0]} in {self.namespace}" if self.names and self.namespace else "".join(self.names[:1])
+        return (
+            Stable(f"{self.names[0]} in {self.namespace}") if self.names and self.namespace else "".join(self.names[:1])
+        )
 
 
 def flattened(*trees: Tree | None) -> str:

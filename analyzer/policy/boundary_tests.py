@@ -12,7 +12,7 @@ from analyzer.model.edges import Access
 from analyzer.model.findings import Finding, Path
 from analyzer.model.nodes import Kind, Node, Zone
 from analyzer.model.policy import Claim, Statement
-from analyzer.policy import meta_findings
+from analyzer.policy import keys, meta_findings
 
 # What a workload has for itself. `only` speaks of these when they are production's, and of all other kinds always.
 _OWN_KINDS = (Kind.IDENTITY, Kind.SECRET, Kind.MOUNT, Kind.NETWORK)
@@ -87,5 +87,5 @@ def _bears_on(diagnostic: Diagnostic, nodes: list[Node]) -> bool:
 
 def _failure(statement: Statement, verdict: str, paths: Iterable[Path] = ()) -> Finding:
     return meta_findings.finding(
-        "boundary", str(statement), f"the boundary test {statement} {verdict}", statement.span, [*paths]
+        "boundary", keys.of_boundary(statement), f"the boundary test {statement} {verdict}", statement.span, [*paths]
     )

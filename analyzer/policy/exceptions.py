@@ -12,7 +12,7 @@ from analyzer.model.findings import Finding
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.policy import Intended, Suppression
 from analyzer.model.spans import Span
-from analyzer.policy import meta_findings
+from analyzer.policy import keys, meta_findings
 
 _NOTICE = timedelta(weeks=2)
 
@@ -100,7 +100,7 @@ class Waivers:
         for waiver in self._all:
             if waiver.expires < self._today:
                 message = f"{describe(waiver)} expired on {waiver.expires}"
-                yield meta_findings.finding("expired-exception", describe(waiver), message, waiver.span)
+                yield meta_findings.finding("expired-exception", keys.of_exception(waiver), message, waiver.span)
 
     def expiring(self) -> Iterator[tuple[str, Span]]:
         for waiver in self._all:
@@ -112,11 +112,11 @@ class Waivers:
             idle = [target for target in waiver.targets if (waiver, target) not in self._used]
             if idle and waiver.expires >= self._today:
                 message = f"{describe(waiver)} covers no path to {meta_findings.listed(idle)}"
-                yield meta_findings.finding("unused-exception", describe(waiver), message, waiver.span)
+                yield meta_findings.finding("unused-exception", keys.of_exception(waiver), message, waiver.span)
         for each in self._intended:
             if (each, each.target) not in self._used:
                 message = f"the intended access from `{each.source}` to `{each.target}` covers no finding"
-                yield meta_findings.finding("unused-exception", message, message, each.span)
+                yield meta_findings.finding("unused-exception", keys.of_unused(each), message, each.span)
 
 
 def _ambiguity(name: str, what: str, ids: set[str]) -> str:

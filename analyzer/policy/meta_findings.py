@@ -28,7 +28,7 @@ def described() -> dict[str, RuleInfo]:
 
 
 def finding(check: str, key: str, message: str, span: Span, paths: Sequence[Path] = ()) -> Finding:
-    """`key` tells this finding from others of its check, and holds no line or file name."""
+    """`key` tells this finding from others of its check, and holds no line or file name. It is never a message."""
     info = described()[check]
     advice = info.remediation[0].lower() + info.remediation[1:].rstrip(".")
     return Finding(

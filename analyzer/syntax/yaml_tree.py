@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from msgspec import Struct, field
 
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import InputError, LimitError
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, through
 from analyzer.syntax import limits
@@ -55,7 +55,7 @@ def parse(text: str, file: str, dialect: Dialect = YAML_12) -> list[Tree]:
         span = builder.place(mark) if mark else Span(file)
         cause = re.sub(r"(, but (found|got) | character |^found undefined \w+ )'.*", r"\1", error.problem or "")
         if "nesting depth" in cause:  # libyaml looks ahead, and so may get to its own limit first
-            raise InputError(f"YAML is nested more than {limits.NESTING} levels deep", span) from None
+            raise LimitError(f"YAML is nested more than {limits.NESTING} levels deep", span) from None
         if error.context and error.context_mark:
             cause += f" {error.context} that starts on line {builder.place(error.context_mark).line}"
         raise InputError(f"invalid YAML: {_unseen_cause(text, span.line) or cause}", span) from None
@@ -157,10 +157,10 @@ class _Builder:
         tree, size, height = self.anchors[anchor]
         self.expanded += size
         if self.expanded > limits.ALIAS_NODES:
-            raise InputError(f"YAML aliases expand to more than {limits.ALIAS_NODES:,} values", span)
+            raise LimitError(f"YAML aliases expand to more than {limits.ALIAS_NODES:,} values", span)
         self.written += 1
         if self.expanded > limits.ALIAS_RATIO * self.written:
-            raise InputError(f"YAML aliases expand to more than {limits.ALIAS_RATIO} times what is written", span)
+            raise LimitError(f"YAML aliases expand to more than {limits.ALIAS_RATIO} times what is written", span)
         self.check_depth(height, span)
         if not self.trial and not self.tried and self.expanded > min(_TRIAL_NODES, _TRIAL_RATIO * self.written):
             self.tried = True
@@ -170,13 +170,13 @@ class _Builder:
 
     def check_size(self, characters: int, span: Span) -> None:
         if self.written > limits.FILE_VALUES:
-            raise InputError(f"this file has more than {limits.FILE_VALUES:,} values", span)
+            raise LimitError(f"this file has more than {limits.FILE_VALUES:,} values", span)
         if characters > limits.STRING_CHARACTERS:
-            raise InputError(f"this value is larger than the limit of {limits.STRING_CHARACTERS >> 20} MiB", span)
+            raise LimitError(f"this value is larger than the limit of {limits.STRING_CHARACTERS >> 20} MiB", span)
 
     def check_depth(self, height: int, span: Span) -> None:
         if len(self.stack) + height > limits.NESTING:
-            raise InputError(f"YAML is nested more than {limits.NESTING} levels deep", span)
+            raise LimitError(f"YAML is nested more than {limits.NESTING} levels deep", span)
 
     def finish(self, tree: Tree, anchor: str | None, size: int, height: int) -> None:
         if anchor:

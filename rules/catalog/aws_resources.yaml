@@ -2,6 +2,7 @@
 # inside a JSON string. Where a resource has `containers`, what it runs and holds is read from each of them.
 #
 #   service          the prefix of its IAM actions
+#   traits           those of its nodes
 #   tags             paths to further tags
 #   containers       paths to a list of containers, each of which is a node
 #   template         paths to the launch template whose settings it takes where it has none
@@ -163,7 +164,7 @@ resources:
   - {type: aws_elb, service: elasticloadbalancing, kind: tool, noun: load balancer}
   - {type: aws_db_proxy, service: rds, kind: tool, noun: database proxy}
 
-  - {type: aws_s3_bucket, service: s3, kind: store, noun: bucket}
+  - {type: aws_s3_bucket, service: s3, kind: store, noun: bucket, traits: [bucket]}
   - {type: aws_dynamodb_table, service: dynamodb, kind: store, noun: table}
   - {type: aws_sqs_queue, service: sqs, kind: store, noun: queue}
   - {type: aws_sns_topic, service: sns, kind: store, noun: topic}

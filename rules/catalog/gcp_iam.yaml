@@ -6,6 +6,7 @@
 #   in              the kind that it lies in, and the argument that names that; otherwise it lies in its project
 #   global          its name does not say which project it is in
 #   node, noun      the node that it gets if it has none, as when it is only referred to
+#   traits          those of that node
 #   part            what it holds is the data of what it lies in, too
 #   all, service    the noun and the name of the node for all of its kind in an account
 #   holds_compute   new compute can be made in it
@@ -131,6 +132,7 @@ scopes:
     global: true
     node: store
     noun: bucket
+    traits: [bucket]
     service: storage
     all: every bucket of the project
     granting: [storage.buckets.setIamPolicy]

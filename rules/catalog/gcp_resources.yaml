@@ -151,7 +151,7 @@ resources:
       instead: {email: [*provisioned], scopes: [*provisioned_scopes], default_scopes: [storage-ro]}
   - {type: google_container_node_pool, <<: *nodes, noun: node pool, runs_as: *node_account}
 
-  - {type: google_storage_bucket, service: storage, kind: store, noun: bucket}
+  - {type: google_storage_bucket, service: storage, kind: store, noun: bucket, traits: [bucket]}
   - {type: google_bigquery_dataset, service: bigquery, kind: store, noun: dataset}
   - {type: google_bigquery_table, service: bigquery, kind: store, noun: table, part_of: {type: google_bigquery_dataset, path: dataset_id}}
   - {type: google_pubsub_topic, service: pubsub, kind: store, noun: topic}

@@ -16,6 +16,7 @@ from analyzer.formats.kubernetes.unlisted import without_passing_policies
 from analyzer.formats.kubernetes.unread import PIPE_IT, template_language
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Manifests, Resource
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Deployment
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -62,8 +63,8 @@ def finish(bundles: Sequence[DeploymentBuilder], reader: Reader) -> list[Manifes
             if string(tree, "kind") != _DEFINITION
         ]
         for number, version in enumerate(_versions(resources), 1):
-            name = bundle.name if number == 1 else f"{bundle.name} (definition {number})"
-            deployment = Deployment(name, "kubernetes", bundle.files)
+            name = bundle.name if number == 1 else Stable(f"{bundle.name} (definition {number})")
+            deployment = Deployment(name, "kubernetes", bundle.files, origins=(bundle.name,))
             found.append(Manifests(deployment, version, bundle.cluster, shelf=bundle.shelf))
             families.setdefault(bundle.family, []).append(deployment)
     for family, members in families.items():

@@ -8,7 +8,7 @@ import re
 from msgspec import Struct, field
 
 from analyzer.formats.kubernetes.trees import moved, string
-from analyzer.model.diagnostics import InputError
+from analyzer.model.diagnostics import InputError, LimitError
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.syntax import yaml_tree
@@ -74,7 +74,7 @@ def _parse_parts(parts: list[str], lines_before: int, file: str, parsed: Parsed)
         parsed.documents += yaml_tree.parse(text, file, yaml_tree.KUBECTL)
     except InputError as error:
         # A limit holds for the file, so that it cannot be had once for each document.
-        if len(parts) == 1 or len(parsed.broken) >= _MOST_ERRORS or not error.message.startswith("invalid"):
+        if len(parts) == 1 or len(parsed.broken) >= _MOST_ERRORS or isinstance(error, LimitError):
             parsed.broken.append(Broken(text, error))
             return
         first, second = parts[: len(parts) // 2], parts[len(parts) // 2 :]

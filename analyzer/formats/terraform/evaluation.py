@@ -26,6 +26,7 @@ from analyzer.formats.terraform.terragrunt.functions import UNIT_FILE
 from analyzer.formats.terraform.values import Lazy
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Encoded, Reference, Rendered
+from analyzer.model.keys import Stable
 from analyzer.model.options import TerraformChoice
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -55,7 +56,7 @@ class Target(Struct, frozen=True, eq=False):
     def name(self) -> str:
         if self.choice and self.choice.name and self.choice.path == self.folder:
             return self.choice.name
-        return f"{self.folder} with {self.environment.name}" if self.environment.name else self.folder
+        return Stable(f"{self.folder} with {self.environment.name}") if self.environment.name else self.folder
 
 
 def _cells(sources: Sources, folder: str) -> Cells:

@@ -74,7 +74,7 @@ def _main(given: list[ConfigValue], command: str, match: Matchers, is_proxy: boo
 
 def _is_called(setting: ConfigValue, name: str) -> bool:
     """A template is filled in at the start. A script or a ConfigMap's key may become a file of any name."""
-    return _base_name(setting).startswith(name) or not (setting.at or setting.how == "by a mount")
+    return _base_name(setting).startswith(name) or not (setting.at or setting.mounted)
 
 
 def _with_included(around: Context, node: Node, given: list[ConfigValue], main: ConfigValue) -> tuple[ConfigValue, ...]:

@@ -131,5 +131,5 @@ def _masked(line: str, secrets: list[Range]) -> str:
 def _names_source(value: str, holding: Occurrence) -> bool:
     """Whether a line's value is only the name of the file or object that the secret comes from."""
     name = value.strip("[]\"'").rpartition("/")[2]
-    quoted = [holding.setting.name, *re.findall(r"`([^`]*)`", holding.setting.how)]
-    return name != holding.literal and any(name == each.rpartition("/")[2] for each in quoted)
+    sources = (holding.setting.name, *holding.setting.sources)
+    return name != holding.literal and any(name == each.rpartition("/")[2] for each in sources)

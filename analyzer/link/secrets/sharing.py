@@ -127,6 +127,7 @@ class _Joiner:
                 cause=setting.cause,
                 assumes=setting.assumption or holding.assumption,
                 traits=traits,
+                setting=setting.name,
             )
         )
 

@@ -13,13 +13,14 @@ from analyzer.link.workloads import Workloads
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import Graph
 from analyzer.model.inventory import Inventory, WorkloadSpec
-from analyzer.model.nodes import Deployment, Kind, Node
+from analyzer.model.nodes import BUCKET, Deployment, Kind, Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.supply import copied
 
 _WORD = re.compile(r"\w[\w.-]*")
 _VARIABLE = re.compile(r"\$[({]?(\w+)")
-_DUMPS = "dumps"
+_DUMP = frozenset({"dump"})  # the trait of an edge from a job to the store that it dumps
 
 Hosts = dict[str, list[Node]]
 
@@ -51,7 +52,7 @@ def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> None
 
 def _seeded(graph: Graph, programs: Workloads, copies: list[Edge], folders: list[str]) -> Iterator[Edge]:
     """A store loads the dumps that it finds in its seed folder."""
-    dumps = [each for each in copies if each.why.startswith(f"which {_DUMPS} ")]
+    dumps = [each for each in copies if each.traits >= _DUMP]
     for program in programs.all if dumps else ():
         node = program.node
         if node in programs.stores and any(path.startswith(tuple(folders)) for path in program.data_paths):
@@ -70,7 +71,7 @@ def _synced(inventory: Inventory, command: str) -> Iterator[Edge]:
         for source, sink in re.findall(command, text)
     ]
     buckets: defaultdict[str, list[Node]] = defaultdict(list)
-    for node in (each for each in inventory.graph.nodes if each.noun == "bucket") if found else ():
+    for node in (each for each in inventory.graph.nodes if BUCKET in each.traits) if found else ():
         for name in node.names:
             buckets[name].append(node)
     for setting, source, sink in found:
@@ -80,7 +81,8 @@ def _synced(inventory: Inventory, command: str) -> Iterator[Edge]:
 
 def _dumped(job: Node, origin: Node, span: Span) -> Iterator[Edge]:
     """For whoever reads where the job keeps its files."""
-    return (each for each in copied(job, origin, _DUMPS, span) if each.requires is Access.READ)
+    edges = copied(job, origin, "dumps", span)
+    return (replace(edge, traits=edge.traits | _DUMP) for edge in edges if edge.requires is Access.READ)
 
 
 def _any_of(commands: list[str]) -> re.Pattern[str]:

@@ -128,7 +128,7 @@ class Calls:
     def _find_tokens(self) -> dict[Node, Node]:
         """The secret that each server asks of its callers."""
         lines = {
-            (setting.holder, setting.span): setting.name
+            (setting.holder, setting.span, setting.name)
             for node in self._evident
             for setting in self._around.settings.get(node, ())
             if self._facts.listed("caller_tokens", setting.name)
@@ -136,7 +136,7 @@ class Calls:
         return {
             edge.source: edge.target
             for edge in (self._around.graph.stored_edges() if lines else ())
-            if SYNTHETIC in edge.target.traits and f"`{lines.get((edge.source, edge.span))}`" in edge.why
+            if SYNTHETIC in edge.target.traits and (edge.source, edge.span, edge.setting) in lines
         }
 
     def _uninvited(self, sandbox: Node) -> Iterator[Edge]:

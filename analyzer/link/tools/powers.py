@@ -118,7 +118,7 @@ class Powers:
             if not ways:
                 return
             assumption = all_of(assumption, min(ways, key=bool))
-        why = edge.why if edge.why.startswith(("which", "whose", "including")) else f"which {edge.why}"
+        why = f"which {edge.why}" if edge.source is server else edge.why  # an identity's edges are clauses already
         yield replace(edge, source=source, why=why, assumes=assumption, needs=())
 
     def of_identity(self, limited: Node) -> Iterator[Edge]:

@@ -9,7 +9,7 @@ from analyzer.catalog import Catalog, patterns, words
 from analyzer.catalog.sandboxes import Signals
 from analyzer.link.workloads import Workloads
 from analyzer.link.zones.detect_sandboxes import is_suggestive, recognise
-from analyzer.model.diagnostics import Code, Diagnostics, suggest
+from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level, suggest
 from analyzer.model.edges import Mechanism
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import (
@@ -51,7 +51,8 @@ def find_sandboxes(
             node.zoning = replace(outer.zoning, reason=f"it is in {outer}, declared `{outer.zone}`")
             if node in recognised and node.zone is not Zone.SANDBOX:
                 message = f"{node} looks like a sandbox ({recognised[node].reason}), but {node.zoning.reason}"
-                diagnostics.blind_spot(Code.POSSIBLE_SANDBOX, f"{message}; label it to say which it is", node.span)
+                message += "; label it to say which it is"
+                diagnostics.add(Diagnostic(Level.WARNING, Code.POSSIBLE_SANDBOX, message, node.span, subject=node.id))
     for node, (reason, manager) in recognised.items():
         node.zoning = node.zoning or Zoning(Zone.SANDBOX, Basis.RECOGNISED, reason)
         node.traits |= {LIKE_A_SANDBOX, MANAGER} if manager else {LIKE_A_SANDBOX}
@@ -79,7 +80,7 @@ def _apply_labels(graph: Graph, diagnostics: Diagnostics) -> None:
             node.zoning = Zoning(Zone(label.lower()), Basis.DECLARED, f"it is labelled `{LABEL}: {label.lower()}`")
         except ValueError:
             message = f"the label `{LABEL}` of {node} must be sandbox, production or none.{suggest(label, Zone)}"
-            diagnostics.error(message, node.span)
+            diagnostics.add(Diagnostic(Level.ERROR, Code.INVALID_INPUT, message, node.span, subject=node.id))
 
 
 def _apply_declarations(declared: Iterable[tuple[Declaration, list[Node]]], recognised: Container[Node]) -> None:

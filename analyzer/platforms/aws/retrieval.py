@@ -11,7 +11,7 @@ from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import DATA_STORE, Kind, Node
+from analyzer.model.nodes import BUCKET, DATA_STORE, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.platforms.aws.iam import grants
@@ -98,7 +98,9 @@ def _origins(
         names, deployment = tuple(dict.fromkeys((written.rpartition(":")[2], written))), link.root.deployment
         known = (node for node in graph.nodes if node.kind is Kind.STORE and names[0] in node.names)
         bucket = next((node for node in known if node.deployment in (deployment, None)), None)
-        bucket = bucket or graph.add(Node(f"aws:{written}", Kind.STORE, names, "bucket", span, deployment))
+        bucket = bucket or graph.add(
+            Node(f"aws:{written}", Kind.STORE, names, "bucket", span, deployment, traits=frozenset({BUCKET}))
+        )
         yield bucket, span, link.assumption
 
 

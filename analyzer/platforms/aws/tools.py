@@ -13,6 +13,7 @@ from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.tools import ToolServer, ToolUse
 from analyzer.model.tree import Tree
@@ -131,7 +132,7 @@ def _keys(gateway: Asset, target: Match) -> Iterator[ConfigValue]:
             for holder in (provider.arguments, *vendors):
                 for key in filter(None, map(tf.text, arguments.items(holder, _PROVIDERS[provider.type]))):
                     yield ConfigValue(
-                        gateway.node, f"{name} key", key, ValueKind.SECRET, span, assumption=target.assumption
+                        gateway.node, Stable(f"{name} key"), key, ValueKind.SECRET, span, assumption=target.assumption
                     )
 
 

@@ -7,6 +7,7 @@ from ipaddress import IPv4Address
 
 from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.facts import terraform as tf
+from analyzer.model.keys import Stable
 from analyzer.model.ports import Ports
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
@@ -58,7 +59,7 @@ class Places:
                     site = Site(span, network, subnet, end, guards, fields.has("public_address"))
                     yield site, all_of(fields.assumption, given.assumption, assumption, unsure)
         if fields.incomplete and not fields["subnet"]:
-            unknown = Part.unknown(fields.resource.address, "its network")
+            unknown = Part.unknown(fields.resource.address, Stable("its network"))
             yield Site(span, unknown, unknown), assume("what it runs in, which is not in these files, is in a network")
 
     def _networks(self, given: Given, subnet: Part) -> list[tuple[Part, Assumption | None]]:
@@ -68,7 +69,7 @@ class Places:
             return self.survey.find(given, start, "network")
         # A subnet that is written inside its network is referred to through that.
         around = [each for each in self.survey.find(given, given.text, "network") if each[0].resource]
-        return around or [(Part.unknown(subnet.id.pieces, "its network"), None)]
+        return around or [(Part.unknown(subnet.id.pieces, Stable("its network")), None)]
 
     def _machine(self, fields: Fields, listens: Flow) -> Iterator[Position]:
         interfaces = self.survey.nested(fields, "interfaces")
@@ -78,7 +79,9 @@ class Places:
         if not sites:
             # AKS makes a network of its own for a cluster that names none.
             cluster = next((part for part, _ in self.survey.parts(fields, "cluster")), None)
-            own = Part.unknown((cluster or Part.of(fields.root, fields.resource)).id.pieces, "its own network", True)
+            own = Part.unknown(
+                (cluster or Part.of(fields.root, fields.resource)).id.pieces, Stable("its own network"), True
+            )
             sites = [(Site(fields.span, own, direct=Tristate.YES), None)]
         yield from (Position(site, listens, assumption) for site, assumption in sites)
 

@@ -47,7 +47,7 @@ class CloudRoles:
             if not namespace or permit.assignment.scope is scope:
                 granted[permit.assignment.role.name, permit.cause, permit.assumption] += self._rules[permit.permission]
         for (name, cause, assumption), rules in granted.items():
-            yield from rbac.with_role(built, {"rules": rules}, f"role `{name}`", namespace, cause, assumption)
+            yield from rbac.with_role(built, {"rules": rules}, "role", name, namespace, cause, assumption)
 
     def _permits(self, identity: Identity, permissions: Iterable[str], scope: Scope | None) -> Iterable[Permit]:
         return self._evaluator.permits(identity, permissions, scope) if scope else ()

@@ -106,8 +106,8 @@ class Candidates:
 
     def _of_its_environment(self, cluster: Cluster, candidates: list[Managed]) -> list[Managed]:
         """Only what sets it apart from its alternatives says which environment it is."""
-        said = cluster.deployment.name if cluster.deployment.rivals else cluster.scope
-        own = self._environments_in(set(words(said)))
+        said = cluster.deployment.origins if cluster.deployment.rivals else (cluster.scope,)
+        own = self._environments_in({word for name in said for word in words(name)})
         return [each for each in candidates if own & self._environments_in(_words_of(each))] or candidates
 
     def _environments_in(self, said: set[str]) -> set[str]:

@@ -30,12 +30,23 @@ def as_subject(
 
 
 def with_role(
-    built: Built, row: Mapping[str, Any] | None, title: str, scope: str, cause: Cause, assumption: Assumption | None
+    built: Built,
+    row: Mapping[str, Any] | None,
+    noun: str,
+    name: str,
+    scope: str,
+    cause: Cause,
+    assumption: Assumption | None,
 ) -> Iterator[Admission]:
     """`row` names a built-in `role` or has `rules`. With no row, the role may allow anything."""
+    title = f"{noun} `{name}`"
     if row is None:
         row, assumption = {"role": _EVERYTHING}, all_of(assumption, assume(f"{title}, which is not known, allows it"))
-    role = built.identities.roles.get(("", row["role"])) if "role" in row else _role(title, *map(tuple, row["rules"]))
+    role = (
+        built.identities.roles.get(("", row["role"]))
+        if "role" in row
+        else _role(name, title, *map(tuple, row["rules"]))
+    )
     if role:
         why = f"which has {title} {'in the cluster' if scope == CLUSTER else where(scope)}"
         yield Admission(built.identities.with_role(role, scope, cause.span), why, cause.span, cause, assumption)
@@ -57,8 +68,7 @@ def assuming(admission: Admission, assumption: Assumption | None) -> Admission:
 
 
 @cache
-def _role(title: str, *rows: tuple[str, ...]) -> Role:
-    name = title.partition("`")[2].rstrip("`")
+def _role(name: str, title: str, *rows: tuple[str, ...]) -> Role:
     lists = ([Words(frozenset(words)) for words in split_rule(row)] for row in rows)
     rules = (Rule(verbs, groups, resources, names, title) for verbs, groups, resources, names in lists)
     return Role("", name, tuple(rules))

@@ -120,6 +120,7 @@ class Assets:
         parts: list[tuple[str, Tree | None]] = [*_containers(resource, kind)]
         for name, container in parts or [("", None)]:
             node = graph.add(node_for(root, resource, kind.kind, "container" if container else kind.noun, name))
+            node.traits |= kind.traits
             further = _tags(arguments.items(container or resource.arguments, kind.paths("tags")))
             node.labels = {**node.labels, **lent, **_own_tags(resource), **further}
             node.span = container.span if container else node.span

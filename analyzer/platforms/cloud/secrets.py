@@ -175,7 +175,17 @@ class _Secrets:
                 form = ValueKind.VARIABLE if setting.form is ValueKind.VARIABLE or key else ValueKind.SECRET
                 how, cause = f"from {secret.node}", _cause(handed)
                 self.inventory.settings.append(
-                    ConfigValue(asset.node, handed.name, setting.value, form, handed.span, how, cause, assumption)
+                    ConfigValue(
+                        asset.node,
+                        handed.name,
+                        setting.value,
+                        form,
+                        handed.span,
+                        how,
+                        cause,
+                        assumption,
+                        sources=(secret.node.name,),
+                    )
                 )
 
     def _split(self, value: SymbolicString) -> tuple[SymbolicString, str | None]:

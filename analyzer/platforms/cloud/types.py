@@ -31,6 +31,11 @@ class ResourceType(Struct, frozen=True, eq=False):
         return str(self.row["noun"])
 
     @property
+    def traits(self) -> frozenset[str]:
+        """Those of its nodes."""
+        return frozenset(self.row.get("traits", ()))
+
+    @property
     def ports(self) -> Ports | None:
         """Where it listens if nothing else is said."""
         return Ports.tcp(*self.row["ports"]) if "ports" in self.row else None

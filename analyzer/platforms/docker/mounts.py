@@ -124,7 +124,17 @@ class _Storage:
             file = repository_path(path)
             self.inventory.settings.append(
                 ConfigValue(
-                    node, _name(view), content, ValueKind.FILE, view.span, "by a mount", cause, None, file, target
+                    node,
+                    _name(view),
+                    content,
+                    ValueKind.FILE,
+                    view.span,
+                    "by a mount",
+                    cause,
+                    None,
+                    file,
+                    target,
+                    mounted=True,
                 )
             )
 

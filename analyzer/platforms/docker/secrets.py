@@ -10,6 +10,7 @@ from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.docker import Base, Blob, BlobUse, EnvFile, HostPath, Variable
 from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.values import Symbol, SymbolicString
 from analyzer.platforms.docker.stacks import Service, Stack
@@ -64,6 +65,7 @@ def _env_file_cause(env_file: EnvFile) -> Cause:
 def _variables(service: Service) -> Iterator[ConfigValue]:
     for env_file, variables in groupby(service.container.environment, lambda variable: variable.env_file):
         how, shared = "in its environment", env_file and _env_file_cause(env_file)
+        sources = tuple(filter(None, (_shown(env_file.path), env_file.sample))) if env_file else ()
         if env_file:
             how = f"from `{_shown(env_file.path)}`" + (f", going by `{env_file.sample}`" if env_file.sample else "")
         for each in variables:
@@ -77,6 +79,7 @@ def _variables(service: Service) -> Iterator[ConfigValue]:
                 how,
                 cause,
                 written_in=each.span.file,
+                sources=sources,
             )
 
 
@@ -86,7 +89,7 @@ def _variable_cause(variable: Variable) -> Cause:
 
 
 def _command_lines(service: Service) -> Iterator[ConfigValue]:
-    for name, line in (("command", service.container.command), ("health check", service.container.healthcheck)):
+    for name, line in (("command", service.container.command), (Stable("health check"), service.container.healthcheck)):
         if line:
             value = SymbolicString.of(*(part for argument in line.value for part in (argument, " ")))
             cause = Cause(name, f"its {name}", line.span, f"take the credential out of the {name}")
@@ -129,7 +132,9 @@ def _unknown_env_file(service: Service, env_file: EnvFile, stack: Stack, invento
     content = SymbolicString.of(Symbol(f"file:{name}", name, unique=env_file.path.base is Base.REPOSITORY))
     assumption = assume(f"`{name}`, which is not here, holds a credential")
     inventory.settings.append(
-        ConfigValue(service.node, f"{name} (content)", content, ValueKind.SECRET, env_file.span, "", cause, assumption)
+        ConfigValue(
+            service.node, Stable(f"{name} (content)"), content, ValueKind.SECRET, env_file.span, "", cause, assumption
+        )
     )
     if path := repository_path(env_file.path):
         assumption = assume(f"`{name}`, which is not here, sets that variable")

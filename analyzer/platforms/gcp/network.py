@@ -8,6 +8,7 @@ from itertools import product
 
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
+from analyzer.model.keys import Stable
 from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset
@@ -91,7 +92,9 @@ class Vpcs(Fabric):
         if named := self.survey.parts(fields, "network"):
             return named
         if (subnet and subnet.name != "default") or fields.incomplete:
-            return [(Part.unknown(subnet.id.pieces if subnet else fields.resource.address, "its network"), None)]
+            return [
+                (Part.unknown(subnet.id.pieces if subnet else fields.resource.address, Stable("its network")), None)
+            ]
         return [
             (
                 Part(SymbolicString.of("projects/", self.estate.project(fields.resource), "/global/networks/default")),

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import RESERVED, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -23,11 +24,11 @@ from analyzer.platforms.kubernetes.storage import Storage
 ACCOUNTS = "ServiceAccount"
 CLAIMS = "PersistentVolumeClaim"
 PODS = "pod"
-SERVED = "served pod"  # pods under the names of their Services
-SPECS = "pod spec"
+SERVED = Stable("served pod")  # pods under the names of their Services
+SPECS = Stable("pod spec")
 # Sorts that lead into a cloud, whose members the joins add.
-TOKENS = "cloud token"
-ADDRESSES = "pod address"
+TOKENS = Stable("cloud token")
+ADDRESSES = Stable("pod address")
 
 # What a new pod can be given in its namespace, whatever Pod Security allows.
 MOUNTABLE = (
@@ -62,6 +63,10 @@ def is_wide(scope: str) -> bool:
 
 def where(scope: str) -> str:
     return "in every namespace" if is_wide(scope) else f"in namespace `{scope}`"
+
+
+def hub_name(what: Stable, scope: str) -> Stable:
+    return Stable(f"{what} in every namespace" if is_wide(scope) else f"{what} in namespace `{scope}`")
 
 
 class Contents:
@@ -124,10 +129,10 @@ class Contents:
     def members(self, sort: str, scope: str) -> list[Member]:
         return self._members.get((sort, CLUSTER if is_wide(scope) else scope), [])
 
-    def hub(self, key: object, title: str, access: Access, edges: Callable[[Node], Iterable[Edge]]) -> Node:
-        """The one hub for `key`, which has `edges` for whoever gains `access` on it."""
+    def hub(self, key: object, name: Stable, access: Access, edges: Callable[[Node], Iterable[Edge]]) -> Node:
+        """The one hub for `key`, which has `edges` for whoever gains `access` on it. `name` is its id too."""
         if key not in self._hubs:
-            node = self._objects.hub(title, title, title)
+            node = self._objects.hub(name, name, name)
             node.traits |= {RESERVED}
             self._hubs[key] = node
             self._out[node] = (access, edges)
@@ -146,7 +151,7 @@ class Contents:
                     span=member.span,
                 )
 
-        return self.hub((sort, scope, access, key), f"every {sort} {where(scope)}", access, edges)
+        return self.hub((sort, scope, access, key), hub_name(Stable(f"every {sort}"), scope), access, edges)
 
     def every_secret(self, scope: str) -> Node:
         """A target in its own right, which stands for the Secrets that no file declares."""
@@ -182,7 +187,7 @@ class Contents:
                         traits=THROUGH_HOST,
                     )
 
-        return self.hub(host, f"the files of the pods on {host}", Access.READ, edges)
+        return self.hub(host, Stable(f"the files of the pods on {host.noun}"), Access.READ, edges)
 
     def _edges(self, node: Node, holding: Access) -> Iterable[Edge]:
         found = self._out.get(node)

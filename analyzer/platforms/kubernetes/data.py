@@ -13,6 +13,7 @@ from msgspec import Struct, field
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.model.diagnostics import Code
 from analyzer.model.inventory import ConfigValue, ValueKind
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import SYNTHETIC, VAULTED, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.values import Symbol, SymbolicString
@@ -70,7 +71,7 @@ class SecretData(Struct, eq=False):
         found = dict(self.entries)
         for number, remote in enumerate(self.remotes or [{_ANY_KEY: self.unknown(_ANY_KEY)}], 1):
             for key, value in remote.items():
-                name = f"{self.key[1]} (any key)" if key == _ANY_KEY else key
+                name = Stable(f"{self.key[1]} (any key)") if key == _ANY_KEY else key
                 is_taken = name in found and found[name].value != value
                 found.setdefault(f"{name} ({number})" if is_taken else name, Entry(value, self.span))
         return found

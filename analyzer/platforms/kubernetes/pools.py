@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
@@ -82,7 +83,7 @@ class Pools:
     def _host(self, wants: Wants) -> None:
         if wants not in self._hosts:
             cluster, title = self._objects.cluster, ",".join(map(_spelled, wants))
-            noun = f"the nodes with `{title}`" if wants else "the cluster's nodes"
+            noun = Stable(f"the nodes with `{title}`") if wants else Stable("the cluster's nodes")
             host = self._objects.graph.reserve(f"{cluster.scope}/host/{title}".rstrip("/"), "host", Kind.HOST, noun)
             host.deployment = cluster.deployment
             self._hosts[wants] = host

@@ -175,8 +175,9 @@ class SecretInjection:
             else:
                 name, form = take.variable + ("" if take.key else key), ValueKind.VARIABLE
                 value = SymbolicString.of(entry.value, origins=[self._origin(bundle, key, name, entry)])
+            how, sources = f"from {bundle.node}", (bundle.node.name,)
             found.append(
-                ConfigValue(workload.node, name, value, form, take.span, f"from {bundle.node}", cause, take.assumption)
+                ConfigValue(workload.node, name, value, form, take.span, how, cause, take.assumption, sources=sources)
             )
         return found
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from analyzer.model.assumptions import all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
+from analyzer.model.keys import Stable
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import policies
@@ -17,7 +18,6 @@ from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 
 BUCKET = "aws_s3_bucket"
-ACL = "the ACL of"
 
 _EVERYONE = ("/AllUsers", "/AuthenticatedUsers")
 _WRITE = Element((Entry(SymbolicString.of("s3:PutObject")),))
@@ -38,8 +38,10 @@ def acls(directory: Directory, bucket: Asset) -> Iterator[Policy]:
         None if in_force is Tristate.YES else assume("the bucket does not block public ACLs, as a new one does")
     )
     for holder, actions in found if in_force is not Tristate.NO else ():
-        policy = policies.allowing(f"{ACL} `{holder.address}`", line(holder, "acl"), SymbolicString.of("*"), actions)
-        yield policy.assuming(all_of(holder.assumption, assumption))
+        policy = policies.allowing(
+            Stable(f"the ACL of `{holder.address}`"), line(holder, "acl"), SymbolicString.of("*"), actions
+        )
+        yield replace(policy, is_acl=True).assuming(all_of(holder.assumption, assumption))
 
 
 def _lets_all_write(holder: Resource) -> bool:

@@ -15,6 +15,7 @@ from analyzer.model.edges import AS_ADMIN, Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.inventory import Inventory
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import CREDENTIAL_HOLDER, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -265,7 +266,7 @@ def _trusts_only_services(role: Principal) -> bool:
 def _admin(account: Account) -> Principal:
     arn = SymbolicString.of("arn:", account.partition, ":iam::", account.id, ":root")
     return Principal(
-        "admin", arn, account, account.admin, policies=(policies.allowing("administration", account.span),)
+        "admin", arn, account, account.admin, policies=(policies.allowing(Stable("administration"), account.span),)
     )
 
 

@@ -10,6 +10,7 @@ from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
+from analyzer.model.keys import Stable
 from analyzer.model.structs import replace
 from analyzer.model.tree import Scalar, Tree
 from analyzer.model.values import SymbolicString, Tristate
@@ -158,7 +159,7 @@ class Data:
             return found
         controls = tuple(store.account.resource_controls)
         if (rewriting := decide(caller, store.row.get("rewrite", ()), store.target)).grants:
-            own = policies.allowing("a policy of its own", caller.span, caller.arn)
+            own = policies.allowing(Stable("a policy of its own"), caller.span, caller.arn)
             opened = replace(target, policies=(own, *controls))
             found |= rewriting.provided(decide(caller, actions, opened, keys).answer)
         if target.policies and (removing := decide(caller, store.row.get("remove", ()), store.target)).grants:

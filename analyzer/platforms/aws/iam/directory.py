@@ -11,6 +11,7 @@ from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Provider, Resource, Root
 from analyzer.model.graph import Graph
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Deployment, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -192,7 +193,10 @@ class Directory:
         found = tuple(self.managed_policies(root, value, span))
         options = arguments.items(value, [""])
         if found and (all(each.assumption for each in options) or tf.is_unknown(value)):
-            return (*found, policies.allowing("no boundary", span).assuming(assume("it has no permissions boundary")))
+            return (
+                *found,
+                policies.allowing(Stable("no boundary"), span).assuming(assume("it has no permissions boundary")),
+            )
         return found
 
     def _inline(self, resource: Resource) -> Iterator[Policy]:

@@ -8,6 +8,7 @@ from functools import partial
 from analyzer.model import patterns
 from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge
+from analyzer.model.keys import Stable
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import abilities, arns, conditions, grants, policies, tagging
@@ -139,7 +140,7 @@ class Identities:
     def _usable(self, caller: Principal, other: Principal, row: Row) -> Answer:
         if other.kind == "role":  # a boundary or a deny can still keep the caller from assuming it
             trusting = replace(
-                other.as_role(), policies=(policies.allowing("a new trust policy", other.span, caller.arn),)
+                other.as_role(), policies=(policies.allowing(Stable("a new trust policy"), other.span, caller.arn),)
             )
             return self._evaluator.decide(caller, _ASSUME, trusting).answer
         return YES if other in self._exempt.get(row.get("unless"), ()) else Answer.given(assume(row.get("assuming")))

@@ -7,6 +7,7 @@ from collections import defaultdict
 from analyzer.model.assumptions import all_of, if_maybe
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.keys import Stable
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import policies
@@ -48,7 +49,7 @@ def bind(directory: Directory, known: Arns) -> None:
 def _attached(directory: Directory, root: Root, attachment: Resource, kind: str) -> list[Policy]:
     value = attachment.get("policy_id")
     if tf.literal(value) == "p-FullAWSAccess" and kind == _ON_PRINCIPALS:
-        return [policies.allowing("FullAWSAccess", attachment.span)]
+        return [policies.allowing(Stable("FullAWSAccess"), attachment.span)]
     found = (match.resource for match in directory.estate.lookup.find(root, value, "aws_organizations_policy"))
     return [
         directory.document(each, "content")

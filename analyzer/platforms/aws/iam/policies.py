@@ -13,6 +13,7 @@ from analyzer.model import patterns
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
+from analyzer.model.keys import Stable
 from analyzer.model.spans import Span
 from analyzer.model.structs import ComparedInPart, replace
 from analyzer.model.tree import Mapping, Scalar, Tree
@@ -107,6 +108,7 @@ class Policy(Struct, frozen=True, eq=False, dict=True):
     statements: tuple[Statement, ...]
     arn: SymbolicString | None = None
     aws_managed: bool = False
+    is_acl: bool = False
 
     @cached_property
     def _covering(self) -> dict[str, tuple[tuple[Statement, Answer], ...]]:
@@ -169,8 +171,8 @@ def without_unseen(policy: Policy) -> Policy:
     return replace(policy, statements=tuple(each for each in policy.statements if not each.opaque))
 
 
-def allowing(key: str, span: Span, principal: SymbolicString | None = None, actions: Element = EVERYTHING) -> Policy:
-    """A policy that no file spells out: one that AWS supplies, or that a caller could write."""
+def allowing(key: Stable, span: Span, principal: SymbolicString | None = None, actions: Element = EVERYTHING) -> Policy:
+    """A policy that no file spells out: one that AWS supplies, or that a caller could write. Reports call it `key`."""
     principals = Element((Entry(principal, kind="aws"),)) if principal else None
     return Policy(key, key, (Statement(True, actions, EVERYTHING, span, principals),))
 

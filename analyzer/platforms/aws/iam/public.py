@@ -13,7 +13,7 @@ from analyzer.model.facts.terraform import Resource
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam.answers import YES, Answer
-from analyzer.platforms.aws.iam.buckets import ACL, BUCKET
+from analyzer.platforms.aws.iam.buckets import BUCKET
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, is_public
 from analyzer.platforms.aws.iam.prefixes import Prefixes, split
@@ -46,7 +46,7 @@ def openings(directory: Directory, evaluator: Evaluator, stores: Iterable[Store]
             decide = partial(_anonymous, evaluator, actions)
             prefixes = Prefixes(objects, evaluator.patterns(None, actions, objects, refusing=True), decide)
             granted = decide(objects).grants
-            decision = Decision.of(each.provided(_unblocked(blocks, ACL in each.policy.summary)) for each in granted)
+            decision = Decision.of(each.provided(_unblocked(blocks, each.policy.is_acl)) for each in granted)
             decision = decision.provided(Answer.given(store.asset.assumption))
             decision = decision.provided(_unencrypted(store) if access is Access.READ else YES)
             for grant, parts in split(decision, prefixes):

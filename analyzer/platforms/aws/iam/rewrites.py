@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge, Need
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import SYNTHETIC, Node
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
@@ -24,7 +25,7 @@ from analyzer.platforms.aws.iam.policies import Policy
 from analyzer.platforms.aws.iam.requests import Keys, Principal, Target
 from analyzer.platforms.aws.iam.stores import Row
 
-_ANYTHING = "a policy that it writes itself"
+_ANYTHING = Stable("a policy that it writes itself")
 _POLICY_ARN = SymbolicString.of("iam:PolicyARN")
 _BOUNDARY = SymbolicString.of("iam:PermissionsBoundary")
 
@@ -195,7 +196,7 @@ class Rewrites:
             )
             decision = abilities.make(self._evaluator, caller, row["steps"], f"{kind}/", keys=keys)
             if decision.grants and kind == "role":
-                trust = (policies.allowing("a new trust policy", caller.span, caller.arn),)
+                trust = (policies.allowing(Stable("a new trust policy"), caller.span, caller.arn),)
                 role = Target(arn, account.id, policies=trust, guarded=True)
                 decision = decision.provided(self._evaluator.decide(caller, "sts:AssumeRole", role).answer)
             target = self._bounded(caller, kind, arn, boundary) if boundary else account.admin

@@ -11,6 +11,7 @@ from msgspec import Struct, field
 from analyzer.model.assumptions import all_of
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Node
 from analyzer.model.structs import replace, repr_without
 from analyzer.model.tree import Tree
@@ -97,7 +98,7 @@ class Declared:
             guards += buckets.acls(self.directory, asset) if is_bucket else ()
             if self.row.get("guarded"):
                 guards = (
-                    guards or [policies.allowing("the default key policy", resource.span, account.id)]
+                    guards or [policies.allowing(Stable("the default key policy"), resource.span, account.id)]
                 ) + self.key_grants(resource)
             target = Target(
                 asset.full_name,
@@ -149,7 +150,7 @@ class Declared:
                 operations = filter(None, map(tf.text, tf.elements(grant.get("operations"))))
                 actions = Element(tuple(Entry(SymbolicString.of("kms:", each)) for each in operations))
                 found.append(
-                    policies.allowing(f"grant `{grant.address}`", grant.span, grantee, actions).assuming(
+                    policies.allowing(Stable(f"grant `{grant.address}`"), grant.span, grantee, actions).assuming(
                         grant.assumption
                     )
                 )

@@ -12,6 +12,7 @@ from analyzer.model.assumptions import all_of, assume
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
 from analyzer.model.structs import replace
@@ -185,7 +186,7 @@ class Takeovers:
             for_service = permission.get("source_arn") or permission.get("source_account")
             if principal and action and not for_service and ".amazonaws.com" not in str(principal):
                 policy = policies.allowing(
-                    f"permission `{permission.address}`", permission.span, principal, Element((Entry(action),))
+                    Stable(f"permission `{permission.address}`"), permission.span, principal, Element((Entry(action),))
                 )
                 for match in self._directory.estate.lookup.find(root, permission.get(argument), *row["types"]):
                     found[match.resource].append(policy.assuming(all_of(permission.assumption, match.assumption)))

@@ -148,6 +148,8 @@ class Undeclared:
                 node.traits = frozenset({SAYS_PRODUCTION})
         elif self._row.get("may_be_plain") and not catalog.view(SecretFinder).is_secret(shown(name), "not known"):
             node.kind = Kind.EXTERNAL
+        else:
+            node.traits = self._type.traits
         fields = arns.parse(mention.arn)
         home = fields.account if fields and self._has_account else mention.account.id
         target = Target(arns.example(mention.arn), home, tags=Tags(partial=True), policies=own or None)

@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
+from analyzer.model.keys import Stable
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
@@ -157,7 +158,9 @@ class Parts:
         return self._shared(("vpc", *where), Part("vpc", "VPC", "default", [], is_default=True), root)
 
     def default(self, kind: str, vpc: Part) -> Part:
-        part = Part(kind, self._rows[kind]["noun"], f"default of {vpc.name}", vpc.roots, owner=vpc, is_default=True)
+        part = Part(
+            kind, self._rows[kind]["noun"], Stable(f"default of {vpc.name}"), vpc.roots, owner=vpc, is_default=True
+        )
         return self._parts.setdefault((kind, vpc), part)
 
     def unknown(self, kind: str, root: Root, near: object = None, vague: bool = False) -> Part:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from analyzer.model.assumptions import assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.keys import Stable
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
@@ -14,7 +15,7 @@ from analyzer.platforms.cloud.roles.directory import Directory, Register
 from analyzer.platforms.cloud.roles.model import Scope, attribute, texts
 
 MANAGEMENT_GROUP = "microsoft.management/managementgroups"
-SUBSCRIPTION, GROUP, UNKNOWN = "subscription", "resource group", "unknown"
+SUBSCRIPTION, GROUP, UNKNOWN = "subscription", Stable("resource group"), "unknown"
 _MOST_SEGMENTS = 40
 
 

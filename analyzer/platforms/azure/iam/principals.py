@@ -8,6 +8,7 @@ from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud.assets import node_for
@@ -18,7 +19,7 @@ from analyzer.platforms.cloud.roles.access import Found, Key
 from analyzer.platforms.cloud.roles.directory import Directory, referred
 from analyzer.platforms.cloud.roles.model import Assignment, Identity, Permissions, Role, attribute, computed, texts
 
-_MANAGED = "managed identity"
+_MANAGED = Stable("managed identity")
 _USER_ASSIGNED = "microsoft.managedidentity/userassignedidentities"
 
 
@@ -31,7 +32,7 @@ class Principals:
         for root, resource in directory.resources("azurerm_user_assigned_identity", _USER_ASSIGNED):
             directory.by_resource[resource].nodes = [self._declare(root, resource, _MANAGED).node]
         for root, resource in directory.resources("azuread_service_principal"):
-            self._declare(root, resource, "service principal")
+            self._declare(root, resource, Stable("service principal"))
         for root in directory.estate.roots:
             self._look_up(root)
         self._read_groups()
@@ -84,7 +85,7 @@ class Principals:
         for row in self._directory.table["kubeconfigs"]:
             for root, cluster in self._directory.resources(row["type"]):
                 name, scope = f"{cluster.address}.{row['attribute']}", self._directory.by_resource[cluster]
-                node = referred(root, SymbolicString.of(name), Kind.IDENTITY, "the user in", cluster.span)
+                node = referred(root, SymbolicString.of(name), Kind.IDENTITY, Stable("the user in"), cluster.span)
                 node.traits = frozenset({SYNTHETIC})
                 cause = Cause(name, f"`{name}`", cluster.span, "hand the sandbox no kubeconfig of the cluster")
                 given = Assignment(Role(row["attribute"], (Permissions((row["action"],)),)), scope, root, cause)
@@ -100,7 +101,7 @@ class Principals:
         """A data source stands for an identity of another root, or for one that is not declared."""
         for kind, noun in (
             ("azurerm_user_assigned_identity", _MANAGED),
-            ("azuread_service_principal", "service principal"),
+            ("azuread_service_principal", Stable("service principal")),
         ):
             for source in (each for each in root.data(kind) if not each.finds):
                 known = [each for id in _spellings(source) for each in self._directory.names.find(root, id)]

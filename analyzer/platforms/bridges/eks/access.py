@@ -74,7 +74,7 @@ class ClusterAccess:
         advice = "associate a policy that allows less, or scope it to the sandbox's own namespace"
         cause = Cause(f"access:{resource.address}", f"access policy `{name}`", span, advice)
         for scope, assumption in scopes:
-            yield from rbac.with_role(built, row, f"access policy `{name}`", scope, cause, assumption)
+            yield from rbac.with_role(built, row, "access policy", name, scope, cause, assumption)
 
     def _map(self, built: Built) -> dict[Node, list[tuple[Mapping, Span]]]:
         if built not in self._mapped:

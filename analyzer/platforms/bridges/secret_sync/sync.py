@@ -10,6 +10,7 @@ from analyzer.model.assumptions import all_of, if_maybe
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.inventory import Inventory
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import VAULTED, Node
 from analyzer.model.values import Tristate
 from analyzer.platforms.bridges.cluster_match import Hosting
@@ -72,7 +73,8 @@ class Synced:
                 if allowed is Tristate.NO or not grant.binding:
                     continue
                 advice = "take ExternalSecrets out of the role, or keep the store from this namespace"
-                cause = Cause(str(grant.binding), str(grant.binding), grant.binding.span, advice)
+                key = Stable(f"{grant.binding.kind} `{grant.binding.name}`")
+                cause = Cause(key, str(grant.binding), grant.binding.span, advice)
                 operator = Operator(objects, list(built.endpoints), self._hostings[objects.cluster], self._vaults)
                 for store, secret, assumption in operator.offered(stores, namespace):
                     why = f"which may make an ExternalSecret that fetches {secret.node} by `{store.resource.name}`"

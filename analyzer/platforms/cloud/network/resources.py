@@ -12,6 +12,7 @@ from msgspec import Struct
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.keys import Stable
 from analyzer.model.spans import Span
 from analyzer.model.structs import ComparedInPart, replace
 from analyzer.model.tree import Tree
@@ -99,7 +100,7 @@ class Part(ComparedInPart, frozen=True):
         return Part(tf.text(resource.attribute("id")) or SymbolicString(), resource, root)
 
     @staticmethod
-    def unknown(key: object, name: str, unique: bool = False) -> Part:
+    def unknown(key: object, name: Stable, unique: bool = False) -> Part:
         return Part(SymbolicString.of(Symbol(f"{key}:{name}", name, unique)))
 
     @property

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 
 from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.nodes import Node
-from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.evaluator import Evaluator
-from analyzer.platforms.cloud.roles.model import Assignment, Denial, Identity, Request, are_rivals, attribute
+from analyzer.platforms.cloud.roles.model import Assignment, Denial, Identity, Request, are_rivals
 
 
 def between(directory: Directory, source: Node, target: Node | None) -> Iterator[Blocker]:
@@ -28,7 +27,7 @@ def between(directory: Directory, source: Node, target: Node | None) -> Iterator
     if not held and source.span and (scopes or target is None):
         yield Blocker(Aspect.IDENTITY, f"nothing in these files gives {source} a role", source.span)
     if target is None:
-        yield from (Blocker(Aspect.IDENTITY, f"{each.name} binds {source}", _line(each)) for each in denials)
+        yield from (Blocker(Aspect.IDENTITY, f"{each.name} binds {source}", each.span) for each in denials)
     for scope in scopes:
         wanted = [each for way in directory.row(scope).get("ways", ()) for each in way["any"]]
         near = [each for each in denials if scope in evaluator.below(each.scope)]
@@ -50,15 +49,8 @@ def _withheld(
         yield Blocker(Aspect.IDENTITY, f"the condition on {role} does not hold for {target}", span)
     elif denied:
         for denial, request in denied:
-            yield Blocker(Aspect.IDENTITY, f"{denial.name} denies {request.permission}", _line(denial))
+            yield Blocker(Aspect.IDENTITY, f"{denial.name} denies {request.permission}", denial.span)
     elif requests and identity.limit and all(identity.limit.has(each.permission) is Tristate.NO for each in requests):
         yield Blocker(Aspect.IDENTITY, f"the machine's access scopes keep {role} from {target}", span)
     else:
         yield Blocker(Aspect.IDENTITY, f"{role} gives no access to {target}", span)
-
-
-def _line(denial: Denial) -> Span:
-    """That of the policy that it is named for."""
-    policies = (each for each in denial.root.resources if "deny" in each.type)
-    named = (each for each in policies if f"`{attribute(each, 'name').literal or each.address}`" in denial.name)
-    return next((each.span for each in named), denial.scope.span)

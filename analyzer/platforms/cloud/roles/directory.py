@@ -11,6 +11,7 @@ from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import Graph
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import ALL_OF_A_SERVICE, RESERVED, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
@@ -136,7 +137,7 @@ class Directory:
         else:
             advice = "remove this grant, or give the sandbox an identity of its own without it"
         key = scope.nodes[0].name if scope.nodes else f"{scope.kind}/{shown(scope.name)}"
-        return Cause(f"{role.name} on {key}", f"the grant of `{role.name}` on {where}", span, advice)
+        return Cause(Stable(f"{role.name} on {key}"), f"the grant of `{role.name}` on {where}", span, advice)
 
     def complete(self) -> None:
         """Adds the nodes that only grants speak of, and settles what may lie in what."""
@@ -167,6 +168,7 @@ class Directory:
         else:
             node = referred(scope.root, scope.name, Kind(row["node"]), row["noun"], scope.span)
         node.parent = outer
+        node.traits |= frozenset(row.get("traits", ()))
         scope.nodes = [self.graph.add(node)]
 
     def _find_aliases(self, scopes: list[Scope]) -> None:

@@ -14,6 +14,7 @@ from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import PartialMapping, Resource, Root
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Node
 from analyzer.model.parts import Parts
 from analyzer.model.spans import Span
@@ -102,7 +103,7 @@ class Role(Struct, frozen=True, eq=False):
         return Tristate.MAYBE if any(permission in each for each in self.unsure) else Tristate.NO
 
 
-ANY_ROLE = Role("any role", (ALL,))
+ANY_ROLE = Role(Stable("any role"), (ALL,))
 
 
 class Gate(NamedTuple):
@@ -191,6 +192,7 @@ class Denial(Struct, frozen=True):
     root: Root
     binds: Callable[[Identity], Tristate]
     covers: Callable[[Request], Tristate]
+    span: Span
 
 
 def are_rivals(one: Root, other: Root) -> bool:

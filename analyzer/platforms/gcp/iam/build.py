@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from analyzer.catalog import Catalog
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.inventory import Inventory
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import SYNTHETIC, Kind
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.compute import IdentityUse
@@ -73,6 +74,6 @@ def _anonymous(estate: ResourceIndex, directory: Directory) -> Iterator[Holding]
     named = {use.compute for use in estate.identity_uses}
     for asset in (each for each in estate.all if each.type.kind is Kind.WORKLOAD and each not in named):
         root, span = asset.root, asset.resource.span
-        caller = directory.stranger(root, SymbolicString.of("allUsers"), "the anonymous caller", span)
+        caller = directory.stranger(root, SymbolicString.of("allUsers"), Stable("the anonymous caller"), span)
         caller.is_declared, caller.node.traits = True, frozenset({SYNTHETIC})
         yield Holding(IdentityUse(asset, None, root, span), caller)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from analyzer.model import patterns
 from analyzer.model.assumptions import assume
 from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
@@ -21,7 +22,7 @@ from analyzer.platforms.cloud.roles.model import Identity, Scope, are_rivals, at
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy, last_part
 from analyzer.platforms.gcp.iam.roles import Roles
 
-ACCOUNT = "service account"
+ACCOUNT = Stable("service account")
 EVERYONE = ("allUsers", "allAuthenticatedUsers", "principalSet://goog/public:all")
 ACCOUNTS_OF = r"principalSet://cloudresourcemanager\.[^/]+/(.+)/type/ServiceAccount"
 _POOL = r"principal(?:Set)?://iam\.googleapis\.com/projects/[^/]+/locations/global/workloadIdentityPools/([^/]+)/"
@@ -106,7 +107,7 @@ class Members:
             if parts := spelling.parts(pattern, member):
                 return [(self._workload(root, parts, span), None)]
         if spelling.fits(_FEDERATED, member):
-            return [(self._directory.stranger(root, member, "federated identity", span), None)]
+            return [(self._directory.stranger(root, member, Stable("federated identity"), span), None)]
         if group := spelling.parts(r"(?:group:|principalSet://goog/group/)(.+)", member):
             return [(self._directory.group(root, group[0], span), None)]
         if home := spelling.parts(ACCOUNTS_OF, member):
@@ -179,7 +180,7 @@ class Members:
         spelt = SymbolicString.of(
             pool, "[", namespace if namespace.pieces else "*", "/", name if name.pieces else "*", "]"
         )
-        identity = self._directory.stranger(root, spelt, "workload identity", span)
+        identity = self._directory.stranger(root, spelt, Stable("workload identity"), span)
         identity.is_declared = True
         self.workloads[identity] = WorkloadMember(pool, namespace, name, identity.node)
         return identity
@@ -197,7 +198,7 @@ class Members:
 
 
 def _default_name(project: Scope, kind: str) -> SymbolicString:
-    return SymbolicString.of(f"{kind} default of ", project.name)
+    return SymbolicString.of(Stable(f"{kind} default of "), project.name)
 
 
 def _email(name: SymbolicString) -> SymbolicString:

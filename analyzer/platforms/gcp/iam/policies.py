@@ -11,6 +11,7 @@ from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.keys import Stable
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import SymbolicString, Tristate
@@ -86,7 +87,7 @@ class Policies:
                     identity.node.span or project.span,
                 )
                 advice = "give the sandbox a service account of its own, with only the roles that it needs"
-                cause = Cause("default service account", "the project's default service account", span, advice)
+                cause = Cause(Stable("default service account"), "the project's default service account", span, advice)
                 assumption = assume(f"the default account still has `{role.name}`, which older organisations grant it")
                 identity.assignments.append(Assignment(role, project, identity.root, cause, assumption))
 
@@ -182,7 +183,12 @@ class Policies:
             return permissions.has(request.permission) & (condition.holds(request) if condition else Tristate.YES)
 
         return Denial(
-            f"deny policy `{attribute(policy, 'name').literal or policy.address}`", scope, root, binds, covers
+            f"deny policy `{attribute(policy, 'name').literal or policy.address}`",
+            scope,
+            root,
+            binds,
+            covers,
+            policy.span,
         )
 
     def _principals(self, root: Root, listed: Tree | None, span: Span) -> dict[object, Assumption | None]:

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import Access, Edge, Mechanism
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
@@ -24,6 +25,7 @@ from analyzer.platforms.kubernetes.contents import (
     TOKENS,
     Contents,
     Member,
+    hub_name,
     is_wide,
     where,
     workloads_of,
@@ -207,7 +209,7 @@ class Gains:
                         assumes=self._admitted(scope),
                     )
 
-        return self._contents.hub(("new pod", scope, span), f"a new pod {where(scope)}", Access.CONTROL, edges)
+        return self._contents.hub(("new pod", scope, span), hub_name(Stable("a new pod"), scope), Access.CONTROL, edges)
 
     def _admitted(self, scope: str) -> Assumption | None:
         if self._screened:
@@ -260,8 +262,8 @@ class Gains:
             yield Gain(hub, assumption=None if named is Tristate.YES else assume("the rule names its own namespace"))
 
     def _disguised(self, freedom: SpoofableLabels, span: Span) -> Node:
-        title = f"a pod with chosen labels {where(freedom.namespace)}"
-        return self._contents.hub(freedom, title, Access.CONTROL, lambda hub: self._disguises.edges(hub, freedom, span))
+        name = hub_name(Stable("a pod with chosen labels"), freedom.namespace)
+        return self._contents.hub(freedom, name, Access.CONTROL, lambda hub: self._disguises.edges(hub, freedom, span))
 
     def _delete_workloads(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
         if kind := permit.escalation.kind:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from analyzer.model.assumptions import assume
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
+from analyzer.model.keys import Stable
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.accounts import NO_ROUTE, Accounts
-from analyzer.platforms.kubernetes.contents import Contents, is_wide, where
+from analyzer.platforms.kubernetes.contents import Contents, hub_name, is_wide, where
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.rbac.authorizer import (
     ANONYMOUS,
@@ -188,10 +189,9 @@ class Identities:
         """A user or group that is no service account."""
         if subject in self._administrators:
             return self._gains.admin
-        title = f"{subject.kind.lower()} `{subject.name}`"
         return self._contents.hub(
             subject,
-            title,
+            Stable(f"{subject.kind.lower()} `{subject.name}`"),
             Access.CONTROL,
             lambda hub: self._out_of(hub, _Principal(self._authorizer.grants(subject), span)),
         )
@@ -201,9 +201,8 @@ class Identities:
             return self._gains.admin
         grants = [Grant(rule, role, scope, sure) for rule, sure in self._authorizer.roles.rules(role)]
         principal = _Principal(grants, span, None if is_wide(scope) else scope)
-        return self._contents.hub(
-            (role, scope, span), f"{role} {where(scope)}", Access.CONTROL, lambda hub: self._out_of(hub, principal)
-        )
+        name = hub_name(Stable(f"{role.kind} `{role.name}`"), scope)
+        return self._contents.hub((role, scope, span), name, Access.CONTROL, lambda hub: self._out_of(hub, principal))
 
     def _bindable(self, permit: Permit, grants: Sequence[Grant]) -> Iterator[tuple[Role, str, Tristate]]:
         """`bind` needs the right to write a binding too, and a Role can only be bound in its own namespace."""

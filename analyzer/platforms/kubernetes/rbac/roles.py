@@ -70,8 +70,12 @@ class Role(Struct, frozen=True, eq=False):
     labels: Mapping[str, SymbolicString] = field(default_factory=dict)
     gathers: tuple[Selector, ...] = ()
 
+    @property
+    def kind(self) -> str:
+        return "Role" if self.namespace else "ClusterRole"
+
     def __str__(self) -> str:
-        return f"{'Role' if self.namespace else 'ClusterRole'} `{self.name}`"
+        return f"{self.kind} `{self.name}`"
 
 
 class Roles:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analyzer.model.assumptions import assume
 from analyzer.model.ports import Ports
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.cloud.network.cidr import Address, Block, covers
@@ -47,7 +48,9 @@ def test_first_match_agrees_with_trying_every_case(rules, port):
                 break
     else:
         outcomes.add(False)
-    flow = first_match((allows, Passage(Ports.tcp(*ports), (), None if sure else "x")) for allows, ports, sure in rules)
+    flow = first_match(
+        (allows, Passage(Ports.tcp(*ports), (), None if sure else assume("x"))) for allows, ports, sure in rules
+    )
     answer = flow.allows(Ports.tcp(port))
     assert (answer is Tristate.NO) == (outcomes == {False})
     assert answer is not Tristate.YES or outcomes == {True}
