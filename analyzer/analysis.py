@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from analyzer.link import boundary, indirect, unauthenticated
+from analyzer.link.context import Context
 from analyzer.link.secrets.redaction import Excerpts
-from analyzer.link.workloads import Workloads
-from analyzer.link.zones import assign
-from analyzer.link.zones.selectors import Names
-from analyzer.loader.repository import Request, open_repository
-from analyzer.model.diagnostics import BlindSpot, Code, Diagnostic, Level, UsageError
+from analyzer.link.zones.selectors import Selectors
+from analyzer.loader.repository import Repository
+from analyzer.model.diagnostics import BlindSpot, Code, Level
 from analyzer.model.edges import Access, Mechanism
 from analyzer.model.findings import Coverage
-from analyzer.model.nodes import SYNTHETIC, Kind, Node, Zone, distinct
-from analyzer.model.options import Declaration
+from analyzer.model.graph import Graph
+from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node, Zone, distinct
 from analyzer.model.spans import Span
-from analyzer.pipeline import take_inventory
-
-_log = logging.getLogger("sandpath")
 
 NO_SANDBOX = (
     "no sandbox was found, so no path was searched. Declare one with the label `sandpath-zone: sandbox`, "
@@ -35,47 +29,33 @@ NO_PRODUCTION = (
 
 
 class Analysis:
-    """`labels` gives some nodes, by id, another zone label than their files do; None takes the label away."""
+    """What `pipeline.analyse` gives."""
 
     def __init__(
-        self, request: Request, declarations: Sequence[Declaration] = (), labels: Mapping[str, str | None] | None = None
+        self,
+        repository: Repository,
+        deployments: Sequence[Deployment],
+        context: Context,
+        graph: Graph,
+        selectors: Selectors,
     ) -> None:
-        self._repository = open_repository(request)
-        self._lenient = request.lenient
-        self.workspace = workspace = self._repository.workspace
-        self.settings, self.partial = self._repository.settings, self._repository.partial
-        self.catalog = catalog = self._repository.catalog
-        self.rules = self.settings.rules
-        self.diagnostics = workspace.diagnostics
-        _log.info("reading the files")
-        self._inventory, self._deployments = take_inventory(self._repository)
-        self.graph = self._inventory.graph
-        self.pod_views = self._inventory.pod_views
-        _log.info("linking %d nodes from %d files", len(self.graph.nodes), len(workspace.read_files))
-        assign.relabel(self.graph, labels or {})
-        self._names = Names(self.graph.nodes)
-
-        programs = Workloads(self._inventory, catalog)
-        declared = [(each, self._declared(each)) for each in (*self._repository.settings.zones, *declarations)]
-        self.sandboxes = assign.find_sandboxes(self.graph, declared, programs, catalog, self.diagnostics)
-        unauthenticated.connect(self.graph, programs, catalog)
-        held = boundary.connect(self._inventory, programs, workspace, catalog)
-        assign.find_production(self.graph, catalog)
-        indirect.connect(self._inventory, self.sandboxes, programs, catalog, self.diagnostics)
-        self.excerpt = Excerpts(workspace, held, self.graph.nodes, catalog)
-        _log.info("searching for paths")
+        self.workspace, self.diagnostics = repository.workspace, repository.workspace.diagnostics
+        self.settings, self.rules = repository.settings, repository.settings.rules
+        self.catalog, self.partial = repository.catalog, repository.partial
+        self.graph = graph
+        self.sandboxes = context.sandboxes
+        self.pod_views = context.inventory.pod_views
+        self.excerpt = Excerpts(self.workspace, context.secrets, graph.nodes, self.catalog)
+        self._inventory, self._deployments, self._selectors = context.inventory, deployments, selectors
 
     def select(self, selectors: Iterable[str], flag: str, prefer_workloads: bool = False) -> list[Node]:
-        found: list[Node] = []
-        for selector in selectors:
-            found += self._names.select(selector, prefer_workloads) or self._unmatched(selector, flag)
-        return list(dict.fromkeys(found))
+        return self._selectors.select(selectors, flag, prefer_workloads)
 
     def matching(self, selector: str, prefer_workloads: bool = False) -> list[Node]:
-        return self._names.select(selector, prefer_workloads)
+        return self._selectors.names.select(selector, prefer_workloads)
 
     def is_reserved(self, selector: str) -> bool:
-        return self._names.is_reserved(selector)
+        return self._selectors.names.is_reserved(selector)
 
     @cached_property
     def images(self) -> dict[Node, set[str]]:
@@ -132,28 +112,7 @@ class Analysis:
         return production
 
     def coverage(self) -> Coverage:
-        workspace = self._repository.workspace
+        workspace = self.workspace
         files = sorted(workspace.read_files)
         ignored = (file for file in files if file not in workspace.tree.files and not workspace.is_named(file))
         return Coverage(tuple(self._deployments), tuple(files), tuple(ignored), tuple(sorted(workspace.skipped)))
-
-    def _declared(self, declaration: Declaration) -> list[Node]:
-        selector, span = declaration.selector, declaration.span
-        found = self._names.select(selector, declaration.zone is Zone.SANDBOX, for_zone=True)
-        if not found and span and self._repository.partial:
-            self.diagnostics.note(
-                Code.POLICY, f"`{selector}` matches nothing in the part of the repository that was scanned", span
-            )
-            return []
-        where = f"{span}: selector" if span else declaration.argument or f"--{declaration.zone}"
-        return found or self._unmatched(selector, where)
-
-    def _unmatched(self, selector: str, where: str) -> list[Node]:
-        if self._lenient or self._names.is_reserved(selector):
-            return []
-        message = f"{where} `{selector}` matches nothing.{self._names.suggest(selector)}"
-        if not any(diagnostic.level is Level.ERROR for diagnostic in self.diagnostics.sorted()):
-            raise UsageError(message)
-        # What it names may well be in the file that could not be read, and that error is the one to see.
-        self.diagnostics.add(Diagnostic(Level.ERROR, Code.INVALID_INPUT, message, subject=selector))
-        return []

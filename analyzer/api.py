@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, TypedDict, TypeVar, Unpack
 
 from analyzer import explanation
-from analyzer.analysis import NO_SANDBOX, Analysis
+from analyzer.analysis import NO_SANDBOX
 from analyzer.diff import scan as changes
 from analyzer.engine import export
 from analyzer.engine import reach as reaching
@@ -21,6 +21,7 @@ from analyzer.model.findings import ReachResult, RuleInfo, ScanResult, Severity
 from analyzer.model.nodes import Kind, Node, Zone, distinct
 from analyzer.model.options import Declaration
 from analyzer.model.structs import replace
+from analyzer.pipeline import FORMATS, analyse
 from analyzer.policy import baseline_files, blind_spots, evaluate, meta_findings
 from analyzer.policy.baseline import Baseline
 from analyzer.syntax.editing import apply as apply_edits
@@ -85,7 +86,7 @@ def scan(
         result = changes.scan(request, declarations, terms, change)
     else:
         terms = replace(terms, baseline=baseline_files.load(baseline) if baseline else None)
-        sieve = evaluate.sieve_for(Analysis(request, declarations), terms)
+        sieve = evaluate.sieve_for(analyse(request, declarations), terms)
         result = evaluate.conclude(sieve, sieve.findings())
     if allow_no_sandbox:
         return replace(result, diagnostics=blind_spots.allowing_no_sandbox(result.diagnostics))
@@ -104,7 +105,7 @@ def baseline(
     What an exception covers is left out, so that it comes back when the exception expires.
     """
     request = _request(paths, **reading)
-    analysis = Analysis(request, _declarations(sandboxes, production))
+    analysis = analyse(request, _declarations(sandboxes, production))
     ledger = Baseline()
 
     def record(exposed: Exposed) -> None:
@@ -127,7 +128,7 @@ def reach(
     Raises `UsageError` for wrong arguments or configuration. Bad input is reported in the result's diagnostics.
     """
     request = _request(paths, **reading)
-    analysis = Analysis(request)
+    analysis = analyse(request)
     sources, targets = _listed(sources), _listed(targets)
     starts = analysis.select(sources, "--from", prefer_workloads=True) if sources else analysis.sandboxes
     ends = dict.fromkeys(analysis.select(targets, "--to")) if targets else None
@@ -157,7 +158,7 @@ def explain(
     """The account of each workload that the selector matches, taken for a sandbox. Exceptions hide nothing here."""
     request = _request(paths, **reading)
     asked = Declaration(Zone.SANDBOX, selector, argument="selector")
-    analysis = Analysis(request, [*_declarations((), production), asked])
+    analysis = analyse(request, [*_declarations((), production), asked])
     return explanation.explain(analysis, selector, _listed(targets), _today())
 
 
@@ -171,7 +172,7 @@ def graph(
 ) -> MultiDiGraph[str]:
     """The paths of the findings, or the `whole` trust graph. Its attribute `result` is the scan."""
     request = _request(paths, **reading)
-    analysis = Analysis(request, _declarations(sandboxes, production))
+    analysis = analyse(request, _declarations(sandboxes, production))
     sieve = evaluate.sieve_for(analysis, evaluate.ScanOptions(_today()))
     result = evaluate.conclude(sieve, sieve.findings())
     steps = (step for finding in result.findings for path in finding.paths for step in path.steps)
@@ -184,7 +185,7 @@ def graph(
 
 def list_rules(*, config: PathLike | None = None) -> list[RuleInfo]:
     """The rules that a scan of the working directory applies, and then the checks of its policy."""
-    chosen = open_repository(Request(["."], config)).settings
+    chosen = open_repository(Request(["."], config), FORMATS).settings
     return [*(rule.info for rule in chosen.rules), *meta_findings.described().values()]
 
 

@@ -109,7 +109,7 @@ class _Sandbox:
         first: dict[tuple[Aspect, str, int], Blocker] = {}
         for holder, end in ((holder, end) for holder in holders for end in targets or [target]):
             if end is None or not _are_rivals(holder, end):
-                for each in (each for ask in self._analysis.graph.barriers for each in ask(holder, end)):
+                for each in (each for ask in self._analysis.graph.blockers for each in ask(holder, end)):
                     first.setdefault((each.aspect, each.span.file, each.span.line), each)
         return list(first.values())
 

@@ -1,27 +1,106 @@
-"""Files to facts to an inventory. A new format is added in `declared`, and a new platform here.
-
-A platform is imported only if there are facts for it, since start-up is most of a small scan.
-"""
+"""The whole run, from a repository to a frozen trust graph. CONTRIBUTING.md says how to add to each list."""
 
 from __future__ import annotations
 
-from analyzer.loader import load, withheld
-from analyzer.loader.repository import Repository
+import logging
+from collections.abc import Mapping, Sequence
+
+from analyzer.analysis import Analysis
+from analyzer.formats import compose, kubernetes, terraform
+from analyzer.link import Passes, posture, tenants, unauthenticated, unknowns
+from analyzer.link.context import Context
+from analyzer.link.proxies import forwarding, relays
+from analyzer.link.secrets import sharing
+from analyzer.link.supply_chain import ci_oidc, data_copies, log_and_secret_stores, registries
+from analyzer.link.tools import calls, clients, retrieval
+from analyzer.link.zones import assign
+from analyzer.link.zones.selectors import Selectors
+from analyzer.loader import clusters, docker_hosts, stray_labels, terraform_objects, withheld
+from analyzer.loader.repository import Request, open_repository
+from analyzer.model.facts import Facts
 from analyzer.model.inventory import Inventory
-from analyzer.model.nodes import Deployment
-from analyzer.platforms.bridges import build as joins
-from analyzer.platforms.bridges import clouds
+from analyzer.model.options import Declaration
+from analyzer.platforms import Platform
+from analyzer.platforms.aws import build as aws
+from analyzer.platforms.azure import build as azure
+from analyzer.platforms.bridges import build as bridges
+from analyzer.platforms.cloud import build as cloud
 from analyzer.platforms.docker import build as docker
+from analyzer.platforms.gcp import build as gcp
+from analyzer.platforms.kubernetes import build as cluster
+
+_log = logging.getLogger("sandpath")
+
+# Files to facts. Terraform comes before Kubernetes, because it deploys some manifests and charts itself.
+FORMATS = (compose.FORMAT, terraform.FORMAT, terraform_objects.FORMAT, kubernetes.FORMAT)
+
+# Which facts are deployed together, and which are alternatives.
+GROUPINGS = (
+    terraform_objects.add_manifests,
+    clusters.form_clusters,
+    terraform_objects.part_environments,
+    docker_hosts.part_hosts,
+)
+
+# Facts to nodes and edges.
+PLATFORMS: Sequence[Platform] = (
+    docker.build,
+    aws.build,
+    gcp.build,
+    azure.build,
+    cloud.build,
+    cluster.declare,
+    bridges.fill_secrets,
+    cluster.connect,
+    bridges.connect,
+    terraform_objects.tie_to_roots,
+)
+
+# What holds on every platform.
+PASSES = Passes(
+    declare=(assign.find_sandboxes, clients.read_mounted_files),
+    connect=(
+        unauthenticated.connect,
+        sharing.connect,
+        retrieval.connect,
+        calls.connect,
+        forwarding.connect,
+        relays.connect,
+        assign.find_production,  # needs to know who holds which secret
+        registries.connect,
+        log_and_secret_stores.connect,
+        ci_oidc.connect,
+        posture.connect,
+        data_copies.connect,
+    ),
+    derive=(data_copies.derive_seeds, tenants.derive, unknowns.derive),
+)
 
 
-def take_inventory(repository: Repository) -> tuple[Inventory, list[Deployment]]:
-    inventory, catalog, diagnostics = Inventory(), repository.catalog, repository.workspace.diagnostics
-    found = load.read(repository)
-    if found.projects:
-        docker.build(found.projects, inventory, catalog)
-    built = clouds.build(found.roots, inventory, catalog, diagnostics)
-    if found.clusters or (found.projects and found.roots):
-        joins.build(found.clusters, clouds.for_joins(built, catalog), inventory, catalog, diagnostics)
-    found.finish(inventory)
-    withheld.report(repository.workspace, catalog)
-    return inventory, found.deployments
+def analyse(
+    request: Request, declarations: Sequence[Declaration] = (), labels: Mapping[str, str | None] | None = None
+) -> Analysis:
+    """`labels` gives some nodes, by id, another zone label than their files do; None takes the label away."""
+    repository = open_repository(request, FORMATS)
+    workspace, catalog, diagnostics = repository.workspace, repository.catalog, repository.workspace.diagnostics
+
+    _log.info("reading the files")
+    facts, inventory = Facts(), Inventory()
+    for format in FORMATS:
+        facts.add(format.read(repository.parts, catalog, facts))
+    for group in GROUPINGS:
+        group(facts, diagnostics)
+    for build in PLATFORMS:
+        build(facts, inventory, catalog, diagnostics)
+    stray_labels.report(facts, inventory.graph.nodes, workspace)
+    withheld.report(workspace, catalog)
+
+    _log.info("linking %d nodes from %d files", len(inventory.graph.nodes), len(workspace.read_files))
+    assign.relabel(inventory.graph, labels or {})
+    selectors = Selectors(inventory.graph.nodes, diagnostics, request.lenient, repository.partial)
+    declared = [(zone, selectors.declared(zone)) for zone in (*repository.settings.zones, *declarations)]
+    context = Context(inventory, workspace, catalog, declared)
+    graph = PASSES.run(context)
+
+    _log.info("searching for paths")
+    return Analysis(repository, facts.deployments(), context, graph, selectors)

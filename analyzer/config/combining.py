@@ -24,11 +24,7 @@ def combine(each: Sequence[Settings]) -> Settings:
         rules=tuple(rules.values()),
         zones=tuple(zone for settings in each for zone in settings.zones),
         excluded=lambda path: any(settings.excluded(path) for settings in each),
-        options=Options(
-            compose=tuple(choice for settings in each for choice in settings.options.compose),
-            kubernetes=tuple(choice for settings in each for choice in settings.options.kubernetes),
-            terraform=tuple(choice for settings in each for choice in settings.options.terraform),
-        ),
+        options=Options(tuple(choice for settings in each for choice in settings.options.choices)),
         catalog=additions.merged(*(settings.catalog for settings in each)),
         policy=Policy(
             tuple(waiver for settings in each for waiver in settings.policy.waivers),

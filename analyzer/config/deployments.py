@@ -1,86 +1,67 @@
-"""Reads the `deployments` of sandpath.yaml."""
+"""Reads the `deployments` of sandpath.yaml, by handing each entry to the format that it is for."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
 from analyzer.config import fields
-from analyzer.files.workspace import folder_of, join
-from analyzer.model.options import ComposeChoice, KubernetesChoice, KubernetesSource, Options, TerraformChoice
-from analyzer.model.tree import Mapping, Tree, describe
-
-_COMPOSE_KEYS = ("name", "compose", "env_files", "host")
-_KUBERNETES_KEYS = ("name", "namespace", "cluster")
-_CHART_KEYS = ("release", "values_files", "values")
-_TERRAFORM_NAMES = ("name", "account", "cluster", "host")
-_OTHER_SORTS = ("compose", "terraform")
+from analyzer.files.stdin import STANDARD_INPUT
+from analyzer.files.workspace import join, within
+from analyzer.model.options import Choice, Options
+from analyzer.model.spans import Span
+from analyzer.model.tree import Tree
 
 
-def parse(tree: Tree | None, folder: str) -> Options:
-    """Paths are written relative to `folder`, that of the configuration file."""
-    listed = [(_sort_of(item), item) for item in fields.items(tree)]
-    return Options(
-        compose=tuple(_compose(item, folder) for sort, item in listed if sort == "compose"),
-        kubernetes=tuple(
-            _kubernetes(KubernetesSource(sort), item, folder) for sort, item in listed if sort not in _OTHER_SORTS
-        ),
-        terraform=tuple(_terraform(item, folder) for sort, item in listed if sort == "terraform"),
-    )
+class Entry(NamedTuple):
+    """One item of `deployments`. Its paths are written relative to `folder`, that of the configuration file."""
 
+    key: str
+    values: dict[str, Tree]
+    span: Span
+    folder: str
 
-def _sort_of(tree: Tree) -> str:
-    sorts = ("compose", *KubernetesSource, "terraform")
-    keys = (*sorts, *_COMPOSE_KEYS, *_KUBERNETES_KEYS, *_CHART_KEYS, *_TERRAFORM_NAMES, "var_files")
-    found = fields.entries(tree, "a deployment", keys)
-    given = [key for key in found if key in sorts]
-    if len(given) != 1:
-        fields.fail(tree.span, f"a deployment needs exactly one of {', '.join(f'`{sort}`' for sort in sorts)}")
-    return given[0]
+    def string(self, key: str) -> str | None:
+        return fields.string(self.values[key], f"`{key}`") if key in self.values else None
 
+    def path(self) -> str:
+        """The one path under the entry's own key."""
+        self.string(self.key)
+        return self.paths(self.key)[0]
 
-def _kubernetes(source: KubernetesSource, tree: Tree, folder: str) -> KubernetesChoice:
-    keys = (source, *_KUBERNETES_KEYS, *(_CHART_KEYS if source is KubernetesSource.CHART else ()))
-    found = fields.entries(tree, f"a deployment with `{source}`", keys)
-    fields.string(found[source], f"`{source}`")
-    (path,) = _paths(found[source], folder)
-    if source is not KubernetesSource.MANIFESTS and path.endswith((".yaml", ".yml")):
-        path = folder_of(path)
-    values = found.get("values")
-    if values is not None and not isinstance(values, Mapping):
-        fields.fail(
-            values.span, f"`values` must be a mapping, but is {describe(values)}; list files under `values_files`"
-        )
-    names = {key: fields.string(found[key], f"`{key}`") for key in (*_KUBERNETES_KEYS, "release") if key in found}
-    return KubernetesChoice(
-        source, path, tree.span, values_files=_paths(found.get("values_files"), folder), values=values, **names
-    )
+    def paths(self, key: str) -> tuple[str, ...]:
+        return tuple(self._inside(item) for item in fields.items(self.values.get(key)))
 
-
-def _compose(tree: Tree, folder: str) -> ComposeChoice:
-    found = fields.entries(tree, "a deployment with `compose`", _COMPOSE_KEYS)
-    files = _paths(found.get("compose"), folder)
-    if not files:
-        fields.fail(tree.span, "a deployment needs `compose`: its files, in the order in which they are merged")
-    return ComposeChoice(
-        files=files,
-        name=fields.string(found["name"], "`name`") if "name" in found else None,
-        env_files=_paths(found.get("env_files"), folder),
-        host=fields.string(found["host"], "`host`") if "host" in found else None,
-        span=tree.span,
-    )
-
-
-def _terraform(tree: Tree, folder: str) -> TerraformChoice:
-    found = fields.entries(tree, "a deployment with `terraform`", ("terraform", "var_files", *_TERRAFORM_NAMES))
-    fields.string(found["terraform"], "`terraform`")
-    (path,) = _paths(found["terraform"], folder)
-    names = {key: fields.string(found[key], f"`{key}`") for key in _TERRAFORM_NAMES if key in found}
-    return TerraformChoice(path, tree.span, var_files=_paths(found.get("var_files"), folder), **names)
-
-
-def _paths(tree: Tree | None, folder: str) -> tuple[str, ...]:
-    paths = []
-    for item in fields.items(tree):
-        path = join(folder, fields.string(item, "a path"))
+    def _inside(self, item: Tree) -> str:
+        path = join(self.folder, fields.string(item, "a path"))
         if path is None:
             fields.fail(item.span, "a path must be relative to this file and stay inside the repository")
-        paths.append(path)
-    return tuple(paths)
+        return path
+
+
+class EntryType(NamedTuple):
+    """An entry that has `key` is of this type, and may have the `other_keys` too."""
+
+    key: str
+    other_keys: tuple[str, ...]
+    parse: Callable[[Entry], Choice]
+
+
+def parse(tree: Tree | None, folder: str, types: Sequence[EntryType]) -> Options:
+    return Options(tuple(_choice(item, folder, types) for item in fields.items(tree)))
+
+
+def overlaps(folder: str, files: Sequence[str], scanned: Sequence[str]) -> bool:
+    """Whether a scan of some paths includes a deployment's folder, a part of that, or one of its other files."""
+    is_inside = any(within(path, folder) for path in scanned if path != STANDARD_INPUT)
+    return is_inside or any(within(own, path) for own in (folder, *files) for path in scanned)
+
+
+def _choice(tree: Tree, folder: str, types: Sequence[EntryType]) -> Choice:
+    given = fields.entries(tree, "a deployment", {key for type in types for key in (type.key, *type.other_keys)})
+    fitting = [type for type in types if type.key in given]
+    if len(fitting) != 1:
+        fields.fail(tree.span, f"a deployment needs exactly one of {', '.join(f'`{type.key}`' for type in types)}")
+    key, other_keys, parse_entry = fitting[0]
+    values = fields.entries(tree, f"a deployment with `{key}`", (key, *other_keys))
+    return parse_entry(Entry(key, values, tree.span, folder))

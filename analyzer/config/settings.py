@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from analyzer.catalog import Additions
 from analyzer.config import additions, blind_spots, custom, deployments, fields, policy
 from analyzer.config.blind_spots import Acceptance
+from analyzer.config.deployments import EntryType
 from analyzer.files import gitignore
 from analyzer.files.workspace import Workspace, within
 from analyzer.model.findings import Severity
@@ -65,7 +66,9 @@ class Settings(Struct, frozen=True):
         return self.places.get(section)
 
 
-def parse(text: str, file: str, folder: str, rules: Sequence[Rule], reader: Workspace) -> Settings:
+def parse(
+    text: str, file: str, folder: str, rules: Sequence[Rule], reader: Workspace, entry_types: Sequence[EntryType]
+) -> Settings:
     """`folder` is where in the repository the file's paths and patterns start."""
     top = fields.document(text, file, KEYS, VERSION)
     own = custom.read(top.get("custom"), folder, reader, [rule.info.id for rule in rules])
@@ -82,7 +85,7 @@ def parse(text: str, file: str, folder: str, rules: Sequence[Rule], reader: Work
             for item in fields.items(selectors)
         ),
         excluded=_excludes(top.get("exclude"), folder),
-        options=deployments.parse(top.get("deployments"), folder),
+        options=deployments.parse(top.get("deployments"), folder, entry_types),
         catalog=catalog,
         policy=policy.parse(top, adjusted),
         file=file,

@@ -30,6 +30,7 @@ from analyzer.model.options import Declaration
 from analyzer.model.posture import WEAKNESS
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
+from analyzer.pipeline import analyse
 from analyzer.policy import baseline_files, evaluate, keys, meta_findings
 from analyzer.policy.baseline import Baseline, Key
 from analyzer.policy.evaluate import Precedent, ScanOptions, survey
@@ -88,7 +89,7 @@ def _has_no_change(root: Path, commits: Sequence[str]) -> bool:
 def _scan_whole(
     request: Request, declarations: Sequence[Declaration], terms: ScanOptions, change: Change
 ) -> ScanResult:
-    analysis = Analysis(request, declarations)
+    analysis = analyse(request, declarations)
     analysis.diagnostics.note(Code.SCOPE, "nothing is staged, so all that is committed is scanned")
     baseline = baseline_files.load(change.baseline) if change.baseline else None
     sieve = evaluate.sieve_for(analysis, replace(terms, baseline=baseline))
@@ -109,8 +110,8 @@ class _Review:
         self.terms, self.change = terms, change
         self.root = root
         self.absent: Sequence[str] = ()
-        self.head = Analysis(head, declarations)
-        self.bases = [Analysis(each, declarations) for each in bases]
+        self.head = analyse(head, declarations)
+        self.bases = [analyse(each, declarations) for each in bases]
         self.base_baseline, self.head_baseline = (
             baseline_files.load_from(change.baseline, root, each.workspace.tree, each is not self.head)
             if change.baseline
@@ -130,7 +131,7 @@ class _Review:
             self.judge_by_base()
         elif self.head.settings.sections != self.bases[0].settings.sections:
             # A path is not new just because the change declares the sandbox that it starts at.
-            self.bases.append(Analysis(replace(self.base_requests[0], settings=self.head.settings), self.declarations))
+            self.bases.append(analyse(replace(self.base_requests[0], settings=self.head.settings), self.declarations))
             if self.change.accepted:
                 excused = {node.id for node in self.bases[0].sandboxes} - {node.id for node in self.bases[-1].sandboxes}
                 excused -= renamed(self.bases[0], self.bases[-1]).keys()
@@ -227,7 +228,7 @@ class _Review:
 
     def hidden_by(self, section: str, settings: Settings, top: Span) -> Iterator[Weakening]:
         """Whether some edits are a weakening shows only in their effect: the files have what the edit hides."""
-        otherwise = Analysis(replace(self.request, settings=settings, lenient=True), self.declarations)
+        otherwise = analyse(replace(self.request, settings=settings, lenient=True), self.declarations)
         where = self.head.settings.place(section) or top
         if hidden := sorted({each.target.name for each in self.hidden_paths(otherwise)}):
             key = Weakens.HIDDEN_PATHS.key(section, keys.of_names(hidden))
@@ -293,7 +294,7 @@ def _analysis(
     labels: Mapping[str, str | None],
     zonings: Mapping[str, Zoning],
 ) -> Analysis:
-    analysis = Analysis(request, declarations, labels)
+    analysis = analyse(request, declarations, labels)
     for node in analysis.graph.nodes if zonings else ():
         node.zoning = zonings.get(node.id, node.zoning)
     analysis.sandboxes = [node for node in analysis.sandboxes if node.id not in zonings]

@@ -56,6 +56,15 @@ class Workspace:
         self._entries: dict[str, tuple[list[dotenv.Entry], list[InputError]]] = {}
         self._trees: dict[tuple[str, yaml_tree.Dialect], list[Tree] | InputError] = {}
 
+    def view(self, tree: FileTree, paths: Collection[str], hidden: Collection[str] = ()) -> Workspace:
+        """A workspace for a part of this one, which keeps its records here. Discovery finds no `hidden` file in it."""
+        view = Workspace(
+            tree, paths, self._passed_over, lambda path: path in hidden or self.excluded(path), self._folder_names
+        )
+        view.diagnostics, view.read_files, view.skipped = self.diagnostics, self.read_files, self.skipped
+        view.never_quoted = self.never_quoted
+        return view
+
     def candidates(self, *endings: str) -> list[str]:
         """The files with one of these lower-case endings that discovery should look at, sorted."""
         found = []

@@ -1,23 +1,22 @@
-"""What tools and proxies work with: their settings, mounted files, routes, and the names of their neighbours."""
+"""What every pass is given: the graph's builder, the workloads with their settings, and what earlier passes found."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
+from analyzer.catalog import Catalog
 from analyzer.files.workspace import Workspace, within
+from analyzer.link.secrets.occurrences import Occurrence
 from analyzer.link.workloads import Workloads
-from analyzer.model.assumptions import Assumption
 from analyzer.model.diagnostics import Code, InputError
-from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
-from analyzer.model.graph import Graph
+from analyzer.model.edges import Access, Edge
 from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
-from analyzer.model.ports import ALL_PORTS, Ports
+from analyzer.model.options import Declaration
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
@@ -27,15 +26,6 @@ _URL_HOST = re.compile(r"(?:://(?:[^\s/@]*@)?|\b(?:host|server)=)([\w.-]+)", re.
 _BARE_HOST = re.compile(
     r"(?:[^\s=]*(?:host|addr|address|url|proxy|endpoint)=([\w.-]+)|[^\s=]*=([\w.-]+):\d+)(?::\d+)?", re.I
 )
-_PASSES_ON = (Kind.NETWORK, Kind.HOST, Kind.TOOL)
-
-
-class Route(NamedTuple):
-    """A way in which one workload can connect to another. A `listed` one leads to some hosts of the internet only."""
-
-    ports: Ports
-    assumption: Assumption | None = None
-    listed: bool = False
 
 
 def hosts_in(name: str, value: str) -> list[str]:
@@ -56,21 +46,33 @@ def stand_in(node: Node, kind: Kind | None = None) -> Node:
 
 
 class Context:
-    def __init__(self, inventory: Inventory, programs: Workloads, workspace: Workspace) -> None:
+    """`sandboxes` are there from the declare phase on, and `secrets` once they are connected."""
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        workspace: Workspace,
+        catalog: Catalog,
+        declared: Sequence[tuple[Declaration, list[Node]]],
+    ) -> None:
         self.inventory = inventory
         self.graph = inventory.graph
-        self.programs = programs
         self.workspace = workspace
+        self.diagnostics = workspace.diagnostics
+        self.catalog = catalog
+        self.declared = declared
+        self.workloads = Workloads(inventory, catalog)
+        self.sandboxes: list[Node] = []
+        self.secrets: list[Occurrence] = []
         self.settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
         for setting in inventory.settings:
             self.settings[setting.holder].append(setting)
-        self._routes: dict[Node, dict[Node, list[Route]]] = {}
         self._starts: dict[ConfigValue, Span | None] = {}
         self._wanted: dict[Callable[[str], bool], list[str]] = {}
 
     @cached_property
     def hostnames(self) -> dict[Node, tuple[str, ...]]:
-        found = {program.node: program.hostnames for program in self.programs.all}
+        found = {program.node: program.hostnames for program in self.workloads.all}
         for server in self.inventory.tools.servers:
             found[server.node] = found.get(server.node, ()) + server.hostnames
         return found
@@ -78,25 +80,9 @@ class Context:
     def resolve(self, caller: Node, host: str) -> list[Node]:
         """What a host name means to a caller. Where namespaces share a name, it is the caller's own."""
         rivals = caller.deployment.rivals if caller.deployment else set()
-        named = self._by_hostname.get((self.programs.realm(caller), host.lower()), ())
+        named = self._by_hostname.get((self.workloads.realm(caller), host.lower()), ())
         found = [node for node in named if node is not caller and node.deployment not in rivals]
         return [node for node in found if node.parent is caller.parent] or found
-
-    def routes(self, source: Node) -> dict[Node, list[Route]]:
-        """Where a workload can connect to by itself. Not for use while its own edges are being worked out."""
-        if source not in self._routes:
-            self._routes[source] = routes_from(self.graph, source)
-        return self._routes[source]
-
-    def destinations(self, source: Node) -> Iterator[tuple[Node, Route]]:
-        """The routes to what listens. One to a store counts only on the store's own ports."""
-        for target, routes in self.routes(source).items():
-            store = self.programs.stores.get(target)
-            listens = (store and store[0].ports) or ALL_PORTS
-            if SYNTHETIC not in target.traits and target.kind is not Kind.HOST:
-                yield from (
-                    (target, each._replace(ports=each.ports & listens)) for each in routes if each.ports & listens
-                )
 
     def mounted(self, holder: Node, wanted: Callable[[str], bool]) -> Iterator[ConfigValue]:
         """The wanted files of the repository that lie in a folder which the holder mounts."""
@@ -153,7 +139,7 @@ class Context:
         found: dict[tuple[object, str], list[Node]] = {}
         for node, names in self.hostnames.items():
             for name in dict.fromkeys(map(str.lower, names)):
-                found.setdefault((self.programs.realm(node), name), []).append(node)
+                found.setdefault((self.workloads.realm(node), name), []).append(node)
         return found
 
     @cached_property
@@ -164,32 +150,3 @@ class Context:
             if edge.target in folders and edge.grants is Access.READ:
                 found.setdefault(edge.source, []).append((edge, folders[edge.target]))
         return found
-
-
-def routes_from(graph: Graph, source: Node) -> dict[Node, list[Route]]:
-    found: dict[Node, list[Route]] = {}
-    pending = deque((edge, Route(ALL_PORTS)) for edge in graph.edges(source, Access.CONTROL))
-    while pending:
-        edge, before = pending.popleft()
-        route, target = _go_on(before, edge), edge.target
-        if not route or target is source or any(need.node not in found for need in edge.needs):
-            continue
-        if not any(_covers(known, route) for known in found.setdefault(target, [])):
-            found[target].append(route)
-            if target.kind in _PASSES_ON:
-                pending += ((onward, route) for onward in graph.edges(target, Access.REACH))
-    return found
-
-
-def _go_on(before: Route, edge: Edge) -> Route | None:
-    if edge.via is not Mechanism.NETWORK or edge.grants is not Access.REACH:
-        return None
-    if edge.on_ports is not None and not edge.on_ports & before.ports:
-        return None
-    listed = before.listed or edge.traits >= ALLOW_LIST
-    return Route(edge.ports or before.ports, before.assumption or edge.assumes, listed)
-
-
-def _covers(known: Route, other: Route) -> bool:
-    as_sure = not known.assumption or bool(other.assumption)
-    return as_sure and known.listed <= other.listed and not other.ports - known.ports

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from analyzer.catalog import Catalog, image_name, patterns
+from analyzer.link.context import Context
 from analyzer.link.workloads import Workloads
 from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.terraform import Reference
-from analyzer.model.inventory import ConfigValue, Inventory
+from analyzer.model.inventory import ConfigValue
 from analyzer.model.nodes import RESERVED, Kind, Node
 from analyzer.model.posture import STAND_IN, WEAKNESS, Topic, Weakness
 from analyzer.model.spans import Span
@@ -18,14 +19,15 @@ from analyzer.model.spans import Span
 _MOST_LISTED = 4
 
 
-def connect(inventory: Inventory, sandboxes: Sequence[Node], programs: Workloads, catalog: Catalog) -> None:
+def connect(context: Context) -> None:
+    inventory, sandboxes, workloads, catalog = context.inventory, context.sandboxes, context.workloads, context.catalog
     inspected = {node: list(inventory.posture.inspections.get(node, tuple)()) for node in sandboxes}
     found = {node: [each for each in seen if isinstance(each, Weakness)] for node, seen in inspected.items()}
     lasting = catalog.view(_LongLived)
     for setting in inventory.settings:
         if setting.holder in found:
-            found[setting.holder] += lasting.weaknesses(setting, programs)
-    for sandbox, weakness in _unlogged_calls(programs, catalog):
+            found[setting.holder] += lasting.weaknesses(setting, workloads)
+    for sandbox, weakness in _unlogged_calls(workloads, catalog):
         found.get(sandbox, []).append(weakness)
     for sandbox, weaknesses in found.items():
         for topic in Topic:
@@ -37,7 +39,7 @@ def connect(inventory: Inventory, sandboxes: Sequence[Node], programs: Workloads
         seen = () if target else inspected.get(source, ())
         return (each for each in seen if isinstance(each, Blocker) and each.aspect.value not in weak)
 
-    inventory.graph.barriers.append(barriers)
+    inventory.graph.add_blockers(barriers)
 
 
 def _edges(sandbox: Node, topic: Topic, weaknesses: list[Weakness]) -> Iterator[Edge]:
@@ -80,28 +82,28 @@ class _LongLived:
             for row in catalog.table("posture")["long_lived"]
         ]
 
-    def weaknesses(self, setting: ConfigValue, programs: Workloads) -> Iterator[Weakness]:
+    def weaknesses(self, setting: ConfigValue, workloads: Workloads) -> Iterator[Weakness]:
         made_by = {f"{each.type}.{each.attribute}" for each in setting.value.origins if isinstance(each, Reference)}
         for row, names, values, unless in self._rows if setting.value.pieces else ():
             is_one = names.match(setting.name) or values.match(str(setting.value))
             if is_one and any(
-                unless.match(name) and each.pieces for name, each in programs.variables(setting.holder).items()
+                unless.match(name) and each.pieces for name, each in workloads.variables(setting.holder).items()
             ):
                 continue
             if is_one or not made_by.isdisjoint(row.get("resources", ())):
                 yield Weakness(Topic.LONG_LIVED, row["what"], setting.span, row["advice"])
 
 
-def _unlogged_calls(programs: Workloads, catalog: Catalog) -> Iterator[tuple[Node, Weakness]]:
+def _unlogged_calls(workloads: Workloads, catalog: Catalog) -> Iterator[tuple[Node, Weakness]]:
     """For whoever calls a tool gateway whose log of calls is turned off."""
     rows = [(patterns(row["images"]), row["off"]) for row in catalog.table("posture")["tool_logs"]]
     silent = {
         program.node: flag
-        for program in programs.all
+        for program in workloads.all
         for images, flag in rows
         if flag in " ".join(map(str, program.command)) and any(images.match(image_name(str(i))) for i in program.images)
     }
-    for setting, gateway in programs.calls:
+    for setting, gateway in workloads.calls:
         if gateway in silent:
             what, advice = f"no log of its calls to `{gateway.name}`", f"remove `{silent[gateway]}` from {gateway}"
             yield setting.holder, Weakness(Topic.LOGGING, what, gateway.span or setting.span, advice)

@@ -6,13 +6,13 @@ The others are one node, so that a pool of any size costs as much as one sandbox
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+from analyzer.link.context import Context
 from analyzer.link.secrets.sharing import OWN_CHANNEL
 from analyzer.model.assumptions import all_of
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.graph import Graph
-from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import RESERVED, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.posture import STAND_IN, Tenancy
@@ -26,14 +26,12 @@ _ADVICE = {
 }
 
 
-def connect(inventory: Inventory, sandboxes: Sequence[Node]) -> None:
-    """Every other edge must be in the graph by now, since this asks for those of the sandboxes."""
-    graph, started = inventory.graph, set(sandboxes)
-    described = (inventory.posture.tenancies[node]() for node in sandboxes if node in inventory.posture.tenancies)
+def derive(context: Context, graph: Graph) -> Iterator[Edge]:
+    tenancies, started = context.inventory.posture.tenancies, set(context.sandboxes)
+    described = (tenancies[node]() for node in context.sandboxes if node in tenancies)
     hubs = _Hubs(graph)
-    found = [edge for tenancy in dict.fromkeys(filter(None, described)) for edge in _edges(hubs, tenancy, started)]
-    for edge in found:
-        graph.connect(edge)
+    for tenancy in dict.fromkeys(filter(None, described)):
+        yield from _edges(hubs, tenancy, started)
 
 
 def _edges(hubs: _Hubs, tenancy: Tenancy, started: set[Node]) -> Iterator[Edge]:

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from analyzer.catalog import Catalog
 from analyzer.catalog.services import Service, Services
-from analyzer.link.workloads import Workloads
+from analyzer.link.context import Context
 from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge, Mechanism
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import DATA_STORE
 from analyzer.model.values import Tristate
 
 
-def connect(graph: Graph, programs: Workloads, catalog: Catalog) -> None:
-    for program in programs.all:
-        node, variables = program.node, programs.variables(program.node)
-        if node in programs.stores:
+def connect(context: Context) -> None:
+    graph, workloads, catalog = context.graph, context.workloads, context.catalog
+    for program in workloads.all:
+        node, variables = program.node, workloads.variables(program.node)
+        if node in workloads.stores:
             node.traits |= {DATA_STORE}
-            store, by_image = programs.stores[node]
+            store, by_image = workloads.stores[node]
             # An image of the user's own may well set a password that no file here shows.
             if by_image:
                 _open(graph, program, store, store.is_open(program, variables), Access.WRITE)
@@ -26,7 +26,7 @@ def connect(graph: Graph, programs: Workloads, catalog: Catalog) -> None:
             _open(graph, program, engine, engine.is_open(program, variables), Access.CONTROL)
 
 
-def _open(graph: Graph, program: WorkloadSpec, service: Service, is_open: Tristate, access: Access) -> None:
+def _open(graph: GraphBuilder, program: WorkloadSpec, service: Service, is_open: Tristate, access: Access) -> None:
     node = program.node
     if is_open is Tristate.NO or node.span is None:
         return

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from analyzer.catalog import Catalog, patterns
-from analyzer.link.context import has_unknown_host, routes_from
+from analyzer.catalog import patterns
+from analyzer.link.context import Context, has_unknown_host
 from analyzer.link.proxies.forwarding import THROUGH_PROXY
+from analyzer.link.routes import routes_from
 from analyzer.link.workloads import Workloads
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Edge
@@ -16,18 +17,21 @@ from analyzer.model.nodes import Kind, Node, Zone
 from analyzer.model.values import Tristate
 
 
-def doubt(inventory: Inventory, sandboxes: Sequence[Node], programs: Workloads, catalog: Catalog) -> None:
-    inventory.doubts += _trusts(inventory, sandboxes)
-    inventory.doubts += _proxy_addresses(inventory, set(sandboxes), programs, catalog)
+def derive(context: Context, graph: Graph) -> Iterable[Edge]:
+    """Adds blind spots, and no edge."""
+    inventory = context.inventory
+    inventory.doubts += _trusts(graph, inventory, context.sandboxes)
+    inventory.doubts += _proxy_addresses(context, graph)
+    return ()
 
 
-def _trusts(inventory: Inventory, sandboxes: Sequence[Node]) -> Iterator[BlindSpot]:
+def _trusts(graph: Graph, inventory: Inventory, sandboxes: Sequence[Node]) -> Iterator[BlindSpot]:
     """An unknown owner may be a wildcard, which admits a repository that the sandbox makes for itself."""
     trusts = [each for each in inventory.supply.federations if each.admits_strangers is Tristate.MAYBE]
     if not trusts:
         return
     for sandbox in sandboxes:
-        if not _is_online(inventory.graph, sandbox):
+        if not _is_online(graph, sandbox):
             continue
         for trust in trusts:
             message = (
@@ -37,15 +41,14 @@ def _trusts(inventory: Inventory, sandboxes: Sequence[Node]) -> Iterator[BlindSp
             yield BlindSpot(sandbox, Code.UNKNOWN_VALUE, message, trust.span)
 
 
-def _proxy_addresses(
-    inventory: Inventory, sandboxes: set[Node], programs: Workloads, catalog: Catalog
-) -> Iterator[BlindSpot]:
-    graph, variables = inventory.graph, patterns(catalog.table("proxies")["variables"])
+def _proxy_addresses(context: Context, graph: Graph) -> Iterator[BlindSpot]:
+    inventory, workloads, sandboxes = context.inventory, context.workloads, set(context.sandboxes)
+    variables = patterns(context.catalog.table("proxies")["variables"])
     for setting in inventory.settings:
         sandbox = setting.holder
         if sandbox not in sandboxes or setting.form is not ValueKind.VARIABLE or not variables.match(setting.name):
             continue
-        if has_unknown_host(str(setting.value)) and (neighbour := _possible_proxy(graph, sandbox, programs)):
+        if has_unknown_host(str(setting.value)) and (neighbour := _possible_proxy(graph, sandbox, workloads)):
             message = (
                 f"the proxy that `{setting.name}` gives {sandbox} is not known, and may be {neighbour}, which has "
                 "routes that the sandbox lacks; give the variable a value"
@@ -53,12 +56,12 @@ def _proxy_addresses(
             yield BlindSpot(sandbox, Code.UNKNOWN_VALUE, message, setting.span)
 
 
-def _possible_proxy(graph: Graph, sandbox: Node, programs: Workloads) -> Node | None:
+def _possible_proxy(graph: Graph, sandbox: Node, workloads: Workloads) -> Node | None:
     """A neighbour that is not followed as a proxy, and that would lead somewhere new if it were one."""
     own = routes_from(graph, sandbox)
     followed = {need.node for edge in _to_proxies(graph, sandbox) for need in edge.needs}
     for node in own:
-        if node.kind is not Kind.WORKLOAD or node.zone is Zone.SANDBOX or node in followed or node in programs.stores:
+        if node.kind is not Kind.WORKLOAD or node.zone is Zone.SANDBOX or node in followed or node in workloads.stores:
             continue
         gained = routes_from(graph, node).keys() - own.keys() - {sandbox}
         if any(each is graph.internet or each.kind in (Kind.WORKLOAD, Kind.STORE) for each in gained):

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from analyzer.catalog import Catalog, words
 from analyzer.model.diagnostics import Code, Diagnostics
+from analyzer.model.facts import Facts
 from analyzer.model.facts.kubernetes import Cluster, Manifests, Resource
 from analyzer.model.nodes import Deployment
 from analyzer.model.structs import replace
@@ -44,6 +45,10 @@ class _Member(Struct, frozen=True, eq=False):
     environments: frozenset[str]
     runs: frozenset[str]
     restricts: frozenset[str]
+
+
+def form_clusters(facts: Facts, diagnostics: Diagnostics) -> None:
+    facts.add(form(facts.take(Manifests), diagnostics))
 
 
 def form(manifests: Sequence[Manifests], diagnostics: Diagnostics) -> list[Cluster]:

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
+from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.facts import Facts
 from analyzer.model.facts.docker import Container, Network, Project, Volume
 from analyzer.model.keys import Stable
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 
 
-def parted(projects: Sequence[Project]) -> list[Project]:
+def part_hosts(facts: Facts, diagnostics: Diagnostics) -> None:
     """A network or volume joins the projects that name it, so on a second host one of that name gets another."""
     first: dict[tuple[type, SymbolicString], str] = {}
-    found = []
-    for project in projects:
+    for project in facts.take(Project):
         used: list[Network | Volume] = [*project.networks, *project.volumes]
         host = project.host
         clashing = [each for each in used if host and first.setdefault((type(each), each.name), host) != host]
-        found.append(_renamed(project, clashing) if clashing else project)
-    return found
+        facts.add([_renamed(project, clashing) if clashing else project])
 
 
 def _renamed(project: Project, clashing: list[Network | Volume]) -> Project:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 
 from analyzer.formats.kubernetes import trees
+from analyzer.formats.kubernetes.entries import KubernetesChoice, KubernetesSource
 from analyzer.formats.kubernetes.helm import values as helm_values
 from analyzer.formats.terraform.objects.kubernetes import Release
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.kubernetes import Resource
-from analyzer.model.options import KubernetesChoice, KubernetesSource
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, plain

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
@@ -19,15 +20,18 @@ from analyzer.files.multi_root import Mounts, mounted
 from analyzer.files.stdin import STANDARD_INPUT, NoFiles, WithStandardInput
 from analyzer.files.tree import FileTree, Refused, WorkTree, read_given
 from analyzer.files.workspace import Workspace, folder_of, within
+from analyzer.formats import Format, Part
 from analyzer.loader import stray_settings
 from analyzer.model.diagnostics import InputError, UsageError
 from analyzer.model.options import Options
+from analyzer.model.rules import Rule
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.syntax import limits
 
 PathLike = str | os.PathLike[str]
 View = Callable[[WorkTree], FileTree]
+_Parse = Callable[[str, str, str, Sequence[Rule], Workspace], Settings]
 
 
 class Request(Struct, frozen=True):
@@ -48,18 +52,6 @@ class Request(Struct, frozen=True):
     lenient: bool = False
 
 
-class Part(Struct, frozen=True):
-    """One repository of the scan. Formats read through its workspace, in which no other repository is to be seen.
-
-    Among several, `mount` is its name, and `tree` the repository without that name before its paths.
-    """
-
-    workspace: Workspace
-    options: Options
-    mount: str
-    tree: FileTree
-
-
 class Repository(Struct, frozen=True):
     """All that is scanned. `partial` says that this is less than the configuration speaks of."""
 
@@ -70,17 +62,13 @@ class Repository(Struct, frozen=True):
     partial: bool
     parts: tuple[Part, ...]
 
-    def without(self, part: Part, files: Collection[str]) -> Workspace:
-        """The workspace of a part, in which discovery does not find these files."""
-        own = part.workspace
-        return _workspace(self.workspace, own.tree, own.paths, self.catalog, files) if files else own
 
-
-def open_repository(request: Request) -> Repository:
+def open_repository(request: Request, formats: Sequence[Format]) -> Repository:
     given = [_existing(path) for path in request.paths or ["."] if str(path) != "-"]
     roots = _roots(given or [Path.cwd().resolve()])
     paths = list(dict.fromkeys(filter(None, (_place(path, roots) for path in given))))
-    found = _settings(request, roots, given or [Path.cwd().resolve()])
+    parse = partial(settings.parse, entry_types=[type for format in formats for type in format.entries])
+    found = _settings(request, roots, given or [Path.cwd().resolve()], parse)
     chosen = combine([each for _, each in found]) if found[1:] else found[0][1]
     trees = {name: _tree(root, given, request) for name, root in roots.items()}
     tree = trees[""] if "" in trees else Mounts(trees)
@@ -98,11 +86,11 @@ def open_repository(request: Request) -> Repository:
     catalog = Catalog(chosen.catalog)
     workspace = Workspace(tree, paths, catalog.table("folders")["passed_over"], chosen.excluded, _folder_names(catalog))
     tops = [top for folder, _ in found for top in (roots if folder == "." and "" not in roots else [folder])]
-    partial = bool(request.compose_files) or not all(any(within(top, path) for path in paths) for top in tops)
-    parts = [Part(workspace, options, "", tree)] if "" in trees else _parts(workspace, trees, options, catalog)
+    is_partial = bool(request.compose_files) or not all(any(within(top, path) for path in paths) for top in tops)
+    parts = [Part(workspace, options, "", tree)] if "" in trees else _parts(workspace, trees, options)
     nearest = [_nearest_file(name, tree, _below(root, given)) for name, root in roots.items() if given]
     stray_settings.report(workspace, list(filter(None, nearest)), given=chosen.file, is_replaced=bool(request.config))
-    return Repository(workspace, chosen, options, catalog, partial, tuple(parts))
+    return Repository(workspace, chosen, options, catalog, is_partial, tuple(parts))
 
 
 def _tree(root: Path, given: Sequence[Path], request: Request) -> FileTree:
@@ -117,7 +105,7 @@ def _below(root: Path, paths: Iterable[Path]) -> list[str]:
     return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
 
 
-def _parts(whole: Workspace, trees: dict[str, FileTree], options: Options, catalog: Catalog) -> Iterator[Part]:
+def _parts(whole: Workspace, trees: dict[str, FileTree], options: Options) -> Iterator[Part]:
     for files, span in _chosen_files(options):
         if len({file.partition("/")[0] for file in files}) > 1:
             where = f"{span}: the files of a deployment" if span else "the files given with --compose-file"
@@ -129,20 +117,7 @@ def _parts(whole: Workspace, trees: dict[str, FileTree], options: Options, catal
             compose_files=tuple(file for file in options.compose_files if within(file, name)),
             var_files=tuple(file for file in options.var_files if within(file, name)),
         )
-        yield Part(_workspace(whole, Mounts({name: tree}), paths, catalog), own, name, tree)
-
-
-def _workspace(
-    whole: Workspace, tree: FileTree, paths: Collection[str], catalog: Catalog, hidden: Collection[str] = ()
-) -> Workspace:
-    """A workspace that keeps its records in those of the whole."""
-    passed_over = catalog.table("folders")["passed_over"]
-    view = Workspace(
-        tree, paths, passed_over, lambda path: path in hidden or whole.excluded(path), _folder_names(catalog)
-    )
-    view.diagnostics, view.read_files, view.skipped = whole.diagnostics, whole.read_files, whole.skipped
-    view.never_quoted = whole.never_quoted
-    return view
+        yield Part(whole.view(Mounts({name: tree}), paths), own, name, tree)
 
 
 def _folder_names(catalog: Catalog) -> FolderNames:
@@ -157,19 +132,12 @@ def _folder_names(catalog: Catalog) -> FolderNames:
 
 def _chosen_files(options: Options) -> Iterator[tuple[tuple[str, ...], Span | None]]:
     yield options.compose_files, None
-    yield from (((*each.files, *each.env_files), each.span) for each in options.compose)
-    yield from (((each.path, *each.values_files), each.span) for each in options.kubernetes)
-    yield from (((each.path, *each.var_files), each.span) for each in options.terraform)
+    yield from ((choice.paths, choice.span) for choice in options.choices)
 
 
 def _scanned(options: Options, paths: Sequence[str]) -> Options:
-    """Less the deployments that lie outside these paths."""
-    return replace(
-        options,
-        compose=tuple(each for each in options.compose if _is_scanned(each.files, paths)),
-        kubernetes=tuple(each for each in options.kubernetes if _overlaps(each.path, each.values_files, paths)),
-        terraform=tuple(each for each in options.terraform if _overlaps(each.path, each.var_files, paths)),
-    )
+    """The options without the deployments that lie outside these paths."""
+    return replace(options, choices=tuple(choice for choice in options.choices if choice.is_scanned(paths)))
 
 
 def work_tree_of(request: Request) -> Path:
@@ -183,7 +151,9 @@ def work_tree_of(request: Request) -> Path:
     return first
 
 
-def _settings(request: Request, roots: dict[str, Path], given: Sequence[Path]) -> list[tuple[str, Settings]]:
+def _settings(
+    request: Request, roots: dict[str, Path], given: Sequence[Path], parse: _Parse
+) -> list[tuple[str, Settings]]:
     """Each configuration that applies, with its folder."""
     if request.settings:
         return [(folder_of(request.settings.file or "."), request.settings)]
@@ -191,8 +161,8 @@ def _settings(request: Request, roots: dict[str, Path], given: Sequence[Path]) -
     try:
         if request.config:
             reader = Workspace(trees[""] if "" in trees else Mounts(trees))
-            return [_given_settings(request.config, roots, reader, request.view is not None)]
-        return [_nearest_settings(name, trees[name], _below(root, given)) for name, root in roots.items()]
+            return [_given_settings(request.config, roots, reader, request.view is not None, parse)]
+        return [_nearest_settings(name, trees[name], _below(root, given), parse) for name, root in roots.items()]
     except UsageError:
         if not request.lenient:
             raise
@@ -243,16 +213,9 @@ def _inside(files: Iterable[PathLike], roots: dict[str, Path]) -> tuple[str, ...
     return tuple(found)
 
 
-def _is_scanned(files: Iterable[str], paths: Sequence[str]) -> bool:
-    return any(within(file, path) for file in files for path in paths)
-
-
-def _overlaps(folder: str, files: Sequence[str], paths: Sequence[str]) -> bool:
-    is_inside = any(within(path, folder) for path in paths if path != STANDARD_INPUT)
-    return is_inside or _is_scanned((folder, *files), paths)
-
-
-def _given_settings(config: PathLike, roots: dict[str, Path], reader: Workspace, viewed: bool) -> tuple[str, Settings]:
+def _given_settings(
+    config: PathLike, roots: dict[str, Path], reader: Workspace, viewed: bool, parse: _Parse
+) -> tuple[str, Settings]:
     """The paths in a configuration file that lies outside the repository start at the repository's top."""
     path = _existing(config)
     inside = _place(path, roots)
@@ -263,17 +226,17 @@ def _given_settings(config: PathLike, roots: dict[str, Path], reader: Workspace,
         raise UsageError(error.message) from None
     except Refused as refusal:
         raise UsageError(f"`{config}` {refusal}") from None
-    return folder_of(file), settings.parse(text, file, folder_of(file), rules.built_in(), reader)
+    return folder_of(file), parse(text, file, folder_of(file), rules.built_in(), reader)
 
 
-def _nearest_settings(mount: str, tree: FileTree, paths: Sequence[str]) -> tuple[str, Settings]:
+def _nearest_settings(mount: str, tree: FileTree, paths: Sequence[str], parse: _Parse) -> tuple[str, Settings]:
     reader = Workspace(Mounts({mount: tree}) if mount else tree)
     file = _nearest_file(mount, reader.tree, paths)
     if file is None:
         return mount or ".", Settings(rules.built_in())
     folder = folder_of(file)
     try:
-        return folder, _confined(settings.parse(reader.text(file), file, folder, rules.built_in(), reader), mount)
+        return folder, _confined(parse(reader.text(file), file, folder, rules.built_in(), reader), mount)
     except InputError as error:
         raise UsageError(str(error)) from None
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from analyzer.files.workspace import Workspace
 from analyzer.formats.compose.merging import members
 from analyzer.model.diagnostics import Diagnostic, InputError
+from analyzer.model.facts import Facts
 from analyzer.model.facts.docker import Project
 from analyzer.model.facts.kubernetes import Cluster
+from analyzer.model.facts.terraform import Root
 from analyzer.model.nodes import Node, Zone
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -19,24 +20,19 @@ from analyzer.model.tree import Mapping, Tree
 from analyzer.model.zone_label import LABEL, SPELLING, Mention, is_meant_as_label, mentions
 from analyzer.syntax.yaml_tree import YAML_12
 
-if TYPE_CHECKING:
-    from analyzer.model.facts.terraform import Root
-
 _IN_COMPOSE = "the service's own `labels`"
 _IN_KUBERNETES = "`metadata.labels`"
 _IN_TERRAFORM = "the resource's own `tags` or `labels`"
 
 
-def report(
-    projects: list[Project], clusters: list[Cluster], roots: list[Root], nodes: Iterable[Node], workspace: Workspace
-) -> None:
+def report(facts: Facts, nodes: Iterable[Node], workspace: Workspace) -> None:
     if not any(SPELLING.search(workspace.peek(path)) for path in workspace.read_files):
         return
     nodes_at: defaultdict[Span | None, list[Node]] = defaultdict(list)
     for node in nodes:
         nodes_at[node.span].append(node)
     reported = set()
-    for span, tree, where in (*_services(projects, workspace), *_objects(clusters, roots)):
+    for span, tree, where in (*_services(facts.of(Project), workspace), *_objects(facts.of(Cluster), facts.of(Root))):
         for mention in mentions(tree):
             if not _is_applied(mention, nodes_at.get(span, [])):
                 workspace.diagnostics.add(mention.unapplied(where))

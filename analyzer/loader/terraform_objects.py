@@ -6,24 +6,55 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from analyzer.catalog import Catalog
+from analyzer.formats import Format, Part
+from analyzer.formats.kubernetes import Claim
+from analyzer.formats.kubernetes.entries import KubernetesChoice
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.layout import Layout
 from analyzer.formats.terraform.objects import docker
 from analyzer.formats.terraform.objects.kubernetes import Declared, Objects
 from analyzer.formats.terraform.roots import Applied
 from analyzer.loader.helm_releases import Rendering
-from analyzer.loader.repository import Part
-from analyzer.model.diagnostics import Code
+from analyzer.model.diagnostics import Code, Diagnostics
+from analyzer.model.facts import Facts
 from analyzer.model.facts.kubernetes import Cluster, Manifests
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.inventory import Inventory
 from analyzer.model.keys import Stable
 from analyzer.model.nodes import Deployment
-from analyzer.model.options import KubernetesChoice
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 
 _MOST_VERSIONS = 4
+
+
+def _read(parts: Sequence[Part], catalog: Catalog, facts: Facts) -> Iterator[object]:
+    if applied := facts.of(Applied):
+        objects = TerraformObjects(applied, catalog)
+        yield objects
+        yield from objects.projects
+        yield from (Claim(part, objects.consumed, tuple(objects.charts(part))) for part in parts)
+
+
+FORMAT = Format(_read)
+
+
+def add_manifests(facts: Facts, diagnostics: Diagnostics) -> None:
+    """Gives each root one set of manifests: its own objects, and the charts that were rendered for it."""
+    for objects in facts.of(TerraformObjects):
+        facts.add(objects.adopt_releases(facts.take(Manifests)))
+        facts.add(objects.manifests())
+
+
+def part_environments(facts: Facts, diagnostics: Diagnostics) -> None:
+    for objects in facts.of(TerraformObjects):
+        objects.mark_rivals(facts.of(Cluster))
+
+
+def tie_to_roots(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    """Gives the nodes that Terraform deploys their addresses as names, and puts them in their root's environment."""
+    for objects in facts.of(TerraformObjects):
+        objects.finish(facts.of(Cluster), inventory)
 
 
 class TerraformObjects:
@@ -41,7 +72,6 @@ class TerraformObjects:
             for release in objects.releases():
                 name = f"{release.by.address} #{len(self._renderings)}"
                 self._renderings[name] = each, Rendering(release, name)
-        self.roots = [each.root for each in applied]
         self.projects = [each.project for each in self._docker]
         self.consumed = frozenset(path for each in applied for path in each.consumed)
 

@@ -1,9 +1,11 @@
-"""The trust graph: nodes, edges that are stored, and edges that are worked out on demand."""
+"""The trust graph. It is built, then frozen, then asked: `GraphBuilder` only adds, and `Graph` only answers."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from itertools import chain
 from typing import Protocol
 
 from analyzer.model.blockers import BlockerSource
@@ -15,50 +17,106 @@ _NO_EDGES: list[Edge] = []  # most answers, so they share it
 
 
 class EdgeSource(Protocol):
-    def __call__(self, node: Node, holding: Access, /) -> Iterable[Edge]:
+    """Edges that are worked out on demand, so that nothing is computed for all pairs."""
+
+    def __call__(self, node: Node, held: Access, /) -> Iterable[Edge]:
         """The edges out of `node` for exactly this access. Asked at most once, and only if a search gets there."""
 
 
-class Graph:
+class FrozenGraphError(RuntimeError):
+    """Something was added to a graph that may already have given answers without it."""
+
+
+class GraphBuilder:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
-        # Pairs of (caller, sandbox): the sandbox exists to serve the caller, or must itself call it to get work.
-        self.callers: set[tuple[Node, Node]] = set()
-        self.barriers: list[BlockerSource] = []
+        self._is_frozen = False
         self._edges: defaultdict[tuple[Node, Access], list[Edge]] = defaultdict(list)
-        self._sources: list[EdgeSource] = []
-        self._pulled: dict[tuple[Node, Access], list[Edge]] = {}
+        self._sources: list[Callable[[Graph], EdgeSource]] = []
+        self._blockers: list[BlockerSource] = []
+        self.callers: set[tuple[Node, Node]] = set()
         self.internet = self.reserve("internet", "internet", Kind.EXTERNAL, "the internet")
         self.metadata = self.reserve("metadata", "metadata", Kind.EXTERNAL, "the instance metadata service")
 
     def add(self, node: Node) -> Node:
+        self._refuse_if_frozen()
         self.nodes.append(node)
         return node
 
     def reserve(self, id: str, name: str, kind: Kind, noun: str) -> Node:
-        """Add a node with one of the reserved names: internet, metadata, host or admin."""
+        """Adds a node with one of the reserved names: internet, metadata, host or admin."""
         return self.add(Node(id, kind, (name,), noun, traits=frozenset({RESERVED})))
 
     def connect(self, edge: Edge) -> None:
+        self._refuse_if_frozen()
         self._edges[edge.source, edge.requires].append(edge)
 
     def attach(self, source: EdgeSource) -> None:
-        """Add edges on demand. Their targets need `add`ing beforehand if they are to have a zone or be selected."""
-        self._sources.append(source)
+        """Adds edges on demand. Their targets need `add`ing beforehand if they are to have a zone or be selected."""
+        self.attach_derived(lambda _: source)
+
+    def attach_derived(self, make_source: Callable[[Graph], EdgeSource]) -> None:
+        """Adds edges on demand that follow from others, as a proxy's do. Their source is made with the frozen graph."""
+        self._refuse_if_frozen()
+        self._sources.append(make_source)
+
+    def add_blockers(self, source: BlockerSource) -> None:
+        self._refuse_if_frozen()
+        self._blockers.append(source)
+
+    def add_caller(self, caller: Node, sandbox: Node) -> None:
+        """Records that the sandbox exists to serve the caller, or must itself call it to get work."""
+        self._refuse_if_frozen()
+        self.callers.add((caller, sandbox))
 
     def stored_edges(self) -> Iterator[Edge]:
-        for edges in self._edges.values():
-            yield from edges
+        """What has been connected so far, without the edges on demand."""
+        return chain.from_iterable(self._edges.values())
 
-    def edges(self, node: Node, holding: Access) -> list[Edge]:
-        return list(unbundled(self.bundled_edges(node, holding)))
+    def freeze(self) -> Graph:
+        self._refuse_if_frozen()
+        self._is_frozen = True
+        return Graph(self)
 
-    def bundled_edges(self, node: Node, holding: Access) -> list[Edge]:
-        """With the entrance of a bundle in place of its edges."""
+    def _refuse_if_frozen(self) -> None:
+        if self._is_frozen:
+            raise FrozenGraphError("the graph is frozen; add to it in a platform, or in a pass of the connect phase")
+
+
+class Graph:
+    """`callers` are pairs of a caller and the sandbox that serves it."""
+
+    def __init__(self, built: GraphBuilder) -> None:
+        self.nodes = tuple(built.nodes)
+        self.internet, self.metadata = built.internet, built.metadata
+        self.callers = frozenset(built.callers)
+        self.blockers = tuple(built._blockers)
+        self._stored = dict(built._edges)
+        self._on_demand: dict[tuple[Node, Access], list[Edge]] = {}
+        self._sources = [make_source(self) for make_source in built._sources]
+
+    def with_edges(self, edges: Iterable[Edge]) -> Graph:
+        """Another graph that also has these edges. No edge on demand follows from them."""
+        extended = copy(self)
+        extended._stored = stored = dict(self._stored)
+        for edge in edges:
+            key = (edge.source, edge.requires)
+            stored[key] = [*stored.get(key, ()), edge]
+        return extended
+
+    def stored_edges(self) -> Iterator[Edge]:
+        return chain.from_iterable(self._stored.values())
+
+    def edges(self, node: Node, held: Access) -> list[Edge]:
+        """What whoever has exactly this access on the node gains."""
+        return list(unbundled(self.bundled_edges(node, held)))
+
+    def bundled_edges(self, node: Node, held: Access) -> list[Edge]:
+        """The same as `edges`, with the entrance of an edge set in place of its edges."""
         if isinstance(node, EdgeSet):
             return node.edges
-        key = (node, holding)
-        if key not in self._pulled:
-            self._pulled[key] = [edge for source in self._sources for edge in source(node, holding)] or _NO_EDGES
-        pulled, stored = self._pulled[key], self._edges.get(key, _NO_EDGES)
-        return stored + pulled if stored and pulled else stored or pulled
+        key = (node, held)
+        if key not in self._on_demand:
+            self._on_demand[key] = [edge for source in self._sources for edge in source(node, held)] or _NO_EDGES
+        on_demand, stored = self._on_demand[key], self._stored.get(key, _NO_EDGES)
+        return stored + on_demand if stored and on_demand else stored or on_demand

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from analyzer.model.assumptions import Assumption
 from analyzer.model.diagnostics import BlindSpot
 from analyzer.model.edges import Cause
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.posture import Posture
 from analyzer.model.spans import Span
@@ -111,7 +111,7 @@ class PodView(Protocol):
 
 
 class Inventory(Struct):
-    graph: Graph = field(default_factory=Graph)
+    graph: GraphBuilder = field(default_factory=GraphBuilder)
     programs: list[WorkloadSpec] = field(default_factory=list)
     settings: list[ConfigValue] = field(default_factory=list)
     file_access: list[FileAccess] = field(default_factory=list)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
 from analyzer.model.nodes import Zone
 from analyzer.model.spans import Span
-from analyzer.model.structs import repr_without
-from analyzer.model.tree import Mapping
 
 
 class Declaration(Struct, frozen=True):
@@ -24,63 +23,30 @@ class Declaration(Struct, frozen=True):
     argument: str = ""
 
 
-class ComposeChoice(Struct, frozen=True):
-    """Files that are merged, in order, into one project. `env_files` replace `.env` for interpolation.
+class Choice(Protocol):
+    """A deployment that the user chose, as its format has parsed it."""
 
-    Projects with the same `host` run on one Docker host.
-    """
+    @property
+    def span(self) -> Span | None: ...
 
-    files: tuple[str, ...]
-    name: str | None = None
-    env_files: tuple[str, ...] = ()
-    host: str | None = None
-    span: Span | None = None
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Every file and folder that it names."""
 
-
-class KubernetesSource(StrEnum):
-    MANIFESTS = "manifests"
-    KUSTOMIZATION = "kustomization"
-    CHART = "chart"
+    def is_scanned(self, scanned: Sequence[str]) -> bool:
+        """Whether a scan of these paths includes it."""
 
 
-class KubernetesChoice(Struct, frozen=True):
-    """What is applied to a cluster. `namespace` is for objects that have none; `values` win over `values_files`."""
-
-    source: KubernetesSource
-    path: str
-    span: Span
-    name: str | None = None
-    namespace: str | None = None
-    cluster: str | None = None
-    release: str | None = None
-    values_files: tuple[str, ...] = ()
-    values: Mapping | None = None
-
-    __repr__ = repr_without("values")
-
-
-class TerraformChoice(Struct, frozen=True):
-    """The root at `path` with these variable files, or with none given, every root at or below `path`.
-
-    Roots with the same `account` work in one cloud account. `cluster` and `host` are where their Kubernetes and Docker
-    objects go.
-    """
-
-    path: str
-    span: Span
-    name: str | None = None
-    var_files: tuple[str, ...] = ()
-    account: str | None = None
-    cluster: str | None = None
-    host: str | None = None
+ChoiceT = TypeVar("ChoiceT", bound=Choice)
 
 
 class Options(Struct, frozen=True):
-    """`compose_files` is the one Compose project. Otherwise `compose` are projects, and discovery finds the others."""
+    """`choices` are the `deployments` of sandpath.yaml. `compose_files` is the one Compose project, in their place."""
 
+    choices: tuple[Choice, ...] = ()
     compose_files: tuple[str, ...] = ()
-    compose: tuple[ComposeChoice, ...] = ()
-    kubernetes: tuple[KubernetesChoice, ...] = ()
-    terraform: tuple[TerraformChoice, ...] = ()
     var_files: tuple[str, ...] = ()
     namespace: str = "default"
+
+    def chosen(self, kind: type[ChoiceT]) -> list[ChoiceT]:
+        return [choice for choice in self.choices if isinstance(choice, kind)]

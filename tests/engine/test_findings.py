@@ -3,11 +3,11 @@ import random
 import pytest
 
 import analyzer
-from analyzer.analysis import Analysis
 from analyzer.engine.findings import evaluate
 from analyzer.engine.matches import Matcher
 from analyzer.engine.search import Searcher
 from analyzer.loader.repository import Request
+from analyzer.pipeline import analyse
 from tests.support.scans import DB, INTERNAL, findings, leaks, project
 
 SEALED = {"default": INTERNAL}
@@ -92,7 +92,7 @@ def test_sharing_the_search_beyond_hubs_changes_no_finding(repo, seed):
     services = {f"sandbox{index}": service("alpine") for index in range(4)}
     services |= {f"s{index}": service(dice.choice(["alpine", "redis", "postgres"])) for index in range(10)}
     repo({"compose.yaml": project(services, networks={"a": None, "b": INTERNAL, "c": INTERNAL})})
-    analysis = Analysis(Request(["."]))
+    analysis = analyse(Request(["."]))
 
     def summary(large_hub):
         found = evaluate(Matcher(Searcher(analysis.graph, large_hub=large_hub), analysis.rules), analysis.sandboxes)

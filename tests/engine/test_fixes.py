@@ -8,14 +8,14 @@ from analyzer.engine.matches import Matcher
 from analyzer.engine.search import Searcher
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.findings import Severity
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Basis, Kind, Node, Zone, Zoning
 from analyzer.model.spans import Span
 
 
 def plan_for(*edges):
     """Edges are (source, target, line, needs...). `box` is the sandbox, and each `db...` is production."""
-    graph, nodes = Graph(), {}
+    graph, nodes = GraphBuilder(), {}
 
     def node(name):
         zone = Zone.SANDBOX if name == "box" else Zone.PRODUCTION if name.startswith("db") else Zone.NONE
@@ -36,7 +36,8 @@ def plan_for(*edges):
                 **details,
             )
         )
-    (plan,) = plans(Matcher(Searcher(graph), rules.built_in()), [node("box")], Severity.HIGH)
+    box = node("box")
+    (plan,) = plans(Matcher(Searcher(graph.freeze()), rules.built_in()), [box], Severity.HIGH)
     assert plan.proven
     return [(fix.span.line, fix.closes) for fix in plan.fixes]
 

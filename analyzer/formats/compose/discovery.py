@@ -12,11 +12,11 @@ from analyzer.files.workspace import folder_of, join
 from analyzer.formats.compose import templates
 from analyzer.formats.compose.context import Context, beside
 from analyzer.formats.compose.devcontainers import Devcontainer
+from analyzer.formats.compose.entries import ComposeChoice
 from analyzer.formats.compose.environment import project_environment
 from analyzer.formats.compose.outlines import Outline, completes, outline, stacks
 from analyzer.formats.compose.recognition import ENDINGS, Verdict, is_sample, is_template, recognise
 from analyzer.model.diagnostics import Code
-from analyzer.model.options import ComposeChoice
 from analyzer.model.spans import Span
 
 

@@ -15,6 +15,7 @@ from analyzer.formats.compose import devcontainers, templates
 from analyzer.formats.compose.context import Context, conventions
 from analyzer.formats.compose.devcontainers import Devcontainer
 from analyzer.formats.compose.discovery import Plan, discover
+from analyzer.formats.compose.entries import ComposeChoice
 from analyzer.formats.compose.environment import project_environment
 from analyzer.formats.compose.loading import Model, load
 from analyzer.formats.compose.merging import members, merge, section
@@ -26,7 +27,7 @@ from analyzer.formats.compose.shapes import Source
 from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level
 from analyzer.model.facts.docker import Container, Project
 from analyzer.model.nodes import Deployment
-from analyzer.model.options import ComposeChoice, Options
+from analyzer.model.options import Options
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 
@@ -45,7 +46,7 @@ def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Proje
     context = Context(workspace, catalog.view(conventions), catalog.view(SecretFinder))
     # Where the user gave the one project, other files are only consulted, and their faults are none of this scan's.
     editors = devcontainers.find(workspace, catalog, Diagnostics() if options.compose_files else workspace.diagnostics)
-    choices = [ComposeChoice(options.compose_files)] if options.compose_files else options.compose
+    choices = [ComposeChoice(options.compose_files)] if options.compose_files else options.chosen(ComposeChoice)
     readings = [_read(context.fresh(), Plan(choice), editors) for choice in choices if choice.files]
     if not options.compose_files:
         readings += [_read(context.fresh(), plan, editors) for plan in discover(context, editors, _files(readings))]

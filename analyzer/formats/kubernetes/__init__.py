@@ -1,1 +1,61 @@
 """Kubernetes: finds manifests, builds kustomizations, renders charts and follows GitOps objects."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from analyzer.catalog import Catalog
+from analyzer.files.multi_root import mounted
+from analyzer.files.workspace import Workspace
+from analyzer.formats import Format, Part
+from analyzer.formats.kubernetes import deployments, documents, entries, unread
+from analyzer.formats.kubernetes.entries import KubernetesChoice
+from analyzer.model.facts import Facts
+from analyzer.model.facts.kubernetes import Manifests
+from analyzer.model.structs import replace
+
+_TELLING_NAMES = ("chart.yaml", "kustomization")
+
+
+class Claim(NamedTuple):
+    """An earlier format deploys these `files` itself, and asks for these `charts` of a repository to be rendered."""
+
+    part: Part
+    files: frozenset[str]
+    charts: tuple[KubernetesChoice, ...]
+
+
+def _read(parts: Sequence[Part], catalog: Catalog, facts: Facts) -> Iterator[Manifests]:
+    for part in parts:
+        if part.mount:
+            _report_submodules(part, catalog)
+        workspace, options = part.workspace, part.options
+        for claim in facts.of(Claim):
+            if claim.part is part:
+                workspace = workspace.view(workspace.tree, workspace.paths, claim.files) if claim.files else workspace
+                options = replace(options, choices=(*options.choices, *claim.charts))
+        if options.chosen(KubernetesChoice) or _may_hold_objects(workspace):
+            yield from deployments.read(workspace, options, catalog)
+        else:
+            unread.report(workspace, catalog, unread.empty_submodules(workspace), workspace.read_files.__contains__)
+
+
+def _may_hold_objects(workspace: Workspace) -> bool:
+    if not all(map(workspace.tree.is_folder, workspace.paths)):
+        return True
+    if any(posixpath.basename(path).lower().startswith(_TELLING_NAMES) for path in workspace.tree.files):
+        return True
+    texts = map(workspace.peek, workspace.candidates(*documents.ENDINGS))
+    return any(not text or unread.stand_in(text) or documents.looks_like_manifest(text) for text in texts)
+
+
+def _report_submodules(part: Part, catalog: Catalog) -> None:
+    """A repository lists them at its own top, which among several is not the top of the scan."""
+    empty = unread.empty_submodules(Workspace(part.tree))
+    places = {mounted(part.mount, path): at._replace(file=mounted(part.mount, at.file)) for path, at in empty.items()}
+    unread.report(part.workspace, catalog, places, lambda _: True)
+
+
+FORMAT = Format(_read, entries.TYPES)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from analyzer.files.workspace import folder_of
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
+from analyzer.formats.kubernetes.entries import KubernetesChoice, KubernetesSource
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.sources import Sources
 from analyzer.model.diagnostics import Code, UsageError
-from analyzer.model.options import KubernetesChoice, KubernetesSource
 from analyzer.model.structs import replace
 
 

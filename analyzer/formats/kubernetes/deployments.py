@@ -21,6 +21,7 @@ from analyzer.formats.kubernetes import (
     unread,
 )
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
+from analyzer.formats.kubernetes.entries import KubernetesChoice, KubernetesSource
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
 from analyzer.formats.kubernetes.gitops.walk import Walk, deployers
 from analyzer.formats.kubernetes.helm.discovery import file_of
@@ -32,7 +33,7 @@ from analyzer.formats.kubernetes.shelves import Shelf
 from analyzer.formats.kubernetes.sources import Sources
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Manifests
-from analyzer.model.options import KubernetesChoice, KubernetesSource, Options
+from analyzer.model.options import Options
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping
@@ -45,7 +46,7 @@ def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Manif
     """What the configuration or a GitOps object deploys is read as it says. The rest is read as it stands."""
     reader = Reader(workspace, catalog, options.namespace)
     sources = Sources(reader)
-    chosen = [configured.bundle(choice, sources) for choice in options.kubernetes]
+    chosen = [configured.bundle(choice, sources) for choice in options.chosen(KubernetesChoice)]
     found = _Discovered(sources, _files(chosen))
     context = Context(sources)
     walk = Walk(context)
@@ -53,7 +54,11 @@ def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Manif
     charts = _default_releases(sources, walk, _files([*chosen, *found.leaves]))
     rest = list(_without_stray_policies(found.remaining(walk.files, context.folders), walk.deployed, reader))
     listed = [
-        *(bundle for bundle, choice in zip(chosen, options.kubernetes, strict=True) if _is_kustomization(choice)),
+        *(
+            bundle
+            for bundle, choice in zip(chosen, options.chosen(KubernetesChoice), strict=True)
+            if _is_kustomization(choice)
+        ),
         *walk.deployed,
         *(bundle for bundle in rest if bundle.entry and not bundle.shelf),
     ]

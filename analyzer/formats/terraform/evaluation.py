@@ -14,6 +14,7 @@ from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.cells import Cell, Cells
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.discovery import Environment, VariableFiles
+from analyzer.formats.terraform.entries import TerraformChoice
 from analyzer.formats.terraform.functions.registry import Files
 from analyzer.formats.terraform.lookups import Lookups
 from analyzer.formats.terraform.modules import Module, Run
@@ -27,7 +28,6 @@ from analyzer.formats.terraform.values import Lazy
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Encoded, Reference, Rendered
 from analyzer.model.keys import Stable
-from analyzer.model.options import TerraformChoice
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Tree

@@ -12,6 +12,7 @@ from msgspec import Struct
 from analyzer.catalog import Catalog
 from analyzer.files.workspace import Workspace
 from analyzer.formats.terraform import budget, configuration, targets, unread_modules
+from analyzer.formats.terraform.entries import TerraformChoice
 from analyzer.formats.terraform.evaluation import Checkout, Evaluation, Target
 from analyzer.formats.terraform.functions.registry import Files
 from analyzer.formats.terraform.modules import RESOURCE_KINDS, Called, Module
@@ -27,7 +28,7 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import ModuleCall, Provider, Resource, Root
 from analyzer.model.nodes import Deployment
-from analyzer.model.options import Options, TerraformChoice
+from analyzer.model.options import Options
 from analyzer.model.tree import Tree
 
 _ACCOUNT_NUMBER = re.compile(r"(?<![\w-])[0-9]{12}(?![\w-])")

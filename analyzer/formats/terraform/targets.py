@@ -10,12 +10,13 @@ from analyzer.catalog import Catalog
 from analyzer.files.workspace import folder_of, join, within
 from analyzer.formats.terraform import configuration
 from analyzer.formats.terraform.discovery import Environment, VariableFiles, find_roots
+from analyzer.formats.terraform.entries import TerraformChoice
 from analyzer.formats.terraform.evaluation import Checkout, Target, open_unit
 from analyzer.formats.terraform.sources import Source, Sources
 from analyzer.formats.terraform.terragrunt import units
 from analyzer.formats.terraform.terragrunt.functions import UNIT_FILE
 from analyzer.model.diagnostics import Code, UsageError
-from analyzer.model.options import Options, TerraformChoice
+from analyzer.model.options import Options
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString
@@ -29,9 +30,11 @@ def find(sources: Sources, options: Options, catalog: Catalog) -> list[Target]:
     bodies: dict[str, Body] = {}
     modules = _units(sources, bodies)
     deployed = sorted({*modules, *filter(None, modules.values())})
-    chosen = [each.path for each in options.terraform if configuration.module_files(sources.files_in(each.path))]
+    chosen = [
+        each.path for each in options.chosen(TerraformChoice) if configuration.module_files(sources.files_in(each.path))
+    ]
     roots = find_roots(sources, deployed, chosen)
-    _check(options.terraform, [*modules, *(root.folder for root in roots)], sources)
+    _check(options.chosen(TerraformChoice), [*modules, *(root.folder for root in roots)], sources)
     if not roots and not modules:
         return []
     everything = [*roots, *map(sources.folder, deployed)]
@@ -81,7 +84,7 @@ def _has_files(folder: str, sources: Sources, bodies: dict[str, Body]) -> bool:
     return bool(generates or configuration.module_files(sources.files_in(folder)))
 
 
-def _check(chosen: tuple[TerraformChoice, ...], folders: list[str], sources: Sources) -> None:
+def _check(chosen: list[TerraformChoice], folders: list[str], sources: Sources) -> None:
     tree = sources.workspace.tree
     for choice in chosen:
         for path in choice.var_files:
@@ -97,7 +100,9 @@ def _check(chosen: tuple[TerraformChoice, ...], folders: list[str], sources: Sou
 def _choices(folder: str, options: Options) -> list[TerraformChoice | None]:
     """Those for the nearest folder at or around this one."""
     around = [
-        each for each in options.terraform if each.path == folder or (within(folder, each.path) and not each.var_files)
+        each
+        for each in options.chosen(TerraformChoice)
+        if each.path == folder or (within(folder, each.path) and not each.var_files)
     ]
     nearest = max((each.path for each in around), key=lambda path: (path != ".", len(path)), default=None)
     return [each for each in around if each.path == nearest] or [None]

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from ipaddress import ip_network
 from itertools import product
 
-from analyzer.catalog import Catalog, patterns
-from analyzer.link.context import Context, Route, hosts_in, stand_in
+from analyzer.catalog import patterns
+from analyzer.link.context import Context, hosts_in, stand_in
 from analyzer.link.proxies import acls
 from analyzer.link.proxies.acls import Block, Party, Passage, Request
 from analyzer.link.proxies.recognition import Proxy, recognise
+from analyzer.link.routes import Route, Routes
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import ALLOW_LIST, Access, Cause, Edge, Mechanism, Need
+from analyzer.model.graph import Graph
 from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.nodes import RESERVED, Kind, Node, Zone
 from analyzer.model.ports import NO_PORTS, Ports
@@ -25,21 +28,26 @@ THROUGH_PROXY = frozenset({"through-proxy"})
 _AROUND_PROXY = frozenset({RESERVED, "around-proxy"})
 
 
+def connect(context: Context) -> None:
+    context.graph.attach_derived(partial(Proxies, context))
+
+
 class Proxies:
     """An `EdgeSource`. Rules may ask who the client is, so each client has its own stand-in for a proxy."""
 
-    def __init__(self, around: Context, catalog: Catalog) -> None:
-        self._around = around
-        self._table = table = catalog.table("proxies")
+    def __init__(self, context: Context, graph: Graph) -> None:
+        self._context, self._graph = context, graph
+        self._routes = Routes(graph, context.workloads)
+        self._table = table = context.catalog.table("proxies")
         self._match = {key: patterns(rows).match for key, rows in table.items() if isinstance(rows, list)}
         self._told: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
-        for setting in around.inventory.settings:
+        for setting in context.inventory.settings:
             if setting.form is ValueKind.VARIABLE and setting.value.pieces and self._match["variables"](setting.name):
                 self._told[setting.holder].append(setting)
         named = {node for settings in self._told.values() for each in settings for node in self._named(each)}
-        found = (recognise(around, self._match, program, program.node in named) for program in around.programs.all)
+        found = (recognise(context, self._match, program, program.node in named) for program in context.workloads.all)
         self._proxies = {proxy.node: proxy for proxy in found if proxy}
-        self._networks = {program.node: dict(program.networks) for program in around.programs.all if self._proxies}
+        self._networks = {program.node: dict(program.networks) for program in context.workloads.all if self._proxies}
         self._visits: dict[tuple[Node, Proxy], Node] = {}
         self._clients: dict[Node, tuple[Node, Proxy]] = {}
         self._bypassing: dict[Node, Node] = {}
@@ -59,7 +67,7 @@ class Proxies:
 
     def _named(self, setting: ConfigValue) -> list[Node]:
         hosts = hosts_in(setting.name, str(setting.value))
-        return [node for host in hosts for node in self._around.resolve(setting.holder, host)]
+        return [node for host in hosts for node in self._context.resolve(setting.holder, host)]
 
     def _visit(self, client: Node, proxy: Proxy) -> Node:
         if (client, proxy) not in self._visits:
@@ -86,8 +94,8 @@ class Proxies:
 
     def _forwarded(self, visit: Node, client: Node, proxy: Proxy) -> Iterator[Edge]:
         """What the client can connect to by itself is left out, for the proxy is not the cause of that."""
-        direct = self._around.routes(client)
-        for target, route in self._around.destinations(proxy.node):
+        direct = self._routes.of(client)
+        for target, route in self._routes.destinations(proxy.node):
             had = NO_PORTS
             for own in direct.get(target, ()):
                 if not own.listed and own.assumption in (None, route.assumption):
@@ -122,7 +130,7 @@ class Proxies:
         for passage, listed in self._passages(client, proxy.node, proxy.config, target):
             line, place = passage.rule.line, f"listed hosts on {target}" if listed else target
             file = next((each for each in proxy.files if each.name == line.file), None)
-            span = (file and self._around.line_of(file, line.number)) or proxy.span
+            span = (file and self._context.line_of(file, line.number)) or proxy.span
             assumed = (
                 None if passage.certain else assume("addresses or rules that these files do not settle let it through")
             )
@@ -132,7 +140,7 @@ class Proxies:
         self, client: Node, proxy: Node, config: squid.Config, target: Node
     ) -> Iterator[tuple[Passage, bool]]:
         """The client picks the method, and whether to call the target by one of its names or by its address."""
-        graph = self._around.graph
+        graph = self._graph
         if target is graph.internet:
             lists = [acl for acl in config.acls.values() if acl.type in acls.NAME_TYPES]
             parties = [Party(), *(Party(name=name.lstrip(".").lower()) for acl in lists for name in acl.values[:3])]
@@ -153,9 +161,9 @@ class Proxies:
     def _parties(self, node: Node, proxy: Node) -> list[Party]:
         """A workload as the proxy sees it: once for each network that they share, and each family of addresses."""
         own, proxys = self._networks.get(node, {}), self._networks.get(proxy, {})
-        names = tuple(name.lower() for name in self._around.hostnames.get(node, ()))
+        names = tuple(name.lower() for name in self._context.hostnames.get(node, ()))
         usual = _blocks(self._table["usual"].get(node.deployment.format if node.deployment else "", ()))
-        in_cloud = [block for find in self._around.inventory.addresses for block in find(node)]
+        in_cloud = [block for find in self._context.inventory.addresses for block in find(node)]
         found = []
         for network in [name for name in own if name in proxys] or [""]:
             blocks = _blocks(own.get(network) or in_cloud)
@@ -188,9 +196,9 @@ class Proxies:
             )
 
     def _direct(self, hub: Node, client: Node) -> Iterator[Edge]:
-        for edge in self._around.graph.edges(client, Access.CONTROL):
+        for edge in self._graph.edges(client, Access.CONTROL):
             if edge.target is hub:
-                for route in self._around.routes(client).get(self._around.graph.internet, ()):
+                for route in self._routes.of(client).get(self._graph.internet, ()):
                     if not route.listed:
                         yield Edge(
                             source=hub,

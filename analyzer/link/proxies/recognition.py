@@ -36,17 +36,17 @@ class Proxy(Struct, frozen=True, eq=False):
         return Ports.tcp(*filter(None, listed)) if listed and None not in listed else None
 
 
-def recognise(around: Context, match: Matchers, program: WorkloadSpec, named: bool) -> Proxy | None:
+def recognise(context: Context, match: Matchers, program: WorkloadSpec, named: bool) -> Proxy | None:
     """It is `named` if a proxy variable gives its address."""
     node, command = program.node, " ".join(map(str, program.command))
     images = [image_name(str(image)) for image in program.images]
     by_name = node.zone is not Zone.SANDBOX and match["names"](node.name) and not match["helpers"](node.name)
     is_proxy = named or by_name or any(map(match["images"], images))
-    given = [each for each in around.settings.get(node, ()) if each.form in (ValueKind.FILE, ValueKind.SECRET)]
+    given = [each for each in context.settings.get(node, ()) if each.form in (ValueKind.FILE, ValueKind.SECRET)]
     if is_proxy:
-        given += around.mounted(node, _may_configure)
+        given += context.mounted(node, _may_configure)
     if main := _main(given, command, match, bool(is_proxy)):
-        files = _with_included(around, node, given, main)
+        files = _with_included(context, node, given, main)
         config = squid.parse(main.name, {each.name: squid.File(str(each.value), each.at) for each in files})
         if not config.ports and not config.reverse_ports and not match["squid_files"](_base_name(main)):
             config.rules.append(squid.Rule(True, None, squid.Line([], "", 0)))  # a snippet: the image's rules go on
@@ -77,12 +77,14 @@ def _is_called(setting: ConfigValue, name: str) -> bool:
     return _base_name(setting).startswith(name) or not (setting.at or setting.mounted)
 
 
-def _with_included(around: Context, node: Node, given: list[ConfigValue], main: ConfigValue) -> tuple[ConfigValue, ...]:
+def _with_included(
+    context: Context, node: Node, given: list[ConfigValue], main: ConfigValue
+) -> tuple[ConfigValue, ...]:
     files = {each.name: each for each in (*given, main)}
     latest = list(files.values())
     for _ in range(_DEEPEST_INCLUDE):
         paths = [path for each in latest for path in squid.referred(str(each.value))]
-        found = around.mounted(node, partial(squid.may_be, paths)) if paths else ()
+        found = context.mounted(node, partial(squid.may_be, paths)) if paths else ()
         latest = [each for each in found if each.name not in files]
         files |= {each.name: each for each in latest}
     return tuple(files.values())

@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from analyzer.link.context import Context, stand_in
+from analyzer.link.routes import Routes
 from analyzer.model.edges import Access, Edge, Mechanism
+from analyzer.model.graph import Graph
 from analyzer.model.nodes import Node
 from analyzer.model.ports import ALL_PORTS, LAST_PORT, Ports
 
@@ -25,14 +28,19 @@ class _Relay(NamedTuple):
     ports: Ports
 
 
+def connect(context: Context) -> None:
+    context.graph.attach_derived(partial(Relays, context))
+
+
 class Relays:
     """An `EdgeSource`. Each relayed port has a stand-in, which is all of the workload that a caller gains."""
 
-    def __init__(self, around: Context) -> None:
-        self._around = around
+    def __init__(self, context: Context, graph: Graph) -> None:
+        self._context = context
+        self._routes = Routes(graph, context.workloads)
         self._relays: dict[Node, _Relay] = {}
         self._entrances: defaultdict[Node, list[Node]] = defaultdict(list)
-        for program in around.programs.all:
+        for program in context.workloads.all:
             for listens, host, port in _SOCAT.findall(" ".join(map(str, program.command))):
                 entrance = stand_in(program.node)
                 self._relays[entrance] = _Relay(program.node, _ports(listens), host, _ports(port))
@@ -55,8 +63,8 @@ class Relays:
                 on_ports=ports,
             )
         if holding is Access.CONTROL and (relay := self._relays.get(node)):
-            for target in self._around.resolve(relay.node, relay.host):
-                for route in self._around.routes(relay.node).get(target, ()):
+            for target in self._context.resolve(relay.node, relay.host):
+                for route in self._routes.of(relay.node).get(target, ()):
                     if ports := route.ports & relay.ports:
                         yield Edge(
                             source=node,

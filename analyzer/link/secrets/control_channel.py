@@ -11,7 +11,7 @@ from analyzer.catalog import Catalog, words
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.tools import ToolFacts
 from analyzer.link.workloads import Workloads
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Node, Zone
 
 
@@ -28,11 +28,11 @@ class Key(NamedTuple):
 
 
 class Channels:
-    def __init__(self, graph: Graph, programs: Workloads, catalog: Catalog) -> None:
-        self._programs = programs
+    def __init__(self, graph: GraphBuilder, workloads: Workloads, catalog: Catalog) -> None:
+        self._programs = workloads
         self._signals = catalog.view(Signals)
         self._tools = catalog.view(ToolFacts)
-        self._addresses = {(call.setting.holder, call.target) for call in programs.calls}
+        self._addresses = {(call.setting.holder, call.target) for call in workloads.calls}
         self._peers: defaultdict[Node, set[Node]] = defaultdict(set)
         for caller, sandbox in graph.callers:
             self._peers[sandbox].add(caller)

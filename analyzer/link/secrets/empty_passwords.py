@@ -12,14 +12,14 @@ from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 
 
-def filled_in(settings: Sequence[ConfigValue], programs: Workloads, finder: SecretFinder) -> Iterator[ConfigValue]:
+def filled_in(settings: Sequence[ConfigValue], workloads: Workloads, finder: SecretFinder) -> Iterator[ConfigValue]:
     """A store that insists on a password will be given one there, and so will all that load or mount the file."""
     blanks: dict[str | None, dict[str, None]] = {}
-    by_node = {program.node: program for program in programs.all if program.node in programs.stores}
+    by_node = {program.node: program for program in workloads.all if program.node in workloads.stores}
     for each in settings:
         from_env_file = each.form is ValueKind.VARIABLE and each.written_in not in (None, each.span.file)
         if from_env_file and each.holder in by_node and not each.value.pieces:
-            store, variables = programs.stores[each.holder][0], programs.variables(each.holder)
+            store, variables = workloads.stores[each.holder][0], workloads.variables(each.holder)
             checked = {name: value for name, value in variables.items() if store.fits("passwords", [name])}
             if (
                 each.name in checked

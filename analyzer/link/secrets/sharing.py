@@ -12,14 +12,15 @@ from analyzer.catalog import Catalog, words
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.catalog.tools import ToolFacts
 from analyzer.files.workspace import within
+from analyzer.link.context import Context
 from analyzer.link.secrets import empty_passwords, occurrences
 from analyzer.link.secrets.control_channel import Channel, Channels, Key
 from analyzer.link.secrets.occurrences import Identity, Occurrence
 from analyzer.link.workloads import Workloads
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
-from analyzer.model.graph import Graph
-from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind
+from analyzer.model.graph import GraphBuilder
+from analyzer.model.inventory import ConfigValue, FileAccess, ValueKind
 from analyzer.model.nodes import CREDENTIAL_HOLDER, SYNTHETIC, VAULTED, Kind, Node, Zone
 from analyzer.model.parts import Parts
 from analyzer.model.structs import replace
@@ -30,17 +31,18 @@ _CONTAINERS = (Kind.SECRET, Kind.MOUNT)
 _LOGIN = re.compile(r"://[^\s:/@]{0,256}:(?P<password>[^\s/]{1,512})@(?P<host>[\w.-]+)")
 
 
-def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> list[Occurrence]:
-    """Adds a hub for each secret, from whoever holds it to whoever uses it. Returns every holding."""
+def connect(context: Context) -> None:
+    """Adds a hub for each secret, from whoever holds it to whoever uses it."""
+    inventory, workloads, catalog = context.inventory, context.workloads, context.catalog
     graph = inventory.graph
     finder = catalog.view(SecretFinder)
-    settings = [*inventory.settings, *empty_passwords.filled_in(inventory.settings, programs, finder)]
-    held = occurrences.find(settings, finder, programs.realm)
+    settings = [*inventory.settings, *empty_passwords.filled_in(inventory.settings, workloads, finder)]
+    held = occurrences.find(settings, finder, workloads.realm)
     by_secret: defaultdict[Identity, list[Occurrence]] = defaultdict(list)
     for holding in held:
         if not catalog.view(ToolFacts).is_test_key(holding.literal):
             by_secret[holding.secret].append(holding)
-    joiner = _Joiner(graph, programs, catalog)
+    joiner = _Joiner(graph, workloads, catalog)
     written: defaultdict[str, list[Node]] = defaultdict(list)
     hubs: dict[Identity, Node] = {}
     for identity, same in by_secret.items():
@@ -49,7 +51,7 @@ def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> list
             written[file].append(secret)
     _connect_files(graph, inventory.file_access, written)
     joiner.follow_urls(held, hubs)
-    return held
+    context.secrets = held
 
 
 def _holding_access(node: Node) -> Access:
@@ -61,11 +63,11 @@ def _is_user(node: Node) -> bool:
 
 
 class _Joiner:
-    def __init__(self, graph: Graph, programs: Workloads, catalog: Catalog) -> None:
+    def __init__(self, graph: GraphBuilder, workloads: Workloads, catalog: Catalog) -> None:
         self.graph = graph
-        self.programs = programs
+        self.workloads = workloads
         self.production_words = frozenset(catalog.table("environments")["production"])
-        self.channels = Channels(graph, programs, catalog)
+        self.channels = Channels(graph, workloads, catalog)
 
     def join(self, same: list[Occurrence]) -> Node:
         users = [holding for holding in same if _is_user(holding.setting.holder)]
@@ -104,9 +106,9 @@ class _Joiner:
     def accepts(self, holding: Occurrence) -> bool:
         """Whether the holder is a store that lets in whoever has this secret."""
         setting = holding.setting
-        if setting.holder not in self.programs.stores:
+        if setting.holder not in self.workloads.stores:
             return setting.holder.kind is Kind.STORE
-        return setting.form is not ValueKind.VARIABLE or self.programs.stores[setting.holder][0].accepts(setting.name)
+        return setting.form is not ValueKind.VARIABLE or self.workloads.stores[setting.holder][0].accepts(setting.name)
 
     def hand_over(self, together: list[Occurrence], secret: Node, traits: frozenset[str]) -> None:
         """One line may hand over the same secret under several names."""
@@ -142,7 +144,7 @@ class _Joiner:
     def log_in(
         self, secret: Node, node: Node, why: str, user: Occurrence, assumption: Assumption | None = None
     ) -> None:
-        store = self.programs.stores.get(node)
+        store = self.workloads.stores.get(node)
         route = Need(node, Access.REACH, store[0].ports if store else None)
         for edge in (
             _gain(secret, node, Access.CREDENTIAL, why, user),
@@ -155,12 +157,12 @@ class _Joiner:
         accepted = [each for each in held if _is_user(each.setting.holder) and self.accepts(each)]
         settled = {each.setting.holder for each in accepted if each.literal is not None}
         joined = {(each.secret, each.setting.holder) for each in accepted}
-        hostnames = {program.node: program.hostnames for program in self.programs.all}
+        hostnames = {program.node: program.hostnames for program in self.workloads.all}
         by_setting: defaultdict[int, list[Occurrence]] = defaultdict(list)
         for holding in held:
             by_setting[id(holding.setting)].append(holding)
-        for setting, target in self.programs.calls:
-            if target in settled or not (target in self.programs.stores or target.kind is Kind.STORE):
+        for setting, target in self.workloads.calls:
+            if target in settled or not (target in self.workloads.stores or target.kind is Kind.STORE):
                 continue
             passwords = _passwords_for(setting, target, hostnames[target])
             for each in by_setting[id(setting)] if passwords else ():
@@ -206,7 +208,7 @@ def _what(holding: Occurrence) -> str:
     return f"a secret in `{setting.name}`" if setting.form is ValueKind.FILE else f"`{setting.name}`"
 
 
-def _connect_files(graph: Graph, accesses: Iterable[FileAccess], written: dict[str, list[Node]]) -> None:
+def _connect_files(graph: GraphBuilder, accesses: Iterable[FileAccess], written: dict[str, list[Node]]) -> None:
     by_holder: defaultdict[tuple[Node, Access], list[FileAccess]] = defaultdict(list)
     for access in accesses:
         by_holder[access.holder, _holding_access(access.holder)].append(access)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from analyzer.catalog import Catalog, image_name, patterns
+from analyzer.catalog import image_name, patterns
+from analyzer.link.context import Context
 from analyzer.model.assumptions import Assumption, all_of, assume
-from analyzer.model.diagnostics import Code, Diagnostics
+from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
-from analyzer.model.inventory import ConfigValue, Inventory, WorkloadSpec
+from analyzer.model.inventory import ConfigValue, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.model.patterns import matches_literal
 from analyzer.model.supply import FEDERATED, Federation
@@ -28,12 +29,18 @@ class _Standing(NamedTuple):
     place: str | None
 
 
-def connect(inventory: Inventory, sandboxes: Sequence[Node], catalog: Catalog, diagnostics: Diagnostics) -> None:
+def connect(context: Context) -> None:
+    inventory, sandboxes, catalog, diagnostics = (
+        context.inventory,
+        context.sandboxes,
+        context.catalog,
+        context.diagnostics,
+    )
     federations = inventory.supply.federations
     if not federations:
         return
     forges, started = catalog.table("supply")["forges"], set(sandboxes)
-    programs = {each.node: each for each in inventory.programs}
+    workloads = {each.node: each for each in inventory.programs}
     settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
     for setting in inventory.settings:
         if setting.holder in started and setting.value.pieces:
@@ -42,7 +49,7 @@ def connect(inventory: Inventory, sandboxes: Sequence[Node], catalog: Catalog, d
     def edges(node: Node, holding: Access) -> Iterator[Edge]:
         for forge in forges if holding is Access.CONTROL and node in started else ():
             standing = _standing(
-                forge, programs.get(node, WorkloadSpec(node)), settings[node], inventory.supply.runners
+                forge, workloads.get(node, WorkloadSpec(node)), settings[node], inventory.supply.runners
             )
             for federation in (each for each in federations if each.forge == forge["name"]):
                 yield from _becomes(node, standing, federation, inventory.graph.internet)

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from analyzer.catalog import Catalog, image_name, patterns
+from analyzer.catalog import image_name, patterns
+from analyzer.link.context import Context
 from analyzer.link.workloads import Workloads
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import Graph
@@ -25,37 +26,38 @@ _DUMP = frozenset({"dump"})  # the trait of an edge from a job to the store that
 Hosts = dict[str, list[Node]]
 
 
-def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> None:
+def connect(context: Context) -> None:
+    inventory, workloads, catalog = context.inventory, context.workloads, context.catalog
     graph, table = inventory.graph, catalog.table("copies")
     primaries = patterns(table["primary_variables"])
     follows, dumps, loads = (_any_of(table[key]) for key in ("follow_commands", "dump_commands", "load_commands"))
     stores: defaultdict[Deployment | None, Hosts] = defaultdict(dict)
-    for program in programs.all:
-        for hostname in program.hostnames if program.node in programs.stores else ():
-            stores[programs.realm(program.node)].setdefault(hostname.lower(), []).append(program.node)
+    for program in workloads.all:
+        for hostname in program.hostnames if program.node in workloads.stores else ():
+            stores[workloads.realm(program.node)].setdefault(hostname.lower(), []).append(program.node)
     edges: list[Edge] = []
     images = patterns(table["dump_images"])
-    dumpers = {each.node for each in programs.all if any(images.match(image_name(str(i))) for i in each.images)}
-    for setting, target in programs.calls:
+    dumpers = {each.node for each in workloads.all if any(images.match(image_name(str(i))) for i in each.images)}
+    for setting, target in workloads.calls:
         if setting.holder in dumpers:
             edges += _dumped(setting.holder, target, setting.span)
-        if primaries.match(setting.name) and setting.holder in programs.stores:
+        if primaries.match(setting.name) and setting.holder in workloads.stores:
             edges += copied(setting.holder, target, "is a replica of", setting.span, setting.assumption, served=True)
-    for program in programs.all:
-        if program.command and (hosts := stores.get(programs.realm(program.node))):
-            edges += _by_command(program, programs, hosts, (follows, dumps, loads))
-            edges += _mirrored(program, programs, hosts, table)
-    edges += list(_seeded(graph, programs, edges, table["seed_folders"]))
+    for program in workloads.all:
+        if program.command and (hosts := stores.get(workloads.realm(program.node))):
+            edges += _by_command(program, workloads, hosts, (follows, dumps, loads))
+            edges += _mirrored(program, workloads, hosts, table)
     for edge in (*edges, *_synced(inventory, table["bucket_command"])):
         graph.connect(edge)
 
 
-def _seeded(graph: Graph, programs: Workloads, copies: list[Edge], folders: list[str]) -> Iterator[Edge]:
+def derive_seeds(context: Context, graph: Graph) -> Iterator[Edge]:
     """A store loads the dumps that it finds in its seed folder."""
-    dumps = [each for each in copies if each.traits >= _DUMP]
-    for program in programs.all if dumps else ():
+    workloads, folders = context.workloads, context.catalog.table("copies")["seed_folders"]
+    dumps = [each for each in graph.stored_edges() if each.traits >= _DUMP]
+    for program in workloads.all if dumps else ():
         node = program.node
-        if node in programs.stores and any(path.startswith(tuple(folders)) for path in program.data_paths):
+        if node in workloads.stores and any(path.startswith(tuple(folders)) for path in program.data_paths):
             mounts = (each for each in graph.edges(node, Access.CONTROL) if each.target.kind is Kind.MOUNT)
             writers = {edge.target: each.span for each in mounts for edge in graph.edges(each.target, Access.READ)}
             for dump in (each for each in dumps if each.source in writers and node not in (each.source, each.target)):
@@ -97,11 +99,11 @@ def _named(hosts: Hosts, text: str) -> list[Node]:
     return next((hosts[word] for word in _WORD.findall(text.lower()) if word in hosts), [])
 
 
-def _mirrored(program: WorkloadSpec, programs: Workloads, hosts: Hosts, table: dict[str, Any]) -> Iterator[Edge]:
+def _mirrored(program: WorkloadSpec, workloads: Workloads, hosts: Hosts, table: dict[str, Any]) -> Iterator[Edge]:
     node = program.node
     if node.span is None or not any("mc" in str(each) for each in program.command):
         return
-    variables = {name: str(each) for name, each in programs.variables(node).items()}
+    variables = {name: str(each) for name, each in workloads.variables(node).items()}
     line = _command_line(program, variables)
     aliases = {name.removeprefix("MC_HOST_"): value for name, value in variables.items()}
     aliases.update(re.findall(table["alias_command"], line))
@@ -113,9 +115,9 @@ def _mirrored(program: WorkloadSpec, programs: Workloads, hosts: Hosts, table: d
 
 
 def _by_command(
-    program: WorkloadSpec, programs: Workloads, hosts: Hosts, commands: tuple[re.Pattern[str], ...]
+    program: WorkloadSpec, workloads: Workloads, hosts: Hosts, commands: tuple[re.Pattern[str], ...]
 ) -> Iterator[Edge]:
-    node, variables = program.node, {name: str(each) for name, each in programs.variables(program.node).items()}
+    node, variables = program.node, {name: str(each) for name, each in workloads.variables(program.node).items()}
     line = _command_line(program, variables)
     # A client that is given no host takes it from a variable.
     by_default = _named(hosts, " ".join(value for name, value in variables.items() if name.upper().endswith("HOST")))

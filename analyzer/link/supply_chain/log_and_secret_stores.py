@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from analyzer.catalog import Catalog, image_name, patterns
+from analyzer.catalog import image_name, patterns
 from analyzer.catalog.services import Service
+from analyzer.link.context import Context
 from analyzer.link.workloads import Workloads
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import Access, Edge, Mechanism
@@ -22,24 +23,25 @@ _ADDRESS = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([\w.-]+)(?::(\d{1,5}))?")
 _THE_HOST = ("localhost", "127.0.0.1", "host.docker.internal")
 
 
-def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> None:
+def connect(context: Context) -> None:
+    inventory, workloads, catalog = context.inventory, context.workloads, context.catalog
     table = catalog.table("copies")
     rows = [(patterns(row["images"]), row) for row in (*table["log_stores"], *table["secret_managers"])]
     is_keeper = patterns(image for _, row in rows for image in row["images"]).match
-    for program in programs.all:
+    for program in workloads.all:
         for image in filter(is_keeper, (image_name(str(each)) for each in program.images)):
             row = next(row for images, row in rows if images.match(image))
             if row in table["log_stores"]:
-                edges = _logs(inventory, programs, program, Service(row), table)
+                edges = _logs(inventory, workloads, program, Service(row), table)
             else:
-                edges = _secrets(programs, program.node)
+                edges = _secrets(workloads, program.node)
             for edge in edges:
                 inventory.graph.connect(edge)
 
 
-def _secrets(programs: Workloads, manager: Node) -> Iterator[Edge]:
+def _secrets(workloads: Workloads, manager: Node) -> Iterator[Edge]:
     """Whoever logs in with the manager's own token, or runs it, reads what it keeps for its clients."""
-    for setting, target in programs.calls:
+    for setting, target in workloads.calls:
         for holding in (Access.WRITE, Access.CONTROL) if target is manager else ():
             why = f"which keeps the secrets of {setting.holder}"
             yield Edge(
@@ -55,17 +57,17 @@ def _secrets(programs: Workloads, manager: Node) -> Iterator[Edge]:
 
 
 def _logs(
-    inventory: Inventory, programs: Workloads, store: WorkloadSpec, service: Service, table: dict[str, Any]
+    inventory: Inventory, workloads: Workloads, store: WorkloadSpec, service: Service, table: dict[str, Any]
 ) -> Iterator[Edge]:
-    node, realm = store.node, programs.realm
+    node, realm = store.node, workloads.realm
     viewers, shippers = patterns(table["log_viewers"]), patterns(table["log_shippers"])
-    images = {each.node: [image_name(str(image)) for image in each.images] for each in programs.all}
+    images = {each.node: [image_name(str(image)) for image in each.images] for each in workloads.all}
     writers: list[tuple[Node, Span, Assumption | None]] = [
         (writer, span, None)
         for writer, address, span in inventory.supply.log_addresses
         if realm(writer) is realm(node) and _is_at(inventory, store, address)
     ]
-    for setting, target in programs.calls:
+    for setting, target in workloads.calls:
         if target is not node or any(map(viewers.match, images[setting.holder])):
             continue
         if any(map(shippers.match, images[setting.holder])):
@@ -78,10 +80,10 @@ def _logs(
     writers = [each for each in writers if each[0].zone is not Zone.SANDBOX]
     for writer, span, assumption in writers:
         yield from copied(node, writer, "holds the log of", span, assumption)
-    is_open = service.is_open(store, programs.variables(node))
+    is_open = service.is_open(store, workloads.variables(node))
     # One that is called over TLS may ask for a client certificate, or stand behind a proxy that asks for a login.
     secured = tuple(f"https://{name}" for name in store.hostnames)
-    if any(target is node and url in str(each.value) for each, target in programs.calls for url in secured):
+    if any(target is node and url in str(each.value) for each, target in workloads.calls for url in secured):
         is_open &= Tristate.MAYBE
     if writers and node.span and is_open is not Tristate.NO:
         yield Edge(

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 
 from analyzer.catalog import Catalog, image_name, patterns
 from analyzer.catalog.services import Service
+from analyzer.link.context import Context
 from analyzer.link.workloads import Workloads
 from analyzer.model import patterns as wildcards
 from analyzer.model.assumptions import all_of, assume, if_maybe
@@ -22,7 +23,8 @@ from analyzer.model.values import SymbolicString, Tristate
 _LOOPBACK = ("localhost", "127.0.0.1")
 
 
-def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> None:
+def connect(context: Context) -> None:
+    inventory, workloads, catalog = context.inventory, context.workloads, context.catalog
     managed = {each.node: each for each in inventory.supply.registries}
 
     @cache
@@ -40,9 +42,9 @@ def connect(inventory: Inventory, programs: Workloads, catalog: Catalog) -> None
     rows = catalog.table("supply")["servers"]
     any_server, servers = (
         patterns(image for row in rows for image in row["images"]),
-        _Servers(inventory, programs, catalog),
+        _Servers(inventory, workloads, catalog),
     )
-    for program in programs.all:
+    for program in workloads.all:
         for image in filter(any_server.match, (image_name(str(each)) for each in program.images)):
             service = next(Service(row) for row in rows if patterns(row["images"]).match(image))
             for edge in servers.edges(program, service):
@@ -64,9 +66,9 @@ def _pulling(registry: Registry, pulls: list[Pull]) -> Iterator[Edge]:
 class _Servers:
     """Registries that run as workloads."""
 
-    def __init__(self, inventory: Inventory, programs: Workloads, catalog: Catalog) -> None:
+    def __init__(self, inventory: Inventory, workloads: Workloads, catalog: Catalog) -> None:
         self._inventory = inventory
-        self._programs = programs
+        self._programs = workloads
         self._table = catalog.table("supply")
 
     def edges(self, server: WorkloadSpec, service: Service) -> Iterator[Edge]:

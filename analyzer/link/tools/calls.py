@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
 from analyzer.link.context import Context, hosts_in, stand_in
-from analyzer.link.secrets.occurrences import Occurrence
 from analyzer.link.tools import clients
 from analyzer.link.tools.credentials import Credentials
 from analyzer.link.tools.powers import Powers, Session
@@ -17,6 +16,7 @@ from analyzer.link.tools.servers import Offer, Server, Servers
 from analyzer.model.assumptions import all_of, assume
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
+from analyzer.model.graph import Graph
 from analyzer.model.inventory import ValueKind
 from analyzer.model.nodes import SYNTHETIC, Kind, Node, Zone
 from analyzer.model.structs import replace
@@ -36,24 +36,28 @@ class _Relayed(NamedTuple):
     ungated: bool
 
 
+def connect(context: Context) -> None:
+    context.graph.attach_derived(partial(Calls, context))
+
+
 class Calls:
     """An `EdgeSource`. Callers that may use the same tools of a server share one stand-in for it."""
 
-    def __init__(self, around: Context, held: Sequence[Occurrence], catalog: Catalog) -> None:
-        self._around = around
-        self._facts = catalog.view(ToolFacts)
-        self._credentials = Credentials(held, self._facts)
-        self._powers = Powers(around, self._credentials, catalog)
-        self._servers = Servers(around, self._facts)
+    def __init__(self, context: Context, graph: Graph) -> None:
+        self._context, self._graph = context, graph
+        self._facts = context.catalog.view(ToolFacts)
+        self._credentials = Credentials(context.secrets, self._facts)
+        self._powers = Powers(context, self._credentials, graph)
+        self._servers = Servers(context, self._facts)
         self._evident = {server.node: server for server in self._servers.evident}
         self._uses: defaultdict[Node, list[tuple[Server, ToolUse]]] = defaultdict(list)
         self._stand_ins: dict[object, Node] = {}
         self._sessions: dict[Node, list[Session]] = {}
         self._relaying: dict[Node, _Relayed] = {}
         self._called: dict[Node, Server] = {}
-        for use in around.inventory.tools.uses:
+        for use in context.inventory.tools.uses:
             self._add(use)
-        for program in around.programs.all:
+        for program in context.workloads.all:
             self._add_configured(program.node)
         self._evident |= self._called
         self._tokens = self._find_tokens()
@@ -73,7 +77,7 @@ class Calls:
     def _add(self, use: ToolUse, *names: str) -> None:
         if isinstance(use.server, Node):
             self._uses[use.caller].append((self._servers.of(use.server, use.span), use))
-        elif found := self._around.resolve(use.caller, use.server):
+        elif found := self._context.resolve(use.caller, use.server):
             servers = {node: self._servers.of(node, use.span) for node in found}
             self._uses[use.caller] += [(server, use) for server in servers.values()]
             self._called |= {node: server for node, server in servers.items() if node.zone is not Zone.SANDBOX}
@@ -82,7 +86,7 @@ class Calls:
             if "." not in use.server.rstrip(".") or use.server.endswith(_INSIDE):
                 message = f"{use.caller} calls a tool server that is not in these files, so its powers are not known"
                 if use.server != "localhost":
-                    self._around.inventory.doubts.append(
+                    self._context.inventory.doubts.append(
                         BlindSpot(use.caller, Code.MISSING_REFERENCE, message, use.span)
                     )
 
@@ -94,21 +98,21 @@ class Calls:
         self._uses[use.caller].append((server, replace(use, routed=False)))
 
     def _add_configured(self, caller: Node) -> None:
-        around, facts = self._around, self._facts
-        for setting in around.settings.get(caller, ()):
+        context, facts = self._context, self._facts
+        for setting in context.settings.get(caller, ()):
             if caller.zone is Zone.SANDBOX and clients.has_unknown_address(setting, facts):
-                clients.doubt_address(setting, around)
+                clients.doubt_address(setting, context)
             text = str(setting.value)
             endpoints = clients.endpoints(text) if "/mcp" in text or "/sse" in text else []
             if not (endpoints or self._evident or caller.zone is Zone.SANDBOX):
                 continue
-            entries = list(clients.entries(setting, around, facts))
+            entries = list(clients.entries(setting, context, facts))
             for entry in entries:
                 self._add_entry(entry)
             named = setting.form is ValueKind.VARIABLE and facts.listed("address_variables", setting.name)
             for host in () if entries else hosts_in(setting.name, text):
-                for node in around.resolve(caller, host):
-                    if node in self._evident or ((named or host in endpoints) and node not in around.programs.stores):
+                for node in context.resolve(caller, host):
+                    if node in self._evident or ((named or host in endpoints) and node not in context.workloads.stores):
                         server = host if host in endpoints else node
                         self._add(ToolUse(caller, server, setting.span, assumption=setting.assumption))
 
@@ -130,18 +134,18 @@ class Calls:
         lines = {
             (setting.holder, setting.span, setting.name)
             for node in self._evident
-            for setting in self._around.settings.get(node, ())
+            for setting in self._context.settings.get(node, ())
             if self._facts.listed("caller_tokens", setting.name)
         }
         return {
             edge.source: edge.target
-            for edge in (self._around.graph.stored_edges() if lines else ())
+            for edge in (self._graph.stored_edges() if lines else ())
             if SYNTHETIC in edge.target.traits and (edge.source, edge.span, edge.setting) in lines
         }
 
     def _uninvited(self, sandbox: Node) -> Iterator[Edge]:
         """Hostile code needs no setting to call a server to which it has a route."""
-        if sandbox not in self._around.inventory.tools.confined:
+        if sandbox not in self._context.inventory.tools.confined:
             invited = {server.node for server, _ in self._uses.get(sandbox, ())}
             for node, server in self._evident.items():
                 if node is not sandbox and node not in invited:
@@ -197,7 +201,7 @@ class Calls:
         server, tools, ungated = self._relaying[node]
         for session in self._sessions[node]:
             yield from self._powers.of(session)
-        onward = [edge for edge in self._around.graph.edges(server, Access.CONTROL) if edge.via is Mechanism.TOOL]
+        onward = [edge for edge in self._graph.edges(server, Access.CONTROL) if edge.via is Mechanism.TOOL]
         uses = self._uses.get(server, [])
         if (tools or ungated) and uses:
             narrowed = (

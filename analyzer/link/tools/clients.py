@@ -7,12 +7,14 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from analyzer.catalog.tools import ToolFacts
 from analyzer.link.context import Context, has_unknown_host, hosts_in
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.inventory import ConfigValue, ValueKind
+from analyzer.model.nodes import Zone
 
 # Editors allow comments and trailing commas in these files.
 _NOT_JSON = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*(?:(?!\*/).)*+(?:\*/)?|,(?=\s*[}\]])', re.DOTALL)
@@ -32,11 +34,21 @@ class Entry(NamedTuple):
     approved: tuple[str, ...]
 
 
+def read_mounted_files(context: Context) -> None:
+    """Adds the MCP files that a sandbox mounts to its settings, so that the keys in them count as its own."""
+    is_wanted = partial(is_mcp_file, context.catalog.view(ToolFacts))
+    for workload in context.workloads.all:
+        if workload.node.zone is Zone.SANDBOX:
+            files = list(context.mounted(workload.node, is_wanted))
+            context.inventory.settings += files
+            context.settings[workload.node] += files
+
+
 def is_mcp_file(facts: ToolFacts, path: str) -> bool:
     return facts.listed("files", posixpath.basename(path)) or facts.listed("file_paths", path)
 
 
-def entries(setting: ConfigValue, around: Context, facts: ToolFacts) -> Iterator[Entry]:
+def entries(setting: ConfigValue, context: Context, facts: ToolFacts) -> Iterator[Entry]:
     text, path = str(setting.value), setting.at or setting.name
     is_named = is_mcp_file(facts, path) or is_mcp_file(facts, setting.name)
     if setting.form is ValueKind.COMMAND or not text.strip() or not (is_named or '"mcpServers"' in text):
@@ -47,7 +59,7 @@ def entries(setting: ConfigValue, around: Context, facts: ToolFacts) -> Iterator
     except (ValueError, RecursionError):
         if is_named:
             message = f"`{setting.name}` is not {language}, so the tools that it gives {setting.holder} are not known"
-            around.inventory.doubts.append(BlindSpot(setting.holder, Code.INVALID_INPUT, message, setting.span))
+            context.inventory.doubts.append(BlindSpot(setting.holder, Code.INVALID_INPUT, message, setting.span))
         return
     for section in facts.table["file_sections"]:
         for name, server in _servers(document, section.split(".")):
@@ -59,7 +71,7 @@ def entries(setting: ConfigValue, around: Context, facts: ToolFacts) -> Iterator
             is_on = server.get("disabled") is not True and server.get("enabled") is not False
             approved = [tool for key in facts.table["approved_keys"] for tool in _strings(server.get(key)) if is_on]
             if any(map(has_unknown_host, urls)):
-                doubt_address(setting, around)
+                doubt_address(setting, context)
             hosts = [host for url in urls for host in hosts_in("", url)]
             yield Entry(setting, (name, *packages), hosts, tuple(approved))
 
@@ -73,12 +85,12 @@ def has_unknown_address(setting: ConfigValue, facts: ToolFacts) -> bool:
     return value.rstrip("/").endswith("/mcp") or (is_address and facts.listed("address_variables", setting.name))
 
 
-def doubt_address(setting: ConfigValue, around: Context) -> None:
+def doubt_address(setting: ConfigValue, context: Context) -> None:
     message = (
         f"`{setting.name}` gives {setting.holder} a tool server whose address is not known, so neither are its powers; "
         "give the address a value"
     )
-    around.inventory.doubts.append(BlindSpot(setting.holder, Code.UNKNOWN_VALUE, message, setting.span))
+    context.inventory.doubts.append(BlindSpot(setting.holder, Code.UNKNOWN_VALUE, message, setting.span))
 
 
 def endpoints(value: str) -> list[str]:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from analyzer.catalog import Catalog
 from analyzer.catalog.tools import ToolFacts
 from analyzer.link.context import Context, hosts_in, stand_in
+from analyzer.link.routes import Routes
 from analyzer.link.tools.credentials import LIVE_KEY, Credential, Credentials
 from analyzer.link.tools.servers import Offer, Server
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
+from analyzer.model.graph import Graph
 from analyzer.model.inventory import ValueKind
 from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node, Zone
 from analyzer.model.ports import LAST_PORT, Ports
@@ -59,9 +60,10 @@ class Session(Struct, frozen=True, eq=False):
 
 
 class Powers:
-    def __init__(self, around: Context, credentials: Credentials, catalog: Catalog) -> None:
-        self._around = around
-        self._graph = around.graph
+    def __init__(self, context: Context, credentials: Credentials, graph: Graph) -> None:
+        catalog = context.catalog
+        self._context, self._graph = context, graph
+        self._routes = Routes(graph, context.workloads)
         self._credentials = credentials
         self._facts = catalog.view(ToolFacts)
         self._model_keys = catalog.table("sandboxes")["model_keys"]
@@ -111,7 +113,7 @@ class Powers:
         """One of the server's edges for its stand-in. The server has to meet the needs, and not its caller."""
         assumption = edge.assumes
         for need in edge.needs:
-            routes = self._around.routes(server).get(need.node, ())
+            routes = self._routes.of(server).get(need.node, ())
             ways = [each.assumption for each in routes if need.ports is None or need.ports & each.ports]
             if need.access is not Access.REACH:
                 ways = [each.assumes for each in self._graph.edges(server, Access.CONTROL) if each.target is need.node]
@@ -195,9 +197,9 @@ class Powers:
 
     def _stores(self, session: Session, held: list[Credential], writes: Tristate) -> Iterator[Edge]:
         products = (session.offer.row or {}).get("stores")
-        routes = self._around.routes(session.server.node)
+        routes = self._routes.of(session.server.node)
         for store, span, assumption in self._logins(session, held):
-            known = self._around.programs.stores.get(store)
+            known = self._context.workloads.stores.get(store)
             if products and known and known[1] and known[0].name not in products:
                 continue
             ports = known[0].ports if known else None
@@ -208,12 +210,12 @@ class Powers:
 
     def _logins(self, session: Session, held: list[Credential]) -> Iterator[tuple[Node, Span, Assumption | None]]:
         """The stores whose password or address the server is given, and those that its unknown settings may name."""
-        around, node, offer = self._around, session.server.node, session.offer
+        context, node, offer = self._context, session.server.node, session.offer
         for credential in held:
             for other in self._credentials.sharers(credential):
                 if self._is_store(other.setting.holder):
                     yield other.setting.holder, credential.holding.setting.span, credential.holding.assumption
-        for setting in around.settings.get(node, ()):
+        for setting in context.settings.get(node, ()):
             text = str(setting.value)
             lines = (
                 [(setting.name, text)]
@@ -222,16 +224,18 @@ class Powers:
             )
             for name, value in lines:
                 if self._is_for(offer, (name,)) or (setting.form is ValueKind.FILE and offer.row):
-                    stores = (each for host in hosts_in(name, value) for each in around.resolve(node, host))
+                    stores = (each for host in hosts_in(name, value) for each in context.resolve(node, host))
                     yield from ((each, setting.span, setting.assumption) for each in stores if self._is_store(each))
             if setting.form is ValueKind.SECRET and setting.value.literal is None and (offer.row or {}).get("stores"):
                 assumption = assume(f"`{setting.name}`, whose content is not known, has its address and password")
                 yield from (
-                    (each, setting.span, assumption) for each in around.routes(node) if each in around.programs.stores
+                    (each, setting.span, assumption)
+                    for each in self._routes.of(node)
+                    if each in context.workloads.stores
                 )
 
     def _is_store(self, node: Node) -> bool:
-        return node.kind is Kind.STORE or node in self._around.programs.stores
+        return node.kind is Kind.STORE or node in self._context.workloads.stores
 
     def _keys(self, session: Session, held: list[Credential], own: list[Edge], shared: bool) -> Iterator[Edge]:
         """The caller has the use of a credential, and never its value."""
@@ -250,16 +254,16 @@ class Powers:
 
     def _services(self, session: Session) -> Iterator[Edge]:
         """A server that is not known calls the workloads whose addresses it is given."""
-        around, node = self._around, session.server.node
-        for setting in (each for each in around.settings.get(node, ()) if each.form is ValueKind.VARIABLE):
+        context, node = self._context, session.server.node
+        for setting in (each for each in context.settings.get(node, ()) if each.form is ValueKind.VARIABLE):
             for host in hosts_in(setting.name, str(setting.value)):
-                for target in (each for each in around.resolve(node, host) if not self._is_store(each)):
-                    for route in around.routes(node).get(target, ()):
+                for target in (each for each in context.resolve(node, host) if not self._is_store(each)):
+                    for route in self._routes.of(node).get(target, ()):
                         edge = session.edge(target, Access.REACH, f"calls {target}", setting.span, route.assumption)
                         yield replace(edge, ports=route.ports)
 
     def _connections(self, session: Session, anywhere: bool) -> Iterator[Edge]:
-        for target, route in self._around.destinations(session.server.node):
+        for target, route in self._routes.destinations(session.server.node):
             if (ports := route.ports & self._http) and (anywhere or target is self._graph.internet):
                 does = f"sends any request to {target}" if anywhere else f"calls its service on {target}"
                 edge = session.edge(target, Access.REACH, does, session.server.span, route.assumption)

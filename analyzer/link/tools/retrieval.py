@@ -9,20 +9,21 @@ from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Node, Zone
 
 
-def connect(around: Context, facts: ToolFacts) -> None:
-    stores = around.programs.stores
+def connect(context: Context) -> None:
+    facts = context.catalog.view(ToolFacts)
+    stores = context.workloads.stores
 
     def is_index(node: Node) -> bool:
         return stores[node][0].name in facts.table["vector_stores"] or facts.says("vector_words", node.name)
 
-    for indexer in (program.node for program in around.programs.all):
+    for indexer in (program.node for program in context.workloads.all):
         if indexer.zone is Zone.SANDBOX or not facts.says("indexer_words", indexer.name):
             continue
         used = {
             store: setting
-            for setting in around.settings.get(indexer, ())
+            for setting in context.settings.get(indexer, ())
             for host in hosts_in(setting.name, str(setting.value))
-            for store in around.resolve(indexer, host)
+            for store in context.resolve(indexer, host)
             if store in stores
         }
         for index in filter(is_index, used):
@@ -41,4 +42,4 @@ def connect(around: Context, facts: ToolFacts) -> None:
                         span=span,
                         assumes=assumption,
                     )
-                    around.graph.connect(edge)
+                    context.graph.connect(edge)

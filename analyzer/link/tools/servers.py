@@ -53,11 +53,11 @@ class Server(Struct, frozen=True, eq=False):
 class Servers:
     """`evident` are the servers that are known for such before anything calls them."""
 
-    def __init__(self, around: Context, facts: ToolFacts) -> None:
-        self._around = around
+    def __init__(self, context: Context, facts: ToolFacts) -> None:
+        self._context = context
         self._facts = facts
-        self._programs = {program.node: program for program in around.programs.all}
-        self._declared = {server.node: server for server in around.inventory.tools.servers}
+        self._programs = {program.node: program for program in context.workloads.all}
+        self._declared = {server.node: server for server in context.inventory.tools.servers}
         self._found: dict[Node, Server] = {}
         recognised = [node for node, program in self._programs.items() if self._is_server(program)]
         self.evident = [self.of(node, node.span) for node in dict.fromkeys((*self._declared, *recognised)) if node.span]
@@ -71,7 +71,7 @@ class Servers:
         facts, node, images = self._facts, program.node, _images(program)
         if any(facts.listed(section, *images) for section in ("docker_gateways", "relays", "server_images")):
             return True
-        if node.zone is Zone.SANDBOX or node in self._around.programs.stores:
+        if node.zone is Zone.SANDBOX or node in self._context.workloads.stores:
             return False
         words = _words(program)
         if facts.listed("launchers", *words) and any(self._products(words)):
@@ -83,13 +83,13 @@ class Servers:
         facts, node, images = self._facts, program.node, _images(program)
         command = _words(program)
         if facts.listed("docker_gateways", *images):
-            lines = (each.span for each in self._around.settings.get(node, ()) if each.form is ValueKind.COMMAND)
+            lines = (each.span for each in self._context.settings.get(node, ()) if each.form is ValueKind.COMMAND)
             screened = any(value.startswith("before:") for value in _flag(command, "interceptor"))
             offers = tuple(self._enabled(node, command))
             span = next(lines, span)
             for name in (each.name for each in offers if each.row and "files" in each.row["uses"]):
                 message = f"the folders of the host that {node} hands to its server `{name}` are not followed"
-                self._around.workspace.diagnostics.blind_spot(Code.UNSUPPORTED, message, span)
+                self._context.workspace.diagnostics.blind_spot(Code.UNSUPPORTED, message, span)
             return Server(node, span, offers, screened=screened, is_gateway=True)
         declared = self._declared.get(node)
         if declared and declared.relays:
@@ -101,7 +101,7 @@ class Servers:
         parts = (part for image in images for part in reversed(image.split("/")))
         row = facts.server(*parts) or next(filter(None, self._products(command)), None)
         row = row or (None if declared and not images and node.span else facts.server(node.name))
-        variables = [f"{name}={value}" for name, value in self._around.programs.variables(node).items()]
+        variables = [f"{name}={value}" for name, value in self._context.workloads.variables(node).items()]
         offer = Offer(row, read_only=facts.listed("read_only", *command, *variables))
         if not declared:
             guard = None if row else assume(f"`{node.name}` asks its callers for no credential")
@@ -116,7 +116,9 @@ class Servers:
 
     def _started(self, node: Node, command: list[str]) -> Iterator[Offer]:
         """The servers that a relay runs itself, and which so have all that it has."""
-        files = (str(each.value) for each in self._around.settings.get(node, ()) if each.form is not ValueKind.VARIABLE)
+        files = (
+            str(each.value) for each in self._context.settings.get(node, ()) if each.form is not ValueKind.VARIABLE
+        )
         in_files = (word for text in files if "stdio" in text or "mcpServers" in text for word in _WORD.findall(text))
         words = command if self._facts.listed("launchers", *command) else list(in_files)
         starts = [index for index, word in enumerate(words) if self._facts.listed("launchers", word)]
@@ -172,7 +174,7 @@ class Servers:
 
     def _registered(self, node: Node) -> list[str]:
         """Without `--servers`, the gateway enables the keys under `registry` in its registry file."""
-        files = (str(each.value) for each in self._around.settings.get(node, ()) if each.form is ValueKind.FILE)
+        files = (str(each.value) for each in self._context.settings.get(node, ()) if each.form is ValueKind.FILE)
         found = (re.search(r"^registry:[ \r]*\n(( +)\S.*(?:\n[ \r].*|\n)*)", text, re.MULTILINE) for text in files)
         return [name for each in found if each for name in re.findall(rf"^{each[2]}([\w.-]+):", each[1], re.MULTILINE)]
 

@@ -7,11 +7,12 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 
 from analyzer.catalog import Catalog, patterns, words
 from analyzer.catalog.sandboxes import Signals
+from analyzer.link.context import Context
 from analyzer.link.workloads import Workloads
 from analyzer.link.zones.detect_sandboxes import is_suggestive, recognise
 from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level, suggest
 from analyzer.model.edges import Mechanism
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import (
     CREDENTIAL_HOLDER,
     DATA_STORE,
@@ -33,17 +34,12 @@ from analyzer.model.structs import replace
 from analyzer.model.zone_label import LABEL as LABEL
 
 
-def find_sandboxes(
-    graph: Graph,
-    declared: Iterable[tuple[Declaration, list[Node]]],
-    programs: Workloads,
-    catalog: Catalog,
-    diagnostics: Diagnostics,
-) -> list[Node]:
-    """Applies labels and declarations, completes the sandbox zone, and returns the nodes at which paths start."""
-    recognised = recognise(programs, catalog)
+def find_sandboxes(context: Context) -> None:
+    """Applies labels and declarations, completes the sandbox zone, and records the nodes at which paths start."""
+    graph, workloads, catalog, diagnostics = context.graph, context.workloads, context.catalog, context.diagnostics
+    recognised = recognise(workloads, catalog)
     _apply_labels(graph, diagnostics)
-    _apply_declarations(declared, recognised)
+    _apply_declarations(context.declared, recognised)
     marked = {node for node in graph.nodes if node.zone is Zone.SANDBOX and node.kind in (Kind.IDENTITY, Kind.HOST)}
     for node in graph.nodes:
         outer = next((each for each in _ancestors(node) if each.zoning), None)
@@ -56,23 +52,23 @@ def find_sandboxes(
     for node, (reason, manager) in recognised.items():
         node.zoning = node.zoning or Zoning(Zone.SANDBOX, Basis.RECOGNISED, reason)
         node.traits |= {LIKE_A_SANDBOX, MANAGER} if manager else {LIKE_A_SANDBOX}
-    for program in programs.all:
-        if program.node.zoning is None and program.node not in programs.stores and is_suggestive(program, catalog):
+    for program in workloads.all:
+        if program.node.zoning is None and program.node not in workloads.stores and is_suggestive(program, catalog):
             program.node.traits |= {MAYBE_A_SANDBOX}
-    _find_callers(graph, programs, catalog)
-    return [
+    _find_callers(graph, workloads, catalog)
+    context.sandboxes = [
         node for node in graph.nodes if node in marked or (node.zone is Zone.SANDBOX and node.kind is Kind.WORKLOAD)
     ]
 
 
-def relabel(graph: Graph, labels: Mapping[str, str | None]) -> None:
+def relabel(graph: GraphBuilder, labels: Mapping[str, str | None]) -> None:
     for node in graph.nodes if labels else ():
         if node.id in labels:
             others = {key: value for key, value in node.labels.items() if key != LABEL}
             node.labels = others | ({LABEL: label} if (label := labels[node.id]) else {})
 
 
-def _apply_labels(graph: Graph, diagnostics: Diagnostics) -> None:
+def _apply_labels(graph: GraphBuilder, diagnostics: Diagnostics) -> None:
     for node in graph.nodes:
         if (label := node.labels.get(LABEL)) is None:
             continue
@@ -98,16 +94,17 @@ def _strength(declaration: Declaration) -> tuple[bool, bool, bool]:
     return declaration.span is None, "*" not in declaration.selector, declaration.zone is Zone.SANDBOX
 
 
-def _find_callers(graph: Graph, programs: Workloads, catalog: Catalog) -> None:
+def _find_callers(graph: GraphBuilder, workloads: Workloads, catalog: Catalog) -> None:
     channels = catalog.view(Signals).channels
-    for setting, target in programs.calls:
-        if target.zone is Zone.SANDBOX and setting.holder not in programs.stores:
-            graph.callers.add((setting.holder, target))
-        elif setting.holder.zone is Zone.SANDBOX and target not in programs.stores and channels.match(setting.name):
-            graph.callers.add((target, setting.holder))
+    for setting, target in workloads.calls:
+        if target.zone is Zone.SANDBOX and setting.holder not in workloads.stores:
+            graph.add_caller(setting.holder, target)
+        elif setting.holder.zone is Zone.SANDBOX and target not in workloads.stores and channels.match(setting.name):
+            graph.add_caller(target, setting.holder)
 
 
-def find_production(graph: Graph, catalog: Catalog) -> None:
+def find_production(context: Context) -> None:
+    graph, catalog = context.graph, context.catalog
     environments = catalog.view(_Environments)
     # A marker that a sandbox has too, such as a tag on everything, tells nothing apart.
     shared: defaultdict[Deployment | None, set[str]] = defaultdict(set)
@@ -139,7 +136,7 @@ def _zoning(node: Node, markers: set[str], owned: bool, environments: _Environme
     return None
 
 
-def _owned(graph: Graph) -> set[Node]:
+def _owned(graph: GraphBuilder) -> set[Node]:
     """What only sandboxes mount or are handed."""
     by_sandboxes: set[Node] = set()
     by_others: set[Node] = set()

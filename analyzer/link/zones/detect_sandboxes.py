@@ -20,8 +20,8 @@ class Recognised(NamedTuple):
     manager: bool = False
 
 
-def recognise(programs: Workloads, catalog: Catalog) -> dict[Node, Recognised]:
-    return _Recogniser(programs, catalog).run()
+def recognise(workloads: Workloads, catalog: Catalog) -> dict[Node, Recognised]:
+    return _Recogniser(workloads, catalog).run()
 
 
 def is_suggestive(program: WorkloadSpec, catalog: Catalog) -> bool:
@@ -36,12 +36,12 @@ def _images(program: WorkloadSpec) -> list[str]:
 
 
 class _Recogniser:
-    def __init__(self, programs: Workloads, catalog: Catalog) -> None:
-        self.programs = programs
+    def __init__(self, workloads: Workloads, catalog: Catalog) -> None:
+        self.workloads = workloads
         self.catalog = catalog
         self.signals = catalog.view(Signals)
         self.names_by_image: defaultdict[tuple[object, str], set[str]] = defaultdict(set)
-        for program in programs.all:
+        for program in workloads.all:
             for image in _images(program):
                 self.names_by_image[program.node.deployment, image].add(program.node.name)
 
@@ -49,7 +49,7 @@ class _Recogniser:
         """Signs are taken in order of strength, because what calls a sandbox is the application and no sandbox."""
         found: dict[Node, Recognised] = {}
         candidates: dict[Node, WorkloadSpec] = {}
-        for program in self.programs.all:
+        for program in self.workloads.all:
             if known := self.by_image(program):
                 found[program.node] = known
             elif sign := next((sign for sign in program.signs if sign.strong and not sign.unless_helper), None):
@@ -58,14 +58,14 @@ class _Recogniser:
                 candidates[program.node] = program
                 if reason := next(self.strong_signs(program), None):
                     found[program.node] = Recognised(reason)
-        gateways = {p.node for p in self.programs.all if any(map(self.signals.tool_gateways.match, _images(p)))}
-        for setting, target in self.programs.calls:
+        gateways = {p.node for p in self.workloads.all if any(map(self.signals.tool_gateways.match, _images(p)))}
+        for setting, target in self.workloads.calls:
             holder = setting.holder
             if target in candidates and holder not in found and self.sends_code(setting.name):
                 found.setdefault(target, Recognised(f"`{holder.name}` sends it code to run, by `{setting.name}`"))
             elif target in gateways and holder in candidates:
                 found.setdefault(holder, Recognised(f"it is given the tool gateway `{target.name}`"))
-        applications = {call.setting.holder for call in self.programs.calls if call.target in found}
+        applications = {call.setting.holder for call in self.workloads.calls if call.target in found}
         for node, program in candidates.items():
             if node not in found and node not in applications and (reason := self.weak_signs(program)):
                 found[node] = Recognised(reason)
@@ -78,7 +78,7 @@ class _Recogniser:
         command = words(" ".join(map(str, program.command)))
         for row in (row for image in program.images for row in self.signals.image_rows(str(image))):
             name, _, value = row.get("variable", "").partition("=")
-            is_set = not name or str(self.programs.variables(program.node).get(name)) == value
+            is_set = not name or str(self.workloads.variables(program.node).get(name)) == value
             is_mounted = "mount" not in row or any(map(patterns([row["mount"]]).match, program.data_paths))
             if is_set and is_mounted and ("command" not in row or row["command"] in command):
                 return Recognised(f"it runs the image of {row['name']}", row.get("manager", False))
@@ -87,7 +87,7 @@ class _Recogniser:
     def is_helper(self, program: WorkloadSpec) -> bool:
         images = _images(program)
         return bool(
-            program.node in self.programs.stores
+            program.node in self.workloads.stores
             or self.signals.names_helper(program.node.name)
             or (images and all(map(self.signals.helper_images.match, images)))
             or (len(images) == 1 and self.catalog.view(Services).engine(program))
@@ -122,8 +122,8 @@ class _Recogniser:
         seconds = [sign.reason for sign in program.signs]
         if self.signals.idle_commands.match(" ".join(map(str, program.command))):
             seconds.append("idles until it is given commands")
-        if any(key in self.signals.table["model_keys"] for key in self.programs.variables(program.node)):
+        if any(key in self.signals.table["model_keys"] for key in self.workloads.variables(program.node)):
             seconds.append("holds the key of a language model")
-        if any(map(self.signals.runner_variables.match, self.programs.variables(program.node))):
+        if any(map(self.signals.runner_variables.match, self.workloads.variables(program.node))):
             seconds.append("registers to run CI jobs")
         return f"its name says `{word}` and it {seconds[0]}" if seconds else None

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
-from analyzer.model.diagnostics import suggest
-from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node
+from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level, UsageError, suggest
+from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node, Zone
+from analyzer.model.options import Declaration
 
 _RESERVED = ("internet", "metadata", "host", "admin")
 
@@ -54,3 +55,40 @@ class Names:
 
     def suggest(self, selector: str) -> str:
         return suggest(selector, (name for name in self._nodes if self.select(name)))
+
+
+class Selectors:
+    """The selectors that a user gave. One that matches nothing is an error, unless the request is `lenient`."""
+
+    def __init__(self, nodes: Iterable[Node], diagnostics: Diagnostics, lenient: bool, partial: bool) -> None:
+        self.names = Names(nodes)
+        self._diagnostics = diagnostics
+        self._lenient = lenient
+        self._partial = partial
+
+    def select(self, selectors: Iterable[str], flag: str, prefer_workloads: bool = False) -> list[Node]:
+        found: list[Node] = []
+        for selector in selectors:
+            found += self.names.select(selector, prefer_workloads) or self._unmatched(selector, flag)
+        return list(dict.fromkeys(found))
+
+    def declared(self, declaration: Declaration) -> list[Node]:
+        selector, span = declaration.selector, declaration.span
+        found = self.names.select(selector, declaration.zone is Zone.SANDBOX, for_zone=True)
+        if not found and span and self._partial:
+            self._diagnostics.note(
+                Code.POLICY, f"`{selector}` matches nothing in the part of the repository that was scanned", span
+            )
+            return []
+        where = f"{span}: selector" if span else declaration.argument or f"--{declaration.zone}"
+        return found or self._unmatched(selector, where)
+
+    def _unmatched(self, selector: str, where: str) -> list[Node]:
+        if self._lenient or self.names.is_reserved(selector):
+            return []
+        message = f"{where} `{selector}` matches nothing.{self.names.suggest(selector)}"
+        if not any(diagnostic.level is Level.ERROR for diagnostic in self._diagnostics.sorted()):
+            raise UsageError(message)
+        # What it names may well be in the file that could not be read, and that error is the one to see.
+        self._diagnostics.add(Diagnostic(Level.ERROR, Code.INVALID_INPUT, message, subject=selector))
+        return []

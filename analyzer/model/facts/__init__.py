@@ -1,1 +1,40 @@
 """What files declare, typed by platform. Formats emit facts, and platforms say what they allow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Protocol, TypeVar, runtime_checkable
+
+from analyzer.model.nodes import Deployment
+
+T = TypeVar("T")
+
+
+@runtime_checkable
+class _Deployed(Protocol):
+    @property
+    def deployment(self) -> Deployment: ...
+
+
+class Facts:
+    """All that the stages so far have found. Each stage adds its own, and asks by type for what it can use."""
+
+    def __init__(self) -> None:
+        self._found: list[object] = []
+
+    def add(self, found: Iterable[object]) -> None:
+        self._found += list(found)
+
+    def of(self, kind: type[T]) -> list[T]:
+        return [fact for fact in self._found if isinstance(fact, kind)]
+
+    def take(self, kind: type[T]) -> list[T]:
+        """Removes the facts of a type, for a stage that puts others in their place."""
+        taken = self.of(kind)
+        self._found = [fact for fact in self._found if not isinstance(fact, kind)]
+        return taken
+
+    def deployments(self) -> list[Deployment]:
+        """The `deployment` of every fact that has one, by format."""
+        found = dict.fromkeys(fact.deployment for fact in self._found if isinstance(fact, _Deployed))
+        return sorted(found, key=lambda deployment: deployment.format)

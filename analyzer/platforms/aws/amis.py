@@ -8,7 +8,7 @@ from typing import Any
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.supply import supplied
@@ -31,7 +31,7 @@ _NAME = r"(?:arn:.*?:parameter)?/?([^:]+)"  # with `:VERSION` or `:LABEL` after 
 _LAUNCHED = assume("the machine is launched anew, from an image that the sandbox chose")
 
 
-def connect(estate: ResourceIndex, iam: Iam, graph: Graph, row: dict[str, Any]) -> None:
+def connect(estate: ResourceIndex, iam: Iam, graph: GraphBuilder, row: dict[str, Any]) -> None:
     undeclared: dict[tuple[tf.Root, SymbolicString], tuple[Node, Target]] = {}
     for machine in estate.of_type(*row["types"]):
         for name, span, assumption in _parameters(machine, row["paths"]):

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.facts import Facts
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.platforms.aws import (
@@ -25,6 +26,7 @@ from analyzer.platforms.aws.iam import build as iam
 from analyzer.platforms.aws.network.build import Networks
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import stores
+from analyzer.platforms.cloud.build import uses_provider
 
 
 class Built(Struct, frozen=True):
@@ -35,7 +37,14 @@ class Built(Struct, frozen=True):
     iam: iam.Iam
 
 
-def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
+def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    roots = facts.of(Root)
+    if uses_provider(roots, "aws", "awscc"):
+        built = _build(roots, inventory, catalog, diagnostics)
+        facts.add([built, built.estate])
+
+
+def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
     graph = inventory.graph
     estate = ResourceIndex(roots, catalog, graph)
     workloads.describe(estate, inventory, catalog, diagnostics)

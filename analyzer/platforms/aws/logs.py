@@ -9,7 +9,7 @@ from typing import Any
 from analyzer.catalog import Catalog
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Node
 from analyzer.model.structs import replace
 from analyzer.model.supply import COPIED
@@ -28,7 +28,7 @@ from analyzer.platforms.cloud.assets import Asset
 _GROUP = "aws_cloudwatch_log_group"
 
 
-def connect(estate: ResourceIndex, iam: Iam, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
     """A read of such a group is a read of its writer, as it is for one that is declared."""
     ways = next(row["grants"] for row in catalog.table("aws_iam")["data"] if _GROUP in row["types"])
     actions = [action for way in ways for action in way["actions"]]

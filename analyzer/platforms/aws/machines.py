@@ -10,7 +10,7 @@ from analyzer.catalog.host import Host
 from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
@@ -64,7 +64,7 @@ def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog) -> No
 
 
 def _connect_metadata(
-    estate: ResourceIndex, graph: Graph, asset: Asset, machine: Asset | None, assumption: Assumption | None
+    estate: ResourceIndex, graph: GraphBuilder, asset: Asset, machine: Asset | None, assumption: Assumption | None
 ) -> None:
     mode = tasks.network_mode(asset)
     options = metadata.options(estate, machine) if machine else None
@@ -93,7 +93,7 @@ def _connect_metadata(
     )
 
 
-def _connect_neighbours(estate: ResourceIndex, graph: Graph, containers: list[Asset]) -> None:
+def _connect_neighbours(estate: ResourceIndex, graph: GraphBuilder, containers: list[Asset]) -> None:
     """The containers of a task share one loopback address, or one bridge, whatever the security groups say."""
     first = containers[0]
     if len(containers) < 2 or tasks.network_mode(first) == "none":
@@ -132,7 +132,9 @@ def _connect_neighbours(estate: ResourceIndex, graph: Graph, containers: list[As
             )
 
 
-def _connect_host(estate: ResourceIndex, graph: Graph, host: Node, containers: list[Asset], catalog: Catalog) -> None:
+def _connect_host(
+    estate: ResourceIndex, graph: GraphBuilder, host: Node, containers: list[Asset], catalog: Catalog
+) -> None:
     host.deployment = containers[0].root.deployment
     machines = dict.fromkeys(machine for asset in containers for machine, _ in estate.hosts(asset))
     for asset in (*containers, *machines):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from analyzer.catalog import Catalog
 from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
@@ -41,7 +41,7 @@ class RoleUse(Struct, frozen=True):
 class ResourceIndex(Assets):
     """`Asset.full_name` is the ARN. `lookup.find` also finds resources that are no asset, such as roles."""
 
-    def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: Graph) -> None:
+    def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: GraphBuilder) -> None:
         super().__init__(roots, catalog.table("aws_resources"), graph)
         self._machines: dict[Resource, list[Asset]] = {}
         self.role_uses = [use for asset in self.all for use in (*self._own_roles(asset), *self._host_roles(asset))]

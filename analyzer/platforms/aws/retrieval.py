@@ -10,7 +10,7 @@ from analyzer.catalog import Catalog
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import BUCKET, DATA_STORE, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
@@ -28,7 +28,7 @@ _KNOWLEDGE_BASE = "aws_bedrockagent_knowledge_base"
 _COLLECTION = "aws_opensearchserverless_collection"
 
 
-def connect(estate: ResourceIndex, iam: Iam, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
     table = catalog.table("aws_retrieval")
     for row in table["indexes"]:
         for index in estate.of_type(row["type"]):
@@ -42,7 +42,7 @@ def connect(estate: ResourceIndex, iam: Iam, graph: Graph, catalog: Catalog) -> 
             graph.connect(edge)
 
 
-def _connect_index(estate: ResourceIndex, graph: Graph, index: Asset, row: dict[str, Any]) -> None:
+def _connect_index(estate: ResourceIndex, graph: GraphBuilder, index: Asset, row: dict[str, Any]) -> None:
     """An index is as sensitive as what it is made from. If that is not known, it counts as a store of its own."""
     sources = [
         found
@@ -90,7 +90,7 @@ def _connect_index(estate: ResourceIndex, graph: Graph, index: Asset, row: dict[
 
 
 def _origins(
-    estate: ResourceIndex, graph: Graph, link: Match, value: Tree, span: Span
+    estate: ResourceIndex, graph: GraphBuilder, link: Match, value: Tree, span: Span
 ) -> Iterator[tuple[Node, Span, Assumption | None]]:
     declared = estate.named(link.root, value, "aws_s3_bucket")
     yield from ((bucket.node, span, all_of(link.assumption, assumption)) for bucket, assumption in declared)
@@ -104,7 +104,7 @@ def _origins(
         yield bucket, span, link.assumption
 
 
-def _connect_agent(estate: ResourceIndex, graph: Graph, agent: Asset, link: Match) -> None:
+def _connect_agent(estate: ResourceIndex, graph: GraphBuilder, agent: Asset, link: Match) -> None:
     for value, span in arguments.placed_items(link.resource.arguments, ["knowledge_base_id"]):
         for base, assumption in estate.named(link.root, value, _KNOWLEDGE_BASE):
             advice = "give the agent a knowledge base that is made only from data that it may see"

@@ -11,7 +11,7 @@ from analyzer.catalog import Catalog
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
@@ -39,7 +39,7 @@ class _Group(Struct, eq=False):
     members: list[tuple[Member, Assumption | None]] = field(default_factory=list)
 
 
-def connect(estate: ResourceIndex, networks: Networks, iam: Iam, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, networks: Networks, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
     rows = catalog.table("aws_iam_escalations")["regrouping"]
     ways = {action: assume(row.get("assuming")) for row in rows for action in row["actions"]}
     if mentions(iam.directory.policies(), *ways):

@@ -12,7 +12,7 @@ from analyzer.catalog.host import Host
 from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Kind, Node, Zone
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -41,7 +41,7 @@ class _Mount(Struct, frozen=True):
     assumption: Assumption | None
 
 
-def connect(estate: ResourceIndex, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, graph: GraphBuilder, catalog: Catalog) -> None:
     reader = _Reader(estate, graph)
     by_storage: defaultdict[Node, list[_Mount]] = defaultdict(list)
     for asset in estate.all:
@@ -69,7 +69,7 @@ def connect(estate: ResourceIndex, graph: Graph, catalog: Catalog) -> None:
     graph.attach(onward)
 
 
-def _connect_mount(graph: Graph, mount: _Mount, view: Node) -> None:
+def _connect_mount(graph: GraphBuilder, mount: _Mount, view: Node) -> None:
     advice = "give the sandbox storage of its own, or an access point to a directory that nothing else uses"
     cause = Cause(f"mount:{mount.storage.name}", f"its mount of `{view.name}`", mount.span, advice)
     edge = Edge(
@@ -131,7 +131,7 @@ def _overlap(first: Directory, second: Directory) -> Tristate:
 
 
 class _Reader:
-    def __init__(self, estate: ResourceIndex, graph: Graph) -> None:
+    def __init__(self, estate: ResourceIndex, graph: GraphBuilder) -> None:
         self.estate = estate
         self.graph = graph
         self.nodes: dict[tuple[tf.Root, str], Node] = {}

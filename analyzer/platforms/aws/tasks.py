@@ -10,7 +10,7 @@ from analyzer.catalog.secrets import decoded
 from analyzer.model.assumptions import assume
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Basis, Zone
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.tree import Tree
@@ -82,7 +82,7 @@ def is_preparatory(assets: Assets, asset: Asset) -> bool:
     return is_shell and tf.literal(tf.get(asset.container, "essential")) == "false" and not mapped_ports(asset)
 
 
-def shared_with_application(assets: Assets, graph: Graph, asset: Asset) -> Cause | None:
+def shared_with_application(assets: Assets, graph: GraphBuilder, asset: Asset) -> Cause | None:
     """A sandbox beside what it works for has the role and the groups that that needs, so only parting them helps."""
     for other in assets.of(asset.resource) if asset.node.zone is Zone.SANDBOX else ():
         zoning = other.node.zoning

@@ -9,6 +9,7 @@ from msgspec import Struct
 from analyzer.catalog import Catalog
 from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.facts import Facts
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
@@ -18,6 +19,7 @@ from analyzer.platforms.azure.iam import build as iam
 from analyzer.platforms.azure.network import VirtualNetworks
 from analyzer.platforms.azure.resource_index import ResourceIndex
 from analyzer.platforms.cloud import public_access, workload_config
+from analyzer.platforms.cloud.build import uses_provider
 from analyzer.platforms.cloud.network.blockers import Tags, between
 from analyzer.platforms.cloud.network.vpc import Networks
 from analyzer.platforms.cloud.roles.access import Iam
@@ -29,7 +31,14 @@ class Built(Struct, frozen=True):
     iam: Iam
 
 
-def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
+def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    roots = facts.of(Root)
+    if uses_provider(roots, "azurerm", "azuread", "azapi"):
+        built = _build(roots, inventory, catalog, diagnostics)
+        facts.add([built, built.estate])
+
+
+def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
     estate = ResourceIndex(roots, catalog, inventory.graph)
     workload_config.connect(estate, inventory, catalog, diagnostics)
     for asset in estate.all:
@@ -42,5 +51,5 @@ def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnos
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(networks, Tags((VIRTUAL_NETWORK,), (INTERNET_TAG,)), source, target)
 
-    inventory.graph.barriers.append(barriers)
+    inventory.graph.add_blockers(barriers)
     return Built(estate, networks, iam.connect(estate, inventory, catalog, diagnostics))

@@ -8,7 +8,7 @@ from analyzer.catalog import Catalog
 from analyzer.model.assumptions import all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Kind
 from analyzer.model.tree import Scalar, Tree
 from analyzer.model.values import SymbolicString, Tristate
@@ -29,7 +29,7 @@ class ResourceIndex(Assets):
     `body` that is a tree. `lookup.find` also finds resources that are no asset, such as identities.
     """
 
-    def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: Graph) -> None:
+    def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: GraphBuilder) -> None:
         super().__init__([azapi.typed(root) for root in roots], catalog.table("azure_resources"), graph)
         for asset in self.all:
             self._inherit(asset)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism, Need
+from analyzer.model.graph import EdgeSource, Graph
 from analyzer.model.nodes import GUARDED_METADATA, SYNTHETIC, Node
 from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
@@ -20,7 +22,7 @@ _HTTP = Ports.tcp(80)
 
 
 class Machines:
-    """An `EdgeSource`. Making it reports the pods whose nodes are not declared."""
+    """Making it connects hosts to node groups, and reports the pods whose nodes are not declared."""
 
     def __init__(self, pods: Pods) -> None:
         self._pods = pods
@@ -45,7 +47,10 @@ class Machines:
             # A pool with no pods is the general one, where a new pod can ask for any node.
             self._connect(host, members or [pods.groups])
 
-    def __call__(self, node: Node, holding: Access, /) -> Iterator[Edge]:
+    def source(self, graph: Graph) -> EdgeSource:
+        return partial(self._edges, graph)
+
+    def _edges(self, graph: Graph, node: Node, holding: Access) -> Iterator[Edge]:
         if holding is Access.CONTROL and SYNTHETIC not in node.traits:
             for guest, why in self._guests.get(node, ()):
                 yield _escape(node, guest.node, f"where {guest.node} can be scheduled", guest.span, why)
@@ -53,7 +58,7 @@ class Machines:
             for group, assumption in self._pods.seats(pod):
                 yield from self._to_service(pod, group, assumption)
         elif holding is Access.CONTROL and (served := self._groups.get(node)):
-            for edge in self._graph.edges(served.node, holding):
+            for edge in graph.edges(served.node, holding):
                 if edge.via is Mechanism.IDENTITY:
                     needs = tuple(need for need in edge.needs if need.node is not self._graph.metadata)
                     yield replace(edge, source=node, why=f"which {edge.why}", needs=needs)

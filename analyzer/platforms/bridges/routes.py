@@ -10,6 +10,7 @@ from analyzer.model import edge_sets
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import FROM_WITHIN, Access, Edge, Mechanism
+from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.structs import replace
@@ -37,10 +38,10 @@ class _Route(NamedTuple):
 class Routes:
     """An `EdgeSource`."""
 
-    def __init__(self, pods: Pods, clouds: Sequence[Cloud], hostnames: Hostnames) -> None:
+    def __init__(self, pods: Pods, clouds: Sequence[Cloud], hostnames: Hostnames, graph: Graph) -> None:
         self._pods = pods
         self._hostnames = hostnames
-        self._graph = pods.built.objects.graph
+        self._graph = graph
         self._table = pods.built.objects.catalog.table("joins")
         self._assets = {asset.node: (cloud, asset) for cloud in clouds for asset in cloud.assets.all}
         self._routes: dict[NodeGroup, dict[_Blocks, list[_Route]]] = {}

@@ -11,7 +11,7 @@ from msgspec import Struct
 from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Kind, Node, Zone
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import SymbolicString
@@ -51,7 +51,7 @@ class Asset(Struct, frozen=True, eq=False):
 class Assets:
     """Every asset of one cloud. Making it adds their nodes to the graph."""
 
-    def __init__(self, roots: Sequence[Root], table: dict[str, Any], graph: Graph) -> None:
+    def __init__(self, roots: Sequence[Root], table: dict[str, Any], graph: GraphBuilder) -> None:
         self.roots = roots
         self.table = table
         self.lookup = Lookup(roots, table["full_name"])
@@ -106,7 +106,7 @@ class Assets:
         found = self.at(asset.root, asset.resource.arguments, asset.type.paths("template"), self.table["template_type"])
         return [(asset.root, asset.resource), *((match.root, match.resource) for match in found)]
 
-    def _add(self, root: Root, resource: Resource, graph: Graph) -> None:
+    def _add(self, root: Root, resource: Resource, graph: GraphBuilder) -> None:
         kind = self.types[resource.type]
         full_name = tf.text(resource.attribute(self.table["full_name"])) or SymbolicString()
         account = resource.provider.settings.get(self.table["account"], SymbolicString())

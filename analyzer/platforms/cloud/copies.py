@@ -11,7 +11,7 @@ from analyzer.catalog import Catalog, words
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.supply import copied
@@ -38,7 +38,7 @@ class _Link(NamedTuple):
     assumption: Assumption | None
 
 
-def connect(assets: Assets, graph: Graph, catalog: Catalog) -> None:
+def connect(assets: Assets, graph: GraphBuilder, catalog: Catalog) -> None:
     copies = _Copies(assets, graph, catalog)
     for asset in assets.all:
         for origin, link in copies.origins(asset.resource):
@@ -60,7 +60,7 @@ def _placed(resource: Resource, row: Row) -> Iterator[tuple[Tree, Span]]:
 
 
 class _Copies:
-    def __init__(self, assets: Assets, graph: Graph, catalog: Catalog) -> None:
+    def __init__(self, assets: Assets, graph: GraphBuilder, catalog: Catalog) -> None:
         self._assets = assets
         self._graph = graph
         self._table = table = catalog.table("copies")

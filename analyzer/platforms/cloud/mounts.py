@@ -12,7 +12,7 @@ from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
@@ -32,7 +32,7 @@ class _Mount(Struct, frozen=True):
     assumption: Assumption | None
 
 
-def connect(assets: Assets, graph: Graph) -> None:
+def connect(assets: Assets, graph: GraphBuilder) -> None:
     by_storage: defaultdict[Node, list[_Mount]] = defaultdict(list)
     for asset in assets.all:
         for rule in asset.type.row.get("mounts", ()):
@@ -71,7 +71,7 @@ def _mounts(
             yield _Mount(user.node, storage.node, directory, read_only, span, match.assumption)
 
 
-def _connect(graph: Graph, mount: _Mount, mounts: list[_Mount]) -> None:
+def _connect(graph: GraphBuilder, mount: _Mount, mounts: list[_Mount]) -> None:
     storage, user = mount.storage, mount.user
     others = (each for each in mounts if each.user is not user)
     is_apart = len(mounts) > 1 and not any(_overlap(mount.directory, each.directory) for each in others)

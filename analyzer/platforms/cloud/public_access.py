@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from analyzer.model.assumptions import Assumption
 from analyzer.model.edges import NO_TRAITS, Access, Cause, Edge, Mechanism, Need
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node, Zone
 from analyzer.model.parts import WHOLE, Parts
 from analyzer.model.ports import Ports
@@ -28,7 +28,7 @@ class Opening(NamedTuple):
     parts: Parts = WHOLE
 
 
-def connect(graph: Graph, service: str, openings: Callable[[], Iterable[Opening]]) -> None:
+def connect(graph: GraphBuilder, service: str, openings: Callable[[], Iterable[Opening]]) -> None:
     """`openings` is asked once, when a search first starts from a sandbox."""
     onward: dict[Node, list[Edge]] = {}
     needs = (Need(graph.internet, Access.REACH, _WEB),)  # of the last step, so that the grant is blamed

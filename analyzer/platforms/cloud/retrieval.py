@@ -10,7 +10,7 @@ from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import DATA_STORE
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString
@@ -18,7 +18,7 @@ from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
 
-def connect(assets: Assets, graph: Graph) -> None:
+def connect(assets: Assets, graph: GraphBuilder) -> None:
     """An index that is no store is as sensitive as what it is made from. If that is not known, it counts as one."""
     for index in (asset for asset in assets.all if "filled" in asset.type.row):
         edges = [edge for row in index.type.row["filled"] for edge in _filled(assets, index, row)]

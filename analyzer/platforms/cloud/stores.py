@@ -5,7 +5,7 @@ from __future__ import annotations
 from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.ports import Ports
 from analyzer.model.tree import Tree
 from analyzer.model.values import Tristate
@@ -23,7 +23,7 @@ def ports(assets: Assets, asset: Asset) -> Ports | None:
     return next(by_engine, asset.type.ports)
 
 
-def connect(assets: Assets, graph: Graph) -> None:
+def connect(assets: Assets, graph: GraphBuilder) -> None:
     for asset in assets.all:
         is_open = _is_open(assets, asset)
         if is_open is not Tristate.NO:

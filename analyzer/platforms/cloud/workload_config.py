@@ -10,7 +10,7 @@ from analyzer.model.assumptions import all_of, assume
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import GUARDED_METADATA, Kind
 from analyzer.model.ports import Ports
@@ -42,7 +42,7 @@ def connect(assets: Assets, inventory: Inventory, catalog: Catalog, diagnostics:
     _describe(assets, handed, inventory, catalog, diagnostics)
 
 
-def connect_metadata(asset: Asset, graph: Graph, by_default: bool = False) -> None:
+def connect_metadata(asset: Asset, graph: GraphBuilder, by_default: bool = False) -> None:
     """Neither cloud lets a network's rules filter it, so all that an owner can change is an identity `by_default`."""
     node, span = asset.node, asset.resource.span
     if node.kind is Kind.WORKLOAD and not by_default:
@@ -159,7 +159,7 @@ def _accepted(assets: Assets, asset: Asset) -> Iterator[ConfigValue]:
                     yield ConfigValue(asset.node, "password", text, ValueKind.SECRET, span, assumption=user.assumption)
 
 
-def _connect_unlocked(asset: Asset, graph: Graph) -> None:
+def _connect_unlocked(asset: Asset, graph: GraphBuilder) -> None:
     is_open = ~_flag(asset, "locked_by") if "locked_by" in asset.type.row else Tristate.NO
     if is_open is not Tristate.NO:
         node, span = asset.node, asset.resource.span

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 
 from analyzer.catalog.host import Host
 from analyzer.model.blockers import Aspect, Blocker
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Node
 from analyzer.model.values import Tristate
 from analyzer.platforms.docker.stacks import Service
 
 
 def between(
-    services: Mapping[Node, Service], graph: Graph, host: Host, source: Node, target: Node | None
+    services: Mapping[Node, Service], graph: GraphBuilder, host: Host, source: Node, target: Node | None
 ) -> Iterator[Blocker]:
     service = services.get(source)
     if service is None:

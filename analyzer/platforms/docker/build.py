@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.model.blockers import Blocker
+from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.facts import Facts
 from analyzer.model.facts.docker import Attachment, Project
 from analyzer.model.inventory import Indicator, Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
@@ -16,7 +18,10 @@ from analyzer.platforms.docker.signs import signs_of
 from analyzer.platforms.docker.stacks import Service
 
 
-def build(projects: Sequence[Project], inventory: Inventory, catalog: Catalog) -> None:
+def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    projects = facts.of(Project)
+    if not projects:
+        return
     built = stacks.build(projects, inventory.graph)
     programs: dict[Service, WorkloadSpec] = {}
     for stack in built:
@@ -31,7 +36,7 @@ def build(projects: Sequence[Project], inventory: Inventory, catalog: Catalog) -
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(services, inventory.graph, catalog.view(Host), source, target)
 
-    inventory.graph.barriers.append(barriers)
+    inventory.graph.add_blockers(barriers)
     networks.connect(built, inventory, catalog)
     mounts.connect(programs, inventory, catalog)
     for service, program in programs.items():

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from analyzer.catalog import words
 from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
 from analyzer.model.facts.docker import Container, Network, Project, Volume
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.values import SymbolicString
 
@@ -55,7 +55,7 @@ class Service(Struct, frozen=True, eq=False):
     stack: Stack
 
 
-def build(projects: Sequence[Project], graph: Graph) -> list[Stack]:
+def build(projects: Sequence[Project], graph: GraphBuilder) -> list[Stack]:
     stacks = {}
     for together in _sharing_a_host(projects):
         first = min(together, key=lambda project: (project.host is None, project.scope))
@@ -81,7 +81,7 @@ def same_thing(first: Stack, one: Network | Volume, second: Stack, other: Networ
     return not rivals and (chosen or first.project.scope == second.project.scope)
 
 
-def _add_service(graph: Graph, stack: Stack, container: Container) -> None:
+def _add_service(graph: GraphBuilder, stack: Stack, container: Container) -> None:
     profiles = " or ".join(f"`{profile}`" for profile in container.profiles)
     alias = container.container_name.literal if container.container_name else None
     node = Node(

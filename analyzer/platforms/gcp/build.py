@@ -10,10 +10,12 @@ from msgspec import Struct
 from analyzer.catalog import Catalog
 from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.facts import Facts
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
 from analyzer.platforms.cloud import workload_config
+from analyzer.platforms.cloud.build import uses_provider
 from analyzer.platforms.cloud.network.blockers import Tags, between
 from analyzer.platforms.cloud.network.vpc import Networks
 from analyzer.platforms.gcp import logs, objects
@@ -30,7 +32,14 @@ class Built(Struct, frozen=True):
     iam: GoogleIam
 
 
-def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
+def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    roots = facts.of(Root)
+    if uses_provider(roots, "google"):
+        built = _build(roots, inventory, catalog, diagnostics)
+        facts.add([built, built.estate])
+
+
+def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
     estate = ResourceIndex(roots, catalog, inventory.graph)
     workload_config.connect(estate, inventory, catalog, diagnostics)
     # Serverless compute has it too, but there it only hands out the service's own account: that is worth a finding
@@ -45,7 +54,7 @@ def build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnos
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(networks, Tags(), source, target)
 
-    inventory.graph.barriers.append(barriers)
+    inventory.graph.add_blockers(barriers)
     ingress = Ingress(estate, networks)
     inventory.graph.attach(ingress)
     identities = iam.connect(estate, ingress, inventory, catalog, diagnostics)

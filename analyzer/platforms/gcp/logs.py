@@ -9,7 +9,7 @@ from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.supply import COPIED
 from analyzer.model.values import SymbolicString
@@ -18,7 +18,7 @@ from analyzer.platforms.gcp.iam.build import GoogleIam
 from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
-def connect(estate: ResourceIndex, iam: GoogleIam, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, catalog: Catalog) -> None:
     row = catalog.table("copies")["log_readers"]
     grants: dict[Node, list[Resource]] = {}
     for root in estate.roots:

@@ -9,7 +9,7 @@ from analyzer.catalog import Catalog
 from analyzer.model.assumptions import all_of, assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.supply import supplied
 from analyzer.model.values import SymbolicString
@@ -30,7 +30,7 @@ class _Object(NamedTuple):
     name: SymbolicString
 
 
-def connect(estate: ResourceIndex, iam: GoogleIam, graph: Graph, catalog: Catalog) -> None:
+def connect(estate: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, catalog: Catalog) -> None:
     objects = []
     for row in catalog.table("supply")["gcs_objects"]:
         for asset in estate.of_type(*row["types"]):

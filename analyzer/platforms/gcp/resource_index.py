@@ -8,7 +8,7 @@ from analyzer.catalog import Catalog
 from analyzer.model.assumptions import all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.tree import Scalar, Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
@@ -21,7 +21,7 @@ class ResourceIndex(Assets):
     """`Asset.full_name` is the id, as `projects/p/secrets/s`. `Asset.account` is only the provider's project: ask
     `project` for the resource's. `lookup.find` also finds resources that are no asset, such as service accounts."""
 
-    def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: Graph) -> None:
+    def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: GraphBuilder) -> None:
         super().__init__(roots, catalog.table("gcp_resources"), graph)
         self.identity_uses = [use for asset in self.all for use in self._accounts(asset)]
         # Whether compute can call Google's APIs. The networks, once read, say no where they block every route.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from msgspec import Struct
 from analyzer.catalog import Catalog
 from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.facts import Facts
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
@@ -34,8 +35,18 @@ from analyzer.platforms.kubernetes.storage import Storage
 from analyzer.platforms.kubernetes.volumes import Volumes
 from analyzer.platforms.kubernetes.workloads import Workload, endpoint, program, read_workloads
 
-# Puts into Secrets what controllers fetch from outside the cluster, before any pod is handed them.
-Fill = Callable[[Objects, Data, Sequence[Workload]], None]
+
+class Declared(Struct, frozen=True, eq=False):
+    """One cluster before its pods are handed anything, when controllers can still fill its Secrets."""
+
+    objects: Objects
+    workloads: list[Workload]
+    endpoints: dict[Workload, Endpoint]
+    pools: Pools
+    network: Network
+    authorizer: Authorizer
+    stores: list[databases.Database]
+    data: Data
 
 
 class Built(Struct, frozen=True, eq=False):
@@ -51,17 +62,19 @@ class Built(Struct, frozen=True, eq=False):
     identities: Identities
 
 
-def build(
-    clusters: Sequence[Cluster],
-    inventory: Inventory,
-    catalog: Catalog,
-    diagnostics: Diagnostics,
-    fill: Fill | None = None,
-) -> list[Built]:
-    return [_build(Objects(each, inventory, catalog, diagnostics), fill) for each in clusters if each.resources]
+def declare(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    """Adds each cluster's workloads, network and Secrets."""
+    for cluster in facts.of(Cluster):
+        if cluster.resources:
+            facts.add([_declare(Objects(cluster, inventory, catalog, diagnostics))])
 
 
-def _build(objects: Objects, fill: Fill | None) -> Built:
+def connect(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    """Adds what each cluster's pods are handed, and what they may do: secrets, volumes, escapes and RBAC."""
+    facts.add(map(_connect, facts.take(Declared)))
+
+
+def _declare(objects: Objects) -> Declared:
     inventory = objects.inventory
     workloads = read_workloads(objects)
     schema.check(objects, workloads)
@@ -81,8 +94,12 @@ def _build(objects: Objects, fill: Fill | None) -> Built:
     data = Data(objects)
     for store in stores:
         databases.publish(objects, store, network, data)
-    if fill:
-        fill(objects, data, workloads)
+    return Declared(objects, workloads, endpoints, pools, network, authorizer, stores, data)
+
+
+def _connect(declared: Declared) -> Built:
+    objects, workloads, endpoints, pools = declared.objects, declared.workloads, declared.endpoints, declared.pools
+    network, authorizer, stores, data = declared.network, declared.authorizer, declared.stores, declared.data
     handouts = SecretInjection(objects, data, workloads)
     _add_granted_secrets(authorizer, data)
     data.publish()
@@ -98,7 +115,7 @@ def _build(objects: Objects, fill: Fill | None) -> Built:
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(objects, authorizer, accounts, source, target)
 
-    inventory.graph.barriers.append(barriers)
+    objects.graph.add_blockers(barriers)
 
     volumes = Volumes(objects, workloads)
     uses = {workload: list(volumes.uses(workload)) for workload in workloads}

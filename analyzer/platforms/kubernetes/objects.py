@@ -51,6 +51,11 @@ class Objects:
             self._patterns[section] = patterns(self.table[section])
         return self._patterns[section].match(word) is not None
 
+    def namespace_span(self, name: str) -> Span | None:
+        """Where the files declare a namespace, if they do."""
+        declared = self.find("", "Namespace", "", name)
+        return declared.span if declared else None
+
     def namespace(self, name: str) -> Node:
         if name not in self.namespaces:
             declared = self.find("", "Namespace", "", name)
@@ -61,7 +66,7 @@ class Objects:
                     Kind.NETWORK,
                     (name, f"Namespace/{name}"),
                     "namespace",
-                    declared.span if declared else None,
+                    self.namespace_span(name),
                     self.cluster.deployment,
                     labels,
                     (name,),

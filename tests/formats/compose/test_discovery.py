@@ -2,7 +2,7 @@
 
 import pytest
 
-from analyzer.model.options import ComposeChoice
+from analyzer.formats.compose.entries import ComposeChoice
 
 APP = "services: {app: {image: app}}"
 DB = "services: {db: {image: postgres}}"
@@ -151,6 +151,6 @@ def test_given_files_are_the_one_project(load):
 def test_discovery_leaves_chosen_files_alone(load):
     choice = ComposeChoice(("a.yml", "b.yml"), name="live", env_files=("live.env",), host="one")
     files = {"a.yml": "services: {app: {image: $A}}", "b.yml": PORTS, "x/c.yml": DB, "live.env": "A=b", ".env": "A=a"}
-    chosen, found = load(files, compose=(choice,)).projects
+    chosen, found = load(files, choices=(choice,)).projects
     assert (chosen.scope, chosen.host, str(chosen.containers[0].image)) == ("live", "one", "b")
     assert found.deployment.files == ("x/c.yml",)

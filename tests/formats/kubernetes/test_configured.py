@@ -8,11 +8,12 @@ import pytest
 from analyzer.formats.kubernetes.deployments import read
 from analyzer.loader.repository import Request, open_repository
 from analyzer.model.diagnostics import UsageError
+from analyzer.pipeline import FORMATS
 from tests.support.kubernetes_samples import POD_TEMPLATE, chart, pod
 
 
 def found(*paths):
-    repository = open_repository(Request(paths))
+    repository = open_repository(Request(paths), FORMATS)
     manifests = read(repository.workspace, repository.options, repository.catalog)
     resources = [(each.cluster, one.namespace, one.name, str(one.span)) for each in manifests for one in each.resources]
     return resources, [each.message for each in repository.workspace.diagnostics.sorted()]

@@ -11,7 +11,7 @@ from functools import cached_property
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.edges import Edge
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -70,7 +70,7 @@ class Refusals:
     @cached_property
     def _gains(self) -> tuple[Data, Identities]:
         # The nodes that this makes again must stay out of the real graph.
-        return Data(self._directory, self._lifting, Graph()), Identities(self._directory, self._lifting)
+        return Data(self._directory, self._lifting, GraphBuilder()), Identities(self._directory, self._lifting)
 
 
 class _Lifting(Evaluator):

@@ -45,12 +45,13 @@ def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagn
     """Returns the principals and their evaluator, for those who have further questions."""
     iam = Iam(estate, inventory, catalog, diagnostics)
     inventory.graph.attach(iam.edges)
+    inventory.graph.attach(iam.configurations.edges)
     public_access.connect(inventory.graph, "S3", iam.openings)
 
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return Refusals(iam.directory, iam.evaluator.arns).between(source, target)
 
-    inventory.graph.barriers.append(barriers)
+    inventory.graph.add_blockers(barriers)
     return iam
 
 
@@ -111,8 +112,11 @@ class Iam:
     @cached_property
     def _takeovers(self) -> Takeovers:
         roles = {node: [role for _, role, _ in uses] for node, uses in self._uses.items()}
-        configurations = Configurations(self._estate, self._inventory.graph, self._access_keys)
-        return Takeovers(self.directory, self.evaluator, roles, configurations)
+        return Takeovers(self.directory, self.evaluator, roles, self.configurations)
+
+    @cached_property
+    def configurations(self) -> Configurations:
+        return Configurations(self._estate, self._inventory.graph, self._access_keys)
 
     def _hold(self, use: RoleUse) -> None:
         node = use.compute.node

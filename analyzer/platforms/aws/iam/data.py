@@ -9,7 +9,7 @@ from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.keys import Stable
 from analyzer.model.structs import replace
 from analyzer.model.tree import Scalar, Tree
@@ -36,7 +36,7 @@ _KEY_USES = {"read": ["kms:Decrypt"], "write": ["kms:Decrypt", "kms:GenerateData
 class Data:
     """Making it adds the nodes of data that is not declared to the graph."""
 
-    def __init__(self, directory: Directory, evaluator: Evaluator, graph: Graph) -> None:
+    def __init__(self, directory: Directory, evaluator: Evaluator, graph: GraphBuilder) -> None:
         self._estate = directory.estate
         self._evaluator = evaluator
         self._by_resource: dict[Resource, Store] = {}

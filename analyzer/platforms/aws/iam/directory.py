@@ -10,7 +10,7 @@ from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Provider, Resource, Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.keys import Stable
 from analyzer.model.nodes import Deployment, Kind, Node
 from analyzer.model.spans import Span
@@ -31,7 +31,7 @@ _KINDS = ("role", "user", "group")
 class Directory:
     """Making it adds the nodes of roles, users and admins to the graph."""
 
-    def __init__(self, estate: ResourceIndex, graph: Graph, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    def __init__(self, estate: ResourceIndex, graph: GraphBuilder, catalog: Catalog, diagnostics: Diagnostics) -> None:
         self.estate = estate
         self.catalog = catalog
         self.accounts: list[Account] = []

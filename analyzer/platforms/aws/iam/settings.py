@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from analyzer.model.edges import NO_TRAITS, Access, Edge, Mechanism
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.structs import replace
 from analyzer.platforms.aws.resource_index import ResourceIndex
@@ -16,10 +16,15 @@ from analyzer.platforms.cloud import environment
 class Configurations:
     """`keys` are the edges from the holders of access keys. Secrets must have been linked before it is asked."""
 
-    def __init__(self, estate: ResourceIndex, graph: Graph, keys: dict[tuple[Node, Access], list[Edge]]) -> None:
+    def __init__(self, estate: ResourceIndex, graph: GraphBuilder, keys: dict[tuple[Node, Access], list[Edge]]) -> None:
         self._estate, self._graph, self._keys = estate, graph, keys
         self._assets = {asset.node: asset for asset in estate.all}
         self._nodes: dict[Node, Node | None] = {}
+        self._secrets: dict[Node, list[Edge]] = {}
+
+    def edges(self, node: Node, held: Access) -> list[Edge]:
+        """An `EdgeSource`: whoever reads a configuration has the secrets in it."""
+        return self._secrets.get(node, []) if held is Access.READ else []
 
     def of(self, workload: Node) -> Node | None:
         """Its configuration, if that holds a secret. What the platform injects is only named there."""
@@ -44,8 +49,7 @@ class Configurations:
             for edge in self._handed[workload]
             if edge.span in names and "own-channel" not in edge.traits
         ]
-        for edge in edges:
-            self._graph.connect(edge)
+        self._secrets[node] = edges
         return node if edges else None
 
     @cached_property

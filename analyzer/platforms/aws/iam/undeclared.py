@@ -12,7 +12,7 @@ from analyzer.catalog.globs import Globs
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.model import patterns
 from analyzer.model.facts.terraform import Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import ALL_OF_A_SERVICE, RESERVED, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.values import Symbol, SymbolicString, Tristate
@@ -42,7 +42,7 @@ class _Mention(NamedTuple):
 class Undeclared:
     """For one row of the catalog. Making the stores adds their nodes to the graph."""
 
-    def __init__(self, row: Row, declared: list[Store], directory: Directory, known: Arns, graph: Graph) -> None:
+    def __init__(self, row: Row, declared: list[Store], directory: Directory, known: Arns, graph: GraphBuilder) -> None:
         self._row = row
         self._directory = directory
         self._known = known

@@ -12,7 +12,7 @@ from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node
 from analyzer.model.ports import ALL_PORTS
 from analyzer.model.structs import replace
@@ -37,7 +37,7 @@ from analyzer.platforms.cloud.network.reachability import Member, Reachability
 class Networks:
     """Rivals may put different rules on one undeclared group, so each set of rivals has its own view."""
 
-    def __init__(self, estate: ResourceIndex, table: dict[str, Any], graph: Graph) -> None:
+    def __init__(self, estate: ResourceIndex, table: dict[str, Any], graph: GraphBuilder) -> None:
         self.estate = estate
         self.table = table
         self.graph = graph
@@ -47,7 +47,7 @@ class Networks:
         def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
             return between(self._assets, self._view, source, target)
 
-        graph.barriers.append(barriers)
+        graph.add_blockers(barriers)
 
     def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
         if holding not in (Access.CONTROL, Access.REACH):
@@ -116,7 +116,9 @@ class Networks:
 
 
 class _Network:
-    def __init__(self, estate: ResourceIndex, roots: Sequence[Root], table: dict[str, Any], graph: Graph) -> None:
+    def __init__(
+        self, estate: ResourceIndex, roots: Sequence[Root], table: dict[str, Any], graph: GraphBuilder
+    ) -> None:
         self.estate = estate
         self.graph = graph
         parts = Parts(estate, roots, table)

@@ -12,7 +12,7 @@ from analyzer.model import edge_sets
 from analyzer.model.assumptions import Assumption
 from analyzer.model.edge_sets import EdgeSet
 from analyzer.model.edges import ALLOW_LIST, Access, Cause, Edge, Mechanism
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.spans import Span
@@ -87,7 +87,7 @@ class Reachability(Generic[Place]):
     def __init__(
         self,
         fabric: Fabric[Place],
-        graph: Graph,
+        graph: GraphBuilder,
         crowding: Callable[[list[Place]], EquivalenceClasses[Place]] | None = None,
     ) -> None:
         self._crowding = crowding

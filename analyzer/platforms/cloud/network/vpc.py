@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Deployment, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.spans import Span
@@ -204,7 +204,7 @@ class Networks:
     set of rivals has its own view."""
 
     def __init__(
-        self, assets: Assets, table: dict[str, Any], fabric: Callable[[NetworkResources], Fabric], graph: Graph
+        self, assets: Assets, table: dict[str, Any], fabric: Callable[[NetworkResources], Fabric], graph: GraphBuilder
     ) -> None:
         self.assets = assets
         self.table = table

@@ -81,7 +81,7 @@ class Iam:
         def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
             return between(directory, source, target)
 
-        inventory.graph.barriers.append(barriers)
+        inventory.graph.add_blockers(barriers)
 
     def identities(
         self, root: Root | None, value: Tree | SymbolicString | None

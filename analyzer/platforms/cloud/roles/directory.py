@@ -10,7 +10,7 @@ from analyzer.model.assumptions import assume
 from analyzer.model.edges import Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.keys import Stable
 from analyzer.model.nodes import ALL_OF_A_SERVICE, RESERVED, Kind, Node
 from analyzer.model.spans import Span
@@ -46,7 +46,7 @@ class Register(Generic[_T]):
 class Directory:
     """`table` is the cloud's table of access. An account is a project or a subscription."""
 
-    def __init__(self, estate: Assets, graph: Graph, table: Row) -> None:
+    def __init__(self, estate: Assets, graph: GraphBuilder, table: Row) -> None:
         self.estate = estate
         self.graph = graph
         self.table = table

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from analyzer.model.blockers import Aspect, Blocker
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network import outbound
@@ -19,7 +19,7 @@ from analyzer.platforms.kubernetes.pod import Endpoint
 
 
 def between(
-    graph: Graph, classes: Mapping[Endpoint, PodClass], parties: Parties, source: Node, target: Node | None
+    graph: GraphBuilder, classes: Mapping[Endpoint, PodClass], parties: Parties, source: Node, target: Node | None
 ) -> Iterator[Blocker]:
     ends = {endpoint.node: pods for endpoint, pods in classes.items() if endpoint.node in (source, target)}
     if source not in ends:

@@ -126,5 +126,5 @@ def connect(
     def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(objects.graph, classes, parties, source, target)
 
-    objects.graph.barriers.append(barriers)
+    objects.graph.add_blockers(barriers)
     return Network(declared, index, classes, parties, routes)

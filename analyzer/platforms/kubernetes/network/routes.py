@@ -9,7 +9,7 @@ from typing import NamedTuple
 from analyzer.model.assumptions import all_of, assume
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
 from analyzer.model.facts.kubernetes import Cluster
-from analyzer.model.graph import Graph
+from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.platforms.kubernetes.network import listening, outbound, wording
@@ -40,7 +40,7 @@ class Routes:
     def __init__(
         self,
         cluster: Cluster,
-        graph: Graph,
+        graph: GraphBuilder,
         classes: Mapping[Endpoint, PodClass],
         parties: Parties,
         ipv6: bool,

@@ -195,7 +195,7 @@ class Gains:
                     span=span,
                 )
             if is_wide(scope) or not self._objects.pod_security(scope):
-                place = None if is_wide(scope) else self._objects.namespace(scope).span
+                place = None if is_wide(scope) else self._objects.namespace_span(scope)
                 why = "which can be privileged, as no Pod Security level is enforced"
                 for host in self._pools.hosts:
                     yield Edge(
@@ -214,7 +214,7 @@ class Gains:
     def _admitted(self, scope: str) -> Assumption | None:
         if self._screened:
             return assume("the cluster's admission policies, which are not evaluated, let such a pod in")
-        if is_wide(scope) or scope in _ALWAYS_THERE or self._objects.namespace(scope).span:
+        if is_wide(scope) or scope in _ALWAYS_THERE or self._objects.namespace_span(scope):
             return None
         return assume(f"namespace `{scope}`, which these files do not declare, enforces no Pod Security level")
 

@@ -52,11 +52,11 @@ class Net:
         trees = parse(textwrap.dedent(manifests).lstrip("\n"), "net.yaml", KUBECTL)
         self.resources = tuple(resource(with_unknowns(tree)) for tree in trees)
         inventory, self.diagnostics = Inventory(), Diagnostics()
-        self.graph = inventory.graph
-        self.host = self.graph.reserve("host", "host", Kind.HOST, "the node")
+        self.host = inventory.graph.reserve("host", "host", Kind.HOST, "the node")
         self.pods = {endpoint.node.name: endpoint for endpoint in map(self._endpoint, pods)}
         cluster = Cluster(Deployment("test", "kubernetes", ()), "k8s", self.resources)
         self.network = connect(Objects(cluster, inventory, Catalog(), self.diagnostics), list(self.pods.values()))
+        self.graph = inventory.graph.freeze()
 
     def _endpoint(self, description):
         title, *words = description.split()

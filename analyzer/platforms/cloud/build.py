@@ -1,0 +1,28 @@
+"""What every cloud has beside routes and grants: a supply chain, copies of data, tenants and posture."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from analyzer.catalog import Catalog
+from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.facts import Facts
+from analyzer.model.facts.terraform import Root
+from analyzer.model.inventory import Inventory
+from analyzer.platforms.cloud import copies, coverage, federation, posture, supply, tenants
+from analyzer.platforms.cloud.assets import Assets
+
+
+def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    """Runs on the resources that each cloud's platform has indexed, whose identities are in the graph by now."""
+    for assets in facts.of(Assets):
+        supply.connect(assets, inventory, catalog)
+        federation.describe(assets, inventory, catalog)
+        copies.connect(assets, inventory.graph, catalog)
+        tenants.describe(assets, inventory, catalog)
+        posture.describe(assets, inventory, catalog)
+    coverage.note_unmodelled(facts.of(Root), catalog, diagnostics)
+
+
+def uses_provider(roots: Sequence[Root], *providers: str) -> bool:
+    return any(resource.type.partition("_")[0] in providers for root in roots for resource in root.resources)
