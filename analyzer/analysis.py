@@ -60,15 +60,15 @@ class Analysis:
     @cached_property
     def images(self) -> dict[Node, set[str]]:
         """What each workload runs, less tags and digests."""
-        programs = self._inventory.programs
+        programs = self._inventory.workloads
         return {each.node: {re.sub(r":[^/]*$", "", str(one).split("@")[0]) for one in each.images} for each in programs}
 
-    def doubts(self, node: Node) -> list[tuple[Code, Span]]:
-        return [(doubt.code, doubt.span) for doubt in self._inventory.doubts if doubt.node is node]
+    def blind_spots(self, node: Node) -> list[tuple[Code, Span]]:
+        return [(doubt.code, doubt.span) for doubt in self._inventory.blind_spots if doubt.node is node]
 
-    def doubts_about(self, sources: Iterable[Node]) -> list[BlindSpot]:
+    def blind_spots_about(self, sources: Iterable[Node]) -> list[BlindSpot]:
         """What is not known about some nodes or the identities that they can take, each as said of one of the nodes."""
-        if not self._inventory.doubts:
+        if not self._inventory.blind_spots:
             return []
         pending = deque(sorted(sources, key=lambda node: node.id))
         owners = {node: node for node in pending}
@@ -79,13 +79,15 @@ class Analysis:
                 if is_taken and edge.target.kind is Kind.IDENTITY and edge.target not in owners:
                     owners[edge.target] = owners[holder]
                     pending.append(edge.target)
-        found = (doubt._replace(node=owners[doubt.node]) for doubt in self._inventory.doubts if doubt.node in owners)
+        found = (
+            doubt._replace(node=owners[doubt.node]) for doubt in self._inventory.blind_spots if doubt.node in owners
+        )
         return list(dict.fromkeys(found))
 
     def finish(self, sources: Iterable[Node]) -> bool:
         """Report what is not known about the nodes that a search started at. Returns whether all input was read."""
         started = set(sources)
-        for doubt in self.doubts_about(started):
+        for doubt in self.blind_spots_about(started):
             if doubt.code is Code.ASSUMED:
                 self.diagnostics.note(doubt.code, doubt.message, doubt.span)
             else:

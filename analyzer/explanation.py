@@ -86,12 +86,12 @@ class _Sandbox:
                 why = f"it {'can' if path.certain else 'may'} take over {path.target}, and so undo any setting"
                 yield _Gap(Reason(why, path.steps[0].span), None)
         ways = {step.span[:2]: path.via for path in self._paths for step in path.steps}
-        doubted = {span[:2] for node in self._same for _, span in self._analysis.doubts(node)}
+        doubted = {span[:2] for node in self._same for _, span in self._analysis.blind_spots(node)}
         homes = [node.deployment for node in self._same if node.deployment]
-        rivals = set.intersection(*(each.rivals for each in homes)) if homes else set()
+        alternatives = set.intersection(*(each.alternatives for each in homes)) if homes else set()
         deployments = self._analysis.coverage().deployments
-        elsewhere = {file for each in rivals for file in each.files}
-        elsewhere -= {file for each in deployments if each not in rivals for file in each.files}
+        elsewhere = {file for each in alternatives for file in each.files}
+        elsewhere -= {file for each in deployments if each not in alternatives for file in each.files}
         for each in self._analysis.diagnostics.sorted():
             if each.level is Level.ERROR:
                 yield _Gap(Reason("what could not be read may hide more", each.span), None)
@@ -100,7 +100,7 @@ class _Sandbox:
                 line = each.span and each.span[:2]
                 yield _Gap(Reason(why, each.span), ways.get(line) if line and line in doubted else None)
 
-    def _barriers(self, target: Node | None) -> list[Blocker]:
+    def _blockers(self, target: Node | None) -> list[Blocker]:
         """Its own and those of the identities that it holds. A line that stops several things is told of once."""
         held = (path.target for path in self._paths if path.access is Access.CONTROL)
         holders = dict.fromkeys([*self._same, *(each for each in held if each.kind is Kind.IDENTITY)])
@@ -108,16 +108,16 @@ class _Sandbox:
         targets = [each for each in self._analysis.graph.nodes if each.id == target.id] if target else [None]
         first: dict[tuple[Aspect, str, int], Blocker] = {}
         for holder, end in ((holder, end) for holder in holders for end in targets or [target]):
-            if end is None or not _are_rivals(holder, end):
+            if end is None or not _are_alternatives(holder, end):
                 for each in (each for ask in self._analysis.graph.blockers for each in ask(holder, end)):
                     first.setdefault((each.aspect, each.span.file, each.span.line), each)
         return list(first.values())
 
     def _verdicts(self, found: list[Finding]) -> Iterator[Verdict]:
-        rows, barriers = self._analysis.catalog.table("aspects")["aspects"], self._barriers(None)
+        rows, blockers = self._analysis.catalog.table("aspects")["aspects"], self._blockers(None)
         for row in rows:
             own = [finding for finding in found if _belongs(finding, row, rows)]
-            held = tuple(Reason(each.why, each.span) for each in barriers if each.aspect == row["aspect"])
+            held = tuple(Reason(each.why, each.span) for each in blockers if each.aspect == row["aspect"])
             judge = self._of_paths if "mechanisms" in row else self._of_upkeep
             yield Verdict(row["aspect"], *judge(row, own, held))
 
@@ -150,16 +150,16 @@ class _Sandbox:
         if found := [path for path in self._paths if path.target.id == target.id]:
             return Answer(target, tuple(sorted(found, key=lambda path: -path.access)))
         alike = [each for each in self._analysis.graph.nodes if each.id == target.id] or [target]
-        if all(_are_rivals(one, other) for one in self._same for other in alike):
+        if all(_are_alternatives(one, other) for one in self._same for other in alike):
             apart = Reason("they are in alternative deployments, which do not run together", target.span)
             return Answer(target, (), (apart,))
-        blocks = [Reason(each.why, each.span) for each in self._barriers(target)]
+        blocks = [Reason(each.why, each.span) for each in self._blockers(target)]
         rest = Reason(f"no {'other ' if blocks else ''}route, grant, secret or mount was found that leads there")
         return Answer(target, (), (*blocks, rest), tuple(gap.reason for gap in self._gaps))
 
 
-def _are_rivals(one: Node, other: Node) -> bool:
-    return one.deployment is not None and other.deployment in one.deployment.rivals
+def _are_alternatives(one: Node, other: Node) -> bool:
+    return one.deployment is not None and other.deployment in one.deployment.alternatives
 
 
 def _claims(found: list[Finding], subject: str) -> tuple[Reason, ...]:

@@ -86,8 +86,8 @@ ACL += aws.resource("network_acl.shut", "vpc_id = aws_vpc.main.id", "subnet_ids 
         (APART, "internet", "no route", '"aws_route_table" "main"'),
     ],
 )
-def test_aws_networks(repo, estate, target, why, line):
-    aws.write(repo, estate)
+def test_aws_networks(repo, resource_index, target, why, line):
+    aws.write(repo, resource_index)
     assert_blocked("aws_instance.box", target.replace("*", "aws_instance"), why, line)
 
 
@@ -119,8 +119,8 @@ def test_aws_identities(repo, parts, why, line):
         (gcp.PAIR, "internet", "no public address or NAT", "subnetwork.a"),
     ],
 )
-def test_google_networks(repo, estate, target, why, line):
-    repo({"main.tf": gcp.BASE + estate})
+def test_google_networks(repo, resource_index, target, why, line):
+    repo({"main.tf": gcp.BASE + resource_index})
     assert_blocked("google_compute_instance.box", target.replace("db", "google_compute_instance.db"), why, line)
 
 
@@ -147,8 +147,8 @@ def test_google_roles(repo, parts, why, line):
         (azure.BOX + azure.group(azure.rule("Deny", way="Outbound")), "internet", "denies egress", ""),
     ],
 )
-def test_azure_networks(repo, estate, target, why, line):
-    repo({"main.tf": azure.BASE + estate})
+def test_azure_networks(repo, resource_index, target, why, line):
+    repo({"main.tf": azure.BASE + resource_index})
     machine = "azurerm_linux_virtual_machine"
     assert_blocked(f"{machine}.box", target.replace("db", f"{machine}.db"), why, line)
 

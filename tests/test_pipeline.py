@@ -98,7 +98,7 @@ def read_jobs(parts, catalog, facts):
 def build_jobs(facts, inventory, catalog, diagnostics):
     for job in facts.of(Job):
         node = Node(f"job/{job.name}", Kind.WORKLOAD, (job.name,), "job", job.span, job.deployment)
-        inventory.programs.append(WorkloadSpec(inventory.graph.add(node)))
+        inventory.workloads.append(WorkloadSpec(inventory.graph.add(node)))
         inventory.graph.connect(online(node, inventory.graph))
 
 

@@ -27,7 +27,7 @@ def combine(each: Sequence[Settings]) -> Settings:
         options=Options(tuple(choice for settings in each for choice in settings.options.choices)),
         catalog=additions.merged(*(settings.catalog for settings in each)),
         policy=Policy(
-            tuple(waiver for settings in each for waiver in settings.policy.waivers),
+            tuple(suppression for settings in each for suppression in settings.policy.suppressions),
             tuple(intended for settings in each for intended in settings.policy.intended),
             tuple(statement for settings in each for statement in settings.policy.statements),
         ),

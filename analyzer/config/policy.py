@@ -22,7 +22,7 @@ _INLINE = re.compile(r" +(?P<rule>\S+) +to +(?P<targets>\S.{0,2000}?) +until +(?
 
 def parse(top: dict[str, Tree], rules: Collection[str]) -> Policy:
     return Policy(
-        tuple(_waiver(item, rules) for item in fields.items(top.get("exceptions"))),
+        tuple(_suppression(item, rules) for item in fields.items(top.get("exceptions"))),
         tuple(map(_intended, fields.items(top.get("intended")))),
         tuple(map(_statement, fields.items(top.get("boundaries")))),
     )
@@ -77,7 +77,7 @@ def _date(text: str) -> date | None:
         return None
 
 
-def _waiver(tree: Tree, rules: Collection[str]) -> Suppression:
+def _suppression(tree: Tree, rules: Collection[str]) -> Suppression:
     found = _required(tree, "an exception", ("rule", "source", "targets", "reason", "expires"))
     expires = _date(fields.string(found["expires"], "`expires`"))
     if expires is None:

@@ -105,7 +105,9 @@ class Side:
             return Novelty.TARGET
 
         def is_among(paths: list[Exposed]) -> bool:
-            has_own = target.deployment and target.deployment.rivals and target.deployment is not sandbox.deployment
+            has_own = (
+                target.deployment and target.deployment.alternatives and target.deployment is not sandbox.deployment
+            )
             return self._alternatives.had(sandbox, {deployment_of(each.sandbox) for each in paths}) and (
                 not has_own or self._alternatives.had(target, {deployment_of(each.target) for each in paths})
             )
@@ -147,7 +149,7 @@ class Side:
             yield key, [each[order] for each in sorted(filter(None, gone), key=min) for order in sorted(each)]
 
     def _covers(self, old: Match, new: Match) -> bool:
-        has_rivals = new.target.deployment and new.target.deployment.rivals
+        has_alternatives = new.target.deployment and new.target.deployment.alternatives
         return new.gain.is_within([old.gain]) and (
-            not has_rivals or self._alternatives.had(new.target, {deployment_of(old.target)})
+            not has_alternatives or self._alternatives.had(new.target, {deployment_of(old.target)})
         )

@@ -36,7 +36,7 @@ class Sight:
         node = self._nodes.get(self._ids.get(sandbox.id, sandbox.id)) or self._successor(sandbox, paths)
         if node and node.id not in self._sources and node.span:
             return Loss(f"{node} is no longer recognised as a sandbox", node.span)
-        doubts = self._head.doubts(node) if node and self._problems else []
+        doubts = self._head.blind_spots(node) if node and self._problems else []
         if node and not paths:
             # A sealed sandbox that now refers to something missing: was that deleted, or only moved out of sight?
             is_in_doubt = any((each.code, each.span) in doubts for each in self._problems)

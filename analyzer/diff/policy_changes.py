@@ -48,7 +48,7 @@ def of_settings(base: Settings, head: Settings) -> Iterator[Weakening]:
         if pattern not in head.excludes and pattern.startswith("!") and head.excludes:
             key = Weakens.NOT_SPARED.key(pattern[1:])
             yield Weakening(key, f"no longer spares `{pattern[1:]}` from being excluded", head.place("exclude") or top)
-    yield from of_waivers(base.policy.waivers, head.policy.waivers)
+    yield from of_suppressions(base.policy.suppressions, head.policy.suppressions)
     for new in head.policy.intended:
         ends = (new.source, new.target)
         if not any((old.source, old.target) == ends and old.access >= new.access for old in base.policy.intended):
@@ -67,7 +67,7 @@ def of_settings(base: Settings, head: Settings) -> Iterator[Weakening]:
             yield Weakening(key, f"drops the boundary test {statement}", head.place("boundaries") or top)
 
 
-def of_waivers(base: Sequence[Suppression], head: Sequence[Suppression]) -> Iterator[Weakening]:
+def of_suppressions(base: Sequence[Suppression], head: Sequence[Suppression]) -> Iterator[Weakening]:
     """An inline exception answers for one line, so a copy of one is a new one."""
     unclaimed = list(base)
     for new in head:

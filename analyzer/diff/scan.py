@@ -204,7 +204,9 @@ class _Review:
         zones = list(policy_changes.of_zones(base.graph.nodes, head.graph.nodes, self.ids, top))
         yield from zones or self.hidden_by_marks(top)
         if self.terms.inline_ignores:
-            yield from policy_changes.of_waivers(evaluate.inline_waivers(base), evaluate.inline_waivers(head))
+            yield from policy_changes.of_suppressions(
+                evaluate.inline_suppressions(base), evaluate.inline_suppressions(head)
+            )
         if self.base_baseline is not None and self.head_baseline is not None:
             yield from policy_changes.of_baseline(self.base_baseline, self.head_baseline, self.head_baseline.file)
         for section in ("zones", "deployments", "catalog"):

@@ -58,10 +58,10 @@ class Derivation(Struct, eq=False):
 
     def chain(self) -> Iterator[Derivation]:
         """This trail and those before it, last first."""
-        trail: Derivation | None = self
-        while trail:
-            yield trail
-            trail = trail.before
+        derivation: Derivation | None = self
+        while derivation:
+            yield derivation
+            derivation = derivation.before
 
     def last_step(self) -> tuple[Edge, Derivation | None]:
         """The last edge as a path shows it, and the trail before that."""

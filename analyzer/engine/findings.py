@@ -84,7 +84,7 @@ def _finding(matcher: Matcher, exposures: list[Exposure]) -> Finding:
     for match in sorted((match for each in exposures for match in islice(each, LISTED_TARGETS)), key=worst_first):
         by_target.setdefault(match.target.id, match)
     listed = list(by_target.values())[:LISTED_TARGETS]
-    paths = tuple(match.trail.path(match.sandbox) for match in listed)
+    paths = tuple(match.derivation.path(match.sandbox) for match in listed)
     worst = listed[0]
     claim = _claim(worst, paths[0], targets - 1)
     subject = "sandbox manager" if MANAGER in worst.sandbox.traits else "sandbox"

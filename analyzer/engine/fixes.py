@@ -116,7 +116,7 @@ class _Planner:
             self.paths.append(self.lines_on(match))
 
     def lines_on(self, match: Match) -> list[Line]:
-        causes = [match.cause, *(step.cause for step in match.trail.path(match.sandbox).steps if step.cause)]
+        causes = [match.cause, *(step.cause for step in match.derivation.path(match.sandbox).steps if step.cause)]
         for cause in causes:
             self.causes.setdefault(line_of(cause), cause)
         return list(dict.fromkeys(map(line_of, causes)))

@@ -10,11 +10,11 @@ from analyzer.model.nodes import Node
 from analyzer.model.rules import Case, NodeFilter, Query, Rule
 
 
-def grade(rule: Rule, source: Node, trail: Derivation, calls_source: bool) -> Case | None:
+def grade(rule: Rule, source: Node, derivation: Derivation, calls_source: bool) -> Case | None:
     """The first case of the rule that the trail fits. `calls_source` says that the source works for the target."""
-    if not _fits(rule.query, source, trail, calls_source):
+    if not _fits(rule.query, source, derivation, calls_source):
         return None
-    return next((case for case in rule.cases if _fits(case.query, source, trail, calls_source)), None)
+    return next((case for case in rule.cases if _fits(case.query, source, derivation, calls_source)), None)
 
 
 class Grader:
@@ -28,12 +28,19 @@ class Grader:
         self._distinct: dict[object, int] = {}
         self._graded: dict[object, list[tuple[int, Case, Severity]]] = {}
 
-    def cases(self, source: Node, trail: Derivation, calls_source: bool) -> list[tuple[int, Case, Severity]]:
+    def cases(self, source: Node, derivation: Derivation, calls_source: bool) -> list[tuple[int, Case, Severity]]:
         """For each rule that reports the trail, its index, the case that fits and the severity of that."""
-        edge = trail.edge
-        key = (self._look(source), self._look(edge.target), trail.via, edge.grants, trail.traits, calls_source)
+        edge = derivation.edge
+        key = (
+            self._look(source),
+            self._look(edge.target),
+            derivation.via,
+            edge.grants,
+            derivation.traits,
+            calls_source,
+        )
         if key not in self._graded:
-            found = enumerate(grade(rule, source, trail, calls_source) for rule in self._rules)
+            found = enumerate(grade(rule, source, derivation, calls_source) for rule in self._rules)
             self._graded[key] = [(index, case, case.severity) for index, case in found if case and case.severity]
         return self._graded[key]
 
@@ -55,12 +62,12 @@ def source_profile(rules: Iterable[Rule], source: Node) -> tuple[bool, ...]:
     return tuple(_selects(each, source, False) for query in _queries(rules) for each in query.source)
 
 
-def _fits(query: Query, source: Node, trail: Derivation, calls_source: bool) -> bool:
+def _fits(query: Query, source: Node, derivation: Derivation, calls_source: bool) -> bool:
     return (
-        (not query.mechanism or trail.via in query.mechanism)
-        and (not query.access or trail.edge.grants in query.access)
-        and _has_traits(trail.traits, query.has, query.lacks)
-        and (not query.target or any(_selects(each, trail.edge.target, calls_source) for each in query.target))
+        (not query.mechanism or derivation.via in query.mechanism)
+        and (not query.access or derivation.edge.grants in query.access)
+        and _has_traits(derivation.traits, query.has, query.lacks)
+        and (not query.target or any(_selects(each, derivation.edge.target, calls_source) for each in query.target))
         and (not query.source or any(_selects(each, source, False) for each in query.source))
     )
 

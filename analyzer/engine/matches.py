@@ -24,21 +24,27 @@ from analyzer.model.structs import replace
 class Match(NamedTuple):
     severity: Severity
     sandbox: Node
-    trail: Derivation
+    derivation: Derivation
     case: Case
 
     @property
     def target(self) -> Node:
-        return self.trail.edge.target
+        return self.derivation.edge.target
 
     @property
     def cause(self) -> Cause:
-        return self.trail.cause or way_out(_first(self.trail).edge)
+        return self.derivation.cause or way_out(_first(self.derivation).edge)
 
     @property
     def gain(self) -> Gain:
-        trail = self.trail
-        return Gain(self.severity, trail.edge.grants, trail.certain, trail.ports or NO_PORTS, trail.edge.parts)
+        derivation = self.derivation
+        return Gain(
+            self.severity,
+            derivation.edge.grants,
+            derivation.certain,
+            derivation.ports or NO_PORTS,
+            derivation.edge.parts,
+        )
 
 
 class Gain(NamedTuple):
@@ -98,17 +104,17 @@ class Narrow(Struct, frozen=True):
 
 
 def worst_first(match: Match) -> tuple[object, ...]:
-    trail, target = match.trail, match.target
+    derivation, target = match.derivation, match.target
     holds_data = target.kind is Kind.STORE or DATA_STORE in target.traits
     return (
         -match.severity,
         target.kind is not Kind.HOST,
-        -trail.edge.grants,
-        not trail.certain,
-        not trail.direct,
+        -derivation.edge.grants,
+        not derivation.certain,
+        not derivation.direct,
         not holds_data,
         bool(target.condition),
-        trail.length,
+        derivation.length,
         target.id,
     )
 
@@ -129,7 +135,7 @@ class Ranking(Struct, eq=False, dict=True, weakref=True):
         by_extent: dict[tuple[Node, Ports | None, Parts], Match] = {}
         for match in sorted(matches, key=worst_first):
             by_target.setdefault(match.target.id, match)
-            by_extent.setdefault((match.target, match.trail.ports, match.trail.edge.parts), match)
+            by_extent.setdefault((match.target, match.derivation.ports, match.derivation.edge.parts), match)
         twins = (match for match in by_extent.values() if by_target[match.target.id] is not match)
         return Ranking(list(by_target.values()), tuple(twins))
 
@@ -204,11 +210,11 @@ class Exposure(Struct, frozen=True, eq=False, dict=True):
 
     def _own(self, match: Match) -> Match:
         gains = self.shared_with
-        return match._replace(sandbox=gains.source, trail=gains.adopt(match.trail)) if gains else match
+        return match._replace(sandbox=gains.source, derivation=gains.adopt(match.derivation)) if gains else match
 
     def _path(self, match: Match) -> Path:
         own = self._own(match)
-        return own.trail.path(own.sandbox)
+        return own.derivation.path(own.sandbox)
 
 
 class Matcher(Struct, eq=False, dict=True):
@@ -221,10 +227,10 @@ class Matcher(Struct, eq=False, dict=True):
     def exposures(self, sandbox: Node, without: frozenset[Line] = frozenset()) -> Iterator[Exposure]:
         gains = self.searcher.search(sandbox, without)
         callers = self._callers.get(sandbox, {})
-        trails = list(gains.own)
+        derivations = list(gains.own)
         if gains.beyond:
-            trails += (gains.adopt(each) for node in callers for each in gains.beyond.by_target.get(node, ()))
-        yield from (Exposure(rule, ranking) for rule, ranking in self._rank(sandbox, trails, callers))
+            derivations += (gains.adopt(each) for node in callers for each in gains.beyond.by_target.get(node, ()))
+        yield from (Exposure(rule, ranking) for rule, ranking in self._rank(sandbox, derivations, callers))
         if gains.beyond:
             apart = frozenset(node.id for node in (sandbox, *callers))
             for rule, ranking in self._rank_shared(sandbox, gains.beyond):
@@ -268,24 +274,24 @@ class Matcher(Struct, eq=False, dict=True):
     def _rank_shared(self, sandbox: Node, beyond: SharedSummary) -> list[tuple[Rule, Ranking]]:
         key = (beyond, source_profile(self.rules, sandbox))
         if key not in self._shared:
-            self._shared[key] = self._rank(sandbox, beyond.trails, {})
+            self._shared[key] = self._rank(sandbox, beyond.derivations, {})
         return self._shared[key]
 
     def _rank(
-        self, sandbox: Node, trails: Iterable[Derivation], callers: dict[Node, None]
+        self, sandbox: Node, derivations: Iterable[Derivation], callers: dict[Node, None]
     ) -> list[tuple[Rule, Ranking]]:
         groups: defaultdict[tuple[int, object], list[Match]] = defaultdict(list)
-        for trail in trails:
-            target = trail.edge.target
+        for derivation in derivations:
+            target = derivation.edge.target
             if SYNTHETIC in target.traits:
                 continue
-            for index, case, severity in self._grader.cases(sandbox, trail, target in callers):
-                if not trail.certain:
+            for index, case, severity in self._grader.cases(sandbox, derivation, target in callers):
+                if not derivation.certain:
                     severity = Severity(max(severity - 1, Severity.LOW))
-                groups[index, trail.cause or _first(trail)].append(Match(severity, sandbox, trail, case))
+                groups[index, derivation.cause or _first(derivation)].append(Match(severity, sandbox, derivation, case))
         return [(self.rules[index], Ranking.of(matches)) for (index, _), matches in groups.items()]
 
 
-def _first(trail: Derivation) -> Derivation:
-    *_, first = trail.chain()
+def _first(derivation: Derivation) -> Derivation:
+    *_, first = derivation.chain()
     return first

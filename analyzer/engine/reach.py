@@ -17,7 +17,7 @@ from analyzer.model.structs import replace
 
 class _Choice(NamedTuple):
     source: Node
-    trail: Derivation
+    derivation: Derivation
 
 
 def paths(
@@ -27,19 +27,23 @@ def paths(
     found: defaultdict[tuple[str, str, str], list[_Choice]] = defaultdict(list)
     searcher = Searcher(graph, by_cause=False)
     for source in sources:
-        for trail in searcher.search(source).trails(targets):
-            if trail.edge.target.traits.isdisjoint((SYNTHETIC, STAND_IN)):
-                found[source.id, trail.edge.target.id, trail.via].append(_Choice(source, trail))
+        for derivation in searcher.search(source).derivations(targets):
+            if derivation.edge.target.traits.isdisjoint((SYNTHETIC, STAND_IN)):
+                found[source.id, derivation.edge.target.id, derivation.via].append(_Choice(source, derivation))
     return [_with_all_ports(each, found[key]) for key in sorted(found) for each in _chosen(found[key], surest)]
 
 
 def _chosen(choices: list[_Choice], surest: bool) -> list[_Choice]:
     """A possible gain does not hide a certain one, nor does a gain through pivots hide a direct one."""
-    sure = max(choices, key=lambda each: (each.trail.certain, each.trail.edge.grants, each.trail.direct))
+    sure = max(choices, key=lambda each: (each.derivation.certain, each.derivation.edge.grants, each.derivation.direct))
     if surest:
         return [sure]
-    strongest = max(choices, key=lambda each: (each.trail.edge.grants, each.trail.certain, each.trail.direct))
-    direct = max(choices, key=lambda each: (each.trail.direct, each.trail.certain, each.trail.edge.grants))
+    strongest = max(
+        choices, key=lambda each: (each.derivation.edge.grants, each.derivation.certain, each.derivation.direct)
+    )
+    direct = max(
+        choices, key=lambda each: (each.derivation.direct, each.derivation.certain, each.derivation.edge.grants)
+    )
     return list(dict.fromkeys((strongest, sure, direct)))
 
 
@@ -49,7 +53,7 @@ def _with_all_ports(chosen: _Choice, choices: list[_Choice]) -> Path:
     if path.ports is None:
         return path
     ports = path.ports
-    for other_source, trail in choices:
-        if other_source is source and trail.flaws == best.flaws and trail.ports:
-            ports |= trail.ports
+    for other_source, derivation in choices:
+        if other_source is source and derivation.flaws == best.flaws and derivation.ports:
+            ports |= derivation.ports
     return replace(path, ports=ports)

@@ -42,7 +42,7 @@ class SharedSummary(Struct, eq=False):
     """The trails that start at some large hubs, each with one of the `stand_ins` as its first step."""
 
     stand_ins: list[Derivation]
-    trails: list[Derivation]
+    derivations: list[Derivation]
     by_target: dict[Node, list[Derivation]]
     fixpoint: _Fixpoint
 
@@ -59,25 +59,27 @@ class Gains(Struct, eq=False):
         """A shared trail as it runs from this source."""
         pending = [shared]
         while pending:
-            trail = pending[-1]
-            missing = [each for each in (trail.before, *trail.supports) if each and each not in self.adopted]
-            if trail in self.adopted:
+            derivation = pending[-1]
+            missing = [each for each in (derivation.before, *derivation.supports) if each and each not in self.adopted]
+            if derivation in self.adopted:
                 pending.pop()
             elif missing:
                 pending += missing
             else:
-                before = self.adopted[trail.before] if trail.before else None
-                self.adopted[trail] = extend(before, trail.edge, tuple(self.adopted[each] for each in trail.supports))
+                before = self.adopted[derivation.before] if derivation.before else None
+                self.adopted[derivation] = extend(
+                    before, derivation.edge, tuple(self.adopted[each] for each in derivation.supports)
+                )
         return self.adopted[shared]
 
-    def trails(self, targets: Collection[Node] | None = None) -> Iterator[Derivation]:
+    def derivations(self, targets: Collection[Node] | None = None) -> Iterator[Derivation]:
         """Every trail, or those to some targets."""
-        yield from (trail for trail in self.own if targets is None or trail.edge.target in targets)
+        yield from (derivation for derivation in self.own if targets is None or derivation.edge.target in targets)
         if self.beyond:
-            shared: Iterable[Derivation] = self.beyond.trails
+            shared: Iterable[Derivation] = self.beyond.derivations
             if targets is not None:
-                shared = (trail for target in targets for trail in self.beyond.by_target.get(target, ()))
-            yield from (self.adopt(trail) for trail in shared if trail.edge.target is not self.source)
+                shared = (derivation for target in targets for derivation in self.beyond.by_target.get(target, ()))
+            yield from (self.adopt(derivation) for derivation in shared if derivation.edge.target is not self.source)
 
 
 class Searcher:
@@ -96,20 +98,22 @@ class Searcher:
         for gains, met, left_out in self._recent:
             if gains.source is source and without & met == left_out:  # it would take the very same steps
                 return gains
-        fixpoint = _Fixpoint(self, source, frozenset(source.deployment.rivals if source.deployment else ()), without)
+        fixpoint = _Fixpoint(
+            self, source, frozenset(source.deployment.alternatives if source.deployment else ()), without
+        )
         fixpoint.expand(None, source, Access.CONTROL)
         arrivals = fixpoint.run(stopping=True)
         gains = Gains(source, fixpoint.found)
-        beyond = self._shared(arrivals, fixpoint.rivals) if arrivals else None
+        beyond = self._shared(arrivals, fixpoint.alternatives) if arrivals else None
         if beyond and (mended := without & beyond.fixpoint.lines):
-            beyond = self._shared(arrivals, fixpoint.rivals, mended)
+            beyond = self._shared(arrivals, fixpoint.alternatives, mended)
         if beyond and not self._passes_through(beyond, source):
             gains.beyond = beyond
             gains.adopted.update(zip(beyond.stand_ins, arrivals, strict=True))
             fixpoint.join(gains, beyond.fixpoint)
         else:
-            for trail in arrivals:
-                fixpoint.expand(trail, trail.edge.target, trail.edge.grants)
+            for derivation in arrivals:
+                fixpoint.expand(derivation, derivation.edge.target, derivation.edge.grants)
         fixpoint.run()
         if not arrivals:
             self._recent.append((gains, fixpoint.lines, without & fixpoint.lines))
@@ -129,48 +133,48 @@ class Searcher:
 
     def _passes_through(self, beyond: SharedSummary, source: Node) -> bool:
         """Whether the shared search gains more by way of the source than the source has anyway."""
-        back = (trail.edge.grants for trail in beyond.by_target.get(source, ()))
+        back = (derivation.edge.grants for derivation in beyond.by_target.get(source, ()))
         return any(access is not Access.CONTROL and self.graph.bundled_edges(source, access) for access in back)
 
     def _shared(
-        self, arrivals: list[Derivation], rivals: frozenset[Deployment], without: frozenset[Line] = frozenset()
+        self, arrivals: list[Derivation], alternatives: frozenset[Deployment], without: frozenset[Line] = frozenset()
     ) -> SharedSummary:
         key = (
-            rivals,
+            alternatives,
             without,
             *((*_gain(each), each.via, each.traits, each.flaws, each.cause is None) for each in arrivals),
         )
         if key not in self._beyond:
-            stand_ins = [_stand_in(trail, index) for index, trail in enumerate(arrivals)]
-            fixpoint = _Fixpoint(self, None, rivals, without)
-            for trail in stand_ins:
-                fixpoint.push(trail)
+            stand_ins = [_stand_in(derivation, index) for index, derivation in enumerate(arrivals)]
+            fixpoint = _Fixpoint(self, None, alternatives, without)
+            for derivation in stand_ins:
+                fixpoint.push(derivation)
             fixpoint.run()
             fixpoint.beaten.clear()  # it is not run again
-            trails = [trail for trail in fixpoint.found if trail.before]
+            derivations = [derivation for derivation in fixpoint.found if derivation.before]
             by_target: dict[Node, list[Derivation]] = {}
-            for trail in trails:
-                by_target.setdefault(trail.edge.target, []).append(trail)
-            self._beyond[key] = SharedSummary(stand_ins, trails, by_target, fixpoint)
+            for derivation in derivations:
+                by_target.setdefault(derivation.edge.target, []).append(derivation)
+            self._beyond[key] = SharedSummary(stand_ins, derivations, by_target, fixpoint)
         return self._beyond[key]
 
 
-def _gain(trail: Derivation) -> tuple[object, ...]:
-    return trail.edge.target, trail.edge.grants, trail.ports
+def _gain(derivation: Derivation) -> tuple[object, ...]:
+    return derivation.edge.target, derivation.edge.grants, derivation.ports
 
 
-def _stand_in(trail: Derivation, index: int) -> Derivation:
-    cause = trail.cause and trail.cause._replace(key=f"\0{index}")
-    return replace(trail, before=None, supports=(), cause=cause, length=1)
+def _stand_in(derivation: Derivation, index: int) -> Derivation:
+    cause = derivation.cause and derivation.cause._replace(key=f"\0{index}")
+    return replace(derivation, before=None, supports=(), cause=cause, length=1)
 
 
 class _Fixpoint:
     def __init__(
-        self, searcher: Searcher, source: Node | None, rivals: frozenset[Deployment], without: frozenset[Line]
+        self, searcher: Searcher, source: Node | None, alternatives: frozenset[Deployment], without: frozenset[Line]
     ) -> None:
         self.searcher = searcher
         self.source = source
-        self.rivals = rivals
+        self.alternatives = alternatives
         self.without = without
         self.lines: set[Line] = set()
         self.found: list[Derivation] = []
@@ -187,26 +191,34 @@ class _Fixpoint:
         """Soundest and shortest first. If `stopping`, it goes no further than large hubs, and returns the arrivals."""
         arrivals = []
         while self.queue:
-            trail = heappop(self.queue)[-1]
-            key = self.key(trail)
+            derivation = heappop(self.queue)[-1]
+            key = self.key(derivation)
             beaten = self.beaten.get(key, 0)
-            if beaten >> trail.flaws & 1:
+            if beaten >> derivation.flaws & 1:
                 continue
-            self.beaten[key] = beaten | _NO_BETTER_THAN[trail.flaws]
-            self.found.append(trail)
-            self.hold(trail)
-            node, access = trail.edge.target, trail.edge.grants
+            self.beaten[key] = beaten | _NO_BETTER_THAN[derivation.flaws]
+            self.found.append(derivation)
+            self.hold(derivation)
+            node, access = derivation.edge.target, derivation.edge.grants
             if stopping and self.searcher.is_shared(node, access):
-                arrivals.append(trail)
+                arrivals.append(derivation)
             else:
-                self.expand(trail, node, access)
+                self.expand(derivation, node, access)
         return arrivals
 
-    def key(self, trail: Derivation) -> tuple[object, ...]:
-        edge = trail.edge
+    def key(self, derivation: Derivation) -> tuple[object, ...]:
+        edge = derivation.edge
         if self.searcher.by_cause:
-            return edge.target, edge.grants, trail.ports, trail.via, trail.cause, trail.traits, edge.parts
-        return edge.target, edge.grants, trail.ports, trail.via
+            return (
+                edge.target,
+                edge.grants,
+                derivation.ports,
+                derivation.via,
+                derivation.cause,
+                derivation.traits,
+                edge.parts,
+            )
+        return edge.target, edge.grants, derivation.ports, derivation.via
 
     def join(self, gains: Gains, shared: _Fixpoint) -> None:
         """Let what the source holds meet the needs of the shared search, and the other way round."""
@@ -214,8 +226,8 @@ class _Fixpoint:
         for node in [node for node in self.waiting if node in shared.held]:
             for before, edge in self.waiting[node]:
                 self.take(before, edge)
-        for node, trails in [*self.held.items(), (gains.source, [])]:
-            if not trails or not all(shared.has_better(trail) for trail in trails):
+        for node, derivations in [*self.held.items(), (gains.source, [])]:
+            if not derivations or not all(shared.has_better(derivation) for derivation in derivations):
                 self.serve_shared(node)
 
     def serve_shared(self, node: Node) -> None:
@@ -225,39 +237,41 @@ class _Fixpoint:
                 if before and edge.target is not self.source:
                     self.take(gains.adopt(before), edge)
 
-    def has_better(self, trail: Derivation) -> bool:
-        held = self.held.get(trail.edge.target, ())
-        return any(_gain(each) == _gain(trail) and each.beats(trail.flaws) for each in held)
+    def has_better(self, derivation: Derivation) -> bool:
+        held = self.held.get(derivation.edge.target, ())
+        return any(_gain(each) == _gain(derivation) and each.beats(derivation.flaws) for each in held)
 
-    def hold(self, trail: Derivation) -> None:
-        if not self.has_better(trail):
-            self.held[trail.edge.target].append(trail)
-            for before, edge in self.waiting.get(trail.edge.target, ()):
+    def hold(self, derivation: Derivation) -> None:
+        if not self.has_better(derivation):
+            self.held[derivation.edge.target].append(derivation)
+            for before, edge in self.waiting.get(derivation.edge.target, ()):
                 self.take(before, edge)
-            self.serve_shared(trail.edge.target)
+            self.serve_shared(derivation.edge.target)
 
-    def expand(self, trail: Derivation | None, node: Node, holding: Access) -> None:
+    def expand(self, derivation: Derivation | None, node: Node, holding: Access) -> None:
         edges = self.searcher.graph.bundled_edges(node, holding)
         # Going round a loop gains nothing, but would pass for a new cause or trait.
-        behind = {(each.edge.target, each.edge.grants) for each in trail.chain()} if trail and edges else set()
-        ports = trail.ports if trail else None
+        behind = (
+            {(each.edge.target, each.edge.grants) for each in derivation.chain()} if derivation and edges else set()
+        )
+        ports = derivation.ports if derivation else None
         # A source that is in none of several alternatives may enter each, but not go from one into another.
-        apart = node.deployment.rivals if node.deployment else ()
+        apart = node.deployment.alternatives if node.deployment else ()
         for edge in edges:
             target = edge.target
             if target.deployment in apart:
                 continue
-            if target is self.source or target.deployment in self.rivals or (target, edge.grants) in behind:
+            if target is self.source or target.deployment in self.alternatives or (target, edge.grants) in behind:
                 continue
-            if cause := edge.cause or (way_out(edge) if trail is None else None):
+            if cause := edge.cause or (way_out(edge) if derivation is None else None):
                 self.lines.add(line := line_of(cause))
                 if line in self.without:
                     continue
             if edge.on_ports is not None and ports is not None and not ports & edge.on_ports:
                 continue
             for need in edge.needs:
-                self.waiting[need.node].append((trail, edge))
-            self.take(trail, edge)
+                self.waiting[need.node].append((derivation, edge))
+            self.take(derivation, edge)
 
     def take(self, before: Derivation | None, edge: Edge) -> None:
         if not edge.needs:
@@ -266,12 +280,12 @@ class _Fixpoint:
         for supports in product(*(self.meeting(need) for need in edge.needs if need.node is not self.source)):
             self.push(extend(before, edge, supports))
 
-    def push(self, trail: Derivation) -> None:
-        if not self.beaten.get(self.key(trail), 0) >> trail.flaws & 1:
-            heappush(self.queue, (trail.flaws, trail.length, next(self.order), trail))
+    def push(self, derivation: Derivation) -> None:
+        if not self.beaten.get(self.key(derivation), 0) >> derivation.flaws & 1:
+            heappush(self.queue, (derivation.flaws, derivation.length, next(self.order), derivation))
 
     def meeting(self, need: Need) -> list[Derivation]:
-        found = [trail for trail in self.held.get(need.node, ()) if trail.meets(need)]
+        found = [derivation for derivation in self.held.get(need.node, ()) if derivation.meets(need)]
         if self.joined:
             gains, shared = self.joined
             found += map(gains.adopt, shared.meeting(need))

@@ -79,9 +79,9 @@ class Context:
 
     def resolve(self, caller: Node, host: str) -> list[Node]:
         """What a host name means to a caller. Where namespaces share a name, it is the caller's own."""
-        rivals = caller.deployment.rivals if caller.deployment else set()
-        named = self._by_hostname.get((self.workloads.realm(caller), host.lower()), ())
-        found = [node for node in named if node is not caller and node.deployment not in rivals]
+        alternatives = caller.deployment.alternatives if caller.deployment else set()
+        named = self._by_hostname.get((self.workloads.environment(caller), host.lower()), ())
+        found = [node for node in named if node is not caller and node.deployment not in alternatives]
         return [node for node in found if node.parent is caller.parent] or found
 
     def mounted(self, holder: Node, wanted: Callable[[str], bool]) -> Iterator[ConfigValue]:
@@ -139,7 +139,7 @@ class Context:
         found: dict[tuple[object, str], list[Node]] = {}
         for node, names in self.hostnames.items():
             for name in dict.fromkeys(map(str.lower, names)):
-                found.setdefault((self.workloads.realm(node), name), []).append(node)
+                found.setdefault((self.workloads.environment(node), name), []).append(node)
         return found
 
     @cached_property

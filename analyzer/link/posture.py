@@ -34,12 +34,12 @@ def connect(context: Context) -> None:
             for edge in _edges(sandbox, topic, [each for each in weaknesses if each.topic is topic]):
                 inventory.graph.connect(edge)
 
-    def barriers(source: Node, target: Node | None) -> Iterator[Blocker]:
+    def blockers(source: Node, target: Node | None) -> Iterator[Blocker]:
         weak = {each.topic.value for each in found.get(source, ())}
         seen = () if target else inspected.get(source, ())
         return (each for each in seen if isinstance(each, Blocker) and each.aspect.value not in weak)
 
-    inventory.graph.add_blockers(barriers)
+    inventory.graph.add_blockers(blockers)
 
 
 def _edges(sandbox: Node, topic: Topic, weaknesses: list[Weakness]) -> Iterator[Edge]:

@@ -20,8 +20,8 @@ from analyzer.model.values import Tristate
 def derive(context: Context, graph: Graph) -> Iterable[Edge]:
     """Adds blind spots, and no edge."""
     inventory = context.inventory
-    inventory.doubts += _trusts(graph, inventory, context.sandboxes)
-    inventory.doubts += _proxy_addresses(context, graph)
+    inventory.blind_spots += _trusts(graph, inventory, context.sandboxes)
+    inventory.blind_spots += _proxy_addresses(context, graph)
     return ()
 
 

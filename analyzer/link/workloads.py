@@ -27,8 +27,8 @@ class Call(NamedTuple):
 
 class Workloads:
     def __init__(self, inventory: Inventory, catalog: Catalog) -> None:
-        self.all = inventory.programs
-        self._realms = inventory.realms
+        self.all = inventory.workloads
+        self._environments = inventory.environments
         self._settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
         for setting in inventory.settings:
             self._settings[setting.holder].append(setting)
@@ -37,22 +37,22 @@ class Workloads:
         tool_servers = {server.node for server in inventory.tools.servers}
         for program in self.all:
             for hostname in dict.fromkeys(name.lower() for name in program.hostnames):
-                self._by_hostname[self.realm(program.node), hostname].append(program.node)
+                self._by_hostname[self.environment(program.node), hostname].append(program.node)
             if program.node in tool_servers:  # often named for the store that it works on
                 continue
             if store := catalog.view(Services).store(program, self.variables(program.node)):
                 self.stores[program.node] = store
         self.calls = [call for program in self.all for call in self._calls_of(program)]
 
-    def realm(self, node: Node) -> Deployment | None:
-        return self._realms.get(node.deployment, node.deployment) if node.deployment else None
+    def environment(self, node: Node) -> Deployment | None:
+        return self._environments.get(node.deployment, node.deployment) if node.deployment else None
 
     def variables(self, node: Node) -> dict[str, SymbolicString]:
         return {each.name: each.value for each in self._settings.get(node, ()) if each.form is ValueKind.VARIABLE}
 
     def _calls_of(self, program: WorkloadSpec) -> Iterator[Call]:
         holder = program.node
-        rivals = holder.deployment.rivals if holder.deployment else set()
+        alternatives = holder.deployment.alternatives if holder.deployment else set()
         for setting in self._settings.get(holder, ()):
             if setting.form is ValueKind.SECRET:
                 continue
@@ -62,6 +62,6 @@ class Workloads:
             if bare and (bare[2] or not _ADDRESS_WORDS.isdisjoint(words(setting.name)[-1:])):
                 hosts.append(bare[1])
             for host in dict.fromkeys(hosts):
-                for target in self._by_hostname.get((self.realm(holder), host.lower()), ()):
-                    if target is not holder and target.deployment not in rivals:
+                for target in self._by_hostname.get((self.environment(holder), host.lower()), ()):
+                    if target is not holder and target.deployment not in alternatives:
                         yield Call(setting, target)

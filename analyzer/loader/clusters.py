@@ -82,7 +82,7 @@ def _alternatives(name: str, members: list[_Member], known: _Known, diagnostics:
         deployment.members = {member.manifests.deployment.name: objects[member] for member in choice}
         clusters.append(Cluster(deployment, name or _UNNAMED, _resources(choice)))
     for cluster in clusters:
-        cluster.deployment.rivals.update(other.deployment for other in clusters if other is not cluster)
+        cluster.deployment.alternatives.update(other.deployment for other in clusters if other is not cluster)
     if len(clusters) > 1:
         _explain(members, diagnostics)
     return clusters
@@ -98,8 +98,8 @@ def _members(manifests: list[Manifests], known: _Known) -> list[_Member]:
     members = []
     for each in manifests:
         claims: dict[tuple[_Key, str], Hashable] = {}
-        if rivals := each.deployment.rivals:
-            claims[_RIVALRY, min(one.name for one in (each.deployment, *rivals))] = each.deployment
+        if alternatives := each.deployment.alternatives:
+            claims[_RIVALRY, min(one.name for one in (each.deployment, *alternatives))] = each.deployment
         limits = frozenset(_key(resource) for resource in each.resources if resource.kind in known.restricting)
         for resource in each.resources:
             key = _key(resource)

@@ -48,7 +48,7 @@ def add_manifests(facts: Facts, diagnostics: Diagnostics) -> None:
 
 def part_environments(facts: Facts, diagnostics: Diagnostics) -> None:
     for objects in facts.of(TerraformObjects):
-        objects.mark_rivals(facts.of(Cluster))
+        objects.mark_alternatives(facts.of(Cluster))
 
 
 def tie_to_roots(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
@@ -103,24 +103,24 @@ class TerraformObjects:
             if any(self._declared[each] for each in environments):
                 made = [manifests for each in environments for manifests in self._manifests(each)]
                 for one in made:
-                    rivals = (other for other in made if other is not one and other.cluster == one.cluster)
-                    one.deployment.rivals.update(other.deployment for other in rivals)
+                    alternatives = (other for other in made if other is not one and other.cluster == one.cluster)
+                    one.deployment.alternatives.update(other.deployment for other in alternatives)
                 found += made
         return found
 
-    def mark_rivals(self, clusters: Sequence[Cluster]) -> None:
+    def mark_alternatives(self, clusters: Sequence[Cluster]) -> None:
         """A pod of one environment never meets the cloud resources of another environment of its root."""
         for applied, cluster in self._placed(clusters, only_running=True):
-            for rival in [each for each in applied.root.deployment.rivals if each.format == "terraform"]:
-                cluster.deployment.rivals.add(rival)
-                rival.rivals.add(cluster.deployment)
+            for alternative in [each for each in applied.root.deployment.alternatives if each.format == "terraform"]:
+                cluster.deployment.alternatives.add(alternative)
+                alternative.alternatives.add(cluster.deployment)
 
     def finish(self, clusters: Sequence[Cluster], inventory: Inventory) -> None:
         self._add_names(inventory)
         leaders = {applied.group: applied.root.deployment for applied in self._declared}
         pairs = [(applied.root.deployment, leaders[applied.group]) for applied in self._declared]
         pairs += [(applied.root.deployment, cluster.deployment) for applied, cluster in self._placed(clusters)]
-        _share_realms(inventory.realms, pairs)
+        _share_environments(inventory.environments, pairs)
 
     def _manifests(self, applied: Applied) -> Iterator[Manifests]:
         root, layout = applied.root, Layout(self._catalog, applied.files.workspace.paths)
@@ -178,9 +178,9 @@ class TerraformObjects:
             node.names = tuple(dict.fromkeys([*node.names, *addresses]))
 
 
-def _share_realms(realms: dict[Deployment, Deployment], pairs: list[tuple[Deployment, Deployment]]) -> None:
+def _share_environments(environments: dict[Deployment, Deployment], pairs: list[tuple[Deployment, Deployment]]) -> None:
     """Deployments that are applied together are handed the same variables."""
     for one, other in pairs:
-        old, new = realms.get(one, one), realms.get(other, other)
+        old, new = environments.get(one, one), environments.get(other, other)
         if old is not new:
-            realms.update({each: new for each in [old, *realms] if realms.get(each, each) is old})
+            environments.update({each: new for each in [old, *environments] if environments.get(each, each) is old})

@@ -112,25 +112,25 @@ class PodView(Protocol):
 
 class Inventory(Struct):
     graph: GraphBuilder = field(default_factory=GraphBuilder)
-    programs: list[WorkloadSpec] = field(default_factory=list)
+    workloads: list[WorkloadSpec] = field(default_factory=list)
     settings: list[ConfigValue] = field(default_factory=list)
     file_access: list[FileAccess] = field(default_factory=list)
     tools: Tools = field(default_factory=Tools)
     # Deployments that are known to run side by side map to one of their number. Common passwords and unknown
     # variables match only within such a realm; a deployment that is not listed is its own.
-    realms: dict[Deployment, Deployment] = field(default_factory=dict)
+    environments: dict[Deployment, Deployment] = field(default_factory=dict)
     posture: Posture = field(default_factory=Posture)
     supply: Supply = field(default_factory=Supply)
     # Each gives the blocks that a node's addresses lie in, where its cloud's networks say so.
     addresses: list[Callable[[Node], list[str]]] = field(default_factory=list)
     pod_views: dict[Node, PodView] = field(default_factory=dict)
-    doubts: list[BlindSpot] = field(default_factory=list)
+    blind_spots: list[BlindSpot] = field(default_factory=list)
     # Advice for a sandbox that cannot be told apart from the other workloads of its group.
     inseparable: list[tuple[list[Node], str]] = field(default_factory=list)
 
     def pulls(self) -> list[Pull]:
         """Every image that something runs and that a push could replace."""
         own = (
-            Pull(each.node, image, span) for each in self.programs if (span := each.node.span) for image in each.images
+            Pull(each.node, image, span) for each in self.workloads if (span := each.node.span) for image in each.images
         )
         return [each for each in (*own, *self.supply.pulls) if not each.is_pinned]

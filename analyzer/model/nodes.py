@@ -45,7 +45,7 @@ class Zoning(Struct, frozen=True):
 
 
 class Deployment(Struct, eq=False):
-    """Files that are deployed together. Its `rivals` are its alternatives: no path leads from one into another.
+    """Files that are deployed together. Its `alternatives` are its alternatives: no path leads from one into another.
 
     A cluster has `members`: the name of each deployment that it is formed from, with the names of that one's objects.
     `name` goes into baselines. `origins` name the folders, releases or clusters that it is read from, where `name` says
@@ -55,11 +55,11 @@ class Deployment(Struct, eq=False):
     name: str
     format: str
     files: tuple[str, ...]
-    rivals: set[Deployment] = field(default_factory=set)
+    alternatives: set[Deployment] = field(default_factory=set)
     members: Mapping[str, frozenset[str]] = field(default_factory=dict)
     origins: tuple[str, ...] = ()
 
-    __repr__ = repr_without("rivals", "members")
+    __repr__ = repr_without("alternatives", "members")
 
 
 class Node(Struct, eq=False):

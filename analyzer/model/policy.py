@@ -49,6 +49,6 @@ class Statement(Struct, frozen=True):
 
 
 class Policy(Struct, frozen=True):
-    waivers: tuple[Suppression, ...] = ()
+    suppressions: tuple[Suppression, ...] = ()
     intended: tuple[Intended, ...] = ()
     statements: tuple[Statement, ...] = ()

@@ -69,7 +69,7 @@ class Placements:
             return frozenset(), frozenset()
         if deployment not in self._of_deployment:
             together = frozenset(_names(deployment))
-            others = frozenset(name for rival in deployment.rivals for name in _names(rival))
+            others = frozenset(name for alternative in deployment.alternatives for name in _names(alternative))
             self._of_deployment[deployment] = together, others - together
         return self._of_deployment[deployment]
 

@@ -42,9 +42,9 @@ class Precedent(Struct, frozen=True):
     @staticmethod
     def of(base: Analysis, had: Callable[[Exposed], bool], today: date) -> Precedent:
         decided = base.settings.policy
-        waivers = Waivers(decided.waivers, decided.intended, today)
-        paths = survey(base, waivers.concern) if waivers else []
-        return Precedent(had, frozenset(use for exposed in paths for use in waivers.uses(exposed)))
+        suppressions = Waivers(decided.suppressions, decided.intended, today)
+        paths = survey(base, suppressions.concern) if suppressions else []
+        return Precedent(had, frozenset(use for exposed in paths for use in suppressions.uses(exposed)))
 
 
 class ScanOptions(Struct, frozen=True):
@@ -66,7 +66,7 @@ class FindingFilter(Struct, dict=True):
     """Lets through the paths that are to be reported, and keeps an account of the others."""
 
     analysis: Analysis
-    waivers: Waivers
+    suppressions: Waivers
     terms: ScanOptions
     seen: Baseline = field(default_factory=Baseline)
     suppressed: set[tuple[Key, str]] = field(default_factory=set)
@@ -90,9 +90,9 @@ class FindingFilter(Struct, dict=True):
 
     def _is_excepted(self, exposed: Exposed) -> bool:
         """An entry that has been used covers nothing new, but intended access may grow to the most that it allows."""
-        if not self.waivers.cover(exposed):
+        if not self.suppressions.cover(exposed):
             return False
-        precedent, uses = self.terms.precedent, self.waivers.uses(exposed)
+        precedent, uses = self.terms.precedent, self.suppressions.uses(exposed)
         if precedent is None or not uses <= precedent.used:
             return True
         novelty = self._novelty(exposed)
@@ -126,8 +126,8 @@ class FindingFilter(Struct, dict=True):
         """The targets that may be new or excepted. The others go on record as unchanged."""
         asked = self.terms.suspects(exposure) if self.terms.suspects else None
         if asked is not None:
-            if self.waivers:
-                asked = asked.union(each.target.id for each in exposure.ranking.among(self.waivers.concern))
+            if self.suppressions:
+                asked = asked.union(each.target.id for each in exposure.ranking.among(self.suppressions.concern))
             self.unvisited.add(exposure, asked)
         return asked
 
@@ -137,7 +137,7 @@ class FindingFilter(Struct, dict=True):
             return self
         if self.terms.novelty:
             return Narrow(self, self._asks)
-        return Selective(self, self.waivers.concern) if self.waivers else None
+        return Selective(self, self.suppressions.concern) if self.suppressions else None
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -157,38 +157,42 @@ def survey(analysis: Analysis, concerns: Callable[[Node], bool] | None = None) -
     return found
 
 
-def inline_waivers(analysis: Analysis) -> list[Suppression]:
+def inline_suppressions(analysis: Analysis) -> list[Suppression]:
     workspace, rules = analysis.workspace, analysis.settings.rule_ids
     files = sorted(workspace.read_files)
     return [each for file in files for each in policy.inline(workspace.peek(file), file, rules, analysis.diagnostics)]
 
 
 def sieve_for(analysis: Analysis, terms: ScanOptions) -> FindingFilter:
-    inline, decided = inline_waivers(analysis), analysis.settings.policy
+    inline, decided = inline_suppressions(analysis), analysis.settings.policy
     if not terms.inline_ignores:
-        for waiver in inline:
-            if waiver.expires >= terms.today and terms.novelty is None:
+        for suppression in inline:
+            if suppression.expires >= terms.today and terms.novelty is None:
                 analysis.diagnostics.note(
-                    Code.POLICY, "this inline exception is refused by --no-inline-ignores", waiver.span
+                    Code.POLICY, "this inline exception is refused by --no-inline-ignores", suppression.span
                 )
-        inline = [waiver for waiver in inline if waiver.expires < terms.today]
-    waivers = Waivers([*decided.waivers, *inline], decided.intended, terms.today)
-    paths = partial(survey, analysis, waivers.concern)
-    for message, span in waivers.drop_ambiguous(analysis.graph.nodes, paths) if waivers else ():
+        inline = [suppression for suppression in inline if suppression.expires < terms.today]
+    suppressions = Waivers([*decided.suppressions, *inline], decided.intended, terms.today)
+    paths = partial(survey, analysis, suppressions.concern)
+    for message, span in suppressions.drop_ambiguous(analysis.graph.nodes, paths) if suppressions else ():
         analysis.diagnostics.note(Code.POLICY, message, span)
-    for message, span in waivers.expiring():
+    for message, span in suppressions.expiring():
         analysis.diagnostics.note(Code.EXPIRING, message, span)
     if terms.baseline and terms.baseline.version == 1:
         analysis.diagnostics.note(Code.POLICY, _OLD_BASELINE, Span(terms.baseline.file))
-    return FindingFilter(analysis, waivers, terms)
+    return FindingFilter(analysis, suppressions, terms)
 
 
 def conclude(sieve: FindingFilter, found: Sequence[Finding]) -> ScanResult:
     """Adds what the policy itself has to say, and the account of the scan."""
     analysis = sieve.analysis
-    found = [*found, *sieve.waivers.expired(), *boundary_tests.check(analysis.settings.policy.statements, analysis)]
+    found = [
+        *found,
+        *sieve.suppressions.expired(),
+        *boundary_tests.check(analysis.settings.policy.statements, analysis),
+    ]
     if not analysis.partial and sieve.terms.novelty is None:
-        found += sieve.waivers.unused()
+        found += sieve.suppressions.unused()
     complete = analysis.finish(analysis.sandboxes)
     production = analysis.note_empty_zones()
     used = {finding.rule.id for finding in found}

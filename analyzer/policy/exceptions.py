@@ -33,20 +33,20 @@ def _names(node: Node) -> tuple[str, ...]:
     return (*node.names, node.id)
 
 
-def describe(waiver: Suppression) -> str:
-    source = f" from `{waiver.source}`" if waiver.source else ""
-    return f"the exception for `{waiver.rule}`{source} to {meta_findings.listed(waiver.targets)}"
+def describe(suppression: Suppression) -> str:
+    source = f" from `{suppression.source}`" if suppression.source else ""
+    return f"the exception for `{suppression.rule}`{source} to {meta_findings.listed(suppression.targets)}"
 
 
 class Waivers:
     """An exception holds through the day on which it expires."""
 
-    def __init__(self, waivers: Iterable[Suppression], intended: Iterable[Intended], today: date) -> None:
-        self._all, self._intended, self._today = list(waivers), list(intended), today
+    def __init__(self, suppressions: Iterable[Suppression], intended: Iterable[Intended], today: date) -> None:
+        self._all, self._intended, self._today = list(suppressions), list(intended), today
         self._by_target: defaultdict[str, list[Suppression | Intended]] = defaultdict(list)
-        for waiver in self._all:
-            for target in waiver.targets if waiver.expires >= today else ():
-                self._by_target[target].append(waiver)
+        for suppression in self._all:
+            for target in suppression.targets if suppression.expires >= today else ():
+                self._by_target[target].append(suppression)
         for each in self._intended:
             self._by_target[each.target].append(each)
         self._used: set[tuple[Suppression | Intended, str]] = set()
@@ -97,22 +97,29 @@ class Waivers:
         return [(each, name) for each, name in named if _covers(each, exposed)]
 
     def expired(self) -> Iterator[Finding]:
-        for waiver in self._all:
-            if waiver.expires < self._today:
-                message = f"{describe(waiver)} expired on {waiver.expires}"
-                yield meta_findings.finding("expired-exception", keys.of_exception(waiver), message, waiver.span)
+        for suppression in self._all:
+            if suppression.expires < self._today:
+                message = f"{describe(suppression)} expired on {suppression.expires}"
+                yield meta_findings.finding(
+                    "expired-exception", keys.of_exception(suppression), message, suppression.span
+                )
 
     def expiring(self) -> Iterator[tuple[str, Span]]:
-        for waiver in self._all:
-            if timedelta() <= waiver.expires - self._today <= _NOTICE:
-                yield f"{describe(waiver)} ends after {waiver.expires}; close the path or renew it", waiver.span
+        for suppression in self._all:
+            if timedelta() <= suppression.expires - self._today <= _NOTICE:
+                yield (
+                    f"{describe(suppression)} ends after {suppression.expires}; close the path or renew it",
+                    suppression.span,
+                )
 
     def unused(self) -> Iterator[Finding]:
-        for waiver in self._all:
-            idle = [target for target in waiver.targets if (waiver, target) not in self._used]
-            if idle and waiver.expires >= self._today:
-                message = f"{describe(waiver)} covers no path to {meta_findings.listed(idle)}"
-                yield meta_findings.finding("unused-exception", keys.of_exception(waiver), message, waiver.span)
+        for suppression in self._all:
+            idle = [target for target in suppression.targets if (suppression, target) not in self._used]
+            if idle and suppression.expires >= self._today:
+                message = f"{describe(suppression)} covers no path to {meta_findings.listed(idle)}"
+                yield meta_findings.finding(
+                    "unused-exception", keys.of_exception(suppression), message, suppression.span
+                )
         for each in self._intended:
             if (each, each.target) not in self._used:
                 message = f"the intended access from `{each.source}` to `{each.target}` covers no finding"

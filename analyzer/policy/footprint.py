@@ -62,10 +62,10 @@ class Footprint:
         shared = set()
         for sandbox in self._sandboxes:
             gains = searcher.search(sandbox)
-            beyond = gains.beyond.trails if gains.beyond and id(gains.beyond) not in shared else ()
+            beyond = gains.beyond.derivations if gains.beyond and id(gains.beyond) not in shared else ()
             shared.add(id(gains.beyond))
-            for trail in (*gains.own, *beyond):
-                steps.setdefault(trail.edge, sandbox)
+            for derivation in (*gains.own, *beyond):
+                steps.setdefault(derivation.edge, sandbox)
         return steps
 
     @cached_property
@@ -99,7 +99,7 @@ class Footprint:
 
     @cached_property
     def _doubted(self) -> dict[Span, Node]:
-        return {doubt.span: doubt.node for doubt in self._analysis.doubts_about(self._sandboxes)}
+        return {doubt.span: doubt.node for doubt in self._analysis.blind_spots_about(self._sandboxes)}
 
     @cached_property
     def _declarations(self) -> dict[str, dict[Span, Node]]:

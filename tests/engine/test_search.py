@@ -25,7 +25,7 @@ def connect(graph, source, target, access, holding=Access.CONTROL, via=Mechanism
 
 
 def search(graph, source, without=()):
-    return list(Searcher(graph).search(source, frozenset(map(line_of, without))).trails())
+    return list(Searcher(graph).search(source, frozenset(map(line_of, without))).derivations())
 
 
 def naive(graph, source, certain_only):
@@ -65,13 +65,13 @@ def test_the_search_agrees_with_a_naive_fixpoint(seed, large_hub):
     graph, nodes = random_graph(seed)
     searcher = Searcher(graph, large_hub=large_hub)
     for source in nodes:
-        trails = list(searcher.search(source).trails())
+        derivations = list(searcher.search(source).derivations())
         for certain_only in (False, True):
-            found = {(each.edge.target, each.edge.grants) for each in trails if each.certain or not certain_only}
+            found = {(each.edge.target, each.edge.grants) for each in derivations if each.certain or not certain_only}
             assert found == naive(graph, source, certain_only)
-        for trail in trails:
+        for derivation in derivations:
             arrived = {source}
-            for step in trail.path(source).steps:
+            for step in derivation.path(source).steps:
                 assert {step.source, *(need.node for need in step.needs)} <= arrived
                 arrived.add(step.target)
 

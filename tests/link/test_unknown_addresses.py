@@ -8,7 +8,7 @@ import analyzer
 from tests.support.scans import DB, INTERNAL, project
 
 
-def doubts(repo, sandbox, files=None, **others):
+def blind_spots(repo, sandbox, files=None, **others):
     services = {"sandbox": {"networks": ["jail"], **sandbox}, **others}
     repo({"compose.yaml": project(services, networks={"jail": INTERNAL, "back": {}}), **(files or {})})
     return [each.message for each in analyzer.reach(sources=["sandbox"]).diagnostics if each.code == "unknown-value"]
@@ -26,14 +26,14 @@ def doubts(repo, sandbox, files=None, **others):
     ],
 )
 def test_a_tool_server_in_a_variable(repo, name, value, blind):
-    found = doubts(repo, {"environment": {name: value}})
+    found = blind_spots(repo, {"environment": {name: value}})
     assert [f"`{name}`" in each for each in found] == [True] * blind
 
 
 @pytest.mark.parametrize(("url", "count"), [("${TOOLS}/mcp", 1), ("https://tools.example.com/${KEY}/mcp", 0)])
 def test_a_tool_server_in_an_mcp_file(repo, url, count):
     files = {"work/.mcp.json": json.dumps({"mcpServers": {"tools": {"url": url}}})}
-    assert len(doubts(repo, {"volumes": ["./work:/work"]}, files)) == count
+    assert len(blind_spots(repo, {"volumes": ["./work:/work"]}, files)) == count
 
 
 @pytest.mark.parametrize(
@@ -47,5 +47,5 @@ def test_a_tool_server_in_an_mcp_file(repo, url, count):
     ],
 )
 def test_a_proxy_may_be_a_neighbour_with_more_routes(repo, neighbour, blind):
-    found = doubts(repo, {"environment": {"HTTPS_PROXY": "${X}"}}, relay=neighbour)
+    found = blind_spots(repo, {"environment": {"HTTPS_PROXY": "${X}"}}, relay=neighbour)
     assert ["`relay`" in each for each in found] == [True] * blind

@@ -48,7 +48,7 @@ def test_repeats_of_a_namespace_pool_their_labels_unless_those_disagree():
 def test_conflicting_deployments_are_rivals_and_a_note_says_why():
     diagnostics = Diagnostics()
     one, other = form([overlay("a", "dev"), overlay("a", "prod"), deployment("db", {"Pod/db": "{}"})], diagnostics)
-    assert (one.deployment.rivals, other.deployment.rivals) == ({other.deployment}, {one.deployment})
+    assert (one.deployment.alternatives, other.deployment.alternatives) == ({other.deployment}, {one.deployment})
     assert (one.scope, len(one.resources)) == (other.scope, 2)
     assert "both define Pod `a`" in diagnostics.sorted()[0].message
 
@@ -72,7 +72,7 @@ def test_named_clusters_are_apart_and_share_what_names_none():
     manifests = [deployment(name, {f"Pod/{name}": "{}"}, cluster=name) for name in ("eu", "us")]
     manifests.append(deployment("shared", {"Pod/shared": "{}"}))
     assert members(*manifests) == [["eu", "shared"], ["shared", "us"]]
-    assert [(each.scope, each.deployment.rivals) for each in form(manifests, Diagnostics())] == [
+    assert [(each.scope, each.deployment.alternatives) for each in form(manifests, Diagnostics())] == [
         ("eu", set()),
         ("us", set()),
     ]

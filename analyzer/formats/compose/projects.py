@@ -52,7 +52,7 @@ def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Proje
         readings += [_read(context.fresh(), plan, editors) for plan in discover(context, editors, _files(readings))]
         templates.report_unread(context, _files(readings))
     readings = [each for each in readings if each.project.containers or each.project.networks or each.project.volumes]
-    _mark_rivals(readings)
+    _mark_alternatives(readings)
     return _sharing_hosts([each.project for each in readings])
 
 
@@ -138,7 +138,7 @@ def _with_signs(container: Container, editors: Collection[Devcontainer]) -> Cont
     return replace(container, signs=signs) if signs else container
 
 
-def _mark_rivals(readings: list[_Reading]) -> None:
+def _mark_alternatives(readings: list[_Reading]) -> None:
     """What is shared decides: files with no service in common run side by side, even under one project name."""
     sharing: dict[tuple[str, ...], list[_Reading]] = defaultdict(list)
     for reading in readings:
@@ -151,7 +151,7 @@ def _mark_rivals(readings: list[_Reading]) -> None:
     for group in {tuple(map(id, group)): group for group in sharing.values() if len(group) > 1}.values():
         for reading in group:
             host = reading.project.host
-            reading.project.deployment.rivals.update(
+            reading.project.deployment.alternatives.update(
                 other.project.deployment
                 for other in group
                 if other is not reading and not (host and host == other.project.host)
@@ -164,6 +164,8 @@ def _sharing_hosts(projects: list[Project]) -> list[Project]:
     scopes = {project.deployment: project.scope for project in projects}
 
     def has_company(project: Project) -> bool:
-        return counts[project.scope] > 1 + sum(scopes[rival] == project.scope for rival in project.deployment.rivals)
+        return counts[project.scope] > 1 + sum(
+            scopes[alternative] == project.scope for alternative in project.deployment.alternatives
+        )
 
     return [replace(each, host=each.scope) if not each.host and has_company(each) else each for each in projects]

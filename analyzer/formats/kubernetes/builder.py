@@ -69,7 +69,7 @@ def finish(bundles: Sequence[DeploymentBuilder], reader: Reader) -> list[Manifes
             families.setdefault(bundle.family, []).append(deployment)
     for family, members in families.items():
         for member in members if family else ():
-            member.rivals.update(other for other in members if other is not member)
+            member.alternatives.update(other for other in members if other is not member)
     return found
 
 

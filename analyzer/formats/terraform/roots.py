@@ -67,9 +67,9 @@ def read_all(repositories: Sequence[tuple[Workspace, Options]], catalog: Catalog
     by_folder: dict[str, list[Deployment]] = {}
     for each in applied:
         by_folder.setdefault(each.root.folder, []).append(each.root.deployment)
-    for rivals in by_folder.values():
-        for deployment in rivals:
-            deployment.rivals.update(other for other in rivals if other is not deployment)
+    for alternatives in by_folder.values():
+        for deployment in alternatives:
+            deployment.alternatives.update(other for other in alternatives if other is not deployment)
     for workspace, _ in repositories:
         own = [each.root for each in applied if each.files.workspace is workspace]
         plans = read_plans(workspace, catalog, own, _resource)

@@ -78,5 +78,5 @@ class Channels:
             return False
         said = [node.name, *map(str, self._programs.variables(node).values())]
         mentions = not set(words(sandbox.name)).isdisjoint(word for text in said for word in words(text))
-        nearby = self._programs.realm(node) is self._programs.realm(sandbox)
+        nearby = self._programs.environment(node) is self._programs.environment(sandbox)
         return node in self._peers.get(sandbox, ()) or (nearby and mentions)

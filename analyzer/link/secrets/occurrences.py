@@ -39,10 +39,10 @@ class Occurrence(Struct, frozen=True):
 
 
 def find(
-    settings: Iterable[ConfigValue], finder: SecretFinder, realm: Callable[[Node], Deployment | None]
+    settings: Iterable[ConfigValue], finder: SecretFinder, environment: Callable[[Node], Deployment | None]
 ) -> list[Occurrence]:
     """First the secrets that a name or their surroundings give away, then wherever else those turn up."""
-    reader = _Reader(finder, realm)
+    reader = _Reader(finder, environment)
     own = [(setting, reader.given_away(setting)) for setting in settings]
     known = _by_rarest_run(
         value
@@ -68,9 +68,9 @@ def _by_rarest_run(values: Iterable[str]) -> dict[str, list[str]]:
 
 
 class _Reader:
-    def __init__(self, finder: SecretFinder, realm: Callable[[Node], Deployment | None]) -> None:
+    def __init__(self, finder: SecretFinder, environment: Callable[[Node], Deployment | None]) -> None:
         self.finder = finder
-        self.realm = realm
+        self.environment = environment
         self.characters: dict[Symbol, str] = {}
         self.generated: set[str] = set()
         # Many settings have the same text.
@@ -135,7 +135,7 @@ class _Reader:
         files = sorted({origin.span.file for origin in origins if origin.span})
         return Occurrence(
             setting,
-            (value, None if everywhere else self.realm(setting.holder)),
+            (value, None if everywhere else self.environment(setting.holder)),
             (setting.name, *sorted({origin.name for origin in origins})),
             tuple(files or ([setting.written_in] if setting.written_in and (whole_file or not symbols) else [])),
             assumption,

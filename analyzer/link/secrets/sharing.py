@@ -37,7 +37,7 @@ def connect(context: Context) -> None:
     graph = inventory.graph
     finder = catalog.view(SecretFinder)
     settings = [*inventory.settings, *empty_passwords.filled_in(inventory.settings, workloads, finder)]
-    held = occurrences.find(settings, finder, workloads.realm)
+    held = occurrences.find(settings, finder, workloads.environment)
     by_secret: defaultdict[Identity, list[Occurrence]] = defaultdict(list)
     for holding in held:
         if not catalog.view(ToolFacts).is_test_key(holding.literal):

@@ -40,7 +40,7 @@ def connect(context: Context) -> None:
     if not federations:
         return
     forges, started = catalog.table("supply")["forges"], set(sandboxes)
-    workloads = {each.node: each for each in inventory.programs}
+    workloads = {each.node: each for each in inventory.workloads}
     settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
     for setting in inventory.settings:
         if setting.holder in started and setting.value.pieces:

@@ -34,7 +34,7 @@ def connect(context: Context) -> None:
     stores: defaultdict[Deployment | None, Hosts] = defaultdict(dict)
     for program in workloads.all:
         for hostname in program.hostnames if program.node in workloads.stores else ():
-            stores[workloads.realm(program.node)].setdefault(hostname.lower(), []).append(program.node)
+            stores[workloads.environment(program.node)].setdefault(hostname.lower(), []).append(program.node)
     edges: list[Edge] = []
     images = patterns(table["dump_images"])
     dumpers = {each.node for each in workloads.all if any(images.match(image_name(str(i))) for i in each.images)}
@@ -44,7 +44,7 @@ def connect(context: Context) -> None:
         if primaries.match(setting.name) and setting.holder in workloads.stores:
             edges += copied(setting.holder, target, "is a replica of", setting.span, setting.assumption, served=True)
     for program in workloads.all:
-        if program.command and (hosts := stores.get(workloads.realm(program.node))):
+        if program.command and (hosts := stores.get(workloads.environment(program.node))):
             edges += _by_command(program, workloads, hosts, (follows, dumps, loads))
             edges += _mirrored(program, workloads, hosts, table)
     for edge in (*edges, *_synced(inventory, table["bucket_command"])):

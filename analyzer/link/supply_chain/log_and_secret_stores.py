@@ -59,20 +59,22 @@ def _secrets(workloads: Workloads, manager: Node) -> Iterator[Edge]:
 def _logs(
     inventory: Inventory, workloads: Workloads, store: WorkloadSpec, service: Service, table: dict[str, Any]
 ) -> Iterator[Edge]:
-    node, realm = store.node, workloads.realm
+    node, environment = store.node, workloads.environment
     viewers, shippers = patterns(table["log_viewers"]), patterns(table["log_shippers"])
     images = {each.node: [image_name(str(image)) for image in each.images] for each in workloads.all}
     writers: list[tuple[Node, Span, Assumption | None]] = [
         (writer, span, None)
         for writer, address, span in inventory.supply.log_addresses
-        if realm(writer) is realm(node) and _is_at(inventory, store, address)
+        if environment(writer) is environment(node) and _is_at(inventory, store, address)
     ]
     for setting, target in workloads.calls:
         if target is not node or any(map(viewers.match, images[setting.holder])):
             continue
         if any(map(shippers.match, images[setting.holder])):
             assumed = assume(f"{setting.holder} collects its log")
-            others = (each for each in images if each not in (node, setting.holder) and realm(each) is realm(node))
+            others = (
+                each for each in images if each not in (node, setting.holder) and environment(each) is environment(node)
+            )
             writers += ((each, setting.span, assumed) for each in others if each.kind is Kind.WORKLOAD)
         else:
             writers.append((setting.holder, setting.span, setting.assumption))

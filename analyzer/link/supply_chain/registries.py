@@ -125,11 +125,11 @@ class _Servers:
         return found
 
     def _image_clients(self, server: WorkloadSpec) -> Iterator[Edge]:
-        node, realm = server.node, self._programs.realm
+        node, environment = server.node, self._programs.environment
         for host in dict.fromkeys((*map(str.lower, server.hostnames), *_LOOPBACK)):
             for port, pull in self._by_host.get(host, ()):
                 serves = self._is_published(node, port) if host in _LOOPBACK else Tristate.YES
-                if serves is not Tristate.NO and pull.node is not node and realm(pull.node) is realm(node):
+                if serves is not Tristate.NO and pull.node is not node and environment(pull.node) is environment(node):
                     assumption = (
                         None if serves is Tristate.YES else assume(f"`{node.name}` answers on that port of the host")
                     )

@@ -86,7 +86,7 @@ class Calls:
             if "." not in use.server.rstrip(".") or use.server.endswith(_INSIDE):
                 message = f"{use.caller} calls a tool server that is not in these files, so its powers are not known"
                 if use.server != "localhost":
-                    self._context.inventory.doubts.append(
+                    self._context.inventory.blind_spots.append(
                         BlindSpot(use.caller, Code.MISSING_REFERENCE, message, use.span)
                     )
 

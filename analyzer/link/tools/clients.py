@@ -59,7 +59,7 @@ def entries(setting: ConfigValue, context: Context, facts: ToolFacts) -> Iterato
     except (ValueError, RecursionError):
         if is_named:
             message = f"`{setting.name}` is not {language}, so the tools that it gives {setting.holder} are not known"
-            context.inventory.doubts.append(BlindSpot(setting.holder, Code.INVALID_INPUT, message, setting.span))
+            context.inventory.blind_spots.append(BlindSpot(setting.holder, Code.INVALID_INPUT, message, setting.span))
         return
     for section in facts.table["file_sections"]:
         for name, server in _servers(document, section.split(".")):
@@ -90,7 +90,7 @@ def doubt_address(setting: ConfigValue, context: Context) -> None:
         f"`{setting.name}` gives {setting.holder} a tool server whose address is not known, so neither are its powers; "
         "give the address a value"
     )
-    context.inventory.doubts.append(BlindSpot(setting.holder, Code.UNKNOWN_VALUE, message, setting.span))
+    context.inventory.blind_spots.append(BlindSpot(setting.holder, Code.UNKNOWN_VALUE, message, setting.span))
 
 
 def endpoints(value: str) -> list[str]:

@@ -31,14 +31,16 @@ _NAME = r"(?:arn:.*?:parameter)?/?([^:]+)"  # with `:VERSION` or `:LABEL` after 
 _LAUNCHED = assume("the machine is launched anew, from an image that the sandbox chose")
 
 
-def connect(estate: ResourceIndex, iam: Iam, graph: GraphBuilder, row: dict[str, Any]) -> None:
+def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, row: dict[str, Any]) -> None:
     undeclared: dict[tuple[tf.Root, SymbolicString], tuple[Node, Target]] = {}
-    for machine in estate.of_type(*row["types"]):
+    for machine in resource_index.of_type(*row["types"]):
         for name, span, assumption in _parameters(machine, row["paths"]):
             parts = spelling.parts(_NAME, name)
             if not parts or str(parts[0]).startswith("aws/"):
                 continue
-            nodes = [each.node for each, _ in estate.named(machine.root, SymbolicString(name.pieces), _PARAMETER)]
+            nodes = [
+                each.node for each, _ in resource_index.named(machine.root, SymbolicString(name.pieces), _PARAMETER)
+            ]
             if not nodes:
                 nodes = [undeclared.setdefault((machine.root, parts[0]), _elsewhere(iam, machine, parts[0]))[0]]
             for node in nodes:

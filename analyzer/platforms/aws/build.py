@@ -32,7 +32,7 @@ from analyzer.platforms.cloud.build import uses_provider
 class Built(Struct, frozen=True):
     """For the joins to other platforms."""
 
-    estate: ResourceIndex
+    resource_index: ResourceIndex
     networks: Networks
     iam: iam.Iam
 
@@ -41,26 +41,26 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
     roots = facts.of(Root)
     if uses_provider(roots, "aws", "awscc"):
         built = _build(roots, inventory, catalog, diagnostics)
-        facts.add([built, built.estate])
+        facts.add([built, built.resource_index])
 
 
 def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
     graph = inventory.graph
-    estate = ResourceIndex(roots, catalog, graph)
-    workloads.describe(estate, inventory, catalog, diagnostics)
-    stores.connect(estate, graph)
-    storage.connect(estate, graph, catalog)
-    machines.connect(estate, inventory, catalog)
-    networks = Networks(estate, catalog.table("aws_network"), graph)
+    resource_index = ResourceIndex(roots, catalog, graph)
+    workloads.describe(resource_index, inventory, catalog, diagnostics)
+    stores.connect(resource_index, graph)
+    storage.connect(resource_index, graph, catalog)
+    machines.connect(resource_index, inventory, catalog)
+    networks = Networks(resource_index, catalog.table("aws_network"), graph)
     graph.attach(networks.edges)
     inventory.addresses.append(networks.addresses)
-    estate.api_route = networks.api_route
-    estate.endpoints = networks.endpoints
-    principals = iam.connect(estate, inventory, catalog, diagnostics)
-    security_group_edits.connect(estate, networks, principals, graph, catalog)
-    files.connect(estate, principals, inventory)
-    tools.connect(estate, principals, inventory, catalog)
-    retrieval.connect(estate, principals, graph, catalog)
-    supply.connect(estate, principals, inventory, catalog)
-    logs.connect(estate, principals, graph, catalog)
-    return Built(estate, networks, principals)
+    resource_index.api_route = networks.api_route
+    resource_index.endpoints = networks.endpoints
+    principals = iam.connect(resource_index, inventory, catalog, diagnostics)
+    security_group_edits.connect(resource_index, networks, principals, graph, catalog)
+    files.connect(resource_index, principals, inventory)
+    tools.connect(resource_index, principals, inventory, catalog)
+    retrieval.connect(resource_index, principals, graph, catalog)
+    supply.connect(resource_index, principals, inventory, catalog)
+    logs.connect(resource_index, principals, graph, catalog)
+    return Built(resource_index, networks, principals)

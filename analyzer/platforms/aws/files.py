@@ -29,18 +29,20 @@ _PRIVATE_HALVES = ("private_key_pem", "private_key_openssh", "private_key_pem_pk
 _Object = tuple[Node, Resource, SymbolicString]
 
 
-def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory) -> None:
-    if objects := {each: found for each in estate.of_type("aws_s3_bucket") if (found := _objects(estate, each))}:
-        _connect_objects(estate, iam, inventory, objects)
-    if any(root.managed("aws_key_pair") for root in estate.roots):
-        _connect_key_pairs(estate, inventory)
+def connect(resource_index: ResourceIndex, iam: Iam, inventory: Inventory) -> None:
+    if objects := {
+        each: found for each in resource_index.of_type("aws_s3_bucket") if (found := _objects(resource_index, each))
+    }:
+        _connect_objects(resource_index, iam, inventory, objects)
+    if any(root.managed("aws_key_pair") for root in resource_index.roots):
+        _connect_key_pairs(resource_index, inventory)
 
 
-def _objects(estate: ResourceIndex, bucket: Asset) -> list[_Object]:
+def _objects(resource_index: ResourceIndex, bucket: Asset) -> list[_Object]:
     """Those whose content has a secret in it, each with its ARN."""
     found = []
     for kind in ("aws_s3_object", "aws_s3_bucket_object"):
-        for root, resource, _ in estate.naming(bucket.resource, kind, "bucket"):
+        for root, resource, _ in resource_index.naming(bucket.resource, kind, "bucket"):
             if any(origin.secret for origin in tf.origins(resource.arguments)):
                 node = node_for(root, resource, Kind.MOUNT, "object")
                 node.traits = frozenset({SYNTHETIC})
@@ -51,7 +53,7 @@ def _objects(estate: ResourceIndex, bucket: Asset) -> list[_Object]:
 
 
 def _connect_objects(
-    estate: ResourceIndex, iam: Iam, inventory: Inventory, objects: dict[Asset, list[_Object]]
+    resource_index: ResourceIndex, iam: Iam, inventory: Inventory, objects: dict[Asset, list[_Object]]
 ) -> None:
     by_arn = {arn.pieces: node for found in objects.values() for node, _, arn in found}
     for node, resource, _ in (each for found in objects.values() for each in found):
@@ -61,7 +63,7 @@ def _connect_objects(
             inventory.settings.append(
                 ConfigValue(node, each.name, each.value, each.form, each.span, assumption=each.assumption)
             )
-    for asset in estate.of_type(tasks.TASK):
+    for asset in resource_index.of_type(tasks.TASK):
         for value, span in arguments.placed_items(asset.container, ["environmentFiles.value"]):
             if file := by_arn.get((tf.text(value) or SymbolicString()).pieces):
                 cause = Cause("environmentFiles", "its `environmentFiles`", span, "give the sandbox a file of its own")
@@ -91,14 +93,14 @@ def _connect_objects(
     inventory.graph.attach(edges)
 
 
-def _connect_key_pairs(estate: ResourceIndex, inventory: Inventory) -> None:
+def _connect_key_pairs(resource_index: ResourceIndex, inventory: Inventory) -> None:
     """A machine has only the public half, so two that share a key pair get nothing from each other."""
     opens: defaultdict[Piece, list[Asset]] = defaultdict(list)
-    for machine in (each for each in estate.all if each.type.row.get("machine")):
+    for machine in (each for each in resource_index.all if each.type.row.get("machine")):
         given = (
             each
-            for root, it in estate.templates(machine)
-            for each in estate.at(root, it.arguments, ["key_name"], "aws_key_pair")
+            for root, it in resource_index.templates(machine)
+            for each in resource_index.at(root, it.arguments, ["key_name"], "aws_key_pair")
         )
         for root, pair, _ in given:
             for key in root.referenced(pair.get("public_key"), "tls_private_key"):

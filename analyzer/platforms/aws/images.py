@@ -28,19 +28,19 @@ _PUSH = "ecr:PutImage"
 _IMAGE = r"([^.]+)\.dkr\.ecr\.([^.]+)\.amazonaws\.com/([^:]+)(?::.*)?"
 
 
-def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
-    inventory.graph.attach(_Pushes(estate, iam, inventory, catalog).edges)
+def connect(resource_index: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
+    inventory.graph.attach(_Pushes(resource_index, iam, inventory, catalog).edges)
 
 
 class _Pushes:
-    def __init__(self, estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
-        self._estate = estate
+    def __init__(self, resource_index: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
+        self._resource_index = resource_index
         self._iam = iam
         self._inventory = inventory
         self._freeing = catalog.table("aws_iam")["freeing_tags"]
         self._locked: list[tuple[Asset, Node]] = []
         row = next(row for row in catalog.table("supply")["registries"] if _REPOSITORY in row["types"])
-        for asset in estate.of_type(_REPOSITORY):
+        for asset in resource_index.of_type(_REPOSITORY):
             if (registry := supply.registry(asset, row)) and registry.immutable is Tristate.YES:
                 tags = replace(asset.node, id=f"{asset.node.id}/tags", traits=frozenset({SYNTHETIC}))
                 inventory.supply.registries.append(replace(registry, node=tags, immutable=Tristate.NO))
@@ -74,7 +74,9 @@ class _Pushes:
     @cached_property
     def _undeclared(self) -> list[tuple[Target, list[Pull]]]:
         """The images of every format are known by the time of a search."""
-        declared = {str(each.full_name).partition(":repository/")[2] for each in self._estate.of_type(_REPOSITORY)}
+        declared = {
+            str(each.full_name).partition(":repository/")[2] for each in self._resource_index.of_type(_REPOSITORY)
+        }
         found: dict[tuple[SymbolicString, ...], list[Pull]] = {}
         for pull in self._inventory.pulls():
             if (parts := spelling.parts(_IMAGE, pull.image)) and str(parts[2]) not in declared:

@@ -28,7 +28,7 @@ from analyzer.platforms.cloud.assets import Asset
 _GROUP = "aws_cloudwatch_log_group"
 
 
-def connect(estate: ResourceIndex, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
+def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
     """A read of such a group is a read of its writer, as it is for one that is declared."""
     ways = next(row["grants"] for row in catalog.table("aws_iam")["data"] if _GROUP in row["types"])
     actions = [action for way in ways for action in way["actions"]]
@@ -39,14 +39,14 @@ def connect(estate: ResourceIndex, iam: Iam, graph: GraphBuilder, catalog: Catal
         return [
             (asset, _target(asset, name))
             for row in rows
-            for asset in estate.of_type(*row["types"])
+            for asset in resource_index.of_type(*row["types"])
             for name in _names(asset, row)
-            if not estate.lookup.find(asset.root, name, _GROUP)
+            if not resource_index.lookup.find(asset.root, name, _GROUP)
         ]
 
     def read(caller: Principal, position: int) -> Iterator[Edge]:
         writer, group = groups()[position]
-        if caller.node.deployment and writer.node.deployment in caller.node.deployment.rivals:
+        if caller.node.deployment and writer.node.deployment in caller.node.deployment.alternatives:
             return
         decision = Decision()
         for way in ways:

@@ -35,39 +35,45 @@ _ADVICE = {
 }
 
 
-def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog) -> None:
+def connect(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalog) -> None:
     graph = inventory.graph
     pools: defaultdict[tuple[tf.Root, str], list[Asset]] = defaultdict(list)
-    for asset in estate.all:
+    for asset in resource_index.all:
         if asset.type.row.get("machine"):
-            _connect_metadata(estate, graph, asset, asset, None)
-        elif tasks.on_machines(estate, asset):
-            for machine, assumption in estate.hosts(asset):
-                _connect_metadata(estate, graph, asset, machine, assumption)
-            if not estate.hosts(asset):
+            _connect_metadata(resource_index, graph, asset, asset, None)
+        elif tasks.on_machines(resource_index, asset):
+            for machine, assumption in resource_index.hosts(asset):
+                _connect_metadata(resource_index, graph, asset, machine, assumption)
+            if not resource_index.hosts(asset):
                 _connect_metadata(
-                    estate, graph, asset, None, assume("its machine, which is not in these files, allows it")
+                    resource_index, graph, asset, None, assume("its machine, which is not in these files, allows it")
                 )
-            for name in [each.resource.address for each in tasks.clusters(estate, asset)] or [asset.resource.address]:
+            for name in [each.resource.address for each in tasks.clusters(resource_index, asset)] or [
+                asset.resource.address
+            ]:
                 pools[asset.root, name].append(asset)
     for (root, name), containers in pools.items():
         _connect_host(
-            estate,
+            resource_index,
             graph,
             graph.reserve(f"terraform/{root.scope}/{name}/host", "host", Kind.HOST, "the ECS host"),
             containers,
             catalog,
         )
-    for resource in dict.fromkeys(asset.resource for asset in estate.of_type(tasks.TASK)):
-        _connect_neighbours(estate, graph, estate.of(resource))
-        inventory.inseparable.append(([each.node for each in estate.of(resource)], _SHARED_TASK))
+    for resource in dict.fromkeys(asset.resource for asset in resource_index.of_type(tasks.TASK)):
+        _connect_neighbours(resource_index, graph, resource_index.of(resource))
+        inventory.inseparable.append(([each.node for each in resource_index.of(resource)], _SHARED_TASK))
 
 
 def _connect_metadata(
-    estate: ResourceIndex, graph: GraphBuilder, asset: Asset, machine: Asset | None, assumption: Assumption | None
+    resource_index: ResourceIndex,
+    graph: GraphBuilder,
+    asset: Asset,
+    machine: Asset | None,
+    assumption: Assumption | None,
 ) -> None:
     mode = tasks.network_mode(asset)
-    options = metadata.options(estate, machine) if machine else None
+    options = metadata.options(resource_index, machine) if machine else None
     served = metadata.route(options, mode == "bridge")
     blocked = mode == "awsvpc" and machine and any(_BLOCKS_METADATA in script for script in tasks.scripts(machine))
     if served is Tristate.NO or mode == "none" or blocked:
@@ -93,7 +99,7 @@ def _connect_metadata(
     )
 
 
-def _connect_neighbours(estate: ResourceIndex, graph: GraphBuilder, containers: list[Asset]) -> None:
+def _connect_neighbours(resource_index: ResourceIndex, graph: GraphBuilder, containers: list[Asset]) -> None:
     """The containers of a task share one loopback address, or one bridge, whatever the security groups say."""
     first = containers[0]
     if len(containers) < 2 or tasks.network_mode(first) == "none":
@@ -115,7 +121,7 @@ def _connect_neighbours(estate: ResourceIndex, graph: GraphBuilder, containers: 
                 cause=cause,
             )
         )
-        if not tasks.is_preparatory(estate, asset):
+        if not tasks.is_preparatory(resource_index, asset):
             why, ports = f"where {node} listens", tasks.mapped_ports(asset) or ALL_PORTS
             graph.connect(
                 Edge(
@@ -133,10 +139,10 @@ def _connect_neighbours(estate: ResourceIndex, graph: GraphBuilder, containers: 
 
 
 def _connect_host(
-    estate: ResourceIndex, graph: GraphBuilder, host: Node, containers: list[Asset], catalog: Catalog
+    resource_index: ResourceIndex, graph: GraphBuilder, host: Node, containers: list[Asset], catalog: Catalog
 ) -> None:
     host.deployment = containers[0].root.deployment
-    machines = dict.fromkeys(machine for asset in containers for machine, _ in estate.hosts(asset))
+    machines = dict.fromkeys(machine for asset in containers for machine, _ in resource_index.hosts(asset))
     for asset in (*containers, *machines):
         why, span = (
             f"which {'runs' if asset in containers else 'is'} {asset.node}",

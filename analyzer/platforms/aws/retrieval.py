@@ -28,34 +28,34 @@ _KNOWLEDGE_BASE = "aws_bedrockagent_knowledge_base"
 _COLLECTION = "aws_opensearchserverless_collection"
 
 
-def connect(estate: ResourceIndex, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
+def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
     table = catalog.table("aws_retrieval")
     for row in table["indexes"]:
-        for index in estate.of_type(row["type"]):
-            _connect_index(estate, graph, index, row)
-    for agent in estate.of_type(AGENT):
-        for link in estate.naming(agent.resource, f"{AGENT}_knowledge_base_association", "agent_id"):
+        for index in resource_index.of_type(row["type"]):
+            _connect_index(resource_index, graph, index, row)
+    for agent in resource_index.of_type(AGENT):
+        for link in resource_index.naming(agent.resource, f"{AGENT}_knowledge_base_association", "agent_id"):
             if tf.literal(link.resource.get("knowledge_base_state")) != "DISABLED":
-                _connect_agent(estate, graph, agent, link)
-    for collection in estate.of_type(_COLLECTION):
-        for edge in _collection_users(estate, iam, collection, table["collection_permissions"]):
+                _connect_agent(resource_index, graph, agent, link)
+    for collection in resource_index.of_type(_COLLECTION):
+        for edge in _collection_users(resource_index, iam, collection, table["collection_permissions"]):
             graph.connect(edge)
 
 
-def _connect_index(estate: ResourceIndex, graph: GraphBuilder, index: Asset, row: dict[str, Any]) -> None:
+def _connect_index(resource_index: ResourceIndex, graph: GraphBuilder, index: Asset, row: dict[str, Any]) -> None:
     """An index is as sensitive as what it is made from. If that is not known, it counts as a store of its own."""
     sources = [
         found
-        for link in estate.naming(index.resource, row["sources"], row["by"])
+        for link in resource_index.naming(index.resource, row["sources"], row["by"])
         for value, span in arguments.placed_items(link.resource.arguments, row["from"])
-        for found in _origins(estate, graph, link, value, span)
+        for found in _origins(resource_index, graph, link, value, span)
     ]
     if not sources:
         index.node.traits |= {DATA_STORE}
     kept_in = [
         match
         for value in arguments.items(index.resource.arguments, row.get("kept_in", ()))
-        for match in estate.named(index.root, value)
+        for match in resource_index.named(index.root, value)
     ]
     for origin, span, assumption in sources:
         why = f"which is filled from {origin}"
@@ -90,9 +90,9 @@ def _connect_index(estate: ResourceIndex, graph: GraphBuilder, index: Asset, row
 
 
 def _origins(
-    estate: ResourceIndex, graph: GraphBuilder, link: Match, value: Tree, span: Span
+    resource_index: ResourceIndex, graph: GraphBuilder, link: Match, value: Tree, span: Span
 ) -> Iterator[tuple[Node, Span, Assumption | None]]:
-    declared = estate.named(link.root, value, "aws_s3_bucket")
+    declared = resource_index.named(link.root, value, "aws_s3_bucket")
     yield from ((bucket.node, span, all_of(link.assumption, assumption)) for bucket, assumption in declared)
     if not declared and (written := tf.literal(value)):
         names, deployment = tuple(dict.fromkeys((written.rpartition(":")[2], written))), link.root.deployment
@@ -104,9 +104,9 @@ def _origins(
         yield bucket, span, link.assumption
 
 
-def _connect_agent(estate: ResourceIndex, graph: GraphBuilder, agent: Asset, link: Match) -> None:
+def _connect_agent(resource_index: ResourceIndex, graph: GraphBuilder, agent: Asset, link: Match) -> None:
     for value, span in arguments.placed_items(link.resource.arguments, ["knowledge_base_id"]):
-        for base, assumption in estate.named(link.root, value, _KNOWLEDGE_BASE):
+        for base, assumption in resource_index.named(link.root, value, _KNOWLEDGE_BASE):
             advice = "give the agent a knowledge base that is made only from data that it may see"
             graph.connect(
                 Edge(
@@ -124,7 +124,7 @@ def _connect_agent(estate: ResourceIndex, graph: GraphBuilder, agent: Asset, lin
 
 
 def _collection_users(
-    estate: ResourceIndex, iam: Iam, collection: Asset, permissions: dict[str, list[str]]
+    resource_index: ResourceIndex, iam: Iam, collection: Asset, permissions: dict[str, list[str]]
 ) -> Iterator[Edge]:
     """OpenSearch Serverless asks for both a grant in IAM and a data access policy that names the caller."""
     account = iam.directory.account_of(collection.root, collection.resource)

@@ -39,20 +39,22 @@ class _Group(Struct, eq=False):
     members: list[tuple[Member, Assumption | None]] = field(default_factory=list)
 
 
-def connect(estate: ResourceIndex, networks: Networks, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
+def connect(resource_index: ResourceIndex, networks: Networks, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
     rows = catalog.table("aws_iam_escalations")["regrouping"]
     ways = {action: assume(row.get("assuming")) for row in rows for action in row["actions"]}
     if mentions(iam.directory.policies(), *ways):
-        graph.attach(_Regrouping(estate, networks, iam, ways).edges)
+        graph.attach(_Regrouping(resource_index, networks, iam, ways).edges)
 
 
 class _Regrouping:
-    def __init__(self, estate: ResourceIndex, networks: Networks, iam: Iam, ways: dict[str, Assumption | None]) -> None:
-        self._estate = estate
+    def __init__(
+        self, resource_index: ResourceIndex, networks: Networks, iam: Iam, ways: dict[str, Assumption | None]
+    ) -> None:
+        self._resource_index = resource_index
         self._networks = networks
         self._iam = iam
         self._ways = ways
-        self._assets = {asset.node: asset for asset in estate.all}
+        self._assets = {asset.node: asset for asset in resource_index.all}
         self._vpcs: dict[Hashable, Node] = {}
         self._sharing: Sharing[_Group] = Sharing(self._opened, lambda _: (), list(ways))
 
@@ -102,7 +104,7 @@ class _Regrouping:
     @cached_property
     def _groups(self) -> Index[_Group]:
         found: dict[tuple[Part, Node], _Group] = {}
-        for asset in self._estate.all:
+        for asset in self._resource_index.all:
             for site, member in self._networks.sites(asset):
                 vpc = self._vpc(site.vpc)
                 for part, attached in (site.groups or ()) if member.listens else ():

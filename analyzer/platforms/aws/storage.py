@@ -41,10 +41,10 @@ class _Mount(Struct, frozen=True):
     assumption: Assumption | None
 
 
-def connect(estate: ResourceIndex, graph: GraphBuilder, catalog: Catalog) -> None:
-    reader = _Reader(estate, graph)
+def connect(resource_index: ResourceIndex, graph: GraphBuilder, catalog: Catalog) -> None:
+    reader = _Reader(resource_index, graph)
     by_storage: defaultdict[Node, list[_Mount]] = defaultdict(list)
-    for asset in estate.all:
+    for asset in resource_index.all:
         for mount in reader.mounts(asset):
             by_storage[mount.storage].append(mount)
     views: dict[Node, _Mount] = {}
@@ -64,7 +64,7 @@ def connect(estate: ResourceIndex, graph: GraphBuilder, catalog: Catalog) -> Non
         if holding not in (Access.READ, Access.WRITE) or not (view or node in by_storage):
             return ()
         storage, directory = (view.storage, view.directory) if view else (node, ())
-        return list(_users(estate, catalog.view(Host), node, holding, directory, by_storage[storage]))
+        return list(_users(resource_index, catalog.view(Host), node, holding, directory, by_storage[storage]))
 
     graph.attach(onward)
 
@@ -90,7 +90,7 @@ def _connect_mount(graph: GraphBuilder, mount: _Mount, view: Node) -> None:
 
 
 def _users(
-    estate: ResourceIndex, host: Host, view: Node, holding: Access, directory: Directory, mounts: list[_Mount]
+    resource_index: ResourceIndex, host: Host, view: Node, holding: Access, directory: Directory, mounts: list[_Mount]
 ) -> Iterator[Edge]:
     """Whoever else sees part of a directory, and with them the file system whose data that is."""
 
@@ -108,7 +108,7 @@ def _users(
 
     for mount in mounts:
         overlaps = _overlap(directory, mount.directory)
-        if overlaps is Tristate.NO or tasks.is_preparatory(estate, mount.user):
+        if overlaps is Tristate.NO or tasks.is_preparatory(resource_index, mount.user):
             continue
         user = mount.user.node
         assumption = all_of(mount.assumption, if_maybe(overlaps, "the two directories overlap"))
@@ -131,8 +131,8 @@ def _overlap(first: Directory, second: Directory) -> Tristate:
 
 
 class _Reader:
-    def __init__(self, estate: ResourceIndex, graph: GraphBuilder) -> None:
-        self.estate = estate
+    def __init__(self, resource_index: ResourceIndex, graph: GraphBuilder) -> None:
+        self.resource_index = resource_index
         self.graph = graph
         self.nodes: dict[tuple[tf.Root, str], Node] = {}
 
@@ -170,7 +170,7 @@ class _Reader:
         self, asset: Asset, system: Tree | None, point: Tree | None, root: Tree | None
     ) -> Iterator[tuple[Node, Directory, Assumption | None]]:
         """An access point confines its clients to its own root directory."""
-        points = self.estate.lookup.find(asset.root, point, _ACCESS_POINT)
+        points = self.resource_index.lookup.find(asset.root, point, _ACCESS_POINT)
         choices = [
             (
                 each.root,
@@ -184,7 +184,7 @@ class _Reader:
             directory = _directory(str(tf.text(path) or ""))
             if point and not points:
                 directory = (f"${{{directory[-1] if directory else ''}}}",) if system else ()
-            found = self.estate.named(where, value, _FILE_SYSTEM)
+            found = self.resource_index.named(where, value, _FILE_SYSTEM)
             yield from ((each.node, directory, all_of(assumption, assumed)) for each, assumed in found)
             if not found and value and (name := tf.text(value)):
                 yield self._node(asset, str(name), Kind.STORE, "file system", value.span), directory, assumption

@@ -45,13 +45,13 @@ class _Object(NamedTuple):
     assumption: Assumption | None
 
 
-def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
+def connect(resource_index: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
     objects: dict[Node | None, list[_Object]] = {}
     for row in catalog.table("supply")["objects"]:
-        for asset in estate.of_type(*row["types"]):
-            for bucket, key, span, assumption in _places(estate, asset, row):
-                for each in _objects(estate, asset, bucket, key, bool(row.get("prefix"))):
-                    objects.setdefault(estate.of(each.bucket)[0].node if each.bucket else None, []).append(each)
+        for asset in resource_index.of_type(*row["types"]):
+            for bucket, key, span, assumption in _places(resource_index, asset, row):
+                for each in _objects(resource_index, asset, bucket, key, bool(row.get("prefix"))):
+                    objects.setdefault(resource_index.of(each.bucket)[0].node if each.bucket else None, []).append(each)
                     assumed = all_of(assumption, assume(row.get("assuming")))
                     inventory.graph.connect(supplied(each.node, asset.node, row["what"], span, assumed))
 
@@ -66,20 +66,20 @@ def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Cata
 
     if objects:
         inventory.graph.attach(edges)
-    for edge in _installs(estate, iam, catalog.table("supply")["installed_by_grant"]):
+    for edge in _installs(resource_index, iam, catalog.table("supply")["installed_by_grant"]):
         inventory.graph.connect(edge)
-    images.connect(estate, iam, inventory, catalog)
-    amis.connect(estate, iam, inventory.graph, catalog.table("supply")["machine_images"])
+    images.connect(resource_index, iam, inventory, catalog)
+    amis.connect(resource_index, iam, inventory.graph, catalog.table("supply")["machine_images"])
     for role in iam.directory.of_kind("role"):
         for policy in role.trust or ():
             for statement, answer in policy.covering(_WEB_IDENTITY):
                 inventory.supply.federations += _federations(iam, role, statement, answer.assumption, catalog)
 
 
-def _installs(estate: ResourceIndex, iam: Iam, row: Row) -> Iterator[Edge]:
+def _installs(resource_index: ResourceIndex, iam: Iam, row: Row) -> Iterator[Edge]:
     """Compute whose role is granted a package repository by name installs from it, whatever its script says."""
-    stores = estate.of_type(*row["types"])
-    for use in estate.role_uses if stores else ():
+    stores = resource_index.of_type(*row["types"])
+    for use in resource_index.role_uses if stores else ():
         for role, assumption in iam.directory.named(use.root, use.compute.resource, use.role, "role"):
             for store in stores if mentions(role.policies, row["action"]) else ():
                 for grant in iam.evaluator.decide(role, row["action"], Target(store.full_name, store.account)).grants:
@@ -93,13 +93,13 @@ def _installs(estate: ResourceIndex, iam: Iam, row: Row) -> Iterator[Edge]:
 
 
 def _places(
-    estate: ResourceIndex, asset: Asset, row: Row
+    resource_index: ResourceIndex, asset: Asset, row: Row
 ) -> Iterator[tuple[SymbolicString, SymbolicString, Span, Assumption | None]]:
     blocks: list[Tree] = [*arguments.blocks(asset.definition, row["block"])] if "block" in row else [asset.definition]
     if through := row.get("through"):
         blocks = [
             each.resource.arguments
-            for each in estate.at(asset.root, asset.definition, through["paths"], through["type"])
+            for each in resource_index.at(asset.root, asset.definition, through["paths"], through["type"])
         ]
     for block in blocks:
         tests = {
@@ -128,14 +128,14 @@ def _is_latest(user: Asset, version: Tree) -> bool:
 
 
 def _objects(
-    estate: ResourceIndex, user: Asset, bucket: SymbolicString, key: SymbolicString, is_prefix: bool
+    resource_index: ResourceIndex, user: Asset, bucket: SymbolicString, key: SymbolicString, is_prefix: bool
 ) -> Iterator[_Object]:
     """A key that ends in a slash is a folder, in which any object will do."""
     is_folder = str(key)[-1:] in ("", "/")
     key = SymbolicString.of(key, "/") if is_prefix and not is_folder else key
     is_prefix = is_prefix or is_folder
-    declared = estate.named(user.root, SymbolicString(bucket.pieces), "aws_s3_bucket")
-    declared = declared or estate.named(user.root, bucket, "aws_s3_bucket")
+    declared = resource_index.named(user.root, SymbolicString(bucket.pieces), "aws_s3_bucket")
+    declared = declared or resource_index.named(user.root, bucket, "aws_s3_bucket")
     partition = user.resource.provider.settings.get("partition", SymbolicString.of("aws"))
     places: list[tuple[Resource | None, SymbolicString, str, Assumption | None]]
     places = [(each.resource, each.full_name, each.node.name, assumption) for each, assumption in declared]

@@ -38,20 +38,22 @@ _PROVIDERS = {
 }
 
 
-def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
+def connect(resource_index: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
     tools = inventory.tools
-    for agent in estate.of_type(AGENT):
+    for agent in resource_index.of_type(AGENT):
         tools.servers.append(ToolServer(agent.node, relays=True))
         tools.confined.add(agent.node)
-        for group in estate.naming(agent.resource, "aws_bedrockagent_agent_action_group", "agent_id"):
+        for group in resource_index.naming(agent.resource, "aws_bedrockagent_agent_action_group", "agent_id"):
             if tf.literal(group.resource.get("action_group_state")) != "DISABLED":
-                tools.uses += _calls(estate, inventory, agent, group, "action_group_executor.lambda", _actions(group))
-        tools.uses += _collaborators(estate, agent)
-    for runtime in estate.of_type(_RUNTIME):
+                tools.uses += _calls(
+                    resource_index, inventory, agent, group, "action_group_executor.lambda", _actions(group)
+                )
+        tools.uses += _collaborators(resource_index, agent)
+    for runtime in resource_index.of_type(_RUNTIME):
         if "MCP" in map(tf.literal, arguments.values(runtime.definition, "protocol_configuration.server_protocol")):
             tools.servers.append(ToolServer(runtime.node))
-    for gateway in estate.of_type(_GATEWAY):
-        targets = estate.naming(gateway.resource, f"{_GATEWAY}_target", "gateway_identifier")
+    for gateway in resource_index.of_type(_GATEWAY):
+        targets = resource_index.naming(gateway.resource, f"{_GATEWAY}_target", "gateway_identifier")
         keys = [key for target in targets for key in _keys(gateway, target)]
         inventory.settings += keys
         acts_with = ("keys",) * bool(keys) + ("identity",) * any(map(_calls_aws, targets))
@@ -59,10 +61,10 @@ def connect(estate: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Cata
         for target in targets:
             names = arguments.items(target.resource.arguments, [f"{_LAMBDA_TARGET}.tool_schema.inline_payload.name"])
             listed = dict.fromkeys(map(tf.literal, names))
-            tools.uses += _calls(estate, inventory, gateway, target, f"{_LAMBDA_TARGET}.lambda_arn", listed)
-            tools.uses += _other_targets(estate, inventory, gateway, target)
-    if estate.of_type(_GATEWAY):
-        tools.uses += _gateway_clients(estate, inventory)
+            tools.uses += _calls(resource_index, inventory, gateway, target, f"{_LAMBDA_TARGET}.lambda_arn", listed)
+            tools.uses += _other_targets(resource_index, inventory, gateway, target)
+    if resource_index.of_type(_GATEWAY):
+        tools.uses += _gateway_clients(resource_index, inventory)
     principals = {each.node: each for each in iam.directory.principals}
     inventory.graph.attach(partial(_granted, iam, principals, catalog.view(ToolFacts)))
 
@@ -86,7 +88,7 @@ def _is_enabled(value: Tree | None) -> bool:
 
 
 def _calls(
-    estate: ResourceIndex,
+    resource_index: ResourceIndex,
     inventory: Inventory,
     caller: Asset,
     link: Match,
@@ -98,19 +100,19 @@ def _calls(
     offered = any(gate is not None for gate in tools.values())
     gated = frozenset(name for name, gate in tools.items() if name and gate) if offered else None
     for value, span in arguments.placed_items(link.resource.arguments, [path]):
-        functions = estate.named(link.root, value, _FUNCTION)
+        functions = resource_index.named(link.root, value, _FUNCTION)
         if not functions:
             message = f"a tool of {caller.node} is a function that is not in these files, so its powers are not known"
-            inventory.doubts.append(BlindSpot(caller.node, Code.MISSING_REFERENCE, message, span))
+            inventory.blind_spots.append(BlindSpot(caller.node, Code.MISSING_REFERENCE, message, span))
         for function, assumption in functions:
             yield ToolUse(caller.node, function.node, span, names, gated, False, all_of(link.assumption, assumption))
 
 
-def _collaborators(estate: ResourceIndex, agent: Asset) -> Iterator[ToolUse]:
-    for link in estate.naming(agent.resource, "aws_bedrockagent_agent_collaborator", "agent_id"):
+def _collaborators(resource_index: ResourceIndex, agent: Asset) -> Iterator[ToolUse]:
+    for link in resource_index.naming(agent.resource, "aws_bedrockagent_agent_collaborator", "agent_id"):
         for value, span in arguments.placed_items(link.resource.arguments, ["agent_descriptor.alias_arn"]):
             for alias in link.root.referenced(value, "aws_bedrockagent_agent_alias"):
-                for other, assumption in estate.named(link.root, alias.get("agent_id"), AGENT):
+                for other, assumption in resource_index.named(link.root, alias.get("agent_id"), AGENT):
                     yield ToolUse(
                         agent.node, other.node, span, routed=False, assumption=all_of(link.assumption, assumption)
                     )
@@ -136,7 +138,9 @@ def _keys(gateway: Asset, target: Match) -> Iterator[ConfigValue]:
                     )
 
 
-def _other_targets(estate: ResourceIndex, inventory: Inventory, gateway: Asset, target: Match) -> Iterator[ToolUse]:
+def _other_targets(
+    resource_index: ResourceIndex, inventory: Inventory, gateway: Asset, target: Match
+) -> Iterator[ToolUse]:
     """An MCP server, which may be a runtime of these files, or the functions behind a REST API."""
     root, paths = target.root, [f"{_TARGET}.mcp_server.endpoint", f"{_TARGET}.api_gateway.rest_api_id"]
     for value, span in arguments.placed_items(target.resource.arguments, paths):
@@ -144,24 +148,26 @@ def _other_targets(estate: ResourceIndex, inventory: Inventory, gateway: Asset, 
         for link in root.managed("aws_api_gateway_integration"):
             if any(api in behind for api in root.referenced(link.get("rest_api_id"))):
                 behind += root.referenced(link.get("uri"), _FUNCTION)
-        servers = [each.node for resource in behind for each in estate.of(resource) if each.type.kind is Kind.WORKLOAD]
+        servers = [
+            each.node for resource in behind for each in resource_index.of(resource) if each.type.kind is Kind.WORKLOAD
+        ]
         host = re.match(r"https?://([\w.-]+)(?:[:/]|$)", str(tf.text(value)))
         found: Sequence[Node | str] = servers or ([host[1]] if host else [])
         if not found:
             message = f"a target of {gateway.node} is not in these files, so its powers are not known"
-            inventory.doubts.append(BlindSpot(gateway.node, Code.MISSING_REFERENCE, message, span))
+            inventory.blind_spots.append(BlindSpot(gateway.node, Code.MISSING_REFERENCE, message, span))
         yield from (ToolUse(gateway.node, each, span, routed=False, assumption=target.assumption) for each in found)
 
 
-def _gateway_clients(estate: ResourceIndex, inventory: Inventory) -> Iterator[ToolUse]:
+def _gateway_clients(resource_index: ResourceIndex, inventory: Inventory) -> Iterator[ToolUse]:
     """Whoever is given a gateway's address can call it, unless it goes by IAM, where that takes a grant."""
-    compute = {asset.node: asset for asset in estate.all if asset.type.kind is Kind.WORKLOAD}
+    compute = {asset.node: asset for asset in resource_index.all if asset.type.kind is Kind.WORKLOAD}
     for setting in inventory.settings:
         if client := compute.get(setting.holder):
             for resource in client.root.referenced(setting.value, _GATEWAY):
                 by_iam = tf.literal(resource.get("authorizer_type")) == "AWS_IAM"
                 yield from (
-                    ToolUse(client.node, each.node, setting.span, routed=by_iam) for each in estate.of(resource)
+                    ToolUse(client.node, each.node, setting.span, routed=by_iam) for each in resource_index.of(resource)
                 )
 
 

@@ -25,16 +25,17 @@ _LOOPBACK = re.compile(r"(?<![\w.-])(?:localhost|127\.0\.0\.1)(?=:(\d{1,5})\b)")
 _HOST = re.compile(r"[\w.-]+")
 
 
-def describe(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
-    compute = [asset for asset in estate.all if asset.type.kind in (Kind.WORKLOAD, Kind.HOST)]
+def describe(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    compute = [asset for asset in resource_index.all if asset.type.kind in (Kind.WORKLOAD, Kind.HOST)]
     handed = {
-        asset: [_addressed(estate, asset, each) for each in environment.handed(estate, asset)] for asset in compute
+        asset: [_addressed(resource_index, asset, each) for each in environment.handed(resource_index, asset)]
+        for asset in compute
     }
-    secrets.connect(estate, handed, inventory, catalog)
+    secrets.connect(resource_index, handed, inventory, catalog)
     code_endpoints = patterns(catalog.table("sandboxes")["code_endpoints"])
     endpoints = (each for values in handed.values() for each in values if code_endpoints.match(each.name))
     sent_code = {host for each in endpoints for host in _HOST.findall(str(each.value).lower())}
-    describer = Describer(estate, catalog, diagnostics)
+    describer = Describer(resource_index, catalog, diagnostics)
     programs = []
     for asset in compute:
         listed = arguments.items(asset.resource.arguments, (f"{path}:" for path in asset.type.paths("containers")))
@@ -43,30 +44,30 @@ def describe(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diag
             diagnostics.blind_spot(
                 Code.UNKNOWN_VALUE, f"{message}; only its role and network are followed for them", asset.resource.span
             )
-        if asset.type.kind is Kind.WORKLOAD and not tasks.is_preparatory(estate, asset):
-            names = list(_service_names(estate, asset))
+        if asset.type.kind is Kind.WORKLOAD and not tasks.is_preparatory(resource_index, asset):
+            names = list(_service_names(resource_index, asset))
             paths = filter(None, (tf.literal(tf.get(mount, "containerPath")) for mount, _ in tasks.mounts(asset)))
             runs_code = not sent_code.isdisjoint([hostname(asset), *names])
             if program := describer.program(asset, handed[asset], names, paths, runs_code):
                 programs.append(program)
-    inventory.programs += programs
+    inventory.workloads += programs
     startup_scripts.name_secrets(programs, inventory, catalog)
 
 
-def _addressed(estate: ResourceIndex, asset: Asset, handed: Handed) -> Handed:
+def _addressed(resource_index: ResourceIndex, asset: Asset, handed: Handed) -> Handed:
     """Puts a workload's host name for its address, be that yet to be assigned or the loopback address of its task."""
     if handed.form is not ValueKind.VARIABLE or handed.injected:
         return handed
     names: dict[Piece, str] = {
         address.pieces[0]: hostname(other)
         for resource in asset.root.referenced(handed.value)
-        for other in estate.of(resource)
+        for other in resource_index.of(resource)
         for attribute in other.type.paths("addresses")
         if (address := tf.text(resource.attribute(attribute))) and len(address.pieces) == 1
     }
 
     def listener(match: re.Match[str]) -> str:
-        others = (each for each in estate.of(asset.resource) if each is not asset)
+        others = (each for each in resource_index.of(asset.resource) if each is not asset)
         return next(
             (hostname(each) for each in others if tasks.mapped_ports(each) & Ports.tcp(int(match[1]))), match[0]
         )
@@ -78,18 +79,18 @@ def _addressed(estate: ResourceIndex, asset: Asset, handed: Handed) -> Handed:
     return replace(handed, value=SymbolicString.of(*pieces, origins=handed.value.origins))
 
 
-def _service_names(estate: ResourceIndex, asset: Asset) -> Iterator[str]:
+def _service_names(resource_index: ResourceIndex, asset: Asset) -> Iterator[str]:
     """Its names in Cloud Map and Service Connect, which lead to the containers that map a port."""
-    if not tasks.mapped_ports(asset) and any(map(tasks.mapped_ports, estate.of(asset.resource))):
+    if not tasks.mapped_ports(asset) and any(map(tasks.mapped_ports, resource_index.of(asset.resource))):
         return
-    for root, service, _ in estate.users(asset.resource) if asset.container else ():
+    for root, service, _ in resource_index.users(asset.resource) if asset.container else ():
         aliases = arguments.items(service.arguments, ["service_connect_configuration.service.client_alias.dns_name"])
         yield from (name.lower() for name in map(tf.literal, aliases) if name)
-        for entry in estate.at(
+        for entry in resource_index.at(
             root, service.arguments, ["service_registries.registry_arn"], "aws_service_discovery_service"
         ):
             paths = ["dns_config.namespace_id", "namespace_id"]
-            for space in estate.at(
+            for space in resource_index.at(
                 entry.root, entry.resource.arguments, paths, "aws_service_discovery_private_dns_namespace"
             ):
                 yield f"{tf.text(entry.resource.get('name'))}.{tf.text(space.resource.get('name'))}".lower()

@@ -26,7 +26,7 @@ from analyzer.platforms.cloud.roles.access import Iam
 
 
 class Built(Struct, frozen=True):
-    estate: ResourceIndex
+    resource_index: ResourceIndex
     networks: Networks
     iam: Iam
 
@@ -35,21 +35,21 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
     roots = facts.of(Root)
     if uses_provider(roots, "azurerm", "azuread", "azapi"):
         built = _build(roots, inventory, catalog, diagnostics)
-        facts.add([built, built.estate])
+        facts.add([built, built.resource_index])
 
 
 def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
-    estate = ResourceIndex(roots, catalog, inventory.graph)
-    workload_config.connect(estate, inventory, catalog, diagnostics)
-    for asset in estate.all:
+    resource_index = ResourceIndex(roots, catalog, inventory.graph)
+    workload_config.connect(resource_index, inventory, catalog, diagnostics)
+    for asset in resource_index.all:
         if asset.type.row.get("machine"):
             workload_config.connect_metadata(asset, inventory.graph)
-    networks = Networks(estate, catalog.table("azure_network"), VirtualNetworks, inventory.graph)
-    estate.api_route = networks.api_route
-    public_access.connect(inventory.graph, "Blob Storage", lambda: public.openings(estate))
+    networks = Networks(resource_index, catalog.table("azure_network"), VirtualNetworks, inventory.graph)
+    resource_index.api_route = networks.api_route
+    public_access.connect(inventory.graph, "Blob Storage", lambda: public.openings(resource_index))
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
+    def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(networks, Tags((VIRTUAL_NETWORK,), (INTERNET_TAG,)), source, target)
 
-    inventory.graph.add_blockers(barriers)
-    return Built(estate, networks, iam.connect(estate, inventory, catalog, diagnostics))
+    inventory.graph.add_blockers(blockers)
+    return Built(resource_index, networks, iam.connect(resource_index, inventory, catalog, diagnostics))

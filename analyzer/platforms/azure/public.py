@@ -14,9 +14,9 @@ from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.public_access import Opening
 
 
-def openings(estate: ResourceIndex) -> Iterator[Opening]:
-    table = estate.table["anonymous_access"]
-    for container in estate.of_type(table["type"]):
+def openings(resource_index: ResourceIndex) -> Iterator[Opening]:
+    table = resource_index.table["anonymous_access"]
+    for container in resource_index.of_type(table["type"]):
         given = container.resource.arguments
         for value, span in arguments.placed_items(given, [table["level"]]):
             level = tf.literal(value)
@@ -27,8 +27,10 @@ def openings(estate: ResourceIndex) -> Iterator[Opening]:
             advice = f'set `{table["level"]} = "private"`'
             cause = Cause(f"anonymous:{container.node.name}", f"anonymous access to {container.node}", span, advice)
             named = arguments.items(given, table["account"])
-            accounts = [each for name in named for each, _ in estate.named(container.root, name, *table["accounts"])]
-            allowed = Tristate.any(_allows(estate, each) for each in accounts) if accounts else Tristate.MAYBE
+            accounts = [
+                each for name in named for each, _ in resource_index.named(container.root, name, *table["accounts"])
+            ]
+            allowed = Tristate.any(_allows(resource_index, each) for each in accounts) if accounts else Tristate.MAYBE
             if allowed is Tristate.MAYBE:
                 assumption = all_of(assumption, assume("its account lets in an anonymous call from the sandbox"))
             for store in (container, *accounts) if allowed is not Tristate.NO else ():
@@ -38,9 +40,11 @@ def openings(estate: ResourceIndex) -> Iterator[Opening]:
                 )
 
 
-def _allows(estate: ResourceIndex, account: Asset) -> Tristate:
-    flags = arguments.items(account.resource.arguments, estate.table["anonymous_access"]["allowed_by"])
+def _allows(resource_index: ResourceIndex, account: Asset) -> Tristate:
+    flags = arguments.items(account.resource.arguments, resource_index.table["anonymous_access"]["allowed_by"])
     allowed = Tristate.all(tf.truth(each, default=True) for each in flags)
-    gate = estate.gate(account)
-    is_filtered = any(tf.literal(tf.get(each, "default_action")) != "Allow" for each in estate.network_rules(account))
+    gate = resource_index.gate(account)
+    is_filtered = any(
+        tf.literal(tf.get(each, "default_action")) != "Allow" for each in resource_index.network_rules(account)
+    )
     return allowed & (~gate.closed if gate else Tristate.YES) & (Tristate.MAYBE if is_filtered else Tristate.YES)

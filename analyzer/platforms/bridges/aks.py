@@ -56,7 +56,7 @@ class Aks:
     name = "azure"
 
     def __init__(self, azure: Azure, catalog: Catalog) -> None:
-        self.assets: Assets = azure.estate
+        self.assets: Assets = azure.resource_index
         self._azure = azure
         self._iam: Iam = azure.iam
         self._table = catalog.table("joins")
@@ -96,7 +96,7 @@ class Aks:
         ]
 
     def node_identities(self, cluster: Resource) -> list[Node]:
-        uses = (use for use in self._azure.estate.identity_uses if use.compute.resource is cluster)
+        uses = (use for use in self._azure.resource_index.identity_uses if use.compute.resource is cluster)
         return [node for use in uses for node, _ in self._iam.identities(use.root, use.identity)]
 
     def admissions(self, hosting: Hosting, built: Built, identity: Node) -> Iterator[Admission]:

@@ -83,10 +83,10 @@ def _connect(matched: _Matched, clusters: list[kubernetes.Built], inventory: Inv
             graph.attach_derived(partial(Routes, pods, clouds, hostnames))
             graph.attach(_admissions(pods, clouds))
 
-    def barriers(source: Node, target: Node | None) -> Iterator[Blocker]:
+    def blockers(source: Node, target: Node | None) -> Iterator[Blocker]:
         return between(all_pods, clouds, source, target)
 
-    graph.add_blockers(barriers)
+    graph.add_blockers(blockers)
 
 
 def _admissions(pods: Pods, clouds: Sequence[Cloud]) -> EdgeSource:

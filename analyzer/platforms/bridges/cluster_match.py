@@ -41,7 +41,9 @@ class Hosting(Struct, frozen=True):
 
     def is_named(self, root: Root, value: Tree | None) -> list[Assumption | None]:
         """The same for a value that gives a cluster's name or id."""
-        hosts = {each: why for each, why in self.hosts.items() if each.root.deployment not in root.deployment.rivals}
+        hosts = {
+            each: why for each, why in self.hosts.items() if each.root.deployment not in root.deployment.alternatives
+        }
         types = {each.resource.type for each in hosts if each.resource}
         if declared := [each for each in root.referenced(value) if each.type in types and not each.is_data]:
             return [why for each in declared for why in self.is_resource(root, each)]
@@ -87,7 +89,7 @@ class Candidates:
             each: assume(f"the cluster is {each}") if shared or _has_others(each, chosen) else None for each in chosen
         }
         here = {each.root.deployment for each in chosen}
-        return Hosting(hosts, frozenset(rival for each in here for rival in each.rivals) - here)
+        return Hosting(hosts, frozenset(alternative for each in here for alternative in each.alternatives) - here)
 
     def _called(self, scope: str) -> list[Managed]:
         if scope == _UNNAMED:
@@ -106,7 +108,7 @@ class Candidates:
 
     def _of_its_environment(self, cluster: Cluster, candidates: list[Managed]) -> list[Managed]:
         """Only what sets it apart from its alternatives says which environment it is."""
-        said = cluster.deployment.origins if cluster.deployment.rivals else (cluster.scope,)
+        said = cluster.deployment.origins if cluster.deployment.alternatives else (cluster.scope,)
         own = self._environments_in({word for name in said for word in words(name)})
         return [each for each in candidates if own & self._environments_in(_words_of(each))] or candidates
 
@@ -126,9 +128,11 @@ def _referred(cloud: Cloud, kind: str, named_by: Sequence[str]) -> Iterator[Mana
 
 
 def _has_others(candidate: Managed, chosen: list[Managed]) -> bool:
-    rivals = candidate.root.deployment.rivals
+    alternatives = candidate.root.deployment.alternatives
     return any(
-        each is not candidate and each.root.deployment not in rivals and (each.resource or each.name != candidate.name)
+        each is not candidate
+        and each.root.deployment not in alternatives
+        and (each.resource or each.name != candidate.name)
         for each in chosen
     )
 

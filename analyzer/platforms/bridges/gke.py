@@ -48,7 +48,7 @@ class Gke:
     name = "gcp"
 
     def __init__(self, gcp: Gcp, catalog: Catalog) -> None:
-        self.assets: Assets = gcp.estate
+        self.assets: Assets = gcp.resource_index
         self._gcp = gcp
         self._iam: GoogleIam = gcp.iam
         self._table = catalog.table("joins")

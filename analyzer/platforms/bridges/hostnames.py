@@ -65,7 +65,7 @@ class Hostnames:
         self._by_label: defaultdict[str, list[tuple[str, Node]]] = defaultdict(list)
         self._examples: dict[Node, str] = {}
         self._aliases = {cluster.deployment: _external_names(cluster) for cluster in clusters}
-        self._programs = {program.node: program for program in inventory.programs}
+        self._programs = {program.node: program for program in inventory.workloads}
         self._settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
         self._mentions: defaultdict[Node, list[Mention]] = defaultdict(list)
         self._logins: defaultdict[tuple[Node, Access], list[Edge]] = defaultdict(list)
@@ -99,7 +99,7 @@ class Hostnames:
                     self._index_asset(asset, row)
             for root in cloud.assets.roots:
                 self._index_records(cloud, root)
-        for program in self._inventory.programs:
+        for program in self._inventory.workloads:
             in_cluster = program.node.deployment in self._aliases
             for name in program.hostnames:
                 # Shorter names are too common to tell one thing from another across formats.
@@ -145,8 +145,8 @@ class Hostnames:
             name = _restored(host, symbols)
             targets = self._targets(setting.holder, name)
             for target, hostname in targets:
-                rivals = target.deployment.rivals if target.deployment else set()
-                is_choice = any(each is not target and each.deployment not in rivals for each, _ in targets)
+                alternatives = target.deployment.alternatives if target.deployment else set()
+                is_choice = any(each is not target and each.deployment not in alternatives for each, _ in targets)
                 secret = (
                     SymbolicString.of(_restored(password, symbols), origins=setting.value.origins) if password else None
                 )

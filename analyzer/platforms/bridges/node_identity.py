@@ -69,7 +69,7 @@ class Machines:
             message = (
                 f"{pod.node} fits no node group of {declared[0]} in these files, so what its node gives it is not known"
             )
-            self._pods.built.objects.inventory.doubts.append(
+            self._pods.built.objects.inventory.blind_spots.append(
                 BlindSpot(pod.node, Code.MISSING_REFERENCE, message, pod.span)
             )
 

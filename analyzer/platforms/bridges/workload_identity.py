@@ -149,7 +149,7 @@ class Tokens:
         variables = {row["variable"]: cloud for cloud, row in self._rows.items() if "variable" in row}
         own = [
             Naming(variables[each.name], each.value, f"for which `{each.name}`", each.span)
-            for each in self._built.handouts.written[workload]
+            for each in self._built.injection.written[workload]
             if each.name in variables and each.value.pieces
         ]
         return (*own, *namings(self._objects, account_of(workload)))
@@ -160,7 +160,7 @@ class Tokens:
             if held.isdisjoint({naming.cloud, ""}) and "audience" in self._rows[naming.cloud]:
                 continue
             if node := self._elsewhere(naming, account_of(workload)):
-                self._objects.inventory.doubts.append(self._undeclared_identity(workload.node, node, naming))
+                self._objects.inventory.blind_spots.append(self._undeclared_identity(workload.node, node, naming))
             else:
                 workload.node.traits |= {CREDENTIAL_HOLDER}
 
@@ -182,7 +182,7 @@ class Tokens:
                         f"{trust.identity} trusts the service account of {workload.node}, which does not name it; that "
                         "is not followed, though code in the pod can ask for its tokens itself"
                     )
-                    self._objects.inventory.doubts.append(
+                    self._objects.inventory.blind_spots.append(
                         BlindSpot(workload.node, Code.UNSUPPORTED, message, trust.span)
                     )
 

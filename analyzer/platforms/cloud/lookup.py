@@ -49,7 +49,7 @@ class Lookup:
             return _one_of(own)
         if referred := [each for each in root.referenced(text, *types) if not each.is_data]:
             return _one_of([Match(root, each) for each in referred])
-        if others := [match for match in exact if match.root.deployment not in root.deployment.rivals]:
+        if others := [match for match in exact if match.root.deployment not in root.deployment.alternatives]:
             return _one_of(others)
         return list(self._alike(root, text, types))
 
@@ -74,7 +74,7 @@ class Lookup:
                     continue
                 for match in matches:
                     full = tf.text(match.resource.attribute(self._full_name))
-                    if full is None or match.root.deployment in root.deployment.rivals:
+                    if full is None or match.root.deployment in root.deployment.alternatives:
                         continue
                     if _is_spelt_out(full, spelt):
                         yield match

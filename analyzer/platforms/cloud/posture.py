@@ -34,7 +34,7 @@ class _Inspector:
         self._assets = assets
         self._root = root
         self._table = table
-        self._rivals = root.deployment.rivals
+        self._alternatives = root.deployment.alternatives
 
     def inspect(self, asset: Asset) -> Iterator[Weakness | Blocker]:
         for row in self._table["otherwise"]:
@@ -65,7 +65,7 @@ class _Inspector:
         return bool(self._assets.naming(resource, by["type"], *by["paths"]))
 
     def _unlogged_accounts(self) -> Iterator[Weakness]:
-        roots = [each for each in self._assets.roots if each.deployment not in self._rivals]
+        roots = [each for each in self._assets.roots if each.deployment not in self._alternatives]
         for row in self._table["audit_logs"]:
             owning = self._root.managed(*row["owned_if"]) if row["account"] == self._assets.table["account"] else []
             logs = [each for root in roots for each in root.managed(*row["types"])] if owning else []

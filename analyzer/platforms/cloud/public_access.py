@@ -62,9 +62,9 @@ def connect(graph: GraphBuilder, service: str, openings: Callable[[], Iterable[O
         if holding is Access.REACH:
             yield from onward.get(node, ())
         elif holding is Access.CONTROL and node.zone is Zone.SANDBOX and node.kind is Kind.WORKLOAD and node.span:
-            rivals = node.deployment.rivals if node.deployment else ()
+            alternatives = node.deployment.alternatives if node.deployment else ()
             why = f"calls {service} with no credential"
-            for hub in (hub for deployment, hub in hubs().items() if deployment not in rivals):
+            for hub in (hub for deployment, hub in hubs().items() if deployment not in alternatives):
                 yield Edge(
                     source=node,
                     requires=holding,

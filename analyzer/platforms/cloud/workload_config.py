@@ -73,7 +73,7 @@ def _describe(
     for asset, values in handed.items():
         runs_code = hostname(asset) in sent_code
         if asset.type.kind is Kind.WORKLOAD and (program := describer.program(asset, values, (), (), runs_code)):
-            inventory.programs.append(program)
+            inventory.workloads.append(program)
 
 
 def _name_parts(assets: Assets, asset: Asset) -> None:

@@ -26,17 +26,17 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
     programs: dict[Service, WorkloadSpec] = {}
     for stack in built:
         if stack.machine.services:
-            inventory.realms[stack.project.deployment] = stack.machine.services[0].stack.project.deployment
+            inventory.environments[stack.project.deployment] = stack.machine.services[0].stack.project.deployment
         secrets.hand_over(stack, inventory)
         signs = signs_of(stack.project.containers, catalog)
         programs |= {service: _program(service, signs[name]) for name, service in stack.services.items()}
-    inventory.programs += programs.values()
+    inventory.workloads += programs.values()
     services = {service.node: service for service in programs}
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
+    def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(services, inventory.graph, catalog.view(Host), source, target)
 
-    inventory.graph.add_blockers(barriers)
+    inventory.graph.add_blockers(blockers)
     networks.connect(built, inventory, catalog)
     mounts.connect(programs, inventory, catalog)
     for service, program in programs.items():

@@ -199,7 +199,7 @@ def _share_processes(service: Service, inventory: Inventory, isolated: bool) -> 
         others = service.stack.resolve(str(mode.value))
         if not others:
             message = f"{service.node} shares its `{key}` namespace with a container that is not in these files"
-            inventory.doubts.append(BlindSpot(service.node, Code.MISSING_REFERENCE, message, mode.span))
+            inventory.blind_spots.append(BlindSpot(service.node, Code.MISSING_REFERENCE, message, mode.span))
         cause = Cause(key, f"a shared `{key}` namespace", mode.span, f"remove this `{key}` setting").removable()
         for one, other in (pair for each in others for pair in ((service, each), (each, service))):
             access = Access.CONTROL if key == "pid" and _can_trace(one.container) else Access.READ

@@ -143,7 +143,9 @@ class _Storage:
             if all(user.service is view.service for user, _ in self.overlapping(view)):
                 node = view.service.node
                 message = f"{node} mounts the external volume `{volume.key}`, whose other users are not in these files"
-                self.inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, view.span, volume.key))
+                self.inventory.blind_spots.append(
+                    BlindSpot(node, Code.MISSING_REFERENCE, message, view.span, volume.key)
+                )
 
     def doubt_own_sources(self) -> None:
         """An unknown folder may be any. An unknown volume matters only if it may be another container's."""
@@ -153,7 +155,7 @@ class _Storage:
                 message = (
                     f"{node} mounts `{source}`, which is not known; set the variable in `.env` to have it followed"
                 )
-                self.inventory.doubts.append(
+                self.inventory.blind_spots.append(
                     BlindSpot(node, Code.UNKNOWN_VALUE, message, view.span, str(view.unknown_source))
                 )
 
@@ -171,7 +173,7 @@ class _Storage:
                     f"{other.service.node} mounts `{other.unknown_source}`, which is not known and may be what {node} "
                     "mounts; set the variable in `.env` to have it followed"
                 )
-                self.inventory.doubts.append(
+                self.inventory.blind_spots.append(
                     BlindSpot(node, Code.UNKNOWN_VALUE, message, other.span, str(other.unknown_source))
                 )
 

@@ -151,7 +151,7 @@ class _Routes:
         definitions = self.definitions(stack, network)
         if not definitions:
             message = f"{node} joins the external {hub}, whose other members are not in these files"
-            self.inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, span))
+            self.inventory.blind_spots.append(BlindSpot(node, Code.MISSING_REFERENCE, message, span))
         joins = f"{'is on the implicit' if attachment.implicit else 'joins'} {hub}{member.how}"
         if not definitions or not all(_turned_off(each, "enable_icc") for each in definitions):
             advice = f"take the sandbox off {hub}: give it an `internal` network that it shares only with its callers"
@@ -199,7 +199,7 @@ class _Routes:
                 f"{node} uses the host's network. Paths are followed to published ports only, though a Linux host "
                 "can also connect to its containers by their addresses"
             )
-            self.inventory.doubts.append(BlindSpot(node, Code.UNSUPPORTED, message, span))
+            self.inventory.blind_spots.append(BlindSpot(node, Code.UNSUPPORTED, message, span))
 
     def unknown_mode(self, service: Service, span: Span) -> None:
         self.use_host_network(service, span, assume("its `network_mode`, which is not known, is the host's"))

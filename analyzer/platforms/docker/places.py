@@ -76,7 +76,7 @@ def may_share(unknown: View, other: View) -> bool:
     """Whether a source that is partly unknown may overlap another container's, though the two are not seen to."""
     ours, theirs, path = unknown.place, other.place, unknown.host_path
     deployment = unknown.service.stack.project.deployment
-    if other.service is unknown.service or other.service.stack.project.deployment in deployment.rivals:
+    if other.service is unknown.service or other.service.stack.project.deployment in deployment.alternatives:
         return False
     if path and path.base is Base.UNKNOWN and len(path.parts) == 1:
         return True  # it may be the name of a volume too

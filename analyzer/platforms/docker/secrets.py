@@ -143,7 +143,7 @@ def _unknown_env_file(service: Service, env_file: EnvFile, stack: Stack, invento
     if path and env_file.optional and not any(_may_read(other, path) for other in others):
         return
     message = f"{service.node} loads `{name}`, which is not here, so what it is handed is not known"
-    inventory.doubts.append(
+    inventory.blind_spots.append(
         BlindSpot(service.node, Code.MISSING_FILE, f"{message}; add the file, or an example of it", env_file.span, name)
     )
 

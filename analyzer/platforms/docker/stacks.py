@@ -44,7 +44,7 @@ class Stack(Struct, eq=False, dict=True):
         """The containers that `service:NAME`, `container:NAME` or a bare service name stands for."""
         if reference.startswith("container:"):
             named = self.machine.by_container_name(reference.removeprefix("container:"))
-            return [each for each in named if each.stack.project.deployment not in self.project.deployment.rivals]
+            return [each for each in named if each.stack.project.deployment not in self.project.deployment.alternatives]
         found = self.services.get(reference.removeprefix("service:"))
         return [found] if found else []
 
@@ -77,8 +77,8 @@ def same_thing(first: Stack, one: Network | Volume, second: Stack, other: Networ
     Two folders that happen to have the same name give their projects the same names too, which is no evidence.
     """
     chosen = one.named or one.external or other.named or other.external
-    rivals = second.project.deployment in first.project.deployment.rivals
-    return not rivals and (chosen or first.project.scope == second.project.scope)
+    alternatives = second.project.deployment in first.project.deployment.alternatives
+    return not alternatives and (chosen or first.project.scope == second.project.scope)
 
 
 def _add_service(graph: GraphBuilder, stack: Stack, container: Container) -> None:

@@ -27,7 +27,7 @@ from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
 class Built(Struct, frozen=True):
-    estate: ResourceIndex
+    resource_index: ResourceIndex
     networks: Networks
     iam: GoogleIam
 
@@ -36,28 +36,28 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
     roots = facts.of(Root)
     if uses_provider(roots, "google"):
         built = _build(roots, inventory, catalog, diagnostics)
-        facts.add([built, built.estate])
+        facts.add([built, built.resource_index])
 
 
 def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
-    estate = ResourceIndex(roots, catalog, inventory.graph)
-    workload_config.connect(estate, inventory, catalog, diagnostics)
+    resource_index = ResourceIndex(roots, catalog, inventory.graph)
+    workload_config.connect(resource_index, inventory, catalog, diagnostics)
     # Serverless compute has it too, but there it only hands out the service's own account: that is worth a finding
     # where the account is the project's default one, which its owner can change.
-    by_default = {use.compute for use in estate.identity_uses if use.implied}
-    for asset in estate.all:
+    by_default = {use.compute for use in resource_index.identity_uses if use.implied}
+    for asset in resource_index.all:
         if asset.type.row.get("machine") or asset in by_default:
             workload_config.connect_metadata(asset, inventory.graph, asset in by_default)
-    networks = Networks(estate, catalog.table("gcp_network"), partial(Vpcs, estate), inventory.graph)
-    estate.api_route = networks.api_route
+    networks = Networks(resource_index, catalog.table("gcp_network"), partial(Vpcs, resource_index), inventory.graph)
+    resource_index.api_route = networks.api_route
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
+    def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(networks, Tags(), source, target)
 
-    inventory.graph.add_blockers(barriers)
-    ingress = Ingress(estate, networks)
+    inventory.graph.add_blockers(blockers)
+    ingress = Ingress(resource_index, networks)
     inventory.graph.attach(ingress)
-    identities = iam.connect(estate, ingress, inventory, catalog, diagnostics)
-    objects.connect(estate, identities, inventory.graph, catalog)
-    logs.connect(estate, identities, inventory.graph, catalog)
-    return Built(estate, networks, identities)
+    identities = iam.connect(resource_index, ingress, inventory, catalog, diagnostics)
+    objects.connect(resource_index, identities, inventory.graph, catalog)
+    logs.connect(resource_index, identities, inventory.graph, catalog)
+    return Built(resource_index, networks, identities)

@@ -20,10 +20,12 @@ from analyzer.platforms.gcp.resource_index import ResourceIndex
 class Ingress:
     """An `EdgeSource`."""
 
-    def __init__(self, estate: ResourceIndex, networks: Networks) -> None:
-        self._estate = estate
+    def __init__(self, resource_index: ResourceIndex, networks: Networks) -> None:
+        self._resource_index = resource_index
         self._networks = networks
-        self._assets = {asset.node: asset for asset in estate.all if asset.resource.type in networks.table["types"]}
+        self._assets = {
+            asset.node: asset for asset in resource_index.all if asset.resource.type in networks.table["types"]
+        }
 
     def __call__(self, node: Node, holding: Access, /) -> Iterator[Edge]:
         if holding is not Access.CONTROL or node not in self._assets:
@@ -46,7 +48,7 @@ class Ingress:
                     yield replace(edge, traits=FROM_WITHIN)
 
     def gate(self, service: Asset) -> Gate | None:
-        inside = self._insides.get(self._estate.project(service.resource))
+        inside = self._insides.get(self._resource_index.project(service.resource))
         return Gate(~is_public(self._networks.fields(service)), inside) if inside else None
 
     @cached_property
@@ -54,7 +56,7 @@ class Ingress:
         rows = self._networks.table["types"]
         services = (each for each in self._assets.values() if rows[each.resource.type]["role"] == "service")
         return {
-            self._estate.project(each.resource): Node(
+            self._resource_index.project(each.resource): Node(
                 f"{each.node.id}/project", Kind.NETWORK, ("its project",), "network", traits=frozenset({SYNTHETIC})
             )
             for each in services

@@ -18,10 +18,10 @@ from analyzer.platforms.gcp.iam.build import GoogleIam
 from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
-def connect(estate: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, catalog: Catalog) -> None:
+def connect(resource_index: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, catalog: Catalog) -> None:
     row = catalog.table("copies")["log_readers"]
     grants: dict[Node, list[Resource]] = {}
-    for root in estate.roots:
+    for root in resource_index.roots:
         for grant in (each for each in root.managed(*row["types"]) if tf.literal(each.get("role")) in row["roles"]):
             for member in arguments.items(grant.arguments, ["member", "members"]):
                 for identity, _ in iam.identities(root, member):
@@ -31,7 +31,7 @@ def connect(estate: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, catalog:
         for grant in grants.get(node, ()) if holding is Access.CONTROL else ():
             advice = "remove this role, and let the sandbox read a log view of its own"
             cause = Cause(f"logs:{grant.address}", f"the grant `{grant.address}`", grant.span, advice)
-            for asset in estate.all:
+            for asset in resource_index.all:
                 if asset.type.kind is Kind.WORKLOAD and _project(asset.resource) == _project(grant):
                     yield Edge(
                         source=node,

@@ -31,12 +31,12 @@ _EGRESS_ONLY = Mark("egress-only", SymbolicString())
 class Vpcs(Fabric):
     provider = "Google"
 
-    def __init__(self, estate: ResourceIndex, survey: NetworkResources) -> None:
+    def __init__(self, resource_index: ResourceIndex, survey: NetworkResources) -> None:
         super().__init__(survey)
-        self.estate = estate
+        self.resource_index = resource_index
         self._rules: dict[Part, firewalls.Rules] = {}
         self._uses: defaultdict[Asset, list[IdentityUse]] = defaultdict(list)
-        for use in estate.identity_uses:
+        for use in resource_index.identity_uses:
             self._uses[use.compute].append(use)
 
     def positions(self, asset: Asset, fields: Fields) -> Iterator[Position]:
@@ -52,7 +52,7 @@ class Vpcs(Fabric):
                 if role in ("cluster", "notebook"):
                     public = ~fields.says("private", "true") & fields.says("online", "true", default=True)
                 for site, assumption in self._sites(interface.over(fields), self._marks(asset, fields)):
-                    site = replace(site, public=public, circle=self.estate.project(asset.resource))
+                    site = replace(site, public=public, circle=self.resource_index.project(asset.resource))
                     yield Position(site, self.listens(asset, fields), assumption)
                     for block in self._pod_ranges(fields, site):
                         yield Position(
@@ -97,7 +97,11 @@ class Vpcs(Fabric):
             ]
         return [
             (
-                Part(SymbolicString.of("projects/", self.estate.project(fields.resource), "/global/networks/default")),
+                Part(
+                    SymbolicString.of(
+                        "projects/", self.resource_index.project(fields.resource), "/global/networks/default"
+                    )
+                ),
                 None,
             )
         ]
@@ -109,7 +113,7 @@ class Vpcs(Fabric):
     def _serverless(self, asset: Asset, fields: Fields) -> Iterator[Position]:
         """It sends through a connector or straight into a subnet. By default only private addresses go that way."""
         direct = ~fields.says("egress", "all_traffic", "all-traffic", "all", "vpc_egress_all_traffic")
-        project = self.estate.project(asset.resource)
+        project = self.resource_index.project(asset.resource)
         found: list[tuple[Site, Assumption | None]] = []
         for connector, assumption in self.survey.parts(fields, "connector"):
             own = self.survey.of(connector) or replace(fields, given={}, incomplete=True)
@@ -148,7 +152,7 @@ class Vpcs(Fabric):
             anyone |= granted & Flow.through(Hop(why, grant.span, advice), assumption=grant.assumption)
         if anyone:
             website = Flow.when(is_public(fields), "its ingress is public") & anyone
-            site = Site(fields.span, open_to=self.estate.project(asset.resource), front=anyone, website=website)
+            site = Site(fields.span, open_to=self.resource_index.project(asset.resource), front=anyone, website=website)
             yield Position(site, Flow.through(ports=HTTPS))
 
     def _grants(self, service: Asset) -> Iterator[Fields]:

@@ -30,11 +30,11 @@ class _Object(NamedTuple):
     name: SymbolicString
 
 
-def connect(estate: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, catalog: Catalog) -> None:
+def connect(resource_index: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, catalog: Catalog) -> None:
     objects = []
     for row in catalog.table("supply")["gcs_objects"]:
-        for asset in estate.of_type(*row["types"]):
-            for each, edge in _objects(estate, asset, row):
+        for asset in resource_index.of_type(*row["types"]):
+            for each, edge in _objects(resource_index, asset, row):
                 objects.append(each)
                 graph.connect(edge)
 
@@ -60,7 +60,7 @@ def connect(estate: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, catalog:
         graph.attach(edges)
 
 
-def _objects(estate: ResourceIndex, user: Asset, row: dict[str, Any]) -> Iterator[tuple[_Object, Edge]]:
+def _objects(resource_index: ResourceIndex, user: Asset, row: dict[str, Any]) -> Iterator[tuple[_Object, Edge]]:
     given = user.resource.arguments
     for value, span in arguments.placed_items(
         given, [] if arguments.items(given, row.get("pinned", ())) else row["paths"]
@@ -70,7 +70,7 @@ def _objects(estate: ResourceIndex, user: Asset, row: dict[str, Any]) -> Iterato
             SymbolicString(),
         )
         name = next(filter(None, map(tf.text, arguments.items(given, row.get("names", ())))), name)
-        for store, assumed in estate.named(user.root, bucket, "google_storage_bucket"):
+        for store, assumed in resource_index.named(user.root, bucket, "google_storage_bucket"):
             shown = masked(SymbolicString.of(bucket, "/", name))
             node = Node(f"{user.node.id}/object/{shown}", Kind.STORE, (shown,), "object", traits=frozenset({SYNTHETIC}))
             node.deployment = user.node.deployment

@@ -82,7 +82,7 @@ class Accounts:
         for binding, _ in self._authorizer.bindings_of(account.subject):
             if binding.role is None:
                 message = f"{binding} gives {account.node} the {binding.role_name}, which is not in these files"
-                self._objects.inventory.doubts.append(
+                self._objects.inventory.blind_spots.append(
                     BlindSpot(workload.node, Code.MISSING_REFERENCE, message, binding.span)
                 )
 

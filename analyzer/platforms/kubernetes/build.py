@@ -57,7 +57,7 @@ class Built(Struct, frozen=True, eq=False):
     pools: Pools
     network: Network
     data: Data
-    handouts: SecretInjection
+    injection: SecretInjection
     contents: Contents
     identities: Identities
 
@@ -87,7 +87,7 @@ def _declare(objects: Objects) -> Declared:
     for workload, pods in endpoints.items():
         runs = program(objects, workload, network.hostnames(pods))
         is_control_plane = run_time.starts_sandboxes(objects, authorizer, workload)
-        inventory.programs.append(replace(runs, starts_sandboxes=True) if is_control_plane else runs)
+        inventory.workloads.append(replace(runs, starts_sandboxes=True) if is_control_plane else runs)
         inventory.pod_views[workload.node] = network.view_from(pods)
     tools.describe(objects, workloads)
 
@@ -100,10 +100,10 @@ def _declare(objects: Objects) -> Declared:
 def _connect(declared: Declared) -> Built:
     objects, workloads, endpoints, pools = declared.objects, declared.workloads, declared.endpoints, declared.pools
     network, authorizer, stores, data = declared.network, declared.authorizer, declared.stores, declared.data
-    handouts = SecretInjection(objects, data, workloads)
+    injection = SecretInjection(objects, data, workloads)
     _add_granted_secrets(authorizer, data)
     data.publish()
-    data.publish_unused(take.bundle for takes in handouts.takes.values() for take in takes)
+    data.publish_unused(take.bundle for takes in injection.takes.values() for take in takes)
 
     accounts = Accounts(objects, authorizer)
     routes = {workload.node: network.api_route(pods) for workload, pods in endpoints.items()}
@@ -112,10 +112,10 @@ def _connect(declared: Declared) -> Built:
     accounts.connect_secrets(data)
     accounts.connect_sharers()
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
+    def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(objects, authorizer, accounts, source, target)
 
-    objects.graph.add_blockers(barriers)
+    objects.graph.add_blockers(blockers)
 
     volumes = Volumes(objects, workloads)
     uses = {workload: list(volumes.uses(workload)) for workload in workloads}
@@ -124,12 +124,12 @@ def _connect(declared: Declared) -> Built:
     copies.connect_databases(objects, stores)
     posture.describe(objects, authorizer, uses)
 
-    contents = Contents(objects, pools, accounts, data, handouts, storage)
+    contents = Contents(objects, pools, accounts, data, injection, storage)
     for workload in workloads:
         host = pools.host_of(workload)
         escapes.connect(objects, workload, uses[workload], host, contents.pod_files(host))
 
-    identities = Identities(objects, authorizer, accounts, contents, Gains(objects, contents, pools, network.disguises))
+    identities = Identities(objects, authorizer, accounts, contents, Gains(objects, contents, pools, network.spoofing))
     identities.connect_anonymous(routes.items())
     identities.connect_kubelets(pools.hosts)
     if identities.anyone_may("specs"):
@@ -139,7 +139,7 @@ def _connect(declared: Declared) -> Built:
     for pods in (*endpoints.values(), *(store.pods for store in stores)):
         contents.add_served(pods, network.hostnames(pods))
     run_time.report(objects, accounts, network.unused_policies())
-    return Built(objects, endpoints, pools, network, data, handouts, contents, identities)
+    return Built(objects, endpoints, pools, network, data, injection, contents, identities)
 
 
 def _add_granted_secrets(authorizer: Authorizer, data: Data) -> None:

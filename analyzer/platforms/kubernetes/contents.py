@@ -76,13 +76,13 @@ class Contents:
         pools: Pools,
         accounts: Accounts,
         data: Data,
-        handouts: SecretInjection,
+        injection: SecretInjection,
         storage: Storage,
     ) -> None:
         self._objects = objects
         self._pools = pools
         self._accounts = accounts
-        self._handouts = handouts
+        self._injection = injection
         self._members: defaultdict[tuple[str, str], list[Member]] = defaultdict(list)
         self._hubs: dict[object, Node] = {}
         self._out: dict[Node, tuple[Access, Callable[[Node], Iterable[Edge]]]] = {}
@@ -94,7 +94,7 @@ class Contents:
             self.add(ACCOUNTS, Member(account.node, key[0], key[1:], account.span))
         for key, node, span in storage.claims:
             self.add(CLAIMS, Member(node, key[0], key[1:], span))
-        for workload in handouts.takes:
+        for workload in injection.takes:
             member = Member(workload.node, workload.namespace, (workload.name,), workload.root.span)
             self.add(workloads_of(workload.kind.group, workload.kind.kind), member)
             self.add(
@@ -104,7 +104,7 @@ class Contents:
 
     def add_specs(self) -> None:
         """Whoever may get a pod sees the variables that its spec spells out."""
-        for (workload, written), pod in zip(self._handouts.written.items(), self.members(PODS, CLUSTER), strict=True):
+        for (workload, written), pod in zip(self._injection.written.items(), self.members(PODS, CLUSTER), strict=True):
             if written:
                 spec = self._objects.hub(
                     f"{workload.kind.kind}/{workload.namespace}/{workload.name}/spec",
@@ -171,7 +171,7 @@ class Contents:
                     gains.append(
                         (token.account.node, Access.CONTROL, f"including the token of {token.account.node}", token.span)
                     )
-                for take in self._handouts.takes[guest]:
+                for take in self._injection.takes[guest]:
                     for node in (take.bundle.node, take.bundle.values):
                         gains.append((node, Access.READ, f"including {node}", take.span))
                 for node, access, why, span in gains:

@@ -54,7 +54,7 @@ def publish(objects: Objects, database: Database, network: Network, data: Data) 
     root, node = database.root, database.pods.node
     namespace = root.resource.namespace
     names = (name for each in database.named("services") for name in network.services.names(namespace, each))
-    objects.inventory.programs.append(WorkloadSpec(node, hostnames=(*names, *network.hostnames(database.pods))))
+    objects.inventory.workloads.append(WorkloadSpec(node, hostnames=(*names, *network.hostnames(database.pods))))
     given = [root.at(path).string() for path in database.row.get("secret_names", ())]
     for name in dict.fromkeys(filter(None, given + database.named("secrets"))):
         bundle, key = data.get(SECRET, (namespace, name), root.span), database.row.get("key", "password")

@@ -74,7 +74,7 @@ class SecretInjection:
         bundle = self._data.get(kind, (workload.namespace, name.string()), span)
         if name.unknown:
             message = f"{workload.node} takes a {kind} whose name is not known, so its values are not known either"
-            self._objects.inventory.doubts.append(BlindSpot(workload.node, Code.UNKNOWN_VALUE, message, span))
+            self._objects.inventory.blind_spots.append(BlindSpot(workload.node, Code.UNKNOWN_VALUE, message, span))
         if key:
             bundle.entry(key, span)
         yield Take(bundle, span, key or None, variable)

@@ -76,7 +76,7 @@ def _uses(objects: Objects, agent: Workload, item: Field, kagent: _Named) -> Ite
     server = next(filter(None, (_server(objects, kind, namespace, name, kagent) for kind in kinds)), None)
     if server is None:
         message = f"{agent.node} uses the tools of `{namespace}/{name}`, which is not in these files"
-        objects.inventory.doubts.append(BlindSpot(agent.node, Code.MISSING_REFERENCE, message, reference.span))
+        objects.inventory.blind_spots.append(BlindSpot(agent.node, Code.MISSING_REFERENCE, message, reference.span))
     elif is_agent:
         yield ToolUse(agent.node, server, reference.span)
     else:

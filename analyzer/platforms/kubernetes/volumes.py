@@ -126,7 +126,7 @@ class Volumes:
             return self._spelled_out(mount.volume)
         if name.unknown:
             message = f"{workload.node} mounts a claim whose name is not known, so who shares it is not known either"
-            self._objects.inventory.doubts.append(BlindSpot(workload.node, Code.UNKNOWN_VALUE, message, name.span))
+            self._objects.inventory.blind_spots.append(BlindSpot(workload.node, Code.UNKNOWN_VALUE, message, name.span))
         claim = self._claim((workload.namespace, name.string()), name.span)
         return replace(claim, writable=claim.writable & ~reference["readOnly"].truth())
 

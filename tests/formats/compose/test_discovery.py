@@ -9,8 +9,11 @@ DB = "services: {db: {image: postgres}}"
 PORTS = "services: {app: {ports: ['80:80']}}"
 
 
-def rivals(result):
-    return {each.deployment.name: sorted(rival.name for rival in each.deployment.rivals) for each in result.projects}
+def alternatives(result):
+    return {
+        each.deployment.name: sorted(alternative.name for alternative in each.deployment.alternatives)
+        for each in result.projects
+    }
 
 
 @pytest.mark.parametrize(
@@ -121,7 +124,7 @@ def test_a_lone_sample_is_read_and_its_faults_are_blind_spots(load):
 
 def test_alternatives_are_rivals(load):
     result = load({"compose.yaml": APP, "compose.b.yml": APP, "other/compose.yaml": APP})
-    assert rivals(result) == {
+    assert alternatives(result) == {
         "compose.b.yml": ["compose.yaml"],
         "compose.yaml": ["compose.b.yml"],
         "other/compose.yaml": [],
@@ -131,13 +134,13 @@ def test_alternatives_are_rivals(load):
 
 def test_one_name_in_two_folders_makes_rivals(load):
     result = load({"a/compose.yaml": f"name: shop\n{APP}", "b/compose.yaml": f"name: shop\n{APP}"})
-    assert rivals(result) == {"a/compose.yaml": ["b/compose.yaml"], "b/compose.yaml": ["a/compose.yaml"]}
+    assert alternatives(result) == {"a/compose.yaml": ["b/compose.yaml"], "b/compose.yaml": ["a/compose.yaml"]}
 
 
 @pytest.mark.parametrize(("env", "scope", "network"), [("", ".", "repo"), ("COMPOSE_PROJECT_NAME=x", "x", "x")])
 def test_disjoint_files_of_a_folder_run_side_by_side(load, env, scope, network):
     result = load({"compose.app.yml": APP, "compose.db.yml": DB, ".env": env})
-    assert rivals(result) == {"compose.app.yml": [], "compose.db.yml": []}
+    assert alternatives(result) == {"compose.app.yml": [], "compose.db.yml": []}
     found = {(each.scope, each.host, str(each.networks[0].name)) for each in result.projects}
     assert found == {(scope, scope, f"{network}_default")}
 

@@ -21,7 +21,7 @@ def test_roots_are_the_folders_that_nothing_calls(read):
     found = read({"envs/a/main.tf": call, "envs/b/main.tf": call, "modules/m/main.tf": "", "examples/x/main.tf": ""})
     assert [root.folder for root in found.roots] == ["envs/a", "envs/b"]
     assert found.roots[0].deployment.files == ("envs/a/main.tf", "modules/m/main.tf")
-    assert not found.roots[0].deployment.rivals
+    assert not found.roots[0].deployment.alternatives
 
 
 def test_a_module_may_lie_outside_the_scanned_path_but_not_the_repository(read):
@@ -73,7 +73,7 @@ def test_each_environment_is_a_deployment_and_a_rival_of_the_others(read, shown)
         ". with envs/prod/terraform.tfvars": "prod!",
     }
     first, second = found.roots
-    assert (first.deployment.rivals, first.scope) == ({second.deployment}, second.scope)
+    assert (first.deployment.alternatives, first.scope) == ({second.deployment}, second.scope)
 
 
 def test_variable_files_beside_a_root_belong_to_it(read, shown):

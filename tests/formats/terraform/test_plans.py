@@ -129,8 +129,8 @@ def test_the_main_resource_of_a_known_module_answers_to_the_call(read):
 def test_a_plan_is_the_rival_of_its_own_root_alone(read):
     own, other = 'resource "aws_s3_bucket" "data" {}', 'resource "aws_s3_bucket" "data" {}\nresource "t" "u" {}'
     first, second, planned = read({"a/main.tf": own, "b/main.tf": other, **files(SIMPLE, "a/plan.json")}).roots
-    assert planned.deployment.rivals == {first.deployment}
-    assert (first.deployment.rivals, second.deployment.rivals) == ({planned.deployment}, set())
+    assert planned.deployment.alternatives == {first.deployment}
+    assert (first.deployment.alternatives, second.deployment.alternatives) == ({planned.deployment}, set())
     assert planned.scope == first.scope
 
 
@@ -252,7 +252,7 @@ def test_what_opentofu_prints(repo, read):
     configured, planned, state = found.roots
     inner = 'module.m["a.b"].terraform_data.inner[0]'
     assert found.diagnostics == []
-    assert state.deployment.rivals == {configured.deployment, planned.deployment}
+    assert state.deployment.alternatives == {configured.deployment, planned.deployment}
     for root in found.roots:
         assert {each.address for each in root.resources} == {"terraform_data.first", inner, "terraform_data.last"}
         assert any(origin.secret for origin in facts.origins(root.at("terraform_data.first").get("input")))

@@ -30,7 +30,7 @@ def rule(dice, way, number, label):
     return block(f"aws_vpc_security_group_{way}_rule", label, security_group_id=group(number), **peer, **ports)
 
 
-def estate(dice):
+def resource_index(dice):
     yield NETWORK
     for number in range(COUNT):
         yield block("aws_security_group", f"g{number}", vpc_id="${aws_vpc.main.id}")
@@ -47,7 +47,7 @@ def connections():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_crowds_give_the_same_connections(repo, monkeypatch, seed):
-    write(*estate(random.Random(seed)))
+    write(*resource_index(random.Random(seed)))
     exact = connections()
     monkeypatch.setattr(edge_sets, "WORTH_BUNDLING", 0)
     assert 0 < len(exact) < COUNT * (COUNT - 1)

@@ -267,6 +267,6 @@ def test_a_key_in_the_environment_opens_what_its_account_may_read(reached):
     member = "member = google_service_account.s.member"
     grant = resource("storage_bucket_iam_member.m", GCS, 'role = "roles/storage.objectViewer"', member)
     env = block("env", 'name = "CREDENTIALS"', "value = base64decode(google_service_account_key.k.private_key)")
-    estate = account + key + BUCKET + grant
-    assert reached(estate + run("box", container=[env]), "secret")["db"] == "read"
-    assert "db" not in reached(estate + run("box"))
+    resource_index = account + key + BUCKET + grant
+    assert reached(resource_index + run("box", container=[env]), "secret")["db"] == "read"
+    assert "db" not in reached(resource_index + run("box"))

@@ -33,12 +33,16 @@ def read_plans(workspace: Workspace, catalog: Catalog, configured: Iterable[Root
     for path in paths:
         try:
             if parsed := document.parse(workspace.text(path), path):
-                rivals = known.alike(folder_of(path), [each.address for each in parsed.entries if not each.is_data])
+                alternatives = known.alike(
+                    folder_of(path), [each.address for each in parsed.entries if not each.is_data]
+                )
                 # Alternatives share a scope, so that one thing has one id in them all.
-                root = _root(parsed, rivals[0].scope if rivals else folder_of(path), workspace, catalog, to_fact)
-                for rival in rivals:
-                    rival.deployment.rivals.add(root.deployment)
-                    root.deployment.rivals.add(rival.deployment)
+                root = _root(
+                    parsed, alternatives[0].scope if alternatives else folder_of(path), workspace, catalog, to_fact
+                )
+                for alternative in alternatives:
+                    alternative.deployment.alternatives.add(root.deployment)
+                    root.deployment.alternatives.add(alternative.deployment)
                 known.add(root)
                 roots.append(root)
         except InputError as error:

@@ -54,7 +54,9 @@ class Refusals:
             yield Blocker(Aspect.IDENTITY, why, principals[source].span)
 
     def _holds_data(self, node: Node) -> bool:
-        return node.kind in (Kind.STORE, Kind.SECRET) and any(each.node is node for each in self._directory.estate.all)
+        return node.kind in (Kind.STORE, Kind.SECRET) and any(
+            each.node is node for each in self._directory.resource_index.all
+        )
 
     def _unhindered(self, caller: Principal) -> list[Edge]:
         if caller not in self._edges:
@@ -90,12 +92,12 @@ class _Lifting(Evaluator):
         found = super().decide(caller, action, target, keys)
         if found.grants or not (found := keeping()).grants:
             return found
-        barriers = [(why, span) for each, why, span in _obstacles(caller, action, target) if not keeping(each).grants]
-        for why, span in barriers:
+        blockers = [(why, span) for each, why, span in _obstacles(caller, action, target) if not keeping(each).grants]
+        for why, span in blockers:
             gone = assume(f"{why} at {span} is gone")
             self._met[gone] = Blocker(Aspect.IDENTITY, why, span)
             found = found.provided(Answer.given(gone))
-        return found if barriers else Decision()
+        return found if blockers else Decision()
 
 
 def _obstacles(caller: Principal, action: str, target: Target) -> Iterator[tuple[object, str, Span]]:

@@ -27,11 +27,11 @@ _OPEN_OBJECTS = ("public-read", "public-read-write", "authenticated-read")
 
 def acls(directory: Directory, bucket: Asset) -> Iterator[Policy]:
     """Those that let everyone in. On a bucket, `READ` only lists; an object is read by its own ACL."""
-    estate, own = directory.estate, bucket.resource
-    holders = [own, *(each.resource for each in estate.naming(own, f"{BUCKET}_acl", "bucket"))]
+    resource_index, own = directory.resource_index, bucket.resource
+    holders = [own, *(each.resource for each in resource_index.naming(own, f"{BUCKET}_acl", "bucket"))]
     found = [(each, _WRITE) for each in holders if _lets_all_write(each)]
     for kind in ("aws_s3_object", f"{BUCKET}_object"):
-        objects = (each.resource for each in estate.naming(own, kind, "bucket"))
+        objects = (each.resource for each in resource_index.naming(own, kind, "bucket"))
         found += [(each, _READ) for each in objects if tf.literal(each.get("acl")) in _OPEN_OBJECTS][:1]
     in_force = _acls_in_force(directory, own) if found else Tristate.NO
     assumption = (
@@ -55,19 +55,19 @@ def _lets_all_write(holder: Resource) -> bool:
 
 
 def _acls_in_force(directory: Directory, bucket: Resource) -> Tristate:
-    for _, controls, assumption in directory.estate.naming(bucket, f"{BUCKET}_ownership_controls", "bucket"):
+    for _, controls, assumption in directory.resource_index.naming(bucket, f"{BUCKET}_ownership_controls", "bucket"):
         if not assumption and tf.literal(controls.get("rule", "object_ownership")) == "BucketOwnerEnforced":
             return Tristate.NO
-    blocks = directory.estate.naming(bucket, f"{BUCKET}_public_access_block", "bucket")
+    blocks = directory.resource_index.naming(bucket, f"{BUCKET}_public_access_block", "bucket")
     ignored = (Tristate.MAYBE if why else tf.truth(each.get("ignore_public_acls")) for _, each, why in blocks)
     return ~Tristate.any(ignored) if blocks else Tristate.MAYBE
 
 
 def access_points(directory: Directory, bucket: Asset, target: Target) -> Iterator[Target]:
     """The objects of each access point, with its own policy."""
-    estate = directory.estate
-    for root, point, _ in estate.naming(bucket.resource, "aws_s3_access_point", "bucket"):
-        attached = estate.naming(point, "aws_s3control_access_point_policy", "access_point_arn")
+    resource_index = directory.resource_index
+    for root, point, _ in resource_index.naming(bucket.resource, "aws_s3_access_point", "bucket"):
+        attached = resource_index.naming(point, "aws_s3control_access_point_policy", "access_point_arn")
         holders = [each for each in (point, *(match.resource for match in attached)) if each.get("policy")]
         arn = tf.text(point.attribute("arn")) or SymbolicString()
         yield replace(

@@ -41,30 +41,32 @@ ACCESS_KEY = frozenset({"access-key"})  # gained as the user whose key the sourc
 _NO_ROUTE = assume("it finds a way to AWS's APIs, to which the configuration gives it no route")
 
 
-def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
+def connect(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
     """Returns the principals and their evaluator, for those who have further questions."""
-    iam = Iam(estate, inventory, catalog, diagnostics)
+    iam = Iam(resource_index, inventory, catalog, diagnostics)
     inventory.graph.attach(iam.edges)
     inventory.graph.attach(iam.configurations.edges)
     public_access.connect(inventory.graph, "S3", iam.openings)
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
+    def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return Refusals(iam.directory, iam.evaluator.arns).between(source, target)
 
-    inventory.graph.add_blockers(barriers)
+    inventory.graph.add_blockers(blockers)
     return iam
 
 
 class Iam:
-    def __init__(self, estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
-        self._estate = estate
+    def __init__(
+        self, resource_index: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
+    ) -> None:
+        self._resource_index = resource_index
         self._inventory = inventory
-        self.directory = directory = Directory(estate, inventory.graph, catalog, diagnostics)
+        self.directory = directory = Directory(resource_index, inventory.graph, catalog, diagnostics)
         self._assets = defaultdict(list)
-        for asset in estate.all:
+        for asset in resource_index.all:
             self._assets[directory.account_of(asset.root, asset.resource)].append(asset)
         self._uses: defaultdict[Node, list[tuple[RoleUse, Principal, Assumption | None]]] = defaultdict(list)
-        for use in estate.role_uses:
+        for use in resource_index.role_uses:
             self._hold(use)
         identities.add_roles_elsewhere(directory)
         known = _known_arns(directory)
@@ -116,13 +118,13 @@ class Iam:
 
     @cached_property
     def configurations(self) -> Configurations:
-        return Configurations(self._estate, self._inventory.graph, self._access_keys)
+        return Configurations(self._resource_index, self._inventory.graph, self._access_keys)
 
     def _hold(self, use: RoleUse) -> None:
         node = use.compute.node
         if use.unknown_profile:
             message = f"the instance profile of {node} is not in these files, so what its role allows is not known"
-            self._inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, use.span))
+            self._inventory.blind_spots.append(BlindSpot(node, Code.MISSING_REFERENCE, message, use.span))
             return
         for role, assumption in self.directory.named(use.root, use.compute.resource, use.role, "role"):
             self._uses[node].append((use, role, all_of(use.assumption, assumption)))
@@ -135,11 +137,11 @@ class Iam:
     def _doubt(self, node: Node, principal: Principal) -> None:
         if not principal.resource:
             message = f"{principal.node} is not declared in these files, so it may have more policies than they show"
-            self._inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, principal.span))
+            self._inventory.blind_spots.append(BlindSpot(node, Code.MISSING_REFERENCE, message, principal.span))
         for policy in principal.policies:
             for statement in (each for each in policy.statements if each.opaque):
                 message = f"the content of {policy.summary} is not known, so what it may allow counts as possible"
-                self._inventory.doubts.append(BlindSpot(node, Code.UNKNOWN_VALUE, message, statement.span))
+                self._inventory.blind_spots.append(BlindSpot(node, Code.UNKNOWN_VALUE, message, statement.span))
 
     def _doubt_inputs(self) -> None:
         directory = self.directory
@@ -152,23 +154,23 @@ class Iam:
                 for name, span in admitted[use.root].items() if inputs.is_nameable(role) else ():
                     if not inputs.suggests(name, role) and inputs.variable(role.arn) != name:
                         message = f"the principal `{name}` has no value, and is taken not to be {role.node}"
-                        self._inventory.doubts.append(
+                        self._inventory.blind_spots.append(
                             BlindSpot(node, Code.UNKNOWN_VALUE, f"{message}; give it one with `--var-file`", span)
                         )
 
     def _doubt_grants(self, unknown: UnknownArns) -> None:
         for principal in self.directory.principals:
-            self._inventory.doubts += unknown.doubts(principal.node, principal)
+            self._inventory.blind_spots += unknown.blind_spots(principal.node, principal)
         for node, uses in self._uses.items():
             for _, role, _ in uses:
-                self._inventory.doubts += unknown.doubts(node, role)
+                self._inventory.blind_spots += unknown.blind_spots(node, role)
 
     def _runs_as(self, use: RoleUse, role: Principal, assumption: Assumption | None) -> Edge:
-        if self._estate.api_route(use.compute) is Tristate.NO:
+        if self._resource_index.api_route(use.compute) is Tristate.NO:
             assumption = all_of(assumption, _NO_ROUTE)
         needs = (Need(self._inventory.graph.metadata, Access.REACH),) if use.through_metadata else ()
         why = f"runs as {role.node}"
-        cause = tasks.shared_with_application(self._estate, self._inventory.graph, use.compute)
+        cause = tasks.shared_with_application(self._resource_index, self._inventory.graph, use.compute)
         return Edge(
             source=use.compute.node,
             requires=Access.CONTROL,
@@ -275,11 +277,12 @@ def _admin(account: Account) -> Principal:
 
 
 def _known_arns(directory: Directory) -> Arns:
-    estate = directory.estate
-    declared = [asset.full_name for asset in estate.all]
+    resource_index = directory.resource_index
+    declared = [asset.full_name for asset in resource_index.all]
     declared += [each.arn for each in directory.principals if each.resource]
     declared += [arn_of(resource) for _, resource in directory.resources("aws_iam_policy")]
     accounts = [
-        [each.settings["account"] for each in root.providers if "account" in each.settings] for root in estate.roots
+        [each.settings["account"] for each in root.providers if "account" in each.settings]
+        for root in resource_index.roots
     ]
     return Arns(declared, accounts)

@@ -37,7 +37,7 @@ class Data:
     """Making it adds the nodes of data that is not declared to the graph."""
 
     def __init__(self, directory: Directory, evaluator: Evaluator, graph: GraphBuilder) -> None:
-        self._estate = directory.estate
+        self._resource_index = directory.resource_index
         self._evaluator = evaluator
         self._by_resource: dict[Resource, Store] = {}
         self._rows: list[tuple[list[str], Index[Store], Sharing[Store]]] = []
@@ -108,7 +108,7 @@ class Data:
             decision = decision.provided(self._may_decrypt(caller, store, _KEY_USES[grant["access"]]))
         on = f"{grant['through']} {store.node}" if "through" in grant else store.node
         why = f"which may {{action}} on {on}"
-        if not (grant.get("route") and asset and self._estate.needs_route(asset)):
+        if not (grant.get("route") and asset and self._resource_index.needs_route(asset)):
             yield from grants.edges(caller, decision, store.node, access, why, prefixes=prefixes)
             return
         yield from grants.edges(caller, decision, store.node, access, why, (Need(store.node, Access.REACH),), prefixes)
@@ -137,7 +137,7 @@ class Data:
         statements = (each for policy in guards for action in actions for each, _ in policy.covering(action))
         if not any(str(each.key).lower().startswith("aws:sourcevpc") for it in statements for each in it.conditions):
             return None
-        ways = [self._estate.endpoints(each, policies.service_of(actions[0])) for each in caller.confined_to]
+        ways = [self._resource_index.endpoints(each, policies.service_of(actions[0])) for each in caller.confined_to]
         if not ways or not all(ways):
             return None
         found = Decision()
@@ -190,7 +190,7 @@ class Data:
         )
 
     def _may_use(self, caller: Principal, root: Root, value: Tree, actions: list[str], keys: Keys) -> Answer:
-        lookup = self._estate.lookup
+        lookup = self._resource_index.lookup
         names = [value, *(each.get("name") or each.get("key_id") for each in root.referenced(value) if each.is_data)]
         if any("alias/aws/" in str(tf.text(each)) for each in names):  # AWS's own keys let the whole account in
             return YES

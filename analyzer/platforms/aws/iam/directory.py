@@ -31,19 +31,21 @@ _KINDS = ("role", "user", "group")
 class Directory:
     """Making it adds the nodes of roles, users and admins to the graph."""
 
-    def __init__(self, estate: ResourceIndex, graph: GraphBuilder, catalog: Catalog, diagnostics: Diagnostics) -> None:
-        self.estate = estate
+    def __init__(
+        self, resource_index: ResourceIndex, graph: GraphBuilder, catalog: Catalog, diagnostics: Diagnostics
+    ) -> None:
+        self.resource_index = resource_index
         self.catalog = catalog
         self.accounts: list[Account] = []
         self.principals: list[Principal] = []
         self._graph = graph
-        self._roots: dict[Deployment | None, Root] = {root.deployment: root for root in estate.roots}
+        self._roots: dict[Deployment | None, Root] = {root.deployment: root for root in resource_index.roots}
         self._diagnostics = diagnostics
         self._accounts: dict[tuple[Root, SymbolicString], Account] = {}
         self._declared: dict[Resource, Principal] = {}
         self._undeclared: dict[tuple[Root, str, SymbolicString], Principal] = {}
         self._documents: dict[Resource, Policy] = {}
-        lookups = (each for root in estate.roots for each in root.data("aws_iam_policy") if not each.finds)
+        lookups = (each for root in resource_index.roots for each in root.data("aws_iam_policy") if not each.finds)
         self._fetched = {tf.text(each.attribute("policy")): each for each in lookups}
         for kind in _KINDS:
             for root, resource in self.resources(f"aws_iam_{kind}"):
@@ -53,7 +55,7 @@ class Directory:
         self._join_groups()
 
     def resources(self, *types: str) -> Iterator[tuple[Root, Resource]]:
-        return ((root, resource) for root in self.estate.roots for resource in root.managed(*types))
+        return ((root, resource) for root in self.resource_index.roots for resource in root.managed(*types))
 
     def policies(self) -> Iterator[Policy]:
         """Those of every principal, with trust policies."""
@@ -66,7 +68,9 @@ class Directory:
         """Roots share an account when they give the same one and are not each other's alternatives."""
         id = provider.settings.get("account", SymbolicString())
         if (root, id) not in self._accounts:
-            taken = {each for (other, _), each in self._accounts.items() if other.deployment in root.deployment.rivals}
+            taken = {
+                each for (other, _), each in self._accounts.items() if other.deployment in root.deployment.alternatives
+            }
             known = next((each for each in self.accounts if each.id == id and each not in taken), None)
             self._accounts[root, id] = known or self._open_account(root, provider, id, span)
         return self._accounts[root, id]
@@ -87,7 +91,7 @@ class Directory:
 
     def declared(self, root: Root, value: Tree | None, kind: str) -> list[tuple[Principal, Assumption | None]]:
         """The declared principals that a value names, each with what must be assumed for that."""
-        matches = self.estate.lookup.find(root, value, f"aws_iam_{kind}")
+        matches = self.resource_index.lookup.find(root, value, f"aws_iam_{kind}")
         return [(self._declared[match.resource], match.assumption) for match in matches]
 
     def named(
@@ -141,7 +145,7 @@ class Directory:
     def managed_policies(self, root: Root, value: Tree | None, span: Span) -> Iterator[Policy]:
         """The policies that a value names by their ARNs. `span` is where it attaches them."""
         for item in arguments.items(value, [""]):
-            matches = self.estate.lookup.find(root, item, "aws_iam_policy")
+            matches = self.resource_index.lookup.find(root, item, "aws_iam_policy")
             for match in matches:
                 yield self.customer_policy(match.resource).assuming(match.assumption)
             if not matches and (text := tf.text(item)):

@@ -31,7 +31,7 @@ def add_roles_elsewhere(directory: Directory) -> None:
         own = (policy for policy in holder.policies if not policy.aws_managed)
         for statement in (each for policy in own for each, _ in policy.covering(_ASSUME)):
             for arn in _roles_named(statement):
-                if not directory.estate.lookup.find(root, arn, "aws_iam_role"):
+                if not directory.resource_index.lookup.find(root, arn, "aws_iam_role"):
                     directory.undeclared(root, directory.account_in(arn, holder.account), arn, "role", statement.span)
 
 

@@ -40,12 +40,12 @@ class Index(Generic[T]):
 
     def candidates(self, caller: Principal, actions: Sequence[str]) -> list[T]:
         """None is in an alternative to the caller's own deployment, though its ARN may be the same."""
-        rivals = (caller.node.deployment or caller.account.root.deployment).rivals
+        alternatives = (caller.node.deployment or caller.account.root.deployment).alternatives
         positions = self._positions(caller, actions)
-        if positions is None and not rivals:
+        if positions is None and not alternatives:
             return self._all
         chosen = range(len(self._all)) if positions is None else sorted(positions)
-        return [self._all[each] for each in chosen if self._deployments[each] not in rivals]
+        return [self._all[each] for each in chosen if self._deployments[each] not in alternatives]
 
     def _positions(self, caller: Principal, actions: Sequence[str]) -> set[int] | None:
         """None for all."""

@@ -30,7 +30,7 @@ def bind(directory: Directory, known: Arns) -> None:
         levels: defaultdict[SymbolicString, list[Policy]] = defaultdict(list)
         for root, attachment in attachments:
             target = tf.text(attachment.get("target_id"))
-            if target is None or root.deployment in account.root.deployment.rivals:
+            if target is None or root.deployment in account.root.deployment.alternatives:
                 continue
             binds = _binds(root, attachment, target, account, known)
             if binds is not Tristate.NO:
@@ -50,7 +50,7 @@ def _attached(directory: Directory, root: Root, attachment: Resource, kind: str)
     value = attachment.get("policy_id")
     if tf.literal(value) == "p-FullAWSAccess" and kind == _ON_PRINCIPALS:
         return [policies.allowing(Stable("FullAWSAccess"), attachment.span)]
-    found = (match.resource for match in directory.estate.lookup.find(root, value, "aws_organizations_policy"))
+    found = (match.resource for match in directory.resource_index.lookup.find(root, value, "aws_organizations_policy"))
     return [
         directory.document(each, "content")
         for each in found

@@ -29,7 +29,7 @@ _Block = tuple[Resource, Assumption | None]
 
 
 def openings(directory: Directory, evaluator: Evaluator, stores: Iterable[Store]) -> Iterator[Opening]:
-    estate = directory.estate
+    resource_index = directory.resource_index
     of_account: defaultdict[Account, list[_Block]] = defaultdict(list)
     for root, block in directory.resources("aws_s3_account_public_access_block"):
         of_account[directory.account_of(root, block)].append((block, block.assumption))
@@ -38,9 +38,9 @@ def openings(directory: Directory, evaluator: Evaluator, stores: Iterable[Store]
         if not store.asset or not any(each.allows and is_public(each) for each in statements):
             continue
         bucket = store.asset.resource
-        own = estate.naming(bucket, f"{BUCKET}_public_access_block", "bucket")
+        own = resource_index.naming(bucket, f"{BUCKET}_public_access_block", "bucket")
         blocks = [*((each.resource, each.assumption) for each in own), *of_account[store.account]]
-        is_site = bucket.get("website") or estate.naming(bucket, f"{BUCKET}_website_configuration", "bucket")
+        is_site = bucket.get("website") or resource_index.naming(bucket, f"{BUCKET}_website_configuration", "bucket")
         objects = replace(store.target, spellings=(SymbolicString.of(store.target.arn, "/"),), open_ended=True)
         for access, actions in _ACTIONS.items():
             decide = partial(_anonymous, evaluator, actions)

@@ -156,8 +156,8 @@ class Rewrites:
         ]
         for pattern, span in patterns:
             for where, resource in self._directory.resources("aws_iam_policy"):
-                rival = where.deployment in root.deployment.rivals
-                if not rival and self._evaluator.arns.covers(pattern, arn_of(resource)) is not Tristate.NO:
+                alternative = where.deployment in root.deployment.alternatives
+                if not alternative and self._evaluator.arns.covers(pattern, arn_of(resource)) is not Tristate.NO:
                     found[resource.address] = self._directory.customer_policy(resource)
             if (name := managed.name_in(pattern)) and (policy := managed.find(name, span, self._directory.catalog)):
                 found[name] = policy

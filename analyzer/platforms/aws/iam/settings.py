@@ -16,9 +16,11 @@ from analyzer.platforms.cloud import environment
 class Configurations:
     """`keys` are the edges from the holders of access keys. Secrets must have been linked before it is asked."""
 
-    def __init__(self, estate: ResourceIndex, graph: GraphBuilder, keys: dict[tuple[Node, Access], list[Edge]]) -> None:
-        self._estate, self._graph, self._keys = estate, graph, keys
-        self._assets = {asset.node: asset for asset in estate.all}
+    def __init__(
+        self, resource_index: ResourceIndex, graph: GraphBuilder, keys: dict[tuple[Node, Access], list[Edge]]
+    ) -> None:
+        self._resource_index, self._graph, self._keys = resource_index, graph, keys
+        self._assets = {asset.node: asset for asset in resource_index.all}
         self._nodes: dict[Node, Node | None] = {}
         self._secrets: dict[Node, list[Edge]] = {}
 
@@ -33,7 +35,7 @@ class Configurations:
         return self._nodes[workload]
 
     def _configuration(self, workload: Node) -> Node | None:
-        handed = environment.handed(self._estate, self._assets[workload])
+        handed = environment.handed(self._resource_index, self._assets[workload])
         names = {each.span: each.name for each in handed if not each.injected}
         node = Node(f"{workload.id}/configuration", Kind.MOUNT, (workload.name,), "configuration", workload.span)
         node.deployment, node.traits = workload.deployment, frozenset({SYNTHETIC})

@@ -70,8 +70,8 @@ class Sharing(Generic[T]):
         self, caller: Principal, statements: list[tuple[Policy, Statement]], candidates: Sequence[T]
     ) -> Iterator[Edge]:
         bounds = _content(self._relevant(caller.boundary)) if caller.boundary else None
-        rivals = frozenset(caller.node.deployment.rivals if caller.node.deployment else ())
-        key = (caller.account, rivals, caller.kind, _content(statements), bounds)
+        alternatives = frozenset(caller.node.deployment.alternatives if caller.node.deployment else ())
+        key = (caller.account, alternatives, caller.kind, _content(statements), bounds)
         if key not in self._shares:
             common = filter(self._is_common, candidates)
             self._shares[key] = _shares((edge for each in common for edge in self._edges_to(caller, each)), statements)

@@ -82,13 +82,13 @@ class Declared:
     def __init__(self, row: Row, directory: Directory) -> None:
         self.row = row
         self.directory = directory
-        self.estate = directory.estate
+        self.resource_index = directory.resource_index
         self.strays: list[Stray] = []
 
     def stores(self) -> list[Store]:
         attached, keys = self.attached_policies(), self.attached_keys()
         found = []
-        for asset in self.estate.of_type(*self.row["types"]):
+        for asset in self.resource_index.of_type(*self.row["types"]):
             resource, account = asset.resource, self.directory.account_of(asset.root, asset.resource)
             own = [each for each in self.row.get("policy", ()) if "." not in each and resource.get(each)]
             guards = [policies.on_resource(self.directory.document(resource, each)) for each in own] + attached[
@@ -121,7 +121,7 @@ class Declared:
             for root, resource in self.directory.resources(kind):
                 holder = next((each for each in self.row["policy"] if resource.get(each)), "policy")
                 policy = policies.on_resource(self.directory.document(resource, holder))
-                matches = self.estate.lookup.find(root, resource.get(argument), *self.row["types"])
+                matches = self.resource_index.lookup.find(root, resource.get(argument), *self.row["types"])
                 for match in matches:
                     found[match.resource].append(policy.assuming(match.assumption))
                 if not matches:
@@ -133,7 +133,7 @@ class Declared:
         for link, _, path in (each.partition(":") for each in self.row.get("key", ()) if ":" in each):
             kind, _, argument = link.partition(".")
             for root, resource in self.directory.resources(kind):
-                for match in self.estate.lookup.find(root, resource.get(argument), *self.row["types"]):
+                for match in self.resource_index.lookup.find(root, resource.get(argument), *self.row["types"]):
                     assumption = all_of(resource.assumption, match.assumption)
                     found[match.resource] += [
                         tf.assuming(each, assumption) for each in arguments.items(resource.arguments, [path])
@@ -145,7 +145,7 @@ class Declared:
         for root, grant in self.directory.resources("aws_kms_grant"):
             grantee = tf.text(grant.get("grantee_principal"))
             if grantee and any(
-                match.resource is key for match in self.estate.lookup.find(root, grant.get("key_id"), key.type)
+                match.resource is key for match in self.resource_index.lookup.find(root, grant.get("key_id"), key.type)
             ):
                 operations = filter(None, map(tf.text, tf.elements(grant.get("operations"))))
                 actions = Element(tuple(Entry(SymbolicString.of("kms:", each)) for each in operations))

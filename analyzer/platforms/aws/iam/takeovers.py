@@ -129,7 +129,7 @@ class Takeovers:
         for node in compute.nodes:
             needs = (Need(node, Access.REACH, Ports.tcp(row["port"])),) if "port" in row else ()
             why = f"which may {{action}} on {node}, and so {row['how']}"
-            if not self._directory.estate.of(compute.resource):
+            if not self._directory.resource_index.of(compute.resource):
                 why = f"which may {{action}} on `{compute.resource.address}`, and so {row['how']}, as {node}"
             for edge in grants.edges(caller, decision, node, access, why, (*needs, *tags)):
                 yield replace(edge, ports=_HTTPS) if access is Access.REACH else edge
@@ -152,11 +152,11 @@ class Takeovers:
         return found
 
     def _compute(self, root: Root, resource: Resource, row: Row, permissions: list[Policy]) -> Compute:
-        estate = self._directory.estate
+        resource_index = self._directory.resource_index
         assets = (
-            [asset for asset, _ in estate.named(root, resource.get(row["runs"]))]
+            [asset for asset, _ in resource_index.named(root, resource.get(row["runs"]))]
             if "runs" in row
-            else estate.of(resource)
+            else resource_index.of(resource)
         )
         nodes = [asset.node for asset in assets]
         roles = [role for node in nodes for role in self._roles.get(node, ())]
@@ -188,7 +188,7 @@ class Takeovers:
                 policy = policies.allowing(
                     Stable(f"permission `{permission.address}`"), permission.span, principal, Element((Entry(action),))
                 )
-                for match in self._directory.estate.lookup.find(root, permission.get(argument), *row["types"]):
+                for match in self._directory.resource_index.lookup.find(root, permission.get(argument), *row["types"]):
                     found[match.resource].append(policy.assuming(all_of(permission.assumption, match.assumption)))
         return found
 

@@ -47,7 +47,7 @@ class Undeclared:
         self._directory = directory
         self._known = known
         self._graph = graph
-        self._type = directory.estate.types[row["types"][0]]
+        self._type = directory.resource_index.types[row["types"][0]]
         self._start = row["arn"].split(":", 5)[5].removesuffix("{name}")
         self._declared: defaultdict[SymbolicString | None, list[Store]] = defaultdict(list)
         for store in declared:
@@ -129,14 +129,14 @@ class Undeclared:
             mention.name,
             *(SymbolicString.of(*start, re.sub(each, "", last)) for each in endings if isinstance(last, str)),
         ]
-        fields, rivals = arns.parse(mention.arn), mention.root.deployment.rivals
+        fields, alternatives = arns.parse(mention.arn), mention.root.deployment.alternatives
         if not fields:
             return any(not each.is_data for each in mention.root.referenced(mention.pattern, *self._row["types"]))
         return any(
             not self._has_account or self._known.same_account(fields.account, store.account.id) is not Tristate.NO
             for name in names
             for store in self._declared.get(name, ())
-            if store.node.deployment not in rivals
+            if store.node.deployment not in alternatives
         )
 
     def _store(self, mention: _Mention, own: tuple[Policy, ...]) -> Store:

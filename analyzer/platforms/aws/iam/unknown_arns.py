@@ -29,7 +29,7 @@ class UnknownArns:
     def __init__(self, directory: Directory, known: arns.Arns) -> None:
         self._known = known
         self._declared: defaultdict[Account, defaultdict[str, list[_Declared]]] = defaultdict(lambda: defaultdict(list))
-        for asset in directory.estate.all:
+        for asset in directory.resource_index.all:
             account = directory.account_of(asset.root, asset.resource)
             self._declared[account][asset.type.service].append(_Declared(asset.node, asset.full_name))
         for principal in directory.principals:
@@ -37,7 +37,7 @@ class UnknownArns:
                 for service in ("iam", "sts"):
                     self._declared[principal.account][service].append(_Declared(principal.node, principal.arn))
 
-    def doubts(self, holder: Node, principal: Principal) -> Iterator[BlindSpot]:
+    def blind_spots(self, holder: Node, principal: Principal) -> Iterator[BlindSpot]:
         """`holder` is the principal's own node, or a workload that runs as it."""
         for policy in principal.policies:
             for statement in policy.statements:

@@ -37,24 +37,28 @@ from analyzer.platforms.cloud.network.reachability import Member, Reachability
 class Networks:
     """Rivals may put different rules on one undeclared group, so each set of rivals has its own view."""
 
-    def __init__(self, estate: ResourceIndex, table: dict[str, Any], graph: GraphBuilder) -> None:
-        self.estate = estate
+    def __init__(self, resource_index: ResourceIndex, table: dict[str, Any], graph: GraphBuilder) -> None:
+        self.resource_index = resource_index
         self.table = table
         self.graph = graph
-        self._assets = {asset.node: asset for asset in estate.all}
+        self._assets = {asset.node: asset for asset in resource_index.all}
         self._views: dict[frozenset[Deployment], _Network] = {}
 
-        def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
+        def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
             return between(self._assets, self._view, source, target)
 
-        graph.add_blockers(barriers)
+        graph.add_blockers(blockers)
 
     def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
         if holding not in (Access.CONTROL, Access.REACH):
             return ()
         if asset := self._assets.get(node):
             found = list(self._view(asset.root).edges(node, holding))
-            cause = tasks.shared_with_application(self.estate, self.graph, asset) if holding is Access.CONTROL else None
+            cause = (
+                tasks.shared_with_application(self.resource_index, self.graph, asset)
+                if holding is Access.CONTROL
+                else None
+            )
             return [replace(each, cause=cause) for each in found] if cause else found
         views = self._views.values() if SYNTHETIC in node.traits else ()
         return [edge for view in views for edge in view.edges(node, holding)]
@@ -108,20 +112,20 @@ class Networks:
         )
 
     def _view(self, root: Root) -> _Network:
-        rivals = frozenset(root.deployment.rivals)
-        if rivals not in self._views:
-            roots = [each for each in self.estate.roots if each.deployment not in rivals]
-            self._views[rivals] = _Network(self.estate, roots, self.table, self.graph)
-        return self._views[rivals]
+        alternatives = frozenset(root.deployment.alternatives)
+        if alternatives not in self._views:
+            roots = [each for each in self.resource_index.roots if each.deployment not in alternatives]
+            self._views[alternatives] = _Network(self.resource_index, roots, self.table, self.graph)
+        return self._views[alternatives]
 
 
 class _Network:
     def __init__(
-        self, estate: ResourceIndex, roots: Sequence[Root], table: dict[str, Any], graph: GraphBuilder
+        self, resource_index: ResourceIndex, roots: Sequence[Root], table: dict[str, Any], graph: GraphBuilder
     ) -> None:
-        self.estate = estate
+        self.resource_index = resource_index
         self.graph = graph
-        parts = Parts(estate, roots, table)
+        parts = Parts(resource_index, roots, table)
         self.places = Places(parts)
         self.vpcs = Vpcs(parts)
         self.reachability = Reachability(self.vpcs, graph, partial(GroupCrowds, self.vpcs.groups))
@@ -129,7 +133,7 @@ class _Network:
         self._relays: dict[Node, Asset] = {}
         self._linked: defaultdict[Node, list[Edge]] = defaultdict(list)
         present = set(roots)
-        for asset in estate.all:
+        for asset in resource_index.all:
             if asset.root in present:
                 self.add(asset.node, self._positions(asset), self._listens(asset))
         for root, endpoint in parts.each("aws_vpc_endpoint"):
@@ -154,7 +158,7 @@ class _Network:
         mode = tasks.network_mode(asset)
         if mode == "none":
             return []
-        hosts = self.estate.hosts(asset) if mode in ("bridge", "host") else []
+        hosts = self.resource_index.hosts(asset) if mode in ("bridge", "host") else []
         shared = [
             Position(each.site, each.span, all_of(each.assumption, assumption))
             for host, assumption in hosts
@@ -165,19 +169,21 @@ class _Network:
     def _listens(self, asset: Asset) -> Flow:
         if asset.type.kind is Kind.TOOL:
             self._relays[asset.node] = asset
-            return Flow.through(ports=relays.listening(self.estate, asset))
+            return Flow.through(ports=relays.listening(self.resource_index, asset))
         if asset.type.ports:
-            return Flow.through(ports=stores.ports(self.estate, asset) or ALL_PORTS)
+            return Flow.through(ports=stores.ports(self.resource_index, asset) or ALL_PORTS)
         if tasks.network_mode(asset):
-            return tasks.listens(self.estate, asset)
+            return tasks.listens(self.resource_index, asset)
         return OPEN if self.places.rows.get(asset.resource.type, {}).get("listens") else CLOSED
 
     def _add_endpoint(self, root: Root, endpoint: tf.Resource) -> None:
         """PrivateLink carries a connection into another VPC with no route between the two."""
-        for balancer in relays.offered(self.estate, root, endpoint):
+        for balancer in relays.offered(self.resource_index, root, endpoint):
             node = node_for(root, endpoint, Kind.NETWORK, "endpoint")
             node.traits = frozenset({SYNTHETIC})
-            listens = Flow.through(ports=relays.listening(self.estate, balancer), assumption=endpoint.assumption)
+            listens = Flow.through(
+                ports=relays.listening(self.resource_index, balancer), assumption=endpoint.assumption
+            )
             self.add(node, self.places.positions(root, endpoint), listens)
             why = f"which leads to {balancer.node}"
             self._linked[node].append(
@@ -193,7 +199,7 @@ class _Network:
             )
 
     def _forwards(self, relay: Asset) -> Iterator[Edge]:
-        for forward in relays.forwards(self.estate, relay):
+        for forward in relays.forwards(self.resource_index, relay):
             target = forward.target
             hop = Hop(f"which forwards to {target.node}", forward.span)
             if forward.ports is None:

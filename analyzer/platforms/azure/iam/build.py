@@ -14,14 +14,16 @@ from analyzer.platforms.cloud.roles.access import Cloud, Holding, Iam
 from analyzer.platforms.cloud.roles.directory import Directory
 
 
-def connect(estate: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
-    directory = Directory(estate, inventory.graph, catalog.table("azure_iam"))
+def connect(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
+    directory = Directory(resource_index, inventory.graph, catalog.table("azure_iam"))
     hierarchy = Hierarchy(directory)
     principals = Principals(directory)
-    holdings = [Holding(use, *each) for use in estate.identity_uses for each in principals.held(use)]
+    holdings = [Holding(use, *each) for use in resource_index.identity_uses for each in principals.held(use)]
     principals.join_groups()
     Grants(directory, hierarchy, principals, Roles(directory, catalog)).read()
     hierarchy.settle()
     keys = [*principals.keys(), *principals.kubeconfigs()]
-    cloud = Cloud(principals.find, estate.needs_route, lambda asset: estate.api_route(asset), estate.gate)
+    cloud = Cloud(
+        principals.find, resource_index.needs_route, lambda asset: resource_index.api_route(asset), resource_index.gate
+    )
     return Iam(directory, cloud, holdings, keys, inventory)

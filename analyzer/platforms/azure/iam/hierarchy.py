@@ -27,7 +27,7 @@ class Hierarchy:
         self._ids: Register[Scope] = Register()
         declared = [
             (self._declare(root, resource), resource)
-            for root in directory.estate.roots
+            for root in directory.resource_index.roots
             for resource in root.resources
             if not resource.is_data and resource.type.startswith(("azurerm_", "azapi_resource", "microsoft."))
         ]
@@ -69,7 +69,7 @@ class Hierarchy:
 
     def _declare(self, root: Root, resource: Resource) -> Scope:
         directory = self._directory
-        known = directory.estate.types.get(resource.type)
+        known = directory.resource_index.types.get(resource.type)
         kind = directory.table["kinds"].get(resource.type) or (known.service if known else resource.type).lower()
         scope = directory.declare(root, resource, kind, attribute(resource, "name"), None)
         for name in ("id", *(known.paths("ids") if known else ()), *directory.row(scope).get("ids", ())):

@@ -33,7 +33,7 @@ class Principals:
             directory.by_resource[resource].nodes = [self._declare(root, resource, _MANAGED).node]
         for root, resource in directory.resources("azuread_service_principal"):
             self._declare(root, resource, Stable("service principal"))
-        for root in directory.estate.roots:
+        for root in directory.resource_index.roots:
             self._look_up(root)
         self._read_groups()
 

@@ -16,7 +16,7 @@ from analyzer.platforms.cloud.roles.model import (
     Permissions,
     Role,
     Row,
-    are_rivals,
+    are_alternatives,
     attribute,
     listed_role,
     unknown_role,
@@ -44,7 +44,7 @@ class Roles:
         for source in root.referenced(given, "azurerm_role_definition"):
             spellings += filter(None, (tf.text(source.get(each)) for each in ("name", "role_definition_id")))
         for each in map(spelling.lower, spellings):
-            if declared := [found for found in self._custom.get(each, ()) if not are_rivals(found[0], root)]:
+            if declared := [found for found in self._custom.get(each, ()) if not are_alternatives(found[0], root)]:
                 return next((role for home, role in declared if home is root), declared[0][1])
             if role := self._built_in.get(each.literal or ""):
                 return role

@@ -31,7 +31,7 @@ def groups(aws: Aws, cluster: Managed, built: Built, principals: Principals) -> 
     alone = Hosting({cluster: None}, frozenset())
     found = [
         replace(_managed(aws, asset), assumption=all_of(asset.assumption, why))
-        for asset in aws.estate.of_type("aws_eks_node_group")
+        for asset in aws.resource_index.of_type("aws_eks_node_group")
         for why in alone.is_named(asset.root, asset.resource.get("cluster_name"))[:1]
     ]
     found += _self_managed(aws, cluster)
@@ -60,7 +60,7 @@ def _managed(aws: Aws, asset: Asset) -> NodeGroup:
     name = tf.text(resource.attribute("node_group_name")) or SymbolicString()
     labels = {"eks.amazonaws.com/nodegroup": name, **labels_in(resource.get("labels"))}
     group = _machine(aws, asset)
-    if resource.get("launch_template") and len(aws.estate.templates(asset)) == 1:
+    if resource.get("launch_template") and len(aws.resource_index.templates(asset)) == 1:
         group = replace(group, metadata=group.metadata._replace(to_pods=Tristate.MAYBE))
     elif not resource.get("launch_template") and (tf.literal(resource.get("ami_type")) or "").startswith("AL2023"):
         # Without a launch template, EKS gives these images a hop limit of 1.
@@ -70,10 +70,10 @@ def _managed(aws: Aws, asset: Asset) -> NodeGroup:
 
 
 def _machine(aws: Aws, asset: Asset) -> NodeGroup:
-    options = metadata.options(aws.estate, asset)
+    options = metadata.options(aws.resource_index, asset)
     lines = (
         arguments.line(each.arguments, "metadata_options.http_put_response_hop_limit")
-        for _, each in aws.estate.templates(asset)
+        for _, each in aws.resource_index.templates(asset)
     )
     span = next(filter(None, lines), asset.resource.span)
     served = Metadata(metadata.route(options, extra_hop=True), metadata.route(options, extra_hop=False), span, _ADVICE)
@@ -90,9 +90,9 @@ def _self_managed(aws: Aws, cluster: Managed) -> Iterator[NodeGroup]:
         for role, _ in aws.iam.directory.declared(root, entry.get("principal_arn"), "role")
     }
     tag = SymbolicString.of("kubernetes.io/cluster/", cluster.name)
-    for asset in aws.estate.of_type("aws_instance", "aws_launch_template", "aws_launch_configuration"):
-        users = [each.resource for each in aws.estate.users(asset.resource)]
-        if asset.root.deployment in cluster.root.deployment.rivals or any("eks" in each.type for each in users):
+    for asset in aws.resource_index.of_type("aws_instance", "aws_launch_template", "aws_launch_configuration"):
+        users = [each.resource for each in aws.resource_index.users(asset.resource)]
+        if asset.root.deployment in cluster.root.deployment.alternatives or any("eks" in each.type for each in users):
             continue
         trees = [
             tree
@@ -111,7 +111,7 @@ def _has_role(aws: Aws, asset: Asset, roles: set[Principal]) -> bool:
 
 
 def _in_profile(aws: Aws, root: Root, name: SymbolicString | None) -> Iterator[tuple[Principal, Assumption | None]]:
-    for profile in aws.estate.lookup.find(root, name, "aws_iam_instance_profile"):
+    for profile in aws.resource_index.lookup.find(root, name, "aws_iam_instance_profile"):
         for role, assumption in aws.iam.directory.declared(profile.root, profile.resource.get("role"), "role"):
             yield role, all_of(profile.assumption, assumption)
 
@@ -135,7 +135,7 @@ def _classes(aws: Aws, root: Root, cluster: Resource, built: Built, principals: 
         name, role, options = declared.resource.name, declared.at("spec.role"), declared.at("spec.metadataOptions")
         node = _placed(aws, root, cluster, f"{declared.resource.kind}/{name}")
         for each in principals(role.text() or SymbolicString()):
-            if each.node.deployment not in root.deployment.rivals:
+            if each.node.deployment not in root.deployment.alternatives:
                 _run_as(built, node, each, role.span, None)
         profile = declared.at("spec.instanceProfile")
         for each, assumption in _in_profile(aws, root, profile.text()):

@@ -28,7 +28,7 @@ class Eks:
     name = "aws"
 
     def __init__(self, aws: Aws, catalog: Catalog) -> None:
-        self.assets: Assets = aws.estate
+        self.assets: Assets = aws.resource_index
         self._aws = aws
         self._table = catalog.table("joins")
         self._trusts = Trusts(aws, self._table)

@@ -90,7 +90,7 @@ class Trusts:
                         yield from self._federation(alone, statement, entry, root)
 
     def _federation(self, role: Principal, statement: Statement, entry: Entry, root: Root) -> Iterator[_Federation]:
-        matches = self._iam.directory.estate.lookup.find(root, entry.text, _PROVIDER)
+        matches = self._iam.directory.resource_index.lookup.find(root, entry.text, _PROVIDER)
         providers = [each.resource for each in matches] or root.referenced(entry.text, _PROVIDER)
         root = matches[0].root if matches else root
         issuers = [entry.text, *filter(None, (tf.text(each.get("url")) for each in providers))]

@@ -55,7 +55,7 @@ class Synced:
                 self._share_further_keys(copy)
                 why = f"which is filled from {copy.secret.node}"
                 self._graph.connect(_edge(bundle.values, Access.READ, copy, copy.whole, why))
-        for workload, takes in built.handouts.takes.items():
+        for workload, takes in built.injection.takes.items():
             for take in takes:
                 for edge in self._handed(workload, take):
                     self._graph.connect(edge)

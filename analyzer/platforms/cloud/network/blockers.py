@@ -32,7 +32,7 @@ def between(networks: Networks, tags: Tags, source: Node, target: Node | None) -
     }
     if source not in ends:
         return
-    roots = [each for each in assets.roots if each.deployment not in ends[source].root.deployment.rivals]
+    roots = [each for each in assets.roots if each.deployment not in ends[source].root.deployment.alternatives]
     fabric = networks.fabric(NetworkResources(assets, roots, networks.table))
     places = {
         node: list(fabric.positions(each, fabric.survey.read(each.root, each.resource))) for node, each in ends.items()

@@ -246,16 +246,16 @@ class Networks:
         return Flow.any(fabric.exposure(site) & member.listens for site, member in view.places.get(asset.node, ()))
 
     def _view(self, asset: Asset) -> tuple[Fabric, Reachability[Site]]:
-        rivals = frozenset(asset.root.deployment.rivals)
-        if rivals not in self._views:
-            roots = [each for each in self.assets.roots if each.deployment not in rivals]
+        alternatives = frozenset(asset.root.deployment.alternatives)
+        if alternatives not in self._views:
+            roots = [each for each in self.assets.roots if each.deployment not in alternatives]
             fabric = self.fabric(NetworkResources(self.assets, roots, self.table))
             view = Reachability[Site](fabric, self.graph)
-            for each in (each for each in self._assets.values() if each.root.deployment not in rivals):
+            for each in (each for each in self._assets.values() if each.root.deployment not in alternatives):
                 for site, listens, assumption in fabric.positions(each, fabric.survey.read(each.root, each.resource)):
                     view.add(site, Member(each.node, site.span, listens, assumption))
-            self._views[rivals] = fabric, view
-        return self._views[rivals]
+            self._views[alternatives] = fabric, view
+        return self._views[alternatives]
 
 
 def opened(block: Block, span: Span, assumption: Assumption | None, own_address: bool) -> Flow:

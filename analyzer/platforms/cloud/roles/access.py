@@ -78,17 +78,17 @@ class Iam:
             self._doubt(identity.node, identity)
         inventory.graph.attach(self._edges)
 
-        def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
+        def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
             return between(directory, source, target)
 
-        inventory.graph.add_blockers(barriers)
+        inventory.graph.add_blockers(blockers)
 
     def identities(
         self, root: Root | None, value: Tree | SymbolicString | None
     ) -> list[tuple[Node, Assumption | None]]:
         """The identities that an email, a client, principal or resource id, or a reference names, each with what that
         assumes. For a value from outside Terraform `root` is None, and every root is searched."""
-        roots = [root] if root else self.directory.estate.roots
+        roots = [root] if root else self.directory.resource_index.roots
         found = {
             identity.node: all_of(assumption, assumed)
             for text, assumption in ([(value, None)] if isinstance(value, SymbolicString) else texts(value))
@@ -119,7 +119,9 @@ class Iam:
         return self.directory.admins[account].node if account else None
 
     def _needs_route(self, scope: Scope) -> bool:
-        return any(map(self._cloud.needs_route, self.directory.estate.of(scope.resource) if scope.resource else ()))
+        return any(
+            map(self._cloud.needs_route, self.directory.resource_index.of(scope.resource) if scope.resource else ())
+        )
 
     def _hold(self, holding: Holding) -> None:
         node, identity = holding.use.compute.node, holding.identity
@@ -132,7 +134,7 @@ class Iam:
 
     def _doubt(self, node: Node, identity: Identity) -> None:
         for message, span in _doubts(identity):
-            self._inventory.doubts.append(BlindSpot(node, Code.MISSING_REFERENCE, message, span))
+            self._inventory.blind_spots.append(BlindSpot(node, Code.MISSING_REFERENCE, message, span))
 
     def _edges(self, node: Node, holding: Access) -> Iterator[Edge]:
         yield from self._handed_keys.get((node, holding), ())
@@ -180,7 +182,9 @@ class Iam:
         for key in self._keys:
             target = (self._within(key.identity, key.limit) if key.limit else key.identity).node
             owners |= dict.fromkeys(key.value.symbols, target)
-            for asset in (each for each in self.directory.estate.of(key.resource) if each.node.kind is Kind.SECRET):
+            for asset in (
+                each for each in self.directory.resource_index.of(key.resource) if each.node.kind is Kind.SECRET
+            ):
                 why, span = f"which is a key of {target}", key.resource.span
                 edge = Edge(
                     source=asset.node,

@@ -9,7 +9,7 @@ from analyzer.model.nodes import Node
 from analyzer.model.values import Tristate
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.evaluator import Evaluator
-from analyzer.platforms.cloud.roles.model import Assignment, Denial, Identity, Request, are_rivals
+from analyzer.platforms.cloud.roles.model import Assignment, Denial, Identity, Request, are_alternatives
 
 
 def between(directory: Directory, source: Node, target: Node | None) -> Iterator[Blocker]:
@@ -21,7 +21,7 @@ def between(directory: Directory, source: Node, target: Node | None) -> Iterator
     denials = [
         each
         for each in directory.denials
-        if each.binds(identity) is Tristate.YES and not are_rivals(each.root, identity.root)
+        if each.binds(identity) is Tristate.YES and not are_alternatives(each.root, identity.root)
     ]
     scopes = [scope for scope in directory.scopes if target in scope.nodes]
     if not held and source.span and (scopes or target is None):

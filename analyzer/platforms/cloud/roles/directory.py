@@ -18,7 +18,16 @@ from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Assets, node_for
 from analyzer.platforms.cloud.lookup import shown
 from analyzer.platforms.cloud.roles import spelling
-from analyzer.platforms.cloud.roles.model import ANY_ROLE, Assignment, Denial, Identity, Role, Row, Scope, are_rivals
+from analyzer.platforms.cloud.roles.model import (
+    ANY_ROLE,
+    Assignment,
+    Denial,
+    Identity,
+    Role,
+    Row,
+    Scope,
+    are_alternatives,
+)
 
 _NO_NAME = SymbolicString.of("\0")  # the name of a resource that no condition singles out
 _T = TypeVar("_T", Scope, Identity)
@@ -40,14 +49,14 @@ class Register(Generic[_T]):
     def find(self, root: Root, spelt: SymbolicString, kind: str = "") -> list[_T]:
         known = self.all(spelt, kind)
         own = [each for each in known if each.root is root]
-        return own or [each for each in known if not are_rivals(each.root, root)]
+        return own or [each for each in known if not are_alternatives(each.root, root)]
 
 
 class Directory:
     """`table` is the cloud's table of access. An account is a project or a subscription."""
 
-    def __init__(self, estate: Assets, graph: GraphBuilder, table: Row) -> None:
-        self.estate = estate
+    def __init__(self, resource_index: Assets, graph: GraphBuilder, table: Row) -> None:
+        self.resource_index = resource_index
         self.graph = graph
         self.table = table
         self.rows: dict[str, Row] = {row["kind"]: row for row in reversed(table["scopes"])}
@@ -62,7 +71,7 @@ class Directory:
         self._accounts: dict[SymbolicString, Scope] = {}
 
     def resources(self, *types: str) -> Iterator[tuple[Root, Resource]]:
-        return ((root, resource) for root in self.estate.roots for resource in root.managed(*types))
+        return ((root, resource) for root in self.resource_index.roots for resource in root.managed(*types))
 
     def row(self, scope: Scope) -> Row:
         return self.rows.get(scope.kind, {})
@@ -87,7 +96,7 @@ class Directory:
 
     def declare(self, root: Root, resource: Resource, kind: str, name: SymbolicString, parent: Scope | None) -> Scope:
         scope = self._add(Scope(kind, name, root, resource.span, resource=resource, assumption=resource.assumption))
-        scope.nodes = [asset.node for asset in self.estate.of(resource)]
+        scope.nodes = [asset.node for asset in self.resource_index.of(resource)]
         scope.put_in(parent)
         self.by_resource[resource] = scope
         return scope
@@ -99,7 +108,7 @@ class Directory:
         """The scope of this name in a parent, which is made if these files do not declare it."""
         namesakes = [*self.find(root, kind, name), *self._named.all(name, kind)]
         placed = (each for each in namesakes if not parent or each.parent in (parent, None))
-        scope = next((each for each in placed if not are_rivals(each.root, root)), None)
+        scope = next((each for each in placed if not are_alternatives(each.root, root)), None)
         if not scope and kind not in self.table["named_by_variables"]:
             elsewhere = self._declared_elsewhere(root, kind, name, parent)
             scope = elsewhere[0] if len(elsewhere) == 1 else None
@@ -188,7 +197,7 @@ class Directory:
     def _declared_elsewhere(self, root: Root, kind: str, name: SymbolicString, parent: Scope | None) -> list[Scope]:
         """What other roots declare under a name that this one refers to, unless it is known to lie elsewhere."""
         others = (each for each in self._named.all(name, kind) if each.resource and each.root is not root)
-        return [each for each in others if not are_rivals(each.root, root) and self._agree(parent, each.parent)]
+        return [each for each in others if not are_alternatives(each.root, root) and self._agree(parent, each.parent)]
 
     def _agree(self, one: Scope | None, other: Scope | None) -> bool:
         if not one or not other or one.kind != other.kind or one is other:

@@ -12,7 +12,7 @@ from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.roles.directory import Directory
-from analyzer.platforms.cloud.roles.model import ANY_ROLE, Assignment, Identity, Request, Role, Scope, are_rivals
+from analyzer.platforms.cloud.roles.model import ANY_ROLE, Assignment, Identity, Request, Role, Scope, are_alternatives
 
 
 class Permit(NamedTuple):
@@ -83,7 +83,9 @@ class Evaluator:
                 for each in member.assignments
             ]
             given += [] if self.is_admin(identity) else self._directory.public
-            given = [each for each in given if self.is_admin(identity) or not are_rivals(each.root, identity.root)]
+            given = [
+                each for each in given if self.is_admin(identity) or not are_alternatives(each.root, identity.root)
+            ]
             taken = [] if self.is_admin(identity) else [each for one in given for each in self._taken(identity, one)]
             self._held[identity] = [*given, *taken, *self._rewritten(identity, given)]
         return self._held[identity]
@@ -108,7 +110,12 @@ class Evaluator:
         has = role.has(permission, scope)
         if has is Tristate.NO or scope not in inherited:
             return None
-        if scope.resource and scope.nodes and not self.is_admin(identity) and are_rivals(scope.root, assignment.root):
+        if (
+            scope.resource
+            and scope.nodes
+            and not self.is_admin(identity)
+            and are_alternatives(scope.root, assignment.root)
+        ):
             return None
         checks: list[tuple[Tristate, str]] = [(has, f"role `{role.name}`, which is not fully known, allows it")]
         if identity.limit:
@@ -127,7 +134,7 @@ class Evaluator:
     def _denials(self, identity: Identity, request: Request) -> Iterator[tuple[Tristate, str]]:
         for denial in self._directory.denials:
             inherited = self.below(denial.scope)
-            if request.scope in inherited and not are_rivals(denial.root, identity.root):
+            if request.scope in inherited and not are_alternatives(denial.root, identity.root):
                 denied = denial.binds(identity) & denial.covers(request)
                 denied &= Tristate.MAYBE if inherited[request.scope] else Tristate.YES
                 yield ~denied, f"{denial.name} does not apply"

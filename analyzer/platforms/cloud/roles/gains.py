@@ -144,7 +144,7 @@ class Gains:
         """That of the scope or of one that it lies in, unless the identity may open it."""
         for each in scope.lineage():
             opening = self._directory.row(each).get("gate", ())
-            for asset in self._directory.estate.of(each.resource) if opening and each.resource else ():
+            for asset in self._directory.resource_index.of(each.resource) if opening and each.resource else ():
                 gate = self._gate(asset)
                 if (
                     gate

@@ -195,8 +195,8 @@ class Denial(Struct, frozen=True):
     span: Span
 
 
-def are_rivals(one: Root, other: Root) -> bool:
-    return one.deployment in other.deployment.rivals
+def are_alternatives(one: Root, other: Root) -> bool:
+    return one.deployment in other.deployment.alternatives
 
 
 def texts(tree: Tree | None) -> list[tuple[SymbolicString, Assumption | None]]:

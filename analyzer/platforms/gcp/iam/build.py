@@ -41,26 +41,26 @@ class GoogleIam(Iam):
 
 
 def connect(
-    estate: ResourceIndex, ingress: Ingress, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
+    resource_index: ResourceIndex, ingress: Ingress, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
 ) -> GoogleIam:
-    directory = Directory(estate, inventory.graph, catalog.table("gcp_iam"))
+    directory = Directory(resource_index, inventory.graph, catalog.table("gcp_iam"))
     hierarchy = Hierarchy(directory)
     members, roles = Members(directory, hierarchy), Roles(directory, catalog)
-    holdings, keys = list(_holdings(estate, hierarchy, members, roles)), list(members.keys(roles))
+    holdings, keys = list(_holdings(resource_index, hierarchy, members, roles)), list(members.keys(roles))
     policies = Policies(directory, hierarchy, members, roles, diagnostics)
     policies.read_grants()
     policies.read_denials()
     hierarchy.settle()
     policies.grant_defaults()
-    holdings += _anonymous(estate, directory) if directory.public else ()
-    cloud = Cloud(members.find, estate.needs_route, lambda asset: estate.api_route(asset), ingress.gate)
+    holdings += _anonymous(resource_index, directory) if directory.public else ()
+    cloud = Cloud(members.find, resource_index.needs_route, lambda asset: resource_index.api_route(asset), ingress.gate)
     iam = GoogleIam(directory, cloud, holdings, keys, inventory)
     iam.workloads = list(members.workloads.values())
     return iam
 
 
-def _holdings(estate: ResourceIndex, hierarchy: Hierarchy, members: Members, roles: Roles) -> Iterator[Holding]:
-    for use in estate.identity_uses:
+def _holdings(resource_index: ResourceIndex, hierarchy: Hierarchy, members: Members, roles: Roles) -> Iterator[Holding]:
+    for use in resource_index.identity_uses:
         limit = roles.limit(use.scopes)
         if use.implied:
             project = hierarchy.project_of(use.compute.root, use.compute.resource)
@@ -69,10 +69,10 @@ def _holdings(estate: ResourceIndex, hierarchy: Hierarchy, members: Members, rol
             yield from (Holding(use, *each, limit) for each in members.accounts(use.root, email, use.span))
 
 
-def _anonymous(estate: ResourceIndex, directory: Directory) -> Iterator[Holding]:
+def _anonymous(resource_index: ResourceIndex, directory: Directory) -> Iterator[Holding]:
     """What is granted to everyone needs no service account."""
-    named = {use.compute for use in estate.identity_uses}
-    for asset in (each for each in estate.all if each.type.kind is Kind.WORKLOAD and each not in named):
+    named = {use.compute for use in resource_index.identity_uses}
+    for asset in (each for each in resource_index.all if each.type.kind is Kind.WORKLOAD and each not in named):
         root, span = asset.root, asset.resource.span
         caller = directory.stranger(root, SymbolicString.of("allUsers"), Stable("the anonymous caller"), span)
         caller.is_declared, caller.node.traits = True, frozenset({SYNTHETIC})

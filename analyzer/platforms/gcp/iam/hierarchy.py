@@ -54,7 +54,7 @@ class Hierarchy:
             return [(self.container(root, name, kind, grant.span), None)]
         found = [
             (directory.by_resource[match.resource], match.assumption)
-            for match in directory.estate.lookup.find(root, name, *row["types"])
+            for match in directory.resource_index.lookup.find(root, name, *row["types"])
         ]
         referred = root.referenced(name, *row["types"])
         if len(meant := [scope for scope, _ in found if scope.resource in referred]) == 1:

@@ -18,7 +18,7 @@ from analyzer.platforms.cloud.lookup import is_spelt_alike, shown
 from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.access import Found, Key
 from analyzer.platforms.cloud.roles.directory import Directory
-from analyzer.platforms.cloud.roles.model import Identity, Scope, are_rivals, attribute, texts
+from analyzer.platforms.cloud.roles.model import Identity, Scope, are_alternatives, attribute, texts
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy, last_part
 from analyzer.platforms.gcp.iam.roles import Roles
 
@@ -146,7 +146,7 @@ class Members:
 
     def _namesakes(self, root: Root, email: SymbolicString) -> list[Identity]:
         others = self._declared if spelling.split(email, "@")[0].literal else []
-        return [each for each in others if is_spelt_alike(each.name, email) and not are_rivals(each.root, root)]
+        return [each for each in others if is_spelt_alike(each.name, email) and not are_alternatives(each.root, root)]
 
     def _alike(self, root: Root, email: SymbolicString) -> Found:
         """What another resource hands out, such as a sink's writer, is no declared account."""
@@ -159,7 +159,7 @@ class Members:
         return [
             (each, assume(f"`{shown(email)}` is {each.node}"))
             for each in self._declared
-            if not are_rivals(each.root, root) and (each.root is root or len(wanted) > 1)
+            if not are_alternatives(each.root, root) and (each.root is root or len(wanted) > 1)
             if len(wanted) == 1 or _may_agree(wanted, spelling.split(each.name, "@"))
         ]
 

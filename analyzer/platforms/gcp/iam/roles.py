@@ -16,7 +16,7 @@ from analyzer.platforms.cloud.roles.model import (
     ALL,
     Permissions,
     Role,
-    are_rivals,
+    are_alternatives,
     attribute,
     listed_role,
     unknown_role,
@@ -39,7 +39,7 @@ class Roles:
             self._custom.setdefault(attribute(resource, "name"), []).append((root, role))
 
     def named(self, root: Root, name: SymbolicString) -> Role:
-        declared = [each for each in self._custom.get(name, ()) if not are_rivals(each[0], root)]
+        declared = [each for each in self._custom.get(name, ()) if not are_alternatives(each[0], root)]
         if declared:
             return next((role for home, role in declared if home is root), declared[0][1])
         spelt = name.literal or ""

@@ -56,7 +56,7 @@ class Network:
         routes: Routes,
     ) -> None:
         self.services = declared.services
-        self.disguises = LabelSpoofing(declared, classes, routes)
+        self.spoofing = LabelSpoofing(declared, classes, routes)
         self._declared = declared
         self._policies = declared.policies
         self._index = index
@@ -123,8 +123,8 @@ def connect(
         routes.publish(opening)
     objects.graph.attach(mesh(routes) if mesh else routes)
 
-    def barriers(source: Node, target: Node | None) -> Iterable[Blocker]:
+    def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(objects.graph, classes, parties, source, target)
 
-    objects.graph.add_blockers(barriers)
+    objects.graph.add_blockers(blockers)
     return Network(declared, index, classes, parties, routes)

@@ -56,7 +56,7 @@ def read_outside(objects: Objects, services: Services, known: Conventions) -> li
             continue
         kind = Kind.STORE if is_store else Kind.WORKLOAD
         node = objects.node(kind, "Service", key, "Service", objects.root(service.resource))
-        objects.inventory.programs.append(
+        objects.inventory.workloads.append(
             WorkloadSpec(node, hostnames=(*services.hostnames(service), *filter(None, [name])))
         )
         found.append(Outside(node, addresses, name or None, ports or ALL_PORTS - outbound.DNS))

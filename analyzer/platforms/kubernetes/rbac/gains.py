@@ -72,8 +72,8 @@ class Holder(Struct, frozen=True):
 
 
 class Gains:
-    def __init__(self, objects: Objects, contents: Contents, pools: Pools, disguises: LabelSpoofing) -> None:
-        self._disguises = disguises
+    def __init__(self, objects: Objects, contents: Contents, pools: Pools, spoofing: LabelSpoofing) -> None:
+        self._spoofing = spoofing
         self._objects = objects
         self._contents = contents
         self._pools = pools
@@ -263,7 +263,7 @@ class Gains:
 
     def _disguised(self, freedom: SpoofableLabels, span: Span) -> Node:
         name = hub_name(Stable("a pod with chosen labels"), freedom.namespace)
-        return self._contents.hub(freedom, name, Access.CONTROL, lambda hub: self._disguises.edges(hub, freedom, span))
+        return self._contents.hub(freedom, name, Access.CONTROL, lambda hub: self._spoofing.edges(hub, freedom, span))
 
     def _delete_workloads(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
         if kind := permit.escalation.kind:

@@ -10,7 +10,7 @@ GENERATED = block("aws_s3_bucket", "data", bucket_prefix="data-")
 FUNCTION = block("aws_lambda_function", "box", function_name="box", role=Raw("aws_iam_role.agent.arn"))
 
 
-def doubts(*parts):
+def blind_spots(*parts):
     write(INPUTS, FUNCTION, *parts)
     found = analyzer.reach(sources=["aws_lambda_function.box"]).diagnostics
     return [each.message for each in found if each.code == "unknown-value"]
@@ -19,18 +19,18 @@ def doubts(*parts):
 @pytest.mark.parametrize("resource", ["${var.x}", "${var.x}/*", "${data.aws_ssm_parameter.p.value}"])
 @pytest.mark.parametrize("store", [GENERATED, block("aws_s3_bucket", "data", bucket="${var.env}-data")])
 def test_it_may_cover_a_resource_whose_name_is_not_fixed(resource, store):
-    (message,) = doubts(role("agent", allow("s3:GetObject", resource)), store)
+    (message,) = blind_spots(role("agent", allow("s3:GetObject", resource)), store)
     assert "aws_s3_bucket.data" in message
 
 
 def test_an_unknown_name_may_cover_a_generated_one():
-    (message,) = doubts(role("agent", allow("s3:GetObject", "arn:aws:s3:::${var.x}/*")), GENERATED)
+    (message,) = blind_spots(role("agent", allow("s3:GetObject", "arn:aws:s3:::${var.x}/*")), GENERATED)
     assert "`var.x`" in message
 
 
 def test_it_may_cover_a_role():
     deploy = block("aws_iam_role", "deploy", name_prefix="deploy-")
-    (message,) = doubts(role("agent", allow("iam:PutRolePolicy", "${var.x}")), deploy)
+    (message,) = blind_spots(role("agent", allow("iam:PutRolePolicy", "${var.x}")), deploy)
     assert "aws_iam_role.deploy" in message
 
 
@@ -43,7 +43,7 @@ def test_it_may_cover_a_role():
 )
 def test_a_possible_path_needs_no_blind_spot(statement, store):
     assert gains(INPUTS, role("agent", statement), store)["data"] == "read?"
-    assert doubts(role("agent", statement), store) == []
+    assert blind_spots(role("agent", statement), store) == []
 
 
 @pytest.mark.parametrize(
@@ -58,4 +58,4 @@ def test_a_possible_path_needs_no_blind_spot(statement, store):
     ],
 )
 def test_it_is_quiet_where_a_wildcard_would_gain_nothing_declared(statement):
-    assert doubts(role("agent", statement), GENERATED, 'data "aws_s3_bucket" "other" { bucket = "other" }\n') == []
+    assert blind_spots(role("agent", statement), GENERATED, 'data "aws_s3_bucket" "other" { bucket = "other" }\n') == []

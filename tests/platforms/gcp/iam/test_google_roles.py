@@ -328,7 +328,7 @@ def test_questions_from_other_stages(paths, monkeypatch):
     [(agent, _)], [(other, _)] = (
         iam.identities(None, SymbolicString.of(f"{each}@acme.iam.gserviceaccount.com")) for each in ("agent", "other")
     )
-    [asset] = iam.directory.estate.of_type("google_container_cluster")
+    [asset] = iam.directory.resource_index.of_type("google_container_cluster")
     [permit] = iam.permits(agent, ["container.pods.list", "container.secrets.list"], asset.resource)
     assert (permit.permission, permit.span.file, permit.assumption) == ("container.pods.list", "main.tf", None)
     assert iam.workload_members(None, "ns", "another") == []
