@@ -27,7 +27,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES if f"docs/{page.name}" not in listed] == []
 
 
-@pytest.mark.parametrize("page", [TOP / "README.md", *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [TOP / "README.md", TOP / "CONTRIBUTING.md", *PAGES], ids=lambda page: page.name)
 def test_relative_links_resolve(page):
     for link in links(prose(page)):
         file, _, anchor = link.partition("#")
@@ -36,7 +36,7 @@ def test_relative_links_resolve(page):
         assert not anchor or anchor in anchors(target), link
 
 
-def test_the_architecture_names_every_package():
-    text = prose(TOP / "docs" / "architecture.md")
+def test_the_guide_for_contributors_names_every_package():
+    text = prose(TOP / "CONTRIBUTING.md")
     packages = [each.parent.name for each in (TOP / "analyzer").glob("*/__init__.py")]
-    assert [name for name in packages if f"| `{name}` |" not in text] == []
+    assert [name for name in packages if not re.search(rf"(?m)^\| [^|]*`{name}`", text)] == []
