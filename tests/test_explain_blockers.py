@@ -5,13 +5,12 @@ from pathlib import Path
 import pytest
 
 import analyzer
-from tests.platforms.azure import test_azure_compute_and_data as azure
-from tests.platforms.bridges import test_eks_identities as eks
-from tests.platforms.gcp import test_gcp_compute_and_data as gcp
-from tests.platforms.gcp.iam import test_google_roles as google
-from tests.support import aws
+from tests.support import aws, eks
 from tests.support import aws_iam as iam
+from tests.support import azure_resources as azure
 from tests.support import eks as worlds
+from tests.support import gcp_iam as google
+from tests.support import gcp_resources as gcp
 from tests.support import manifests as k8s
 
 

@@ -7,8 +7,8 @@ import pytest
 import analyzer
 from analyzer import Severity
 from analyzer.report.verdict import Status, judge_scan
-from tests.diff.test_scan import DENY, POD, changed, demo, labelled
-from tests.policy.test_edits import READ, STATEMENTS
+from tests.support.changes import DENY, POD, changed, demo, labelled
+from tests.support.iam_statements import READ, STATEMENTS
 from tests.support.projects import LEAKY, SEALED, WITH_CACHE, exception, failing, settings
 
 COMPOSE = "compose.yaml"

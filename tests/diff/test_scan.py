@@ -7,37 +7,8 @@ import yaml
 
 import analyzer
 from analyzer import UsageError
+from tests.support.changes import DENY, POD, changed, demo, labelled
 from tests.support.projects import LEAKY, SEALED, WITH_CACHE, exception, failing, inline, settings
-from tests.support.scans import FIXTURES
-
-POD = """\
-apiVersion: v1
-kind: Pod
-metadata: {name: sandbox, namespace: agents}
-spec: {containers: [{name: main, image: alpine}]}
----
-apiVersion: v1
-kind: Pod
-metadata: {name: db, namespace: shop}
-spec: {containers: [{name: main, image: postgres}]}
-"""
-DENY = """\
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: deny-all
-  namespace: agents
-spec: {podSelector: {}, policyTypes: [Egress]}
-"""
-
-
-def changed(**options):
-    return analyzer.scan(diff_base="main", **options)
-
-
-def demo(twin):
-    folder = FIXTURES / "demo" / twin
-    return {file.relative_to(folder).as_posix(): file.read_text() for file in sorted(folder.glob("*/*"))}
 
 
 def serious(result):
@@ -184,10 +155,6 @@ def test_symbolic_links_in_a_commit_are_followed_inside_it(history):
     (history.root / "compose.yaml").symlink_to("real/project.txt")
     history.propose({}, {"notes": "x"})
     assert (failing(analyzer.scan()), failing(changed())) == (["network-path"], [])
-
-
-def labelled(service, zone):
-    return LEAKY.replace(f"  {service}:\n", f"  {service}:\n    labels: {{sandpath-zone: {zone}}}\n")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import analyzer
 from analyzer.report.formats import ScanFormat, render_scan
 from analyzer.report.page import Display
 from analyzer.report.verdict import judge_scan
+from tests.support.iam_statements import READ, STATEMENTS
 from tests.support.projects import LEAKY, SEALED, failing
 from tests.support.scans import FIXTURES
 
@@ -39,20 +40,6 @@ apiVersion: v1
 kind: Secret
 metadata: {name: db, namespace: agents}
 stringData: {POSTGRES_PASSWORD: orders-pw-93ab}"""
-STATEMENTS = """\
-resource "aws_iam_role" "r" {
-  name = "sandbox"
-  tags = { sandpath-zone = "sandbox" }
-}
-resource "aws_s3_bucket" "b" {
-  bucket = "orders"
-}
-resource "aws_iam_role_policy" "p" {
-  role   = aws_iam_role.r.id
-  policy = POLICY
-}
-"""
-READ = '{"Effect": "Allow", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::orders/*"}'
 LOG = '{"Effect": "Allow", "Action": "logs:PutLogEvents", "Resource": "*"}'
 BLOCKS = """\
 data "aws_iam_policy_document" "d" {

@@ -110,3 +110,25 @@ def service(name):
 
 def annotated(arn=ROLE_ARN, **where):
     return account({"eks.amazonaws.com/role-arn": arn}, **where)
+
+
+def nodes(hops, extra=""):
+    return f"""{EKS}{role(service("ec2"))}
+resource "aws_launch_template" "nodes" {{
+  metadata_options {{
+    http_tokens                 = "required"
+    http_put_response_hop_limit = {hops}
+  }}
+}}
+resource "aws_eks_node_group" "nodes" {{
+  cluster_name  = aws_eks_cluster.main.name
+  node_role_arn = aws_iam_role.app.arn
+  labels        = {{ pool = "general" }}
+  launch_template {{ id = aws_launch_template.nodes.id }}
+  {extra}
+}}
+"""
+
+
+def aws_auth(text):
+    return manifest("ConfigMap", "aws-auth", "kube-system", data={"mapRoles": text})

@@ -3,7 +3,7 @@
 import pytest
 
 from analyzer import Severity
-from tests.platforms.cloud.test_copies import NETWORK, ORIGIN, machine, two
+from tests.support.copies import NETWORK, ORIGIN, machine, two
 from tests.support.pairs import (
     AWS,
     DIGEST,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.platforms.azure.test_azure_compute_and_data import block, pool, resource
+from tests.support.azure_resources import block, pool, resource
 from tests.support.scans import gains
 
 DENYING = 'default_action = "Deny"'

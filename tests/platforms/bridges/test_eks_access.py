@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from tests.support.eks import EKS, ROLE_ARN, blind_spots, files, gain, manifest, may, role, service
+from tests.support.eks import EKS, ROLE_ARN, aws_auth, blind_spots, files, gain, manifest, may, role, service
 
 SECRET = manifest("Secret", "key", "payments", stringData={"token": "f00d-cafe-1234"})
 READERS = may("get", "secrets", {"kind": "Group", "name": "readers"}, "payments")
@@ -56,10 +56,6 @@ resource "aws_eks_access_entry" "app" {{
 }}"""
     repo(files(in_mode(mode) + entry, SECRET, *READERS))
     assert gain("payments/key", "aws_iam_role.app") == wanted
-
-
-def aws_auth(text):
-    return manifest("ConfigMap", "aws-auth", "kube-system", data={"mapRoles": text})
 
 
 @pytest.mark.parametrize(

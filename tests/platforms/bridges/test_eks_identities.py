@@ -17,6 +17,7 @@ from tests.support.eks import (
     irsa,
     manifest,
     may,
+    nodes,
     pod,
     role,
     service,
@@ -94,24 +95,6 @@ resource "aws_eks_pod_identity_association" "app" {{
 }}"""
     repo(files(EKS + role(service(trusted)) + association, pod()))
     assert gain("data") == wanted
-
-
-def nodes(hops, extra=""):
-    return f"""{EKS}{role(service("ec2"))}
-resource "aws_launch_template" "nodes" {{
-  metadata_options {{
-    http_tokens                 = "required"
-    http_put_response_hop_limit = {hops}
-  }}
-}}
-resource "aws_eks_node_group" "nodes" {{
-  cluster_name  = aws_eks_cluster.main.name
-  node_role_arn = aws_iam_role.app.arn
-  labels        = {{ pool = "general" }}
-  launch_template {{ id = aws_launch_template.nodes.id }}
-  {extra}
-}}
-"""
 
 
 FARGATE = """

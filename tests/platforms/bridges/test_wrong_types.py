@@ -5,9 +5,8 @@ import copy
 import pytest
 
 import analyzer
-from tests.platforms.bridges.test_eks_access import aws_auth
-from tests.platforms.bridges.test_secret_sync import WHOLE, external, store, world
-from tests.support.eks import manifest, pod
+from tests.support.eks import aws_auth, manifest, pod
+from tests.support.secret_sync import WHOLE, external, store, world
 
 MOUNTER = pod(
     "mounter",

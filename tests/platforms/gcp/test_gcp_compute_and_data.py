@@ -3,37 +3,10 @@
 import pytest
 
 import analyzer
+from tests.support.gcp_resources import ANY, APART, BASE, OPEN, OUT, PAIR, block, deny_out, network, resource, rule, vm
 from tests.support.scans import gains
 
 OWN = '"own@p.iam.gserviceaccount.com"'
-
-
-def resource(address, *lines):
-    kind, name = address.split(".")
-    return "\n".join([f'resource "google_{kind}" "{name}" {{', f'name = "{name}"', *lines, "}", ""])
-
-
-def block(kind, *lines):
-    return "\n".join([f"{kind} {{", *lines, "}"])
-
-
-def network(name, prefix, *lines):
-    placed = f"network = google_compute_network.{name}.id", f'ip_cidr_range = "{prefix}.0.0/24"'
-    vpc = resource(f"compute_network.{name}", "auto_create_subnetworks = false", *lines)
-    return vpc + resource(f"compute_subnetwork.{name}", *placed)
-
-
-def vm(name, *lines, subnet="a", public=False):
-    interface = f"subnetwork = google_compute_subnetwork.{subnet}.id", "access_config {}" if public else ""
-    account = block("service_account", f'email = "{name}@p.iam.gserviceaccount.com"', "scopes = []")
-    return resource(
-        f"compute_instance.{name}", f'tags = ["{name}"]', account, block("network_interface", *interface), *lines
-    )
-
-
-def rule(name, action, *lines, net="a", protocol='"all"'):
-    traffic = block(action, f"protocol = {protocol}")
-    return resource(f"compute_firewall.{name}", f"network = google_compute_network.{net}.name", traffic, *lines)
 
 
 def peering(one, other):
@@ -65,12 +38,7 @@ def policy(action, priority):
     return resource(f"compute_network_firewall_policy_rule.{action}", *lines)
 
 
-BASE = 'provider "google" {\nproject = "p"\nregion = "us-east1"\n}\nvariable "x" {}\n'
-BASE += network("a", "10.1") + network("b", "10.2") + network("c", "10.3")
-ANY, OUT = 'source_ranges = ["10.0.0.0/8"]', 'direction = "EGRESS"'
-PAIR, APART = vm("box") + vm("db"), vm("box") + vm("db", subnet="b") + rule("in", "allow", ANY, net="b")
 PEERED = peering("a", "b") + peering("b", "a")
-OPEN = PAIR + rule("in", "allow", ANY)
 REDIS = resource("redis_instance.db", "authorized_network = google_compute_network.a.id")
 PRIVATE = sql("private_network = google_compute_network.a.id")
 ALL_NAT = nat('source_subnetwork_ip_ranges_to_nat = "ALL_SUBNETWORKS_ALL_IP_RANGES"')
@@ -103,10 +71,6 @@ def password(value):
 def listed_nat(subnet):
     listed = block("subnetwork", f"name = google_compute_subnetwork.{subnet}.id")
     return vm("box") + nat('source_subnetwork_ip_ranges_to_nat = "LIST_OF_SUBNETWORKS"', listed)
-
-
-def deny_out(*ranges):
-    return rule("out", "deny", OUT, f"destination_ranges = {list(ranges)}".replace("'", '"'))
 
 
 def function(*lines):

@@ -5,29 +5,12 @@ import pytest
 import analyzer
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.gcp.iam import build
+from tests.support.gcp_iam import AGENT, BASE, VIEWER, block, deny, grant
 
-BASE = """
-provider "google" { project = "acme" }
-resource "google_service_account" "agent" { account_id = "agent" }
-resource "google_service_account" "other" { account_id = "other" }
-resource "google_storage_bucket" "data" { name = "acme-data" }
-"""
-AGENT = "google_service_account.agent.member"
 OTHER = "google_service_account.other.member"
 ON_OTHER = "service_account_id = google_service_account.other.name"
 ON_DATA = "bucket = google_storage_bucket.data.name"
-VIEWER = "roles/storage.objectViewer"
 READS, WRITES, BECOMES = {"data": "read"}, {"data": "write"}, {"other": "control"}
-
-
-def block(kind, name, *lines):
-    return f'resource "google_{kind}" "{name}" {{\n' + "\n".join(lines) + "\n}\n"
-
-
-def grant(role, kind="project", on='project = "acme"', member=AGENT, when=None):
-    condition = f"condition {{\n expression = <<E\n{when}\nE\n}}" if when else ""
-    name = "g" + "".join(filter(str.isalnum, role + member))
-    return block(f"{kind}_iam_member", name, on, f'role = "{role}"', f"member = {member}", condition)
 
 
 def service(name, account):
@@ -156,12 +139,6 @@ def test_an_unknown_role_is_possible(gains):
 )
 def test_conditions(gains, condition, expected):
     assert gains(grant(VIEWER, when=condition)) == expected
-
-
-def deny(*lines, permission="storage.googleapis.com/objects.get", who="principalSet://goog/public:all", project="acme"):
-    rule = "\n".join([f'denied_principals = ["{who}"]', f'denied_permissions = ["{permission}"]', *lines])
-    parent = f'parent = urlencode("cloudresourcemanager.googleapis.com/projects/{project}")'
-    return grant(VIEWER) + block("iam_deny_policy", "d", parent, f"rules {{\ndeny_rule {{\n{rule}\n}}\n}}")
 
 
 def test_deny_policies(gains):
