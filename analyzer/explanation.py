@@ -18,7 +18,7 @@ from analyzer.model.edges import Access, Mechanism
 from analyzer.model.explanations import Account, Answer, Explanation, Reason, State, Verdict
 from analyzer.model.findings import Finding, Path, Severity
 from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node, Zone, distinct
-from analyzer.model.posture import STAND_IN
+from analyzer.model.posture import PLACEHOLDER
 from analyzer.model.structs import replace
 from analyzer.policy import blind_spots
 from analyzer.policy.validate_edits import Editor
@@ -66,7 +66,7 @@ class _Sandbox:
         # `reach` prefers a sure and direct path, and a finding the worst.
         kinds: dict[tuple[str, Mechanism, Access], Path] = {}
         for path in (*reach.paths(analysis.graph, same), *(path for each in self._findings for path in each.paths)):
-            if STAND_IN not in path.target.traits:
+            if PLACEHOLDER not in path.target.traits:
                 kinds.setdefault((path.target.id, path.via, path.access), path)
         self._paths = list(kinds.values())
         self._gaps = list(dict.fromkeys(self._find_gaps()))

@@ -44,7 +44,7 @@ class Derivation(Struct, eq=False):
         return not self.flaws & _PIVOTED
 
     @property
-    def is_at_bundle(self) -> bool:
+    def is_at_edge_set(self) -> bool:
         return isinstance(self.edge.target, EdgeSet)
 
     def beats(self, flaws: int) -> bool:
@@ -90,7 +90,7 @@ class Derivation(Struct, eq=False):
 def extend(before: Derivation | None, edge: Edge, supports: tuple[Derivation, ...]) -> Derivation:
     flaws = _POSSIBLE if edge.assumes else 0
     # The source of a bundled edge is that of the entrance, which has been counted.
-    if before and edge.source.kind in _PIVOT_KINDS and edge.target is not edge.source and not before.is_at_bundle:
+    if before and edge.source.kind in _PIVOT_KINDS and edge.target is not edge.source and not before.is_at_edge_set:
         flaws |= _PIVOTED
     length, cause = int(not isinstance(edge.target, EdgeSet)), (before.cause if before else None) or edge.cause
     for part in (before, *supports) if before else supports:

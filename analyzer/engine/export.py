@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import Node
-from analyzer.model.posture import STAND_IN
+from analyzer.model.posture import PLACEHOLDER
 from analyzer.model.spans import Span
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def every_edge(graph: Graph) -> Iterator[Edge]:
     nodes, seen = list(graph.nodes), set(graph.nodes)
     for node in nodes:
         for edge in (edge for access in Access for edge in graph.edges(node, access)):
-            if STAND_IN in edge.target.traits:
+            if PLACEHOLDER in edge.target.traits:
                 continue
             yield edge
             if edge.target not in seen:

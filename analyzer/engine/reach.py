@@ -11,7 +11,7 @@ from analyzer.engine.search import Searcher
 from analyzer.model.findings import Path
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Node
-from analyzer.model.posture import STAND_IN
+from analyzer.model.posture import PLACEHOLDER
 from analyzer.model.structs import replace
 
 
@@ -28,7 +28,7 @@ def paths(
     searcher = Searcher(graph, by_cause=False)
     for source in sources:
         for derivation in searcher.search(source).derivations(targets):
-            if derivation.edge.target.traits.isdisjoint((SYNTHETIC, STAND_IN)):
+            if derivation.edge.target.traits.isdisjoint((SYNTHETIC, PLACEHOLDER)):
                 found[source.id, derivation.edge.target.id, derivation.via].append(_Choice(source, derivation))
     return [_with_all_ports(each, found[key]) for key in sorted(found) for each in _chosen(found[key], surest)]
 

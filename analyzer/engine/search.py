@@ -121,11 +121,11 @@ class Searcher:
 
     def is_shared(self, node: Node, access: Access) -> bool:
         """Not so a modest hub just before another: each source may have its own, and they share only the second."""
-        edges = self.graph.bundled_edges(node, access)
+        edges = self.graph.compact_edges(node, access)
         if not self.large_hub < len(edges) <= self.large_hub * _MODEST:
             return len(edges) > self.large_hub
         if (node, access) not in self._is_last:
-            onward = (self.graph.bundled_edges(each.target, each.grants) for each in edges if not each.needs)
+            onward = (self.graph.compact_edges(each.target, each.grants) for each in edges if not each.needs)
             self._is_last[node, access] = (
                 isinstance(node, EdgeSet) or max(map(len, onward), default=0) <= self.large_hub
             )
@@ -134,7 +134,7 @@ class Searcher:
     def _passes_through(self, beyond: SharedSummary, source: Node) -> bool:
         """Whether the shared search gains more by way of the source than the source has anyway."""
         back = (derivation.edge.grants for derivation in beyond.by_target.get(source, ()))
-        return any(access is not Access.CONTROL and self.graph.bundled_edges(source, access) for access in back)
+        return any(access is not Access.CONTROL and self.graph.compact_edges(source, access) for access in back)
 
     def _shared(
         self, arrivals: list[Derivation], alternatives: frozenset[Deployment], without: frozenset[Line] = frozenset()
@@ -249,7 +249,7 @@ class _Fixpoint:
             self.serve_shared(derivation.edge.target)
 
     def expand(self, derivation: Derivation | None, node: Node, holding: Access) -> None:
-        edges = self.searcher.graph.bundled_edges(node, holding)
+        edges = self.searcher.graph.compact_edges(node, holding)
         # Going round a loop gains nothing, but would pass for a new cause or trait.
         behind = (
             {(each.edge.target, each.edge.grants) for each in derivation.chain()} if derivation and edges else set()

@@ -13,7 +13,7 @@ from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.terraform import Reference
 from analyzer.model.inventory import ConfigValue
 from analyzer.model.nodes import RESERVED, Kind, Node
-from analyzer.model.posture import STAND_IN, WEAKNESS, Topic, Weakness
+from analyzer.model.posture import PLACEHOLDER, WEAKNESS, Topic, Weakness
 from analyzer.model.spans import Span
 
 _MOST_LISTED = 4
@@ -49,7 +49,7 @@ def _edges(sandbox: Node, topic: Topic, weaknesses: list[Weakness]) -> Iterator[
         by_line[weakness.span].append(weakness)
     lead = "state that outlives a run in " if topic is Topic.RESET else ""
     summary = lead + _listed(each.what for each in weaknesses)
-    traits = frozenset({STAND_IN, WEAKNESS, RESERVED, topic.value})
+    traits = frozenset({PLACEHOLDER, WEAKNESS, RESERVED, topic.value})
     node = Node(f"posture/{topic}", Kind.EXTERNAL, (topic.value,), summary, traits=traits)
     for span, here in by_line.items():
         cause = Cause(topic.value, summary, span, "; ".join(dict.fromkeys(each.advice for each in here)))

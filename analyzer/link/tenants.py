@@ -15,10 +15,10 @@ from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import RESERVED, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
-from analyzer.model.posture import STAND_IN, Tenancy
+from analyzer.model.posture import PLACEHOLDER, Tenancy
 from analyzer.model.structs import replace
 
-_TRAITS = frozenset({STAND_IN, RESERVED, "tenants"})
+_TRAITS = frozenset({PLACEHOLDER, RESERVED, "tenants"})
 _ADVICE = {
     Mechanism.NETWORK: "deny traffic between these sandboxes, and admit only their callers",
     Mechanism.SECRET: "give each sandbox a short-lived credential of its own, or keep this one in a proxy outside them",
@@ -49,7 +49,7 @@ def _edges(hubs: _Hubs, tenancy: Tenancy, started: set[Node]) -> Iterator[Edge]:
 
 def _held(graph: Graph, sandbox: Node, tenancy: Tenancy) -> Iterator[Edge]:
     """The edges to its secrets, less the token of its own channel, and to the storage that it can write."""
-    for edge in graph.bundled_edges(sandbox, Access.CONTROL):
+    for edge in graph.compact_edges(sandbox, Access.CONTROL):
         if edge.via is Mechanism.SECRET and edge.target.kind is Kind.SECRET and not OWN_CHANNEL & edge.traits:
             yield replace(edge, grants=Access.CREDENTIAL)
         elif edge.via is Mechanism.MOUNT and edge.grants is Access.WRITE and not tenancy.is_private(edge.target):
@@ -74,7 +74,7 @@ class _Hubs:
     def routes(self, sandbox: Node, members: frozenset[Node], itself: bool) -> Iterator[Edge]:
         """Its connections to a member, each as one edge. A route to `itself` is one to its replicas."""
         # A workload's own bundles lead out to a cloud, where no member is.
-        pending = [each for each in self.graph.bundled_edges(sandbox, Access.CONTROL) if _enters_network(each)]
+        pending = [each for each in self.graph.compact_edges(sandbox, Access.CONTROL) if _enters_network(each)]
         seen: set[tuple[Node, Ports | None, bool]] = set()
         while pending:
             route = pending.pop()
@@ -91,7 +91,7 @@ class _Hubs:
     def _leaving(self, hub: Node) -> tuple[list[Edge], dict[Node, list[Edge]]]:
         if hub not in self._sorted:
             onward, ends = self._sorted[hub] = [], {}
-            for edge in self.graph.bundled_edges(hub, Access.REACH):
+            for edge in self.graph.compact_edges(hub, Access.REACH):
                 if _enters_network(edge):
                     onward.append(edge)
                 elif edge.grants is Access.REACH and not edge.needs:

@@ -1,4 +1,4 @@
-"""Many edges that many nodes have in common, kept once. Unlike a hub, a bundle is no step of a path."""
+"""Many edges that many nodes have in common, kept once. Unlike a hub, an edge set is no step of a path."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 
-WORTH_BUNDLING = 64  # fewer edges are cheaper to repeat
+MOST_REPEATED_EDGES = 64  # up to this many, edges are cheaper to repeat than to share
 
 
 class EdgeSet(Node, eq=False, kw_only=True):
@@ -32,7 +32,7 @@ class EdgeSet(Node, eq=False, kw_only=True):
         )
 
     def entrance(self, source: Node, span: Span | None = None, cause: Cause | None = None) -> Edge:
-        """A `cause` becomes that of every edge."""
+        """The one edge that gives `source` all of the set. A `cause` becomes that of every edge."""
         first = self.edges[0]
         return Edge(
             source=source,
@@ -53,9 +53,10 @@ class EdgeSet(Node, eq=False, kw_only=True):
         return self._spliced[entrance, edge]
 
 
-def unbundled(edges: Iterable[Edge]) -> Iterator[Edge]:
+def expand_edge_sets(edges: Iterable[Edge]) -> Iterator[Edge]:
+    """The edges, with each entrance to an edge set replaced by the edges that it stands for."""
     for edge in edges:
-        if isinstance(bundle := edge.target, EdgeSet):
-            yield from (bundle.spliced(edge, each) for each in bundle.edges if each.target is not edge.source)
+        if isinstance(edge_set := edge.target, EdgeSet):
+            yield from (edge_set.spliced(edge, inner) for inner in edge_set.edges if inner.target is not edge.source)
         else:
             yield edge

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Protocol
 
 from analyzer.model.blockers import BlockerSource
-from analyzer.model.edge_sets import EdgeSet, unbundled
+from analyzer.model.edge_sets import EdgeSet, expand_edge_sets
 from analyzer.model.edges import Access, Edge
 from analyzer.model.nodes import RESERVED, Kind, Node
 
@@ -109,9 +109,9 @@ class Graph:
 
     def edges(self, node: Node, held: Access) -> list[Edge]:
         """What whoever has exactly this access on the node gains."""
-        return list(unbundled(self.bundled_edges(node, held)))
+        return list(expand_edge_sets(self.compact_edges(node, held)))
 
-    def bundled_edges(self, node: Node, held: Access) -> list[Edge]:
+    def compact_edges(self, node: Node, held: Access) -> list[Edge]:
         """The same as `edges`, with the entrance of an edge set in place of its edges."""
         if isinstance(node, EdgeSet):
             return node.edges

@@ -13,7 +13,7 @@ from analyzer.model.blockers import Blocker
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
 
-STAND_IN = "stand-in"  # a node that is there only for rules to select: a weakness, or the other tenants of a template
+PLACEHOLDER = "stand-in"  # a node only for rules to select: a weakness, or the other tenants of a template
 WEAKNESS = "weakness"  # the first of those: no path leads there, so none is closed or lost with it
 
 

@@ -182,7 +182,7 @@ def test_a_workload_comes_and_goes_in_a_monorepo(history, small_hubs, compare, k
 
 
 def test_one_more_workload_on_a_flat_network_is_found_without_a_walk(history, small_hubs, compare, monkeypatch):
-    monkeypatch.setattr("analyzer.model.edge_sets.WORTH_BUNDLING", 0)
+    monkeypatch.setattr("analyzer.model.edge_sets.MOST_REPEATED_EDGES", 0)
     generate(history.root, "compose", 80)
     history.commit({})
     file = min(history.root.glob("stacks/*/compose.yaml"))

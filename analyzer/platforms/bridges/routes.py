@@ -56,7 +56,7 @@ class Routes:
             seats = self._pods.seats(pod)
             for group, assumption in seats:
                 for blocks, routes in self._of_group(group).items():
-                    if len(routes) > edge_sets.WORTH_BUNDLING and not self._pods.goes_by_name(pod):
+                    if len(routes) > edge_sets.MOST_REPEATED_EDGES and not self._pods.goes_by_name(pod):
                         yield from self._entrances(pod, group, blocks, assumption)
                     else:
                         yield from (edge for route in routes for edge in self._leaving(pod, route, assumption))

@@ -252,7 +252,7 @@ class _Storage:
         key = (view.place, view.holes, holding)
         if key not in self.bundles:
             edges = list(self.to_users(storage, holding, view))
-            if len(edges) <= edge_sets.WORTH_BUNDLING:
+            if len(edges) <= edge_sets.MOST_REPEATED_EDGES:
                 yield from edges
                 return
             self.bundles[key] = edge_sets.EdgeSet.of(edges)

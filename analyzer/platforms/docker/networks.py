@@ -233,7 +233,7 @@ class _Routes:
         shared: dict[tuple[Node, ...], edge_sets.EdgeSet] = {}
         for stack, network in every:
             same = self.same_network(stack, network)
-            if len(same) > edge_sets.WORTH_BUNDLING:
+            if len(same) > edge_sets.MOST_REPEATED_EDGES:
                 hubs = tuple(self.hub(*each) for each in same)
                 if hubs not in shared:
                     edges = (self.joining(stack, network, *each) for each in same)

@@ -49,6 +49,6 @@ def connections():
 def test_crowds_give_the_same_connections(repo, monkeypatch, seed):
     write(*resource_index(random.Random(seed)))
     exact = connections()
-    monkeypatch.setattr(edge_sets, "WORTH_BUNDLING", 0)
+    monkeypatch.setattr(edge_sets, "MOST_REPEATED_EDGES", 0)
     assert 0 < len(exact) < COUNT * (COUNT - 1)
     assert connections() == exact

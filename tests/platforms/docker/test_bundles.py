@@ -19,7 +19,7 @@ def test_a_bundle_is_no_step_of_a_path(repo, monkeypatch):
         text = project(services, networks={"shared": {"external": True}})
         Path(name, "compose.yaml").write_text(f"# {name}\n" * len(name) + text)
     apart = report()
-    monkeypatch.setattr(edge_sets, "WORTH_BUNDLING", 0)
+    monkeypatch.setattr(edge_sets, "MOST_REPEATED_EDGES", 0)
     assert "which is network `shared` of project" in apart
     assert "keeps data in" in apart or "mounts too" in apart
     assert report() == apart

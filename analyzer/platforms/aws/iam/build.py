@@ -10,7 +10,7 @@ from analyzer.catalog import Catalog
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import BlindSpot, Code, Diagnostics
-from analyzer.model.edge_sets import unbundled
+from analyzer.model.edge_sets import expand_edge_sets
 from analyzer.model.edges import AS_ADMIN, Access, Edge, Mechanism, Need
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -102,7 +102,7 @@ class Iam:
 
     def data_edges(self, principal: Principal) -> Iterator[Edge]:
         """What it may read and change as it stands, without becoming another."""
-        return unbundled(self._data.edges(principal))
+        return expand_edge_sets(self._data.edges(principal))
 
     def openings(self) -> Iterator[public_access.Opening]:
         return public.openings(self.directory, self.evaluator, self._data.buckets())

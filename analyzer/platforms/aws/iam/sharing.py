@@ -45,7 +45,7 @@ class Sharing(Generic[T]):
         self._shares: dict[Hashable, list[_Share]] = {}
 
     def edges(self, caller: Principal, candidates: Sequence[T]) -> Iterator[Edge]:
-        if len(candidates) > edge_sets.WORTH_BUNDLING and _is_anonymous(caller):
+        if len(candidates) > edge_sets.MOST_REPEATED_EDGES and _is_anonymous(caller):
             statements = self._relevant(caller.policies)
             if not any(_is_personal(each) for _, each in statements):
                 yield from self._entrances(caller, statements, candidates)

@@ -160,7 +160,7 @@ class Reachability(Generic[Place]):
         return self.fabric.between(place, other), egress.anywhere and egress.anywhere & self.fabric.exposure(other)
 
     def _crowds(self) -> tuple[EquivalenceClasses[Place], dict[Place, list[_Alike]]] | None:
-        if self._crowding and not self._crowded and len(self._listeners) > edge_sets.WORTH_BUNDLING:
+        if self._crowding and not self._crowded and len(self._listeners) > edge_sets.MOST_REPEATED_EDGES:
             crowds = self._crowding(list(self._listeners))
             found: defaultdict[Place, defaultdict[Hashable, _Alike]] = defaultdict(lambda: defaultdict(_Alike))
             for place, members in self._listeners.items():
@@ -175,7 +175,7 @@ class Reachability(Generic[Place]):
         flow = inside | (outside if first.node.kind is Kind.STORE else outside & Flow.through(ports=~_WEB))
         for passage in (flow & first.listens).assuming(first.assumption).passages:
             ends = ((each.node, _last_hop(each, passage.ports)) for each in alike.members)
-            if len(alike.members) <= edge_sets.WORTH_BUNDLING or not passage.hops:
+            if len(alike.members) <= edge_sets.MOST_REPEATED_EDGES or not passage.hops:
                 yield from self._chain(hub, passage, list(ends), label)
                 continue
             if passage.ports not in alike.steps:

@@ -61,6 +61,6 @@ def findings():
 def test_bundled_grants_give_the_same_edges_and_findings(monkeypatch, seed):
     write(*account(random.Random(seed)))
     apart = edges(), findings()
-    monkeypatch.setattr(edge_sets, "WORTH_BUNDLING", 0)
+    monkeypatch.setattr(edge_sets, "MOST_REPEATED_EDGES", 0)
     assert all(apart)
     assert (edges(), findings()) == apart
