@@ -96,7 +96,11 @@ class Analysis:
             filters = (each for query in rule.queries for each in (*query.source, *query.target))
             for name in (name for each in filters for name in each.name):
                 if not self.is_reserved(name) and not self.matching(name):
-                    self.diagnostics.note(Code.POLICY, f"rule `{rule.info.id}` names `{name}`, which matches nothing")
+                    self.diagnostics.note(
+                        Code.POLICY,
+                        f"rule `{rule.info.id}` names `{name}`, which matches nothing",
+                        subject=(rule.info.id, name),
+                    )
         for group, advice in self._inventory.inseparable:
             other = next((each for each in group if each.zone is Zone.PRODUCTION), None)
             for node in (each for each in group if other and each in started and each.zone is Zone.SANDBOX):

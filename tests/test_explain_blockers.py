@@ -8,7 +8,6 @@ import analyzer
 from tests.support import aws, eks
 from tests.support import aws_iam as iam
 from tests.support import azure_resources as azure
-from tests.support import eks as worlds
 from tests.support import gcp_iam as google
 from tests.support import gcp_resources as gcp
 from tests.support import manifests as k8s
@@ -76,7 +75,7 @@ ACL += aws.resource("network_acl.shut", "vpc_id = aws_vpc.main.id", "subnet_ids 
 
 
 @pytest.mark.parametrize(
-    ("estate", "target", "why", "line"),
+    ("terraform", "target", "why", "line"),
     [
         (PAIR + aws.group("box") + aws.group("db", IN), "*.db", "lets nothing out", '"aws_security_group" "box"'),
         (PAIR + aws.group("box", OUT) + aws.group("db"), "*.db", "does not let it in", '"aws_security_group" "db"'),
@@ -85,8 +84,8 @@ ACL += aws.resource("network_acl.shut", "vpc_id = aws_vpc.main.id", "subnet_ids 
         (APART, "internet", "no route", '"aws_route_table" "main"'),
     ],
 )
-def test_aws_networks(repo, resource_index, target, why, line):
-    aws.write(repo, resource_index)
+def test_aws_networks(repo, terraform, target, why, line):
+    aws.write(repo, terraform)
     assert_blocked("aws_instance.box", target.replace("*", "aws_instance"), why, line)
 
 
@@ -109,7 +108,7 @@ def test_aws_identities(repo, parts, why, line):
 
 
 @pytest.mark.parametrize(
-    ("estate", "target", "why", "line"),
+    ("terraform", "target", "why", "line"),
     [
         (gcp.OPEN + gcp.rule("no", "deny", gcp.ANY), "db", "denies ingress", ""),
         (gcp.OPEN + gcp.deny_out("0.0.0.0/0"), "db", "denies egress", ""),
@@ -118,8 +117,8 @@ def test_aws_identities(repo, parts, why, line):
         (gcp.PAIR, "internet", "no public address or NAT", "subnetwork.a"),
     ],
 )
-def test_google_networks(repo, resource_index, target, why, line):
-    repo({"main.tf": gcp.BASE + resource_index})
+def test_google_networks(repo, terraform, target, why, line):
+    repo({"main.tf": gcp.BASE + terraform})
     assert_blocked("google_compute_instance.box", target.replace("db", "google_compute_instance.db"), why, line)
 
 
@@ -139,15 +138,15 @@ def test_google_roles(repo, parts, why, line):
 
 
 @pytest.mark.parametrize(
-    ("estate", "target", "why", "line"),
+    ("terraform", "target", "why", "line"),
     [
         (azure.PAIR + azure.group(azure.rule("Deny")), "db", "denies ingress", ""),
         (azure.APART, "db", "not peered", ""),
         (azure.BOX + azure.group(azure.rule("Deny", way="Outbound")), "internet", "denies egress", ""),
     ],
 )
-def test_azure_networks(repo, resource_index, target, why, line):
-    repo({"main.tf": azure.BASE + resource_index})
+def test_azure_networks(repo, terraform, target, why, line):
+    repo({"main.tf": azure.BASE + terraform})
     machine = "azurerm_linux_virtual_machine"
     assert_blocked(f"{machine}.box", target.replace("db", f"{machine}.db"), why, line)
 
@@ -160,7 +159,7 @@ def test_azure_roles(repo):
 
 
 SECRET = 'resource "aws_secretsmanager_secret" "data" { name = "key" }'
-STORE = worlds.manifest(
+STORE = eks.manifest(
     "ClusterSecretStore", "vault", None, "external-secrets.io/v1", spec={"conditions": [{"namespaces": ["shop"]}]}
 )
 
@@ -168,11 +167,11 @@ STORE = worlds.manifest(
 @pytest.mark.parametrize(
     ("terraform", "objects", "target", "why", "line"),
     [
-        (worlds.EKS + worlds.role(worlds.irsa("shop:*")), [worlds.annotated()], "data", "does not trust", '"app"'),
+        (eks.EKS + eks.role(eks.irsa("shop:*")), [eks.annotated()], "data", "does not trust", '"app"'),
         (eks.nodes(1), [], "data", "keeps its own credentials", "hop_limit"),
-        (worlds.EKS + SECRET, [STORE], "key", "does not serve namespace `agents`", ""),
+        (eks.EKS + SECRET, [STORE], "key", "does not serve namespace `agents`", ""),
     ],
 )
 def test_between_a_cluster_and_a_cloud(repo, terraform, objects, target, why, line):
-    repo(worlds.files(terraform, worlds.pod(), *objects))
+    repo(eks.files(terraform, eks.pod(), *objects))
     assert_blocked("agent", target, why, line)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple
@@ -31,12 +31,13 @@ _VERSION = re.compile(r"(?<![\w.])(v?\d+\.\d+\.\d+|(v|~> ?)\d+(\.\d+)?)(?![\w.])
 
 
 class _Identity(NamedTuple):
-    """A diagnostic without its line numbers, which move. `text` is what stands on its lines."""
+    """A diagnostic without its line numbers, which move. `text` is what stands on its lines, if it has any."""
 
     code: Code
     file: str
     name: str | None
     text: str
+    subject: Hashable = None
 
 
 class Problems:
@@ -183,9 +184,7 @@ def _is_excused(diagnostic: Diagnostic) -> bool:
 def _identity(analysis: Analysis, diagnostic: Diagnostic) -> _Identity:
     span = diagnostic.span
     if span is None:
-        # A note decides nothing, and is only shown to be as before if it says the same.
-        subject = diagnostic.message if diagnostic.level is Level.NOTE else diagnostic.subject
-        return _Identity(diagnostic.code, "", diagnostic.name, subject)
+        return _Identity(diagnostic.code, file="", name=diagnostic.name, text="", subject=diagnostic.subject)
     # A whole file has no line, and what is described is compared by its description.
     has_lines = span != Span(span.file) and not analysis.diagnostics.unread_at(span)
     return _Identity(diagnostic.code, span.file, diagnostic.name, _text_at(analysis, span) if has_lines else "")

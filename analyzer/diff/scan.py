@@ -183,6 +183,7 @@ class _Review:
                 diagnostics.note(
                     Code.IGNORED_FILE,
                     f"git ignores `{path}`, so it has no earlier state; scan it with `--baseline` instead",
+                    subject=path,
                 )
 
     def is_by_policy(self, lost: Finding) -> bool:

@@ -57,7 +57,9 @@ def form(manifests: Sequence[Manifests], diagnostics: Diagnostics) -> list[Clust
     names = sorted({each.cluster for each in manifests if each.cluster})
     if len(names) > 1:
         diagnostics.note(
-            Code.ASSUMED, f"Kubernetes deployments are read as {len(names)} separate clusters: {_listed(names)}"
+            Code.ASSUMED,
+            f"Kubernetes deployments are read as {len(names)} separate clusters: {_listed(names)}",
+            subject=tuple(names),
         )
     clusters = []
     for name in names or [""]:
@@ -158,6 +160,7 @@ def _without_other_environments(
                 Code.ASSUMED,
                 f"{_shown([member])} is also scanned without {_listed(sorted(foreign))}, "
                 "whose restrictions may not apply to it",
+                subject=(member.manifests.deployment.name, frozenset(foreign)),
             )
     return list(further.values())
 
@@ -177,7 +180,8 @@ def _without_shelved(choices: list[list[_Member]], diagnostics: Diagnostics) -> 
                 kept = [member for member in choice if member not in foreign]
                 further[frozenset(kept)] = kept
                 message = f"nothing is seen to deploy {_shown(foreign)}, so the cluster is also scanned without that"
-                diagnostics.note(Code.NOT_DEPLOYED, message)
+                left_out = frozenset(member.manifests.deployment.name for member in foreign)
+                diagnostics.note(Code.NOT_DEPLOYED, message, subject=left_out)
     known = set(map(frozenset, choices))
     return [kept for members, kept in further.items() if members not in known]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
 from enum import StrEnum
 from typing import NamedTuple
@@ -53,7 +53,7 @@ class Diagnostic(Struct, frozen=True):
 
     `name` is what it is about, where its file may have several such things. `matters` says why a blind spot keeps a
     scan from passing, as an error does. Neither does if it is `accepted`, or was there `before` the scanned change.
-    `subject` tells an error or blind spot that has no span from others of its code. No report shows it.
+    `subject` tells a diagnostic that has no span from others of its code. No report shows it.
     """
 
     level: Level
@@ -64,7 +64,7 @@ class Diagnostic(Struct, frozen=True):
     name: str | None = None
     matters: str | None = None
     accepted: bool = False
-    subject: str = ""
+    subject: Hashable = None
 
     def fails(self, strict: bool = False) -> bool:
         """Whether it makes a run incomplete. If `strict`, a blind spot need not matter."""
@@ -107,8 +107,8 @@ class Diagnostics:
     def blind_spot(self, code: Code, message: str, span: Span | None = None, name: str | None = None) -> None:
         self.add(Diagnostic(Level.WARNING, code, message, span, name=name))
 
-    def note(self, code: Code, message: str, span: Span | None = None) -> None:
-        self.add(Diagnostic(Level.NOTE, code, message, span))
+    def note(self, code: Code, message: str, span: Span | None = None, subject: Hashable = None) -> None:
+        self.add(Diagnostic(Level.NOTE, code, message, span, subject=subject))
 
     def describe(self, span: Span, unread: Unread) -> None:
         """Says what the blind spot at this line leaves unread. Each deployment that meets it may say so."""

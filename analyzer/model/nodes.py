@@ -38,10 +38,26 @@ class Basis(StrEnum):
     INFERRED = "inferred"
 
 
+class Predicate(Struct, frozen=True):
+    """What is said of a node, to follow "it" or "each": "holds credentials". A `place` ends the sentence."""
+
+    words: str
+    place: Span | None = None
+
+    def __str__(self) -> str:
+        return f"it {self.words} {self.place}" if self.place else f"it {self.words}"
+
+
 class Zoning(Struct, frozen=True):
+    """A node's zone, and why: a whole sentence, or a predicate that a report may say of several nodes at once."""
+
     zone: Zone
     basis: Basis
-    reason: str
+    why: str | Predicate
+
+    @property
+    def reason(self) -> str:
+        return str(self.why)
 
 
 class Deployment(Struct, eq=False):

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Coverage, Fix, Plan, ScanResult
-from analyzer.model.nodes import Node
+from analyzer.model.nodes import Node, Predicate
 from analyzer.report import edits
 from analyzer.report.hops import place
 from analyzer.report.page import Page, Piece, Style
@@ -92,11 +91,9 @@ def add_coverage(page: Page, coverage: Coverage) -> None:
 
 def add_zone(page: Page, label: str, nodes: Iterable[Node]) -> None:
     """One row for each reason, naming the nodes that it holds for."""
-    by_reason: defaultdict[str, list[str]] = defaultdict(list)
+    by_reason: defaultdict[str | Predicate, list[str]] = defaultdict(list)
     for node in nodes:
-        # The selectors of one file are one reason, though each has a line of its own.
-        reason = node.zoning.reason if node.zoning else ""
-        by_reason[re.sub(r"^(it is declared in .*):\d+$", r"\1", reason)].append(short_name(node))
+        by_reason[_zone_reason(node)].append(short_name(node))
     rows = [_with_reason(names, reason) for reason, names in by_reason.items()]
     if len(rows) > _MOST_ROWS + 1:
         rest = [name for names in list(by_reason.values())[_MOST_ROWS:] for name in names]
@@ -167,9 +164,17 @@ def add_verdict(page: Page, verdict: Verdict) -> None:
     page.add(Piece(verdict.word, style), Piece(f": {verdict.reason}", Style.STRONG), hang=2)
 
 
-def _with_reason(names: Sequence[str], reason: str) -> str:
-    if len(set(names)) > 1 and reason.startswith("it "):
-        reason = "each " + reason.removeprefix("it ")
+def _zone_reason(node: Node) -> str | Predicate:
+    """Why a node is in its zone. The selectors of one file are one reason, though each has a line of its own."""
+    why = node.zoning.why if node.zoning else ""
+    if isinstance(why, Predicate) and why.place:
+        return Predicate(f"{why.words} {why.place.file}")
+    return why
+
+
+def _with_reason(names: Sequence[str], reason: str | Predicate) -> str:
+    if isinstance(reason, Predicate) and len(set(names)) > 1:
+        reason = f"each {reason.words}"
     return listing(names, _MOST_NAMES) + (f": {reason}" if reason else "")
 
 

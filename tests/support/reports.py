@@ -3,7 +3,7 @@
 from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.findings import Coverage, Finding, Fix, Path, ReachResult, RuleInfo, ScanResult, Severity
-from analyzer.model.nodes import Basis, Deployment, Kind, Node, Zone, Zoning
+from analyzer.model.nodes import Basis, Deployment, Kind, Node, Predicate, Zone, Zoning
 from analyzer.model.ports import ALL_PORTS
 from analyzer.model.spans import Span
 
@@ -13,12 +13,12 @@ COVERAGE = Coverage((Deployment("shop", "compose", (FILE,)),), (FILE,), (), ())
 
 
 def sandbox(name="agent", line=2):
-    zoning = Zoning(Zone.SANDBOX, Basis.DECLARED, "it has the label")
+    zoning = Zoning(Zone.SANDBOX, Basis.DECLARED, Predicate("has the label"))
     return Node(f"service/{name}", Kind.WORKLOAD, (name,), "service", Span(FILE, line), zoning=zoning)
 
 
 def store(name="db"):
-    zoning = Zoning(Zone.PRODUCTION, Basis.INFERRED, "it is a data store")
+    zoning = Zoning(Zone.PRODUCTION, Basis.INFERRED, Predicate("is a data store"))
     return Node(f"service/{name}", Kind.WORKLOAD, (name,), "service", Span(FILE, 10), zoning=zoning)
 
 

@@ -26,6 +26,7 @@ from analyzer.model.nodes import (
     Deployment,
     Kind,
     Node,
+    Predicate,
     Zone,
     Zoning,
 )
@@ -44,7 +45,7 @@ def find_sandboxes(context: Context) -> None:
     for node in graph.nodes:
         outer = next((each for each in _ancestors(node) if each.zoning), None)
         if node.zoning is None and outer and outer.zoning:
-            node.zoning = replace(outer.zoning, reason=f"it is in {outer}, declared `{outer.zone}`")
+            node.zoning = replace(outer.zoning, why=Predicate(f"is in {outer}, declared `{outer.zone}`"))
             if node in recognised and node.zone is not Zone.SANDBOX:
                 message = f"{node} looks like a sandbox ({recognised[node].reason}), but {node.zoning.reason}"
                 message += "; label it to say which it is"
@@ -73,7 +74,9 @@ def _apply_labels(graph: GraphBuilder, diagnostics: Diagnostics) -> None:
         if (label := node.labels.get(LABEL)) is None:
             continue
         try:
-            node.zoning = Zoning(Zone(label.lower()), Basis.DECLARED, f"it is labelled `{LABEL}: {label.lower()}`")
+            node.zoning = Zoning(
+                Zone(label.lower()), Basis.DECLARED, Predicate(f"is labelled `{LABEL}: {label.lower()}`")
+            )
         except ValueError:
             message = f"the label `{LABEL}` of {node} must be sandbox, production or none.{suggest(label, Zone)}"
             diagnostics.add(Diagnostic(Level.ERROR, Code.INVALID_INPUT, message, node.span, subject=node.id))
@@ -82,12 +85,13 @@ def _apply_labels(graph: GraphBuilder, diagnostics: Diagnostics) -> None:
 def _apply_declarations(declared: Iterable[tuple[Declaration, list[Node]]], recognised: Container[Node]) -> None:
     """The command line beats sandpath.yaml, which beats labels. Within each, an exact name beats a wildcard."""
     for declaration, nodes in sorted(declared, key=lambda each: _strength(each[0])):
-        where = f"in {declaration.span}" if declaration.span else f"by --{declaration.zone}"
+        span = declaration.span
+        why = Predicate("is declared in", span) if span else Predicate(f"is declared by --{declaration.zone}")
         # A wildcard for production speaks of the rest: `--production '*'` leaves a sandbox a sandbox.
         spares_sandboxes = declaration.zone is Zone.PRODUCTION and "*" in declaration.selector
         for node in nodes:
             if not spares_sandboxes or not (node.zone is Zone.SANDBOX if node.zoning else node in recognised):
-                node.zoning = Zoning(declaration.zone, Basis.DECLARED, f"it is declared {where}")
+                node.zoning = Zoning(declaration.zone, Basis.DECLARED, why)
 
 
 def _strength(declaration: Declaration) -> tuple[bool, bool, bool]:
@@ -120,19 +124,21 @@ def find_production(context: Context) -> None:
 
 def _zoning(node: Node, markers: set[str], owned: bool, environments: _Environments) -> Zoning | None:
     if HOST_CREDENTIAL in node.traits:
-        return Zoning(Zone.PRODUCTION, Basis.RECOGNISED, "it belongs to whoever deploys, and opens their accounts")
+        return Zoning(
+            Zone.PRODUCTION, Basis.RECOGNISED, Predicate("belongs to whoever deploys, and opens their accounts")
+        )
     if said := sorted(markers & environments.production):
-        return Zoning(Zone.PRODUCTION, Basis.RECOGNISED, f"it is marked `{said[0]}`")
+        return Zoning(Zone.PRODUCTION, Basis.RECOGNISED, Predicate(f"is marked `{said[0]}`"))
     if owned:
         return Zoning(Zone.NONE, Basis.INFERRED, "only sandboxes are handed it")
     if said := sorted(markers & environments.other | environments.sandbox.intersection(words(node.name))):
-        return Zoning(Zone.NONE, Basis.RECOGNISED, f"it is marked `{said[0]}`")
+        return Zoning(Zone.NONE, Basis.RECOGNISED, Predicate(f"is marked `{said[0]}`"))
     if node.kind is Kind.STORE or DATA_STORE in node.traits:
-        return Zoning(Zone.PRODUCTION, Basis.INFERRED, "it is a data store that no sandbox owns")
+        return Zoning(Zone.PRODUCTION, Basis.INFERRED, Predicate("is a data store that no sandbox owns"))
     if node.kind is Kind.SECRET:
-        return Zoning(Zone.PRODUCTION, Basis.INFERRED, "it is a secret that no sandbox owns")
+        return Zoning(Zone.PRODUCTION, Basis.INFERRED, Predicate("is a secret that no sandbox owns"))
     if CREDENTIAL_HOLDER in node.traits:
-        return Zoning(Zone.PRODUCTION, Basis.INFERRED, "it holds credentials")
+        return Zoning(Zone.PRODUCTION, Basis.INFERRED, Predicate("holds credentials"))
     return None
 
 

@@ -12,11 +12,11 @@ from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.services import Services
 from analyzer.link.workloads import Workloads
 from analyzer.model.inventory import WorkloadSpec
-from analyzer.model.nodes import Node
+from analyzer.model.nodes import Node, Predicate
 
 
 class Recognised(NamedTuple):
-    reason: str
+    reason: str | Predicate
     manager: bool = False
 
 
@@ -53,7 +53,7 @@ class _Recogniser:
             if known := self.by_image(program):
                 found[program.node] = known
             elif sign := next((sign for sign in program.signs if sign.strong and not sign.unless_helper), None):
-                found[program.node] = Recognised(f"it {sign.reason}")
+                found[program.node] = Recognised(Predicate(sign.reason))
             elif not self.is_helper(program) and not program.starts_sandboxes:
                 candidates[program.node] = program
                 if reason := next(self.strong_signs(program), None):
@@ -64,7 +64,7 @@ class _Recogniser:
             if target in candidates and holder not in found and self.sends_code(setting.name):
                 found.setdefault(target, Recognised(f"`{holder.name}` sends it code to run, by `{setting.name}`"))
             elif target in gateways and holder in candidates:
-                found.setdefault(holder, Recognised(f"it is given the tool gateway `{target.name}`"))
+                found.setdefault(holder, Recognised(Predicate(f"is given the tool gateway `{target.name}`")))
         applications = {call.setting.holder for call in self.workloads.calls if call.target in found}
         for node, program in candidates.items():
             if node not in found and node not in applications and (reason := self.weak_signs(program)):
@@ -81,7 +81,7 @@ class _Recogniser:
             is_set = not name or str(self.workloads.variables(program.node).get(name)) == value
             is_mounted = "mount" not in row or any(map(patterns([row["mount"]]).match, program.data_paths))
             if is_set and is_mounted and ("command" not in row or row["command"] in command):
-                return Recognised(f"it runs the image of {row['name']}", row.get("manager", False))
+                return Recognised(Predicate(f"runs the image of {row['name']}"), row.get("manager", False))
         return None
 
     def is_helper(self, program: WorkloadSpec) -> bool:
@@ -93,11 +93,11 @@ class _Recogniser:
             or (len(images) == 1 and self.catalog.view(Services).engine(program))
         )
 
-    def strong_signs(self, program: WorkloadSpec) -> Iterator[str]:
+    def strong_signs(self, program: WorkloadSpec) -> Iterator[str | Predicate]:
         if word := self.signals.word_in("strong_names", program.node.name):
             yield f"its name says `{word}`"
         if runtime := self.catalog.view(Host).runtime(program.runtime):
-            yield f"it runs under {runtime.name}"
+            yield Predicate(f"runs under {runtime.name}")
         if self.signals.agent_commands.match(" ".join(map(str, program.command))):
             yield "its command starts a coding agent"
         for image in _images(program):
@@ -108,9 +108,9 @@ class _Recogniser:
             if word and only_user and "$" not in name and not self.signals.names_helper(name):
                 yield f"its image's name says `{word}`"
 
-    def weak_signs(self, program: WorkloadSpec) -> str | None:
+    def weak_signs(self, program: WorkloadSpec) -> str | Predicate | None:
         if sign := next((sign for sign in program.signs if sign.strong), None):
-            return f"it {sign.reason}"
+            return Predicate(sign.reason)
         name = program.node.name
         if self.signals.word_in("other_names", name) or any(
             self.signals.word_in("helper_names", image.rpartition("/")[2]) for image in _images(program)

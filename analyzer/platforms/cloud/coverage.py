@@ -26,7 +26,8 @@ def note_unmodelled(roots: Sequence[Root], catalog: Catalog, diagnostics: Diagno
         named = ", ".join(f"`{kind}` ({count})" for kind, count in counts.most_common(_NAMED))
         more = f" and {len(counts) - _NAMED} more" if len(counts) > _NAMED else ""
         subject = "1 resource type is" if len(counts) == 1 else f"{len(counts)} resource types are"
-        diagnostics.note(Code.UNSUPPORTED, f"{subject} not modelled, so no path leads through: {named}{more}")
+        message = f"{subject} not modelled, so no path leads through: {named}{more}"
+        diagnostics.note(Code.UNSUPPORTED, message, subject=(len(counts), *counts.most_common(_NAMED)))
 
 
 def _type(resource: Resource) -> str:

@@ -15,7 +15,7 @@ from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
-from analyzer.model.nodes import VAULTED, Basis, Kind, Node, Zone, Zoning
+from analyzer.model.nodes import VAULTED, Basis, Kind, Node, Predicate, Zone, Zoning
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.model.values import Symbol, SymbolicString
@@ -87,7 +87,9 @@ class _Secrets:
             for value, span in arguments.placed_items(holder.arguments, row["value"]):
                 self._read_value(secret, name, value, span)
         if secret.plain and not any(self._is_secret(setting) for _, setting in secret.values):
-            asset.node.zoning = Zoning(Zone.NONE, Basis.INFERRED, "it is a plain parameter that holds no secret")
+            asset.node.zoning = Zoning(
+                Zone.NONE, Basis.INFERRED, Predicate("is a plain parameter that holds no secret")
+            )
         asset.node.traits |= {VAULTED}
 
     def _read_value(self, secret: _Secret, name: str, value: Tree, span: Span) -> None:
