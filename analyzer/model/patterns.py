@@ -5,12 +5,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from analyzer.model.values import Piece, Symbol, SymbolicString, Tristate
+from analyzer.model.values import FIRST_UNIQUE, FIRST_UNKNOWN, SYMBOL_RANGE, Alphabet, SymbolicString, Tristate
 
-# While a pattern is matched, one private-use character stands for each symbol.
-_ASSIGNED, _UNKNOWN = 0xF0000, 0x100000
-_PLANE = 0xFFFE
-_STAND_INS = re.compile("[\U000f0000-\U0010ffff]")
 _MOST_STATES = 250_000
 
 
@@ -22,11 +18,13 @@ def matches(
     Yes if it matches whatever the symbols turn out to be, and maybe if it does for some values, of which none holds
     one of the `separators`. A unique symbol is matched only by itself, by `*`, or by a run of `?` written to fit it.
     """
-    stand_ins: dict[Symbol, str] = {}
-    wanted, given = (_spell(text.pieces, stand_ins, ignore_case) for text in (pattern, value))
+    alphabet = Alphabet()
+    wanted, given = alphabet.spell(pattern.pieces), alphabet.spell(value.pieces)
+    if ignore_case:
+        wanted, given = wanted.lower(), given.lower()
     if matches_literal(wanted, given):
         return Tristate.YES
-    if all(symbol.unique for symbol in stand_ins):
+    if all(symbol.unique for symbol in alphabet.symbols):
         return Tristate.NO
     return Tristate.MAYBE if _can_match(*_without_common_ends(wanted, given), separators) else Tristate.NO
 
@@ -37,10 +35,10 @@ def matches_literal(pattern: str, value: str) -> bool:
         return pattern == value
     position = 0
     for part in _parts(pattern):
-        found = part.search(value, position)
-        if not found:
+        match = part.search(value, position)
+        if not match:
             return False
-        position = found.end()
+        position = match.end()
     return True
 
 
@@ -59,18 +57,8 @@ def _parts(pattern: str) -> tuple[re.Pattern[str], ...]:
 def _expression(run: str) -> str:
     if not run.startswith("?"):
         return re.escape(run)
-    return f"(?:[^\U000f0000-\U0010ffff]{{{len(run)}}}|[\U000f0000-\U000fffff])"
-
-
-def _spell(pieces: tuple[Piece, ...], stand_ins: dict[Symbol, str], ignore_case: bool) -> str:
-    spelt = []
-    for piece in pieces:
-        if isinstance(piece, str):
-            spelt.append(_STAND_INS.sub("\ufffd", piece.lower() if ignore_case else piece))
-        else:
-            first = _ASSIGNED if piece.unique else _UNKNOWN
-            spelt.append(stand_ins.setdefault(piece, chr(first + len(stand_ins) % _PLANE)))
-    return "".join(spelt)
+    unique_symbol = f"(?!{FIRST_UNKNOWN})[{FIRST_UNIQUE}-{FIRST_UNKNOWN}]"
+    return f"(?:[^{SYMBOL_RANGE}]{{{len(run)}}}|{unique_symbol})"
 
 
 def _without_common_ends(pattern: str, value: str) -> tuple[str, str]:
@@ -99,21 +87,22 @@ def _can_match(pattern: str, value: str, separators: str) -> bool:
 
 
 def _moves(wanted: str, after: str, given: str, separators: str) -> list[tuple[int, int]]:
+    """How far the pattern and the value may each advance from these characters. `after` follows `wanted`."""
     moves = []
-    if wanted == "*" or _is_unknown(wanted) or (_is_unknown(given) and _fits_unknown(wanted, separators)):
+    if wanted == "*" or _is_unknown(wanted) or _may_hold(given, wanted, separators):
         moves.append((1, 0))
-    if _is_unknown(given) or (given and wanted == "*") or (_is_unknown(wanted) and _fits_unknown(given, separators)):
+    if _is_unknown(given) or (given and wanted == "*") or _may_hold(wanted, given, separators):
         moves.append((0, 1))
     if given and wanted in (given, "?"):
         moves.append((1, 1))
-    if wanted == after == "?" and given >= chr(_ASSIGNED):
+    if wanted == after == "?" and given >= FIRST_UNIQUE:
         moves.append((1, 0))
     return moves
 
 
 def _is_unknown(character: str) -> bool:
-    return character >= chr(_UNKNOWN)
+    return character >= FIRST_UNKNOWN
 
 
-def _fits_unknown(character: str, separators: str) -> bool:
-    return "" < character < chr(_ASSIGNED) and character not in separators
+def _may_hold(symbol: str, character: str, separators: str) -> bool:
+    return _is_unknown(symbol) and "" < character < FIRST_UNIQUE and character not in separators

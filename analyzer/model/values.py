@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterable
 from enum import Enum
 from typing import NoReturn
@@ -46,7 +47,7 @@ class Tristate(Enum):
         return Tristate(2 - self.value)
 
     def __bool__(self) -> NoReturn:
-        raise TypeError("compare a Truth with `is`")
+        raise TypeError("compare a Tristate with `is`")
 
 
 class Symbol(ComparedInPart, frozen=True):
@@ -82,7 +83,14 @@ class Origin(Struct, frozen=True):
     __repr__ = repr_without("value")
 
 
-_NO_ORIGINS: frozenset[Origin] = frozenset()  # an empty set takes 216 bytes, so texts share one
+_NO_ORIGINS: frozenset[Origin] = frozenset()  # an empty set takes 216 bytes, so strings share one
+
+# A spelt string has one private-use character for each symbol: from one plane if it is unique, else from the next.
+FIRST_UNIQUE, FIRST_UNKNOWN = "\U000f0000", "\U00100000"
+SYMBOL_RANGE = f"{FIRST_UNIQUE}-\U0010ffff"  # for use in a character class
+SYMBOL = re.compile(f"[{SYMBOL_RANGE}]")
+_AROUND_SYMBOLS = re.compile(f"({SYMBOL.pattern})")
+_PLANE_SIZE = 0xFFFE
 
 
 class SymbolicString(ComparedInPart, frozen=True):
@@ -110,8 +118,7 @@ class SymbolicString(ComparedInPart, frozen=True):
                     pieces[-1] += piece
                 elif piece != "":
                     pieces.append(piece)
-        found = sets[0].union(*sets[1:]) if sets[1:] else sets[0] if sets else None  # a lone set is shared
-        return SymbolicString(tuple(pieces), found or _NO_ORIGINS)
+        return SymbolicString(tuple(pieces), _union(sets))
 
     @property
     def literal(self) -> str | None:
@@ -142,11 +149,117 @@ class SymbolicString(ComparedInPart, frozen=True):
             return Tristate.NO if any(map(_is_fixed, left + right)) else Tristate.MAYBE
         return Tristate.MAYBE
 
+    def startswith(self, prefix: str) -> Tristate:
+        """Maybe if the known start is too short to tell."""
+        start = self._known_start
+        if start.startswith(prefix):
+            return Tristate.YES
+        return Tristate.MAYBE if self.literal is None and prefix.startswith(start) else Tristate.NO
+
+    def trimprefix(self, prefix: str) -> SymbolicString:
+        """The string without a prefix that it is known to have. Any other string is itself."""
+        if not prefix or not self._known_start.startswith(prefix):
+            return self
+        return SymbolicString.of(self._known_start[len(prefix) :], *self.pieces[1:], origins=self.origins)
+
+    def lower(self) -> SymbolicString:
+        """The known pieces in lower case. Symbols stay as they are."""
+        pieces = tuple(piece.lower() if isinstance(piece, str) else piece for piece in self.pieces)
+        return SymbolicString(pieces, self.origins)
+
+    def split(self, separator: str) -> list[SymbolicString]:
+        """The parts between the separators in the known pieces. No symbol is taken to hold one."""
+        spelt = Spelt(self)
+        return [spelt.text(part) for part in spelt.string.split(separator)]
+
+    def match(self, pattern: str | re.Pattern[str]) -> tuple[SymbolicString, ...] | None:
+        """The groups of a regular expression that matches the whole string. One that took no part is empty.
+
+        A symbol counts as one character that is no letter, digit or space. A pattern that is not compiled ignores
+        case, and its dot matches a line break too.
+        """
+        spelt = Spelt(self)
+        match = _compiled(pattern).fullmatch(spelt.string)
+        return tuple(spelt.text(group or "") for group in match.groups()) if match else None
+
+    def fits(self, pattern: str | re.Pattern[str]) -> bool:
+        """Whether `match` succeeds."""
+        return bool(_compiled(pattern).fullmatch(Alphabet().spell(self.pieces)))
+
+    @property
+    def _known_start(self) -> str:
+        return self.pieces[0] if self.pieces and isinstance(self.pieces[0], str) else ""
+
     def __str__(self) -> str:
         """Symbols appear as `${name}`. The result may hold a secret: it is for matching and naming, not for output."""
         if len(self.pieces) == 1 and isinstance(only := self.pieces[0], str):
             return only
         return "".join([piece if isinstance(piece, str) else f"${{{piece.name}}}" for piece in self.pieces])
+
+
+class Alphabet:
+    """Gives each symbol one private-use character, so that plain string functions can read partly known strings.
+
+    In all the strings that one alphabet spells, the same symbol is the same character.
+    """
+
+    __slots__ = ("_characters", "_counts", "_symbols")
+
+    def __init__(self) -> None:
+        self._characters: dict[Symbol, str] = {}
+        self._symbols: dict[str, Symbol] = {}
+        self._counts = {FIRST_UNIQUE: 0, FIRST_UNKNOWN: 0}
+
+    @property
+    def symbols(self) -> Iterable[Symbol]:
+        """Those that it has spelt."""
+        return self._characters.keys()
+
+    def character(self, symbol: Symbol) -> str:
+        if (character := self._characters.get(symbol)) is None:
+            plane = FIRST_UNIQUE if symbol.unique else FIRST_UNKNOWN
+            character = self._characters[symbol] = chr(ord(plane) + self._counts[plane] % _PLANE_SIZE)
+            self._symbols.setdefault(character, symbol)
+            self._counts[plane] += 1
+        return character
+
+    def spell(self, pieces: Iterable[Piece]) -> str:
+        """A private-use character that is really in the string becomes U+FFFD, so that it passes for no symbol."""
+        return "".join([_harmless(piece) if isinstance(piece, str) else self.character(piece) for piece in pieces])
+
+    def read(self, spelt: str, origins: Iterable[Origin] = ()) -> SymbolicString:
+        """What a spelt string, or a part of one, stands for."""
+        return SymbolicString.of(
+            *(self._symbols.get(part, part) for part in _AROUND_SYMBOLS.split(spelt)), origins=origins
+        )
+
+
+class Spelt:
+    """One partly known string as a plain `string`, with the way back from any part of that."""
+
+    def __init__(self, text: SymbolicString) -> None:
+        self._alphabet = Alphabet()
+        self._origins = text.origins
+        self.string = self._alphabet.spell(text.pieces)
+
+    def text(self, part: str) -> SymbolicString:
+        """What a part of `string` stands for. It has the origins of the whole."""
+        return self._alphabet.read(part, self._origins)
+
+
+def _harmless(literal: str) -> str:
+    return literal if literal.isascii() else SYMBOL.sub("\ufffd", literal)
+
+
+def _compiled(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE | re.DOTALL) if isinstance(pattern, str) else pattern
+
+
+def _union(sets: list[frozenset[Origin]]) -> frozenset[Origin]:
+    """A lone set is shared, not copied."""
+    if len(sets) > 1:
+        return sets[0].union(*sets[1:])
+    return sets[0] if sets and sets[0] else _NO_ORIGINS
 
 
 def _atoms(text: SymbolicString) -> list[Piece]:

@@ -23,7 +23,6 @@ from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.lookup import shown
-from analyzer.platforms.cloud.roles import spelling
 
 _PARAMETER = "aws_ssm_parameter"
 _PUT = "ssm:PutParameter"
@@ -35,7 +34,7 @@ def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, row: d
     undeclared: dict[tuple[tf.Root, SymbolicString], tuple[Node, Target]] = {}
     for machine in resource_index.of_type(*row["types"]):
         for name, span, assumption in _parameters(machine, row["paths"]):
-            parts = spelling.parts(_NAME, name)
+            parts = name.match(_NAME)
             if not parts or str(parts[0]).startswith("aws/"):
                 continue
             nodes = [
@@ -61,7 +60,7 @@ def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, row: d
 def _parameters(machine: Asset, paths: list[str]) -> Iterator[tuple[SymbolicString, Span, Assumption | None]]:
     """EC2 resolves one at each launch, and Terraform reads one at each apply."""
     for value, span in arguments.placed_items(machine.resource.arguments, paths):
-        resolved = spelling.parts("resolve:ssm:(.+)", tf.text(value) or SymbolicString())
+        resolved = (tf.text(value) or SymbolicString()).match("resolve:ssm:(.+)")
         names = resolved or [tf.text(each.get("name")) for each in machine.root.referenced(value, _PARAMETER)]
         yield from ((name, span, value.assumption) for name in names if name)
 

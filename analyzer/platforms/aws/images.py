@@ -21,7 +21,6 @@ from analyzer.platforms.aws.iam.requests import Principal, Target
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import supply
 from analyzer.platforms.cloud.assets import Asset
-from analyzer.platforms.cloud.roles import spelling
 
 _REPOSITORY = "aws_ecr_repository"
 _PUSH = "ecr:PutImage"
@@ -79,7 +78,7 @@ class _Pushes:
         }
         found: dict[tuple[SymbolicString, ...], list[Pull]] = {}
         for pull in self._inventory.pulls():
-            if (parts := spelling.parts(_IMAGE, pull.image)) and str(parts[2]) not in declared:
+            if (parts := pull.image.match(_IMAGE)) and str(parts[2]) not in declared:
                 found.setdefault(parts, []).append(pull)
         return [
             (Target(SymbolicString.of("arn:aws:ecr:", region, ":", account, ":repository/", name), account), pulls)

@@ -28,7 +28,6 @@ from analyzer.platforms.aws.iam.requests import Principal, Target
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments, federation, references
 from analyzer.platforms.cloud.assets import Asset
-from analyzer.platforms.cloud.roles import spelling
 
 Row = dict[str, Any]
 
@@ -117,7 +116,7 @@ def _places(
             if "key" in row:
                 key = next(iter(arguments.items(block, [row["key"]])), None)
                 yield text, tf.text(key) or SymbolicString(), span, all_of(value.assumption, assumption)
-            elif found := spelling.parts(row["pattern"], text):
+            elif found := text.match(row["pattern"]):
                 yield found[0], found[1], span, all_of(value.assumption, assumption)
 
 

@@ -16,11 +16,10 @@ from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.supply import copied
 from analyzer.model.tree import Scalar, Tree
-from analyzer.model.values import SymbolicString
+from analyzer.model.values import Spelt, SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Assets, node_for
 from analyzer.platforms.cloud.lookup import Match
-from analyzer.platforms.cloud.roles import spelling
 
 Row = dict[str, Any]
 
@@ -54,7 +53,7 @@ def _placed(resource: Resource, row: Row) -> Iterator[tuple[Tree, Span]]:
         if "in_text" not in row:
             yield value, span
             continue
-        spelt = spelling.Spelt(tf.text(value) or SymbolicString())
+        spelt = Spelt(tf.text(value) or SymbolicString())
         for name in re.findall(row["in_text"], spelt.string, re.IGNORECASE):
             yield Scalar(spelt.text(name), span), span
 
@@ -131,7 +130,7 @@ class _Copies:
         if any(each.resource.type in self._table["lookups"] for each in looked_up):
             return [each for each in looked_up if each.resource.type in self._table["lookups"]]
         text = tf.text(value) or SymbolicString()
-        stems = (parts[0] for pattern in self._table["names_inside"] if (parts := spelling.parts(pattern, text)))
+        stems = (parts[0] for pattern in self._table["names_inside"] if (parts := text.match(pattern)))
         for name in (value, *stems):
             if found := [each for each in self._assets.lookup.find(root, name, *types) if each.resource is not user]:
                 return found

@@ -18,13 +18,11 @@ from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import VAULTED, Basis, Kind, Node, Predicate, Zone, Zoning
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
-from analyzer.model.values import Symbol, SymbolicString
+from analyzer.model.values import SYMBOL, Spelt, Symbol, SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets, node_for
 from analyzer.platforms.cloud.environment import Handed
 from analyzer.platforms.cloud.lookup import cloud_names, masked
-
-_STAND_IN = "\ue000"
 
 
 class _Secret(Struct, eq=False):
@@ -191,9 +189,9 @@ class _Secrets:
                 )
 
     def _split(self, value: SymbolicString) -> tuple[SymbolicString, str | None]:
-        spelt = "".join(piece if isinstance(piece, str) else _STAND_IN for piece in value.pieces)
+        spelt = Spelt(value).string
         match = next(filter(None, (pattern.match(spelt) for pattern in self.key_patterns)), None)
-        if not match or _STAND_IN in spelt[match.end("secret") :]:
+        if not match or SYMBOL.search(spelt, match.end("secret")):
             return value, None
         *before, last = value.pieces
         kept = str(last)[: match.end("secret") - len(spelt)]

@@ -2,44 +2,38 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 
 from analyzer.catalog import Catalog
-from analyzer.catalog.secrets import SYMBOL, SecretFinder
+from analyzer.catalog.secrets import SecretFinder
 from analyzer.catalog.services import Services
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind, WorkloadSpec
 from analyzer.model.structs import replace
-from analyzer.model.values import SymbolicString
-
-_FIRST_SYMBOL = 0xF0000
-_SYMBOLS = 0x1FFFD
+from analyzer.model.values import Alphabet, SymbolicString
 
 
-def name_secrets(programs: Iterable[WorkloadSpec], inventory: Inventory, catalog: Catalog) -> None:
-    """The linker takes any secret in a store's files for its password, but judges variables by their names.
+def name_secrets(workloads: Iterable[WorkloadSpec], inventory: Inventory, catalog: Catalog) -> None:
+    """Replaces the script of each store with the variables that it assigns.
 
-    A machine's script also sets up its agents and its cluster, so it is given as the variables that it assigns.
+    The linker takes any secret in a store's files for its password, but judges variables by their names, and a
+    machine's script also sets up its agents and its cluster.
     """
-    stores = {program.node for program in programs if catalog.view(Services).store(program, {})}
+    stores = {workload.node for workload in workloads if catalog.view(Services).store(workload, {})}
     finder = catalog.view(SecretFinder)
-    inventory.settings[:] = [
-        each
-        for setting in inventory.settings
-        for each in (
-            _variables(setting, finder) if setting.holder in stores and setting.form is ValueKind.FILE else [setting]
-        )
-    ]
+    config_values: list[ConfigValue] = []
+    for config in inventory.settings:
+        if config.holder in stores and config.form is ValueKind.FILE:
+            config_values += _variables(config, finder)
+        else:
+            config_values.append(config)
+    inventory.settings[:] = config_values
 
 
 def _variables(script: ConfigValue, finder: SecretFinder) -> Iterator[ConfigValue]:
     yield replace(script, form=ValueKind.VARIABLE)
-    symbols = {chr(_FIRST_SYMBOL + index): each for index, each in enumerate(script.value.symbols[:_SYMBOLS])}
-    characters = {symbol: character for character, symbol in symbols.items()}
-    spelt = "".join(each if isinstance(each, str) else characters.get(each, "") for each in script.value.pieces)
-    for spot in finder.inside(spelt):
-        value = SymbolicString.of(*(symbols.get(part, part) for part in re.split(f"({SYMBOL.pattern})", spot.value)))
-        origins = (origin for origin in script.value.origins if origin.value == value.pieces)
-        yield replace(
-            script, name=spot.name.upper(), value=SymbolicString.of(value, origins=origins), form=ValueKind.VARIABLE
-        )
+    alphabet = Alphabet()
+    for spot in finder.inside(alphabet.spell(script.value.pieces)):
+        pieces = alphabet.read(spot.value).pieces
+        origins = (origin for origin in script.value.origins if origin.value == pieces)
+        value = SymbolicString.of(*pieces, origins=origins)
+        yield replace(script, name=spot.name.upper(), value=value, form=ValueKind.VARIABLE)

@@ -14,10 +14,9 @@ from analyzer.model.nodes import Kind
 from analyzer.model.structs import replace
 from analyzer.model.supply import SUPPLIED, Pull, Registry, supplied
 from analyzer.model.tree import Tree
-from analyzer.model.values import SymbolicString, Tristate
+from analyzer.model.values import Spelt, SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments, environment, references
 from analyzer.platforms.cloud.assets import Asset, Assets
-from analyzer.platforms.cloud.roles import spelling
 
 Row = dict[str, Any]
 
@@ -58,7 +57,7 @@ def _split_images(assets: Assets, row: Row) -> Iterator[Pull]:
     for asset in assets.of_type(*row["types"]):
         for block in arguments.blocks(asset.definition, row["block"]):
             url, name = (tf.text(tf.get(block, key)) for key in row["parts"])
-            if url and name and (host := spelling.parts(r"(?:\w+://)?(.*?)/?", url)):
+            if url and name and (host := url.match(r"(?:\w+://)?(.*?)/?")):
                 yield Pull(asset.node, SymbolicString.of(host[0], "/", name), block.span)
 
 
@@ -66,7 +65,7 @@ def _scripted_images(assets: Assets, runs: str) -> Iterator[Pull]:
     """Any word with a slash, in a line of a machine's script that runs an image."""
     for asset in (each for each in assets.all if each.type.row.get("machine")):
         for file in (each for each in environment.handed(assets, asset) if each.form is ValueKind.FILE):
-            script = spelling.Spelt(file.value)
+            script = Spelt(file.value)
             for line in script.string.replace("\\\n", " ").splitlines():
                 words = re.findall(r"""[^\s"']+""", line) if re.search(runs, line) else []
                 yield from (Pull(asset.node, script.text(each), file.span) for each in words if "/" in each[1:])
@@ -114,7 +113,7 @@ def _artifacts(assets: Assets, row: Row, parts: list[str]) -> Iterator[Edge]:
 def _holding(assets: Assets, user: Asset, value: Tree, row: Row, parts: list[str]) -> tuple[list[Asset], list[Asset]]:
     """The stores, and the containers in them, that a value refers to or spells out."""
     referred = [each for resource in references.behind(user.root, [value], parts) for each in assets.of(resource)]
-    names = spelling.parts(_STORE, tf.text(value) or SymbolicString()) or (SymbolicString(), SymbolicString())
+    names = (tf.text(value) or SymbolicString()).match(_STORE) or (SymbolicString(), SymbolicString())
 
     def among(types: list[str], name: SymbolicString) -> list[Asset]:
         named = assets.named(user.root, SymbolicString(name.pieces), *types) if types and name.pieces else []

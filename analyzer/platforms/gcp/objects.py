@@ -16,7 +16,6 @@ from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.lookup import masked
-from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.gcp.iam.build import GoogleIam
 from analyzer.platforms.gcp.resource_index import ResourceIndex
 
@@ -65,7 +64,7 @@ def _objects(resource_index: ResourceIndex, user: Asset, row: dict[str, Any]) ->
     for value, span in arguments.placed_items(
         given, [] if arguments.items(given, row.get("pinned", ())) else row["paths"]
     ):
-        bucket, name = spelling.parts(_ADDRESS, tf.text(value) or SymbolicString()) or (
+        bucket, name = (tf.text(value) or SymbolicString()).match(_ADDRESS) or (
             SymbolicString(),
             SymbolicString(),
         )

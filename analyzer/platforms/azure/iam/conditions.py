@@ -10,11 +10,10 @@ from itertools import product
 
 from analyzer.model import patterns
 from analyzer.model.parts import Parts
-from analyzer.model.values import SymbolicString, Tristate
+from analyzer.model.values import Spelt, SymbolicString, Tristate
 from analyzer.platforms.cloud.lookup import shown
-from analyzer.platforms.cloud.roles import logic, spelling
+from analyzer.platforms.cloud.roles import logic
 from analyzer.platforms.cloud.roles.model import Condition, Request, Role
-from analyzer.platforms.cloud.roles.spelling import Spelt
 
 _ACTION = re.compile(r"(Action|SubOperation)Matches\s*\{\s*'([^']*)'\s*\}", re.IGNORECASE)
 _COMPARISON = re.compile(r"@\w+\[([^\]]+)\]\s*(?:For\w+:)?(\w+)\s*(.+)", re.DOTALL)
@@ -92,7 +91,7 @@ def _judge(
     given[f"{_CONTAINER}/blobs:path"] = path
     if (name := given.get(attribute)) and (string := _STRING_TEST.fullmatch(operator)):
         wanted = (SymbolicString.of(spelt.text(each), "*" if string[2] == "StartsWith" else "") for each in values)
-        found = Tristate.any(patterns.matches(each, spelling.lower(name), ignore_case=True) for each in wanted)
+        found = Tristate.any(patterns.matches(each, name.lower(), ignore_case=True) for each in wanted)
         return ~found if string[1] else found
     return Tristate.MAYBE
 

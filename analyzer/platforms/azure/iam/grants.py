@@ -15,7 +15,6 @@ from analyzer.platforms.azure.iam.principals import Principals
 from analyzer.platforms.azure.iam.roles import Roles
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.lookup import shown
-from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.model import (
     Assignment,
@@ -87,7 +86,7 @@ class Grants:
             yield from ((self._roles.named(root, name), assumption) for name, assumption in _texts(block, row["role"]))
 
     def _database_role(self, root: Root, name: SymbolicString, row: Row) -> Role:
-        last = spelling.split(name, "/")[-1]
+        last = name.split("/")[-1]
         if given := row["gives"].get(last.literal or "") or row["gives"].get("*"):
             return Role(shown(last), (Permissions(tuple(given)),))
         custom = row.get("custom")

@@ -10,7 +10,6 @@ from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.lookup import shown
-from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.directory import Directory, Register
 from analyzer.platforms.cloud.roles.model import Scope, attribute, texts
 
@@ -39,7 +38,7 @@ class Hierarchy:
 
     def at(self, root: Root, id: SymbolicString, span: Span) -> Scope:
         """The scope of an id, which is made if these files do not declare it."""
-        segments = spelling.split(id, "/")[:_MOST_SEGMENTS]
+        segments = id.split("/")[:_MOST_SEGMENTS]
         for end in range(len(segments), 0, -1):
             start = SymbolicString.of(*(part for each in segments[:end] for part in (each, "/")))
             if found := self._ids.find(root, start):
@@ -109,7 +108,7 @@ class Hierarchy:
             for name, _ in texts(group.get("subscription_ids")):
                 directory.account(root, name, group.span).put_in(directory.by_resource[group])
         for root, link in directory.resources("azurerm_management_group_subscription_association"):
-            name = spelling.split(attribute(link, "subscription_id"), "/")[-1]
+            name = attribute(link, "subscription_id").split("/")[-1]
             directory.account(root, name, link.span).put_in(
                 self.at(root, attribute(link, "management_group_id"), link.span)
             )

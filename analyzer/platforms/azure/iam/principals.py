@@ -14,7 +14,6 @@ from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud.assets import node_for
 from analyzer.platforms.cloud.compute import IdentityUse
 from analyzer.platforms.cloud.lookup import shown
-from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.access import Found, Key
 from analyzer.platforms.cloud.roles.directory import Directory, referred
 from analyzer.platforms.cloud.roles.model import Assignment, Identity, Permissions, Role, attribute, computed, texts
@@ -40,7 +39,7 @@ class Principals:
     def find(self, root: Root, id: SymbolicString) -> Found:
         """The known identities that a principal id, a client id or a resource id stands for."""
         found = self._directory.names.find(root, id)
-        if not found and (path := spelling.parts(r".*/resourceGroups/([^/]+)/.*/userAssignedIdentities/([^/]+)", id)):
+        if not found and (path := id.match(r".*/resourceGroups/([^/]+)/.*/userAssignedIdentities/([^/]+)")):
             found = self._directory.names.find(root, SymbolicString.of(path[0], "/", path[1]))
         if not found and len(id.pieces) == len(id.symbols) == 1:
             # What `azapi` gives back is known only by the resource that it came from.
@@ -66,7 +65,7 @@ class Principals:
                 yield self._implied(use, id), None
             else:
                 identity = self._directory.stranger(use.root, id, _MANAGED, use.span)
-                identity.node.names = (shown(spelling.split(id, "/")[-1]), *identity.node.names)
+                identity.node.names = (shown(id.split("/")[-1]), *identity.node.names)
                 self._unplaced.append(identity)
                 yield identity, None
 

@@ -10,7 +10,6 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.lookup import shown
-from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.model import (
     Permissions,
@@ -39,11 +38,11 @@ class Roles:
 
     def named(self, root: Root, given: SymbolicString) -> Role:
         """A role by its name, its id, or the GUID that ends that."""
-        last = spelling.split(given, "/")[-1]
+        last = given.split("/")[-1]
         spellings = [given, last]
         for source in root.referenced(given, "azurerm_role_definition"):
             spellings += filter(None, (tf.text(source.get(each)) for each in ("name", "role_definition_id")))
-        for each in map(spelling.lower, spellings):
+        for each in map(SymbolicString.lower, spellings):
             if declared := [found for found in self._custom.get(each, ()) if not are_alternatives(found[0], root)]:
                 return next((role for home, role in declared if home is root), declared[0][1])
             if role := self._built_in.get(each.literal or ""):
@@ -68,7 +67,7 @@ class Roles:
             attribute(resource, each) for each in ("id", "name", "role_definition_id", "role_definition_resource_id")
         )
         for each in (name, *ids):
-            self._custom.setdefault(spelling.lower(each), []).append((root, role))
+            self._custom.setdefault(each.lower(), []).append((root, role))
 
 
 def _built_in(name: str, id: str, row: Row) -> Role:

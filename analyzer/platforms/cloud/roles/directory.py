@@ -17,7 +17,6 @@ from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Assets, node_for
 from analyzer.platforms.cloud.lookup import shown
-from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.model import (
     ANY_ROLE,
     Assignment,
@@ -40,11 +39,11 @@ class Register(Generic[_T]):
         self._found: defaultdict[tuple[str, SymbolicString], list[_T]] = defaultdict(list)
 
     def add(self, item: _T, spelt: SymbolicString, kind: str = "") -> None:
-        if spelt.pieces and item not in (known := self._found[kind, spelling.lower(spelt)]):
+        if spelt.pieces and item not in (known := self._found[kind, spelt.lower()]):
             known.append(item)
 
     def all(self, spelt: SymbolicString, kind: str = "") -> list[_T]:
-        return self._found.get((kind, spelling.lower(spelt)), [])
+        return self._found.get((kind, spelt.lower()), [])
 
     def find(self, root: Root, spelt: SymbolicString, kind: str = "") -> list[_T]:
         known = self.all(spelt, kind)
@@ -87,7 +86,7 @@ class Directory:
 
     def account(self, root: Root, name: SymbolicString, span: Span) -> Scope:
         """One scope for all the roots that name it."""
-        if (key := spelling.lower(name)) not in self._accounts:
+        if (key := name.lower()) not in self._accounts:
             self._accounts[key] = self._add(Scope(self.table["account"], name, root, span))
         return self._accounts[key]
 
@@ -204,7 +203,7 @@ class Directory:
             return bool(one) and one is other
         if one.kind == self.table["account"]:
             return one.name.equals(other.name) is not Tristate.NO
-        return spelling.lower(one.name) == spelling.lower(other.name) and self._agree(one.parent, other.parent)
+        return one.name.lower() == other.name.lower() and self._agree(one.parent, other.parent)
 
     def _join_namesakes(self, scope: Scope) -> None:
         """A name that one root declares and another looks up is also a sign that the two share an account."""
@@ -219,7 +218,7 @@ class Directory:
     def _may_be_same(self, one: Scope, other: Scope) -> bool:
         """Two inputs name two things, and what a root creates is not what it is told of. A provider that is given no
         account may be in any."""
-        if spelling.lower(one.name).equals(spelling.lower(other.name)) is Tristate.NO:
+        if one.name.lower().equals(other.name.lower()) is Tristate.NO:
             return False
         if one.parent and other.parent and one.parent is not other.parent and other.parent not in one.parent.aliases:
             return False

@@ -10,12 +10,11 @@ from functools import partial
 from analyzer.model import patterns
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.parts import Parts
-from analyzer.model.values import SymbolicString, Tristate
+from analyzer.model.values import Spelt, SymbolicString, Tristate
 from analyzer.platforms.cloud.lookup import shown
-from analyzer.platforms.cloud.roles import logic, spelling
+from analyzer.platforms.cloud.roles import logic
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.model import Condition, Request, Role, Scope, attribute
-from analyzer.platforms.cloud.roles.spelling import Spelt
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy, last_part
 
 _STRING = r"""["']([^"']*)["']"""
@@ -146,9 +145,9 @@ class Conditions:
         for declared in root.referenced(given, "google_tags_tag_value"):
             for each in root.referenced(declared.get("parent"), "google_tags_tag_key"):
                 key, value = attribute(each, "short_name"), attribute(declared, "short_name")
-        if len(spelt := spelling.split(given, "/")) == 3:
+        if len(spelt := given.split("/")) == 3:
             _, key, value = spelt
-        if spelling.fits(r"//cloudresourcemanager\..*", parent):
+        if parent.fits(r"//cloudresourcemanager\..*"):
             scopes = [hierarchy.container(root, parent, PROJECT, binding.span)]
         else:
             scopes = [
@@ -182,5 +181,5 @@ def _has_affix(name: SymbolicString, affix: SymbolicString, test: str) -> Trista
 
 def _in_any_project(name: SymbolicString) -> SymbolicString:
     """Services name a project by id, by number or not at all, so the project in a name is not compared."""
-    rest = spelling.parts(r"projects/[^/]+(/.*|)", name)
+    rest = name.match(r"projects/[^/]+(/.*|)")
     return SymbolicString.of("projects/_", rest[0]) if rest else name

@@ -8,7 +8,6 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.lookup import shown
-from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.model import Row, Scope, attribute
 
@@ -38,7 +37,7 @@ class Hierarchy:
 
     def container(self, root: Root, name: SymbolicString, kind: str, span: Span) -> Scope:
         """The organisation, folder or project of a name such as `folders/12`. `kind` is that of a bare id."""
-        if spelt := spelling.parts(rf"(?:.*/)?({ORGANIZATION}|{FOLDER}|{PROJECT})s/([^/]+)", name):
+        if spelt := name.match(rf"(?:.*/)?({ORGANIZATION}|{FOLDER}|{PROJECT})s/([^/]+)"):
             kind, name = str(spelt[0]).lower(), spelt[1]
         if kind != PROJECT:
             return self._directory.refer(root, kind, name, None, span)
@@ -59,7 +58,7 @@ class Hierarchy:
         referred = root.referenced(name, *row["types"])
         if len(meant := [scope for scope, _ in found if scope.resource in referred]) == 1:
             return [(meant[0], None)]
-        given = spelling.parts(r"projects/([^/]+)/.*", name) or (tf.text(grant.get("project")),)
+        given = name.match(r"projects/([^/]+)/.*") or (tf.text(grant.get("project")),)
         if given[0]:
             kept = [each for each in found if self._may_lie_in(each[0], given[0])]
             found = [(kept[0][0], None)] if len(kept) == 1 < len(found) else kept
@@ -101,4 +100,4 @@ class Hierarchy:
 
 
 def last_part(name: SymbolicString) -> SymbolicString:
-    return spelling.split(name, "/")[-1]
+    return name.split("/")[-1]

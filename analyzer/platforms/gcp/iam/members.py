@@ -15,7 +15,6 @@ from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import node_for
 from analyzer.platforms.cloud.lookup import is_spelt_alike, shown
-from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.access import Found, Key
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.model import Identity, Scope, are_alternatives, attribute, texts
@@ -84,7 +83,7 @@ class Members:
         if email.pieces and not self._directory.names.find(root, email):
             self._place(self._directory.stranger(root, email, ACCOUNT, span), span)
         found = self.find(root, email)
-        if found and not found[0][0].is_declared and spelling.fits(".+@.+", email):
+        if found and not found[0][0].is_declared and email.fits(".+@.+"):
             found += self._alike(root, email)
         return found
 
@@ -104,16 +103,16 @@ class Members:
     def named(self, root: Root, member: SymbolicString, span: Span) -> Found:
         """Those of a member that a workload can be. People and domains are not among them."""
         for pattern in _WORKLOADS:
-            if parts := spelling.parts(pattern, member):
+            if parts := member.match(pattern):
                 return [(self._workload(root, parts, span), None)]
-        if spelling.fits(_FEDERATED, member):
+        if member.fits(_FEDERATED):
             return [(self._directory.stranger(root, member, Stable("federated identity"), span), None)]
-        if group := spelling.parts(r"(?:group:|principalSet://goog/group/)(.+)", member):
+        if group := member.match(r"(?:group:|principalSet://goog/group/)(.+)"):
             return [(self._directory.group(root, group[0], span), None)]
-        if home := spelling.parts(ACCOUNTS_OF, member):
+        if home := member.match(ACCOUNTS_OF):
             around = self._hierarchy.container(root, home[0], PROJECT, span)
             return [(each, None) for each, scope in self.scopes.items() if around in scope.lineage()]
-        is_account = spelling.fits(r"serviceAccount:.+|principal://iam\.googleapis\.com/projects/-/.+", member)
+        is_account = member.fits(r"serviceAccount:.+|principal://iam\.googleapis\.com/projects/-/.+")
         found = self.accounts(root, member, span) if is_account else self.find(root, member)
         email = _email(member)
         is_unknown = len(email.pieces) == len(email.symbols) == 1 and (is_account or email == member)
@@ -138,14 +137,14 @@ class Members:
 
     def _place(self, identity: Identity, span: Span) -> None:
         # The accounts of Google's own services lie in projects that are nobody's here.
-        home = spelling.parts(r"(?!service-)[^@]+@([^@]+)\.iam\.gserviceaccount\.com", identity.name)
+        home = identity.name.match(r"(?!service-)[^@]+@([^@]+)\.iam\.gserviceaccount\.com")
         if home:
             identity.account = self._hierarchy.container(identity.root, home[0], PROJECT, span)
         self.scopes[identity] = self._directory.refer(identity.root, ACCOUNT, identity.name, identity.account, span)
         self.scopes[identity].nodes = [identity.node]
 
     def _namesakes(self, root: Root, email: SymbolicString) -> list[Identity]:
-        others = self._declared if spelling.split(email, "@")[0].literal else []
+        others = self._declared if email.split("@")[0].literal else []
         return [each for each in others if is_spelt_alike(each.name, email) and not are_alternatives(each.root, root)]
 
     def _alike(self, root: Root, email: SymbolicString) -> Found:
@@ -155,17 +154,17 @@ class Members:
         )
         if any(each.type not in ("google_project", "google_client_config") for each in sources):
             return []
-        wanted = spelling.split(email, "@")
+        wanted = email.split("@")
         return [
             (each, assume(f"`{shown(email)}` is {each.node}"))
             for each in self._declared
             if not are_alternatives(each.root, root) and (each.root is root or len(wanted) > 1)
-            if len(wanted) == 1 or _may_agree(wanted, spelling.split(each.name, "@"))
+            if len(wanted) == 1 or _may_agree(wanted, each.name.split("@"))
         ]
 
     def _default_named(self, root: Root, email: SymbolicString) -> tuple[Scope, str] | None:
         for kind, row in self._directory.table["default_accounts"].items():
-            if not (found := spelling.parts(row["email"], email)):
+            if not (found := email.match(row["email"])):
                 continue
             sources = root.referenced(email, row["source"], "google_project")
             names = [attribute(each, "project_id" if each.type == "google_project" else "project") for each in sources]
@@ -202,7 +201,7 @@ def _default_name(project: Scope, kind: str) -> SymbolicString:
 
 
 def _email(name: SymbolicString) -> SymbolicString:
-    spelt = spelling.parts(r"(?:serviceAccount:)?(.*)", last_part(name))
+    spelt = last_part(name).match(r"(?:serviceAccount:)?(.*)")
     return spelt[0] if spelt else name
 
 

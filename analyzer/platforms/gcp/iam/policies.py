@@ -16,7 +16,6 @@ from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
-from analyzer.platforms.cloud.roles import spelling
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.model import (
     Assignment,
@@ -61,7 +60,7 @@ class Policies:
             parent = attribute(policy, "parent")
             decoded = (unquote(each) if isinstance(each, str) else each for each in parent.pieces)
             name = SymbolicString.of(*decoded, origins=parent.origins)
-            if not spelling.fits(r".*s/[^/]+", name):
+            if not name.fits(r".*s/[^/]+"):
                 name = _encoded_container(root, parent) or name
             scope = self._hierarchy.container(root, name, PROJECT, policy.span)
             for rule in arguments.blocks(policy.arguments, "rules.deny_rule"):
@@ -197,7 +196,7 @@ class Policies:
         for member, assumption in texts(listed):
             if member.literal in EVERYONE:
                 found[None] = assumption
-            elif home := spelling.parts(ACCOUNTS_OF, member):
+            elif home := member.match(ACCOUNTS_OF):
                 found[self._hierarchy.container(root, home[0], PROJECT, span)] = assumption
             for identity, assumed in self._members.named(root, member, span):
                 found[identity.name] = all_of(assumption, assumed)
