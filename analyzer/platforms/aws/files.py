@@ -96,7 +96,7 @@ def _connect_objects(
 def _connect_key_pairs(resource_index: ResourceIndex, inventory: Inventory) -> None:
     """A machine has only the public half, so two that share a key pair get nothing from each other."""
     opens: defaultdict[Piece, list[Asset]] = defaultdict(list)
-    for machine in (each for each in resource_index.all if each.type.row.get("machine")):
+    for machine in (each for each in resource_index.all if each.type.machine):
         given = (
             each
             for root, it in resource_index.templates(machine)

@@ -39,7 +39,7 @@ def connect(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalo
     graph = inventory.graph
     pools: defaultdict[tuple[tf.Root, str], list[Asset]] = defaultdict(list)
     for asset in resource_index.all:
-        if asset.type.row.get("machine"):
+        if asset.type.machine:
             _connect_metadata(resource_index, graph, asset, asset, None)
         elif tasks.on_machines(resource_index, asset):
             for machine, assumption in resource_index.hosts(asset):

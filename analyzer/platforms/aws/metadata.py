@@ -12,7 +12,7 @@ from analyzer.platforms.cloud.assets import Asset, Assets
 def options(assets: Assets, machine: Asset) -> Tree | None:
     """Its own or its template's, over the defaults that its provider sets for the account and region."""
     own = next(filter(None, (each.get("metadata_options") for _, each in assets.templates(machine))), None)
-    defaults = machine.root.managed("aws_ec2_instance_metadata_defaults") if machine.type.row.get("machine") else ()
+    defaults = machine.root.managed("aws_ec2_instance_metadata_defaults") if machine.type.machine else ()
     shared = next((each for each in defaults if each.provider is machine.resource.provider), None)
     blocks = tf.elements(own)
     if shared and not blocks:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.rows import Table
 from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import GraphBuilder
@@ -17,6 +18,7 @@ from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import metadata, tasks
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
+from analyzer.platforms.cloud.types import ResourceSections
 
 
 class RoleUse(Struct, frozen=True):
@@ -38,11 +40,15 @@ class RoleUse(Struct, frozen=True):
     unknown_profile: bool = False
 
 
+class AwsResources(ResourceSections, Table, frozen=True):
+    file = "aws_resources"
+
+
 class ResourceIndex(Assets):
     """`Asset.full_name` is the ARN. `lookup.find` also finds resources that are no asset, such as roles."""
 
     def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: GraphBuilder) -> None:
-        super().__init__(roots, catalog.table("aws_resources"), graph)
+        super().__init__(roots, catalog.read(AwsResources), graph)
         self._machines: dict[Resource, list[Asset]] = {}
         self.role_uses = [use for asset in self.all for use in (*self._own_roles(asset), *self._host_roles(asset))]
         # Whether compute can call AWS's APIs. The networks, once read, say no where they block every route.
@@ -54,7 +60,7 @@ class ResourceIndex(Assets):
 
     def needs_route(self, asset: Asset) -> bool:
         """Whether its data is served on its own ports (`type.ports`), so that a grant needs reach to it as well."""
-        is_public = asset.type.row.get("public_api") and not asset.resource.get("vpc_options")
+        is_public = asset.type.public_api and not asset.resource.get("vpc_options")
         return asset.type.ports is not None and not is_public
 
     def hosts(self, asset: Asset) -> list[tuple[Asset, Assumption | None]]:
@@ -69,10 +75,10 @@ class ResourceIndex(Assets):
     def _own_roles(self, asset: Asset) -> Iterator[RoleUse]:
         # Where the route is sure, to ask for it would only blame it for every grant of the role.
         in_doubt = metadata.route(metadata.options(self, asset), extra_hop=False) is not Tristate.YES
-        for role, span in arguments.placed_items(asset.resource.arguments, asset.type.paths("role")):
+        for role, span in arguments.placed_items(asset.resource.arguments, asset.type.role):
             yield RoleUse(asset, role, asset.root, span, role.assumption, in_doubt)
         for root, resource in self.templates(asset):
-            profiles = list(arguments.placed_items(resource.arguments, self.types[resource.type].paths("profile")))
+            profiles = list(arguments.placed_items(resource.arguments, self.types[resource.type].profile))
             for value, span in profiles:
                 uses = self._through_profile(asset, root, value, span)
                 yield from (replace(use, through_metadata=in_doubt) for use in uses)

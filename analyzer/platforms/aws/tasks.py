@@ -78,7 +78,7 @@ def is_preparatory(assets: Assets, asset: Asset) -> bool:
     for wait in waits:
         if tf.literal(tf.get(wait, "containerName")) == asset.container_name:
             return tf.literal(tf.get(wait, "condition")) in ("SUCCESS", "COMPLETE")
-    is_shell = image_name(str(tf.text(tf.get(asset.container, "image")) or "")) in assets.table["shell_images"]
+    is_shell = image_name(str(tf.text(tf.get(asset.container, "image")) or "")) in assets.table.shell_images
     return is_shell and tf.literal(tf.get(asset.container, "essential")) == "false" and not mapped_ports(asset)
 
 
@@ -125,7 +125,7 @@ def cluster_machines(assets: Assets, cluster: Match) -> list[Asset]:
     found = [machine for group in groups for machine in relays.machines(assets, group)]
     names = "|".join(map(re.escape, cloud_names(cluster.resource))) or "(?!)"
     for machine in assets.of_type("aws_instance", "aws_launch_template", "aws_launch_configuration"):
-        given = arguments.first(machine.resource.arguments, machine.type.paths("files"))
+        given = arguments.first(machine.resource.arguments, machine.type.files)
         if machine.root is cluster.root and (
             cluster.resource in machine.root.referenced(given, _CLUSTER)
             or any(re.search(rf"ECS_CLUSTER=[\"']?(?:{names})(?![\w-])", script) for script in scripts(machine))
@@ -135,7 +135,7 @@ def cluster_machines(assets: Assets, cluster: Match) -> list[Asset]:
 
 
 def scripts(machine: Asset) -> Iterator[str]:
-    for path in machine.type.paths("files"):
+    for path in machine.type.files:
         for spelt in (str(each.value) for each in environment.files(machine.resource.arguments, path)):
             yield from (spelt, *decoded(spelt))
 

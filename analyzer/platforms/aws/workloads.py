@@ -38,7 +38,7 @@ def describe(resource_index: ResourceIndex, inventory: Inventory, catalog: Catal
     describer = Describer(resource_index, catalog, diagnostics)
     programs = []
     for asset in compute:
-        listed = arguments.items(asset.resource.arguments, (f"{path}:" for path in asset.type.paths("containers")))
+        listed = arguments.items(asset.resource.arguments, (f"{path}:" for path in asset.type.containers))
         if not all(isinstance(each, Mapping) for each in listed):
             message = f"some containers of `{asset.resource.address}` cannot be read from these files"
             diagnostics.blind_spot(
@@ -62,7 +62,7 @@ def _addressed(resource_index: ResourceIndex, asset: Asset, handed: Handed) -> H
         address.pieces[0]: hostname(other)
         for resource in asset.root.referenced(handed.value)
         for other in resource_index.of(resource)
-        for attribute in other.type.paths("addresses")
+        for attribute in other.type.addresses
         if (address := tf.text(resource.attribute(attribute))) and len(address.pieces) == 1
     }
 

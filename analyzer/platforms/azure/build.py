@@ -42,7 +42,7 @@ def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagno
     resource_index = ResourceIndex(roots, catalog, inventory.graph)
     workload_config.connect(resource_index, inventory, catalog, diagnostics)
     for asset in resource_index.all:
-        if asset.type.row.get("machine"):
+        if asset.type.machine:
             workload_config.connect_metadata(asset, inventory.graph)
     networks = Networks(resource_index, catalog.table("azure_network"), VirtualNetworks, inventory.graph)
     resource_index.api_route = networks.api_route

@@ -15,20 +15,20 @@ from analyzer.platforms.cloud.public_access import Opening
 
 
 def openings(resource_index: ResourceIndex) -> Iterator[Opening]:
-    table = resource_index.table["anonymous_access"]
-    for container in resource_index.of_type(table["type"]):
+    table = resource_index.table.anonymous_access
+    for container in resource_index.of_type(table.type):
         given = container.resource.arguments
-        for value, span in arguments.placed_items(given, [table["level"]]):
+        for value, span in arguments.placed_items(given, [table.level]):
             level = tf.literal(value)
-            if level is not None and level not in table["open"]:
+            if level is not None and level not in table.open:
                 continue
-            assumption = all_of(value.assumption, None if level else assume(f"`{table['level']}` is not `private`"))
+            assumption = all_of(value.assumption, None if level else assume(f"`{table.level}` is not `private`"))
             assumption = all_of(assumption, container.assumption)
-            advice = f'set `{table["level"]} = "private"`'
+            advice = f'set `{table.level} = "private"`'
             cause = Cause(f"anonymous:{container.node.name}", f"anonymous access to {container.node}", span, advice)
-            named = arguments.items(given, table["account"])
+            named = arguments.items(given, table.account)
             accounts = [
-                each for name in named for each, _ in resource_index.named(container.root, name, *table["accounts"])
+                each for name in named for each, _ in resource_index.named(container.root, name, *table.accounts)
             ]
             allowed = Tristate.any(_allows(resource_index, each) for each in accounts) if accounts else Tristate.MAYBE
             if allowed is Tristate.MAYBE:
@@ -41,7 +41,7 @@ def openings(resource_index: ResourceIndex) -> Iterator[Opening]:
 
 
 def _allows(resource_index: ResourceIndex, account: Asset) -> Tristate:
-    flags = arguments.items(account.resource.arguments, resource_index.table["anonymous_access"]["allowed_by"])
+    flags = arguments.items(account.resource.arguments, resource_index.table.anonymous_access.allowed_by)
     allowed = Tristate.all(tf.truth(each, default=True) for each in flags)
     gate = resource_index.gate(account)
     is_filtered = any(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.rows import Row, Table
 from analyzer.model.assumptions import all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -17,9 +18,33 @@ from analyzer.platforms.cloud import arguments, mounts
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.compute import IdentityUse
 from analyzer.platforms.cloud.roles.model import Gate, computed
+from analyzer.platforms.cloud.types import Link, Paths, ResourceSections, Switches
 
 _PARENTS = ("parent_id", "key_vault_id", "storage_account_id", "server_id", "kubernetes_cluster_id")
 _DEEPEST = 6
+
+
+class PublicAccess(Link, frozen=True):
+    off: Switches
+    rules: Paths
+    clients: Paths
+
+
+class AnonymousAccess(Row, frozen=True):
+    type: str
+    level: str
+    open: tuple[str, ...]
+    account: Paths
+    accounts: tuple[str, ...]
+    allowed_by: Paths
+
+
+class AzureResources(ResourceSections, Table, frozen=True):
+    file = "azure_resources"
+
+    add_ons: dict[str, str]
+    public_access: PublicAccess
+    anonymous_access: AnonymousAccess
 
 
 class ResourceIndex(Assets):
@@ -29,8 +54,10 @@ class ResourceIndex(Assets):
     `body` that is a tree. `lookup.find` also finds resources that are no asset, such as identities.
     """
 
+    table: AzureResources
+
     def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: GraphBuilder) -> None:
-        super().__init__([azapi.typed(root) for root in roots], catalog.table("azure_resources"), graph)
+        super().__init__([azapi.typed(root) for root in roots], catalog.read(AzureResources), graph)
         for asset in self.all:
             self._inherit(asset)
         compute = (asset for asset in self.all if asset.type.kind in (Kind.WORKLOAD, Kind.HOST))
@@ -60,26 +87,26 @@ class ResourceIndex(Assets):
 
     def needs_route(self, asset: Asset) -> bool:
         """Whether its data is served on its own ports, so that a grant needs reach to it as well."""
-        return asset.type.ports is not None and not asset.type.row.get("public_api")
+        return asset.type.ports is not None and not asset.type.public_api
 
     def gate(self, asset: Asset) -> Gate | None:
         """A store whose public access is off, or is denied to all, takes calls only by a private endpoint."""
-        if not asset.type.row.get("public_api"):
+        if not asset.type.public_api:
             return None
-        table, resource = self.table["public_access"], asset.resource
+        table, resource = self.table.public_access, asset.resource
         rules = self.network_rules(asset)
-        denying = (each for each in rules if not arguments.items(each, table["clients"]) and not each.assumption)
-        closed = mounts.is_set(resource.arguments, table["off"])
+        denying = (each for each in rules if not arguments.items(each, table.clients) and not each.assumption)
+        closed = mounts.is_set(resource.arguments, table.off)
         closed |= Tristate.any(Tristate.of(tf.literal(tf.get(each, "default_action")) == "Deny") for each in denying)
         return Gate(closed, asset.node, assume(f"it finds a way to {asset.node}, which is closed to the public"))
 
     def network_rules(self, asset: Asset) -> list[Tree]:
-        table, resource = self.table["public_access"], asset.resource
-        apart = (each.resource.arguments for each in self.naming(resource, table["type"], table["path"]))
-        return [*arguments.items(resource.arguments, table["rules"]), *apart]
+        table, resource = self.table.public_access, asset.resource
+        apart = (each.resource.arguments for each in self.naming(resource, table.type, table.path))
+        return [*arguments.items(resource.arguments, table.rules), *apart]
 
-    def _id_attributes(self, resource: Resource) -> list[str]:
-        return (self.types[resource.type].paths("ids") if resource.type in self.types else []) or ["id"]
+    def _id_attributes(self, resource: Resource) -> tuple[str, ...]:
+        return (self.types[resource.type].ids if resource.type in self.types else ()) or ("id",)
 
     def _inherit(self, asset: Asset) -> None:
         """A part, such as a container or a secret, is in the zone of its whole unless it says otherwise."""
@@ -87,11 +114,11 @@ class ResourceIndex(Assets):
         asset.node.parent = next((each.node for each in self.of(parent)), None) if parent else None
 
     def _identities(self, asset: Asset) -> Iterator[IdentityUse]:
-        resource, root, on_machine = asset.resource, asset.root, bool(asset.type.row.get("machine"))
+        resource, root, on_machine = asset.resource, asset.root, asset.type.machine
         if asset.type.kind is Kind.HOST:
             # Nodes hold the kubelet's identity. The cluster's own is its control plane's.
             cluster = self.parent(root, resource) or resource
-            if "kubelet" in self.types.get(cluster.type, asset.type).row:
+            if self.types.get(cluster.type, asset.type).kubelet:
                 given = cluster.get("kubelet_identity", "user_assigned_identity_id")
                 principal = tf.get(cluster.attribute("kubelet_identity"), "object_id")
                 implied = None if given else "kubelet"
@@ -112,13 +139,13 @@ class ResourceIndex(Assets):
             yield IdentityUse(asset, Scalar(id, entry.span), root, entry.span, entry.assumption, on_machine)
 
     def _of_add_ons(self, nodes: Asset, cluster: Resource) -> Iterator[IdentityUse]:
-        for add_on, name in self.table["add_ons"].items():
+        for add_on, name in self.table.add_ons.items():
             for block, span in arguments.placed_items(cluster.arguments, [add_on]):
                 principal = Scalar(computed(cluster, add_on, f"{name}[0].object_id"), span)
                 yield IdentityUse(nodes, principal, nodes.root, span, block.assumption, True, name)
 
     def _lends_identity(self, asset: Asset) -> bool:
         """A session pool keeps its identity for pulling images, unless a setting hands it to the sessions."""
-        paths = asset.type.paths("identity_lifecycle")
+        paths = asset.type.identity_lifecycle
         stages = map(tf.literal, arguments.items(asset.resource.arguments, paths))
         return not paths or any(stage is None or stage.lower() in ("main", "all") for stage in stages)

@@ -171,7 +171,7 @@ class Routes:
             exposure = cloud.exposure(asset)
             public = self._pods.egress(pod, self._table["public_address"], mention.hostname) if exposure else []
             yield from _through(pod, asset.node, why, public, exposure.assuming(mention.assumption))
-            if not is_placed and not asset.type.row.get("public_api"):
+            if not is_placed and not asset.type.public_api:
                 assumption = assume("the cluster's network, which is not in these files, leads to it")
                 guess = Flow.through(ports=asset.type.ports or ALL_PORTS, assumption=assumption)
                 ways = self._egress(pod, cloud, asset) if asset.type.ports or asset.node.kind is not Kind.STORE else []

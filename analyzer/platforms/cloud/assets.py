@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from msgspec import Struct
 
@@ -17,7 +16,7 @@ from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.lookup import Lookup, Match, cloud_names
-from analyzer.platforms.cloud.types import ResourceType
+from analyzer.platforms.cloud.types import ResourceSections, ResourceType
 
 ZONE_LABEL = "sandpath-zone"
 _ENVIRONMENT_TAGS = ("env", "environment", "stage")
@@ -51,11 +50,11 @@ class Asset(Struct, frozen=True, eq=False):
 class Assets:
     """Every asset of one cloud. Making it adds their nodes to the graph."""
 
-    def __init__(self, roots: Sequence[Root], table: dict[str, Any], graph: GraphBuilder) -> None:
+    def __init__(self, roots: Sequence[Root], table: ResourceSections, graph: GraphBuilder) -> None:
         self.roots = roots
         self.table = table
-        self.lookup = Lookup(roots, table["full_name"])
-        self.types = {row["type"]: ResourceType(row) for row in reversed(table["resources"])}
+        self.lookup = Lookup(roots, table.full_name)
+        self.types = {row.name: row for row in reversed(table.resources)}
         self.all: list[Asset] = []
         self._by_resource: defaultdict[Resource, list[Asset]] = defaultdict(list)
         self._by_type: defaultdict[str, list[Asset]] = defaultdict(list)
@@ -98,19 +97,19 @@ class Assets:
 
     def users(self, resource: Resource) -> list[Match]:
         """What puts it to use, as a service does a task definition."""
-        rows = (row for row in self.table["users"] if resource.type in row["of"])
-        return [match for row in rows for match in self.naming(resource, row["type"], *row["paths"])]
+        rows = (row for row in self.table.users if resource.type in row.of)
+        return [match for row in rows for match in self.naming(resource, row.type, *row.paths)]
 
     def templates(self, asset: Asset) -> list[tuple[Root, Resource]]:
         """The resource itself, then the templates whose settings it takes where it has none."""
-        found = self.at(asset.root, asset.resource.arguments, asset.type.paths("template"), self.table["template_type"])
+        found = self.at(asset.root, asset.resource.arguments, asset.type.template, self.table.template_type)
         return [(asset.root, asset.resource), *((match.root, match.resource) for match in found)]
 
     def _add(self, root: Root, resource: Resource, graph: GraphBuilder) -> None:
         kind = self.types[resource.type]
-        full_name = tf.text(resource.attribute(self.table["full_name"])) or SymbolicString()
-        account = resource.provider.settings.get(self.table["account"], SymbolicString())
-        lending = {row["type"] for row in self.table["users"] if row.get("tags")}
+        full_name = tf.text(resource.attribute(self.table.full_name)) or SymbolicString()
+        account = resource.provider.settings.get(self.table.account, SymbolicString())
+        lending = {row.type for row in self.table.users if row.tags}
         lent = _tags(
             user.resource.get(key)
             for user in self.users(resource)
@@ -121,7 +120,7 @@ class Assets:
         for name, container in parts or [("", None)]:
             node = graph.add(node_for(root, resource, kind.kind, "container" if container else kind.noun, name))
             node.traits |= kind.traits
-            further = _tags(arguments.items(container or resource.arguments, kind.paths("tags")))
+            further = _tags(arguments.items(container or resource.arguments, kind.tags))
             node.labels = {**node.labels, **lent, **_own_tags(resource), **further}
             node.span = container.span if container else node.span
             assumption = all_of(resource.assumption, container.assumption if container else None)
@@ -170,7 +169,7 @@ def _tags(trees: Iterable[Tree | None]) -> dict[str, str]:
 
 def _containers(resource: Resource, kind: ResourceType) -> Iterator[tuple[str, Tree]]:
     seen = set()
-    listed = arguments.items(resource.arguments, (f"{path}:" for path in kind.paths("containers")))
+    listed = arguments.items(resource.arguments, (f"{path}:" for path in kind.containers))
     for index, container in enumerate(listed):
         name = tf.literal(tf.get(container, "name")) or str(index)
         if isinstance(container, Mapping):

@@ -42,7 +42,7 @@ def connect(assets: Assets, graph: GraphBuilder, catalog: Catalog) -> None:
     for asset in assets.all:
         for origin, link in copies.origins(asset.resource):
             if origin is not asset.node and link.how:
-                served = asset.type.ports is not None and not asset.type.row.get("public_api")
+                served = asset.type.ports is not None and not asset.type.public_api
                 for edge in copied(asset.node, origin, link.how, link.span, link.assumption, served):
                     graph.connect(edge)
 

@@ -15,6 +15,7 @@ from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
+from analyzer.platforms.cloud.types import Paths
 
 
 class Handed(Struct, frozen=True):
@@ -31,23 +32,23 @@ class Handed(Struct, frozen=True):
 def handed(assets: Assets, asset: Asset) -> list[Handed]:
     found = [
         each
-        for field in ("variables", "injected")
-        for path in asset.type.paths(field)
+        for paths, injected in ((asset.type.variables, False), (asset.type.injected, True))
+        for path in paths
         for value in arguments.values(asset.definition, path)
-        for each in _variables(value, field == "injected", assets.table["injected_types"])
+        for each in _variables(value, injected, assets.table.injected_types)
     ]
     if words := command(asset):
-        span = next(arguments.placed_items(asset.definition, asset.type.paths("command")))[1]
+        span = next(arguments.placed_items(asset.definition, asset.type.command))[1]
         found.append(
             Handed(
                 "command", SymbolicString.of(*(part for word in words for part in (word, " "))), ValueKind.COMMAND, span
             )
         )
-    if scripts := asset.type.row.get("scripts"):
-        for match in assets.at(asset.root, asset.definition, [scripts["named_by"]], scripts["type"]):
-            found += [each for path in scripts["paths"] for each in files(match.resource.arguments, path)]
+    if scripts := asset.type.scripts:
+        for match in assets.at(asset.root, asset.definition, [scripts.named_by], scripts.type):
+            found += [each for path in scripts.paths for each in files(match.resource.arguments, path)]
     # Containers that cannot be read may still be seen to be made from a secret.
-    paths = asset.type.paths("files") + ([] if asset.container else asset.type.paths("containers"))
+    paths = asset.type.files + (() if asset.container else asset.type.containers)
     for _, resource in assets.templates(asset):
         if given := [each for path in paths for each in files(resource.arguments, path)]:
             return found + given
@@ -55,11 +56,11 @@ def handed(assets: Assets, asset: Asset) -> list[Handed]:
 
 
 def command(asset: Asset) -> tuple[SymbolicString, ...]:
-    return texts(asset, "command")
+    return texts(asset, asset.type.command)
 
 
-def texts(asset: Asset, field: str) -> tuple[SymbolicString, ...]:
-    return tuple(filter(None, map(tf.text, arguments.items(asset.definition, asset.type.paths(field)))))
+def texts(asset: Asset, paths: Paths) -> tuple[SymbolicString, ...]:
+    return tuple(filter(None, map(tf.text, arguments.items(asset.definition, paths))))
 
 
 def files(tree: Tree, path: str) -> Iterator[Handed]:
@@ -72,7 +73,7 @@ def files(tree: Tree, path: str) -> Iterator[Handed]:
                 yield Handed(path.rpartition(".")[2], each, ValueKind.FILE, span, value.assumption)
 
 
-def _variables(value: Tree, injected: bool, injected_types: list[str]) -> Iterator[Handed]:
+def _variables(value: Tree, injected: bool, injected_types: tuple[str, ...]) -> Iterator[Handed]:
     if isinstance(value, Mapping):
         for key, item in tf.entries(value):
             yield from _variable(str(key), item, value.keys.get(str(key), item.span), injected)

@@ -70,7 +70,7 @@ def describe(assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
         return {(each.deployment, each.name): each for each in inventory.graph.nodes if each.kind is Kind.IDENTITY}
 
     for root in assets.roots:
-        for row in (each for each in table["federations"] if each["account"] == assets.table["account"]):
+        for row in (each for each in table["federations"] if each["account"] == assets.table.account):
             for names, (issuer, repositories, span, assumption, unknown_subject) in _trusts(assets, root, row):
                 if forge := forge_of(issuer, catalog):
                     nodes = filter(None, (identities().get((root.deployment, name)) for name in names))

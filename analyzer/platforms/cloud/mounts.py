@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from msgspec import Struct
 
@@ -19,6 +18,7 @@ from analyzer.model.tree import Tree
 from analyzer.model.values import Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
+from analyzer.platforms.cloud.types import MountBlock, MountedStorage
 
 
 class _Mount(Struct, frozen=True):
@@ -35,8 +35,8 @@ class _Mount(Struct, frozen=True):
 def connect(assets: Assets, graph: GraphBuilder) -> None:
     by_storage: defaultdict[Node, list[_Mount]] = defaultdict(list)
     for asset in assets.all:
-        for rule in asset.type.row.get("mounts", ()):
-            for block in arguments.blocks(asset.resource.arguments, rule["block"]):
+        for rule in asset.type.mounts:
+            for block in arguments.blocks(asset.resource.arguments, rule.block):
                 for mount in _mounts(assets, asset, asset.root, block, rule, block.span):
                     by_storage[mount.storage].append(mount)
     for mounts in by_storage.values():
@@ -54,20 +54,18 @@ def is_set(tree: Tree, wanted: Mapping[str, str]) -> Tristate:
     )
 
 
-def _mounts(
-    assets: Assets, user: Asset, root: Root, block: Tree, rule: Mapping[str, Any], span: Span
-) -> Iterator[_Mount]:
-    if link := rule.get("through"):
-        for match in assets.at(root, block, rule["storage"], link["type"]):
+def _mounts(assets: Assets, user: Asset, root: Root, block: Tree, rule: MountedStorage, span: Span) -> Iterator[_Mount]:
+    if isinstance(rule, MountBlock) and (link := rule.through):
+        for match in assets.at(root, block, rule.storage, link.type):
             inner = tf.assuming(match.resource.arguments, all_of(match.assumption, block.assumption))
             yield from _mounts(assets, user, match.root, inner, link, span)
         return
     kinds = [name for name, kind in assets.types.items() if kind.kind in (Kind.STORE, Kind.MOUNT)]
-    given = tf.get(block, rule["directory"]) if "directory" in rule else None
+    given = tf.get(block, rule.directory) if rule.directory else None
     directory = tf.literal(given) if given else ""
-    for match in assets.at(root, block, rule["storage"], *kinds):
+    for match in assets.at(root, block, rule.storage, *kinds):
         for storage in assets.of(match.resource):
-            read_only = is_set(block, rule.get("read_only", {}))
+            read_only = is_set(block, rule.read_only)
             yield _Mount(user.node, storage.node, directory, read_only, span, match.assumption)
 
 

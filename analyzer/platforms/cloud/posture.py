@@ -67,7 +67,7 @@ class _Inspector:
     def _unlogged_accounts(self) -> Iterator[Weakness]:
         roots = [each for each in self._assets.roots if each.deployment not in self._alternatives]
         for row in self._table["audit_logs"]:
-            owning = self._root.managed(*row["owned_if"]) if row["account"] == self._assets.table["account"] else []
+            owning = self._root.managed(*row["owned_if"]) if row["account"] == self._assets.table.account else []
             logs = [each for root in roots for each in root.managed(*row["types"])] if owning else []
             if owning and all(tf.literal(each.get(row.get("switch", ""))) == "false" for each in logs):
                 yield Weakness(Topic.LOGGING, row["what"], (logs or owning)[0].span, row["advice"])

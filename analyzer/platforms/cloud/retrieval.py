@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from analyzer.model.assumptions import Assumption, all_of, assume
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -16,27 +15,28 @@ from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
+from analyzer.platforms.cloud.types import IndexSource
 
 
 def connect(assets: Assets, graph: GraphBuilder) -> None:
     """An index that is no store is as sensitive as what it is made from. If that is not known, it counts as one."""
-    for index in (asset for asset in assets.all if "filled" in asset.type.row):
-        edges = [edge for row in index.type.row["filled"] for edge in _filled(assets, index, row)]
+    for index in (asset for asset in assets.all if asset.type.filled):
+        edges = [edge for row in index.type.filled for edge in _filled(assets, index, row)]
         for edge in edges:
             graph.connect(edge)
         if not edges:
             index.node.traits |= {DATA_STORE}
 
 
-def _filled(assets: Assets, index: Asset, row: dict[str, Any]) -> Iterator[Edge]:
-    links = index.root.managed(row["type"]) if "type" in row else [index.resource]
+def _filled(assets: Assets, index: Asset, row: IndexSource) -> Iterator[Edge]:
+    links = index.root.managed(row.type) if row.type else [index.resource]
     for link in (each for each in links if each is index.resource or _is_for(index, each, row)):
-        for value, span in arguments.placed_items(link.arguments, row["from"]):
+        for value, span in arguments.placed_items(link.arguments, row.paths):
             for origin, assumption in _stores(assets, index, value):
                 why = f"which is filled from {origin.node}"
-                assumption = all_of(link.assumption, assumption, assume(row.get("assumes")))
+                assumption = all_of(link.assumption, assumption, row.assumes)
                 # A key that writes lets it be queried too.
-                for holding in (Access.READ, Access.WRITE) if index.type.paths("keys") else (Access.READ,):
+                for holding in (Access.READ, Access.WRITE) if index.type.keys else (Access.READ,):
                     yield Edge(
                         source=index.node,
                         requires=holding,
@@ -49,12 +49,12 @@ def _filled(assets: Assets, index: Asset, row: dict[str, Any]) -> Iterator[Edge]
                     )
 
 
-def _is_for(index: Asset, link: Resource, row: dict[str, Any]) -> bool:
-    return any(index.resource in index.root.referenced(each) for each in arguments.items(link.arguments, [row["by"]]))
+def _is_for(index: Asset, link: Resource, row: IndexSource) -> bool:
+    return any(index.resource in index.root.referenced(each) for each in arguments.items(link.arguments, [row.by]))
 
 
 def _stores(assets: Assets, index: Asset, value: Tree) -> list[tuple[Asset, Assumption | None]]:
     found = [(each, value.assumption) for resource in index.root.referenced(value) for each in assets.of(resource)]
     if not found and (bucket := re.match(r"gs://([^/$]+)(/|$)", str(tf.text(value)))):
         found = assets.named(index.root, SymbolicString.of(bucket[1]), "google_storage_bucket")
-    return [(asset, assumption) for asset, assumption in found if asset.type.service in index.type.row["indexes"]]
+    return [(asset, assumption) for asset, assumption in found if asset.type.service in index.type.indexes]

@@ -47,7 +47,7 @@ def connect(assets: Assets, handed: dict[Asset, list[Handed]], inventory: Invent
     secrets = _Secrets(assets, inventory, catalog)
     for asset in assets.all:
         secrets.read_passwords(asset)
-        if "value" in asset.type.row:
+        if asset.type.value:
             secrets.read_content(asset)
     for asset, values in handed.items():
         for each in values:
@@ -61,28 +61,26 @@ class _Secrets:
         self.inventory = inventory
         self.finder = catalog.view(SecretFinder)
         self.channel_words = frozenset(catalog.table("sandboxes")["channel_words"])
-        self.kinds = [kind for kind in assets.types.values() if "value" in kind.row]
-        self.key_patterns = [re.compile(each) for each in assets.table["secret_keys"]]
+        self.kinds = [kind for kind in assets.types.values() if kind.value]
+        self.key_patterns = assets.table.secret_keys
         self.known: dict[object, _Secret] = {}
         self.uses: defaultdict[_Secret, list[_Use]] = defaultdict(list)
 
     def read_passwords(self, asset: Asset) -> None:
-        for path in asset.type.paths("passwords"):
+        for path in asset.type.passwords:
             for value, span in arguments.placed_items(asset.resource.arguments, [path]):
                 self._hold(asset.node, path.rpartition(".")[2], value, ValueKind.SECRET, span)
 
     def read_content(self, asset: Asset) -> None:
-        resource, row = asset.resource, asset.type.row
+        resource, row = asset.resource, asset.type
         secret = self.known[resource] = _Secret(asset.node, resource.span)
-        secret.plain = any(tf.literal(resource.get(key)) in wanted for key, wanted in row.get("plain_if", {}).items())
-        versions = (
-            self.assets.naming(resource, row["versions"]["type"], row["versions"]["path"]) if "versions" in row else []
-        )
+        secret.plain = any(tf.literal(resource.get(key)) in wanted for key, wanted in row.plain_if.items())
+        versions = self.assets.naming(resource, row.versions.type, row.versions.path) if row.versions else []
         name = (cloud_names(resource) or [resource.name])[0].rpartition("/")[2]
         # A secret such as `prod/db` is named for what it opens, unlike a variable `DB`.
         name = "value" if name.lower() in ("db", "database") and not secret.plain else name
         for holder in (resource, *(match.resource for match in versions)):
-            for value, span in arguments.placed_items(holder.arguments, row["value"]):
+            for value, span in arguments.placed_items(holder.arguments, row.value):
                 self._read_value(secret, name, value, span)
         if secret.plain and not any(self._is_secret(setting) for _, setting in secret.values):
             asset.node.zoning = Zoning(
@@ -137,7 +135,7 @@ class _Secrets:
             secret = self.known.get(resource)
             if not secret or secret.plain or not self.channel_words.isdisjoint(words(" ".join(secret.node.names[:2]))):
                 continue
-            places = (tf.text(resource.attribute(each)) for each in ("id", "name", self.assets.table["full_name"]))
+            places = (tf.text(resource.attribute(each)) for each in ("id", "name", self.assets.table.full_name))
             if any(each and each.pieces == handed.value.pieces for each in places):
                 self.inventory.graph.connect(
                     Edge(
@@ -157,9 +155,9 @@ class _Secrets:
         for address, attribute in references:
             resource = root.at(address)
             for kind in self.kinds:
-                versions = kind.row.get("versions", {})
-                if resource and resource.type in (kind.name, versions.get("type")) and attribute in kind.row["value"]:
-                    naming = tf.text(resource.attribute(versions.get("path", "name"))) or SymbolicString()
+                versions = kind.versions
+                if resource and resource.type in (kind.name, versions and versions.type) and attribute in kind.value:
+                    naming = tf.text(resource.attribute(versions.path if versions else "name")) or SymbolicString()
                     if resource in self.known:
                         yield self.known[resource]
                     else:
@@ -229,7 +227,7 @@ class _Secrets:
     def _managed_for(self, root: Root, name: SymbolicString) -> Iterator[Asset]:
         attributes = {(each.address, each.attribute) for each in name.origins if isinstance(each, Reference)}
         for store in (asset for resource in root.referenced(name) for asset in self.assets.of(resource)):
-            if (store.resource.address, store.type.row.get("managed_secret")) in attributes:
+            if (store.resource.address, store.type.managed_secret) in attributes:
                 yield store
 
     def connect_uses(self) -> None:

@@ -30,7 +30,7 @@ class _Key(NamedTuple):
 def connect(assets: Assets, inventory: Inventory) -> None:
     """The key of a store behind a public API opens it with no route of its own, unless that API is turned off."""
     keys = [key for store in assets.all if _are_off(store) is not Tristate.YES for key in _keys(assets, store)]
-    public = {(key.made_by, key.attribute): key for key in keys if key.store.type.row.get("public_api")}
+    public = {(key.made_by, key.attribute): key for key in keys if key.store.type.public_api}
     roots = {asset.node: asset.root for asset in assets.all} if public else {}
     for setting in (each for each in inventory.settings if each.holder in roots):
         references = (each for each in setting.value.origins if isinstance(each, Reference))
@@ -47,14 +47,14 @@ def connect(assets: Assets, inventory: Inventory) -> None:
 
 
 def _keys(assets: Assets, store: Asset) -> Iterator[_Key]:
-    for field, access in (("keys", Access.WRITE), ("read_keys", Access.READ)):
-        yield from (_Key(store, store.resource, name, access) for name in store.type.paths(field))
-    for row in store.type.row.get("tokens", ()):
-        for token in (*store.root.managed(row["type"]), *store.root.data(row["type"])):
-            if store.resource in store.root.referenced(token.get(row["path"])):
-                writes = Tristate.any(map(tf.truth, arguments.items(token.arguments, row["writes"])))
+    for names, access in ((store.type.keys, Access.WRITE), (store.type.read_keys, Access.READ)):
+        yield from (_Key(store, store.resource, name, access) for name in names)
+    for row in store.type.tokens:
+        for token in (*store.root.managed(row.type), *store.root.data(row.type)):
+            if store.resource in store.root.referenced(token.get(row.path)):
+                writes = Tristate.any(map(tf.truth, arguments.items(token.arguments, row.writes)))
                 access = Access.READ if writes is Tristate.NO else Access.WRITE
-                yield from (_Key(store, token, name, access) for name in row["attributes"])
+                yield from (_Key(store, token, name, access) for name in row.attributes)
 
 
 def _opening(setting: ConfigValue, store: Asset, access: Access) -> Edge | None:
@@ -80,4 +80,4 @@ def _opening(setting: ConfigValue, store: Asset, access: Access) -> Edge | None:
 
 
 def _are_off(store: Asset) -> Tristate:
-    return mounts.is_set(store.resource.arguments, store.type.row.get("keys_off", {}))
+    return mounts.is_set(store.resource.arguments, store.type.keys_off)

@@ -19,7 +19,7 @@ def ports(assets: Assets, asset: Asset) -> Ports | None:
         numbers = [tf.integer(each) for each in tf.alternatives(port)]
         return None if None in numbers else Ports.tcp(*filter(None, numbers))
     engine = tf.literal(asset.resource.get("engine")) or ""
-    by_engine = (Ports.tcp(port) for start, port in assets.table["engine_ports"].items() if engine.startswith(start))
+    by_engine = (Ports.tcp(port) for start, port in assets.table.engine_ports.items() if engine.startswith(start))
     return next(by_engine, asset.type.ports)
 
 
@@ -49,17 +49,17 @@ def connect(assets: Assets, graph: GraphBuilder) -> None:
 
 
 def _is_open(assets: Assets, asset: Asset) -> Tristate:
-    row, given = asset.type.row, asset.resource.arguments
+    row, given = asset.type, asset.resource.arguments
     answer = Tristate.any(
         Tristate.MAYBE if tf.literal(value) is None or value.assumption else Tristate.YES
-        for path, wanted in row.get("open_if", {}).items()
+        for path, wanted in row.open_if.items()
         for value in arguments.values(given, path)
         if tf.literal(value) in (wanted, None)
     )
-    if "open_unless" in row:
-        answer |= ~Tristate.any(map(_is_set, arguments.items(given, row["open_unless"])))
-    if "policy" in row:
-        guards = assets.naming(asset.resource, row["policy"]["type"], row["policy"]["path"])
+    if row.open_unless is not None:
+        answer |= ~Tristate.any(map(_is_set, arguments.items(given, row.open_unless)))
+    if row.policy:
+        guards = assets.naming(asset.resource, row.policy.type, row.policy.path)
         answer &= ~Tristate.any(Tristate.MAYBE if guard.assumption else Tristate.YES for guard in guards)
     return answer
 

@@ -63,7 +63,7 @@ def _split_images(assets: Assets, row: Row) -> Iterator[Pull]:
 
 def _scripted_images(assets: Assets, runs: str) -> Iterator[Pull]:
     """Any word with a slash, in a line of a machine's script that runs an image."""
-    for asset in (each for each in assets.all if each.type.row.get("machine")):
+    for asset in (each for each in assets.all if each.type.machine):
         for file in (each for each in environment.handed(assets, asset) if each.form is ValueKind.FILE):
             script = Spelt(file.value)
             for line in script.string.replace("\\\n", " ").splitlines():

@@ -20,6 +20,7 @@ from analyzer.model.values import Piece, SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments, environment, mounts, retrieval, secrets, store_keys, stores
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.environment import Handed
+from analyzer.platforms.cloud.types import OwnSecrets, SecretBlock
 from analyzer.platforms.cloud.workload_specs import Describer, hostname
 
 _HOST = re.compile(r"[\w.-]+")
@@ -79,10 +80,10 @@ def _describe(
 def _name_parts(assets: Assets, asset: Asset) -> None:
     """Containers share their resource's identity and network, so they are one node, which their names select too."""
     node, given = asset.node, asset.resource.arguments
-    names = (tf.literal(tf.get(each, "name")) for each in arguments.items(given, asset.type.paths("parts")))
+    names = (tf.literal(tf.get(each, "name")) for each in arguments.items(given, asset.type.parts))
     node.names += tuple(f"{asset.resource.address}#{name}" for name in names if name)
-    if whole := asset.type.row.get("part_of"):
-        found = assets.named(asset.root, asset.resource.get(whole["path"]), whole["type"])
+    if whole := asset.type.part_of:
+        found = assets.named(asset.root, asset.resource.get(whole.path), whole.type)
         node.parent = next((each.node for each, assumption in found if not assumption), node.parent)
 
 
@@ -94,27 +95,25 @@ def _handed(assets: Assets, asset: Asset) -> Iterator[Handed]:
         else:
             yield _addressed(assets, asset, each) if each.form is ValueKind.VARIABLE else each
     given = asset.resource.arguments
-    for rule in asset.type.row.get("secrets", ()):
-        for block in arguments.blocks(given, rule["block"]):
-            yield from _from_block(block, rule, tf.get(block, rule["name"]) or block)
-    for rule in asset.type.row.get("extensions", ()):
-        for extension in assets.naming(asset.resource, rule["type"], rule["path"]):
-            for each in (
-                each for path in rule["files"] for each in environment.files(extension.resource.arguments, path)
-            ):
+    for rule in asset.type.secrets:
+        for block in arguments.blocks(given, rule.block):
+            yield from _from_block(block, rule, tf.get(block, rule.name) or block)
+    for link in asset.type.extensions:
+        for extension in assets.naming(asset.resource, link.type, link.path):
+            for each in (each for path in link.files for each in environment.files(extension.resource.arguments, path)):
                 yield replace(each, assumption=all_of(each.assumption, extension.assumption))
-    if rule := asset.type.row.get("own_secrets"):
-        yield from _own_secrets(given, rule)
+    if asset.type.own_secrets:
+        yield from _own_secrets(given, asset.type.own_secrets)
 
 
-def _own_secrets(given: Tree, rule: dict[str, str]) -> Iterator[Handed]:
+def _own_secrets(given: Tree, rule: OwnSecrets) -> Iterator[Handed]:
     """An app's secrets get to its code only through a variable or a volume. Others may be for its registry."""
-    kinds = arguments.items(given, [rule["volumes"]] if "volumes" in rule else [])
+    kinds = arguments.items(given, [rule.volumes] if rule.volumes else [])
     volumes = [each for each in kinds if tf.literal(each) == "Secret"]
-    for block in arguments.blocks(given, rule["block"]):
+    for block in arguments.blocks(given, rule.block):
         name = tf.get(block, "name") or block
-        for variable in arguments.blocks(given, rule["variables"]):
-            wanted = tf.text(tf.get(variable, rule["by"]))
+        for variable in arguments.blocks(given, rule.variables):
+            wanted = tf.text(tf.get(variable, rule.by))
             if wanted and (same := wanted.equals(tf.text(name) or SymbolicString())) is not Tristate.NO:
                 assumption = None if same is Tristate.YES else assume("the variable names that secret")
                 yield from _from_block(block, rule, tf.assuming(tf.get(variable, "name") or variable, assumption))
@@ -122,13 +121,13 @@ def _own_secrets(given: Tree, rule: dict[str, str]) -> Iterator[Handed]:
             yield from _from_block(block, rule, tf.assuming(name, volume.assumption))
 
 
-def _from_block(block: Tree, rule: dict[str, str], name: Tree) -> Iterator[Handed]:
-    for field in ("value", "secret"):
-        for value in arguments.items(block, [rule[field]] if field in rule else []):
+def _from_block(block: Tree, rule: SecretBlock, name: Tree) -> Iterator[Handed]:
+    for path, injected in ((rule.value, False), (rule.secret, True)):
+        for value in arguments.items(block, [path] if path else []):
             if text := tf.text(value):
                 assumption = all_of(value.assumption, name.assumption)
                 label = str(tf.text(name) or "secret")
-                yield Handed(label, text, ValueKind.VARIABLE, name.span, assumption, field == "secret")
+                yield Handed(label, text, ValueKind.VARIABLE, name.span, assumption, injected)
 
 
 def _addressed(assets: Assets, asset: Asset, handed: Handed) -> Handed:
@@ -137,7 +136,7 @@ def _addressed(assets: Assets, asset: Asset, handed: Handed) -> Handed:
         address.pieces[0]: ("https://" if path.endswith(("uri", "url")) else "") + hostname(other)
         for resource in asset.root.referenced(handed.value)
         for other in assets.of(resource)
-        for path in other.type.paths("addresses")
+        for path in other.type.addresses
         if (address := tf.text(_attribute(other, path))) and len(address.pieces) == 1
     }
     pieces = (names.get(piece, piece) for piece in handed.value.pieces)
@@ -152,21 +151,23 @@ def _attribute(asset: Asset, path: str) -> Tree | None:
 def _accepted(assets: Assets, asset: Asset) -> Iterator[ConfigValue]:
     """The passwords of a store's users."""
     resource = asset.resource
-    if logins := asset.type.row.get("logins"):
-        for user in assets.naming(resource, logins["type"], logins["path"]):
-            for value, span in arguments.placed_items(user.resource.arguments, logins["passwords"]):
+    if logins := asset.type.logins:
+        for user in assets.naming(resource, logins.type, logins.path):
+            for value, span in arguments.placed_items(user.resource.arguments, logins.passwords):
                 if text := tf.text(value):
                     yield ConfigValue(asset.node, "password", text, ValueKind.SECRET, span, assumption=user.assumption)
 
 
 def _connect_unlocked(asset: Asset, graph: GraphBuilder) -> None:
-    is_open = ~_flag(asset, "locked_by") if "locked_by" in asset.type.row else Tristate.NO
+    is_open = (
+        Tristate.NO if asset.type.locked_by is None else ~mounts.is_set(asset.resource.arguments, asset.type.locked_by)
+    )
     if is_open is not Tristate.NO:
         node, span = asset.node, asset.resource.span
         assumption = (
             None if is_open is Tristate.YES else assume(f"settings of `{node.name}` that are not known leave it open")
         )
-        modes = arguments.items(asset.resource.arguments, asset.type.paths("access_modes"))
+        modes = arguments.items(asset.resource.arguments, asset.type.access_modes)
         access = Access.READ if modes and all(tf.literal(each) == "READ_ONLY" for each in modes) else Access.WRITE
         why = "which asks for no credential"
         graph.connect(
@@ -181,7 +182,3 @@ def _connect_unlocked(asset: Asset, graph: GraphBuilder) -> None:
                 assumes=assumption,
             )
         )
-
-
-def _flag(asset: Asset, field: str) -> Tristate:
-    return mounts.is_set(asset.resource.arguments, asset.type.row.get(field, {}))

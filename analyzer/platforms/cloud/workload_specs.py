@@ -41,7 +41,7 @@ class Describer:
         """
         program = WorkloadSpec(
             asset.node,
-            environment.texts(asset, "images"),
+            environment.texts(asset, asset.type.images),
             environment.command(asset),
             (hostname(asset), *hostnames),
             tuple(data_paths),
@@ -60,13 +60,13 @@ class Describer:
         return None
 
     def _signs(self, asset: Asset, handed: list[Handed]) -> Iterator[Indicator]:
-        if "sandbox" in asset.type.row:
-            yield Indicator(asset.type.row["sandbox"], True)
+        if asset.type.sandbox:
+            yield Indicator(asset.type.sandbox, True)
         # The linker would take a word such as `web`, in the name of the task or module, for the container's own.
         said = self._phrases("strong_names", asset.container_name) & {asset.container_name.replace("-", " ")}
         if said and self._phrases("helper_names", asset.node.name):
             yield Indicator(f"is a container named `{asset.container_name}`", True)
-        files = (str(each.value) for each in handed if each.form is ValueKind.FILE and asset.type.row.get("machine"))
+        files = (str(each.value) for each in handed if each.form is ValueKind.FILE and asset.type.machine)
         scripts = [text for file in files for text in (file, *decoded(file))]
         for name, pattern in self.installs:
             if any(map(pattern.match, scripts)):
@@ -92,7 +92,7 @@ class Describer:
 
     def _speaks_for_itself(self, asset: Asset) -> bool:
         """Whether its image or its container's name says what it is, so that its resource's name need not."""
-        images = (image_name(str(image)) for image in environment.texts(asset, "images"))
+        images = (image_name(str(image)) for image in environment.texts(asset, asset.type.images))
         return any(map(self.known_images.match, images)) or bool(self._phrases("strong_names", asset.container_name))
 
     def _any_speaks(self, asset: Asset) -> bool:

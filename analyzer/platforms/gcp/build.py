@@ -46,7 +46,7 @@ def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagno
     # where the account is the project's default one, which its owner can change.
     by_default = {use.compute for use in resource_index.identity_uses if use.implied}
     for asset in resource_index.all:
-        if asset.type.row.get("machine") or asset in by_default:
+        if asset.type.machine or asset in by_default:
             workload_config.connect_metadata(asset, inventory.graph, asset in by_default)
     networks = Networks(resource_index, catalog.table("gcp_network"), partial(Vpcs, resource_index), inventory.graph)
     resource_index.api_route = networks.api_route

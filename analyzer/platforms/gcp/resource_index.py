@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.rows import Table
 from analyzer.model.assumptions import all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -14,7 +15,11 @@ from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.compute import IdentityUse
-from analyzer.platforms.cloud.roles.model import Row
+from analyzer.platforms.cloud.types import ResourceSections, RunsAs
+
+
+class GcpResources(ResourceSections, Table, frozen=True):
+    file = "gcp_resources"
 
 
 class ResourceIndex(Assets):
@@ -22,7 +27,7 @@ class ResourceIndex(Assets):
     `project` for the resource's. `lookup.find` also finds resources that are no asset, such as service accounts."""
 
     def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: GraphBuilder) -> None:
-        super().__init__(roots, catalog.table("gcp_resources"), graph)
+        super().__init__(roots, catalog.read(GcpResources), graph)
         self.identity_uses = [use for asset in self.all for use in self._accounts(asset)]
         # Whether compute can call Google's APIs. The networks, once read, say no where they block every route.
         self.api_route: Callable[[Asset], Tristate] = lambda _: Tristate.YES
@@ -36,28 +41,30 @@ class ResourceIndex(Assets):
         return asset.type.ports is not None
 
     def _accounts(self, asset: Asset) -> Iterator[IdentityUse]:
-        rule = asset.type.row.get("runs_as", {})
-        if rule and Tristate.any(tf.truth(asset.resource.get(flag)) for flag in rule.get("unless", ())) is Tristate.YES:
-            rule = rule["instead"]
-        for root, resource in self.templates(asset) if rule else ():
-            if "block" not in rule:
+        rule = asset.type.runs_as
+        if rule and Tristate.any(tf.truth(asset.resource.get(flag)) for flag in rule.unless) is Tristate.YES:
+            rule = rule.instead
+        if not rule:
+            return
+        for root, resource in self.templates(asset):
+            if not rule.block:
                 yield from self._uses(asset, rule, root, resource, resource.arguments)
                 return
-            if blocks := arguments.items(resource.arguments, [rule["block"]]):
+            if blocks := arguments.items(resource.arguments, [rule.block]):
                 yield from (use for block in blocks for use in self._uses(asset, rule, root, resource, block))
                 return
 
-    def _uses(self, asset: Asset, rule: Row, root: Root, resource: Resource, block: Tree) -> Iterator[IdentityUse]:
-        on_machine = bool(asset.type.row.get("machine"))
+    def _uses(self, asset: Asset, rule: RunsAs, root: Root, resource: Resource, block: Tree) -> Iterator[IdentityUse]:
+        on_machine = asset.type.machine
         scopes = None
-        if "scopes" in rule:
-            defaults = (Scalar(scope, block.span) for scope in rule.get("default_scopes", ()))
-            scopes = tuple(arguments.items(block, rule["scopes"]) or defaults)
-        named = [each for each in arguments.placed_items(block, rule["email"]) if tf.literal(each[0]) != "default"]
+        if rule.scopes:
+            defaults = (Scalar(scope, block.span) for scope in rule.default_scopes)
+            scopes = tuple(arguments.items(block, rule.scopes) or defaults)
+        named = [each for each in arguments.placed_items(block, rule.email) if tf.literal(each[0]) != "default"]
         for email, span in named:
             yield IdentityUse(asset, email, root, span, email.assumption, on_machine, None, scopes)
         may_be_unset = len(named) == 1 and named[0][0].assumption not in (None, block.assumption)
-        if "default" in rule and (not named or may_be_unset):
-            span = block.span if "block" in rule else resource.span
+        if rule.default and (not named or may_be_unset):
+            span = block.span if rule.block else resource.span
             assumption = all_of(block.assumption, assume("no service account is set") if named else None)
-            yield IdentityUse(asset, None, root, span, assumption, on_machine, rule["default"], scopes)
+            yield IdentityUse(asset, None, root, span, assumption, on_machine, rule.default, scopes)

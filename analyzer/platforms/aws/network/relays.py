@@ -128,7 +128,7 @@ def _classic(assets: Assets, balancer: Asset) -> Iterator[Forward]:
 
 def machines(assets: Assets, group: Match) -> list[Asset]:
     """The templates that an autoscaling group launches."""
-    paths = [path for row in assets.table["users"] if row["type"] == group.resource.type for path in row["paths"]]
+    paths = [path for row in assets.table.users if row.type == group.resource.type for path in row.paths]
     return [
         asset
         for each in assets.at(group.root, group.resource.arguments, paths, *_MACHINES)

@@ -71,7 +71,7 @@ class Hierarchy:
         known = directory.resource_index.types.get(resource.type)
         kind = directory.table["kinds"].get(resource.type) or (known.service if known else resource.type).lower()
         scope = directory.declare(root, resource, kind, attribute(resource, "name"), None)
-        for name in ("id", *(known.paths("ids") if known else ()), *directory.row(scope).get("ids", ())):
+        for name in ("id", *(known.ids if known else ()), *directory.row(scope).get("ids", ())):
             self._ids.add(scope, SymbolicString.of(attribute(resource, name), "/"))
         return scope
 

@@ -163,11 +163,11 @@ class Fabric(ABC):
         if numbers:
             return Flow.through(ports=ALL_PORTS if None in numbers else Ports.tcp(*filter(None, numbers)))
         engine = "".join(str(each.text) for each in fields["engine"])
-        ports = self.survey.assets.table["engine_ports"]
+        ports = self.survey.assets.table.engine_ports
         by_engine = (Ports.tcp(port) for start, port in ports.items() if engine.startswith(start))
         if own := next(by_engine, asset.type.ports):
             return Flow.through(ports=own)
-        return OPEN if asset.type.row.get("machine") else CLOSED
+        return OPEN if asset.type.machine else CLOSED
 
     def peered(self, one: Part, other: Part) -> Flow:
         """A peering carries traffic once both networks have declared it, and never on to a third."""
