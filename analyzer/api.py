@@ -13,7 +13,8 @@ from analyzer.diff import scan as changes
 from analyzer.engine import export
 from analyzer.engine import reach as reaching
 from analyzer.engine.matches import Exposed
-from analyzer.loader.repository import PathLike, Request, open_repository
+from analyzer.loader.repository import open_repository
+from analyzer.loader.request import PathLike, Request
 from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.edges import Mechanism
 from analyzer.model.explanations import Explanation

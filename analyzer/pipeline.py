@@ -16,7 +16,8 @@ from analyzer.link.tools import calls, clients, retrieval
 from analyzer.link.zones import assign
 from analyzer.link.zones.selectors import Selectors
 from analyzer.loader import clusters, docker_hosts, stray_labels, terraform_objects, withheld
-from analyzer.loader.repository import Request, open_repository
+from analyzer.loader.repository import open_repository
+from analyzer.loader.request import Request
 from analyzer.model.facts import Facts
 from analyzer.model.inventory import Inventory
 from analyzer.model.options import Declaration

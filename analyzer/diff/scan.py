@@ -22,7 +22,8 @@ from analyzer.engine.matches import Exposed
 from analyzer.files import git_trees
 from analyzer.files.tree import FileTree, WorkTree
 from analyzer.files.workspace import within
-from analyzer.loader.repository import PathLike, Request, View, work_tree_of
+from analyzer.loader.request import PathLike, Request, View
+from analyzer.loader.roots import work_tree_of
 from analyzer.model.diagnostics import Code, Level, UsageError
 from analyzer.model.findings import Closed, Comparison, Finding, ScanResult
 from analyzer.model.nodes import Zone, Zoning, distinct

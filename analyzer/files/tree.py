@@ -13,7 +13,7 @@ from typing import Protocol
 from msgspec import Struct
 from pathspec import GitIgnoreSpec
 
-from analyzer.files import git, gitignore
+from analyzer.files import garbled, git, gitignore
 from analyzer.files.encoding import decode
 from analyzer.syntax import limits
 
@@ -59,6 +59,14 @@ def read_given(path: Path, most: int) -> bytes:
     if len(data) > most:
         raise Refused(f"is larger than the limit of {most >> 20} MiB")
     return data
+
+
+def as_text(data: bytes) -> str:
+    """The content of a file that has to be text. Raises `Refused`."""
+    text = decode(data)
+    if garbled.is_garbled(text):
+        raise Refused(garbled.REASON)
+    return text
 
 
 class FileTree(Protocol):

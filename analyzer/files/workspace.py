@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable, Collection
 from functools import cached_property
 
+from analyzer.files import garbled
 from analyzer.files.encoding import decode
 from analyzer.files.environments import Environments, FolderNames
 from analyzer.files.tree import FileTree, Refused, Unreadable
@@ -99,20 +100,29 @@ class Workspace:
     def peek(self, path: str) -> str:
         """The text, for telling what a file is. Of one that is too large, the start; of a refused one, nothing.
 
-        A file that the system fails to read is reported, since nobody can tell that it does not matter.
+        A file that cannot be read or decoded is reported, since nobody can tell that it does not matter.
         """
         if path in self._texts:
             return self._texts[path]
         try:
-            return decode(self.tree.read(path, limits.FILE_BYTES))
+            text = decode(self.tree.read(path, limits.FILE_BYTES))
         except Unreadable as failure:
             self.diagnostics.error(f"`{path}` {failure}", Span(path), Code.UNAVAILABLE)
             return ""
         except Refused:
             return ""
+        self.check_encoding(path, text)
+        return text
 
     def text(self, path: str, named_at: Span | None = None) -> str:
         """The text of a file that a deployment is made of. Raises `InputError`, at `named_at` if that is given."""
+        text = self.content(path, named_at)
+        if garbled.is_garbled(text):
+            raise self.report_garbled(path)
+        return text
+
+    def content(self, path: str, named_at: Span | None = None) -> str:
+        """As `text`, for a file that is only handed to a workload, and so may be binary."""
         if path not in self._texts:
             at = named_at or Span(path)
             if not self.tree.is_file(path):
@@ -126,6 +136,7 @@ class Workspace:
             text = decode(data)
             if len(text) > limits.FILE_LINES and text.count("\n") > limits.FILE_LINES:
                 raise InputError(f"`{path}` has more than {limits.FILE_LINES:,} lines", at)
+            self.check_encoding(path, text)
             self._texts[path] = text
         self.read_files.add(path)
         return self._texts[path]
@@ -149,6 +160,21 @@ class Workspace:
         if path not in self._entries:
             self._entries[path] = dotenv.parse(text, path)
         return self._entries[path]
+
+    def check_encoding(self, path: str, text: str) -> None:
+        """Report a file that could not be decoded, unless it may be binary on purpose."""
+        if garbled.is_garbled(text) and (garbled.is_named_as_text(path) or self._is_named_without_type(path)):
+            self.report_garbled(path)
+
+    def report_garbled(self, path: str) -> InputError:
+        """Record the error here, so that it stays one where a reader would go on without the file."""
+        error = InputError(f"`{path}` {garbled.REASON}", Span(path))
+        self.report(error)
+        return error
+
+    def _is_named_without_type(self, path: str) -> bool:
+        """Whether the user gave it to be scanned, like standard input, under a name that tells no format."""
+        return self.is_named(path) and posixpath.splitext(path)[1] in ("", ".txt")
 
     def pass_over(self, path: str) -> None:
         """Forget a file that turned out to be none of ours."""

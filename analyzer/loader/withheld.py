@@ -9,6 +9,7 @@ from collections import defaultdict
 from analyzer.catalog import Catalog, patterns
 from analyzer.config import settings
 from analyzer.files.encoding import decode
+from analyzer.files.garbled import is_garbled
 from analyzer.files.tree import Withheld
 from analyzer.files.workspace import Workspace, folder_of, within
 from analyzer.formats.kubernetes import documents, unread
@@ -83,4 +84,4 @@ class _Needs:
         if content is None:
             return unread.may_be_infrastructure(path, self._catalog)
         text = decode(content)
-        return documents.looks_like_manifest(text) or bool(_SERVICES.search(text))
+        return is_garbled(text) or documents.looks_like_manifest(text) or bool(_SERVICES.search(text))

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from analyzer.files.encoding import decode
-from analyzer.files.tree import FileTree, Refused, read_given
-from analyzer.loader.repository import PathLike
+from analyzer.files.tree import FileTree, Refused, as_text, read_given
+from analyzer.loader.request import PathLike
 from analyzer.model.diagnostics import UsageError
 from analyzer.policy.baseline import Baseline
 
@@ -15,7 +14,7 @@ _MOST_BYTES = 64 << 20
 
 def load(file: PathLike) -> Baseline:
     try:
-        return Baseline.from_json(decode(read_given(Path(file), _MOST_BYTES)), str(file))
+        return Baseline.from_json(as_text(read_given(Path(file), _MOST_BYTES)), str(file))
     except Refused as refusal:
         raise UsageError(f"the baseline `{file}` {refusal}") from None
 
@@ -27,7 +26,7 @@ def load_from(file: PathLike, root: Path, tree: FileTree, is_base: bool) -> Base
         return load(file)
     name = path.relative_to(root).as_posix()
     try:
-        return Baseline.from_json(decode(tree.read(name, _MOST_BYTES)), name)
+        return Baseline.from_json(as_text(tree.read(name, _MOST_BYTES)), name)
     except (Refused, UsageError) as error:
         if is_base:
             return Baseline(name)

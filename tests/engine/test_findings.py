@@ -6,7 +6,7 @@ import analyzer
 from analyzer.engine.findings import evaluate
 from analyzer.engine.matches import Matcher
 from analyzer.engine.search import Searcher
-from analyzer.loader.repository import Request
+from analyzer.loader.request import Request
 from analyzer.pipeline import analyse
 from tests.support.scans import DB, INTERNAL, findings, leaks, project
 

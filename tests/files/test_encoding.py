@@ -3,22 +3,25 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from analyzer.files.encoding import decode
+from analyzer.files.tree import Refused, as_text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_every_way_of_saving_gives_one_text(encoding, line_end):
     assert decode(f"name: café{line_end}b: 1{line_end}".encode(encoding)) == "name: café\nb: 1\n"
 
 
-@pytest.mark.parametrize(("data", "text"), [(b"", ""), (b"\xff\xfea", "\ufffd"), (b"a\x81", "aü")])
+@pytest.mark.parametrize(("data", "text"), [(b"", ""), (b"a\x81", "a\ufffd")])
 def test_damaged_bytes_still_decode(data, text):
     assert decode(data) == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_one_bad_character_does_not_hide_the_rest_of_utf_16(encoding):
-    assert decode("\ufeffkind: Pod # \ud800\n".encode(encoding, "surrogatepass")) == "kind: Pod # \ufffd\n"
+@pytest.mark.parametrize("text", ["kind: Pod # café\n", "\ufeffkind: Pod # \ud800\n"])
+def test_utf_16_that_is_damaged_or_has_no_mark_is_refused(encoding, text):
+    with pytest.raises(Refused, match="damaged or has no byte-order mark; save it as UTF-8"):
+        as_text(text.encode(encoding, "surrogatepass"))
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import analyzer
+from analyzer.model.diagnostics import Level, UsageError
 from analyzer.report.json_report import render_scan
 from tests.robustness.repositories import BASELINE, SAMPLES, gist, load
 from tests.support.checkout import PROJECT, run
@@ -36,7 +37,6 @@ SAVED = {
     "a byte-order mark": lambda _, text: text.encode("utf-8-sig"),
     "UTF-16 from PowerShell": lambda _, text: ("\ufeff" + windows(text)).encode("utf-16-le"),
     "big-endian UTF-16": lambda _, text: ("\ufeff" + text).encode("utf-16-be"),
-    "UTF-16 with no mark": lambda _, text: text.encode("utf-16-le"),
     "Windows-1252": lambda name, text: commented(name, text, PROSE).encode("cp1252"),
     "other scripts": lambda name, text: commented(name, text, f"{PROSE}, песочница, 沙箱, صندوق, 🏖"),
     "no last line end": lambda _, text: text.rstrip("\n"),
@@ -67,6 +67,22 @@ def test_how_files_are_saved_changes_no_byte_of_the_report(scan, sample):
     expected = render_scan(scan(files))
     for form, save in SAVED.items():
         assert render_scan(scan({name: save(name, text) for name, text in files.items()})) == expected, form
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_each_file_in_utf_16_with_no_mark_is_an_error_that_says_what_to_do(scan, sample):
+    files = load(sample)
+    for name, text in files.items():
+        if name.startswith("legacy/"):  # excluded by the configuration
+            continue
+        message = f"{name}` holds NUL characters, as UTF-16 does that is damaged or has no byte-order mark; save it as"
+        saved = files | {name: text.encode("utf-16-le")}
+        if name.startswith(("sandpath.", "security/")) or name.endswith(BASELINE):
+            with pytest.raises(UsageError, match=re.escape(f"{message} UTF-8")):
+                scan(saved)
+        elif not name.endswith(".txt"):  # a secret's file may be binary
+            errors = [error.message for error in scan(saved).diagnostics if error.level is Level.ERROR]
+            assert f"`{message} UTF-8" in errors, name
 
 
 @pytest.mark.parametrize("sample", SAMPLES)

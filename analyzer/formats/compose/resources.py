@@ -123,7 +123,7 @@ class Resources(Struct):
             )
             return unknown
         try:
-            content = self.context.workspace.text(source, span).rstrip("\n")
+            content = self.context.workspace.content(source, span).rstrip("\n")
         except InputError as error:
             self.context.report(error)
             return unknown
@@ -139,8 +139,11 @@ class Resources(Struct):
             data = self.context.workspace.tree.read(path, _SMALL_FILE_BYTES + 1)
         except Refused:
             return None
+        if len(data) > _SMALL_FILE_BYTES:
+            return None
         content = decode(data)
-        return None if len(data) > _SMALL_FILE_BYTES or "\0" in content else content.rstrip("\n")
+        self.context.workspace.check_encoding(path, content)
+        return None if "\0" in content else content.rstrip("\n")
 
 
 class Reference(Struct, frozen=True):

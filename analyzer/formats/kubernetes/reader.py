@@ -80,14 +80,14 @@ class Reader:
             self._documents[path] = [] if text is None else self._parse(text, path)
         return self._documents[path]
 
-    def generator_input(self, path: str, named_at: Span) -> str | None:
+    def generator_input(self, path: str, named_at: Span, may_be_binary: bool) -> str | None:
         """The text of a file of values. Such files are often kept out of git, so a missing one is no error."""
         if not self.workspace.tree.is_file(path):
             self.diagnostics.blind_spot(
                 Code.MISSING_FILE, f"`{path}` is not there, so the values in it are not known", named_at
             )
             return None
-        return self.text(path, named_at)
+        return self.text(path, named_at, may_be_binary)
 
     def _parse(self, text: str, path: str) -> list[Tree]:
         parsed = documents.parse(text, path)
@@ -104,10 +104,11 @@ class Reader:
             parsed.documents += salvaged
         return parsed.documents
 
-    def text(self, path: str, named_at: Span | None) -> str | None:
+    def text(self, path: str, named_at: Span | None, may_be_binary: bool = False) -> str | None:
         """None, and a diagnostic, if the file cannot be read."""
+        read = self.workspace.content if may_be_binary else self.workspace.text
         try:
-            text = self.workspace.text(path, named_at)
+            text = read(path, named_at)
         except InputError as error:
             self.workspace.report(error)
             return None

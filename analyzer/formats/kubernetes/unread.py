@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 
 from analyzer.catalog import Catalog, words
-from analyzer.files.encoding import decode
 from analyzer.files.workspace import Workspace, join, within
 from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.inputs import Inputs
@@ -17,7 +16,7 @@ from analyzer.model.unread import Unread
 PIPE_IT = "pipe the result into `sandpath scan -`"
 
 _STAND_INS = {
-    decode(b"\0GITCRYPT\0"): "is encrypted with git-crypt, so it is not scanned; run `git-crypt unlock` first",
+    "\0GITCRYPT\0": "is encrypted with git-crypt, so it is not scanned; run `git-crypt unlock` first",
     "version https://git-lfs.github.com/spec/": "is a Git LFS pointer, so it is not scanned; run `git lfs pull` first",
     "$ANSIBLE_VAULT;": "is encrypted with Ansible Vault, so it is not scanned",
 }

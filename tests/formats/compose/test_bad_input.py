@@ -54,7 +54,7 @@ def test_a_bad_field_leaves_the_rest_of_its_service(load, line, cause):
         ("compose.yaml", "web: {image: a}\ndb: {image: b}", "compose.yaml:1: this Compose file has no `services`"),
         ("compose.yaml", "just words", "compose.yaml:1: a Compose file must be a mapping"),
         ("compose.yaml", "services: [a]", "compose.yaml:1: `services` must be a mapping"),
-        ("compose.yaml", b"\x89PNG\r\n\x1a\n\0", "compose.yaml:2: invalid YAML"),
+        ("compose.yaml", b"\x89PNG\r\n\x1a\n\0", "compose.yaml:1: `compose.yaml` holds NUL characters"),
     ],
 )
 def test_a_broken_file_leaves_the_others(load, name, text, start):

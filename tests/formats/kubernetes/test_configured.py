@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from analyzer.formats.kubernetes.deployments import read
-from analyzer.loader.repository import Request, open_repository
+from analyzer.loader.repository import open_repository
+from analyzer.loader.request import Request
 from analyzer.model.diagnostics import UsageError
 from analyzer.pipeline import FORMATS
 from tests.support.kubernetes_samples import POD_TEMPLATE, chart, pod

@@ -113,7 +113,7 @@ def _release(folder: str, source: Tree, tree: Mapping, files: list[str], context
         settings = values.assigned(settings, string(each, "name"), string(each, "value"), is_true(each, "forceString"))
     for each in items(helm, "fileParameters"):
         path = join(folder, string(each, "path"))
-        text = context.reader.generator_input(path, each.span) if path else None
+        text = context.reader.generator_input(path, each.span, may_be_binary=True) if path else None
         settings = values.assigned(settings, string(each, "name"), text or "", as_string=True)
     name = string(helm, "releaseName") or string(tree, "metadata", "name")
     namespace = string(helm, "namespace") or string(tree, "spec", "destination", "namespace")

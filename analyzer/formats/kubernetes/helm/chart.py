@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from analyzer.files.encoding import decode
+from analyzer.files.garbled import is_garbled
 from analyzer.files.tree import Refused
 from analyzer.files.workspace import join
 from analyzer.formats.kubernetes import documents, unread
@@ -154,7 +155,11 @@ class _Loader:
             return
         self.spend(len(data))
         if is_needed and name.endswith((".yaml", ".yml", ".tpl")):
-            data = decode(data).encode(errors="replace")
+            text = decode(data)
+            if is_garbled(text):
+                self.reader.workspace.report_garbled(path)
+                return
+            data = text.encode(errors="replace")
             self.reader.workspace.read_files.add(path)
         yield name, File(data, path)
 

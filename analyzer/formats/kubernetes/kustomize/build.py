@@ -151,10 +151,10 @@ class Build:
                     known.add(key)
 
     def _generate(self, source: Kustomization, found: list[Item]) -> None:
-        def read(relative: str, at: Span) -> tuple[str, str | None]:
+        def read(relative: str, at: Span, may_be_binary: bool) -> tuple[str, str | None]:
             path = self._path(source, Scalar(relative, at))
             self.files.add(path)
-            text = self.reader.generator_input(path, at)
+            text = self.reader.generator_input(path, at, may_be_binary)
             self.budget.spend(len(text or "") // 100)
             return path, text
 

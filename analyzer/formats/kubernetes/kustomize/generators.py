@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import base64
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Protocol
 
 from analyzer.formats.kubernetes.kustomize.items import Item, failure
 from analyzer.formats.kubernetes.trees import child, entries, get, is_true, items, mapping, put, scalar, string
@@ -14,8 +15,10 @@ from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import Symbol, SymbolicString
 from analyzer.syntax import limits
 
-# From a path as a kustomization gives it, to the path in the repository and the text, if the file is there.
-Source = Callable[[str, Span], tuple[str, str | None]]
+
+class Source(Protocol):
+    def __call__(self, relative: str, at: Span, may_be_binary: bool) -> tuple[str, str | None]:
+        """The path in the repository of a file that a kustomization names, and its text if it is there."""
 
 
 def generate(kind: str, entry: Tree, defaults: Tree | None, source: Source) -> Item:
@@ -71,7 +74,7 @@ def _update(target: Mapping, source: Tree | None, section: str) -> None:
 
 def _pairs(entry: Tree, source: Source) -> Iterator[tuple[str, Scalar]]:
     for named in (*items(entry, "envs"), *filter(None, [get(entry, "env")])):
-        path, text = source(string(named), named.span)
+        path, text = source(string(named), named.span, may_be_binary=False)
         if len(text or "") > limits.STRING_CHARACTERS:
             raise InputError(f"`{path}` is larger than the limit of {limits.STRING_CHARACTERS >> 20} MiB", named.span)
         for number, line in enumerate((text or "").split("\n"), 1):
@@ -87,7 +90,7 @@ def _pairs(entry: Tree, source: Source) -> Iterator[tuple[str, Scalar]]:
         yield key, scalar(value[1:-1] if is_quoted else value, literal.span)
     for named in items(entry, "files"):
         key, _, relative = string(named).rpartition("=")
-        path, text = source(relative, named.span)
+        path, text = source(relative, named.span, may_be_binary=True)
         key = key or posixpath.basename(relative)
         unknown = Scalar(SymbolicString.of(Symbol(f"file:{path}", key)), named.span)
         yield key, unknown if text is None else scalar(text, named.span)

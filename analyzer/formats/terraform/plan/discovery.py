@@ -28,6 +28,8 @@ def _is_plan(workspace: Workspace, path: str) -> bool:
     if head.startswith(BINARY.encode()):
         return b"tfplan" in head
     start = decode(head).lstrip()
+    if "\0" in start:  # the head ends inside a character, or `peek` reports that the file cannot be decoded
+        start = workspace.peek(path)[:_HEAD].lstrip()
     # A CI wrapper may have printed a line before the plan. That is an error, and no reason to pass it over.
     if not (start.startswith("{") or path.lower().endswith(".json")) or not _EARLY.search(start):
         return False
