@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from ipaddress import IPv4Network, IPv6Network
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from analyzer.model.addresses import EVERY_ADDRESS, IPV4, IPV6, Addresses
 from analyzer.model.ports import LAST_PORT, NO_PORTS, Ports
 from analyzer.model.values import Tristate
 from analyzer.syntax.squid import Acl, Config, Rule, number
@@ -28,7 +29,7 @@ _BUILT_IN = {
 }
 _ANY_TEXT = re.compile(r"\^?(?:https?\??(?::/{0,2})?)?(\.[*+]?)?\$?")
 _SCHEME = re.compile(r"(?![^|]*+\|)(?:\^https?\??:|.*://)")
-_EVERY = {"all": ("0.0.0.0/0", "::/0"), "ipv4": ("0.0.0.0/0",), "ipv6": ("::/0",)}
+_EVERY = {"all": EVERY_ADDRESS, "ipv4": IPV4, "ipv6": IPV6}
 _MOST_GROUPS = 200
 
 Block = IPv4Network | IPv6Network
@@ -156,48 +157,24 @@ def _fits(pattern: str, destination: Party, wanted: bool) -> Tristate:
 def _has_address(acl: Acl, party: Party, wanted: bool) -> Tristate:
     if not set(party.names).isdisjoint(acl.values):
         return Tristate.YES
-    listed = _stretches(tuple(acl.values))
+    listed = _addresses(tuple(acl.values))
     if not party.ranges:
-        return Tristate.of(any(each.version == 4 and each.last - each.first >= 2**31 - 1 for each in listed))
-    ranges = party.usual if wanted and party.usual else party.ranges
-    if all(any(each.holds(_Stretch.of(own)) for each in listed) for own in ranges):
+        return Tristate.of(any(run.size >= IPV4.size // 2 for run in (listed & IPV4).runs()))
+    if listed.covers(Addresses.of(*(party.usual if wanted and party.usual else party.ranges))):
         return Tristate.YES
-    free = [each for each in listed if not any(_Stretch.of(other).holds(each) for other in party.taken)]
-    return Tristate.MAYBE if any(each.meets(_Stretch.of(own)) for own in party.ranges for each in free) else Tristate.NO
-
-
-class _Stretch(NamedTuple):
-    version: int
-    first: int
-    last: int
-
-    @staticmethod
-    def of(block: Block) -> _Stretch:
-        return _Stretch(block.version, int(block.network_address), int(block.broadcast_address))
-
-    def holds(self, other: _Stretch) -> bool:
-        return self.version == other.version and self.first <= other.first and other.last <= self.last
-
-    def meets(self, other: _Stretch) -> bool:
-        return self.version == other.version and self.first <= other.last and other.first <= self.last
+    taken = [Addresses.of(block) for block in party.taken]
+    free = (run for run in listed.runs() if not any(subnet.covers(run) for subnet in taken))
+    return Tristate.MAYBE if Addresses.union(free) & Addresses.of(*party.ranges) else Tristate.NO
 
 
 @lru_cache(maxsize=64)
-def _stretches(values: tuple[str, ...]) -> list[_Stretch]:
-    """The addresses of a list, with those that adjoin made one."""
-    found: list[_Stretch] = []
-    for each in sorted(filter(None, (_stretch(each) for value in values for each in _EVERY.get(value, (value,))))):
-        if found and found[-1].meets(each._replace(first=each.first - 1)):
-            found[-1] = found[-1]._replace(last=max(found[-1].last, each.last))
-        else:
-            found.append(each)
-    return found
+def _addresses(values: tuple[str, ...]) -> Addresses:
+    return Addresses.union(_EVERY.get(value) or _parsed(value) for value in values)
 
 
-def _stretch(value: str) -> _Stretch | None:
+def _parsed(value: str) -> Addresses:
     first, dash, last = value.partition("-")
     try:
-        end = _Stretch.of(ip_network(last if dash else value, strict=False))
-        return end._replace(first=int(ip_address(first))) if dash else end
+        return Addresses.between(first, last) if dash else Addresses.parse(value)
     except ValueError:  # a host name
-        return None
+        return Addresses()

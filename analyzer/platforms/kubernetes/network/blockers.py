@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from analyzer.model.addresses import IPV4
 from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network import outbound
-from analyzer.platforms.kubernetes.network.addresses import IPV4
 from analyzer.platforms.kubernetes.network.classes import PodClass
 from analyzer.platforms.kubernetes.network.parties import Parties, outside
 from analyzer.platforms.kubernetes.network.policy import Action

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
+from analyzer.model.addresses import Addresses
 from analyzer.model.assumptions import Assumption
 from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Cause
@@ -17,7 +18,6 @@ from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network import listening, outbound, wording
-from analyzer.platforms.kubernetes.network.addresses import Addresses
 from analyzer.platforms.kubernetes.network.blockers import between
 from analyzer.platforms.kubernetes.network.classes import PodClass, PodIndex, classify
 from analyzer.platforms.kubernetes.network.conventions import conventions

@@ -7,6 +7,7 @@ from math import inf
 
 from msgspec import Struct
 
+from analyzer.model.addresses import EVERY_ADDRESS, IPV4, IPV6, Addresses
 from analyzer.model.diagnostics import Code
 from analyzer.model.ports import PROTOCOLS
 from analyzer.model.structs import replace
@@ -14,7 +15,6 @@ from analyzer.model.tree import Scalar
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
-from analyzer.platforms.kubernetes.network.addresses import EVERY_ADDRESS, IPV4, IPV6, Addresses
 from analyzer.platforms.kubernetes.network.calico_selectors import GLOBAL, Not, SelectorError, parse_selector
 from analyzer.platforms.kubernetes.network.native import read_directions
 from analyzer.platforms.kubernetes.network.policy import (

@@ -7,12 +7,12 @@ from math import inf
 
 from msgspec import Struct
 
+from analyzer.model.addresses import EVERY_ADDRESS, IPV4, IPV6, Addresses
 from analyzer.model.diagnostics import Code
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
-from analyzer.platforms.kubernetes.network.addresses import EVERY_ADDRESS, IPV4, IPV6, Addresses
 from analyzer.platforms.kubernetes.network.policy import (
     ACCOUNT_NAME,
     ANY_PORT,

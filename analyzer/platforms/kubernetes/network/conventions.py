@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from analyzer.catalog import Catalog, patterns
 from analyzer.catalog.globs import Globs
+from analyzer.model.addresses import Addresses
 from analyzer.model.ports import Ports
-from analyzer.platforms.kubernetes.network.addresses import Addresses
 
 
 class GeneratedPolicy(Struct, frozen=True):

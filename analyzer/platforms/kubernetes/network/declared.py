@@ -8,13 +8,13 @@ from functools import partial
 
 from msgspec import Struct
 
+from analyzer.model.addresses import IPV4, IPV6, Addresses
 from analyzer.model.diagnostics import Code, Diagnostics, Level
 from analyzer.model.facts.kubernetes import Cluster, Resource
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import reading
-from analyzer.platforms.kubernetes.network.addresses import IPV4, IPV6, Addresses
 from analyzer.platforms.kubernetes.network.admin import read_admin_policy
 from analyzer.platforms.kubernetes.network.calico import CalicoReader, read_network_set
 from analyzer.platforms.kubernetes.network.cilium import CiliumReader

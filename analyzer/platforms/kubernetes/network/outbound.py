@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from analyzer.model.addresses import IPV4, IPV6, Addresses
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.ports import NO_PORTS, Ports
 from analyzer.model.values import Tristate
-from analyzer.platforms.kubernetes.network.addresses import IPV4, IPV6, Addresses
 from analyzer.platforms.kubernetes.network.conventions import Conventions
 from analyzer.platforms.kubernetes.network.parties import outside
 from analyzer.platforms.kubernetes.network.policy import Action, Block, Domain, Policy, Rule

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from analyzer.catalog import Catalog
+from analyzer.model.addresses import Addresses
 from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.network import outbound, reading
-from analyzer.platforms.kubernetes.network.addresses import Addresses
 from analyzer.platforms.kubernetes.network.conventions import Conventions
 from analyzer.platforms.kubernetes.network.services import Service, Services
 from analyzer.platforms.kubernetes.network.verdict import Grant, Stack

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from analyzer.model.addresses import IPV4, Addresses
 from analyzer.model.values import Tristate
-from analyzer.platforms.kubernetes.network.addresses import IPV4, Addresses
 from analyzer.platforms.kubernetes.network.conventions import Conventions
 from analyzer.platforms.kubernetes.network.policy import Block, Domain, Entity, Peer, Pods
 

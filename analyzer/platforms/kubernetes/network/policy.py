@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
+from analyzer.model.addresses import Addresses
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
-from analyzer.platforms.kubernetes.network.addresses import Addresses
 from analyzer.platforms.kubernetes.selectors import Requirement, Selector
 
 # Selectors see a pod's labels together with those of its namespace and service account, behind prefixes that no

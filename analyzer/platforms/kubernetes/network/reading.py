@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from analyzer.model.addresses import EVERY_ADDRESS, Addresses
 from analyzer.model.diagnostics import Code, suggest
 from analyzer.model.ports import LAST_PORT, PROTOCOLS, Ports
 from analyzer.model.tree import Mapping, Sequence, Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.kubernetes.fields import Field
-from analyzer.platforms.kubernetes.network.addresses import EVERY_ADDRESS, Addresses
 from analyzer.platforms.kubernetes.network.policy import ANY_PORT, Action, Domain, PortList
 from analyzer.platforms.kubernetes.selectors import Selector, read_selector
 

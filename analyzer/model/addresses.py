@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from ipaddress import ip_network
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 
 from msgspec import Struct
 
@@ -20,7 +20,17 @@ class Addresses(Struct, frozen=True):
     @staticmethod
     def parse(*cidrs: str) -> Addresses:
         """Raises ValueError for what is neither a CIDR nor an address."""
-        return Addresses.union(_block(cidr) for cidr in cidrs)
+        return Addresses.of(*(ip_network(cidr.strip(), strict=False) for cidr in cidrs))
+
+    @staticmethod
+    def of(*networks: IPv4Network | IPv6Network) -> Addresses:
+        return Addresses.union(Addresses((_range(network),)) for network in networks)
+
+    @staticmethod
+    def between(first: str, last: str) -> Addresses:
+        """From one address to the end of a CIDR or to another address. Raises ValueError for anything else."""
+        network = ip_network(last, strict=False)
+        return Addresses(((int(ip_address(first)) + _offset(network), _range(network)[1]),))
 
     @staticmethod
     def union(sets: Iterable[Addresses]) -> Addresses:
@@ -59,15 +69,22 @@ class Addresses(Struct, frozen=True):
     def covers(self, other: Addresses) -> bool:
         return self & other == other
 
+    def runs(self) -> list[Addresses]:
+        """Its unbroken stretches."""
+        return [Addresses((run,)) for run in self.ranges]
+
     @property
     def size(self) -> int:
         return sum(end - start for start, end in self.ranges)
 
 
-def _block(cidr: str) -> Addresses:
-    network = ip_network(cidr.strip(), strict=False)
-    start = int(network.network_address) + (_IPV6_START if network.version == 6 else 0)
-    return Addresses(((start, start + network.num_addresses),))
+def _offset(network: IPv4Network | IPv6Network) -> int:
+    return _IPV6_START if network.version == 6 else 0
+
+
+def _range(network: IPv4Network | IPv6Network) -> tuple[int, int]:
+    start = int(network.network_address) + _offset(network)
+    return start, start + network.num_addresses
 
 
 IPV4 = Addresses.parse("0.0.0.0/0")
