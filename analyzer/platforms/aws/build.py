@@ -29,7 +29,7 @@ from analyzer.platforms.cloud import stores
 from analyzer.platforms.cloud.build import uses_provider
 
 
-class Built(Struct, frozen=True):
+class Aws(Struct, frozen=True):
     """For the joins to other platforms."""
 
     resource_index: ResourceIndex
@@ -44,7 +44,7 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
         facts.add([built, built.resource_index])
 
 
-def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
+def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Aws:
     graph = inventory.graph
     resource_index = ResourceIndex(roots, catalog, graph)
     workloads.describe(resource_index, inventory, catalog, diagnostics)
@@ -63,4 +63,4 @@ def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagno
     retrieval.connect(resource_index, principals, graph, catalog)
     supply.connect(resource_index, principals, inventory, catalog)
     logs.connect(resource_index, principals, graph, catalog)
-    return Built(resource_index, networks, principals)
+    return Aws(resource_index, networks, principals)

@@ -50,7 +50,7 @@ def fill_secrets(facts: Facts, inventory: Inventory, catalog: Catalog, diagnosti
     if not clusters and not (projects and roots):
         return
     clouds: list[Cloud] = [
-        *(Eks(built, catalog) for built in facts.of(aws.Built)),
+        *(Eks(built, catalog) for built in facts.of(aws.Aws)),
         *(Gke(built, catalog) for built in facts.of(gcp.Built)),
         *(Aks(built, catalog) for built in facts.of(azure.Built)),
     ]

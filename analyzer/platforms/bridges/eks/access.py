@@ -15,7 +15,7 @@ from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import SymbolicString, Tristate
-from analyzer.platforms.aws.build import Built as Aws
+from analyzer.platforms.aws.build import Aws
 from analyzer.platforms.aws.iam import arns, grants
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.evaluator import Decision

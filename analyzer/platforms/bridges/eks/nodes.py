@@ -14,7 +14,7 @@ from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import metadata
-from analyzer.platforms.aws.build import Built as Aws
+from analyzer.platforms.aws.build import Aws
 from analyzer.platforms.aws.iam.requests import Principal
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.provider import Managed, Metadata, NodeGroup, hub, labels_in, taints_in

@@ -10,7 +10,7 @@ from analyzer.model.edges import Edge
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.nodes import Node
 from analyzer.model.values import SymbolicString, Tristate
-from analyzer.platforms.aws.build import Built as Aws
+from analyzer.platforms.aws.build import Aws
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.requests import Principal
 from analyzer.platforms.bridges.cluster_match import Hosting

@@ -17,7 +17,7 @@ from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
-from analyzer.platforms.aws.build import Built as Aws
+from analyzer.platforms.aws.build import Aws
 from analyzer.platforms.aws.iam.conditions import Key
 from analyzer.platforms.aws.iam.policies import Entry, Statement
 from analyzer.platforms.aws.iam.requests import Keys, Principal
