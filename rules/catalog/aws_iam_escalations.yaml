@@ -207,7 +207,7 @@ reads:
   - {types: [aws_bedrockagentcore_agent_runtime, awscc_bedrockagentcore_runtime], actions: [bedrock-agentcore:GetAgentRuntime]}
 
 # Opening a route to the members of a security group, from within its VPC. Each action is checked on the group.
-regrouping:
+security_group_edits:
   - {actions: [ec2:AuthorizeSecurityGroupIngress]}
   - {actions: [ec2:ModifySecurityGroupRules], assuming: the group has an ingress rule that it may change}
   - actions: [ec2:ModifyInstanceAttribute, ec2:ModifyNetworkInterfaceAttribute]

@@ -18,6 +18,7 @@ from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import mentions
 from analyzer.platforms.aws.iam.requests import Principal, Target
+from analyzer.platforms.aws.iam.tables import IamTable
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import supply
 from analyzer.platforms.cloud.assets import Asset
@@ -36,7 +37,7 @@ class _Pushes:
         self._resource_index = resource_index
         self._iam = iam
         self._inventory = inventory
-        self._freeing = catalog.table("aws_iam")["freeing_tags"]
+        self._freeing = catalog.read(IamTable).freeing_tags
         self._locked: list[tuple[Asset, Node]] = []
         row = next(row for row in catalog.table("supply")["registries"] if _REPOSITORY in row["types"])
         for asset in resource_index.of_type(_REPOSITORY):

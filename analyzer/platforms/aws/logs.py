@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -21,6 +21,7 @@ from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import Decision, mentions
 from analyzer.platforms.aws.iam.requests import Principal, Target
 from analyzer.platforms.aws.iam.sharing import Sharing
+from analyzer.platforms.aws.iam.tables import IamTable
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
@@ -30,8 +31,8 @@ _GROUP = "aws_cloudwatch_log_group"
 
 def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
     """A read of such a group is a read of its writer, as it is for one that is declared."""
-    ways = next(row["grants"] for row in catalog.table("aws_iam")["data"] if _GROUP in row["types"])
-    actions = [action for way in ways for action in way["actions"]]
+    ways = next(row.grants for row in catalog.read(IamTable).data if _GROUP in row.types)
+    actions = [action for way in ways for action in way.actions]
 
     @cache
     def groups() -> list[tuple[Asset, Target]]:
@@ -50,7 +51,7 @@ def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, catalo
             return
         decision = Decision()
         for way in ways:
-            decision |= iam.evaluator.decide_any(caller, way["actions"], _checked_on(group, way["on"]))
+            decision |= iam.evaluator.decide_any(caller, way.actions, _checked_on(group, way.on))
         decision = decision.provided(Answer.given(writer.assumption))
         why = f"which may {{action}} on the log group of {writer.node}"
         for edge in grants.edges(caller, decision, writer.node, Access.READ, why):
@@ -86,6 +87,6 @@ def _target(writer: Asset, name: SymbolicString) -> Target:
     return Target(SymbolicString.of(start, ":log-group:", name), writer.account, region=region)
 
 
-def _checked_on(group: Target, templates: list[str]) -> Target:
+def _checked_on(group: Target, templates: Sequence[str]) -> Target:
     spellings = tuple(SymbolicString.of(group.arn, each.removeprefix("{arn}").removesuffix("*")) for each in templates)
     return replace(group, spellings=spellings, open_ended=templates[0].endswith("*"))

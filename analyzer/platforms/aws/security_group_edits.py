@@ -23,6 +23,7 @@ from analyzer.platforms.aws.iam.evaluator import Decision, mentions
 from analyzer.platforms.aws.iam.index import Index
 from analyzer.platforms.aws.iam.requests import Principal, Tags, Target
 from analyzer.platforms.aws.iam.sharing import Sharing
+from analyzer.platforms.aws.iam.tables import EscalationsTable
 from analyzer.platforms.aws.network.build import Networks
 from analyzer.platforms.aws.network.parts import Part
 from analyzer.platforms.aws.resource_index import ResourceIndex
@@ -40,8 +41,8 @@ class _Group(Struct, eq=False):
 
 
 def connect(resource_index: ResourceIndex, networks: Networks, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
-    rows = catalog.table("aws_iam_escalations")["regrouping"]
-    ways = {action: assume(row.get("assuming")) for row in rows for action in row["actions"]}
+    rows = catalog.read(EscalationsTable).security_group_edits
+    ways = {action: row.assuming for row in rows for action in row.actions}
     if mentions(iam.directory.policies(), *ways):
         graph.attach(_Regrouping(resource_index, networks, iam, ways).edges)
 

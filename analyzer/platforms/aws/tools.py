@@ -177,7 +177,7 @@ def _granted(
     if holding is Access.CONTROL and (caller := principals.get(node)):
         for row in facts.table["actions"]:
             for action in row.get("aws", ()):
-                decision, target = abilities.make(iam.evaluator, caller, [[action]]), facts.world[row["name"]]
+                decision, target = abilities.make(iam.evaluator, caller, ((action,),)), facts.world[row["name"]]
                 found = grants.edges(
                     caller, decision, target, Access.WRITE, f"which may {{action}}, and so act on {target}"
                 )

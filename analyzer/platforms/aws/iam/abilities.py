@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from analyzer.model.assumptions import assume
 from analyzer.model.structs import replace
@@ -12,9 +11,9 @@ from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import ANY
 from analyzer.platforms.aws.iam.conditions import Key
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, mentions
+from analyzer.platforms.aws.iam.policies import service_of
 from analyzer.platforms.aws.iam.requests import RETAGGED, Keys, Principal, Target
-
-Steps = Sequence[Sequence[str]]
+from analyzer.platforms.aws.iam.tables import Actions, Steps, actions_in
 
 
 def might(caller: Principal, steps: Steps) -> bool:
@@ -27,7 +26,7 @@ def take_steps(
 ) -> Decision:
     """The grants of the first step, provided that all are allowed on one and the same resource."""
     found = Decision()
-    for spellings in evaluator.choices(caller, [action for step in steps for action in step], target):
+    for spellings in evaluator.choices(caller, actions_in(steps), target):
         chosen = replace(target, spellings=spellings, open_ended=False)
         first = evaluator.decide_any(caller, steps[0], chosen, keys)
         if first.grants:
@@ -40,23 +39,26 @@ def take_steps(
 def make(
     evaluator: Evaluator, caller: Principal, steps: Steps, on: str = "", apart: bool = False, keys: Keys | None = None
 ) -> Decision:
-    """Like `take_steps`, on resources that the caller names itself. `on` starts that of the first step's service."""
+    """Whether the caller may take the steps on resources that it names itself.
+
+    The steps of one service share a resource, unless they are `apart`. `on` starts that of the first step's service.
+    """
     if not might(caller, steps):
         return Decision()
-    groups: defaultdict[tuple[str, int], list[Sequence[str]]] = defaultdict(list)
+    groups: defaultdict[tuple[str, int], Steps] = defaultdict(tuple)
     for position, step in enumerate(steps):
-        groups[_service(step[-1]) if len(set(map(_service, step))) == 1 else "", position if apart else 0].append(step)
+        groups[_only_service(step), position if apart else 0] += (step,)
     first, *rest = (
-        _make(evaluator, caller, group, service, on if position == 0 else "", keys)
+        _make(evaluator, caller, group, service, on=on if position == 0 else "", keys=keys)
         for position, ((service, _), group) in enumerate(groups.items())
     )
-    return first.provided(Answer.all(each.answer for each in rest))
+    return first.provided(Answer.all(decision.answer for decision in rest))
 
 
 def _make(evaluator: Evaluator, caller: Principal, steps: Steps, service: str, on: str, keys: Keys | None) -> Decision:
     if not service:  # alternatives of several services
         first, *rest = (
-            Decision.of(grant for action in step for grant in make(evaluator, caller, [[action]], keys=keys).grants)
+            Decision.of(grant for action in step for grant in make(evaluator, caller, ((action,),), keys=keys).grants)
             for step in steps
         )
         return first.provided(Answer.all(each.answer for each in rest))
@@ -92,5 +94,7 @@ def trusts_service(evaluator: Evaluator, role: Principal, name: SymbolicString) 
     return evaluator.trusts(role, "service", name, "sts:AssumeRole", keys).answer
 
 
-def _service(action: str) -> str:
-    return action.partition(":")[0]
+def _only_service(step: Actions) -> str:
+    """The service of all the actions of a step, or "" if they are of several."""
+    services = set(map(service_of, step))
+    return services.pop() if len(services) == 1 else ""

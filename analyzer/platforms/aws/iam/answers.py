@@ -16,7 +16,9 @@ class Answer(Struct, frozen=True):
 
     @staticmethod
     def of(truth: Tristate, words: str) -> Answer:
-        return Answer(truth, assume(words)) if truth is Tristate.MAYBE else YES if truth is Tristate.YES else NO
+        if truth is Tristate.MAYBE:
+            return Answer(truth, assume(words))
+        return YES if truth is Tristate.YES else NO
 
     @staticmethod
     def given(assumption: Assumption | None) -> Answer:

@@ -98,7 +98,7 @@ def is_bare(pattern: SymbolicString) -> bool:
 
 
 def is_opaque(pattern: SymbolicString) -> bool:
-    """Whether it is a whole ARN from elsewhere, such as a variable's, perhaps with something after it."""
+    """Whether a pattern is a whole ARN from elsewhere, such as a variable's, perhaps with something after it."""
     return any(isinstance(piece, Symbol) and not piece.unique for piece in pattern.pieces[:1])
 
 
@@ -114,7 +114,7 @@ class Arns:
         self._anchors: dict[SymbolicString, list[SymbolicString]] = {}
 
     def same_account(self, first: SymbolicString, second: SymbolicString) -> Tristate:
-        """Two provider configurations of one root that differ in their credentials are two accounts."""
+        """Whether two ids are of one account. Two providers of one root with different credentials are two."""
         if first != second and self._roots[first] & self._roots[second]:
             return Tristate.NO
         if first != second and first.literal is not None and not _ACCOUNT.fullmatch(first.literal):
@@ -132,7 +132,7 @@ class Arns:
         return self._anchors[arn]
 
     def covers(self, pattern: SymbolicString, arn: SymbolicString, owner: SymbolicString | None = None) -> Tristate:
-        """`owner` is the ARN of the resource that `arn` is or lies in."""
+        """Whether a pattern covers an ARN. `owner` is the ARN of the resource that `arn` is or lies in."""
         if pattern.pieces == ("*",):
             return Tristate.YES
         wanted, given = parse(pattern), parse(arn)
@@ -163,7 +163,9 @@ def made_from(pattern: SymbolicString, arn: SymbolicString) -> bool:
 
 
 def _from_elsewhere(pattern: SymbolicString, owner: SymbolicString, found: Tristate) -> Tristate:
-    """An unknown ARN is no wildcard. It may be that of a resource that it was made from, or whose name is fixed."""
+    """Whether an unknown ARN covers a resource. It is no wildcard, but may be the ARN of a resource that it was made
+    from, or whose name is fixed.
+    """
     if made_from(pattern, owner) or pattern == owner:
         return Tristate.MAYBE
     arn = parse(owner)

@@ -27,31 +27,36 @@ from analyzer.platforms.aws.iam.requests import Keys, Principal, Target
 
 
 class Refusals:
-    """Follows the roles that the source could take on if nothing held it back."""
+    """Finds what keeps one principal from a target, by following all that it could do if nothing held it back."""
 
     def __init__(self, directory: Directory, known: Arns) -> None:
         self._directory = directory
         self._known = known
+        self._principals = {principal.node: principal for principal in directory.principals}
         self._edges: dict[Principal, list[Edge]] = {}
 
     def between(self, source: Node, target: Node | None) -> Iterator[Blocker]:
-        principals = {each.node: each for each in self._directory.principals}
-        if source not in principals:
+        if source not in self._principals:
             return
+        ways = list(self._ways(source, target))
+        for blockers in ways:
+            yield from blockers
+        if target and not ways and (target in self._principals or self._holds_data(target)):
+            why = f"no policy of {source} gives it access to {target}"
+            yield Blocker(Aspect.IDENTITY, why, self._principals[source].span)
+
+    def _ways(self, source: Node, target: Node | None) -> Iterator[list[Blocker]]:
+        """The blockers on each way to the target, through the roles that the source could then take on."""
         on_the_way: dict[Node, list[Blocker]] = {source: []}
-        pending, granted = [source], False
+        pending = [source]
         for node in pending:
-            for edge in self._unhindered(principals[node]):
+            for edge in self._unhindered(self._principals[node]):
                 met = on_the_way[node] + self._lifting.assumed_away(edge)
                 if target is None or edge.target.id == target.id:
-                    granted = True
-                    yield from met
-                elif edge.target in principals and edge.target not in on_the_way:
+                    yield met
+                elif edge.target in self._principals and edge.target not in on_the_way:
                     on_the_way[edge.target] = met
                     pending.append(edge.target)
-        if target and not granted and (target in principals or self._holds_data(target)):
-            why = f"no policy of {source} gives it access to {target}"
-            yield Blocker(Aspect.IDENTITY, why, principals[source].span)
 
     def _holds_data(self, node: Node) -> bool:
         return node.kind in (Kind.STORE, Kind.SECRET) and any(
@@ -76,7 +81,7 @@ class Refusals:
 
 
 class _Lifting(Evaluator):
-    """Allows what only a barrier refuses, on the assumption that the barrier is gone."""
+    """An evaluator that allows what only a blocker refuses, on the assumption that the blocker is gone."""
 
     def __init__(self, known: Arns, directory: Directory) -> None:
         super().__init__(known, directory.catalog)
@@ -101,10 +106,11 @@ class _Lifting(Evaluator):
 
 
 def _obstacles(caller: Principal, action: str, target: Target) -> Iterator[tuple[object, str, Span]]:
-    controls = [policy for level in caller.account.controls for policy in level]
-    for policy in (*caller.policies, *caller.boundary, *controls, *(target.policies or ())):
-        for statement in (each for each, _ in policy.covering(action) if not each.allows):
-            yield statement, f"{policy.summary} denies {action}", statement.span
+    """The statements and policies that may be what refuses a request, each with the words and place to report."""
+    for policy in (*caller.policies, *caller.boundary, *caller.account.control_policies(), *(target.policies or ())):
+        for statement, _ in policy.covering(action):
+            if not statement.allows:
+                yield statement, f"{policy.summary} denies {action}", statement.span
     for policy in caller.boundary:
         why = f"the permissions boundary of {caller.node}, {policy.summary}, does not allow {action} there"
         yield policy, why, _start(policy, caller)
@@ -117,13 +123,10 @@ def _start(policy: Policy, caller: Principal) -> Span:
 
 
 def _caller(caller: Principal, kept: Collection[object]) -> Principal:
-    """A deny counts wherever it stands, so one that is kept goes among the caller's own policies."""
+    """The caller with only the `kept` obstacles. A deny counts wherever it stands, so it joins the own policies."""
     levels = [list(_lifted(level, kept)) for level in caller.account.controls]
     bounded = any(policy in kept for policy in caller.boundary)
-    denies = (
-        replace(policy, statements=tuple(each for each in policy.statements if each in kept))
-        for policy in caller.boundary
-    )
+    denies = (policy.keeping(lambda statement: statement in kept) for policy in caller.boundary)
     return replace(
         caller,
         account=replace(caller.account, controls=levels),
@@ -133,6 +136,7 @@ def _caller(caller: Principal, kept: Collection[object]) -> Principal:
 
 
 def _target(evaluator: Evaluator, caller: Principal, target: Target, kept: Collection[object]) -> Target:
+    """The target with only the `kept` obstacles."""
     if not target.policies:
         return target
     lifted = replace(target, policies=_lifted(target.policies, kept))
@@ -143,7 +147,4 @@ def _target(evaluator: Evaluator, caller: Principal, target: Target, kept: Colle
 
 
 def _lifted(policies: Iterable[Policy], kept: Collection[object]) -> tuple[Policy, ...]:
-    return tuple(
-        replace(policy, statements=tuple(each for each in policy.statements if each.allows or each in kept))
-        for policy in policies
-    )
+    return tuple(policy.keeping(lambda statement: statement.allows or statement in kept) for policy in policies)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.model.assumptions import all_of, assume
+from analyzer.model.assumptions import all_of, if_maybe
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.keys import Stable
@@ -26,22 +26,29 @@ _OPEN_OBJECTS = ("public-read", "public-read-write", "authenticated-read")
 
 
 def acls(directory: Directory, bucket: Asset) -> Iterator[Policy]:
-    """Those that let everyone in. On a bucket, `READ` only lists; an object is read by its own ACL."""
-    resource_index, own = directory.resource_index, bucket.resource
-    holders = [own, *(each.resource for each in resource_index.naming(own, f"{BUCKET}_acl", "bucket"))]
-    found = [(each, _WRITE) for each in holders if _lets_all_write(each)]
-    for kind in ("aws_s3_object", f"{BUCKET}_object"):
-        objects = (each.resource for each in resource_index.naming(own, kind, "bucket"))
-        found += [(each, _READ) for each in objects if tf.literal(each.get("acl")) in _OPEN_OBJECTS][:1]
-    in_force = _acls_in_force(directory, own) if found else Tristate.NO
-    assumption = (
-        None if in_force is Tristate.YES else assume("the bucket does not block public ACLs, as a new one does")
-    )
-    for holder, actions in found if in_force is not Tristate.NO else ():
-        policy = policies.allowing(
-            Stable(f"the ACL of `{holder.address}`"), line(holder, "acl"), SymbolicString.of("*"), actions
-        )
+    """The ACLs that let everyone in, as policies."""
+    granted = list(_open_acls(directory, bucket.resource))
+    in_force = _acls_in_force(directory, bucket.resource) if granted else Tristate.NO
+    if in_force is Tristate.NO:
+        return
+    assumption = if_maybe(in_force, "the bucket does not block public ACLs, as a new one does")
+    for holder, actions in granted:
+        key = Stable(f"the ACL of `{holder.address}`")
+        policy = policies.allowing(key, line(holder, "acl"), principal=SymbolicString.of("*"), actions=actions)
         yield replace(policy, is_acl=True).assuming(all_of(holder.assumption, assumption))
+
+
+def _open_acls(directory: Directory, bucket: Resource) -> Iterator[tuple[Resource, Element]]:
+    """Each resource with a public ACL, and what it allows. On a bucket `READ` only lists; objects have their own."""
+    naming = directory.resource_index.naming
+    for holder in (bucket, *(match.resource for match in naming(bucket, f"{BUCKET}_acl", "bucket"))):
+        if _lets_all_write(holder):
+            yield holder, _WRITE
+    for kind in ("aws_s3_object", f"{BUCKET}_object"):
+        for match in naming(bucket, kind, "bucket"):
+            if tf.literal(match.resource.get("acl")) in _OPEN_OBJECTS:
+                yield match.resource, _READ
+                break
 
 
 def _lets_all_write(holder: Resource) -> bool:

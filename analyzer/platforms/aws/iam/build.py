@@ -19,9 +19,9 @@ from analyzer.model.keys import Stable
 from analyzer.model.nodes import CREDENTIAL_HOLDER, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
-from analyzer.model.values import Symbol, SymbolicString, Tristate
+from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import tasks
-from analyzer.platforms.aws.iam import identities, inputs, organizations, policies, public
+from analyzer.platforms.aws.iam import access_keys, identities, inputs, organizations, policies, public
 from analyzer.platforms.aws.iam.arns import Arns
 from analyzer.platforms.aws.iam.blockers import Refusals
 from analyzer.platforms.aws.iam.data import Data
@@ -36,13 +36,11 @@ from analyzer.platforms.aws.iam.unknown_arns import UnknownArns
 from analyzer.platforms.aws.resource_index import ResourceIndex, RoleUse
 from analyzer.platforms.cloud import public_access
 
-ACCESS_KEY = frozenset({"access-key"})  # gained as the user whose key the source holds
-
 _NO_ROUTE = assume("it finds a way to AWS's APIs, to which the configuration gives it no route")
 
 
 def connect(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
-    """Returns the principals and their evaluator, for those who have further questions."""
+    """Adds the identities to the graph, and returns them for the modules that have further questions."""
     iam = Iam(resource_index, inventory, catalog, diagnostics)
     inventory.graph.attach(iam.edges)
     inventory.graph.attach(iam.configurations.edges)
@@ -56,6 +54,8 @@ def connect(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalo
 
 
 class Iam:
+    """The principals of a scan and their evaluator. `edges` says what holding a workload or a principal gains."""
+
     def __init__(
         self, resource_index: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
     ) -> None:
@@ -67,7 +67,7 @@ class Iam:
             self._assets[directory.account_of(asset.root, asset.resource)].append(asset)
         self._uses: defaultdict[Node, list[tuple[RoleUse, Principal, Assumption | None]]] = defaultdict(list)
         for use in resource_index.role_uses:
-            self._hold(use)
+            self._add_role_use(use)
         identities.add_roles_elsewhere(directory)
         known = _known_arns(directory)
         organizations.bind(directory, known)
@@ -76,32 +76,36 @@ class Iam:
         self._rewrites = Rewrites(directory, self.evaluator)
         self._principals = {each.node: each for each in (*directory.principals, *map(_admin, directory.accounts))}
         for principal in directory.principals:
-            self._doubt(principal.node, principal)
-        self._doubt_inputs()
-        self._doubt_grants(UnknownArns(directory, known))
+            self._report_unseen_policies(principal.node, principal)
+        self._report_unknown_principals()
+        self._report_unknown_arns(UnknownArns(directory, known))
 
     def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
         yield from self._access_keys.get((node, holding), ())
         if holding is Access.CONTROL:
-            yield from (self._runs_as(*each) for each in self._uses.get(node, ()))
+            yield from (self._runs_as(use, role, assumption) for use, role, assumption in self._uses.get(node, ()))
             if principal := self.principal(node):
                 yield from self._as_admin(principal) if principal.kind == "admin" else self._allowed(principal)
 
     def principal(self, node: Node) -> Principal | None:
         return self._principals.get(node) or self._rewrites.changed.get(node)
 
+    def caller(self, node: Node, held: Access) -> Principal | None:
+        """The principal as which whoever has this access on the node can call AWS."""
+        return self.principal(node) if held is Access.CONTROL else None
+
     def owns_account(self, caller: Principal) -> bool:
-        """Whether it is, or surely can become, an admin that nothing holds back."""
+        """Whether the caller is, or surely can become, an admin that nothing holds back."""
         admin = caller.account.admin
         ways = (edge for edge in self._rewrites.of_itself(caller) if edge.target is admin and not edge.assumes)
         return caller.kind == "admin" or (not caller.account.controls and any(ways))
 
     def may(self, caller: Principal, action: str, store: Resource | None, part: Target) -> Decision:
-        """Whether it may act on one part of a store, such as an object. With no `store`, that is not declared."""
+        """Whether the caller may act on a part of a store, such as an object. `store` is None if not declared."""
         return self._data.on_part(caller, action, store, part)
 
     def data_edges(self, principal: Principal) -> Iterator[Edge]:
-        """What it may read and change as it stands, without becoming another."""
+        """What a principal may read and change as it stands, without becoming another."""
         return expand_edge_sets(self._data.edges(principal))
 
     def openings(self) -> Iterator[public_access.Opening]:
@@ -120,7 +124,7 @@ class Iam:
     def configurations(self) -> Configurations:
         return Configurations(self._resource_index, self._inventory.graph, self._access_keys)
 
-    def _hold(self, use: RoleUse) -> None:
+    def _add_role_use(self, use: RoleUse) -> None:
         node = use.compute.node
         if use.unknown_profile:
             message = f"the instance profile of {node} is not in these files, so what its role allows is not known"
@@ -128,37 +132,46 @@ class Iam:
             return
         for role, assumption in self.directory.named(use.root, use.compute.resource, use.role, "role"):
             self._uses[node].append((use, role, all_of(use.assumption, assumption)))
-            self._doubt(node, role)
+            self._report_unseen_policies(node, role)
             if _trusts_only_services(role):
                 role.confined_to += (use.compute,)
             if any(statement.allows for policy in role.policies for statement in policy.statements):
                 node.traits |= {CREDENTIAL_HOLDER}
 
-    def _doubt(self, node: Node, principal: Principal) -> None:
+    def _report_unseen_policies(self, node: Node, principal: Principal) -> None:
         if not principal.resource:
             message = f"{principal.node} is not declared in these files, so it may have more policies than they show"
             self._inventory.blind_spots.append(BlindSpot(node, Code.MISSING_REFERENCE, message, principal.span))
         for policy in principal.policies:
-            for statement in (each for each in policy.statements if each.opaque):
-                message = f"the content of {policy.summary} is not known, so what it may allow counts as possible"
-                self._inventory.blind_spots.append(BlindSpot(node, Code.UNKNOWN_VALUE, message, statement.span))
+            for statement in policy.statements:
+                if statement.opaque:
+                    message = f"the content of {policy.summary} is not known, so what it may allow counts as possible"
+                    self._inventory.blind_spots.append(BlindSpot(node, Code.UNKNOWN_VALUE, message, statement.span))
 
-    def _doubt_inputs(self) -> None:
-        directory = self.directory
-        trust = ((directory.root_of(role), policy) for role in directory.principals for policy in role.trust or ())
-        admitted: defaultdict[tf.Root, dict[str, Span]] = defaultdict(dict)
-        for root, policy in (*trust, *self._data.own_policies()):
-            admitted[root].update(inputs.admitted_by(policy))
+    def _report_unknown_principals(self) -> None:
+        """Adds a blind spot where a policy admits a variable with no value, which may be a workload's role."""
+        admitted = self._admitted_variables()
         for node, uses in self._uses.items():
             for use, role, _ in uses:
-                for name, span in admitted[use.root].items() if inputs.is_nameable(role) else ():
+                if not inputs.is_nameable(role):
+                    continue
+                for name, span in admitted[use.root].items():
                     if not inputs.suggests(name, role) and inputs.variable(role.arn) != name:
                         message = f"the principal `{name}` has no value, and is taken not to be {role.node}"
                         self._inventory.blind_spots.append(
                             BlindSpot(node, Code.UNKNOWN_VALUE, f"{message}; give it one with `--var-file`", span)
                         )
 
-    def _doubt_grants(self, unknown: UnknownArns) -> None:
+    def _admitted_variables(self) -> defaultdict[tf.Root, dict[str, Span]]:
+        """The input variables that the trust and resource policies of each root name as principals."""
+        directory = self.directory
+        trust = ((directory.root_of(role), policy) for role in directory.principals for policy in role.trust or ())
+        admitted: defaultdict[tf.Root, dict[str, Span]] = defaultdict(dict)
+        for root, policy in (*trust, *self._data.own_policies()):
+            admitted[root].update(inputs.admitted_by(policy))
+        return admitted
+
+    def _report_unknown_arns(self, unknown: UnknownArns) -> None:
         for principal in self.directory.principals:
             self._inventory.blind_spots += unknown.blind_spots(principal.node, principal)
         for node, uses in self._uses.items():
@@ -205,61 +218,37 @@ class Iam:
         yield from self._takeovers.edges(caller)
 
     def _as_admin(self, admin: Principal) -> Iterator[Edge]:
-        """Only a service control policy holds an admin back. Without one, everything in the account is its own."""
+        """The edges of an admin. Without a service control policy, everything in the account is its own."""
         account = admin.account
-        found = [*self._data.edges(admin), *self._identities.assumed(admin)]
+        allowed = [*self._data.edges(admin), *self._identities.assumed(admin)]
         if account.controls:
-            yield from (*found, *self._escalations(admin))
+            yield from (*allowed, *self._escalations(admin))
             return
-        own = [asset.node for asset in self._assets[account]]
-        own += [each.node for each in self.directory.principals if each.account is account and each.kind != "group"]
+        own = self._nodes_in(account)
         for node in own:
-            for access in (Access.READ, Access.WRITE) if node.kind in (Kind.STORE, Kind.SECRET) else (Access.CONTROL,):
-                why = f"which may do anything to {node}"
+            accesses = (Access.READ, Access.WRITE) if node.kind in (Kind.STORE, Kind.SECRET) else (Access.CONTROL,)
+            for access in accesses:
                 yield Edge(
                     source=admin.node,
                     requires=Access.CONTROL,
                     target=node,
                     grants=access,
                     via=Mechanism.IDENTITY,
-                    why=why,
+                    why=f"which may do anything to {node}",
                     span=node.span or account.span,
                     traits=AS_ADMIN,
                 )
         covered = set(own)
-        yield from (edge for edge in found if edge.target not in covered)
+        yield from (edge for edge in allowed if edge.target not in covered)
+
+    def _nodes_in(self, account: Account) -> list[Node]:
+        assets = [asset.node for asset in self._assets[account]]
+        return assets + [principal.node for principal in self.directory.roles_and_users(account)]
 
     @cached_property
     def _access_keys(self) -> dict[tuple[Node, Access], list[Edge]]:
-        """From whatever holds the secret of an access key to the key's user. Settings are complete by now."""
-        users: dict[Symbol, list[tuple[Principal, Assumption | None]]] = {}
-        for root, key in self.directory.resources("aws_iam_access_key"):
-            if tf.literal(key.get("status")) != "Inactive":
-                for symbol in (tf.text(key.attribute("secret")) or SymbolicString()).symbols:
-                    users[symbol] = self.directory.declared(root, key.get("user"), "user")
-        found: defaultdict[tuple[Node, Access], list[Edge]] = defaultdict(list)
-        for setting in self._inventory.settings if users else ():
-            pieces = {*setting.value.pieces, *(piece for origin in setting.value.origins for piece in origin.value)}
-            holder = setting.holder
-            holding = Access.READ if holder.kind in (Kind.SECRET, Kind.MOUNT) else Access.CONTROL
-            for user, assumption in (each for symbol, owners in users.items() if symbol in pieces for each in owners):
-                why = f"{'which holds' if holding is Access.READ else 'is handed'} an access key of {user.node}"
-                assumption = all_of(setting.assumption, assumption)
-                found[holder, holding].append(
-                    Edge(
-                        source=holder,
-                        requires=holding,
-                        target=user.node,
-                        grants=Access.CONTROL,
-                        via=Mechanism.SECRET,
-                        why=why,
-                        span=setting.span,
-                        cause=setting.cause,
-                        assumes=assumption,
-                        traits=ACCESS_KEY,
-                    )
-                )
-        return found
+        """Worked out at the first search, when every format has given its configuration values."""
+        return access_keys.edges_by_holder(self.directory, self._inventory)
 
 
 def _trusts_only_services(role: Principal) -> bool:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from enum import Enum, auto
 from ipaddress import ip_network
+from typing import NamedTuple
 
 from analyzer.model import patterns
 from analyzer.model.assumptions import assume
@@ -42,15 +44,37 @@ _ORDERS: dict[str, Callable[[float, float], bool]] = {
 }
 
 
+class _Operator(NamedTuple):
+    """The parts of an operator such as `ForAnyValue:StringNotLikeIfExists`, in lower case. `test` has no `not`."""
+
+    quantifier: str | None
+    test: str
+    negated: bool
+    if_exists: bool
+
+    @property
+    def holds_if_absent(self) -> bool:
+        return self.if_exists or self.quantifier == "forallvalues" or (self.negated and not self.quantifier)
+
+    def combine(self, fits: list[Tristate]) -> Tristate:
+        """Whether the condition holds, given whether each of the request's values passes the test."""
+        if not self.quantifier:
+            return ~Tristate.any(fits) if self.negated else Tristate.any(fits)
+        results = [~fit for fit in fits] if self.negated else fits
+        return Tristate.all(results) if self.quantifier == "forallvalues" else Tristate.any(results)
+
+
 def holds(condition: Condition, context: Context, allows: bool, arns: Arns) -> Answer:
-    """`allows` is the effect of the condition's statement."""
+    """Whether a condition holds for a request. `allows` is the effect of the condition's statement."""
     parts = _OPERATOR.fullmatch((condition.operator or "").lower())
     if not parts or not parts[2]:
         return Answer.given(assume("a condition that is not known holds"))
-    found = _holds(parts[1], parts[2], bool(parts[3]), condition, context, allows, arns)
-    if found is Tristate.NO and condition.assumption:
+    quantifier, name, if_exists = parts.groups()
+    parsed = _Operator(quantifier, test=name.replace("not", ""), negated="not" in name, if_exists=bool(if_exists))
+    truth = _holds(parsed, condition, context, allows, arns)
+    if truth is Tristate.NO and condition.assumption:
         return Answer.given(assume(f"the condition on `{condition.key}` is left out"))
-    return Answer.of(found, f"the condition on `{condition.key}` holds")
+    return Answer.of(truth, f"the condition on `{condition.key}` holds")
 
 
 def substitute(text: SymbolicString, context: Context) -> SymbolicString | None:
@@ -85,29 +109,21 @@ def _variable(name: str, default: str | None, context: Context) -> Piece | Symbo
     return value[0] if isinstance(value, tuple) and len(value) == 1 else Symbol(f"aws:variable:{name.lower()}", name)
 
 
-def _holds(
-    quantifier: str | None, name: str, if_exists: bool, condition: Condition, context: Context, allows: bool, arns: Arns
-) -> Tristate:
-    given = context(condition.key)
+def _holds(parsed: _Operator, condition: Condition, context: Context, allows: bool, arns: Arns) -> Tristate:
+    test, given = parsed.test, context(condition.key)
     if given is Key.CHOSEN:
         return Tristate.of(allows)
     if given is Key.UNKNOWN:
         return Tristate.MAYBE
-    negated = "not" in name
-    if name == "null":
-        name, given = "bool", (SymbolicString.of(str(given is Key.ABSENT).lower()),)
+    if test == "null" and not parsed.negated:
+        test, given = "bool", (SymbolicString.of(str(given is Key.ABSENT).lower()),)
     if given is Key.ABSENT:
-        return Tristate.of(if_exists or quantifier == "forallvalues" or (negated and not quantifier))
-    positive = name.replace("not", "")
-    results = [_fits_any(positive, value, condition, context, arns) for value in _values(given)]
-    if quantifier:
-        results = [~each for each in results] if negated else results
-        return Tristate.all(results) if quantifier == "forallvalues" else Tristate.any(results)
-    return ~Tristate.any(results) if negated else Tristate.any(results)
+        return Tristate.of(parsed.holds_if_absent)
+    return parsed.combine([_fits_any(test, value, condition, context, arns) for value in _values(given)])
 
 
 def _values(given: KeyValue) -> tuple[SymbolicString | None, ...]:
-    """None stands for the time of the request."""
+    """The values that a request has for a key. None stands for the time of the request."""
     return given if isinstance(given, tuple) else (None,)
 
 
@@ -121,29 +137,29 @@ def _fits_any(name: str, value: SymbolicString | None, condition: Condition, con
 
 
 def _fits(name: str, wanted: SymbolicString, value: SymbolicString, arns: Arns) -> Tristate:
-    if name in ("arnequals", "arnlike") or (name == "stringlike" and str(value).startswith("arn:")):
+    is_arn = str(value).startswith("arn:")
+    if name in ("arnequals", "arnlike") or (name == "stringlike" and is_arn):
         return arns.covers(wanted, value)
     if name == "stringlike":
         return patterns.matches(wanted, value)
     if name in ("stringequals", "binaryequals"):
-        found = wanted.equals(value)
-        return arns.covers(wanted, value) if found is Tristate.MAYBE and str(value).startswith("arn:") else found
+        equal = wanted.equals(value)
+        return arns.covers(wanted, value) if equal is Tristate.MAYBE and is_arn else equal
     if name in ("stringequalsignorecase", "bool"):
         return _lower(wanted).equals(_lower(value))
-    if wanted.literal is None or value.literal is None:
-        return Tristate.MAYBE
-    try:
-        return _fits_literal(name, wanted.literal, value.literal)
-    except (ValueError, OverflowError):
-        return Tristate.MAYBE
+    return _fits_parsed(name, wanted.literal, value.literal)
 
 
-def _fits_literal(name: str, wanted: str, value: str) -> Tristate:
-    if name == "ipaddress":
-        return Tristate.of(ip_network(value, strict=False).network_address in ip_network(wanted, strict=False))
-    for family, number in (("numeric", float), ("date", _instant)):
-        if name.startswith(family) and (compare := _ORDERS.get(name.removeprefix(family))):
-            return Tristate.of(compare(number(value), number(wanted)))
+def _fits_parsed(name: str, wanted: str | None, value: str | None) -> Tristate:
+    """Compares addresses, numbers or dates. What is not known or cannot be parsed may fit."""
+    if wanted is None or value is None:
+        return Tristate.MAYBE
+    with suppress(ValueError, OverflowError):
+        if name == "ipaddress":
+            return Tristate.of(ip_network(value, strict=False).network_address in ip_network(wanted, strict=False))
+        for family, number in (("numeric", float), ("date", _instant)):
+            if name.startswith(family) and (compare := _ORDERS.get(name.removeprefix(family))):
+                return Tristate.of(compare(number(value), number(wanted)))
     return Tristate.MAYBE
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial, reduce
+from itertools import chain
 
 from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge, Need
@@ -21,11 +22,13 @@ from analyzer.platforms.aws.iam.conditions import Key
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, is_public, mentions
 from analyzer.platforms.aws.iam.index import Index
+from analyzer.platforms.aws.iam.policies import statements_on
 from analyzer.platforms.aws.iam.prefixes import Prefixes
 from analyzer.platforms.aws.iam.requests import RETAGGED, Keys, Principal, Target
 from analyzer.platforms.aws.iam.sharing import Sharing, treat_all_alike
-from analyzer.platforms.aws.iam.stores import Declared, Row, Store, actions_of, fields_of
-from analyzer.platforms.aws.iam.undeclared import Undeclared
+from analyzer.platforms.aws.iam.stores import DeclaredStores, Store, fields_of
+from analyzer.platforms.aws.iam.tables import DataGrantRow, DataRow, IamTable
+from analyzer.platforms.aws.iam.undeclared import UndeclaredStores
 from analyzer.platforms.cloud import arguments
 
 _ROUTINE = frozenset({"routine"})
@@ -34,26 +37,29 @@ _KEY_USES = {"read": ["kms:Decrypt"], "write": ["kms:Decrypt", "kms:GenerateData
 
 
 class Data:
-    """Making it adds the nodes of data that is not declared to the graph."""
+    """Decides who may read or change which store. Making it adds the nodes of undeclared data to the graph."""
 
     def __init__(self, directory: Directory, evaluator: Evaluator, graph: GraphBuilder) -> None:
         self._resource_index = directory.resource_index
         self._evaluator = evaluator
         self._by_resource: dict[Resource, Store] = {}
         self._rows: list[tuple[list[str], Index[Store], Sharing[Store]]] = []
-        rows = directory.catalog.table("aws_iam")["data"]
-        on_keys = [action for row in rows if _KEY in row["types"] for action in _all_actions(row)]
+        rows = directory.catalog.read(IamTable).data
+        key_actions = [action for row in rows if _KEY in row.types for action in row.all_actions] + _KEY_USES["write"]
         for row in rows:
-            declared = Declared(row, directory)
-            found = declared.stores()
-            self._by_resource |= {store.asset.resource: store for store in found if store.asset}
-            if "arn" in row:
-                found += Undeclared(row, found, directory, evaluator.arns, graph).stores(declared.strays)
-            if found:
-                index = Index(((store, _every_spelling(store)) for store in found), evaluator.arns)
-                through_keys = [*on_keys, *_KEY_USES["write"]] if any(store.keys for store in found) else []
-                sharing = Sharing(self._edges_to, self._guards, [*_all_actions(row), *through_keys])
-                self._rows.append(([*actions_of(row), *row.get("rewrite", ())], index, sharing))
+            declared = DeclaredStores(row, directory)
+            stores = declared.stores()
+            self._by_resource |= {store.asset.resource: store for store in stores if store.asset}
+            if row.arn:
+                undeclared = UndeclaredStores(row, stores, directory, known=evaluator.arns, graph=graph)
+                stores += undeclared.stores(declared.unmatched_policies)
+            if stores:
+                self._add_row(row, stores, key_actions)
+
+    def _add_row(self, row: DataRow, stores: list[Store], key_actions: list[str]) -> None:
+        index = Index(((store, _every_spelling(store)) for store in stores), self._evaluator.arns)
+        actions = row.all_actions + (key_actions if any(store.keys for store in stores) else [])
+        self._rows.append(([*row.access_actions, *row.rewrite], index, Sharing(self._edges_to, self._guards, actions)))
 
     def own_policies(self) -> Iterator[tuple[Root, policies.Policy]]:
         """The resource policies of the declared data."""
@@ -64,16 +70,19 @@ class Data:
         return (store for resource, store in self._by_resource.items() if resource.type == BUCKET)
 
     def edges(self, caller: Principal) -> Iterator[Edge]:
-        """Some may be the entrances of bundles."""
+        """The edges to the data that a caller may use. Some may be the entrances of edge sets."""
         for actions, index, sharing in self._rows:
             yield from sharing.edges(caller, index.candidates(caller, actions))
 
     def _edges_to(self, caller: Principal, store: Store) -> Iterator[Edge]:
-        for grant in store.row["grants"] if _is_known_to(caller, store) else ():
+        if not _is_known_to(caller, store):
+            return
+        for grant in store.row.grants:
             for edge in self._edges(caller, store, grant):
-                yield replace(edge, traits=edge.traits | _ROUTINE) if grant.get("routine") else edge
+                yield replace(edge, traits=edge.traits | _ROUTINE) if grant.routine else edge
 
     def _guards(self, store: Store) -> tuple[policies.Policy, ...] | None:
+        """The policies that have a say on a store, or None if it must be decided anew for each caller."""
         is_plain = store.asset and not store.access_points and (not store.keys or self._keys_treat_all_alike)
         return store.target.policies if is_plain else None
 
@@ -89,41 +98,44 @@ class Data:
         target = replace(store.target, spellings=part.spellings, open_ended=part.open_ended)
         return self._decide(caller, store, [action], target)
 
-    def _edges(self, caller: Principal, store: Store, grant: Row) -> Iterator[Edge]:
-        decide, targets = partial(self._by_any_way, caller, store, grant["actions"]), _targets(store, grant)
+    def _edges(self, caller: Principal, store: Store, grant: DataGrantRow) -> Iterator[Edge]:
+        decide, targets = partial(self._by_any_way, caller, store, grant.actions), _targets(store, grant)
         decision = reduce(Decision.__or__, map(decide, targets), Decision())
         if not decision.grants:
             return
         prefixes = None
         if targets[0].open_ended:
-            patterns = self._evaluator.patterns(caller, grant["actions"], targets[0], refusing=True)
+            patterns = self._evaluator.patterns(caller, grant.actions, targets[0], refusing=True)
             prefixes = Prefixes(targets[0], patterns, decide)
-        asset, access = store.asset, Access[grant["access"].upper()]
-        decision = decision.provided(Answer.given(asset.assumption if asset else None))
-        if "when" in grant:
-            decision = decision.provided(switched_on(asset.resource, grant["when"]) if asset else YES)
-        if "then" in grant:
-            decision = decision.provided(abilities.make(self._evaluator, caller, [grant["then"]]).answer)
-        if grant.get("decrypts"):
-            decision = decision.provided(self._may_decrypt(caller, store, _KEY_USES[grant["access"]]))
-        on = f"{grant['through']} {store.node}" if "through" in grant else store.node
-        why = f"which may {{action}} on {on}"
-        if not (grant.get("route") and asset and self._resource_index.needs_route(asset)):
-            yield from grants.edges(caller, decision, store.node, access, why, prefixes=prefixes)
-            return
-        yield from grants.edges(caller, decision, store.node, access, why, (Need(store.node, Access.REACH),), prefixes)
-        # What is open to all is nobody's credential.
-        own = Decision.of(each for each in decision.grants if not is_public(each.statement))
-        yield from grants.edges(caller, own, store.node, Access.CREDENTIAL, why)
+        for requirement in self._requirements(caller, store, grant):
+            decision = decision.provided(requirement)
+        on = f"{grant.through} {store.node}" if grant.through else store.node
+        why, access = f"which may {{action}} on {on}", Access[grant.access.upper()]
+        needs_route = grant.route and store.asset and self._resource_index.needs_route(store.asset)
+        needs = (Need(store.node, Access.REACH),) if needs_route else ()
+        yield from grants.edges(caller, decision, store.node, access, why, needs=needs, prefixes=prefixes)
+        if needs_route:
+            yield from grants.edges(caller, _not_public(decision), store.node, Access.CREDENTIAL, why)
 
-    def _by_any_way(self, caller: Principal, store: Store, actions: list[str], target: Target) -> Decision:
+    def _requirements(self, caller: Principal, store: Store, grant: DataGrantRow) -> Iterator[Answer]:
+        """What must hold, besides the grant's own action, for it to give access."""
+        if store.asset:
+            yield Answer.given(store.asset.assumption)
+            if grant.when:
+                yield switched_on(store.asset.resource, grant.when)
+        if grant.then:
+            yield abilities.make(self._evaluator, caller, (grant.then,)).answer
+        if grant.decrypts:
+            yield self._may_decrypt(caller, store, _KEY_USES[grant.access])
+
+    def _by_any_way(self, caller: Principal, store: Store, actions: Sequence[str], target: Target) -> Decision:
         decision = self._decide(caller, store, actions, target)
         for point in store.access_points:
             decision |= self._through_point(caller, actions, point, target)
         return decision
 
-    def _through_point(self, caller: Principal, actions: list[str], point: Target, objects: Target) -> Decision:
-        """The access point and its bucket must both allow it."""
+    def _through_point(self, caller: Principal, actions: Sequence[str], point: Target, objects: Target) -> Decision:
+        """The decision on a request through an access point, which its bucket must allow too."""
         keys: Keys = {
             SymbolicString.of("s3:DataAccessPointArn"): (point.arn,),
             SymbolicString.of("s3:DataAccessPointAccount"): (point.account,),
@@ -131,56 +143,57 @@ class Data:
         decide = self._evaluator.decide_any
         return decide(caller, actions, point, keys).provided(decide(caller, actions, objects, keys).answer)
 
-    def _from_its_vpc(self, caller: Principal, actions: list[str], target: Target) -> Decision | None:
+    def _from_its_vpc(self, caller: Principal, actions: Sequence[str], target: Target) -> Decision | None:
         """The decision over each way that the caller has to the API, where a condition asks and the ways are known."""
-        guards = (*caller.policies, *caller.boundary, *(target.policies or ()))
-        statements = (each for policy in guards for action in actions for each, _ in policy.covering(action))
-        if not any(str(each.key).lower().startswith("aws:sourcevpc") for it in statements for each in it.conditions):
+        if not _tests_source_vpc(caller, actions, target):
             return None
-        ways = [self._resource_index.endpoints(each, policies.service_of(actions[0])) for each in caller.confined_to]
+        service = policies.service_of(actions[0])
+        ways = [self._resource_index.endpoints(compute, service) for compute in caller.confined_to]
         if not ways or not all(ways):
             return None
-        found = Decision()
-        for way in (way for each in ways for way in each):
+        decision = Decision()
+        for way in chain.from_iterable(ways):
             vpc, endpoint = ((way[0],), (way[1],)) if way else (Key.ABSENT, Key.ABSENT)
             source: Keys = {SymbolicString.of("aws:SourceVpc"): vpc, SymbolicString.of("aws:SourceVpce"): endpoint}
-            found |= self._evaluator.decide_any(caller, actions, target, source)
-        return found
+            decision |= self._evaluator.decide_any(caller, actions, target, source)
+        return decision
 
     def _decide(
-        self, caller: Principal, store: Store, actions: list[str], target: Target, keys: Keys | None = None
+        self, caller: Principal, store: Store, actions: Sequence[str], target: Target, keys: Keys | None = None
     ) -> Decision:
-        """As things stand, or after the caller has changed the store's own policy or its tags."""
-        decide = self._evaluator.decide_any
-        found = decide(caller, actions, target, keys)
-        if found.grants and not found.answer.certain and not keys:
-            found = self._from_its_vpc(caller, actions, target) or found
-        if found.answer.certain:
-            return found
-        controls = tuple(store.account.resource_controls)
-        if (rewriting := decide(caller, store.row.get("rewrite", ()), store.target)).grants:
-            own = policies.allowing(Stable("a policy of its own"), caller.span, caller.arn)
-            opened = replace(target, policies=(own, *controls))
-            found |= rewriting.provided(decide(caller, actions, opened, keys).answer)
-        if target.policies and (removing := decide(caller, store.row.get("remove", ()), store.target)).grants:
-            found |= removing.provided(decide(caller, actions, replace(target, policies=controls), keys).answer)
-        if (
-            mentions(caller.policies, *actions)
-            and (retagging := decide(caller, store.row.get("retag", ()), store.target)).grants
-        ):
-            retagged = decide(caller, actions, target, {**(keys or {}), RETAGGED: Key.CHOSEN})
-            # Tags do not make a grant one on all of a service's data.
-            found |= retagging.provided(retagged.answer if store.root else NO)
-        return found
+        """The decision as things stand or, failing a sure one, after the caller has changed the store."""
+        decision = self._evaluator.decide_any(caller, actions, target, keys)
+        if decision.grants and not decision.answer.certain and not keys:
+            decision = self._from_its_vpc(caller, actions, target) or decision
+        if not decision.answer.certain:
+            for changed in self._after_changes(caller, store, actions, target, keys or {}):
+                decision |= changed
+        return decision
 
-    def _may_decrypt(self, caller: Principal, store: Store, actions: list[str]) -> Answer:
+    def _after_changes(
+        self, caller: Principal, store: Store, actions: Sequence[str], target: Target, keys: Keys
+    ) -> Iterator[Decision]:
+        """The decisions once the caller has replaced the store's own policy, removed it, or changed its tags."""
+        decide = partial(self._evaluator.decide_any, caller)
+        controls = tuple(store.account.resource_controls)
+        if (rewriting := decide(store.row.rewrite, store.target)).grants:
+            own = policies.allowing(Stable("a policy of its own"), caller.span, caller.arn)
+            yield rewriting.provided(decide(actions, replace(target, policies=(own, *controls)), keys).answer)
+        if target.policies and (removing := decide(store.row.remove, store.target)).grants:
+            yield removing.provided(decide(actions, replace(target, policies=controls), keys).answer)
+        if mentions(caller.policies, *actions) and (retagging := decide(store.row.retag, store.target)).grants:
+            retagged = decide(actions, target, {**keys, RETAGGED: Key.CHOSEN})
+            # Tags do not make a grant one on all of a service's data.
+            yield retagging.provided(retagged.answer if store.root else NO)
+
+    def _may_decrypt(self, caller: Principal, store: Store, actions: Sequence[str]) -> Answer:
         if not store.asset:
             return YES
         via = SymbolicString.of(store.asset.type.service, ".", store.target.region or "", ".amazonaws.com")
         keys: Keys = {
             SymbolicString.of("kms:ViaService"): (via,),
             SymbolicString.of("aws:ViaAWSService"): (SymbolicString.of("true"),),
-            SymbolicString.of("kms:EncryptionContext:", store.row.get("context", "")): (store.target.arn,),
+            SymbolicString.of("kms:EncryptionContext:", store.row.context): (store.target.arn,),
         }
         root = store.asset.root
         return Answer.all(
@@ -189,20 +202,21 @@ class Data:
             for value in store.keys
         )
 
-    def _may_use(self, caller: Principal, root: Root, value: Tree, actions: list[str], keys: Keys) -> Answer:
-        lookup = self._resource_index.lookup
-        names = [value, *(each.get("name") or each.get("key_id") for each in root.referenced(value) if each.is_data)]
-        if any("alias/aws/" in str(tf.text(each)) for each in names):  # AWS's own keys let the whole account in
+    def _may_use(self, caller: Principal, root: Root, value: Tree, actions: Sequence[str], keys: Keys) -> Answer:
+        """Whether the caller may take one of the actions on the KMS key that a value names."""
+        if _is_aws_managed_key(root, value):  # these let the whole account in
             return YES
-        aliased = [match.resource.get("target_key_id") for match in lookup.find(root, value, "aws_kms_alias")]
-        found = [match.resource for each in (value, *aliased) for match in lookup.find(root, each, _KEY)]
-        if declared := [self._by_resource[each] for each in found if each in self._by_resource]:
+        if declared := self._declared_keys(root, value):
             return Answer.any(self._decide(caller, key, actions, key.target, keys).answer for key in declared)
         elsewhere = Target(tf.text(value) or SymbolicString(), caller.account.id)
-        allowed = self._evaluator.decide_any(caller, actions, elsewhere, keys).answer
-        return (
-            Answer.given(assume("the policy of its key, which is not in these files, lets the caller use it")) | allowed
-        )
+        let_in = Answer.given(assume("the policy of its key, which is not in these files, lets the caller use it"))
+        return let_in | self._evaluator.decide_any(caller, actions, elsewhere, keys).answer
+
+    def _declared_keys(self, root: Root, value: Tree) -> list[Store]:
+        find = self._resource_index.lookup.find
+        aliased = [match.resource.get("target_key_id") for match in find(root, value, "aws_kms_alias")]
+        keys = [match.resource for name in (value, *aliased) for match in find(root, name, _KEY)]
+        return [self._by_resource[key] for key in keys if key in self._by_resource]
 
 
 def switched_on(resource: Resource, argument: str) -> Answer:
@@ -212,13 +226,20 @@ def switched_on(resource: Resource, argument: str) -> Answer:
     return Answer.of(found, f"`{argument}` is set")
 
 
-def _all_actions(row: Row) -> list[str]:
-    later = (action for grant in row["grants"] for action in grant.get("then", ()))
-    return [
-        *actions_of(row),
-        *later,
-        *(action for key in ("rewrite", "remove", "retag") for action in row.get(key, ())),
-    ]
+def _is_aws_managed_key(root: Root, value: Tree) -> bool:
+    looked_up = (source.get("name") or source.get("key_id") for source in root.referenced(value) if source.is_data)
+    return any("alias/aws/" in str(tf.text(name)) for name in (value, *looked_up))
+
+
+def _tests_source_vpc(caller: Principal, actions: Sequence[str], target: Target) -> bool:
+    statements = statements_on((*caller.policies, *caller.boundary, *(target.policies or ())), actions)
+    keys = (condition.key for statement in statements for condition in statement.conditions)
+    return any(str(key).lower().startswith("aws:sourcevpc") for key in keys)
+
+
+def _not_public(decision: Decision) -> Decision:
+    """The grants that are a credential of the caller's. What is open to all is nobody's."""
+    return Decision.of(grant for grant in decision.grants if not is_public(grant.statement))
 
 
 def _is_known_to(caller: Principal, store: Store) -> bool:
@@ -230,26 +251,31 @@ def _is_known_to(caller: Principal, store: Store) -> bool:
 
 
 def _every_spelling(store: Store) -> Target:
-    own = (grant for grant in store.row["grants"] if "on" in grant)
-    spellings = (each for grant in own for target in _targets(store, grant) for each in target.spellings)
-    points = store.access_points
-    guards = (*(store.target.policies or ()), *(policy for each in points for policy in each.policies or ()))
-    return replace(store.target, spellings=(*spellings, *(each.spellings[0] for each in points)), policies=guards)
+    """A target with every ARN and every policy by which a request may get to the store."""
+    spellings: list[SymbolicString] = []
+    guards = list(store.target.policies or ())
+    for grant in store.row.grants:
+        if grant.on:
+            spellings += (arn for target in _targets(store, grant) for arn in target.spellings)
+    for point in store.access_points:
+        spellings.append(point.spellings[0])
+        guards += point.policies or ()
+    return replace(store.target, spellings=tuple(spellings), policies=tuple(guards))
 
 
-def _targets(store: Store, grant: Row) -> list[Target]:
+def _targets(store: Store, grant: DataGrantRow) -> list[Target]:
     """What the actions of a grant are checked on."""
-    if id(grant) not in store.targets:
-        arn, templates = store.target.arn, grant.get("on", ["{arn}"])
+    if grant not in store.targets:
+        arn, templates = store.target.arn, grant.on or ("{arn}",)
         fields = fields_of(store.asset.root, store.asset.resource) if store.asset else {"arn": arn}.get
         spellings = tuple(filter(None, (arns.fill(each.removesuffix("*"), fields) for each in templates)))
         found = [replace(store.target, spellings=spellings, open_ended=templates[0].endswith("*"))] if spellings else []
-        if grant.get("parents"):
+        if grant.parents:
             found = [replace(store.target, spellings=(each,)) for each in _paths_above(arn)]
-        regions = arguments.items(store.asset.resource.arguments, store.row.get("replicas", ())) if store.asset else []
+        regions = arguments.items(store.asset.resource.arguments, store.row.replicas) if store.asset else []
         found += [_in_region(each, region) for region in filter(None, map(tf.text, regions)) for each in found]
-        store.targets[id(grant)] = found
-    return store.targets[id(grant)]
+        store.targets[grant] = found
+    return store.targets[grant]
 
 
 def _in_region(target: Target, region: SymbolicString) -> Target:
@@ -258,7 +284,7 @@ def _in_region(target: Target, region: SymbolicString) -> Target:
 
 
 def _paths_above(arn: SymbolicString) -> Iterator[SymbolicString]:
-    """A read by path returns all that lies below it, and is checked on the path alone."""
+    """The paths above a parameter. A read by path returns all below it, and is checked on the path alone."""
     first, *rest = arns.split(arn, "/", 16)
     for part in rest:
         yield from (first, SymbolicString.of(first, "/"))

@@ -29,7 +29,7 @@ _KINDS = ("role", "user", "group")
 
 
 class Directory:
-    """Making it adds the nodes of roles, users and admins to the graph."""
+    """Finds accounts and principals by what names them. Making it adds roles, users and admins to the graph."""
 
     def __init__(
         self, resource_index: ResourceIndex, graph: GraphBuilder, catalog: Catalog, diagnostics: Diagnostics
@@ -58,14 +58,17 @@ class Directory:
         return ((root, resource) for root in self.resource_index.roots for resource in root.managed(*types))
 
     def policies(self) -> Iterator[Policy]:
-        """Those of every principal, with trust policies."""
+        """The policies of every principal, trust policies too."""
         return (policy for each in self.principals for policy in (*each.policies, *(each.trust or ())))
 
     def of_kind(self, kind: str) -> list[Principal]:
         return [each for each in self.principals if each.kind == kind]
 
+    def roles_and_users(self, account: Account) -> list[Principal]:
+        return [each for each in self.principals if each.account is account and each.kind != "group"]
+
     def account(self, root: Root, provider: Provider, span: Span) -> Account:
-        """Roots share an account when they give the same one and are not each other's alternatives."""
+        """The account that a provider works in. Roots share one if they give the same id and are not alternatives."""
         id = provider.settings.get("account", SymbolicString())
         if (root, id) not in self._accounts:
             taken = {
@@ -97,7 +100,7 @@ class Directory:
     def named(
         self, root: Root, by: Resource, value: Tree | None, kind: str
     ) -> list[tuple[Principal, Assumption | None]]:
-        """The same for a value in `by`, making a principal of each that is not declared."""
+        """The principals that a value in `by` names. One that is not declared is added."""
         found: list[tuple[Principal, Assumption | None]] = []
         for item in arguments.items(value, [""]):
             matches = self.declared(root, item, kind)
@@ -117,7 +120,7 @@ class Directory:
                 if is_arn
                 else SymbolicString.of("arn:", account.partition, ":iam::", account.id, f":{kind}/", name)
             )
-            node = referred_node(root, text, name, arn, Kind.IDENTITY, kind, span)
+            node = referred_node(root, text, name=name, arn=arn, kind=Kind.IDENTITY, noun=kind, span=span)
             self._undeclared[key] = self._add(Principal(kind, arn, account, node))
         return self._undeclared[key]
 
@@ -125,10 +128,12 @@ class Directory:
         """The policy that a resource holds."""
         if copied := self._copy_of_managed(resource.get(argument)):
             return replace(copied, key=f"policy:{resource.address}").assuming(resource.assumption)
-        summary = f"the trust policy of `{resource.address}`" if argument == "assume_role_policy" else None
-        summary = summary or (
-            f"policy `{resource.address}`" if "policy" in resource.type else f"the policy of `{resource.address}`"
-        )
+        if argument == "assume_role_policy":
+            summary = f"the trust policy of `{resource.address}`"
+        elif "policy" in resource.type:
+            summary = f"policy `{resource.address}`"
+        else:
+            summary = f"the policy of `{resource.address}`"
         found = policies.read(resource.get(argument), f"policy:{resource.address}", summary, self._diagnostics)
         return found.assuming(resource.assumption)
 
@@ -171,7 +176,7 @@ class Directory:
         noun = f"the admin of account {id.literal}" if id.literal else "the account's admin"
         admin = self._graph.reserve(f"{f'aws/{id.literal}' if id.literal else own}/admin", "admin", Kind.IDENTITY, noun)
         partition = provider.settings.get("partition", SymbolicString.of("aws"))
-        self.accounts.append(Account(id, partition, root, admin, provider.span or span))
+        self.accounts.append(Account(id=id, partition=partition, root=root, admin=admin, span=provider.span or span))
         return self.accounts[-1]
 
     def _add(self, principal: Principal) -> Principal:
@@ -224,20 +229,20 @@ class Directory:
                 found = self.managed_policies(root, resource.get(argument), line(resource, argument))
                 self._attach(root, resource, holders, kind, [each.assuming(resource.assumption) for each in found])
 
-    def _attach(self, root: Root, resource: Resource, argument: str, kind: str, found: list[Policy]) -> None:
+    def _attach(self, root: Root, resource: Resource, argument: str, kind: str, attached: list[Policy]) -> None:
         for principal, assumption in self.named(root, resource, resource.get(argument), kind):
-            principal.policies += tuple(each.assuming(assumption) for each in found)
+            principal.policies += tuple(policy.assuming(assumption) for policy in attached)
 
     def _join_groups(self) -> None:
         groups: defaultdict[Principal, dict[Principal, Assumption | None]] = defaultdict(dict)
-        for resource_type, users, group in (
+        for resource_type, user_argument, group_argument in (
             ("aws_iam_group_membership", "users", "group"),
             ("aws_iam_user_group_membership", "user", "groups"),
         ):
             for root, resource in self.resources(resource_type):
-                for user, if_user in self.named(root, resource, resource.get(users), "user"):
-                    for each, if_group in self.named(root, resource, resource.get(group), "group"):
-                        groups[user][each] = all_of(resource.assumption, if_user, if_group)
+                for user, if_user in self.named(root, resource, resource.get(user_argument), "user"):
+                    for group, if_group in self.named(root, resource, resource.get(group_argument), "group"):
+                        groups[user][group] = all_of(resource.assumption, if_user, if_group)
         for user, joined in groups.items():
             user.groups = tuple(joined)
             user.policies += tuple(policy.assuming(why) for each, why in joined.items() for policy in each.policies)
@@ -255,10 +260,6 @@ def referred_node(
     root: Root, reference: SymbolicString, name: SymbolicString, arn: SymbolicString, kind: Kind, noun: str, span: Span
 ) -> Node:
     """The node of something that is not declared, named also by the data sources that look it up."""
-    lookups = [each.address for each in root.referenced(reference) if each.is_data and _has_arn(each, arn)]
+    lookups = [each.address for each in root.referenced(reference) if each.is_data and arn_of(each) == arn]
     names = tuple(dict.fromkeys([shown(name), *lookups, *([shown(arn)] if arn.literal else [])]))
     return Node(f"terraform/{root.scope}/{noun}/{shown(arn)}", kind, names, noun, span, root.deployment)
-
-
-def _has_arn(resource: Resource, arn: SymbolicString) -> bool:
-    return arn_of(resource) == arn

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import arns, conditions, inputs
 from analyzer.platforms.aws.iam.answers import NO, YES, Answer
 from analyzer.platforms.aws.iam.arns import ANY, Arns
-from analyzer.platforms.aws.iam.policies import Entry, Policy, Statement
+from analyzer.platforms.aws.iam.policies import Entry, Policy, Statement, statements_on
 from analyzer.platforms.aws.iam.requests import Keys, KeyTable, Principal, Request, Target
 
 _SAME_ACCOUNT = "the two are in the same account"
@@ -43,7 +43,7 @@ class Decision(Struct, frozen=True):
     @staticmethod
     def of(grants: Iterable[Grant]) -> Decision:
         best: dict[str, Grant] = {}
-        for grant in sorted((each for each in grants if each.answer.possible), key=_doubt):
+        for grant in sorted((each for each in grants if each.answer.possible), key=_uncertainty):
             best.setdefault(grant.policy.key, grant)
         return Decision(tuple(best.values()))
 
@@ -58,11 +58,13 @@ class Decision(Struct, frozen=True):
         return Decision.of((*self.grants, *other.grants))
 
 
-def _doubt(grant: Grant) -> tuple[bool, bool]:
+def _uncertainty(grant: Grant) -> tuple[bool, bool]:
     return not grant.answer.certain, grant.statement.opaque
 
 
 class Evaluator:
+    """Decides requests as AWS does, from identity and resource policies, boundaries and control policies."""
+
     def __init__(self, known: Arns, catalog: Catalog) -> None:
         self.arns = known
         self._keys = catalog.view(KeyTable)
@@ -76,7 +78,7 @@ class Evaluator:
         return Decision.of(grant for spellings in choices for grant in self._grants(caller, request, spellings))
 
     def decide_any(
-        self, caller: Principal, actions: Iterable[str], target: Target, keys: Keys | None = None
+        self, caller: Principal, actions: Sequence[str], target: Target, keys: Keys | None = None
     ) -> Decision:
         return reduce(Decision.__or__, (self.decide(caller, action, target, keys) for action in actions), Decision())
 
@@ -87,7 +89,7 @@ class Evaluator:
             grant.provided(self._names_outsider(grant.statement, kind, name))
             for grant in self._applying(role.trust or (), request, (role.arn,))
         ]
-        return Decision.of(each for each in found if each.statement.allows).provided(_not_denied(found))
+        return Decision.of(_allowing(found)).provided(_not_denied(found))
 
     def anonymous(self, action: str, target: Target) -> Decision:
         """Whether the target's own policies allow a request that is not signed, and comes over the internet."""
@@ -101,7 +103,7 @@ class Evaluator:
         return Decision.of(granted)
 
     def choices(
-        self, caller: Principal | None, actions: Iterable[str], target: Target
+        self, caller: Principal | None, actions: Sequence[str], target: Target
     ) -> list[tuple[SymbolicString, ...]]:
         """The ARNs worth trying where the caller has a choice: one to suit each pattern that allows something."""
         spellings = target.spellings or (target.arn,)
@@ -112,21 +114,22 @@ class Evaluator:
         return list(dict.fromkeys(found))
 
     def patterns(
-        self, caller: Principal | None, actions: Iterable[str], target: Target, refusing: bool
+        self, caller: Principal | None, actions: Sequence[str], target: Target, refusing: bool
     ) -> list[SymbolicString]:
         """The resources that statements on the actions allow and, if `refusing`, also those that they refuse."""
-        context = Request(caller, "", target, {}, self._keys).context
-        own = (*caller.policies, *caller.boundary) if caller else ()
+        context = Request(caller, "", target, keys={}, table=self._keys).context
+        policies = target.policies or ()
+        if caller:
+            policies = (*caller.policies, *caller.boundary, *policies, *caller.account.control_policies())
         return [
             conditions.substitute(entry.text, context) or entry.text
-            for policy in (*own, *(target.policies or ()), *(_controls(caller) if caller else ()))
-            for action in actions
-            for statement, _ in policy.covering(action)
+            for statement in statements_on(policies, actions)
             if refusing or statement.allows != statement.resources.negated
             for entry in statement.resources.entries
         ]
 
     def _grants(self, caller: Principal, request: Request, spellings: tuple[SymbolicString, ...]) -> Iterator[Grant]:
+        """The statements that allow a request on one ARN, each limited by the denies, the boundary and the controls."""
         target = request.target
         identity = list(self._applying(caller.policies, request, spellings))
         resource = list(self._applying(target.policies or (), request, spellings))
@@ -134,20 +137,23 @@ class Evaluator:
             return
         bounds = list(self._applying(caller.boundary, request, spellings))
         bounded = _allowed(bounds) if caller.boundary else YES
-        by_name = [grant.provided(self._names_caller(grant.statement, caller)) for grant in resource]
-        by_account = [grant.provided(self._names_account(grant.statement, caller)) for grant in resource]
+        by_name, by_account = self._naming(caller, resource)
         denies = [*identity, *bounds, *by_name, *by_account]
         free = _not_denied(denies) & self._within_controls(caller, request, spellings)
         admitted = Answer.given(_UNSEEN_POLICY) if target.policies is None else _allowed(by_name + by_account)
         same = Answer.of(self.arns.same_account(caller.account.id, target.account), _SAME_ACCOUNT)
-        for grant in identity:
-            if grant.statement.allows:
-                yield grant.provided(free & bounded & self._let_in(grant, target, same, admitted))
+        for grant in _allowing(identity):
+            yield grant.provided(free & bounded & self._let_in(grant, target, same, admitted))
         # Within an account, a resource policy that names the caller is enough.
-        for grant in by_name:
-            if grant.statement.allows:
-                limited = caller.kind == "role" and not is_public(grant.statement)
-                yield grant.provided(free & same & (bounded if limited else YES))
+        for grant in _allowing(by_name):
+            limited = caller.kind == "role" and not is_public(grant.statement)
+            yield grant.provided(free & same & (bounded if limited else YES))
+
+    def _naming(self, caller: Principal, resource: list[Grant]) -> tuple[list[Grant], list[Grant]]:
+        """The statements of a resource policy as far as they name the caller, and as far as they name its account."""
+        by_name = [grant.provided(self._names_caller(grant.statement, caller)) for grant in resource]
+        by_account = [grant.provided(self._names_account(grant.statement, caller)) for grant in resource]
+        return by_name, by_account
 
     def _let_in(self, grant: Grant, target: Target, same: Answer, admitted: Answer) -> Answer:
         """Whether the target's side honours a grant of the caller's own policies."""
@@ -160,7 +166,7 @@ class Evaluator:
         return admitted if target.guarded else admitted | same
 
     def _within_controls(self, caller: Principal, request: Request, spellings: tuple[SymbolicString, ...]) -> Answer:
-        """Each level must allow. AWS attaches a policy that allows everything, and Terraform does not show it."""
+        """Whether each level of control policies allows it. Terraform does not show AWS's own, which allows all."""
         found = YES
         for level in caller.account.controls:
             applying = list(self._applying(level, request, spellings))
@@ -187,6 +193,7 @@ class Evaluator:
     def _covers(
         self, statement: Statement, request: Request, spellings: tuple[SymbolicString, ...]
     ) -> tuple[Answer, SymbolicString | None]:
+        """Whether a statement's resources cover the target, and the pattern that does so most surely."""
         best, by = NO, None
         for entry in statement.resources.entries:
             if (pattern := conditions.substitute(entry.text, request.context)) is None:
@@ -204,7 +211,7 @@ class Evaluator:
     def _names_caller(self, statement: Statement, caller: Principal) -> Answer:
         if not statement.principals:
             return NO
-        found = Answer.any(self._is_caller(entry, caller) for entry in _of_kind(statement, "aws"))
+        found = Answer.any(self._is_caller(entry, caller) for entry in statement.principals_of_kind("aws"))
         return statement.principals.answer(found, "Principal")
 
     def _is_caller(self, entry: Entry, caller: Principal) -> Answer:
@@ -223,7 +230,7 @@ class Evaluator:
     def _names_account(self, statement: Statement, caller: Principal) -> Answer:
         if not statement.principals or statement.principals.negated:
             return NO
-        return Answer.any(self._is_account(entry, caller) for entry in _of_kind(statement, "aws"))
+        return Answer.any(self._is_account(entry, caller) for entry in statement.principals_of_kind("aws"))
 
     def _is_account(self, entry: Entry, caller: Principal) -> Answer:
         arn = arns.parse(entry.text)
@@ -241,7 +248,7 @@ class Evaluator:
         found = Answer.any(
             Answer.of(self.arns.covers(entry.text, name) | entry.text.equals(name), f"the role trusts `{name}`")
             & Answer.given(entry.assumption)
-            for entry in _of_kind(statement, kind)
+            for entry in statement.principals_of_kind(kind)
         )
         return statement.principals.answer(found, "Principal")
 
@@ -260,33 +267,29 @@ def role_of_session(text: SymbolicString) -> SymbolicString:
     return arn._replace(service=SymbolicString.of("iam"), resource=SymbolicString.of("role/", parts[1])).text
 
 
-def _controls(caller: Principal) -> Iterator[Policy]:
-    return (policy for level in caller.account.controls for policy in level)
-
-
-def _of_kind(statement: Statement, kind: str) -> list[Entry]:
-    return (
-        [entry for entry in statement.principals.entries if entry.kind in (kind, "*")] if statement.principals else []
-    )
-
-
 def is_public(statement: Statement) -> bool:
-    return any(entry.text.literal == "*" for entry in _of_kind(statement, "aws"))
+    return any(entry.text.literal == "*" for entry in statement.principals_of_kind("aws"))
 
 
 def _names_anyone(statement: Statement) -> Answer:
-    found = Answer.any(Answer.given(each.assumption) for each in _of_kind(statement, "aws") if each.text.literal == "*")
+    found = Answer.any(
+        Answer.given(each.assumption) for each in statement.principals_of_kind("aws") if each.text.literal == "*"
+    )
     return statement.principals.answer(found, "Principal") if statement.principals else NO
 
 
-def _allowed(found: Iterable[Grant]) -> Answer:
-    return Answer.any(each.answer for each in found if each.statement.allows)
+def _allowing(applying: Iterable[Grant]) -> list[Grant]:
+    return [grant for grant in applying if grant.statement.allows]
 
 
-def _not_denied(found: Iterable[Grant]) -> Answer:
+def _allowed(applying: Iterable[Grant]) -> Answer:
+    return Answer.any(grant.answer for grant in _allowing(applying))
+
+
+def _not_denied(applying: Iterable[Grant]) -> Answer:
     return Answer.all(
         Answer.of(~each.answer.truth, f"the deny in {each.policy.summary} does not apply")
-        for each in found
+        for each in applying
         if not each.statement.allows
     )
 

@@ -23,7 +23,7 @@ def edges(
     needs: tuple[Need, ...] = (),
     prefixes: Prefixes | None = None,
 ) -> Iterator[Edge]:
-    """One for each policy that allows it. In `why`, `{action}` stands for the action that is allowed."""
+    """One edge for each policy that allows a request. In `why`, `{action}` stands for the allowed action."""
     for grant, parts in split(decision, prefixes):
         yield Edge(
             source=caller.node,
@@ -42,7 +42,7 @@ def edges(
 
 
 def _cause(grant: Grant) -> Cause:
-    """A statement that names principals may serve others, and one that is not written here cannot be removed."""
+    """The cause of a grant. It cannot be removed if it names principals, and so may serve others, or is not here."""
     statement = grant.statement
     cause = Cause(grant.policy.key, grant.policy.summary, statement.span, _advice(grant))
     return (
@@ -66,7 +66,7 @@ def _advice(grant: Grant) -> str:
 
 
 def _has_open_name(pattern: SymbolicString) -> bool:
-    """A bucket's objects are written `NAME/*`, and that star is no fault."""
+    """Whether a wildcard stands in the name. A bucket's objects are written `NAME/*`, and that star is no fault."""
     arn = arns.parse(pattern)
     if not arn:
         return patterns.has_wildcard(pattern) and not arns.is_opaque(pattern)

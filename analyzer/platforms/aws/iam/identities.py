@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from analyzer.model import patterns
-from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge
 from analyzer.model.keys import Stable
 from analyzer.model.structs import replace
@@ -16,10 +15,10 @@ from analyzer.platforms.aws.iam.answers import YES, Answer
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, mentions
 from analyzer.platforms.aws.iam.index import Index
-from analyzer.platforms.aws.iam.policies import Policy, Statement
+from analyzer.platforms.aws.iam.policies import Policy, Statement, statements_on
 from analyzer.platforms.aws.iam.requests import Principal
 from analyzer.platforms.aws.iam.sharing import Sharing
-from analyzer.platforms.aws.iam.stores import Row
+from analyzer.platforms.aws.iam.tables import EscalationsTable, ImpersonationRow, PassRow
 
 _ASSUME = "sts:AssumeRole"
 
@@ -29,7 +28,7 @@ def add_roles_elsewhere(directory: Directory) -> None:
     for holder in list(directory.principals):
         root = directory.root_of(holder)
         own = (policy for policy in holder.policies if not policy.aws_managed)
-        for statement in (each for policy in own for each, _ in policy.covering(_ASSUME)):
+        for statement in statements_on(own, [_ASSUME]):
             for arn in _roles_named(statement):
                 if not directory.resource_index.lookup.find(root, arn, "aws_iam_role"):
                     directory.undeclared(root, directory.account_in(arn, holder.account), arn, "role", statement.span)
@@ -39,23 +38,27 @@ def _trust_of(role: Principal) -> tuple[Policy, ...] | None:
     return role.trust if role.resource else None
 
 
-def _roles_named(statement: Statement) -> Iterator[SymbolicString]:
+def _roles_named(statement: Statement) -> list[SymbolicString]:
     if not statement.allows or statement.opaque or statement.resources.negated:
-        return
-    # An ARN of which nothing is known is a role's if the statement is about nothing else.
+        return []
     only_sts = all(str(entry.text).lower().startswith("sts:") for entry in statement.actions.entries)
-    for text in (entry.text for entry in statement.resources.entries):
-        arn = arns.parse(text)
-        is_role = str(arn.resource).startswith("role/") if arn else only_sts and arns.is_opaque(text)
-        if is_role and not patterns.has_wildcard(text) and not conditions.has_variable(text):
-            yield text
+    return [entry.text for entry in statement.resources.entries if _is_one_role(entry.text, only_sts)]
+
+
+def _is_one_role(text: SymbolicString, only_sts: bool) -> bool:
+    """Whether an ARN names one role. One of which nothing is known does, if its statement is only about STS."""
+    arn = arns.parse(text)
+    is_role = str(arn.resource).startswith("role/") if arn else only_sts and arns.is_opaque(text)
+    return is_role and not patterns.has_wildcard(text) and not conditions.has_variable(text)
 
 
 class Identities:
+    """Works out which other roles and users a caller can become."""
+
     def __init__(self, directory: Directory, evaluator: Evaluator) -> None:
         self._directory = directory
         self._evaluator = evaluator
-        self._table = directory.catalog.table("aws_iam_escalations")
+        self._table = directory.catalog.read(EscalationsTable)
         self._trusting = Index(((each, each.as_role()) for each in directory.of_kind("role")), evaluator.arns)
         self._by_kind = {
             kind: Index(((each, each.as_target()) for each in directory.of_kind(kind)), evaluator.arns)
@@ -63,16 +66,12 @@ class Identities:
         }
         self._in_profiles = self._named_by("aws_iam_instance_profile", "role")
         self._exempt = {
-            row["unless"]: self._named_by(row["unless"], row["kind"])
-            for row in self._table["impersonations"]
-            if "unless" in row
+            row.unless: self._named_by(row.unless, row.kind) for row in self._table.impersonations if row.unless
         }
         self._arns = {each.node: each.arn for each in directory.principals}
         self._assuming = Sharing(self._assume, _trust_of, [_ASSUME])
-        row = self._table["role_tagging"]
-        self._tagging = tagging.Tagging(
-            evaluator, row["set"], row["delete"], tagging.tested(directory.policies(), [_ASSUME])
-        )
+        tested = tagging.tested(directory.policies(), [_ASSUME])
+        self._tagging = tagging.Tagging(evaluator, self._table.role_tagging, tested)
 
     def retagged(self, caller: Principal) -> Iterator[Edge]:
         roles = (each for each in self._directory.principals if each.kind == "role" and each.account is caller.account)
@@ -90,42 +89,42 @@ class Identities:
                 yield from grants.edges(caller, decision, role.node, Access.CONTROL, why, needs)
 
     def impersonated(self, caller: Principal) -> Iterator[Edge]:
-        for row in self._table["impersonations"]:
-            for other in self._others(caller, row["kind"], row["actions"]):
-                decision = self._evaluator.decide_any(caller, row["actions"], other.as_target())
+        for row in self._table.impersonations:
+            for other in self._others(caller, row.kind, row.actions):
+                decision = self._evaluator.decide_any(caller, row.actions, other.as_target())
                 if decision.grants:
-                    why = f"which may {{action}} on {other.node}, {row['how']}"
+                    why = f"which may {{action}} on {other.node}, {row.how}"
                     yield from grants.edges(
                         caller, decision.provided(self._usable(caller, other, row)), other.node, Access.CONTROL, why
                     )
 
     def passed(self, caller: Principal) -> Iterator[Edge]:
+        """Edges to the roles that the caller may pass to compute that runs its code."""
         if not mentions(caller.policies, "iam:PassRole"):
             return
-        made = [
-            (row, abilities.make(self._evaluator, caller, row["steps"], row.get("on", ""), "apart" in row))
-            for row in self._table["passes"]
-        ]
-        ways = [
-            (row, decision.provided(Answer.given(assume(row.get("assuming")))))
-            for row, decision in made
-            if decision.grants
-        ]
-        for role in self._others(caller, "role", ["iam:PassRole"]) if ways else ():
-            yield from self._surest_pass(caller, role, sorted(ways, key=lambda way: not way[1].answer.certain))
+        ways = []
+        for row in self._table.passes:
+            making = abilities.make(self._evaluator, caller, row.steps, on=row.on, apart=row.apart)
+            if making.grants:
+                ways.append((row, making.provided(Answer.given(row.assuming))))
+        if not ways:
+            return
+        ways.sort(key=lambda way: not way[1].answer.certain)
+        for role in self._others(caller, "role", ["iam:PassRole"]):
+            yield from self._surest_pass(caller, role, ways)
 
-    def _surest_pass(self, caller: Principal, role: Principal, ways: list[tuple[Row, Decision]]) -> list[Edge]:
-        """All ways share the grant of `iam:PassRole`, which is the cause, so one of them tells the story."""
+    def _surest_pass(self, caller: Principal, role: Principal, ways: list[tuple[PassRow, Decision]]) -> list[Edge]:
+        """The edges of the surest way to pass a role. All ways have the same cause, so one is enough."""
         passing: dict[str, Decision] = {}
         found: list[Edge] = []
         for row, making in ways:
-            for service in row["services"]:
+            for service in row.services:
                 if service not in passing:
                     passing[service] = abilities.may_pass(self._evaluator, caller, role, service)
                 decision = passing[service].provided(making.answer)
-                if decision.grants and "profile" in row:
+                if decision.grants and row.profile:
                     decision = decision.provided(self._has_profile(caller, role))
-                why = f"which may {making.grants[0].action}, and pass {role.node} to {row['to']}"
+                why = f"which may {making.grants[0].action}, and pass {role.node} to {row.to}"
                 edges = list(grants.edges(caller, decision, role.node, Access.CONTROL, why))
                 if decision.answer.certain:
                     return edges
@@ -135,18 +134,18 @@ class Identities:
     def _has_profile(self, caller: Principal, role: Principal) -> Answer:
         if role in self._in_profiles or not role.resource:
             return YES
-        return abilities.make(self._evaluator, caller, self._table["profile_steps"], "instance-profile/").answer
+        return abilities.make(self._evaluator, caller, self._table.profile_steps, "instance-profile/").answer
 
-    def _usable(self, caller: Principal, other: Principal, row: Row) -> Answer:
+    def _usable(self, caller: Principal, other: Principal, row: ImpersonationRow) -> Answer:
         if other.kind == "role":  # a boundary or a deny can still keep the caller from assuming it
             trusting = replace(
                 other.as_role(), policies=(policies.allowing(Stable("a new trust policy"), other.span, caller.arn),)
             )
             return self._evaluator.decide(caller, _ASSUME, trusting).answer
-        return YES if other in self._exempt.get(row.get("unless"), ()) else Answer.given(assume(row.get("assuming")))
+        return YES if row.unless and other in self._exempt[row.unless] else Answer.given(row.assuming)
 
-    def _others(self, caller: Principal, kind: str, actions: list[str]) -> list[Principal]:
-        """IAM's own actions never cross accounts."""
+    def _others(self, caller: Principal, kind: str, actions: Sequence[str]) -> list[Principal]:
+        """The other principals on which the caller may have one of IAM's own actions, which never cross accounts."""
         found = self._by_kind[kind].candidates(caller, actions)
         return [
             each

@@ -12,7 +12,7 @@ from analyzer.model.nodes import Deployment
 from analyzer.model.values import Piece, Symbol, SymbolicString
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.arns import Arns
-from analyzer.platforms.aws.iam.policies import Policy, Statement, service_of
+from analyzer.platforms.aws.iam.policies import Policy, Statement, service_of, statements_of, statements_on
 from analyzer.platforms.aws.iam.requests import Principal, Target
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ class Index(Generic[T]):
                 self._by_principal[principal].append(position)
 
     def candidates(self, caller: Principal, actions: Sequence[str]) -> list[T]:
-        """None is in an alternative to the caller's own deployment, though its ARN may be the same."""
+        """The things on which the caller may have one of the actions, but for those in an alternative deployment."""
         alternatives = (caller.node.deployment or caller.account.root.deployment).alternatives
         positions = self._positions(caller, actions)
         if positions is None and not alternatives:
@@ -48,12 +48,13 @@ class Index(Generic[T]):
         return [self._all[each] for each in chosen if self._deployments[each] not in alternatives]
 
     def _positions(self, caller: Principal, actions: Sequence[str]) -> set[int] | None:
-        """None for all."""
+        """The positions of the candidates, or None if all things are."""
         found = {*self._by_principal.get(None, ()), *self._by_principal.get(caller.arn, ())}
         services = set(map(service_of, actions))
         concerned = (policy for policy in caller.policies if any(map(policy.may_speak_of, services)))
-        covering = (each for policy in concerned for action in actions for each, _ in policy.covering(action))
-        for statement in dict.fromkeys(each for each in covering if each.allows):
+        for statement in dict.fromkeys(statements_on(concerned, actions)):
+            if not statement.allows:
+                continue
             if _may_cover_anything(statement):
                 return None
             for entry in statement.resources.entries:
@@ -61,16 +62,20 @@ class Index(Generic[T]):
         return found
 
     def _admitted(self, policies: Iterable[Policy]) -> Iterator[SymbolicString | None]:
-        for statement in (each for policy in policies for each in policy.statements if each.allows):
-            if statement.principals and statement.principals.negated:
+        """The declared principals that the policies let in by name. None stands for one that may be anyone."""
+        for statement in statements_of(policies):
+            if not statement.allows or not statement.principals:
+                continue
+            if statement.principals.negated:
                 yield None
-            elif statement.principals:
-                named = (each.text for each in statement.principals.entries if each.kind in ("aws", "*"))
-                yield from (self._known.anchor(each) for each in named if not is_account(each))
+                continue
+            for entry in statement.principals_of_kind("aws"):
+                if not is_account(entry.text):
+                    yield self._known.anchor(entry.text)
 
 
 class _Trie(Struct):
-    """Names lie `unsorted` in a node until a pattern gets that far, since most are never asked for."""
+    """A trie of names. They lie `unsorted` in a node until a pattern gets that far, since most are never asked for."""
 
     depth: int = 0
     children: dict[Piece, _Trie] = field(default_factory=dict)
@@ -122,12 +127,12 @@ def _is_unknown(atom: Piece) -> bool:
 
 
 def _may_cover_anything(statement: Statement) -> bool:
-    """Of a pattern such as `arn:aws:s3:*`, the resource cannot be told."""
+    """Whether a statement's resources cannot be narrowed down, as with `NotResource` or `arn:aws:s3:*`."""
     texts = (entry.text for entry in statement.resources.entries)
     return statement.resources.negated or any(str(each).startswith("arn") and not arns.parse(each) for each in texts)
 
 
 def is_account(text: SymbolicString) -> bool:
-    """Naming an account only hands the decision to the caller's own policies."""
+    """Whether a principal is a whole account. To name one only hands the decision to the caller's own policies."""
     arn = arns.parse(text)
     return arn.resource.literal == "root" if arn else (text.literal or "").isdecimal()

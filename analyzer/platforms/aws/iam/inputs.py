@@ -32,11 +32,12 @@ def admitted_by(policy: Policy) -> Iterator[tuple[str, Span]]:
 
 
 def is_nameable(principal: Principal) -> bool:
-    """Whether its ARN can be written down before it exists."""
+    """Whether a principal's ARN can be written down before it exists."""
     return principal.kind != "admin" and not any(each.unique for each in arns.last_name(principal.arn).symbols)
 
 
 def suggests(name: str | None, principal: Principal) -> bool:
+    """Whether the name of a variable shares a telling word with that of a principal."""
     if not name or not is_nameable(principal):
         return False
     own = words(f"{principal.node.name} {arns.last_name(principal.arn).literal or ''}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.rows import Table
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -14,6 +15,15 @@ from analyzer.platforms.aws.iam import arns, policies
 from analyzer.platforms.aws.iam.policies import Policy
 
 
+class ManagedPoliciesTable(Table, frozen=True):
+    """Each policy's statements stay a JSON string until it is attached. `inert` names those that have none."""
+
+    file = "aws_iam_managed"
+
+    inert: str
+    policies: dict[str, str]
+
+
 def name_in(arn: SymbolicString) -> str | None:
     """The name of the AWS managed policy that has this ARN."""
     fields = arns.parse(arn)
@@ -21,8 +31,8 @@ def name_in(arn: SymbolicString) -> str | None:
 
 
 def find(name: str, span: Span, catalog: Catalog) -> Policy | None:
-    """Its statements are placed at `span`, the line that attaches it."""
-    statements = catalog.view(_table).get(name)
+    """The managed policy of this name, with its statements placed at `span`, the line that attaches it."""
+    statements = catalog.view(_statements_by_name).get(name)
     if statements is None:
         return None
     document = _tree({"Statement": json.loads(statements)}, span)
@@ -30,9 +40,9 @@ def find(name: str, span: Span, catalog: Catalog) -> Policy | None:
     return replace(found, arn=SymbolicString.of(f"arn:aws:iam::aws:policy/{name}"), aws_managed=True)
 
 
-def _table(catalog: Catalog) -> dict[str, str]:
-    table = catalog.table("aws_iam_managed")
-    return dict.fromkeys(table["inert"].split(), "[]") | dict(table["policies"])
+def _statements_by_name(catalog: Catalog) -> dict[str, str]:
+    table = catalog.read(ManagedPoliciesTable)
+    return dict.fromkeys(table.inert.split(), "[]") | table.policies
 
 
 def _tree(data: object, span: Span) -> Tree:

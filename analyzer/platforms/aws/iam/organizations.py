@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 
-from analyzer.model.assumptions import all_of, if_maybe
+from analyzer.model.assumptions import Assumption, all_of, if_maybe
 from analyzer.model.facts import terraform as tf
-from analyzer.model.facts.terraform import Resource, Root
+from analyzer.model.facts.terraform import Provider, Resource, Root
 from analyzer.model.keys import Stable
-from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam import policies
 from analyzer.platforms.aws.iam.arns import Arns
@@ -25,25 +25,31 @@ _DEEPEST = 8
 
 def bind(directory: Directory, known: Arns) -> None:
     """Gives each account its control policies, and the id of its organization."""
-    attachments = list(directory.resources("aws_organizations_policy_attachment"))
     for account in directory.accounts:
         levels: defaultdict[SymbolicString, list[Policy]] = defaultdict(list)
-        for root, attachment in attachments:
-            target = tf.text(attachment.get("target_id"))
-            if target is None or root.deployment in account.root.deployment.alternatives:
-                continue
-            binds = _binds(root, attachment, target, account, known)
-            if binds is not Tristate.NO:
-                assumption = if_maybe(binds, f"`{attachment.address}` applies to the account")
-                assumption = all_of(assumption, attachment.assumption)
-                if found := _attached(directory, root, attachment, _ON_PRINCIPALS):
-                    levels[target] += [each.assuming(assumption) for each in found]
-                for each in _attached(directory, root, attachment, "RESOURCE_CONTROL_POLICY"):
-                    denies = tuple(statement for statement in each.statements if not statement.allows)
-                    account.resource_controls.append(replace(each, statements=denies).assuming(assumption))
+        for root, attachment, target, assumption in _attachments(directory, account, known):
+            for policy in _attached(directory, root, attachment, _ON_PRINCIPALS):
+                levels[target].append(policy.assuming(assumption))
+            for policy in _attached(directory, root, attachment, "RESOURCE_CONTROL_POLICY"):
+                denies = policy.keeping(lambda statement: not statement.allows)
+                account.resource_controls.append(denies.assuming(assumption))
         account.controls = list(levels.values())
         organizations = [*account.root.managed(_ORGANIZATION), *account.root.data(_ORGANIZATION)]
-        account.organization = next((tf.text(each.attribute("id")) for each in organizations), None)
+        account.organization = tf.text(organizations[0].attribute("id")) if organizations else None
+
+
+def _attachments(
+    directory: Directory, account: Account, known: Arns
+) -> Iterator[tuple[Root, Resource, SymbolicString, Assumption | None]]:
+    """The attachments that may bind an account, each with its target and with what must be assumed for that."""
+    for root, attachment in directory.resources("aws_organizations_policy_attachment"):
+        target = tf.text(attachment.get("target_id"))
+        if target is None or root.deployment in account.root.deployment.alternatives:
+            continue
+        binds = _binds(root, attachment, target, account, known)
+        if binds is not Tristate.NO:
+            applies = if_maybe(binds, f"`{attachment.address}` applies to the account")
+            yield root, attachment, target, all_of(applies, attachment.assumption)
 
 
 def _attached(directory: Directory, root: Root, attachment: Resource, kind: str) -> list[Policy]:
@@ -59,28 +65,42 @@ def _attached(directory: Directory, root: Root, attachment: Resource, kind: str)
 
 
 def _binds(root: Root, attachment: Resource, target: SymbolicString, account: Account, known: Arns) -> Tristate:
+    """Whether the account is the target of an attachment, or lies in it."""
     member = _member(root, account)
-    if target == account.id or (member and member in root.referenced(target, _MEMBER)):
+    if target == account.id or member in root.referenced(target, _MEMBER):
         return Tristate.YES
     # They never bind the management account, which is the one that attaches them unless it has delegated that.
     attaches = attachment.provider.settings.get("account") == account.id
-    if attaches and any(each.provider is attachment.provider for each in root.managed(_ORGANIZATION, _MEMBER)):
+    if attaches and _manages_organization(root, attachment.provider):
         return Tristate.NO
-    spelt = target.literal or ""
-    units = root.referenced(target, _UNIT)
-    if spelt.startswith("r-") or (not units and root.referenced(target, _ORGANIZATION)):
+    if _is_top(root, target):
         return Tristate.YES if member or (not attaches and root is account.root) else Tristate.MAYBE
-    if units or spelt.startswith("ou-"):
+    if _is_unit(root, target):
         return _lies_in(root, member, target) if member else Tristate.MAYBE
     if root.referenced(target, _MEMBER):
         return Tristate.NO if member or attaches else Tristate.MAYBE
     return known.same_account(target, account.id)
 
 
+def _manages_organization(root: Root, provider: Provider) -> bool:
+    return any(resource.provider is provider for resource in root.managed(_ORGANIZATION, _MEMBER))
+
+
+def _is_top(root: Root, target: SymbolicString) -> bool:
+    """Whether an id is that of the organization's root, in which every account lies."""
+    if (target.literal or "").startswith("r-"):
+        return True
+    return not root.referenced(target, _UNIT) and bool(root.referenced(target, _ORGANIZATION))
+
+
+def _is_unit(root: Root, target: SymbolicString) -> bool:
+    return bool(root.referenced(target, _UNIT)) or (target.literal or "").startswith("ou-")
+
+
 def _member(root: Root, account: Account) -> Resource | None:
     """The declared account that this account's provider is pointed at."""
     providers = (each for each in root.providers if each.settings.get("account") == account.id)
-    return next((found for each in providers for found in root.referenced(each.arguments, _MEMBER)), None)
+    return next((member for provider in providers for member in root.referenced(provider.arguments, _MEMBER)), None)
 
 
 def _lies_in(root: Root, inner: Resource, unit: SymbolicString) -> Tristate:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class Element(NamedTuple):
 
 
 class Condition(NamedTuple):
-    """With no `operator`, it is one of which nothing is known."""
+    """One test in a statement's `Condition`. With no `operator`, nothing is known of it."""
 
     operator: str | None
     key: SymbolicString
@@ -61,7 +61,7 @@ EVERYTHING = Element((Entry(SymbolicString.of("*")),))
 
 
 class Statement(Struct, frozen=True, eq=False, dict=True):
-    """An `opaque` one stands for statements that cannot be seen."""
+    """A statement of a policy. An `opaque` one stands for statements that cannot be seen."""
 
     allows: bool
     actions: Element
@@ -71,6 +71,14 @@ class Statement(Struct, frozen=True, eq=False, dict=True):
     conditions: tuple[Condition, ...] = ()
     assumption: Assumption | None = None
     opaque: bool = False
+
+    @property
+    def named_principals(self) -> tuple[Entry, ...]:
+        """The entries of its `Principal` or `NotPrincipal`."""
+        return self.principals.entries if self.principals else ()
+
+    def principals_of_kind(self, kind: str) -> list[Entry]:
+        return [entry for entry in self.named_principals if entry.kind in (kind, "*")]
 
     def covers(self, action: str) -> Answer:
         wanted = action.lower()
@@ -101,7 +109,10 @@ def _covers(entry: Entry, action: str) -> Answer:
 
 
 class Policy(Struct, frozen=True, eq=False, dict=True):
-    """`key` names it in fingerprints and `summary` in sentences. `arn` is set for one that can be attached."""
+    """A policy document. `key` names it in fingerprints and `summary` in sentences.
+
+    `arn` is set for one that can be attached.
+    """
 
     key: str
     summary: str
@@ -119,8 +130,8 @@ class Policy(Struct, frozen=True, eq=False, dict=True):
         if not self.may_speak_of(service_of(action)):
             return ()
         if action not in self._covering:
-            found = ((statement, statement.covers(action)) for statement in self.statements)
-            self._covering[action] = tuple(each for each in found if each[1].possible)
+            answers = ((statement, statement.covers(action)) for statement in self.statements)
+            self._covering[action] = tuple((statement, answer) for statement, answer in answers if answer.possible)
         return self._covering[action]
 
     def may_speak_of(self, service: str) -> bool:
@@ -128,7 +139,7 @@ class Policy(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def _services(self) -> frozenset[str] | None:
-        """None if its actions may be of any."""
+        """The services that its actions belong to, or None if they may belong to any."""
         found = frozenset(service for each in self.statements for service in each.by_service)
         return None if "" in found or any(each.actions.negated for each in self.statements) else found
 
@@ -138,13 +149,17 @@ class Policy(Struct, frozen=True, eq=False, dict=True):
         marked = (replace(each, assumption=all_of(condition, each.assumption)) for each in self.statements)
         return replace(self, statements=tuple(marked))
 
+    def keeping(self, is_kept: Callable[[Statement], bool]) -> Policy:
+        """The policy with only some of its statements."""
+        return replace(self, statements=tuple(filter(is_kept, self.statements)))
+
     @property
     def has_denies(self) -> bool:
         return not all(statement.allows for statement in self.statements)
 
 
 def unseen(summary: str, span: Span, references: SymbolicString | None = None) -> Statement:
-    """Stands for a policy that cannot be read. If it was made from some resources, it is about those alone."""
+    """A statement in place of a policy that cannot be read. If that was made from resources, it is about those."""
     source = SymbolicString.of(
         Symbol(f"aws:unseen:{summary}", summary), origins=references.origins if references else ()
     )
@@ -161,28 +176,39 @@ def unseen(summary: str, span: Span, references: SymbolicString | None = None) -
     )
 
 
+def statements_on(policies: Iterable[Policy], actions: Sequence[str]) -> Iterator[Statement]:
+    """The statements that speak of any of the actions. One that speaks of several comes once for each."""
+    return (statement for policy in policies for action in actions for statement, _ in policy.covering(action))
+
+
+def statements_of(policies: Iterable[Policy]) -> Iterator[Statement]:
+    return (statement for policy in policies for statement in policy.statements)
+
+
 def on_resource(policy: Policy) -> Policy:
-    """The same as a resource's own policy, whose unseen statements are about that resource."""
+    """A policy as a resource's own, whose unseen statements are then about that resource."""
     statements = (replace(each, resources=EVERYTHING) if each.opaque else each for each in policy.statements)
     return replace(policy, statements=tuple(statements))
 
 
 def without_unseen(policy: Policy) -> Policy:
-    return replace(policy, statements=tuple(each for each in policy.statements if not each.opaque))
+    return policy.keeping(lambda statement: not statement.opaque)
 
 
 def allowing(key: Stable, span: Span, principal: SymbolicString | None = None, actions: Element = EVERYTHING) -> Policy:
     """A policy that no file spells out: one that AWS supplies, or that a caller could write. Reports call it `key`."""
     principals = Element((Entry(principal, kind="aws"),)) if principal else None
-    return Policy(key, key, (Statement(True, actions, EVERYTHING, span, principals),))
+    return Policy(
+        key, key, (Statement(allows=True, actions=actions, resources=EVERYTHING, span=span, principals=principals),)
+    )
 
 
 def read(value: Tree | None, key: str, summary: str, diagnostics: Diagnostics) -> Policy:
     """A policy from a string or a map. What is unknown or malformed in it becomes an opaque statement."""
-    return Policy(key, summary, tuple(_Reader(summary, diagnostics).document(value)))
+    return Policy(key, summary, tuple(_PolicyReader(summary, diagnostics).document(value)))
 
 
-class _Reader:
+class _PolicyReader:
     def __init__(self, summary: str, diagnostics: Diagnostics) -> None:
         self.summary = summary
         self.diagnostics = diagnostics
@@ -239,7 +265,7 @@ def _entries(tree: Tree | None, kind: str = "") -> tuple[Entry, ...]:
 def _element(tree: Tree, name: str) -> Element | None:
     plain, negated = _field(tree, name), _field(tree, f"Not{name}")
     if negated and not _entries(plain):
-        return Element(_entries(negated), True)
+        return Element(_entries(negated), negated=True)
     return Element(_entries(plain)) if plain else None
 
 

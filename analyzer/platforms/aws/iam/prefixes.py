@@ -10,6 +10,7 @@ from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.evaluator import Decision, Grant
+from analyzer.platforms.aws.iam.policies import Policy
 from analyzer.platforms.aws.iam.requests import Target
 from analyzer.platforms.cloud.lookup import shown
 
@@ -29,17 +30,18 @@ class Prefixes:
 
     def split(self, grant: Grant) -> Iterator[tuple[Grant, Parts]]:
         """A grant with the parts that its policy allows, and another if the policy possibly allows more."""
-        answers = {
-            ending: Answer.any(each.answer for each in decision.grants if each.policy.key == grant.policy.key)
-            for ending, decision in self._decisions.items()
-        }
+        answers = {ending: _answer_of(grant.policy, decision) for ending, decision in self._decisions.items()}
         possible = Parts.of({ending: answer.possible for ending, answer in answers.items()})
-        doubts = [answer for answer in answers.values() if answer.possible and not answer.certain]
-        if grant.answer.certain and doubts:
+        unsure = [answer for answer in answers.values() if answer.possible and not answer.certain]
+        if grant.answer.certain and unsure:
             yield grant, Parts.of({ending: answer.certain for ending, answer in answers.items()})
-            yield grant.provided(doubts[0]), possible
+            yield grant.provided(unsure[0]), possible
         else:
             yield grant, possible
+
+
+def _answer_of(policy: Policy, decision: Decision) -> Answer:
+    return Answer.any(grant.answer for grant in decision.grants if grant.policy.key == policy.key)
 
 
 def split(decision: Decision, prefixes: Prefixes | None) -> list[tuple[Grant, Parts]]:

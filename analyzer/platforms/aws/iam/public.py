@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from analyzer.model.assumptions import Assumption
@@ -16,6 +16,7 @@ from analyzer.platforms.aws.iam.answers import YES, Answer
 from analyzer.platforms.aws.iam.buckets import BUCKET
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, is_public
+from analyzer.platforms.aws.iam.policies import statements_of
 from analyzer.platforms.aws.iam.prefixes import Prefixes, split
 from analyzer.platforms.aws.iam.requests import Account, Target
 from analyzer.platforms.aws.iam.stores import Store
@@ -29,39 +30,49 @@ _Block = tuple[Resource, Assumption | None]
 
 
 def openings(directory: Directory, evaluator: Evaluator, stores: Iterable[Store]) -> Iterator[Opening]:
-    resource_index = directory.resource_index
+    naming = directory.resource_index.naming
     of_account: defaultdict[Account, list[_Block]] = defaultdict(list)
     for root, block in directory.resources("aws_s3_account_public_access_block"):
         of_account[directory.account_of(root, block)].append((block, block.assumption))
     for store in stores:
-        statements = (each for policy in store.target.policies or () for each in policy.statements)
-        if not store.asset or not any(each.allows and is_public(each) for each in statements):
+        if not store.asset or not _has_public_grant(store):
             continue
         bucket = store.asset.resource
-        own = resource_index.naming(bucket, f"{BUCKET}_public_access_block", "bucket")
-        blocks = [*((each.resource, each.assumption) for each in own), *of_account[store.account]]
-        is_site = bucket.get("website") or resource_index.naming(bucket, f"{BUCKET}_website_configuration", "bucket")
-        objects = replace(store.target, spellings=(SymbolicString.of(store.target.arn, "/"),), open_ended=True)
-        for access, actions in _ACTIONS.items():
-            decide = partial(_anonymous, evaluator, actions)
-            prefixes = Prefixes(objects, evaluator.patterns(None, actions, objects, refusing=True), decide)
-            granted = decide(objects).grants
-            decision = Decision.of(each.provided(_unblocked(blocks, each.policy.is_acl)) for each in granted)
-            decision = decision.provided(Answer.given(store.asset.assumption))
-            decision = decision.provided(_unencrypted(store) if access is Access.READ else YES)
-            for grant, parts in split(decision, prefixes):
-                cause = Cause(grant.policy.key, grant.policy.summary, grant.statement.span, _ADVICE)
-                why = f"and anyone may {grant.action} on {store.node}"
-                traits = _ROUTINE if is_site and access is Access.READ else NO_TRAITS
-                yield Opening(store.node, access, why, cause, grant.answer.assumption, traits, parts)
+        own = naming(bucket, f"{BUCKET}_public_access_block", "bucket")
+        blocks = [(match.resource, match.assumption) for match in own] + of_account[store.account]
+        is_site = bool(bucket.get("website") or naming(bucket, f"{BUCKET}_website_configuration", "bucket"))
+        yield from _bucket_openings(evaluator, store, blocks, is_site, exists=Answer.given(store.asset.assumption))
 
 
-def _anonymous(evaluator: Evaluator, actions: Iterable[str], target: Target) -> Decision:
+def _has_public_grant(store: Store) -> bool:
+    return any(statement.allows and is_public(statement) for statement in statements_of(store.target.policies or ()))
+
+
+def _bucket_openings(
+    evaluator: Evaluator, store: Store, blocks: list[_Block], is_site: bool, exists: Answer
+) -> Iterator[Opening]:
+    objects = replace(store.target, spellings=(SymbolicString.of(store.target.arn, "/"),), open_ended=True)
+    for access, actions in _ACTIONS.items():
+        decide = partial(_anonymous, evaluator, actions)
+        prefixes = Prefixes(objects, evaluator.patterns(None, actions, objects, refusing=True), decide)
+        granted = decide(objects).grants
+        decision = Decision.of(grant.provided(_unblocked(blocks, grant.policy.is_acl)) for grant in granted)
+        decision = decision.provided(exists).provided(_unencrypted(store) if access is Access.READ else YES)
+        for grant, parts in split(decision, prefixes):
+            cause = Cause(grant.policy.key, grant.policy.summary, grant.statement.span, _ADVICE)
+            why = f"and anyone may {grant.action} on {store.node}"
+            traits = _ROUTINE if is_site and access is Access.READ else NO_TRAITS
+            yield Opening(
+                store.node, access, why, cause, assumption=grant.answer.assumption, traits=traits, parts=parts
+            )
+
+
+def _anonymous(evaluator: Evaluator, actions: Sequence[str], target: Target) -> Decision:
     return Decision.of(grant for action in actions for grant in evaluator.anonymous(action, target).grants)
 
 
 def _unblocked(blocks: list[_Block], is_acl: bool) -> Answer:
-    """`block_public_*` only refuses a new grant, so one that is already there still holds."""
+    """Whether public access blocks leave a grant in force. `block_public_*` only refuses a new one."""
 
     def is_on(flag: str) -> Tristate:
         return Tristate.any(
@@ -74,6 +85,6 @@ def _unblocked(blocks: list[_Block], is_acl: bool) -> Answer:
 
 
 def _unencrypted(store: Store) -> Answer:
-    """A read of what KMS encrypts must be signed."""
+    """Whether no KMS key encrypts the store. A read of what one encrypts must be signed."""
     is_encrypted = Tristate.any(Tristate.MAYBE if key.assumption else Tristate.YES for key in store.keys)
     return Answer.of(~is_encrypted, "it is not encrypted with a KMS key")

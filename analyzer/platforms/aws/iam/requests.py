@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Deployment, Node
@@ -17,13 +17,17 @@ from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.iam.arns import ANY, last_name
 from analyzer.platforms.aws.iam.conditions import Key, KeyValue
-from analyzer.platforms.aws.iam.policies import Policy
+from analyzer.platforms.aws.iam.policies import Policy, service_of
+from analyzer.platforms.aws.iam.tables import IamTable
 from analyzer.platforms.cloud.assets import Asset
 
 Keys = Mapping[SymbolicString, KeyValue]
 
 # How the condition keys begin whose values differ between two roles, or two users, of one account.
 PERSONAL_KEYS = ("aws:principalarn", "aws:principaltag/", "aws:username", "aws:userid", "aws:sourcevpc")
+
+# Among the keys of a request, this says that the caller can set the target's tags first.
+RETAGGED = SymbolicString.of("aws:ResourceTag/*")
 
 
 class Tags(Struct, frozen=True):
@@ -45,7 +49,7 @@ class Tags(Struct, frozen=True):
 
 
 class Account(Struct, eq=False):
-    """`controls` are its service control policies, with those of each level of the organization together."""
+    """An AWS account. `controls` has its service control policies, as one list for each level of the organization."""
 
     id: SymbolicString
     partition: SymbolicString
@@ -56,8 +60,12 @@ class Account(Struct, eq=False):
     organization: SymbolicString | None = None
     resource_controls: list[Policy] = field(default_factory=list)  # denies that guard all of its data
 
-    def setting(self, name: str) -> SymbolicString | None:
-        """For the templates of the catalog, where the region is for the caller to choose."""
+    def control_policies(self) -> Iterator[Policy]:
+        """Its service control policies, of every level."""
+        return (policy for level in self.controls for policy in level)
+
+    def template_field(self, name: str) -> SymbolicString | None:
+        """The value of a field in an ARN template of the catalog. The region is for the caller to choose."""
         return {"account": self.id, "partition": self.partition, "region": SymbolicString.of(ANY)}.get(name)
 
 
@@ -104,11 +112,11 @@ class Principal(Struct, eq=False):
         return Tags.of(self.resource) if self.resource else Tags(partial=True)
 
     def as_target(self) -> Target:
-        """For the actions of IAM on it."""
+        """The principal as the target of one of IAM's own actions."""
         return Target(self.arn, self.account.id, tags=self.tags, deployment=self.node.deployment)
 
     def as_role(self) -> Target:
-        """For assuming it."""
+        """The role as the target of a request to assume it."""
         return replace(self.as_target(), policies=self.trust, guarded=True)
 
 
@@ -116,20 +124,32 @@ class KeyTable:
     """The condition keys of rules/catalog/aws_iam.yaml, ready to match."""
 
     def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("aws_iam")
-        self.fixed = {row["key"].lower(): (SymbolicString.of(row["value"]),) for row in table["fixed_keys"]}
-        unsigned = table["anonymous_keys"].items()
+        table = catalog.read(IamTable)
         self.anonymous: Keys = {
-            SymbolicString.of(key): (SymbolicString.of(value),) if value else Key.ABSENT for key, value in unsigned
+            SymbolicString.of(key): (SymbolicString.of(value),) if value else Key.ABSENT
+            for key, value in table.anonymous_keys.items()
         }
-        self.kinds = [(patterns(table[f"{kind.name.lower()}_keys"]), kind) for kind in Key]
-        self.resource_accounts = patterns(table["resource_account_keys"])
-        self.caller_accounts = patterns(table["caller_account_keys"])
-        self.resource_tags = patterns(table["resource_tag_keys"])
+        self.resource_accounts = table.resource_account_keys
+        self.caller_accounts = table.caller_account_keys
+        self.resource_tags = table.resource_tag_keys
+        self._fixed = {row.key.lower(): (SymbolicString.of(row.value),) for row in table.fixed_keys}
+        self._kinds = {
+            Key.ABSENT: table.absent_keys,
+            Key.UNKNOWN: table.unknown_keys,
+            Key.CHOSEN: table.chosen_keys,
+            Key.NOW: table.now_keys,
+        }
+
+    def usual_value(self, key: str) -> KeyValue | None:
+        """What a key in lower case holds whoever asks for whatever, if the catalog says so."""
+        return self._fixed.get(key) or next((kind for kind, names in self._kinds.items() if names.match(key)), None)
 
 
 class Request(NamedTuple):
-    """With no `caller`, it comes from a service or a federated identity, and `keys` say all that is known of that."""
+    """One call to an API of AWS.
+
+    With no `caller`, it comes from a service or a federated identity, and `keys` say all that is known of that.
+    """
 
     caller: Principal | None
     action: str
@@ -143,18 +163,19 @@ class Request(NamedTuple):
         for name, value in self.keys.items():
             if str(name).lower() == spelt:
                 return value
-        if key.literal is None:
-            may_be_given = Tristate.any(key.equals(name) for name in self.keys) is not Tristate.NO
-            return Key.UNKNOWN if may_be_given or not spelt.endswith((":sub", ":aud")) else Key.ABSENT
-        found = (self.caller and self._of_caller(self.caller, spelt)) or self._of_target(spelt)
-        found = found or self.table.fixed.get(spelt)
-        found = found or next((kind for names, kind in self.table.kinds if names.match(spelt)), None)
-        # A service puts only its own keys and the global ones into a request.
-        return found or (Key.UNKNOWN if spelt.startswith(("aws:", f"{self._service}:")) else Key.ABSENT)
+        if key.literal is not None:
+            return self._implied(spelt)
+        may_be_given = Tristate.any(key.equals(name) for name in self.keys) is not Tristate.NO
+        return Key.UNKNOWN if may_be_given or not spelt.endswith((":sub", ":aud")) else Key.ABSENT
 
-    @property
-    def _service(self) -> str:
-        return self.action.partition(":")[0].lower()
+    def _implied(self, key: str) -> KeyValue:
+        """The value of a key that is not among `keys`."""
+        if self.caller and (value := self._of_caller(self.caller, key)):
+            return value
+        if value := self._of_target(key) or self.table.usual_value(key):
+            return value
+        # A service puts only its own keys and the global ones into a request.
+        return Key.UNKNOWN if key.startswith(("aws:", f"{service_of(self.action)}:")) else Key.ABSENT
 
     def _of_caller(self, caller: Principal, key: str) -> KeyValue | None:
         if caller.kind == "admin" and key.startswith(("aws:principalarn", "aws:principaltag/", "aws:username")):
@@ -164,19 +185,7 @@ class Request(NamedTuple):
             return Key.CHOSEN if tag in caller.chosen_tags else caller.tags.get(tag)
         if self.table.caller_accounts.match(key):
             return (caller.account.id,)
-        is_user = caller.kind == "user"
-        unique_id = (tf.text(caller.resource.attribute("unique_id")) if caller.resource else None) or SymbolicString.of(
-            ANY
-        )
-        known: dict[str, KeyValue] = {
-            "aws:principalarn": (caller.arn,),
-            "aws:principaltype": (SymbolicString.of("User" if is_user else "AssumedRole"),),
-            "aws:principalorgid": (caller.account.organization,) if caller.account.organization else Key.UNKNOWN,
-            "aws:username": (last_name(caller.arn),) if is_user else Key.ABSENT,
-            "aws:userid": (unique_id if is_user else SymbolicString.of(unique_id, ":", ANY),),
-            "aws:multifactorauthpresent": Key.ABSENT if is_user else (SymbolicString.of("false"),),
-        }
-        return known.get(key)
+        return _identifying_keys(caller).get(key)
 
     def _of_target(self, key: str) -> KeyValue | None:
         if self.table.resource_tags.match(key):
@@ -188,5 +197,15 @@ class Request(NamedTuple):
         return None
 
 
-# Among the keys of a request, says that the caller can set the target's tags first.
-RETAGGED = SymbolicString.of("aws:ResourceTag/*")
+def _identifying_keys(caller: Principal) -> dict[str, KeyValue]:
+    is_user, organization = caller.kind == "user", caller.account.organization
+    declared_id = tf.text(caller.resource.attribute("unique_id")) if caller.resource else None
+    unique_id = declared_id or SymbolicString.of(ANY)
+    return {
+        "aws:principalarn": (caller.arn,),
+        "aws:principaltype": (SymbolicString.of("User" if is_user else "AssumedRole"),),
+        "aws:principalorgid": (organization,) if organization else Key.UNKNOWN,
+        "aws:username": (last_name(caller.arn),) if is_user else Key.ABSENT,
+        "aws:userid": (unique_id if is_user else SymbolicString.of(unique_id, ":", ANY),),
+        "aws:multifactorauthpresent": Key.ABSENT if is_user else (SymbolicString.of("false"),),
+    }

@@ -14,7 +14,10 @@ from analyzer.platforms.cloud import environment
 
 
 class Configurations:
-    """`keys` are the edges from the holders of access keys. Secrets must have been linked before it is asked."""
+    """The configurations of compute that hold secrets. Secrets must have been linked before it is asked.
+
+    `keys` are the edges from the holders of access keys.
+    """
 
     def __init__(
         self, resource_index: ResourceIndex, graph: GraphBuilder, keys: dict[tuple[Node, Access], list[Edge]]
@@ -29,7 +32,7 @@ class Configurations:
         return self._secrets.get(node, []) if held is Access.READ else []
 
     def of(self, workload: Node) -> Node | None:
-        """Its configuration, if that holds a secret. What the platform injects is only named there."""
+        """The node of a workload's configuration, if that holds a secret. What is injected is only named there."""
         if workload not in self._nodes:
             self._nodes[workload] = self._configuration(workload) if self._handed[workload] else None
         return self._nodes[workload]

@@ -14,7 +14,7 @@ from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import arns, conditions
 from analyzer.platforms.aws.iam.index import is_account
-from analyzer.platforms.aws.iam.policies import Policy, Statement
+from analyzer.platforms.aws.iam.policies import Policy, Statement, statements_of
 from analyzer.platforms.aws.iam.requests import PERSONAL_KEYS, Principal
 
 T = TypeVar("T")
@@ -23,15 +23,16 @@ T = TypeVar("T")
 class _Share(NamedTuple):
     """The edges that one of the caller's statements gives. With no `position`, they are the targets' own doing."""
 
-    bundle: EdgeSet
+    edge_set: EdgeSet
     position: int | None
     cause: Cause | None
 
 
 class Sharing(Generic[T]):
-    """`edges_to` gives a caller's edges to one thing, which come of its statements on `actions` alone.
+    """Gives callers with equal statements the same edge sets, so that a wide grant is evaluated once.
 
-    `guards` gives the other policies that have a say on a thing, or None if it must be decided for each caller.
+    `edges_to` gives a caller's edges to one thing, which come of its statements on `actions` alone. `guards` gives the
+    other policies that have a say on a thing, or None if it must be decided for each caller.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class Sharing(Generic[T]):
         self._shares: dict[Hashable, list[_Share]] = {}
 
     def edges(self, caller: Principal, candidates: Sequence[T]) -> Iterator[Edge]:
-        if len(candidates) > edge_sets.MOST_REPEATED_EDGES and _is_anonymous(caller):
+        if len(candidates) > edge_sets.MOST_REPEATED_EDGES and _is_interchangeable(caller):
             statements = self._relevant(caller.policies)
             if not any(_is_personal(each) for _, each in statements):
                 yield from self._entrances(caller, statements, candidates)
@@ -66,44 +67,56 @@ class Sharing(Generic[T]):
             self._common[thing] = guards is not None and treat_all_alike(guards)
         return self._common[thing]
 
+    def _key(self, caller: Principal, statements: list[tuple[Policy, Statement]]) -> Hashable:
+        """What two callers must have in common to get the same edges."""
+        bounds = _content(self._relevant(caller.boundary)) if caller.boundary else None
+        alternatives = frozenset(caller.node.deployment.alternatives if caller.node.deployment else ())
+        return caller.account, alternatives, caller.kind, _content(statements), bounds
+
     def _entrances(
         self, caller: Principal, statements: list[tuple[Policy, Statement]], candidates: Sequence[T]
     ) -> Iterator[Edge]:
-        bounds = _content(self._relevant(caller.boundary)) if caller.boundary else None
-        alternatives = frozenset(caller.node.deployment.alternatives if caller.node.deployment else ())
-        key = (caller.account, alternatives, caller.kind, _content(statements), bounds)
+        key = self._key(caller, statements)
         if key not in self._shares:
             common = filter(self._is_common, candidates)
             self._shares[key] = _shares((edge for each in common for edge in self._edges_to(caller, each)), statements)
-        for bundle, position, cause in self._shares[key]:
+        for edge_set, position, cause in self._shares[key]:
             if cause and position is not None:
                 policy, statement = statements[position]
                 own = Cause(policy.key, policy.summary, statement.span, cause.advice)
                 cause = own.removable(in_item=True) if cause.edits else own
-            yield bundle.entrance(caller.node, cause.span if cause else None, cause)
+            yield edge_set.entrance(caller.node, cause.span if cause else None, cause)
 
 
 def treat_all_alike(policies: Iterable[Policy]) -> bool:
-    """Whether they cannot tell two roles, or two users, of one account apart."""
-    return not any(_is_personal(statement) for policy in policies for statement in policy.statements)
+    """Whether the policies cannot tell two roles, or two users, of one account apart."""
+    return not any(_is_personal(statement) for statement in statements_of(policies))
 
 
-def _is_anonymous(caller: Principal) -> bool:
-    controls = (policy for level in caller.account.controls for policy in level)
+def _is_interchangeable(caller: Principal) -> bool:
+    """Whether the caller's boundary and control policies treat it like any other of its kind."""
+    controls = caller.account.control_policies()
     return caller.kind != "admin" and bool(arns.parse(caller.arn)) and treat_all_alike((*caller.boundary, *controls))
 
 
 def _is_personal(statement: Statement) -> bool:
-    if principals := statement.principals:
-        named = [each.text for each in principals.entries if each.kind in ("aws", "*")]
-        if principals.negated or any(each.literal != "*" and not is_account(each) for each in named):
+    """Whether a statement may treat two roles, or two users, of one account differently."""
+    if statement.principals:
+        named = statement.principals_of_kind("aws")
+        if statement.principals.negated or any(_is_one_principal(entry.text) for entry in named):
             return True
         if not named:
             return False
-    keys = (each.key.literal for each in statement.conditions)
-    return any(key is None or key.lower().startswith(PERSONAL_KEYS) for key in keys) or any(
-        map(conditions.has_variable, _texts(statement))
-    )
+    return _tests_personal_key(statement) or any(map(conditions.has_variable, _texts(statement)))
+
+
+def _is_one_principal(text: SymbolicString) -> bool:
+    return text.literal != "*" and not is_account(text)
+
+
+def _tests_personal_key(statement: Statement) -> bool:
+    keys = (condition.key.literal for condition in statement.conditions)
+    return any(key is None or key.lower().startswith(PERSONAL_KEYS) for key in keys)
 
 
 def _texts(statement: Statement) -> list[SymbolicString]:

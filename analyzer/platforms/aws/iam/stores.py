@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -20,14 +20,13 @@ from analyzer.platforms.aws.iam import arns, buckets, policies
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.policies import Element, Entry, Policy
 from analyzer.platforms.aws.iam.requests import Account, Tags, Target
+from analyzer.platforms.aws.iam.tables import DataGrantRow, DataRow
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 
-Row = dict[str, Any]
 
-
-class Stray(NamedTuple):
-    """A policy, and where it stands. The resource policies of what is not declared are kept as these."""
+class HeldPolicy(NamedTuple):
+    """A policy, with the root and the account in which it stands."""
 
     root: Root
     account: Account
@@ -35,27 +34,26 @@ class Stray(NamedTuple):
 
 
 class Store(Struct, frozen=True, eq=False):
-    """`keys` name the KMS keys that encrypt it. With no `asset`, it is known to the principals of `root` alone."""
+    """Data that a request can be about. With no `asset`, it is known to the principals of `root` alone.
+
+    `keys` name the KMS keys that encrypt it. `targets` remembers what each grant is checked on.
+    """
 
     node: Node
-    row: Row
+    row: DataRow
     target: Target
     account: Account
     root: Root | None = None
     asset: Asset | None = None
     keys: tuple[Tree, ...] = ()
     access_points: tuple[Target, ...] = ()
-    targets: dict[int, list[Target]] = field(default_factory=dict)
+    targets: dict[DataGrantRow, list[Target]] = field(default_factory=dict)
 
     __repr__ = repr_without("targets")
 
 
-def actions_of(row: Row) -> list[str]:
-    return [action for grant in row["grants"] for action in grant["actions"]]
-
-
 def fields_of(root: Root, resource: Resource) -> Callable[[str], SymbolicString | None]:
-    """For the templates of the catalog: a provider's setting, an attribute, or the name of what an argument names."""
+    """Fills a template's fields: a provider's setting, an attribute, or the name of what an argument names."""
 
     def value(name: str) -> SymbolicString | None:
         argument, _, inner = name.partition(".")
@@ -76,64 +74,81 @@ def _assigned(text: SymbolicString) -> SymbolicString:
     return SymbolicString((replace(whole[0], unique=True),), text.origins) if whole else text
 
 
-class Declared:
-    """For one row of the catalog."""
+class DeclaredStores:
+    """Reads the stores of one row of the catalog. `unmatched_policies` gathers those of undeclared stores."""
 
-    def __init__(self, row: Row, directory: Directory) -> None:
+    def __init__(self, row: DataRow, directory: Directory) -> None:
         self.row = row
         self.directory = directory
         self.resource_index = directory.resource_index
-        self.strays: list[Stray] = []
+        self.unmatched_policies: list[HeldPolicy] = []
 
     def stores(self) -> list[Store]:
         attached, keys = self.attached_policies(), self.attached_keys()
-        found = []
-        for asset in self.resource_index.of_type(*self.row["types"]):
-            resource, account = asset.resource, self.directory.account_of(asset.root, asset.resource)
-            own = [each for each in self.row.get("policy", ()) if "." not in each and resource.get(each)]
-            guards = [policies.on_resource(self.directory.document(resource, each)) for each in own] + attached[
-                resource
-            ]
-            is_bucket = resource.type == buckets.BUCKET
-            guards += buckets.acls(self.directory, asset) if is_bucket else ()
-            if self.row.get("guarded"):
-                guards = (
-                    guards or [policies.allowing(Stable("the default key policy"), resource.span, account.id)]
-                ) + self.key_grants(resource)
-            target = Target(
-                asset.full_name,
-                account.id,
-                region=resource.provider.settings.get("region"),
-                tags=Tags.of(resource),
-                policies=(*guards, *account.resource_controls),
-                guarded=bool(self.row.get("guarded")),
-                deployment=asset.root.deployment,
-            )
-            paths = [each for each in self.row.get("key", ()) if ":" not in each]
-            used = (*arguments.items(resource.arguments, paths), *keys[resource])
-            points = tuple(buckets.access_points(self.directory, asset, target)) if is_bucket else ()
-            found.append(Store(asset.node, self.row, target, account, asset.root, asset, used, points))
-        return found
+        assets = self.resource_index.of_type(*self.row.types)
+        return [self._store(asset, attached[asset.resource], keys[asset.resource]) for asset in assets]
+
+    def _store(self, asset: Asset, attached: list[Policy], attached_keys: list[Tree]) -> Store:
+        resource, account = asset.resource, self.directory.account_of(asset.root, asset.resource)
+        target = Target(
+            asset.full_name,
+            account.id,
+            region=resource.provider.settings.get("region"),
+            tags=Tags.of(resource),
+            policies=(*self._guards(asset, account, attached), *account.resource_controls),
+            guarded=self.row.guarded,
+            deployment=asset.root.deployment,
+        )
+        own_keys = arguments.items(resource.arguments, [path for path in self.row.key if ":" not in path])
+        is_bucket = resource.type == buckets.BUCKET
+        return Store(
+            node=asset.node,
+            row=self.row,
+            target=target,
+            account=account,
+            root=asset.root,
+            asset=asset,
+            keys=(*own_keys, *attached_keys),
+            access_points=tuple(buckets.access_points(self.directory, asset, target)) if is_bucket else (),
+        )
+
+    def _guards(self, asset: Asset, account: Account, attached: list[Policy]) -> list[Policy]:
+        """The resource's own policies, with a bucket's ACLs and a key's grants."""
+        resource = asset.resource
+        inline = [argument for argument in self.row.policy if "." not in argument and resource.get(argument)]
+        guards = [policies.on_resource(self.directory.document(resource, argument)) for argument in inline] + attached
+        if resource.type == buckets.BUCKET:
+            guards += buckets.acls(self.directory, asset)
+        if self.row.guarded:
+            guards = guards or [policies.allowing(Stable("the default key policy"), resource.span, account.id)]
+            guards += self.key_grants(resource)
+        return guards
 
     def attached_policies(self) -> defaultdict[Resource, list[Policy]]:
         found: defaultdict[Resource, list[Policy]] = defaultdict(list)
-        for kind, _, argument in (each.partition(".") for each in self.row.get("policy", ()) if "." in each):
+        for link in self.row.policy:
+            kind, is_separate, argument = link.partition(".")
+            if not is_separate:
+                continue
             for root, resource in self.directory.resources(kind):
-                holder = next((each for each in self.row["policy"] if resource.get(each)), "policy")
+                holder = next((each for each in self.row.policy if resource.get(each)), "policy")
                 policy = policies.on_resource(self.directory.document(resource, holder))
-                matches = self.resource_index.lookup.find(root, resource.get(argument), *self.row["types"])
+                matches = self.resource_index.lookup.find(root, resource.get(argument), *self.row.types)
                 for match in matches:
                     found[match.resource].append(policy.assuming(match.assumption))
                 if not matches:
-                    self.strays.append(Stray(root, self.directory.account_of(root, resource), policy))
+                    self.unmatched_policies.append(HeldPolicy(root, self.directory.account_of(root, resource), policy))
         return found
 
     def attached_keys(self) -> defaultdict[Resource, list[Tree]]:
         found: defaultdict[Resource, list[Tree]] = defaultdict(list)
-        for link, _, path in (each.partition(":") for each in self.row.get("key", ()) if ":" in each):
+        for place in self.row.key:
+            link, is_separate, path = place.partition(":")
+            if not is_separate:
+                continue
             kind, _, argument = link.partition(".")
             for root, resource in self.directory.resources(kind):
-                for match in self.resource_index.lookup.find(root, resource.get(argument), *self.row["types"]):
+                for match in self.resource_index.lookup.find(root, resource.get(argument), *self.row.types):
                     assumption = all_of(resource.assumption, match.assumption)
                     found[match.resource] += [
                         tf.assuming(each, assumption) for each in arguments.items(resource.arguments, [path])
@@ -149,9 +164,6 @@ class Declared:
             ):
                 operations = filter(None, map(tf.text, tf.elements(grant.get("operations"))))
                 actions = Element(tuple(Entry(SymbolicString.of("kms:", each)) for each in operations))
-                found.append(
-                    policies.allowing(Stable(f"grant `{grant.address}`"), grant.span, grantee, actions).assuming(
-                        grant.assumption
-                    )
-                )
+                policy = policies.allowing(Stable(f"grant `{grant.address}`"), grant.span, grantee, actions)
+                found.append(policy.assuming(grant.assumption))
         return found

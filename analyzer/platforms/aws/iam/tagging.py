@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 
 from analyzer.model.edges import Access, Edge, Need
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
@@ -11,8 +12,9 @@ from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.conditions import Key
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, mentions
-from analyzer.platforms.aws.iam.policies import Policy
+from analyzer.platforms.aws.iam.policies import Policy, statements_of, statements_on
 from analyzer.platforms.aws.iam.requests import Keys, Principal, Target
+from analyzer.platforms.aws.iam.tables import TaggingRow
 
 _CHANGES = {Key.CHOSEN: "set", Key.ABSENT: "delete"}
 _PRINCIPAL_TAG = re.compile(r"aws:PrincipalTag/([^,}]+)", re.IGNORECASE)
@@ -20,7 +22,7 @@ _PRINCIPAL_TAG = re.compile(r"aws:PrincipalTag/([^,}]+)", re.IGNORECASE)
 
 def tested(policies: Iterable[Policy], actions: Sequence[str]) -> dict[str, list[SymbolicString]]:
     """The resource tags on which statements about these actions depend, each with its condition keys."""
-    statements = (each for policy in policies for action in actions for each, _ in policy.covering(action))
+    statements = statements_on(policies, actions)
     found: dict[str, list[SymbolicString]] = {}
     for key in dict.fromkeys(condition.key for each in statements for condition in each.conditions):
         kind, _, tag = (key.literal or "").partition("/")
@@ -32,7 +34,7 @@ def tested(policies: Iterable[Policy], actions: Sequence[str]) -> dict[str, list
 def of_principal(policies: Iterable[Policy]) -> list[str]:
     """The caller's own tags that conditions test, or that stand in policy variables."""
     texts: list[SymbolicString] = []
-    for statement in (each for policy in policies for each in policy.statements):
+    for statement in statements_of(policies):
         texts += (entry.text for entry in statement.resources.entries)
         for condition in statement.conditions:
             texts += (condition.key, *(entry.text for entry in condition.values))
@@ -48,18 +50,20 @@ def on_tag(tag: str) -> Keys:
 
 
 class Tagging:
-    """For things of one kind. `tags` are those that some policy tests. Each change of one is a node to be gained."""
+    """Changes to the `tags` that some policy tests, on things of one kind. Each change is a node to be gained."""
 
-    def __init__(self, evaluator: Evaluator, setting: Sequence[str], deleting: Sequence[str], tags: Iterable[str]):
+    def __init__(self, evaluator: Evaluator, row: TaggingRow, tags: Iterable[str]) -> None:
         self._evaluator = evaluator
-        self._actions = {Key.CHOSEN: setting, Key.ABSENT: deleting}
+        self._actions = {Key.CHOSEN: row.set, Key.ABSENT: row.delete}
         self._tags = list(tags)
         self._nodes: dict[tuple[Node, str, Key], Node] = {}
 
     def edges(self, caller: Principal, things: Iterable[tuple[Node, Target]]) -> Iterator[Edge]:
         changes = [each for each in _CHANGES if self._tags and mentions(caller.policies, *self._actions[each])]
-        for node, target in things if changes else ():
-            for tag, change in ((tag, change) for tag in self._tags for change in changes):
+        if not changes:
+            return
+        for node, target in things:
+            for tag, change in product(self._tags, changes):
                 decision = self._evaluator.decide_any(caller, self._actions[change], target, on_tag(tag))
                 why = f"which may {{action}} on {node}, and so {_CHANGES[change]} its tag `{tag}`"
                 yield from grants.edges(caller, decision, self._node(node, tag, change), Access.WRITE, why)
@@ -70,8 +74,10 @@ class Tagging:
         """The decision as things stand and, failing a sure one, after a change to one of the tags or to all."""
         plain = decide({})
         yield plain, ()
-        groups = dict.fromkeys([*((tag,) for tag in tags), tuple(tags)]) if tags and not plain.answer.certain else {}
-        for group, change in ((group, change) for group in groups for change in _CHANGES):
+        if not tags or plain.answer.certain:
+            return
+        groups = dict.fromkeys([*((tag,) for tag in tags), tuple(tags)])
+        for group, change in product(groups, _CHANGES):
             decision = decide({key: change for tag in group for key in tags[tag]})
             if decision.answer.truth.value > plain.answer.truth.value:
                 yield decision, tuple(Need(self._node(node, tag, change), Access.WRITE) for tag in group)

@@ -26,6 +26,8 @@ class _Declared(NamedTuple):
 
 
 class UnknownArns:
+    """Finds the grants on unknown ARNs that would have led to a declared resource."""
+
     def __init__(self, directory: Directory, known: arns.Arns) -> None:
         self._known = known
         self._declared: defaultdict[Account, defaultdict[str, list[_Declared]]] = defaultdict(lambda: defaultdict(list))
@@ -38,7 +40,7 @@ class UnknownArns:
                     self._declared[principal.account][service].append(_Declared(principal.node, principal.arn))
 
     def blind_spots(self, holder: Node, principal: Principal) -> Iterator[BlindSpot]:
-        """`holder` is the principal's own node, or a workload that runs as it."""
+        """The blind spots in a principal's policies. `holder` is its own node, or a workload that runs as it."""
         for policy in principal.policies:
             for statement in policy.statements:
                 if not statement.allows or statement.opaque or statement.resources.negated:
@@ -53,18 +55,14 @@ class UnknownArns:
                         yield BlindSpot(holder, Code.UNKNOWN_VALUE, message, statement.span)
 
     def _possible_wildcard(self, pattern: SymbolicString) -> Symbol | None:
-        """The unknown that is all of an ARN or of the name in it. A provider's own ARN or id names one thing."""
+        """The unknown that is all of an ARN, or all of the name in it."""
         arn = arns.parse(pattern)
         name = arn.resource if arn else pattern
-        unknown = next((each for each in name.symbols if not each.unique), None)
-        attributes = (each.attribute for each in pattern.origins if isinstance(each, Reference))
+        unknown = next((symbol for symbol in name.symbols if not symbol.unique), None)
         if not unknown or self._known.anchor(pattern):
             return None
-        if not arn:
-            is_one_thing = any(each.endswith(("arn", "arns")) or each == "id" for each in attributes)
-            return unknown if arns.is_opaque(pattern) and not is_one_thing else None
-        starred = SymbolicString.of(*("*" if piece == unknown else piece for piece in name.pieces))
-        return unknown if arns.is_bare(arn._replace(resource=starred).text) else None
+        is_whole = _is_whole_name(unknown, arn) if arn else _is_whole_arn(pattern)
+        return unknown if is_whole else None
 
     def _first_missed(
         self, statement: Statement, pattern: SymbolicString, holder: Node, principal: Principal
@@ -72,7 +70,7 @@ class UnknownArns:
         """A resource of the statement's and the pattern's service that none of its ARNs is taken to cover."""
         wanted = arns.parse(pattern)
         for service, resources in self._declared[principal.account].items():
-            if not (statement.actions.negated or service in statement.by_service or "" in statement.by_service):
+            if not _may_speak_of(statement, service):
                 continue
             for node, arn in resources:
                 given = arns.parse(arn)
@@ -87,6 +85,22 @@ class UnknownArns:
         return any(self._known.anchor(each) == arn or self._may_cover(each, arn) for each in patterns)
 
     def _may_cover(self, pattern: SymbolicString, arn: SymbolicString) -> bool:
-        """The resource, or something inside it."""
+        """Whether a pattern may cover the resource, or something inside it."""
         spellings = (arn, SymbolicString.of(arn, "/", arns.ANY))
         return Tristate.any(self._known.covers(pattern, each, arn) for each in spellings) is not Tristate.NO
+
+
+def _is_whole_name(unknown: Symbol, arn: arns.Arn) -> bool:
+    starred = SymbolicString.of(*("*" if piece == unknown else piece for piece in arn.resource.pieces))
+    return arns.is_bare(arn._replace(resource=starred).text)
+
+
+def _is_whole_arn(pattern: SymbolicString) -> bool:
+    """Whether a pattern may be any ARN at all. An ARN or id that a provider gives names one thing."""
+    attributes = (origin.attribute for origin in pattern.origins if isinstance(origin, Reference))
+    is_one_thing = any(attribute.endswith(("arn", "arns")) or attribute == "id" for attribute in attributes)
+    return arns.is_opaque(pattern) and not is_one_thing
+
+
+def _may_speak_of(statement: Statement, service: str) -> bool:
+    return statement.actions.negated or service in statement.by_service or "" in statement.by_service
