@@ -12,6 +12,7 @@ from analyzer.catalog import Catalog, words
 from analyzer.files.workspace import folder_of, within
 from analyzer.formats.terraform import configuration, json_blocks
 from analyzer.formats.terraform.configuration import constant
+from analyzer.formats.terraform.schema import CoreTable
 from analyzer.formats.terraform.sources import Source, Sources, is_local
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
@@ -38,25 +39,31 @@ def find_roots(sources: Sources, deployed: Collection[str] = (), chosen: Collect
 
     Those that Terragrunt has `deployed` are left to it.
     """
-    workspace = sources.workspace
-    found = configuration.module_files(workspace.candidates(*configuration.ENDINGS))
-    folders = sorted({*chosen, *(folder_of(path) for path in found if ".terraform" not in path.split("/"))})
-    calls: dict[str, list[str]] = {}
-    for folder in (*folders, *deployed):
-        _reach(sources, folder, calls)
-    called = {each for callees in calls.values() for each in callees}
-    named = {path if workspace.tree.is_folder(path) else folder_of(path) for path in workspace.paths}
-    roots = [each for each in folders if each not in called or sources.folder(each).configuration.backend]
-    roots = list({*roots, *chosen} - set(deployed))
-    reached: dict[str, list[str]] = {}
-    for folder in (*roots, *deployed):
-        _reach(sources, folder, reached)
-    # What is left is called only from within a cycle of calls.
-    for folder in sorted(folders, key=lambda each: (each not in named, each.count("/"), each != ".")):
-        if folder not in reached:
-            roots.append(folder)
-            _reach(sources, folder, reached)
+    files = configuration.module_files(sources.workspace.candidates(*configuration.ENDINGS))
+    folders = sorted({*chosen, *(folder_of(path) for path in files if ".terraform" not in path.split("/"))})
+    called = set().union(*_calls_from(sources, [*folders, *deployed]).values())
+    uncalled = [folder for folder in folders if folder not in called or sources.folder(folder).configuration.backend]
+    roots = list({*uncalled, *chosen} - set(deployed))
+    roots += _roots_of_cycles(sources, folders, reached=_calls_from(sources, [*roots, *deployed]))
     return [sources.folder(folder) for folder in sorted(roots)]
+
+
+def _roots_of_cycles(sources: Sources, folders: list[str], reached: dict[str, list[str]]) -> Iterator[str]:
+    """A root for the folders that are called only from within a cycle: one that the user named, else the topmost."""
+    workspace = sources.workspace
+    named = {path if workspace.tree.is_folder(path) else folder_of(path) for path in workspace.paths}
+    for folder in sorted(folders, key=lambda path: (path not in named, path.count("/"), path != ".")):
+        if folder not in reached:
+            yield folder
+            _reach(sources, folder, reached)
+
+
+def _calls_from(sources: Sources, starts: list[str]) -> dict[str, list[str]]:
+    """The local modules that each folder calls, for the folders that can be reached from `starts`."""
+    calls: dict[str, list[str]] = {}
+    for folder in starts:
+        _reach(sources, folder, calls)
+    return calls
 
 
 def _reach(sources: Sources, start: str, calls: dict[str, list[str]]) -> None:
@@ -82,11 +89,11 @@ class VariableFiles:
         self.workspace = sources.workspace
         self.roots = roots
         self.given = given
-        self.names = catalog.table("terraform_core")
+        self._table = catalog.read(CoreTable)
         self._entries: dict[str, dict[str, Attribute]] = {}
         paths = self.workspace.candidates(*configuration.ENDINGS)
         self._module_folders = {folder_of(path) for path in paths}
-        self._loose = [path for path in self.workspace.candidates(*_VARIABLE_FILES) if not self._is(path, "unused")]
+        self._loose = [path for path in self.workspace.candidates(*_VARIABLE_FILES) if not self._is_unused(path)]
 
     def report_unused(self) -> None:
         for path in self.given:
@@ -109,7 +116,7 @@ class VariableFiles:
         """The variables that each ignored file sets, or None if it does not parse. Their values are not used."""
         found: dict[str, Collection[str] | None] = {}
         for path in self.workspace.ignored(*_VARIABLE_FILES):
-            if path not in self.given and not self._is(path, "unused"):
+            if path not in self.given and not self._is_unused(path):
                 try:
                     found[path] = _parse(self.workspace.peek(path), path).attributes.keys()
                 except InputError:
@@ -122,7 +129,7 @@ class VariableFiles:
         # A layer with nothing but secrets makes no other deployment: a secret is followed without its value.
         variables = root.configuration.blocks["variable"]
         secrets = {name for name, block in variables.items() if constant(block.body.value("sensitive")) is True}
-        if self._is(path, "shared") and secrets.issuperset(names):
+        if self._is_layer(path) and secrets.issuperset(names):
             return False
         return self._belongs(path, names, root)
 
@@ -134,19 +141,20 @@ class VariableFiles:
         if given := self._given_to(root):
             return [Environment("", automatic + given)]
         files = [path for path in self._loose if path not in automatic and self._is_for(path, root)]
-        shared = sorted((path for path in files if self._is(path, "shared")), key=lambda path: path.count("/"))
-        own = [path for path in files if path not in shared]
-        # A folder with nothing but layers, as `envs/prod/terraform.tfvars` and its secrets, is an environment too.
-        leaves = {folder_of(path): path for path in shared}
-        own += [path for folder, path in leaves.items() if not any(_is_below(each, folder, shared) for each in files)]
-        found = []
-        for path in sorted(own):
-            layers = [each for each in shared if within(path, folder_of(each)) and each != path]
-            name = posixpath.relpath(f"/{path}", f"/{root.folder}")
-            found.append(Environment(name, (*automatic, *layers, path)))
-        if not found or self._stands_alone(root, automatic):
-            found.insert(0, Environment("", automatic))
-        return found
+        environments = [
+            Environment(posixpath.relpath(f"/{path}", f"/{root.folder}"), (*automatic, *layers, path))
+            for path, layers in self._layered(files)
+        ]
+        if not environments or self._stands_alone(root, automatic):
+            environments.insert(0, Environment("", automatic))
+        return environments
+
+    def _layered(self, files: list[str]) -> Iterator[tuple[str, list[str]]]:
+        """Each file that makes an environment, with the shared layers that lie under it."""
+        layers = sorted(filter(self._is_layer, files), key=lambda path: path.count("/"))
+        own = [path for path in files if path not in layers]
+        for path in sorted(own + _leaf_layers(layers, files)):
+            yield path, [layer for layer in layers if within(path, folder_of(layer)) and layer != path]
 
     def automatic(self, folder: str) -> tuple[str, ...]:
         files = self.sources.files_in(folder)
@@ -164,10 +172,14 @@ class VariableFiles:
             name in entries or block.body.value("default") for name, block in variables.items()
         )
 
-    def _is(self, path: str, kind: str) -> bool:
-        name = posixpath.basename(path).removesuffix(".json").removesuffix(".tfvars")
-        found, listed = set(words(name)), set(self.names[f"{kind}_variable_files"])
-        return bool(found & listed) if kind == "unused" else found <= listed or name.endswith(".auto")
+    def _is_unused(self, path: str) -> bool:
+        """Whether a file's name marks it as a sample, which counts only if the user gives it."""
+        return not self._table.unused_variable_files.isdisjoint(words(_stem(path)))
+
+    def _is_layer(self, path: str) -> bool:
+        """Whether a file's name marks it as shared by the environments beside and below it."""
+        name = _stem(path)
+        return self._table.shared_variable_files.issuperset(words(name)) or name.endswith(".auto")
 
     def _is_for(self, path: str, root: Source) -> bool:
         return self._module_around(path) in (None, root.folder) and self._belongs(path, self._read(path), root)
@@ -195,9 +207,9 @@ class VariableFiles:
             try:
                 body = _parse(self.workspace.text(path), path)
                 self._entries[path] = body.attributes
-                for block in body.blocks[:1]:
+                if body.blocks:
                     raise InputError(
-                        "invalid Terraform: a variable file has no blocks; add `=` after the name", block.span
+                        "invalid Terraform: a variable file has no blocks; add `=` after the name", body.blocks[0].span
                     )
             except InputError as error:
                 self.workspace.report(error)
@@ -208,6 +220,16 @@ def _parse(text: str, path: str) -> Body:
     return (
         json_blocks.to_variables(json_syntax.parse(text, path)) if path.endswith(".json") else native.parse(text, path)
     )
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).removesuffix(".json").removesuffix(".tfvars")
+
+
+def _leaf_layers(layers: list[str], files: list[str]) -> list[str]:
+    """A folder with nothing but layers, as `envs/prod/terraform.tfvars` and its secrets, is an environment too."""
+    last_in = {folder_of(path): path for path in layers}
+    return [layer for folder, layer in last_in.items() if not any(_is_below(path, folder, layers) for path in files)]
 
 
 def _is_below(path: str, folder: str, shared: list[str]) -> bool:

@@ -48,15 +48,19 @@ class Lookups:
         return self._first.setdefault((source.type, identity, settings), source)
 
     def _find(self, source: Instance) -> Instance | None:
+        nearby = [instance for instance in self._matches(source) if not _is_elsewhere(source, instance)]
+        if len(nearby) > 1:
+            nearby = [instance for instance in nearby if instance.provider() is source.provider()]
+        return nearby[0] if len(nearby) == 1 else None
+
+    def _matches(self, source: Instance) -> list[Instance]:
+        """The managed instances that have every value which the data source asks for."""
         kind = source.row.finds_type or source.type
         matches: list[Instance] | None = None
         for attribute, key in _wanted(source):
-            found = self._index(kind, attribute, source.arguments.span).get(key, [])
-            matches = found if matches is None else [each for each in matches if each in found]
-        nearby = [each for each in matches or () if not _is_elsewhere(source, each)]
-        if len(nearby) > 1:
-            nearby = [each for each in nearby if each.provider() is source.provider()]
-        return nearby[0] if len(nearby) == 1 else None
+            having = self._index(kind, attribute, source.arguments.span).get(key, [])
+            matches = having if matches is None else [instance for instance in matches if instance in having]
+        return matches or []
 
     def _index(self, kind: str, attribute: str, span: Span) -> _Index:
         def build() -> _Index:
@@ -83,10 +87,17 @@ def _keys(value: Tree | None) -> list[_Key]:
 
 
 def _wanted(source: Instance) -> Iterator[tuple[str, _Key]]:
+    """The attributes and values that a data source asks for."""
     for entry in source.row.finds:
         argument, _, attribute = entry.partition("=")
-        yield from ((attribute or argument, key) for key in _keys(source.arguments.get(argument)))
-    for block in facts.elements(source.arguments.get("filter")) if "tags" in source.row.finds else ():
+        for key in _keys(source.arguments.get(argument)):
+            yield attribute or argument, key
+    if "tags" in source.row.finds:
+        yield from _wanted_by_filters(source)
+
+
+def _wanted_by_filters(source: Instance) -> Iterator[tuple[str, _Key]]:
+    for block in facts.elements(source.arguments.get("filter")):
         name, wanted = facts.literal(facts.get(block, "name")) or "", facts.elements(facts.get(block, "values"))
         if len(wanted) == 1 and (text := facts.text(wanted[0])) is not None:
             if name.startswith("tag:"):
@@ -98,6 +109,6 @@ def _wanted(source: Instance) -> Iterator[tuple[str, _Key]]:
 def _is_elsewhere(source: Instance, candidate: Instance) -> bool:
     """Whether their providers surely differ in a setting that credentials decide, such as the account."""
     ours, theirs = source.provider(), candidate.provider()
-    names = [name for name, rule in ours.row.settings.items() if "same_for" in rule and ours is not theirs]
+    names = [name for name, rule in ours.row.settings.items() if rule.same_for and ours is not theirs]
     pairs = ((ours.setting(name), theirs.setting(name)) for name in names)
-    return any(one and other and one.equals(other) is Tristate.NO for one, other in pairs)
+    return any(own and other and own.equals(other) is Tristate.NO for own, other in pairs)

@@ -21,7 +21,7 @@ from analyzer.formats.terraform.lookups import Lookups
 from analyzer.formats.terraform.providers import Account, Configured
 from analyzer.formats.terraform.repetition import Repeat
 from analyzer.formats.terraform.resources import Instance
-from analyzer.formats.terraform.schema import ProviderRow, Row, Schema
+from analyzer.formats.terraform.schema import ProviderRow, ResourceRow, Schema
 from analyzer.formats.terraform.sources import NotHere, Source, Sources, is_local, parse_remote
 from analyzer.formats.terraform.values import Invalid, Lazy
 from analyzer.model.assumptions import Assumption, all_of
@@ -217,7 +217,7 @@ class Module:
             self.prefix[:-1],
             block,
             Arguments(address, block, scope, _OF_RESOURCES),
-            rows.get(block.labels[0]) or Row(),
+            rows.get(block.labels[0]) or ResourceRow(),
             partial(self._provider_of, block.body.value("provider"), block.labels[0].partition("_")[0], scope),
             self._assumption(repeat),
             self.run.lookups.find,

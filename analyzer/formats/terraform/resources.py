@@ -14,7 +14,7 @@ from analyzer.formats.terraform.bodies import Arguments, value_cell
 from analyzer.formats.terraform.cells import Cell
 from analyzer.formats.terraform.expressions import call_function
 from analyzer.formats.terraform.providers import Configured
-from analyzer.formats.terraform.schema import Row
+from analyzer.formats.terraform.schema import ResourceRow
 from analyzer.formats.terraform.values import Lazy, Word
 from analyzer.model.assumptions import Assumption
 from analyzer.model.facts import terraform as facts
@@ -38,7 +38,7 @@ class Instance(Struct, eq=False, dict=True):
     module: str
     block: nodes.Block
     arguments: Arguments
-    row: Row
+    row: ResourceRow
     provider: Callable[[], Configured]
     assumption: Assumption | None
     find: Callable[[Instance], Instance | None]

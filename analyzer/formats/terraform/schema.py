@@ -1,49 +1,123 @@
-"""The rows of rules/catalog/terraform_*.yaml: what providers compute. terraform_core.yaml explains the fields."""
+"""What providers compute, from rules/catalog/terraform_*.yaml. terraform_core.yaml explains the fields."""
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from msgspec import Struct, field
 
-from analyzer.catalog import Catalog, rules_folder
+from analyzer.catalog import Catalog
+from analyzer.catalog.rows import Row, Table
 
 
-class Row(Struct, frozen=True):
+class ResourceRow(Row, frozen=True):
+    """How the attributes of one type of resource or data source follow from its arguments."""
+
     type: str = ""
     name: str | None = None
-    computed: dict[str, Any] = field(default_factory=dict)
-    unique: list[str] = field(default_factory=list)
-    secret: list[str] = field(default_factory=list)
+    computed: dict[str, Any] = field(default_factory=dict)  # patterns, in lists and maps of any depth
+    unique: tuple[str, ...] = ()
+    secret: tuple[str, ...] = ()
     secret_if: dict[str, str] = field(default_factory=dict)
-    carries: list[str] = field(default_factory=list)
-    renders: dict[str, list[str]] = field(default_factory=dict)
-    finds: list[str] = field(default_factory=list)
+    carries: tuple[str, ...] = ()
+    renders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    finds: tuple[str, ...] = ()
     finds_type: str | None = None
-    same_for: list[str] = field(default_factory=list)
+    same_for: tuple[str, ...] = ()
 
 
-class ProviderRow(Struct, frozen=True):
+class SettingRow(Row, frozen=True):
+    """How one setting of a provider, such as its account, follows from the provider's arguments."""
+
+    arguments: tuple[str, ...] = field(name="from", default=())
+    extract: re.Pattern[str] | None = None
+    match: dict[str, str] = field(default_factory=dict)
+    default: str | None = None
+    same_for: tuple[str, ...] = ()
+
+
+class ProviderRow(Row, frozen=True):
     name: str = ""
     cloud: str = ""
-    default_tags: list[str] = field(default_factory=list)
-    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    default_tags: tuple[str, ...] = ()
+    settings: dict[str, SettingRow] = field(default_factory=dict)
+
+
+class StateReader(Row, frozen=True):
+    attributes: frozenset[str]
+    backend: str | None = None
+
+
+class FileReader(Row, frozen=True):
+    attributes: frozenset[str]
+
+
+class ProviderSections(Row, frozen=True, kw_only=True):
+    """The sections that the files of all providers have."""
+
+    providers: tuple[ProviderRow, ...] = ()
+    resources: tuple[ResourceRow, ...] = ()
+    data: tuple[ResourceRow, ...] = ()
+
+
+class AwsProviderTable(ProviderSections, Table, frozen=True):
+    file = "terraform_aws"
+
+
+class AzureProviderTable(ProviderSections, Table, frozen=True):
+    file = "terraform_azure"
+
+
+class GoogleProviderTable(ProviderSections, Table, frozen=True):
+    file = "terraform_gcp"
+
+
+class CoreTable(ProviderSections, Table, frozen=True):
+    file = "terraform_core"
+
+    shared_variable_files: frozenset[str]
+    unused_variable_files: frozenset[str]
+    backends: dict[str, tuple[str, ...]]
+    state_readers: dict[str, StateReader]
+
+
+class KubernetesProviderTable(ProviderSections, Table, frozen=True):
+    file = "terraform_kubernetes"
+
+    kinds: dict[str, str]
+    harmless: frozenset[str]
+    lists: dict[str, str]
+    renamed: dict[str, str]
+    maps: frozenset[str]
+    strings: frozenset[str]
+    defaults: dict[str, dict[str, bool | str]]
+    manifests: dict[str, str]
+    releases: tuple[str, ...]
+    file_readers: dict[str, FileReader]
+    deployers: frozenset[str]
+    cluster_arguments: tuple[str, ...]
 
 
 class Schema(Struct, frozen=True):
+    """The rows of all providers' files, by name or type."""
+
     providers: dict[str, ProviderRow]
-    resources: dict[str, Row]
-    data: dict[str, Row]
+    resources: dict[str, ResourceRow]
+    data: dict[str, ResourceRow]
 
 
 def build(catalog: Catalog) -> Schema:
-    names = sorted(path.stem for path in (rules_folder() / "catalog").glob("terraform_*.yaml"))
-
-    def rows(section: str) -> list[dict[str, Any]]:
-        return [row for name in names for row in reversed(catalog.table(name).get(section, []))]
-
-    return Schema(
-        {row["name"]: ProviderRow(**row) for row in rows("providers")},
-        {row["type"]: Row(**row) for row in rows("resources")},
-        {row["type"]: Row(**row) for row in rows("data")},
+    schema = Schema({}, {}, {})
+    tables: tuple[ProviderSections, ...] = (
+        catalog.read(AwsProviderTable),
+        catalog.read(AzureProviderTable),
+        catalog.read(CoreTable),
+        catalog.read(GoogleProviderTable),
+        catalog.read(KubernetesProviderTable),
     )
+    for table in tables:  # within a file, the first row wins
+        schema.providers.update({row.name: row for row in reversed(table.providers)})
+        schema.resources.update({row.type: row for row in reversed(table.resources)})
+        schema.data.update({row.type: row for row in reversed(table.data)})
+    return schema

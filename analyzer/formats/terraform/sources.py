@@ -140,7 +140,9 @@ class Sources(Struct):
 
     def _summarised(self, remote: Remote, call: Body, absence: str = "not here") -> Source:
         if self.summaries and (summary := self.summaries.find(remote.package, remote.folder, remote.version, call)):
-            return Source(summary.row.configuration, ".", True, remote, tuple(summary.row.main), summary)
+            return Source(
+                summary.row.configuration, ".", is_foreign=True, remote=remote, main=summary.row.main, summary=summary
+            )
         raise NotHere(f"are in `{remote}` and {absence}; run `terraform get` to have them read")
 
     def _downloaded(self, folder: str, at: Span) -> Source:
@@ -160,11 +162,15 @@ class Sources(Struct):
         """The downloads of a root, by the keys of their calls."""
         if root not in self._installed:
             try:
-                rows = json.loads(self.workspace.peek(join(root, ".terraform/modules/modules.json") or ""))["Modules"]
+                modules = json.loads(self.workspace.peek(join(root, ".terraform/modules/modules.json") or ""))[
+                    "Modules"
+                ]
                 found = {
-                    row["Key"]: _Download(address=str(row["Source"]), version=str(row.get("Version")), folder=folder)
-                    for row in rows
-                    if (folder := join(root, row["Dir"].replace("\\", "/")))
+                    module["Key"]: _Download(
+                        address=str(module["Source"]), version=str(module.get("Version")), folder=folder
+                    )
+                    for module in modules
+                    if (folder := join(root, module["Dir"].replace("\\", "/")))
                 }
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 found = {}  # each call that needed it is then reported

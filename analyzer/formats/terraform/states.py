@@ -12,6 +12,7 @@ from analyzer.formats.terraform import choices, members, values
 from analyzer.formats.terraform.evaluation import Evaluation
 from analyzer.formats.terraform.functions.files import locate
 from analyzer.formats.terraform.resources import Instance
+from analyzer.formats.terraform.schema import CoreTable
 from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
 from analyzer.model.assumptions import assume
 from analyzer.model.diagnostics import Code
@@ -26,14 +27,14 @@ _Address = tuple[str, tuple[SymbolicString | None, ...]]  # a backend, and what 
 
 class States:
     def __init__(self, roots: Sequence[Evaluation], catalog: Catalog) -> None:
-        table = catalog.table("terraform_core")
-        self.readers: dict[str, dict[str, str]] = table["state_readers"]
-        self._backends: dict[str, list[str]] = table["backends"]
+        table = catalog.read(CoreTable)
+        self.readers = table.state_readers
+        self._backends = table.backends
         self._roots = roots
         self._by_name: dict[str | None, list[tuple[Evaluation, _Address]]] | None = None
 
     def answer(self, reader: Evaluation, source: Instance, attribute: str) -> Tree | None:
-        if attribute not in self.readers.get(source.type, {}).get("attributes", ()):
+        if source.type not in self.readers or attribute not in self.readers[source.type].attributes:
             return None
         span, diagnostics = source.arguments.span, reader.cells.diagnostics
         name = f"data.{'.'.join(source.block.labels)}"
@@ -58,17 +59,22 @@ class States:
         wanted = self._wanted(reader, source)
         if wanted is None:
             return [], False
-        index, name = self._index(), _name(wanted)
-        names = list(index) if name is None else [name, None]
-        verdicts = {root: _same(wanted, own) for each in names for root, own in index.get(each, ())}
-        sure = [root for root, verdict in verdicts.items() if verdict is Tristate.YES]
-        maybe = [root for root, verdict in verdicts.items() if verdict is Tristate.MAYBE]
+        sure, maybe = self._matching(wanted)
         found = sure or [root for root in maybe if root.target.folder != reader.target.folder]
         environment = facts.literal(source.arguments.get("workspace")) or _environment(reader)
         return [root for root in found if _environment(root) == environment] or found, bool(sure)
 
+    def _matching(self, wanted: _Address) -> tuple[list[Evaluation], list[Evaluation]]:
+        """The roots whose state surely is at an address, and those whose state may be."""
+        index, wanted_name = self._index(), _name(wanted)
+        names = list(index) if wanted_name is None else [wanted_name, None]
+        verdicts = {root: _same(wanted, own) for name in names for root, own in index.get(name, ())}
+        sure = [root for root, verdict in verdicts.items() if verdict is Tristate.YES]
+        maybe = [root for root, verdict in verdicts.items() if verdict is Tristate.MAYBE]
+        return sure, maybe
+
     def _wanted(self, reader: Evaluation, source: Instance) -> _Address | None:
-        if kind := self.readers[source.type].get("backend"):
+        if kind := self.readers[source.type].backend:
             return kind, tuple(facts.text(source.arguments.get(key)) for key in ("organization", "workspace"))
         kind = facts.literal(source.arguments.get("backend")) or ""
         return self._spelt(reader, kind, source.arguments.get("config"))
@@ -113,10 +119,13 @@ def _same(wanted: _Address, own: _Address) -> Tristate:
     """A backend may leave its bucket to `terraform init`. One that leaves the state's name too could be any."""
     if wanted[0] != own[0] or _is_blank(wanted[1][-1]) or _is_blank(own[1][-1]):
         return Tristate.NO
-    pairs = zip(wanted[1], own[1], strict=True)
-    return Tristate.all(
-        one.equals(other) if one and other else Tristate.YES if one == other else Tristate.MAYBE for one, other in pairs
-    )
+    return Tristate.all(map(_same_part, wanted[1], own[1]))
+
+
+def _same_part(wanted: SymbolicString | None, own: SymbolicString | None) -> Tristate:
+    if wanted and own:
+        return wanted.equals(own)
+    return Tristate.YES if wanted == own else Tristate.MAYBE
 
 
 def _is_blank(text: SymbolicString | None) -> bool:

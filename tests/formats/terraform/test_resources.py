@@ -2,6 +2,8 @@
 
 import pytest
 
+from analyzer.catalog import Catalog, prebuilt, table_names
+from analyzer.formats.terraform import schema
 from analyzer.model.facts import terraform as facts
 from analyzer.syntax.embedded import decode, documents
 
@@ -332,3 +334,10 @@ def test_a_function_that_is_not_known_is_reported_even_inside_try(evaluate):
     found = evaluate('try(newer("x"), "")')
     assert found.output() == ("${newer()}", "")
     assert "the function `newer` is not known" in found.diagnostics[0]
+
+
+def test_the_schema_has_the_rows_of_every_providers_file():
+    built = Catalog().view(schema.build)
+    files = [prebuilt(name).load() for name in table_names() if name.startswith("terraform_")]
+    for section, key in (("providers", "name"), ("resources", "type"), ("data", "type")):
+        assert set(getattr(built, section)) == {row[key] for file in files for row in file.get(section, [])}

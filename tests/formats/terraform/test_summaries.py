@@ -3,11 +3,11 @@ import re
 import pytest
 
 from analyzer.catalog import Catalog, rules_folder
-from analyzer.formats.terraform.summaries.catalog import Row
+from analyzer.formats.terraform.summaries.catalog import ModulesTable
 from analyzer.model.facts import terraform as facts
 from analyzer.syntax.embedded import decode
 
-ROWS = Catalog().table("terraform_modules")["modules"]
+ROWS = Catalog().read(ModulesTable).modules
 STATEMENT = '{ actions = ["s3:GetObject"], resources = ["*"] }'
 
 
@@ -41,16 +41,16 @@ def made(read, shown):
     return run
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['module']}/{row.get('folders', ['.'])[0]}")
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.module}/{row.folders[0]}")
 def test_with_every_input_unknown_each_resource_and_output_may_exist(read, row):
-    summary, folder = Row(**row).configuration, row.get("folders", ["."])[0]
+    summary, folder = row.configuration, row.folders[0]
     inputs = [name for name in summary.blocks["variable"] if not re.match("sets_|major|submodule", name)]
-    inputs = [name for name in inputs if name not in row.get("renamed", {})]
+    inputs = [name for name in inputs if name not in row.renamed]
     body = "\n".join(f"{name} = var.all.{name}" for name in inputs)
-    module = row["module"] + folder.removeprefix(".").replace("modules/", "//")
+    module = row.module + folder.removeprefix(".").replace("modules/", "//")
     found = read(
         'variable "all" {}\noutput "v" { value = { for k, v in module.m : k => v } }\n'
-        + call(module, body, row.get("since", 5))
+        + call(module, body, row.since or 5)
     )
     assert faults(found) == []
     assert {f"{each.type}.{each.name}" for each in found.root.resources if each.module == "module.m"} >= set(
@@ -58,8 +58,8 @@ def test_with_every_input_unknown_each_resource_and_output_may_exist(read, row):
     )
     outputs = found.root.outputs["v"].entries
     assert [name for name in summary.blocks["output"] if not facts.alternatives(outputs[name])] == []
-    assert set(row.get("main", ())) <= set(summary.blocks["resource"])
-    assert set(row.get("renamed", {}).values()) <= set(summary.blocks["variable"])
+    assert set(row.main) <= set(summary.blocks["resource"])
+    assert set(row.renamed.values()) <= set(summary.blocks["variable"])
     assert (
         read(call(module, "create = false") + 'output "v" { value = module.m }').root.managed(
             *{key.partition(".")[0] for key in summary.blocks["resource"]}
@@ -70,7 +70,7 @@ def test_with_every_input_unknown_each_resource_and_output_may_exist(read, row):
 
 def test_every_file_belongs_to_a_summary_and_none_is_scanned(read):
     paths = sorted((rules_folder() / "modules").glob("*.hcl"))
-    assert {path.stem for path in paths} == {"common", *(name for row in ROWS for name in row["files"])}
+    assert {path.stem for path in paths} == {"common", *(name for row in ROWS for name in row.files)}
     assert read({f"rules/modules/{path.name}": path.read_bytes() for path in paths}).roots == []
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from analyzer.catalog import Catalog
+from analyzer.formats.terraform.schema import KubernetesProviderTable
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, Encoded, PartialMapping
 from analyzer.model.structs import replace
@@ -15,21 +16,27 @@ _TYPED = re.compile(r"-?[0-9]+|true|false")
 
 
 def settled(tree: Tree, as_strings: bool = False) -> Tree:
-    """Plain data in which whatever may be there is. A choice of strings is an unknown one."""
+    """A value as plain data, in which every optional member is there and a choice of strings is an unknown string."""
     tree = _widest(tree)
     if isinstance(tree, Sequence):
         return Sequence([settled(item, as_strings) for item in facts.elements(tree)], tree.span)
     if isinstance(tree, Mapping):
         entries = {key: settled(value, as_strings) for key, value in tree.entries.items() if facts.alternatives(value)}
         return Mapping(entries, {key: tree.keys[key] for key in entries}, tree.span)
-    text = facts.text(tree)
-    if isinstance(tree, Encoded) and text and text.literal is None:
-        return replace(tree, assumption=None)
-    if text is None or not (as_strings or isinstance(tree.value, str | SymbolicString)):
-        return Scalar(tree.value, tree.span, tree.raw)
+    return _settled_scalar(tree, as_strings)
+
+
+def _settled_scalar(scalar: Scalar, as_string: bool) -> Scalar:
+    text = facts.text(scalar)
+    if text is None:
+        return Scalar(scalar.value, scalar.span, scalar.raw)
+    if isinstance(scalar, Encoded) and text.literal is None:
+        return replace(scalar, assumption=None)
+    if not as_string and not isinstance(scalar.value, str | SymbolicString):
+        return Scalar(scalar.value, scalar.span, scalar.raw)
     # The provider converts between strings, numbers and booleans, and a `SymbolicString` is read as any of them.
     is_plain = text.literal is not None and not text.origins and not _TYPED.fullmatch(text.literal)
-    return Scalar(text.literal if is_plain else text, tree.span, text.literal or "")
+    return Scalar(text.literal if is_plain else text, scalar.span, text.literal or "")
 
 
 def _widest(tree: Tree) -> Tree:
@@ -38,45 +45,51 @@ def _widest(tree: Tree) -> Tree:
 
 
 class Blocks:
+    """Turns the blocks of the Kubernetes provider's resources into the fields of the API."""
+
     def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("terraform_kubernetes")
-        self._lists: dict[str, str] = table["lists"]
-        self._renamed: dict[str, str] = table["renamed"]
-        self._maps = frozenset(table["maps"])
-        self._strings = frozenset(table["strings"])
-        self._defaults: dict[str, dict[str, bool | str]] = table["defaults"]
+        self._table = catalog.read(KubernetesProviderTable)
 
     def fields(self, block: Mapping, parent: str) -> Mapping:
-        found = Mapping({}, {}, block.span)
+        """The fields of a block. `parent` is its name, or at the top the object's kind."""
+        fields = Mapping({}, {}, block.span)
         for name, given in block.entries.items():
             if not facts.alternatives(given) or (facts.literal(given) == "" and name != "value"):
                 continue
             key, value = self._field(name, _widest(given), parent)
             if key:
-                found.entries[key], found.keys[key] = value, block.keys[name]
+                fields.entries[key], fields.keys[key] = value, block.keys[name]
             elif isinstance(value, Mapping):
-                found.entries |= value.entries
-                found.keys |= value.keys
-        is_account = parent != "subject" or facts.literal(block.entries.get("kind")) == "ServiceAccount"
-        defaults = self._defaults.get("pod" if "container" in block.entries else parent, {}) if is_account else {}
-        for key, default in defaults.items():
-            found.entries.setdefault(key, Scalar(default, block.span))
-            found.keys.setdefault(key, block.span)
-        return found
+                fields.entries |= value.entries
+                fields.keys |= value.keys
+        for key, default in self._defaults(block, parent).items():
+            fields.entries.setdefault(key, Scalar(default, block.span))
+            fields.keys.setdefault(key, block.span)
+        return fields
+
+    def _defaults(self, block: Mapping, parent: str) -> dict[str, bool | str]:
+        if parent == "subject" and facts.literal(block.entries.get("kind")) != "ServiceAccount":
+            return {}
+        return self._table.defaults.get("pod" if "container" in block.entries else parent, {})
 
     def _field(self, name: str, value: Tree, parent: str) -> tuple[str, Tree]:
-        key = self._renamed.get(f"{parent}.{name}", self._renamed.get(name, _camel(name)))
-        if name in self._maps and not isinstance(value, Sequence) and not _is_selector_block(value):
+        table = self._table
+        key = table.renamed.get(f"{parent}.{name}", table.renamed.get(name, _camel(name)))
+        if self._is_map(name, value):
             return key, _map(value, holds_secrets=key == "stringData")
         # JSON syntax spells a lone block as a map.
-        blocks = [each for each in facts.elements(value) if isinstance(each, Mapping)]
-        if not blocks:
-            is_text = name in self._strings or not (isinstance(value, Scalar) and isinstance(value.value, bool))
-            return key, settled(value, is_text)
-        items = [self.fields(each, name) for each in blocks]
-        if plural := self._lists.get(f"{parent}.{name}") or self._lists.get(name):
+        items = [self.fields(block, name) for block in facts.elements(value) if isinstance(block, Mapping)]
+        if not items:
+            return key, settled(value, as_strings=self._is_text(name, value))
+        if plural := table.lists.get(f"{parent}.{name}") or table.lists.get(name):
             return plural, Sequence([part for item in items for part in _parted(item, name)], value.span)
         return key, items[0]
+
+    def _is_map(self, name: str, value: Tree) -> bool:
+        return name in self._table.maps and not isinstance(value, Sequence) and not _is_selector_block(value)
+
+    def _is_text(self, name: str, value: Tree) -> bool:
+        return name in self._table.strings or not (isinstance(value, Scalar) and isinstance(value.value, bool))
 
 
 def _parted(item: Mapping, name: str) -> list[Tree]:

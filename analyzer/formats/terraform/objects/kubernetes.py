@@ -14,6 +14,7 @@ from analyzer.formats.terraform.functions.files import locate
 from analyzer.formats.terraform.objects import manifest_files
 from analyzer.formats.terraform.objects.blocks import Blocks, settled
 from analyzer.formats.terraform.roots import Applied
+from analyzer.formats.terraform.schema import KubernetesProviderTable
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.diagnostics import Code
@@ -51,31 +52,36 @@ class Objects:
     def __init__(self, applied: Applied, catalog: Catalog) -> None:
         self._applied = applied
         self._diagnostics = applied.files.workspace.diagnostics
-        self._table = catalog.table("terraform_kubernetes")
+        self._table = catalog.read(KubernetesProviderTable)
         self._blocks = catalog.view(Blocks)
         rows = catalog.table("manifests")["cluster_scoped"]
         self._cluster_scoped = patterns(row if "/" in row else f"*/{row}" for row in rows)
 
     def declared(self) -> list[Declared]:
-        found = [
-            Declared(made, resource, all_of(resource.assumption, tree.assumption))
-            for resource in self._applied.root.resources
-            if not resource.is_data
-            for tree in self._trees(resource)
-            if (made := self._object(settled(tree), resource))
-        ]
-        deployers = [each for each in found if f"{each.object.group}/{each.object.kind}" in self._table["deployers"]]
-        for first in deployers[:1]:
-            more = f" and {len(deployers) - 1} more like it deploy" if deployers[1:] else " deploys"
-            message = f"what {first.object.kind} `{first.object.name}`{more} is not followed from Terraform"
-            self._diagnostics.blind_spot(
-                Code.UNREAD_DEPLOYMENT, f"{message}; pipe its rendering into `sandpath scan -`", first.by.span
-            )
-        return found
+        objects = []
+        for resource in self._applied.root.resources:
+            if resource.is_data:
+                continue
+            for tree in self._trees(resource):
+                if made := self._object(settled(tree), resource):
+                    objects.append(Declared(made, resource, all_of(resource.assumption, tree.assumption)))
+        self._report_deployers(objects)
+        return objects
+
+    def _report_deployers(self, objects: list[Declared]) -> None:
+        deployers = [item for item in objects if f"{item.object.group}/{item.object.kind}" in self._table.deployers]
+        if not deployers:
+            return
+        first, *others = deployers
+        more = f" and {len(others)} more like it deploy" if others else " deploys"
+        message = f"what {first.object.kind} `{first.object.name}`{more} is not followed from Terraform"
+        self._diagnostics.blind_spot(
+            Code.UNREAD_DEPLOYMENT, f"{message}; pipe its rendering into `sandpath scan -`", first.by.span
+        )
 
     def releases(self) -> list[Release]:
-        found = []
-        for resource in self._applied.root.managed(*self._table["releases"]):
+        releases = []
+        for resource in self._applied.root.managed(*self._table.releases):
             with budget.metered(budget.Budget()):
                 chart = self._chart(resource)
             if chart is None:
@@ -85,37 +91,47 @@ class Objects:
                 )
                 self._diagnostics.describe(resource.span, _unread_release(resource))
                 continue
-            layers = [each for text in facts.elements(resource.get("values")) for each in self._read(text, resource)]
-            if not all(isinstance(each, Mapping) and not facts.is_open(each) for each in layers):
-                message = f"some `values` of `{_block(resource)}` are not known, so its chart is rendered without them"
-                self._diagnostics.blind_spot(Code.UNKNOWN_VALUE, message, resource.span)
-            settings = [
-                (name, settled(value), facts.literal(facts.get(each, "type")) in ("string", "literal"))
-                for key in ("set", "set_list", "set_sensitive", "set_wo")
-                for each in facts.elements(resource.get(key))
-                if (name := facts.text(facts.get(each, "name"))) and (value := facts.get(each, "value"))
-            ]
-            name, namespace = (facts.text(resource.get(key)) or SymbolicString() for key in ("name", "namespace"))
-            found.append(Release(chart, resource, name, namespace, tuple(map(settled, layers)), tuple(settings)))
-        return found
+            release = Release(
+                chart=chart,
+                by=resource,
+                name=facts.text(resource.get("name")) or SymbolicString(),
+                namespace=facts.text(resource.get("namespace")) or SymbolicString(),
+                values=self._values(resource),
+                settings=tuple(_set_blocks(resource)),
+            )
+            releases.append(release)
+        return releases
+
+    def _values(self, release: Resource) -> tuple[Tree, ...]:
+        layers = [layer for text in facts.elements(release.get("values")) for layer in self._read(text, release)]
+        if not all(isinstance(layer, Mapping) and not facts.is_open(layer) for layer in layers):
+            message = f"some `values` of `{_block(release)}` are not known, so its chart is rendered without them"
+            self._diagnostics.blind_spot(Code.UNKNOWN_VALUE, message, release.span)
+        return tuple(map(settled, layers))
 
     def cluster(self, provider: Provider) -> str | None:
         """The name of a provider's cluster. It needs one where the user gave one, or the root talks to several."""
         chosen = self._applied.choice.cluster if self._applied.choice else None
-        own = [each for each in self._applied.root.providers if self._server(each)]
-        server = self._server(provider)
-        usual = [self._server(each) for each in own if not each.alias]
-        if len({self._server(each) for each in own if each.name == provider.name}) < 2:
+        servers = {self._server(other) for other in self._applied.root.providers if other.name == provider.name}
+        if len(servers - {()}) < 2:
             return chosen
-        if not provider.alias or server in usual:
+        aliases = self._aliases_of_server(provider)
+        if not provider.alias or "" in aliases:
             return chosen or "default"
-        return min(each.alias or "" for each in own if self._server(each) == server) if server else provider.alias
+        return min(aliases, default=provider.alias)
+
+    def _aliases_of_server(self, provider: Provider) -> list[str]:
+        """The aliases of the providers that talk to the same cluster as this one. A default provider's is empty."""
+        server = self._server(provider)
+        if not server:
+            return []
+        return [other.alias or "" for other in self._applied.root.providers if self._server(other) == server]
 
     def _server(self, provider: Provider) -> tuple[SymbolicString | None, ...]:
         if provider.name not in ("kubernetes", "kubectl", "helm"):
             return ()
         block = facts.get(provider.arguments, "kubernetes") or provider.arguments
-        found = tuple(facts.text(facts.get(block, key)) for key in self._table["cluster_arguments"])
+        found = tuple(facts.text(facts.get(block, key)) for key in self._table.cluster_arguments)
         return found if any(found) else ()
 
     def _chart(self, resource: Resource) -> str | None:
@@ -135,17 +151,16 @@ class Objects:
 
     def _trees(self, resource: Resource) -> Iterator[Tree]:
         name = _VERSION.sub("", resource.type.removeprefix(_PREFIX))
-        if argument := self._table["manifests"].get(resource.type):
+        if argument := self._table.manifests.get(resource.type):
             for tree in self._read(resource.get(argument), resource):
-                is_list = (facts.literal(facts.get(tree, "kind")) or "").endswith("List") and facts.get(tree, "items")
-                yield from facts.elements(facts.get(tree, "items")) if is_list else [tree]
-        elif resource.type.startswith(_PREFIX) and name in self._table["kinds"]:
-            version, _, kind = self._table["kinds"][name].rpartition("/")
+                yield from _objects_in(tree)
+        elif resource.type.startswith(_PREFIX) and name in self._table.kinds:
+            version, _, kind = self._table.kinds[name].rpartition("/")
             tree = self._blocks.fields(resource.arguments, kind)
             for key, value in (("apiVersion", version), ("kind", kind)):
                 tree.entries[key], tree.keys[key] = Scalar(value, resource.span), resource.span
             yield tree
-        elif resource.type.startswith(_PREFIX) and name not in self._table["harmless"]:
+        elif resource.type.startswith(_PREFIX) and name not in self._table.harmless:
             message = f"`{resource.type}` is not modelled, so what `{_block(resource)}` changes is not analysed"
             self._diagnostics.blind_spot(Code.UNSUPPORTED, message, resource.span)
 
@@ -158,14 +173,33 @@ class Objects:
         if kind == "CustomResourceDefinition":
             return None
         group = version.rpartition("/")[0]
-        name, prefix, namespace = (_spelt(tree, "metadata", key) for key in ("name", "generateName", "namespace"))
-        name = (
-            name or prefix.rstrip("-.") or ("default" if "default_service_account" in resource.type else resource.name)
+        name = _object_name(tree, resource)
+        namespace = (
+            _spelt(resource.arguments, "override_namespace") or _spelt(tree, "metadata", "namespace") or "default"
         )
-        namespace = str(facts.text(resource.get("override_namespace")) or "") or namespace or "default"
         if self._cluster_scoped.match(f"{group}/{kind}"):
             namespace = ""
         return kubernetes.Resource(group, kind, name, namespace, tree, tree.keys["kind"])
+
+
+def _objects_in(document: Tree) -> list[Tree]:
+    """The items of a `List`, or else the document itself."""
+    items = facts.get(document, "items")
+    is_list = (facts.literal(facts.get(document, "kind")) or "").endswith("List")
+    return facts.elements(items) if is_list and items else [document]
+
+
+def _object_name(tree: Tree, resource: Resource) -> str:
+    written = _spelt(tree, "metadata", "name") or _spelt(tree, "metadata", "generateName").rstrip("-.")
+    return written or ("default" if "default_service_account" in resource.type else resource.name)
+
+
+def _set_blocks(release: Resource) -> Iterator[tuple[SymbolicString, Tree, bool]]:
+    for key in ("set", "set_list", "set_sensitive", "set_wo"):
+        for block in facts.elements(release.get(key)):
+            name, value = facts.text(facts.get(block, "name")), facts.get(block, "value")
+            if name and value:
+                yield name, settled(value), facts.literal(facts.get(block, "type")) in ("string", "literal")
 
 
 def _spelt(tree: Tree, *path: str) -> str:

@@ -15,6 +15,7 @@ from analyzer.formats.terraform.expressions import Scope, call_function, evaluat
 from analyzer.formats.terraform.functions.files import CHECKOUT, locate
 from analyzer.formats.terraform.modules import Module
 from analyzer.formats.terraform.resources import Instance
+from analyzer.formats.terraform.schema import KubernetesProviderTable
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model import tree as trees
 from analyzer.model.diagnostics import Code, Diagnostics
@@ -29,8 +30,8 @@ from analyzer.syntax.hcl import nodes
 
 def answer(source: Instance, attribute: str, catalog: Catalog) -> Tree | None:
     """An attribute of a data source that lists files, or splits them into documents."""
-    row = catalog.table("terraform_kubernetes")["file_readers"].get(source.type, {})
-    if attribute not in row.get("attributes", ()):
+    reader = catalog.read(KubernetesProviderTable).file_readers.get(source.type)
+    if reader is None or attribute not in reader.attributes:
         return None
     scope, span = source.arguments.scope, source.arguments.span
     try:
@@ -39,20 +40,20 @@ def answer(source: Instance, attribute: str, catalog: Catalog) -> Tree | None:
         texts = list(_rendered(source)) if "pattern" in source.arguments else [source.arguments.get("content")]
     except NotKnown:
         return None
-    found = [
-        Encoded(
-            values.derive("yamlencode", [each], each.span).value,
-            each.span,
-            assumption=each.assumption,
-            tree=values.certain(each),
-        )
-        for text in texts
-        for each in documents(text, source.address, scope.files.workspace.diagnostics)
-    ]
-    if attribute == "documents":
-        return trees.Sequence(list(found), span)
+    diagnostics = scope.files.workspace.diagnostics
+    encoded = [_encoded(document) for text in texts for document in documents(text, source.address, diagnostics)]
+    return trees.Sequence(list(encoded), span) if attribute == "documents" else _by_object(encoded, span)
+
+
+def _encoded(document: Tree) -> Encoded:
+    text = values.derive("yamlencode", [document], document.span).value
+    return Encoded(text, document.span, assumption=document.assumption, tree=values.certain(document))
+
+
+def _by_object(encoded: list[Encoded], span: Span) -> Mapping:
+    """The documents by the kind, namespace and name of the object in each."""
     keyed = PartialMapping({}, {}, span)
-    for document in found:
+    for document in encoded:
         paths = (["kind"], ["metadata", "namespace"], ["metadata", "name"])
         key = "/".join(str(facts.text(facts.get(document.tree, *path)) or "") for path in paths)
         choices.put(keyed, SymbolicString.of(key), document, document.span)
@@ -75,8 +76,8 @@ def documents(text: Tree | None, address: str, diagnostics: Diagnostics) -> list
 
 def consumed(modules: Sequence[Module], catalog: Catalog) -> frozenset[str]:
     """The files that the root's manifests and releases are made of, also where they are turned off."""
-    table = catalog.table("terraform_kubernetes")
-    types = {*table["manifests"], *table["releases"]}
+    table = catalog.read(KubernetesProviderTable)
+    types = {*table.manifests, *table.releases}
     blocks = [
         (each, block) for each in modules for block in each.blocks["resource"].values() if block.labels[0] in types
     ]

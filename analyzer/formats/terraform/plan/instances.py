@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from functools import partial
-from typing import Any
 
 from msgspec import Struct
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
+from analyzer.catalog.globs import Globs
+from analyzer.catalog.rows import Row, Table
 from analyzer.formats.terraform import members, policy_document, schema, values
 from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.expressions import Scope
@@ -18,7 +19,7 @@ from analyzer.formats.terraform.plan.document import Document, Entry, spelt
 from analyzer.formats.terraform.plan.references import References, Referred, Target
 from analyzer.formats.terraform.providers import Configured
 from analyzer.formats.terraform.resources import Instance
-from analyzer.formats.terraform.schema import ProviderRow, Row
+from analyzer.formats.terraform.schema import ProviderRow, ResourceRow
 from analyzer.formats.terraform.sources import parse_remote
 from analyzer.formats.terraform.summaries.catalog import Summaries
 from analyzer.model.diagnostics import Code
@@ -32,6 +33,24 @@ from analyzer.syntax.hcl.nodes import Block, Body
 _Values = dict[str, tuple[Span, partial[Tree]]]
 _EMPTY = Body({}, ())
 _LEAF = frozenset(["constant_value", "references"])
+
+
+class RevealedRow(Row, frozen=True):
+    """An attribute of a provider's resources that reveals one of the provider's arguments."""
+
+    provider: str
+    argument: str
+    attribute: str
+    extract: re.Pattern[str]
+
+
+class PlansTable(Table, frozen=True):
+    file = "terraform_plans"
+
+    identifiers: Globs
+    policies: frozenset[str]
+    revealed: tuple[RevealedRow, ...]
+    as_written: frozenset[str]
 
 
 class _Given(Arguments):
@@ -53,20 +72,24 @@ class _Spot(Struct, frozen=True):
     unknown: Tree | None
     sensitive: Tree | None
     expressions: list[Tree] | None
-    as_written: list[str]
+    as_written: frozenset[str]
 
     @property
     def span(self) -> Span:
         return (self.value or self.unknown or self.entry).span
 
     def part(self, key: str | int) -> _Spot:
-        value, unknown = (_member(each, key) for each in (self.value, self.unknown))
-        sensitive = self.sensitive if _is_true(self.sensitive) else _member(self.sensitive, key)
-        if isinstance(key, int):
-            name, expressions = f"{self.name}[{key}]", self._expressions_at(key)
-            return _Spot(self.entry, name, self.key, value, unknown, sensitive, expressions, self.as_written)
-        name, expressions = f"{self.name}.{key}", self._expressions_of(key)
-        return _Spot(self.entry, name, key, value, unknown, sensitive, expressions, self.as_written)
+        is_index = isinstance(key, int)
+        return _Spot(
+            entry=self.entry,
+            name=f"{self.name}[{key}]" if is_index else f"{self.name}.{key}",
+            key=self.key if is_index else str(key),
+            value=_member(self.value, key),
+            unknown=_member(self.unknown, key),
+            sensitive=self.sensitive if _is_true(self.sensitive) else _member(self.sensitive, key),
+            expressions=self._expressions_at(key) if isinstance(key, int) else self._expressions_of(key),
+            as_written=self.as_written,
+        )
 
     def parts(self) -> dict[str, _Spot]:
         """The attributes that are set. A plan lists the others as null, empty or yet to be computed."""
@@ -94,9 +117,10 @@ class _Spot(Struct, frozen=True):
         if not self.expressions:  # a plan does not list dynamic blocks
             return None
         found: list[Tree] = []
-        for each in (block for expression in self.expressions for block in facts.elements(expression)):
-            if isinstance(each, Mapping) and (inner := each if _is_leaf(each) else each.entries.get(key)):
-                found.append(inner)
+        for expression in self.expressions:
+            for block in facts.elements(expression):
+                if isinstance(block, Mapping) and (inner := block if _is_leaf(block) else block.entries.get(key)):
+                    found.append(inner)
         return found
 
 
@@ -109,8 +133,7 @@ class Instances:
         self._scope = scope
         self._schema = catalog.view(schema.build)
         self._summaries = catalog.view(Summaries)
-        self._table = catalog.table("terraform_plans")
-        self._identifiers = patterns(self._table["identifiers"])
+        self._table = catalog.read(PlansTable)
         self._references = References(document)
         self._lookups = Lookups(scope.cells, self._managed)
         self._configured: dict[tuple[str, tuple[tuple[str, str], ...]], Configured] = {}
@@ -121,9 +144,17 @@ class Instances:
         return [each for entry, each in self.all.items() if entry.type == kind and not entry.is_data]
 
     def _instance(self, entry: Entry) -> Instance:
-        row = (self._schema.data if entry.is_data else self._schema.resources).get(entry.type) or Row()
-        marks = entry.unknown, entry.sensitive
-        whole = _Spot(entry, entry.address, "", entry.values, *marks, self._written(entry), self._table["as_written"])
+        row = (self._schema.data if entry.is_data else self._schema.resources).get(entry.type) or ResourceRow()
+        whole = _Spot(
+            entry=entry,
+            name=entry.address,
+            key="",
+            value=entry.values,
+            unknown=entry.unknown,
+            sensitive=entry.sensitive,
+            expressions=self._written(entry),
+            as_written=self._table.as_written,
+        )
         given = {}
         for name, spot in whole.parts().items():
             is_computed = name in ("id", "arn", *row.computed, *row.unique, *policy_document.ATTRIBUTES)
@@ -171,17 +202,14 @@ class Instances:
             parts = spot.parts()
             keys = {key: spot.value.keys.get(key, part.span) for key, part in parts.items()}
             return Mapping({key: self._value(part) for key, part in parts.items()}, keys, spot.span)
-        value = spot.value or Scalar(None, spot.span)
-        if _is_true(spot.sensitive) and (text := facts.text(value)) and text.pieces:
-            return values.reorigin(value, [Origin(spot.name, text.pieces, spot.span, secret=True)])
-        return value
+        return _scalar(spot, spot.value or Scalar(None, spot.span))
 
     def _unknown(self, spot: _Spot) -> Tree:
         referred = self._references.of(spot.expressions or (), spot.entry)
         found = [self._attribute(target, spot.span) for target in referred.targets]
         if len(found) == 1 and self._is_copy(spot, referred):
             return values.placed(found[0], spot.span)
-        if spot.key in self._table["policies"]:
+        if spot.key in self._table.policies:
             message = f"the plan does not hold the `{spot.key}` of `{spot.entry.address}`, which is known after apply"
             self._scope.cells.diagnostics.blind_spot(
                 Code.UNKNOWN_VALUE, f"{message}; scan its configuration instead", spot.span
@@ -200,7 +228,7 @@ class Instances:
         if target.entry.type == policy_document.TYPE:
             return target.path[0].name in policy_document.ATTRIBUTES and not referred.variables
         # A resource's own name is often a fixed word and a generated suffix.
-        return bool(self._identifiers.match(spot.key)) and spot.key != self.all[spot.entry].row.name
+        return bool(self._table.identifiers.match(spot.key)) and spot.key != self.all[spot.entry].row.name
 
     def _attribute(self, target: Target, span: Span) -> Tree:
         value: Tree = self.all[target.entry].value
@@ -228,9 +256,14 @@ class Instances:
         return facts.literal(facts.get(self._references.block(entry), "provider_config_key")) or entry.provider
 
     def _revealed(self, entry: Entry) -> dict[str, str]:
-        rows: list[dict[str, Any]] = [row for row in self._table["revealed"] if row["provider"] == entry.provider]
-        spellings = ((row, facts.literal(entry.values.entries.get(row["attribute"])) or "") for row in rows)
-        return {row["argument"]: match[1] for row, text in spellings if (match := re.search(row["extract"], text))}
+        """The arguments of its provider that an entry's attributes reveal."""
+        arguments = {}
+        for row in self._table.revealed:
+            if row.provider == entry.provider:
+                text = facts.literal(entry.values.entries.get(row.attribute)) or ""
+                if match := row.extract.search(text):
+                    arguments[row.argument] = match[1]
+        return arguments
 
     def _usually_revealed(self) -> dict[str, dict[str, str]]:
         counts: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
@@ -270,6 +303,12 @@ class Instances:
         if len(referred.variables) == 1 and not referred.targets and not referred.is_partial:
             return self._variable(next(iter(referred.variables)), expression.span)
         return values.symbolic(Symbol(f"{self._name}:provider.{name}", name), expression.span)
+
+
+def _scalar(spot: _Spot, value: Scalar) -> Scalar:
+    if _is_true(spot.sensitive) and (text := facts.text(value)) and text.pieces:
+        return values.reorigin(value, [Origin(spot.name, text.pieces, spot.span, secret=True)])
+    return value
 
 
 def _is_true(mark: Tree | None) -> bool:

@@ -6,12 +6,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from itertools import product
 
 from msgspec import Struct, field
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
 from analyzer.catalog.globs import Globs
+from analyzer.catalog.rows import Row, Table
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.configuration import Configuration
@@ -29,18 +30,26 @@ _BOUND = re.compile(r"\s*+(=|<=?|~>)?\s*v?([0-9]{1,4})((?:\.[0-9]+)*)(?:-\S*)?\s
 _PASSED_ON = "inputs"  # by this argument one summary hands another a whole map of inputs
 
 
-class Row(Struct, frozen=True, eq=False, dict=True):
-    """rules/catalog/terraform_modules.yaml explains the fields."""
+class Before(Row, frozen=True):
+    """The inputs, and the inputs given as lists, that only versions before `major` have."""
+
+    major: int
+    inputs: Globs
+    lists: tuple[str, ...] = ()
+
+
+class SummaryRow(Row, frozen=True, dict=True):
+    """The summary of one module. rules/catalog/terraform_modules.yaml explains the fields."""
 
     module: str
-    files: list[str]
-    folders: list[str] = field(default_factory=lambda: ["."])
+    files: tuple[str, ...]
+    folders: tuple[str, ...] = (".",)
     since: int = 0
-    main: list[str] = field(default_factory=list)
+    main: tuple[str, ...] = ()
     renamed: dict[str, str] = field(default_factory=dict)
     defaults: dict[str, str] = field(default_factory=dict)
-    before: dict[str, Any] = field(default_factory=dict)
-    harmless: list[str] = field(default_factory=list)
+    before: Before | None = None
+    harmless: tuple[str, ...] = ()
 
     @cached_property
     def configuration(self) -> Configuration:
@@ -48,20 +57,35 @@ class Row(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def harmless_names(self) -> Globs:
-        return patterns(self.harmless)
+        return Globs(self.harmless)
 
     def major_of(self, version: str | None, call: nodes.Body) -> int:
         """The latest major version that a call allows."""
         allowed = min((_bound(part) for part in (version or "").split(",")), default=_LATEST)
         if allowed < _LATEST or not self.before:
             return allowed
-        is_old = any(map(patterns(self.before["inputs"]).match, call.attributes))
-        is_old |= any(isinstance(call.value(name), nodes.Tuple) for name in self.before.get("lists", ()))
-        return self.before["major"] - 1 if is_old else allowed
+        is_old = any(map(self.before.inputs.match, call.attributes))
+        is_old |= any(isinstance(call.value(name), nodes.Tuple) for name in self.before.lists)
+        return self.before.major - 1 if is_old else allowed
+
+
+class Publisher(Row, frozen=True):
+    """The addresses of a publisher's modules, with `{module}` for the name."""
+
+    registry: str
+    git: str
+
+
+class ModulesTable(Table, frozen=True):
+    file = "terraform_modules"
+
+    publishers: tuple[Publisher, ...]
+    harmless: tuple[str, ...]
+    modules: tuple[SummaryRow, ...]
 
 
 class Summary(Struct, frozen=True):
-    row: Row
+    row: SummaryRow
     major: int
     folder: str
 
@@ -70,7 +94,9 @@ class Summary(Struct, frozen=True):
         if name.startswith(language.ASKS):
             return Scalar(self.input(arguments, name.removeprefix(language.ASKS)) is not None, arguments.span)
         spellings = [other for other, own in self.row.renamed.items() if own == name]
-        for spelling in spellings if name in self.row.renamed else [name, *spellings]:
+        if name not in self.row.renamed:
+            spellings.insert(0, name)
+        for spelling in spellings:
             value = _argument(arguments, spelling)
             if value is not None and not values.is_null(value) and facts.literal(value) != "":
                 return _without_nulls(value)
@@ -89,13 +115,13 @@ class Summary(Struct, frozen=True):
 
 class Summaries:
     def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("terraform_modules")
-        self._rows: dict[tuple[str, str], list[Row]] = {}
-        for fields in table["modules"]:
-            row = Row(**fields | {"harmless": [*table["harmless"], *fields.get("harmless", ())]})
-            packages = [each.format(module=row.module) for forms in table["publishers"] for each in forms.values()]
-            for key in ((package, folder) for package in packages for folder in row.folders):
-                self._rows.setdefault(key, []).append(row)
+        table = catalog.read(ModulesTable)
+        addresses = [address for publisher in table.publishers for address in (publisher.registry, publisher.git)]
+        self._rows: dict[tuple[str, str], list[SummaryRow]] = {}
+        for module in table.modules:
+            row = replace(module, harmless=table.harmless + module.harmless)
+            for address, folder in product(addresses, row.folders):
+                self._rows.setdefault((address.format(module=row.module), folder), []).append(row)
 
     def find(self, package: str, folder: str, version: str | None, call: nodes.Body) -> Summary | None:
         for row in self._rows.get((package.lower(), folder), ()):
