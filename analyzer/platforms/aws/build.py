@@ -24,13 +24,14 @@ from analyzer.platforms.aws import (
 )
 from analyzer.platforms.aws.iam import build as iam
 from analyzer.platforms.aws.network.build import Networks
+from analyzer.platforms.aws.network.table import NetworkTable
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import stores
 from analyzer.platforms.cloud.build import uses_provider
 
 
 class Aws(Struct, frozen=True):
-    """For the joins to other platforms."""
+    """What is built for AWS, as the bridges to other platforms need it."""
 
     resource_index: ResourceIndex
     networks: Networks
@@ -51,7 +52,7 @@ def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagno
     stores.connect(resource_index, graph)
     storage.connect(resource_index, graph, catalog)
     machines.connect(resource_index, inventory, catalog)
-    networks = Networks(resource_index, catalog.table("aws_network"), graph)
+    networks = Networks(resource_index, catalog.read(NetworkTable), graph)
     graph.attach(networks.edges)
     inventory.addresses.append(networks.addresses)
     resource_index.api_route = networks.api_route

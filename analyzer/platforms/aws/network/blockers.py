@@ -18,35 +18,44 @@ from analyzer.platforms.cloud.network.flows import OPEN, Flow
 from analyzer.platforms.cloud.network.reachability import Reachability
 
 
-class View(Protocol):
+class NetworkView(Protocol):
     vpcs: Vpcs
     reachability: Reachability[Site]
 
 
 def between(
-    assets: Mapping[Node, Asset], view_of: Callable[[Root], View], source: Node, target: Node | None
+    assets: Mapping[Node, Asset], view_of: Callable[[Root], NetworkView], source: Node, target: Node | None
 ) -> Iterator[Blocker]:
+    """What stops connections from the source to the target or, with no target, to the internet."""
     if source not in assets:
         return
     view = view_of(assets[source].root)
-    vpcs, places = view.vpcs, view.reachability.places
-    for site, _ in places.get(source, ()):
-        for near in vpcs.addressing.ends(site):
-            if target is None or target is view.reachability.graph.internet:
-                yield from _outward(vpcs, site, near) if not vpcs.egress(site).anywhere else ()
-                continue
-            for other, member in places.get(target, ()):
-                if not member.listens:
-                    yield Blocker(Aspect.NETWORK, f"{target} listens on no port", member.span)
-                for far in vpcs.addressing.ends(other) if member.listens else ():
-                    yield from _filters(vpcs, near, EGRESS, far, member.listens, f"lets nothing out to {target}")
-                    yield from _route(vpcs, near, far)
-                    yield from _filters(vpcs, far, INGRESS, near, member.listens, f"does not let it in to {target}")
+    for site, _ in view.reachability.places.get(source, ()):
+        for near in view.vpcs.addressing.ends(site):
+            if target is not None and target is not view.reachability.graph.internet:
+                yield from _toward(view, near, target)
+            elif not view.vpcs.egress(site).anywhere:
+                yield from _outward(view.vpcs, site, near)
+
+
+def _toward(view: NetworkView, near: End, target: Node) -> Iterator[Blocker]:
+    vpcs = view.vpcs
+    for site, member in view.reachability.places.get(target, ()):
+        if not member.listens:
+            yield Blocker(Aspect.NETWORK, f"{target} listens on no port", member.span)
+            continue
+        for far in vpcs.addressing.ends(site):
+            yield from _filters(vpcs, near, EGRESS, far, wanted=member.listens, verdict=f"lets nothing out to {target}")
+            yield from _route(vpcs, near, far)
+            refusal = f"does not let it in to {target}"
+            yield from _filters(vpcs, far, INGRESS, near, wanted=member.listens, verdict=refusal)
 
 
 def _outward(vpcs: Vpcs, site: Site, near: End) -> Iterator[Blocker]:
     anywhere = ANYWHERE[4]
-    yield from _filters(vpcs, near, EGRESS, anywhere, OPEN, "does not let it out to the internet at large")
+    yield from _filters(
+        vpcs, near, EGRESS, anywhere, wanted=OPEN, verdict="does not let it out to the internet at large"
+    )
     if near.subnet and not vpcs.routes.outward(site, near.subnet, anywhere):
         if any(route and route.kind == "gateway" for route, _ in vpcs.routes.chosen(near.subnet, site.vpc, anywhere)):
             yield Blocker(Aspect.NETWORK, "it has no public address, and no NAT gateway", site.span)
@@ -66,11 +75,11 @@ def _filters(vpcs: Vpcs, end: End, way: str, peer: End, wanted: Flow, verdict: s
 
 
 def _route(vpcs: Vpcs, near: End, far: End) -> Iterator[Blocker]:
-    for one, other in ((near, far), (far, near)):
-        if not (one.site and one.subnet and other.site) or same(one.site.vpc, other.site.vpc) is not Tristate.NO:
+    for here, there in ((near, far), (far, near)):
+        if not (here.site and here.subnet and there.site) or same(here.site.vpc, there.site.vpc) is not Tristate.NO:
             return
-        if not vpcs.routes.across(one, other):
-            yield from _no_route(vpcs, one.site, one.subnet, str(other.site.vpc))
+        if not vpcs.routes.across(here, there):
+            yield from _no_route(vpcs, here.site, here.subnet, str(there.site.vpc))
 
 
 def _no_route(vpcs: Vpcs, site: Site, subnet: Part, where: str) -> Iterator[Blocker]:

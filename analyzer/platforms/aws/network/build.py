@@ -1,11 +1,11 @@
-"""The network edges of an estate, worked out when a search first needs them."""
+"""The network edges of AWS resources, worked out when a search first needs them."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from itertools import chain
 
 from analyzer.model.assumptions import all_of
 from analyzer.model.blockers import Blocker
@@ -26,6 +26,7 @@ from analyzer.platforms.aws.network.filters import EGRESS
 from analyzer.platforms.aws.network.parts import Parts
 from analyzer.platforms.aws.network.places import Places, Position
 from analyzer.platforms.aws.network.sites import ANYWHERE, Site
+from analyzer.platforms.aws.network.table import NetworkTable
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import stores
 from analyzer.platforms.cloud.assets import Asset, node_for
@@ -35,14 +36,17 @@ from analyzer.platforms.cloud.network.reachability import Member, Reachability
 
 
 class Networks:
-    """Rivals may put different rules on one undeclared group, so each set of rivals has its own view."""
+    """Answers questions about the VPCs of a scan.
 
-    def __init__(self, resource_index: ResourceIndex, table: dict[str, Any], graph: GraphBuilder) -> None:
+    Alternative deployments may put different rules on one undeclared group, so each set of them has its own view.
+    """
+
+    def __init__(self, resource_index: ResourceIndex, table: NetworkTable, graph: GraphBuilder) -> None:
         self.resource_index = resource_index
         self.table = table
         self.graph = graph
         self._assets = {asset.node: asset for asset in resource_index.all}
-        self._views: dict[frozenset[Deployment], _Network] = {}
+        self._views: dict[frozenset[Deployment], _NetworkView] = {}
 
         def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
             return between(self._assets, self._view, source, target)
@@ -53,30 +57,28 @@ class Networks:
         if holding not in (Access.CONTROL, Access.REACH):
             return ()
         if asset := self._assets.get(node):
-            found = list(self._view(asset.root).edges(node, holding))
-            cause = (
-                tasks.shared_with_application(self.resource_index, self.graph, asset)
-                if holding is Access.CONTROL
-                else None
-            )
-            return [replace(each, cause=cause) for each in found] if cause else found
-        views = self._views.values() if SYNTHETIC in node.traits else ()
-        return [edge for view in views for edge in view.edges(node, holding)]
+            edges = list(self._view(asset.root).edges(node, holding))
+            if holding is Access.CONTROL and (
+                cause := tasks.shared_with_application(self.resource_index, self.graph, asset)
+            ):
+                return [replace(edge, cause=cause) for edge in edges]
+            return edges
+        if SYNTHETIC not in node.traits:
+            return ()
+        return [edge for view in self._views.values() for edge in view.edges(node, holding)]
 
     def api_route(self, compute: Asset) -> Tristate:
         view = self._view(compute.root)
         sites = [position.site for position in view.positions.get(compute.node, ())]
-        return (
-            Tristate.any(view.vpcs.api_route(site) if site else Tristate.YES for site in sites)
-            if sites
-            else Tristate.YES
-        )
+        if not sites:
+            return Tristate.YES
+        return Tristate.any(view.vpcs.api_route(site) if site else Tristate.YES for site in sites)
 
     def endpoints(self, compute: Asset, service: str) -> list[tuple[SymbolicString, SymbolicString] | None]:
         view = self._view(compute.root)
         sites = [position.site for position in view.positions.get(compute.node, ())]
         ways = [view.vpcs.endpoints(site, service) if site else [None] for site in sites]
-        return [way for each in ways for way in each] if all(ways) else []
+        return list(chain.from_iterable(ways)) if all(ways) else []
 
     def place(self, node: Node, root: Root, resource: tf.Resource) -> None:
         """Puts a hub where a resource that is no asset sits, so that `edges` says what can be reached from there."""
@@ -84,11 +86,12 @@ class Networks:
         view.add(node, view.places.positions(root, resource), CLOSED)
 
     def blocks(self, asset: Asset) -> list[Block]:
-        """For each subnet that it is in, the narrowest known block around its address."""
+        """The narrowest known block around an asset's address, for each subnet that it is in."""
         view = self._view(asset.root)
         sites = (position.site for position in view.positions.get(asset.node, ()) if position.site)
         ends = (end for site in sites for end in view.vpcs.addressing.ends(site))
-        return [block for end in ends for block in [each for each in end.address.within if each.network][:1]]
+        narrowest = (next((block for block in end.address.within if block.network), None) for end in ends)
+        return [block for block in narrowest if block]
 
     def sites(self, asset: Asset) -> Sequence[tuple[Site, Member]]:
         return self._view(asset.root).reachability.places.get(asset.node, ())
@@ -105,23 +108,25 @@ class Networks:
         return [str(block.network) for block in self.blocks(self._assets[node])] if node in self._assets else []
 
     def exposure(self, asset: Asset) -> Flow:
-        """How anyone on the internet can connect to it."""
+        """What anyone on the internet can send to an asset."""
         view = self._view(asset.root)
         return Flow.any(
             view.vpcs.exposure(site) & member.listens for site, member in view.reachability.places.get(asset.node, ())
         )
 
-    def _view(self, root: Root) -> _Network:
+    def _view(self, root: Root) -> _NetworkView:
         alternatives = frozenset(root.deployment.alternatives)
         if alternatives not in self._views:
             roots = [each for each in self.resource_index.roots if each.deployment not in alternatives]
-            self._views[alternatives] = _Network(self.resource_index, roots, self.table, self.graph)
+            self._views[alternatives] = _NetworkView(self.resource_index, roots, self.table, self.graph)
         return self._views[alternatives]
 
 
-class _Network:
+class _NetworkView:
+    """The VPCs of roots that may be deployed side by side, with every asset in its place."""
+
     def __init__(
-        self, resource_index: ResourceIndex, roots: Sequence[Root], table: dict[str, Any], graph: GraphBuilder
+        self, resource_index: ResourceIndex, roots: Sequence[Root], table: NetworkTable, graph: GraphBuilder
     ) -> None:
         self.resource_index = resource_index
         self.graph = graph
@@ -136,17 +141,19 @@ class _Network:
         for asset in resource_index.all:
             if asset.root in present:
                 self.add(asset.node, self._positions(asset), self._listens(asset))
-        for root, endpoint in parts.each("aws_vpc_endpoint"):
+        for root, endpoint in parts.resources("aws_vpc_endpoint"):
             self._add_endpoint(root, endpoint)
 
     def edges(self, node: Node, holding: Access) -> Iterator[Edge]:
         yield from self.reachability.edges(node, holding)
         if holding is Access.CONTROL:
-            outside = (each for each in self.positions.get(node, ()) if each.site is None)
-            yield from (edge for position in outside for edge in self._outside(node, position))
+            for position in self.positions.get(node, ()):
+                if position.site is None:
+                    yield from self._outside(node, position)
         else:
             yield from self._linked.get(node, ())
-            yield from self._forwards(self._relays[node]) if node in self._relays else ()
+            if node in self._relays:
+                yield from self._forwards(self._relays[node])
 
     def add(self, node: Node, positions: list[Position], listens: Flow) -> None:
         self.positions[node] = positions
@@ -174,10 +181,11 @@ class _Network:
             return Flow.through(ports=stores.ports(self.resource_index, asset) or ALL_PORTS)
         if tasks.network_mode(asset):
             return tasks.listens(self.resource_index, asset)
-        return OPEN if self.places.rows.get(asset.resource.type, {}).get("listens") else CLOSED
+        row = self.places.rows.get(asset.resource.type)
+        return OPEN if row and row.listens else CLOSED
 
     def _add_endpoint(self, root: Root, endpoint: tf.Resource) -> None:
-        """PrivateLink carries a connection into another VPC with no route between the two."""
+        """Adds a PrivateLink endpoint, which carries a connection into another VPC with no route between the two."""
         for balancer in relays.offered(self.resource_index, root, endpoint):
             node = node_for(root, endpoint, Kind.NETWORK, "endpoint")
             node.traits = frozenset({SYNTHETIC})

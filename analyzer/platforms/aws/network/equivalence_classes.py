@@ -1,7 +1,8 @@
-"""Where each team or service has a security group of its own, there are too many sites to compare in pairs.
+"""Sorts sites into equivalence classes, so that they need not be compared in pairs.
 
-But most such groups admit only a few other groups. Leaving those out can only take connections away, and leaves a few
-crowds of sites that look alike. So a source is compared with the crowds, and exactly with the sites that name it.
+Where each team or service has a security group of its own, most groups admit only a few other groups. Leaving those out
+can only take connections away, and leaves a few classes of sites that look alike. So a source is compared with the
+classes, and exactly with the sites that name it.
 """
 
 from __future__ import annotations
@@ -25,11 +26,15 @@ class GroupCrowds:
             for group in _groups_of(site):
                 members[group].append(site)
         few = 2 * isqrt(len(sites))
-        self._narrow = {group: its for group, its in members.items() if len(its) <= few and self._admits_by_name(group)}
+        self._narrow = {
+            group: group_sites
+            for group, group_sites in members.items()
+            if len(group_sites) <= few and self._admits_by_name(group)
+        }
         self._expecting: defaultdict[Part, list[Site]] = defaultdict(list)
-        for group, its in self._narrow.items():
+        for group, group_sites in self._narrow.items():
             for admitted in self._named_by([group], INGRESS):
-                self._expecting[admitted] += its
+                self._expecting[admitted] += group_sites
 
     def crowd(self, site: Site) -> Site:
         if site.groups is None:

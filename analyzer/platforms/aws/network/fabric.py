@@ -19,6 +19,8 @@ _HTTPS = Ports.tcp(443)
 
 
 class Vpcs:
+    """The routes and filters of AWS, in the form that `Reachability` asks for."""
+
     def __init__(self, parts: Parts) -> None:
         self.addressing = Addressing(parts)
         self.groups = Groups(parts, self.addressing)
@@ -36,40 +38,55 @@ class Vpcs:
         return Label("+".join(sorted(group.name for group in groups)), summary, f"is in {summary}")
 
     def between(self, source: Site, target: Site) -> Flow:
-        found = CLOSED
+        """What one site can send to another."""
+        flow = CLOSED
         for near in self.addressing.ends(source):
             admitted = self.groups.flow(target, INGRESS, near)
-            for far in self.addressing.ends(target) if admitted else ():
+            if not admitted:
+                continue
+            for far in self.addressing.ends(target):
                 if sent := self.groups.flow(source, EGRESS, far):
-                    flow = sent & self._carried(near, far) & admitted
-                    found |= flow.assuming(near.assumption).assuming(far.assumption)
-        return found if target.public is Tristate.NO else found | self._from_listed_address(source, target)
+                    flow |= (
+                        (sent & self._carried(near, far) & admitted).assuming(near.assumption).assuming(far.assumption)
+                    )
+        return flow if target.public is Tristate.NO else flow | self._from_listed_address(source, target)
 
     def _from_listed_address(self, source: Site, target: Site) -> Flow:
-        """Over the internet, where a rule of the target names the public address that the source has."""
-        rules = (rule for group, _ in target.groups or () for rule in self.groups.rules(group, INGRESS))
-        named = {block for rule in rules for block, _ in rule.blocks if not block.network}
-        found = CLOSED
-        for near in self.addressing.ends(source) if named else ():
-            for block in (each for each in self.routes.seen_as(near) if each in named):
-                arrives = self._arrival(target, End(Address((block,), anywhere=True)))
-                found |= self._out(near, ANYWHERE[4]) & arrives
-        return found
+        """What arrives over the internet, where a rule of the target names the public address that the source has."""
+        named = {
+            block for rule in self.groups.rules_of(target, INGRESS) for block, _ in rule.blocks if not block.network
+        }
+        if not named:
+            return CLOSED
+        flow = CLOSED
+        for near in self.addressing.ends(source):
+            for block in self.routes.seen_as(near):
+                if block in named:
+                    arrives = self._arrival(target, End(Address((block,), anywhere=True)))
+                    flow |= self._out(near, ANYWHERE[4]) & arrives
+        return flow
 
     def _carried(self, near: End, far: End) -> Flow:
+        """What the routes and the network ACLs let from one end to the other."""
         if not (near.site and near.subnet and far.site and far.subnet):
             return CLOSED
-        together = same(near.site.vpc, far.site.vpc)
-        if together is Tristate.MAYBE and self.groups.names(far.site, near.site):
-            together = Tristate.YES
-        route = Flow.when(together, "the two are in one VPC")
-        if together is not Tristate.YES and (there := self.routes.across(near, far)):
-            back = self.routes.across(far, near)
-            route |= there & Flow(tuple(each._replace(hops=()) for each in back.passages))
+        route = self._routed(near, far, together=self._in_one_vpc(near.site, far.site))
         if not route or (near.subnet is far.subnet and near.subnet.name):
             return route
         leaves = self.acls.flow(near.subnet, near.site.vpc, EGRESS, far)
         return route & leaves & self.acls.flow(far.subnet, far.site.vpc, INGRESS, near)
+
+    def _in_one_vpc(self, source: Site, target: Site) -> Tristate:
+        together = same(source.vpc, target.vpc)
+        return Tristate.YES if together is Tristate.MAYBE and self.groups.names(target, source) else together
+
+    def _routed(self, near: End, far: End, together: Tristate) -> Flow:
+        """What is routed within one VPC, or from one into another and back."""
+        route = Flow.when(together, "the two are in one VPC")
+        if together is not Tristate.YES and (there := self.routes.across(near, far)):
+            back = self.routes.across(far, near)
+            route |= there & Flow(tuple(passage._replace(hops=()) for passage in back.passages))
+        return route
 
     def egress(self, place: Site) -> Egress:
         ends = self.addressing.ends(place)
@@ -94,14 +111,15 @@ class Vpcs:
 
     def _listed(self, site: Site, near: End) -> Iterator[Block]:
         """The public blocks that some rule or route on the way out names."""
-        rules = [rule for group, _ in site.groups or () for rule in self.groups.rules(group, EGRESS)]
-        blocks = []
+        rules = self.groups.rules_of(site, EGRESS)
+        blocks: list[Block] = []
         if near.subnet:
-            rules += [rule for acl, _ in self.acls.of(near.subnet, site.vpc) for rule in self.acls.rules(acl, EGRESS)]
-            tables = self.routes.tables(near.subnet, site.vpc)
-            blocks = [route.block for table, _ in tables for route in self.routes.routes(table)]
-        blocks += [block for rule in rules if rule.allows for block, _ in rule.blocks]
-        return (block for block in blocks if block.is_public is Tristate.YES and block.is_wide is Tristate.NO)
+            for acl, _ in self.acls.of(near.subnet, site.vpc):
+                rules += self.acls.rules(acl, EGRESS)
+            for table, _ in self.routes.tables(near.subnet, site.vpc):
+                blocks += (route.block for route in self.routes.routes(table))
+        blocks += (block for rule in rules if rule.allows for block, _ in rule.blocks)
+        return filter(_is_narrow_and_public, blocks)
 
     def exposure(self, place: Site) -> Flow:
         if place not in self._exposures:
@@ -109,37 +127,42 @@ class Vpcs:
         return self._exposures[place]
 
     def _arrival(self, place: Site, caller: End) -> Flow:
-        admitted = CLOSED if place.public is Tristate.NO else self.groups.flow(place, INGRESS, caller)
-        arrives = Flow.any(
-            (self.routes.inward(place, subnet, caller) & self.acls.flow(subnet, place.vpc, INGRESS, caller)).assuming(
-                why
-            )
-            for subnet, why in (place.subnets if admitted else ())
-        )
-        return Flow.through(Hop("to a public address", place.span)) & arrives & admitted
+        """What a caller on the internet can send to a site."""
+        if place.public is Tristate.NO or not (admitted := self.groups.flow(place, INGRESS, caller)):
+            return CLOSED
+        ways = []
+        for subnet, assumption in place.subnets:
+            way = self.routes.inward(place, subnet, caller) & self.acls.flow(subnet, place.vpc, INGRESS, caller)
+            ways.append(way.assuming(assumption))
+        return Flow.through(Hop("to a public address", place.span)) & Flow.any(ways) & admitted
 
     def endpoints(self, site: Site, service: str) -> list[tuple[SymbolicString, SymbolicString] | None]:
-        """The ways to a service's API, as `Estate.endpoints` gives them."""
+        """The ways to a service's API, as `ResourceIndex.endpoints` gives them."""
         found: list[tuple[SymbolicString, SymbolicString] | None] = []
         vpc = tf.text(site.vpc.attribute("id"))
         if not vpc or not site.vpc.resource or site.vpc.resource.is_data:
             return []
         for _, endpoint, assumption in self._endpoints.get(site.vpc, ()):
             name = str(tf.text(endpoint.get("service_name")))
-            is_it = name.endswith(f".{service}")
-            if name.endswith("}") or (is_it and assumption):
+            is_for_service = name.endswith(f".{service}")
+            if name.endswith("}") or (is_for_service and assumption):
                 return []
-            found += [(vpc, tf.text(endpoint.attribute("id")) or SymbolicString())] if is_it else []
+            if is_for_service:
+                found.append((vpc, tf.text(endpoint.attribute("id")) or SymbolicString()))
         return [*found, None] if self.egress(site).anywhere else found
 
     def api_route(self, site: Site) -> Tristate:
-        """No only if its groups let no HTTPS out at all: any that they do may go to an endpoint or a proxy."""
+        """Whether a site can call AWS's APIs. Any HTTPS that its groups let out may go to an endpoint or a proxy."""
         if site not in self._api_routes:
             self._api_routes[site] = self._api_route(site)
         return self._api_routes[site]
 
     def _api_route(self, site: Site) -> Tristate:
-        rules = [rule for group, _ in site.groups or () for rule in self.groups.rules(group, EGRESS)]
+        rules = self.groups.rules_of(site, EGRESS)
         if site.groups is not None and not any(rule.ports & _HTTPS for rule in rules):
             return Tristate.NO
         return self.egress(site).anywhere.allows(_HTTPS) | Tristate.MAYBE
+
+
+def _is_narrow_and_public(block: Block) -> bool:
+    return block.is_public is Tristate.YES and block.is_wide is Tristate.NO

@@ -30,8 +30,8 @@ _FIRST_EPHEMERAL = 32768
 _DEFAULT_ACL_RULE = 100
 
 
-class Rule(Struct, frozen=True):
-    """`span` is None for a rule that AWS puts there. `number` orders the rules of an ACL."""
+class FilterRule(Struct, frozen=True):
+    """A rule of a security group or an ACL. `span` is None if AWS puts it there. `number` orders those of an ACL."""
 
     ports: Ports
     span: Span | None
@@ -52,30 +52,33 @@ def _ports(tree: Tree, protocols: dict[str, str]) -> tuple[Ports, Assumption | N
         return NO_PORTS, None
     first, last = (tf.integer(tf.get(tree, key)) for key in ("from_port", "to_port"))
     assumption = assume("a rule whose ports are not known has this one") if first is None or last is None else None
-    return Ports.of(
-        [(protocols[protocol.lower()], first or 0, LAST_PORT if last in (None, -1) else last or 0)]
-    ), assumption
+    last = LAST_PORT if last is None or last == -1 else last
+    return Ports.of([(protocols[protocol.lower()], first or 0, last)]), assumption
 
 
-def _fits(addressing: Addressing, rule: Rule, peer: End) -> Iterator[Assumption | None]:
+def _fits(addressing: Addressing, rule: FilterRule, peer: End) -> Iterator[Assumption | None]:
     """What must be assumed for each way in which a rule may apply to the other end."""
     for block, assumption in rule.blocks:
         covered = addressing.covers(block, peer)
         if covered is not Tristate.NO:
             assumed = if_maybe(covered, f"`{masked(block.text)}` covers the address")
             yield all_of(assumption, assumed)
+    if peer.site is None:
+        return
     for group, assumption in rule.groups:
-        for other, attached in (peer.site.groups or ()) if peer.site else ():
+        for other, attached in peer.site.groups or ():
             if (equal := same(group, other)) is not Tristate.NO:
                 assumed = if_maybe(equal, f"{group} is {other}")
                 yield all_of(assumption, attached, assumed)
 
 
 class Groups:
+    """The rules of security groups, and what they let through."""
+
     def __init__(self, parts: Parts, addressing: Addressing) -> None:
         self.parts = parts
         self.addressing = addressing
-        self._rules: dict[tuple[Part, str], list[Rule]] = {}
+        self._rules: dict[tuple[Part, str], list[FilterRule]] = {}
         self._either = parts.index("group", "aws_security_group_rule", "security_group_id")
         self._single = {
             way: parts.index("group", f"aws_vpc_security_group_{way}_rule", "security_group_id")
@@ -97,16 +100,18 @@ class Groups:
     def names(self, site: Site, other: Site) -> bool:
         """Whether a rule of one site lets in a group of the other, which only works where they are connected."""
         theirs = {each.part for each in other.groups or ()}
-        rules = (rule for group, _ in site.groups or () for rule in self.rules(group, INGRESS))
-        return any(each.part in theirs for rule in rules for each in rule.groups)
+        return any(group in theirs for rule in self.rules_of(site, INGRESS) for group, _ in rule.groups)
 
-    def rules(self, group: Part, way: str) -> list[Rule]:
+    def rules_of(self, site: Site, way: str) -> list[FilterRule]:
+        return [rule for group, _ in site.groups or () for rule in self.rules(group, way)]
+
+    def rules(self, group: Part, way: str) -> list[FilterRule]:
         if (group, way) not in self._rules:
             self._rules[group, way] = [*self._declared(group, way), *_implied(group, way)]
         return self._rules[group, way]
 
-    def _declared(self, group: Part, way: str) -> Iterator[Rule]:
-        for block in arguments.items(group.resource.arguments, [way]) if group.resource else ():
+    def _declared(self, group: Part, way: str) -> Iterator[FilterRule]:
+        for block in group.inline(way):
             yield self._rule(group, group.root, block, block.span, block.assumption)
         for root, resource, assumption in self._single[way].get(group, ()):
             yield self._rule(group, root, resource.arguments, resource.span, assumption)
@@ -116,23 +121,27 @@ class Groups:
                 assumed = None if kind else assume(f"`{resource.address}` is an {way} rule")
                 yield self._rule(group, root, resource.arguments, resource.span, all_of(assumption, assumed))
 
-    def _rule(self, group: Part, root: Root, tree: Tree, span: Span, assumption: Assumption | None) -> Rule:
-        ports, assumed = _ports(tree, self.parts.table["protocols"])
+    def _rule(self, group: Part, root: Root, tree: Tree, span: Span, assumption: Assumption | None) -> FilterRule:
+        ports, assumed = _ports(tree, self.parts.table.protocols)
         groups = self.parts.at("group", root, tree, *_GROUPS)
         if (itself := tf.truth(tf.get(tree, "self"))) is not Tristate.NO:
             groups.append(Named(group, None if itself is Tristate.YES else assume("its `self` is true")))
         blocks = self.addressing.blocks(root, tree, *_BLOCKS)
-        return Rule(ports, span, tuple(blocks), tuple(groups), all_of(assumption, assumed))
+        return FilterRule(
+            ports, span, blocks=tuple(blocks), groups=tuple(groups), assumption=all_of(assumption, assumed)
+        )
 
 
-def _implied(group: Part, way: str) -> list[Rule]:
-    """Terraform strips the rules that AWS gives to a new group, and to a default one that it adopts."""
+def _implied(group: Part, way: str) -> list[FilterRule]:
+    """The rules that no file shows. Terraform strips AWS's own from a group that it makes or adopts."""
     if group.resource:
         return []
     if not group.is_default:
         named = f"{group}, whose rules are not in these files," if group.name else str(group)
-        return [Rule(ALL_PORTS, None, _EVERYONE, assumption=assume(f"{named} allows it"))]
-    return [Rule(ALL_PORTS, None, _EVERYONE) if way == EGRESS else Rule(ALL_PORTS, None, groups=(Named(group),))]
+        return [FilterRule(ALL_PORTS, None, _EVERYONE, assumption=assume(f"{named} allows it"))]
+    return [
+        FilterRule(ALL_PORTS, None, _EVERYONE) if way == EGRESS else FilterRule(ALL_PORTS, None, groups=(Named(group),))
+    ]
 
 
 def _hop(group: Part, way: str, span: Span, peer: End) -> Hop:
@@ -146,10 +155,12 @@ def _hop(group: Part, way: str, span: Span, peer: End) -> Hop:
 
 
 class Acls:
+    """The network ACLs of subnets, and what they let through."""
+
     def __init__(self, parts: Parts, addressing: Addressing) -> None:
         self.parts = parts
         self.addressing = addressing
-        self._rules: dict[tuple[Part, str], list[Rule]] = {}
+        self._rules: dict[tuple[Part, str], list[FilterRule]] = {}
         self._separate = parts.index("acl", "aws_network_acl_rule", "network_acl_id")
         self._of_subnet: defaultdict[Part, list[Named]] = defaultdict(list)
         for kind in ("aws_network_acl", "aws_default_network_acl"):
@@ -191,10 +202,9 @@ class Acls:
             for assumption in _fits(self.addressing, rule, peer)
         )
 
-    def rules(self, acl: Part, way: str) -> list[Rule]:
+    def rules(self, acl: Part, way: str) -> list[FilterRule]:
         if (acl, way) not in self._rules:
-            inline = arguments.items(acl.resource.arguments, [way]) if acl.resource else []
-            found = [self._rule(acl.root, block, block.assumption) for block in inline]
+            found = [self._rule(acl.root, block, block.assumption) for block in acl.inline(way)]
             for root, resource, assumption in self._separate.get(acl, ()):
                 outbound = tf.truth(resource.get("egress"))
                 applies = outbound if way == EGRESS else ~outbound
@@ -203,17 +213,22 @@ class Acls:
                     found.append(self._rule(root, resource.arguments, all_of(assumption, assumed)))
             if not acl.resource:
                 assumed = None if acl.is_default else assume(f"{acl} allows it")
-                found.append(Rule(ALL_PORTS, None, _EVERYONE, assumption=assumed, number=_DEFAULT_ACL_RULE))
+                found.append(FilterRule(ALL_PORTS, None, _EVERYONE, assumption=assumed, number=_DEFAULT_ACL_RULE))
             self._rules[acl, way] = sorted(found, key=lambda rule: rule.number)
         return self._rules[acl, way]
 
-    def _rule(self, root: Root, tree: Tree, assumption: Assumption | None) -> Rule:
-        ports, assumed = _ports(tree, self.parts.table["protocols"])
+    def _rule(self, root: Root, tree: Tree, assumption: Assumption | None) -> FilterRule:
+        ports, assumed = _ports(tree, self.parts.table.protocols)
         action = tf.literal(arguments.first(tree, ["action", "rule_action"]))
         number = tf.integer(arguments.first(tree, ["rule_no", "rule_number"]))
         if action is None or number is None:
             assumed = all_of(assumed, assume("a rule of the network ACL that is not wholly known decides"))
         blocks = tuple(self.addressing.blocks(root, tree, "cidr_block", "ipv6_cidr_block"))
-        return Rule(
-            ports, tree.span, blocks, (), all_of(assumption, assumed), (action or "").lower() != "deny", number or 0
+        return FilterRule(
+            ports,
+            tree.span,
+            blocks=blocks,
+            assumption=all_of(assumption, assumed),
+            allows=(action or "").lower() != "deny",
+            number=number or 0,
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import TypeVar
 
 from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
@@ -43,6 +44,8 @@ def _length(block: Block) -> int:
 
 
 class Links:
+    """The peering connections and transit gateways of some roots, and what each carries."""
+
     def __init__(self, parts: Parts, addressing: Addressing) -> None:
         self.parts = parts
         self.addressing = addressing
@@ -73,7 +76,7 @@ class Links:
         )
 
     def outward(self, gateway: Part, vpc: Part, to: End) -> Flow:
-        """A transit gateway leads to the internet only by a static route to a VPC that lets traffic out."""
+        """Whether a transit gateway leads to the internet, by a static route to a VPC that lets traffic out."""
         onward = OPEN.assuming(assume(f"{gateway} leads to a VPC that lets it out"))
         if not gateway.is_known:
             return onward
@@ -81,48 +84,46 @@ class Links:
         return onward if any(exit for table in tables for exit, _ in self._static_routes(table, to)) else CLOSED
 
     def _peered(self, peering: Part, first: Part, second: Part) -> Flow:
-        """Peering is not transitive: it must join these very two."""
+        """Whether a peering connects these very two VPCs, since peering is not transitive."""
         if not peering.resource:
             return OPEN.assuming(assume(f"{peering} joins the two VPCs"))
         near, far = ([each.part for each in self._at(peering, "vpc", path)] for path in ("vpc_id", "peer_vpc_id"))
-        joins = Tristate.any(
-            _is_end(one, first, second) & _is_end(other, second, first)
-            for ones, others in ((near, far), (far, near))
-            for one in ones
-            for other in others
+        connects = Tristate.any(
+            _is_end(first_end, first, second) & _is_end(second_end, second, first)
+            for first_end, second_end in (*product(near, far), *product(far, near))
         )
-        return Flow.when(joins, f"{peering} joins the two VPCs").assuming(peering.resource.assumption)
+        return Flow.when(connects, f"{peering} joins the two VPCs").assuming(peering.resource.assumption)
 
     def _attached(self, gateway: Part, vpc: Part) -> Iterator[tuple[Part | None, Flow]]:
-        found = False
+        is_attached = False
         for attachment in self._attachments.get(gateway, ()):
-            joins = Tristate.any(same(each.part, vpc) for each in self._at(attachment, "vpc", "vpc_id"))
-            found = found or joins is Tristate.YES
-            if attachment.resource and (flow := Flow.when(joins, f"{attachment} is that of {vpc}")):
+            connects = Tristate.any(same(each.part, vpc) for each in self._at(attachment, "vpc", "vpc_id"))
+            is_attached = is_attached or connects is Tristate.YES
+            if attachment.resource and (flow := Flow.when(connects, f"{attachment} is that of {vpc}")):
                 yield attachment, flow.assuming(attachment.resource.assumption)
-        if not found and not gateway.is_known and not vpc.is_known:
+        if not is_attached and not gateway.is_known and not vpc.is_known:
             yield None, OPEN.assuming(assume(f"{vpc} is attached to {gateway}"))
 
     def _switches(self, gateway: Part, entry: Part | None, exit: Part | None, to: End) -> Flow:
         """Whether the table that is associated with one attachment has a route to the other."""
-        found = CLOSED
+        flow = CLOSED
         for table in self._tables(gateway, entry):
             static = self._static_routes(table, to)
-            found |= Flow.any(OPEN.assuming(assumption) for target, assumption in static if target and target is exit)
-            if any(not assumption and self._is_specific(table, to) for _, assumption in static[-1:]):
-                continue
-            if exit and table in self._propagated(gateway, exit):
-                found |= (
-                    OPEN
-                    if gateway.is_known or table.is_known
-                    else OPEN.assuming(assume(f"{gateway} routes by default"))
-                )
-            elif not table.is_known and not gateway.is_known:
-                found |= OPEN.assuming(assume(f"the route table of {gateway} leads there"))
-        return found
+            flow |= Flow.any(OPEN.assuming(assumption) for target, assumption in static if target and target is exit)
+            one_surely_applies = any(not assumption for _, assumption in static)
+            if not (one_surely_applies and self._is_specific(table, to)):
+                flow |= self._by_propagation(gateway, table, exit)
+        return flow
+
+    def _by_propagation(self, gateway: Part, table: Part, exit: Part | None) -> Flow:
+        """Whether a table has learnt a route to an attachment."""
+        is_known = gateway.is_known or table.is_known
+        if exit and table in self._propagated(gateway, exit):
+            return OPEN if is_known else OPEN.assuming(assume(f"{gateway} routes by default"))
+        return CLOSED if is_known else OPEN.assuming(assume(f"the route table of {gateway} leads there"))
 
     def _is_specific(self, table: Part, to: End) -> bool:
-        """A static route beats a propagated one, which is to the whole VPC, unless it is less specific."""
+        """Whether a static route is specific enough to beat a propagated one, which is to the whole VPC."""
         least = _length(to.address.within[-1]) if to.address.within else _UNKNOWN_LENGTH
         return any(
             _length(block) >= least and self.addressing.covers(block, to) is Tristate.YES
@@ -133,7 +134,7 @@ class Links:
         return longest_match(self.addressing, self._static_entries(table), to)
 
     def _static_entries(self, table: Part) -> Iterator[tuple[Block, Part | None, Assumption | None]]:
-        """A route with no attachment is a black hole."""
+        """The static routes of a table. One with no attachment is a black hole."""
         for root, resource, assumption in self._static.get(table, ()):
             exits = [each.part for each in self.parts.at("attachment", root, resource.arguments, _ATTACHMENT_ID)]
             for block, assumed in self.addressing.blocks(root, resource.arguments, "destination_cidr_block"):
@@ -150,9 +151,11 @@ class Links:
     def _listed(
         self, index: dict[Part, list[tuple[tf.Root, tf.Resource, Assumption | None]]], key: Part | None
     ) -> list[Part]:
-        found = index.get(key, ()) if key else ()
+        links = index.get(key, ()) if key else ()
         return [
-            t.part for root, each, _ in found for t in self.parts.at("transit_table", root, each.arguments, _TABLE_ID)
+            table
+            for root, link, _ in links
+            for table, _ in self.parts.at("transit_table", root, link.arguments, _TABLE_ID)
         ]
 
     def _default(self, gateway: Part, attachment: Part | None, use: str) -> list[Part]:
@@ -175,7 +178,7 @@ class Links:
 
 
 def _is_end(end: Part, vpc: Part, other: Part) -> Tristate:
-    """The far end of a peering is often given by id, and may then be a VPC of another root."""
+    """Whether an end of a peering is this VPC. One that is given by id may be a VPC of another root."""
     if not end.is_known and end is not other and not any(root in end.roots for root in vpc.roots):
         return Tristate.MAYBE
     return same(end, vpc)

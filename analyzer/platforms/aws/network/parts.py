@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -15,14 +15,20 @@ from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.keys import Stable
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
+from analyzer.platforms.aws.network.table import NetworkTable
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Assets
 from analyzer.platforms.cloud.lookup import masked
 
+_Filters = dict[str, list[Tree]]
+
 
 class Part(Struct, eq=False):
-    """`resource` declares or adopts it, and `lookup` is a data source that describes it. `owner` is the VPC of a
-    default part. A `vague` one may turn out to be any other in its root, and a `foreign` one any in another root."""
+    """A VPC, subnet, security group, route table, gateway or the like.
+
+    `resource` declares or adopts it, and `lookup` is a data source that describes it. `owner` is the VPC of a default
+    part. A `vague` one may turn out to be any other in its root, and a `foreign` one any in another root.
+    """
 
     kind: str
     noun: str
@@ -49,6 +55,10 @@ class Part(Struct, eq=False):
         source = self.resource or self.lookup
         return source.attribute(name) if source else None
 
+    def inline(self, argument: str) -> list[Tree]:
+        """The blocks of one kind in the resource that declares it, such as a group's `ingress` rules."""
+        return arguments.items(self.resource.arguments, [argument]) if self.resource else []
+
     def __str__(self) -> str:
         if self.is_default and not self.resource:
             return f"the default {self.noun}" + (f" of {self.owner}" if self.owner else "")
@@ -56,33 +66,38 @@ class Part(Struct, eq=False):
 
 
 class Named(NamedTuple):
+    """A part that a value names, with what must be assumed for that."""
+
     part: Part
     assumption: Assumption | None = None
 
 
 def same(first: Part, second: Part) -> Tristate:
-    """An id that AWS will assign equals only itself, and parts of different roots are joined only on evidence."""
+    """Whether two parts are one. Those of different roots are joined only on evidence."""
     if first is second:
         return Tristate.YES
     if first.owner and second.owner:
         return same(first.owner, second.owner)
-    if not any(root in second.roots for root in first.roots):
-        return Tristate.MAYBE if first.foreign or second.foreign else Tristate.NO
+    share_a_root = any(root in second.roots for root in first.roots)
+    may_be = _may_be_one_in_a_root(first, second) if share_a_root else first.foreign or second.foreign
+    return Tristate.MAYBE if may_be else Tristate.NO
+
+
+def _may_be_one_in_a_root(first: Part, second: Part) -> bool:
     if first.vague or second.vague:
-        return Tristate.MAYBE
-    if first.is_known or second.is_known or (first.id.literal and second.id.literal):
-        return Tristate.NO
-    return Tristate.MAYBE
+        return True
+    # An id that AWS will assign equals only itself, and two that are spelt out differ.
+    return not (first.is_known or second.is_known or (first.id.literal and second.id.literal))
 
 
 class Parts:
     """The parts of some roots that may be deployed side by side."""
 
-    def __init__(self, assets: Assets, roots: Sequence[Root], table: dict[str, Any]) -> None:
+    def __init__(self, assets: Assets, roots: Sequence[Root], table: NetworkTable) -> None:
         self.assets = assets
         self.roots = roots
         self.table = table
-        self._rows = {row["kind"]: row for row in table["parts"]}
+        self._rows = {row.kind: row for row in table.parts}
         self._parts: dict[tuple[object, ...], Part] = {}
         self._vpcs: dict[Part, Part | None] = {}
         self._resolved: dict[tuple[str, Root, SymbolicString], list[Named]] = {}
@@ -90,19 +105,20 @@ class Parts:
             (kind, text.pieces): data
             for kind, row in self._rows.items()
             for root in roots
-            for data in root.data(*row.get("lookups", ()))
+            for data in root.data(*row.lookups)
             if (text := tf.text(data.attribute("id")))
         }
         for kind, row in self._rows.items():
-            for root, resource in self.each(row.get("adopted_by", "")):
-                self.of(kind, root, resource)
+            if row.adopted_by:
+                for root, resource in self.resources(row.adopted_by):
+                    self.of(kind, root, resource)
 
-    def each(self, *types: str) -> Iterator[tuple[Root, Resource]]:
+    def resources(self, *types: str) -> Iterator[tuple[Root, Resource]]:
         return ((root, resource) for root in self.roots for resource in root.managed(*types))
 
     def declared(self, kind: str) -> list[Part]:
         row = self._rows[kind]
-        found = (self.of(kind, root, resource) for root, resource in self.each(row["type"], row.get("adopted_by", "")))
+        found = (self.of(kind, root, resource) for root, resource in self.resources(*row.types))
         return list(dict.fromkeys(found))
 
     def at(self, kind: str, root: Root, tree: Tree | None, *paths: str) -> list[Named]:
@@ -114,7 +130,7 @@ class Parts:
     ) -> defaultdict[Part, list[tuple[Root, Resource, Assumption | None]]]:
         """The resources of a type by the part that they name, each with what must hold for it to apply."""
         found = defaultdict(list)
-        for root, resource in self.each(type):
+        for root, resource in self.resources(type):
             for part, assumption in self.at(kind, root, resource.arguments, path):
                 found[part].append((root, resource, all_of(assumption, resource.assumption)))
         return found
@@ -126,7 +142,7 @@ class Parts:
         return [Named(part, all_of(value.assumption, assumption)) for part, assumption in found]
 
     def _of_clusters(self, root: Root, text: SymbolicString) -> list[Named]:
-        """EKS makes a group for each cluster, with the rules of a default group."""
+        """The group that EKS makes for a cluster, with the rules of a default group, if the text is its id."""
         found = []
         for cluster in root.referenced(text, "aws_eks_cluster"):
             if not cluster.is_data and str(text).startswith(f"${{{cluster.address}.vpc_config"):
@@ -137,13 +153,13 @@ class Parts:
 
     def of(self, kind: str, root: Root, resource: Resource) -> Part:
         row = self._rows[kind]
-        if resource.type == row["type"] or kind == "subnet":
+        if resource.type == row.type or kind == "subnet":
             key = (kind, resource)
-            return self._parts.setdefault(key, Part(kind, row["noun"], resource.address, [root], resource=resource))
+            return self._parts.setdefault(key, Part(kind, row.noun, resource.address, [root], resource=resource))
         if kind == "vpc":
             part = self.default_vpc(root, resource)
-        elif "adopts" in row:
-            found = self.at(kind, root, resource.arguments, row["adopts"])
+        elif row.adopts:
+            found = self.at(kind, root, resource.arguments, row.adopts)
             part = found[0].part if found else self.unknown(kind, root)
         else:
             vpcs = self.at("vpc", root, resource.arguments, "vpc_id")
@@ -153,19 +169,19 @@ class Parts:
         return part
 
     def default_vpc(self, root: Root, resource: Resource) -> Part:
-        """That of the account and region in which a resource is."""
+        """The default VPC of the account and region in which a resource is."""
         where = (resource.provider.settings.get(name) for name in ("account", "region"))
         return self._shared(("vpc", *where), Part("vpc", "VPC", "default", [], is_default=True), root)
 
     def default(self, kind: str, vpc: Part) -> Part:
         part = Part(
-            kind, self._rows[kind]["noun"], Stable(f"default of {vpc.name}"), vpc.roots, owner=vpc, is_default=True
+            kind, self._rows[kind].noun, Stable(f"default of {vpc.name}"), vpc.roots, owner=vpc, is_default=True
         )
         return self._parts.setdefault((kind, vpc), part)
 
     def unknown(self, kind: str, root: Root, near: object = None, vague: bool = False) -> Part:
-        """One that nothing names, such as the VPC of a subnet that is not declared, which is then `near`."""
-        return self._shared((kind, root, near, vague), Part(kind, self._rows[kind]["noun"], "", [], vague=vague), root)
+        """A part that nothing names, such as the VPC of a subnet that is not declared, which is then `near`."""
+        return self._shared((kind, root, near, vague), Part(kind, self._rows[kind].noun, "", [], vague=vague), root)
 
     def vpc(self, part: Part) -> Part | None:
         """The VPC that a part lies in, if anything says so."""
@@ -191,43 +207,48 @@ class Parts:
         return self._resolved[key]
 
     def _resolve(self, kind: str, root: Root, text: SymbolicString) -> list[Named]:
+        """The parts that an id stands for: a VPC's default one, declared ones, or one that is only referred to."""
         row = self._rows[kind]
-        references = sorted((each.address, each.attribute) for each in text.origins if isinstance(each, Reference))
-        for address, attribute in references:
-            vpc = root.at(address) if attribute in row.get("defaults", ()) else None
-            if vpc and (own := tf.text(vpc.attribute("id"))):
-                return [Named(self.default(kind, part), why) for part, why in self._named("vpc", root, own)]
-        types = filter(None, (row["type"], row.get("adopted_by")))
-        if matches := self.assets.lookup.find(root, text, *types):
-            return [Named(self.of(kind, each.root, each.resource), each.assumption) for each in matches]
-        referred = root.referenced(text, *row["lookups"]) if "lookups" in row else []
-        data = self._lookups.get((kind, text.pieces)) or next((each for each in referred if each.is_data), None)
-        if data and (found := self._looked_up(kind, root, data)):
-            return found
+        if vpc_id := _id_of_owner(root, text, row.defaults):
+            return [Named(self.default(kind, vpc), assumption) for vpc, assumption in self._named("vpc", root, vpc_id)]
+        if matches := self.assets.lookup.find(root, text, *row.types):
+            return [Named(self.of(kind, match.root, match.resource), match.assumption) for match in matches]
+        data = self._data_source(kind, root, text)
+        if data and (looked_up := self._looked_up(kind, root, data)):
+            return looked_up
         foreign = bool(root.referenced(text, "terraform_remote_state"))
-        part = Part(kind, row["noun"], data.address if data else _spelt(text), [], text, lookup=data, foreign=foreign)
+        name = data.address if data else _spelt(text)
+        part = Part(kind, row.noun, name, roots=[], id=text, lookup=data, foreign=foreign)
         return [Named(self._shared((kind, text.pieces), part, root))]
 
+    def _data_source(self, kind: str, root: Root, text: SymbolicString) -> Resource | None:
+        """The data source that has this id, or from which it was made."""
+        types = self._rows[kind].lookups
+        referred = root.referenced(text, *types) if types else []
+        return self._lookups.get((kind, text.pieces)) or next((source for source in referred if source.is_data), None)
+
     def _looked_up(self, kind: str, root: Root, data: Resource) -> list[Named]:
+        """The default or declared parts that a data source finds."""
         filters = dict(_filters(data))
-        spelt = {name: [tf.literal(each) for each in values] for name, values in filters.items()}
-        if kind == "vpc" and "true" in (tf.literal(data.get("default")), *spelt.get("isDefault", ())):
+        if kind == "vpc" and "true" in (tf.literal(data.get("default")), *_literals(filters, "isDefault")):
             return [Named(self.default_vpc(root, data))]
-        within = [named.part for value in filters.pop("vpc-id", ()) for named in self.named("vpc", root, value)]
-        within += [named.part for named in self.at("vpc", root, data.arguments, "vpc_id")]
-        if kind == "group" and spelt.get("group-name") == ["default"]:
+        vpc_ids = [*filters.pop("vpc-id", ()), *arguments.items(data.arguments, ["vpc_id"])]
+        within = [vpc for value in vpc_ids for vpc, _ in self.named("vpc", root, value)]
+        if kind == "group" and _literals(filters, "group-name") == ["default"]:
             return [Named(self.default(kind, within[0] if within else self.default_vpc(root, data)))]
         if kind == "vpc" and within:
-            return [Named(part) for part in within]
-        if data.get("id") or not (filters or any(vpc.resource for vpc in within)):
-            return []
-        found = [
+            return list(map(Named, within))
+        return self._passing(kind, data, filters, within) if _may_find_declared(data, filters, within) else []
+
+    def _passing(self, kind: str, data: Resource, filters: _Filters, within: list[Part]) -> list[Named]:
+        """The declared parts that pass a data source's filters, and lie in one of the VPCs if any are given."""
+        passing = [
             part
             for part in self.declared(kind)
             if part.resource and _fits(part.resource, data, filters) and (not within or self.vpc(part) in within)
         ]
-        is_choice = len(found) > 1 and not data.type.endswith("s")
-        return [Named(part, assume(f"`{data.address}` finds {part}") if is_choice else None) for part in found]
+        is_choice = len(passing) > 1 and not data.type.endswith("s")
+        return [Named(part, assume(f"`{data.address}` finds {part}") if is_choice else None) for part in passing]
 
     def _shared(self, key: tuple[object, ...], new: Part, root: Root) -> Part:
         part = self._parts.setdefault(key, new)
@@ -236,12 +257,29 @@ class Parts:
         return part
 
 
+def _id_of_owner(root: Root, text: SymbolicString, attributes: tuple[str, ...]) -> SymbolicString | None:
+    """The id of the VPC from one of whose `attributes` a text was made."""
+    references = sorted((origin.address, origin.attribute) for origin in text.origins if isinstance(origin, Reference))
+    for address, attribute in references:
+        if attribute in attributes and (vpc := root.at(address)) and (id := tf.text(vpc.attribute("id"))):
+            return id
+    return None
+
+
+def _may_find_declared(data: Resource, filters: _Filters, within: list[Part]) -> bool:
+    return not data.get("id") and (bool(filters) or any(vpc.resource for vpc in within))
+
+
+def _literals(filters: _Filters, name: str) -> list[str | None]:
+    return [tf.literal(value) for value in filters.get(name, ())]
+
+
 def _spelt(text: SymbolicString) -> str:
     return text.symbols[0].name if len(text.pieces) == 1 and text.symbols else masked(text)
 
 
 def _filters(data: Resource) -> Iterator[tuple[str, list[Tree]]]:
-    """What a data source asks for, in the terms of EC2's filters."""
+    """What a data source asks for, as filters of EC2."""
     if not data.is_data:
         return
     for block in arguments.blocks(data.arguments, "filter"):
@@ -251,7 +289,7 @@ def _filters(data: Resource) -> Iterator[tuple[str, list[Tree]]]:
         yield "group-name", [name]
 
 
-def _fits(resource: Resource, data: Resource, filters: dict[str, list[Tree]]) -> bool:
+def _fits(resource: Resource, data: Resource, filters: _Filters) -> bool:
     here, there = data.provider.settings, resource.provider.settings
     if any(
         here[name].equals(there[name]) is Tristate.NO

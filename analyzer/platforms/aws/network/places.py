@@ -1,11 +1,10 @@
-"""Turns the settings of a resource into its sites in VPCs, or finds that it runs outside them."""
+"""Turns the arguments of a resource into its sites in VPCs, or finds that it runs outside them."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 from msgspec import Struct
 
@@ -13,12 +12,13 @@ from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.aws.network.parts import Named, Part, Parts
 from analyzer.platforms.aws.network.sites import Site, host_block, public_blocks
 from analyzer.platforms.cloud.network import placements
 from analyzer.platforms.cloud.network.cidr import Block
-from analyzer.platforms.cloud.network.placements import Given, Placement
+from analyzer.platforms.cloud.network.placements import Given, Placement, PlacementRow
 
 _INTERFACE = "aws_network_interface"
 _RULES = (
@@ -30,7 +30,7 @@ _RULES = (
 
 
 class Position(Struct, frozen=True):
-    """With no `site`, it is in a network of AWS's own that leads to the internet."""
+    """Where a resource runs. With no `site`, that is a network of AWS's own which leads to the internet."""
 
     site: Site | None
     span: Span
@@ -41,22 +41,23 @@ class Places:
     def __init__(self, parts: Parts) -> None:
         self.parts = parts
         self.assets = parts.assets
-        self.rows = {row["type"]: row for row in reversed(parts.table["placements"])}
+        self.rows = {row.type: row for row in reversed(parts.table.placements)}
         self._spare: dict[Root, list[Part]] = {}
 
     def positions(self, root: Root, resource: Resource, adrift: bool = False) -> list[Position]:
-        """`adrift` is for what takes its place from machines that are not in these files."""
+        """Where a resource may run. One that is `adrift` runs on machines that are not in these files."""
         row = self.rows.get(resource.type)
         if row is None:
             return []
         found = [Placement()] if adrift else placements.placements(self.assets, self.rows, root, resource)
-        if "runs_in" in row and (hosts := root.managed(row["runs_in"])):
+        if row.runs_in and (hosts := root.managed(row.runs_in)):
             found = [found[0].over(self._hosted(root, host, len(hosts) > 1)) for host in hosts]
-        found += self._further_interfaces(root, resource) if resource.type == "aws_instance" else []
+        if resource.type == "aws_instance":
+            found += self._further_interfaces(root, resource)
         return [position for placement in found for position in self._positions(root, resource, row, placement)]
 
     def _further_interfaces(self, root: Root, instance: Resource) -> list[Placement]:
-        """An instance is also wherever a network interface that is attached to it is."""
+        """The placements of the other network interfaces that are attached to an instance."""
         assets = self.assets
         found = assets.at(root, instance.arguments, ["network_interface.network_interface_id"], _INTERFACE)[1:]
         found += assets.naming(instance, _INTERFACE, "attachment.instance")
@@ -72,27 +73,21 @@ class Places:
         settings = placements.settings(self.assets, self.rows, root, host)
         return Placement(assumption=assume(f"it runs in `{host.address}`") if is_choice else None).over(settings)
 
-    def _positions(
-        self, root: Root, resource: Resource, row: dict[str, Any], placement: Placement
-    ) -> Iterator[Position]:
+    def _positions(self, root: Root, resource: Resource, row: PlacementRow, placement: Placement) -> Iterator[Position]:
         where = [*placement.fields.get("subnets", ()), *placement.fields.get("groups", ())]
         is_placed = bool(where or placement.missing & {"subnets", "groups"})
+        has_site = is_placed or row.unplaced in ("default", "anywhere")
         for mode, span, assumption in _modes(row, placement, resource.span):
             assumption = all_of(assumption, placement.assumption)
-            if mode in ("outside", "both") or (mode == "vpc" and not is_placed and row.get("unplaced") == "outside"):
+            if mode in ("outside", "both"):
                 yield Position(None, span, assumption)
-            elif (
-                mode == "vpc"
-                and row.get("unplaced") == "outside"
-                and where
-                and all(_is_optional(each) for each in where)
-            ):
-                yield Position(None, span, assume("it is given no subnets"))
-            if mode in ("vpc", "both") and (is_placed or row.get("unplaced") in ("default", "anywhere")):
-                span = next((each.span for each in reversed(where)), span)
+            elif mode == "vpc" and row.unplaced == "outside":
+                yield from _outside_if_unplaced(where, is_placed, Position(None, span, assumption))
+            if mode in ("vpc", "both") and has_site:
+                span = where[-1].span if where else span
                 yield Position(self._site(root, resource, row, placement, span), span, assumption)
 
-    def _site(self, root: Root, resource: Resource, row: dict[str, Any], placement: Placement, span: Span) -> Site:
+    def _site(self, root: Root, resource: Resource, row: PlacementRow, placement: Placement, span: Span) -> Site:
         parts = self.parts
         subnets, groups = self._named("subnet", placement), self._named("group", placement)
         attachments = self.assets.naming(resource, f"{_INTERFACE}_sg_attachment", "network_interface_id")
@@ -101,14 +96,22 @@ class Places:
             for where, attachment, assumption in attachments
             for group, assumed in parts.at("group", where, attachment.arguments, "security_group_id")
         ]
-        is_adrift = row.get("unplaced") == "anywhere" and not subnets and placement.user is None
+        is_adrift = row.unplaced == "anywhere" and not subnets and placement.user is None
         vpc = self._vpc(root, [*subnets, *groups], bool(placement.missing) or is_adrift)
         vpc = vpc or parts.default_vpc(root, resource)
         subnets = subnets or [Named(parts.unknown("subnet", root, vpc, vague=True))]
         groups = groups or self._groups_by_default(root, row, placement, vpc, is_adrift)
         public, host = self._public(resource, row, placement), self._host(resource, placement)
         listed = self._listed_addresses(resource)
-        return Site(vpc, _distinct(subnets), _distinct(groups + added) or None, public, host, span, listed)
+        return Site(
+            vpc=vpc,
+            subnets=_distinct(subnets),
+            groups=_distinct(groups + added) or None,
+            public=public,
+            host=host,
+            span=span,
+            public_addresses=listed,
+        )
 
     def _listed_addresses(self, resource: Resource) -> tuple[Block, ...]:
         named = self._named_hosts["public_ip"]
@@ -120,7 +123,7 @@ class Places:
         return tuple(public_blocks([each for each in owners if each in named]))
 
     def _vpc(self, root: Root, named: list[Named], is_unsaid: bool) -> Part | None:
-        """None for the default VPC."""
+        """The VPC of some subnets and groups, or None for the default one."""
         vpc = next(filter(None, (self.parts.vpc(each.part) for each in named)), None)
         if vpc or not (named or is_unsaid):
             return vpc
@@ -131,11 +134,11 @@ class Places:
         return vpc
 
     def _groups_by_default(
-        self, root: Root, row: dict[str, Any], placement: Placement, vpc: Part, is_adrift: bool
+        self, root: Root, row: PlacementRow, placement: Placement, vpc: Part, is_adrift: bool
     ) -> list[Named]:
-        if row.get("no_groups") == "open":
+        if row.no_groups == "open":
             return []
-        if is_adrift or "groups" in placement.missing or row.get("no_groups") == "unknown":
+        if is_adrift or "groups" in placement.missing or row.no_groups == "unknown":
             spare = self._spare_groups(root) if is_adrift else []
             unknown = Named(self.parts.unknown("group", root))
             return [*(Named(group, assume(f"it is launched with {group}")) for group in spare), unknown]
@@ -150,55 +153,59 @@ class Places:
             for named in self.parts.named(kind, root, value)
         ]
 
-    def _public(self, resource: Resource, row: dict[str, Any], placement: Placement) -> Tristate | None:
-        if resource.type == "aws_instance" and (
-            self.assets.naming(resource, "aws_eip", "instance")
-            or self.assets.naming(resource, "aws_eip_association", "instance_id")
-        ):
+    def _public(self, resource: Resource, row: PlacementRow, placement: Placement) -> Tristate | None:
+        """Whether a resource has a public address, or None if its subnet decides."""
+        if resource.type == "aws_instance" and self._has_elastic_address(resource):
             return Tristate.YES
-        if given := placement.fields.get("public"):
-            answers = {_flag(each) for each in given}
+        if flags := placement.fields.get("public"):
+            answers = set(map(_flag, flags))
             answer = answers.pop() if len(answers) == 1 else Tristate.MAYBE
-            return ~answer if row.get("inverted") else answer
-        if row.get("unplaced") == "anywhere" and placement.user is None and "public" not in row:
+            return ~answer if row.inverted else answer
+        if row.unplaced == "anywhere" and placement.user is None and row.public is None:
             return Tristate.MAYBE
-        return None if row.get("public") == "subnet" else Tristate.of(row.get("public", False))
+        return None if row.public == "subnet" else Tristate.of(bool(row.public))
+
+    def _has_elastic_address(self, instance: Resource) -> bool:
+        naming = self.assets.naming
+        return bool(naming(instance, "aws_eip", "instance") or naming(instance, "aws_eip_association", "instance_id"))
 
     def _host(self, resource: Resource, placement: Placement) -> Block | None:
-        fixed = [each.value for each in placement.fields.get("address", ())]
-        is_named = resource in self._named_hosts["private_ip"]
-        address = fixed[0] if fixed else resource.attribute("private_ip") if is_named else None
-        text = tf.text(address)
+        """The private address of a resource, if that is fixed or some rule names it."""
+        text = None
+        if fixed := placement.fields.get("address"):
+            text = tf.text(fixed[0].value)
+        elif resource in self._named_hosts["private_ip"]:
+            text = tf.text(resource.attribute("private_ip"))
         return host_block(text) if text else None
 
     @cached_property
     def _named_hosts(self) -> defaultdict[str, set[Resource | None]]:
         """For each attribute, the resources of which some rule names it."""
         found: defaultdict[str, set[Resource | None]] = defaultdict(set)
-        for root, rule in self.parts.each(*_RULES):
+        for root, rule in self.parts.resources(*_RULES):
             for origin in tf.origins(rule.arguments):
                 if isinstance(origin, Reference):
                     found[origin.attribute].add(root.at(origin.address))
         return found
 
     def _spare_groups(self, root: Root) -> list[Part]:
-        """Groups that are declared and put on nothing are there for what is launched at run time."""
+        """The groups that are declared and put on nothing, and so are there for what is launched at run time."""
         if root not in self._spare:
-            users = (each for each in root.resources if each.type not in _RULES and not each.is_data)
-            taken = {
-                group
-                for each in users
-                for path in self.rows.get(each.type, {}).get("fields", {}).get("groups", ())
-                for group, _ in self.parts.at("group", root, each.arguments, path)
-            }
-            declared = (self.parts.of("group", root, each) for each in root.managed("aws_security_group"))
+            taken = {group for resource in root.resources for group, _ in self._groups_on(root, resource)}
+            declared = (self.parts.of("group", root, resource) for resource in root.managed("aws_security_group"))
             self._spare[root] = [group for group in declared if group not in taken]
         return self._spare[root]
 
+    def _groups_on(self, root: Root, resource: Resource) -> list[Named]:
+        row = self.rows.get(resource.type)
+        if row is None or resource.is_data:
+            return []
+        return self.parts.at("group", root, resource.arguments, *row.fields.get("groups", ()))
 
-def _modes(row: dict[str, Any], placement: Placement, span: Span) -> list[tuple[str, Span, Assumption | None]]:
-    modes = row.get("modes", {"": "vpc"})
-    found = []
+
+def _modes(row: PlacementRow, placement: Placement, span: Span) -> list[tuple[str, Span, Assumption | None]]:
+    modes = row.modes
+    found: list[tuple[str, Span, Assumption | None]] = []
     for _, value, line in placement.fields.get("mode", ()):
         if (spelt := tf.literal(value)) in modes:
             found.append((modes[spelt], line, value.assumption))
@@ -215,8 +222,12 @@ def _flag(given: Given) -> Tristate:
     return named.get(tf.literal(given.value) or "", tf.truth(given.value))
 
 
-def _is_optional(given: Given) -> bool:
-    return given.value.assumption is not None
+def _outside_if_unplaced(where: list[Given], is_placed: bool, outside: Position) -> Iterator[Position]:
+    """The position outside any VPC, if a resource has no subnets and groups, or may turn out to have none."""
+    if not is_placed:
+        yield outside
+    elif where and all(given.value.assumption for given in where):
+        yield replace(outside, assumption=assume("it is given no subnets"))
 
 
 def _distinct(named: list[Named]) -> tuple[Named, ...]:

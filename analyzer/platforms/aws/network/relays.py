@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -35,6 +36,14 @@ class Forward(Struct, frozen=True):
     ports: Ports | None
     span: Span
     assumption: Assumption | None = None
+
+
+class _GroupTarget(NamedTuple):
+    """What a target group sends to. With no `port`, that of the group counts."""
+
+    target: Asset
+    port: Tree | None
+    assumption: Assumption | None
 
 
 def listening(assets: Assets, relay: Asset) -> Ports:
@@ -85,33 +94,42 @@ def _balanced(assets: Assets, balancer: Asset) -> Iterator[Forward]:
         for root, rule, assumption in (listener, *rules):
             for group in assets.at(root, rule.arguments, _FORWARDS, *_TARGET_GROUPS):
                 for target, port, assumed in _targets(assets, group.resource):
-                    ports = (
-                        None
-                        if target.resource.type == "aws_lambda_function"
-                        else _port(port or group.resource.get("port"))
-                    )
+                    is_invoked = target.resource.type == "aws_lambda_function"
+                    ports = None if is_invoked else _port(port or group.resource.get("port"))
                     yield Forward(listens, target, ports, rule.span, all_of(assumption, group.assumption, assumed))
 
 
-def _targets(assets: Assets, group: Resource) -> Iterator[tuple[Asset, Tree | None, Assumption | None]]:
+def _targets(assets: Assets, group: Resource) -> Iterator[_GroupTarget]:
+    yield from _attached(assets, group)
+    yield from _containers(assets, group)
+    yield from _scaled(assets, group)
+
+
+def _attached(assets: Assets, group: Resource) -> Iterator[_GroupTarget]:
+    types = ("aws_instance", "aws_lambda_function", *BALANCERS)
     for kind in _TARGET_GROUPS:
         for root, attachment, assumption in assets.naming(group, f"{kind}_attachment", "target_group_arn"):
-            for target, assumed in assets.named(
-                root, attachment.get("target_id"), "aws_instance", "aws_lambda_function", *BALANCERS
-            ):
-                yield target, attachment.get("port"), all_of(assumption, assumed)
+            for target, assumed in assets.named(root, attachment.get("target_id"), *types):
+                yield _GroupTarget(target, attachment.get("port"), all_of(assumption, assumed))
+
+
+def _containers(assets: Assets, group: Resource) -> Iterator[_GroupTarget]:
     for root, service, assumption in assets.naming(group, "aws_ecs_service", "load_balancer.target_group_arn"):
         for block in arguments.blocks(service.arguments, "load_balancer"):
-            if any(each.resource is group for each in assets.at(root, block, ["target_group_arn"], group.type)):
+            if any(match.resource is group for match in assets.at(root, block, ["target_group_arn"], group.type)):
                 for container, _ in assets.named(root, service.get("task_definition"), "aws_ecs_task_definition"):
                     if tf.literal(tf.get(block, "container_name")) in (container.container_name, None):
-                        yield container, tf.get(block, "container_port"), assumption
-    scaled = assets.naming(group, "aws_autoscaling_group", "target_group_arns", "traffic_source.identifier")
-    for root, attachment, _ in assets.naming(
-        group, "aws_autoscaling_attachment", "lb_target_group_arn", "alb_target_group_arn"
-    ):
-        scaled = scaled + assets.at(root, attachment.arguments, ["autoscaling_group_name"], "aws_autoscaling_group")
-    yield from ((machine, None, each.assumption) for each in scaled for machine in machines(assets, each))
+                        yield _GroupTarget(container, tf.get(block, "container_port"), assumption)
+
+
+def _scaled(assets: Assets, group: Resource) -> Iterator[_GroupTarget]:
+    scalers = list(assets.naming(group, "aws_autoscaling_group", "target_group_arns", "traffic_source.identifier"))
+    attachments = assets.naming(group, "aws_autoscaling_attachment", "lb_target_group_arn", "alb_target_group_arn")
+    for root, attachment, _ in attachments:
+        scalers += assets.at(root, attachment.arguments, ["autoscaling_group_name"], "aws_autoscaling_group")
+    return (
+        _GroupTarget(machine, None, scaler.assumption) for scaler in scalers for machine in machines(assets, scaler)
+    )
 
 
 def _classic(assets: Assets, balancer: Asset) -> Iterator[Forward]:

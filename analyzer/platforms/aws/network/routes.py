@@ -30,7 +30,7 @@ _DESTINATIONS = (
 
 
 class Route(Struct, frozen=True):
-    """`kind` is a value of the catalog's `route_targets`. `span` is None for a route that AWS puts there."""
+    """One route. `kind` is a value of the catalog's `route_targets`. `span` is None if AWS puts it there."""
 
     block: Block
     kind: str
@@ -40,6 +40,8 @@ class Route(Struct, frozen=True):
 
 
 class Routes:
+    """The route tables of subnets, and what they carry."""
+
     def __init__(self, parts: Parts, addressing: Addressing) -> None:
         self.parts = parts
         self.addressing = addressing
@@ -54,62 +56,70 @@ class Routes:
 
     def tables(self, subnet: Part, vpc: Part) -> list[Named]:
         """The table of a subnet, or those that it may have."""
-        found = [
-            Named(table, all_of(assumption, assumed))
-            for root, resource, assumption in self._associated.get(subnet, ())
-            for table, assumed in self.parts.at("table", root, resource.arguments, "route_table_id")
-        ]
-        if found and not all(assumption for _, assumption in found):
-            return found
-        mains = [
-            named
-            for root, resource, _ in self._main.get(vpc, ())
-            for named in self.parts.at("table", root, resource.arguments, "route_table_id")
-        ]
-        main = mains[0].part if mains else self.parts.default("table", vpc)
-        if subnet.is_known or (vpc.is_default and not self._in_vpc.get(vpc)):
-            return [*found, Named(main, assume(f"{subnet} has the main route table") if found else None)]
+        associated = self._associated_with(subnet)
+        if not all(assumption for _, assumption in associated):
+            return associated
+        main, declared = self._main_table(vpc), self._in_vpc.get(vpc, [])
+        if subnet.is_known or (vpc.is_default and not declared):
+            return [*associated, Named(main, assume(f"{subnet} has the main route table") if associated else None)]
         # A module that is not here may have given the subnet a table of its own.
         others = [self.parts.unknown("table", vpc.root)] if subnet.name.startswith("module.") else []
+        return [Named(table, assume(f"the subnet has {table}")) for table in (*declared, main, *others)]
+
+    def _associated_with(self, subnet: Part) -> list[Named]:
         return [
-            Named(table, assume(f"the subnet has {table}")) for table in (*self._in_vpc.get(vpc, ()), main, *others)
+            Named(table, all_of(assumption, assumed))
+            for root, association, assumption in self._associated.get(subnet, ())
+            for table, assumed in self.parts.at("table", root, association.arguments, "route_table_id")
         ]
+
+    def _main_table(self, vpc: Part) -> Part:
+        chosen = [
+            table
+            for root, association, _ in self._main.get(vpc, ())
+            for table, _ in self.parts.at("table", root, association.arguments, "route_table_id")
+        ]
+        return chosen[0] if chosen else self.parts.default("table", vpc)
 
     def routes(self, table: Part) -> list[Route]:
         if table not in self._routes:
-            inline = arguments.items(table.resource.arguments, ["route"]) if table.resource else []
+            inline = table.inline("route")
             found = [route for block in inline for route in self._read(table.root, block, block.span, block.assumption)]
             for root, resource, assumption in self._separate.get(table, ()):
                 found += self._read(root, resource.arguments, resource.span, assumption)
             if table.owner and table.owner.is_default and not table.resource:
-                found.append(Route(Block.of("0.0.0.0/0"), "gateway", None, None))
+                found.append(Route(Block.of("0.0.0.0/0"), "gateway", target=None, span=None))
             self._routes[table] = found
         return self._routes[table]
 
     def _read(self, root: Root, tree: Tree, span: Span, assumption: Assumption | None) -> Iterator[Route]:
-        for path, kind in self.parts.table["route_targets"].items():
+        for path, kind in self.parts.table.route_targets.items():
             for value in arguments.items(tree, [path]):
-                private = root.referenced(value, "aws_vpn_gateway", "aws_vpc_endpoint") if kind == "gateway" else []
-                if private or (tf.literal(value) or "").startswith(("local", "vgw-", "vpce-")):
-                    found: list[tuple[str, Part | None, Assumption | None]] = [("nowhere", None, value.assumption)]
-                elif kind in ("gateway", "appliance"):
-                    found = [(kind, None, value.assumption)]
-                else:
-                    found = [(kind, *named) for named in self.parts.named(kind, root, value)]
+                hops = self._next_hops(root, kind, value)
                 for block, listed in self.addressing.blocks(root, tree, *_DESTINATIONS):
-                    for leads, target, assumed in found:
+                    for leads, target, assumed in hops:
                         yield Route(block, leads, target, span, all_of(assumption, listed, assumed))
+
+    def _next_hops(self, root: Root, kind: str, value: Tree) -> list[tuple[str, Part | None, Assumption | None]]:
+        """Where the target of a route may lead: the kind of place, the part if it is one, and what that assumes."""
+        is_private = kind == "gateway" and root.referenced(value, "aws_vpn_gateway", "aws_vpc_endpoint")
+        if is_private or (tf.literal(value) or "").startswith(("local", "vgw-", "vpce-")):
+            return [("nowhere", None, value.assumption)]
+        if kind in ("gateway", "appliance"):
+            return [(kind, None, value.assumption)]
+        return [(kind, part, assumption) for part, assumption in self.parts.named(kind, root, value)]
 
     def chosen(self, subnet: Part, vpc: Part, to: End) -> Iterator[tuple[Route | None, Assumption | None]]:
         """The routes that may carry a packet, with what each assumes. None stands for one that no file shows."""
         for table, assumption in self.tables(subnet, vpc):
-            matched = longest_match(self.addressing, [(r.block, r, r.assumption) for r in self.routes(table)], to)
+            routes = [(route.block, route, route.assumption) for route in self.routes(table)]
+            matched = longest_match(self.addressing, routes, to)
             yield from ((route, all_of(assumption, assumed)) for route, assumed in matched)
             if not table.is_known and all(assumed for _, assumed in matched):
                 yield None, None
 
     def across(self, source: End, target: End) -> Flow:
-        """From one VPC into another, one way."""
+        """What is routed from one VPC into another, one way."""
         if not (source.site and source.subnet and target.site):
             return CLOSED
         vpc, found = source.site.vpc, CLOSED
@@ -128,7 +138,7 @@ class Routes:
         return found
 
     def outward(self, site: Site, subnet: Part, to: End) -> Flow:
-        """From a subnet to an address on the internet."""
+        """What is routed from a subnet to an address on the internet."""
         found = CLOSED
         for route, assumption in self.chosen(subnet, site.vpc, to):
             if route is None:
@@ -151,28 +161,33 @@ class Routes:
         return OPEN.assuming(assume("the appliance forwards it")) if route.kind == "appliance" else CLOSED
 
     def _through_nat(self, nat: Part, vpc: Part, to: End) -> Flow:
-        """A NAT gateway itself goes by the routes of its subnet."""
+        """What gets out through a NAT gateway, which itself goes by the routes of its subnet."""
         given = nat.resource.arguments if nat.resource else None
-        subnets = [each.part for each in self.parts.at("subnet", nat.root, given, "subnet_id") if each.part.is_known]
+        subnets = [subnet for subnet, _ in self.parts.at("subnet", nat.root, given, "subnet_id") if subnet.is_known]
         is_public = tf.literal(tf.get(given, "connectivity_type")) != "private"
-        found = OPEN if is_public and not subnets else CLOSED
-        for route, assumption in (each for subnet in subnets for each in self.chosen(subnet, vpc, to)):
-            if is_public and (route is None or route.kind == "gateway"):
-                found |= OPEN.assuming(assumption)
-            elif route and route.kind in ("transit", "appliance"):
-                found |= OPEN.assuming(assume(f"what {nat} routes to forwards it"))
-        return found
+        flow = OPEN if is_public and not subnets else CLOSED
+        for subnet in subnets:
+            for route, assumption in self.chosen(subnet, vpc, to):
+                if route is None or route.kind == "gateway":
+                    flow |= OPEN.assuming(assumption) if is_public else CLOSED
+                elif route.kind in ("transit", "appliance"):
+                    flow |= OPEN.assuming(assume(f"what {nat} routes to forwards it"))
+        return flow
 
     def seen_as(self, near: End) -> Iterator[Block]:
-        """The public addresses that its connections may come from."""
-        for route, _ in self.chosen(near.subnet, near.site.vpc, ANYWHERE[4]) if near.site and near.subnet else ():
-            if route and route.kind == "gateway" and near.site:
+        """The public addresses that connections from an end may come from."""
+        if not (near.site and near.subnet):
+            return
+        for route, _ in self.chosen(near.subnet, near.site.vpc, ANYWHERE[4]):
+            if route is None:
+                continue
+            if route.kind == "gateway":
                 yield from near.site.public_addresses
-            elif route and route.kind == "nat" and route.target and (nat := route.target.resource):
+            elif route.kind == "nat" and route.target and (nat := route.target.resource):
                 yield from public_blocks([nat, *route.target.root.referenced(nat.get("allocation_id"), "aws_eip")])
 
     def inward(self, site: Site, subnet: Part, source: End) -> Flow:
-        """From the internet: that takes a public address, and a route back through an internet gateway."""
+        """What is routed from the internet, which takes a public address and a route back through a gateway."""
         back = Flow.any(
             OPEN.assuming(assumption if route else assume("its subnet, whose routes are not in these files, is public"))
             for route, assumption in self.chosen(subnet, site.vpc, source)

@@ -19,9 +19,11 @@ from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.network import cidr as addresses
 from analyzer.platforms.cloud.network.cidr import Address, Block
 
+_PREFIX_LIST = "aws_ec2_managed_prefix_list"
+
 
 class Site(ComparedInPart, frozen=True):
-    """Things with equal sites are treated alike by every route and filter.
+    """A place in a VPC. Things with equal sites are treated alike by every route and filter.
 
     `groups` is None where no security group applies. `public` says whether there is a public address, or is None if
     the subnet decides. `host` is the private address, if that is fixed or a rule may name it.
@@ -52,6 +54,8 @@ ANYWHERE = {version: End(Address(anywhere=True, version=version)) for version in
 
 
 class Addressing:
+    """The addresses that sites may have, and whether the blocks of rules and routes cover them."""
+
     def __init__(self, parts: Parts) -> None:
         self.parts = parts
         self._ends: dict[Site, list[End]] = {}
@@ -65,7 +69,7 @@ class Addressing:
         return self._ends[site]
 
     def covers(self, block: Block, end: End) -> Tristate:
-        """A block that is not known may still be known to be that of one VPC, subnet or machine."""
+        """Whether a block covers an end. One that is not known may still be that of one VPC, subnet or machine."""
         answer = addresses.covers(block, end.address)
         if answer is not Tristate.MAYBE or block.network:
             return answer
@@ -75,9 +79,6 @@ class Addressing:
         if not owners:
             return answer
         return Tristate.any(self._holds(owner, end) for owner in owners)
-
-    def is_internal(self, block: Block) -> bool:
-        return block in self._owners
 
     def _holds(self, owner: Part, end: End) -> Tristate:
         if end.site is None or end.subnet is None:
@@ -90,7 +91,7 @@ class Addressing:
 
     def _block(self, part: Part) -> Block | None:
         if part.kind == "vpc" and part.is_default:
-            return Block.of(self.parts.table["default_vpc_block"])
+            return Block.of(self.parts.table.default_vpc_block)
         text = tf.text(part.attribute("cidr_block"))
         return Block.of(text) if text else None
 
@@ -118,20 +119,27 @@ class Addressing:
         return found
 
     def _listed(self, root: Root, value: Tree) -> list[Tree]:
+        """The blocks of the prefix list that a value names. A list that is not known stands for its own blocks."""
         assets = self.parts.assets
-        if lists := assets.lookup.find(root, value, "aws_ec2_managed_prefix_list"):
-            entries = [
-                match.resource.arguments
-                for each in lists
-                for match in assets.naming(each.resource, "aws_ec2_managed_prefix_list_entry", "prefix_list_id")
-            ]
-            entries += [entry for each in lists for entry in arguments.blocks(each.resource.arguments, "entry")]
-            return [cidr for entry in entries for cidr in arguments.items(entry, ["cidr"])]
-        for source in root.referenced(value, "aws_vpc_endpoint", "aws_prefix_list", "aws_ec2_managed_prefix_list"):
-            names = map(tf.text, arguments.items(source.arguments, ["name", "filter.values"]))
-            if source.type != "aws_ec2_managed_prefix_list" or any("com.amazonaws." in str(name) for name in names):
-                return []
-        return [value]
+        lists = [match.resource for match in assets.lookup.find(root, value, _PREFIX_LIST)]
+        if not lists:
+            return [] if _is_list_of_aws(root, value) else [value]
+        entries = [
+            match.resource.arguments
+            for prefix_list in lists
+            for match in assets.naming(prefix_list, f"{_PREFIX_LIST}_entry", "prefix_list_id")
+        ]
+        entries += [entry for prefix_list in lists for entry in arguments.blocks(prefix_list.arguments, "entry")]
+        return [cidr for entry in entries for cidr in arguments.items(entry, ["cidr"])]
+
+
+def _is_list_of_aws(root: Root, value: Tree) -> bool:
+    """Whether a value names one of the prefix lists that hold the addresses of AWS's own services."""
+    for source in root.referenced(value, "aws_vpc_endpoint", "aws_prefix_list", _PREFIX_LIST):
+        names = map(tf.text, arguments.items(source.arguments, ["name", "filter.values"]))
+        if source.type != _PREFIX_LIST or any("com.amazonaws." in str(name) for name in names):
+            return True
+    return False
 
 
 def host_block(address: SymbolicString) -> Block:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
+from analyzer.catalog.rows import Row
 from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -15,7 +16,31 @@ from analyzer.model.tree import Tree
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Assets
 
-Rows = Mapping[str, Mapping[str, Any]]
+
+class Donor(Row, frozen=True):
+    """A resource that another names at `paths`, and whose fields that takes where it has none."""
+
+    type: str
+    paths: tuple[str, ...]
+
+
+class PlacementRow(Row, frozen=True):
+    """Where one type of resource says how it sits in a network. rules/catalog/aws_network.yaml explains the fields."""
+
+    type: str
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    assigned: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    takes: tuple[Donor, ...] = ()
+    runs_in: str | None = None
+    unplaced: Literal["outside", "default", "anywhere"] | None = None
+    modes: dict[str, Literal["outside", "vpc", "both", "sealed"]] = field(default_factory=lambda: {"": "vpc"})
+    public: bool | Literal["subnet"] | None = None
+    inverted: bool = False
+    no_groups: Literal["unknown", "open"] | None = None
+    listens: bool = False
+
+
+Rows = Mapping[str, PlacementRow]
 
 
 class Given(NamedTuple):
@@ -52,21 +77,25 @@ def placements(assets: Assets, rows: Rows, root: Root, resource: Resource) -> li
 
 
 def settings(assets: Assets, rows: Rows, root: Root, resource: Resource, depth: int = 3) -> Placement:
-    row = rows.get(resource.type, {})
+    row = rows.get(resource.type)
+    if row is None:
+        return Placement()
     fields = {
         name: given
-        for name, paths in row.get("fields", {}).items()
+        for name, paths in row.fields.items()
         if (given := [Given(root, *each) for each in arguments.placed_items(resource.arguments, paths)])
     }
-    for name, (attribute, *path) in row.get("assigned", {}).items():
+    for name, (attribute, *path) in row.assigned.items():
         if value := tf.get(resource.attribute(attribute), *path):
             fields[name] = [Given(root, value, resource.span)]
     found = Placement(fields)
-    for link in row.get("takes", ()) if depth else ():
-        values = arguments.items(resource.arguments, link["paths"])
-        matches = assets.at(root, resource.arguments, link["paths"], link["type"])
+    if not depth:
+        return found
+    for link in row.takes:
+        values = arguments.items(resource.arguments, link.paths)
+        matches = assets.at(root, resource.arguments, link.paths, link.type)
         if values and not matches:
-            missing = rows[link["type"]].get("fields", {}).keys()
+            missing = rows[link.type].fields.keys()
             found = found.over(Placement(missing=frozenset(missing)))
         for match in matches:
             found = found.over(settings(assets, rows, match.root, match.resource, depth - 1))
