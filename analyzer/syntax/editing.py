@@ -46,6 +46,11 @@ class _Member(Struct, eq=False):
     is_anchored: bool = False
     children: list[_Member] = field(default_factory=list)
 
+    def close(self, end: int) -> None:
+        """End a collection. A block one ends with its last child, before any comments that follow."""
+        self.end = end if self.is_flow else self.children[-1].end
+        self.is_anchored |= any(child.is_anchored for child in self.children)
+
 
 def quoted(text: str) -> str:
     """A string as YAML spells it."""
@@ -56,7 +61,7 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
     """`text`, whose lines end in `\\n`, after the edits that a scan gives for its file. Raises `CannotEdit`."""
     placed = [(edit.span, edit) for edit in dict.fromkeys(edits) if edit.span]
     # From the bottom up, so that no edit moves the place of one that is still to come.
-    for span, edit in sorted(placed, key=lambda each: (-each[0].line, -each[0].column)):
+    for span, edit in sorted(placed, key=lambda pair: (-pair[0].line, -pair[0].column)):
         start, end, new = Source(text, span.file).splice(edit, span)
         text = text[:start] + new + text[end:]
     return text
@@ -65,7 +70,7 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
 class Source:
     def __init__(self, text: str, file: str) -> None:
         self._text, self._file = text, file
-        self._lines = [0, *(found.end() for found in re.finditer("\n", text))]
+        self._lines = [0, *(match.end() for match in re.finditer("\n", text))]
 
     def located(self, edit: Edit) -> Edit:
         """The edit as `apply` takes it: a removal has the span of all that goes. Raises `CannotEdit`."""
@@ -90,7 +95,7 @@ class Source:
             raise CannotEdit("it is empty")
         if edit.action is Action.ADD:
             end = len(self._text)
-            return _Splice(end, end, "\n" * (not self._text.endswith("\n")) + f"---\n{edit.text}")
+            return self._insertion(end, f"---\n{edit.text}")
         if edit.action is Action.SET:
             return self._with(self._starting_at(span) if span.column else self._members[0], edit.keys, edit.text)
         self._meant(span, in_item=False)
@@ -130,39 +135,55 @@ class Source:
 
     def _read(self, events: Iterable[Any]) -> list[_Member]:
         members: list[_Member] = []
-        parent = entry = None
+        parent: _Member | None = None
+        entry: _Member | None = None  # one whose key has been read, and whose value comes next
         for event in events:
-            if not isinstance(event, yaml.NodeEvent | yaml.CollectionEndEvent):
-                continue
-            marks: list[Any] = [event.start_mark, event.end_mark]
-            start, end = (self._offset(min(mark.line + 1, len(self._lines)), mark.column + 1) for mark in marks)
             if isinstance(event, yaml.CollectionEndEvent):
                 assert parent
-                parent.end = end if parent.is_flow else parent.children[-1].end
-                parent.is_anchored |= any(child.is_anchored for child in parent.children)
+                parent.close(self._mark_offset(event.end_mark))
                 parent = parent.parent
+            elif not isinstance(event, yaml.NodeEvent):
+                continue
             elif parent and parent.is_mapping and entry is None:
-                if not isinstance(event, yaml.ScalarEvent):
-                    raise CannotEdit("one of its keys is no string")
-                entry = _Member(parent, start, event.value, end)
+                entry = self._entry(parent, event)
             else:
-                is_dashed = entry is None and parent is not None and not parent.is_flow
-                member, entry = entry or _Member(parent, self._text.rfind("-", 0, start) if is_dashed else start), None
-                member.value, member.end = start, start + len(self._text[start:end].rstrip())
-                member.is_anchored = bool(event.anchor) and not isinstance(event, yaml.AliasEvent)
-                members.append(member)
-                if parent:
-                    parent.children.append(member)
+                members.append(self._with_value(entry or self._item(parent, event), event))
+                entry = None
                 if isinstance(event, yaml.CollectionStartEvent):
-                    member.is_mapping = isinstance(event, yaml.MappingStartEvent)
-                    member.is_flow, parent = bool(event.flow_style), member
+                    parent = members[-1]
         return members
+
+    def _mark_offset(self, mark: Any) -> int:
+        return self._offset(min(mark.line + 1, len(self._lines)), mark.column + 1)
+
+    def _entry(self, mapping: _Member, key: yaml.NodeEvent) -> _Member:
+        if not isinstance(key, yaml.ScalarEvent):
+            raise CannotEdit("one of its keys is no string")
+        return _Member(mapping, self._mark_offset(key.start_mark), key.value, self._mark_offset(key.end_mark))
+
+    def _item(self, parent: _Member | None, event: yaml.NodeEvent) -> _Member:
+        """A document or an item of a list. In a block list, it starts at its dash."""
+        start = self._mark_offset(event.start_mark)
+        return _Member(parent, self._text.rfind("-", 0, start) if parent and not parent.is_flow else start)
+
+    def _with_value(self, member: _Member, event: yaml.NodeEvent) -> _Member:
+        """Complete a member with the value that starts at an event, and add it to its parent."""
+        start, end = self._mark_offset(event.start_mark), self._mark_offset(event.end_mark)
+        member.value, member.end = start, start + len(self._text[start:end].rstrip())
+        member.is_anchored = bool(event.anchor) and not isinstance(event, yaml.AliasEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            member.is_mapping, member.is_flow = isinstance(event, yaml.MappingStartEvent), bool(event.flow_style)
+        if member.parent:
+            member.parent.children.append(member)
+        return member
 
     @cached_property
     def _by_place(self) -> dict[tuple[str, int], _Member]:
         """A block mapping starts where its first key does, so each sort of place is kept apart."""
         found: dict[tuple[str, int], _Member] = {}
-        for member in (each for each in self._members if each.parent):
+        for member in self._members:
+            if member.parent is None:
+                continue
             found["start", member.start] = member
             found["collection" if member.children else "scalar", member.value] = member
             if member.key is not None:
@@ -214,11 +235,15 @@ class Source:
             for key in reversed(keys[1:]):
                 value = f"{{{quoted(key)}: {value}}}"
             at = self._text.index("{", mapping.value) + 1
-            return _Splice(at, at, f"{quoted(keys[0])}: {value}{', ' * bool(mapping.children)}")
+            return _Splice(at, at, f"{quoted(keys[0])}: {value}{', ' if mapping.children else ''}")
         first, at = mapping.children[0].start, self._line_end(mapping.end)
         indent = " " * (first - self._line_start(first))
         lines = "\n".join(f"{indent}{'  ' * depth}{quoted(key)}:" for depth, key in enumerate(keys))
-        return _Splice(at, at, "\n" * (self._text[at - 1] != "\n") + f"{lines} {value}\n")
+        return self._insertion(at, f"{lines} {value}\n")
+
+    def _insertion(self, at: int, lines: str) -> _Splice:
+        """Whole lines at the end of a line, which in a file's last line may have no line break yet."""
+        return _Splice(at, at, lines if self._text[at - 1] == "\n" else f"\n{lines}")
 
     def _statement(self, span: Span) -> tuple[int, int]:
         """In Terraform, only a policy's statement is removed: a value may be a variable's, and serve others."""

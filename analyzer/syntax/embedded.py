@@ -19,6 +19,7 @@ from analyzer.syntax import yaml_tree
 # While the text is parsed, a number between two private-use characters stands for each value that is not plain text.
 _STAND_IN = re.compile("\ue000([0-9]+)\ue001")
 _MOST_VARIANTS = 16
+_Spelling = tuple[list[Scalar], Assumption | None]  # the parts of one text that a template may give, and when it does
 
 
 def decode(tree: Tree | None) -> Tree | None:
@@ -35,7 +36,11 @@ def decode(tree: Tree | None) -> Tree | None:
         return facts.assuming(tree.tree, tree.assumption)
     if facts.is_unknown(tree) and not isinstance(tree, Rendered):
         return tree
-    found = [each[0] for each in _variants(tree) if each]
+    return _first_document(tree)
+
+
+def _first_document(tree: Scalar) -> Tree | None:
+    found = [variant[0] for variant in _variants(tree) if variant]
     if len(found) > 1:
         return facts.assuming(_merged(found, tree), tree.assumption)
     return found[0] if found else None
@@ -55,31 +60,41 @@ def documents(tree: Tree | None) -> list[Tree]:
 def _merged(variants: list[Tree], whole: Scalar) -> Tree:
     """What all the variants of a template have is certain, and the rest has the assumption of its variant."""
     first = variants[0]
-    if len({_shape(each) for each in variants}) == 1:
+    if len(set(map(_shape, variants))) == 1:
         return replace(first, assumption=None)
-    if all(isinstance(each, Sequence) for each in variants):
-        lists = [{_shape(item): item for item in facts.elements(each)} for each in variants]
-        items = {shape: item for each in lists for shape, item in each.items()}
-        kept = [
-            replace(item, assumption=None) if all(shape in each for each in lists) else item
-            for shape, item in items.items()
-        ]
-        return Sequence(kept, first.span)
-    if not all(isinstance(each, Mapping) for each in variants):
-        return Choice(_either(whole, variants), first.span, options=tuple(variants))
-    merged = PartialMapping({}, {}, first.span)
-    found: dict[SymbolicString, list[Tree]] = {}
-    for key, value in (entry for each in variants for entry in facts.entries(each)):
-        found.setdefault(key, []).append(value)
-    for key, options in found.items():
+    if all(isinstance(variant, Sequence) for variant in variants):
+        return _merged_lists(variants)
+    if all(isinstance(variant, Mapping) for variant in variants):
+        return _merged_maps(variants, whole)
+    return Choice(_either(whole, variants), first.span, options=tuple(variants))
+
+
+def _merged_lists(variants: list[Tree]) -> Sequence:
+    lists = [{_shape(item): item for item in facts.elements(variant)} for variant in variants]
+    items = {shape: item for by_shape in lists for shape, item in by_shape.items()}
+    shared = set(items).intersection(*lists)
+    kept = [replace(item, assumption=None) if shape in shared else item for shape, item in items.items()]
+    return Sequence(kept, variants[0].span)
+
+
+def _merged_maps(variants: list[Tree], whole: Scalar) -> Mapping:
+    by_key: dict[SymbolicString, list[Tree]] = {}
+    for variant in variants:
+        for key, value in facts.entries(variant):
+            by_key.setdefault(key, []).append(value)
+    merged = PartialMapping({}, {}, variants[0].span)
+    for key, options in by_key.items():
         value = _merged(options, whole)
-        merged.entries[str(key)] = (
-            value if len(options) == len(variants) else replace(value, assumption=options[0].assumption)
-        )
-        merged.keys[str(key)] = value.span
-        if key.literal is None:
-            merged.key_texts[str(key)] = key
+        if len(options) != len(variants):
+            value = replace(value, assumption=options[0].assumption)
+        _put(merged, key, value, value.span)
     return merged
+
+
+def _put(mapping: PartialMapping, key: SymbolicString, value: Tree, key_span: Span) -> None:
+    mapping.entries[str(key)], mapping.keys[str(key)] = value, key_span
+    if key.literal is None:
+        mapping.key_texts[str(key)] = key
 
 
 def _either(whole: Scalar, options: list[Tree]) -> SymbolicString:
@@ -110,24 +125,28 @@ def _variants(tree: Scalar) -> Iterator[list[Tree]]:
         yield [facts.assuming(each, all_of(tree.assumption, condition)) for each in _Source(parts).parse()]
 
 
-def _spellings(tree: Scalar) -> list[tuple[list[Scalar], Assumption | None]]:
+def _spellings(tree: Scalar) -> list[_Spelling]:
+    if isinstance(tree, Rendered):
+        spellings: list[_Spelling] = [([], None)]
+        for part in tree.parts:
+            spellings = _continued(spellings, _spellings(part))
+        return spellings
     if isinstance(tree, Choice) and any(isinstance(option, Rendered) for option in tree.options):
         options = [option for option in tree.options if isinstance(option, Scalar)]
-        return [(parts, all_of(o.assumption, why)) for o in options for parts, why in _spellings(o)]
-    if not isinstance(tree, Rendered):
-        return [([tree], None)]
-    found: list[tuple[list[Scalar], Assumption | None]] = [([], None)]
-    for part in tree.parts:
-        ways = _spellings(part)
-        if len(ways) * len(found) > _MOST_VARIANTS:  # the longest text loses the least
-            ways = [max(ways, key=lambda way: sum(len(str(each.value)) for each in way[0]))]
-        if len(ways) == 1:
-            for parts, _ in found:
-                parts += ways[0][0]
-            found = [(parts, all_of(why, ways[0][1])) for parts, why in found]
-        else:
-            found = [(parts + more, all_of(why, also)) for parts, why in found for more, also in ways]
-    return found
+        return [(parts, all_of(option.assumption, why)) for option in options for parts, why in _spellings(option)]
+    return [([tree], None)]
+
+
+def _continued(starts: list[_Spelling], endings: list[_Spelling]) -> list[_Spelling]:
+    """Each of `starts` followed by each of `endings`. The lists of `starts` may be used up."""
+    if len(endings) * len(starts) > _MOST_VARIANTS:  # the longest text loses the least
+        endings = [max(endings, key=lambda ending: sum(len(str(part.value)) for part in ending[0]))]
+    if len(endings) != 1:
+        return [(parts + more, all_of(why, also)) for parts, why in starts for more, also in endings]
+    more, also = endings[0]
+    for parts, _ in starts:
+        parts += more  # in place, or a long template would take quadratic time
+    return [(parts, all_of(why, also)) for parts, why in starts]
 
 
 class _Source:
@@ -189,11 +208,7 @@ class _Source:
         if isinstance(tree, Mapping):
             found = PartialMapping({}, {}, span)
             for key, value in tree.entries.items():
-                name = self._text(key, frozenset())
-                found.entries[str(name)] = self._tree(value)
-                found.keys[str(name)] = self._place(tree.keys[key])
-                if name.literal is None:
-                    found.key_texts[str(name)] = name
+                _put(found, self._text(key, frozenset()), self._tree(value), self._place(tree.keys[key]))
             return found
         return self._scalar(tree, span) if isinstance(tree.value, str) else Scalar(tree.value, span, tree.raw)
 

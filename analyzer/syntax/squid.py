@@ -57,27 +57,40 @@ class Config(Struct):
 
 
 def parse(main: str, files: Mapping[str, File]) -> Config:
-    """`files` are all that the proxy is given."""
+    """The configuration that starts in the file `main`. `files` are all that the proxy is given."""
     config = Config()
     conditions = 0
     for line in _included(main, files):
         directive, *rest = line.words
         if directive in ("if", "endif"):
             conditions = max(conditions + (1 if directive == "if" else -1), 0)
-        elif directive in ("http_port", "https_port") and rest:
-            if _NOT_FORWARDING.isdisjoint(rest):
-                config.ports.append(number(rest[0].rpartition(":")[2]))
-            else:
-                config.reverse_ports += 1
+        elif directive in ("http_port", "https_port"):
+            _add_port(config, rest)
         elif directive == "ssl_bump":
             config.cuts_tunnels |= rest[:1] in (["terminate"], ["bump"])
         elif directive == "acl" and len(rest) > 1:
             _extend(config.acls.setdefault(rest[0], Acl(rest[1])), rest[2:], files)
-        elif directive == "http_access" and rest and not conditions and rest[0] in ("allow", "deny"):
-            config.rules.append(Rule(rest[0] == "allow", tuple(rest[1:]), line))
-        elif directive == "include" or "$" in directive or (directive == "http_access" and rest[:1] != ["deny"]):
-            config.rules.append(Rule(True, None, line))
+        elif rule := _rule(line, is_conditional=conditions > 0):
+            config.rules.append(rule)
     return config
+
+
+def _add_port(config: Config, arguments: list[str]) -> None:
+    if not _NOT_FORWARDING.isdisjoint(arguments):
+        config.reverse_ports += 1
+    elif arguments:
+        config.ports.append(number(arguments[0].rpartition(":")[2]))
+
+
+def _rule(line: Line, is_conditional: bool) -> Rule | None:
+    """The rule that a line is or may stand for. A `deny` that may not apply is left out."""
+    directive, *rest = line.words
+    if directive != "http_access":
+        return Rule(True, None, line) if directive == "include" or "$" in directive else None
+    action = rest[0] if rest else ""
+    if action in ("allow", "deny") and not is_conditional:
+        return Rule(action == "allow", tuple(rest[1:]), line)
+    return None if action == "deny" else Rule(True, None, line)
 
 
 def number(word: str) -> int | None:
@@ -86,9 +99,15 @@ def number(word: str) -> int | None:
 
 def referred(text: str) -> list[str]:
     """The paths of the lists and further files that a configuration reads."""
-    lines = [line.words for line in _lines("", text)] if "include" in text or "acl" in text else []
-    included = [path for first, *rest in lines if first == "include" for path in rest]
-    lists = [word for first, *rest in lines if first == "acl" for word in rest if word.startswith(('"', "'"))]
+    if "include" not in text and "acl" not in text:
+        return []
+    included, lists = [], []
+    for line in _lines("", text):
+        directive, *rest = line.words
+        if directive == "include":
+            included += rest
+        elif directive == "acl":
+            lists += [word for word in rest if word.startswith(('"', "'"))]
     return [path.strip("\"'") for path in included + lists]
 
 

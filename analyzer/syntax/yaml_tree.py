@@ -212,7 +212,8 @@ class _Builder:
 
     def merge(self, mapping: Mapping, value: Tree) -> None:
         merged: set[str] = set()
-        for source in value.items if isinstance(value, Sequence) else [value]:
+        sources = value.items if isinstance(value, Sequence) else [value]
+        for source in sources:
             if not isinstance(source, Mapping):
                 raise InputError("invalid YAML: `<<` takes a mapping or a list of mappings", source.span)
             for key, entry in source.entries.items():

@@ -8,7 +8,7 @@ from functools import partial
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.budget import spend
 from analyzer.formats.terraform.cells import Cell
-from analyzer.formats.terraform.configuration import dotted_name
+from analyzer.formats.terraform.configuration import dotted_name, nested_type
 from analyzer.formats.terraform.expressions import Scope, evaluate
 from analyzer.formats.terraform.values import Invalid, certain, is_null
 from analyzer.model.facts.terraform import assuming
@@ -73,7 +73,7 @@ class Arguments:
 def _by_type(body: Body) -> dict[str, list[Block]]:
     found: dict[str, list[Block]] = {}
     for block in body.blocks:
-        found.setdefault(block.labels[0] if block.type == "dynamic" and block.labels else block.type, []).append(block)
+        found.setdefault(nested_type(block), []).append(block)
     return found
 
 
@@ -113,7 +113,9 @@ def _dynamic(owner: str, block: Block, scope: Scope) -> Iterator[Tree]:
         raise Invalid("a dynamic block needs a label, `for_each` and `content`", span)
     iterator = dotted_name(block.body.value("iterator")) or block.labels[0]
     collection = _or_unknown(owner, span, partial(evaluate, for_each, scope), scope)
-    for key, value in [] if is_null(collection) else choices.pairs(collection):
+    if is_null(collection):
+        return
+    for key, value in choices.pairs(collection):
         inner = scope.with_names({iterator: each_object(key, value)})
         content = _content(owner, contents[0], inner)
         # In a foreign module, the element that the caller wrote is what makes the block.

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import product
+from itertools import chain, product
 from math import prod
 
 from analyzer.formats.terraform import values
@@ -19,27 +21,31 @@ from analyzer.model.values import SymbolicString
 
 _MOST_COMBINATIONS = 32
 _STEPS_TO_MERGE = 5  # for each member
+_DOCUMENT_MARK = re.compile(r"[\n{]")
+_Keyed = list[tuple[str, Tree]]  # the elements of a list, each with its fingerprint
 
 
 def choose(options: Iterable[Tree], decided_by: Iterable[Tree], span: Span) -> Tree:
     """One of `options`, each with its assumption. Lists become one list, and maps one map, with optional members."""
-    flat = [each for option in options for each in _options(option)]
+    flat = [inner for option in options for inner in _options(option)]
     spend(len(flat))
     if len(flat) == 1:
         return certain(flat[0])
-    if all(isinstance(each, Sequence) for each in flat):
+    if all(isinstance(option, Sequence) for option in flat):
         return _one_list(flat, span)
-    if all(isinstance(each, Mapping) for each in flat):
+    if all(isinstance(option, Mapping) for option in flat):
         return _one_map(flat, list(decided_by), span)
     unlike = distinct(flat)
-    if len(unlike) == 1:
-        return certain(unlike[0])
-    whole = values.to_text(values.derive("choice", [*decided_by, *map(certain, unlike)], span, keep_origins=False))
+    return certain(unlike[0]) if len(unlike) == 1 else _choice(unlike, decided_by, span)
+
+
+def _choice(options: list[Tree], decided_by: Iterable[Tree], span: Span) -> Choice:
+    whole = values.to_text(values.derive("choice", [*decided_by, *map(certain, options)], span, keep_origins=False))
     # Beside nothing, as in `try(x.arn, null)`, a partly known string says more than a new symbol would.
-    filled = [each for each in unlike if not values.is_null(each) and facts.literal(each) != ""]
+    filled = [option for option in options if not values.is_null(option) and facts.literal(option) != ""]
     if len(filled) == 1 and not values.is_known(filled[0]):
         whole = values.to_text(filled[0])
-    return Choice(SymbolicString(whole.pieces, facts.origins(Sequence(unlike, span))), span, options=tuple(unlike))
+    return Choice(SymbolicString(whole.pieces, facts.origins(Sequence(options, span))), span, options=tuple(options))
 
 
 def or_default(value: Tree, default: Tree) -> Tree:
@@ -64,25 +70,35 @@ def outcomes(condition: Tree, span: Span) -> tuple[Assumption, Assumption]:
 
 
 def for_each_option(operation: Callable[..., Tree], operands: list[Tree], span: Span) -> Tree:
-    """An operation on each combination of the operands' options, less the combinations that it refuses."""
-    sizes = [len(each.options) for each in operands if isinstance(each, Choice)]
-    if not sizes or (len(sizes) > 1 and prod(sizes) > _MOST_COMBINATIONS):
+    """Apply an operation to each combination of the operands' options, less the combinations that it refuses."""
+    undecided = [operand for operand in operands if isinstance(operand, Choice)]
+    if not undecided or (len(undecided) > 1 and _combinations(undecided) > _MOST_COMBINATIONS):
         return operation(*operands)
+    results, refusals = _try_combinations(operation, operands)
+    if not results:
+        raise refusals[0]
+    chosen = choose(results, undecided, span)
+    return assuming(chosen, results[0].assumption) if refusals else chosen
+
+
+def _combinations(undecided: list[Choice]) -> int:
+    return prod(len(choice.options) for choice in undecided)
+
+
+def _try_combinations(operation: Callable[..., Tree], operands: list[Tree]) -> tuple[list[Tree], list[Invalid]]:
     results, refusals = [], []
-    for combination in product(*(each.options if isinstance(each, Choice) else (each,) for each in operands)):
+    options = [operand.options if isinstance(operand, Choice) else (operand,) for operand in operands]
+    for combination in product(*options):
         spend(len(combination))
         try:
             result = operation(*map(certain, combination))
         except Invalid as refusal:
             refusals.append(refusal)
             continue
-        for each in combination:
-            result = assuming(result, each.assumption)
+        for option in combination:
+            result = assuming(result, option.assumption)
         results.append(result)
-    if not results:
-        raise refusals[0]
-    chosen = choose(results, [each for each in operands if isinstance(each, Choice)], span)
-    return assuming(chosen, results[0].assumption) if refusals else chosen
+    return results, refusals
 
 
 def as_list(tree: Tree) -> list[Tree]:
@@ -96,7 +112,7 @@ def as_list(tree: Tree) -> list[Tree]:
             if _may_be(each, Sequence)
         ]
         if lists:
-            return _one_list([*lists, *_stand_ins(tree, Sequence([], tree.span))], tree.span).items
+            return _one_list([*lists, *_empty_for_nulls(tree, Sequence([], tree.span))], tree.span).items
     elif isinstance(tree, Scalar) and _may_be(tree, Sequence):
         return [values.any_element(tree)]
     raise Invalid(f"a list is needed, not {values.kind_of(tree)}")
@@ -111,7 +127,7 @@ def as_map(tree: Tree) -> Mapping:
     if isinstance(tree, Choice):
         maps = [assuming(as_map(certain(each)), each.assumption) for each in tree.options if _may_be(each, Mapping)]
         if maps:
-            return _one_map([*maps, *_stand_ins(tree, Mapping({}, {}, tree.span))], [tree], tree.span)
+            return _one_map([*maps, *_empty_for_nulls(tree, Mapping({}, {}, tree.span))], [tree], tree.span)
     elif isinstance(tree, Scalar) and facts.is_unknown(tree):
         return PartialMapping({}, {}, tree.span, rest=tree)
     raise Invalid(f"a map is needed, not {values.kind_of(tree)}")
@@ -120,20 +136,24 @@ def as_map(tree: Tree) -> Mapping:
 def pairs(tree: Tree) -> list[tuple[Tree, Tree]]:
     """The keys and values that a `for` goes through. A value has the assumption under which it is there."""
     options = facts.alternatives(tree)
-    if isinstance(tree, Lazy) or any(isinstance(each, Mapping) for each in options):
-        return map_pairs(as_map(tree))
-    if isinstance(tree, Scalar) and not isinstance(tree, Choice) and facts.is_unknown(tree):
+    is_unknown = facts.is_unknown(tree) and not isinstance(tree, Choice)
+    if is_unknown or isinstance(tree, Lazy) or any(isinstance(option, Mapping) for option in options):
         return map_pairs(as_map(tree))
     items = as_list(tree)
-    if any(isinstance(each, Set) for each in options):
+    if any(isinstance(option, Set) for option in options):
         return [(certain(item), item) for item in items]
-    found: list[tuple[Tree, Tree]] = []
+    return _list_pairs(items)
+
+
+def _list_pairs(items: list[Tree]) -> list[tuple[Tree, Tree]]:
+    """Each element with its index, which is unknown after an element that may not be there."""
+    indexed: list[tuple[Tree, Tree]] = []
     exact = True
     for index, item in enumerate(items):
         exact = exact and not values.is_repeated(item)
-        found.append((Scalar(index, item.span) if exact else _position(item, index), item))
+        indexed.append((Scalar(index, item.span) if exact else _position(item, index), item))
         exact = exact and not item.assumption
-    return found
+    return indexed
 
 
 def map_pairs(mapping: Mapping) -> list[tuple[Tree, Tree]]:
@@ -213,20 +233,31 @@ def unified(items: list[Tree]) -> list[Tree]:
 
 
 def join(parts: list[Tree], span: Span, keep_parts: bool = False) -> Tree:
-    """Strings end to end. What may be a document keeps its parts, so that each keeps its line when it is decoded."""
+    """Concatenate strings. What may be a document keeps its parts, so that each keeps its line when it is decoded."""
     texts = [values.to_text(part) for part in parts]
     literals = [piece for text in texts for piece in text.pieces if isinstance(piece, str)]
     spend_on_text(sum(map(len, literals)))
     spend(sum(len(text.pieces) for text in texts))
     whole = values.string(joined(texts), span)
-    if keep_parts or any("\n" in piece or "{" in piece for piece in literals):
-        flat = [each for part in parts for each in (part.parts if isinstance(part, Rendered) else (part,))]
-        spend(len(flat))
-        return Rendered(whole.value, span, parts=tuple(each for each in flat if isinstance(each, Scalar)))
-    sizes = [len(part.options) for part in parts if isinstance(part, Choice)]
-    if not sizes or prod(sizes) > _MOST_COMBINATIONS:
+    if keep_parts or any(map(_DOCUMENT_MARK.search, literals)):
+        return _rendered(whole, parts)
+    return _with_options(whole, parts)
+
+
+def _rendered(whole: Scalar, parts: list[Tree]) -> Rendered:
+    flat: list[Tree] = []
+    for part in parts:
+        flat += part.parts if isinstance(part, Rendered) else (part,)
+    spend(len(flat))
+    return Rendered(whole.value, whole.span, parts=tuple(part for part in flat if isinstance(part, Scalar)))
+
+
+def _with_options(whole: Scalar, parts: list[Tree]) -> Tree:
+    """A concatenation of choices is a choice of concatenations, if they are few."""
+    undecided = [part for part in parts if isinstance(part, Choice)]
+    if not undecided or _combinations(undecided) > _MOST_COMBINATIONS:
         return whole
-    chosen = certain(for_each_option(lambda *each: join(list(each), span), parts, span))
+    chosen = certain(for_each_option(lambda *options: join(list(options), whole.span), parts, whole.span))
     return replace(chosen, value=whole.value) if isinstance(chosen, Choice) else chosen
 
 
@@ -234,7 +265,7 @@ def joined(texts: Iterable[SymbolicString]) -> SymbolicString:
     """`SymbolicString.of`, in linear time however many texts there are."""
     texts = list(texts)
     runs: list[list[str] | SymbolicString] = []
-    for piece in (piece for text in texts for piece in text.pieces):
+    for piece in chain.from_iterable(text.pieces for text in texts):
         if not isinstance(piece, str):
             runs.append(SymbolicString((piece,)))
         elif runs and isinstance(runs[-1], list):
@@ -253,7 +284,7 @@ def _may_be(tree: Tree, kind: type[Tree]) -> bool:
     return kind is Mapping if isinstance(tree, Lazy) else isinstance(tree, kind) or facts.is_unknown(tree)
 
 
-def _stand_ins(choice: Choice, empty: Tree) -> list[Tree]:
+def _empty_for_nulls(choice: Choice, empty: Tree) -> list[Tree]:
     """An empty collection for each option that is null, so that the others' members stay optional."""
     return [empty for each in choice.options if values.is_null(each)]
 
@@ -265,46 +296,62 @@ def _same(first: Tree, second: Tree) -> Tree:
 
 
 def _one_list(options: list[Tree], span: Span) -> Sequence:
-    """Each list's order is kept, so an element that all have is certain only while they agree on its place."""
+    """Merge lists into one that keeps the order of each. An element that only some have is optional."""
     lists = [[(fingerprint(item), item) for item in as_list(option)] for option in options]
     spend(_STEPS_TO_MERGE * sum(map(len, lists)))
-    kind = Set if any(isinstance(option, Set) for option in options) else Sequence
-    shared = set.intersection(*({key for key, item in each if not item.assumption} for each in lists))
-    if kind is Sequence and len({tuple(key for key, _ in each if key in shared) for each in lists}) > 1:
-        shared = set()
-    gaps: list[list[Tree]] = [[]]  # what may stand before each shared element, and after the last
+    shared = _shared(lists)
+    if any(isinstance(option, Set) for option in options):
+        return Set(distinct(_interleaved(options, lists, shared)), span)
+    # An element that all have is certain only while they agree on its place.
+    orders = {tuple(key for key, _ in keyed if key in shared) for keyed in lists}
+    return Sequence(_interleaved(options, lists, shared if len(orders) == 1 else set()), span)
+
+
+def _shared(lists: list[_Keyed]) -> set[str]:
+    """The fingerprints of the elements that every list surely has."""
+    return set.intersection(*({key for key, item in keyed if not item.assumption} for keyed in lists))
+
+
+def _interleaved(options: list[Tree], lists: list[_Keyed], shared: set[str]) -> list[Tree]:
+    """The shared elements once, and between them the other elements of each option, under its assumption."""
     anchors = [item for key, item in lists[0] if key in shared and not item.assumption]
-    gaps += [[] for _ in anchors]
-    for option, each in zip(options, lists, strict=True):
+    gaps: list[list[Tree]] = [[] for _ in range(len(anchors) + 1)]  # before each anchor, and after the last
+    for option, keyed in zip(options, lists, strict=True):
         position = 0
-        for key, item in each:
+        for key, item in keyed:
             if key in shared and not item.assumption:
                 position = min(position + 1, len(anchors))
             else:
                 gaps[position].append(assuming(item, option.assumption))
-    items = [item for gap, anchor in zip(gaps, [*anchors, None], strict=True) for item in (*gap, anchor) if item]
-    return kind(distinct(items) if kind is Set else items, span)
+    items = gaps[0]
+    for anchor, gap in zip(anchors, gaps[1:], strict=True):
+        items += [anchor, *gap]
+    return items
 
 
 def _one_map(options: list[Tree], decided_by: list[Tree], span: Span) -> Mapping:
+    """Merge maps into one. An entry that only some have is optional."""
     first = as_map(options[0])
     if all(isinstance(option, Mapping) and option.entries is first.entries for option in options):
         return certain(first)
     merged = PartialMapping({}, {}, span)
-    found: dict[SymbolicString, list[tuple[Tree, Tree, Span]]] = {}
+    possible: dict[SymbolicString, list[Tree]] = {}
+    key_spans: dict[SymbolicString, Span] = {}
+    surely_set: Counter[SymbolicString] = Counter()  # by how many options
     for option in options:
         mapping = as_map(option)
         spend(_STEPS_TO_MERGE * len(mapping.entries))
         add_rest(merged, rest_of(mapping))
         for key, value in mapping.entries.items():
-            found.setdefault(key_text(mapping, key), []).append((value, option, mapping.keys[key]))
-    for text, settings in found.items():
-        possible = [assuming(value, option.assumption) for value, option, _ in settings]
-        always = len(settings) == len(options) and not any(value.assumption for value, _, _ in settings)
-        value = choose(possible, decided_by, possible[0].span)
-        if not always:
-            value = assuming(value, either(possible[0].assumption, possible[-1].assumption))
-        put(merged, text, value, settings[0][2])
+            text = key_text(mapping, key)
+            possible.setdefault(text, []).append(assuming(value, option.assumption))
+            key_spans.setdefault(text, mapping.keys[key])
+            surely_set[text] += not value.assumption
+    for text, candidates in possible.items():
+        value = choose(candidates, decided_by, candidates[0].span)
+        if not surely_set[text] == len(candidates) == len(options):
+            value = assuming(value, either(candidates[0].assumption, candidates[-1].assumption))
+        put(merged, text, value, key_spans[text])
     return merged
 
 

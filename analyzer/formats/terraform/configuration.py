@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct, field
 
 from analyzer.formats.terraform import json_blocks
+from analyzer.formats.terraform.json_blocks import LABELS
 from analyzer.model.diagnostics import InputError
 from analyzer.model.structs import replace
 from analyzer.syntax.hcl import json_syntax, native
 from analyzer.syntax.hcl.nodes import Attribute, Block, Body, Literal, Name, Node, Object, Parentheses, Traversal
 
 ENDINGS = (".tf", ".tf.json", ".tofu", ".tofu.json")
-_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "variable": 1, "output": 1, "module": 1, "provider": 1}
 _OVERRIDE = re.compile(r"(^|[/_])override\.(tf|tofu)(\.json)?$")
 
 
@@ -26,7 +26,7 @@ class Configuration(Struct, eq=False):
     """
 
     files: tuple[str, ...] = ()
-    blocks: dict[str, dict[str, Block]] = field(default_factory=lambda: {kind: {} for kind in _LABELS})
+    blocks: dict[str, dict[str, Block]] = field(default_factory=lambda: {kind: {} for kind in LABELS})
     locals: dict[str, Attribute] = field(default_factory=dict)
     provider_names: dict[str, str] = field(default_factory=dict)  # from the local name to the provider's own
     backend: Block | None = None
@@ -54,7 +54,7 @@ def load(paths: Iterable[str], read: Callable[[str], str], report: Callable[[Inp
             report(error)
             configuration.is_partial = True
             continue
-        for attribute in list(body.attributes.values())[:1]:
+        if attribute := next(iter(body.attributes.values()), None):
             report(InputError("invalid Terraform: an argument must be inside a block", attribute.span))
         for block in body.blocks:
             try:
@@ -94,46 +94,50 @@ def dotted_name(node: Node | None) -> str | None:
 
 def _declare(configuration: Configuration, block: Block, overrides: bool) -> None:
     if block.type == "terraform":
-        _settings(configuration, block.body)
+        _declare_settings(configuration, block.body)
     elif block.type == "locals":
-        repeated = [each for name, each in block.body.attributes.items() if name in configuration.locals]
+        repeated = [local for name, local in block.body.attributes.items() if name in configuration.locals]
         configuration.locals |= block.body.attributes
         if repeated and not overrides:
             raise InputError(f"invalid Terraform: `local.{repeated[0].name}` is declared twice", repeated[0].span)
-    elif block.type in _LABELS:
-        if len(block.labels) != _LABELS[block.type]:
-            labels = "a type and a name" if _LABELS[block.type] == 2 else "one name"
-            raise InputError(f"invalid Terraform: a `{block.type}` block takes {labels}", block.span)
-        alias = dotted_name(block.body.value("alias")) if block.type == "provider" else None
-        key = ".".join([*block.labels, alias] if alias else block.labels)
-        earlier = configuration.blocks[block.type].setdefault(key, block)
-        if earlier is not block and not overrides:
-            raise InputError(
-                f"invalid Terraform: {block.type} `{key}` is already declared at {earlier.span}", block.span
-            )
-        if earlier is not block:
-            configuration.blocks[block.type][key] = replace(earlier, body=_overridden(earlier.body, block.body))
+    elif block.type in LABELS:
+        _declare_labelled(configuration.blocks[block.type], block, overrides)
 
 
-def _settings(configuration: Configuration, body: Body) -> None:
+def _declare_labelled(declared: dict[str, Block], block: Block, overrides: bool) -> None:
+    if len(block.labels) != LABELS[block.type]:
+        labels = "a type and a name" if LABELS[block.type] == 2 else "one name"
+        raise InputError(f"invalid Terraform: a `{block.type}` block takes {labels}", block.span)
+    alias = dotted_name(block.body.value("alias")) if block.type == "provider" else None
+    key = ".".join([*block.labels, alias] if alias else block.labels)
+    earlier = declared.setdefault(key, block)
+    if earlier is block:
+        return
+    if not overrides:
+        raise InputError(f"invalid Terraform: {block.type} `{key}` is already declared at {earlier.span}", block.span)
+    declared[key] = replace(earlier, body=_overridden(earlier.body, block.body))
+
+
+def _declare_settings(configuration: Configuration, body: Body) -> None:
     for block in body.blocks:
         if block.type in ("backend", "cloud"):
             configuration.backend = block
         elif block.type == "required_providers":
             for name, attribute in block.body.attributes.items():
-                for key, value in attribute.value.items if isinstance(attribute.value, Object) else ():
+                if not isinstance(attribute.value, Object):
+                    continue
+                for key, value in attribute.value.items:
                     if constant(key) == "source" and isinstance(source := constant(value), str):
                         configuration.provider_names[name] = source.rpartition("/")[2].lower()
 
 
 def _overridden(base: Body, override: Body) -> Body:
     """An argument replaces the one of its name, and nested blocks replace all those of their type."""
-    replaced = {_nested_type(block) for block in override.blocks} | override.attributes.keys()
+    replaced = {nested_type(block) for block in override.blocks} | override.attributes.keys()
     attributes = {name: each for name, each in base.attributes.items() if name not in replaced} | override.attributes
-    return Body(
-        attributes, (*(block for block in base.blocks if _nested_type(block) not in replaced), *override.blocks)
-    )
+    return Body(attributes, (*(block for block in base.blocks if nested_type(block) not in replaced), *override.blocks))
 
 
-def _nested_type(block: Block) -> str:
+def nested_type(block: Block) -> str:
+    """The type of a nested block, or of the blocks that a `dynamic` one makes."""
     return block.labels[0] if block.type == "dynamic" and block.labels else block.type

@@ -45,18 +45,23 @@ def _primitive(value: Tree, kind: str | None) -> Tree:
 
 
 def _collection(value: Tree, kind: str, inner: Node, scope: Scope) -> Tree:
+    if kind == "set":
+        return choices.make_set([convert(item, inner, scope) for item in choices.as_list(value)], value.span)
+    if isinstance(value, Sequence):
+        return _sequence(value, kind, inner, scope)
     if kind == "object" and isinstance(inner, nodes.Object):
-        return value if isinstance(value, Sequence) else _object(value, inner, scope)
-    if kind in ("list", "set") and (isinstance(value, Sequence) or kind == "set"):
-        items = [convert(item, inner, scope) for item in choices.as_list(value)]
-        return choices.make_set(items, value.span) if kind == "set" else Sequence(items, value.span)
-    if kind == "tuple" and isinstance(value, Sequence) and isinstance(inner, nodes.Tuple):
-        kinds = [*inner.items, *[None] * len(value.items)]
-        return Sequence(
-            [convert(item, each, scope) for item, each in zip(value.items, kinds, strict=False)], value.span
-        )
+        return _object(value, inner, scope)
     if kind == "map" and isinstance(value, Mapping):
-        return replace(value, entries={key: convert(each, inner, scope) for key, each in value.entries.items()})
+        return replace(value, entries={key: convert(entry, inner, scope) for key, entry in value.entries.items()})
+    return value
+
+
+def _sequence(value: Sequence, kind: str, inner: Node, scope: Scope) -> Tree:
+    if kind == "list":
+        return Sequence([convert(item, inner, scope) for item in value.items], value.span)
+    if kind == "tuple" and isinstance(inner, nodes.Tuple):
+        constraints = iter(inner.items)
+        return Sequence([convert(item, next(constraints, None), scope) for item in value.items], value.span)
     return value
 
 
@@ -65,20 +70,27 @@ def _object(value: Tree, attributes: nodes.Object, scope: Scope) -> Tree:
         return value
     result = PartialMapping({}, {}, value.span)
     for key, constraint in attributes.items:
-        name, default = dotted_name(key) or "", None
-        is_optional = isinstance(constraint, nodes.Call) and constraint.name == "optional" and constraint.arguments
-        if is_optional and isinstance(constraint, nodes.Call):
-            default = constraint.arguments[1] if len(constraint.arguments) > 1 else None
-            constraint = constraint.arguments[0]
+        name = dotted_name(key) or ""
         try:
-            found = members.member(value, Scalar(name, value.span), value.span)
+            member = members.member(value, Scalar(name, value.span), value.span)
         except members.Missing:
-            found = Scalar(None, value.span)
-        # An unknown that may be unset is just as unknown, unless a default would take its place.
-        if not is_optional or (default is None and not is_known(found) and not isinstance(value, Mapping | Lazy)):
-            found = certain(found)
-        elif found.assumption or is_null(found) or isinstance(found, Choice):
-            found = choices.or_default(found, evaluate(default, scope) if default else Scalar(None, value.span))
-        result.entries[name] = convert(found, constraint, scope)
-        result.keys[name] = value.keys.get(name, found.span) if isinstance(value, Mapping) else found.span
+            member = Scalar(None, value.span)
+        if isinstance(constraint, nodes.Call) and constraint.name == "optional" and constraint.arguments:
+            member = _optional(member, value, constraint, scope)
+            constraint = constraint.arguments[0]
+        else:
+            member = certain(member)
+        result.entries[name] = convert(member, constraint, scope)
+        result.keys[name] = value.keys.get(name, member.span) if isinstance(value, Mapping) else member.span
     return result
+
+
+def _optional(member: Tree, parent: Tree, optional: nodes.Call, scope: Scope) -> Tree:
+    """An attribute that is declared as `optional(TYPE, DEFAULT)`, with the default wherever it may be unset."""
+    default = optional.arguments[1] if len(optional.arguments) > 1 else None
+    # An unknown that may be unset is just as unknown, unless a default would take its place.
+    if default is None and not is_known(member) and not isinstance(parent, Mapping | Lazy):
+        return certain(member)
+    if member.assumption or is_null(member) or isinstance(member, Choice):
+        return choices.or_default(member, evaluate(default, scope) if default else Scalar(None, parent.span))
+    return member

@@ -70,10 +70,15 @@ def open_unit(
     outputs: Callable[[str, Span], Tree | None],
     account: Callable[[], SymbolicString],
 ) -> File:
-    cells = _cells(sources, folder)
-    return Reading(sources.workspace, folder, cells, bodies, outputs, account).file(
-        join(folder, UNIT_FILE) or UNIT_FILE
+    reading = Reading(
+        workspace=sources.workspace,
+        unit=folder,
+        cells=_cells(sources, folder),
+        bodies=bodies,
+        outputs=outputs,
+        account=account,
     )
+    return reading.file(join(folder, UNIT_FILE) or UNIT_FILE)
 
 
 class Evaluation:
@@ -162,10 +167,17 @@ class Evaluation:
     def _aws_account(self) -> SymbolicString:
         """That of the credentials which Terragrunt runs with, as a provider with no settings has it."""
         row = self._catalog.view(schema.build).providers["aws"]
-        return (
-            Configured(self.target.folder, "", "aws", None, row, None, [], self._account).setting("account")
-            or SymbolicString()
+        provider = Configured(
+            scope=self.target.folder,
+            address="",
+            name="aws",
+            alias=None,
+            row=row,
+            arguments=None,
+            siblings=[],
+            account=self._account,
         )
+        return provider.setting("account") or SymbolicString()
 
     def _unit_outputs(self, folder: str, span: Span) -> Tree | None:
         other = self._unit_at(self.target.checkout, folder)
@@ -207,4 +219,6 @@ class Evaluation:
             found = members.member(inputs, Scalar(name, inputs.span), inputs.span)
         except members.Missing:
             return None
-        return None if values.is_null(found) else found.members() if isinstance(found, Lazy) else found
+        if values.is_null(found):
+            return None
+        return found.members() if isinstance(found, Lazy) else found

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 from typing import Any, Protocol
 
 from msgspec import Struct, field
@@ -105,9 +106,9 @@ def _follow(value: Tree, steps: tuple[Step, ...], scope: Scope, span: Span) -> T
     for position, step in enumerate(steps):
         if isinstance(step, Splat):
             rest = steps[position + 1 :]
-            mapped = next((at for at, each in enumerate(rest) if step.dotted and not _is_dotted(each)), len(rest))
-            each = partial(_splat, steps=rest[:mapped], scope=scope, span=span)
-            return _follow(certain(choices.for_each_option(each, [value], span)), rest[mapped:], scope, span)
+            mapped = tuple(takewhile(_is_dotted, rest)) if step.dotted else rest
+            splat = partial(_splat, steps=mapped, scope=scope, span=span)
+            return _follow(certain(choices.for_each_option(splat, [value], span)), rest[len(mapped) :], scope, span)
         key = Scalar(step, span) if isinstance(step, str) else evaluate(step.key, scope)
         try:
             value = _settled(members.member(value, key, span), scope)
@@ -293,10 +294,7 @@ def _call(node: nodes.Call, scope: Scope, span: Span) -> Tree:
     if name == "try":
         return _try(node, scope, span)
     if name == "can" and len(node.arguments) == 1:
-        value = _guarded(node.arguments[0], scope)
-        if value is None or not (value.assumption or _may_fail(value)):
-            return Scalar(value is not None, span)
-        return values.derive("can", [value], span, keep_origins=False)
+        return _can(node.arguments[0], scope, span)
     if scope.is_variable_file and name not in FUNCTIONS:
         raise Invalid("a function here is not known")  # its name may be part of a password that lacks its quotes
     arguments = [evaluate(argument, scope) for argument in node.arguments]
@@ -322,6 +320,13 @@ def _guarded(node: Node, scope: Scope) -> Tree | None:
     value = _attempt(node, scope)
     assumption, scope.cells.assumption = scope.cells.assumption, outer
     return value and assuming(value, assumption)
+
+
+def _can(node: Node, scope: Scope, span: Span) -> Tree:
+    value = _guarded(node, scope)
+    if value is None or not (value.assumption or _may_fail(value)):
+        return Scalar(value is not None, span)
+    return values.derive("can", [value], span, keep_origins=False)
 
 
 def _try(node: nodes.Call, scope: Scope, span: Span) -> Tree:

@@ -14,8 +14,9 @@ from analyzer.model.structs import replace
 from analyzer.syntax.hcl import native
 from analyzer.syntax.hcl.nodes import Attribute, Block, Body, Literal, Node, Object, Tuple
 
-_LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "variable": 1, "output": 1, "module": 1, "provider": 1}
-_LABELS |= {"locals": 0, "terraform": 0}
+# How many labels each type of block takes.
+LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "variable": 1, "output": 1, "module": 1, "provider": 1}
+_TOP_LEVEL = LABELS | {"locals": 0, "terraform": 0}
 # Without the provider's schema, only the language's own nested blocks can be told from maps. Others stay maps.
 _NESTED = {"dynamic": 1, "provisioner": 1, "lifecycle": 0, "connection": 0}
 _NESTED_IN = {"terraform": {"backend": 1, "cloud": 0, "required_providers": 0}, "dynamic": {"content": 0}}
@@ -25,8 +26,8 @@ _BARE_EXPRESSIONS |= {(kind, "provider") for kind in ("resource", "data", "ephem
 
 def to_body(document: Node) -> Body:
     """Raises `InputError`."""
-    found = [(key, value) for key, value in _properties(document) if key.value in _LABELS]
-    return Body({}, tuple(block for key, value in found for block in _blocks(key, value, _LABELS[str(key.value)])))
+    found = [(key, value) for key, value in _properties(document) if key.value in _TOP_LEVEL]
+    return Body({}, tuple(block for key, value in found for block in _blocks(key, value, _TOP_LEVEL[str(key.value)])))
 
 
 def to_variables(document: Node) -> Body:
@@ -36,8 +37,13 @@ def to_variables(document: Node) -> Body:
     )
 
 
+def _items(node: Node) -> tuple[Node, ...]:
+    """JSON syntax takes a list of objects wherever it takes one object."""
+    return node.items if isinstance(node, Tuple) else (node,)
+
+
 def _properties(node: Node) -> Iterator[tuple[Literal, Node]]:
-    for each in node.items if isinstance(node, Tuple) else (node,):
+    for each in _items(node):
         if not isinstance(each, Object):
             raise InputError("invalid Terraform JSON: an object is expected here", each.span)
         yield from ((key, value) for key, value in each.items if isinstance(key, Literal) and key.value != "//")
@@ -48,7 +54,7 @@ def _blocks(kind: Literal, node: Node, count: int, labels: tuple[Literal, ...] =
         for label, value in _properties(node):
             yield from _blocks(kind, value, count, (*labels, label))
     elif not isinstance(node, Literal) or node.value is not None:
-        for each in node.items if isinstance(node, Tuple) else (node,):
+        for each in _items(node):
             span = (kind, *labels)[-1].span if each is node else each.span
             yield Block(
                 str(kind.value), tuple(str(label.value) for label in labels), _body(str(kind.value), each), span
@@ -65,7 +71,7 @@ def _body(kind: str, node: Node) -> Body:
             blocks += _blocks(key, value, nested.get(name, 0))
         elif name in attributes:
             earlier = attributes[name].value  # a nested block that is given twice
-            both = (*(earlier.items if isinstance(earlier, Tuple) else (earlier,)), _expression(value, bare=False))
+            both = (*_items(earlier), _expression(value, bare=False))
             attributes[name] = replace(attributes[name], value=Tuple(earlier.span, both))
         elif (kind == "variable" and name != "type") or name == "description":
             attributes[name] = Attribute(name, value, key.span)
@@ -89,15 +95,20 @@ def _expression(node: Node, bare: bool) -> Node:
     if isinstance(node, Object):
         items = ((_expression(key, False), _expression(value, bare)) for key, value in _properties(node))
         return Object(node.span, tuple(items))
-    if not isinstance(node, Literal) or not isinstance(node.value, str) or not (bare or "{" in node.value):
-        return node
-    parse = native.parse_expression if bare and not node.value.startswith("${") else native.parse_template
+    if isinstance(node, Literal) and isinstance(node.value, str) and (bare or "{" in node.value):
+        return _parsed(node.value, node.span, bare)
+    return node
+
+
+def _parsed(text: str, span: Span, bare: bool) -> Node:
+    """The template in a string; in an argument that is `bare`, such as a variable's type, the expression."""
+    parse = native.parse_expression if bare and not text.startswith("${") else native.parse_template
     try:
-        parsed: Node = _moved(parse(node.value, node.span.file), node.span)
+        parsed: Node = _moved(parse(text, span.file), span)
     except InputError as error:
-        raise InputError(error.message, node.span) from None
+        raise InputError(error.message, span) from None
     except RecursionError:
-        raise InputError("this expression is nested too deeply", node.span) from None
+        raise InputError("this expression is nested too deeply", span) from None
     return parsed
 
 

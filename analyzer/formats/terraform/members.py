@@ -69,12 +69,18 @@ def _of_list(sequence: Sequence, key: Tree, span: Span) -> Tree:
         return assuming(found, assume("the list has such an element"))
     index = values.to_integer(key)
     spend(min(max(index, 0), len(sequence.items)) // 50)
-    if 0 <= index < len(sequence.items) and not any(item.assumption for item in sequence.items[: index + 1]):
+    if 0 <= index < len(sequence.items) and not values.has_optional(sequence.items[: index + 1]):
         return sequence.items[index]
+    return _at_uncertain_index(sequence, key, index, span)
+
+
+def _at_uncertain_index(sequence: Sequence, key: Tree, index: int, span: Span) -> Tree:
+    """Any element that may be at an index, where some before it may be missing or repeated."""
     candidates: list[Tree] = []
     fewest, most = 0, 0.0  # how many elements may stand before this one
     for item in sequence.items:
-        most += float("inf") if values.is_repeated(item) else 0
+        if values.is_repeated(item):
+            most = float("inf")
         if fewest <= index <= most:
             candidates.append(
                 _at(item, index) if item.assumption else assuming(item, assume("it is at that place in the list"))
@@ -100,6 +106,12 @@ def _of_map(mapping: Mapping, key: Tree, span: Span) -> Tree:
         return mapping.entries[spelt]
     if spelt == "0" and mapping.span.file.endswith((".tf.json", ".tofu.json")):
         return mapping  # JSON syntax spells one nested block as it does a map
+    return _at_uncertain_key(mapping, key, span)
+
+
+def _at_uncertain_key(mapping: Mapping, key: Tree, span: Span) -> Tree:
+    """Any entry that a key may pick, where it or some of the map's keys are not known."""
+    name = values.to_text(key)
     unsure = mapping.entries if name.literal is None else getattr(mapping, "key_texts", ())
     spend(len(unsure))
     candidates = [

@@ -77,6 +77,15 @@ class Called(Struct, eq=False, dict=True):
         symbol = Symbol(f"{self.caller.run.scope}:{self.address}", self.address)
         return Lazy(SymbolicString((symbol,)), self.arguments.span, member=self._output, members=self._outputs)
 
+    def passed_provider(self, name: str) -> Configured:
+        """The caller's configuration that the module knows by a name."""
+        passed = self.block.body.value("providers")
+        if isinstance(passed, nodes.Object):
+            for inner, outer in passed.items:
+                if dotted_name(inner) == name:
+                    return self.caller.provider_of(outer, name, self.arguments.scope)
+        return self.caller.provider(name)
+
     def _output(self, name: str) -> Tree:
         if self.module and (name in self.module.blocks["output"] or not self.module.may_lack_names):
             return self.module.output(name)
@@ -128,23 +137,29 @@ class Module:
 
     def resolve(self, names: list[str], span: Span) -> tuple[Tree, int]:
         taken = 3 if names[0] in RESOURCE_KINDS else 2
-        name, last = ".".join(names[:taken]), names[:taken][-1]
+        name = ".".join(names[:taken])
         if len(names) < taken:
             raise Invalid(f"{shown_reference(name)} is not a complete reference")
-        kind, key = (names[0], name.partition(".")[2]) if taken == 3 or names[0] == "module" else ("resource", name)
-        if names[0] == "var" and (block := self.blocks["variable"].get(last)):
-            value = self._value("value", name, block.span, partial(self._variable, block))
-            # Where nothing spells the value, the line that uses it says more than its declaration.
-            return values.placed(value, span) if value.span == self.scope.place(block.span) else value, taken
-        if names[0] == "local" and (local := self.source.configuration.locals.get(last)):
-            return self._value("value", name, local.span, partial(evaluate, local.value, self.scope)), taken
-        if block := self.blocks[kind].get(key):
-            return self._value("value", name, block.span, partial(self._gathered, block)), taken
+        if (value := self._declared(names[0], name, span)) is not None:
+            return value, taken
         if (built_in := self._built_in(name)) is not None:
             return values.string(built_in, span), taken
         if not self.source.configuration.is_partial:
             raise Invalid(f"{shown_reference(name)} is not declared")
         return values.symbolic(Symbol(f"{self.run.scope}:{self.prefix}{name}", self.prefix + name), span), taken
+
+    def _declared(self, kind: str, name: str, span: Span) -> Tree | None:
+        """The variable, local, resource or module call with a name, of which `kind` is the first word."""
+        key = name.partition(".")[2]
+        if kind == "var" and (block := self.blocks["variable"].get(key)):
+            value = self._value("value", name, block.span, partial(self._variable, block))
+            # Where nothing spells the value, the line that uses it says more than its declaration.
+            return values.placed(value, span) if value.span == self.scope.place(block.span) else value
+        if kind == "local" and (local := self.source.configuration.locals.get(key)):
+            return self._value("value", name, local.span, partial(evaluate, local.value, self.scope))
+        is_prefixed = kind in RESOURCE_KINDS or kind == "module"
+        block = self.blocks[kind].get(key) if is_prefixed else self.blocks["resource"].get(name)
+        return self._value("value", name, block.span, partial(self._gathered, block)) if block else None
 
     def _built_in(self, name: str) -> SymbolicString | None:
         root = self.run.files.folder
@@ -218,7 +233,7 @@ class Module:
             block,
             Arguments(address, block, scope, _OF_RESOURCES),
             rows.get(block.labels[0]) or ResourceRow(),
-            partial(self._provider_of, block.body.value("provider"), block.labels[0].partition("_")[0], scope),
+            partial(self.provider_of, block.body.value("provider"), block.labels[0].partition("_")[0], scope),
             self._assumption(repeat),
             self.run.lookups.find,
             self.run.lookups.first_alike,
@@ -267,7 +282,8 @@ class Module:
             return source
         return None
 
-    def _provider_of(self, chosen: nodes.Node | None, default: str, scope: Scope) -> Configured:
+    def provider_of(self, chosen: nodes.Node | None, default: str, scope: Scope) -> Configured:
+        """The configuration that an expression such as `aws.west` has `chosen`, or else the one named `default`."""
         last = chosen.steps[-1] if isinstance(chosen, nodes.Traversal) and chosen.steps else None
         key = None
         if isinstance(last, nodes.Index):  # one of OpenTofu's provider instances
@@ -278,19 +294,13 @@ class Module:
     def provider(self, name: str, key: SymbolicString | None = None) -> Configured:
         """The configuration that a name such as `aws` or `aws.west` means here."""
         block = self.blocks["provider"].get(name)
-        is_placeholder = self.call and block and not block.body.blocks and block.body.attributes.keys() <= {"alias"}
-        if block and not is_placeholder:
+        if block and not (self.call and _is_placeholder(block)):
             declared = self.configurations(block)
-            return next((each for repeat, each in declared if repeat.key == key), None) or (
-                declared[0][1] if declared else self._implicit(name)
-            )
-        if self.call is None:
-            return self._implicit(name)
-        passed = self.call.block.body.value("providers")
-        for inner, outer in passed.items if isinstance(passed, nodes.Object) else ():
-            if dotted_name(inner) == name:
-                return self.call.caller._provider_of(outer, name, self.call.arguments.scope)
-        return self.call.caller.provider(name)
+            for repeat, configured in declared:
+                if repeat.key == key:
+                    return configured
+            return declared[0][1] if declared else self._implicit(name)
+        return self.call.passed_provider(name) if self.call else self._implicit(name)
 
     def configurations(self, block: Block) -> list[tuple[Repeat, Configured]]:
         name = ".".join(filter(None, [block.labels[0], dotted_name(block.body.value("alias"))]))
@@ -330,8 +340,14 @@ class Module:
                 yield from (instance for _, instance in self._probe(block, self.instances))
         for block in self.blocks["module"].values():
             for _, call in self._probe(block, self.calls):
-                yield from call.module.managed(kind) if call.module else ()
+                if call.module:
+                    yield from call.module.managed(kind)
 
     def _probe(self, block: Block, expand: Callable[[Block], list[T]]) -> list[T]:
         name = ".".join((block.type, *block.labels))
         return self._once(("probe", name), lambda: Cell(name, block.span, partial(expand, block), list, probe=True))
+
+
+def _is_placeholder(provider: Block) -> bool:
+    """Whether a provider block only declares that the caller passes a configuration."""
+    return not provider.body.blocks and provider.body.attributes.keys() <= {"alias"}

@@ -41,22 +41,35 @@ def unary(mark: str, operand: Tree, span: Span) -> Tree:
 
 def binary(mark: str, left: Tree, right: Tree, span: Span) -> Tree:
     if mark in ("&&", "||"):
-        for one, other in ((left, right), (right, left)):
-            if is_known(one):
-                if values.to_bool(one) is (mark == "||"):
-                    return Scalar(mark == "||", span)
-                return Scalar(values.to_bool(other), span) if is_known(other) else other
+        result = _logical(mark, left, right, span)
     elif mark in ("==", "!="):
-        if (same := equal(left, right)) is not Tristate.MAYBE:
-            return Scalar((same is Tristate.YES) is (mark == "=="), span)
-    elif is_known(left) and is_known(right):
+        same = equal(left, right)
+        result = None if same is Tristate.MAYBE else Scalar((same is Tristate.YES) is (mark == "=="), span)
+    else:
+        result = _numeric(mark, left, right, span)
+    return result or values.derive(mark, [left, right], span, keep_origins=False)
+
+
+def _logical(mark: str, left: Tree, right: Tree, span: Span) -> Tree | None:
+    """None if neither side is known."""
+    for side, other in ((left, right), (right, left)):
+        if is_known(side):
+            if values.to_bool(side) is (mark == "||"):
+                return Scalar(mark == "||", span)
+            return Scalar(values.to_bool(other), span) if is_known(other) else other
+    return None
+
+
+def _numeric(mark: str, left: Tree, right: Tree, span: Span) -> Tree | None:
+    """None if the result depends on what is not known."""
+    if is_known(left) and is_known(right):
         first, second = values.to_number(left), values.to_number(right)
         return Scalar(_ORDER[mark](first, second) if mark in _ORDER else calculate(mark, first, second), span)
-    elif mark in _ORDER:
+    if mark in _ORDER:
         answers = {_ORDER[mark](first, second) for first in _bounds(left) for second in _bounds(right)}
         if len(answers) == 1:
             return Scalar(answers.pop(), span)
-    return values.derive(mark, [left, right], span, keep_origins=False)
+    return None
 
 
 def calculate(mark: str, left: Number, right: Number) -> Number:
@@ -72,18 +85,26 @@ def calculate(mark: str, left: Number, right: Number) -> Number:
 
 def equal(left: Tree, right: Tree) -> Tristate:
     spend()
-    if isinstance(left, Choice) or isinstance(right, Choice):
-        if left is right:
-            return Tristate.YES
-        choice, other = (left, right) if isinstance(left, Choice) else (right, left)
-        assert isinstance(choice, Choice)
-        answers = {equal(option, other) for option in choice.options}
-        return answers.pop() if len(answers) == 1 else Tristate.MAYBE
+    if isinstance(left, Choice):
+        return _equal_choice(left, right)
+    if isinstance(right, Choice):
+        return _equal_choice(right, left)
     if is_null(left) or is_null(right):
         other = right if is_null(left) else left
         return Tristate.MAYBE if _may_be_null(other) else Tristate.of(is_null(other))
     if isinstance(left, Scalar) and isinstance(right, Scalar):
         return _equal_scalars(left, right)
+    return _equal_collections(left, right)
+
+
+def _equal_choice(choice: Choice, other: Tree) -> Tristate:
+    if choice is other:
+        return Tristate.YES
+    answers = {equal(option, other) for option in choice.options}
+    return answers.pop() if len(answers) == 1 else Tristate.MAYBE
+
+
+def _equal_collections(left: Tree, right: Tree) -> Tristate:
     if isinstance(left, Sequence) and isinstance(right, Sequence):
         return _equal_members(dict(enumerate(left.items)), dict(enumerate(right.items)))
     if facts.is_open(left) or facts.is_open(right):
@@ -95,9 +116,11 @@ def equal(left: Tree, right: Tree) -> Tristate:
 
 def _equal_members(left: dict[Any, Tree], right: dict[Any, Tree]) -> Tristate:
     spend((len(left) + len(right)) // 10)
-    sure_left, sure_right = (sum(not each.assumption for each in side.values()) for side in (left, right))
-    if sure_left < len(left) or sure_right < len(right):
-        return Tristate.NO if (sure_left and not right) or (sure_right and not left) else Tristate.MAYBE
+    members = [*left.values(), *right.values()]
+    if values.has_optional(members):
+        is_one_empty = not left or not right
+        is_other_filled = any(not member.assumption for member in members)
+        return Tristate.NO if is_one_empty and is_other_filled else Tristate.MAYBE
     if left.keys() != right.keys():
         return Tristate.NO
     return Tristate.all(equal(value, right[key]) for key, value in left.items())
@@ -105,22 +128,31 @@ def _equal_members(left: dict[Any, Tree], right: dict[Any, Tree]) -> Tristate:
 
 def _equal_scalars(left: Scalar, right: Scalar) -> Tristate:
     if isinstance(left.value, str | SymbolicString) and isinstance(right.value, str | SymbolicString):
-        first, second = values.to_text(left), values.to_text(right)
-        if is_known(left) and is_known(right):
-            return Tristate.of(first == second)
-        if len(str(first)) + len(str(second)) > _LONGEST_COMPARED:
-            return (
-                Tristate.YES if first == second else Tristate.MAYBE if first.pieces and second.pieces else Tristate.NO
-            )
-        if any(not one.pieces and isinstance(other, Encoded) for one, other in ((first, right), (second, left))):
-            return Tristate.NO
-        return first.equals(second)
+        return _equal_strings(left, right)
     if is_known(left) and is_known(right):
         return Tristate.of(left.value == right.value and isinstance(left.value, bool) is isinstance(right.value, bool))
     unknown, known = (right, left) if is_known(left) else (left, right)
-    if isinstance(unknown, AtLeast) and isinstance(known.value, int) and known.value < unknown.least:
+    if _is_below_least(known, unknown):
         return Tristate.NO
     return Tristate.MAYBE if facts.is_unknown(unknown) else Tristate.NO
+
+
+def _is_below_least(number: Scalar, length: Scalar) -> bool:
+    return isinstance(length, AtLeast) and isinstance(number.value, int) and number.value < length.least
+
+
+def _equal_strings(left: Scalar, right: Scalar) -> Tristate:
+    first, second = values.to_text(left), values.to_text(right)
+    if first == second:
+        return Tristate.YES
+    if is_known(left) and is_known(right):
+        return Tristate.NO
+    is_one_empty = not first.pieces or not second.pieces
+    if len(str(first)) + len(str(second)) > _LONGEST_COMPARED:
+        return Tristate.NO if is_one_empty else Tristate.MAYBE
+    if is_one_empty and isinstance(left if first.pieces else right, Encoded):  # an encoder writes something
+        return Tristate.NO
+    return first.equals(second)
 
 
 def _may_be_null(tree: Tree) -> bool:

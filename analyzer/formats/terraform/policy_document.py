@@ -41,7 +41,8 @@ def _set(mapping: PartialMapping, key: str, value: Tree | None, span: Span | Non
 def _statements_of(arguments: Mapping, *names: str) -> list[Tree]:
     """A document that cannot be read is one unknown statement."""
     found: list[Tree] = []
-    for source in (each for name in names for each in elements(arguments.entries.get(name))):
+    sources = [source for name in names for source in elements(arguments.entries.get(name))]
+    for source in sources:
         if facts.literal(source) != "":
             unknown = assuming(values.derive("jsondecode", [source], source.span), source.assumption)
             for document in facts.alternatives(decode(source) or unknown):

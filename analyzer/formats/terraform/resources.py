@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
 from msgspec import Struct, field
 
-from analyzer.formats.terraform import choices, policy_document, values
+from analyzer.formats.terraform import budget, choices, policy_document, values
 from analyzer.formats.terraform.bodies import Arguments, value_cell
 from analyzer.formats.terraform.cells import Cell
 from analyzer.formats.terraform.expressions import call_function
@@ -18,7 +18,7 @@ from analyzer.formats.terraform.schema import ResourceRow
 from analyzer.formats.terraform.values import Lazy, Word
 from analyzer.model.assumptions import Assumption
 from analyzer.model.facts import terraform as facts
-from analyzer.model.facts.terraform import Choice, PartialMapping, Reference
+from analyzer.model.facts.terraform import Choice, PartialMapping, Provider, Reference, Resource
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.values import Origin, Symbol, SymbolicString
@@ -63,6 +63,38 @@ class Instance(Struct, eq=False, dict=True):
         if name not in self._cells:
             self._cells[name] = value_cell(f"{self.address}.{name}", self.arguments.span, partial(self._marked, name))
         return self.arguments.scope.cells.get(self._cells[name])
+
+    def fact(self, providers: dict[Configured, Provider], spending: budget.Budget) -> Resource:
+        """The instance as a fact. `providers` gains the fact of its provider, so that instances share it."""
+        configured = self.provider()
+        if configured not in providers:
+            providers[configured] = configured.fact()
+        found = self.find(self)
+        return Resource(
+            address=self.address,
+            type=self.type,
+            name=self.block.labels[1],
+            is_data=self.is_data,
+            arguments=self.arguments.all(),
+            provider=providers[configured],
+            span=self.arguments.span,
+            attribute=partial(self._metered_attribute, spending),
+            names=tuple(dict.fromkeys([self.address, *self.other_names, *self._cloud_names()])),
+            module=self.module,
+            assumption=self.assumption,
+            finds=found.address if found else None,
+        )
+
+    def _metered_attribute(self, spending: budget.Budget, name: str) -> Tree:
+        with budget.metered(spending):
+            return self.attribute(name)
+
+    def _cloud_names(self) -> Iterator[str]:
+        for attribute in (self.row.name or "name", "arn"):
+            if attribute in self.arguments or attribute in self.row.computed:
+                text = facts.text(self.attribute(attribute))
+                if text and text.literal and not any(origin.secret for origin in text.origins):
+                    yield text.literal
 
     def _members(self) -> Mapping:
         entries = {name: self.attribute(name) for name in (*self.arguments, *self.row.computed)}
@@ -117,6 +149,11 @@ class Instance(Struct, eq=False, dict=True):
         if name in self.row.renders:
             given = [self.arguments.get(each) or Mapping({}, {}, span) for each in self.row.renders[name]]
             return call_function("templatestring", given, self.arguments.scope, span)
+        return self._provided(name)
+
+    def _provided(self, name: str) -> Tree:
+        """What the provider fills in for an attribute that is not set."""
+        span = self.arguments.span
         if (computed := self._computed(name)) is not None:
             return computed
         if (setting := self.provider().setting(name)) is not None:
@@ -166,7 +203,9 @@ class Instance(Struct, eq=False, dict=True):
 
     def _below(self, path: str) -> Tree:
         first, *rest = path.split(".")
-        return facts.get(self.attribute(first), *rest) or self._symbol(path) if rest else self.attribute(first)
+        if not rest:
+            return self.attribute(first)
+        return facts.get(self.attribute(first), *rest) or self._symbol(path)
 
 
 def _filtered(kind: str | None, value: Tree) -> Tree:

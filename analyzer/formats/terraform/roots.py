@@ -25,7 +25,6 @@ from analyzer.formats.terraform.states import States
 from analyzer.formats.terraform.summaries.catalog import Summaries
 from analyzer.formats.terraform.summaries.review import review
 from analyzer.model.diagnostics import Code
-from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import ModuleCall, Provider, Resource, Root
 from analyzer.model.nodes import Deployment
 from analyzer.model.options import Options
@@ -59,22 +58,27 @@ def read_all(repositories: Sequence[tuple[Workspace, Options]], catalog: Catalog
         for target in targets.find(Sources(workspace, Summaries(catalog)), options, catalog)
     ]
     distinct = _are_accounts_distinct(found)
-    groups = _Evaluations(found, {}, distinct, catalog).groups() if found[1:] else {}
+    groups = _Evaluations(found, {}, distinct, catalog).groups() if len(found) > 1 else {}
     applied = [
-        each.cells.entered(partial(_applied, each, groups, catalog))
-        for each in _Evaluations(found, groups, distinct, catalog).all
+        evaluation.cells.entered(partial(_applied, evaluation, groups, catalog))
+        for evaluation in _Evaluations(found, groups, distinct, catalog).all
     ]
+    _mark_alternatives(applied)
+    for workspace, _ in repositories:
+        own = [each.root for each in applied if each.files.workspace is workspace]
+        for plan in read_plans(workspace, catalog, own):
+            applied.append(Applied(plan, Files(workspace, plan.folder, {}), group=plan.folder))
+    return applied
+
+
+def _mark_alternatives(applied: list[Applied]) -> None:
+    """The environments of one folder are alternatives to each other."""
     by_folder: dict[str, list[Deployment]] = {}
-    for each in applied:
-        by_folder.setdefault(each.root.folder, []).append(each.root.deployment)
+    for environment in applied:
+        by_folder.setdefault(environment.root.folder, []).append(environment.root.deployment)
     for alternatives in by_folder.values():
         for deployment in alternatives:
             deployment.alternatives.update(other for other in alternatives if other is not deployment)
-    for workspace, _ in repositories:
-        own = [each.root for each in applied if each.files.workspace is workspace]
-        plans = read_plans(workspace, catalog, own, _resource)
-        applied += [Applied(root, Files(workspace, root.folder, {}), root.folder) for root in plans]
-    return applied
 
 
 class _Evaluations:
@@ -107,9 +111,12 @@ class _Evaluations:
         found = list(filter(None, reader.unit.dependencies().values())) if reader.unit else []
         module = reader.module
         for block in module.blocks["data"].values():
-            for _, source in module.instances(block) if block.labels[0] in self._states.readers else ():
+            if block.labels[0] not in self._states.readers:
+                continue
+            for _, source in module.instances(block):
                 writers = {each.target.folder for each in self._states.writers(reader, source)[0]}
-                found += writers if len(writers) == 1 else ()
+                if len(writers) == 1:
+                    found += writers
         return found
 
     def _answer(self, reader: Evaluation, source: Instance, attribute: str) -> Tree | None:
@@ -121,55 +128,91 @@ class _Evaluations:
 
 def _are_accounts_distinct(found: list[Target]) -> bool:
     """Accounts with different names differ, but a number in the files may be any of them."""
-    chosen = {each.choice.account: each.choice.span for each in found if each.choice and each.choice.account}
+    chosen = {target.choice.account: target.choice.span for target in found if target.choice and target.choice.account}
     named = [span for name, span in chosen.items() if not _ACCOUNT_NUMBER.fullmatch(name)]
     if not named or len(chosen) < 2:
         return False
-    for workspace in dict.fromkeys(each.checkout.sources.workspace for each in found):
-        for path in workspace.candidates(*configuration.ENDINGS, ".tfvars", ".hcl", ".json", ".tpl", ".tftpl", ".yaml"):
-            if _ACCOUNT_NUMBER.search(workspace.peek(path)):
-                message = f"`{path}` has an account number, so accounts that are given by name may be that one"
-                workspace.diagnostics.note(
-                    Code.ASSUMED, f"{message}; give each `account` as its number to part them", named[0]
-                )
-                return False
+    if numbered := next(_files_with_account_numbers(found), None):
+        workspace, path = numbered
+        message = f"`{path}` has an account number, so accounts that are given by name may be that one"
+        workspace.diagnostics.note(Code.ASSUMED, f"{message}; give each `account` as its number to part them", named[0])
+        return False
     return True
 
 
+def _files_with_account_numbers(found: list[Target]) -> Iterator[tuple[Workspace, str]]:
+    for workspace in dict.fromkeys(target.checkout.sources.workspace for target in found):
+        for path in workspace.candidates(*configuration.ENDINGS, ".tfvars", ".hcl", ".json", ".tpl", ".tftpl", ".yaml"):
+            if _ACCOUNT_NUMBER.search(workspace.peek(path)):
+                yield workspace, path
+
+
 def _applied(evaluation: Evaluation, groups: dict[str, str], catalog: Catalog) -> Applied:
-    target, module, spending = evaluation.target, evaluation.module, evaluation.cells.budget
-    for block in module.blocks["provider"].values():
-        module.configurations(block)
-    everything = list(_contents(module))
-    if evaluation.cells.exhausted:
-        everything = _few_of_each(everything)
+    """Evaluate the whole of a root."""
+    target, module = evaluation.target, evaluation.module
     providers: dict[Configured, Provider] = {}
-    resources = tuple(_resource(each, providers, spending) for each in everything if isinstance(each, Instance))
-    calls = [each for each in everything if isinstance(each, Called)]
+    resources, calls = _resources_and_calls(evaluation, providers)
     review(calls, evaluation.cells.diagnostics)
-    own = [module, *(call.module for call in calls if call.module and not call.module.source.is_foreign)]
-    configured = tuple(providers.get(each) or each.fact() for each in list(module.run.providers))
+    own_modules = [module, *_own_modules(calls)]
+    # Evaluating these may add files to those that the deployment lists.
+    configured = tuple(providers.get(provider) or provider.fact() for provider in list(module.run.providers))
     outputs = {
         name: module.output(name) for name, block in module.blocks["output"].items() if block.body.value("value")
     }
     backend = evaluation.backend()
-    files = [*(path for each in own for path in each.source.configuration.files), *evaluation.variable_files]
-    files += evaluation.unit.reading.paths if evaluation.unit else ()
     root = Root(
-        Deployment(target.name, "terraform", tuple(dict.fromkeys(files))),
-        module.run.scope,
-        target.folder,
-        resources,
-        configured,
-        outputs,
-        backend,
-        tuple(ModuleCall(c.address, c.source, c.arguments.all(), c.arguments.span) for c in calls if not c.module),
-        target.choice.cluster if target.choice else None,
+        deployment=Deployment(target.name, "terraform", _files_of(evaluation, own_modules)),
+        scope=module.run.scope,
+        folder=target.folder,
+        resources=resources,
+        providers=configured,
+        outputs=outputs,
+        backend=backend,
+        missing_modules=tuple(_missing_modules(calls)),
+        cluster=target.choice.cluster if target.choice else None,
     )
     unread_modules.describe(root, evaluation.cells.diagnostics)
-    consumed = manifest_files.consumed(own, catalog)
+    consumed = manifest_files.consumed(own_modules, catalog)
     evaluation.cells.forget_measures()
-    return Applied(root, module.run.files, groups.get(target.folder, target.folder), target.choice, consumed)
+    return Applied(
+        root=root,
+        files=module.run.files,
+        group=groups.get(target.folder, target.folder),
+        choice=target.choice,
+        consumed=consumed,
+    )
+
+
+def _resources_and_calls(
+    evaluation: Evaluation, providers: dict[Configured, Provider]
+) -> tuple[tuple[Resource, ...], list[Called]]:
+    module = evaluation.module
+    for block in module.blocks["provider"].values():
+        module.configurations(block)
+    contents = list(_contents(module))
+    if evaluation.cells.exhausted:
+        contents = _few_of_each(contents)
+    instances = [item for item in contents if isinstance(item, Instance)]
+    resources = tuple(instance.fact(providers, evaluation.cells.budget) for instance in instances)
+    return resources, [item for item in contents if isinstance(item, Called)]
+
+
+def _own_modules(calls: list[Called]) -> list[Module]:
+    return [call.module for call in calls if call.module and not call.module.source.is_foreign]
+
+
+def _missing_modules(calls: list[Called]) -> Iterator[ModuleCall]:
+    for call in calls:
+        if not call.module:
+            yield ModuleCall(call.address, call.source, call.arguments.all(), call.arguments.span)
+
+
+def _files_of(evaluation: Evaluation, modules: list[Module]) -> tuple[str, ...]:
+    files = [path for module in modules for path in module.source.configuration.files]
+    files += evaluation.variable_files
+    if evaluation.unit:
+        files += evaluation.unit.reading.paths
+    return tuple(dict.fromkeys(files))
 
 
 def _contents(module: Module) -> Iterator[Instance | Called]:
@@ -179,7 +222,8 @@ def _contents(module: Module) -> Iterator[Instance | Called]:
     for block in module.blocks["module"].values():
         for _, call in module.calls(block):
             yield call
-            yield from _contents(call.module) if call.module else ()
+            if call.module:
+                yield from _contents(call.module)
 
 
 def _few_of_each(everything: list[Instance | Called]) -> list[Instance | Called]:
@@ -188,38 +232,3 @@ def _few_of_each(everything: list[Instance | Called]) -> list[Instance | Called]
     for each in everything:
         copies[id(each.block)].append(each)
     return [each for same in copies.values() for each in same[: budget.COPIES]]
-
-
-def _resource(instance: Instance, providers: dict[Configured, Provider], spending: budget.Budget) -> Resource:
-    configured = instance.provider()
-    if configured not in providers:
-        providers[configured] = configured.fact()
-    found = instance.find(instance)
-    return Resource(
-        instance.address,
-        instance.type,
-        instance.block.labels[1],
-        instance.is_data,
-        instance.arguments.all(),
-        providers[configured],
-        instance.arguments.span,
-        partial(_attribute, instance, spending),
-        tuple(dict.fromkeys([instance.address, *instance.other_names, *_cloud_names(instance)])),
-        instance.module,
-        instance.assumption,
-        found.address if found else None,
-    )
-
-
-def _attribute(instance: Instance, spending: budget.Budget, name: str) -> Tree:
-    with budget.metered(spending):
-        return instance.attribute(name)
-
-
-def _cloud_names(instance: Instance) -> Iterator[str]:
-    name = instance.row.name or "name"
-    for attribute in (name, "arn"):
-        if attribute in instance.arguments or attribute in instance.row.computed:
-            text = facts.text(instance.attribute(attribute))
-            if text and text.literal and not any(origin.secret for origin in text.origins):
-                yield text.literal

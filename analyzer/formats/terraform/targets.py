@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from analyzer.catalog import Catalog
-from analyzer.files.workspace import folder_of, join, within
+from analyzer.files.workspace import Workspace, folder_of, join, within
 from analyzer.formats.terraform import configuration
 from analyzer.formats.terraform.discovery import Environment, VariableFiles, find_roots
 from analyzer.formats.terraform.entries import TerraformChoice
@@ -30,71 +30,77 @@ def find(sources: Sources, options: Options, catalog: Catalog) -> list[Target]:
     bodies: dict[str, Body] = {}
     modules = _units(sources, bodies)
     deployed = sorted({*modules, *filter(None, modules.values())})
-    chosen = [
-        each.path for each in options.chosen(TerraformChoice) if configuration.module_files(sources.files_in(each.path))
-    ]
+    choices = options.chosen(TerraformChoice)
+    chosen = [choice.path for choice in choices if configuration.module_files(sources.files_in(choice.path))]
     roots = find_roots(sources, deployed, chosen)
-    _check(options.chosen(TerraformChoice), [*modules, *(root.folder for root in roots)], sources)
-    if not roots and not modules:
+    folders = [*modules, *(root.folder for root in roots)]
+    for choice in choices:
+        _check(choice, folders, sources)
+    if not folders:
         return []
     everything = [*roots, *map(sources.folder, deployed)]
     checkout = Checkout(sources, VariableFiles(sources, everything, options.var_files, catalog), bodies)
     checkout.variable_files.report_unused()
     found = [target for root in roots for target in _of_root(checkout, root, options)]
-    for folder in modules:
-        for choice in _choices(folder, options):
-            environment = Environment("", (*(choice.var_files if choice else ()), *options.var_files))
-            found.append(Target(checkout, folder, environment, True, choice))
-    return found
+    return found + [target for folder in modules for target in _of_unit(checkout, folder, options)]
 
 
 def _units(sources: Sources, bodies: dict[str, Body]) -> dict[str, str | None]:
     """The folder of each unit, with that of its module. A unit that a scanned one depends on is read too."""
-    workspace = sources.workspace
-    paths = workspace.candidates(UNIT_FILE, *_NOT_READ)
-    for path in paths:
-        if advice := _NOT_READ.get(posixpath.basename(path)):
-            workspace.diagnostics.blind_spot(
-                Code.UNREAD_DEPLOYMENT, f"the units in this file are not scanned; {advice}", Span(path)
-            )
-    pending = [folder_of(path) for path in paths if posixpath.basename(path) == UNIT_FILE]
-    pending.sort(key=lambda each: (each.count("/"), each != "."))  # the deepest is taken first
-    found: dict[str, str | None] = {}
-    included: set[str] = set()
+    pending = _unit_folders(sources.workspace)  # the deepest is taken first
+    modules: dict[str, str | None] = {}
+    included: set[str] = (
+        set()
+    )  # the parents of older layouts, whose functions work only for the units that include them
     while pending:
         folder = pending.pop()
-        if folder in found or not workspace.tree.is_file(join(folder, UNIT_FILE) or ""):
+        if folder in modules or folder in included or not sources.workspace.tree.is_file(_unit_file(folder)):
             continue
-        if folder in included:
-            continue  # the parent of older layouts, whose functions work only for the units that include it
         unit = open_unit(sources, folder, bodies, lambda _folder, _span: None, lambda: SymbolicString.of(_SOME_ACCOUNT))
-        found[folder] = unit.reading.cells.entered(partial(units.module_folder, unit))
+        modules[folder] = unit.reading.cells.entered(partial(units.module_folder, unit))
         pending += filter(None, unit.reading.cells.entered(unit.dependencies).values())
-        files = unit.reading.cells.entered(unit.includes)
-        included.update(folder_of(file.path) for _, file, _ in files if posixpath.basename(file.path) == UNIT_FILE)
+        included.update(_folders_of_units(file.path for _, file, _ in unit.reading.cells.entered(unit.includes)))
     return {
         folder: module
-        for folder, module in sorted(found.items())
+        for folder, module in sorted(modules.items())
         if folder not in included and (module != folder or _has_files(folder, sources, bodies))
     }
 
 
+def _unit_folders(workspace: Workspace) -> list[str]:
+    """The folders of the scanned units, the topmost first. Units in a form that is not read are reported."""
+    paths = workspace.candidates(UNIT_FILE, *_NOT_READ)
+    for path in paths:
+        if advice := _NOT_READ.get(posixpath.basename(path)):
+            message = f"the units in this file are not scanned; {advice}"
+            workspace.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, Span(path))
+    return sorted(_folders_of_units(paths), key=lambda folder: (folder.count("/"), folder != "."))
+
+
+def _folders_of_units(paths: Iterable[str]) -> list[str]:
+    return [folder_of(path) for path in paths if posixpath.basename(path) == UNIT_FILE]
+
+
+def _unit_file(folder: str) -> str:
+    return join(folder, UNIT_FILE) or ""
+
+
 def _has_files(folder: str, sources: Sources, bodies: dict[str, Body]) -> bool:
-    generates = bodies[join(folder, UNIT_FILE) or ""].of_type("generate")
+    generates = bodies[_unit_file(folder)].of_type("generate")
     return bool(generates or configuration.module_files(sources.files_in(folder)))
 
 
-def _check(chosen: list[TerraformChoice], folders: list[str], sources: Sources) -> None:
-    tree = sources.workspace.tree
-    for choice in chosen:
-        for path in choice.var_files:
-            if not tree.is_file(path):
-                raise UsageError(f"{choice.span}: `{path}` is not there")
-        is_scanned_whole = any(within(choice.path, path) for path in sources.workspace.paths)
-        if is_scanned_whole and not any(within(each, choice.path) for each in folders):
-            raise UsageError(f"{choice.span}: `{choice.path}` is not a folder with a Terraform root or Terragrunt unit")
-        if is_scanned_whole and choice.var_files and choice.path not in folders:
-            raise UsageError(f"{choice.span}: `var_files` are for one root, and `{choice.path}` is not one")
+def _check(choice: TerraformChoice, folders: list[str], sources: Sources) -> None:
+    """Raise `UsageError` for an entry of `deployments` that fits none of the `folders` of roots and units."""
+    for path in choice.var_files:
+        if not sources.workspace.tree.is_file(path):
+            raise UsageError(f"{choice.span}: `{path}` is not there")
+    if not any(within(choice.path, path) for path in sources.workspace.paths):
+        return  # only a part of it is scanned
+    if not any(within(folder, choice.path) for folder in folders):
+        raise UsageError(f"{choice.span}: `{choice.path}` is not a folder with a Terraform root or Terragrunt unit")
+    if choice.var_files and choice.path not in folders:
+        raise UsageError(f"{choice.span}: `var_files` are for one root, and `{choice.path}` is not one")
 
 
 def _choices(folder: str, options: Options) -> list[TerraformChoice | None]:
@@ -106,6 +112,12 @@ def _choices(folder: str, options: Options) -> list[TerraformChoice | None]:
     ]
     nearest = max((each.path for each in around), key=lambda path: (path != ".", len(path)), default=None)
     return [each for each in around if each.path == nearest] or [None]
+
+
+def _of_unit(checkout: Checkout, folder: str, options: Options) -> Iterator[Target]:
+    for choice in _choices(folder, options):
+        environment = Environment("", (*(choice.var_files if choice else ()), *options.var_files))
+        yield Target(checkout, folder, environment, is_unit=True, choice=choice)
 
 
 def _of_root(checkout: Checkout, root: Source, options: Options) -> Iterator[Target]:

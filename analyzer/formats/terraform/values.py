@@ -98,19 +98,30 @@ def fingerprint(tree: Tree, names: dict[str, None] | None = None) -> str:
         elif isinstance(each, Mapping):
             keys = sorted(each.entries)
             tokens.append((keys,))
-            pending += [each.entries[key] for key in keys]
-            if isinstance(each, PartialMapping):
-                pending += [Scalar(each.key_texts[key], each.span) for key in sorted(each.key_texts)]
-                pending += [each.rest] if each.rest else []
+            pending += _parts_of(each, keys)
         elif isinstance(each.value, SymbolicString):
-            tokens += [piece if isinstance(piece, str) else (piece.id,) for piece in each.value.pieces or ("",)]
-            if names is not None:
-                names |= dict.fromkeys(name for symbol in each.value.symbols for name in inputs_of(symbol))
+            tokens += _tokens_of(each.value, names)
         else:
             tokens.append(each.value)
     spelt = ascii(tokens)
     spend(len(spelt) // 1000)
     return blake2b(spelt.encode(), digest_size=12).hexdigest()
+
+
+def _parts_of(mapping: Mapping, keys: list[str]) -> list[Tree]:
+    """The values of a map under `keys`, then its unknown keys and its unknown rest."""
+    parts = [mapping.entries[key] for key in keys]
+    if isinstance(mapping, PartialMapping):
+        parts += [Scalar(mapping.key_texts[key], mapping.span) for key in sorted(mapping.key_texts)]
+        if mapping.rest:
+            parts.append(mapping.rest)
+    return parts
+
+
+def _tokens_of(text: SymbolicString, names: dict[str, None] | None) -> list[object]:
+    if names is not None:
+        names |= dict.fromkeys(name for symbol in text.symbols for name in inputs_of(symbol))
+    return [piece if isinstance(piece, str) else (piece.id,) for piece in text.pieces or ("",)]
 
 
 def inputs_of(symbol: Symbol) -> tuple[str, ...]:
@@ -152,6 +163,11 @@ def not_empty(unknown: Scalar) -> Assumption:
 def is_repeated(item: Tree) -> bool:
     """Whether an element stands for any number of elements."""
     return item.assumption is not None and item.assumption.has(ConditionKind.NOT_EMPTY)
+
+
+def has_optional(members: Iterable[Tree]) -> bool:
+    """Whether any of these members of a list or map may not be there."""
+    return any(member.assumption for member in members)
 
 
 def certain(tree: _T) -> _T:
@@ -279,7 +295,7 @@ def to_plain(tree: Tree) -> object:
     if isinstance(tree, Scalar):
         return to_string(tree) if isinstance(tree.value, str | SymbolicString) else tree.value
     children = tree.items if isinstance(tree, Sequence) else tree.entries.values()
-    if facts.is_open(tree) or any(each.assumption for each in children):
+    if facts.is_open(tree) or has_optional(children):
         raise NotKnown
     if isinstance(tree, Sequence):
         return [to_plain(item) for item in tree.items]

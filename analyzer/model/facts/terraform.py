@@ -4,10 +4,10 @@ Values are the trees of `analyzer.model.tree`, each placed at the line that spel
 them. Read them with the functions here, which know the forms that an unknown takes:
 
 - A string that is partly unknown, or has origins, is a `SymbolicString`. A value of which nothing is known, be it a
-string, a list or a map, is a `Scalar` whose `SymbolicString` is one symbol (`is_unknown`). - An element, entry or
-nested block that may not exist has an `assumption`. So has the unknown part of a list. - A value that is one of several
-is a `Choice` (`alternatives`). - A map may have keys that are partly unknown (`entries`), or further keys that nobody
-knows (`is_open`).
+  string, a list or a map, is a `Scalar` whose `SymbolicString` is one symbol (`is_unknown`).
+- An element, entry or nested block that may not exist has an `assumption`. So has the unknown part of a list.
+- A value that is one of several is a `Choice` (`alternatives`).
+- A map may have keys that are partly unknown (`entries`), or further keys that nobody knows (`is_open`).
 
 `analyzer.syntax.embedded.decode` gives the tree inside a JSON or YAML string.
 """
@@ -271,4 +271,5 @@ def _texts(tree: Tree) -> Iterator[SymbolicString]:
             pending += each.items if isinstance(each, Sequence) else each.entries.values()
             if isinstance(each, PartialMapping):
                 yield from each.key_texts.values()
-                pending += [each.rest] if each.rest else []
+                if each.rest:
+                    pending.append(each.rest)

@@ -139,9 +139,3 @@ class Block(Struct, frozen=True, eq=False):
     labels: tuple[str, ...]
     body: Body
     span: Span
-
-
-CLASSES = (
-    Literal, Name, Parentheses, Template, TemplateIf, TemplateFor, Tuple, Object, Call, Unary, Binary, Conditional, For,
-    Index, Splat, Traversal, Attribute, Body, Block,
-)  # fmt: skip

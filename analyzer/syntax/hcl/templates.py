@@ -31,6 +31,20 @@ class Marker(Struct, frozen=True):
     names: tuple[str, ...] = ()
 
 
+class _OpenDirective(Struct):
+    """An `if` or a `for` whose end has not come yet. `around` are the parts of the template that it stands in."""
+
+    start: Marker
+    around: list[Node]
+    branches: list[list[Node]]
+
+    def takes(self, keyword: str) -> bool:
+        """Whether a directive with this keyword continues or ends this one."""
+        if keyword == "else":
+            return self.start.keyword == "if" and len(self.branches) == 1
+        return keyword == "end" + self.start.keyword
+
+
 def between(first: Span, last: Span) -> Span:
     return Span(first.file, first.line, first.column, last.end_line, last.end_column)
 
@@ -38,11 +52,8 @@ def between(first: Span, last: Span) -> Span:
 def assemble(pieces: list[Characters | Marker], span: Span, indented: bool) -> Node:
     if len(pieces) == 1 and isinstance(only := pieces[0], Marker) and not only.keyword and only.expression:
         return Parentheses(span, only.expression)  # a lone interpolation keeps its type
-    for before, after in pairwise(pieces):
-        if isinstance(before, Characters) and isinstance(after, Marker) and after.strips_before:
-            before.text = before.text.rstrip()
-        if isinstance(before, Marker) and isinstance(after, Characters) and before.strips_after:
-            after.text = after.text.lstrip()
+    if len(pieces) > 1:
+        _strip(pieces)
     if indented:
         _unindent(pieces)
     parts = _nest(_joined(pieces))
@@ -51,6 +62,15 @@ def assemble(pieces: list[Characters | Marker], span: Span, indented: bool) -> N
     if len(pieces) == 1 and isinstance(parts[0], Literal):
         return Literal(span, parts[0].value)
     return Template(span, parts)
+
+
+def _strip(pieces: list[Characters | Marker]) -> None:
+    """Remove the white space beside each `~`."""
+    for before, after in pairwise(pieces):
+        if isinstance(before, Characters) and isinstance(after, Marker) and after.strips_before:
+            before.text = before.text.rstrip()
+        if isinstance(before, Marker) and isinstance(after, Characters) and before.strips_after:
+            after.text = after.text.lstrip()
 
 
 def _unindent(pieces: list[Characters | Marker]) -> None:
@@ -79,7 +99,7 @@ def _joined(pieces: list[Characters | Marker]) -> Iterable[Literal | Marker]:
 
 def _nest(pieces: Iterable[Literal | Marker]) -> tuple[Node, ...]:
     parts: list[Node] = []
-    opened: list[tuple[Marker, list[Node], list[list[Node]]]] = []  # the directive, what is around it, its branches
+    opened: list[_OpenDirective] = []
     for piece in pieces:
         if isinstance(piece, Literal):
             parts.append(piece)
@@ -89,19 +109,25 @@ def _nest(pieces: Iterable[Literal | Marker]) -> tuple[Node, ...]:
             if len(opened) >= limits.NESTING:
                 raise InputError(f"HCL is nested more than {limits.NESTING} levels deep", piece.span)
             around, parts = parts, []
-            opened.append((piece, around, [parts]))
-        elif piece.keyword == "else" and opened and opened[-1][0].keyword == "if" and len(opened[-1][2]) == 1:
-            parts = []
-            opened[-1][2].append(parts)
-        elif opened and piece.keyword == "end" + opened[-1][0].keyword:
-            start, parts, branches = opened.pop()
-            parts.append(_directive(start, branches, between(start.span, piece.span)))
+            opened.append(_OpenDirective(piece, around, [parts]))
         else:
-            raise InputError(f"invalid HCL: this `%{{ {piece.keyword} }}` belongs to no open directive", piece.span)
+            parts = _end_branch(opened, piece)
     if opened:
-        start = opened[-1][0]
+        start = opened[-1].start
         raise InputError(f"invalid HCL: this `%{{ {start.keyword} }}` has no `%{{ end{start.keyword} }}`", start.span)
     return tuple(parts)
+
+
+def _end_branch(opened: list[_OpenDirective], marker: Marker) -> list[Node]:
+    """Apply an `else`, `endif` or `endfor`. The result is the list that the parts after it go into."""
+    if not opened or not opened[-1].takes(marker.keyword):
+        raise InputError(f"invalid HCL: this `%{{ {marker.keyword} }}` belongs to no open directive", marker.span)
+    if marker.keyword == "else":
+        opened[-1].branches.append([])
+        return opened[-1].branches[-1]
+    done = opened.pop()
+    done.around.append(_directive(done.start, done.branches, between(done.start.span, marker.span)))
+    return done.around
 
 
 def _directive(start: Marker, branches: list[list[Node]], span: Span) -> Node:

@@ -12,7 +12,7 @@ from analyzer.formats.terraform.budget import spend
 from analyzer.formats.terraform.choices import as_list, as_map, make_set
 from analyzer.formats.terraform.functions.registry import Call, on_trees, partly_known, pure
 from analyzer.formats.terraform.functions.strings import characters
-from analyzer.formats.terraform.values import Invalid, NotKnown, Set, certain, is_known, is_null
+from analyzer.formats.terraform.values import Invalid, NotKnown, Set, certain, has_optional, is_known, is_null
 from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Choice, PartialMapping, assuming
@@ -24,7 +24,7 @@ def _exact(tree: Tree) -> list[Tree]:
     """The elements of a list whose length is known."""
     items = as_list(tree)
     spend(len(items) // 10)
-    if any(item.assumption for item in items):
+    if has_optional(items):
         raise NotKnown
     return items
 
@@ -86,7 +86,7 @@ def _index(at: Call, tree: Tree, wanted: Tree) -> Tree:
 def _element(at: Call, tree: Tree, index: Tree) -> Tree:
     if isinstance(tree, Sequence) and tree.items and is_known(index):
         position = values.to_integer(index)
-        if not any(item.assumption for item in tree.items):
+        if not has_optional(tree.items):
             return tree.items[position % len(tree.items)]
         if position != 0:  # it wraps around at a length that is unknown
             index = values.derive(at.name, [tree, index], at.span)
@@ -122,22 +122,31 @@ def _lookup(at: Call, tree: Tree, key: Tree, default: Tree | None = None) -> Tre
 def _coalesce(at: Call, first: Tree, *others: Tree) -> Tree:
     options: list[Tree] = []
     for argument in choices.unified([first, *others]):
-        ways = [(way, _is_empty(at, way)) for way in facts.alternatives(argument)]
-        usable = [way for way, empty in ways if empty is not Tristate.YES]
-        always = not argument.assumption and len(usable) == len(
-            argument.options if isinstance(argument, Choice) else [argument]
-        )
-        always = always and all(empty is Tristate.NO for _, empty in ways)
-        if always and not options:
+        usable, is_never_empty = _non_empty_options(at, argument)
+        if not is_never_empty:
+            options += map(_if_set, usable)
+        elif not options:
             return argument
-        for way in usable:
-            words = f"the earlier arguments at {at.span} are empty" if always else f"{values.subject(way)} is set"
-            options.append(way if way.assumption and not always else assuming(way, assume(words)))
-        if always:
+        else:
+            options += [assuming(option, assume(f"the earlier arguments at {at.span} are empty")) for option in usable]
             break
     if not options:
         raise Invalid("every argument is empty")
     return choices.choose(options, [], at.span)
+
+
+def _non_empty_options(at: Call, argument: Tree) -> tuple[list[Tree], bool]:
+    """The options of an argument that may be other than empty, and whether the argument surely is."""
+    emptiness = [(option, _is_empty(at, option)) for option in facts.alternatives(argument)]
+    usable = [option for option, empty in emptiness if empty is not Tristate.YES]
+    count = len(argument.options) if isinstance(argument, Choice) else 1
+    is_always_there = not argument.assumption and len(usable) == count
+    return usable, is_always_there and all(empty is Tristate.NO for _, empty in emptiness)
+
+
+def _if_set(option: Tree) -> Tree:
+    condition = assume(f"{values.subject(option)} is set")
+    return option if option.assumption else assuming(option, condition)
 
 
 def _is_empty(at: Call, tree: Tree) -> Tristate:
@@ -219,7 +228,7 @@ def _slice(at: Call, tree: Tree, start: Tree, end: Tree) -> Tree:
     first, last = values.to_integer(start), values.to_integer(end)
     if not 0 <= first <= last or (last > len(items) and not any(map(values.is_repeated, items))):
         raise Invalid("the indexes are out of range")
-    if not any(item.assumption for item in items[:last]):
+    if not has_optional(items[:last]):
         return Sequence(items[first:last], at.span)
     picked = (members.member(tree, Scalar(index, at.span), at.span) for index in range(first, last))
     spend(last - first)
@@ -259,7 +268,7 @@ def _merge(at: Call, *maps: Tree) -> Tree:
 def _override_switches(merged: PartialMapping, later: Tree) -> None:
     """An unknown map may replace any entry. That is followed where a default would otherwise rule something out.
 
-    Names, tags and secrets are kept as they are: to doubt them would hide sandboxes and weaken real leaks.
+    Names, tags and secrets are kept as they are: to make them uncertain would hide sandboxes and weaken real leaks.
     """
     spend(len(merged.entries))
     for key, value in list(merged.entries.items()):
@@ -280,13 +289,13 @@ def _is_switch(value: Tree) -> bool:
 
 @on_trees("zipmap")
 def _zipmap(at: Call, keys: Tree, items: Tree) -> Tree:
-    names, found = as_list(keys), as_list(items)
-    if not any(each.assumption for each in names) and any(each.assumption for each in found):
-        found = [certain(members.member(items, Scalar(index, at.span), at.span)) for index in range(len(names))]
-    if [each.assumption for each in names] != [each.assumption for each in found]:
-        raise NotKnown if any(each.assumption for each in names) else Invalid("the lists differ in length")
+    names, elements = as_list(keys), as_list(items)
+    if not has_optional(names) and has_optional(elements):
+        elements = [certain(members.member(items, Scalar(index, at.span), at.span)) for index in range(len(names))]
+    if [name.assumption for name in names] != [element.assumption for element in elements]:
+        raise NotKnown if has_optional(names) else Invalid("the lists differ in length")
     mapping = PartialMapping({}, {}, at.span)
-    for name, value in zip(names, found, strict=True):
+    for name, value in zip(names, elements, strict=True):
         spend()
         choices.put(mapping, values.to_text(name), value, name.span)
     return mapping

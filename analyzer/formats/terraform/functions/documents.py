@@ -24,7 +24,7 @@ from analyzer.model.values import SymbolicString
 from analyzer.syntax import embedded, yaml_tree
 from analyzer.syntax.hcl import json_syntax
 
-_AS_GO_ESCAPES = {ord(each): f"\\u{ord(each):04x}" for each in "<>&\u2028\u2029"}
+_AS_GO_ESCAPES = {ord(mark): f"\\u{ord(mark):04x}" for mark in "<>&\u2028\u2029"}
 
 
 def encode_json(tree: Tree, span: Span) -> Encoded:
@@ -45,26 +45,32 @@ def _json(tree: Tree) -> Iterator[str | SymbolicString]:
     if isinstance(tree, Sequence):
         yield "["
         for index, item in enumerate(tree.items):
-            yield from [","] if index else []
+            if index:
+                yield ","
             yield from _json(item)
         yield "]"
     elif isinstance(tree, Mapping):
         yield "{"
         for index, (key, value) in enumerate(choices.map_pairs(tree)):
-            yield from [","] if index else []
+            if index:
+                yield ","
             yield from (*_json(key), ":")
             yield from _json(value)
         yield "}"
-    elif facts.is_unknown(tree) or isinstance(tree, Choice):
-        yield values.to_text(values.derive("jsonencode", [values.certain(tree)], tree.span))
-    elif isinstance(tree.value, str):
-        yield f'"{_escaped(tree.value)}"'
-    elif isinstance(tree.value, SymbolicString):
-        text = values.to_text(tree)
-        pieces = (_escaped(piece) if isinstance(piece, str) else piece for piece in text.pieces)
-        yield SymbolicString.of('"', *pieces, '"', origins=text.origins)
     else:
-        yield "null" if tree.value is None else values.to_string(tree)
+        yield _json_scalar(tree)
+
+
+def _json_scalar(scalar: Scalar) -> str | SymbolicString:
+    if facts.is_unknown(scalar) or isinstance(scalar, Choice):
+        return values.to_text(values.derive("jsonencode", [values.certain(scalar)], scalar.span))
+    if isinstance(scalar.value, str):
+        return f'"{_escaped(scalar.value)}"'
+    if isinstance(scalar.value, SymbolicString):
+        text = values.to_text(scalar)
+        pieces = (_escaped(piece) if isinstance(piece, str) else piece for piece in text.pieces)
+        return SymbolicString.of('"', *pieces, '"', origins=text.origins)
+    return "null" if scalar.value is None else values.to_string(scalar)
 
 
 def _escaped(text: str) -> str:

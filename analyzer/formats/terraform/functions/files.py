@@ -183,9 +183,14 @@ def _translate(glob: str) -> str:
     for token in _GLOB.findall(glob):
         depth += (token == "{") - (token == "}")
         marks = {"**/": "(?:[^/]+/)*", "**": ".*", "?": "[^/]", "{": "(?:", "}": ")", ",": "|" if depth else ","}
-        is_class = len(token) > 2 and token[0] == "["
-        default = "[^/]*" if token[0] == "*" else token.replace("[!", "[^") if is_class else re.escape(token[-1])
-        parts.append(marks.get(token, default))
+        if token in marks:
+            parts.append(marks[token])
+        elif token[0] == "*":
+            parts.append("[^/]*")
+        elif token[0] == "[" and len(token) > 2:
+            parts.append(token.replace("[!", "[^"))
+        else:
+            parts.append(re.escape(token[-1]))
     return "".join(parts)
 
 

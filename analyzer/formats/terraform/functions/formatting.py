@@ -16,6 +16,8 @@ from analyzer.model.tree import Scalar, Sequence, Tree
 from analyzer.model.values import SymbolicString
 
 _VERB = re.compile(r"%([-+# 0]*)([0-9]{0,9})(?:\.([0-9]{0,9}))?(?:\[([0-9]{1,9})\])?(.?)", re.DOTALL)
+_INTEGER_VERBS = {"b": "0b", "d": "", "o": "0", "x": "0x", "X": "0X"}  # with the prefix that the flag `#` adds
+_FLOAT_VERBS = frozenset("eEfgG")
 
 
 @on_trees("format")
@@ -51,39 +53,62 @@ def _argument(at: Call, verb: re.Match[str], value: Tree) -> Tree:
 
 
 def _spell(verb: re.Match[str], value: Tree) -> str:
-    flags, width, precision, letter = verb[1], int(verb[2] or 0), verb[3] and int(verb[3]), verb[5]
-    precision = None if verb[3] is None else precision or 0
+    flags, width, letter = verb[1], int(verb[2] or 0), verb[5]
+    precision = None if verb[3] is None else int(verb[3] or 0)
     data = values.to_plain(value)
     if letter == "t":
         return str(values.to_bool(value)).lower()
-    if letter and letter in "bdoxXeEfgG":
+    if letter in _INTEGER_VERBS or letter in _FLOAT_VERBS:
         return _number(flags, width, precision, letter, value)
     if letter in ("s", "q"):
-        spelt = "".join(characters(values.to_string(value))[: precision or None])
-        spelt = str(to_json(Scalar(spelt, value.span))) if letter == "q" else spelt
-    elif letter != "v":
-        raise Invalid("a verb is not known")
-    elif "#" in flags or isinstance(data, bool) or not isinstance(data, str | int | float):
-        spelt = str(to_json(value))
-    else:
-        spelt = data if isinstance(data, str) else _shortest(data)
+        return _padded(_string(value, precision, is_quoted=letter == "q"), flags, width)
+    if letter == "v":
+        return _padded(_default_form(value, data, as_json="#" in flags), flags, width)
+    raise Invalid("a verb is not known")
+
+
+def _string(value: Tree, precision: int | None, is_quoted: bool) -> str:
+    spelt = "".join(characters(values.to_string(value))[: precision or None])
+    return str(to_json(Scalar(spelt, value.span))) if is_quoted else spelt
+
+
+def _default_form(value: Tree, data: object, as_json: bool) -> str:
+    """What `%v` prints. `data` is the value as plain data."""
+    if as_json or isinstance(data, bool) or not isinstance(data, str | int | float):
+        return str(to_json(value))
+    return data if isinstance(data, str) else _shortest(data)
+
+
+def _padded(spelt: str, flags: str, width: int) -> str:
     padding = ("0" if "0" in flags else " ") * (width - len(characters(spelt)))
     return spelt + padding if "-" in flags else padding + spelt
 
 
 def _number(flags: str, width: int, precision: int | None, letter: str, value: Tree) -> str:
-    number = values.to_integer(value) if letter in "bdoxX" else values.to_number(value)
-    sign = "-" if number < 0 else "+" if "+" in flags else " " if " " in flags else ""
-    if letter in "bdoxX":
-        digits = format(abs(number), letter).zfill(precision or 0)
-        sign += {"b": "0b", "o": "0", "d": ""}.get(letter, "0" + letter) if "#" in flags else ""
-    elif letter in "gG" and precision is None:
-        digits = _shortest(abs(number)).upper() if letter == "G" else _shortest(abs(number))
-    else:
-        digits = format(abs(number), f".{6 if precision is None else precision}{letter}")
+    number = values.to_integer(value) if letter in _INTEGER_VERBS else values.to_number(value)
+    prefix = _sign(number, flags)
+    if letter in _INTEGER_VERBS and "#" in flags:
+        prefix += _INTEGER_VERBS[letter]
+    digits = _digits(abs(number), precision, letter)
     if "-" in flags:
-        return (sign + digits).ljust(width)
-    return sign + digits.rjust(width - len(sign), "0") if "0" in flags else (sign + digits).rjust(width)
+        return (prefix + digits).ljust(width)
+    return prefix + digits.rjust(width - len(prefix), "0") if "0" in flags else (prefix + digits).rjust(width)
+
+
+def _sign(number: Number, flags: str) -> str:
+    if number < 0:
+        return "-"
+    if "+" in flags:
+        return "+"
+    return " " if " " in flags else ""
+
+
+def _digits(magnitude: Number, precision: int | None, letter: str) -> str:
+    if letter in _INTEGER_VERBS:
+        return format(magnitude, letter).zfill(precision or 0)
+    if letter in "gG" and precision is None:
+        return _shortest(magnitude).upper() if letter == "G" else _shortest(magnitude)
+    return format(magnitude, f".{6 if precision is None else precision}{letter}")
 
 
 def _shortest(number: Number) -> str:
@@ -96,19 +121,24 @@ def _shortest(number: Number) -> str:
 
 @on_trees("formatlist")
 def _formatlist(at: Call, template: Tree, *arguments: Tree) -> Tree:
-    lists = {index: each.items for index, each in enumerate(arguments) if isinstance(each, Sequence)}
-    if not lists:  # then an unknown is most likely the list
-        lists = {index: choices.as_list(each) for index, each in enumerate(arguments) if facts.is_unknown(each)}
-    if len(lists) > 1 and any(item.assumption for items in lists.values() for item in items):
+    lists = _list_arguments(arguments)
+    if len(lists) > 1 and any(map(values.has_optional, lists.values())):
         raise NotKnown
     if len({len(items) for items in lists.values()}) > 1:
         raise Invalid("the lists differ in length")
+    rows = zip(*lists.values(), strict=True) if lists else [()]  # with no list, it formats once
     results = []
-    for row in zip(*lists.values(), strict=True) if lists else [()]:
+    for row in rows:
         spend(len(arguments))
         picked = dict(zip(lists, row, strict=True))
-        result = _format(
-            at, template, *(values.certain(picked.get(index, each)) for index, each in enumerate(arguments))
-        )
-        results.append(facts.assuming(result, row[0].assumption if row else None))
+        given = [values.certain(picked.get(index, argument)) for index, argument in enumerate(arguments)]
+        results.append(facts.assuming(_format(at, template, *given), row[0].assumption if row else None))
     return Sequence(results, at.span)
+
+
+def _list_arguments(arguments: tuple[Tree, ...]) -> dict[int, list[Tree]]:
+    """The elements of the arguments that are lists, by position. If none is, an unknown most likely is the list."""
+    lists = {index: argument.items for index, argument in enumerate(arguments) if isinstance(argument, Sequence)}
+    return lists or {
+        index: choices.as_list(argument) for index, argument in enumerate(arguments) if facts.is_unknown(argument)
+    }

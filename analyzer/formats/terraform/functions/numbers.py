@@ -62,7 +62,7 @@ def _sum(numbers: Any) -> Number:
     if not isinstance(numbers, list) or not numbers:
         raise Invalid("a list of at least one number is needed")
     converted = (values.to_number(values.from_plain(each, Span(""))) for each in numbers)
-    return reduce(lambda total, each: calculate("+", total, each), converted)
+    return reduce(lambda total, number: calculate("+", total, number), converted)
 
 
 @pure("parseint")
@@ -71,7 +71,9 @@ def _parseint(spelt: str, base: int) -> int:
     if not 2 <= base <= len(_DIGITS) or not 0 < len(digits) <= 1000:
         raise ValueError
     total = 0
-    for digit in digits.lower() if base <= 36 else digits:
+    if base <= 36:
+        digits = digits.lower()
+    for digit in digits:
         total = total * base + _DIGITS[:base].index(digit)
     return -total if spelt.startswith("-") else total
 

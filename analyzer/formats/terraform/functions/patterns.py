@@ -12,7 +12,7 @@ import regex
 
 from analyzer.formats.terraform import budget, choices, values
 from analyzer.formats.terraform.functions.registry import Call, partly_known, pure
-from analyzer.formats.terraform.functions.strings import split_around
+from analyzer.formats.terraform.functions.strings import separated, split_around
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.facts.terraform import is_unknown
 from analyzer.model.tree import Tree
@@ -38,14 +38,19 @@ def _compile(pattern: str) -> Any:
 
     if len(pattern) > _LONGEST:
         raise budget.TooMuch(f"has a regular expression of more than {_LONGEST:,} characters")
-    repeats = [(bool(group), int(count)) for group, count in re.findall(r"([)}]?)\{([0-9]{1,9})", pattern)]
-    longest = max((count for group, count in repeats if not group), default=1)
-    if longest * prod(count or 1 for group, count in repeats if group) > _MOST_REPEATS:
+    if _repetitions(pattern) > _MOST_REPEATS:
         raise Invalid("the pattern repeats too often")
     try:
         return regex.compile(_DIFFERENCES.sub(translate, pattern), 0 if r"\p" in pattern.lower() else regex.ASCII)
     except regex.error:
         raise Invalid("the pattern is not valid") from None
+
+
+def _repetitions(pattern: str) -> int:
+    """How often counts such as `{9}` may repeat a part of a pattern, if all its groups are nested."""
+    repeats = [(bool(group), int(count)) for group, count in re.findall(r"([)}]?)\{([0-9]{1,9})", pattern)]
+    longest = max((count for group, count in repeats if not group), default=1)
+    return longest * prod(count or 1 for group, count in repeats if group)
 
 
 def _matches(pattern: str, text: str, most: int | None = None) -> list[Any]:
@@ -129,4 +134,4 @@ def _replace_in_pieces(at: Call, tree: Tree, old: Tree, new: Tree) -> Tree:
         ]
     else:
         raise NotKnown
-    return choices.join([each for part in parts for each in (new, values.string(part, at.span))][1:], at.span)
+    return choices.join(separated([values.string(part, at.span) for part in parts], new), at.span)

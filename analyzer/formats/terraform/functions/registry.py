@@ -55,7 +55,7 @@ _PARTLY_KNOWN: dict[str, Callable[..., Tree]] = {}
 
 def _to_strings(tree: Tree) -> list[str]:
     items = choices.as_list(tree)
-    if any(item.assumption for item in items):
+    if values.has_optional(items):
         raise NotKnown
     return [values.to_string(item) for item in items]
 
@@ -104,15 +104,13 @@ def _registrar(names: tuple[str, ...], **options: bool) -> Callable[[_F], _F]:
 
 
 def call(at: Call, arguments: list[Tree]) -> Tree:
-    """The result, with an assumption if the call may fail."""
+    """The result of a call, with an assumption if the call may fail."""
     if (result := at.files.own(at, arguments)) is not None:
         return result
     function = FUNCTIONS.get(at.name)
-    if function is None and not at.name.startswith("provider::"):
-        # It may be newer than this table, so `try` must not take it for a failure.
-        message = f"the function `{at.name}` is not known, so its result is taken as unknown"
-        at.files.workspace.diagnostics.blind_spot(Code.UNSUPPORTED, message, at.span)
-    if function is None or (not function.takes_optional and any(argument.assumption for argument in arguments)):
+    if function is None:
+        return _call_unknown(at, arguments)
+    if not function.takes_optional and values.has_optional(arguments):
         return values.derive(at.name, arguments, at.span)
     least, most, _ = _signature(function)
     if not least <= len(arguments) <= most:
@@ -120,9 +118,17 @@ def call(at: Call, arguments: list[Tree]) -> Tree:
     try:
         if function.takes_optional:
             return _apply(at, function, arguments)
-        return choices.for_each_option(lambda *each: _apply(at, function, list(each)), arguments, at.span)
+        return choices.for_each_option(lambda *options: _apply(at, function, list(options)), arguments, at.span)
     except Invalid as error:
         raise error if error.span else Invalid(f"in `{at.name}`, {error.message}") from None
+
+
+def _call_unknown(at: Call, arguments: list[Tree]) -> Tree:
+    """The function may be newer than this table, so `try` must not take the call for a failure."""
+    if not at.name.startswith("provider::"):
+        message = f"the function `{at.name}` is not known, so its result is taken as unknown"
+        at.files.workspace.diagnostics.blind_spot(Code.UNSUPPORTED, message, at.span)
+    return values.derive(at.name, arguments, at.span)
 
 
 def _apply(at: Call, function: _Function, arguments: list[Tree]) -> Tree:

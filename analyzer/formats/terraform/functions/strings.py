@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import regex
 
@@ -30,19 +30,19 @@ def characters(text: str) -> list[str]:
     return found
 
 
-def _each(text: str, change: Callable[[str], str]) -> str:
+def _change_case(text: str, change: Callable[[str], str]) -> str:
     """Go changes case one character for one, so `ß` has no upper case."""
     return change(text) if text.isascii() else "".join(new if len(new := change(old)) == 1 else old for old in text)
 
 
 @pure("lower")
 def _lower(text: str) -> str:
-    return _each(text, str.lower)
+    return _change_case(text, str.lower)
 
 
 @pure("upper")
 def _upper(text: str) -> str:
-    return _each(text, str.upper)
+    return _change_case(text, str.upper)
 
 
 @partly_known("lower", "upper")
@@ -64,7 +64,7 @@ def _in_case(at: Call, symbol: Symbol) -> Symbol:
 
 @pure("title")
 def _title(text: str) -> str:
-    return re.sub(r"(?<![\w\x80-\U0010ffff])\w", lambda first: _each(first[0], str.title), text)
+    return re.sub(r"(?<![\w\x80-\U0010ffff])\w", lambda first: _change_case(first[0], str.title), text)
 
 
 @pure("strrev")
@@ -101,21 +101,29 @@ def _indent(at: Call, spaces: Tree, tree: Tree) -> Tree:
 def _trim(at: Call, tree: Tree, *cutset: Tree) -> Tree:
     if len(cutset) != (at.name == "trim"):
         raise Invalid("the number of arguments is wrong")
-    cut = to_string(cutset[0]) if cutset else "\r\n" if at.name == "chomp" else None
-    text = to_text(tree)
-    pieces = list(text.pieces)
-    for end, strip in ((-1, str.rstrip), (0, str.lstrip))[: 1 if at.name == "chomp" else 2]:
-        if pieces and isinstance(piece := pieces[end], str):
-            pieces[end] = strip(piece, cut)
-        if len(pieces) == 1 and not isinstance(pieces[0], str | Word) and not isinstance(tree, Encoded):
-            raise NotKnown
-    trimmed = values.string(SymbolicString.of(*pieces, origins=text.origins), at.span)
+    if cutset:
+        return values.string(_stripped(tree, to_string(cutset[0])), at.span)
+    text = _stripped(tree, "\r\n", at_start=False) if at.name == "chomp" else _stripped(tree, None)
+    trimmed = values.string(text, at.span)
     # White space around a document does not change it, so it keeps its lines.
-    if not cutset and isinstance(tree, Encoded):
+    if isinstance(tree, Encoded):
         return Encoded(trimmed.value, tree.span, tree=tree.tree)
-    if not cutset and isinstance(tree, Rendered) and "\n" in str(to_text(trimmed)):
+    if isinstance(tree, Rendered) and "\n" in str(text):
         return Rendered(trimmed.value, tree.span, parts=tree.parts)
     return trimmed
+
+
+def _stripped(tree: Tree, cut: str | None, at_start: bool = True) -> SymbolicString:
+    """A string without the characters `cut`, or else white space, at its ends. Raises `NotKnown` for a lone symbol."""
+    text = to_text(tree)
+    pieces = list(text.pieces)
+    if len(pieces) == 1 and not isinstance(pieces[0], str | Word) and not isinstance(tree, Encoded):
+        raise NotKnown
+    if pieces and isinstance(pieces[-1], str):
+        pieces[-1] = pieces[-1].rstrip(cut)
+    if at_start and pieces and isinstance(pieces[0], str):
+        pieces[0] = pieces[0].lstrip(cut)
+    return SymbolicString.of(*pieces, origins=text.origins)
 
 
 @pure("trimprefix")
@@ -143,19 +151,34 @@ def _by_known_end(at: Call, tree: Tree, affix: Tree) -> Tree:
     text, wanted = to_text(tree), to_string(affix)
     if at.name == "trimprefix" and wanted.endswith("://") and is_unknown(tree):  # one symbol for both idioms
         return values.derive("replace", [tree, affix, Scalar("", at.span)], at.span)
-    way = 1 if at.name in ("startswith", "trimprefix") else -1
-    pieces = list(text.pieces[::way])
-    known = pieces.pop(0) if isinstance(pieces[0], str) else ""
-    assert isinstance(known, str)
-    known, wanted = known[::way], wanted[::way]
-    cannot_go_on = isinstance(pieces[0], Word) and _SEPARATOR.match(wanted[len(known) :])
-    if len(known) < len(wanted) and wanted.startswith(known) and not cannot_go_on:
-        raise NotKnown
-    if at.name.endswith("with"):
-        return Scalar(known.startswith(wanted), at.span)
-    return Scalar(
-        SymbolicString.of(*[known.removeprefix(wanted)[::way], *pieces][::way], origins=text.origins), at.span
-    )
+    if at.name == "startswith":
+        return Scalar(_starts_with(text, wanted), at.span)
+    if at.name == "endswith":
+        return Scalar(_starts_with(_reversed(text), wanted[::-1]), at.span)
+    if at.name == "trimprefix":
+        return Scalar(_without_prefix(text, wanted), at.span)
+    return Scalar(_reversed(_without_prefix(_reversed(text), wanted[::-1])), at.span)
+
+
+def _starts_with(text: SymbolicString, prefix: str) -> bool:
+    """Raises `NotKnown` if the answer depends on a symbol."""
+    known = _start(text)
+    if len(known) >= len(prefix) or not prefix.startswith(known):
+        return known.startswith(prefix)
+    if isinstance(text.symbols[0], Word) and _SEPARATOR.match(prefix[len(known) :]):
+        return False
+    raise NotKnown
+
+
+def _without_prefix(text: SymbolicString, prefix: str) -> SymbolicString:
+    if not prefix or not _starts_with(text, prefix):
+        return text
+    return SymbolicString.of(_start(text).removeprefix(prefix), *text.pieces[1:], origins=text.origins)
+
+
+def _reversed(text: SymbolicString) -> SymbolicString:
+    pieces = (piece[::-1] if isinstance(piece, str) else piece for piece in reversed(text.pieces))
+    return SymbolicString(tuple(pieces), text.origins)
 
 
 @pure("strcontains")
@@ -175,9 +198,13 @@ def _join(at: Call, separator: Tree, first: Tree, *others: Tree) -> Tree:
     items = [item for each in (first, *others) for item in choices.as_list(each)]
     if len(items) == 1 and items[0].assumption and not values.is_repeated(items[0]):  # as in `join("", x[*].id)`
         return choices.choose([items[0], assuming(Scalar("", at.span), assume("the list is empty"))], [], at.span)
-    if any(item.assumption for item in items):
+    if values.has_optional(items):
         raise NotKnown
-    return choices.join([part for item in items for part in (separator, item)][1:], at.span)
+    return choices.join(separated(items, separator), at.span)
+
+
+def separated(items: list[Tree], separator: Tree) -> list[Tree]:
+    return [part for item in items for part in (separator, item)][1:]
 
 
 def _split(separator: str, text: str) -> list[str]:
@@ -198,21 +225,28 @@ def _split_text(at: Call, separator: Tree, tree: Tree) -> Tree:
 
 
 def _split_documents(whole: Rendered, mark: str) -> list[Tree]:
-    """Each keeps its lines. No unknown value is taken to hold the mark that starts a YAML document."""
+    """Split a text into YAML documents that keep their lines. No unknown value is taken to hold the mark."""
     documents: list[list[Tree]] = [[]]
     for part in whole.parts:
-        if not isinstance(part.value, str):
-            if not values.is_known(part) and any(mark in str(to_text(each)) for each in alternatives(part)):
-                raise NotKnown
+        if isinstance(part.value, str):
+            first, *others = _split_keeping_lines(part, part.value, mark)
+            documents[-1].append(first)
+            documents += [[piece] for piece in others]
+        elif not values.is_known(part) and any(mark in str(to_text(option)) for option in alternatives(part)):
+            raise NotKnown
+        else:
             documents[-1].append(part)
-            continue
-        line = part.span.line
-        for index, piece in enumerate(_split(mark, part.value)):
-            documents += [[]] if index else []
-            span = part.span._replace(line=min(line, part.span.end_line or line)) if part.raw else part.span
-            documents[-1].append(Scalar(piece, span, piece if part.raw else ""))
-            line += piece.count("\n") + mark.count("\n")
     return [choices.join(parts, parts[0].span if parts else whole.span, keep_parts=True) for parts in documents]
+
+
+def _split_keeping_lines(part: Scalar, text: str, mark: str) -> Iterator[Scalar]:
+    line = part.span.line
+    for piece in _split(mark, text):
+        if part.raw:
+            yield Scalar(piece, part.span._replace(line=min(line, part.span.end_line or line)), piece)
+        else:
+            yield Scalar(piece, part.span)
+        line += piece.count("\n") + mark.count("\n")
 
 
 def split_around(text: SymbolicString, separator: str) -> list[SymbolicString]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -69,13 +69,13 @@ class _Engine:
     def __init__(self, applied: Applied, resources: list[Resource]) -> None:
         self._applied = applied
         self._resources = resources
-        self._networks = {each.name: each for each in map(_network, self._of("docker_network"))}
-        self._volumes = {each.name: each for each in map(self._volume, self._of("docker_volume"))}
+        self._networks = {each.name: each for each in map(_network, self._of_type("docker_network"))}
+        self._volumes = {each.name: each for each in map(self._volume, self._of_type("docker_volume"))}
 
     def declared(self, scope: str, host: str | None) -> Declared:
         containers: dict[str, Container] = {}
-        named = [(str(_name(each)), each) for each in self._of("docker_network", "docker_volume")]
-        for resource in self._of(*_RUNNING):
+        named = [(str(_name(each)), each) for each in self._of_type("docker_network", "docker_volume")]
+        for resource in self._of_type(*_RUNNING):
             made = self._container(resource) if resource.type == _RUNNING[0] else self._service(resource)
             name = resource.address if made.name in containers else made.name
             containers[name] = replace(made, name=name)
@@ -83,7 +83,7 @@ class _Engine:
         parts = tuple(containers.values()), tuple(self._networks.values()), tuple(self._volumes.values())
         return Declared(Project(self._applied.root.deployment, f"terraform/{scope}", *parts, host), tuple(named))
 
-    def _of(self, *types: str) -> list[Resource]:
+    def _of_type(self, *types: str) -> list[Resource]:
         return [each for each in self._resources if each.type in types]
 
     def _common(self, resource: Resource, block: Tree | None, networks: list[Tree]) -> Container:
@@ -100,60 +100,67 @@ class _Engine:
             labels=_labels(block) | _labels(resource.arguments),
             user=facts.text(facts.get(block, "user")),
             networks=tuple(filter(None, map(self._attachment, networks))),
-            mounts=tuple(map(self._mount, _each(block, "mounts"))),
+            mounts=tuple(map(self._mount, _elements(block, "mounts"))),
         )
 
     def _container(self, resource: Resource) -> Container:
         block = resource.arguments
-        found = self._common(resource, block, _each(block, "networks_advanced") + _each(block, "networks"))
-        mode = _located(block, "network_mode")
-        if mode and mode.value in self._networks:
-            found = replace(found, networks=(*found.networks, Attachment(self._networks[mode.value], mode.span)))
-        if mode and (mode.value in self._networks or (found.networks and mode.value.literal in ("bridge", "default"))):
-            mode = None  # the provider takes a container off the default bridge when it joins another network
-        elif not mode and not found.networks:
-            mode = Located(_BRIDGE, resource.span)
-        volumes = _each(block, "volumes")
+        found = self._common(resource, block, _elements(block, "networks_advanced") + _elements(block, "networks"))
+        networks, mode = self._networking(resource, found.networks)
+        volumes = _elements(block, "volumes")
         privileged = resource.get("privileged")
         return replace(
             found,
             runtime=facts.literal(resource.get("runtime")) or "",
             working_dir=facts.literal(resource.get("working_dir")) or "",
+            networks=networks,
             network_mode=mode,
-            published=tuple(_published(each, "internal", "external") for each in _each(block, "ports")),
-            mounts=(*found.mounts, *(self._bind(each) for each in volumes if not facts.get(each, "from_container"))),
-            volumes_from=tuple(
-                VolumesFrom(f"container:{lender.value}", _read_only(each) is Tristate.YES, lender.span)
-                for each in volumes
-                if (lender := _located(each, "from_container"))
+            published=tuple(_published(port, "internal", "external") for port in _elements(block, "ports")),
+            mounts=(
+                *found.mounts,
+                *(self._bind(volume) for volume in volumes if not facts.get(volume, "from_container")),
             ),
+            volumes_from=tuple(_volumes_from(volumes)),
             blobs=tuple(_uploads(resource)),
             privileged=Located(facts.truth(privileged), block.keys["privileged"]) if privileged else None,
             pid=_located(block, "pid_mode"),
             ipc=_located(block, "ipc_mode"),
-            cap_add=_all(resource.get("capabilities", "add")),
-            cap_drop=_all(resource.get("capabilities", "drop")),
-            security_options=_all(resource.get("security_opts")),
-            devices=tuple(filter(None, (_located(each, "host_path") for each in _each(block, "devices")))),
-            device_rules=_all(resource.get("device_cgroup_rules")),
+            cap_add=_texts(resource.get("capabilities", "add")),
+            cap_drop=_texts(resource.get("capabilities", "drop")),
+            security_options=_texts(resource.get("security_opts")),
+            devices=tuple(filter(None, (_located(device, "host_path") for device in _elements(block, "devices")))),
+            device_rules=_texts(resource.get("device_cgroup_rules")),
         )
+
+    def _networking(
+        self, resource: Resource, joined: tuple[Attachment, ...]
+    ) -> tuple[tuple[Attachment, ...], Located[SymbolicString] | None]:
+        """A container's networks and its network mode, which may name one more network."""
+        mode = _located(resource.arguments, "network_mode")
+        if mode is None:
+            return joined, None if joined else Located(_BRIDGE, resource.span)
+        if mode.value in self._networks:
+            return (*joined, Attachment(self._networks[mode.value], mode.span)), None
+        if joined and mode.value.literal in ("bridge", "default"):
+            return joined, None  # the provider takes a container off the default bridge when it joins another network
+        return joined, mode
 
     def _service(self, resource: Resource) -> Container:
         task = resource.get("task_spec")
         block = facts.get(task, "container_spec")
-        found = self._common(resource, block, _each(task, "networks_advanced") + _each(task, "networks"))
-        ports = _each(resource.get("endpoint_spec"), "ports")
+        found = self._common(resource, block, _elements(task, "networks_advanced") + _elements(task, "networks"))
+        ports = _elements(resource.get("endpoint_spec"), "ports")
         return replace(
             found,
             network_mode=None if found.networks else Located(_BRIDGE, resource.span),
             published=tuple(_published(each, "target_port", "published_port") for each in ports),
             blobs=tuple(self._secrets(block)),
-            cap_add=_all(facts.get(block, "cap_add")),
+            cap_add=_texts(facts.get(block, "cap_add")),
         )
 
     def _secrets(self, block: Tree | None) -> Iterator[BlobUse]:
         for kind in ("secret", "config"):
-            for use in _each(block, f"{kind}s"):
+            for use in _elements(block, f"{kind}s"):
                 for source in self._applied.root.referenced(facts.get(use, f"{kind}_id"), f"docker_{kind}"):
                     content = facts.text(source.get("data")) or SymbolicString()
                     blob = Blob(
@@ -217,7 +224,9 @@ def _network(resource: Resource) -> Network:
         internal=facts.truth(resource.get("internal")),
         driver=facts.literal(resource.get("driver")) or "bridge",
         options=_strings(resource.get("options")),
-        subnets=tuple(each for pool in _each(resource.arguments, "ipam_config") for each in _literals(pool, "subnet")),
+        subnets=tuple(
+            each for pool in _elements(resource.arguments, "ipam_config") for each in _literals(pool, "subnet")
+        ),
         labels=_labels(resource.arguments),
     )
 
@@ -237,36 +246,46 @@ def _variables(given: Tree | None) -> Iterator[Variable]:
     """A container has a list of `NAME=value`, and a service a map."""
     for key, entry in facts.entries(given):
         yield Variable(str(key), facts.text(entry) or SymbolicString(), entry.span)
-    for each in _all(given):
+    for each in _texts(given):
         first, *rest = each.value.pieces or ("",)
         name, equals, start = first.partition("=") if isinstance(first, str) else ("", "", "")
         value = SymbolicString.of(start, *rest, origins=each.value.origins) if equals else each.value
         yield Variable(name if equals else f"env at line {each.span.line}", value, each.span)
 
 
+def _volumes_from(volumes: list[Tree]) -> Iterator[VolumesFrom]:
+    for block in volumes:
+        if lender := _located(block, "from_container"):
+            yield VolumesFrom(f"container:{lender.value}", _read_only(block) is Tristate.YES, lender.span)
+
+
 def _uploads(resource: Resource) -> Iterator[BlobUse]:
-    for block in _each(resource.arguments, "upload"):
+    for block in _elements(resource.arguments, "upload"):
         target = str(facts.text(facts.get(block, "file")) or "")
         if content := facts.text(facts.get(block, "content") or facts.get(block, "content_base64")):
             yield BlobUse(Blob(f"{_name(resource)}:{target}", False, content, block.span), target, block.span)
 
 
 def _published(block: Tree, inside: str, outside: str) -> Published:
-    protocol = (facts.literal(facts.get(block, "protocol")) or "tcp").lower()
-    protocols = (protocol,) if protocol in PROTOCOLS else PROTOCOLS
-    inner, outer = (
-        Ports.of((each, port, port) for each in protocols) if port and 0 < port <= LAST_PORT else None
-        for port in (facts.integer(facts.get(block, key)) for key in (inside, outside))
-    )
-    every = Ports.of((each, 1, LAST_PORT) for each in protocols)
+    written = (facts.literal(facts.get(block, "protocol")) or "tcp").lower()
+    protocols = (written,) if written in PROTOCOLS else PROTOCOLS
+    inner, outer = _port(block, inside, protocols), _port(block, outside, protocols)
+    every = Ports.of((protocol, 1, LAST_PORT) for protocol in protocols)
     return Published(inner or every, outer, facts.text(facts.get(block, "ip")) or SymbolicString(), block.span)
 
 
-def _each(block: Tree | None, key: str) -> list[Tree]:
+def _port(block: Tree, key: str, protocols: Iterable[str]) -> Ports | None:
+    port = facts.integer(facts.get(block, key))
+    if port is None or not 0 < port <= LAST_PORT:
+        return None
+    return Ports.of((protocol, port, port) for protocol in protocols)
+
+
+def _elements(block: Tree | None, key: str) -> list[Tree]:
     return facts.elements(facts.get(block, key))
 
 
-def _all(given: Tree | None) -> tuple[Located[SymbolicString], ...]:
+def _texts(given: Tree | None) -> tuple[Located[SymbolicString], ...]:
     return tuple(Located(text, each.span) for each in facts.elements(given) if (text := facts.text(each)))
 
 
@@ -277,12 +296,12 @@ def _located(block: Tree | None, key: str) -> Located[SymbolicString] | None:
 
 
 def _words(block: Tree | None, *keys: str) -> Located[tuple[SymbolicString, ...]] | None:
-    found = [each for key in keys for each in _all(facts.get(block, key))]
+    found = [each for key in keys for each in _texts(facts.get(block, key))]
     return Located(tuple(each.value for each in found), found[-1].span) if found else None
 
 
 def _literals(block: Tree | None, key: str) -> tuple[str, ...]:
-    return tuple(str(each.value) for each in _all(facts.get(block, key)))
+    return tuple(str(each.value) for each in _texts(facts.get(block, key)))
 
 
 def _strings(given: Tree | None) -> dict[str, str]:
@@ -290,7 +309,7 @@ def _strings(given: Tree | None) -> dict[str, str]:
 
 
 def _labels(block: Tree | None) -> dict[str, str]:
-    pairs = ([_located(each, key) for key in ("label", "value")] for each in _each(block, "labels"))
+    pairs = ([_located(each, key) for key in ("label", "value")] for each in _elements(block, "labels"))
     return {str(label.value): str(value.value) for label, value in pairs if label and value}
 
 

@@ -66,8 +66,30 @@ def parse(text: str, file: str) -> Document | None:
         raise InputError(
             "this plan's `format_version` is not 0.x or 1.x, so it is not read", top.keys["format_version"]
         )
-    found = {each.address: each for each in _state(mapping(top, "prior_state"), "values") if each.is_data}
-    found |= {each.address: each for key in ("values", "planned_values") for each in _state(top, key)}
+    errored, complete = (facts.literal(top.entries.get(key)) for key in ("errored", "complete"))
+    return Document(
+        entries=_entries(top),
+        configuration=mapping(top, "configuration"),
+        variables=mapping(top, "variables"),
+        is_incomplete=errored == "true" or complete == "false",
+        span=top.span,
+    )
+
+
+def _entries(top: Mapping) -> list[Entry]:
+    """The instances that exist once the plan is applied."""
+    found = {entry.address: entry for entry in _state(mapping(top, "prior_state"), "values") if entry.is_data}
+    found |= {entry.address: entry for key in ("values", "planned_values") for entry in _state(top, key)}
+    for entry, is_removed in _changes(top):
+        if is_removed:
+            found.pop(entry.address, None)
+        else:
+            found[entry.address] = entry
+    return list(found.values())
+
+
+def _changes(top: Mapping) -> Iterator[tuple[Entry, bool]]:
+    """Each instance as its change leaves it, and whether the change removes it."""
     for item in objects(top, "resource_changes"):
         change = mapping(item, "change")
         actions = {facts.literal(each) for each in _field(change, "actions", Sequence([], change.span)).items}
@@ -76,14 +98,7 @@ def parse(text: str, file: str) -> Document | None:
         if "deposed" in item.entries:  # the object that a replacement leaves behind
             continue
         entry = _entry(item, mapping(change, "after"), change.entries.get("after_unknown"), change, "after_sensitive")
-        if actions <= {"delete", "forget"}:
-            found.pop(entry.address, None)
-        else:
-            found[entry.address] = entry
-    errored, complete = (facts.literal(top.entries.get(key)) for key in ("errored", "complete"))
-    is_incomplete = errored == "true" or complete == "false"
-    configuration, variables = mapping(top, "configuration"), mapping(top, "variables")
-    return Document(list(found.values()), configuration, variables, is_incomplete, top.span)
+        yield entry, actions <= {"delete", "forget"}
 
 
 def steps(address: str) -> list[Step]:

@@ -61,7 +61,7 @@ class References:
                 modules.append(((*names, name), mapping(self._calls[*names, name], "module")))
 
     def block(self, entry: Entry) -> Mapping | None:
-        address = f"{'data.' * entry.is_data}{entry.type}.{entry.name.name}"
+        address = f"{'data.' if entry.is_data else ''}{entry.type}.{entry.name.name}"
         return self._blocks.get((tuple(step.name for step in entry.module), address))
 
     def call(self, module: Path) -> Mapping | None:
@@ -98,12 +98,16 @@ class References:
             if words[1].name == "value" and (collection := facts.get(use.block, "for_each_expression")):
                 yield use._replace(expression=collection, key="")
         elif kind != "count":
-            is_data = kind == "data" and len(words) > 2
-            kind, name, path = words[is_data].name, words[is_data + 1], tuple(words[is_data + 2 :])
-            instances = self._instances.get((use.module, is_data, kind, name.name), {})
-            keys = _meant(instances, name.key, own_key)
-            found.targets |= dict.fromkeys(Target(instances[key], path) for key in keys)
-            found.is_partial |= not keys
+            targets = self._targets(words, use.module, own_key)
+            found.targets |= dict.fromkeys(targets)
+            found.is_partial |= not targets
+
+    def _targets(self, words: list[Step], module: Path, own_key: str) -> list[Target]:
+        """The instances that a reference to a resource or data source means."""
+        is_data = words[0].name == "data" and len(words) > 2
+        kind, name, *path = words[1:] if is_data else words
+        instances = self._instances.get((module, is_data, kind.name, name.name), {})
+        return [Target(instances[key], tuple(path)) for key in _meant(instances, name.key, own_key)]
 
     def _outputs(self, words: list[Step], caller: Path, own_key: str) -> Iterator[_Use]:
         name, key = words[1]

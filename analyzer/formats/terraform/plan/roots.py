@@ -1,10 +1,10 @@
-"""Reads each plan or state of a workspace as a root, and as the rival of the root that it was made from."""
+"""Reads each plan or state of a workspace as a root, and as an alternative to the root that it was made from."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from analyzer.catalog import Catalog
 from analyzer.files.workspace import Workspace, folder_of
@@ -17,15 +17,12 @@ from analyzer.formats.terraform.plan.discovery import find_plans
 from analyzer.formats.terraform.plan.document import Document
 from analyzer.formats.terraform.plan.instances import Instances
 from analyzer.formats.terraform.providers import Configured
-from analyzer.formats.terraform.resources import Instance
 from analyzer.model.diagnostics import Code, InputError
-from analyzer.model.facts.terraform import Provider, Resource, Root
+from analyzer.model.facts.terraform import Provider, Root
 from analyzer.model.nodes import Deployment
 
-ToFact = Callable[[Instance, dict[Configured, Provider], budget.Budget], Resource]
 
-
-def read_plans(workspace: Workspace, catalog: Catalog, configured: Iterable[Root], to_fact: ToFact) -> list[Root]:
+def read_plans(workspace: Workspace, catalog: Catalog, configured: Iterable[Root]) -> list[Root]:
     """`configured` are the roots that were read from Terraform files."""
     paths = find_plans(workspace)
     known = _Known(configured if paths else ())
@@ -37,9 +34,8 @@ def read_plans(workspace: Workspace, catalog: Catalog, configured: Iterable[Root
                     folder_of(path), [each.address for each in parsed.entries if not each.is_data]
                 )
                 # Alternatives share a scope, so that one thing has one id in them all.
-                root = _root(
-                    parsed, alternatives[0].scope if alternatives else folder_of(path), workspace, catalog, to_fact
-                )
+                scope = alternatives[0].scope if alternatives else folder_of(path)
+                root = _root(parsed, scope, workspace, catalog)
                 for alternative in alternatives:
                     alternative.deployment.alternatives.add(root.deployment)
                     root.deployment.alternatives.add(alternative.deployment)
@@ -52,7 +48,7 @@ def read_plans(workspace: Workspace, catalog: Catalog, configured: Iterable[Root
     return roots
 
 
-def _root(parsed: Document, name: str, workspace: Workspace, catalog: Catalog, to_fact: ToFact) -> Root:
+def _root(parsed: Document, name: str, workspace: Workspace, catalog: Catalog) -> Root:
     path, spending = parsed.span.file, budget.Budget()
     folder = folder_of(path)
     if parsed.is_incomplete:
@@ -62,7 +58,7 @@ def _root(parsed: Document, name: str, workspace: Workspace, catalog: Catalog, t
     providers: dict[Configured, Provider] = {}
     with budget.metered(spending):
         instances = Instances(parsed, name, scope, catalog).all.values()
-        resources = tuple(to_fact(each, providers, spending) for each in instances)
+        resources = tuple(instance.fact(providers, spending) for instance in instances)
     return Root(Deployment(path, "terraform", (path,)), name, folder, resources, tuple(providers.values()))
 
 

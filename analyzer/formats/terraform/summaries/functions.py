@@ -22,7 +22,10 @@ def _unknown(at: Call, name: Tree) -> Tree:
 def _layered(at: Call, *layers: Tree) -> Tree:
     """Like `merge`, but a null leaves the earlier value, and the result stands where the last map was written."""
     merged = PartialMapping({}, {}, layers[-1].span if layers else at.span)
-    for layer in (choices.as_map(each) for each in layers if not values.is_null(each)):
+    for given in layers:
+        if values.is_null(given):
+            continue
+        layer = choices.as_map(given)
         choices.add_rest(merged, choices.rest_of(layer))
         for key, value in layer.entries.items():
             if not values.is_null(value):
@@ -49,11 +52,11 @@ def _listed(at: Call, tree: Tree) -> Tree:
         return tree
     items: list[list[Piece]] = [[]]
     for piece in text.pieces:
-        first, *others = [each.strip() for each in piece.split(",")] if isinstance(piece, str) else [piece]
+        first, *others = [part.strip() for part in piece.split(",")] if isinstance(piece, str) else [piece]
         items[-1].append(first)
-        items += [[each] for each in others]
+        items += [[other] for other in others]
     texts = (SymbolicString.of(*item, origins=text.origins) for item in items)
-    return Sequence([values.string(each, tree.span) for each in texts if each.pieces], tree.span)
+    return Sequence([values.string(item, tree.span) for item in texts if item.pieces], tree.span)
 
 
 @on_trees("summary::fill")
@@ -78,5 +81,8 @@ def _fill(at: Call, document: Tree, placeholders: Tree) -> Tree:
 def _replaced(text: SymbolicString, old: str, new: SymbolicString) -> SymbolicString:
     parts: list[Piece | SymbolicString] = []
     for piece in text.pieces:
-        parts += [each for part in piece.split(old) for each in (new, part)][1:] if isinstance(piece, str) else [piece]
+        first, *others = piece.split(old) if isinstance(piece, str) else [piece]
+        parts.append(first)
+        for other in others:
+            parts += [new, other]
     return SymbolicString.of(*parts, origins=text.origins)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 
 from analyzer.catalog import rules_folder
 from analyzer.formats.terraform.configuration import Configuration, dotted_name
@@ -21,7 +22,7 @@ _STATEMENTS = '[for each in it : summary::layered({ condition = lookup(each, "co
 def load(files: Iterable[str], defaults: dict[str, str]) -> Configuration:
     found = Configuration()
     inputs: dict[str, Node] = {}
-    for block in (block for name in files for block in _parsed(name).blocks):
+    for block in chain.from_iterable(_parsed(file).blocks for file in files):
         written = {name: attribute.value for name, attribute in block.body.attributes.items()}
         if block.type == "inputs":
             inputs |= written
@@ -81,12 +82,21 @@ def _names(listed: Node | None) -> list[str]:
 
 def _applied(expression: str, value: Node) -> Node:
     """An expression in which `it` is the value: `[for it in [value] : expression][0]`."""
-    once = nodes.For(_NOWHERE, None, "it", nodes.Tuple(_NOWHERE, (value,)), None, _expression(expression), None, False)
+    once = nodes.For(
+        span=_NOWHERE,
+        key_name=None,
+        value_name="it",
+        collection=nodes.Tuple(_NOWHERE, (value,)),
+        key=None,
+        value=_expression(expression),
+        condition=None,
+        groups=False,
+    )
     return nodes.Traversal(_NOWHERE, once, (nodes.Index(_expression("0")),))
 
 
 def _or_null(value: Node) -> Node:
-    """`try({ it = value }, { it = null }).it`. A bare `try` would doubt what a function makes of an unknown."""
+    """`try({ it = value }, { it = null }).it`. A bare `try` would assume that a function of an unknown may fail."""
     wrapped = nodes.Object(_NOWHERE, ((_expression('"it"'), value),))
     attempt = nodes.Call(_NOWHERE, "try", (wrapped, _expression("{ it = null }")), expands=False)
     return nodes.Traversal(_NOWHERE, attempt, ("it",))

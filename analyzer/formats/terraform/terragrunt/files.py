@@ -88,15 +88,20 @@ class File:
             return (self._local(name), 2) if name else (self._member("locals"), 1)
         if kind == "dependency" and name:
             return self.top.dependency(name), 2
-        if kind == "include":
-            files = {label: file for label, file, _ in self.includes()}
-            if name in files or "" in files:
-                return (files[name].value, 2) if name in files else (files[""].value, 1)
+        if kind == "include" and (exposed := self._exposed(name)):
+            return exposed
         if kind == "feature" and (default := self.top.setting("feature", "default", name)):
             return Mapping({"value": default}, {"value": default.span}, span), 2
         if kind == "values":  # a stack writes these when it generates the unit
             return values.symbolic(Symbol(f"{self.reading.unit}:values", "values"), span), 1
         raise Invalid(f"{shown_reference('.'.join(names[:2]))} is not declared")
+
+    def _exposed(self, label: str) -> tuple[Tree, int] | None:
+        """What `include.LABEL` resolves to. An include without a label is `include` itself."""
+        files = {name: file for name, file, _ in self.includes()}
+        if label in files:
+            return files[label].value, 2
+        return (files[""].value, 1) if "" in files else None
 
     @property
     def value(self) -> Lazy:
@@ -115,7 +120,8 @@ class File:
     def blocks(self, kind: str) -> list[tuple[File, Block]]:
         """Those of the included files and then its own: the last one wins."""
         merged = [file for _, file, strategy in self.includes() if strategy != "no_merge"]
-        return [*(each for file in merged for each in file.blocks(kind)), *((self, b) for b in self.body.of_type(kind))]
+        included = [pair for file in merged for pair in file.blocks(kind)]
+        return included + [(self, block) for block in self.body.of_type(kind)]
 
     def setting(self, kind: str, name: str, *labels: str) -> Tree | None:
         for file, block in reversed(self.blocks(kind)):
@@ -223,11 +229,15 @@ class File:
         if name == "dependency":
             return self._lazy(name, self.top.dependency, lambda: list(self.dependencies()))
         if found := self.blocks(name):
-            whole = {"".join(block.labels): file.arguments(block).all() for file, block in found}
-            return whole.get("") or Mapping({**whole}, {key: each.span for key, each in whole.items()}, Span(self.path))
+            return self._by_label(found)
         if value := self.attribute(name):
             return value
         raise Invalid(f"`{self.path}` has no `{name}`")
+
+    def _by_label(self, blocks: list[tuple[File, Block]]) -> Tree:
+        """The arguments of some blocks, by label. A block without one is its arguments."""
+        whole: dict[str, Tree] = {"".join(block.labels): file.arguments(block).all() for file, block in blocks}
+        return whole.get("") or Mapping(whole, {label: value.span for label, value in whole.items()}, Span(self.path))
 
     def _lazy(self, name: str, member: Callable[[str], Tree], names: Callable[[], list[str]]) -> Lazy:
         span = Span(self.path)

@@ -98,14 +98,18 @@ class Functions(Struct, frozen=True):
             symbol = Symbol(f"sops:{name}", name)
             return values.symbolic(symbol, at.span, [Origin(name, (symbol,), secret=True)])
         if at.name in ("read_terragrunt_config", "read_tfvars_file"):
-            path, tree = locate(at.files, first), at.files.workspace.tree
-            path = posixpath.normpath(f"{path}/{UNIT_FILE}") if path and tree.is_folder(path) else path
-            if path and tree.is_file(path):
-                return self.read(path, at.name == "read_tfvars_file")
-            if default is None:
-                raise Invalid(f"the file that `{at.name}` reads is not in the repository")
-            return default
+            return self._read_file(at, first, default)
         return first if at.name == "mark_as_read" else None
+
+    def _read_file(self, at: Call, written: Tree, default: Tree | None) -> Tree:
+        path, tree = locate(at.files, written), at.files.workspace.tree
+        if path and tree.is_folder(path):
+            path = posixpath.normpath(f"{path}/{UNIT_FILE}")
+        if path and tree.is_file(path):
+            return self.read(path, at.name == "read_tfvars_file")
+        if default is None:
+            raise Invalid(f"the file that `{at.name}` reads is not in the repository")
+        return default
 
 
 def deep_merged(layers: list[Tree]) -> Tree:
@@ -118,10 +122,11 @@ def deep_merged(layers: list[Tree]) -> Tree:
             merged = Sequence([*merged.items, *layer.items], layer.span)
         elif isinstance(merged, Mapping) and isinstance(layer, Mapping):
             both = PartialMapping(merged.entries | layer.entries, merged.keys | layer.keys, layer.span)
-            for key in [key for key in layer.entries if key in merged.entries]:
-                both.entries[key] = deep_merged([merged.entries[key], layer.entries[key]])
-            for each in (merged, layer):
-                choices.add_rest(both, choices.rest_of(each))
+            for key, value in layer.entries.items():
+                if key in merged.entries:
+                    both.entries[key] = deep_merged([merged.entries[key], value])
+            choices.add_rest(both, choices.rest_of(merged))
+            choices.add_rest(both, choices.rest_of(layer))
             merged = both
         else:
             merged = layer

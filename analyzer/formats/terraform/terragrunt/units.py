@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from analyzer.files.workspace import folder_of
 from analyzer.formats.terraform import configuration, values
+from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.sources import Source, Sources
 from analyzer.formats.terraform.terragrunt.files import File
@@ -64,26 +66,28 @@ def backend(unit: File) -> tuple[str, Mapping] | None:
 
 
 def variable_files(unit: File) -> list[str]:
-    """Those that `extra_arguments` hands to Terraform, and that are here."""
+    """The variable files that `extra_arguments` hands to Terraform, and that are here."""
     given: list[Tree] = []
     for file, block in unit.blocks("terraform"):
-        for extra in map(file.arguments, block.body.of_type("extra_arguments")):
-            given += [
-                each for key in ("required", "optional") for each in facts.elements(extra.get(f"{key}_var_files"))
-            ]
-            words = [facts.literal(each) or "" for each in facts.elements(extra.get("arguments"))]
-            given += [Scalar(word.partition("=")[2], extra.span) for word in words if word.startswith("-var-file=")]
-    return [path for each in given if (path := unit.place(each)) and unit.reading.workspace.tree.is_file(path)]
+        for extra in block.body.of_type("extra_arguments"):
+            given += _variable_files_in(file.arguments(extra))
+    return [path for path in map(unit.place, given) if path and unit.reading.workspace.tree.is_file(path)]
+
+
+def _variable_files_in(extra: Arguments) -> Iterator[Tree]:
+    yield from facts.elements(extra.get("required_var_files"))
+    yield from facts.elements(extra.get("optional_var_files"))
+    for argument in facts.elements(extra.get("arguments")):
+        word = facts.literal(argument) or ""
+        if word.startswith("-var-file="):
+            yield Scalar(word.removeprefix("-var-file="), extra.span)
 
 
 def _call(unit: File, names: dict[str, Tree]) -> Block:
     """A module block with the unit's source and inputs, so that the module is looked for as any other would be."""
     source = unit.setting("terraform", "source")
     span = source.span if source else Span(unit.path)
-    address = facts.literal(source) or ""
-    if not _REMOTE.match(address) and address:
-        address = posixpath.relpath(f"/{unit.place(source) or '..'}", f"/{folder_of(unit.path)}")
-        address = f"./{address}" if unit.place(source) else "../" * (unit.path.count("/") + 1)
+    address = _address(unit, source)
     version = re.search(r"[?&]version=([^&]+)", address)
     fixed = {"source": re.sub(r"^tfr://(/)?", "", address)} | ({"version": version[1]} if version else {})
     attributes = {}
@@ -95,6 +99,16 @@ def _call(unit: File, names: dict[str, Tree]) -> Block:
     return Block("module", (name,), Body(attributes, ()), span)
 
 
+def _address(unit: File, source: Tree | None) -> str:
+    """A unit's source as a module block in its folder would write it."""
+    written = facts.literal(source) or ""
+    if not written or _REMOTE.match(written):
+        return written
+    if folder := unit.place(source):
+        return "./" + posixpath.relpath(f"/{folder}", f"/{folder_of(unit.path)}")
+    return "../" * (unit.path.count("/") + 1)  # outside the repository
+
+
 def _bound(value: Tree, names: dict[str, Tree]) -> str:
     name = f"terragrunt_value_{len(names)}"
     names[name] = value
@@ -104,13 +118,14 @@ def _bound(value: Tree, names: dict[str, Tree]) -> str:
 def _generated(unit: File) -> list[Tree]:
     labels = dict.fromkeys(block.labels for _, block in unit.blocks("generate"))
     keys = ("path", "contents", "disable")
-    rows = [[unit.setting("generate", key, *each) for key in keys] for each in labels]
-    rows += [[facts.get(each, key) for key in keys] for _, each in facts.entries(unit.attribute("generate"))]
-    return [
-        contents
-        for path, contents, disable in rows
-        if contents and (facts.literal(path) or "").endswith((".tf", ".tofu")) and facts.literal(disable) != "true"
-    ]
+    files = [[unit.setting("generate", key, *label) for key in keys] for label in labels]
+    files += [[facts.get(entry, key) for key in keys] for _, entry in facts.entries(unit.attribute("generate"))]
+    return [contents for path, contents, disable in files if contents and _is_read(path, disable)]
+
+
+def _is_read(path: Tree | None, disable: Tree | None) -> bool:
+    """Whether a `generate` block writes a file that Terraform reads."""
+    return (facts.literal(path) or "").endswith((".tf", ".tofu")) and facts.literal(disable) != "true"
 
 
 def _with_generated(base: Configuration, contents: Tree, names: dict[str, Tree], sources: Sources) -> Configuration:
