@@ -129,7 +129,7 @@ class KubernetesTable(Table, frozen=True):
     log_folders: tuple[str, ...]
     general_node_labels: Globs
     api_audiences: Globs
-    account_annotations: tuple[str, ...]
+    account_annotations: Globs
     admission: Globs
     secret_sources: tuple[SecretSourceKind, ...]
     mirrors: tuple[MirrorAnnotations, ...]

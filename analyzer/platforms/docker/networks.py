@@ -8,7 +8,8 @@ from ipaddress import ip_address
 
 from msgspec import Struct
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
+from analyzer.catalog.sandboxes import SandboxesTable
 from analyzer.model import edge_sets
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import BlindSpot, Code
@@ -72,9 +73,8 @@ class _Routes:
     def __init__(self, stacks: Sequence[Stack], inventory: Inventory, catalog: Catalog) -> None:
         self.inventory = inventory
         self.graph = inventory.graph
-        table = catalog.table("sandboxes")
         self.catalog = catalog
-        self.network_variables = patterns(table["network_variables"])
+        self.network_variables = catalog.read(SandboxesTable).network_variables
         self.hubs: dict[tuple[Stack, str], Node] = {}
         self.machine_hubs: dict[tuple[Machine, str], Node] = {}
         self.created_by: dict[tuple[Stack, str, int], list[Network]] = {}

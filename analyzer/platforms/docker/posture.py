@@ -8,9 +8,10 @@ from functools import partial
 
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.host import Host
+from analyzer.catalog.posture import PostureTable
 from analyzer.catalog.secrets import MASK, SecretFinder
 from analyzer.model.blockers import Aspect, Blocker
-from analyzer.model.facts.docker import Container, HostPath, Volume
+from analyzer.model.facts.docker import Container, HostPath, Variable, Volume
 from analyzer.model.inventory import Inventory
 from analyzer.model.posture import Tenancy, Topic, Weakness
 from analyzer.model.values import Tristate
@@ -23,10 +24,11 @@ _FROM_THE_SHELL = "env:"  # starts the id of a variable that no file sets
 
 
 def describe(service: Service, inventory: Inventory, catalog: Catalog) -> None:
+    """Tells the linker how to inspect a container, should it be a sandbox, and where its ports and logs go."""
     node, container = service.node, service.container
     inventory.posture.inspections[node] = partial(_inspect, node.name, container, catalog)
     if not container.network_mode:
-        inventory.supply.published[node] = [each.host_ports for each in container.published]
+        inventory.supply.published[node] = [port.host_ports for port in container.published]
     if address := container.log_address:
         inventory.supply.log_addresses.append((node, str(address.value), address.span))
     if container.replicas and container.replicas > 1:
@@ -35,6 +37,7 @@ def describe(service: Service, inventory: Inventory, catalog: Catalog) -> None:
 
 
 def _inspect(name: str, container: Container, catalog: Catalog) -> Iterator[Weakness | Blocker]:
+    """A container's weaknesses, and what can be said in its favour for each aspect in which it has none."""
     if only_pulls_an_image(container, catalog):
         return
     yield Blocker(Aspect.LIMITS, "it has CPU, memory and process limits", container.span)
@@ -77,15 +80,24 @@ def _state(container: Container, host: Host) -> Iterator[Weakness]:
 
 
 def _host_variables(name: str, container: Container, catalog: Catalog) -> Iterator[Weakness]:
-    """A variable that is named for the sandbox, or as a test key, is set for it, and is not the deployer's own."""
-    finder, own = catalog.view(SecretFinder), set(words(name))
-    marks = set(catalog.table("posture")["own_variable_words"])
+    """The secrets that a container takes from the shell of whoever deploys it."""
+    finder = catalog.view(SecretFinder)
     for variable in container.environment:
-        passed = [each.name for each in variable.value.symbols if each.id.startswith(_FROM_THE_SHELL)]
-        passed = [each for each in passed if not own <= set(words(each)) and marks.isdisjoint(words(each))]
         # With an example file, the value is meant to be written into the project's own `.env`.
-        is_sampled = any(origin.sample for origin in variable.value.origins)
-        if passed and not variable.env_file and not is_sampled and finder.is_secret(variable.name, "not known"):
-            example = f"{re.sub(r'[^A-Z0-9]', '_', name.upper())}_{variable.name if passed[0] == MASK else passed[0]}"
+        if variable.env_file or any(origin.sample for origin in variable.value.origins):
+            continue
+        passed = _deployers_variable(variable, name, catalog)
+        if passed is not None and finder.is_secret(variable.name, "not known"):
+            example = f"{re.sub(r'[^A-Z0-9]', '_', name.upper())}_{variable.name if passed == MASK else passed}"
             advice = f"fill `{variable.name}` from a key of the sandbox's own, such as `${{{example}}}`"
-            yield Weakness(Topic.HOST_VARIABLE, f"`{passed[0]}`", variable.span, advice)
+            yield Weakness(Topic.HOST_VARIABLE, f"`{passed}`", variable.span, advice)
+
+
+def _deployers_variable(variable: Variable, sandbox: str, catalog: Catalog) -> str | None:
+    """The first shell variable in a value that is the deployer's: not named for the sandbox, nor as a test key."""
+    own, marks = set(words(sandbox)), catalog.read(PostureTable).own_variable_words
+    for symbol in variable.value.symbols:
+        said = set(words(symbol.name))
+        if symbol.id.startswith(_FROM_THE_SHELL) and not own <= said and marks.isdisjoint(said):
+            return symbol.name
+    return None

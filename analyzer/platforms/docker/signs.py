@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
-from analyzer.catalog.sandboxes import Signals
+from analyzer.catalog.sandboxes import SandboxesTable, Signals
 from analyzer.model.facts.docker import Container, HostPath
 from analyzer.model.inventory import Indicator
 from analyzer.model.values import Tristate
@@ -34,12 +34,12 @@ def signs_of(containers: Sequence[Container], catalog: Catalog) -> dict[str, tup
 
 def only_pulls_an_image(container: Container, catalog: Catalog) -> bool:
     """The real sandboxes of such a placeholder are started with settings that no file shows."""
-    table = catalog.table("sandboxes")
+    table = catalog.read(SandboxesTable)
     command = " ".join(map(str, container.command.value)) if container.command else ""
     return bool(
         container.replicas == 0
-        or patterns(table["placeholder_commands"]).match(command.replace('"', "").replace("'", ""))
-        or (container.profiles and set(container.profiles) <= set(table["placeholder_profiles"]))
+        or table.placeholder_commands.match(command.replace('"', "").replace("'", ""))
+        or (container.profiles and set(container.profiles) <= table.placeholder_profiles)
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from analyzer.model.assumptions import Assumption, assume
+from analyzer.model.assumptions import Assumption, assume, if_maybe
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
@@ -16,16 +16,17 @@ from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.data import SECRET, Data
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Key, Objects
+from analyzer.platforms.kubernetes.podspec import Container
 from analyzer.platforms.kubernetes.rbac.authorizer import ACCOUNT_PREFIX, ACCOUNTS_GROUP, Authorizer, Subject
 from analyzer.platforms.kubernetes.workloads import Workload
 
 NO_ROUTE = assume("the network policy that blocks every route to the API server is not enforced")
 
-_AUTOMOUNT = "automountServiceAccountToken"
+AUTOMOUNT = "automountServiceAccountToken"
 
 
 class Account(Struct, frozen=True, eq=False):
-    """`span` is where it is declared, or else first referred to."""
+    """A service account. `span` is where it is declared, or else first referred to."""
 
     node: Node
     key: Key
@@ -44,6 +45,8 @@ class Token(Struct, frozen=True):
 
 
 class Accounts:
+    """A cluster's service accounts, with the workloads that run as each and the tokens that those are given."""
+
     def __init__(self, objects: Objects, authorizer: Authorizer) -> None:
         self._objects = objects
         self._authorizer = authorizer
@@ -71,9 +74,10 @@ class Accounts:
         return self.all[key]
 
     def add(self, workload: Workload, api_route: Tristate) -> None:
+        """Connects a workload to its account, if it has a token. `api_route` says if it can call the API server."""
         account = self._get(workload.namespace, workload.account, workload.account_span)
         self.users[account].append(workload)
-        token = min(self._tokens(workload, account), key=lambda each: bool(each.assumption), default=None)
+        token = min(self._tokens(workload, account), key=lambda offered: bool(offered.assumption), default=None)
         if token is None:
             return
         self.tokens[workload] = token
@@ -88,25 +92,27 @@ class Accounts:
 
     def _tokens(self, workload: Workload, account: Account) -> Iterator[Token]:
         """The pod's automount setting beats its controller's and its account's. A projected token needs none."""
-        switch = workload.pod[_AUTOMOUNT]
+        switch = workload.pod[AUTOMOUNT]
         if not switch.present and workload.kind.automount and account.declared:
-            switch = account.declared[_AUTOMOUNT]
+            switch = account.declared[AUTOMOUNT]
         mounted = switch.truth(default=workload.kind.automount)
         if mounted is not Tristate.NO:
-            assumption = None if mounted is Tristate.YES else assume(f"`{_AUTOMOUNT}`, whose value is not known, is on")
+            assumption = if_maybe(mounted, f"`{AUTOMOUNT}`, whose value is not known, is on")
             yield Token(account, f"runs as {account.node}", workload.account_span, assumption)
         for container in workload.pod.exposed:
-            volumes = [mount.volume for mount in container.mounts if mount.volume]
-            for source in (item for volume in volumes for item in volume.at("projected.sources").items()):
+            yield from self._projected_tokens(container, account)
+
+    def _projected_tokens(self, container: Container, account: Account) -> Iterator[Token]:
+        """The tokens in a container's volumes that the API server accepts, going by their audience."""
+        why = f"is given a token of {account.node}"
+        for volume in container.volumes:
+            for source in volume.at("projected.sources").items():
                 token = source["serviceAccountToken"]
                 audience = token["audience"]
-                if token.present and (
-                    audience.unknown or self._objects.listed("api_audiences", audience.string("api"))
-                ):
-                    assumption = (
-                        assume("the token's audience is the API server") if audience.unknown else container.assumption
-                    )
-                    yield Token(account, f"is given a token of {account.node}", token.span, assumption)
+                if audience.unknown:
+                    yield Token(account, why, token.span, assume("the token's audience is the API server"))
+                elif token.present and self._objects.table.api_audiences.match(audience.string("api")):
+                    yield Token(account, why, token.span, container.assumption)
 
     def connect_secrets(self, data: Data) -> None:
         """The cluster fills a Secret of the token type with a lasting token of the account that it names."""
@@ -115,8 +121,8 @@ class Accounts:
             if root["type"].string() == "kubernetes.io/service-account-token" and name.string():
                 account = self._get(root.resource.namespace, SymbolicString.of(name.string()), name.span)
                 secret = data.get(SECRET, (root.resource.namespace, root.resource.name), root.span).node
-                for holding in (Access.READ, Access.CREDENTIAL):
-                    self._connect(secret, holding, account.node, f"which is a token of {account.node}", name.span)
+                for access in (Access.READ, Access.CREDENTIAL):
+                    self._connect(secret, access, account.node, f"which is a token of {account.node}", name.span)
 
     def connect_sharers(self) -> None:
         """Pods that run as one account hold each other's credential, if anything trusts that account."""
@@ -160,18 +166,19 @@ class Accounts:
                     )
 
     def _is_trusted(self, account: Account) -> bool:
+        """Whether a cloud identity is tied to the account, or a binding names it."""
         annotations = account.declared.at("metadata.annotations").entries() if account.declared else {}
-        return any(self._objects.listed("account_annotations", key) for key in annotations) or any(
-            binding.subject == account.subject for binding, _ in self._authorizer.bindings_of(account.subject)
-        )
+        if any(map(self._objects.table.account_annotations.match, annotations)):
+            return True
+        return any(binding.subject == account.subject for binding, _ in self._authorizer.bindings_of(account.subject))
 
     def _connect(
-        self, source: Node, holding: Access, target: Node, why: str, span: Span, assumption: Assumption | None = None
+        self, source: Node, requires: Access, target: Node, why: str, span: Span, assumption: Assumption | None = None
     ) -> None:
         self._objects.graph.connect(
             Edge(
                 source=source,
-                requires=holding,
+                requires=requires,
                 target=target,
                 grants=Access.CONTROL,
                 via=Mechanism.IDENTITY,

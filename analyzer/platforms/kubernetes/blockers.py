@@ -3,35 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 from analyzer.catalog.host import Host
 from analyzer.model.blockers import Aspect, Blocker
 from analyzer.model.nodes import RESERVED, Kind, Node
+from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
-from analyzer.platforms.kubernetes.accounts import Accounts
+from analyzer.platforms.kubernetes.accounts import AUTOMOUNT, Accounts
 from analyzer.platforms.kubernetes.mesh.authorization import Caller, admitted
 from analyzer.platforms.kubernetes.mesh.members import SECURITY, Members
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.rbac.authorizer import Authorizer
 from analyzer.platforms.kubernetes.workloads import Workload
 
-_AUTOMOUNT = "automountServiceAccountToken"
-
 
 def between(
     objects: Objects, authorizer: Authorizer, accounts: Accounts, source: Node, target: Node | None
 ) -> Iterator[Blocker]:
-    pods = {each.node: each for users in accounts.users.values() for each in users if each.node in (source, target)}
-    workload = pods.get(source)
+    """What keeps the source from the target or, with no target, what confines it at all."""
+    workloads = {workload.node: workload for workload in chain.from_iterable(accounts.users.values())}
+    workload = workloads.get(source)
     if workload is None:
         return
-    if target in pods:
-        yield from _mesh(objects, workload, pods[target])
+    if target in workloads:
+        yield from _mesh(objects, workload, workloads[target])
     if target is None or target.kind is Kind.HOST:
         yield from _runtime(objects, workload)
-    is_admin = target is not None and target.kind is Kind.IDENTITY and RESERVED in target.traits
-    if target is None or is_admin or target.deployment is objects.cluster.deployment:
+    if target is None or _is_admin(target) or target.deployment is objects.cluster.deployment:
         yield from _identity(objects, authorizer, accounts, workload, target)
+
+
+def _is_admin(node: Node) -> bool:
+    return node.kind is Kind.IDENTITY and RESERVED in node.traits
 
 
 def _runtime(objects: Objects, workload: Workload) -> Iterator[Blocker]:
@@ -49,17 +53,24 @@ def _identity(
 ) -> Iterator[Blocker]:
     token = accounts.tokens.get(workload)
     if token is None:
-        declared = objects.find("", "ServiceAccount", workload.namespace, str(workload.account))
-        switches = (workload.pod[_AUTOMOUNT], *([declared[_AUTOMOUNT]] if declared else ()))
-        span = next((each.span for each in switches if each.truth(default=True) is Tristate.NO), workload.root.span)
+        span = _automount_off_at(objects, workload)
         yield Blocker(Aspect.IDENTITY, "it has no token for the API server, since automount is off", span)
         return
     account = token.account
     bindings = [binding for binding, _ in authorizer.bindings_of(account.subject)]
     if not bindings:
         yield Blocker(Aspect.IDENTITY, f"no binding in these files gives {account.node} a role", token.span)
-    for binding in (each for each in bindings if each.role and target):
-        yield Blocker(Aspect.IDENTITY, f"{binding} gives {account.node} nothing that leads there", binding.span)
+    for binding in bindings:
+        if binding.role and target:
+            yield Blocker(Aspect.IDENTITY, f"{binding} gives {account.node} nothing that leads there", binding.span)
+
+
+def _automount_off_at(objects: Objects, workload: Workload) -> Span:
+    """The line of the pod or of its account that turns automount off, or else the workload, whose controller does."""
+    switches = [workload.pod[AUTOMOUNT]]
+    if account := objects.find("", "ServiceAccount", workload.namespace, str(workload.account)):
+        switches.append(account[AUTOMOUNT])
+    return next((switch.span for switch in switches if switch.truth(default=True) is Tristate.NO), workload.root.span)
 
 
 def _mesh(objects: Objects, caller: Workload, callee: Workload) -> Iterator[Blocker]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import chain
 
 from msgspec import Struct
 
@@ -16,7 +17,7 @@ from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
 from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
-from analyzer.platforms.kubernetes import copies, databases, escapes, posture, run_time, schema, tools
+from analyzer.platforms.kubernetes import copies, databases, escapes, kagent, posture, run_time, schema, toolhive
 from analyzer.platforms.kubernetes.accounts import Accounts
 from analyzer.platforms.kubernetes.blockers import between
 from analyzer.platforms.kubernetes.contents import Contents, is_wide
@@ -32,8 +33,8 @@ from analyzer.platforms.kubernetes.rbac.gains import Gains
 from analyzer.platforms.kubernetes.rbac.identities import Identities
 from analyzer.platforms.kubernetes.secrets import SecretInjection
 from analyzer.platforms.kubernetes.storage import Storage
-from analyzer.platforms.kubernetes.volumes import Volumes
-from analyzer.platforms.kubernetes.workloads import Workload, endpoint, program, read_workloads
+from analyzer.platforms.kubernetes.volumes import Use, Volumes
+from analyzer.platforms.kubernetes.workloads import Workload, endpoint, read_workloads, workload_spec
 
 
 class Declared(Struct, frozen=True, eq=False):
@@ -48,9 +49,14 @@ class Declared(Struct, frozen=True, eq=False):
     stores: list[databases.Database]
     data: Data
 
+    @property
+    def all_pods(self) -> list[Endpoint]:
+        """The pods of the workloads, then those of the databases."""
+        return [*self.endpoints.values(), *(store.pods for store in self.stores)]
+
 
 class Built(Struct, frozen=True, eq=False):
-    """One cluster, for the joins to other platforms."""
+    """One cluster with all its own edges, for the bridges to other platforms."""
 
     objects: Objects
     endpoints: dict[Workload, Endpoint]
@@ -75,78 +81,142 @@ def connect(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: D
 
 
 def _declare(objects: Objects) -> Declared:
-    inventory = objects.inventory
     workloads = read_workloads(objects)
     schema.check(objects, workloads)
     pools = Pools(objects, workloads)
     endpoints = {workload: endpoint(objects, workload, pools.host_of(workload)) for workload in workloads}
     stores = databases.read_databases(objects, workloads)
-    mesh = partial(guard, objects, workloads)
-    network = connect_network(objects, [*endpoints.values(), *(store.pods for store in stores)], mesh)
+    network = _connect_pods(objects, endpoints, stores)
     authorizer = Authorizer(objects)
-    for workload, pods in endpoints.items():
-        runs = program(objects, workload, network.hostnames(pods))
-        is_control_plane = run_time.starts_sandboxes(objects, authorizer, workload)
-        inventory.workloads.append(replace(runs, starts_sandboxes=True) if is_control_plane else runs)
-        inventory.pod_views[workload.node] = network.view_from(pods)
-    tools.describe(objects, workloads)
+    _describe_workloads(objects, endpoints, network, authorizer)
+    toolhive.describe(objects, workloads)
+    kagent.describe(objects, workloads)
+    data = _read_secrets(objects, stores, network)
+    return Declared(
+        objects=objects,
+        workloads=workloads,
+        endpoints=endpoints,
+        pools=pools,
+        network=network,
+        authorizer=authorizer,
+        stores=stores,
+        data=data,
+    )
 
+
+def _connect(cluster: Declared) -> Built:
+    injection = _inject_secrets(cluster)
+    api_routes = {workload.node: cluster.network.api_route(pods) for workload, pods in cluster.endpoints.items()}
+    accounts = _connect_accounts(cluster, api_routes)
+    storage, uses = _connect_storage(cluster)
+    posture.describe(cluster.objects, cluster.authorizer, uses)
+    contents = Contents(cluster.objects, cluster.pools, accounts, cluster.data, injection, storage)
+    _connect_escapes(cluster, uses, contents)
+    identities = _connect_rbac(cluster, accounts, contents, api_routes)
+    run_time.report(cluster.objects, accounts, cluster.network.unused_policies())
+    return Built(
+        objects=cluster.objects,
+        endpoints=cluster.endpoints,
+        pools=cluster.pools,
+        network=cluster.network,
+        data=cluster.data,
+        injection=injection,
+        contents=contents,
+        identities=identities,
+    )
+
+
+def _connect_pods(
+    objects: Objects, endpoints: Mapping[Workload, Endpoint], stores: list[databases.Database]
+) -> Network:
+    """Adds the connections that network policies allow and the mesh does not refuse."""
+    pods = [*endpoints.values(), *(store.pods for store in stores)]
+    return connect_network(objects, pods, mesh=partial(guard, objects, list(endpoints)))
+
+
+def _describe_workloads(
+    objects: Objects, endpoints: Mapping[Workload, Endpoint], network: Network, authorizer: Authorizer
+) -> None:
+    """Tells the linker what each workload runs, and how the network looks to it."""
+    for workload, pods in endpoints.items():
+        spec = workload_spec(objects, workload, network.hostnames(pods))
+        if run_time.starts_sandboxes(objects, authorizer, workload):
+            spec = replace(spec, starts_sandboxes=True)
+        objects.inventory.workloads.append(spec)
+        objects.inventory.pod_views[workload.node] = network.view_from(pods)
+
+
+def _read_secrets(objects: Objects, stores: list[databases.Database], network: Network) -> Data:
+    """The Secrets and ConfigMaps of the files, and the Secrets that operators make for their databases."""
     data = Data(objects)
     for store in stores:
         databases.publish(objects, store, network, data)
-    return Declared(objects, workloads, endpoints, pools, network, authorizer, stores, data)
+    return data
 
 
-def _connect(declared: Declared) -> Built:
-    objects, workloads, endpoints, pools = declared.objects, declared.workloads, declared.endpoints, declared.pools
-    network, authorizer, stores, data = declared.network, declared.authorizer, declared.stores, declared.data
-    injection = SecretInjection(objects, data, workloads)
-    _add_granted_secrets(authorizer, data)
-    data.publish()
-    data.publish_unused(take.bundle for takes in injection.takes.values() for take in takes)
-
-    accounts = Accounts(objects, authorizer)
-    routes = {workload.node: network.api_route(pods) for workload, pods in endpoints.items()}
-    for workload in workloads:
-        accounts.add(workload, routes[workload.node])
-    accounts.connect_secrets(data)
-    accounts.connect_sharers()
-
-    def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
-        return between(objects, authorizer, accounts, source, target)
-
-    objects.graph.add_blockers(blockers)
-
-    volumes = Volumes(objects, workloads)
-    uses = {workload: list(volumes.uses(workload)) for workload in workloads}
-    storage = Storage(objects, pools, volumes.claims.values(), (use for each in uses.values() for use in each))
-    copies.connect(objects, volumes, storage, uses)
-    copies.connect_databases(objects, stores)
-    posture.describe(objects, authorizer, uses)
-
-    contents = Contents(objects, pools, accounts, data, injection, storage)
-    for workload in workloads:
-        host = pools.host_of(workload)
-        escapes.connect(objects, workload, uses[workload], host, contents.pod_files(host))
-
-    identities = Identities(objects, authorizer, accounts, contents, Gains(objects, contents, pools, network.spoofing))
-    identities.connect_anonymous(routes.items())
-    identities.connect_kubelets(pools.hosts)
-    if identities.anyone_may("specs"):
-        contents.add_specs()
-    for store in stores:
-        contents.add_database(store.pods)
-    for pods in (*endpoints.values(), *(store.pods for store in stores)):
-        contents.add_served(pods, network.hostnames(pods))
-    run_time.report(objects, accounts, network.unused_policies())
-    return Built(objects, endpoints, pools, network, data, injection, contents, identities)
+def _inject_secrets(cluster: Declared) -> SecretInjection:
+    """Hands each pod its variables and files, and tells the linker what each Secret and ConfigMap holds."""
+    injection = SecretInjection(cluster.objects, cluster.data, cluster.workloads)
+    _add_granted_secrets(cluster.authorizer, cluster.data)
+    cluster.data.publish()
+    cluster.data.publish_unused(take.bundle for takes in injection.takes.values() for take in takes)
+    return injection
 
 
 def _add_granted_secrets(authorizer: Authorizer, data: Data) -> None:
     """A Secret that a role names is there, whether or not a file declares it."""
     for binding in authorizer.bindings:
-        rules = authorizer.roles.rules(binding.role) if binding.role and not is_wide(binding.scope) else []
-        for rule, _ in rules:
+        if binding.role is None or is_wide(binding.scope):
+            continue
+        for rule, _ in authorizer.roles.rules(binding.role):
             if rule.resources.known == {"secrets"} and rule.groups.has("", "*") is Tristate.YES:
                 for name in sorted(rule.names.known - {"*"}):
                     data.get(SECRET, (binding.scope, name), rule.span or binding.span)
+
+
+def _connect_accounts(cluster: Declared, api_routes: Mapping[Node, Tristate]) -> Accounts:
+    """Connects each service account to the pods and Secrets that hold its token."""
+    accounts = Accounts(cluster.objects, cluster.authorizer)
+    for workload in cluster.workloads:
+        accounts.add(workload, api_routes[workload.node])
+    accounts.connect_secrets(cluster.data)
+    accounts.connect_sharers()
+
+    def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
+        return between(cluster.objects, cluster.authorizer, accounts, source, target)
+
+    cluster.objects.graph.add_blockers(blockers)
+    return accounts
+
+
+def _connect_storage(cluster: Declared) -> tuple[Storage, dict[Workload, list[Use]]]:
+    """Connects pods to what they mount, and copies to their origins. Returns each workload's mounts too."""
+    volumes = Volumes(cluster.objects, cluster.workloads)
+    uses = {workload: list(volumes.uses(workload)) for workload in cluster.workloads}
+    storage = Storage(cluster.objects, cluster.pools, volumes.claims.values(), chain.from_iterable(uses.values()))
+    copies.connect(cluster.objects, volumes, storage, uses)
+    copies.connect_databases(cluster.objects, cluster.stores)
+    return storage, uses
+
+
+def _connect_escapes(cluster: Declared, uses: Mapping[Workload, list[Use]], contents: Contents) -> None:
+    for workload in cluster.workloads:
+        host = cluster.pools.host_of(workload)
+        escapes.connect(cluster.objects, workload, uses[workload], host=host, pod_files=contents.pod_files(host))
+
+
+def _connect_rbac(
+    cluster: Declared, accounts: Accounts, contents: Contents, api_routes: Mapping[Node, Tristate]
+) -> Identities:
+    """Adds what each identity may do, and the last of the contents that a permission can lead to."""
+    gains = Gains(cluster.objects, contents, cluster.pools, cluster.network.spoofing)
+    identities = Identities(cluster.objects, cluster.authorizer, accounts, contents, gains)
+    identities.connect_anonymous(api_routes.items())
+    identities.connect_kubelets(cluster.pools.hosts)
+    if identities.anyone_may("specs"):
+        contents.add_specs()
+    for store in cluster.stores:
+        contents.add_database(store.pods)
+    for pods in cluster.all_pods:
+        contents.add_served(pods, cluster.network.hostnames(pods))
+    return identities

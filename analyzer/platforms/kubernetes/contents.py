@@ -26,7 +26,7 @@ CLAIMS = "PersistentVolumeClaim"
 PODS = "pod"
 SERVED = Stable("served pod")  # pods under the names of their Services
 SPECS = Stable("pod spec")
-# Sorts that lead into a cloud, whose members the joins add.
+# Sorts that lead into a cloud, whose members the bridges add.
 TOKENS = Stable("cloud token")
 ADDRESSES = Stable("pod address")
 
@@ -45,7 +45,7 @@ EVERY_SECRET = "every-secret"  # the trait of the node for a grant on all Secret
 
 
 class Member(NamedTuple):
-    """`names` are patterns for what the API calls it."""
+    """One object in a hub. `names` are patterns for what the API calls it."""
 
     node: Node
     namespace: str
@@ -58,6 +58,7 @@ def workloads_of(group: str, kind: str) -> str:
 
 
 def is_wide(scope: str) -> bool:
+    """Whether a scope takes in every namespace."""
     return scope in (CLUSTER, EVERY_NAMESPACE)
 
 
@@ -70,6 +71,8 @@ def hub_name(what: Stable, scope: str) -> Stable:
 
 
 class Contents:
+    """What a cluster holds, by sort and namespace, so that a grant on all of one sort is one edge to a hub."""
+
     def __init__(
         self,
         objects: Objects,
@@ -97,9 +100,8 @@ class Contents:
         for workload in injection.takes:
             member = Member(workload.node, workload.namespace, (workload.name,), workload.root.span)
             self.add(workloads_of(workload.kind.group, workload.kind.kind), member)
-            self.add(
-                PODS, member._replace(names=tuple(each.replace("{name}", workload.name) for each in workload.kind.pods))
-            )
+            pod_names = tuple(pattern.replace("{name}", workload.name) for pattern in workload.kind.pods)
+            self.add(PODS, member._replace(names=pod_names))
         objects.graph.attach(self._edges)
 
     def add_specs(self) -> None:
@@ -112,7 +114,7 @@ class Contents:
                     workload.name,
                     Kind.MOUNT,
                 )
-                self._objects.inventory.settings += [replace(setting, holder=spec, cause=None) for setting in written]
+                self._objects.inventory.settings += [replace(value, holder=spec, cause=None) for value in written]
                 self.add(SPECS, pod._replace(node=spec))
 
     def add_database(self, pods: Endpoint) -> None:
@@ -139,6 +141,8 @@ class Contents:
         return self._hubs[key]
 
     def every(self, sort: str, scope: str, access: Access, key: object = None) -> Node:
+        """The hub that gives `access` on every member of a sort in a scope. A `key` makes it a separate one."""
+
         def edges(hub: Node) -> Iterator[Edge]:
             for member in self.members(sort, scope):
                 yield Edge(
@@ -154,7 +158,7 @@ class Contents:
         return self.hub((sort, scope, access, key), hub_name(Stable(f"every {sort}"), scope), access, edges)
 
     def every_secret(self, scope: str) -> Node:
-        """A target in its own right, which stands for the Secrets that no file declares."""
+        """The hub for all Secrets of a scope. It is a target itself, as it stands for those that no file declares."""
         node = self.every(SECRET, CLUSTER if is_wide(scope) else scope, Access.READ, key=EVERY_SECRET)
         name = "Secret/*" if is_wide(scope) else f"Secret/{scope}/*"
         node.id, node.names, node.kind = f"{self._objects.cluster.scope}/{name}", (name,), Kind.EXTERNAL
@@ -189,6 +193,8 @@ class Contents:
 
         return self.hub(host, Stable(f"the files of the pods on {host.noun}"), Access.READ, edges)
 
-    def _edges(self, node: Node, holding: Access) -> Iterable[Edge]:
-        found = self._out.get(node)
-        return found[1](node) if found and found[0] is holding else ()
+    def _edges(self, node: Node, held: Access) -> Iterable[Edge]:
+        if node not in self._out:
+            return ()
+        requires, edges = self._out[node]
+        return edges(node) if held is requires else ()

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
+from analyzer.catalog.copies import CopiesTable, DatabaseOperator
 from analyzer.model.assumptions import assume
 from analyzer.model.edges import Edge
 from analyzer.model.nodes import Kind, Node
@@ -22,64 +22,98 @@ _CONTENT = "VolumeSnapshotContent"
 
 
 def connect(objects: Objects, volumes: Volumes, storage: Storage, uses: dict[Workload, list[Use]]) -> None:
+    """Connects each claim that is a copy, and each pod that mounts one, to the origin of the data."""
     copies = _Copies(objects, {(CLAIM, key): node for key, node, _ in storage.claims})
     for key, node, _ in storage.claims:
         copies.fill(node, key[0], volumes.claims[key].declared, "is a copy of")
     for restore in objects.of_kind("velero.io", "Restore"):
         copies.restore(restore)
     for workload, own in uses.items():
-        # A part of a claim is a node of its own, and an ephemeral claim is none.
-        claims = [use.source.declared for use in own if use.place != use.source.place]
-        mounts = (mount for container in workload.pod.exposed for mount in container.mounts)
-        claims += [mount.volume.at("ephemeral.volumeClaimTemplate") for mount in mounts if mount.volume]
-        for claim in claims:
+        for claim in _claims_without_node(workload, own):
             copies.fill(workload.node, workload.namespace, claim, "mounts a copy of")
 
 
+def _claims_without_node(workload: Workload, uses: list[Use]) -> list[Field | None]:
+    """The claims that a pod mounts without a path through their node: ephemeral ones, and those mounted in part."""
+    in_part = [use.source.declared for use in uses if use.place != use.source.place]
+    mounts = (mount for container in workload.pod.exposed for mount in container.mounts)
+    return in_part + [mount.volume.at("ephemeral.volumeClaimTemplate") for mount in mounts if mount.volume]
+
+
 def connect_databases(objects: Objects, databases: Sequence[Database]) -> None:
+    """Connects each database that is cloned, restored or replicated to the one that it is made from."""
     for copy in databases:
-        for row in (each for each in objects.catalog.table("copies")["operators"] if each["kind"] == copy.row["kind"]):
-            for origin, field in _origins(objects, copy.root, row, [each for each in databases if each is not copy]):
+        others = [database for database in databases if database is not copy]
+        for row in objects.catalog.read(CopiesTable).operators:
+            if row.kind != copy.row.kind:
+                continue
+            for origin, field in _origins(objects, copy.root, row, others):
                 for edge in copied(copy.pods.node, origin.pods.node, "is a copy of", field.span, served=True):
                     objects.graph.connect(edge)
 
 
 def _origins(
-    objects: Objects, root: Field, row: dict[str, Any], others: list[Database]
+    objects: Objects, root: Field, row: DatabaseOperator, others: list[Database]
 ) -> Iterator[tuple[Database, Field]]:
-    def given(holders: list[Field], key: str) -> list[Field]:
-        return [field for each in holders for path in row.get(key, ()) if (field := each.at(path)).string()]
+    """The databases that one is a copy of, each with the field that names it."""
+    resource, holders = root.resource, _origin_holders(root, row)
+    hosts = _given(holders, row.by_host)
+    for host in hosts:
+        yield from ((origin, host) for origin in _at_host(others, host.string(), resource.namespace))
+    names = [] if hosts else _given(holders, row.by_name)[:1]
+    for reference in _given([root], row.by_backup):
+        if backup := objects.find(resource.group, "Backup", resource.namespace, reference.string()):
+            names.append(backup.at("spec.cluster.name"))
+    for name in names:
+        namespace = root.at(row.namespace).string(resource.namespace) if row.namespace else resource.namespace
+        yield from ((origin, name) for origin in _named(others, name.string(), namespace))
 
-    home = root.resource.namespace
-    wanted = {each.string() for each in given([root], "by_entry")}
-    holders = (
-        [each for each in root.at(row["entries"]).items() if each["name"].string() in wanted] if wanted else [root]
-    )
-    for field in given(holders, "by_host"):
-        service, namespace, *_ = (*field.string().split("."), home)
-        found = (each for each in others if service in each.named("services"))
-        yield from ((each, field) for each in found if each.root.resource.namespace == namespace)
-    backups = (objects.find(root.resource.group, "Backup", home, each.string()) for each in given([root], "by_backup"))
-    names = given(holders, "by_name")[:1] if not given(holders, "by_host") else []
-    for field in (*names, *(each.at("spec.cluster.name") for each in backups if each)):
-        # An archive of backups may be that of a cluster in any namespace.
-        named = [each for each in others if each.root.resource.name == field.string()]
-        namespace = root.at(row["namespace"]).string(home) if "namespace" in row else home
-        near = [each for each in named if each.root.resource.namespace == namespace]
-        yield from ((each, field) for each in near or named)
+
+def _origin_holders(root: Field, row: DatabaseOperator) -> list[Field]:
+    """The mappings that describe the origin: the entries that the object picks from its list, or else itself."""
+    picked = {field.string() for field in _given([root], row.by_entry)}
+    if not picked or row.entries is None:
+        return [root]
+    return [entry for entry in root.at(row.entries).items() if entry["name"].string() in picked]
+
+
+def _given(holders: list[Field], paths: Iterable[str]) -> list[Field]:
+    """The fields at these paths that are not empty."""
+    return [field for holder in holders for path in paths if (field := holder.at(path)).string()]
+
+
+def _at_host(databases: list[Database], host: str, home: str) -> list[Database]:
+    service, namespace, *_ = (*host.split("."), home)
+    return [
+        database
+        for database in databases
+        if service in database.services and database.root.resource.namespace == namespace
+    ]
+
+
+def _named(databases: list[Database], name: str, namespace: str) -> list[Database]:
+    """An archive of backups may be that of a cluster in any namespace, so `namespace` is only preferred."""
+    named = [database for database in databases if database.root.resource.name == name]
+    return [database for database in named if database.root.resource.namespace == namespace] or named
 
 
 class _Copies:
+    """Adds the edges from copies to their origins, and the nodes of the snapshots between them."""
+
     def __init__(self, objects: Objects, nodes: dict[tuple[str, Key], Node]) -> None:
         self._objects = objects
         self._nodes = nodes
 
     def fill(self, copy: Node, namespace: str, claim: Field | None, how: str) -> None:
-        for source in (claim.at(path) for path in ("spec.dataSourceRef", "spec.dataSource")) if claim else ():
+        """Connects `copy` to the claim or snapshot that `claim` is filled from, if there is one."""
+        if claim is None:
+            return
+        for path in ("spec.dataSourceRef", "spec.dataSource"):
+            source = claim.at(path)
             kind, key = source["kind"].string(), (source["namespace"].string(namespace), source["name"].string())
             if kind in (CLAIM, _SNAPSHOT) and key[1]:
                 grants = self._objects.of_kind("gateway.networking.k8s.io", "ReferenceGrant")
-                allowed = key[0] == namespace or any(each.resource.namespace == key[0] for each in grants)
+                allowed = key[0] == namespace or any(grant.resource.namespace == key[0] for grant in grants)
                 assumption = None if allowed else assume(f"a ReferenceGrant in `{key[0]}` allows the copy")
                 self._connect(copied(copy, self._node(kind, key), how, source.span, assumption))
                 return
@@ -97,24 +131,29 @@ class _Copies:
             declared = self._objects.find(_SNAPSHOTS, _SNAPSHOT, *key) if kind == _SNAPSHOT else None
             noun = "claim" if kind == CLAIM else "snapshot"
             node = self._nodes[kind, key] = self._objects.node(Kind.MOUNT, kind, key, noun, declared)
-            for origin, field in self._taken_of(declared) if declared else ():
-                self._connect(copied(node, self._node(CLAIM, origin), "is taken of", field.span))
+            if declared:
+                for origin, field in self._taken_of(declared):
+                    self._connect(copied(node, self._node(CLAIM, origin), "is taken of", field.span))
         return self._nodes[kind, key]
 
     def _taken_of(self, snapshot: Field) -> Iterator[tuple[Key, Field]]:
-        """The claim that it names, or that of another snapshot whose content it shares."""
-        for each in (snapshot, *self._sharing_content(snapshot)):
-            if name := (field := each.at("spec.source.persistentVolumeClaimName")).string():
-                yield (each.resource.namespace, name), field
+        """The claim that a snapshot names, or that of another snapshot whose content it shares."""
+        for candidate in (snapshot, *self._sharing_content(snapshot)):
+            if name := (field := candidate.at("spec.source.persistentVolumeClaimName")).string():
+                yield (candidate.resource.namespace, name), field
 
     def _sharing_content(self, snapshot: Field) -> Iterator[Field]:
-        own = self._objects.find(
-            _SNAPSHOTS, _CONTENT, "", snapshot.at("spec.source.volumeSnapshotContentName").string()
-        )
-        for content in self._objects.of_kind(_SNAPSHOTS, _CONTENT) if own and _handle(own) else ():
-            if own and _handle(content) == _handle(own):
-                key = (content.at(f"spec.volumeSnapshotRef.{part}").string() for part in ("namespace", "name"))
-                yield from filter(None, [self._objects.find(_SNAPSHOTS, _SNAPSHOT, *key)])
+        """The snapshots whose content has the same handle in the storage system."""
+        name = snapshot.at("spec.source.volumeSnapshotContentName").string()
+        own = self._objects.find(_SNAPSHOTS, _CONTENT, "", name)
+        if not own or not _handle(own):
+            return
+        for content in self._objects.of_kind(_SNAPSHOTS, _CONTENT):
+            if _handle(content) == _handle(own):
+                reference = content.at("spec.volumeSnapshotRef")
+                key = (reference["namespace"].string(), reference["name"].string())
+                if other := self._objects.find(_SNAPSHOTS, _SNAPSHOT, *key):
+                    yield other
 
     def _connect(self, edges: Iterator[Edge]) -> None:
         for edge in edges:

@@ -6,10 +6,10 @@ import base64
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from typing import Any
 
 from msgspec import Struct, field
 
+from analyzer.catalog.kubernetes import MirrorAnnotations, SecretSourceKind, SourceItems, SourceWholes
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.model.diagnostics import Code
 from analyzer.model.inventory import ConfigValue, ValueKind
@@ -53,7 +53,7 @@ class SecretData(Struct, eq=False):
     remotes: list[dict[str, SymbolicString]] = field(default_factory=list)
 
     def entry(self, key: str, span: Span) -> Entry:
-        """A key that is asked for at `span`. One that is not declared will have been set by other means."""
+        """The value of a key that is asked for at `span`. An undeclared one will have been set by other means."""
         if key not in self.entries:
             value = next((remote[key] for remote in self.remotes if key in remote), None) or self.unknown(key)
             self.entries[key] = Entry(value, span)
@@ -65,16 +65,16 @@ class SecretData(Struct, eq=False):
         return SymbolicString.of(Symbol(f"{self.origin}#{key}", f"{self.key[1]}.{key}"))
 
     def contents(self) -> dict[str, Entry]:
-        """Every key. What else an incomplete Secret holds stands under the Secret's own name."""
+        """Every key with its value. What else an incomplete Secret holds stands under the Secret's own name."""
         if self.complete or self.kind != SECRET:
             return self.entries
-        found = dict(self.entries)
+        entries = dict(self.entries)
         for number, remote in enumerate(self.remotes or [{_ANY_KEY: self.unknown(_ANY_KEY)}], 1):
             for key, value in remote.items():
                 name = Stable(f"{self.key[1]} (any key)") if key == _ANY_KEY else key
-                is_taken = name in found and found[name].value != value
-                found.setdefault(f"{name} ({number})" if is_taken else name, Entry(value, self.span))
-        return found
+                is_taken = name in entries and entries[name].value != value
+                entries.setdefault(f"{name} ({number})" if is_taken else name, Entry(value, self.span))
+        return entries
 
     def mirror(self, original: SecretData) -> None:
         self.origin, self.complete = original.origin, original.complete
@@ -82,6 +82,8 @@ class SecretData(Struct, eq=False):
 
 
 class Data:
+    """A cluster's Secrets and ConfigMaps, by kind and key."""
+
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
         self.bundles: dict[tuple[str, Key], SecretData] = {}
@@ -91,15 +93,15 @@ class Data:
             self._declare(SECRET, root, encoded="data", plain="stringData")
         for root in objects.of_kind("", CONFIG_MAP):
             self._declare(CONFIG_MAP, root, encoded="binaryData", plain="data")
-        for row in objects.table["secret_sources"]:
-            for root in objects.of_kind(row["group"], row["kind"]):
+        for row in objects.table.secret_sources:
+            for root in objects.of_kind(row.group, row.kind):
                 self._generate(row, root)
         for kind in (SECRET, CONFIG_MAP):
             for root in objects.of_kind("", kind):
                 self._read_mirrors(kind, root)
 
     def get(self, kind: str, key: Key, span: Span, declared: Field | None = None) -> SecretData:
-        """The bundle of this name, which `span` refers to."""
+        """The Secret or ConfigMap of this name, which `span` refers to. It is added if it is not there yet."""
         if (kind, key) not in self.bundles:
             node = self._objects.node(Kind.SECRET if kind == SECRET else Kind.MOUNT, kind, key, kind, declared)
             if kind == CONFIG_MAP:
@@ -123,32 +125,26 @@ class Data:
         return SecretData(node, values, kind, key, span, node.id)
 
     def publish(self) -> None:
-        """Tell the linker what a read of each bundle yields. The keys that pods ask for must be known by now."""
+        """Tells the linker what a read of each object yields. The keys that pods ask for must be known by now."""
         for bundle in self.bundles.values():
             for key, entry in bundle.contents().items():
-                if not self._objects.listed("public_keys", key):
-                    form = (
-                        ValueKind.SECRET
-                        if bundle.kind == SECRET
-                        else ValueKind.FILE
-                        if "." in key
-                        else ValueKind.VARIABLE
-                    )
-                    self._objects.inventory.settings.append(
-                        ConfigValue(bundle.values, key, entry.value, form, entry.span)
-                    )
+                if not self._objects.table.public_keys.match(key):
+                    value = ConfigValue(bundle.values, key, entry.value, _value_kind(bundle, key), entry.span)
+                    self._objects.inventory.settings.append(value)
 
     def publish_unused(self, taken: Iterable[SecretData]) -> None:
         """A Secret that no pod here takes stands for its users: whoever holds its value holds their credential."""
         finder = self._objects.catalog.view(SecretFinder)
         # A mirror shares its original's entries.
         used = {id(bundle.entries) for bundle in taken}
-        for bundle in (each for each in self.bundles.values() if each.kind == SECRET and id(each.entries) not in used):
+        for bundle in self.bundles.values():
+            if bundle.kind != SECRET or id(bundle.entries) in used:
+                continue
             for key, entry in bundle.entries.items():
-                if finder.is_distinctive(entry.value.literal or "") and not self._objects.listed("public_keys", key):
+                if finder.is_distinctive(entry.value.literal or "") and not self._objects.table.public_keys.match(key):
                     bundle.node.traits |= {VAULTED}
-                    setting = ConfigValue(bundle.node, key, entry.value, ValueKind.SECRET, entry.span)
-                    self._objects.inventory.settings.append(setting)
+                    value = ConfigValue(bundle.node, key, entry.value, ValueKind.SECRET, entry.span)
+                    self._objects.inventory.settings.append(value)
 
     def _declare(self, kind: str, root: Field, encoded: str, plain: str) -> None:
         bundle = self.get(kind, (root.resource.namespace, root.resource.name), root.span, root)
@@ -158,32 +154,42 @@ class Data:
         # An empty Secret is one that something else fills.
         bundle.complete = bool(bundle.entries) and not root[encoded].unknown and not root[plain].unknown
 
-    def _generate(self, row: dict[str, Any], root: Field) -> None:
-        resource, scope = root.resource, self._objects.cluster.scope
-        name = root.at(row["name"]).string(resource.name) if "name" in row else resource.name
-        bundle = self.get(SECRET, (resource.namespace, name), root.span, root)
-        if "remote" in row:
-            self._take_whole(bundle, _remote(scope, root, row["remote"]))
-        if "keys" in row:
-            for key, value in root.at(row["keys"]).entries().items():
-                bundle.entry(key, value.span)
-            bundle.complete = bool(bundle.entries)
-        if items := row.get("items"):
-            for item in root.at(items["at"]).items():
-                key = item[items["key"]].string()
-                path, part = _remote(scope, item, items["remote"]), item.at(items["property"]).string(_ANY_KEY)
-                shared = self._keys_at(path).setdefault(
-                    part, SymbolicString.of(Symbol(f"{path}#{part}", f"{name}.{key}"))
-                )
-                bundle.entries[key] = Entry(shared, item.span)
-        if wholes := row.get("wholes"):
-            for item in root.at(wholes["at"]).items():
-                if item[wholes["search"]].present:
-                    item[wholes["search"]].blind_spot(
-                        Code.UNKNOWN_VALUE, "searches the store, so which secrets it takes is not known"
-                    )
-                elif item.at(wholes["remote"][0]).present:
-                    self._take_whole(bundle, _remote(scope, item, wholes["remote"]))
+    def _generate(self, row: SecretSourceKind, root: Field) -> None:
+        """Adds the Secret that a controller makes of an object such as a SealedSecret or an ExternalSecret."""
+        resource = root.resource
+        name = resource.name if row.name is None else root.at(row.name).string(resource.name)
+        secret = self.get(SECRET, (resource.namespace, name), root.span, root)
+        if row.remote is not None:
+            self._take_whole(secret, self._remote_path(root, row.remote))
+        if row.keys is not None:
+            for key, value in root.at(row.keys).entries().items():
+                secret.entry(key, value.span)
+            secret.complete = bool(secret.entries)
+        if row.items:
+            self._take_items(secret, root, row.items)
+        if row.wholes:
+            self._take_wholes(secret, root, row.wholes)
+
+    def _take_items(self, secret: SecretData, root: Field, items: SourceItems) -> None:
+        """Fills single keys from the outside store. Those that name one remote value share its symbol."""
+        for item in root.at(items.at).items():
+            key = item[items.key].string()
+            path, part = self._remote_path(item, items.remote), item.at(items.property).string(_ANY_KEY)
+            value = SymbolicString.of(Symbol(f"{path}#{part}", f"{secret.key[1]}.{key}"))
+            secret.entries[key] = Entry(self._keys_at(path).setdefault(part, value), item.span)
+
+    def _take_wholes(self, secret: SecretData, root: Field, wholes: SourceWholes) -> None:
+        for item in root.at(wholes.at).items():
+            search = item[wholes.search]
+            if search.present:
+                search.blind_spot(Code.UNKNOWN_VALUE, "searches the store, so which secrets it takes is not known")
+            elif item.at(wholes.remote[0]).present:
+                self._take_whole(secret, self._remote_path(item, wholes.remote))
+
+    def _remote_path(self, holder: Field, paths: Iterable[str]) -> str:
+        """The id of a secret in an outside store, made of the fields at these paths."""
+        parts = (holder.at(path).string() for path in paths)
+        return "/".join((self._objects.cluster.scope, holder.resource.group, *parts))
 
     def _keys_at(self, path: str) -> dict[str, SymbolicString]:
         return self._remotes.setdefault(
@@ -195,28 +201,38 @@ class Data:
         bundle.remotes.append(self._keys_at(path))
 
     def _read_mirrors(self, kind: str, root: Field) -> None:
+        """Follows the annotations by which a controller copies an object from another namespace, or into others."""
         annotations, resource = root.at("metadata.annotations"), root.resource
+        if not annotations.is_mapping:
+            return
         bundle = self.bundles[kind, (resource.namespace, resource.name)]
-        for row in self._objects.table["mirrors"] if annotations.is_mapping else ():
-            source = annotations[row["from"]]
+        for row in self._objects.table.mirrors:
+            source = annotations[row.original]
             namespace, _, name = source.string().rpartition("/")
             if name:
                 bundle.mirror(self.get(kind, (namespace or resource.namespace, name), source.span))
-            listed = next(filter(None, (annotations[key].string() for key in row["to"])), "")
-            if "switch" in row:
-                listed = (listed or ".*") if annotations[row["switch"]].string().lower() == "true" else ""
-            if listed:
-                self._pushed.setdefault((kind, resource.name), []).append((bundle, listed.split(",")))
+            if namespaces := _pushed_to(annotations, row):
+                self._pushed.setdefault((kind, resource.name), []).append((bundle, namespaces.split(",")))
+
+
+def _value_kind(bundle: SecretData, key: str) -> ValueKind:
+    if bundle.kind == SECRET:
+        return ValueKind.SECRET
+    return ValueKind.FILE if "." in key else ValueKind.VARIABLE
+
+
+def _pushed_to(annotations: Field, row: MirrorAnnotations) -> str:
+    """The patterns, with commas between them, for the namespaces into which an object is copied."""
+    listed = next(filter(None, (annotations[key].string() for key in row.to)), "")
+    if row.switch is None:
+        return listed
+    return (listed or ".*") if annotations[row.switch].string().lower() == "true" else ""
 
 
 def _may_match(namespace: str, pattern: str) -> bool:
     """A regular expression from the repository is never run: one with more in it than `.*` may match anything."""
     glob = pattern.strip().removeprefix("^").removesuffix("$").replace(".*", "*")
     return fnmatchcase(namespace, glob) if re.fullmatch(r"[a-z0-9*-]*", glob) else True
-
-
-def _remote(scope: str, holder: Field, paths: list[str]) -> str:
-    return "/".join((scope, holder.resource.group, *(holder.at(path).string() for path in paths)))
 
 
 def filled_in(text: SymbolicString) -> SymbolicString:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 from msgspec import Struct
 
+from analyzer.catalog.kubernetes import DatabaseKind
 from analyzer.model.inventory import ConfigValue, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Kind
-from analyzer.model.ports import Ports
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.kubernetes.data import SECRET, Data
 from analyzer.platforms.kubernetes.fields import Field
@@ -20,46 +19,54 @@ from analyzer.platforms.kubernetes.workloads import Workload
 
 
 class Database(Struct, frozen=True):
-    """`row` is one of `databases` in rules/catalog/kubernetes.yaml."""
+    """One object that an operator turns into a database, with the catalog's row for its kind."""
 
     root: Field
-    row: dict[str, Any]
+    row: DatabaseKind
     pods: Endpoint
 
-    def named(self, section: str) -> list[str]:
-        return [each.replace("{name}", self.root.resource.name) for each in self.row.get(section, ())]
+    @property
+    def services(self) -> list[str]:
+        """The names of the Services that the operator makes for it."""
+        return [name.replace("{name}", self.root.resource.name) for name in self.row.services]
+
+    @property
+    def secrets(self) -> list[str]:
+        """The names of the Secrets that hold its passwords: those that it names, and those that the operator makes."""
+        given = [self.root.at(path).string() for path in self.row.secret_names]
+        made = [name.replace("{name}", self.root.resource.name) for name in self.row.secrets]
+        return list(dict.fromkeys(filter(None, given + made)))
 
 
 def read_databases(objects: Objects, workloads: Iterable[Workload]) -> list[Database]:
-    """One that spells out a pod template is a workload already."""
+    """The cluster's databases, less those that spell out a pod template and so are workloads already."""
     taken = {workload.root.resource for workload in workloads}
     return [
         _database(objects, row, root)
-        for row in objects.table["databases"]
-        for root in objects.of_kind(row["group"], row["kind"])
+        for row in objects.table.databases
+        for root in objects.of_kind(row.group, row.kind)
         if root.resource not in taken
     ]
 
 
-def _database(objects: Objects, row: dict[str, Any], root: Field) -> Database:
+def _database(objects: Objects, row: DatabaseKind, root: Field) -> Database:
     resource = root.resource
-    node = objects.node(Kind.STORE, resource.kind, (resource.namespace, resource.name), row["noun"], root)
-    labels = root.at(row["more_labels"]).text_map() if "more_labels" in row else {}
-    labels |= {key: SymbolicString.of(value.replace("{name}", resource.name)) for key, value in row["labels"].items()}
-    return Database(root, row, Endpoint(node, resource, labels, resource.name, (), (), None, Ports.tcp(*row["ports"])))
+    node = objects.node(Kind.STORE, resource.kind, (resource.namespace, resource.name), row.noun, root)
+    labels = root.at(row.more_labels).text_map() if row.more_labels else {}
+    labels |= {key: SymbolicString.of(value.replace("{name}", resource.name)) for key, value in row.labels.items()}
+    pods = Endpoint(node, resource, labels, service_account=resource.name, ports=(), hosts=(), usual_ports=row.ports)
+    return Database(root, row, pods)
 
 
 def publish(objects: Objects, database: Database, network: Network, data: Data) -> None:
-    """Tell the linker by which names it is called, and which passwords it accepts."""
-    root, node = database.root, database.pods.node
-    namespace = root.resource.namespace
-    names = (name for each in database.named("services") for name in network.services.names(namespace, each))
+    """Tells the linker by which names a database is called, and which passwords it accepts."""
+    node, namespace, span = database.pods.node, database.root.resource.namespace, database.root.span
+    names = (name for service in database.services for name in network.services.names(namespace, service))
     objects.inventory.workloads.append(WorkloadSpec(node, hostnames=(*names, *network.hostnames(database.pods))))
-    given = [root.at(path).string() for path in database.row.get("secret_names", ())]
-    for name in dict.fromkeys(filter(None, given + database.named("secrets"))):
-        bundle, key = data.get(SECRET, (namespace, name), root.span), database.row.get("key", "password")
-        objects.inventory.settings.append(
-            ConfigValue(node, "password", bundle.entry(key, root.span).value, ValueKind.SECRET, root.span)
-        )
-        for other in (each for each in database.row.get("more_keys", ()) if not bundle.complete):
-            bundle.entries.setdefault(other, bundle.entry(key, root.span))
+    for name in database.secrets:
+        secret = data.get(SECRET, (namespace, name), span)
+        password = secret.entry(database.row.key, span)
+        objects.inventory.settings.append(ConfigValue(node, "password", password.value, ValueKind.SECRET, span))
+        if not secret.complete:
+            for key in database.row.more_keys:
+                secret.entries.setdefault(key, password)

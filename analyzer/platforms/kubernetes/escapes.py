@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from analyzer.catalog.host import Host
-from analyzer.model.assumptions import Assumption, assume
+from analyzer.model.assumptions import Assumption, assume, if_maybe
 from analyzer.model.diagnostics import Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.nodes import Node
@@ -30,49 +30,55 @@ class _Way(NamedTuple):
 
 
 def connect(objects: Objects, workload: Workload, uses: Sequence[Use], host: Node, pod_files: Node) -> None:
+    """Connects a workload to its `host`, and to the files of the other pods there, by each way out that it has."""
     known = objects.catalog.view(Host)
-    runtime = known.runtime(workload.runtime)
-    ways: list[_Way] = []
-    # In a user namespace, privileges reach no further than the pod.
-    if workload.pod["hostUsers"].truth(default=True) is not Tristate.NO:
-        privileged = [way for container in workload.pod.exposed for way in _by_privilege(workload, container)]
-        privileged += _by_added_engine(workload)
-        if runtime is None:
-            ways += [*privileged, *_by_namespace(workload)]
-            ways += [way for container in workload.pod.exposed for way in _by_capability(container, known)]
-        elif runtime.assumes and not objects.listed("deviceless_handlers", workload.runtime):
-            ways += [way._replace(assumption=runtime.assumes) for way in privileged]
-    by_use = {use: list(_by_mount(objects, use, known, isolated=runtime is not None)) for use in uses}
+    isolated = known.runtime(workload.runtime) is not None
+    in_pod_spec = list(_by_security_context(objects, workload, known))
     # Pod Security looks at the pod alone, so it lets through a claim whose volume is a folder of the node.
-    by_claim = [way for use, found in by_use.items() if use.source.kind != "hostPath" for way in found]
-    ways += [way for use, found in by_use.items() if use.source.kind == "hostPath" for way in found]
-    if ways and objects.pod_security(workload.namespace):
+    by_claim: list[_Way] = []
+    for use in uses:
+        ways = in_pod_spec if use.source.kind == "hostPath" else by_claim
+        ways += _by_mount(objects, use, known, isolated=isolated)
+    if in_pod_spec and objects.pod_security(workload.namespace):
         message = f"Pod Security rejects the pods of {workload.node}, so its access to the node is not counted"
-        objects.diagnostics.note(Code.ASSUMED, message, ways[0].cause.span)
-        ways = []
-    for why, cause, assumption, access, to_pods in ways + by_claim:
-        target = pod_files if to_pods else host
+        objects.diagnostics.note(Code.ASSUMED, message, in_pod_spec[0].cause.span)
+        in_pod_spec = []
+    for way in in_pod_spec + by_claim:
         objects.graph.connect(
             Edge(
                 source=workload.node,
                 requires=Access.CONTROL,
-                target=target,
-                grants=access,
+                target=pod_files if way.to_pods else host,
+                grants=way.access,
                 via=Mechanism.ESCAPE,
-                why=why,
-                span=cause.span,
-                cause=cause,
-                assumes=assumption,
+                why=way.why,
+                span=way.cause.span,
+                cause=way.cause,
+                assumes=way.assumption,
             )
         )
 
 
+def _by_security_context(objects: Objects, workload: Workload, known: Host) -> Iterator[_Way]:
+    """The ways by privileges, capabilities and the node's namespaces, as far as the runtime leaves them open."""
+    # In a user namespace, privileges reach no further than the pod.
+    if workload.pod["hostUsers"].truth(default=True) is Tristate.NO:
+        return
+    privileged = [way for container in workload.pod.exposed for way in _by_privilege(workload, container)]
+    privileged += _by_added_engine(workload)
+    runtime = known.runtime(workload.runtime)
+    if runtime is None:
+        yield from privileged
+        yield from _by_namespace(workload)
+        for container in workload.pod.exposed:
+            yield from _by_capability(container, known)
+    elif runtime.assumes and not objects.table.deviceless_handlers.match(workload.runtime):
+        yield from (way._replace(assumption=runtime.assumes) for way in privileged)
+
+
 def _unless_known(switch: Field) -> Assumption | None:
-    return (
-        None
-        if switch.truth() is Tristate.YES
-        else assume(f"`{switch.path.rpartition('.')[2]}`, whose value is not known, is on")
-    )
+    """The assumption that a switch, which is not off, is on."""
+    return if_maybe(switch.truth(), f"`{switch.path.rpartition('.')[2]}`, whose value is not known, is on")
 
 
 def _by_privilege(workload: Workload, container: Container) -> Iterator[_Way]:
@@ -101,10 +107,10 @@ def _by_added_engine(workload: Workload) -> Iterator[_Way]:
         return
     within, beside = settings["dockerdWithinRunnerContainer"], settings["dockerEnabled"]
     is_within = within.truth() is not Tristate.NO
-    switch, container = (within, "runner") if is_within else (beside, "docker")
+    switch, name = (within, "runner") if is_within else (beside, "docker")
     is_spelled_out = any(
-        each.name == container and each.field.at("securityContext.privileged").present
-        for each in workload.pod.containers
+        container.name == name and container.field.at("securityContext.privileged").present
+        for container in workload.pod.containers
     )
     if switch.truth(default=True) is not Tristate.NO and not is_spelled_out:
         advice = f"set `dockerEnabled: false`{' and remove this' if is_within else ''}, or use a runtime such as Sysbox"
@@ -113,13 +119,13 @@ def _by_added_engine(workload: Workload) -> Iterator[_Way]:
         yield _Way(why, cause, _unless_known(switch) if switch.present else None)
 
 
-def _added(container: Container) -> list[Field]:
+def _added_capabilities(container: Container) -> list[Field]:
     listed = container.field.at("securityContext.capabilities.add")
     return [listed] if listed.unknown else listed.items()
 
 
 def _by_capability(container: Container, known: Host) -> Iterator[_Way]:
-    for added in _added(container):
+    for added in _added_capabilities(container):
         if added.unknown:
             cause = Cause("capabilities", "its capabilities", added.span, "name the capability, or remove it")
             yield _Way(
@@ -143,7 +149,9 @@ def _by_namespace(workload: Workload) -> Iterator[_Way]:
         cause = Cause("hostPID", "the node's process namespace", processes.span, "remove `hostPID`").removable()
         assumption = _unless_known(processes)
         for container in workload.pod.exposed:
-            if any(added.string().upper().removeprefix("CAP_") == "SYS_PTRACE" for added in _added(container)):
+            if any(
+                added.string().upper().removeprefix("CAP_") == "SYS_PTRACE" for added in _added_capabilities(container)
+            ):
                 why = "shares the node's processes and has `SYS_PTRACE` to attach to them"
                 yield _Way(why, cause, assumption or container.assumption)
         yield _Way("sees the node's processes and their command lines", cause, assumption, Access.READ)
@@ -157,38 +165,42 @@ def _by_namespace(workload: Workload) -> Iterator[_Way]:
 
 
 def _by_mount(objects: Objects, use: Use, known: Host, isolated: bool) -> Iterator[_Way]:
-    path, given = use.host_path, use.assumption
+    """The ways by a mounted path of the node. An `isolated` pod has a kernel of its own."""
+    path = use.host_path
     if path is None or known.is_harmless(path):
         return
     cause = mount_cause(use, "remove this mount, or mount only a folder that is the sandbox's own")
     if path.startswith("/${"):
-        yield _Way(
-            "mounts a folder of the node that is not known", cause, assume("the folder is one of the node's own")
-        )
-    # A pod with a kernel of its own is handed the node's files, but as a rule not its sockets and devices.
-    passed = assume("the runtime passes the node's sockets and devices through") if isolated else given
+        why = "mounts a folder of the node that is not known"
+        yield _Way(why, cause, assume("the folder is one of the node's own"))
     if known.holds_engine_socket(path):
-        why = (
-            "mounts the engine's socket"
-            if known.is_engine_socket(path)
-            else f"mounts `{path}`, with the engine's socket"
-        )
-        yield _Way(
-            why + (", whose whole API `readOnly` leaves open" if use.writable is Tristate.NO else ""), cause, passed
-        )
+        yield _by_socket(use, path, cause, known, isolated=isolated)
     if known.is_raw_device(path):
-        yield _Way(
-            f"mounts `{path}`, a disk or the memory of the node", cause, assume("the runtime lets it open the device")
-        )
+        why = f"mounts `{path}`, a disk or the memory of the node"
+        yield _Way(why, cause, assume("the runtime lets it open the device"))
     if use.writable is not Tristate.NO:
-        writes = given or (None if use.writable is Tristate.YES else assume("the mount is not read-only"))
-        if known.write_controls(path):
-            yield _Way(f"mounts `{path}` writable, from which the node runs code", cause, writes)
-        elif any(f"{folder}/".startswith(f"{path}/") for folder in objects.table["log_folders"]):
-            why = f"mounts `{path}` writable, and so can link a log to any file of the node"
-            yield _Way(why, cause, assume("it may read logs through the API"), Access.READ)
+        yield from _by_writing(objects, use, path, cause)
     if known.read_exposes_host(path) or known.credentials(path):
-        yield _Way(f"mounts `{path}`, which holds the node's own credentials", cause, given, Access.READ)
+        yield _Way(f"mounts `{path}`, which holds the node's own credentials", cause, use.assumption, Access.READ)
     if known.read_exposes_containers(path):
         why = f"mounts `{path}`, with the files of every pod on the node"
-        yield from (_Way(why, cause, given, Access.READ, to_pods) for to_pods in (False, True))
+        yield _Way(why, cause, use.assumption, Access.READ)
+        yield _Way(why, cause, use.assumption, Access.READ, to_pods=True)
+
+
+def _by_socket(use: Use, path: str, cause: Cause, known: Host, isolated: bool) -> _Way:
+    why = "mounts the engine's socket" if known.is_engine_socket(path) else f"mounts `{path}`, with the engine's socket"
+    if use.writable is Tristate.NO:
+        why += ", whose whole API `readOnly` leaves open"
+    # A pod with a kernel of its own is handed the node's files, but as a rule not its sockets and devices.
+    passed = assume("the runtime passes the node's sockets and devices through") if isolated else use.assumption
+    return _Way(why, cause, passed)
+
+
+def _by_writing(objects: Objects, use: Use, path: str, cause: Cause) -> Iterator[_Way]:
+    if objects.catalog.view(Host).write_controls(path):
+        assumption = use.assumption or if_maybe(use.writable, "the mount is not read-only")
+        yield _Way(f"mounts `{path}` writable, from which the node runs code", cause, assumption)
+    elif any(f"{folder}/".startswith(f"{path}/") for folder in objects.table.log_folders):
+        why = f"mounts `{path}` writable, and so can link a log to any file of the node"
+        yield _Way(why, cause, assume("it may read logs through the API"), Access.READ)

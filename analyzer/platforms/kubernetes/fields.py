@@ -118,14 +118,14 @@ class Field:
 
     def text_map(self) -> dict[str, SymbolicString]:
         """A mapping of strings, such as labels. A null value is empty, and one that is no scalar is unknown."""
-        found = {}
+        texts = {}
         for key, field in self.entries().items():
             text = field.text() if field.present else SymbolicString()
-            found[key] = text if text is not None else SymbolicString.of(Symbol(f"{field.span}:{field.path}", key))
-        return found
+            texts[key] = text if text is not None else SymbolicString.of(Symbol(f"{field.span}:{field.path}", key))
+        return texts
 
     def integer(self) -> int | None:
-        """None if it is absent, unknown or no whole number."""
+        """The whole number here, or None if it is absent, unknown or of another type."""
         if self.tree is None or self.unknown:
             return None
         value = self.tree.value if isinstance(self.tree, Scalar) else None
@@ -145,7 +145,7 @@ class Field:
         return self.integer()
 
     def truth(self, default: bool = False) -> Tristate:
-        """Maybe if it is unknown, or of a wrong type that does not spell true or false."""
+        """The boolean here. It is maybe if it is unknown, or of a wrong type that does not spell true or false."""
         if self.tree is None:
             return Tristate.of(default)
         value = self.tree.value if isinstance(self.tree, Scalar) else None
@@ -160,7 +160,7 @@ class Field:
             self.error(f"must be {expected}, but is {describe(self.tree)}")
 
     def error(self, problem: str) -> None:
-        """Report this field. `problem` reads after its name, and quotes no value."""
+        """Reports this field. `problem` reads after its name, and quotes no value."""
         self._diagnostics.error(f"{self._title()} {problem}", self.span)
 
     def blind_spot(self, code: Code, problem: str) -> None:

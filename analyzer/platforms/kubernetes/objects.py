@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from analyzer.catalog import Catalog, patterns
-from analyzer.catalog.globs import Globs
+from analyzer.catalog import Catalog
+from analyzer.catalog.kubernetes import KubernetesTable
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts.kubernetes import Cluster, Resource
 from analyzer.model.inventory import Inventory
@@ -20,15 +20,16 @@ _ENFORCE = "pod-security.kubernetes.io/enforce"
 
 
 class Objects:
+    """What every part of this platform works with: one cluster's objects, and where nodes and diagnostics go."""
+
     def __init__(self, cluster: Cluster, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
         self.cluster = cluster
         self.inventory = inventory
         self.graph = inventory.graph
         self.catalog = catalog
         self.diagnostics = diagnostics
-        self.table = catalog.table("kubernetes")
+        self.table = catalog.read(KubernetesTable)
         self.namespaces: dict[str, Node] = {}
-        self._patterns: dict[str, Globs] = {}
         self._by_kind: defaultdict[tuple[str, str], dict[Key, Resource]] = defaultdict(dict)
         for resource in cluster.resources:
             self._by_kind[resource.group, resource.kind][resource.namespace, resource.name] = resource
@@ -45,12 +46,6 @@ class Objects:
         resource = self._by_kind.get((group, kind), {}).get((namespace, name))
         return self.root(resource) if resource else None
 
-    def listed(self, section: str, word: str) -> bool:
-        """Whether a word matches one of the patterns in a section of the catalog."""
-        if section not in self._patterns:
-            self._patterns[section] = patterns(self.table[section])
-        return self._patterns[section].match(word) is not None
-
     def namespace_span(self, name: str) -> Span | None:
         """Where the files declare a namespace, if they do."""
         declared = self.find("", "Namespace", "", name)
@@ -62,14 +57,14 @@ class Objects:
             labels = labels_of(declared) if declared else {}
             self.namespaces[name] = self.graph.add(
                 Node(
-                    f"{self.cluster.scope}/Namespace/{name}",
-                    Kind.NETWORK,
-                    (name, f"Namespace/{name}"),
-                    "namespace",
-                    self.namespace_span(name),
-                    self.cluster.deployment,
-                    labels,
-                    (name,),
+                    id=f"{self.cluster.scope}/Namespace/{name}",
+                    kind=Kind.NETWORK,
+                    names=(name, f"Namespace/{name}"),
+                    noun="namespace",
+                    span=self.namespace_span(name),
+                    deployment=self.cluster.deployment,
+                    labels=labels,
+                    markers=(name,),
                     traits=frozenset({SYNTHETIC}),
                 )
             )
@@ -78,7 +73,7 @@ class Objects:
     def node(
         self, kind: Kind, api_kind: str, key: Key, noun: str, declared: Field | None, extra: Mapping[str, str] = {}
     ) -> Node:
-        """Add the node of an object, which need not be declared. `extra` are further labels."""
+        """Adds the node of an object, which need not be declared. `extra` are further labels."""
         namespace, name = key
         labels = {**(labels_of(declared) if declared else {}), **extra}
         names = object_names(api_kind, namespace, name)
@@ -92,7 +87,9 @@ class Objects:
     def hub(self, id: str, noun: str, name: str, kind: Kind = Kind.IDENTITY) -> Node:
         """A node that paths only pass through."""
         traits = frozenset({SYNTHETIC})
-        return Node(f"{self.cluster.scope}/{id}", kind, (name,), noun, None, self.cluster.deployment, traits=traits)
+        return Node(
+            f"{self.cluster.scope}/{id}", kind, (name,), noun, deployment=self.cluster.deployment, traits=traits
+        )
 
     def pod_security(self, namespace: str) -> Span | None:
         """The label by which Pod Security keeps pods with host access out of a namespace. Only `enforce` blocks."""

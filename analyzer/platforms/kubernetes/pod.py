@@ -25,7 +25,7 @@ class Endpoint(Struct, frozen=True, eq=False):
     """The pods of one workload. `labels` are theirs, with those that their controller adds.
 
     `hosts` are the node pools that they may be scheduled on. `host_network` is the line that turns that on.
-    `usual_ports` are those that its program is known to listen on, declared or not.
+    `usual_ports` are those that its software is known to listen on, declared or not.
     """
 
     node: Node

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 
 from msgspec import Struct
@@ -24,8 +24,11 @@ class Stage(Enum):
     CLAIM = "claim"  # no container, but the variables that a claim adds to one
 
 
+_STAGES = {"containers": Stage.MAIN, "initContainers": Stage.INIT, "ephemeralContainers": Stage.EPHEMERAL}
+
+
 class Mount(Struct, frozen=True):
-    """`volume` is the entry of `volumes`, or None where a claim template stands for it."""
+    """One mount of a container. `volume` is the entry of `volumes`, or None where a claim template stands for it."""
 
     name: str
     field: Field
@@ -34,7 +37,11 @@ class Mount(Struct, frozen=True):
 
 
 class Container(Struct, frozen=True):
-    """`exposed` says whether what it holds is open to the pod's main containers; `assumption` explains a maybe."""
+    """One container of a pod.
+
+    `exposed` says whether what it holds is open to the pod's main containers, and `assumption` explains a maybe. An
+    `inline` one is a mapping of a custom resource that describes both a container and its pod.
+    """
 
     name: str
     stage: Stage
@@ -44,47 +51,51 @@ class Container(Struct, frozen=True):
     assumption: Assumption | None = None
     inline: bool = False
 
+    @property
+    def volumes(self) -> list[Field]:
+        """The entries of the pod's `volumes` that it mounts."""
+        return [mount.volume for mount in self.mounts if mount.volume]
+
 
 class PodSpec(Struct, frozen=True):
-    """`specs` are the mappings that set the pod's fields, the one that wins first."""
+    """The `spec` of a pod. `specs` are the mappings that set its fields, the one that wins first."""
 
     specs: tuple[Field, ...]
     containers: tuple[Container, ...]
 
     def __getitem__(self, key: str) -> Field:
-        found = [spec[key] for spec in self.specs]
-        return next((field for field in found if field.present), found[0])
+        fields = [spec[key] for spec in self.specs]
+        return next((field for field in fields if field.present), fields[0])
+
+    @property
+    def main(self) -> list[Container]:
+        return [container for container in self.containers if container.stage is Stage.MAIN]
 
     @property
     def exposed(self) -> list[Container]:
+        """The containers whose secrets and privileges the pod's own code has, or may have."""
         return [container for container in self.containers if container.exposed is not Tristate.NO]
 
 
 def read_pod(spec: Field | None, inline: Sequence[Field], own_volumes: bool) -> PodSpec:
-    """`inline` mappings are both a container and a pod; their `volumes` are not a pod's if they are `own_volumes`."""
-    specs = tuple(field for field in (spec, *inline) if field)
-    holders = [field for field in specs if field is spec or not own_volumes]
-    volumes = {item["name"].string(): item for holder in holders for item in holder["volumes"].items()}
-    found = [Container("", Stage.MAIN, field, _mounts(field, volumes), inline=True) for field in inline]
-    if spec:
-        for key, stage in (
-            ("containers", Stage.MAIN),
-            ("initContainers", Stage.INIT),
-            ("ephemeralContainers", Stage.EPHEMERAL),
-        ):
-            found += [_container(item, stage, volumes) for item in spec[key].items()]
-    found += [_container(item, Stage.MAIN, volumes) for field in inline for item in field["sidecarContainers"].items()]
+    """Reads a pod from its `spec` and from `inline` mappings, each of which is both a container and a pod.
+
+    With `own_volumes`, the `volumes` of those mappings have a format of their own, and are not read here.
+    """
+    specs = tuple(filter(None, (spec, *inline)))
+    volumes = _volumes(field for field in specs if field is spec or not own_volumes)
+    containers = list(_containers(spec, inline, volumes))
     one_process_space = spec is not None and spec["shareProcessNamespace"].truth() is not Tristate.NO
-    shared = {mount.name for each in found if each.stage is Stage.MAIN for mount in each.mounts if _has_data(mount)}
-    return PodSpec(specs, tuple(_placed(container, shared, one_process_space) for container in found))
+    shared = _data_volumes(container for container in containers if container.stage is Stage.MAIN)
+    return PodSpec(specs, tuple(_with_exposure(container, shared, one_process_space) for container in containers))
 
 
-def around(pod: PodSpec, sandboxes: Sequence[Container]) -> PodSpec:
-    """Where only some main containers are the sandbox, the others are to it what sidecars are."""
+def narrowed_to(pod: PodSpec, sandboxes: Sequence[Container]) -> PodSpec:
+    """The pod where only some main containers are the sandbox: the others are to it what sidecars are."""
     one_process_space = pod["shareProcessNamespace"].truth() is not Tristate.NO
-    shared = {mount.name for each in sandboxes for mount in each.mounts if _has_data(mount)}
+    shared = _data_volumes(sandboxes)
 
-    def placed(container: Container) -> Container:
+    def with_exposure(container: Container) -> Container:
         if container.stage is not Stage.MAIN or container.inline or container in sandboxes or one_process_space:
             return container
         if any(mount.name in shared for mount in container.mounts):
@@ -92,7 +103,21 @@ def around(pod: PodSpec, sandboxes: Sequence[Container]) -> PodSpec:
         assumption = assume(f"container `{container.name}` can be taken over through localhost")
         return replace(container, exposed=Tristate.MAYBE, assumption=assumption)
 
-    return PodSpec(pod.specs, tuple(map(placed, pod.containers)))
+    return PodSpec(pod.specs, tuple(map(with_exposure, pod.containers)))
+
+
+def _volumes(specs: Iterable[Field]) -> dict[str, Field]:
+    return {volume["name"].string(): volume for spec in specs for volume in spec["volumes"].items()}
+
+
+def _containers(spec: Field | None, inline: Sequence[Field], volumes: dict[str, Field]) -> Iterator[Container]:
+    for field in inline:
+        yield Container("", Stage.MAIN, field, _mounts(field, volumes), inline=True)
+    if spec:
+        for key, stage in _STAGES.items():
+            yield from (_container(item, stage, volumes) for item in spec[key].items())
+    for field in inline:
+        yield from (_container(item, Stage.MAIN, volumes) for item in field["sidecarContainers"].items())
 
 
 def _container(field: Field, stage: Stage, volumes: dict[str, Field]) -> Container:
@@ -109,23 +134,26 @@ def _mounts(container: Field, volumes: dict[str, Field]) -> tuple[Mount, ...]:
     )
 
 
+def _data_volumes(containers: Iterable[Container]) -> set[str]:
+    """The names of the volumes through which these containers can exchange data with others."""
+    return {mount.name for container in containers for mount in container.mounts if _has_data(mount)}
+
+
 def _has_data(mount: Mount) -> bool:
     return mount.volume is None or not any(mount.volume[source].present for source in _FILLED)
 
 
-def _placed(container: Container, shared: set[str], one_process_space: bool) -> Container:
-    """An init container has ended before the pod's code starts, so only a volume can join the two."""
-    joined = any(mount.name in shared for mount in container.mounts)
+def _with_exposure(container: Container, shared: set[str], one_process_space: bool) -> Container:
+    """The container, marked with how open it is to the main ones, whose data volumes are `shared`."""
+    shares_volume = any(mount.name in shared for mount in container.mounts)
     title = f"{container.stage.value} `{container.name}`"
-    if container.stage is Stage.INIT and not joined:
-        exposed, assumption = Tristate.NO, None
-    elif container.stage is Stage.INIT:
-        exposed, assumption = (
-            Tristate.MAYBE,
-            assume(f"{title} leaves what it holds in their shared volume, or runs what it finds there"),
-        )
-    elif container.stage is Stage.SIDECAR and not joined and not one_process_space:
-        exposed, assumption = Tristate.MAYBE, assume(f"{title} can be taken over through localhost")
-    else:
-        return container
-    return Container(container.name, container.stage, container.field, container.mounts, exposed, assumption)
+    # An init container has ended before the pod's code starts, so only a volume can join the two.
+    if container.stage is Stage.INIT and not shares_volume:
+        return replace(container, exposed=Tristate.NO)
+    if container.stage is Stage.INIT:
+        assumption = assume(f"{title} leaves what it holds in their shared volume, or runs what it finds there")
+        return replace(container, exposed=Tristate.MAYBE, assumption=assumption)
+    if container.stage is Stage.SIDECAR and not shares_volume and not one_process_space:
+        assumption = assume(f"{title} can be taken over through localhost")
+        return replace(container, exposed=Tristate.MAYBE, assumption=assumption)
+    return container

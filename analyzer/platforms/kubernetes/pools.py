@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from analyzer.model.assumptions import Assumption, assume
+from analyzer.model.assumptions import Assumption, if_maybe
 from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
 from analyzer.model.keys import Stable
 from analyzer.model.nodes import Kind, Node
@@ -69,10 +69,9 @@ class Pools:
         """The workloads that can be scheduled on a host, each with what that assumes."""
         for placement, members in self._members.items():
             fits = self._fits(placement, self._wants[host])
-            assumption = (
-                None if fits is Tristate.YES else assume("the nodes' labels and taints let both pods run on one node")
-            )
-            yield from ((member, assumption) for member in members if fits is not Tristate.NO)
+            if fits is not Tristate.NO:
+                assumption = if_maybe(fits, "the nodes' labels and taints let both pods run on one node")
+                yield from ((member, assumption) for member in members)
 
     def _fits(self, placement: Placement, pool: Wants) -> Tristate:
         if any(_exclude(want, other) for want in placement.wants for other in pool):
@@ -88,15 +87,15 @@ class Pools:
             host.deployment = cluster.deployment
             self._hosts[wants] = host
 
-    def _edges(self, node: Node, holding: Access) -> Iterator[Edge]:
-        if holding is Access.CONTROL and node in self._wants:
+    def _edges(self, node: Node, held: Access) -> Iterator[Edge]:
+        if held is Access.CONTROL and node in self._wants:
             for guest, assumption in self.guests(node):
                 why = f"where {guest.node} can be scheduled"
                 yield Edge(
                     source=node,
-                    requires=holding,
+                    requires=held,
                     target=guest.node,
-                    grants=holding,
+                    grants=held,
                     via=Mechanism.ESCAPE,
                     why=why,
                     span=guest.root.span,
@@ -115,7 +114,7 @@ def _placement(objects: Objects, workload: Workload) -> Placement:
     wants += _required(pod["affinity"].at("nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution"))
     if name := pod["nodeName"].string():
         wants.append(Requirement(_HOSTNAME, "In", (SymbolicString.of(name),)))
-    telling = {want for want in wants if not objects.listed("general_node_labels", want.key)}
+    telling = {want for want in wants if not objects.table.general_node_labels.match(want.key)}
     keys = (toleration["key"].string() for toleration in tolerations)
     return Placement(
         tuple(sorted(telling, key=_spelled)), frozenset(key for key in keys if not key.startswith(_OWN_TAINTS))
@@ -123,7 +122,7 @@ def _placement(objects: Objects, workload: Workload) -> Placement:
 
 
 def _required(affinity: Field) -> list[Requirement]:
-    """Terms are alternatives, so only what all of them ask for is sure."""
+    """What a node affinity surely asks for. Its terms are alternatives, so that is what all of them ask for."""
     terms = [
         [
             read_requirement(item)
@@ -135,17 +134,17 @@ def _required(affinity: Field) -> list[Requirement]:
     return [want for want in terms[0] if want and all(want in term for term in terms)] if terms else []
 
 
-def _exclude(one: Requirement, other: Requirement) -> bool:
+def _exclude(want: Requirement, other: Requirement) -> bool:
     """Whether no node can meet both."""
-    if one.key != other.key:
+    if want.key != other.key:
         return False
-    for first, second in ((one, other), (other, one)):
+    for first, second in ((want, other), (other, want)):
         if first.operator == "In":
             return all(second.matches({first.key: value}) is Tristate.NO for value in first.values)
-    return {one.operator, other.operator} == {"Exists", "DoesNotExist"}
+    return {want.operator, other.operator} == {"Exists", "DoesNotExist"}
 
 
 def _spelled(want: Requirement) -> str:
     values = "|".join(map(str, want.values))
-    forms = {"In": f"{want.key}={values}", "NotIn": f"{want.key}!={values}", "Exists": want.key}
-    return forms.get(want.operator, f"!{want.key}")
+    spellings = {"In": f"{want.key}={values}", "NotIn": f"{want.key}!={values}", "Exists": want.key}
+    return spellings.get(want.operator, f"!{want.key}")

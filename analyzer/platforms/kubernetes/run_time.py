@@ -21,7 +21,7 @@ from analyzer.platforms.kubernetes.workloads import Workload
 def starts_sandboxes(objects: Objects, authorizer: Authorizer, workload: Workload) -> bool:
     """Whether a workload such as `sandbox-manager` is the control plane, by its right to create pods."""
     said = words(workload.name)
-    if not said or said[-1] not in objects.table["control_plane_endings"] or workload.runtime:
+    if not said or said[-1] not in objects.table.control_plane_endings or workload.runtime:
         return False
     if objects.catalog.view(Signals).word_in("strong_names", workload.name) is None:
         return False
@@ -32,13 +32,11 @@ def starts_sandboxes(objects: Objects, authorizer: Authorizer, workload: Workloa
     )
 
 
-def report(objects: Objects, accounts: Accounts, policies: Iterable[Resource]) -> None:
-    for policy in policies:
-        spec = policy.tree.entries.get("spec")
-        entries = spec.entries if isinstance(spec, Mapping) else {}
-        selectors = [tree for key, tree in entries.items() if key.lower().endswith("selector") or key == "subject"]
+def report(objects: Objects, accounts: Accounts, unused_policies: Iterable[Resource]) -> None:
+    """Reports each policy and service account that no pod uses, and that seems made for sandboxes."""
+    for policy in unused_policies:
         namespace = objects.namespace(policy.namespace) if policy.namespace else None
-        if _is_for_sandboxes(objects, [policy.name, *(text for tree in selectors for text in _texts(tree))], namespace):
+        if _is_for_sandboxes(objects, [policy.name, *_selector_texts(policy)], namespace):
             objects.diagnostics.blind_spot(
                 Code.RUN_TIME_SANDBOX,
                 f"{policy.kind} `{policy.name}` selects no pod in these files and seems made for sandbox pods created "
@@ -58,19 +56,31 @@ def report(objects: Objects, accounts: Accounts, policies: Iterable[Resource]) -
 
 def _is_for_sandboxes(objects: Objects, texts: list[str], namespace: Node | None) -> bool:
     said = {word for text in texts for word in words(text)}
-    if not said.isdisjoint(objects.table["sure_run_time_words"]):
+    if not said.isdisjoint(objects.table.sure_run_time_words):
         return True
-    if not said.isdisjoint(objects.table["not_run_time_words"]):
+    if not said.isdisjoint(objects.table.not_run_time_words):
         return False
     if namespace and namespace.labels.get("sandpath-zone") == "sandbox":
         return True
-    return not said.union(words(namespace.name) if namespace else ()).isdisjoint(objects.table["run_time_words"])
+    return not said.union(words(namespace.name) if namespace else ()).isdisjoint(objects.table.run_time_words)
+
+
+def _selector_texts(policy: Resource) -> Iterator[str]:
+    """The keys and values by which a policy of any kind selects its pods."""
+    spec = policy.tree.entries.get("spec")
+    if isinstance(spec, Mapping):
+        for key, tree in spec.entries.items():
+            if key.lower().endswith("selector") or key == "subject":
+                yield from _texts(tree)
 
 
 def _texts(tree: Tree) -> Iterator[str]:
     if isinstance(tree, Scalar):
         yield str(tree.value)
-        return
-    yield from () if isinstance(tree, Sequence) else tree.entries
-    for child in tree.items if isinstance(tree, Sequence) else tree.entries.values():
-        yield from _texts(child)
+    elif isinstance(tree, Sequence):
+        for item in tree.items:
+            yield from _texts(item)
+    else:
+        for key, value in tree.entries.items():
+            yield key
+            yield from _texts(value)

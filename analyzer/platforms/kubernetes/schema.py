@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.rows import Table
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.workloads import Workload
 
-Shapes = dict[str, dict[str, str]]
+Shapes = dict[str, dict[str, str]]  # for each shape, the type of each of its fields
+
+
+class SchemaTable(Table, frozen=True):
+    file = "kubernetes_schema"
+
+    shapes: dict[str, dict[str, str]]
 
 
 def _quantity(field: Field) -> None:
@@ -57,5 +63,8 @@ def _check(field: Field, shape: str, shapes: Shapes) -> None:
 
 
 def _shapes(catalog: Catalog) -> Shapes:
-    table: dict[str, Any] = catalog.table("kubernetes_schema")
-    return {name: {key: shape for shape, keys in row.items() for key in keys.split()} for name, row in table.items()}
+    """The table turned round: the file lists the fields of each type."""
+    return {
+        name: {key: shape for shape, keys in row.items() for key in keys.split()}
+        for name, row in catalog.read(SchemaTable).shapes.items()
+    }

@@ -18,9 +18,9 @@ from analyzer.model.structs import replace
 from analyzer.model.values import Origin, Piece, SymbolicString
 from analyzer.platforms.kubernetes.data import CONFIG_MAP, SECRET, Data, Entry, SecretData, filled_in
 from analyzer.platforms.kubernetes.fields import Field
+from analyzer.platforms.kubernetes.kagent import header_secrets
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.podspec import Container
-from analyzer.platforms.kubernetes.tools import header_secrets
 from analyzer.platforms.kubernetes.workloads import Workload
 
 _REFERENCE = re.compile(r"(\$\$|\$\([^()]+\))")
@@ -29,7 +29,7 @@ _VAULT_INJECT = "vault.hashicorp.com/agent-inject"
 
 
 class Take(Struct, frozen=True):
-    """A pod takes one key of a bundle, or with no `key` all of them.
+    """A pod's use of one key of a Secret or ConfigMap, or with no `key` of all of them.
 
     They become files if `variable` is None. Otherwise it is the variable's name, or the prefix of all their names.
     """
@@ -42,12 +42,17 @@ class Take(Struct, frozen=True):
 
 
 class _Literal(Struct, frozen=True):
+    """A variable whose value the pod spells out."""
+
     name: str
     value: Field
 
 
 class SecretInjection:
-    """`takes` are each workload's Secrets and ConfigMaps. `written` are the values that its own spec spells out."""
+    """Hands each workload its variables and files, and connects it to the objects that they come from.
+
+    `takes` are each workload's Secrets and ConfigMaps. `written` are the values that its own spec spells out.
+    """
 
     def __init__(self, objects: Objects, data: Data, workloads: Sequence[Workload]) -> None:
         self._objects = objects
@@ -56,14 +61,17 @@ class SecretInjection:
         self.takes: dict[Workload, list[Take]] = {}
         self.written: dict[Workload, list[ConfigValue]] = {}
         # Every pod's keys are asked for first, because whoever takes all of an undeclared Secret gets those too.
-        given = {w: [(each, list(self._given(w, each))) for each in w.pod.exposed] for w in workloads}
+        given = {
+            workload: [(container, list(self._given(workload, container))) for container in workload.pod.exposed]
+            for workload in workloads
+        }
         further = {workload: [*self._injected(workload), *self._linked(workload)] for workload in workloads}
         for workload in workloads:
             self.takes[workload], self.written[workload] = [], []
             for container, items in given[workload]:
-                self._hand_to(workload, container, items)
+                self._hand_to_container(workload, container, items)
             for take in further[workload]:
-                objects.inventory.settings += self._settings(workload, take)
+                objects.inventory.settings += self._hand_over(workload, take)
             self._connect(workload)
 
     def _take(
@@ -80,54 +88,73 @@ class SecretInjection:
         yield Take(bundle, span, key or None, variable)
 
     def _given(self, workload: Workload, container: Container) -> Iterator[Take | _Literal]:
-        """In the order in which variables override each other."""
-        field, kind = container.field, workload.kind
-        for item in field["envFrom"].items():
-            for sort, reference in ((SECRET, item["secretRef"]), (CONFIG_MAP, item["configMapRef"])):
-                yield from self._take(workload, sort, reference["name"], reference.span, "", item["prefix"].string())
-        for item in field[kind.secret_refs].items() if container.inline and kind.secret_refs else ():
-            yield from self._take(workload, SECRET, item["name"], item.span, variable="")
-        if container.inline and field["env"].is_mapping:
-            yield from (_Literal(name, value) for name, value in field["env"].entries().items())
-        else:
-            for item in field["env"].items():
-                yield from self._variable(workload, item)
-        for item in field[kind.secret_keys].items() if container.inline and kind.secret_keys else ():
-            name = item["targetEnvName"].string(item["key"].string())
-            yield from self._take(workload, SECRET, item["name"], item.span, item["key"].string(), name)
+        """What a container is handed, in the order in which variables override each other."""
+        yield from self._whole_sets(workload, container)
+        yield from self._single_variables(workload, container)
         for mount in container.mounts:
             if mount.volume:
                 yield from self._files(workload, mount.volume, mount.field["subPath"].string())
+
+    def _whole_sets(self, workload: Workload, container: Container) -> Iterator[Take]:
+        """The Secrets and ConfigMaps of which every key becomes a variable."""
+        for item in container.field["envFrom"].items():
+            for kind, reference in ((SECRET, item["secretRef"]), (CONFIG_MAP, item["configMapRef"])):
+                prefix = item["prefix"].string()
+                yield from self._take(workload, kind, reference["name"], reference.span, variable=prefix)
+        if container.inline and workload.kind.secret_refs:
+            for item in container.field[workload.kind.secret_refs].items():
+                yield from self._take(workload, SECRET, item["name"], item.span, variable="")
+
+    def _single_variables(self, workload: Workload, container: Container) -> Iterator[Take | _Literal]:
+        variables = container.field["env"]
+        if container.inline and variables.is_mapping:
+            yield from (_Literal(name, value) for name, value in variables.entries().items())
+        else:
+            for item in variables.items():
+                yield from self._variable(workload, item)
+        if container.inline and workload.kind.secret_keys:
+            for item in container.field[workload.kind.secret_keys].items():
+                key = item["key"].string()
+                name = item["targetEnvName"].string(key)
+                yield from self._take(workload, SECRET, item["name"], item.span, key=key, variable=name)
 
     def _variable(self, workload: Workload, item: Field) -> Iterator[Take | _Literal]:
         name, source = item["name"].string(), item["valueFrom"]
         if not source.present:
             yield _Literal(name, item["value"])
         for kind, reference in ((SECRET, source["secretKeyRef"]), (CONFIG_MAP, source["configMapKeyRef"])):
-            yield from self._take(workload, kind, reference["name"], reference.span, reference["key"].string(), name)
+            key = reference["key"].string()
+            yield from self._take(workload, kind, reference["name"], reference.span, key=key, variable=name)
 
-    def _files(self, workload: Workload, volume: Field, part: str) -> Iterator[Take]:
-        """`items` and a mount's `subPath` each narrow what is in the folder."""
+    def _files(self, workload: Workload, volume: Field, sub_path: str) -> Iterator[Take]:
+        """The keys that a mounted volume shows as files."""
         sources = [(SECRET, volume["secret"], "secretName"), (CONFIG_MAP, volume["configMap"], "name")]
         for item in volume.at("projected.sources").items():
             sources += [(SECRET, item["secret"], "name"), (CONFIG_MAP, item["configMap"], "name")]
-        for kind, source, name in sources:
-            items = source["items"].items()
-            for item in items:
-                if not part or "$" in part or f"{item['path'].string()}/".startswith(f"{part}/"):
-                    yield from self._take(workload, kind, source[name], source.span, item["key"].string())
-            for take in () if items else self._take(workload, kind, source[name], source.span):
-                if not part or "$" in part:
-                    yield take
-                elif part in take.bundle.entries or not take.bundle.complete:
-                    take.bundle.entry(part, take.span)
-                    yield replace(take, key=part)
+        known_sub_path = "" if "$" in sub_path else sub_path
+        for kind, source, name_key in sources:
+            yield from self._files_of(workload, kind, source, name=source[name_key], sub_path=known_sub_path)
         provider = volume.at("csi.volumeAttributes.secretProviderClass")
         if provider.string():
             path = f"{workload.namespace}/{provider.string()}"
             yield Take(self._data.outside("SecretProviderClass", path, provider.span), provider.span)
 
+    def _files_of(self, workload: Workload, kind: str, source: Field, name: Field, sub_path: str) -> Iterator[Take]:
+        """The files from one Secret or ConfigMap. Its `items` and the mount's `subPath` each narrow them."""
+        if items := source["items"].items():
+            for item in items:
+                if not sub_path or f"{item['path'].string()}/".startswith(f"{sub_path}/"):
+                    yield from self._take(workload, kind, name, source.span, key=item["key"].string())
+            return
+        for take in self._take(workload, kind, name, source.span):
+            if not sub_path:
+                yield take
+            elif sub_path in take.bundle.entries or not take.bundle.complete:
+                take.bundle.entry(sub_path, take.span)
+                yield replace(take, key=sub_path)
+
     def _injected(self, workload: Workload) -> Iterator[Take]:
+        """The secrets that Vault's agent injector writes into the pod."""
         switch = workload.annotations.get(_VAULT_INJECT)
         if switch and (switch.unknown or switch.string().lower() in ("true", "t", "1")):
             for key, path in workload.annotations.items():
@@ -135,54 +162,64 @@ class SecretInjection:
                     yield Take(self._data.outside("Vault", path.string().strip("/"), path.span), path.span)
 
     def _linked(self, workload: Workload) -> Iterator[Take]:
+        """The Secrets that a controller hands to the pod, though the pod's spec does not name them."""
         if link := workload.kind.linked_secret:
             name = workload.root.at(link["name"]).string()
             if other := self._objects.find(workload.kind.group, link["kind"], workload.namespace, name):
                 span, key = workload.root.at(link["name"]).span, other.at(link["key"]).string()
                 yield from self._take(workload, SECRET, other.at(link["secret"]), span, key)
         for header, source in header_secrets(self._objects, workload):
-            yield from self._take(workload, SECRET, source["name"], source.span, source["key"].string(), header)
+            key = source["key"].string()
+            yield from self._take(workload, SECRET, source["name"], source.span, key=key, variable=header)
 
-    def _hand_to(self, workload: Workload, container: Container, items: list[Take | _Literal]) -> None:
+    def _hand_to_container(self, workload: Workload, container: Container, items: list[Take | _Literal]) -> None:
         variables: dict[str, ConfigValue] = {}
         files: list[ConfigValue] = []
         for item in items:
             if isinstance(item, _Literal):
-                value = filled_in(_expand(item.value.text() or SymbolicString(), variables))
-                cause = Cause(
-                    "env", "its `env`", item.value.span, f"remove `{item.name}`, or give it a value of its own"
-                )
-                setting = ConfigValue(
-                    workload.node, item.name, value, ValueKind.VARIABLE, cause.span, "", cause, container.assumption
-                )
-                variables[item.name] = setting
-                self.written[workload].append(replace(setting, value=item.value.text() or SymbolicString()))
-            elif item.variable is None:
-                files += self._settings(workload, replace(item, assumption=container.assumption))
+                written = _written(workload, container, item)
+                self.written[workload].append(written)
+                variables[item.name] = replace(written, value=filled_in(_expand(written.value, variables)))
+                continue
+            values = self._hand_over(workload, replace(item, assumption=container.assumption))
+            if item.variable is None:
+                files += values
             else:
-                found = self._settings(workload, replace(item, assumption=container.assumption))
-                variables |= {setting.name: setting for setting in found}
+                variables |= {value.name: value for value in values}
         self._objects.inventory.settings += [*variables.values(), *files, *_command(workload, container, variables)]
 
-    def _settings(self, workload: Workload, take: Take) -> list[ConfigValue]:
+    def _hand_over(self, workload: Workload, take: Take) -> list[ConfigValue]:
+        """Records a take, and returns the files or variables that it gives the workload."""
         self.takes[workload].append(take)
-        bundle, cause, found = take.bundle, _cause(take), []
+        bundle, cause, values = take.bundle, _cause(take), []
         for key, entry in _entries(take).items():
-            if bundle.kind == SECRET and self._objects.listed("public_keys", key):
+            if bundle.kind == SECRET and self._objects.table.public_keys.match(key):
                 continue
             if take.variable is None:
-                name, form, value = key, ValueKind.SECRET if bundle.kind == SECRET else ValueKind.FILE, entry.value
+                name, kind, value = key, ValueKind.SECRET if bundle.kind == SECRET else ValueKind.FILE, entry.value
             else:
-                name, form = take.variable + ("" if take.key else key), ValueKind.VARIABLE
+                name, kind = take.variable + ("" if take.key else key), ValueKind.VARIABLE
                 value = SymbolicString.of(entry.value, origins=[self._origin(bundle, key, name, entry)])
-            how, sources = f"from {bundle.node}", (bundle.node.name,)
-            found.append(
-                ConfigValue(workload.node, name, value, form, take.span, how, cause, take.assumption, sources=sources)
+            values.append(
+                ConfigValue(
+                    workload.node,
+                    name,
+                    value,
+                    kind,
+                    take.span,
+                    how=f"from {bundle.node}",
+                    cause=cause,
+                    assumption=take.assumption,
+                    sources=(bundle.node.name,),
+                )
             )
-        return found
+        return values
 
     def _origin(self, bundle: SecretData, key: str, variable: str, entry: Entry) -> Origin:
-        """People keep hosts, user names and switches in Secrets too, and two equal ones are no leak."""
+        """Where a variable's value comes from, and whether that makes it a secret.
+
+        People keep hosts, user names and switches in Secrets too, and two equal ones are no leak.
+        """
         literal, finder = entry.value.literal, self._finder
         plain = finder.is_identifier(key) or finder.is_identifier(variable)
         # In a URL or a file, the linker finds the secret part for itself.
@@ -190,16 +227,9 @@ class SecretInjection:
         return Origin(key, entry.value.pieces, entry.span, secret=bundle.kind == SECRET and telling and not plain)
 
     def _connect(self, workload: Workload) -> None:
+        """A write to an object changes the pods that load it, and control of a pod yields the Secrets that it takes."""
         node, connect = workload.node, self._objects.graph.connect
-        first: dict[tuple[SecretData, Parts, Assumption | None], Take] = {}
-        for take in self.takes[workload]:
-            key = take.key or ""
-            whole = not key or (take.bundle.complete and len(take.bundle.entries) == 1)
-            # One key of a Secret is no credential if it is a certificate, a host or a user name.
-            if whole or not (self._objects.listed("public_keys", key) or self._finder.is_identifier(key)):
-                first.setdefault((take.bundle, WHOLE if whole else Parts((key,)), take.assumption), take)
-        for (bundle, parts, assumption), take in first.items():
-            whole, why = parts == WHOLE, f"which {node} loads"
+        for (bundle, parts, assumption), take in self._distinct_takes(workload).items():
             connect(
                 Edge(
                     source=bundle.node,
@@ -207,28 +237,47 @@ class SecretInjection:
                     target=node,
                     grants=Access.WRITE,
                     via=Mechanism.SECRET,
-                    why=why,
+                    why=f"which {node} loads",
                     span=take.span,
                     assumes=assumption,
                 )
             )
             if bundle.kind == SECRET:
-                access = Access.READ if whole else Access.CREDENTIAL
-                why = f"is handed {bundle.node}" if whole else f"is handed key `{take.key}` of {bundle.node}"
+                whole = parts == WHOLE
                 connect(
                     Edge(
                         source=node,
                         requires=Access.CONTROL,
                         target=bundle.node,
-                        grants=access,
+                        grants=Access.READ if whole else Access.CREDENTIAL,
                         via=Mechanism.SECRET,
-                        why=why,
+                        why=f"is handed {bundle.node}" if whole else f"is handed key `{take.key}` of {bundle.node}",
                         span=take.span,
                         cause=_cause(take),
                         assumes=assumption,
                         parts=parts,
                     )
                 )
+
+    def _distinct_takes(self, workload: Workload) -> dict[tuple[SecretData, Parts, Assumption | None], Take]:
+        """The first take of each part of an object, under each assumption."""
+        first: dict[tuple[SecretData, Parts, Assumption | None], Take] = {}
+        for take in self.takes[workload]:
+            key = take.key or ""
+            whole = not key or (take.bundle.complete and len(take.bundle.entries) == 1)
+            # One key of a Secret is no credential if it is a certificate, a host or a user name.
+            if whole or not (self._objects.table.public_keys.match(key) or self._finder.is_identifier(key)):
+                first.setdefault((take.bundle, WHOLE if whole else Parts((key,)), take.assumption), take)
+        return first
+
+
+def _written(workload: Workload, container: Container, variable: _Literal) -> ConfigValue:
+    """A variable as the spec spells it, before references to others are expanded."""
+    span, value = variable.value.span, variable.value.text() or SymbolicString()
+    cause = Cause("env", "its `env`", span, f"remove `{variable.name}`, or give it a value of its own")
+    return ConfigValue(
+        workload.node, variable.name, value, ValueKind.VARIABLE, span, cause=cause, assumption=container.assumption
+    )
 
 
 def _entries(take: Take) -> dict[str, Entry]:
@@ -252,7 +301,7 @@ def _command(workload: Workload, container: Container, variables: dict[str, Conf
         line = SymbolicString.of(*[part for word in words for part in (" ", word)][1:])
         cause = Cause("command", "its command line", fields[-1].span, "take the secret out of the command line")
         yield ConfigValue(
-            workload.node, "command", line, ValueKind.COMMAND, cause.span, "", cause, container.assumption
+            workload.node, "command", line, ValueKind.COMMAND, cause.span, cause=cause, assumption=container.assumption
         )
 
 
@@ -262,9 +311,18 @@ def _expand(text: SymbolicString, variables: dict[str, ConfigValue]) -> Symbolic
         return text
     parts: list[Piece | SymbolicString] = []
     room = _LONGEST_EXPANSION
-    for piece in text.pieces:
-        for part in _REFERENCE.split(piece) if isinstance(piece, str) else (piece,):
-            known = variables.get(part[2:-1]) if isinstance(part, str) and part.startswith("$(") else None
-            room -= len(str(known.value)) if known else 0
-            parts.append(known.value if known and room > 0 else "$" if part == "$$" else part)
+    for part in _split_at_references(text):
+        if isinstance(part, str) and part.startswith("$(") and (variable := variables.get(part[2:-1])):
+            room -= len(str(variable.value))
+            parts.append(variable.value if room > 0 else part)
+        else:
+            parts.append("$" if part == "$$" else part)
     return SymbolicString.of(*parts, origins=text.origins)
+
+
+def _split_at_references(text: SymbolicString) -> Iterator[Piece]:
+    for piece in text.pieces:
+        if isinstance(piece, str):
+            yield from _REFERENCE.split(piece)
+        else:
+            yield piece

@@ -21,12 +21,12 @@ class Requirement(Struct, frozen=True):
         value = labels.get(self.key)
         if self.operator in ("Exists", "DoesNotExist"):
             return Tristate.of((value is not None) == (self.operator == "Exists"))
-        listed = Tristate.NO if value is None else Tristate.any(value.equals(each) for each in self.values)
+        listed = Tristate.NO if value is None else Tristate.any(value.equals(wanted) for wanted in self.values)
         return listed if self.operator == "In" else ~listed
 
 
 class Selector(Struct, frozen=True):
-    """All of `requirements`, and something more that could not be read if it is `partial`. Equal ones hash alike."""
+    """The labels that meet all `requirements`, and something more that could not be read if it is `partial`."""
 
     requirements: tuple[Requirement, ...] = ()
     partial: bool = False
@@ -45,9 +45,9 @@ def read_selector(field: Field) -> Selector:
     """A selector of `matchLabels` and `matchExpressions`. An absent one is empty: ask `field.present` to tell."""
     exact = read_label_map(field["matchLabels"])
     expressions = field["matchExpressions"]
-    found = [read_requirement(item) for item in expressions.items()]
-    partial = exact.partial or expressions.unknown or None in found or (field.present and not field.is_mapping)
-    return Selector(exact.requirements + tuple(filter(None, found)), partial)
+    required = [read_requirement(item) for item in expressions.items()]
+    partial = exact.partial or expressions.unknown or None in required or (field.present and not field.is_mapping)
+    return Selector(exact.requirements + tuple(filter(None, required)), partial)
 
 
 def read_label_map(field: Field) -> Selector:

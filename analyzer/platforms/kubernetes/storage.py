@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from analyzer.catalog.host import Host
-from analyzer.model.assumptions import assume
+from analyzer.model.assumptions import if_maybe
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.edits import Action, Edit
 from analyzer.model.nodes import Kind, Node
@@ -19,14 +19,17 @@ from analyzer.platforms.kubernetes.volumes import Place, Source, Use
 
 
 def mount_cause(use: Use, advice: str) -> Cause:
+    """A mount as a cause. Its edits remove the volume, and every mount of it in the pod."""
     name = use.source.key[1]
     mounts = (mount for container in use.workload.pod.containers for mount in container.mounts)
-    going = (use.span, *(mount.field.span for mount in mounts if mount.volume and mount.volume.span == use.span))
-    edits = tuple(Edit(Action.REMOVE, span) for span in going)
+    spans = (use.span, *(mount.field.span for mount in mounts if mount.volume and mount.volume.span == use.span))
+    edits = tuple(Edit(Action.REMOVE, span) for span in spans)
     return Cause(f"mount:{use.source.kind}/{name}", f"its mount of {use.source.noun} `{name}`", use.span, advice, edits)
 
 
 class Storage:
+    """The nodes for claims and shared folders, and the edges between those and the pods that mount them."""
+
     def __init__(self, objects: Objects, pools: Pools, claims: Iterable[Source], uses: Iterable[Use]) -> None:
         self._objects = objects
         self._pools = pools
@@ -40,8 +43,7 @@ class Storage:
             (claim.key, self._node(claim, claim.place, None), claim.span) for claim in claims
         ]
         for use in uses:
-            path = use.host_path
-            if path is None or not (self._host.is_harmless(path) or self._host.is_engine_socket(path)):
+            if use.can_hold_data(self._host):
                 self._add(use)
         objects.graph.attach(self._users)
 
@@ -57,9 +59,7 @@ class Storage:
         for access, allowed in ((Access.READ, Tristate.YES), (Access.WRITE, use.writable)):
             if allowed is not Tristate.NO:
                 why = f"mounts {node}" + (" writable" if access is Access.WRITE else "")
-                assumption = use.assumption or (
-                    None if allowed is Tristate.YES else assume("the mount is not read-only")
-                )
+                assumption = use.assumption or if_maybe(allowed, "the mount is not read-only")
                 self._objects.graph.connect(
                     Edge(
                         source=use.workload.node,
@@ -97,7 +97,8 @@ class Storage:
             yield from self._at.get(Place(place.store, place.parts[:depth]), ())
         yield from self._below.get(place, ())
 
-    def _users(self, storage: Node, holding: Access) -> Iterator[Edge]:
+    def _users(self, storage: Node, held: Access) -> Iterator[Edge]:
+        """The edges from storage to the pods that mount any part of it."""
         if storage not in self._places:
             return
         place, host = self._places[storage]
@@ -105,20 +106,22 @@ class Storage:
             together = self._pools.runs_on(use.workload, host) if host else Tristate.YES
             if together is Tristate.NO or self._is_system_folder(use):
                 continue
-            if holding is Access.WRITE:
-                access, does = (Access.CONTROL, "runs code from") if self._runs(use) else (Access.WRITE, "mounts too")
+            if held is Access.WRITE:
+                access, does = (
+                    (Access.CONTROL, "runs code from") if self._runs_code_from(use) else (Access.WRITE, "mounts too")
+                )
             elif use.writable is not Tristate.NO:
                 access, does = Access.READ, "keeps data in"
             else:
                 continue
             same = use.source.key[1] == storage.name
             where = "which" if same else f"which overlaps {use.source.noun} `{use.source.key[1]}`, which"
-            assumption = None if together is Tristate.YES else assume("both pods run on one node")
+            assumption = if_maybe(together, "both pods run on one node")
             user = use.workload.node
             why, parts = f"{where} {user} {does}", folder(place.parts[len(use.place.parts) :])
             yield Edge(
                 source=storage,
-                requires=holding,
+                requires=held,
                 target=user,
                 grants=access,
                 via=Mechanism.MOUNT,
@@ -128,7 +131,7 @@ class Storage:
                 parts=parts,
             )
 
-    def _runs(self, use: Use) -> bool:
+    def _runs_code_from(self, use: Use) -> bool:
         fields = (container.field[key] for container in use.workload.pod.containers for key in ("command", "args"))
         return bool(use.at) and self._host.runs_code_from(
             use.at, [word for field in fields for word in field.strings()]

@@ -8,7 +8,7 @@ from analyzer.platforms.kubernetes.fields import Field
 
 
 def tool_names(listed: Field) -> tuple[str, ...] | None:
-    """An empty list filters nothing, and one that is not known may hold anything."""
+    """The tools that a filter lets through, or None for all: an empty list filters nothing, nor may an unknown one."""
     texts = listed.texts()
     return tuple(map(str, texts)) if texts and all(text.literal is not None for text in texts) else None
 
@@ -18,5 +18,5 @@ def service_names(service: str, namespace: str) -> tuple[str, ...]:
 
 
 def url_host(url: Field) -> str | None:
-    found = re.search(r"://(?:[^\s/@]*@)?([\w.-]+)", url.string())
-    return found and found[1]
+    match = re.search(r"://(?:[^\s/@]*@)?([\w.-]+)", url.string())
+    return match and match[1]

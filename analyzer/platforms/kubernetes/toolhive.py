@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from analyzer.model.assumptions import assume
+from analyzer.model.nodes import Node
 from analyzer.model.structs import replace
 from analyzer.model.tools import ToolServer, ToolUse
 from analyzer.model.values import Tristate
@@ -19,8 +20,9 @@ _SERVICES = {"MCPServer": "mcp-{}-proxy", "MCPRemoteProxy": "mcp-{}-remote-proxy
 
 
 def describe(objects: Objects, workloads: Sequence[Workload]) -> None:
+    """Tells the linker of each ToolHive server, and of the servers that it passes calls on to."""
     tools = objects.inventory.tools
-    servers = [each for each in workloads if each.kind.group == _GROUP and each.kind.kind in _SERVICES]
+    servers = [workload for workload in workloads if workload.kind.group == _GROUP and workload.kind.kind in _SERVICES]
     for workload in servers:
         tools.servers.append(_server(objects, workload))
         spec = workload.root["spec"]
@@ -47,31 +49,45 @@ def _server(objects: Objects, workload: Workload) -> ToolServer:
 
 
 def _backends(objects: Objects, virtual: Workload, servers: Sequence[Workload]) -> Iterator[ToolUse]:
-    """The members of its group. A tool that it hides can still be a step of one of its composite tools."""
+    """The tools that a virtual server passes on from the members of its group."""
     spec = virtual.root["spec"]
-    group, aggregation = _setting(spec, "groupRef"), _setting(spec, "aggregation")
-    composes = any(_setting(spec, key).items() for key in ("compositeTools", "compositeToolRefs"))
+    aggregation = _config(spec, "aggregation")
+    composes = any(_config(spec, key).items() for key in ("compositeTools", "compositeToolRefs"))
     rules = {item["workload"].string(): item for item in aggregation["tools"].items()}
-    members = [
-        *((each.root, each.node) for each in servers if each.kind.kind != _VIRTUAL),
-        *((root, _remote(root["spec"])) for root in objects.of_kind(_GROUP, "MCPServerEntry")),
-    ]
-    for root, server in members:
-        theirs, rule = root.at("spec.groupRef"), rules.get(root.resource.name)
-        unsettled = theirs.present and "${" in _name(theirs) + _name(group)
-        if server and root.resource.namespace == virtual.namespace and (unsettled or _name(theirs) == _name(group)):
-            assumption = assume(f"`{root.resource.name}` is in that group") if _name(theirs) != _name(group) else None
-            use = ToolUse(virtual.node, server, group.span, assumption=assumption, prefix=root.resource.name)
-            hidden = Tristate.YES in (aggregation["excludeAllTools"].truth(), rule and rule["excludeAll"].truth())
-            listed = _filter(objects, rule, "filter") if rule else None
-            if not hidden:
-                yield replace(use, tools=listed)
-            if composes and (hidden or listed):
-                yield replace(use, assumption=assume(f"a composite tool of `{virtual.name}` calls such a tool"))
+    for use in _members(objects, virtual, servers):
+        rule = rules.get(use.prefix)
+        hidden = Tristate.YES in (aggregation["excludeAllTools"].truth(), rule and rule["excludeAll"].truth())
+        listed = _filter(objects, rule, "filter") if rule else None
+        if not hidden:
+            yield replace(use, tools=listed)
+        # A tool that it hides can still be a step of one of its composite tools.
+        if composes and (hidden or listed):
+            yield replace(use, assumption=assume(f"a composite tool of `{virtual.name}` calls such a tool"))
 
 
-def _setting(spec: Field, key: str) -> Field:
-    """Some versions keep these under `config`."""
+def _members(objects: Objects, virtual: Workload, servers: Sequence[Workload]) -> Iterator[ToolUse]:
+    """A use of all the tools of each server that is in the virtual server's group, or may be."""
+    group = _config(virtual.root["spec"], "groupRef")
+    for root, server in _candidates(objects, servers):
+        own_group, name = root.at("spec.groupRef"), root.resource.name
+        if not server or root.resource.namespace != virtual.namespace:
+            continue
+        if _name(own_group) == _name(group):
+            yield ToolUse(virtual.node, server, group.span, prefix=name)
+        elif own_group.present and "${" in _name(own_group) + _name(group):
+            yield ToolUse(
+                virtual.node, server, group.span, assumption=assume(f"`{name}` is in that group"), prefix=name
+            )
+
+
+def _candidates(objects: Objects, servers: Sequence[Workload]) -> Iterator[tuple[Field, Node | str | None]]:
+    """Each object that can be in a group, with its node or the host that it stands for."""
+    yield from ((server.root, server.node) for server in servers if server.kind.kind != _VIRTUAL)
+    yield from ((root, _remote(root["spec"])) for root in objects.of_kind(_GROUP, "MCPServerEntry"))
+
+
+def _config(spec: Field, key: str) -> Field:
+    """A field of a virtual server, which some versions keep under `config`."""
     return spec[key] if spec[key].present else spec["config"][key]
 
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
+from analyzer.catalog.host import Host
+from analyzer.catalog.kubernetes import CsiDriver, SharedVolume
 from analyzer.model.assumptions import Assumption
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.nodes import Node
@@ -71,8 +73,15 @@ class Use(Struct, frozen=True, eq=False):
     def host_path(self) -> str | None:
         return self.place.path if self.place.store == NODE_DISK else None
 
+    def can_hold_data(self, host: Host) -> bool:
+        """Whether it is storage at all, unlike the engine's socket or a harmless file such as the node's clock."""
+        path = self.host_path
+        return path is None or not (host.is_harmless(path) or host.is_engine_socket(path))
+
 
 class Volumes:
+    """A cluster's claims, each bound to its volume, and what each workload mounts."""
+
     def __init__(self, objects: Objects, workloads: Iterable[Workload]) -> None:
         self._objects = objects
         self._reserved: dict[Key, Field] = {}
@@ -91,31 +100,39 @@ class Volumes:
 
     def _add_templates(self, workload: Workload) -> None:
         """A controller names the claim that it makes from a template TEMPLATE-OBJECT, with any ordinal after that."""
-        for template in workload.root.at(workload.kind.claims).items() if workload.kind.claims else ():
+        if not workload.kind.claims:
+            return
+        for template in workload.root.at(workload.kind.claims).items():
             name = f"{template.at('metadata.name').string()}-{workload.name}"
             key = (workload.namespace, name)
             self.claims.setdefault(key, replace(self._bound(key, template, template.span), owner=workload.node))
 
     def uses(self, workload: Workload) -> Iterator[Use]:
+        """The mounts of a workload whose data lies outside its pods."""
         for container in workload.pod.exposed:
             for mount in container.mounts:
                 if source := self._source(workload, mount):
-                    place = source.place.inside(_sub_path(workload, container, mount))
-                    span = (mount.volume or mount.field).span
-                    at = mount.field["mountPath"].string()
-                    yield Use(workload, source, place, at, mount.writable & source.writable, span, container.assumption)
-            listed = container.inline and workload.kind.host_paths
-            for item in container.field[workload.kind.host_paths].items() if listed else ():
-                source = _on_node(item["hostPath"])
-                yield Use(
-                    workload,
-                    source,
-                    source.place,
-                    item["mountPath"].string(),
-                    ~item["readOnly"].truth(),
-                    item.span,
-                    None,
-                )
+                    yield Use(
+                        workload=workload,
+                        source=source,
+                        place=source.place.inside(_sub_path(workload, container, mount)),
+                        at=mount.field["mountPath"].string(),
+                        writable=mount.writable & source.writable,
+                        span=(mount.volume or mount.field).span,
+                        assumption=container.assumption,
+                    )
+            if container.inline and workload.kind.host_paths:
+                for item in container.field[workload.kind.host_paths].items():
+                    source = _on_node(item["hostPath"])
+                    yield Use(
+                        workload=workload,
+                        source=source,
+                        place=source.place,
+                        at=item["mountPath"].string(),
+                        writable=~item["readOnly"].truth(),
+                        span=item.span,
+                        assumption=None,
+                    )
 
     def _source(self, workload: Workload, mount: Mount) -> Source | None:
         if mount.volume is None:
@@ -153,46 +170,54 @@ class Volumes:
         wanted, selector = claim.at("spec.storageClassName"), read_selector(claim.at("spec.selector"))
         if not wanted.present and selector.empty:
             return None
-        found = [
+        accepted = [
             volume
             for volume in self._free.get(wanted.string(), ())
             if selector.matches(volume.at("metadata.labels").text_map()) is not Tristate.NO
         ]
-        if len(found) != 1:
+        if len(accepted) != 1:
             return None
-        self._free[wanted.string()].remove(found[0])
-        return found[0]
+        self._free[wanted.string()].remove(accepted[0])
+        return accepted[0]
 
     def _spelled_out(self, volume: Field) -> Source | None:
         for key in ("hostPath", "local"):
             if volume[key].present:
                 return _on_node(volume[key]["path"])
-        for row in self._objects.table["shared_volumes"]:
-            source = volume[row["source"]]
+        for row in self._objects.table.shared_volumes:
+            source = volume[row.source]
             if source.present and (place := self._place(row, source)):
                 name = ":".join((place.store[-1], place.path) if place.parts else place.store[-1:])
                 return Source(
-                    place, row["source"], ("", name), row["noun"], source.span, None, ~source["readOnly"].truth()
+                    place, row.source, ("", name), row.noun, source.span, writable=~source["readOnly"].truth()
                 )
         return None
 
-    def _place(self, row: dict[str, Any], source: Field) -> Place | None:
-        store = tuple(source[key].string() for key in row["store"])
-        path = source[row["path"]].string() if "path" in row else ""
-        label = row["source"]
-        drivers: list[dict[str, Any]] = self._objects.table["csi_drivers"]
-        driver = next((each for each in drivers if each["driver"] == store[0]), {})
+    def _place(self, row: SharedVolume, source: Field) -> Place | None:
+        """Where the data of a network volume lies, if the fields that name its store are all given."""
+        store = tuple(source[key].string() for key in row.store)
+        path = "" if row.path is None else source[row.path].string()
         attributes = source["volumeAttributes"]
-        if driver.get("handle_has_path"):
-            # An access point, the third part, is some folder of the file system.
-            name, path, point = [*store[1].split(":"), "", ""][:3]
-            store, path = (store[0], name), f"{point}/{path}"
-        elif driver and all(named := tuple(attributes[key].string() for key in driver["store"])):
-            store, label = named, driver.get("source", driver["driver"])
-            path = "/".join(attributes[key].string() for key in driver.get("path", ()))
-        elif driver.get("handle_is_store"):
-            store, label = store[1:], driver["driver"]
-        return Place((label, *store)).inside(path) if all(store) else None
+        place = Place((row.source, *store)).inside(path)
+        for driver in self._objects.table.csi_drivers:
+            if driver.driver == store[0]:
+                place = _csi_place(driver, attributes, place)
+                break
+        return place if all(place.store[1:]) else None
+
+
+def _csi_place(driver: CsiDriver, attributes: Field, written: Place) -> Place:
+    """Where a known driver keeps a volume. The store of `written` is the volume's type, its driver and its handle."""
+    volume_type, _, *handle = written.store
+    if driver.handle_has_path:
+        # An access point, the third part, is some folder of the file system.
+        name, path, access_point = [*handle[0].split(":"), "", ""][:3]
+        return Place((volume_type, driver.driver, name)).inside(f"{access_point}/{path}")
+    store = tuple(attributes[key].string() for key in driver.store)
+    if store and all(store):
+        path = "/".join(attributes[key].string() for key in driver.path)
+        return Place((driver.source or driver.driver, *store)).inside(path)
+    return Place((driver.driver, *handle), written.parts) if driver.handle_is_store else written
 
 
 def _on_node(path: Field) -> Source:
@@ -206,6 +231,6 @@ def _sub_path(workload: Workload, container: Container, mount: Mount) -> str:
     expression = mount.field["subPathExpr"].string()
     if not expression:
         return mount.field["subPath"].string()
-    listed = container.field["env"]
-    values = {item["name"].string(): item["value"].string() for item in ([] if listed.is_mapping else listed.items())}
+    variables = [] if container.field["env"].is_mapping else container.field["env"].items()
+    values = {variable["name"].string(): variable["value"].string() for variable in variables}
     return re.sub(r"\$\(([^()]+)\)", lambda match: values.get(match[1]) or f"{match[0]}@{workload.name}", expression)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
@@ -11,6 +11,7 @@ from analyzer.catalog.kubernetes import WorkloadKind
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.services import Services
 from analyzer.model.diagnostics import Code
+from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.inventory import Indicator, WorkloadSpec
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.ports import NO_PORTS
@@ -21,7 +22,7 @@ from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.kinds import find_templates, workload_kinds
 from analyzer.platforms.kubernetes.objects import Key, Objects, object_names
 from analyzer.platforms.kubernetes.pod import ContainerPort, Endpoint
-from analyzer.platforms.kubernetes.podspec import Container, PodSpec, Stage, around, read_pod
+from analyzer.platforms.kubernetes.podspec import Container, PodSpec, Stage, narrowed_to, read_pod
 
 _BUILT_IN_GROUPS = ("", "apps", "batch", "extensions")
 
@@ -49,67 +50,102 @@ class Workload(Struct, frozen=True, eq=False):
 
 
 def read_workloads(objects: Objects) -> list[Workload]:
-    kinds = objects.catalog.view(workload_kinds)
-    referring = {(row["group"], row["kind"]) for row in objects.table["references"]}
-    found: list[Workload] = []
-    for resource in objects.cluster.resources:
-        root, key = objects.root(resource), (resource.group, resource.kind)
-        kind = kinds.get(key)
-        if not kind and resource.group in _BUILT_IN_GROUPS:
-            # Some controllers were once in `extensions`, and a slip in `apiVersion` must not hide a workload.
-            kind = next(filter(None, (kinds.get((group, resource.kind)) for group in _BUILT_IN_GROUPS)), None)
-        if kind:
-            template = None if kind.template is None else root.at(kind.template)
-            if key not in referring or (template and template.present):
-                found.append(_workload(objects, kind, root, template))
-        elif key not in referring and not objects.listed("not_workloads", resource.group):
-            found += _unlisted(objects, root)
-    claims = _add_referring_names(objects, found)
-    return [_claimed(workload, claims.get(workload.node, [])) for workload in found]
+    """Adds a node for each pod template in the cluster's objects."""
+    workloads = [workload for resource in objects.cluster.resources for workload in _in_object(objects, resource)]
+    claims = _add_referring_names(objects, workloads)
+    return [_claimed(workload, claims.get(workload.node, [])) for workload in workloads]
+
+
+def _in_object(objects: Objects, resource: Resource) -> list[Workload]:
+    """The workloads of one object. One of a kind that refers to a template has none, unless it spells one out."""
+    root, kind = objects.root(resource), _listed_kind(objects.catalog.view(workload_kinds), resource)
+    refers = any((row.group, row.kind) == (resource.group, resource.kind) for row in objects.table.references)
+    if kind is None:
+        return [] if refers or objects.table.not_workloads.match(resource.group) else _unlisted(objects, root)
+    template = None if kind.template is None else root.at(kind.template)
+    if refers and not (template and template.present):
+        return []
+    return [_workload(objects, kind, root, template)]
+
+
+def _listed_kind(kinds: Mapping[tuple[str, str], WorkloadKind], resource: Resource) -> WorkloadKind | None:
+    groups = [resource.group]
+    if resource.group in _BUILT_IN_GROUPS:
+        # Some controllers were once in `extensions`, and a slip in `apiVersion` must not hide a workload.
+        groups += _BUILT_IN_GROUPS
+    return next(filter(None, (kinds.get((group, resource.kind)) for group in groups)), None)
 
 
 def _unlisted(objects: Objects, root: Field) -> list[Workload]:
     group, kind = root.resource.group, root.resource.kind
-    found = [_workload(objects, WorkloadKind(group, kind), root, template) for template in find_templates(root)]
-    for index, workload in enumerate(found[1:], start=2):
+    workloads = [_workload(objects, WorkloadKind(group, kind), root, template) for template in find_templates(root)]
+    for index, workload in enumerate(workloads[1:], start=2):
         workload.node.id += f"#{index}"
-    if not found and "sandbox" in words(kind):
+    if not workloads and "sandbox" in words(kind):
         root.blind_spot(
             Code.UNREAD_DEPLOYMENT,
             "is of a kind that is not in the catalog of workloads, so its pods were not analysed",
         )
-    return found
+    return workloads
 
 
 def _workload(objects: Objects, kind: WorkloadKind, root: Field, template: Field | None) -> Workload:
-    resource = root.resource
-    inline = [field for path in kind.inline if (field := root.at(path)).present]
-    spec = template["spec"] if template else None if inline else root.at(kind.inline[0])
-    pod = read_pod(spec, inline, own_volumes=bool(kind.host_paths))
-    if not kind.sandbox and len(pod.containers) > 1 and (sandboxes := _sandbox_containers(objects, pod)):
-        pod = around(pod, sandboxes)
-    labels = template["metadata"]["labels"].text_map() if template else {}
-    if not template:
-        labels |= pod["labels"].text_map()
+    resource, pod = root.resource, _pod(objects, kind, root, template)
+    labels = (template["metadata"]["labels"] if template else pod["labels"]).text_map()
     written = {key: str(value) for key, value in labels.items()}
-    node = objects.node(Kind.WORKLOAD, resource.kind, (resource.namespace, resource.name), resource.kind, root, written)
+    key = (resource.namespace, resource.name)
+    node = objects.node(Kind.WORKLOAD, resource.kind, key, noun=resource.kind, declared=root, extra=written)
     node.names += _owner_names(objects, root)
-    for key, value in kind.labels.items():
-        added = Symbol(f"{node.id}#{key}", key) if value is None else value.replace("{name}", resource.name)
-        labels.setdefault(key, SymbolicString.of(added))
+    account, account_span = _account(kind, root, pod)
+    return Workload(
+        node=node,
+        kind=kind,
+        root=root,
+        pod=pod,
+        labels=_with_controller_labels(labels, kind, node, resource.name),
+        annotations=template["metadata"]["annotations"].entries() if template else {},
+        account=account,
+        account_span=account_span,
+        runtime=_runtime(objects, pod),
+    )
+
+
+def _pod(objects: Objects, kind: WorkloadKind, root: Field, template: Field | None) -> PodSpec:
+    inline = [field for path in kind.inline if (field := root.at(path)).present]
+    spec = template["spec"] if template else None
+    if not template and not inline:
+        spec = root.at(kind.inline[0])
+    pod = read_pod(spec, inline, own_volumes=bool(kind.host_paths))
     if not pod.containers and not kind.inline and spec and not spec["containers"].present:
         root.blind_spot(Code.MISSING_REFERENCE, "has no containers here, so what its pods run and hold is not known")
-    account = next((pod[key] for key in ("serviceAccountName", "serviceAccount") if pod[key].string()), None)
-    name = (account and account.text()) or SymbolicString.of(kind.account.replace("{name}", resource.name))
-    annotations = template["metadata"]["annotations"].entries() if template else {}
-    return Workload(node, kind, root, pod, labels, annotations, name, (account or root).span, _runtime(objects, pod))
+    sandboxes = _sandbox_containers(objects, kind, pod)
+    return narrowed_to(pod, sandboxes) if sandboxes else pod
 
 
-def _sandbox_containers(objects: Objects, pod: PodSpec) -> list[Container]:
-    """Those with the image of a code runner that is made to be deployed beside its application."""
+def _with_controller_labels(
+    written: dict[str, SymbolicString], kind: WorkloadKind, node: Node, name: str
+) -> dict[str, SymbolicString]:
+    """The labels of the pods. Of those that the controller adds, one without a value in the catalog is unknown."""
+    labels = dict(written)
+    for key, value in kind.labels.items():
+        added = Symbol(f"{node.id}#{key}", key) if value is None else value.replace("{name}", name)
+        labels.setdefault(key, SymbolicString.of(added))
+    return labels
+
+
+def _account(kind: WorkloadKind, root: Field, pod: PodSpec) -> tuple[SymbolicString, Span]:
+    """The name of the pods' service account, and the line that decides it."""
+    given = next((pod[key] for key in ("serviceAccountName", "serviceAccount") if pod[key].string()), None)
+    name = (given and given.text()) or SymbolicString.of(kind.account.replace("{name}", root.resource.name))
+    return name, (given or root).span
+
+
+def _sandbox_containers(objects: Objects, kind: WorkloadKind, pod: PodSpec) -> list[Container]:
+    """The containers with the image of a code runner that is made to be deployed beside its application."""
+    if kind.sandbox or len(pod.containers) < 2:
+        return []
     images = objects.catalog.view(Signals).beside_images
-    main = (each for each in pod.containers if each.stage is Stage.MAIN)
-    return [each for each in main if images.match(image_name(each.field["image"].string()))]
+    return [container for container in pod.main if images.match(image_name(container.field["image"].string()))]
 
 
 def _runtime(objects: Objects, pod: PodSpec) -> str:
@@ -126,7 +162,7 @@ def _owner_names(objects: Objects, root: Field) -> tuple[str, ...]:
     owned = root if root.resource.kind == "Pod" else None
     for _ in ("controller", "its controller"):
         owners = owned["metadata"]["ownerReferences"].items() if owned else []
-        owner = next((each for each in owners if each["controller"].truth(len(owners) == 1) is Tristate.YES), None)
+        owner = next((item for item in owners if item["controller"].truth(len(owners) == 1) is Tristate.YES), None)
         if not owner or not (name := owner["name"].string()):
             break
         kind, group = owner["kind"].string(), owner["apiVersion"].string().rpartition("/")[0]
@@ -140,76 +176,96 @@ def _owner_names(objects: Objects, root: Field) -> tuple[str, ...]:
 def _add_referring_names(objects: Objects, workloads: list[Workload]) -> dict[Node, list[Field]]:
     """Warm pools and claims are further names for the workload of their template. Returns the claims on each."""
     claims: dict[Node, list[Field]] = {}
-    nodes: dict[tuple[str, Key], Node] = {(w.kind.kind, (w.namespace, w.name)): w.node for w in workloads}
-    for row in objects.table["references"]:
-        for root in objects.of_kind(row["group"], row["kind"]):
+    nodes: dict[tuple[str, Key], Node] = {
+        (workload.kind.kind, (workload.namespace, workload.name)): workload.node for workload in workloads
+    }
+    for row in objects.table.references:
+        for root in objects.of_kind(row.group, row.kind):
             namespace, name = root.resource.namespace, root.resource.name
-            for reference in (root.at(path) for path in row["names"]):
-                if not reference.present or (row["kind"], (namespace, name)) in nodes:
+            for reference in map(root.at, row.names):
+                if not reference.present or (row.kind, (namespace, name)) in nodes:
                     continue
-                if node := nodes.get((row["to"], (namespace, reference.string()))):
-                    nodes[row["kind"], (namespace, name)] = node
-                    node.names = tuple(dict.fromkeys(node.names + object_names(row["kind"], namespace, name)))
-                    if row.get("claim"):
+                if node := nodes.get((row.to, (namespace, reference.string()))):
+                    nodes[row.kind, (namespace, name)] = node
+                    node.names = tuple(dict.fromkeys(node.names + object_names(row.kind, namespace, name)))
+                    if row.claim:
                         claims.setdefault(node, []).append(root["spec"])
                 else:
                     reference.blind_spot(
                         Code.UNREAD_DEPLOYMENT,
-                        f"names a {row['to']} that is not in these files, so its pods were not analysed",
+                        f"names a {row.to} that is not in these files, so its pods were not analysed",
                     )
     return claims
 
 
 def _claimed(workload: Workload, claims: list[Field]) -> Workload:
-    """Claims add variables and labels to a template's pods. A label on which they differ is not known."""
+    """The workload with the variables and labels that claims on its template add to its pods."""
     if not claims:
         return workload
-    added = [claim.at("additionalPodMetadata.labels").text_map() for claim in claims]
-    labels: dict[str, SymbolicString] = {}
-    for key, value in (item for each in added for item in each.items()):
-        if key not in labels:
-            is_agreed = all(each.get(key) == value for each in added)
-            labels[key] = value if is_agreed else SymbolicString.of(Symbol(f"{workload.node.id}#{key}", key))
     given = (Container(claim.resource.name, Stage.CLAIM, claim, ()) for claim in claims if claim["env"].present)
     pod = PodSpec(workload.pod.specs, (*workload.pod.containers, *given))
-    return replace(workload, pod=pod, labels=labels | workload.labels)
+    return replace(workload, pod=pod, labels=_claimed_labels(workload.node, claims) | workload.labels)
+
+
+def _claimed_labels(node: Node, claims: list[Field]) -> dict[str, SymbolicString]:
+    """The labels that claims add. One on which they differ is not known."""
+    added = [claim.at("additionalPodMetadata.labels").text_map() for claim in claims]
+    labels: dict[str, SymbolicString] = {}
+    for own in added:
+        for key, value in own.items():
+            if key not in labels:
+                is_agreed = all(other.get(key) == value for other in added)
+                labels[key] = value if is_agreed else SymbolicString.of(Symbol(f"{node.id}#{key}", key))
+    return labels
 
 
 def endpoint(objects: Objects, workload: Workload, host: Node) -> Endpoint:
+    """A workload's pods as the network sees them."""
     shares = workload.pod["hostNetwork"]
     on_host = None if shares.truth() is Tristate.NO else shares.span
     ports = tuple(_ports(workload))
-    store = objects.catalog.view(Services).store(program(objects, workload, ()), {})
-    usual = (store[0].ports if store and store[1] else None) or NO_PORTS  # a name alone is too weak a sign
+    store = objects.catalog.view(Services).store(workload_spec(objects, workload, ()), {})
+    usual = (store[0].ports if store and store[1] else None) or NO_PORTS  # a name alone is too little evidence
     return Endpoint(
-        workload.node, workload.root.resource, workload.labels, str(workload.account), ports, (host,), on_host, usual
+        node=workload.node,
+        resource=workload.root.resource,
+        labels=workload.labels,
+        service_account=str(workload.account),
+        ports=ports,
+        hosts=(host,),
+        host_network=on_host,
+        usual_ports=usual,
     )
 
 
 def _ports(workload: Workload) -> Iterator[ContainerPort]:
     for container in workload.pod.containers:
-        for port in [] if container.stage is Stage.INIT else container.field["ports"].items():
+        if container.stage is Stage.INIT:
+            continue
+        for port in container.field["ports"].items():
             if (number := port["containerPort"].integer()) is not None:
                 protocol = port["protocol"].string("TCP").lower()
                 yield ContainerPort(port["name"].string(), protocol, number, port["hostPort"].integer(), port.span)
 
 
-def program(objects: Objects, workload: Workload, hostnames: tuple[str, ...]) -> WorkloadSpec:
-    """Only the main containers say what a pod is: its helpers often come from a sandbox's own project."""
-    main = [container for container in workload.pod.containers if container.stage is Stage.MAIN]
-    images = tuple(image for container in main if (image := container.field["image"].text()) is not None)
-    command = tuple(
-        word for container in main[:1] for key in ("command", "args") for word in container.field[key].texts()
-    )
-    paths = tuple(mount.field["mountPath"].string() for container in main for mount in container.mounts)
-    if workload.kind.sandbox:
-        signs = [Indicator(f"is {workload.kind.sandbox}", strong=True)]
-    else:
-        signs = [
-            Indicator(row["reason"], strong=True)
-            for row in objects.table["sandbox_labels"]
-            if row["label"] in workload.labels
-        ]
+def workload_spec(objects: Objects, workload: Workload, hostnames: tuple[str, ...]) -> WorkloadSpec:
+    """What a workload runs. Only its main containers count: its helpers often come from a sandbox's own project."""
+    main = workload.pod.main
+    paths = (mount.field["mountPath"].string() for container in main for mount in container.mounts)
     return WorkloadSpec(
-        workload.node, images, command, hostnames, tuple(filter(None, paths)), workload.runtime, tuple(signs)
+        workload.node,
+        images=tuple(image for container in main if (image := container.field["image"].text()) is not None),
+        command=(*main[0].field["command"].texts(), *main[0].field["args"].texts()) if main else (),
+        hostnames=hostnames,
+        data_paths=tuple(filter(None, paths)),
+        runtime=workload.runtime,
+        signs=_indicators(objects, workload),
     )
+
+
+def _indicators(objects: Objects, workload: Workload) -> tuple[Indicator, ...]:
+    """The evidence, in its kind or its labels, that a workload is a sandbox."""
+    if workload.kind.sandbox:
+        return (Indicator(f"is {workload.kind.sandbox}", strong=True),)
+    rows = objects.table.sandbox_labels
+    return tuple(Indicator(row.reason, strong=True) for row in rows if row.label in workload.labels)

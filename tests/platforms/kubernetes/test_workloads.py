@@ -1,5 +1,8 @@
 """Kinds of workload, their names, and their service accounts."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 import analyzer
@@ -50,14 +53,19 @@ def test_a_policy_that_describes_pods_runs_none():
 
 
 def test_users_add_kinds_and_hear_of_mistakes():
-    def kinds(**row):
-        return workload_kinds(Catalog({"kubernetes": {"workloads": [{"group": "example.com", "kind": "Cell", **row}]}}))
+    def gains_with(**row):
+        catalog = {"kubernetes": {"workloads": [{"group": "example.com", "kind": "Cell", **row}]}}
+        Path("sandpath.yaml").write_text(json.dumps({"version": 1, "catalog": catalog}))
+        return gains("escape")
 
-    assert kinds(template="spec.pod")["example.com", "Cell"].plural == "cells"
+    row = {"group": "example.com", "kind": "Cell", "template": "spec.pod"}
+    assert workload_kinds(Catalog({"kubernetes": {"workloads": [row]}}))["example.com", "Cell"].plural == "cells"
+    write(obj("example.com/v1", "Cell", "agents/box", spec={"pod": PRIVILEGED}))
+    assert gains_with(template="spec.pod") == {"host": "control"}
     with pytest.raises(UsageError, match="Did you mean `sandbox`"):
-        kinds(template="spec.pod", sandbx="a cell")
-    with pytest.raises(UsageError, match=r"`template` .* has the wrong type"):
-        kinds(template=["spec"])
+        gains_with(template="spec.pod", sandbx="a cell")
+    with pytest.raises(UsageError, match="`template` must be a string, but is a list"):
+        gains_with(template=["spec"])
 
 
 def test_names_and_ids():

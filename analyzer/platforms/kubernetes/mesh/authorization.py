@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from ipaddress import ip_network
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -13,6 +13,7 @@ from analyzer.model.ports import LAST_PORT, NO_PORTS, Ports
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
+from analyzer.platforms.kubernetes.mesh.table import MeshTable
 
 TCP = Ports.of([("tcp", 1, LAST_PORT)])
 _POD_BLOCKS = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "240.0.0.0/4", "fc00::/7")
@@ -49,55 +50,64 @@ class Extent(NamedTuple):
 EVERYWHERE = Extent(TCP, TCP)
 
 
-class Test(NamedTuple):
+class Check(NamedTuple):
+    """One field of a rule. `subject` is what it is about, as in the catalog, or empty if the files cannot decide it."""
+
     subject: str
     values: tuple[SymbolicString, ...]
     negated: bool
 
 
-class Rule(NamedTuple):
-    """It matches if, in each of its `parts`, all the tests of one alternative pass."""
+class AuthorizationRule(NamedTuple):
+    """A rule matches if, in each of its `parts`, all the checks of one alternative pass."""
 
-    parts: list[list[list[Test]]]
+    parts: list[list[list[Check]]]
     span: Span
 
 
-class Policy(Struct, frozen=True, eq=False):
+class AuthorizationPolicy(Struct, frozen=True, eq=False):
     name: str
     namespace: str
     action: str
-    rules: tuple[Rule, ...]
+    rules: tuple[AuthorizationRule, ...]
 
 
-def read_policy(root: Field, table: dict[str, Any]) -> Policy:
+def read_policy(root: Field, table: MeshTable) -> AuthorizationPolicy:
     spec = root["spec"]
     rules = [_rule(item, table) for item in spec["rules"].items()]
     action = spec["action"].string("ALLOW")
     if spec["rules"].unknown or spec["action"].unknown:
-        action, rules = "CUSTOM", [Rule([], spec.span)]
+        action, rules = "CUSTOM", [AuthorizationRule([], spec.span)]
     elif action not in ("ALLOW", "DENY", "AUDIT", "CUSTOM"):
         spec["action"].error("must be one of ALLOW, DENY, AUDIT, CUSTOM")
-    return Policy(root.resource.name, root.resource.namespace, action, tuple(rules))
+    return AuthorizationPolicy(root.resource.name, root.resource.namespace, action, tuple(rules))
 
 
-def _rule(item: Field, table: dict[str, Any]) -> Rule:
-    sources = [list(_tests(each["source"], table["sources"])) for each in item["from"].items()]
-    operations = [list(_tests(each["operation"], table["operations"])) for each in item["to"].items()]
-    conditions = [Test("", (), False) for key in ("from", "to", "when") if item[key].unknown]
-    for each in item["when"].items():
-        key = each["key"].string()
-        subject = "request" if key.startswith(tuple(table["request_conditions"])) else table["conditions"].get(key, "")
+def _rule(rule: Field, table: MeshTable) -> AuthorizationRule:
+    sources = [list(_checks(item["source"], table.sources)) for item in rule["from"].items()]
+    operations = [list(_checks(item["operation"], table.operations)) for item in rule["to"].items()]
+    conditions = list(_conditions(rule, table))
+    return AuthorizationRule([part for part in (sources, operations, [conditions]) if part], rule.span)
+
+
+def _conditions(rule: Field, table: MeshTable) -> Iterator[Check]:
+    """The checks under `when`, and one that cannot be decided for each part of the rule that is not known."""
+    for key in ("from", "to", "when"):
+        if rule[key].unknown:
+            yield Check(subject="", values=(), negated=False)
+    for condition in rule["when"].items():
+        key = condition["key"].string()
+        subject = "request" if key.startswith(table.request_conditions) else table.conditions.get(key, "")
         for name, negated in (("values", False), ("notValues", True)):
-            if values := _values(each[name]):
-                conditions.append(Test(subject, values, negated))
-    return Rule([part for part in (sources, operations, [conditions]) if part], item.span)
+            if values := _values(condition[name]):
+                yield Check(subject, values, negated)
 
 
-def _tests(holder: Field, subjects: dict[str, str]) -> Iterator[Test]:
+def _checks(holder: Field, subjects: dict[str, str]) -> Iterator[Check]:
     for key, field in holder.entries().items():
         negated = key.startswith("not")
         if values := _values(field):
-            yield Test(subjects.get(key[3:4].lower() + key[4:] if negated else key, ""), values, negated)
+            yield Check(subjects.get(key[3:4].lower() + key[4:] if negated else key, ""), values, negated)
 
 
 def _values(field: Field) -> tuple[SymbolicString, ...]:
@@ -105,64 +115,74 @@ def _values(field: Field) -> tuple[SymbolicString, ...]:
 
 
 def admitted(
-    policies: Sequence[tuple[Policy, Tristate]], caller: Caller, sees_http: bool
+    policies: Sequence[tuple[AuthorizationPolicy, Tristate]], caller: Caller, sees_http: bool
 ) -> tuple[Extent, Span | None]:
-    """A DENY wins. If any ALLOW policy applies, one of its rules must match. Returns that rule's line too."""
+    """The ports on which the policies let a caller in, and the line of a rule that allows it.
+
+    A DENY wins. If any ALLOW policy applies, one of its rules must match.
+    """
     denied, allowed, restricted, line = Extent(), Extent(), Tristate.NO, None
     for policy, applies in policies:
         for rule in policy.rules:
-            found = _matches(rule, policy, caller, sees_http) & Extent.of(applies)
+            matched = _matches(rule, policy, caller, sees_http) & Extent.of(applies)
             if policy.action == "ALLOW":
-                allowed |= found
-                line = line or (rule.span if found.maybe else None)
+                allowed |= matched
+                line = line or (rule.span if matched.maybe else None)
             elif policy.action == "DENY":
-                denied |= found
+                denied |= matched
             elif policy.action == "CUSTOM":
-                denied |= found & Extent.of(Tristate.MAYBE)
+                denied |= matched & Extent.of(Tristate.MAYBE)
         restricted |= applies & Tristate.of(policy.action == "ALLOW")
     return (allowed | Extent.of(~restricted)) & ~denied, line
 
 
-def _matches(rule: Rule, policy: Policy, caller: Caller, sees_http: bool) -> Extent:
-    found = EVERYWHERE
+def _matches(rule: AuthorizationRule, policy: AuthorizationPolicy, caller: Caller, sees_http: bool) -> Extent:
+    matched = EVERYWHERE
     for part in rule.parts:
         either = Extent()
-        for tests in part:
-            either |= _all(_passes(test, policy, caller, sees_http) for test in tests)
-        found &= either
-    return found
+        for checks in part:
+            either |= _all(_passes(check, policy, caller, sees_http) for check in checks)
+        matched &= either
+    return matched
 
 
 def _all(extents: Iterable[Extent]) -> Extent:
-    found = EVERYWHERE
+    common = EVERYWHERE
     for extent in extents:
-        found &= extent
-    return found
+        common &= extent
+    return common
 
 
-def _passes(test: Test, policy: Policy, caller: Caller, sees_http: bool) -> Extent:
-    if test.subject == "request":
-        # The caller writes the request that suits it. What cannot see HTTP fails safe: it denies, and does not allow.
-        allows, covers_all = policy.action == "ALLOW", any(each.literal in ("*", "/*") for each in test.values)
-        if not sees_http:
-            return Extent.of(Tristate.of(not allows))
-        return Extent.of(Tristate.of(not test.negated if covers_all else allows))
-    if not test.subject:
+def _passes(check: Check, policy: AuthorizationPolicy, caller: Caller, sees_http: bool) -> Extent:
+    if check.subject == "request":
+        return Extent.of(Tristate.of(_request_passes(check, policy, sees_http)))
+    if not check.subject:
         return Extent.of(Tristate.MAYBE)
-    found = Extent()
-    for value in (each.literal for each in test.values):
-        if value is None:
-            found |= Extent.of(Tristate.MAYBE)
-        elif test.subject == "port":
-            found |= Extent.of(
-                Tristate.YES, Ports.tcp(int(value)) if value.isdecimal() and len(value) < 6 else NO_PORTS
-            )
+    matched = Extent()
+    for value in check.values:
+        if value.literal is None:
+            matched |= Extent.of(Tristate.MAYBE)
+        elif check.subject == "port":
+            matched |= Extent.of(Tristate.YES, _port(value.literal))
         else:
-            found |= Extent.of(_is_caller(test.subject, value, policy, caller))
-    return ~found if test.negated else found
+            matched |= Extent.of(_is_caller(check.subject, value.literal, policy, caller))
+    return ~matched if check.negated else matched
 
 
-def _is_caller(subject: str, value: str, policy: Policy, caller: Caller) -> Tristate:
+def _request_passes(check: Check, policy: AuthorizationPolicy, sees_http: bool) -> bool:
+    """The caller writes the request that suits it. What cannot see HTTP fails safe: it denies, and does not allow."""
+    allows = policy.action == "ALLOW"
+    if not sees_http:
+        return not allows
+    covers_all = any(value.literal in ("*", "/*") for value in check.values)
+    return not check.negated if covers_all else allows
+
+
+def _port(written: str) -> Ports:
+    return Ports.tcp(int(written)) if written.isdecimal() and len(written) < 6 else NO_PORTS
+
+
+def _is_caller(subject: str, value: str, policy: AuthorizationPolicy, caller: Caller) -> Tristate:
     if subject == "address":
         return _holds_pods(value)
     if not caller.namespace:
@@ -179,12 +199,12 @@ def _is_caller(subject: str, value: str, policy: Policy, caller: Caller) -> Tris
 
 
 def _fits(pattern: str, name: str) -> Tristate:
-    """A star counts only at the start or the end."""
+    """Whether a name matches a pattern, in which a star counts only at the start or the end."""
     if pattern.startswith("*"):
-        found = name.endswith(pattern[1:])
+        fits = name.endswith(pattern[1:])
     else:
-        found = name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
-    return Tristate.MAYBE if not found and "${" in name else Tristate.of(found)
+        fits = name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
+    return Tristate.MAYBE if not fits and "${" in name else Tristate.of(fits)
 
 
 def _holds_pods(block: str) -> Tristate:
@@ -194,4 +214,4 @@ def _holds_pods(block: str) -> Tristate:
         return Tristate.MAYBE
     if network.prefixlen == 0:
         return Tristate.YES
-    return Tristate.MAYBE if any(network.overlaps(ip_network(each)) for each in _POD_BLOCKS) else Tristate.NO
+    return Tristate.MAYBE if any(network.overlaps(ip_network(pod_block)) for pod_block in _POD_BLOCKS) else Tristate.NO

@@ -18,7 +18,7 @@ from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.mesh.authorization import Caller, Extent, admitted
-from analyzer.platforms.kubernetes.mesh.members import SECURITY, Member, Members
+from analyzer.platforms.kubernetes.mesh.members import SECURITY, Members, MeshMember
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.workloads import Workload
 
@@ -29,10 +29,11 @@ _Client = tuple[Caller, Tristate]  # who a pod is in the mesh, and whether it is
 
 
 def guard(objects: Objects, workloads: Sequence[Workload], routes: EdgeSource) -> EdgeSource:
+    """The routes, less what the mesh refuses. Also notes the parts of a mesh that are not followed."""
     for kind in ("Sidecar", "ServiceEntry"):
-        for root in objects.of_kind(_NETWORKING, kind)[:1]:
+        if roots := objects.of_kind(_NETWORKING, kind):
             message = f"an Istio {kind} steers a pod's own proxy, which hostile code can go round, so it is no barrier"
-            objects.diagnostics.note(Code.ASSUMED, message, root.span)
+            objects.diagnostics.note(Code.ASSUMED, message, roots[0].span)
     if not any(resource.group == SECURITY for resource in objects.cluster.resources):
         return routes
     for root in objects.of_kind(_NETWORKING, "VirtualService"):
@@ -44,29 +45,34 @@ def guard(objects: Objects, workloads: Sequence[Workload], routes: EdgeSource) -
 
 
 class _Guard:
-    """Pods that are the same to the mesh share a copy of each hub of the pod network."""
+    """An `EdgeSource` around the routes. Pods that are the same to the mesh share a copy of each network hub."""
 
     def __init__(self, members: Members, workloads: Sequence[Workload], routes: EdgeSource) -> None:
         self._routes = routes
         self._members = {workload.node: members.of(workload) for workload in workloads}
         self._clients = {
-            each.node: (Caller(members.domain, each.namespace, str(each.account)), members.is_inside(each)[0])
-            for each in workloads
+            workload.node: (
+                Caller(members.domain, workload.namespace, str(workload.account)),
+                members.is_inside(workload)[0],
+            )
+            for workload in workloads
         }
         self._copies: dict[tuple[Node, _Client], Node] = {}
         self._originals: dict[Node, tuple[Node, _Client]] = {}
         self._onward: dict[Node, list[Edge]] = {}
-        self._verdicts: dict[tuple[Member, _Client], tuple[Extent, Span | None]] = {}
+        self._verdicts: dict[tuple[MeshMember, _Client], tuple[Extent, Span | None]] = {}
 
-    def __call__(self, node: Node, holding: Access, /) -> Iterable[Edge]:
-        if holding is Access.REACH and node in self._originals:
+    def __call__(self, node: Node, held: Access, /) -> Iterable[Edge]:
+        if held is Access.REACH and node in self._originals:
             hub, client = self._originals[node]
             if hub not in self._onward:
-                self._onward[hub] = list(self._routes(hub, holding))
-            return [each for edge in self._onward[hub] for each in self._screen(replace(edge, source=node), client)]
-        edges = self._routes(node, holding)
-        if holding is Access.CONTROL and node in self._clients:
-            return [each for edge in edges for each in self._screen(edge, self._clients[node])]
+                self._onward[hub] = list(self._routes(hub, held))
+            return [
+                screened for edge in self._onward[hub] for screened in self._screen(replace(edge, source=node), client)
+            ]
+        edges = self._routes(node, held)
+        if held is Access.CONTROL and node in self._clients:
+            return [screened for edge in edges for screened in self._screen(edge, self._clients[node])]
         return edges
 
     def _screen(self, edge: Edge, client: _Client) -> Iterator[Edge]:
@@ -93,11 +99,11 @@ class _Guard:
         ports = edge.ports or ALL_PORTS
         if ports & sure:
             yield replace(edge, ports=ports & sure)
-        if doubtful := ports & (maybe - sure):
-            yield replace(edge, ports=doubtful, assumes=edge.assumes or _UNSETTLED)
+        if possible := ports & (maybe - sure):
+            yield replace(edge, ports=possible, assumes=edge.assumes or _UNSETTLED)
 
 
-def _verdict(member: Member, client: _Client) -> tuple[Extent, Span | None]:
+def _verdict(member: MeshMember, client: _Client) -> tuple[Extent, Span | None]:
     caller, inside = client
     plain, plain_line = admitted(member.policies, Caller(), not member.ambient)
     known, line = admitted(member.policies, caller, not member.ambient)
@@ -105,5 +111,5 @@ def _verdict(member: Member, client: _Client) -> tuple[Extent, Span | None]:
         relayed, _ = admitted(member.policies, member.waypoint, False)
         passed, passed_line = admitted(member.at_waypoint, caller, True)
         known, line = known | (relayed & passed), line or passed_line
-    found = ~member.guarded | (plain & ~member.strict) | (known & Extent.of(inside))
-    return found, (line or plain_line) if member.guarded.maybe else None
+    allowed = ~member.guarded | (plain & ~member.strict) | (known & Extent.of(inside))
+    return allowed, (line or plain_line) if member.guarded.maybe else None

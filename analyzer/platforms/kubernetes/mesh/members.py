@@ -10,7 +10,8 @@ from typing import NamedTuple
 from analyzer.model.ports import NO_PORTS, Ports
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
-from analyzer.platforms.kubernetes.mesh.authorization import TCP, Caller, Extent, Policy, read_policy
+from analyzer.platforms.kubernetes.mesh.authorization import TCP, AuthorizationPolicy, Caller, Extent, read_policy
+from analyzer.platforms.kubernetes.mesh.table import MeshTable
 from analyzer.platforms.kubernetes.objects import Objects, labels_of
 from analyzer.platforms.kubernetes.selectors import read_selector
 from analyzer.platforms.kubernetes.workloads import Workload
@@ -23,27 +24,30 @@ _MODE = "istio.io/dataplane-mode"
 _WAYPOINT = "istio.io/use-waypoint"
 
 
-class Member(NamedTuple):
-    """`guarded` are the ports that its proxy sees, and `strict` those on which it refuses plain text.
+class MeshMember(NamedTuple):
+    """How the mesh treats calls to one workload.
 
-    `at_waypoint` are the policies of the `waypoint` that may stand in front of it.
+    `guarded` are the ports that its proxy sees, and `strict` those on which it refuses plain text. `at_waypoint` are
+    the policies of the `waypoint` that may stand in front of it.
     """
 
     guarded: Extent
     strict: Extent
     ambient: bool
-    policies: tuple[tuple[Policy, Tristate], ...]
+    policies: tuple[tuple[AuthorizationPolicy, Tristate], ...]
     waypoint: Caller | None
-    at_waypoint: tuple[tuple[Policy, Tristate], ...]
+    at_waypoint: tuple[tuple[AuthorizationPolicy, Tristate], ...]
 
 
 class Members:
+    """Works out, from a cluster's Istio objects and labels, how the mesh treats each workload."""
+
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._table = objects.catalog.table("mesh")
-        self._root = self._setting("rootNamespace") or self._table["root_namespace"]
-        self.domain = self._setting("trustDomain") or self._table["trust_domain"]
-        self._policies: defaultdict[str, list[tuple[Field, Policy]]] = defaultdict(list)
+        self._table = objects.catalog.read(MeshTable)
+        self._root = self._mesh_config("rootNamespace") or self._table.root_namespace
+        self.domain = self._mesh_config("trustDomain") or self._table.trust_domain
+        self._policies: defaultdict[str, list[tuple[Field, AuthorizationPolicy]]] = defaultdict(list)
         for root in objects.of_kind(SECURITY, "AuthorizationPolicy"):
             if root.at("metadata.annotations")["istio.io/dry-run"].string() != "true":
                 self._policies[root.resource.namespace].append((root["spec"], read_policy(root, self._table)))
@@ -55,25 +59,34 @@ class Members:
             if selector := root.at("spec.selector").text_map():
                 self._selectors[root.resource.namespace].append((root, selector))
 
-    def of(self, workload: Workload) -> Member:
+    def of(self, workload: Workload) -> MeshMember:
         inside, ambient = self.is_inside(workload)
-        scopes = dict.fromkeys((self._root, workload.namespace))
-        near = [each for scope in scopes for each in self._policies.get(scope, ())]
-        selected = ((policy, _selects(spec, workload)) for spec, policy in near if not _targets(spec))
         services = self._services(workload) if ambient else {}
         waypoint, its_namespace = self._waypoint(workload, services) if ambient else ("", "")
-        there = self._policies.get(its_namespace, []) if its_namespace not in scopes else []
-        return Member(
-            Extent.of(inside) if ambient else Extent.of(inside) & _captured(workload),
-            self._strict(workload),
-            ambient,
-            tuple(each for each in selected if each[1] is not Tristate.NO),
-            Caller(self.domain, its_namespace, waypoint) if waypoint not in ("", "none") else None,
-            tuple((policy, _is_targeted(spec, waypoint, services)) for spec, policy in near + there if _targets(spec)),
+        around_waypoint = self._policies_in(self._root, workload.namespace, its_namespace)
+        return MeshMember(
+            guarded=Extent.of(inside) if ambient else Extent.of(inside) & _captured(workload),
+            strict=self._strict(workload),
+            ambient=ambient,
+            policies=tuple(self._selecting(workload)),
+            waypoint=Caller(self.domain, its_namespace, waypoint) if waypoint not in ("", "none") else None,
+            at_waypoint=tuple(
+                (policy, _is_targeted(spec, waypoint, services)) for spec, policy in around_waypoint if _targets(spec)
+            ),
         )
 
+    def _policies_in(self, *namespaces: str) -> list[tuple[Field, AuthorizationPolicy]]:
+        """Each policy of these namespaces, with its `spec`."""
+        return [pair for namespace in dict.fromkeys(namespaces) for pair in self._policies.get(namespace, ())]
+
+    def _selecting(self, workload: Workload) -> Iterator[tuple[AuthorizationPolicy, Tristate]]:
+        """The policies that the workload's own proxy enforces, or may."""
+        for spec, policy in self._policies_in(self._root, workload.namespace):
+            if not _targets(spec) and (selects := _selects(spec, workload)) is not Tristate.NO:
+                yield policy, selects
+
     def _services(self, workload: Workload) -> dict[str, dict[str, str]]:
-        """The labels of each declared Service that selects it."""
+        """The labels of each declared Service that selects the workload."""
         return {
             root.resource.name: dict(labels_of(root))
             for root, selector in self._selectors.get(workload.namespace, ())
@@ -81,13 +94,13 @@ class Members:
         }
 
     def _waypoint(self, workload: Workload, services: dict[str, dict[str, str]]) -> tuple[str, str]:
-        """Its name and namespace, by the label of a Service, the pod or their namespace."""
+        """The name and namespace of a workload's waypoint, by the label of a Service, the pod or their namespace."""
         own = {key: self._label(workload, key) for key in (_WAYPOINT, f"{_WAYPOINT}-namespace")}
-        labels = next((each for each in services.values() if each.get(_WAYPOINT, "none") != "none"), own)
+        labels = next((service for service in services.values() if service.get(_WAYPOINT, "none") != "none"), own)
         return labels[_WAYPOINT], labels.get(f"{_WAYPOINT}-namespace") or workload.namespace
 
     def is_inside(self, workload: Workload) -> tuple[Tristate, bool]:
-        """Whether it is in the mesh, and whether that is without a sidecar."""
+        """Whether a workload is in the mesh, and whether that is without a sidecar."""
         if workload.pod["hostNetwork"].truth() is Tristate.YES:
             return Tristate.NO, False
         sidecar = self._has_sidecar(workload)
@@ -96,23 +109,15 @@ class Members:
         return (sidecar | Tristate.MAYBE if "$" in self._label(workload, _MODE) else sidecar), False
 
     def _has_sidecar(self, workload: Workload) -> Tristate:
-        if any(container.name == self._table["sidecar"] for container in workload.pod.containers):
+        if any(container.name == self._table.sidecar for container in workload.pod.containers):
             return Tristate.YES
-        declared = self._objects.find("", "Namespace", "", workload.namespace)
-        around = labels_of(declared) if declared else {}
-        switch, annotation = around.get("istio-injection", ""), workload.annotations.get(_INJECT)
-        label = str(workload.labels.get(_INJECT, ""))
-        own = label or (annotation.string() if annotation else "")
-        if own == "false" or switch == "disabled":
-            return Tristate.NO
-        if "$" in own + switch:
-            return Tristate.MAYBE
-        if label == "true" or switch == "enabled" or _REVISION in around or _REVISION in workload.labels:
-            return Tristate.YES
-        return Tristate.NO if declared else Tristate.MAYBE
+        namespace = self._objects.find("", "Namespace", "", workload.namespace)
+        if namespace is None:
+            return _is_injected(workload, {}, otherwise=Tristate.MAYBE)
+        return _is_injected(workload, labels_of(namespace), otherwise=Tristate.NO)
 
     def _label(self, workload: Workload, key: str) -> str:
-        """The pod's own, or else its namespace's."""
+        """The value of a label on the pod, or else on its namespace."""
         return str(workload.labels.get(key) or self._objects.namespace(workload.namespace).labels.get(key, ""))
 
     def _strict(self, workload: Workload) -> Extent:
@@ -120,8 +125,8 @@ class Members:
         strict = Extent()
         for spec, applies in self._peer_policies(workload):
             modes = [(TCP, spec.at("mtls.mode"))]
-            for port, setting in spec["portLevelMtls"].entries().items() if spec["selector"].present else ():
-                modes.append((_ports(port), setting["mode"]))
+            if spec["selector"].present:
+                modes += [(_ports(port), mtls["mode"]) for port, mtls in spec["portLevelMtls"].entries().items()]
             for ports, mode in modes:
                 if mode.string("UNSET") != "UNSET":
                     covered = Extent.of(applies, ports)
@@ -137,14 +142,27 @@ class Members:
         own = self._peers.get(workload.namespace, ())
         yield from ((spec, _selects(spec, workload)) for spec in own if _has_selector(spec))
 
-    def _setting(self, key: str) -> str:
-        """From the mesh's configuration, where the files have it."""
+    def _mesh_config(self, key: str) -> str:
+        """A value of the mesh's configuration, or empty if the files do not have it."""
         operators = self._objects.of_kind("install.istio.io", "IstioOperator")
-        found = [root.at(f"spec.meshConfig.{key}").string() for root in operators]
+        values = [root.at(f"spec.meshConfig.{key}").string() for root in operators]
         for root in self._objects.of_kind("", "ConfigMap"):
             if root.resource.name == "istio":
-                found += re.findall(rf"^{key}: *[\"']?([\w.-]+)", root.at("data.mesh").string(), re.MULTILINE)
-        return next(filter(None, found), "")
+                values += re.findall(rf"^{key}: *[\"']?([\w.-]+)", root.at("data.mesh").string(), re.MULTILINE)
+        return next(filter(None, values), "")
+
+
+def _is_injected(workload: Workload, namespace_labels: dict[str, str], otherwise: Tristate) -> Tristate:
+    """Whether Istio adds a sidecar, going by the switches on the pod and its namespace if there are any."""
+    label, annotation = str(workload.labels.get(_INJECT, "")), workload.annotations.get(_INJECT)
+    of_pod = label or (annotation.string() if annotation else "")
+    of_namespace = namespace_labels.get("istio-injection", "")
+    if of_pod == "false" or of_namespace == "disabled":
+        return Tristate.NO
+    if "$" in of_pod + of_namespace:
+        return Tristate.MAYBE
+    has_revision = _REVISION in namespace_labels or _REVISION in workload.labels
+    return Tristate.YES if label == "true" or of_namespace == "enabled" or has_revision else otherwise
 
 
 def _has_selector(spec: Field) -> bool:
@@ -161,26 +179,27 @@ def _targets(spec: Field) -> list[Field]:
 
 def _is_targeted(spec: Field, waypoint: str, services: Collection[str]) -> Tristate:
     """A policy on one Service leaves a pod open through its others, declared or not."""
-    found = Tristate.NO
-    for kind, name in ((each["kind"].string(), each["name"].string()) for each in _targets(spec)):
+    targeted = Tristate.NO
+    for target in _targets(spec):
+        kind, name = target["kind"].string(), target["name"].string()
         if kind == "Gateway":
-            found |= Tristate.of(name == waypoint)
+            targeted |= Tristate.of(name == waypoint)
         elif kind == "Service" and services and "$" not in name:
-            found |= Tristate.of(name in services) & (Tristate.YES if len(services) == 1 else Tristate.MAYBE)
+            targeted |= Tristate.of(name in services) & (Tristate.YES if len(services) == 1 else Tristate.MAYBE)
         else:
-            found |= Tristate.MAYBE
-    return found
+            targeted |= Tristate.MAYBE
+    return targeted
 
 
 def _captured(workload: Workload) -> Extent:
-    """Annotations can take inbound ports past the sidecar."""
+    """The inbound ports that the sidecar sees. Annotations can take some past it."""
     included, excluded = (
         workload.annotations.get(f"traffic.sidecar.istio.io/{which}InboundPorts") for which in ("include", "exclude")
     )
     mode = workload.annotations.get("sidecar.istio.io/interceptionMode")
     if mode and mode.string() == "NONE":
         return Extent()
-    if any(each and each.unknown for each in (included, excluded)):
+    if any(listed and listed.unknown for listed in (included, excluded)):
         return Extent.of(Tristate.MAYBE)
     ports = _ports(included.string()) if included else TCP
     return Extent.of(Tristate.YES, ports - (_ports(excluded.string()) if excluded else NO_PORTS))

@@ -79,7 +79,7 @@ class Network:
         egress = self._classes[endpoint].egress
         if egress not in self._api_routes:
             grants = decide(egress, self._parties.api_server)
-            ports = self._parties.known.api_ports
+            ports = self._parties.known.table.api_server_ports
             self._api_routes[egress] = outbound.certainty(grant for grant in grants if grant.ports & ports)
         return self._api_routes[egress]
 

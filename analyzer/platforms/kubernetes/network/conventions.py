@@ -1,4 +1,4 @@
-"""The typed form of rules/catalog/kubernetes_network.yaml."""
+"""What holds in the network of every cluster, from rules/catalog/kubernetes_network.yaml."""
 
 from __future__ import annotations
 
@@ -6,59 +6,67 @@ from typing import Any
 
 from msgspec import Struct
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
 from analyzer.catalog.globs import Globs
+from analyzer.catalog.rows import Row, Table, TcpPorts
 from analyzer.model.addresses import Addresses
-from analyzer.model.ports import Ports
 
 
-class GeneratedPolicy(Struct, frozen=True):
-    """The NetworkPolicy that a controller writes. `rules` and `off_field` are dotted paths in its object."""
+class OffSwitch(Row, frozen=True):
+    field: str
+    value: str
 
+
+class GeneratedPolicy(Row, frozen=True):
+    """The NetworkPolicy that a controller writes. `rules` and `unless.field` are dotted paths in its object."""
+
+    group: str
+    kind: str
     rules: str
-    off_field: str
-    off_value: str
-    default: dict[str, Any]
+    unless: OffSwitch
+    default: dict[str, Any]  # the `spec` of a NetworkPolicy
+
+
+class StoreHosts(Row, frozen=True):
+    hosts: Globs
+    ports: TcpPorts
+
+
+class NetworkTable(Table, frozen=True):
+    file = "kubernetes_network"
+
+    private_ranges: tuple[str, ...]
+    special_ranges: tuple[str, ...]
+    global_ranges: tuple[str, ...]
+    metadata_addresses: tuple[str, ...]
+    metadata_names: tuple[str, ...]
+    api_server_ports: TcpPorts
+    api_server_names: Globs
+    cluster_domains: tuple[str, ...]
+    web_ports: TcpPorts
+    internal_load_balancers: Globs
+    generated_policies: tuple[GeneratedPolicy, ...]
+    store_hosts: tuple[StoreHosts, ...]
+    private_hosts: Globs
+    served_versions: dict[str, tuple[str, ...]]
+    unread_policies: frozenset[str]
 
 
 class Conventions(Struct, frozen=True):
+    """The table, with its address ranges parsed."""
+
+    table: NetworkTable
     private: Addresses
     public: Addresses
     metadata: Addresses
-    metadata_names: tuple[str, ...]
-    api_ports: Ports
-    api_names: Globs
-    cluster_domains: tuple[str, ...]
-    web_ports: Ports
-    internal_load_balancer: Globs
-    generated: dict[tuple[str, str], GeneratedPolicy]
-    unread: frozenset[str]
-    served: dict[str, list[str]]
-    store_hosts: tuple[tuple[Globs, Ports], ...]
-    private_hosts: Globs
 
 
 def conventions(catalog: Catalog) -> Conventions:
-    table = catalog.table("kubernetes_network")
-    private = Addresses.parse(*table["private_ranges"])
+    table = catalog.read(NetworkTable)
+    private = Addresses.parse(*table.private_ranges)
     return Conventions(
+        table=table,
         private=private,
-        public=Addresses.parse(*table["global_ranges"]) - private - Addresses.parse(*table["special_ranges"]),
-        metadata=Addresses.parse(*table["metadata_addresses"]),
-        metadata_names=tuple(table["metadata_names"]),
-        api_ports=Ports.tcp(*table["api_server_ports"]),
-        api_names=patterns(table["api_server_names"]),
-        cluster_domains=tuple(table["cluster_domains"]),
-        web_ports=Ports.tcp(*table["web_ports"]),
-        internal_load_balancer=patterns(table["internal_load_balancers"]),
-        generated={
-            (row["group"], row["kind"]): GeneratedPolicy(
-                row["rules"], row["unless"]["field"], row["unless"]["value"], row["default"]
-            )
-            for row in reversed(table["generated_policies"])
-        },
-        unread=frozenset(table["unread_policies"]),
-        served=table["served_versions"],
-        store_hosts=tuple((patterns(row["hosts"]), Ports.tcp(*row["ports"])) for row in table["store_hosts"]),
-        private_hosts=patterns(table["private_hosts"]),
+        public=Addresses.parse(*table.global_ranges) - private - Addresses.parse(*table.special_ranges),
+        metadata=Addresses.parse(*table.metadata_addresses),
     )

@@ -89,12 +89,12 @@ def _readers(known: Conventions, cilium: CiliumReader, calico: CalicoReader) -> 
         **{("policy.networking.k8s.io", kind): read_admin_policy for kind in _ADMIN_KINDS},
         **{("cilium.io", kind): cilium.read for kind in ("CiliumNetworkPolicy", "CiliumClusterwideNetworkPolicy")},
         **{(group, kind): calico.read for group in _CALICO for kind in ("NetworkPolicy", "GlobalNetworkPolicy")},
-        **{key: partial(read_generated, generated=row) for key, row in known.generated.items()},
+        **{(row.group, row.kind): partial(read_generated, generated=row) for row in known.table.generated_policies},
     }
 
 
 def _is_unevaluated(resource: Resource, readers: dict[tuple[str, str], Reader], known: Conventions) -> bool:
-    is_policy = f"{resource.group}/{resource.kind}" in known.unread or resource.kind == "NetworkPolicy"
+    is_policy = f"{resource.group}/{resource.kind}" in known.table.unread_policies or resource.kind == "NetworkPolicy"
     return is_policy and (resource.group, resource.kind) not in readers
 
 
@@ -125,7 +125,7 @@ def _policies(
 
 
 def _is_served(version: Field, known: Conventions) -> bool:
-    served = known.served.get(version.resource.group)
+    served = known.table.served_versions.get(version.resource.group)
     if served is None or version.unknown or version.string().rpartition("/")[2] in served:
         return True
     if version.present:

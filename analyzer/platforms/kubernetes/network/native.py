@@ -64,8 +64,8 @@ def read_directions(types: Field, implied: list[Direction]) -> tuple[list[Direct
 
 
 def read_generated(root: Field, generated: GeneratedPolicy) -> Iterator[Policy]:
-    switch = root.at(generated.off_field).text()
-    off = Tristate.NO if switch is None else switch.equals(SymbolicString.of(generated.off_value))
+    switch = root.at(generated.unless.field).text()
+    off = Tristate.NO if switch is None else switch.equals(SymbolicString.of(generated.unless.value))
     if off is Tristate.YES:
         return
     resource, spec = root.resource, root.at(generated.rules)

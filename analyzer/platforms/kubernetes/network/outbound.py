@@ -50,7 +50,7 @@ def to_internet(stack: Stack, known: Conventions, ipv6: bool) -> list[tuple[Gran
 
 def to_metadata(stack: Stack, known: Conventions, ipv6: bool) -> list[Grant]:
     grants = _at(stack, known.metadata & IPV4)
-    for name in known.metadata_names:
+    for name in known.table.metadata_names:
         grants += _by_name(stack, known.metadata & IPV4, name)
     if ipv6 and not any(grant.ports & _METADATA for grant in grants):
         assumption = assume("the metadata service answers on IPv6")
@@ -100,7 +100,7 @@ def _by_name(stack: Stack, addresses: Addresses, hostname: str) -> Iterator[Gran
 
 def _domains(stack: Stack, known: Conventions) -> list[Domain]:
     """The allowed names that are on the internet."""
-    inner = (".svc", ".internal", ".local", *(f".{domain}" for domain in known.cluster_domains))
+    inner = (".svc", ".internal", ".local", *(f".{domain}" for domain in known.table.cluster_domains))
     allowed = dict.fromkeys(rule.peer for rule in stack.rules if rule.action is Action.ALLOW)
     return [peer for peer in allowed if isinstance(peer, Domain) and not peer.pattern.endswith(inner)]
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.services import ServicesTable
 from analyzer.model.addresses import Addresses
 from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import Kind, Node
@@ -36,16 +37,16 @@ class Outside(Struct, frozen=True):
 
 def read_outside(objects: Objects, services: Services, known: Conventions) -> list[Outside]:
     listed = _listed_endpoints(objects)
-    store_ports = objects.catalog.view(_store_ports) - known.web_ports
+    store_ports = objects.catalog.view(_store_ports) - known.table.web_ports
     found = []
     for service in services.all:
         key, name = (service.resource.namespace, service.resource.name), service.external_name
         if name:
-            usual = next((ports for hosts, ports in known.store_hosts if hosts.match(name)), NO_PORTS)
+            usual = next((row.ports for row in known.table.store_hosts if row.hosts.match(name)), NO_PORTS)
             addresses, ports = known.private, _front(service) or usual
             is_store = bool(usual or ports & store_ports)
             # Any other name is a Service of this cluster, or only more of the internet.
-            if services.is_inner(name) or not (is_store or known.private_hosts.match(name)):
+            if services.is_inner(name) or not (is_store or known.table.private_hosts.match(name)):
                 continue
         elif service.pods is None and key in listed and key != ("default", "kubernetes"):
             addresses = Addresses.union(_address(item, known) for group, _ in listed[key] for item in group)
@@ -93,4 +94,5 @@ def _front(service: Service) -> Ports:
 
 
 def _store_ports(catalog: Catalog) -> Ports:
-    return Ports.tcp(*(port for row in catalog.table("services")["stores"] for port in row.get("ports", ())))
+    stores = catalog.read(ServicesTable).stores
+    return Ports.of(port_range for store in stores if store.ports for port_range in store.ports.ranges)

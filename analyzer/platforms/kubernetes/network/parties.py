@@ -42,7 +42,11 @@ class Parties(Struct, frozen=True):
                 peer.addresses, self.known.private | (self.known.public & IPV4)
             )
         if isinstance(peer, Domain):
-            return Tristate.MAYBE if peer.pattern == "*" or self.known.api_names.match(peer.pattern) else Tristate.NO
+            return (
+                Tristate.MAYBE
+                if peer.pattern == "*" or self.known.table.api_server_names.match(peer.pattern)
+                else Tristate.NO
+            )
         if isinstance(peer, Pods):
             return Tristate.NO
         return Tristate.YES if peer in (Entity.ANYONE, Entity.API_SERVER) else Tristate.MAYBE

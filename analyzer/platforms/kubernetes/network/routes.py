@@ -67,7 +67,7 @@ class Routes:
         for edge in forwarding(opening, self._classes, self._parties):
             self._graph.connect(edge)
             self._node_ports[edge.source] |= opening.outer
-            self._public_ports[edge.source] |= opening.public - self._parties.known.web_ports
+            self._public_ports[edge.source] |= opening.public - self._parties.known.table.web_ports
 
     def __call__(self, node: Node, holding: Access, /) -> Iterable[Edge]:
         if holding is Access.CONTROL and node in self._endpoints:

@@ -51,7 +51,7 @@ def read_service(root: Field, known: Conventions) -> Service:
     alias = kind.string() == "ExternalName"
     balanced = kind.string() == "LoadBalancer"
     annotations = root.at("metadata.annotations").text_map()
-    internal = any(known.internal_load_balancer.match(f"{key}={value}") for key, value in annotations.items())
+    internal = any(known.table.internal_load_balancers.match(f"{key}={value}") for key, value in annotations.items())
     callers = spec["loadBalancerSourceRanges"].strings()
     return Service(
         resource=root.resource,
@@ -103,12 +103,12 @@ class Services:
     def names(self, namespace: str, name: str) -> Iterator[str]:
         qualified = f"{name}.{namespace}"
         yield from (name, qualified, f"{qualified}.svc")
-        yield from (f"{qualified}.svc.{domain}" for domain in self._known.cluster_domains)
+        yield from (f"{qualified}.svc.{domain}" for domain in self._known.table.cluster_domains)
 
     def behind(self, namespace: str, name: str, place: Field) -> tuple[Peer, PortList] | None:
         """What a policy means by naming a Service, and the ports that it serves on."""
         if (namespace, name) == ("default", "kubernetes"):
-            return Entity.API_SERVER, PortList(self._known.api_ports)
+            return Entity.API_SERVER, PortList(self._known.table.api_server_ports)
         service = self._by_name.get((namespace, name))
         if service is not None and service.pods is not None:
             return service.pods, reading.any_of([port.target for port in service.ports])

@@ -13,6 +13,7 @@ from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.rbac.roles import GROUP, Role, Roles, Rule
+from analyzer.platforms.kubernetes.rbac.table import RbacTable
 
 ACCOUNT_PREFIX = "system:serviceaccount:"
 ACCOUNTS_GROUP = "system:serviceaccounts"
@@ -124,10 +125,10 @@ class Authorizer:
 
     def _implied(self, objects: Objects) -> list[Binding]:
         found: dict[Subject, Binding] = {}
-        for row in objects.catalog.table("kubernetes_rbac")["implied_bindings"]:
-            account, role = row["account"], self.roles.get(("", row["role"]))
-            for root in objects.of_kind(row["group"], row["kind"]):
-                scope, chosen = root.resource.namespace, root.at(row["at"])
+        for row in objects.catalog.read(RbacTable).implied_bindings:
+            account, role = row.account, self.roles.get(("", row.role))
+            for root in objects.of_kind(row.group, row.kind):
+                scope, chosen = root.resource.namespace, root.at(row.at)
                 if chosen.string() == account and not objects.find(GROUP, "RoleBinding", scope, account):
                     subject = Subject.account(scope, account)
                     binding = Binding(

@@ -36,6 +36,7 @@ from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.pools import Pools
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, Grant
 from analyzer.platforms.kubernetes.rbac.permits import Permit
+from analyzer.platforms.kubernetes.rbac.table import RbacTable
 
 # Gains that are one access to the objects of one sort.
 _PLAIN = {
@@ -80,9 +81,9 @@ class Gains:
         cluster = objects.cluster
         self.admin = objects.graph.reserve(f"{cluster.scope}/admin", "admin", Kind.IDENTITY, "the whole cluster")
         self.admin.deployment = cluster.deployment
-        administrators = objects.catalog.table("kubernetes_rbac")["administrators"]
-        self._admin_homes = {row["namespace"] for row in administrators if "namespace" in row}
-        self._screened = any(objects.listed("admission", f"{each.group}/{each.kind}") for each in cluster.resources)
+        administrators = objects.catalog.read(RbacTable).administrators
+        self._admin_homes = {row.namespace for row in administrators if row.namespace}
+        self._screened = any(objects.table.admission.match(f"{each.group}/{each.kind}") for each in cluster.resources)
         self._fenced = {each.namespace for each in cluster.resources if each.kind.endswith("NetworkPolicy")}
         self._special: dict[str, Callable[[Permit, Holder, Span], Iterator[Gain]]] = {
             "admin": self._admin,

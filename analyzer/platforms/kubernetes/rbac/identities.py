@@ -26,6 +26,7 @@ from analyzer.platforms.kubernetes.rbac.authorizer import (
 from analyzer.platforms.kubernetes.rbac.gains import Gain, Gains, Holder
 from analyzer.platforms.kubernetes.rbac.permits import Permit, Permits, may
 from analyzer.platforms.kubernetes.rbac.roles import GROUP, Role
+from analyzer.platforms.kubernetes.rbac.table import RbacTable
 
 _EVERYTHING = ("", "cluster-admin")
 
@@ -52,10 +53,10 @@ class Identities:
         self._permits = Permits(objects.catalog)
         self._accounts = {account.node: account for account in accounts.all.values()}
         self._administrators = {
-            Subject.account(row["namespace"], row["name"])
-            if "namespace" in row
-            else Subject(row["kind"], SymbolicString.of(row["name"]))
-            for row in objects.catalog.table("kubernetes_rbac")["administrators"]
+            Subject.account(row.namespace, row.name)
+            if row.namespace
+            else Subject(row.kind, SymbolicString.of(row.name))
+            for row in objects.catalog.read(RbacTable).administrators
         }
         objects.graph.attach(self._edges)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.kubernetes import WorkloadKind
-from analyzer.model.assumptions import Assumption, assume
+from analyzer.model.assumptions import Assumption
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.kinds import workload_kinds
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, EVERY_NAMESPACE, Grant, Request, allows
 from analyzer.platforms.kubernetes.rbac.roles import Rule, split_rule
+from analyzer.platforms.kubernetes.rbac.table import EscalationRow, RbacTable
 
 # Requests that carry no name, so that a rule with `resourceNames` never allows them.
 _NAMELESS = ("create", "deletecollection", "*")
@@ -45,20 +47,11 @@ class Permit(NamedTuple):
 
 class Permits:
     def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("kubernetes_rbac")
-        self._cluster_scoped = frozenset(table["cluster_scoped"])
-        self._matches: dict[Rule, list[tuple[Escalation, str, Tristate]]] = {}
-        self._escalations: list[Escalation] = []
+        table = catalog.read(RbacTable)
         kinds = [kind for kind in catalog.view(workload_kinds).values() if kind.template != ""]
-        for row in table["escalations"]:
-            verbs, groups, resources, _ = split_rule(row["may"])
-            targets: list[tuple[str, str, WorkloadKind | None]] = [(*pair, None) for pair in product(groups, resources)]
-            if resources == ["WORKLOADS"]:
-                targets = [(kind.group, kind.plural, kind) for kind in kinds if "create" in verbs or not kind.fixed]
-            for group, resource, kind in targets:
-                does = row["does"].replace("workloads", f"`{resource}`") if kind else row["does"]
-                also, assuming = row.get("also", ()), assume(row.get("assuming"))
-                self._escalations.append(Escalation(row["gain"], verbs, group, resource, does, also, assuming, kind))
+        self._cluster_scoped = table.cluster_scoped
+        self._escalations = [escalation for row in table.escalations for escalation in _escalations(row, kinds)]
+        self._matches: dict[Rule, list[tuple[Escalation, str, Tristate]]] = {}
 
     def of(self, grants: Sequence[Grant]) -> Iterator[Permit]:
         for grant in grants:
@@ -78,6 +71,20 @@ class Permits:
                 if matched is not Tristate.NO:
                     found.append((each, verb, matched))
         return self._matches[rule]
+
+
+def _escalations(row: EscalationRow, kinds: Sequence[WorkloadKind]) -> Iterator[Escalation]:
+    """One escalation for each resource of a row. `WORKLOADS` stands for each of the kinds that have a pod template."""
+    verbs, groups, resources, _ = split_rule(row.may)
+    escalation = partial(Escalation, gain=row.gain, verbs=verbs, also=row.also, assuming=row.assuming)
+    if resources != ["WORKLOADS"]:
+        for group, resource in product(groups, resources):
+            yield escalation(group=group, resource=resource, does=row.does, kind=None)
+        return
+    for kind in kinds:
+        if "create" in verbs or not kind.fixed:
+            does = row.does.replace("workloads", f"`{kind.plural}`")
+            yield escalation(group=kind.group, resource=kind.plural, does=does, kind=kind)
 
 
 def may(grants: Sequence[Grant], rule: Sequence[str], scope: str) -> Tristate:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, field
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
 from analyzer.model.spans import Span
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Key, Objects
+from analyzer.platforms.kubernetes.rbac.table import RbacTable
 from analyzer.platforms.kubernetes.selectors import Requirement, Selector, read_selector
 
 GROUP = "rbac.authorization.k8s.io"
@@ -84,7 +85,7 @@ class Roles:
         for root in objects.of_kind(GROUP, "ClusterRole") + objects.of_kind(GROUP, "Role"):
             role = _read(root)
             self._roles[role.namespace, role.name] = role
-        self._harmless = patterns(objects.catalog.table("kubernetes_rbac")["harmless_roles"])
+        self._harmless = objects.catalog.read(RbacTable).harmless_roles
         self._rules: dict[Role, list[tuple[Rule, Tristate]]] = {}
 
     def get(self, key: Key) -> Role | None:
@@ -141,14 +142,15 @@ def split_rule(row: Sequence[str]) -> tuple[list[str], list[str], list[str], lis
 
 
 def _built_in(catalog: Catalog) -> list[Role]:
-    roles = []
-    for row in catalog.table("kubernetes_rbac")["roles"]:
-        name, yes = row["name"], SymbolicString.of("true")
-        lists = ([Words(frozenset(words)) for words in split_rule(rule)] for rule in row.get("rules", ()))
-        rules = tuple(
-            Rule(verbs, groups, resources, names, f"ClusterRole `{name}`") for verbs, groups, resources, names in lists
-        )
-        labels = {f"{GROUP}/{row['part_of']}": yes} if "part_of" in row else {}
-        gathers = (Selector((Requirement(f"{GROUP}/{row['includes']}", "In", (yes,)),)),) if "includes" in row else ()
-        roles.append(Role("", name, rules, labels, gathers))
+    roles, true = [], SymbolicString.of("true")
+    for row in catalog.read(RbacTable).roles:
+        rules = tuple(_built_in_rule(rule, f"ClusterRole `{row.name}`") for rule in row.rules)
+        labels = {f"{GROUP}/{row.part_of}": true} if row.part_of else {}
+        gathers = (Selector((Requirement(f"{GROUP}/{row.includes}", "In", (true,)),)),) if row.includes else ()
+        roles.append(Role("", row.name, rules=rules, labels=labels, gathers=gathers))
     return roles
+
+
+def _built_in_rule(written: Sequence[str], role: str) -> Rule:
+    verbs, groups, resources, names = (Words(frozenset(words)) for words in split_rule(written))
+    return Rule(verbs, groups, resources, names, role=role)
