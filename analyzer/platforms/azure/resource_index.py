@@ -14,7 +14,7 @@ from analyzer.model.nodes import Kind
 from analyzer.model.tree import Scalar, Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.azure import azapi
-from analyzer.platforms.cloud import arguments, mounts
+from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.compute import IdentityUse
 from analyzer.platforms.cloud.roles.model import Gate, computed
@@ -96,7 +96,7 @@ class ResourceIndex(Assets):
         table, resource = self.table.public_access, asset.resource
         rules = self.network_rules(asset)
         denying = (each for each in rules if not arguments.items(each, table.clients) and not each.assumption)
-        closed = mounts.is_set(resource.arguments, table.off)
+        closed = arguments.any_is(resource.arguments, table.off)
         closed |= Tristate.any(Tristate.of(tf.literal(tf.get(each, "default_action")) == "Deny") for each in denying)
         return Gate(closed, asset.node, assume(f"it finds a way to {asset.node}, which is closed to the public"))
 

@@ -8,19 +8,20 @@ from collections.abc import Iterable, Iterator
 from analyzer.model.facts import terraform as tf
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
+from analyzer.model.values import Tristate
 from analyzer.syntax.embedded import decode
 
 
 def values(tree: Tree | None, path: str) -> list[Tree]:
     """All that may stand at a path, through nested blocks and choices. An unknown on the way stands for it."""
-    found = [tree] if tree else []
+    reached = [tree] if tree else []
     for key in re.findall(r":|[^.:]+", path):
-        if key == ":":
-            found = [document(each) for each in found]
-        else:
-            inner = (tf.get(block, key) for each in found for block in tf.elements(each))
-            found = [each for each in inner if each]
-    return [option for each in found for option in tf.alternatives(each)]
+        reached = [document(value) for value in reached] if key == ":" else _inside(reached, key)
+    return [option for value in reached for option in tf.alternatives(value)]
+
+
+def _inside(trees: list[Tree], key: str) -> list[Tree]:
+    return [value for tree in trees for block in tf.elements(tree) if (value := tf.get(block, key))]
 
 
 def items(tree: Tree | None, paths: Iterable[str]) -> list[Tree]:
@@ -60,3 +61,13 @@ def document(value: Tree) -> Tree:
     """The tree inside a JSON string. Anything else, or a string that cannot be read, is itself."""
     inner = decode(value) if tf.text(value) else None
     return tf.assuming(inner, value.assumption) if inner else value
+
+
+def any_is(tree: Tree, wanted: dict[str, str]) -> Tristate:
+    """Whether the argument at any of these paths has the value given for it."""
+    return Tristate.any(
+        Tristate.MAYBE if tf.literal(value) is None or value.assumption not in (None, tree.assumption) else Tristate.YES
+        for path, literal in wanted.items()
+        for value in values(tree, path)
+        if tf.literal(value) in (literal, None)
+    )

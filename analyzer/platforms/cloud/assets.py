@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from msgspec import Struct
 
@@ -68,6 +69,10 @@ class Assets:
         """One asset for most resources, one for each container of some, and none for those that are no node."""
         return self._by_resource.get(resource, [])
 
+    def deployed_with(self, root: Root) -> list[Root]:
+        """The root and all others but its alternatives."""
+        return [other for other in self.roots if other.deployment not in root.deployment.alternatives]
+
     def of_type(self, *types: str) -> list[Asset]:
         return [asset for kind in types for asset in self._by_type.get(kind, ())]
 
@@ -109,37 +114,54 @@ class Assets:
         kind = self.types[resource.type]
         full_name = tf.text(resource.attribute(self.table.full_name)) or SymbolicString()
         account = resource.provider.settings.get(self.table.account, SymbolicString())
-        lending = {row.type for row in self.table.users if row.tags}
-        lent = _tags(
-            user.resource.get(key)
-            for user in self.users(resource)
-            for key in ("tags", "tag")
-            if user.resource.type in lending
-        )
-        parts: list[tuple[str, Tree | None]] = [*_containers(resource, kind)]
-        for name, container in parts or [("", None)]:
+        tags = self._lent_tags(resource) | _own_tags(resource)
+        containers: list[tuple[str, Tree | None]] = [*_containers(resource, kind)]
+        for name, container in containers or [("", None)]:
             node = graph.add(node_for(root, resource, kind.kind, "container" if container else kind.noun, name))
             node.traits |= kind.traits
-            further = _tags(arguments.items(container or resource.arguments, kind.tags))
-            node.labels = {**node.labels, **lent, **_own_tags(resource), **further}
-            node.span = container.span if container else node.span
-            assumption = all_of(resource.assumption, container.assumption if container else None)
-            asset = Asset(node, resource, root, kind, full_name, account, container, assumption)
+            node.labels = {**node.labels, **tags, **_tags(arguments.items(container or resource.arguments, kind.tags))}
+            assumption = resource.assumption
+            if container:
+                node.span = container.span
+                assumption = all_of(assumption, container.assumption)
+            asset = Asset(
+                node=node,
+                resource=resource,
+                root=root,
+                type=kind,
+                full_name=full_name,
+                account=account,
+                container=container,
+                assumption=assumption,
+            )
             self.all.append(asset)
             self._by_resource[resource].append(asset)
             self._by_type[resource.type].append(asset)
 
+    def _lent_tags(self, resource: Resource) -> dict[str, str]:
+        """The tags of what puts the resource to use."""
+        lending = {row.type for row in self.table.users if row.tags}
+        users = (user.resource for user in self.users(resource) if user.resource.type in lending)
+        return _tags(user.get(key) for user in users for key in ("tags", "tag"))
+
 
 def node_for(root: Root, resource: Resource, kind: Kind, noun: str, container: str = "") -> Node:
-    """A resource's node, not yet in the graph. Its own tags are labels.
-
-    Its provider's are on the sandbox too, so they are only markers: they may make a sandbox, but never unmake one.
-    Nor do they make an identity production, or the sandbox's own would be.
-    """
+    """A resource's node, not yet in the graph."""
     names = resource.names or (resource.address,)
     known_as = cloud_names(resource)
     if container:
         names = (*(f"{name}#{container}" for name in names if name not in known_as), *names, container)
+    labels, markers = _labels_and_markers(resource, kind)
+    node_id = f"terraform/{root.scope}/{names[0]}"
+    return Node(node_id, kind, names, noun, resource.span, root.deployment, labels, (*markers, *known_as[:1]))
+
+
+def _labels_and_markers(resource: Resource, kind: Kind) -> tuple[dict[str, str], list[str]]:
+    """A resource's own tags are labels.
+
+    Its provider's are on the sandbox too, so they are only markers: they may make a sandbox, but never unmake one.
+    Nor do they make an identity production, or the sandbox's own would be.
+    """
     defaults, labels = _tags([resource.provider.default_tags]), _own_tags(resource)
     if kind is Kind.IDENTITY:
         defaults = {key: value for key, value in defaults.items() if key == ZONE_LABEL and value != Zone.PRODUCTION}
@@ -148,8 +170,7 @@ def node_for(root: Root, resource: Resource, kind: Kind, noun: str, container: s
         markers.append(defaults[ZONE_LABEL])
     elif ZONE_LABEL in defaults:
         labels.setdefault(ZONE_LABEL, defaults[ZONE_LABEL])
-    node_id = f"terraform/{root.scope}/{names[0]}"
-    return Node(node_id, kind, names, noun, resource.span, root.deployment, labels, (*markers, *known_as[:1]))
+    return labels, markers
 
 
 def _own_tags(resource: Resource) -> dict[str, str]:
@@ -157,9 +178,9 @@ def _own_tags(resource: Resource) -> dict[str, str]:
 
 
 def _tags(trees: Iterable[Tree | None]) -> dict[str, str]:
-    """From maps, and from blocks of `key` and `value`."""
+    """The tags in maps, and in blocks of `key` and `value`."""
     found: list[tuple[str | None, str | None]] = []
-    for tags in (each for tree in trees for each in tf.elements(tree)):
+    for tags in chain.from_iterable(map(tf.elements, trees)):
         if isinstance(tags, Mapping) and {"key", "value"} <= tags.entries.keys():
             found.append((tf.literal(tags.entries["key"]), tf.literal(tags.entries["value"])))
         else:

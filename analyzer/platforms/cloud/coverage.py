@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
+from analyzer.catalog.globs import Globs
+from analyzer.catalog.rows import Table
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
@@ -13,21 +15,41 @@ from analyzer.model.facts.terraform import Resource, Root
 _NAMED = 5
 
 
+class CoverageTable(Table, frozen=True):
+    file = "coverage"
+
+    composed: tuple[str, ...]
+    reported_elsewhere: Globs
+    inert: Globs
+
+
+class CoverageTypesTable(Table, frozen=True):
+    file = "coverage_types"
+
+    understood: frozenset[str]
+
+
 def note_unmodelled(roots: Sequence[Root], catalog: Catalog, diagnostics: Diagnostics) -> None:
-    table = catalog.table("coverage")
-    understood = frozenset(catalog.table("coverage_types")["understood"])
-    passed_over = patterns([*table["reported_elsewhere"], *table["inert"]])
     # Instances of one block, and one block in several deployments, count once.
-    blocks = {
-        (_type(each), each.span.file, each.span.line) for root in roots for each in root.resources if not each.is_data
-    }
-    counts = Counter(kind for kind, _, _ in sorted(blocks) if kind not in understood and not passed_over.match(kind))
+    managed = (resource for root in roots for resource in root.resources if not resource.is_data)
+    blocks = {(_type(resource), resource.span.file, resource.span.line) for resource in managed}
+    counts = Counter(kind for kind, _, _ in sorted(blocks) if _is_unmodelled(kind, catalog))
     if counts:
-        named = ", ".join(f"`{kind}` ({count})" for kind, count in counts.most_common(_NAMED))
-        more = f" and {len(counts) - _NAMED} more" if len(counts) > _NAMED else ""
-        subject = "1 resource type is" if len(counts) == 1 else f"{len(counts)} resource types are"
-        message = f"{subject} not modelled, so no path leads through: {named}{more}"
-        diagnostics.note(Code.UNSUPPORTED, message, subject=(len(counts), *counts.most_common(_NAMED)))
+        diagnostics.note(Code.UNSUPPORTED, _message(counts))
+
+
+def _is_unmodelled(kind: str, catalog: Catalog) -> bool:
+    if kind in catalog.read(CoverageTypesTable).understood:
+        return False
+    table = catalog.read(CoverageTable)
+    return not (table.reported_elsewhere.match(kind) or table.inert.match(kind))
+
+
+def _message(counts: Counter[str]) -> str:
+    named = ", ".join(f"`{kind}` ({count})" for kind, count in counts.most_common(_NAMED))
+    more = f" and {len(counts) - _NAMED} more" if len(counts) > _NAMED else ""
+    subject = "1 resource type is" if len(counts) == 1 else f"{len(counts)} resource types are"
+    return f"{subject} not modelled, so no path leads through: {named}{more}"
 
 
 def _type(resource: Resource) -> str:

@@ -19,7 +19,7 @@ from analyzer.platforms.cloud.types import Paths
 
 
 class Handed(Struct, frozen=True):
-    """One value. If it is `injected`, it only names the secret from which the platform takes the real one."""
+    """One value that code is given. If it is `injected`, it only names the secret that holds the real one."""
 
     name: str
     value: SymbolicString
@@ -30,29 +30,38 @@ class Handed(Struct, frozen=True):
 
 
 def handed(assets: Assets, asset: Asset) -> list[Handed]:
-    found = [
-        each
-        for paths, injected in ((asset.type.variables, False), (asset.type.injected, True))
-        for path in paths
-        for value in arguments.values(asset.definition, path)
-        for each in _variables(value, injected, assets.table.injected_types)
-    ]
+    """All the variables, the command and the files of a workload."""
+    return [*_environment(assets, asset), *_command_line(asset), *_scripts(assets, asset), *_own_files(assets, asset)]
+
+
+def _environment(assets: Assets, asset: Asset) -> Iterator[Handed]:
+    for paths, injected in ((asset.type.variables, False), (asset.type.injected, True)):
+        for path in paths:
+            for value in arguments.values(asset.definition, path):
+                yield from _variables(value, injected, assets.table.injected_types)
+
+
+def _command_line(asset: Asset) -> Iterator[Handed]:
     if words := command(asset):
-        span = next(arguments.placed_items(asset.definition, asset.type.command))[1]
-        found.append(
-            Handed(
-                "command", SymbolicString.of(*(part for word in words for part in (word, " "))), ValueKind.COMMAND, span
-            )
-        )
+        _, span = next(arguments.placed_items(asset.definition, asset.type.command))
+        line = SymbolicString.of(*(part for word in words for part in (word, " ")))
+        yield Handed("command", line, ValueKind.COMMAND, span)
+
+
+def _scripts(assets: Assets, asset: Asset) -> Iterator[Handed]:
     if scripts := asset.type.scripts:
         for match in assets.at(asset.root, asset.definition, [scripts.named_by], scripts.type):
-            found += [each for path in scripts.paths for each in files(match.resource.arguments, path)]
+            yield from files(match.resource.arguments, *scripts.paths)
+
+
+def _own_files(assets: Assets, asset: Asset) -> list[Handed]:
+    """The files that it sets itself, or else those of its template."""
     # Containers that cannot be read may still be seen to be made from a secret.
     paths = asset.type.files + (() if asset.container else asset.type.containers)
     for _, resource in assets.templates(asset):
-        if given := [each for path in paths for each in files(resource.arguments, path)]:
-            return found + given
-    return found
+        if given := list(files(resource.arguments, *paths)):
+            return given
+    return []
 
 
 def command(asset: Asset) -> tuple[SymbolicString, ...]:
@@ -63,14 +72,14 @@ def texts(asset: Asset, paths: Paths) -> tuple[SymbolicString, ...]:
     return tuple(filter(None, map(tf.text, arguments.items(asset.definition, paths))))
 
 
-def files(tree: Tree, path: str) -> Iterator[Handed]:
-    for value, span in arguments.placed_items(tree, [path]):
-        if text := tf.text(value):
-            inside = sorted(
-                (SymbolicString(each.value) for each in text.origins if isinstance(each, tf.Packed)), key=str
-            )
-            for each in (text, *inside):
-                yield Handed(path.rpartition(".")[2], each, ValueKind.FILE, span, value.assumption)
+def files(tree: Tree, *paths: str) -> Iterator[Handed]:
+    """The content at these paths, and whatever was packed into it."""
+    for path in paths:
+        for value, span in arguments.placed_items(tree, [path]):
+            if text := tf.text(value):
+                packed = (SymbolicString(origin.value) for origin in text.origins if isinstance(origin, tf.Packed))
+                for content in (text, *sorted(packed, key=str)):
+                    yield Handed(path.rpartition(".")[2], content, ValueKind.FILE, span, value.assumption)
 
 
 def _variables(value: Tree, injected: bool, injected_types: tuple[str, ...]) -> Iterator[Handed]:

@@ -1,9 +1,9 @@
-"""Finds the resources that a value names: by reference, id, full name or cloud name, in any root that is no rival."""
+"""Finds the resources that a value names: by reference, id, full name or cloud name, in any root deployed with it."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from analyzer.model.assumptions import Assumption, all_of, assume
@@ -21,7 +21,7 @@ class Match(NamedTuple):
 
 
 class Lookup:
-    """`full_name` is the attribute that names a resource across accounts, such as `arn`."""
+    """An index of resources by their names. `full_name` is the attribute that names one across accounts: `arn`."""
 
     def __init__(self, roots: Sequence[Root], full_name: str) -> None:
         self._roots = roots
@@ -37,23 +37,24 @@ class Lookup:
             return self._find(root, value, types)
         found: dict[Resource, Match] = {}
         for item in tf.elements(value):
-            for match in self._find(root, text, types) if (text := tf.text(item)) else ():
+            if not (text := tf.text(item)):
+                continue
+            for match in self._find(root, text, types):
                 assumed = match._replace(assumption=all_of(item.assumption, match.assumption))
                 if match.resource not in found or not assumed.assumption:
                     found[match.resource] = assumed
         return list(found.values())
 
     def _find(self, root: Root, text: SymbolicString, types: tuple[str, ...]) -> list[Match]:
-        exact = [match for kind in types for match in self._spelt(kind).get(text.pieces, ())]
-        if own := [match for match in exact if match.root is root]:
-            return _one_of(own)
-        if referred := [each for each in root.referenced(text, *types) if not each.is_data]:
-            return _one_of([Match(root, each) for each in referred])
-        if others := [match for match in exact if match.root.deployment not in root.deployment.alternatives]:
-            return _one_of(others)
-        return list(self._alike(root, text, types))
+        exact = [match for kind in types for match in self._by_name(kind).get(text.pieces, ())]
+        matches = (
+            [match for match in exact if match.root is root]
+            or [Match(root, resource) for resource in root.referenced(text, *types) if not resource.is_data]
+            or _deployed_with(root, exact)
+        )
+        return _one_of(matches) if matches else list(self._alike(root, text, types))
 
-    def _spelt(self, kind: str) -> dict[tuple[Piece, ...], list[Match]]:
+    def _by_name(self, kind: str) -> dict[tuple[Piece, ...], list[Match]]:
         if kind not in self._spellings:
             index: defaultdict[tuple[Piece, ...], list[Match]] = defaultdict(list)
             for root in self._roots:
@@ -68,18 +69,22 @@ class Lookup:
     def _alike(self, root: Root, text: SymbolicString, types: tuple[str, ...]) -> Iterator[Match]:
         """Those whose cloud name stands in a full name of which other parts, such as the account, are not known."""
         spelt = str(text)
-        for kind in types if ":" in spelt or "/" in spelt else ():
-            for pieces, matches in self._spelt(kind).items():
-                if len(pieces) != 1 or not isinstance(pieces[0], str) or not _has_part(spelt, pieces[0]):
-                    continue
-                for match in matches:
-                    full = tf.text(match.resource.attribute(self._full_name))
-                    if full is None or match.root.deployment in root.deployment.alternatives:
-                        continue
-                    if _is_spelt_out(full, spelt):
-                        yield match
-                    elif _loosened(full).equals(_loosened(text)) is not Tristate.NO:
-                        yield match._replace(assumption=assume(f"it is `{match.resource.address}` that is meant"))
+        if ":" not in spelt and "/" not in spelt:
+            return
+        for match in _deployed_with(root, self._named_within(spelt, types)):
+            full = tf.text(match.resource.attribute(self._full_name))
+            if full is None:
+                continue
+            if _is_spelt_out(full, spelt):
+                yield match
+            elif _loosened(full).equals(_loosened(text)) is not Tristate.NO:
+                yield _possibly(match)
+
+    def _named_within(self, full_name: str, types: tuple[str, ...]) -> Iterator[Match]:
+        for kind in types:
+            for pieces, matches in self._by_name(kind).items():
+                if len(pieces) == 1 and isinstance(pieces[0], str) and _has_part(full_name, pieces[0]):
+                    yield from matches
 
 
 def cloud_names(resource: Resource) -> list[str]:
@@ -126,7 +131,14 @@ def _loosened(text: SymbolicString) -> SymbolicString:
     )
 
 
+def _deployed_with(root: Root, matches: Iterable[Match]) -> list[Match]:
+    return [match for match in matches if match.root.deployment not in root.deployment.alternatives]
+
+
 def _one_of(matches: list[Match]) -> list[Match]:
-    if len(matches) == 1:
-        return matches
-    return [match._replace(assumption=assume(f"it is `{match.resource.address}` that is meant")) for match in matches]
+    """A value names one resource, so each of several is only possible."""
+    return matches if len(matches) == 1 else [_possibly(match) for match in matches]
+
+
+def _possibly(match: Match) -> Match:
+    return match._replace(assumption=assume(f"it is `{match.resource.address}` that is meant"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from analyzer.model.facts.terraform import Root
 from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.model.values import Tristate
 from analyzer.platforms.cloud import arguments
@@ -22,7 +23,7 @@ from analyzer.platforms.cloud.types import MountBlock, MountedStorage
 
 
 class _Mount(Struct, frozen=True):
-    """`directory` is None where it is not known."""
+    """One mount of a bucket, share or disk. `directory` is None where it is not known."""
 
     user: Node
     storage: Node
@@ -41,17 +42,8 @@ def connect(assets: Assets, graph: GraphBuilder) -> None:
                     by_storage[mount.storage].append(mount)
     for mounts in by_storage.values():
         for mount in mounts:
-            _connect(graph, mount, mounts)
-
-
-def is_set(tree: Tree, wanted: Mapping[str, str]) -> Tristate:
-    """Whether any of some arguments has the value given for it."""
-    return Tristate.any(
-        Tristate.MAYBE if tf.literal(value) is None or value.assumption not in (None, tree.assumption) else Tristate.YES
-        for path, spelt in wanted.items()
-        for value in arguments.values(tree, path)
-        if tf.literal(value) in (spelt, None)
-    )
+            for edge in _edges(mount, mounts):
+                graph.connect(edge)
 
 
 def _mounts(assets: Assets, user: Asset, root: Root, block: Tree, rule: MountedStorage, span: Span) -> Iterator[_Mount]:
@@ -65,41 +57,44 @@ def _mounts(assets: Assets, user: Asset, root: Root, block: Tree, rule: MountedS
     directory = tf.literal(given) if given else ""
     for match in assets.at(root, block, rule.storage, *kinds):
         for storage in assets.of(match.resource):
-            read_only = is_set(block, rule.read_only)
+            read_only = arguments.any_is(block, rule.read_only)
             yield _Mount(user.node, storage.node, directory, read_only, span, match.assumption)
 
 
-def _connect(graph: GraphBuilder, mount: _Mount, mounts: list[_Mount]) -> None:
+def _edges(mount: _Mount, mounts: list[_Mount]) -> Iterator[Edge]:
+    """The edges from a user to its storage, and from the storage back to it. `mounts` are all of that storage."""
     storage, user = mount.storage, mount.user
-    others = (each for each in mounts if each.user is not user)
-    is_apart = len(mounts) > 1 and not any(_overlap(mount.directory, each.directory) for each in others)
-    cause = Cause(f"mount:{storage.name}", f"its mount of `{storage.name}`", mount.span, "give it storage of its own")
-    assumption = all_of(mount.assumption, assume("others keep data in its directory") if is_apart else None)
-
-    def connect(
-        source: Node, holding: Access, target: Node, access: Access, why: str, unsure: Assumption | None
-    ) -> None:
-        blamed = cause if source is user else None
-        graph.connect(
-            Edge(
-                source=source,
-                requires=holding,
-                target=target,
-                grants=access,
-                via=Mechanism.MOUNT,
-                why=why,
-                span=mount.span,
-                cause=blamed,
-                assumes=unsure,
-            )
-        )
-
-    connect(user, Access.CONTROL, storage, Access.READ, f"mounts {storage}", assumption)
+    others = (other for other in mounts if other.user is not user)
+    is_apart = len(mounts) > 1 and not any(_overlap(mount.directory, other.directory) for other in others)
+    reading = Edge(
+        source=user,
+        requires=Access.CONTROL,
+        target=storage,
+        grants=Access.READ,
+        via=Mechanism.MOUNT,
+        why=f"mounts {storage}",
+        span=mount.span,
+        cause=Cause(
+            f"mount:{storage.name}", f"its mount of `{storage.name}`", mount.span, "give it storage of its own"
+        ),
+        assumes=all_of(mount.assumption, assume("others keep data in its directory") if is_apart else None),
+    )
+    shared = Edge(
+        source=storage,
+        requires=Access.WRITE,
+        target=user,
+        grants=Access.WRITE,
+        via=Mechanism.MOUNT,
+        why=f"which {user} mounts too",
+        span=mount.span,
+        assumes=mount.assumption,
+    )
+    yield reading
     if mount.read_only is not Tristate.YES:
-        writable = all_of(assumption, if_maybe(mount.read_only, "the mount is writable"))
-        connect(user, Access.CONTROL, storage, Access.WRITE, f"mounts {storage}", writable)
-        connect(storage, Access.READ, user, Access.READ, f"which {user} mounts too", mount.assumption)
-    connect(storage, Access.WRITE, user, Access.WRITE, f"which {user} mounts too", mount.assumption)
+        writable = all_of(reading.assumes, if_maybe(mount.read_only, "the mount is writable"))
+        yield replace(reading, grants=Access.WRITE, assumes=writable)
+        yield replace(shared, requires=Access.READ, grants=Access.READ)
+    yield shared
 
 
 def _overlap(first: str | None, second: str | None) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cached_property
 from typing import NamedTuple
 
 from analyzer.model.assumptions import Assumption
@@ -17,7 +17,7 @@ _WEB = Ports.tcp(80) | Ports.tcp(443)
 
 
 class Opening(NamedTuple):
-    """`why` reads after "calls the service with no credential"."""
+    """Access to a store that anyone has. `why` reads after "calls the service with no credential"."""
 
     store: Node
     access: Access
@@ -29,50 +29,61 @@ class Opening(NamedTuple):
 
 
 def connect(graph: GraphBuilder, service: str, openings: Callable[[], Iterable[Opening]]) -> None:
-    """`openings` is asked once, when a search first starts from a sandbox."""
-    onward: dict[Node, list[Edge]] = {}
-    needs = (Need(graph.internet, Access.REACH, _WEB),)  # of the last step, so that the grant is blamed
+    """Lets every sandbox call a service anonymously. `openings` is asked once, when a search first needs them."""
+    graph.attach(_AnonymousCalls(graph.internet, service, openings))
 
-    @cache
-    def hubs() -> dict[Deployment | None, Node]:
-        found: dict[Deployment | None, Node] = {}
-        for store, access, why, cause, assumption, traits, parts in openings():
-            if store.deployment not in found:
-                names, synthetic = ("the anonymous caller",), frozenset({SYNTHETIC})
-                found[store.deployment] = Node(f"{store.id}/anonymous", Kind.NETWORK, names, "caller", traits=synthetic)
-            hub = found[store.deployment]
-            edge = Edge(
-                source=hub,
-                requires=Access.REACH,
-                target=store,
-                grants=access,
-                via=Mechanism.IDENTITY,
-                why=why,
-                span=cause.span,
-                cause=cause,
-                assumes=assumption,
-                needs=needs,
-                traits=traits,
-                parts=parts,
-            )
-            onward.setdefault(hub, []).append(edge)
-        return found
 
-    def edges(node: Node, holding: Access) -> Iterator[Edge]:
-        if holding is Access.REACH:
-            yield from onward.get(node, ())
-        elif holding is Access.CONTROL and node.zone is Zone.SANDBOX and node.kind is Kind.WORKLOAD and node.span:
+class _AnonymousCalls:
+    """The edges from each sandbox to one hub for each deployment, and from there to its open stores."""
+
+    def __init__(self, internet: Node, service: str, openings: Callable[[], Iterable[Opening]]) -> None:
+        self._internet = internet
+        self._service = service
+        self._openings = openings
+        self._onward: dict[Node, list[Edge]] = {}
+
+    def __call__(self, node: Node, held: Access, /) -> Iterator[Edge]:
+        if held is Access.REACH:
+            yield from self._onward.get(node, ())
+        elif held is Access.CONTROL and node.zone is Zone.SANDBOX and node.kind is Kind.WORKLOAD and node.span:
             alternatives = node.deployment.alternatives if node.deployment else ()
-            why = f"calls {service} with no credential"
-            for hub in (hub for deployment, hub in hubs().items() if deployment not in alternatives):
-                yield Edge(
-                    source=node,
-                    requires=holding,
-                    target=hub,
-                    grants=Access.REACH,
-                    via=Mechanism.IDENTITY,
-                    why=why,
-                    span=node.span,
-                )
+            for deployment, hub in self._hubs.items():
+                if deployment not in alternatives:
+                    yield Edge(
+                        source=node,
+                        requires=held,
+                        target=hub,
+                        grants=Access.REACH,
+                        via=Mechanism.IDENTITY,
+                        why=f"calls {self._service} with no credential",
+                        span=node.span,
+                    )
 
-    graph.attach(edges)
+    @cached_property
+    def _hubs(self) -> dict[Deployment | None, Node]:
+        hubs: dict[Deployment | None, Node] = {}
+        for opening in self._openings():
+            store = opening.store
+            if store.deployment not in hubs:
+                names, synthetic = ("the anonymous caller",), frozenset({SYNTHETIC})
+                hubs[store.deployment] = Node(f"{store.id}/anonymous", Kind.NETWORK, names, "caller", traits=synthetic)
+            hub = hubs[store.deployment]
+            self._onward.setdefault(hub, []).append(self._to_store(hub, opening))
+        return hubs
+
+    def _to_store(self, hub: Node, opening: Opening) -> Edge:
+        """This last step is the one that needs the internet, so that the grant is blamed."""
+        return Edge(
+            source=hub,
+            requires=Access.REACH,
+            target=opening.store,
+            grants=opening.access,
+            via=Mechanism.IDENTITY,
+            why=opening.why,
+            span=opening.cause.span,
+            cause=opening.cause,
+            assumes=opening.assumption,
+            needs=(Need(self._internet, Access.REACH, _WEB),),
+            traits=opening.traits,
+            parts=opening.parts,
+        )

@@ -35,10 +35,13 @@ def strings(tree: Tree) -> Iterator[str]:
     """Every key and string in a value. They may hold secrets: they are for matching, not for output."""
     pending, seen = [tree], set()
     while pending:
-        each = pending.pop()
-        if isinstance(each, Scalar):
-            yield str(tf.text(each) or "")
-        elif each not in seen:
-            seen.add(each)
-            yield from each.entries if isinstance(each, Mapping) else ()
-            pending += each.entries.values() if isinstance(each, Mapping) else each.items
+        value = pending.pop()
+        if isinstance(value, Scalar):
+            yield str(tf.text(value) or "")
+        elif value not in seen:
+            seen.add(value)
+            if isinstance(value, Mapping):
+                yield from value.entries
+                pending += value.entries.values()
+            else:
+                pending += value.items

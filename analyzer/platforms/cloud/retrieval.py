@@ -20,7 +20,9 @@ from analyzer.platforms.cloud.types import IndexSource
 
 def connect(assets: Assets, graph: GraphBuilder) -> None:
     """An index that is no store is as sensitive as what it is made from. If that is not known, it counts as one."""
-    for index in (asset for asset in assets.all if asset.type.filled):
+    for index in assets.all:
+        if not index.type.filled:
+            continue
         edges = [edge for row in index.type.filled for edge in _filled(assets, index, row)]
         for edge in edges:
             graph.connect(edge)
@@ -30,16 +32,19 @@ def connect(assets: Assets, graph: GraphBuilder) -> None:
 
 def _filled(assets: Assets, index: Asset, row: IndexSource) -> Iterator[Edge]:
     links = index.root.managed(row.type) if row.type else [index.resource]
-    for link in (each for each in links if each is index.resource or _is_for(index, each, row)):
+    # A key that writes lets it be queried too.
+    querying = (Access.READ, Access.WRITE) if index.type.keys else (Access.READ,)
+    for link in links:
+        if link is not index.resource and not _is_for(index, link, row):
+            continue
         for value, span in arguments.placed_items(link.arguments, row.paths):
             for origin, assumption in _stores(assets, index, value):
                 why = f"which is filled from {origin.node}"
                 assumption = all_of(link.assumption, assumption, row.assumes)
-                # A key that writes lets it be queried too.
-                for holding in (Access.READ, Access.WRITE) if index.type.keys else (Access.READ,):
+                for access in querying:
                     yield Edge(
                         source=index.node,
-                        requires=holding,
+                        requires=access,
                         target=origin.node,
                         grants=Access.READ,
                         via=Mechanism.SUPPLY,

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from analyzer.catalog import Catalog, words
+from analyzer.catalog.sandboxes import SandboxesTable
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
@@ -23,10 +24,14 @@ from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets, node_for
 from analyzer.platforms.cloud.environment import Handed
 from analyzer.platforms.cloud.lookup import cloud_names, masked
+from analyzer.platforms.cloud.types import ResourceType
 
 
 class _Secret(Struct, eq=False):
-    """`values` are its content, each under its key if the content is a JSON object. `span` is where it is named."""
+    """A secret resource, or one that is only referred to. `span` is where it is named.
+
+    `values` are its content, each under its key if the content is a JSON object.
+    """
 
     node: Node
     span: Span
@@ -50,17 +55,22 @@ def connect(assets: Assets, handed: dict[Asset, list[Handed]], inventory: Invent
         if asset.type.value:
             secrets.read_content(asset)
     for asset, values in handed.items():
-        for each in values:
-            (secrets.inject if each.injected else secrets.hand)(asset, each)
+        for value in values:
+            if value.injected:
+                secrets.inject(asset, value)
+            else:
+                secrets.hand(asset, value)
     secrets.connect_uses()
 
 
 class _Secrets:
+    """Reads the secrets of one cloud, and records who is handed each."""
+
     def __init__(self, assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
         self.assets = assets
         self.inventory = inventory
         self.finder = catalog.view(SecretFinder)
-        self.channel_words = frozenset(catalog.table("sandboxes")["channel_words"])
+        self.channel_words = frozenset(catalog.read(SandboxesTable).channel_words)
         self.kinds = [kind for kind in assets.types.values() if kind.value]
         self.key_patterns = assets.table.secret_keys
         self.known: dict[object, _Secret] = {}
@@ -72,39 +82,42 @@ class _Secrets:
                 self._hold(asset.node, path.rpartition(".")[2], value, ValueKind.SECRET, span)
 
     def read_content(self, asset: Asset) -> None:
-        resource, row = asset.resource, asset.type
-        secret = self.known[resource] = _Secret(asset.node, resource.span)
-        secret.plain = any(tf.literal(resource.get(key)) in wanted for key, wanted in row.plain_if.items())
-        versions = self.assets.naming(resource, row.versions.type, row.versions.path) if row.versions else []
-        name = (cloud_names(resource) or [resource.name])[0].rpartition("/")[2]
-        # A secret such as `prod/db` is named for what it opens, unlike a variable `DB`.
-        name = "value" if name.lower() in ("db", "database") and not secret.plain else name
-        for holder in (resource, *(match.resource for match in versions)):
-            for value, span in arguments.placed_items(holder.arguments, row.value):
+        resource = asset.resource
+        is_plain = any(tf.literal(resource.get(key)) in wanted for key, wanted in asset.type.plain_if.items())
+        secret = self.known[resource] = _Secret(asset.node, resource.span, plain=is_plain)
+        name = _value_name(resource, is_plain)
+        for holder in (resource, *self._versions(asset)):
+            for value, span in arguments.placed_items(holder.arguments, asset.type.value):
                 self._read_value(secret, name, value, span)
-        if secret.plain and not any(self._is_secret(setting) for _, setting in secret.values):
+        if is_plain and not any(self._is_secret(config) for _, config in secret.values):
             asset.node.zoning = Zoning(
                 Zone.NONE, Basis.INFERRED, Predicate("is a plain parameter that holds no secret")
             )
         asset.node.traits |= {VAULTED}
+
+    def _versions(self, secret: Asset) -> list[Resource]:
+        link = secret.type.versions
+        return [match.resource for match in self.assets.naming(secret.resource, link.type, link.path)] if link else []
 
     def _read_value(self, secret: _Secret, name: str, value: Tree, span: Span) -> None:
         is_object = str(tf.text(value)).lstrip().startswith("{") or isinstance(value, tf.Encoded)
         entries = tf.entries(arguments.document(value)) if is_object else []
         parts = [(str(key), str(key), item, ValueKind.VARIABLE) for key, item in entries if tf.text(item)]
         whole = (None, name, value, ValueKind.VARIABLE if secret.plain else ValueKind.SECRET)
-        for key, label, item, form in [*parts] if parts and len(parts) == len(entries) else [*parts, whole]:
-            for setting in self._hold(secret.node, label, item, form, span):
-                secret.values.append((key, setting))
+        is_all_in_parts = parts and len(parts) == len(entries)
+        contents = [*parts] if is_all_in_parts else [*parts, whole]
+        for key, label, item, form in contents:
+            for config in self._hold(secret.node, label, item, form, span):
+                secret.values.append((key, config))
 
-    def _is_secret(self, setting: ConfigValue) -> bool:
-        spelt = str(setting.value)
-        if setting.form is ValueKind.SECRET:
-            return not self.finder.is_identifier(setting.name)
+    def _is_secret(self, config: ConfigValue) -> bool:
+        spelt = str(config.value)
+        if config.form is ValueKind.SECRET:
+            return not self.finder.is_identifier(config.name)
         return bool(
-            self.finder.is_secret(setting.name, spelt)
+            self.finder.is_secret(config.name, spelt)
             or any(self.finder.inside(spelt))
-            or any(origin.secret for origin in setting.value.origins)
+            or any(origin.secret for origin in config.value.origins)
         )
 
     def _hold(self, holder: Node, name: str, value: Tree, form: ValueKind, span: Span) -> list[ConfigValue]:
@@ -116,12 +129,19 @@ class _Secrets:
         return found
 
     def hand(self, asset: Asset, handed: Handed) -> None:
-        """A value that Terraform writes into the workload, perhaps after reading it from a secret."""
+        """Records a value that Terraform writes into the workload, perhaps after reading it from a secret."""
         assumption = all_of(handed.assumption, asset.assumption if asset.container else None)
         how = "in its environment" if handed.form is ValueKind.VARIABLE else ""
         self.inventory.settings.append(
             ConfigValue(
-                asset.node, handed.name, handed.value, handed.form, handed.span, how, _cause(handed), assumption
+                asset.node,
+                handed.name,
+                handed.value,
+                handed.form,
+                handed.span,
+                how=how,
+                cause=_cause(handed),
+                assumption=assumption,
             )
         )
         for secret in self._read_from(asset.root, handed.value):
@@ -129,11 +149,14 @@ class _Secrets:
         if handed.form is ValueKind.VARIABLE:
             self._point(asset, handed, assumption)
 
+    def _is_channel_key(self, secret: _Secret) -> bool:
+        return not self.channel_words.isdisjoint(words(" ".join(secret.node.names[:2])))
+
     def _point(self, asset: Asset, handed: Handed, assumption: Assumption | None) -> None:
         """A workload that is told where a secret is kept fetches it when it runs."""
         for resource in asset.root.referenced(handed.value):
             secret = self.known.get(resource)
-            if not secret or secret.plain or not self.channel_words.isdisjoint(words(" ".join(secret.node.names[:2]))):
+            if not secret or secret.plain or self._is_channel_key(secret):
                 continue
             places = (tf.text(resource.attribute(each)) for each in ("id", "name", self.assets.table.full_name))
             if any(each and each.pieces == handed.value.pieces for each in places):
@@ -151,42 +174,49 @@ class _Secrets:
                 )
 
     def _read_from(self, root: Root, value: SymbolicString) -> Iterator[_Secret]:
-        references = sorted((each.address, each.attribute) for each in value.origins if isinstance(each, Reference))
+        """The secrets whose content a value is made from."""
+        references = sorted(
+            (origin.address, origin.attribute) for origin in value.origins if isinstance(origin, Reference)
+        )
         for address, attribute in references:
             resource = root.at(address)
             for kind in self.kinds:
-                versions = kind.versions
-                if resource and resource.type in (kind.name, versions and versions.type) and attribute in kind.value:
-                    naming = tf.text(resource.attribute(versions.path if versions else "name")) or SymbolicString()
-                    if resource in self.known:
-                        yield self.known[resource]
-                    else:
-                        yield from (secret for secret, _ in self._named(root, naming, resource.span, resource))
+                if resource and attribute in kind.value:
+                    yield from self._held_by(root, resource, kind)
+
+    def _held_by(self, root: Root, resource: Resource, kind: ResourceType) -> list[_Secret]:
+        """The secrets of one type that a resource is, or is a version of, or looks up."""
+        if resource.type not in (kind.name, kind.versions and kind.versions.type):
+            return []
+        if resource in self.known:
+            return [self.known[resource]]
+        name = tf.text(resource.attribute(kind.versions.path if kind.versions else "name")) or SymbolicString()
+        return [secret for secret, _ in self._named(root, name, resource.span, resource)]
 
     def inject(self, asset: Asset, handed: Handed) -> None:
-        """A value that the platform fetches when the workload starts."""
+        """Records a value that the platform fetches when the workload starts."""
         name, key = self._split(handed.value)
         for secret, assumed in self._named(asset.root, name, handed.span):
             assumption = all_of(handed.assumption, assumed)
             self.uses[secret].append(_Use(asset, handed, key is None or len(secret.values) <= 1, assumption))
-            for setting in self._content(secret, key):
-                form = ValueKind.VARIABLE if setting.form is ValueKind.VARIABLE or key else ValueKind.SECRET
-                how, cause = f"from {secret.node}", _cause(handed)
+            for config in self._content(secret, key):
+                form = ValueKind.VARIABLE if config.form is ValueKind.VARIABLE or key else ValueKind.SECRET
                 self.inventory.settings.append(
                     ConfigValue(
                         asset.node,
                         handed.name,
-                        setting.value,
+                        config.value,
                         form,
                         handed.span,
-                        how,
-                        cause,
-                        assumption,
+                        how=f"from {secret.node}",
+                        cause=_cause(handed),
+                        assumption=assumption,
                         sources=(secret.node.name,),
                     )
                 )
 
     def _split(self, value: SymbolicString) -> tuple[SymbolicString, str | None]:
+        """The name of a secret, and the key that a value picks out of its JSON."""
         spelt = Spelt(value).string
         match = next(filter(None, (pattern.match(spelt) for pattern in self.key_patterns)), None)
         if not match or SYMBOL.search(spelt, match.end("secret")):
@@ -197,19 +227,19 @@ class _Secrets:
 
     def _content(self, secret: _Secret, key: str | None) -> list[ConfigValue]:
         """What is not in these files is a symbol, so that two holders of it are still seen to share it."""
-        found = [setting for each, setting in secret.values if key is None or each == key]
+        found = [config for each, config in secret.values if key is None or each == key]
         if found:
             return found
         symbol = Symbol(f"{secret.node.id}:{key or ''}", secret.node.name, unique=True)
         form = ValueKind.VARIABLE if secret.plain else ValueKind.SECRET
-        setting = ConfigValue(secret.node, key or "value", SymbolicString.of(symbol), form, secret.span)
-        secret.values.append((key, setting))
-        self.inventory.settings.append(setting)
+        config = ConfigValue(secret.node, key or "value", SymbolicString.of(symbol), form, secret.span)
+        secret.values.append((key, config))
+        self.inventory.settings.append(config)
         for store in secret.opens:
             self.inventory.settings.append(
-                ConfigValue(store.node, key or "password", setting.value, form, store.resource.span)
+                ConfigValue(store.node, key or "password", config.value, form, store.resource.span)
             )
-        return [setting]
+        return [config]
 
     def _named(
         self, root: Root, name: SymbolicString, span: Span, reader: Resource | None = None
@@ -225,23 +255,31 @@ class _Secrets:
         return [(self.known[key], None)]
 
     def _managed_for(self, root: Root, name: SymbolicString) -> Iterator[Asset]:
+        """The stores whose password the cloud keeps in the secret of this name."""
         attributes = {(each.address, each.attribute) for each in name.origins if isinstance(each, Reference)}
-        for store in (asset for resource in root.referenced(name) for asset in self.assets.of(resource)):
-            if (store.resource.address, store.type.managed_secret) in attributes:
-                yield store
+        for resource in root.referenced(name):
+            for store in self.assets.of(resource):
+                if (resource.address, store.type.managed_secret) in attributes:
+                    yield store
 
     def connect_uses(self) -> None:
         """A read of a secret leads on to all that it holds, so a workload that has only part of it gets none.
 
-        Nor does one that may only share the key of its own channel: the linker judges that from its settings.
+        Nor does one that may only share the key of its own channel: the linker judges that from its config values.
         """
         for secret, uses in self.uses.items():
             is_shared = len({use.workload for use in uses}) > 1
-            is_channel = is_shared and not self.channel_words.isdisjoint(words(" ".join(secret.node.names[:2])))
+            is_channel = is_shared and self._is_channel_key(secret)
             for use in uses:
                 access = Access.READ if use.whole and not is_channel else Access.CREDENTIAL
                 why = f"is handed {'' if use.whole else 'part of '}{secret.node} in `{use.handed.name}`"
                 self.inventory.graph.connect(_edge(use.workload.node, secret, access, why, use.handed, use.assumption))
+
+
+def _value_name(resource: Resource, is_plain: bool) -> str:
+    """What the content of a secret is called. One such as `prod/db` is named for what it opens, unlike a variable."""
+    name = (cloud_names(resource) or [resource.name])[0].rpartition("/")[2]
+    return "value" if name.lower() in ("db", "database") and not is_plain else name
 
 
 def _edge(node: Node, secret: _Secret, access: Access, why: str, handed: Handed, assumption: Assumption | None) -> Edge:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from analyzer.model.assumptions import all_of, if_maybe
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
-from analyzer.model.facts.terraform import Reference, Resource
+from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import Kind
 from analyzer.model.values import SymbolicString, Tristate
-from analyzer.platforms.cloud import arguments, mounts
+from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
 
@@ -28,17 +28,9 @@ class _Key(NamedTuple):
 
 
 def connect(assets: Assets, inventory: Inventory) -> None:
-    """The key of a store behind a public API opens it with no route of its own, unless that API is turned off."""
-    keys = [key for store in assets.all if _are_off(store) is not Tristate.YES for key in _keys(assets, store)]
-    public = {(key.made_by, key.attribute): key for key in keys if key.store.type.public_api}
-    roots = {asset.node: asset.root for asset in assets.all} if public else {}
-    for setting in (each for each in inventory.settings if each.holder in roots):
-        references = (each for each in setting.value.origins if isinstance(each, Reference))
-        made = ((roots[setting.holder].at(each.address), each.attribute) for each in references)
-        held = {(key.store, key.access) for by, name in made if by and (key := public.get((by, name)))}
-        for store, access in sorted(held, key=lambda each: (each[0].node.id, each[1])):
-            if edge := _opening(setting, store, access):
-                inventory.graph.connect(edge)
+    keys = [key for store in assets.all if _are_off(store) is not Tristate.YES for key in _keys(store)]
+    for edge in _public_logins(assets, keys, inventory):
+        inventory.graph.connect(edge)
     inventory.settings += [
         ConfigValue(key.store.node, key.attribute, key.value, ValueKind.SECRET, key.made_by.span)
         for key in keys
@@ -46,7 +38,33 @@ def connect(assets: Assets, inventory: Inventory) -> None:
     ]
 
 
-def _keys(assets: Assets, store: Asset) -> Iterator[_Key]:
+def _public_logins(assets: Assets, keys: list[_Key], inventory: Inventory) -> Iterator[Edge]:
+    """The key of a store behind a public API opens it with no route of its own, unless that API is turned off."""
+    public = {(key.made_by, key.attribute): key for key in keys if key.store.type.public_api}
+    if not public:
+        return
+    roots = {asset.node: asset.root for asset in assets.all}
+    for config in inventory.settings:
+        if root := roots.get(config.holder):
+            for store, access in _opened_by(config.value, root, public):
+                if edge := _opening(config, store, access):
+                    yield edge
+
+
+def _opened_by(value: SymbolicString, root: Root, keys: dict[tuple[Resource, str], _Key]) -> list[tuple[Asset, Access]]:
+    """The stores whose keys a value is made from."""
+    opened = set()
+    for origin in value.origins:
+        if (
+            isinstance(origin, Reference)
+            and (maker := root.at(origin.address))
+            and (key := keys.get((maker, origin.attribute)))
+        ):
+            opened.add((key.store, key.access))
+    return sorted(opened, key=lambda pair: (pair[0].node.id, pair[1]))
+
+
+def _keys(store: Asset) -> Iterator[_Key]:
     for names, access in ((store.type.keys, Access.WRITE), (store.type.read_keys, Access.READ)):
         yield from (_Key(store, store.resource, name, access) for name in names)
     for row in store.type.tokens:
@@ -57,27 +75,27 @@ def _keys(assets: Assets, store: Asset) -> Iterator[_Key]:
                 yield from (_Key(store, token, name, access) for name in row.attributes)
 
 
-def _opening(setting: ConfigValue, store: Asset, access: Access) -> Edge | None:
+def _opening(config: ConfigValue, store: Asset, access: Access) -> Edge | None:
     works = ~_are_off(store) & tf.truth(store.resource.get("public_network_access_enabled"), True)
     if tf.literal(store.resource.get("network_rules", "default_action")) == "Deny":
         works &= Tristate.MAYBE
     if works is Tristate.NO:
         return None
-    holding = Access.READ if setting.holder.kind is Kind.SECRET else Access.CONTROL
-    why = f"{'which holds' if holding is Access.READ else 'is handed'} a key of {store.node} in `{setting.name}`"
-    assumption = all_of(setting.assumption, if_maybe(works, "the store accepts its key from there"))
+    requires = Access.READ if config.holder.kind is Kind.SECRET else Access.CONTROL
+    why = f"{'which holds' if requires is Access.READ else 'is handed'} a key of {store.node} in `{config.name}`"
+    assumption = all_of(config.assumption, if_maybe(works, "the store accepts its key from there"))
     return Edge(
-        source=setting.holder,
-        requires=holding,
+        source=config.holder,
+        requires=requires,
         target=store.node,
         grants=access,
         via=Mechanism.SECRET,
         why=why,
-        span=setting.span,
-        cause=setting.cause,
+        span=config.span,
+        cause=config.cause,
         assumes=assumption,
     )
 
 
 def _are_off(store: Asset) -> Tristate:
-    return mounts.is_set(store.resource.arguments, store.type.keys_off)
+    return arguments.any_is(store.resource.arguments, store.type.keys_off)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from analyzer.model.assumptions import assume
+from analyzer.model.assumptions import if_maybe
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import GraphBuilder
@@ -18,34 +18,36 @@ def ports(assets: Assets, asset: Asset) -> Ports | None:
     if port := asset.resource.get("port"):
         numbers = [tf.integer(each) for each in tf.alternatives(port)]
         return None if None in numbers else Ports.tcp(*filter(None, numbers))
-    engine = tf.literal(asset.resource.get("engine")) or ""
+    return usual_ports(assets, asset, tf.literal(asset.resource.get("engine")) or "")
+
+
+def usual_ports(assets: Assets, asset: Asset, engine: str) -> Ports | None:
+    """The port of a store's engine, or else those of its type."""
     by_engine = (Ports.tcp(port) for start, port in assets.table.engine_ports.items() if engine.startswith(start))
     return next(by_engine, asset.type.ports)
 
 
 def connect(assets: Assets, graph: GraphBuilder) -> None:
     for asset in assets.all:
-        is_open = _is_open(assets, asset)
-        if is_open is not Tristate.NO:
-            node, span = asset.node, asset.resource.span
-            assumption = (
-                None
-                if is_open is Tristate.YES
-                else assume(f"settings of `{node.name}` that are not known leave it open")
-            )
-            why = "which asks for no credential"
-            graph.connect(
-                Edge(
-                    source=node,
-                    requires=Access.REACH,
-                    target=node,
-                    grants=Access.WRITE,
-                    via=Mechanism.NETWORK,
-                    why=why,
-                    span=span,
-                    assumes=assumption,
-                )
-            )
+        connect_open(asset, _is_open(assets, asset), Access.WRITE, graph)
+
+
+def connect_open(store: Asset, is_open: Tristate, access: Access, graph: GraphBuilder) -> None:
+    """Gives access to whoever reaches a store that is, or may be, open."""
+    if is_open is Tristate.NO:
+        return
+    graph.connect(
+        Edge(
+            source=store.node,
+            requires=Access.REACH,
+            target=store.node,
+            grants=access,
+            via=Mechanism.NETWORK,
+            why="which asks for no credential",
+            span=store.resource.span,
+            assumes=if_maybe(is_open, f"settings of `{store.node.name}` that are not known leave it open"),
+        )
+    )
 
 
 def _is_open(assets: Assets, asset: Asset) -> Tristate:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from typing import Any
 
 from analyzer.catalog import Catalog
-from analyzer.model.assumptions import assume
+from analyzer.catalog.posture import PostureTable, ReplicaCount
+from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.posture import Tenancy
+from analyzer.model.spans import Span
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 
@@ -22,7 +24,7 @@ _SEVERAL = assume("there is more than one of it")
 
 
 def describe(assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
-    rows = catalog.table("posture")["replicas"]
+    rows = catalog.read(PostureTable).replicas
     blocks: defaultdict[tuple[Root, str], list[Asset]] = defaultdict(list)
     for asset in assets.all:
         if asset.type.kind is Kind.WORKLOAD:
@@ -32,32 +34,39 @@ def describe(assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
         inventory.posture.tenancies |= {each.node: tenancy for each in instances}
 
 
-def _tenancy(assets: Assets, rows: list[dict[str, Any]], instances: list[Asset]) -> Tenancy | None:
-    resource, members = instances[0].resource, tuple(each.node for each in instances)
+def _tenancy(assets: Assets, rows: Sequence[ReplicaCount], instances: list[Asset]) -> Tenancy | None:
+    """The surest reason to say that these instances of one block run as several."""
+    resource, members = instances[0].resource, tuple(instance.node for instance in instances)
     if len(members) > 1:
         return Tenancy(members, f"one block makes {len(members)} of them", resource.span, None, _is_private)
-    found = [Tenancy(members, "one block makes them", resource.span, _SEVERAL, _is_private)] * (
-        "[*]" in resource.address
-    )
+    tenancies = []
+    if "[*]" in resource.address:
+        tenancies.append(Tenancy(members, "one block makes them", resource.span, _SEVERAL, _is_private))
     for row in rows:
-        for holder in _counting(assets, resource, row):
-            for value, span in arguments.placed_items(holder.arguments, row["count"]):
-                number = tf.integer(value)
-                if number is None or number > 1:
-                    how = f"it has up to {number} replicas" if number else "it has replicas"
-                    found.append(Tenancy(members, how, span, value.assumption if number else _SEVERAL, _is_private))
-    return min(found, key=lambda each: bool(each.assumption), default=None)
+        for how, span, assumption in _replicas(assets, resource, row):
+            tenancies.append(Tenancy(members, how, span, assumption, _is_private))
+    return min(tenancies, key=lambda tenancy: bool(tenancy.assumption), default=None)
 
 
-def _counting(assets: Assets, resource: Resource, row: dict[str, Any]) -> list[Resource]:
+def _replicas(assets: Assets, resource: Resource, row: ReplicaCount) -> Iterator[tuple[str, Span, Assumption | None]]:
+    for holder in _counting(assets, resource, row):
+        for value, span in arguments.placed_items(holder.arguments, row.count):
+            number = tf.integer(value)
+            if number is None:
+                yield "it has replicas", span, _SEVERAL
+            elif number > 1:
+                yield f"it has up to {number} replicas", span, value.assumption
+
+
+def _counting(assets: Assets, resource: Resource, row: ReplicaCount) -> list[Resource]:
     """The resources that say how many there are of this one."""
-    if resource.type not in row["types"]:
+    if resource.type not in row.types:
         return []
-    if "by" not in row:
+    if not row.by:
         return [resource]
-    return [each.resource for kind in row["by"] for each in assets.naming(resource, kind, *row["paths"])]
+    return [each.resource for kind in row.by for each in assets.naming(resource, kind, *row.paths)]
 
 
 def _is_private(storage: Node) -> bool:
-    """A task's own volume. What is shared is a file system or bucket, or a directory of one."""
+    """Whether storage is a task's own volume. What is shared is a file system or bucket, or a directory of one."""
     return storage.kind is Kind.MOUNT and SYNTHETIC not in storage.traits

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from analyzer.catalog import Catalog, patterns
-from analyzer.model.assumptions import all_of, assume
+from analyzer.catalog import Catalog
+from analyzer.catalog.sandboxes import SandboxesTable
+from analyzer.model.assumptions import all_of, if_maybe
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
@@ -44,7 +45,10 @@ def connect(assets: Assets, inventory: Inventory, catalog: Catalog, diagnostics:
 
 
 def connect_metadata(asset: Asset, graph: GraphBuilder, by_default: bool = False) -> None:
-    """Neither cloud lets a network's rules filter it, so all that an owner can change is an identity `by_default`."""
+    """Connects compute to the metadata service.
+
+    Neither cloud lets a network's rules filter it, so all that an owner can change is an identity `by_default`.
+    """
     node, span = asset.node, asset.resource.span
     if node.kind is Kind.WORKLOAD and not by_default:
         node.traits |= {GUARDED_METADATA}
@@ -60,21 +64,22 @@ def connect_metadata(asset: Asset, graph: GraphBuilder, by_default: bool = False
         why=why,
         span=span,
         cause=cause,
+        ports=Ports.tcp(80),
     )
-    graph.connect(replace(edge, ports=Ports.tcp(80)))
+    graph.connect(edge)
 
 
 def _describe(
     assets: Assets, handed: dict[Asset, list[Handed]], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
 ) -> None:
-    code_endpoints = patterns(catalog.table("sandboxes")["code_endpoints"])
+    code_endpoints = catalog.read(SandboxesTable).code_endpoints
     endpoints = (each for values in handed.values() for each in values if code_endpoints.match(each.name))
     sent_code = {host for each in endpoints for host in _HOST.findall(str(each.value).lower())}
     describer = Describer(assets, catalog, diagnostics)
     for asset, values in handed.items():
         runs_code = hostname(asset) in sent_code
-        if asset.type.kind is Kind.WORKLOAD and (program := describer.program(asset, values, (), (), runs_code)):
-            inventory.workloads.append(program)
+        if asset.type.kind is Kind.WORKLOAD and (spec := describer.program(asset, values, (), (), runs_code)):
+            inventory.workloads.append(spec)
 
 
 def _name_parts(assets: Assets, asset: Asset) -> None:
@@ -88,46 +93,62 @@ def _name_parts(assets: Assets, asset: Asset) -> None:
 
 
 def _handed(assets: Assets, asset: Asset) -> Iterator[Handed]:
-    for each in environment.handed(assets, asset):
-        if each.form is ValueKind.VARIABLE and (reference := _VAULT_REFERENCE.match(str(each.value))):
-            named = SymbolicString.of(reference[1], origins=each.value.origins) if reference[1] else each.value
-            yield replace(each, value=named, injected=True)
-        else:
-            yield _addressed(assets, asset, each) if each.form is ValueKind.VARIABLE else each
+    for handed in environment.handed(assets, asset):
+        yield _resolved(assets, asset, handed) if handed.form is ValueKind.VARIABLE else handed
     given = asset.resource.arguments
-    for rule in asset.type.secrets:
-        for block in arguments.blocks(given, rule.block):
-            yield from _from_block(block, rule, tf.get(block, rule.name) or block)
-    for link in asset.type.extensions:
-        for extension in assets.naming(asset.resource, link.type, link.path):
-            for each in (each for path in link.files for each in environment.files(extension.resource.arguments, path)):
-                yield replace(each, assumption=all_of(each.assumption, extension.assumption))
+    for row in asset.type.secrets:
+        for block in arguments.blocks(given, row.block):
+            yield from _from_block(block, row, tf.get(block, row.name) or block)
+    yield from _from_extensions(assets, asset)
     if asset.type.own_secrets:
         yield from _own_secrets(given, asset.type.own_secrets)
 
 
-def _own_secrets(given: Tree, rule: OwnSecrets) -> Iterator[Handed]:
+def _resolved(assets: Assets, asset: Asset, variable: Handed) -> Handed:
+    """A variable with its reference to a vault, or to another workload's address, followed."""
+    reference = _VAULT_REFERENCE.match(str(variable.value))
+    if not reference:
+        return _addressed(assets, asset, variable)
+    name = SymbolicString.of(reference[1], origins=variable.value.origins) if reference[1] else variable.value
+    return replace(variable, value=name, injected=True)
+
+
+def _from_extensions(assets: Assets, asset: Asset) -> Iterator[Handed]:
+    for row in asset.type.extensions:
+        for extension in assets.naming(asset.resource, row.type, row.path):
+            for file in environment.files(extension.resource.arguments, *row.files):
+                yield replace(file, assumption=all_of(file.assumption, extension.assumption))
+
+
+def _own_secrets(given: Tree, row: OwnSecrets) -> Iterator[Handed]:
     """An app's secrets get to its code only through a variable or a volume. Others may be for its registry."""
-    kinds = arguments.items(given, [rule.volumes] if rule.volumes else [])
-    volumes = [each for each in kinds if tf.literal(each) == "Secret"]
-    for block in arguments.blocks(given, rule.block):
-        name = tf.get(block, "name") or block
-        for variable in arguments.blocks(given, rule.variables):
-            wanted = tf.text(tf.get(variable, rule.by))
-            if wanted and (same := wanted.equals(tf.text(name) or SymbolicString())) is not Tristate.NO:
-                assumption = None if same is Tristate.YES else assume("the variable names that secret")
-                yield from _from_block(block, rule, tf.assuming(tf.get(variable, "name") or variable, assumption))
-        for volume in volumes:
-            yield from _from_block(block, rule, tf.assuming(name, volume.assumption))
+    volume_types = arguments.items(given, [row.volumes]) if row.volumes else []
+    for secret in arguments.blocks(given, row.block):
+        name = tf.get(secret, "name") or secret
+        for variable in _variables_taking(given, row, tf.text(name) or SymbolicString()):
+            yield from _from_block(secret, row, variable)
+        for volume_type in volume_types:
+            if tf.literal(volume_type) == "Secret":
+                yield from _from_block(secret, row, tf.assuming(name, volume_type.assumption))
 
 
-def _from_block(block: Tree, rule: SecretBlock, name: Tree) -> Iterator[Handed]:
-    for path, injected in ((rule.value, False), (rule.secret, True)):
-        for value in arguments.items(block, [path] if path else []):
+def _variables_taking(given: Tree, row: OwnSecrets, secret: SymbolicString) -> Iterator[Tree]:
+    """The names of the variables that are filled from a secret of the app."""
+    for variable in arguments.blocks(given, row.variables):
+        wanted = tf.text(tf.get(variable, row.by))
+        if wanted and (same := wanted.equals(secret)) is not Tristate.NO:
+            yield tf.assuming(tf.get(variable, "name") or variable, if_maybe(same, "the variable names that secret"))
+
+
+def _from_block(block: Tree, row: SecretBlock, name: Tree) -> Iterator[Handed]:
+    label = str(tf.text(name) or "secret")
+    for path, injected in ((row.value, False), (row.secret, True)):
+        if not path:
+            continue
+        for value in arguments.items(block, [path]):
             if text := tf.text(value):
                 assumption = all_of(value.assumption, name.assumption)
-                label = str(tf.text(name) or "secret")
-                yield Handed(label, text, ValueKind.VARIABLE, name.span, assumption, injected)
+                yield Handed(label, text, ValueKind.VARIABLE, name.span, assumption=assumption, injected=injected)
 
 
 def _addressed(assets: Assets, asset: Asset, handed: Handed) -> Handed:
@@ -159,26 +180,9 @@ def _accepted(assets: Assets, asset: Asset) -> Iterator[ConfigValue]:
 
 
 def _connect_unlocked(asset: Asset, graph: GraphBuilder) -> None:
-    is_open = (
-        Tristate.NO if asset.type.locked_by is None else ~mounts.is_set(asset.resource.arguments, asset.type.locked_by)
-    )
-    if is_open is not Tristate.NO:
-        node, span = asset.node, asset.resource.span
-        assumption = (
-            None if is_open is Tristate.YES else assume(f"settings of `{node.name}` that are not known leave it open")
-        )
-        modes = arguments.items(asset.resource.arguments, asset.type.access_modes)
-        access = Access.READ if modes and all(tf.literal(each) == "READ_ONLY" for each in modes) else Access.WRITE
-        why = "which asks for no credential"
-        graph.connect(
-            Edge(
-                source=node,
-                requires=Access.REACH,
-                target=node,
-                grants=access,
-                via=Mechanism.NETWORK,
-                why=why,
-                span=span,
-                assumes=assumption,
-            )
-        )
+    if asset.type.locked_by is None:
+        return
+    given = asset.resource.arguments
+    modes = arguments.items(given, asset.type.access_modes)
+    access = Access.READ if modes and all(tf.literal(mode) == "READ_ONLY" for mode in modes) else Access.WRITE
+    stores.connect_open(asset, ~arguments.any_is(given, asset.type.locked_by), access, graph)

@@ -1,11 +1,13 @@
-"""What each workload runs, and the signs by which the linker may take it for a sandbox."""
+"""What each workload runs, and the indicators by which the linker may take it for a sandbox."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
 
-from analyzer.catalog import Catalog, image_name, patterns, words
+from analyzer.catalog import Catalog, image_name, words
+from analyzer.catalog.environments import EnvironmentsTable
+from analyzer.catalog.sandboxes import SandboxesTable
 from analyzer.catalog.secrets import decoded
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.inventory import Indicator, ValueKind, WorkloadSpec
@@ -23,89 +25,94 @@ def hostname(asset: Asset) -> str:
 
 
 class Describer:
+    """Makes the specs of one cloud's workloads."""
+
     def __init__(self, assets: Assets, catalog: Catalog, diagnostics: Diagnostics) -> None:
-        self.assets = assets
-        self.table = table = catalog.table("sandboxes")
-        self.diagnostics = diagnostics
-        self.known_images = patterns(image for row in table["images"] for image in row["images"])
-        self.accounts = frozenset(catalog.table("environments")["sandbox"])
-        self.installs = [(row["name"], patterns(row["patterns"])) for row in table["installs"]]
+        self._assets = assets
+        self._table = catalog.read(SandboxesTable)
+        self._diagnostics = diagnostics
+        self._account_words = catalog.read(EnvironmentsTable).sandbox
 
     def program(
         self, asset: Asset, handed: list[Handed], hostnames: Iterable[str], data_paths: Iterable[str], runs_code: bool
     ) -> WorkloadSpec | None:
-        """`runs_code` says that another workload sends it code. None for one whose address would mislead.
+        """The spec of a workload, or None if its address would mislead. `runs_code` says that another sends it code.
 
         The linker takes a name with `sandbox` in it at its word, but an address more often has that from an account,
         an environment or the module around the real sandbox.
         """
-        program = WorkloadSpec(
+        spec = WorkloadSpec(
             asset.node,
             environment.texts(asset, asset.type.images),
             environment.command(asset),
             (hostname(asset), *hostnames),
             tuple(data_paths),
-            signs=tuple(self._signs(asset, handed)),
+            signs=tuple(self._indicators(asset, handed)),
         )
-        if (
-            not self._phrases("strong_names", asset.node.name)
-            or runs_code
-            or self._is_borne_out(asset, program, handed)
-        ):
-            return program
+        if not self._sandbox_phrases(asset.node.name) or runs_code or self._is_borne_out(asset, spec, handed):
+            return spec
         is_explained = ZONE_LABEL in asset.node.labels or self._any_speaks(asset)
-        if self._phrases("strong_names", _own_name(asset)) and not is_explained:
+        if self._sandbox_phrases(_own_name(asset)) and not is_explained:
             message = f"{asset.node} is not taken for a sandbox on its name alone. If it is one, tag it "
-            self.diagnostics.note(Code.POSSIBLE_SANDBOX, f"{message}`{ZONE_LABEL} = sandbox`", asset.node.span)
+            self._diagnostics.note(Code.POSSIBLE_SANDBOX, f"{message}`{ZONE_LABEL} = sandbox`", asset.node.span)
         return None
 
-    def _signs(self, asset: Asset, handed: list[Handed]) -> Iterator[Indicator]:
+    def _indicators(self, asset: Asset, handed: list[Handed]) -> Iterator[Indicator]:
         if asset.type.sandbox:
-            yield Indicator(asset.type.sandbox, True)
+            yield Indicator(asset.type.sandbox, strong=True)
         # The linker would take a word such as `web`, in the name of the task or module, for the container's own.
-        said = self._phrases("strong_names", asset.container_name) & {asset.container_name.replace("-", " ")}
-        if said and self._phrases("helper_names", asset.node.name):
-            yield Indicator(f"is a container named `{asset.container_name}`", True)
-        files = (str(each.value) for each in handed if each.form is ValueKind.FILE and asset.type.machine)
-        scripts = [text for file in files for text in (file, *decoded(file))]
-        for name, pattern in self.installs:
-            if any(map(pattern.match, scripts)):
-                yield Indicator(f"installs {name} when it starts", True)
+        is_named_sandbox = asset.container_name.replace("-", " ") in self._sandbox_phrases(asset.container_name)
+        if is_named_sandbox and _phrases(self._table.helper_names, asset.node.name):
+            yield Indicator(f"is a container named `{asset.container_name}`", strong=True)
+        if asset.type.machine:
+            files = (str(file.value) for file in handed if file.form is ValueKind.FILE)
+            scripts = [text for file in files for text in (file, *decoded(file))]
+            for install in self._table.installs:
+                if any(map(install.patterns.match, scripts)):
+                    yield Indicator(f"installs {install.name} when it starts", strong=True)
 
-    def _is_borne_out(self, asset: Asset, program: WorkloadSpec, handed: list[Handed]) -> bool:
-        images = [image_name(str(image)) for image in program.images]
-        if program.signs or self._speaks_for_itself(asset):
+    def _is_borne_out(self, asset: Asset, spec: WorkloadSpec, handed: list[Handed]) -> bool:
+        """Whether more than the address of its resource says that it is a sandbox."""
+        if spec.signs or self._speaks_for_itself(asset):
             return True
-        own = _own_name(asset)
-        said = self._phrases("strong_names", own)
-        if not said or self._any_speaks(asset):
+        phrases = self._sandbox_phrases(_own_name(asset))
+        if not phrases or self._any_speaks(asset):
             return False
-        if said - self.accounts:
+        if phrases - self._account_words:
             return True
-        if self._is_environment(asset):
-            return False
+        return not self._is_environment(asset) and self._has_weak_indicator(asset, spec, handed)
+
+    def _has_weak_indicator(self, asset: Asset, spec: WorkloadSpec, handed: list[Handed]) -> bool:
+        images = (image_name(str(image)).rpartition("/")[2] for image in spec.images)
         return bool(
-            self._phrases("weak_names", f"{own} {asset.container_name}")
-            or any(self._phrases("strong_names", image.rpartition("/")[2]) for image in images)
-            or any(each.name in self.table["model_keys"] for each in handed)
+            _phrases(self._table.weak_names, f"{_own_name(asset)} {asset.container_name}")
+            or any(map(self._sandbox_phrases, images))
+            or any(variable.name in self._table.model_keys for variable in handed)
         )
 
     def _speaks_for_itself(self, asset: Asset) -> bool:
         """Whether its image or its container's name says what it is, so that its resource's name need not."""
         images = (image_name(str(image)) for image in environment.texts(asset, asset.type.images))
-        return any(map(self.known_images.match, images)) or bool(self._phrases("strong_names", asset.container_name))
+        is_known = any(row.images.match(image) for image in images for row in self._table.images)
+        return is_known or bool(self._sandbox_phrases(asset.container_name))
 
     def _any_speaks(self, asset: Asset) -> bool:
-        return any(map(self._speaks_for_itself, self.assets.of(asset.resource)))
+        return any(map(self._speaks_for_itself, self._assets.of(asset.resource)))
 
     def _is_environment(self, asset: Asset) -> bool:
+        """Whether `sandbox` names the account or the stage that it is deployed to."""
         provider = asset.resource.provider
         tags = [value for key, value in asset.node.labels.items() if key.lower().startswith(("env", "stage"))]
-        return not self.accounts.isdisjoint(words(" ".join([provider.alias or "", *tags])))
+        return not self._account_words.isdisjoint(words(" ".join([provider.alias or "", *tags])))
 
-    def _phrases(self, section: str, name: str) -> set[str]:
-        spaced = f" {' '.join(words(name))} "
-        return {phrase for phrase in self.table[section] if f" {phrase} " in spaced}
+    def _sandbox_phrases(self, name: str) -> set[str]:
+        return _phrases(self._table.strong_names, name)
+
+
+def _phrases(listed: Iterable[str], name: str) -> set[str]:
+    """The listed phrases that a name has."""
+    spaced = f" {' '.join(words(name))} "
+    return {phrase for phrase in listed if f" {phrase} " in spaced}
 
 
 def _own_name(asset: Asset) -> str:
