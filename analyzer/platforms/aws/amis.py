@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
+from analyzer.catalog.supply import MachineImages
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
@@ -30,24 +30,23 @@ _NAME = r"(?:arn:.*?:parameter)?/?([^:]+)"  # with `:VERSION` or `:LABEL` after 
 _LAUNCHED = assume("the machine is launched anew, from an image that the sandbox chose")
 
 
-def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, row: dict[str, Any]) -> None:
+def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, row: MachineImages) -> None:
     undeclared: dict[tuple[tf.Root, SymbolicString], tuple[Node, Target]] = {}
-    for machine in resource_index.of_type(*row["types"]):
-        for name, span, assumption in _parameters(machine, row["paths"]):
+    for machine in resource_index.of_type(*row.types):
+        for name, span, assumption in _parameters(machine, row.paths):
             parts = name.match(_NAME)
             if not parts or str(parts[0]).startswith("aws/"):
                 continue
-            nodes = [
-                each.node for each, _ in resource_index.named(machine.root, SymbolicString(name.pieces), _PARAMETER)
-            ]
+            declared = resource_index.named(machine.root, SymbolicString(name.pieces), _PARAMETER)
+            nodes = [parameter.node for parameter, _ in declared]
             if not nodes:
                 nodes = [undeclared.setdefault((machine.root, parts[0]), _elsewhere(iam, machine, parts[0]))[0]]
             for node in nodes:
-                graph.connect(supplied(node, machine.node, row["what"], span, all_of(assumption, _LAUNCHED)))
-    index = Index(((each, each[1]) for each in undeclared.values()), iam.evaluator.arns)
+                graph.connect(supplied(node, machine.node, row.what, span, all_of(assumption, _LAUNCHED)))
+    index = Index((((node, target), target) for node, target in undeclared.values()), iam.evaluator.arns)
 
     def edges(node: Node, holding: Access) -> Iterator[Edge]:
-        caller = iam.principal(node) if holding is Access.CONTROL else None
+        caller = iam.caller(node, holding)
         if caller and caller.kind != "admin" and mentions(caller.policies, _PUT):
             for parameter, target in index.candidates(caller, [_PUT]):
                 decision = iam.may(caller, _PUT, None, target)
@@ -57,8 +56,8 @@ def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, row: d
         graph.attach(edges)
 
 
-def _parameters(machine: Asset, paths: list[str]) -> Iterator[tuple[SymbolicString, Span, Assumption | None]]:
-    """EC2 resolves one at each launch, and Terraform reads one at each apply."""
+def _parameters(machine: Asset, paths: Sequence[str]) -> Iterator[tuple[SymbolicString, Span, Assumption | None]]:
+    """The names of a machine's image parameters. EC2 resolves one at each launch, and Terraform at each apply."""
     for value, span in arguments.placed_items(machine.resource.arguments, paths):
         resolved = (tf.text(value) or SymbolicString()).match("resolve:ssm:(.+)")
         names = resolved or [tf.text(each.get("name")) for each in machine.root.referenced(value, _PARAMETER)]

@@ -7,12 +7,17 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.supply import SupplyTable
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts import Facts
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.platforms.aws import (
+    amis,
+    ci_trust,
     files,
+    images,
+    key_pairs,
     logs,
     machines,
     retrieval,
@@ -60,8 +65,12 @@ def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagno
     principals = iam.connect(resource_index, inventory, catalog, diagnostics)
     security_group_edits.connect(resource_index, networks, principals, graph, catalog)
     files.connect(resource_index, principals, inventory)
+    key_pairs.connect(resource_index, inventory)
     tools.connect(resource_index, principals, inventory, catalog)
     retrieval.connect(resource_index, principals, graph, catalog)
     supply.connect(resource_index, principals, inventory, catalog)
+    images.connect(resource_index, principals, inventory, catalog)
+    amis.connect(resource_index, principals, graph, catalog.read(SupplyTable).machine_images)
+    ci_trust.connect(principals, inventory, catalog)
     logs.connect(resource_index, principals, graph, catalog)
     return Aws(resource_index, networks, principals)

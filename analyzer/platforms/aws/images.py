@@ -47,13 +47,15 @@ class _Pushes:
                 self._locked.append((asset, tags))
 
     def edges(self, node: Node, holding: Access) -> Iterator[Edge]:
-        caller = self._iam.principal(node) if holding is Access.CONTROL else None
+        caller = self._iam.caller(node, holding)
         if caller and caller.kind != "admin" and mentions(caller.policies, _PUSH):
             yield from self._over_tags(caller)
             yield from self._to_undeclared(caller)
 
     def _over_tags(self, caller: Principal) -> Iterator[Edge]:
-        for asset, tags in self._locked if mentions(caller.policies, *self._freeing) else ():
+        if not mentions(caller.policies, *self._freeing):
+            return
+        for asset, tags in self._locked:
             target = Target(asset.full_name, asset.account, (asset.full_name,))
             push, *freeing = (self._iam.may(caller, each, asset.resource, target) for each in (_PUSH, *self._freeing))
             decision = push.provided(Answer.any(each.answer for each in freeing))
@@ -73,7 +75,7 @@ class _Pushes:
 
     @cached_property
     def _undeclared(self) -> list[tuple[Target, list[Pull]]]:
-        """The images of every format are known by the time of a search."""
+        """The undeclared repositories, each with its pulls. Those of every format are known by the time of a search."""
         declared = {
             str(each.full_name).partition(":repository/")[2] for each in self._resource_index.of_type(_REPOSITORY)
         }

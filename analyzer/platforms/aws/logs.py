@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.copies import CopiesTable, CopyLink
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import GraphBuilder
@@ -30,17 +30,17 @@ _GROUP = "aws_cloudwatch_log_group"
 
 
 def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
-    """A read of such a group is a read of its writer, as it is for one that is declared."""
+    """Adds edges to the writers of undeclared log groups. To read a group is to read its writer."""
     ways = next(row.grants for row in catalog.read(IamTable).data if _GROUP in row.types)
     actions = [action for way in ways for action in way.actions]
 
     @cache
     def groups() -> list[tuple[Asset, Target]]:
-        rows = (row for row in catalog.table("copies")["links"] if row.get("to_types") == [_GROUP])
+        rows = (row for row in catalog.read(CopiesTable).links if row.to_types == (_GROUP,))
         return [
             (asset, _target(asset, name))
             for row in rows
-            for asset in resource_index.of_type(*row["types"])
+            for asset in resource_index.of_type(*row.types)
             for name in _names(asset, row)
             if not resource_index.lookup.find(asset.root, name, _GROUP)
         ]
@@ -60,22 +60,22 @@ def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, catalo
     sharing: Sharing[int] = Sharing(read, lambda _: (), actions)
 
     def edges(node: Node, holding: Access) -> Iterator[Edge]:
-        caller = iam.principal(node) if holding is Access.CONTROL else None
+        caller = iam.caller(node, holding)
         if caller and mentions(caller.policies, *actions) and not iam.owns_account(caller):
             yield from sharing.edges(caller, range(len(groups())))
 
     graph.attach(edges)
 
 
-def _names(asset: Asset, row: dict[str, Any]) -> list[SymbolicString]:
-    if off := row.get("unlogged_if"):
+def _names(asset: Asset, row: CopyLink) -> list[SymbolicString]:
+    if off := row.unlogged_if:
         ((path, value),) = off.items()
         if [tf.literal(each) for each in arguments.items(asset.definition, [path])] == [value]:
             return []
-    given = arguments.items(asset.definition, (path.rpartition(":")[2] for path in row["to"]))
-    if given or "to_name" not in row:
+    given = arguments.items(asset.definition, (path.rpartition(":")[2] for path in row.to))
+    if given or not row.to_name:
         return list(filter(None, map(tf.text, given)))
-    start, argument = row["to_name"]
+    start, argument = row.to_name
     name = tf.text(asset.resource.get(argument))
     return [SymbolicString.of(start, name)] if name else []
 

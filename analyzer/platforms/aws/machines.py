@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
@@ -39,30 +40,33 @@ def connect(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalo
     graph = inventory.graph
     pools: defaultdict[tuple[tf.Root, str], list[Asset]] = defaultdict(list)
     for asset in resource_index.all:
-        if asset.type.machine:
-            _connect_metadata(resource_index, graph, asset, asset, None)
-        elif tasks.on_machines(resource_index, asset):
-            for machine, assumption in resource_index.hosts(asset):
-                _connect_metadata(resource_index, graph, asset, machine, assumption)
-            if not resource_index.hosts(asset):
-                _connect_metadata(
-                    resource_index, graph, asset, None, assume("its machine, which is not in these files, allows it")
-                )
-            for name in [each.resource.address for each in tasks.clusters(resource_index, asset)] or [
-                asset.resource.address
-            ]:
-                pools[asset.root, name].append(asset)
+        for machine, assumption in _machines_under(resource_index, asset):
+            _connect_metadata(resource_index, graph, asset, machine=machine, assumption=assumption)
+        for name in _pools_of(resource_index, asset):
+            pools[asset.root, name].append(asset)
     for (root, name), containers in pools.items():
-        _connect_host(
-            resource_index,
-            graph,
-            graph.reserve(f"terraform/{root.scope}/{name}/host", "host", Kind.HOST, "the ECS host"),
-            containers,
-            catalog,
-        )
+        host = graph.reserve(f"terraform/{root.scope}/{name}/host", "host", Kind.HOST, "the ECS host")
+        _connect_host(resource_index, graph, host, containers, catalog)
     for resource in dict.fromkeys(asset.resource for asset in resource_index.of_type(tasks.TASK)):
-        _connect_neighbours(resource_index, graph, resource_index.of(resource))
-        inventory.inseparable.append(([each.node for each in resource_index.of(resource)], _SHARED_TASK))
+        containers = resource_index.of(resource)
+        _connect_neighbours(resource_index, graph, containers)
+        inventory.inseparable.append(([container.node for container in containers], _SHARED_TASK))
+
+
+def _machines_under(resource_index: ResourceIndex, asset: Asset) -> Sequence[tuple[Asset | None, Assumption | None]]:
+    """The machines that an asset is or may run on, with what each assumes. None stands for an undeclared one."""
+    if asset.type.machine:
+        return [(asset, None)]
+    if not tasks.on_machines(resource_index, asset):
+        return []
+    return resource_index.hosts(asset) or [(None, assume("its machine, which is not in these files, allows it"))]
+
+
+def _pools_of(resource_index: ResourceIndex, asset: Asset) -> list[str]:
+    """The names of the pools of ECS machines that a container may run on: its clusters', or else its task's."""
+    if not tasks.on_machines(resource_index, asset):
+        return []
+    return [cluster.resource.address for cluster in tasks.clusters(resource_index, asset)] or [asset.resource.address]
 
 
 def _connect_metadata(
@@ -74,7 +78,7 @@ def _connect_metadata(
 ) -> None:
     mode = tasks.network_mode(asset)
     options = metadata.options(resource_index, machine) if machine else None
-    served = metadata.route(options, mode == "bridge")
+    served = metadata.route(options, extra_hop=mode == "bridge")
     blocked = mode == "awsvpc" and machine and any(_BLOCKS_METADATA in script for script in tasks.scripts(machine))
     if served is Tristate.NO or mode == "none" or blocked:
         return
@@ -100,7 +104,7 @@ def _connect_metadata(
 
 
 def _connect_neighbours(resource_index: ResourceIndex, graph: GraphBuilder, containers: list[Asset]) -> None:
-    """The containers of a task share one loopback address, or one bridge, whatever the security groups say."""
+    """Connects the containers of a task, which share a loopback address or a bridge whatever their groups say."""
     first = containers[0]
     if len(containers) < 2 or tasks.network_mode(first) == "none":
         return
@@ -144,10 +148,8 @@ def _connect_host(
     host.deployment = containers[0].root.deployment
     machines = dict.fromkeys(machine for asset in containers for machine, _ in resource_index.hosts(asset))
     for asset in (*containers, *machines):
-        why, span = (
-            f"which {'runs' if asset in containers else 'is'} {asset.node}",
-            asset.node.span or asset.resource.span,
-        )
+        why = f"which {'runs' if asset in containers else 'is'} {asset.node}"
+        span = asset.node.span or asset.resource.span
         graph.connect(
             Edge(
                 source=host,
@@ -178,22 +180,27 @@ def _connect_host(
             )
 
 
-def _escapes(asset: Asset, host: Host) -> Iterator[tuple[str, str, Span, Assumption | None]]:
+class _Escape(NamedTuple):
+    """A way from a container to its host. `setting` is what the user is told to remove."""
+
+    setting: str
+    why: str
+    span: Span
+    assumption: Assumption | None
+
+
+def _escapes(asset: Asset, host: Host) -> Iterator[_Escape]:
     for value, span in arguments.placed_items(asset.container, ["privileged"]):
         if (truth := tf.truth(value)) is not Tristate.NO:
-            yield (
-                "privileged",
-                "is privileged",
-                span,
-                assume("`privileged` is true") if truth is Tristate.MAYBE else None,
-            )
+            yield _Escape("privileged", "is privileged", span, if_maybe(truth, "`privileged` is true"))
     for value, span in arguments.placed_items(asset.container, ["linuxParameters.capabilities.add"]):
         if capability := host.capability(tf.literal(value) or ""):
-            yield capability.name, f"has the capability {capability.name}", span, capability.assumes
+            yield _Escape(capability.name, f"has the capability {capability.name}", span, capability.assumes)
     for mount, volume in tasks.mounts(asset):
         path = tf.literal(tf.get(volume, "host_path"))
-        writable = tf.truth(tf.get(mount, "readOnly")) is not Tristate.YES
-        if path and (
-            host.holds_engine_socket(path) or host.read_exposes_host(path) or (writable and host.write_controls(path))
-        ):
-            yield path, f"mounts `{path}` of its host", mount.span, mount.assumption
+        if path and _gives_host(host, path, writable=tf.truth(tf.get(mount, "readOnly")) is not Tristate.YES):
+            yield _Escape(path, f"mounts `{path}` of its host", mount.span, mount.assumption)
+
+
+def _gives_host(host: Host, path: str, writable: bool) -> bool:
+    return host.holds_engine_socket(path) or host.read_exposes_host(path) or (writable and host.write_controls(path))

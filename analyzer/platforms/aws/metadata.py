@@ -10,21 +10,29 @@ from analyzer.platforms.cloud.assets import Asset, Assets
 
 
 def options(assets: Assets, machine: Asset) -> Tree | None:
-    """Its own or its template's, over the defaults that its provider sets for the account and region."""
-    own = next(filter(None, (each.get("metadata_options") for _, each in assets.templates(machine))), None)
-    defaults = machine.root.managed("aws_ec2_instance_metadata_defaults") if machine.type.machine else ()
-    shared = next((each for each in defaults if each.provider is machine.resource.provider), None)
+    """A machine's metadata options or its template's, over the defaults that are set for the account and region."""
+    own = next(filter(None, (template.get("metadata_options") for _, template in assets.templates(machine))), None)
+    defaults = _account_defaults(machine)
+    if defaults is None:
+        return own
     blocks = tf.elements(own)
-    if shared and not blocks:
-        return tf.assuming(shared.arguments, shared.assumption)
-    if shared and not shared.assumption and len(blocks) == 1 and isinstance(block := blocks[0], Mapping):
+    if not blocks:
+        return tf.assuming(defaults.arguments, defaults.assumption)
+    if not defaults.assumption and len(blocks) == 1 and isinstance(block := blocks[0], Mapping):
         given = {key: value for key, value in block.entries.items() if tf.get(block, key)}
-        return replace(block, entries=shared.arguments.entries | given)
+        return replace(block, entries=defaults.arguments.entries | given)
     return own
 
 
+def _account_defaults(machine: Asset) -> tf.Resource | None:
+    if not machine.type.machine:
+        return None
+    declared = machine.root.managed("aws_ec2_instance_metadata_defaults")
+    return next((defaults for defaults in declared if defaults.provider is machine.resource.provider), None)
+
+
 def route(settings: Tree | None, extra_hop: bool) -> Tristate:
-    """The answer to a request for a session token dies after as many hops as the limit; a bridge is one more."""
+    """Whether the service answers. A session token dies after as many hops as the limit; a bridge is one more."""
     blocks = tf.elements(settings)
     answers = {_is_served(block, extra_hop) for block in blocks}
     if all(each.assumption for each in blocks) and len(blocks) < 2:

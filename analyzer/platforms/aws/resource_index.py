@@ -24,9 +24,8 @@ from analyzer.platforms.cloud.types import ResourceSections
 class RoleUse(Struct, frozen=True):
     """The code in `compute` holds the role that `role` names, by name or ARN, as seen from `root`.
 
-    `span` is the line of the compute that says so. With `through_metadata` it takes a route to `metadata`, which
-    it may lack.
-    `profile` is the instance profile on the way; where that is not declared, `role` names the profile itself and
+    `span` is the line of the compute that says so. With `through_metadata` it takes a route to `metadata`, which it may
+    lack. `profile` is the instance profile on the way; where that is not declared, `role` names the profile itself and
     `unknown_profile` is set.
     """
 
@@ -45,7 +44,10 @@ class AwsResources(ResourceSections, Table, frozen=True):
 
 
 class ResourceIndex(Assets):
-    """`Asset.full_name` is the ARN. `lookup.find` also finds resources that are no asset, such as roles."""
+    """The AWS assets of a scan, whose `full_name` is the ARN.
+
+    `lookup.find` also finds resources that are no asset, such as roles.
+    """
 
     def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: GraphBuilder) -> None:
         super().__init__(roots, catalog.read(AwsResources), graph)
@@ -59,14 +61,16 @@ class ResourceIndex(Assets):
         )
 
     def needs_route(self, asset: Asset) -> bool:
-        """Whether its data is served on its own ports (`type.ports`), so that a grant needs reach to it as well."""
+        """Whether a store serves its data on its own ports, so that a grant needs reach to it as well."""
         is_public = asset.type.public_api and not asset.resource.get("vpc_options")
         return asset.type.ports is not None and not is_public
 
     def hosts(self, asset: Asset) -> list[tuple[Asset, Assumption | None]]:
         """The declared machines that an ECS container may be put on, each with what that assumes."""
+        if not tasks.on_machines(self, asset):
+            return []
         found: dict[Asset, Assumption | None] = {}
-        for cluster in tasks.clusters(self, asset) if tasks.on_machines(self, asset) else ():
+        for cluster in tasks.clusters(self, asset):
             if cluster.resource not in self._machines:
                 self._machines[cluster.resource] = tasks.cluster_machines(self, cluster)
             found |= dict.fromkeys(self._machines[cluster.resource], cluster.assumption)
@@ -74,14 +78,14 @@ class ResourceIndex(Assets):
 
     def _own_roles(self, asset: Asset) -> Iterator[RoleUse]:
         # Where the route is sure, to ask for it would only blame it for every grant of the role.
-        in_doubt = metadata.route(metadata.options(self, asset), extra_hop=False) is not Tristate.YES
+        needs_metadata = metadata.route(metadata.options(self, asset), extra_hop=False) is not Tristate.YES
         for role, span in arguments.placed_items(asset.resource.arguments, asset.type.role):
-            yield RoleUse(asset, role, asset.root, span, role.assumption, in_doubt)
+            yield RoleUse(asset, role, asset.root, span, role.assumption, through_metadata=needs_metadata)
         for root, resource in self.templates(asset):
             profiles = list(arguments.placed_items(resource.arguments, self.types[resource.type].profile))
             for value, span in profiles:
                 uses = self._through_profile(asset, root, value, span)
-                yield from (replace(use, through_metadata=in_doubt) for use in uses)
+                yield from (replace(use, through_metadata=needs_metadata) for use in uses)
             if profiles:
                 return
 

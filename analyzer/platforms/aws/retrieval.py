@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from typing import Any
+
+from msgspec import field
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.rows import Row, Table
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import BUCKET, DATA_STORE, Kind, Node
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree
 from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.answers import Answer
@@ -28,65 +31,70 @@ _KNOWLEDGE_BASE = "aws_bedrockagent_knowledge_base"
 _COLLECTION = "aws_opensearchserverless_collection"
 
 
+class SearchIndexRow(Row, frozen=True):
+    """A kind of index, and the resources that fill one. rules/catalog/aws_retrieval.yaml explains the fields."""
+
+    type: str
+    sources: str
+    by: str
+    origins: tuple[str, ...] = field(name="from")
+    kept_in: tuple[str, ...] = ()
+
+
+class RetrievalTable(Table, frozen=True):
+    file = "aws_retrieval"
+
+    indexes: tuple[SearchIndexRow, ...]
+    collection_permissions: dict[str, frozenset[str]]
+
+
 def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, catalog: Catalog) -> None:
-    table = catalog.table("aws_retrieval")
-    for row in table["indexes"]:
-        for index in resource_index.of_type(row["type"]):
+    table = catalog.read(RetrievalTable)
+    for row in table.indexes:
+        for index in resource_index.of_type(row.type):
             _connect_index(resource_index, graph, index, row)
     for agent in resource_index.of_type(AGENT):
         for link in resource_index.naming(agent.resource, f"{AGENT}_knowledge_base_association", "agent_id"):
             if tf.literal(link.resource.get("knowledge_base_state")) != "DISABLED":
                 _connect_agent(resource_index, graph, agent, link)
     for collection in resource_index.of_type(_COLLECTION):
-        for edge in _collection_users(resource_index, iam, collection, table["collection_permissions"]):
+        for edge in _collection_users(iam, collection, table.collection_permissions):
             graph.connect(edge)
 
 
-def _connect_index(resource_index: ResourceIndex, graph: GraphBuilder, index: Asset, row: dict[str, Any]) -> None:
-    """An index is as sensitive as what it is made from. If that is not known, it counts as a store of its own."""
+def _connect_index(resource_index: ResourceIndex, graph: GraphBuilder, index: Asset, row: SearchIndexRow) -> None:
+    """Leads from an index to what it is made from. If that is not known, the index counts as a store of its own."""
     sources = [
-        found
-        for link in resource_index.naming(index.resource, row["sources"], row["by"])
-        for value, span in arguments.placed_items(link.resource.arguments, row["from"])
-        for found in _origins(resource_index, graph, link, value, span)
+        source
+        for link in resource_index.naming(index.resource, row.sources, row.by)
+        for value, span in arguments.placed_items(link.resource.arguments, row.origins)
+        for source in _origins(resource_index, graph, link, value, span)
     ]
     if not sources:
         index.node.traits |= {DATA_STORE}
     kept_in = [
         match
-        for value in arguments.items(index.resource.arguments, row.get("kept_in", ()))
+        for value in arguments.items(index.resource.arguments, row.kept_in)
         for match in resource_index.named(index.root, value)
     ]
     for origin, span, assumption in sources:
-        why = f"which is filled from {origin}"
-        graph.connect(
-            Edge(
-                source=index.node,
-                requires=Access.READ,
-                target=origin,
-                grants=Access.READ,
-                via=Mechanism.SUPPLY,
-                why=why,
-                span=span,
-                assumes=assumption,
-            )
+        filled = Edge(
+            source=index.node,
+            requires=Access.READ,
+            target=origin,
+            grants=Access.READ,
+            via=Mechanism.SUPPLY,
+            why=f"which is filled from {origin}",
+            span=span,
+            assumes=assumption,
         )
+        graph.connect(filled)
         for store, assumed in kept_in:
-            why, assumed = f"in which {index.node} keeps what it takes from {origin}", all_of(assumption, assumed)
-            # A login to a database is a write, and lets it be queried too.
-            for holding in (Access.READ, Access.WRITE) if store.type.ports else (Access.READ,):
-                graph.connect(
-                    Edge(
-                        source=store.node,
-                        requires=holding,
-                        target=origin,
-                        grants=Access.READ,
-                        via=Mechanism.SUPPLY,
-                        why=why,
-                        span=span,
-                        assumes=assumed,
-                    )
-                )
+            why = f"in which {index.node} keeps what it takes from {origin}"
+            kept = replace(filled, source=store.node, why=why, assumes=all_of(assumption, assumed))
+            graph.connect(kept)
+            if store.type.ports:  # a login to a database is a write, and lets it be queried too
+                graph.connect(replace(kept, requires=Access.WRITE))
 
 
 def _origins(
@@ -123,28 +131,33 @@ def _connect_agent(resource_index: ResourceIndex, graph: GraphBuilder, agent: As
             )
 
 
-def _collection_users(
-    resource_index: ResourceIndex, iam: Iam, collection: Asset, permissions: dict[str, list[str]]
-) -> Iterator[Edge]:
-    """OpenSearch Serverless asks for both a grant in IAM and a data access policy that names the caller."""
+def _collection_users(iam: Iam, collection: Asset, permissions: dict[str, frozenset[str]]) -> Iterator[Edge]:
+    """Edges to an OpenSearch Serverless collection, which takes both a grant in IAM and a data access policy."""
     account = iam.directory.account_of(collection.root, collection.resource)
     target = Target(collection.full_name, account.id, tags=Tags.of(collection.resource))
     closed = None if _is_public(collection) else assume(f"it has a route to an endpoint of {collection.node}")
     for policy in collection.root.managed("aws_opensearchserverless_access_policy"):
+        why = f"which may {{action}} on {collection.node}, and is named in `{policy.address}`"
         for statement in arguments.items(policy.arguments, ["policy:"]):
-            given = [
-                tf.literal(each) or "aoss:*"
-                for rule in _rules_on(statement, collection, "index")
-                for each in arguments.items(rule, ["Permission"])
-            ]
-            accesses = [Access[name.upper()] for name, enough in permissions.items() if set(given) & set(enough)]
-            for value in arguments.items(statement, ["Principal"]) if accesses else ():
+            accesses = _accesses(statement, collection, permissions)
+            if not accesses:
+                continue
+            for value in arguments.items(statement, ["Principal"]):
                 for caller, assumption in iam.directory.declared(collection.root, value, "role"):
                     decision = iam.evaluator.decide_any(caller, ["aoss:APIAccessAll"], target)
                     decision = decision.provided(Answer.given(all_of(assumption, closed)))
-                    why = f"which may {{action}} on {collection.node}, and is named in `{policy.address}`"
                     for access in accesses:
                         yield from grants.edges(caller, decision, collection.node, access, why)
+
+
+def _accesses(statement: Tree, collection: Asset, permissions: dict[str, frozenset[str]]) -> list[Access]:
+    """What a statement of a data access policy gives on the indexes of a collection."""
+    given = {
+        tf.literal(permission) or "aoss:*"
+        for rule in _rules_on(statement, collection, "index")
+        for permission in arguments.items(rule, ["Permission"])
+    }
+    return [Access[name.upper()] for name, enough in permissions.items() if given & enough]
 
 
 def _rules_on(statement: Tree, collection: Asset, sort: str) -> Iterator[Tree]:

@@ -31,8 +31,8 @@ from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.network.reachability import Member
 
 
-class _Group(Struct, eq=False):
-    """Reach to `vpc` stands for being in the group's VPC."""
+class _EditableGroup(Struct, eq=False):
+    """A security group, and its members that listen. Reach to `vpc` stands for being in the group's VPC."""
 
     part: Part
     target: Target
@@ -44,10 +44,10 @@ def connect(resource_index: ResourceIndex, networks: Networks, iam: Iam, graph: 
     rows = catalog.read(EscalationsTable).security_group_edits
     ways = {action: row.assuming for row in rows for action in row.actions}
     if mentions(iam.directory.policies(), *ways):
-        graph.attach(_Regrouping(resource_index, networks, iam, ways).edges)
+        graph.attach(_GroupEdits(resource_index, networks, iam, ways).edges)
 
 
-class _Regrouping:
+class _GroupEdits:
     def __init__(
         self, resource_index: ResourceIndex, networks: Networks, iam: Iam, ways: dict[str, Assumption | None]
     ) -> None:
@@ -57,7 +57,7 @@ class _Regrouping:
         self._ways = ways
         self._assets = {asset.node: asset for asset in resource_index.all}
         self._vpcs: dict[Hashable, Node] = {}
-        self._sharing: Sharing[_Group] = Sharing(self._opened, lambda _: (), list(ways))
+        self._sharing: Sharing[_EditableGroup] = Sharing(self._opened, lambda _: (), list(ways))
 
     def edges(self, node: Node, holding: Access) -> Iterator[Edge]:
         if holding is not Access.CONTROL:
@@ -79,23 +79,25 @@ class _Regrouping:
                     assumes=all_of(member.assumption, assumption),
                 )
         caller = self._iam.principal(node)
-        if caller and self._may_regroup(caller):
+        if caller and self._may_edit(caller):
             yield from self._sharing.edges(caller, self._groups.candidates(caller, list(self._ways)))
 
-    def _may_regroup(self, caller: Principal) -> bool:
-        """One that owns the account has all that is in it anyway."""
+    def _may_edit(self, caller: Principal) -> bool:
+        """Whether the caller may gain something by editing a group. One that owns the account has it all anyway."""
         return mentions(caller.policies, *self._ways) and not self._iam.owns_account(caller)
 
     @cached_property
     def _is_used(self) -> bool:
-        return any(map(self._may_regroup, self._iam.directory.principals))
+        return any(map(self._may_edit, self._iam.directory.principals))
 
-    def _opened(self, caller: Principal, group: _Group) -> Iterator[Edge]:
+    def _opened(self, caller: Principal, group: _EditableGroup) -> Iterator[Edge]:
         decision = Decision()
         for action, assumption in self._ways.items():
             decision |= self._iam.evaluator.decide(caller, action, group.target).provided(Answer.given(assumption))
         needs = (Need(group.vpc, Access.REACH),)
-        for member, attached in group.members if decision.grants else ():
+        if not decision.grants:
+            return
+        for member, attached in group.members:
             why = f"which may {{action}} on {group.part}, and so open a route to {member.node}"
             for ports, _, listening in member.listens.assuming(member.assumption).passages:
                 assumed = decision.provided(Answer.given(all_of(attached, listening)))
@@ -103,14 +105,16 @@ class _Regrouping:
                 yield from (replace(each, ports=ports) for each in edges)
 
     @cached_property
-    def _groups(self) -> Index[_Group]:
-        found: dict[tuple[Part, Node], _Group] = {}
+    def _groups(self) -> Index[_EditableGroup]:
+        found: dict[tuple[Part, Node], _EditableGroup] = {}
         for asset in self._resource_index.all:
             for site, member in self._networks.sites(asset):
                 vpc = self._vpc(site.vpc)
-                for part, attached in (site.groups or ()) if member.listens else ():
+                if not member.listens:
+                    continue
+                for part, attached in site.groups or ():
                     if (part, vpc) not in found:
-                        found[part, vpc] = _Group(part, self._target(asset, part), vpc)
+                        found[part, vpc] = _EditableGroup(part, self._target(asset, part), vpc)
                     found[part, vpc].members.append((member, attached))
         return Index(((each, each.target) for each in found.values()), self._iam.evaluator.arns)
 
@@ -126,7 +130,7 @@ class _Regrouping:
         return Target(arn, account.id, (spelt, arn), region=region, tags=tags, deployment=user.root.deployment)
 
     def _vpc(self, vpc: Part) -> Node:
-        """The VPCs that a root does not declare or spell out may all be one."""
+        """The node for being in a VPC. Those that a root does not declare or spell out may all be one."""
         key = vpc.resource or vpc.id.literal or (vpc.root, vpc.is_default)
         if key not in self._vpcs:
             id = f"network/within/{vpc.root.scope}/{vpc.name}"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -29,6 +31,14 @@ _ACCESS_POINT = "aws_efs_access_point"
 Directory = tuple[str, ...]
 
 
+class _StoragePlace(NamedTuple):
+    """A directory of a file system or volume."""
+
+    storage: Node
+    directory: Directory
+    assumption: Assumption | None
+
+
 class _Mount(Struct, frozen=True):
     """`user` sees `directory` of `storage` at `path`. A part of the directory that is not known starts with `${`."""
 
@@ -42,7 +52,7 @@ class _Mount(Struct, frozen=True):
 
 
 def connect(resource_index: ResourceIndex, graph: GraphBuilder, catalog: Catalog) -> None:
-    reader = _Reader(resource_index, graph)
+    reader = _MountReader(resource_index, graph)
     by_storage: defaultdict[Node, list[_Mount]] = defaultdict(list)
     for asset in resource_index.all:
         for mount in reader.mounts(asset):
@@ -92,102 +102,104 @@ def _connect_mount(graph: GraphBuilder, mount: _Mount, view: Node) -> None:
 def _users(
     resource_index: ResourceIndex, host: Host, view: Node, holding: Access, directory: Directory, mounts: list[_Mount]
 ) -> Iterator[Edge]:
-    """Whoever else sees part of a directory, and with them the file system whose data that is."""
-
-    def edge(target: Node, access: Access, why: str, mount: _Mount, assumption: Assumption | None) -> Edge:
-        return Edge(
-            source=view,
-            requires=holding,
-            target=target,
-            grants=access,
-            via=Mechanism.MOUNT,
-            why=why,
-            span=mount.span,
-            assumes=assumption,
-        )
-
+    """Edges to whoever else sees part of a directory, and with them to the file system whose data that is."""
+    edge = partial(Edge, source=view, requires=holding, via=Mechanism.MOUNT)
     for mount in mounts:
         overlaps = _overlap(directory, mount.directory)
         if overlaps is Tristate.NO or tasks.is_preparatory(resource_index, mount.user):
             continue
-        user = mount.user.node
         assumption = all_of(mount.assumption, if_maybe(overlaps, "the two directories overlap"))
-        if holding is Access.WRITE and host.runs_code_from(mount.path, map(str, environment.command(mount.user))):
-            yield edge(user, Access.CONTROL, f"which {user} runs code from", mount, assumption)
-        elif holding is Access.WRITE or mount.read_only is not Tristate.YES:
-            yield edge(user, holding, f"which {user} mounts too", mount, assumption)
-        if directory and user.zone is not Zone.SANDBOX:
-            yield edge(mount.storage, holding, f"which holds data of {user} on {mount.storage}", mount, assumption)
+        for target, access, why in _gains(host, mount, holding, is_whole=not directory):
+            yield edge(target=target, grants=access, why=why, span=mount.span, assumes=assumption)
     if directory and all(mount.user.node.zone is Zone.SANDBOX for mount in mounts):
-        storage = mounts[0].storage
-        yield edge(storage, holding, f"which is on {storage}", mounts[0], assume("others keep data in that directory"))
+        storage, shared = mounts[0].storage, assume("others keep data in that directory")
+        yield edge(target=storage, grants=holding, why=f"which is on {storage}", span=mounts[0].span, assumes=shared)
+
+
+def _gains(host: Host, mount: _Mount, holding: Access, is_whole: bool) -> Iterator[tuple[Node, Access, str]]:
+    """What access to some or the whole of a storage gains by way of one of its mounts, and why."""
+    user = mount.user.node
+    if holding is Access.WRITE and host.runs_code_from(mount.path, map(str, environment.command(mount.user))):
+        yield user, Access.CONTROL, f"which {user} runs code from"
+    elif holding is Access.WRITE or mount.read_only is not Tristate.YES:
+        yield user, holding, f"which {user} mounts too"
+    if not is_whole and user.zone is not Zone.SANDBOX:
+        yield mount.storage, holding, f"which holds data of {user} on {mount.storage}"
 
 
 def _overlap(first: Directory, second: Directory) -> Tristate:
-    pairs = [(one, other) for one, other in zip(first, second, strict=False) if one != other]
+    pairs = [(ours, theirs) for ours, theirs in zip(first, second, strict=False) if ours != theirs]
     if not pairs:
         return Tristate.YES
     return Tristate.MAYBE if "${" in "".join(pairs[0]) else Tristate.NO
 
 
-class _Reader:
+class _MountReader:
     def __init__(self, resource_index: ResourceIndex, graph: GraphBuilder) -> None:
         self.resource_index = resource_index
         self.graph = graph
         self.nodes: dict[tuple[tf.Root, str], Node] = {}
 
     def mounts(self, asset: Asset) -> Iterator[_Mount]:
-        for point, volume in tasks.mounts(asset):
-            path, read_only = tf.literal(tf.get(point, "containerPath")) or "", tf.truth(tf.get(point, "readOnly"))
-            for storage, directory, assumption in self._volume(asset, volume):
-                yield _Mount(
-                    asset, storage, directory, path, read_only, point.span, all_of(assumption, point.assumption)
-                )
-        for block in arguments.blocks(asset.resource.arguments, "file_system_config"):
-            path = tf.literal(tf.get(block, "local_mount_path")) or ""
-            for storage, directory, assumption in self._efs(asset, None, tf.get(block, "arn"), None):
-                yield _Mount(
-                    asset, storage, directory, path, Tristate.NO, block.span, all_of(assumption, block.assumption)
-                )
-        for block in arguments.blocks(asset.resource.arguments, "file_system_locations"):
-            path, location = tf.literal(tf.get(block, "mount_point")) or "", tf.get(block, "location")
-            directory = _directory(str(tf.text(location) or "").rpartition(":")[2])
-            for storage, _, assumption in self._efs(asset, location, None, None):
-                yield _Mount(
-                    asset, storage, directory, path, Tristate.NO, block.span, all_of(assumption, block.assumption)
-                )
+        yield from self._of_container(asset)
+        yield from self._of_function(asset)
+        yield from self._of_build(asset)
 
-    def _volume(self, asset: Asset, volume: Tree) -> Iterator[tuple[Node, Directory, Assumption | None]]:
+    def _of_container(self, asset: Asset) -> Iterator[_Mount]:
+        for point, volume in tasks.mounts(asset):
+            for place in self._volume(asset, volume):
+                yield _mount(asset, place, point, "containerPath", read_only=tf.truth(tf.get(point, "readOnly")))
+
+    def _of_function(self, asset: Asset) -> Iterator[_Mount]:
+        for block in arguments.blocks(asset.resource.arguments, "file_system_config"):
+            for place in self._efs(asset, point=tf.get(block, "arn")):
+                yield _mount(asset, place, block, "local_mount_path")
+
+    def _of_build(self, asset: Asset) -> Iterator[_Mount]:
+        for block in arguments.blocks(asset.resource.arguments, "file_system_locations"):
+            location = tf.get(block, "location")
+            directory = _directory(str(tf.text(location) or "").rpartition(":")[2])
+            for place in self._efs(asset, system=location):
+                yield _mount(asset, place._replace(directory=directory), block, "mount_point")
+
+    def _volume(self, asset: Asset, volume: Tree) -> Iterator[_StoragePlace]:
         efs = arguments.blocks(volume, "efs_volume_configuration")
         for block in efs:
-            point = tf.get(block, "authorization_config", "access_point_id")
-            yield from self._efs(asset, tf.get(block, "file_system_id"), point, tf.get(block, "root_directory"))
+            yield from self._efs(
+                asset,
+                system=tf.get(block, "file_system_id"),
+                point=tf.get(block, "authorization_config", "access_point_id"),
+                path=tf.get(block, "root_directory"),
+            )
         if not efs:
             name = f"{asset.resource.address}/{tf.text(tf.get(volume, 'name'))}"
-            yield self._node(asset, name, Kind.MOUNT, "volume", volume.span), (), None
+            yield _StoragePlace(self._node(asset, name, Kind.MOUNT, "volume", volume.span), (), None)
 
     def _efs(
-        self, asset: Asset, system: Tree | None, point: Tree | None, root: Tree | None
-    ) -> Iterator[tuple[Node, Directory, Assumption | None]]:
-        """An access point confines its clients to its own root directory."""
+        self, asset: Asset, system: Tree | None = None, point: Tree | None = None, path: Tree | None = None
+    ) -> Iterator[_StoragePlace]:
+        """The EFS directories that may be meant. An access point confines its clients to its own root directory."""
         points = self.resource_index.lookup.find(asset.root, point, _ACCESS_POINT)
-        choices = [
-            (
-                each.root,
-                each.resource.get("file_system_id"),
-                each.resource.get("root_directory", "path"),
-                each.assumption,
-            )
-            for each in points
-        ]
-        for where, value, path, assumption in choices or [(asset.root, system or point, point or root, None)]:
-            directory = _directory(str(tf.text(path) or ""))
-            if point and not points:
-                directory = (f"${{{directory[-1] if directory else ''}}}",) if system else ()
-            found = self.resource_index.named(where, value, _FILE_SYSTEM)
-            yield from ((each.node, directory, all_of(assumption, assumed)) for each, assumed in found)
-            if not found and value and (name := tf.text(value)):
-                yield self._node(asset, str(name), Kind.STORE, "file system", value.span), directory, assumption
+        for root, resource, assumption in points:
+            directory = _directory_in(resource.get("root_directory", "path"))
+            for storage, assumed in self._file_systems(asset, root, resource.get("file_system_id")):
+                yield _StoragePlace(storage, directory, all_of(assumption, assumed))
+        if points:
+            return
+        directory = _directory_in(path)
+        if point:  # it is not declared, so its directory is an unknown that is named after it
+            name = "".join(_directory_in(point)[-1:])
+            directory = (f"${{{name}}}",) if system else ()
+        for storage, assumed in self._file_systems(asset, asset.root, system or point):
+            yield _StoragePlace(storage, directory, assumed)
+
+    def _file_systems(self, asset: Asset, root: tf.Root, value: Tree | None) -> list[tuple[Node, Assumption | None]]:
+        """The declared file systems that a value names, or else a node for the undeclared one."""
+        if declared := self.resource_index.named(root, value, _FILE_SYSTEM):
+            return [(system.node, assumption) for system, assumption in declared]
+        if value and (name := tf.text(value)):
+            return [(self._node(asset, str(name), Kind.STORE, "file system", value.span), None)]
+        return []
 
     def _node(self, asset: Asset, name: str, kind: Kind, noun: str, span: Span) -> Node:
         root = asset.root
@@ -195,6 +207,23 @@ class _Reader:
             node = Node(f"terraform/{root.scope}/{name}", kind, (name,), noun, span, root.deployment)
             self.nodes[root, name] = self.graph.add(node)
         return self.nodes[root, name]
+
+
+def _mount(user: Asset, place: _StoragePlace, block: Tree, path_key: str, read_only: Tristate = Tristate.NO) -> _Mount:
+    """The mount that a block makes, at the path that it has under `path_key`."""
+    return _Mount(
+        user=user,
+        storage=place.storage,
+        directory=place.directory,
+        path=tf.literal(tf.get(block, path_key)) or "",
+        read_only=read_only,
+        span=block.span,
+        assumption=all_of(place.assumption, block.assumption),
+    )
+
+
+def _directory_in(value: Tree | None) -> Directory:
+    return _directory(str(tf.text(value) or ""))
 
 
 def _directory(path: str) -> Directory:

@@ -26,7 +26,7 @@ _PROVIDERS = "aws_ecs_cluster_capacity_providers"
 
 
 def network_mode(asset: Asset) -> str | None:
-    """None for what is no task. A mode that is not known is taken to be `awsvpc`, which Fargate demands."""
+    """The network mode of a task, or None for what is no task. An unknown one is taken to be Fargate's `awsvpc`."""
     if asset.resource.type != TASK:
         return None
     mode = asset.resource.get("network_mode")
@@ -44,8 +44,8 @@ def on_machines(assets: Assets, asset: Asset) -> bool:
     services = [user.resource for user in assets.users(asset.resource)]
     said = [
         tf.literal(each)
-        for s in services
-        for each in arguments.items(s.arguments, ["launch_type", "capacity_provider_strategy.capacity_provider"])
+        for service in services
+        for each in arguments.items(service.arguments, ["launch_type", "capacity_provider_strategy.capacity_provider"])
     ]
     if said and all(said):
         return any(not str(each).startswith("FARGATE") for each in said)
@@ -62,7 +62,7 @@ def mapped_ports(asset: Asset, key: str = "containerPort") -> Ports:
 
 
 def listens(assets: Assets, asset: Asset) -> Flow:
-    """A bridge passes only mapped ports. Otherwise they are a hint: nothing stops a container from opening others."""
+    """Where a container takes connections. A bridge passes only mapped ports; elsewhere they are just a hint."""
     if network_mode(asset) == "bridge":
         return Flow.through(ports=mapped_ports(asset, "hostPort"))
     if ports := mapped_ports(asset):
@@ -83,8 +83,13 @@ def is_preparatory(assets: Assets, asset: Asset) -> bool:
 
 
 def shared_with_application(assets: Assets, graph: GraphBuilder, asset: Asset) -> Cause | None:
-    """A sandbox beside what it works for has the role and the groups that that needs, so only parting them helps."""
-    for other in assets.of(asset.resource) if asset.node.zone is Zone.SANDBOX else ():
+    """The task as a cause, if a sandbox shares it with the application that it works for.
+
+    The sandbox then has the role and the groups that the application needs, so only parting the two helps.
+    """
+    if asset.node.zone is not Zone.SANDBOX:
+        return None
+    for other in assets.of(asset.resource):
         zoning = other.node.zoning
         is_production = zoning and zoning.zone is Zone.PRODUCTION and zoning.basis is not Basis.INFERRED
         if is_production or (other.node.zone is not Zone.SANDBOX and (other.node, asset.node) in graph.callers):
@@ -96,7 +101,7 @@ def shared_with_application(assets: Assets, graph: GraphBuilder, asset: Asset) -
 
 
 def clusters(assets: Assets, asset: Asset) -> list[Match]:
-    """Those that its services name or, if it has none, all in its root."""
+    """The clusters that a task's services name or, if it has no service, all in its root."""
     users = assets.users(asset.resource)
     if not users:
         found = asset.root.managed(_CLUSTER)
@@ -108,36 +113,40 @@ def clusters(assets: Assets, asset: Asset) -> list[Match]:
 
 
 def cluster_machines(assets: Assets, cluster: Match) -> list[Asset]:
-    """The machines of its capacity providers, and those whose start-up script joins it."""
-    listers = assets.naming(cluster.resource, _PROVIDERS, "cluster_name") + assets.naming(
-        cluster.resource, "aws_ecs_service", "cluster"
-    )
-    paths = ["capacity_providers", "capacity_provider_strategy.capacity_provider"]
-    providers = [
-        p
-        for each in (cluster, *listers)
-        for p in assets.at(each.root, each.resource.arguments, paths, "aws_ecs_capacity_provider")
+    """The machines of a cluster's capacity providers, and those whose start-up script joins it."""
+    provided = [machine for group in _scaling_groups(assets, cluster) for machine in relays.machines(assets, group)]
+    others = assets.of_type("aws_instance", "aws_launch_template", "aws_launch_configuration")
+    joining = [machine for machine in others if machine.root is cluster.root and _joins(machine, cluster.resource)]
+    return list(dict.fromkeys(provided + joining))
+
+
+def _scaling_groups(assets: Assets, cluster: Match) -> Iterator[Match]:
+    """The autoscaling groups of the capacity providers that a cluster or its services name."""
+    listers = [
+        cluster,
+        *assets.naming(cluster.resource, _PROVIDERS, "cluster_name"),
+        *assets.naming(cluster.resource, "aws_ecs_service", "cluster"),
     ]
-    paths = ["auto_scaling_group_provider.auto_scaling_group_arn"]
-    groups = [
-        g for each in providers for g in assets.at(each.root, each.resource.arguments, paths, "aws_autoscaling_group")
-    ]
-    found = [machine for group in groups for machine in relays.machines(assets, group)]
-    names = "|".join(map(re.escape, cloud_names(cluster.resource))) or "(?!)"
-    for machine in assets.of_type("aws_instance", "aws_launch_template", "aws_launch_configuration"):
-        given = arguments.first(machine.resource.arguments, machine.type.files)
-        if machine.root is cluster.root and (
-            cluster.resource in machine.root.referenced(given, _CLUSTER)
-            or any(re.search(rf"ECS_CLUSTER=[\"']?(?:{names})(?![\w-])", script) for script in scripts(machine))
-        ):
-            found.append(machine)
-    return list(dict.fromkeys(found))
+    to_provider = ["capacity_providers", "capacity_provider_strategy.capacity_provider"]
+    to_group = ["auto_scaling_group_provider.auto_scaling_group_arn"]
+    for root, lister, _ in listers:
+        for provider in assets.at(root, lister.arguments, to_provider, "aws_ecs_capacity_provider"):
+            yield from assets.at(provider.root, provider.resource.arguments, to_group, "aws_autoscaling_group")
+
+
+def _joins(machine: Asset, cluster: tf.Resource) -> bool:
+    """Whether a machine's start-up script refers to the cluster, or sets `ECS_CLUSTER` to its name."""
+    given = arguments.first(machine.resource.arguments, machine.type.files)
+    if cluster in machine.root.referenced(given, _CLUSTER):
+        return True
+    names = "|".join(map(re.escape, cloud_names(cluster))) or "(?!)"
+    return any(re.search(rf"ECS_CLUSTER=[\"']?(?:{names})(?![\w-])", script) for script in scripts(machine))
 
 
 def scripts(machine: Asset) -> Iterator[str]:
     for path in machine.type.files:
-        for spelt in (str(each.value) for each in environment.files(machine.resource.arguments, path)):
-            yield from (spelt, *decoded(spelt))
+        for file in environment.files(machine.resource.arguments, path):
+            yield from (str(file.value), *decoded(str(file.value)))
 
 
 def mounts(asset: Asset) -> Iterator[tuple[Tree, Tree]]:

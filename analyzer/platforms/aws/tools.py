@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from analyzer.catalog import Catalog
-from analyzer.catalog.tools import ToolFacts
+from analyzer.catalog.tools import ToolFacts, ToolsTable
 from analyzer.model.assumptions import all_of
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Edge
@@ -19,6 +19,7 @@ from analyzer.model.tools import ToolServer, ToolUse
 from analyzer.model.tree import Tree
 from analyzer.platforms.aws.iam import abilities, grants
 from analyzer.platforms.aws.iam.build import Iam
+from analyzer.platforms.aws.iam.evaluator import Decision
 from analyzer.platforms.aws.iam.requests import Principal
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments
@@ -39,34 +40,45 @@ _PROVIDERS = {
 
 
 def connect(resource_index: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
-    tools = inventory.tools
     for agent in resource_index.of_type(AGENT):
-        tools.servers.append(ToolServer(agent.node, relays=True))
-        tools.confined.add(agent.node)
-        for group in resource_index.naming(agent.resource, "aws_bedrockagent_agent_action_group", "agent_id"):
-            if tf.literal(group.resource.get("action_group_state")) != "DISABLED":
-                tools.uses += _calls(
-                    resource_index, inventory, agent, group, "action_group_executor.lambda", _actions(group)
-                )
-        tools.uses += _collaborators(resource_index, agent)
+        _add_agent(resource_index, inventory, agent)
     for runtime in resource_index.of_type(_RUNTIME):
         if "MCP" in map(tf.literal, arguments.values(runtime.definition, "protocol_configuration.server_protocol")):
-            tools.servers.append(ToolServer(runtime.node))
+            inventory.tools.servers.append(ToolServer(runtime.node))
     for gateway in resource_index.of_type(_GATEWAY):
-        targets = resource_index.naming(gateway.resource, f"{_GATEWAY}_target", "gateway_identifier")
-        keys = [key for target in targets for key in _keys(gateway, target)]
-        inventory.settings += keys
-        acts_with = ("keys",) * bool(keys) + ("identity",) * any(map(_calls_aws, targets))
-        tools.servers.append(ToolServer(gateway.node, relays=True, acts_with=acts_with))
-        for target in targets:
-            names = arguments.items(target.resource.arguments, [f"{_LAMBDA_TARGET}.tool_schema.inline_payload.name"])
-            listed = dict.fromkeys(map(tf.literal, names))
-            tools.uses += _calls(resource_index, inventory, gateway, target, f"{_LAMBDA_TARGET}.lambda_arn", listed)
-            tools.uses += _other_targets(resource_index, inventory, gateway, target)
+        _add_gateway(resource_index, inventory, gateway)
     if resource_index.of_type(_GATEWAY):
-        tools.uses += _gateway_clients(resource_index, inventory)
-    principals = {each.node: each for each in iam.directory.principals}
-    inventory.graph.attach(partial(_granted, iam, principals, catalog.view(ToolFacts)))
+        inventory.tools.uses += _gateway_clients(resource_index, inventory)
+    principals = {principal.node: principal for principal in iam.directory.principals}
+    world = catalog.view(ToolFacts).world
+    effects = [(action, world[row.name]) for row in catalog.read(ToolsTable).actions for action in row.aws]
+    inventory.graph.attach(partial(_granted, iam, principals, effects))
+
+
+def _add_agent(resource_index: ResourceIndex, inventory: Inventory, agent: Asset) -> None:
+    tools = inventory.tools
+    tools.servers.append(ToolServer(agent.node, relays=True))
+    tools.confined.add(agent.node)
+    for group in resource_index.naming(agent.resource, "aws_bedrockagent_agent_action_group", "agent_id"):
+        if tf.literal(group.resource.get("action_group_state")) != "DISABLED":
+            path = "action_group_executor.lambda"
+            tools.uses += _calls(resource_index, inventory, agent, link=group, path=path, tools=_actions(group))
+    tools.uses += _collaborators(resource_index, agent)
+
+
+def _add_gateway(resource_index: ResourceIndex, inventory: Inventory, gateway: Asset) -> None:
+    targets = resource_index.naming(gateway.resource, f"{_GATEWAY}_target", "gateway_identifier")
+    keys = [key for target in targets for key in _keys(gateway, target)]
+    inventory.settings += keys
+    acts_with = ["keys"] if keys else []
+    if any(map(_calls_aws, targets)):
+        acts_with.append("identity")
+    inventory.tools.servers.append(ToolServer(gateway.node, relays=True, acts_with=tuple(acts_with)))
+    for target in targets:
+        names = arguments.items(target.resource.arguments, [f"{_LAMBDA_TARGET}.tool_schema.inline_payload.name"])
+        listed, path = dict.fromkeys(map(tf.literal, names)), f"{_LAMBDA_TARGET}.lambda_arn"
+        inventory.tools.uses += _calls(resource_index, inventory, gateway, link=target, path=path, tools=listed)
+        inventory.tools.uses += _other_targets(resource_index, inventory, gateway, target)
 
 
 def _actions(group: Match) -> dict[str | None, bool | None]:
@@ -95,17 +107,33 @@ def _calls(
     path: str,
     tools: dict[str | None, bool | None],
 ) -> Iterator[ToolUse]:
-    """`tools` says of each whether it waits for approval, or has None where it cannot be made to."""
+    """The caller's uses of the functions that `link` names at `path`.
+
+    `tools` says of each tool whether it waits for approval, or has None where it cannot be made to.
+    """
     names = tuple(filter(None, tools)) if tools and None not in tools else None
-    offered = any(gate is not None for gate in tools.values())
-    gated = frozenset(name for name, gate in tools.items() if name and gate) if offered else None
     for value, span in arguments.placed_items(link.resource.arguments, [path]):
         functions = resource_index.named(link.root, value, _FUNCTION)
         if not functions:
             message = f"a tool of {caller.node} is a function that is not in these files, so its powers are not known"
             inventory.blind_spots.append(BlindSpot(caller.node, Code.MISSING_REFERENCE, message, span))
         for function, assumption in functions:
-            yield ToolUse(caller.node, function.node, span, names, gated, False, all_of(link.assumption, assumption))
+            yield ToolUse(
+                caller.node,
+                function.node,
+                span,
+                tools=names,
+                gated=_gated(tools),
+                routed=False,
+                assumption=all_of(link.assumption, assumption),
+            )
+
+
+def _gated(tools: dict[str | None, bool | None]) -> frozenset[str] | None:
+    """The tools that wait for approval, or None if none can be made to."""
+    if all(waits is None for waits in tools.values()):
+        return None
+    return frozenset(name for name, waits in tools.items() if name and waits)
 
 
 def _collaborators(resource_index: ResourceIndex, agent: Asset) -> Iterator[ToolUse]:
@@ -119,7 +147,7 @@ def _collaborators(resource_index: ResourceIndex, agent: Asset) -> Iterator[Tool
 
 
 def _calls_aws(target: Match) -> bool:
-    """A Smithy model describes an API of AWS, which the gateway calls as its own role."""
+    """Whether a target is a Smithy model, which describes an API of AWS that the gateway calls as its own role."""
     return bool(arguments.items(target.resource.arguments, [f"{_TARGET}.smithy_model"]))
 
 
@@ -141,16 +169,10 @@ def _keys(gateway: Asset, target: Match) -> Iterator[ConfigValue]:
 def _other_targets(
     resource_index: ResourceIndex, inventory: Inventory, gateway: Asset, target: Match
 ) -> Iterator[ToolUse]:
-    """An MCP server, which may be a runtime of these files, or the functions behind a REST API."""
+    """The gateway's uses of an MCP server, which may be a declared runtime, or of the functions behind a REST API."""
     root, paths = target.root, [f"{_TARGET}.mcp_server.endpoint", f"{_TARGET}.api_gateway.rest_api_id"]
     for value, span in arguments.placed_items(target.resource.arguments, paths):
-        behind = root.referenced(value)
-        for link in root.managed("aws_api_gateway_integration"):
-            if any(api in behind for api in root.referenced(link.get("rest_api_id"))):
-                behind += root.referenced(link.get("uri"), _FUNCTION)
-        servers = [
-            each.node for resource in behind for each in resource_index.of(resource) if each.type.kind is Kind.WORKLOAD
-        ]
+        servers = _workloads_behind(resource_index, root, value)
         host = re.match(r"https?://([\w.-]+)(?:[:/]|$)", str(tf.text(value)))
         found: Sequence[Node | str] = servers or ([host[1]] if host else [])
         if not found:
@@ -159,29 +181,36 @@ def _other_targets(
         yield from (ToolUse(gateway.node, each, span, routed=False, assumption=target.assumption) for each in found)
 
 
+def _workloads_behind(resource_index: ResourceIndex, root: tf.Root, value: Tree) -> list[Node]:
+    behind = root.referenced(value)
+    for link in root.managed("aws_api_gateway_integration"):
+        if any(api in behind for api in root.referenced(link.get("rest_api_id"))):
+            behind += root.referenced(link.get("uri"), _FUNCTION)
+    assets = (asset for resource in behind for asset in resource_index.of(resource))
+    return [asset.node for asset in assets if asset.type.kind is Kind.WORKLOAD]
+
+
 def _gateway_clients(resource_index: ResourceIndex, inventory: Inventory) -> Iterator[ToolUse]:
-    """Whoever is given a gateway's address can call it, unless it goes by IAM, where that takes a grant."""
+    """The uses of gateways by whoever is given their address. One that goes by IAM takes a grant as well."""
     compute = {asset.node: asset for asset in resource_index.all if asset.type.kind is Kind.WORKLOAD}
-    for setting in inventory.settings:
-        if client := compute.get(setting.holder):
-            for resource in client.root.referenced(setting.value, _GATEWAY):
+    for config in inventory.settings:
+        if client := compute.get(config.holder):
+            for resource in client.root.referenced(config.value, _GATEWAY):
                 by_iam = tf.literal(resource.get("authorizer_type")) == "AWS_IAM"
                 yield from (
-                    ToolUse(client.node, each.node, setting.span, routed=by_iam) for each in resource_index.of(resource)
+                    ToolUse(client.node, each.node, config.span, routed=by_iam) for each in resource_index.of(resource)
                 )
 
 
 def _granted(
-    iam: Iam, principals: dict[Node, Principal], facts: ToolFacts, node: Node, holding: Access
+    iam: Iam, principals: dict[Node, Principal], effects: list[tuple[str, Node]], node: Node, held: Access
 ) -> Iterator[Edge]:
-    if holding is Access.CONTROL and (caller := principals.get(node)):
-        for row in facts.table["actions"]:
-            for action in row.get("aws", ()):
-                decision, target = abilities.make(iam.evaluator, caller, ((action,),)), facts.world[row["name"]]
-                found = grants.edges(
-                    caller, decision, target, Access.WRITE, f"which may {{action}}, and so act on {target}"
-                )
-                # A policy that is not known may allow anything, and is a blind spot already.
-                yield from (
-                    edge for edge, grant in zip(found, decision.grants, strict=True) if not grant.statement.opaque
-                )
+    """Edges from a principal to what it can do in the world. `effects` pairs each action with what it acts on."""
+    if held is not Access.CONTROL or not (caller := principals.get(node)):
+        return
+    for action, target in effects:
+        allowed = abilities.make(iam.evaluator, caller, ((action,),)).grants
+        # A policy that is not known may allow anything, and is a blind spot already.
+        decision = Decision(tuple(grant for grant in allowed if not grant.statement.opaque))
+        why = f"which may {{action}}, and so act on {target}"
+        yield from grants.edges(caller, decision, target, Access.WRITE, why)

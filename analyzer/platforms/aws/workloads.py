@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
+from analyzer.catalog.sandboxes import SandboxesTable
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import Inventory, ValueKind
@@ -27,44 +28,48 @@ _HOST = re.compile(r"[\w.-]+")
 
 def describe(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
     compute = [asset for asset in resource_index.all if asset.type.kind in (Kind.WORKLOAD, Kind.HOST)]
-    handed = {
-        asset: [_addressed(resource_index, asset, each) for each in environment.handed(resource_index, asset)]
-        for asset in compute
-    }
+    handed = {asset: _handed_to(resource_index, asset) for asset in compute}
     secrets.connect(resource_index, handed, inventory, catalog)
-    code_endpoints = patterns(catalog.table("sandboxes")["code_endpoints"])
-    endpoints = (each for values in handed.values() for each in values if code_endpoints.match(each.name))
-    sent_code = {host for each in endpoints for host in _HOST.findall(str(each.value).lower())}
+    code_hosts = _hosts_sent_code(handed, catalog)
     describer = Describer(resource_index, catalog, diagnostics)
-    programs = []
+    specs = []
     for asset in compute:
-        listed = arguments.items(asset.resource.arguments, (f"{path}:" for path in asset.type.containers))
-        if not all(isinstance(each, Mapping) for each in listed):
-            message = f"some containers of `{asset.resource.address}` cannot be read from these files"
-            diagnostics.blind_spot(
-                Code.UNKNOWN_VALUE, f"{message}; only its role and network are followed for them", asset.resource.span
-            )
+        _report_unread_containers(asset, diagnostics)
         if asset.type.kind is Kind.WORKLOAD and not tasks.is_preparatory(resource_index, asset):
             names = list(_service_names(resource_index, asset))
             paths = filter(None, (tf.literal(tf.get(mount, "containerPath")) for mount, _ in tasks.mounts(asset)))
-            runs_code = not sent_code.isdisjoint([hostname(asset), *names])
-            if program := describer.program(asset, handed[asset], names, paths, runs_code):
-                programs.append(program)
-    inventory.workloads += programs
-    startup_scripts.name_secrets(programs, inventory, catalog)
+            runs_code = not code_hosts.isdisjoint([hostname(asset), *names])
+            if spec := describer.program(asset, handed[asset], hostnames=names, data_paths=paths, runs_code=runs_code):
+                specs.append(spec)
+    inventory.workloads += specs
+    startup_scripts.name_secrets(specs, inventory, catalog)
+
+
+def _handed_to(resource_index: ResourceIndex, asset: Asset) -> list[Handed]:
+    return [_addressed(resource_index, asset, handed) for handed in environment.handed(resource_index, asset)]
+
+
+def _hosts_sent_code(handed: dict[Asset, list[Handed]], catalog: Catalog) -> set[str]:
+    """The hosts in the variables that say where a workload sends code to be run."""
+    code_endpoints = catalog.read(SandboxesTable).code_endpoints
+    endpoints = (given.value for values in handed.values() for given in values if code_endpoints.match(given.name))
+    return {host for endpoint in endpoints for host in _HOST.findall(str(endpoint).lower())}
+
+
+def _report_unread_containers(asset: Asset, diagnostics: Diagnostics) -> None:
+    listed = arguments.items(asset.resource.arguments, (f"{path}:" for path in asset.type.containers))
+    if not all(isinstance(container, Mapping) for container in listed):
+        message = f"some containers of `{asset.resource.address}` cannot be read from these files"
+        diagnostics.blind_spot(
+            Code.UNKNOWN_VALUE, f"{message}; only its role and network are followed for them", asset.resource.span
+        )
 
 
 def _addressed(resource_index: ResourceIndex, asset: Asset, handed: Handed) -> Handed:
     """Puts a workload's host name for its address, be that yet to be assigned or the loopback address of its task."""
     if handed.form is not ValueKind.VARIABLE or handed.injected:
         return handed
-    names: dict[Piece, str] = {
-        address.pieces[0]: hostname(other)
-        for resource in asset.root.referenced(handed.value)
-        for other in resource_index.of(resource)
-        for attribute in other.type.addresses
-        if (address := tf.text(resource.attribute(attribute))) and len(address.pieces) == 1
-    }
+    names = _host_names(resource_index, asset.root, handed.value)
 
     def listener(match: re.Match[str]) -> str:
         others = (each for each in resource_index.of(asset.resource) if each is not asset)
@@ -79,11 +84,24 @@ def _addressed(resource_index: ResourceIndex, asset: Asset, handed: Handed) -> H
     return replace(handed, value=SymbolicString.of(*pieces, origins=handed.value.origins))
 
 
+def _host_names(resource_index: ResourceIndex, root: tf.Root, value: SymbolicString) -> dict[Piece, str]:
+    """The host names of the workloads that a value refers to, by the unknown address of each."""
+    return {
+        address.pieces[0]: hostname(other)
+        for resource in root.referenced(value)
+        for other in resource_index.of(resource)
+        for attribute in other.type.addresses
+        if (address := tf.text(resource.attribute(attribute))) and len(address.pieces) == 1
+    }
+
+
 def _service_names(resource_index: ResourceIndex, asset: Asset) -> Iterator[str]:
-    """Its names in Cloud Map and Service Connect, which lead to the containers that map a port."""
+    """A container's names in Cloud Map and Service Connect, which lead to the containers that map a port."""
     if not tasks.mapped_ports(asset) and any(map(tasks.mapped_ports, resource_index.of(asset.resource))):
         return
-    for root, service, _ in resource_index.users(asset.resource) if asset.container else ():
+    if not asset.container:
+        return
+    for root, service, _ in resource_index.users(asset.resource):
         aliases = arguments.items(service.arguments, ["service_connect_configuration.service.client_alias.dns_name"])
         yield from (name.lower() for name in map(tf.literal, aliases) if name)
         for entry in resource_index.at(
