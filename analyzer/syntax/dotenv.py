@@ -18,7 +18,10 @@ _IN_DOUBLE_QUOTES = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True)) | 
 
 
 class Entry(Struct, frozen=True):
-    """`value` is None for a bare name, which takes its value from the caller. A `literal` one is not expanded."""
+    """One variable of an env file.
+
+    `value` is None for a bare name, which takes its value from the caller. A `literal` one is not expanded.
+    """
 
     name: str
     value: str | None

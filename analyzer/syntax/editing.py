@@ -68,6 +68,8 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
 
 
 class Source:
+    """The text of one file, and the places in it at which edits can be made."""
+
     def __init__(self, text: str, file: str) -> None:
         self._text, self._file = text, file
         self._lines = [0, *(match.end() for match in re.finditer("\n", text))]
@@ -121,7 +123,7 @@ class Source:
 
     @cached_property
     def _members(self) -> list[_Member]:
-        """Each before its children."""
+        """All the members of the YAML file, each before its children."""
         if not self._file.endswith(_YAML) or re.search("[\x85\u2028\u2029]", self._text):
             raise CannotEdit("it is no plain YAML file")
         if len(self._text) > _LARGEST:
@@ -199,7 +201,7 @@ class Source:
         return self._at("start", span)
 
     def _meant(self, span: Span, in_item: bool) -> _Member:
-        """The span of a collection is the point at which it starts."""
+        """The member that a span points at. That of a collection is the point at which it starts."""
         member = self._at(
             "collection" if (span.line, span.column) == (span.end_line, span.end_column) else "scalar", span
         )
@@ -208,7 +210,7 @@ class Source:
         return member
 
     def _removable(self, member: _Member) -> _Member:
-        """What would be left empty goes too."""
+        """The member to remove: this one, or the outermost that it would leave empty."""
         while member.parent and len(member.parent.children) == 1:
             member = member.parent
         if member.parent is None or member.is_anchored:
@@ -227,7 +229,7 @@ class Source:
     def _with(self, mapping: _Member, keys: tuple[str, ...], value: str) -> _Splice:
         if not mapping.is_mapping:
             raise CannotEdit("there is no mapping to add to")
-        if child := next((each for each in mapping.children if each.key == keys[0]), None):
+        if child := next((member for member in mapping.children if member.key == keys[0]), None):
             if not keys[1:]:
                 raise CannotEdit("it is set already")
             return self._with(child, keys[1:], value)

@@ -13,12 +13,11 @@ from analyzer.model.facts.terraform import Choice, Encoded, PartialMapping, Rend
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Origin, Symbol, SymbolicString
+from analyzer.model.values import Alphabet, Origin, Symbol, SymbolicString
 from analyzer.syntax import yaml_tree
 
-# While the text is parsed, a number between two private-use characters stands for each value that is not plain text.
-_STAND_IN = re.compile("\ue000([0-9]+)\ue001")
 _MOST_VARIANTS = 16
+_MOST_UNKNOWNS = 65_000  # in one text; an `Alphabet` tells no more apart
 _Spelling = tuple[list[Scalar], Assumption | None]  # the parts of one text that a template may give, and when it does
 
 
@@ -49,11 +48,11 @@ def _first_document(tree: Scalar) -> Tree | None:
 def documents(tree: Tree | None) -> list[Tree]:
     """Like `decode`, for a string that may hold several YAML documents. Those of every alternative are listed."""
     found: list[Tree] = []
-    for each in facts.alternatives(tree):
-        if isinstance(each, Scalar) and not isinstance(each, Encoded) and not facts.is_unknown(each):
-            found += [document for variant in _variants(each) for document in variant]
+    for option in facts.alternatives(tree):
+        if isinstance(option, Scalar) and not isinstance(option, Encoded) and not facts.is_unknown(option):
+            found += [document for variant in _variants(option) for document in variant]
         else:
-            found += facts.alternatives(decode(each))
+            found += facts.alternatives(decode(option))
     return found
 
 
@@ -100,7 +99,7 @@ def _put(mapping: PartialMapping, key: SymbolicString, value: Tree, key_span: Sp
 def _either(whole: Scalar, options: list[Tree]) -> SymbolicString:
     """A symbol for a place at which the variants differ."""
     symbols = (facts.text(whole) or SymbolicString()).symbols
-    symbol = Symbol(f"{[each.id for each in symbols]}@{options[0].span}", symbols[0].name if symbols else "choice")
+    symbol = Symbol(f"{[part.id for part in symbols]}@{options[0].span}", symbols[0].name if symbols else "choice")
     return SymbolicString((symbol,), facts.origins(Sequence(options, whole.span)))
 
 
@@ -122,7 +121,7 @@ def _variants(tree: Scalar) -> Iterator[list[Tree]]:
     if tree.value is None:
         return
     for parts, condition in _spellings(tree):
-        yield [facts.assuming(each, all_of(tree.assumption, condition)) for each in _Source(parts).parse()]
+        yield [facts.assuming(document, all_of(tree.assumption, condition)) for document in _Source(parts).parse()]
 
 
 def _spellings(tree: Scalar) -> list[_Spelling]:
@@ -154,35 +153,40 @@ class _Source:
 
     def __init__(self, parts: list[Scalar]) -> None:
         self.parts = parts
-        self.stand_ins: list[Scalar] = []
+        self.alphabet = Alphabet()
+        self.unknowns: dict[Symbol, Scalar] = {}  # by the placeholder that stands for each in the text
         self.starts = [0]
         spelt = [self._spell(part) for part in parts]
-        for each in spelt:
-            self.starts.append(self.starts[-1] + len(each))
+        for text in spelt:
+            self.starts.append(self.starts[-1] + len(text))
         self.text = "".join(spelt)
         self.lines = [0, *(match.end() for match in re.finditer("\n", self.text))]
 
     def _spell(self, part: Scalar) -> str:
         whole = facts.text(part) or SymbolicString()
         if whole.literal is None and isinstance(part, Choice | Encoded):
-            return self._stand_in(part)
-        return "".join(
-            piece.replace("\ue000", "\ufffd")
+            return self.alphabet.character(self._placeholder(part))
+        return self.alphabet.spell(
+            piece
             if isinstance(piece, str)
-            else self._stand_in(Scalar(SymbolicString((piece,), whole.origins), part.span))
+            else self._placeholder(Scalar(SymbolicString((piece,), whole.origins), part.span))
             for piece in whole.pieces
         )
 
-    def _stand_in(self, part: Scalar) -> str:
-        self.stand_ins.append(part)
-        return f"\ue000{len(self.stand_ins) - 1}\ue001"
+    def _placeholder(self, unknown: Scalar) -> Symbol:
+        """A symbol for one occurrence of an unknown value, so that each occurrence keeps its own place and origins."""
+        placeholder = Symbol(str(len(self.unknowns)), "placeholder")
+        self.unknowns[placeholder] = unknown
+        return placeholder
 
     def parse(self) -> list[Tree]:
+        if len(self.unknowns) > _MOST_UNKNOWNS:
+            return []
         text = self.text
         if text.lstrip().startswith(("{", "[")):
             text = text.replace("\t", " ")  # JSON may be indented with tabs
         try:
-            return [self._tree(each) for each in yaml_tree.parse(text, "", yaml_tree.KUBECTL)]
+            return [self._tree(document) for document in yaml_tree.parse(text, "", yaml_tree.KUBECTL)]
         except InputError:
             return []
 
@@ -213,18 +217,23 @@ class _Source:
         return self._scalar(tree, span) if isinstance(tree.value, str) else Scalar(tree.value, span, tree.raw)
 
     def _scalar(self, tree: Scalar, span: Span) -> Tree:
-        if (whole := _STAND_IN.fullmatch(tree.raw)) and int(whole[1]) < len(self.stand_ins):
-            part = self.stand_ins[int(whole[1])]
-            is_data = any(isinstance(each, Encoded) for each in facts.alternatives(part))
+        if part := self._lone_unknown(tree.raw):
+            is_data = any(isinstance(option, Encoded) for option in facts.alternatives(part))
             return (decode(part) or part) if is_data else part
         first = self._part_at(self._offset(tree.span.line, tree.span.column))
         last = self._part_at(self._offset(tree.span.end_line, tree.span.end_column) - 1)
         value = self._text(tree.raw, frozenset().union(*map(facts.origins, self.parts[first : last + 1])))
         return Scalar(value if value.origins or value.literal is None else tree.raw, span)
 
+    def _lone_unknown(self, spelt: str) -> Scalar | None:
+        """The unknown value, if a parsed string is nothing but its placeholder."""
+        placeholders = self.alphabet.read(spelt).symbols if len(spelt) == 1 else []
+        return self.unknowns[placeholders[0]] if placeholders else None
+
     def _text(self, spelt: str, origins: frozenset[Origin]) -> SymbolicString:
-        pieces: list[str | SymbolicString] = []
-        for index, piece in enumerate(_STAND_IN.split(spelt)):
-            known = index % 2 and int(piece) < len(self.stand_ins)
-            pieces.append((facts.text(self.stand_ins[int(piece)]) or "") if known else piece)
-        return SymbolicString.of(*pieces, origins=origins)
+        """A parsed string, with its unknown values back in place."""
+        if spelt.isascii():
+            return SymbolicString.of(spelt, origins=origins)
+        pieces = self.alphabet.read(spelt).pieces
+        restored = (piece if isinstance(piece, str) else facts.text(self.unknowns[piece]) or "" for piece in pieces)
+        return SymbolicString.of(*restored, origins=origins)

@@ -14,7 +14,7 @@ _NOT_FORWARDING = frozenset({"accel", "vhost", "vport"})
 
 
 class File(NamedTuple):
-    """`at` is where Squid finds it, if that is known."""
+    """A file that the proxy is given. `at` is where Squid finds it, if that is known."""
 
     text: str
     at: str = ""
@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 
 class Acl(Struct):
-    """It matches if any of its values does. It is not `complete` if some are in a file that is not here, or unknown."""
+    """An access list, which matches if any value does. It is not `complete` if some values are unknown or not here."""
 
     type: str
     values: list[str] = field(default_factory=list)
@@ -36,7 +36,7 @@ class Acl(Struct):
 
 
 class Rule(NamedTuple):
-    """It applies if all of `acls` match; a leading `!` negates one. None stands for rules that are not known."""
+    """An `http_access` line. It applies if all of `acls` match; `!` negates one. None stands for unknown rules."""
 
     allows: bool
     acls: tuple[str, ...] | None
@@ -44,7 +44,9 @@ class Rule(NamedTuple):
 
 
 class Config(Struct):
-    """`ports` are those that take requests for any destination, with None for one that is not known.
+    """What a configuration lets clients do.
+
+    `ports` are those that take requests for any destination, with None for one that is not known.
 
     With `cuts_tunnels`, its `ssl_bump` rules may end a tunnel that `http_access` has let through.
     """
@@ -147,7 +149,7 @@ def _included(main: str, files: Mapping[str, File]) -> Iterator[Line]:
 
 
 def _named(path: str, files: Mapping[str, File]) -> list[str]:
-    """Where it is not known where a file is mounted, it goes by the end of its name."""
+    """The files that a path names. One whose mount point is not known goes by the end of its name."""
     path = path.strip("\"'")
     places = {name: file.at or name for name, file in files.items()}
     near = [name for name, place in places.items() if _ends_like(place, path, 2)]

@@ -69,7 +69,7 @@ def _unseen_cause(text: str, line: int) -> str | None:
     lines = text.split("\n", line)[:line]
     if re.match(r" *\t", lines[-1]):
         return "this line is indented with a tab; use spaces"
-    if any(re.match(r"[^#'\":]*:\xa0| *-?\xa0", each) for each in lines[-2:]):
+    if any(re.match(r"[^#'\":]*:\xa0| *-?\xa0", written) for written in lines[-2:]):
         return "this line or the one above has a no-break space where a plain one belongs"
     return None
 
@@ -86,6 +86,8 @@ class _Open(Struct):
 
 
 class _Builder:
+    """Builds trees from parser events. A `trial` run only checks the limits, and copies no alias."""
+
     def __init__(self, text: str, file: str, dialect: Dialect, trial: bool = False) -> None:
         self.text = text
         self.trial = trial

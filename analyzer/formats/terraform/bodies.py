@@ -19,12 +19,15 @@ from analyzer.syntax.hcl.nodes import Block, Body
 
 
 def value_cell(name: str, span: Span, compute: partial[Tree]) -> Cell[Tree]:
-    """A value that is a symbol of its own if it cannot be evaluated."""
+    """A cell for a value, which becomes a symbol of its own if it cannot be evaluated."""
     return Cell(name, span, compute, lambda: values.symbolic(Symbol(f"failed:{span}:{name}", name), span))
 
 
 class Arguments:
-    """`owner` is the address of the block. `skipped` are the names that the language keeps for itself there."""
+    """The arguments and nested blocks of one block, each evaluated when it is first asked for.
+
+    `owner` is the address of the block. `skipped` are the names that the language keeps for itself there.
+    """
 
     def __init__(self, owner: str, block: Block, scope: Scope, skipped: Collection[str] = ()) -> None:
         self.owner = owner
@@ -88,7 +91,10 @@ def _content(owner: str, block: Block, scope: Scope) -> Mapping:
     """An argument that fails is unknown by itself, so the rest of the block still counts."""
     spend()
     found = Mapping({}, {}, scope.place(block.span))
-    parts = [(name, each.span, partial(evaluate, each.value, scope)) for name, each in block.body.attributes.items()]
+    parts = [
+        (name, attribute.span, partial(evaluate, attribute.value, scope))
+        for name, attribute in block.body.attributes.items()
+    ]
     nested = _by_type(block.body)
     parts += [(name, run[0].span, partial(_nested, f"{owner}.{name}", run, scope)) for name, run in nested.items()]
     for name, span, compute in parts:
@@ -124,4 +130,5 @@ def _dynamic(owner: str, block: Block, scope: Scope) -> Iterator[Tree]:
 
 
 def each_object(key: Tree, value: Tree) -> Mapping:
+    """What `each`, or the iterator of a dynamic block, is for one element."""
     return Mapping({"key": key, "value": certain(value)}, {"key": key.span, "value": value.span}, value.span)

@@ -35,7 +35,7 @@ class Overruns(Struct):
 
 
 class Budget(Struct):
-    """Evaluation stops when `spent` passes `limit`, which is moved for each named value."""
+    """The steps that one root has taken. It stops when `spent` passes `limit`, which moves for each named value."""
 
     spent: int = 0
     limit: int = ROOT_STEPS
@@ -47,6 +47,7 @@ _current: ContextVar[Budget] = ContextVar("budget")
 
 @contextmanager
 def metered(budget: Budget) -> Iterator[None]:
+    """Charge the steps that are taken inside the block to this budget."""
     token = _current.set(budget)
     try:
         yield

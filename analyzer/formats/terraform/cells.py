@@ -22,7 +22,9 @@ _MOST_OVERRUNS = 10
 
 
 class Cell(Generic[T]):
-    """`fallback` gives the value when `compute` cannot. A cell that is done keeps only its value and its span.
+    """One value that is computed at most once.
+
+    `fallback` gives the value when `compute` cannot. A cell that is done keeps only its value and its span.
 
     A `probe` only looks for something, so a cycle through it is no fault of the configuration: it gives up instead.
     """
@@ -49,6 +51,8 @@ class _Unwind(Exception):
 
 
 class Cells:
+    """Evaluates the cells of one root. It finds cycles, keeps to the budget, and keeps the stack of Python shallow."""
+
     def __init__(self, diagnostics: Diagnostics, spending: Budget, folder: str) -> None:
         self.diagnostics = diagnostics
         self.budget = spending
@@ -105,6 +109,7 @@ class Cells:
         return bool(probes)
 
     def exhaust(self, cause: str, span: Span) -> None:
+        """Report, once, that the root is beyond a limit."""
         if not self.exhausted:
             self.diagnostics.error(f"the Terraform root in `{self.folder}` {cause}", span)
         self.exhausted = True
@@ -114,7 +119,7 @@ class Cells:
         if type(tree) is Scalar:
             return 1, 0
         if tree not in self._measures:
-            inner = [self.measure(each) for each in _children(tree)]
+            inner = [self.measure(child) for child in _children(tree)]
             size = 1 + sum(size for size, _ in inner)
             height = 1 + max((height for _, height in inner), default=0)
             if size > budget.VALUE_SIZE:
@@ -125,7 +130,7 @@ class Cells:
         return self._measures[tree]
 
     def forget_measures(self) -> None:
-        """They keep values alive that were only steps on the way to others."""
+        """Drop the recorded sizes, which keep values alive that were only steps on the way to others."""
         self._measures.clear()
 
     def _run(self, cell: Cell[Any]) -> None:
@@ -170,13 +175,13 @@ class Cells:
 
     def _cycle(self, cell: Cell[T]) -> T:
         cycle = self.stack[self.stack.index(cell) :]
-        if probe := next((each for each in reversed(cycle) if each.probe), None):
+        if probe := next((member for member in reversed(cycle) if member.probe), None):
             self._close_above(probe)
             self.stack.pop()
             probe.value, probe.open, probe.done = probe.fallback(), False, True
             self._gave_up.append(probe)
             raise _Unwind(self)
-        names = list(dict.fromkeys(f"`{each.name}`" for each in cycle))
+        names = list(dict.fromkeys(f"`{member.name}`" for member in cycle))
         shown = names if len(names) <= _CYCLE_SHOWN else [*names[:_CYCLE_SHOWN], "..."]
         message = (
             f"these refer to each other in a cycle, so they are taken as unknown: {' -> '.join([*shown, names[0]])}"

@@ -55,8 +55,8 @@ def or_default(value: Tree, default: Tree) -> Tree:
     options = list(value.options) if isinstance(value, Choice) else [value]
     if not value.assumption and not any(map(values.is_null, options)):
         return value
-    kept = [assuming(each, value.assumption) for each in options if not values.is_null(each)]
-    when_null = next((each.assumption for each in options if values.is_null(each)), None)
+    kept = [assuming(option, value.assumption) for option in options if not values.is_null(option)]
+    when_null = next((option.assumption for option in options if values.is_null(option)), None)
     return choose([*kept, assuming(default, when_null or assume("the default applies"))], [certain(value)], value.span)
 
 
@@ -102,14 +102,14 @@ def _try_combinations(operation: Callable[..., Tree], operands: list[Tree]) -> t
 
 
 def as_list(tree: Tree) -> list[Tree]:
-    """The elements of whatever is, or may be, a list."""
+    """The elements of a value, if it is or may be a list. Raises `Invalid`."""
     if isinstance(tree, Sequence):
         return tree.items
     if isinstance(tree, Choice):
         lists = [
-            Sequence(as_list(each), each.span, assumption=each.assumption)
-            for each in tree.options
-            if _may_be(each, Sequence)
+            Sequence(as_list(option), option.span, assumption=option.assumption)
+            for option in tree.options
+            if _may_be(option, Sequence)
         ]
         if lists:
             return _one_list([*lists, *_empty_for_nulls(tree, Sequence([], tree.span))], tree.span).items
@@ -119,13 +119,15 @@ def as_list(tree: Tree) -> list[Tree]:
 
 
 def as_map(tree: Tree) -> Mapping:
-    """Whatever is, or may be, a map."""
+    """A value as a map, if it is or may be one. Raises `Invalid`."""
     if isinstance(tree, Mapping):
         return tree
     if isinstance(tree, Lazy):
         return tree.members()
     if isinstance(tree, Choice):
-        maps = [assuming(as_map(certain(each)), each.assumption) for each in tree.options if _may_be(each, Mapping)]
+        maps = [
+            assuming(as_map(certain(option)), option.assumption) for option in tree.options if _may_be(option, Mapping)
+        ]
         if maps:
             return _one_map([*maps, *_empty_for_nulls(tree, Mapping({}, {}, tree.span))], [tree], tree.span)
     elif isinstance(tree, Scalar) and facts.is_unknown(tree):
@@ -217,18 +219,18 @@ def distinct(items: Iterable[Tree]) -> list[Tree]:
 
 
 def unified(items: list[Tree]) -> list[Tree]:
-    """The elements of a list have one type: beside a string, numbers and booleans become strings."""
+    """The elements of a list in one type: beside a string, numbers and booleans become strings."""
     spend(len(items))
     if not any(
-        isinstance(each, Scalar) and isinstance(each.value, str | SymbolicString) and values.is_known(each)
-        for each in items
+        isinstance(item, Scalar) and isinstance(item.value, str | SymbolicString) and values.is_known(item)
+        for item in items
     ):
         return items
     return [
-        replace(each, value=values.to_string(each))
-        if isinstance(each, Scalar) and isinstance(each.value, int | float)
-        else each
-        for each in items
+        replace(item, value=values.to_string(item))
+        if isinstance(item, Scalar) and isinstance(item.value, int | float)
+        else item
+        for item in items
     ]
 
 
@@ -277,7 +279,7 @@ def joined(texts: Iterable[SymbolicString]) -> SymbolicString:
 
 
 def _options(tree: Tree) -> list[Tree]:
-    return [assuming(each, tree.assumption) for each in tree.options] if isinstance(tree, Choice) else [tree]
+    return [assuming(option, tree.assumption) for option in tree.options] if isinstance(tree, Choice) else [tree]
 
 
 def _may_be(tree: Tree, kind: type[Tree]) -> bool:
@@ -286,7 +288,7 @@ def _may_be(tree: Tree, kind: type[Tree]) -> bool:
 
 def _empty_for_nulls(choice: Choice, empty: Tree) -> list[Tree]:
     """An empty collection for each option that is null, so that the others' members stay optional."""
-    return [empty for each in choice.options if values.is_null(each)]
+    return [empty for option in choice.options if values.is_null(option)]
 
 
 def _same(first: Tree, second: Tree) -> Tree:

@@ -20,7 +20,9 @@ _OVERRIDE = re.compile(r"(^|[/_])override\.(tf|tofu)(\.json)?$")
 
 
 class Configuration(Struct, eq=False):
-    """`blocks` are by type, then by their labels joined with dots; a provider's alias counts as a label.
+    """The declarations of one module.
+
+    `blocks` are by type, then by their labels joined with dots; a provider's alias counts as a label.
 
     `is_partial` means that a file could not be read, so a name that seems undeclared may not be.
     """
@@ -34,7 +36,7 @@ class Configuration(Struct, eq=False):
 
 
 def module_files(paths: Iterable[str]) -> list[str]:
-    """Those of a folder's files that are read, in order: overrides last, and `x.tofu` in place of `x.tf`."""
+    """The files of a folder that are read, in order: overrides last, and `x.tofu` in place of `x.tf`."""
     found = {path for path in paths if path.endswith(ENDINGS) and not posixpath.basename(path).startswith((".", "#"))}
     found -= {re.sub(r"\.tofu(\.json)?$", r".tf\1", path) for path in found if path.endswith((".tofu", ".tofu.json"))}
     return sorted(found, key=lambda path: (bool(_OVERRIDE.search(path)), path))
@@ -66,7 +68,7 @@ def load(paths: Iterable[str], read: Callable[[str], str], report: Callable[[Inp
 
 def extended(base: Configuration, bodies: Iterable[Body]) -> Configuration:
     """A copy with the blocks of generated files, which win over those of the same name. Raises `InputError`."""
-    blocks = {kind: dict(each) for kind, each in base.blocks.items()}
+    blocks = {kind: dict(declared) for kind, declared in base.blocks.items()}
     copy = replace(base, blocks=blocks, locals=dict(base.locals), provider_names=dict(base.provider_names))
     for body in bodies:
         for block in body.blocks:
@@ -134,7 +136,9 @@ def _declare_settings(configuration: Configuration, body: Body) -> None:
 def _overridden(base: Body, override: Body) -> Body:
     """An argument replaces the one of its name, and nested blocks replace all those of their type."""
     replaced = {nested_type(block) for block in override.blocks} | override.attributes.keys()
-    attributes = {name: each for name, each in base.attributes.items() if name not in replaced} | override.attributes
+    attributes = {
+        name: attribute for name, attribute in base.attributes.items() if name not in replaced
+    } | override.attributes
     return Body(attributes, (*(block for block in base.blocks if nested_type(block) not in replaced), *override.blocks))
 
 

@@ -16,7 +16,7 @@ from analyzer.syntax.hcl.nodes import Node
 
 
 def convert(value: Tree, constraint: Node | None, scope: Scope) -> Tree:
-    """A value that does not fit is left as it is: it says more than an unknown would."""
+    """A value in its declared type. One that does not fit is left as it is, since it says more than an unknown."""
     spend()
     if constraint is None or is_null(value):
         return value

@@ -28,7 +28,10 @@ _IGNORED = (
 
 
 class Environment(Struct, frozen=True):
-    """`files` are in order of precedence, the strongest last. `name` is empty for a root's only, unnamed one."""
+    """The variable files with which a root is applied.
+
+    `files` are in order of precedence, the strongest last. `name` is empty for a root's only, unnamed one.
+    """
 
     name: str
     files: tuple[str, ...]
@@ -82,7 +85,7 @@ def _callees(sources: Sources, folder: str) -> Iterator[str]:
 
 
 class VariableFiles:
-    """`given` are the files that the user chose."""
+    """The variable files of a repository, and the root that each is for. `given` are those that the user chose."""
 
     def __init__(self, sources: Sources, roots: list[Source], given: tuple[str, ...], catalog: Catalog) -> None:
         self.sources = sources
@@ -157,6 +160,7 @@ class VariableFiles:
             yield path, [layer for layer in layers if within(path, folder_of(layer)) and layer != path]
 
     def automatic(self, folder: str) -> tuple[str, ...]:
+        """The files that Terraform reads in a folder without being told to, the strongest last."""
         files = self.sources.files_in(folder)
         first = [path for path in files if posixpath.basename(path) in _DEFAULT_FILES]
         return (*first, *(path for path in files if path.endswith((".auto.tfvars", ".auto.tfvars.json"))))

@@ -82,7 +82,10 @@ def open_unit(
 
 
 class Evaluation:
-    """`answer` gives what a data source reads in other files, and `unit_at` the Terragrunt unit in a folder."""
+    """The evaluation of one target.
+
+    `answer` gives what a data source reads in other files, and `unit_at` the Terragrunt unit in a folder.
+    """
 
     def __init__(
         self,
@@ -96,7 +99,7 @@ class Evaluation:
         self._account, self._catalog, self._answer, self._unit_at = account, catalog, answer, unit_at
         sources, folder = target.checkout.sources, target.folder
         self.unit = (
-            open_unit(sources, folder, target.checkout.bodies, self._unit_outputs, self._aws_account)
+            open_unit(sources, folder, target.checkout.bodies, outputs=self._unit_outputs, account=self._aws_account)
             if target.is_unit
             else None
         )
@@ -116,7 +119,7 @@ class Evaluation:
         return self._own_backend and (self._own_backend[0], self._own_backend[1].all())
 
     def outputs(self, span: Span) -> Tree:
-        """As another root sees them."""
+        """The outputs of this root, as another root sees them."""
 
         def names() -> Mapping:
             found = {name: self._output(name) for name in self.output_names()}
@@ -145,7 +148,7 @@ class Evaluation:
         return module.output(name)
 
     def _exported(self, value: Tree) -> Tree:
-        """An address means nothing in another root, which knows a resource by its id, name or ARN."""
+        """A value without its references to addresses: another root knows a resource only by its id, name or ARN."""
 
         def export(scalar: Scalar, _: str) -> Tree:
             if isinstance(scalar, Lazy):
@@ -160,12 +163,14 @@ class Evaluation:
             elif isinstance(scalar, Rendered):
                 parts = (self._exported(part) for part in scalar.parts)
                 scalar = replace(scalar, parts=tuple(part for part in parts if isinstance(part, Scalar)))
-            return values.reorigin(scalar, [each for each in facts.origins(scalar) if not isinstance(each, Reference)])
+            return values.reorigin(
+                scalar, [origin for origin in facts.origins(scalar) if not isinstance(origin, Reference)]
+            )
 
         return values.map_scalars(value, export)
 
     def _aws_account(self) -> SymbolicString:
-        """That of the credentials which Terragrunt runs with, as a provider with no settings has it."""
+        """The account of the credentials that Terragrunt runs with, as a provider with no settings has it."""
         row = self._catalog.view(schema.build).providers["aws"]
         provider = Configured(
             scope=self.target.folder,
@@ -189,7 +194,7 @@ class Evaluation:
             return self._module_of(checkout.sources.folder(folder), {})
         working = units.working_files(self.unit, checkout.sources)
         automatic = [
-            path for each in (working.source.folder, folder) for path in checkout.variable_files.automatic(each)
+            path for place in (working.source.folder, folder) for path in checkout.variable_files.automatic(place)
         ]
         self.variable_files = (*automatic, *units.variable_files(self.unit), *self.target.environment.files)
         self._call = working.call
@@ -198,16 +203,16 @@ class Evaluation:
     def _module_of(self, source: Source, names: dict[str, Tree]) -> Module:
         checkout = self.target.checkout
         run = Run(
-            self.target.folder,
-            checkout.sources,
-            self._catalog.view(schema.build),
-            self.cells,
-            Files(checkout.sources.workspace, source.folder, {}),
-            checkout.variable_files.entries(self.variable_files),
-            Lookups(self.cells, lambda kind: list(self.module.managed(kind))),
-            self._account,
-            self._input,
-            partial(self._answer, self),
+            scope=self.target.folder,
+            sources=checkout.sources,
+            schema=self._catalog.view(schema.build),
+            cells=self.cells,
+            files=Files(checkout.sources.workspace, source.folder, {}),
+            inputs=checkout.variable_files.entries(self.variable_files),
+            lookups=Lookups(self.cells, lambda kind: list(self.module.managed(kind))),
+            account=self._account,
+            passed=self._input,
+            answer=partial(self._answer, self),
         )
         return Module(run, source, names=names)
 

@@ -32,14 +32,17 @@ _REFERENCE = re.compile(
 
 
 class Module(Protocol):
-    """What gives names their meaning."""
+    """A module or Terragrunt file, which gives the names in an expression their meaning."""
 
     def resolve(self, names: list[str], span: Span) -> tuple[Tree, int]:
         """The value that a dotted name starts with, and how many of its words that takes."""
 
 
 class Scope(Struct, frozen=True):
-    """`place` turns a place in the source into the one to report. A template file has no `module`."""
+    """What an expression can see.
+
+    `place` turns a place in the source into the one to report. A template file has no `module`.
+    """
 
     module: Module | None
     cells: Cells
@@ -53,7 +56,14 @@ class Scope(Struct, frozen=True):
         return self.module is None and not self.template_depth
 
     def with_names(self, names: dict[str, Tree]) -> Scope:
-        return Scope(self.module, self.cells, self.files, self.place, self.names | names, self.template_depth)
+        return Scope(
+            module=self.module,
+            cells=self.cells,
+            files=self.files,
+            place=self.place,
+            names=self.names | names,
+            template_depth=self.template_depth,
+        )
 
 
 def evaluate(node: Node, scope: Scope) -> Tree:
@@ -133,7 +143,7 @@ def _splat(value: Tree, steps: tuple[Step, ...], scope: Scope, span: Span) -> Tr
 
 
 def _settled(value: Tree, scope: Scope) -> Tree:
-    """A member that may be missing is there, or evaluation would have failed. Only `try` and `can` tell."""
+    """A member without its assumption: it is there, or evaluation would have failed. `try` and `can` are told."""
     if value.assumption:
         scope.cells.assumption = scope.cells.assumption or value.assumption
     return certain(value)
@@ -215,7 +225,7 @@ def _branch(branch: Node, of: Node, scope: Scope) -> Tree:
 
 
 def _like(other: Node, taken: Node, scope: Scope) -> Tree:
-    """Both branches have one type: beside a string, a number becomes one."""
+    """The branch that is taken, in the type of the other: beside a string, a number becomes one."""
     value = evaluate(taken, scope)
     is_string = isinstance(other, nodes.Template) or (isinstance(other, nodes.Literal) and isinstance(other.value, str))
     if is_string and isinstance(value, Scalar) and isinstance(value.value, int | float):
@@ -315,7 +325,7 @@ def _may_fail(value: Tree) -> bool:
 
 
 def _guarded(node: Node, scope: Scope) -> Tree | None:
-    """None if it fails. A value that may fail has the assumption under which it does not."""
+    """The value of an expression, with the assumption under which it does not fail. None if it surely fails."""
     outer, scope.cells.assumption = scope.cells.assumption, None
     value = _attempt(node, scope)
     assumption, scope.cells.assumption = scope.cells.assumption, outer
@@ -355,7 +365,17 @@ def render(scope: Scope, template: Node, given: Tree, place: Callable[[Span], Sp
     mapping = choices.as_map(given)
     names = {name: certain(value) for name, value in mapping.entries.items()}
     module = _OpenNames(mapping) if facts.is_open(mapping) else None
-    return evaluate(template, Scope(module, scope.cells, scope.files, place, names, scope.template_depth + 1))
+    return evaluate(
+        template,
+        Scope(
+            module=module,
+            cells=scope.cells,
+            files=scope.files,
+            place=place,
+            names=names,
+            template_depth=scope.template_depth + 1,
+        ),
+    )
 
 
 class _OpenNames(Struct, frozen=True):

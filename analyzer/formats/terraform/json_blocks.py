@@ -43,10 +43,10 @@ def _items(node: Node) -> tuple[Node, ...]:
 
 
 def _properties(node: Node) -> Iterator[tuple[Literal, Node]]:
-    for each in _items(node):
-        if not isinstance(each, Object):
-            raise InputError("invalid Terraform JSON: an object is expected here", each.span)
-        yield from ((key, value) for key, value in each.items if isinstance(key, Literal) and key.value != "//")
+    for item in _items(node):
+        if not isinstance(item, Object):
+            raise InputError("invalid Terraform JSON: an object is expected here", item.span)
+        yield from ((key, value) for key, value in item.items if isinstance(key, Literal) and key.value != "//")
 
 
 def _blocks(kind: Literal, node: Node, count: int, labels: tuple[Literal, ...] = ()) -> Iterator[Block]:
@@ -54,10 +54,10 @@ def _blocks(kind: Literal, node: Node, count: int, labels: tuple[Literal, ...] =
         for label, value in _properties(node):
             yield from _blocks(kind, value, count, (*labels, label))
     elif not isinstance(node, Literal) or node.value is not None:
-        for each in _items(node):
-            span = (kind, *labels)[-1].span if each is node else each.span
+        for item in _items(node):
+            span = (kind, *labels)[-1].span if item is node else item.span
             yield Block(
-                str(kind.value), tuple(str(label.value) for label in labels), _body(str(kind.value), each), span
+                str(kind.value), tuple(str(label.value) for label in labels), _body(str(kind.value), item), span
             )
 
 
@@ -117,7 +117,7 @@ def _moved(part: Any, span: Span) -> Any:
     if isinstance(part, Span):
         return span
     if isinstance(part, tuple):
-        return tuple(_moved(each, span) for each in part)
+        return tuple(_moved(inner, span) for inner in part)
     if isinstance(part, Struct):
-        return type(part)(*(_moved(each, span) for each in astuple(part)))
+        return type(part)(*(_moved(inner, span) for inner in astuple(part)))
     return part

@@ -18,7 +18,10 @@ _Index = dict[_Key, list[Instance]]
 
 
 class Lookups:
-    """`managed` lists the instances of a type in the whole root."""
+    """Matches the data sources of a root with its managed resources.
+
+    `managed` lists the instances of a type in the whole root.
+    """
 
     def __init__(self, cells: Cells, managed: Callable[[str], list[Instance]]) -> None:
         self.cells = cells
@@ -39,6 +42,7 @@ class Lookups:
         return self.cells.get(self._found[source])
 
     def first_alike(self, source: Instance) -> Instance:
+        """The first data source that makes the same lookup as this one, which may be itself."""
         given = [value for name in source.row.same_for if (value := source.arguments.get(name))]
         if not given:
             return source
@@ -82,7 +86,7 @@ def _keys_of(instance: Instance, attribute: str) -> list[_Key]:
 
 def _keys(value: Tree | None) -> list[_Key]:
     if isinstance(value, Mapping):
-        return [(key, text) for key, each in facts.entries(value) if (text := facts.text(each)) is not None]
+        return [(key, text) for key, entry in facts.entries(value) if (text := facts.text(entry)) is not None]
     return [(None, text)] if (text := facts.text(value)) is not None else []
 
 

@@ -115,9 +115,9 @@ def _at_uncertain_key(mapping: Mapping, key: Tree, span: Span) -> Tree:
     unsure = mapping.entries if name.literal is None else getattr(mapping, "key_texts", ())
     spend(len(unsure))
     candidates = [
-        assuming(mapping.entries[each], assume(f"the key that is looked up at {span} is this one"))
-        for each in unsure
-        if choices.key_text(mapping, each).equals(name) is not Tristate.NO
+        assuming(mapping.entries[candidate], assume(f"the key that is looked up at {span} is this one"))
+        for candidate in unsure
+        if choices.key_text(mapping, candidate).equals(name) is not Tristate.NO
     ]
     rest = choices.rest_of(mapping)
     if rest and (name.literal is not None or not isinstance(rest, Lazy)):

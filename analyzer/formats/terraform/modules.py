@@ -102,6 +102,8 @@ class Called(Struct, eq=False, dict=True):
 
 
 class Module:
+    """One instance of a module. It resolves names, and expands blocks into instances when they are first needed."""
+
     def __init__(
         self, run: Run, source: Source, call: Called | None = None, names: dict[str, Tree] | None = None
     ) -> None:
@@ -113,7 +115,7 @@ class Module:
         self.callers: tuple[Module, ...] = (*call.caller.callers, call.caller) if call else ()
         # A summary leaves out the outputs that do not matter to a path.
         self.may_lack_names = source.configuration.is_partial or source.remote is not None
-        self.scope = Scope(self, run.cells, run.files, self._placer(), names or {})
+        self.scope = Scope(module=self, cells=run.cells, files=run.files, place=self._placer(), names=names or {})
         self._cells: dict[tuple[str, str], Cell[Any]] = {}
         self._providers: dict[str, Configured] = {}
 
@@ -175,7 +177,9 @@ class Module:
             summary, arguments = self.source.summary, self.call.arguments
             given = summary.input(arguments, name) if summary else arguments.given(name)
             return variables.of_module(block, given, self.prefix, self.scope)
-        return variables.of_root(block, self.run.inputs.get(name), self.run.passed(name), self.run.scope, self.scope)
+        return variables.of_root(
+            block, entry=self.run.inputs.get(name), passed=self.run.passed(name), root=self.run.scope, scope=self.scope
+        )
 
     def output(self, name: str) -> Tree:
         block = self.blocks["output"].get(name)
@@ -187,7 +191,7 @@ class Module:
     def _gathered(self, block: Block) -> Tree:
         instances = self.calls(block) if block.type == "module" else self.instances(block)
         return repetition.gather(
-            block, [(repeat, each.value) for repeat, each in instances], self.scope.place(block.span)
+            block, [(repeat, instance.value) for repeat, instance in instances], self.scope.place(block.span)
         )
 
     def instances(self, block: Block) -> list[tuple[Repeat, Instance]]:
@@ -226,18 +230,18 @@ class Module:
         if self.call and name in self.source.main:
             names += [self.call.address, self.call.other_address]
         return Instance(
-            self.run.scope,
-            address,
-            tuple(names),
-            self.prefix[:-1],
-            block,
-            Arguments(address, block, scope, _OF_RESOURCES),
-            rows.get(block.labels[0]) or ResourceRow(),
-            partial(self.provider_of, block.body.value("provider"), block.labels[0].partition("_")[0], scope),
-            self._assumption(repeat),
-            self.run.lookups.find,
-            self.run.lookups.first_alike,
-            self.run.answer,
+            scope=self.run.scope,
+            address=address,
+            other_names=tuple(names),
+            module=self.prefix[:-1],
+            block=block,
+            arguments=Arguments(address, block, scope, _OF_RESOURCES),
+            row=rows.get(block.labels[0]) or ResourceRow(),
+            provider=partial(self.provider_of, block.body.value("provider"), block.labels[0].partition("_")[0], scope),
+            assumption=self._assumption(repeat),
+            find=self.run.lookups.find,
+            first_alike=self.run.lookups.first_alike,
+            answer=self.run.answer,
         )
 
     def _called(self, block: Block, name: str, repeat: Repeat) -> Called:
@@ -246,7 +250,13 @@ class Module:
         written = self._static(block, "source") or ""
         shown = written if is_local(written) else str(parse_remote(written))
         call = Called(
-            address, self._other_address(name, repeat), shown, block, arguments, self._assumption(repeat), self
+            address=address,
+            other_address=self._other_address(name, repeat),
+            source=shown,
+            block=block,
+            arguments=arguments,
+            assumption=self._assumption(repeat),
+            caller=self,
         )
         if source := self._source_of(block, written, arguments.span):
             call.module = Module(self.run, source, call)
@@ -262,17 +272,23 @@ class Module:
     def _source_of(self, block: Block, written: str, span: Span) -> Source | None:
         name, diagnostics = block.labels[0], self.run.cells.diagnostics
         path = (*self.callers, self)
-        key = ".".join([*(each.call.block.labels[0] for each in path if each.call), name])
+        key = ".".join([*(module.call.block.labels[0] for module in path if module.call), name])
         try:
             if not written:
                 raise NotHere("cannot be found, since its `source` is not known")
             source = self.run.sources.called(
-                self.source, written, self._static(block, "version"), self.run.files.folder, key, span, block.body
+                caller=self.source,
+                address=written,
+                version=self._static(block, "version"),
+                root=self.run.files.folder,
+                key=key,
+                at=span,
+                call=block.body,
             )
         except NotHere as reason:
             diagnostics.blind_spot(Code.UNREAD_MODULE, f"module `{name}` is not analysed: its files {reason}", span)
             return None
-        if any(each.source.configuration is source.configuration for each in path):
+        if any(module.source.configuration is source.configuration for module in path):
             diagnostics.error(f"module `{name}` calls a module that it is itself part of, so it is not followed", span)
         elif len(path) > limits.INCLUDE_DEPTH:
             diagnostics.error(
@@ -328,7 +344,14 @@ class Module:
         row = self.run.schema.providers.get(own) or ProviderRow()
         self.run.providers.append(
             Configured(
-                self.run.scope, address, own, alias or None, row, arguments, self.run.providers, self.run.account
+                scope=self.run.scope,
+                address=address,
+                name=own,
+                alias=alias or None,
+                row=row,
+                arguments=arguments,
+                siblings=self.run.providers,
+                account=self.run.account,
             )
         )
         return self.run.providers[-1]

@@ -161,7 +161,7 @@ def _may_be_null(tree: Tree) -> bool:
         return False
     text = values.to_text(tree)
     symbol = text.symbols[0]
-    is_attribute = any(isinstance(each, Reference) and each.attribute in ("id", "arn") for each in text.origins)
+    is_attribute = any(isinstance(origin, Reference) and origin.attribute in ("id", "arn") for origin in text.origins)
     return not (symbol.unique or isinstance(symbol, values.Word) or is_attribute)
 
 
@@ -174,12 +174,12 @@ def _bounds(tree: Tree) -> tuple[float, ...]:
 def length(members: list[Tree], whole: Tree, is_open: bool, span: Span) -> Tree:
     """How many members a collection has, as exactly as that is known."""
     spend(len(members) // 50)
-    optional = [each for each in members if each.assumption]
+    optional = [member for member in members if member.assumption]
     least = len(members) - len(optional)
     if not optional and not is_open:
         return Scalar(least, span)
     if is_open or any(map(values.is_repeated, optional)):
         return AtLeast(values.derive("length", [whole], span, keep_origins=False).value, span, least=least)
     sizes = [facts.assuming(Scalar(least, span), assume("no optional element is there"))]
-    sizes += [Scalar(least + more, span, assumption=each.assumption) for more, each in enumerate(optional, 1)]
+    sizes += [Scalar(least + more, span, assumption=member.assumption) for more, member in enumerate(optional, 1)]
     return choices.choose(sizes, [whole], span)

@@ -58,7 +58,7 @@ def _sid(statement: Tree) -> SymbolicString | None:
 def _override(statements: list[Tree], new: Tree) -> None:
     """A statement replaces the earlier one with its `Sid`. If it only may exist, so may the earlier one."""
     sid = _sid(new)
-    same = [index for index, each in enumerate(statements) if _sid(each) == sid] if sid else []
+    same = [index for index, statement in enumerate(statements) if _sid(statement) == sid] if sid else []
     for index in reversed(same):
         if new.assumption:
             statements[index] = assuming(statements[index], assume(f"the statement at {new.span} does not replace it"))

@@ -32,7 +32,10 @@ class Account(Struct, frozen=True):
 
 
 class Configured(Struct, eq=False, dict=True):
-    """`siblings` are all the configurations of the root module. One that no block declares has no `arguments`."""
+    """One configuration of a provider, whose settings are derived when they are first needed.
+
+    `siblings` are all the configurations of the root module. One that no block declares has no `arguments`.
+    """
 
     scope: str
     address: str

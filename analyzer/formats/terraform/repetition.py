@@ -35,7 +35,7 @@ class Repeat(Struct, frozen=True):
 
 
 def repeats(address: str, block: Block, scope: Scope) -> list[Repeat]:
-    """What cannot be counted is one symbolic instance, since dropping it could hide a path."""
+    """The instances of a block. What cannot be counted is one symbolic instance, as dropping it could hide a path."""
     name = next((name for name in ("count", "for_each") if name in block.body.attributes), None)
     if name is None:
         return [Repeat()]
@@ -51,6 +51,7 @@ def repeats(address: str, block: Block, scope: Scope) -> list[Repeat]:
 
 
 def gather(block: Block, instances: Many[tuple[Repeat, Tree]], span: Span) -> Tree:
+    """What a reference to a block gives: its one instance, a list for `count`, or a map for `for_each`."""
     if "count" in block.body.attributes:
         return Sequence([assuming(value, repeat.assumption) for repeat, value in instances], span)
     if "for_each" not in block.body.attributes and instances:
@@ -68,7 +69,7 @@ def _counted(value: Tree, address: str, scope: Scope) -> list[Repeat]:
     if not all(map(is_known, options)):
         least = value.least if isinstance(value, AtLeast) else 0
         return [*_indexes(range(min(least, budget.COUNT)), value.span), _any_index(value)]
-    counts = sorted(((values.to_integer(each), each.assumption) for each in options), key=lambda each: each[0])
+    counts = sorted(((values.to_integer(option), option.assumption) for option in options), key=lambda pair: pair[0])
     least, most = counts[0][0], counts[-1][0]
     if least < 0:
         raise Invalid("it is negative")
@@ -85,7 +86,16 @@ def _counted(value: Tree, address: str, scope: Scope) -> list[Repeat]:
 
 
 def _indexes(indexes: range, span: Span, condition: Assumption | None = None) -> list[Repeat]:
-    return [Repeat(f"[{index}]", f"[{index}]", None, _count(Scalar(index, span)), condition) for index in indexes]
+    return [
+        Repeat(
+            suffix=f"[{index}]",
+            other_suffix=f"[{index}]",
+            key=None,
+            names=_count(Scalar(index, span)),
+            assumption=condition,
+        )
+        for index in indexes
+    ]
 
 
 def _any_index(count: Tree) -> Repeat:
@@ -100,7 +110,7 @@ def _count(index: Tree) -> dict[str, Tree]:
 
 
 def _keyed(value: Tree) -> list[Repeat]:
-    if any(isinstance(each, Sequence) for each in facts.alternatives(value)):
+    if any(isinstance(option, Sequence) for option in facts.alternatives(value)):
         items = facts.elements(Sequence(choices.as_list(value), value.span))
         pairs = [(certain(item), item) for item in choices.distinct(items)]
     else:
@@ -113,5 +123,7 @@ def _keyed(value: Tree) -> list[Repeat]:
         if suffix in found:
             suffix = f"[*{len(found) + 1}]"
         names: dict[str, Tree] = {"each": each_object(key, item)}
-        found[suffix] = Repeat(suffix, suffix if is_shown else ANY, text, names, item.assumption)
+        found[suffix] = Repeat(
+            suffix=suffix, other_suffix=suffix if is_shown else ANY, key=text, names=names, assumption=item.assumption
+        )
     return list(found.values())

@@ -29,8 +29,11 @@ _FILTERED_START = {"no_leading_slash": "/", "host_and_path": "https://"}
 
 
 class Instance(Struct, eq=False, dict=True):
-    """`find` gives the managed instance that a data source looks up. `first_alike` gives the first data source that
-    makes the same lookup, whose symbols this one shares."""
+    """One instance of a resource or data source, whose attributes are evaluated when they are first needed.
+
+    `find` gives the managed instance that a data source looks up. `first_alike` gives the first data source that makes
+    the same lookup, whose symbols this one shares.
+    """
 
     scope: str
     address: str
@@ -106,7 +109,7 @@ class Instance(Struct, eq=False, dict=True):
         return Reference(name, (), address=self.address, type=self.type, attribute=attribute)
 
     def _marked(self, name: str) -> Tree:
-        """A role that is named after another role refers to itself alone."""
+        """An attribute with this instance among its origins. A role named after another refers to itself alone."""
         value = self._unmarked(name)
         found = self.find(self)
         is_secret = name in self.row.secret and not found and self._is_secret()
@@ -147,7 +150,7 @@ class Instance(Struct, eq=False, dict=True):
         if self.is_data and (answer := self.answer(self, name)) is not None:
             return answer
         if name in self.row.renders:
-            given = [self.arguments.get(each) or Mapping({}, {}, span) for each in self.row.renders[name]]
+            given = [self.arguments.get(argument) or Mapping({}, {}, span) for argument in self.row.renders[name]]
             return call_function("templatestring", given, self.arguments.scope, span)
         return self._provided(name)
 
@@ -184,10 +187,10 @@ class Instance(Struct, eq=False, dict=True):
         span = self.arguments.span
         if isinstance(pattern, list):
             return Sequence(
-                [self._fill(each, values.child(unknown, f"[{at}]", span)) for at, each in enumerate(pattern)], span
+                [self._fill(inner, values.child(unknown, f"[{at}]", span)) for at, inner in enumerate(pattern)], span
             )
         if isinstance(pattern, dict):
-            entries = {key: self._fill(each, values.child(unknown, f".{key}", span)) for key, each in pattern.items()}
+            entries = {key: self._fill(inner, values.child(unknown, f".{key}", span)) for key, inner in pattern.items()}
             rest = values.reorigin(unknown, [self._reference("")])
             return PartialMapping(entries, dict.fromkeys(entries, span), span, rest=rest)
         if not isinstance(pattern, str):
@@ -209,15 +212,15 @@ class Instance(Struct, eq=False, dict=True):
 
 
 def _filtered(kind: str | None, value: Tree) -> Tree:
+    """A value after the filter of a placeholder such as `{name|lower}`."""
     if kind is None:
         return value
-    text = values.to_text(value)
-    pieces = [piece.lower() if kind == "lower" and isinstance(piece, str) else piece for piece in text.pieces]
-    if kind in _FILTERED_START and pieces and isinstance(pieces[0], str):
-        pieces[0] = pieces[0].removeprefix(_FILTERED_START[kind])
-    elif kind == "host_and_path" and facts.is_unknown(value):  # the symbol that `replace(url, "https://", "")` gives
+    if kind == "host_and_path" and facts.is_unknown(value):  # the symbol that `replace(url, "https://", "")` gives
         return values.derive("replace", [value, Scalar("https://", value.span), Scalar("", value.span)], value.span)
-    return values.string(SymbolicString.of(*pieces, origins=text.origins), value.span)
+    text = values.to_text(value)
+    return values.string(
+        text.lower() if kind == "lower" else text.trimprefix(_FILTERED_START.get(kind, "")), value.span
+    )
 
 
 def _with_computed(blocks: Tree, unknown: Tree, computed: Tree | None) -> Tree:
@@ -228,10 +231,10 @@ def _with_computed(blocks: Tree, unknown: Tree, computed: Tree | None) -> Tree:
     for index, block in enumerate(items):
         if isinstance(block, Mapping):
             rest = values.child(unknown, f"[{index}]", unknown.span)
-            known = {str(key): values.with_origins(each, facts.origins(rest)) for key, each in _entries(computed)}
+            known = {str(key): values.with_origins(value, facts.origins(rest)) for key, value in _entries(computed)}
             given = {
-                key: _with_computed(each, values.child(rest, f".{key}", rest.span), None)
-                for key, each in block.entries.items()
+                key: _with_computed(value, values.child(rest, f".{key}", rest.span), None)
+                for key, value in block.entries.items()
             }
             keys = dict.fromkeys(known, block.span) | block.keys
             items[index] = PartialMapping(known | given, keys, block.span, assumption=block.assumption, rest=rest)

@@ -47,11 +47,13 @@ class Applied(Struct, frozen=True, eq=False):
 
 
 def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Root]:
-    return [each.root for each in read_all([(workspace, options)], catalog)]
+    return [applied.root for applied in read_all([(workspace, options)], catalog)]
 
 
 def read_all(repositories: Sequence[tuple[Workspace, Options]], catalog: Catalog) -> list[Applied]:
-    """A root may read the outputs of one in another repository, but none of its files."""
+    """Evaluate the roots and plans of some repositories. A root may read the outputs of another repository, but none of
+    its files.
+    """
     found = [
         target
         for workspace, options in repositories
@@ -65,7 +67,7 @@ def read_all(repositories: Sequence[tuple[Workspace, Options]], catalog: Catalog
     ]
     _mark_alternatives(applied)
     for workspace, _ in repositories:
-        own = [each.root for each in applied if each.files.workspace is workspace]
+        own = [done.root for done in applied if done.files.workspace is workspace]
         for plan in read_plans(workspace, catalog, own):
             applied.append(Applied(plan, Files(workspace, plan.folder, {}), group=plan.folder))
     return applied
@@ -82,6 +84,8 @@ def _mark_alternatives(applied: list[Applied]) -> None:
 
 
 class _Evaluations:
+    """The evaluations of all targets, wired so that each can read the outputs of the others."""
+
     def __init__(self, found: list[Target], groups: dict[str, str], distinct: bool, catalog: Catalog) -> None:
         self.all: list[Evaluation] = []
         self._catalog = catalog
@@ -89,8 +93,12 @@ class _Evaluations:
         for target in found:
             name = target.choice.account if target.choice else None
             account = Account(groups.get(target.folder, target.folder), name, distinct)
-            self.all.append(Evaluation(target, account, catalog, self._answer, self._unit_at))
-        self._units = {(each.target.checkout, each.target.folder): each for each in self.all if each.unit}
+            self.all.append(Evaluation(target, account, catalog, answer=self._answer, unit_at=self._unit_at))
+        self._units = {
+            (evaluation.target.checkout, evaluation.target.folder): evaluation
+            for evaluation in self.all
+            if evaluation.unit
+        }
 
     def groups(self) -> dict[str, str]:
         """For each folder, the first of those that are joined to it by reading each other's outputs.
@@ -98,7 +106,7 @@ class _Evaluations:
         Such roots share their credentials, and symbols are named for those, so this is found by an evaluation of its
         own, which goes no further than it must.
         """
-        groups = {each.target.folder: [each.target.folder] for each in self.all}
+        groups = {evaluation.target.folder: [evaluation.target.folder] for evaluation in self.all}
         for reader in self.all:
             for folder in reader.cells.entered(partial(self._read_by, reader)):
                 ours, theirs = groups[reader.target.folder], groups.get(folder)
@@ -114,7 +122,7 @@ class _Evaluations:
             if block.labels[0] not in self._states.readers:
                 continue
             for _, source in module.instances(block):
-                writers = {each.target.folder for each in self._states.writers(reader, source)[0]}
+                writers = {writer.target.folder for writer in self._states.writers(reader, source)[0]}
                 if len(writers) == 1:
                     found += writers
         return found
@@ -127,7 +135,7 @@ class _Evaluations:
 
 
 def _are_accounts_distinct(found: list[Target]) -> bool:
-    """Accounts with different names differ, but a number in the files may be any of them."""
+    """Whether accounts that the user named differently surely differ. A number in the files may be any of them."""
     chosen = {target.choice.account: target.choice.span for target in found if target.choice and target.choice.account}
     named = [span for name, span in chosen.items() if not _ACCOUNT_NUMBER.fullmatch(name)]
     if not named or len(chosen) < 2:
@@ -227,8 +235,8 @@ def _contents(module: Module) -> Iterator[Instance | Called]:
 
 
 def _few_of_each(everything: list[Instance | Called]) -> list[Instance | Called]:
-    """Of a root that is beyond a limit, and has been reported, every block is analysed but not all its copies."""
+    """The first copies of each block, for a root that is beyond a limit and has been reported."""
     copies: defaultdict[int, list[Instance | Called]] = defaultdict(list)
-    for each in everything:
-        copies[id(each.block)].append(each)
-    return [each for same in copies.values() for each in same[: budget.COPIES]]
+    for item in everything:
+        copies[id(item.block)].append(item)
+    return [item for same in copies.values() for item in same[: budget.COPIES]]

@@ -67,7 +67,7 @@ def _revision(address: str) -> dict[str, str]:
 
 
 class NotHere(Exception):
-    """The message completes "its files ..."."""
+    """The files of a module cannot be read. The message completes "its files ..."."""
 
 
 def is_local(address: str) -> bool:
@@ -75,7 +75,7 @@ def is_local(address: str) -> bool:
 
 
 def parse_remote(address: str, version: str | None = None) -> Remote:
-    """Credentials and query strings are left out, so the result may be shown."""
+    """The package that an address names. Credentials and query strings are left out, so it may be shown."""
     address, _, query = re.sub(r"^\w+::", "", address).partition("?")
     address = re.sub(r"^[\w+]+://", "", address)
     package, _, folder = address.partition("//")
@@ -87,6 +87,8 @@ def parse_remote(address: str, version: str | None = None) -> Remote:
 
 
 class Sources(Struct):
+    """Loads the modules of one repository, each once."""
+
     workspace: Workspace
     summaries: Summaries | None = None
     overruns: Overruns = field(default_factory=Overruns)
@@ -129,7 +131,7 @@ class Sources(Struct):
         return path and self._real[path]
 
     def files_in(self, folder: str) -> list[str]:
-        """With those that git ignores, as it often does `terraform.tfvars`, overrides and `.terraform`."""
+        """The files of a folder, with those that git ignores, as it often does `terraform.tfvars` and overrides."""
         if folder not in self._files:
             self._files[folder] = self.workspace.tree.files_in(folder)
         return self._files[folder]

@@ -26,6 +26,8 @@ _Address = tuple[str, tuple[SymbolicString | None, ...]]  # a backend, and what 
 
 
 class States:
+    """Answers the data sources that read a state, with the outputs of the root that writes it."""
+
     def __init__(self, roots: Sequence[Evaluation], catalog: Catalog) -> None:
         table = catalog.read(CoreTable)
         self.readers = table.state_readers
@@ -47,10 +49,10 @@ class States:
             diagnostics.note(Code.ASSUMED, f"`{name}` is taken to read the state of `{found[0].target.folder}`", span)
         options = [
             facts.assuming(
-                _with_defaults(each.outputs(span), source.arguments.get("defaults")),
-                assume(f"`{name}` reads the state of `{each.target.name}`"),
+                _with_defaults(writer.outputs(span), source.arguments.get("defaults")),
+                assume(f"`{name}` reads the state of `{writer.target.name}`"),
             )
-            for each in found
+            for writer in found
         ]
         return choices.choose(options, [], span)
 

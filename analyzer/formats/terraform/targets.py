@@ -56,7 +56,13 @@ def _units(sources: Sources, bodies: dict[str, Body]) -> dict[str, str | None]:
         folder = pending.pop()
         if folder in modules or folder in included or not sources.workspace.tree.is_file(_unit_file(folder)):
             continue
-        unit = open_unit(sources, folder, bodies, lambda _folder, _span: None, lambda: SymbolicString.of(_SOME_ACCOUNT))
+        unit = open_unit(
+            sources,
+            folder,
+            bodies,
+            outputs=lambda _folder, _span: None,
+            account=lambda: SymbolicString.of(_SOME_ACCOUNT),
+        )
         modules[folder] = unit.reading.cells.entered(partial(units.module_folder, unit))
         pending += filter(None, unit.reading.cells.entered(unit.dependencies).values())
         included.update(_folders_of_units(file.path for _, file, _ in unit.reading.cells.entered(unit.includes)))
@@ -104,14 +110,14 @@ def _check(choice: TerraformChoice, folders: list[str], sources: Sources) -> Non
 
 
 def _choices(folder: str, options: Options) -> list[TerraformChoice | None]:
-    """Those for the nearest folder at or around this one."""
+    """The entries of `deployments` for the nearest folder at or around this one, or else one None."""
     around = [
-        each
-        for each in options.chosen(TerraformChoice)
-        if each.path == folder or (within(folder, each.path) and not each.var_files)
+        choice
+        for choice in options.chosen(TerraformChoice)
+        if choice.path == folder or (within(folder, choice.path) and not choice.var_files)
     ]
-    nearest = max((each.path for each in around), key=lambda path: (path != ".", len(path)), default=None)
-    return [each for each in around if each.path == nearest] or [None]
+    nearest = max((choice.path for choice in around), key=lambda path: (path != ".", len(path)), default=None)
+    return [choice for choice in around if choice.path == nearest] or [None]
 
 
 def _of_unit(checkout: Checkout, folder: str, options: Options) -> Iterator[Target]:
@@ -130,4 +136,4 @@ def _of_root(checkout: Checkout, root: Source, options: Options) -> Iterator[Tar
             environments = files.environments(root)
             files.report_ignored(root)
         kept = replace(choice, name=None) if choice and environments[1:] else choice
-        yield from (Target(checkout, root.folder, each, choice=kept) for each in environments)
+        yield from (Target(checkout, root.folder, environment, choice=kept) for environment in environments)

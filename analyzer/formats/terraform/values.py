@@ -49,7 +49,7 @@ class Derived(Symbol, frozen=True):
 
 
 class Set(Sequence, eq=False):
-    pass
+    """A list that Terraform treats as a set: its elements are their own keys."""
 
 
 class AtLeast(Scalar, eq=False):
@@ -89,20 +89,20 @@ def fingerprint(tree: Tree, names: dict[str, None] | None = None) -> str:
     tokens: list[object] = []
     pending = [tree]
     while pending:
-        each = pending.pop()
+        part = pending.pop()
         spend()
-        tokens.append(each is not tree and each.assumption and str(each.assumption))
-        if isinstance(each, Sequence):
-            tokens.append([len(each.items)])
-            pending += reversed(each.items)
-        elif isinstance(each, Mapping):
-            keys = sorted(each.entries)
+        tokens.append(part is not tree and part.assumption and str(part.assumption))
+        if isinstance(part, Sequence):
+            tokens.append([len(part.items)])
+            pending += reversed(part.items)
+        elif isinstance(part, Mapping):
+            keys = sorted(part.entries)
             tokens.append((keys,))
-            pending += _parts_of(each, keys)
-        elif isinstance(each.value, SymbolicString):
-            tokens += _tokens_of(each.value, names)
+            pending += _parts_of(part, keys)
+        elif isinstance(part.value, SymbolicString):
+            tokens += _tokens_of(part.value, names)
         else:
-            tokens.append(each.value)
+            tokens.append(part.value)
     spelt = ascii(tokens)
     spend(len(spelt) // 1000)
     return blake2b(spelt.encode(), digest_size=12).hexdigest()
@@ -221,7 +221,7 @@ def packed(tree: Tree) -> frozenset[Origin]:
 def with_origins(tree: Tree, origins: Iterable[Origin]) -> Tree:
     """A value whose every string has these origins too."""
     added = frozenset(origins)
-    return map_scalars(tree, lambda each, _: reorigin(each, facts.origins(each) | added)) if added else tree
+    return map_scalars(tree, lambda scalar, _: reorigin(scalar, facts.origins(scalar) | added)) if added else tree
 
 
 def reorigin(scalar: Scalar, origins: Iterable[Origin]) -> Scalar:

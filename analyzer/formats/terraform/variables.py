@@ -15,7 +15,8 @@ from analyzer.syntax.hcl.nodes import Attribute, Block
 
 
 def of_root(block: Block, entry: Attribute | None, passed: Tree | None, root: str, scope: Scope) -> Tree:
-    """Each string has the variable as its origin, so that two holders of it are known to hold the same.
+    """The value of a root's variable. Each string has the variable as its origin, so that two holders of it are known
+    to hold the same.
 
     What Terragrunt has `passed` comes through the environment, so an entry of a variable file beats it.
     """

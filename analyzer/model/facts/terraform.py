@@ -132,10 +132,10 @@ class Root(Struct, frozen=True, eq=False, dict=True):
     cluster: str | None = None  # what the configuration calls its Kubernetes cluster
 
     def managed(self, *types: str) -> list[Resource]:
-        return [each for kind in types for each in self._by_type.get((kind, False), ())]
+        return [resource for kind in types for resource in self._by_type.get((kind, False), ())]
 
     def data(self, *types: str) -> list[Resource]:
-        return [each for kind in types for each in self._by_type.get((kind, True), ())]
+        return [resource for kind in types for resource in self._by_type.get((kind, True), ())]
 
     def at(self, address: str) -> Resource | None:
         return self._by_address.get(address)
@@ -146,19 +146,19 @@ class Root(Struct, frozen=True, eq=False, dict=True):
         A data source that finds a managed resource gives that resource. A value that names a resource in plain text
         refers to nothing: compare it with the resource's `attribute`.
         """
-        found = {each.address for each in origins(value) if isinstance(each, Reference)}
+        found = {origin.address for origin in origins(value) if isinstance(origin, Reference)}
         resources = (self._by_address.get(address) for address in sorted(found))
-        return [each for each in resources if each and (not types or each.type in types)]
+        return [resource for resource in resources if resource and (not types or resource.type in types)]
 
     @cached_property
     def _by_address(self) -> dict[str, Resource]:
-        return {each.address: each for each in self.resources}
+        return {resource.address: resource for resource in self.resources}
 
     @cached_property
     def _by_type(self) -> dict[tuple[str, bool], list[Resource]]:
         found: dict[tuple[str, bool], list[Resource]] = {}
-        for each in self.resources:
-            found.setdefault((each.type, each.is_data), []).append(each)
+        for resource in self.resources:
+            found.setdefault((resource.type, resource.is_data), []).append(resource)
         return found
 
 
@@ -181,29 +181,29 @@ def is_open(tree: Tree | None) -> bool:
 def alternatives(tree: Tree | None) -> list[Tree]:
     """The values other than null that this one may be. Where there is a choice, each has its `assumption`."""
     if isinstance(tree, Choice):
-        return [each for option in tree.options for each in alternatives(assuming(option, tree.assumption))]
+        return [inner for option in tree.options for inner in alternatives(assuming(option, tree.assumption))]
     return [] if tree is None or (isinstance(tree, Scalar) and tree.value is None) else [tree]
 
 
 def elements(tree: Tree | None) -> list[Tree]:
     """What a list, or a run of nested blocks, may hold. Anything else, an unknown list too, is a list of itself."""
     found: list[Tree] = []
-    for each in alternatives(tree):
-        if isinstance(each, Sequence):
-            found += [option for item in each.items for option in alternatives(assuming(item, each.assumption))]
+    for value in alternatives(tree):
+        if isinstance(value, Sequence):
+            found += [option for item in value.items for option in alternatives(assuming(item, value.assumption))]
         else:
-            found.append(each)
+            found.append(value)
     return found
 
 
 def entries(tree: Tree | None) -> list[tuple[SymbolicString, Tree]]:
     """The keys and values that a map is known to have, or may have."""
     found = []
-    for each in alternatives(tree):
-        if isinstance(each, Mapping):
-            texts = each.key_texts if isinstance(each, PartialMapping) else {}
-            for key, value in each.entries.items():
-                found.append((texts.get(key) or SymbolicString.of(key), assuming(value, each.assumption)))
+    for option in alternatives(tree):
+        if isinstance(option, Mapping):
+            texts = option.key_texts if isinstance(option, PartialMapping) else {}
+            for key, value in option.entries.items():
+                found.append((texts.get(key) or SymbolicString.of(key), assuming(value, option.assumption)))
     return found
 
 
@@ -256,20 +256,20 @@ def origins(value: Tree | SymbolicString | None) -> frozenset[Origin]:
     """The origins of everything in a value, its `Reference`s among them."""
     if value is None or isinstance(value, SymbolicString):
         return value.origins if value else frozenset()
-    return frozenset().union(*(each.origins for each in _texts(value)))
+    return frozenset().union(*(string.origins for string in _texts(value)))
 
 
 def _texts(tree: Tree) -> Iterator[SymbolicString]:
     pending, seen = [tree], set()
     while pending:
-        each = pending.pop()
-        if isinstance(each, Scalar):
-            if isinstance(each.value, SymbolicString):
-                yield each.value
-        elif each not in seen:
-            seen.add(each)
-            pending += each.items if isinstance(each, Sequence) else each.entries.values()
-            if isinstance(each, PartialMapping):
-                yield from each.key_texts.values()
-                if each.rest:
-                    pending.append(each.rest)
+        part = pending.pop()
+        if isinstance(part, Scalar):
+            if isinstance(part.value, SymbolicString):
+                yield part.value
+        elif part not in seen:
+            seen.add(part)
+            pending += part.items if isinstance(part, Sequence) else part.entries.values()
+            if isinstance(part, PartialMapping):
+                yield from part.key_texts.values()
+                if part.rest:
+                    pending.append(part.rest)

@@ -15,7 +15,9 @@ _REPAIRS = "\n%override !unary_op : (MINUS | NOT) unary_expr\n"
 
 
 class Rule(NamedTuple):
-    """`kept` has, for each of the `size` parts that count, its place and whether it is a list to splice in.
+    """One rule of the grammar, as the parser reduces by it.
+
+    `kept` has, for each of the `size` parts that count, its place and whether it is a list to splice in.
 
     It is None if all count as they are. A rule that is `transparent` stands for its part, when it has only one.
     `method` lowers the parts, and is None for a rule whose parts are spliced into another.
@@ -84,4 +86,10 @@ def _rule(rule: Any) -> Rule:
     )
     is_plain = len(kept) == len(rule.expansion) and not any(spliced for _, spliced in kept)
     method = None if name.startswith("_") else str(rule.alias or name)
-    return Rule(name, len(rule.expansion), None if is_plain else kept, options.expand1 and not rule.alias, method)
+    return Rule(
+        name=name,
+        size=len(rule.expansion),
+        kept=None if is_plain else kept,
+        transparent=options.expand1 and not rule.alias,
+        method=method,
+    )

@@ -186,7 +186,7 @@ class _Lowering:
         for before, after in pairwise(children):
             if isinstance(before, list) and isinstance(after, list):
                 raise InputError("invalid HCL: a comma or a new line must come before this key", after[0].span)
-        return nodes.Object(_whole(children), (*((each[0], each[2]) for each in children if isinstance(each, list)),))
+        return nodes.Object(_whole(children), (*((item[0], item[2]) for item in children if isinstance(item, list)),))
 
     object_elem = _all
 
@@ -210,14 +210,14 @@ class _Lowering:
         *key_name, value_name = _names(intro)
         *key, value = _expressions(children)
         return nodes.For(
-            _whole(children),
-            key_name[0] if key_name else None,
-            value_name,
-            _expressions(intro)[0],
-            key[0] if key else None,
-            value,
-            condition[0][1] if condition else None,
-            _has(children, "ELLIPSIS"),
+            span=_whole(children),
+            key_name=key_name[0] if key_name else None,
+            value_name=value_name,
+            collection=_expressions(intro)[0],
+            key=key[0] if key else None,
+            value=value,
+            condition=condition[0][1] if condition else None,
+            groups=_has(children, "ELLIPSIS"),
         )
 
     for_object_expr = for_tuple_expr
@@ -235,7 +235,7 @@ class _Lowering:
 
     def attr_splat(self, children: _Children) -> _Steps:
         splat, *rest = children
-        steps = (Splat(splat.type == "ATTR_SPLAT"), *(step for each, _ in rest for step in each))
+        steps = (Splat(splat.type == "ATTR_SPLAT"), *(step for run, _ in rest for step in run))
         return steps, rest[-1][1] if rest else splat.span
 
     full_splat = attr_splat

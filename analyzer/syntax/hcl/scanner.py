@@ -90,6 +90,8 @@ class _Frame(Struct):
 
 
 class Scanner:
+    """Yields the tokens of one text. `frames` is the stack of what is open, which decides what a character means."""
+
     def __init__(self, text: str, file: str, within: Within) -> None:
         self.text = text
         self.file = file

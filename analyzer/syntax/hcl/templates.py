@@ -136,5 +136,9 @@ def _directive(start: Marker, branches: list[list[Node]], span: Span) -> Node:
     if start.keyword == "if":
         return TemplateIf(span, start.expression, first, second)
     return TemplateFor(
-        span, start.names[0] if len(start.names) == 2 else None, start.names[-1], start.expression, first
+        span=span,
+        key_name=start.names[0] if len(start.names) == 2 else None,
+        value_name=start.names[-1],
+        collection=start.expression,
+        body=first,
     )

@@ -172,7 +172,7 @@ def _compact(at: Call, tree: Tree) -> Tree:
 
 @on_trees("concat", takes_optional=True)
 def _concat(at: Call, first: Tree, *others: Tree) -> Tree:
-    lists = [(as_list(certain(each)), each.assumption) for each in (first, *others)]
+    lists = [(as_list(certain(argument)), argument.assumption) for argument in (first, *others)]
     spend(sum(len(items) for items, _ in lists))
     return Sequence([assuming(item, condition) for items, condition in lists for item in items], at.span)
 
@@ -253,15 +253,17 @@ def _keys_or_values(at: Call, tree: Tree) -> Tree:
 @on_trees("merge", takes_optional=True)
 def _merge(at: Call, *maps: Tree) -> Tree:
     merged = PartialMapping({}, {}, at.span)
-    for each in maps:
-        if not is_null(each):
-            mapping = as_map(certain(each))
+    for argument in maps:
+        if not is_null(argument):
+            mapping = as_map(certain(argument))
             spend(len(mapping.entries))
             if (rest := choices.rest_of(mapping)) and not isinstance(rest, values.Lazy):
                 _override_switches(merged, certain(rest))
             choices.add_rest(merged, rest)
             for key, value in mapping.entries.items():
-                choices.put(merged, choices.key_text(mapping, key), assuming(value, each.assumption), mapping.keys[key])
+                choices.put(
+                    merged, choices.key_text(mapping, key), assuming(value, argument.assumption), mapping.keys[key]
+                )
     return merged
 
 
@@ -316,7 +318,7 @@ def _where(at: Call, items: list[tuple[Tree, Tristate]]) -> list[Tree]:
 
 @pure("transpose")
 def _transpose(mapping: Any) -> dict[str, list[str]]:
-    if not isinstance(mapping, dict) or not all(isinstance(each, list) for each in mapping.values()):
+    if not isinstance(mapping, dict) or not all(isinstance(names, list) for names in mapping.values()):
         raise Invalid("a map of lists is needed")
     found: dict[str, list[str]] = {}
     for key, names in mapping.items():
@@ -345,8 +347,8 @@ def _setunion(at: Call, first: Tree, *others: Tree) -> Tree:
 
 @on_trees("setintersection")
 def _setintersection(at: Call, first: Tree, *others: Tree) -> Tree:
-    sets = [_Members(each) for each in others]
-    kept = [(item, Tristate.all(each.has(item) for each in sets)) for item in as_list(first)]
+    sets = [_Members(other) for other in others]
+    kept = [(item, Tristate.all(other.has(item) for other in sets)) for item in as_list(first)]
     return make_set(_where(at, kept), at.span)
 
 
@@ -373,7 +375,7 @@ class _Members:
 @on_trees("setproduct")
 def _setproduct(at: Call, first: Tree, second: Tree, *others: Tree) -> Tree:
     given = (first, second, *others)
-    lists = [choices.unified(as_list(each)) for each in given]
+    lists = [choices.unified(as_list(argument)) for argument in given]
     spend(prod(map(len, lists)) * len(lists))
     rows = []
     for combination in product(*lists):
@@ -381,4 +383,4 @@ def _setproduct(at: Call, first: Tree, second: Tree, *others: Tree) -> Tree:
         for item in combination:
             row = assuming(row, item.assumption)
         rows.append(row)
-    return make_set(rows, at.span) if any(isinstance(each, Set) for each in given) else Sequence(rows, at.span)
+    return make_set(rows, at.span) if any(isinstance(argument, Set) for argument in given) else Sequence(rows, at.span)

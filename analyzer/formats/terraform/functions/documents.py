@@ -115,12 +115,14 @@ def _yaml_node(data: object) -> yaml.Node:
 def _decode_all(at: Call, source: Tree) -> Tree:
     text = values.to_text(source)
     spend(len(str(text)) // 20)
-    found = [each for each in embedded.documents(source) if not values.is_null(each)]
+    found = [document for document in embedded.documents(source) if not values.is_null(document)]
     if facts.is_unknown(source) or (not found and text.literal is None):
         raise NotKnown
     if not found:
         _check_syntax(at, text.literal or "")
-    return Sequence([_with_outer_origins(values.map_scalars(each, _as_terraform), source) for each in found], at.span)
+    return Sequence(
+        [_with_outer_origins(values.map_scalars(document, _as_terraform), source) for document in found], at.span
+    )
 
 
 @on_trees("jsondecode", "yamldecode", "provider::kubernetes::manifest_decode")

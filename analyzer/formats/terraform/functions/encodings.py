@@ -46,7 +46,7 @@ def _salted(at: Call, text: Tree, cost: Tree | None = None) -> Tree:
 
 def _hash_of(text: Tree, result: Scalar) -> Tree:
     """A hash refers to what its input does, and holds none of its secrets."""
-    return values.reorigin(result, (each for each in facts.origins(text) if isinstance(each, facts.Reference)))
+    return values.reorigin(result, (origin for origin in facts.origins(text) if isinstance(origin, facts.Reference)))
 
 
 for _name in HASHES:

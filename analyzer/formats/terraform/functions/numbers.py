@@ -61,7 +61,7 @@ def _min(first: Number, *others: Number) -> Number:
 def _sum(numbers: Any) -> Number:
     if not isinstance(numbers, list) or not numbers:
         raise Invalid("a list of at least one number is needed")
-    converted = (values.to_number(values.from_plain(each, Span(""))) for each in numbers)
+    converted = (values.to_number(values.from_plain(item, Span(""))) for item in numbers)
     return reduce(lambda total, number: calculate("+", total, number), converted)
 
 

@@ -16,7 +16,7 @@ from analyzer.formats.terraform.functions.strings import separated, split_around
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.facts.terraform import is_unknown
 from analyzer.model.tree import Tree
-from analyzer.model.values import SymbolicString
+from analyzer.model.values import SymbolicString, Tristate
 
 # Go matches in linear time and Python may not, so a match that takes this long is one that would never end.
 _SECONDS = 1.0
@@ -127,11 +127,8 @@ def _replace_in_pieces(at: Call, tree: Tree, old: Tree, new: Tree) -> Tree:
         parts = [SymbolicString.of(part, origins=text.origins) for part in text.literal.split(wanted)]
     elif not wanted.endswith("://"):
         parts = split_around(text, wanted)
-    elif isinstance(text.pieces[0], str) and text.pieces[0].startswith(wanted):  # a URL has one scheme
-        parts = [
-            SymbolicString(),
-            SymbolicString.of(text.pieces[0].removeprefix(wanted), *text.pieces[1:], origins=text.origins),
-        ]
+    elif text.startswith(wanted) is Tristate.YES:  # a URL has one scheme
+        parts = [SymbolicString(), text.trimprefix(wanted)]
     else:
         raise NotKnown
     return choices.join(separated([values.string(part, at.span) for part in parts], new), at.span)

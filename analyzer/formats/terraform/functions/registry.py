@@ -22,7 +22,9 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 
 class Files(Struct, frozen=True):
-    """Relative paths start at `folder`, the root module's. `templates` holds those that are parsed, by path.
+    """What the functions that read files need.
+
+    Relative paths start at `folder`, the root module's. `templates` holds those that are parsed, by path.
 
     `read` gains each file whose text is used. `own` are functions that only this kind of file has.
     """
@@ -35,7 +37,10 @@ class Files(Struct, frozen=True):
 
 
 class Call(Struct, frozen=True):
-    """`render` evaluates a template with some variables, and reports its places by way of the function given."""
+    """One call of a function, less its arguments.
+
+    `render` evaluates a template with some variables, and reports its places by way of the function given.
+    """
 
     name: str
     span: Span
@@ -134,7 +139,7 @@ def _call_unknown(at: Call, arguments: list[Tree]) -> Tree:
 def _apply(at: Call, function: _Function, arguments: list[Tree]) -> Tree:
     try:
         if function.on_trees:
-            result: Tree = function.run(at, *(_whole(each) for each in arguments))
+            result: Tree = function.run(at, *(_whole(argument) for argument in arguments))
             return result
         return _apply_pure(at, function, arguments)
     except NotKnown:
@@ -148,7 +153,7 @@ def _whole(argument: Tree) -> Tree:
 def _apply_pure(at: Call, function: _Function, arguments: list[Tree]) -> Tree:
     conversions = _signature(function)[2]
     try:
-        plain = [conversions[min(index, len(conversions) - 1)](each) for index, each in enumerate(arguments)]
+        plain = [conversions[min(index, len(conversions) - 1)](argument) for index, argument in enumerate(arguments)]
     except NotKnown:
         if at.name in _PARTLY_KNOWN:
             return _PARTLY_KNOWN[at.name](at, *arguments)
@@ -163,7 +168,7 @@ def _apply_pure(at: Call, function: _Function, arguments: list[Tree]) -> Tree:
 @cache
 def _signature(function: _Function) -> tuple[int, float, list[Callable[[Tree], object]]]:
     parameters = list(inspect.signature(function.run).parameters.values())[function.on_trees :]
-    repeats = any(each.kind is each.VAR_POSITIONAL for each in parameters)
-    least = sum(each.default is each.empty for each in parameters) - repeats
-    conversions = [] if function.on_trees else [_CONVERSIONS[each.annotation] for each in parameters]
+    repeats = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters)
+    least = sum(parameter.default is parameter.empty for parameter in parameters) - repeats
+    conversions = [] if function.on_trees else [_CONVERSIONS[parameter.annotation] for parameter in parameters]
     return least, float("inf") if repeats else len(parameters), conversions

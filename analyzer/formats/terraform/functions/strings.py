@@ -16,7 +16,7 @@ from analyzer.model.assumptions import assume
 from analyzer.model.facts.terraform import Encoded, Rendered, alternatives, assuming, is_unknown
 from analyzer.model.structs import replace
 from analyzer.model.tree import Scalar, Sequence, Tree
-from analyzer.model.values import Piece, Symbol, SymbolicString
+from analyzer.model.values import Piece, Symbol, SymbolicString, Tristate
 
 _SEPARATOR = re.compile(r"[/:,*\s]")  # what a `Word` never holds
 
@@ -162,18 +162,15 @@ def _by_known_end(at: Call, tree: Tree, affix: Tree) -> Tree:
 
 def _starts_with(text: SymbolicString, prefix: str) -> bool:
     """Raises `NotKnown` if the answer depends on a symbol."""
-    known = _start(text)
-    if len(known) >= len(prefix) or not prefix.startswith(known):
-        return known.startswith(prefix)
-    if isinstance(text.symbols[0], Word) and _SEPARATOR.match(prefix[len(known) :]):
+    if (answer := text.startswith(prefix)) is not Tristate.MAYBE:
+        return answer is Tristate.YES
+    if isinstance(text.symbols[0], Word) and _SEPARATOR.match(prefix[len(_start(text)) :]):
         return False
     raise NotKnown
 
 
 def _without_prefix(text: SymbolicString, prefix: str) -> SymbolicString:
-    if not prefix or not _starts_with(text, prefix):
-        return text
-    return SymbolicString.of(_start(text).removeprefix(prefix), *text.pieces[1:], origins=text.origins)
+    return text.trimprefix(prefix) if _starts_with(text, prefix) else text
 
 
 def _reversed(text: SymbolicString) -> SymbolicString:
@@ -195,7 +192,7 @@ def _known_part_contains(at: Call, tree: Tree, part: Tree) -> Tree:
 
 @on_trees("join")
 def _join(at: Call, separator: Tree, first: Tree, *others: Tree) -> Tree:
-    items = [item for each in (first, *others) for item in choices.as_list(each)]
+    items = [item for argument in (first, *others) for item in choices.as_list(argument)]
     if len(items) == 1 and items[0].assumption and not values.is_repeated(items[0]):  # as in `join("", x[*].id)`
         return choices.choose([items[0], assuming(Scalar("", at.span), assume("the list is empty"))], [], at.span)
     if values.has_optional(items):
@@ -253,12 +250,8 @@ def split_around(text: SymbolicString, separator: str) -> list[SymbolicString]:
     """Raises `NotKnown` if a symbol may hold the separator."""
     if not _SEPARATOR.search(separator) or not all(isinstance(symbol, Word) for symbol in text.symbols):
         raise NotKnown
-    parts: list[list[Piece]] = [[]]
-    for piece in text.pieces:
-        first, *others = _split(separator, piece) if isinstance(piece, str) else [piece]
-        parts[-1].append(first)
-        parts += [[each] for each in others]
-    return [SymbolicString.of(*part, origins=text.origins) for part in parts]
+    spend(sum(piece.count(separator) for piece in text.pieces if isinstance(piece, str)))
+    return text.split(separator)
 
 
 @pure("basename")

@@ -41,7 +41,7 @@ def _settled_scalar(scalar: Scalar, as_string: bool) -> Scalar:
 
 def _widest(tree: Tree) -> Tree:
     options = facts.alternatives(tree) if isinstance(tree, Choice) else []
-    return next((each for each in options if not isinstance(each, Scalar)), tree)
+    return next((option for option in options if not isinstance(option, Scalar)), tree)
 
 
 class Blocks:

@@ -40,7 +40,7 @@ _BRIDGE = SymbolicString.of("bridge")
 
 
 class Declared(Struct, frozen=True):
-    """`resources` are the Terraform resources behind the project, by the name that each has in it."""
+    """The project of one Docker host, with the Terraform resources behind it by the name that each has there."""
 
     project: Project
     resources: tuple[tuple[str, Resource], ...]
@@ -66,15 +66,17 @@ def _host(applied: Applied, provider: Provider) -> str | None:
 
 
 class _Engine:
+    """Turns the resources of one Docker host into a project."""
+
     def __init__(self, applied: Applied, resources: list[Resource]) -> None:
         self._applied = applied
         self._resources = resources
-        self._networks = {each.name: each for each in map(_network, self._of_type("docker_network"))}
-        self._volumes = {each.name: each for each in map(self._volume, self._of_type("docker_volume"))}
+        self._networks = {network.name: network for network in map(_network, self._of_type("docker_network"))}
+        self._volumes = {volume.name: volume for volume in map(self._volume, self._of_type("docker_volume"))}
 
     def declared(self, scope: str, host: str | None) -> Declared:
         containers: dict[str, Container] = {}
-        named = [(str(_name(each)), each) for each in self._of_type("docker_network", "docker_volume")]
+        named = [(str(_name(resource)), resource) for resource in self._of_type("docker_network", "docker_volume")]
         for resource in self._of_type(*_RUNNING):
             made = self._container(resource) if resource.type == _RUNNING[0] else self._service(resource)
             name = resource.address if made.name in containers else made.name
@@ -84,7 +86,7 @@ class _Engine:
         return Declared(Project(self._applied.root.deployment, f"terraform/{scope}", *parts, host), tuple(named))
 
     def _of_type(self, *types: str) -> list[Resource]:
-        return [each for each in self._resources if each.type in types]
+        return [resource for resource in self._resources if resource.type in types]
 
     def _common(self, resource: Resource, block: Tree | None, networks: list[Tree]) -> Container:
         """What a container and the task of a service spell alike."""
@@ -96,7 +98,7 @@ class _Engine:
             hostnames=_literals(block, "hostname"),
             command=_words(block, "entrypoint", "command", "args"),
             healthcheck=_words(facts.get(block, "healthcheck"), "test"),
-            environment=tuple({each.name: each for each in _variables(facts.get(block, "env"))}.values()),
+            environment=tuple({variable.name: variable for variable in _variables(facts.get(block, "env"))}.values()),
             labels=_labels(block) | _labels(resource.arguments),
             user=facts.text(facts.get(block, "user")),
             networks=tuple(filter(None, map(self._attachment, networks))),
@@ -153,7 +155,7 @@ class _Engine:
         return replace(
             found,
             network_mode=None if found.networks else Located(_BRIDGE, resource.span),
-            published=tuple(_published(each, "target_port", "published_port") for each in ports),
+            published=tuple(_published(port, "target_port", "published_port") for port in ports),
             blobs=tuple(self._secrets(block)),
             cap_add=_texts(facts.get(block, "cap_add")),
         )
@@ -172,7 +174,9 @@ class _Engine:
         name = facts.text(facts.get(given, "name") if isinstance(given, Mapping) else given)
         if name is None:
             return None
-        network = self._networks.setdefault(name, Network(str(name), name, given.span, True, name != _BRIDGE))
+        network = self._networks.setdefault(
+            name, Network(str(name), name, given.span, named=True, external=name != _BRIDGE)
+        )
         if not isinstance(given, Mapping):
             return Attachment(network, given.span)
         fixed = _literals(given, "ipv4_address") + _literals(given, "ipv6_address")
@@ -208,7 +212,14 @@ class _Engine:
         source = self._named_volume(given, block.span) if is_volume else _host_path(given) if given else None
         target = str(facts.text(facts.get(block, "target")) or "")
         below = facts.literal(facts.get(block, "volume_options", "subpath")) or ""
-        return Mount(source, target, block.span, _read_only(block), below, tmpfs=kind == "tmpfs")
+        return Mount(
+            source=source,
+            target=target,
+            span=block.span,
+            read_only=_read_only(block),
+            subpath=below,
+            tmpfs=kind == "tmpfs",
+        )
 
 
 def _name(resource: Resource) -> SymbolicString:
@@ -225,7 +236,7 @@ def _network(resource: Resource) -> Network:
         driver=facts.literal(resource.get("driver")) or "bridge",
         options=_strings(resource.get("options")),
         subnets=tuple(
-            each for pool in _elements(resource.arguments, "ipam_config") for each in _literals(pool, "subnet")
+            subnet for pool in _elements(resource.arguments, "ipam_config") for subnet in _literals(pool, "subnet")
         ),
         labels=_labels(resource.arguments),
     )
@@ -246,11 +257,11 @@ def _variables(given: Tree | None) -> Iterator[Variable]:
     """A container has a list of `NAME=value`, and a service a map."""
     for key, entry in facts.entries(given):
         yield Variable(str(key), facts.text(entry) or SymbolicString(), entry.span)
-    for each in _texts(given):
-        first, *rest = each.value.pieces or ("",)
+    for line in _texts(given):
+        first, *rest = line.value.pieces or ("",)
         name, equals, start = first.partition("=") if isinstance(first, str) else ("", "", "")
-        value = SymbolicString.of(start, *rest, origins=each.value.origins) if equals else each.value
-        yield Variable(name if equals else f"env at line {each.span.line}", value, each.span)
+        value = SymbolicString.of(start, *rest, origins=line.value.origins) if equals else line.value
+        yield Variable(name if equals else f"env at line {line.span.line}", value, line.span)
 
 
 def _volumes_from(volumes: list[Tree]) -> Iterator[VolumesFrom]:
@@ -286,7 +297,7 @@ def _elements(block: Tree | None, key: str) -> list[Tree]:
 
 
 def _texts(given: Tree | None) -> tuple[Located[SymbolicString], ...]:
-    return tuple(Located(text, each.span) for each in facts.elements(given) if (text := facts.text(each)))
+    return tuple(Located(text, item.span) for item in facts.elements(given) if (text := facts.text(item)))
 
 
 def _located(block: Tree | None, key: str) -> Located[SymbolicString] | None:
@@ -296,12 +307,12 @@ def _located(block: Tree | None, key: str) -> Located[SymbolicString] | None:
 
 
 def _words(block: Tree | None, *keys: str) -> Located[tuple[SymbolicString, ...]] | None:
-    found = [each for key in keys for each in _texts(facts.get(block, key))]
-    return Located(tuple(each.value for each in found), found[-1].span) if found else None
+    found = [word for key in keys for word in _texts(facts.get(block, key))]
+    return Located(tuple(word.value for word in found), found[-1].span) if found else None
 
 
 def _literals(block: Tree | None, key: str) -> tuple[str, ...]:
-    return tuple(str(each.value) for each in _texts(facts.get(block, key)))
+    return tuple(str(item.value) for item in _texts(facts.get(block, key)))
 
 
 def _strings(given: Tree | None) -> dict[str, str]:
@@ -309,7 +320,7 @@ def _strings(given: Tree | None) -> dict[str, str]:
 
 
 def _labels(block: Tree | None) -> dict[str, str]:
-    pairs = ([_located(each, key) for key in ("label", "value")] for each in _elements(block, "labels"))
+    pairs = ([_located(item, key) for key in ("label", "value")] for item in _elements(block, "labels"))
     return {str(label.value): str(value.value) for label, value in pairs if label and value}
 
 

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
+from analyzer.catalog.globs import Globs
+from analyzer.catalog.manifests import ManifestsTable
 from analyzer.files.workspace import join
 from analyzer.formats.terraform import budget
 from analyzer.formats.terraform.functions.files import locate
@@ -49,13 +51,15 @@ class Release(Struct, frozen=True):
 
 
 class Objects:
+    """Reads the Kubernetes objects, Helm releases and cluster names of one root."""
+
     def __init__(self, applied: Applied, catalog: Catalog) -> None:
         self._applied = applied
         self._diagnostics = applied.files.workspace.diagnostics
         self._table = catalog.read(KubernetesProviderTable)
         self._blocks = catalog.view(Blocks)
-        rows = catalog.table("manifests")["cluster_scoped"]
-        self._cluster_scoped = patterns(row if "/" in row else f"*/{row}" for row in rows)
+        kinds = catalog.read(ManifestsTable).cluster_scoped
+        self._cluster_scoped = Globs(kind if "/" in kind else f"*/{kind}" for kind in kinds)
 
     def declared(self) -> list[Declared]:
         objects = []
@@ -179,7 +183,9 @@ class Objects:
         )
         if self._cluster_scoped.match(f"{group}/{kind}"):
             namespace = ""
-        return kubernetes.Resource(group, kind, name, namespace, tree, tree.keys["kind"])
+        return kubernetes.Resource(
+            group=group, kind=kind, name=name, namespace=namespace, tree=tree, span=tree.keys["kind"]
+        )
 
 
 def _objects_in(document: Tree) -> list[Tree]:

@@ -62,7 +62,7 @@ def _by_object(encoded: list[Encoded], span: Span) -> Mapping:
 
 def documents(text: Tree | None, address: str, diagnostics: Diagnostics) -> list[Tree]:
     """The YAML documents in a string. One that holds something else is reported."""
-    found = [each for each in embedded.documents(text) if not values.is_null(each)]
+    found = [document for document in embedded.documents(text) if not values.is_null(document)]
     lines = str(facts.text(text) or "").splitlines()
     if text and not found and any(line.strip(" -") and not line.lstrip().startswith("#") for line in lines):
         subject = f"the text of `{address.partition('[')[0]}`"
@@ -79,11 +79,17 @@ def consumed(modules: Sequence[Module], catalog: Catalog) -> frozenset[str]:
     table = catalog.read(KubernetesProviderTable)
     types = {*table.manifests, *table.releases}
     blocks = [
-        (each, block) for each in modules for block in each.blocks["resource"].values() if block.labels[0] in types
+        (module, block)
+        for module in modules
+        for block in module.blocks["resource"].values()
+        if block.labels[0] in types
     ]
     if not blocks:
         return frozenset()
-    written: list[tuple[Module, object]] = [*blocks, *((each, each.source.configuration.locals) for each in modules)]
+    written: list[tuple[Module, object]] = [
+        *blocks,
+        *((module, module.source.configuration.locals) for module in modules),
+    ]
     named = [path for module, node in written for path in _named(node, module.scope)]
     return frozenset([*modules[0].run.files.read, *named])
 
@@ -94,8 +100,8 @@ def _matches(source: Instance) -> Iterator[Tree]:
     if path is None:
         raise NotKnown
     found = call_function("fileset", [Scalar(CHECKOUT, span), Scalar(path, span)], scope, span)
-    for each in facts.elements(found):
-        yield Scalar(posixpath.relpath(f"/{values.to_string(each)}", f"/{scope.files.folder}"), span)
+    for match in facts.elements(found):
+        yield Scalar(posixpath.relpath(f"/{values.to_string(match)}", f"/{scope.files.folder}"), span)
 
 
 def _rendered(source: Instance) -> Iterator[Tree | None]:
@@ -111,11 +117,11 @@ def _rendered(source: Instance) -> Iterator[Tree | None]:
 def _named(start: object, scope: Scope) -> Iterator[str]:
     pending: list[object] = [start]
     while pending:
-        each = pending.pop()
-        if isinstance(each, nodes.Call) and each.name in ("file", "templatefile") and each.arguments:
+        node = pending.pop()
+        if isinstance(node, nodes.Call) and node.name in ("file", "templatefile") and node.arguments:
             with suppress(Invalid, NotKnown, budget.TooMuch):  # its path may depend on `each`
-                yield from filter(None, [locate(scope.files, evaluate(each.arguments[0], scope))])
-        if isinstance(each, dict | tuple) and not isinstance(each, Span):
-            pending += each.values() if isinstance(each, dict) else each
-        elif isinstance(each, Struct):
-            pending += astuple(each)
+                yield from filter(None, [locate(scope.files, evaluate(node.arguments[0], scope))])
+        if isinstance(node, dict | tuple) and not isinstance(node, Span):
+            pending += node.values() if isinstance(node, dict) else node
+        elif isinstance(node, Struct):
+            pending += astuple(node)

@@ -46,7 +46,10 @@ class Entry(Struct, frozen=True, eq=False):
 
 
 class Document(Struct, frozen=True, eq=False):
-    """A state has no `configuration`."""
+    """A plan or a state.
+
+    A state has no `configuration`.
+    """
 
     entries: list[Entry]
     configuration: Mapping
@@ -56,7 +59,7 @@ class Document(Struct, frozen=True, eq=False):
 
 
 def parse(text: str, file: str) -> Document | None:
-    """None for JSON that only holds a plan somewhere inside. Raises `InputError`."""
+    """The plan or state in a text; None for JSON that only holds one somewhere inside. Raises `InputError`."""
     if text.startswith(BINARY):
         raise InputError("this plan is in Terraform's own format; scan what `terraform show -json` prints", Span(file))
     top = _tree(json_syntax.parse(text, file))
@@ -92,12 +95,17 @@ def _changes(top: Mapping) -> Iterator[tuple[Entry, bool]]:
     """Each instance as its change leaves it, and whether the change removes it."""
     for item in objects(top, "resource_changes"):
         change = mapping(item, "change")
-        actions = {facts.literal(each) for each in _field(change, "actions", Sequence([], change.span)).items}
+        actions = {facts.literal(action) for action in _field(change, "actions", Sequence([], change.span)).items}
         if not actions:
             raise InputError("invalid plan: a change has no `actions`", item.span)
         if "deposed" in item.entries:  # the object that a replacement leaves behind
             continue
-        entry = _entry(item, mapping(change, "after"), change.entries.get("after_unknown"), change, "after_sensitive")
+        entry = _entry(
+            item,
+            mapping(change, "after"),
+            unknown=change.entries.get("after_unknown"),
+            sensitive=change.entries.get("after_sensitive"),
+        )
         yield entry, actions <= {"delete", "forget"}
 
 
@@ -155,10 +163,12 @@ def _state(parent: Mapping, key: str) -> Iterator[Entry]:
         modules += objects(module, "child_modules")
         for item in objects(module, "resources"):
             if "deposed_key" not in item.entries:
-                yield _entry(item, mapping(item, "values"), None, item, "sensitive_values")
+                yield _entry(
+                    item, mapping(item, "values"), unknown=None, sensitive=item.entries.get("sensitive_values")
+                )
 
 
-def _entry(item: Mapping, values: Mapping, unknown: Tree | None, holder: Mapping, sensitive: str) -> Entry:
+def _entry(item: Mapping, values: Mapping, unknown: Tree | None, sensitive: Tree | None) -> Entry:
     address = _string(item, "address")
     words, module = steps(address), []
     while len(words) > 2 and words[0].name == "module":
@@ -169,5 +179,15 @@ def _entry(item: Mapping, values: Mapping, unknown: Tree | None, holder: Mapping
         raise InputError("invalid plan: `address` is not that of a resource", item.keys["address"])
     kind = words[-2].name
     provider = (facts.literal(item.entries.get("provider_name")) or kind.partition("_")[0]).rpartition("/")[2]
-    marks, span = holder.entries.get(sensitive), item.keys["address"]
-    return Entry(address, tuple(module), is_data, kind, words[-1], provider, values, unknown, marks, span)
+    return Entry(
+        address=address,
+        module=tuple(module),
+        is_data=is_data,
+        type=kind,
+        name=words[-1],
+        provider=provider,
+        values=values,
+        unknown=unknown,
+        sensitive=sensitive,
+        span=item.keys["address"],
+    )

@@ -93,7 +93,7 @@ class _Spot(Struct, frozen=True):
 
     def parts(self) -> dict[str, _Spot]:
         """The attributes that are set. A plan lists the others as null, empty or yet to be computed."""
-        keys = (key for each in (self.value, self.unknown) if isinstance(each, Mapping) for key in each.entries)
+        keys = (key for tree in (self.value, self.unknown) if isinstance(tree, Mapping) for key in tree.entries)
         found = {key: self.part(key) for key in keys}
         return {key: part for key, part in found.items() if part._is_set()}
 
@@ -106,7 +106,7 @@ class _Spot(Struct, frozen=True):
 
     def _expressions_at(self, index: int) -> list[Tree] | None:
         """The blocks of a set are not in the order in which they were written, so any of them may be the one."""
-        runs = [each.items for each in self.expressions or () if isinstance(each, Sequence)]
+        runs = [expression.items for expression in self.expressions or () if isinstance(expression, Sequence)]
         if not runs or not isinstance(self.value, Sequence):
             return self.expressions
         if len(self.value.items) > max(map(len, runs)):  # dynamic blocks made the rest
@@ -125,7 +125,7 @@ class _Spot(Struct, frozen=True):
 
 
 class Instances:
-    """`name` is the scope of the root's symbols. Raises `InputError`."""
+    """The instances of one plan. `name` is the scope of its symbols. Raises `InputError`."""
 
     def __init__(self, document: Document, name: str, scope: Scope, catalog: Catalog) -> None:
         self._document = document
@@ -141,7 +141,7 @@ class Instances:
         self.all = {entry: self._instance(entry) for entry in document.entries}
 
     def _managed(self, kind: str) -> list[Instance]:
-        return [each for entry, each in self.all.items() if entry.type == kind and not entry.is_data]
+        return [instance for entry, instance in self.all.items() if entry.type == kind and not entry.is_data]
 
     def _instance(self, entry: Entry) -> Instance:
         row = (self._schema.data if entry.is_data else self._schema.resources).get(entry.type) or ResourceRow()
@@ -164,17 +164,17 @@ class Instances:
                 given[name] = entry.values.keys.get(name, spot.span), partial(self._value, spot)
         provider = self._provider(entry)
         return Instance(
-            self._name,
-            entry.address,
-            self._call_names(entry),
-            spelt(entry.module),
-            Block("data" if entry.is_data else "resource", (entry.type, entry.name.name), _EMPTY, entry.span),
-            _Given(entry.address, entry.span, self._scope, given),
-            row,
-            lambda: provider,
-            None,
-            self._lookups.find,
-            self._lookups.first_alike,
+            scope=self._name,
+            address=entry.address,
+            other_names=self._call_names(entry),
+            module=spelt(entry.module),
+            block=Block("data" if entry.is_data else "resource", (entry.type, entry.name.name), _EMPTY, entry.span),
+            arguments=_Given(entry.address, entry.span, self._scope, given),
+            row=row,
+            provider=lambda: provider,
+            assumption=None,
+            find=self._lookups.find,
+            first_alike=self._lookups.first_alike,
         )
 
     def _written(self, entry: Entry) -> list[Tree] | None:
@@ -269,7 +269,7 @@ class Instances:
         counts: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         for entry in self._document.entries:
             counts[self._provider_key(entry)].update(self._revealed(entry).items())
-        return {key: dict(pair for pair, _ in reversed(each.most_common())) for key, each in counts.items()}
+        return {key: dict(pair for pair, _ in reversed(counter.most_common())) for key, counter in counts.items()}
 
     def _provider(self, entry: Entry) -> Configured:
         """A state does not tell a provider's configurations apart, but what its resources reveal does."""
@@ -279,23 +279,31 @@ class Instances:
         if identity not in self._configured:
             declared = facts.get(self._document.configuration, "provider_config", key)
             span = (declared or self._document).span
-            written = {str(name): each for name, each in facts.entries(facts.get(declared, "expressions"))}
-            given: _Values = {name: (span, partial(values.from_plain, each, span)) for name, each in revealed.items()}
+            written = {str(name): value for name, value in facts.entries(facts.get(declared, "expressions"))}
+            given: _Values = {name: (span, partial(values.from_plain, value, span)) for name, value in revealed.items()}
             given |= {
-                name: (each.span, partial(self._setting, f"{key}.{name}", each)) for name, each in written.items()
+                name: (value.span, partial(self._setting, f"{key}.{name}", value)) for name, value in written.items()
             }
             address, alias = f"provider.{key}", facts.literal(facts.get(declared, "alias"))
             row = self._schema.providers.get(entry.provider) or ProviderRow()
             arguments = _Given(address, span, self._scope, given)
-            self._configured[identity] = Configured(self._name, address, entry.provider, alias, row, arguments, [])
+            self._configured[identity] = Configured(
+                scope=self._name,
+                address=address,
+                name=entry.provider,
+                alias=alias,
+                row=row,
+                arguments=arguments,
+                siblings=[],
+            )
         return self._configured[identity]
 
     def _setting(self, name: str, expression: Tree) -> Tree:
         """A plan holds no values for providers: only constants, and the variables that they refer to."""
         if isinstance(expression, Sequence):
-            return Sequence([self._setting(name, each) for each in expression.items], expression.span)
+            return Sequence([self._setting(name, part) for part in expression.items], expression.span)
         if isinstance(expression, Mapping) and not _is_leaf(expression):
-            entries = {key: self._setting(f"{name}.{key}", each) for key, each in expression.entries.items()}
+            entries = {key: self._setting(f"{name}.{key}", part) for key, part in expression.entries.items()}
             return replace(expression, entries=entries)
         if constant := facts.get(expression, "constant_value"):
             return constant

@@ -17,14 +17,20 @@ _OWN_KEY = ("count.index", "each.key", "each.value")
 
 
 class Target(NamedTuple):
-    """`path` is the attribute and what is taken from it. It is empty where the plan does not tell."""
+    """An instance that an expression refers to.
+
+    `path` is the attribute and what is taken from it. It is empty where the plan does not tell.
+    """
 
     entry: Entry
     path: tuple[Step, ...]
 
 
 class Referred(Struct):
-    """`variables` are the root's. `is_partial` means that it refers to more, such as a local, which plans leave out."""
+    """All that some expressions refer to.
+
+    `variables` are the root's. `is_partial` means that it refers to more, such as a local, which plans leave out.
+    """
 
     targets: dict[Target, None] = field(default_factory=dict)
     variables: dict[str, None] = field(default_factory=dict)
@@ -41,7 +47,7 @@ class _Use(NamedTuple):
 
 
 class References:
-    """Making one checks the shape of the configuration. Raises `InputError`."""
+    """Follows the references in a plan's configuration. Raises `InputError` if that has the wrong shape."""
 
     def __init__(self, document: Document) -> None:
         self._instances: defaultdict[_Place, dict[str, Entry]] = defaultdict(dict)
@@ -71,13 +77,15 @@ class References:
         """What some expressions of a resource refer to; with no resource, of a block in the root module."""
         module, key, block = (entry.module, entry.name.key, self.block(entry)) if entry else ((), "", None)
         found = Referred()
-        uses = [_Use(each, module, key, block) for each in expressions]
+        uses = [_Use(expression, module, key, block) for expression in expressions]
         seen = set(uses)
         for use in uses:
             written = _written(use.expression)
-            own_key = use.key if any(each.startswith(_OWN_KEY) for each in written) else ""
+            own_key = use.key if any(text.startswith(_OWN_KEY) for text in written) else ""
             for reference in written:
-                further = [each for each in self._follow(steps(reference), use, own_key, found) if each not in seen]
+                further = [
+                    next_use for next_use in self._follow(steps(reference), use, own_key, found) if next_use not in seen
+                ]
                 seen.update(further)
                 uses += further
         return found
@@ -111,8 +119,8 @@ class References:
 
     def _outputs(self, words: list[Step], caller: Path, own_key: str) -> Iterator[_Use]:
         name, key = words[1]
-        for each in _meant(self._keys.get((caller, name), {key: None}), key, own_key):
-            module = (*caller, Step(name, each))
+        for instance_key in _meant(self._keys.get((caller, name), {key: None}), key, own_key):
+            module = (*caller, Step(name, instance_key))
             for output, body in facts.entries(facts.get(self.call(module), "module", "outputs")):
                 if (len(words) == 2 or output.literal == words[2].name) and (value := facts.get(body, "expression")):
                     yield _Use(value, module, "", None)
@@ -126,6 +134,6 @@ def _meant(keys: Iterable[str], written: str, own: str) -> list[str]:
 def _written(expression: Tree) -> list[str]:
     """A plan follows each reference with its beginnings: `a.b[0].id`, `a.b[0]`, `a.b`. Those are left out."""
     listed = expression.entries.get("references") if isinstance(expression, Mapping) else None
-    all_of = [facts.literal(each) or "" for each in listed.items] if isinstance(listed, Sequence) else []
+    all_of = [facts.literal(reference) or "" for reference in listed.items] if isinstance(listed, Sequence) else []
     pairs = zip(all_of, ["", *all_of], strict=False)
-    return [each for each, before in pairs if not before.startswith((each + ".", each + "["))]
+    return [reference for reference, before in pairs if not before.startswith((reference + ".", reference + "["))]

@@ -23,7 +23,7 @@ from analyzer.model.nodes import Deployment
 
 
 def read_plans(workspace: Workspace, catalog: Catalog, configured: Iterable[Root]) -> list[Root]:
-    """`configured` are the roots that were read from Terraform files."""
+    """The plans and states of a workspace, as roots. `configured` are those that were read from Terraform files."""
     paths = find_plans(workspace)
     known = _Known(configured if paths else ())
     roots = []
@@ -31,7 +31,7 @@ def read_plans(workspace: Workspace, catalog: Catalog, configured: Iterable[Root
         try:
             if parsed := document.parse(workspace.text(path), path):
                 alternatives = known.alike(
-                    folder_of(path), [each.address for each in parsed.entries if not each.is_data]
+                    folder_of(path), [entry.address for entry in parsed.entries if not entry.is_data]
                 )
                 # Alternatives share a scope, so that one thing has one id in them all.
                 scope = alternatives[0].scope if alternatives else folder_of(path)
@@ -54,12 +54,23 @@ def _root(parsed: Document, name: str, workspace: Workspace, catalog: Catalog) -
     if parsed.is_incomplete:
         message = "this plan failed or covers only some resources, so the rest are not analysed"
         workspace.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, parsed.span)
-    scope = Scope(None, Cells(workspace.diagnostics, spending, path), Files(workspace, folder, {}), lambda span: span)
+    scope = Scope(
+        module=None,
+        cells=Cells(workspace.diagnostics, spending, path),
+        files=Files(workspace, folder, {}),
+        place=lambda span: span,
+    )
     providers: dict[Configured, Provider] = {}
     with budget.metered(spending):
         instances = Instances(parsed, name, scope, catalog).all.values()
         resources = tuple(instance.fact(providers, spending) for instance in instances)
-    return Root(Deployment(path, "terraform", (path,)), name, folder, resources, tuple(providers.values()))
+    return Root(
+        deployment=Deployment(path, "terraform", (path,)),
+        scope=name,
+        folder=folder,
+        resources=resources,
+        providers=tuple(providers.values()),
+    )
 
 
 class _Known:
@@ -71,13 +82,13 @@ class _Known:
             self.add(root)
 
     def add(self, root: Root) -> None:
-        for block in _blocks(each.address for each in root.resources if not each.is_data):
+        for block in _blocks(resource.address for resource in root.resources if not resource.is_data):
             self._declaring[block].append(root)
-        for block in _blocks(each.address for each in root.missing_modules):
+        for block in _blocks(call.address for call in root.missing_modules):
             self._declaring[block].append(root)
 
     def alike(self, folder: str, addresses: list[str]) -> list[Root]:
-        """Those in the same folder that declare any of these resources; failing that, any that declare most."""
+        """The roots in the same folder that declare any of these resources; failing that, any that declare most."""
         blocks = _blocks(addresses)
         shared = Counter(root for block in blocks for root in self._declaring.get(block, ()))
         beside = [root for root in shared if root.folder == folder]

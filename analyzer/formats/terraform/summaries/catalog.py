@@ -85,6 +85,8 @@ class ModulesTable(Table, frozen=True):
 
 
 class Summary(Struct, frozen=True):
+    """A summary as one call uses it, for a major version and a submodule."""
+
     row: SummaryRow
     major: int
     folder: str
@@ -114,6 +116,8 @@ class Summary(Struct, frozen=True):
 
 
 class Summaries:
+    """Finds the summary for a call of a remote module."""
+
     def __init__(self, catalog: Catalog) -> None:
         table = catalog.read(ModulesTable)
         addresses = [address for publisher in table.publishers for address in (publisher.registry, publisher.git)]
@@ -159,9 +163,9 @@ def _argument(arguments: Arguments, name: str) -> Tree | None:
 def _without_nulls(tree: Tree) -> Tree:
     """An optional attribute that is null is one that is not set."""
     if isinstance(tree, Sequence):
-        return replace(tree, items=[_without_nulls(each) for each in tree.items])
+        return replace(tree, items=[_without_nulls(member) for member in tree.items])
     if isinstance(tree, Mapping):
-        kept = {key: _without_nulls(each) for key, each in tree.entries.items() if not values.is_null(each)}
+        kept = {key: _without_nulls(member) for key, member in tree.entries.items() if not values.is_null(member)}
         return replace(tree, entries=kept)
     return tree
 
@@ -169,6 +173,7 @@ def _without_nulls(tree: Tree) -> Tree:
 def _is_off(value: Tree) -> bool:
     if isinstance(value, Scalar):
         return all(
-            isinstance(each, Scalar) and facts.literal(each) in ("", "false") for each in facts.alternatives(value)
+            isinstance(option, Scalar) and facts.literal(option) in ("", "false")
+            for option in facts.alternatives(value)
         )
     return not (value.items if isinstance(value, Sequence) else value.entries or facts.is_open(value))

@@ -62,7 +62,7 @@ def _listed(at: Call, tree: Tree) -> Tree:
 @on_trees("summary::fill")
 def _fill(at: Call, document: Tree, placeholders: Tree) -> Tree:
     """A JSON document with its placeholders replaced."""
-    meanings = {name: values.to_text(each) for name, each in choices.as_map(placeholders).entries.items()}
+    meanings = {name: values.to_text(value) for name, value in choices.as_map(placeholders).entries.items()}
     spelt = str(facts.text(document))
     if not any(name in spelt for name in meanings) or (tree := decode(document)) is None:
         return document

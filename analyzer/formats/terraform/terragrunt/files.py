@@ -65,7 +65,10 @@ class Reading(Struct, eq=False):
 
 
 class File:
-    """`child` is the file that includes this one, whose folder its functions speak of."""
+    """One Terragrunt file, evaluated for one unit.
+
+    `child` is the file that includes this one, whose folder its functions speak of.
+    """
 
     def __init__(self, reading: Reading, path: str, child: File | None = None) -> None:
         self.reading = reading
@@ -77,7 +80,11 @@ class File:
         self._cells: dict[str, Cell[Any]] = {}
         self._arguments: dict[Span, Arguments] = {}
         own = Functions(
-            folder_of(self.top.path), reading.unit, self._included_folder, reading.contents, reading.account
+            folder=folder_of(self.top.path),
+            unit=reading.unit,
+            included=self._included_folder,
+            read=reading.contents,
+            account=reading.account,
         )
         files = Files(reading.workspace, folder_of(path), {}, own=own.call)
         self.scope = Scope(self, reading.cells, files, lambda span: span)
@@ -109,7 +116,7 @@ class File:
         return self._lazy(self.path, self._member, lambda: ["locals", "inputs"])
 
     def includes(self) -> list[tuple[str, File, str]]:
-        """The label, file and merge strategy of each."""
+        """The label, file and merge strategy of each `include` block."""
         found = []
         for block in self.body.of_type("include"):
             label = "".join(block.labels)
@@ -118,7 +125,7 @@ class File:
         return found
 
     def blocks(self, kind: str) -> list[tuple[File, Block]]:
-        """Those of the included files and then its own: the last one wins."""
+        """The blocks of a type in the included files and then in this one. The last one wins."""
         merged = [file for _, file, strategy in self.includes() if strategy != "no_merge"]
         included = [pair for file in merged for pair in file.blocks(kind)]
         return included + [(self, block) for block in self.body.of_type(kind)]
@@ -147,7 +154,7 @@ class File:
         return choices.as_map(self._value("merged inputs", Span(self.path), merge))
 
     def dependencies(self) -> dict[str, str | None]:
-        """The folder of each, if it is known and in the repository."""
+        """The folder of each dependency, if it is known and in the repository."""
         names = dict.fromkeys("".join(block.labels) for _, block in self.blocks("dependency"))
         return {name: self._dependency_folder(name) for name in names}
 

@@ -29,7 +29,9 @@ _OF_THE_RUN = frozenset(
 
 
 class Functions(Struct, frozen=True):
-    """`folder` is that of the file which includes this one, or else its own; `unit` that of the unit being read.
+    """Terragrunt's functions, as one file sees them.
+
+    `folder` is that of the file which includes this one, or else its own; `unit` that of the unit being read.
 
     `included` gives the folder of the include with a name, and `read` the contents of another file.
     """
@@ -41,7 +43,7 @@ class Functions(Struct, frozen=True):
     account: Callable[[], SymbolicString]
 
     def call(self, at: Call, arguments: list[Tree]) -> Tree | None:
-        """None if the function is not Terragrunt's."""
+        """The result of a call, or None if the function is not Terragrunt's."""
         try:
             if at.name in _OF_THE_RUN:
                 return values.derive(at.name, arguments, at.span, keep_origins=False)
@@ -87,6 +89,7 @@ class Functions(Struct, frozen=True):
         return fallback
 
     def _of_first(self, at: Call, first: Tree, default: Tree | None = None) -> Tree | None:
+        """The functions that take a name or a path, and perhaps a default."""
         if at.name == "get_env":
             if default and facts.literal(default) != "":
                 return default

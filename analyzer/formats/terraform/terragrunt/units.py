@@ -27,7 +27,10 @@ _REMOTE = re.compile(r"\w+::|[\w+]+://|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
 
 
 class Working(Struct, frozen=True):
-    """`names` are values that the generated blocks use. A module that is not local is called by the block `call`."""
+    """The contents of a unit's working folder.
+
+    `names` are values that the generated blocks use. A module that is not local is called by the block `call`.
+    """
 
     source: Source
     names: dict[str, Tree]
