@@ -7,7 +7,7 @@ import re
 from analyzer.formats.kubernetes import trees
 from analyzer.formats.kubernetes.entries import KubernetesChoice, KubernetesSource
 from analyzer.formats.kubernetes.helm import values as helm_values
-from analyzer.formats.terraform.objects.kubernetes import Release
+from analyzer.formats.terraform.objects.kubernetes import DeclaredRelease
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.kubernetes import Resource
@@ -22,7 +22,7 @@ _STAND_IN = re.compile(r"zq([0-9]{1,6})unset")
 class Rendering:
     """`choice` is the request, under `name`."""
 
-    def __init__(self, release: Release, name: str) -> None:
+    def __init__(self, release: DeclaredRelease, name: str) -> None:
         self.release = release
         self._unknowns: list[SymbolicString] = []
         self._given: dict[int, Span] = {}

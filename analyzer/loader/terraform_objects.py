@@ -12,7 +12,7 @@ from analyzer.formats.kubernetes.entries import KubernetesChoice
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.layout import Layout
 from analyzer.formats.terraform.objects import docker
-from analyzer.formats.terraform.objects.kubernetes import Declared, Objects
+from analyzer.formats.terraform.objects.kubernetes import DeclaredObject, RootObjects
 from analyzer.formats.terraform.roots import Applied
 from analyzer.loader.helm_releases import Rendering
 from analyzer.model.diagnostics import Code, Diagnostics
@@ -63,7 +63,7 @@ class TerraformObjects:
     def __init__(self, applied: Sequence[Applied], catalog: Catalog) -> None:
         self._catalog = catalog
         self._kinds = catalog.view(Kinds)
-        self._objects = {each: Objects(each, catalog) for each in applied}
+        self._objects = {each: RootObjects(each, catalog) for each in applied}
         self._declared = {each: objects.declared() for each, objects in self._objects.items()}
         self._docker = [found for each in applied for found in docker.read(each)]
         self._chart_files: defaultdict[Applied, set[str]] = defaultdict(set)
@@ -88,7 +88,7 @@ class TerraformObjects:
             applied, rendering = self._renderings[name]
             by = rendering.release.by
             self._declared[applied] += [
-                Declared(rendering.restored(each), by, by.assumption) for each in manifests.resources
+                DeclaredObject(rendering.restored(each), by, by.assumption) for each in manifests.resources
             ]
             self._chart_files[applied].update(manifests.deployment.files)
             rendering.report_lost(applied.files.workspace.diagnostics)
@@ -127,7 +127,7 @@ class TerraformObjects:
         variables = [path for path in root.deployment.files if ".tfvars" in path]
         markers = (*layout.markers(root.folder), *(word for path in variables for word in layout.values_markers(path)))
         files = tuple(sorted({*root.deployment.files, *applied.consumed, *self._chart_files[applied]}))
-        by_cluster: defaultdict[str | None, list[Declared]] = defaultdict(list)
+        by_cluster: defaultdict[str | None, list[DeclaredObject]] = defaultdict(list)
         for each in self._declared[applied]:
             by_cluster[self._objects[applied].cluster(each.by.provider) or layout.cluster(root.folder)].append(each)
         chosen = applied.choice.cluster if applied.choice else None
@@ -137,7 +137,7 @@ class TerraformObjects:
                 resources = tuple(replace(each.object, markers=own, assumption=each.assumption) for each in kept)
                 yield Manifests(Deployment(root.deployment.name + suffix, "terraform", files), resources, cluster)
 
-    def _versions(self, declared: list[Declared], applied: Applied) -> Iterator[tuple[str, list[Declared]]]:
+    def _versions(self, declared: list[DeclaredObject], applied: Applied) -> Iterator[tuple[str, list[DeclaredObject]]]:
         """A policy that may not exist must not seal anything, so the objects are also read without it."""
         yield "", declared
         doubtful = {

@@ -8,13 +8,13 @@ from analyzer.files.workspace import Workspace
 from analyzer.model.edits import Action, Edit
 from analyzer.model.findings import Fix
 from analyzer.model.structs import replace
-from analyzer.syntax.editing import CannotEdit, Source
+from analyzer.syntax.editing import CannotEdit, EditableFile
 
 
 class Editor:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, EditableFile] = {}
 
     def checked(self, fixes: Iterable[Fix]) -> tuple[Fix, ...]:
         return tuple(replace(fix, edits=self._edits(fix)) if fix.edits else fix for fix in fixes)
@@ -26,10 +26,10 @@ class Editor:
         except CannotEdit:
             return tuple(edit._replace(span=None) for edit in fix.edits if edit.action is Action.ADD)
 
-    def _source(self, edit: Edit) -> Source:
+    def _source(self, edit: Edit) -> EditableFile:
         file = edit.span.file if edit.span else ""
         if file not in self._workspace.read_files:
             raise CannotEdit("it is in no file")
         if file not in self._sources:
-            self._sources[file] = Source(self._workspace.peek(file), file)
+            self._sources[file] = EditableFile(self._workspace.peek(file), file)
         return self._sources[file]

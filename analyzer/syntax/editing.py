@@ -62,12 +62,12 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
     placed = [(edit.span, edit) for edit in dict.fromkeys(edits) if edit.span]
     # From the bottom up, so that no edit moves the place of one that is still to come.
     for span, edit in sorted(placed, key=lambda pair: (-pair[0].line, -pair[0].column)):
-        start, end, new = Source(text, span.file).splice(edit, span)
+        start, end, new = EditableFile(text, span.file).splice(edit, span)
         text = text[:start] + new + text[end:]
     return text
 
 
-class Source:
+class EditableFile:
     """The text of one file, and the places in it at which edits can be made."""
 
     def __init__(self, text: str, file: str) -> None:

@@ -35,7 +35,7 @@ class Acl(Struct):
     lines: list[list[str]] = field(default_factory=list)  # the values again, line by line
 
 
-class Rule(NamedTuple):
+class AccessRule(NamedTuple):
     """An `http_access` line. It applies if all of `acls` match; `!` negates one. None stands for unknown rules."""
 
     allows: bool
@@ -55,7 +55,7 @@ class Config(Struct):
     reverse_ports: int = 0
     cuts_tunnels: bool = False
     acls: dict[str, Acl] = field(default_factory=dict)
-    rules: list[Rule] = field(default_factory=list)
+    rules: list[AccessRule] = field(default_factory=list)
 
 
 def parse(main: str, files: Mapping[str, File]) -> Config:
@@ -84,15 +84,15 @@ def _add_port(config: Config, arguments: list[str]) -> None:
         config.ports.append(number(arguments[0].rpartition(":")[2]))
 
 
-def _rule(line: Line, is_conditional: bool) -> Rule | None:
+def _rule(line: Line, is_conditional: bool) -> AccessRule | None:
     """The rule that a line is or may stand for. A `deny` that may not apply is left out."""
     directive, *rest = line.words
     if directive != "http_access":
-        return Rule(True, None, line) if directive == "include" or "$" in directive else None
+        return AccessRule(True, None, line) if directive == "include" or "$" in directive else None
     action = rest[0] if rest else ""
     if action in ("allow", "deny") and not is_conditional:
-        return Rule(action == "allow", tuple(rest[1:]), line)
-    return None if action == "deny" else Rule(True, None, line)
+        return AccessRule(action == "allow", tuple(rest[1:]), line)
+    return None if action == "deny" else AccessRule(True, None, line)
 
 
 def number(word: str) -> int | None:

@@ -34,7 +34,7 @@ class Overruns(Struct):
         return EXPRESSION_STEPS // (1 if not self.count else 10 if self.count <= _FEW_OVERRUNS else 100)
 
 
-class Budget(Struct):
+class StepBudget(Struct):
     """The steps that one root has taken. It stops when `spent` passes `limit`, which moves for each named value."""
 
     spent: int = 0
@@ -42,11 +42,11 @@ class Budget(Struct):
     overruns: Overruns = field(default_factory=Overruns)
 
 
-_current: ContextVar[Budget] = ContextVar("budget")
+_current: ContextVar[StepBudget] = ContextVar("budget")
 
 
 @contextmanager
-def metered(budget: Budget) -> Iterator[None]:
+def metered(budget: StepBudget) -> Iterator[None]:
     """Charge the steps that are taken inside the block to this budget."""
     token = _current.set(budget)
     try:

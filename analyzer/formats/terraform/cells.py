@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from analyzer.formats.terraform import budget
-from analyzer.formats.terraform.budget import Budget, TooMuch
+from analyzer.formats.terraform.budget import StepBudget, TooMuch
 from analyzer.formats.terraform.values import Invalid
 from analyzer.model.assumptions import Assumption
 from analyzer.model.diagnostics import Code, Diagnostics
@@ -53,7 +53,7 @@ class _Unwind(Exception):
 class Cells:
     """Evaluates the cells of one root. It finds cycles, keeps to the budget, and keeps the stack of Python shallow."""
 
-    def __init__(self, diagnostics: Diagnostics, spending: Budget, folder: str) -> None:
+    def __init__(self, diagnostics: Diagnostics, spending: StepBudget, folder: str) -> None:
         self.diagnostics = diagnostics
         self.budget = spending
         self.folder = folder

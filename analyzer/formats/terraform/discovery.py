@@ -13,7 +13,7 @@ from analyzer.files.workspace import folder_of, within
 from analyzer.formats.terraform import configuration, json_blocks
 from analyzer.formats.terraform.configuration import constant
 from analyzer.formats.terraform.schema import CoreTable
-from analyzer.formats.terraform.sources import Source, Sources, is_local
+from analyzer.formats.terraform.sources import ModuleSource, Sources, is_local
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
 from analyzer.syntax.hcl import json_syntax, native
@@ -27,7 +27,7 @@ _IGNORED = (
 )
 
 
-class Environment(Struct, frozen=True):
+class RootEnvironment(Struct, frozen=True):
     """The variable files with which a root is applied.
 
     `files` are in order of precedence, the strongest last. `name` is empty for a root's only, unnamed one.
@@ -37,7 +37,7 @@ class Environment(Struct, frozen=True):
     files: tuple[str, ...]
 
 
-def find_roots(sources: Sources, deployed: Collection[str] = (), chosen: Collection[str] = ()) -> list[Source]:
+def find_roots(sources: Sources, deployed: Collection[str] = (), chosen: Collection[str] = ()) -> list[ModuleSource]:
     """The folders that no other calls as a module, those with a backend, and the `chosen` ones.
 
     Those that Terragrunt has `deployed` are left to it.
@@ -87,7 +87,7 @@ def _callees(sources: Sources, folder: str) -> Iterator[str]:
 class VariableFiles:
     """The variable files of a repository, and the root that each is for. `given` are those that the user chose."""
 
-    def __init__(self, sources: Sources, roots: list[Source], given: tuple[str, ...], catalog: Catalog) -> None:
+    def __init__(self, sources: Sources, roots: list[ModuleSource], given: tuple[str, ...], catalog: Catalog) -> None:
         self.sources = sources
         self.workspace = sources.workspace
         self.roots = roots
@@ -105,7 +105,7 @@ class VariableFiles:
                     Code.UNUSED_VALUES, "this file sets no variable of any Terraform root", Span(path)
                 )
 
-    def report_ignored(self, root: Source) -> None:
+    def report_ignored(self, root: ModuleSource) -> None:
         """Report the files that would give a root other deployments if git did not ignore them."""
         if self._given_to(root):
             return
@@ -126,7 +126,7 @@ class VariableFiles:
                     found[path] = None
         return found
 
-    def _would_change(self, path: str, names: Collection[str] | None, root: Source) -> bool:
+    def _would_change(self, path: str, names: Collection[str] | None, root: ModuleSource) -> bool:
         if names is None:
             return self._module_around(path) == root.folder
         # A layer with nothing but secrets makes no other deployment: a secret is followed without its value.
@@ -139,17 +139,17 @@ class VariableFiles:
     def entries(self, files: tuple[str, ...]) -> dict[str, Attribute]:
         return {name: entry for path in files for name, entry in self._read(path).items()}
 
-    def environments(self, root: Source) -> list[Environment]:
+    def environments(self, root: ModuleSource) -> list[RootEnvironment]:
         automatic = self.automatic(root.folder)
         if given := self._given_to(root):
-            return [Environment("", automatic + given)]
+            return [RootEnvironment("", automatic + given)]
         files = [path for path in self._loose if path not in automatic and self._is_for(path, root)]
         environments = [
-            Environment(posixpath.relpath(f"/{path}", f"/{root.folder}"), (*automatic, *layers, path))
+            RootEnvironment(posixpath.relpath(f"/{path}", f"/{root.folder}"), (*automatic, *layers, path))
             for path, layers in self._layered(files)
         ]
         if not environments or self._stands_alone(root, automatic):
-            environments.insert(0, Environment("", automatic))
+            environments.insert(0, RootEnvironment("", automatic))
         return environments
 
     def _layered(self, files: list[str]) -> Iterator[tuple[str, list[str]]]:
@@ -165,10 +165,10 @@ class VariableFiles:
         first = [path for path in files if posixpath.basename(path) in _DEFAULT_FILES]
         return (*first, *(path for path in files if path.endswith((".auto.tfvars", ".auto.tfvars.json"))))
 
-    def _given_to(self, root: Source) -> tuple[str, ...]:
+    def _given_to(self, root: ModuleSource) -> tuple[str, ...]:
         return tuple(path for path in self.given if len(self.roots) == 1 or self._sets(path, root))
 
-    def _stands_alone(self, root: Source, automatic: tuple[str, ...]) -> bool:
+    def _stands_alone(self, root: ModuleSource, automatic: tuple[str, ...]) -> bool:
         """Whether a plain `terraform apply` has values of its own, and all that it needs."""
         entries = self.entries(automatic)
         variables = root.configuration.blocks["variable"]
@@ -185,10 +185,10 @@ class VariableFiles:
         name = _stem(path)
         return self._table.shared_variable_files.issuperset(words(name)) or name.endswith(".auto")
 
-    def _is_for(self, path: str, root: Source) -> bool:
+    def _is_for(self, path: str, root: ModuleSource) -> bool:
         return self._module_around(path) in (None, root.folder) and self._belongs(path, self._read(path), root)
 
-    def _belongs(self, path: str, names: Collection[str], root: Source) -> bool:
+    def _belongs(self, path: str, names: Collection[str], root: ModuleSource) -> bool:
         """A file belongs to the module that it lies in; failing that, to a root that declares all the names it sets."""
         declared = root.configuration.blocks["variable"].keys()
         if declared.isdisjoint(names):
@@ -202,7 +202,7 @@ class VariableFiles:
             folder = folder_of(folder)
         return folder if folder in self._module_folders else None
 
-    def _sets(self, path: str, root: Source) -> bool:
+    def _sets(self, path: str, root: ModuleSource) -> bool:
         return not self._read(path).keys().isdisjoint(root.configuration.blocks["variable"])
 
     def _read(self, path: str) -> dict[str, Attribute]:

@@ -13,16 +13,16 @@ from analyzer.formats.terraform import budget, choices, members, schema, values
 from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.cells import Cell, Cells
 from analyzer.formats.terraform.configuration import Configuration
-from analyzer.formats.terraform.discovery import Environment, VariableFiles
+from analyzer.formats.terraform.discovery import RootEnvironment, VariableFiles
 from analyzer.formats.terraform.entries import TerraformChoice
 from analyzer.formats.terraform.functions.registry import Files
 from analyzer.formats.terraform.lookups import Lookups
-from analyzer.formats.terraform.modules import Module, Run
-from analyzer.formats.terraform.providers import Account, Configured
+from analyzer.formats.terraform.modules import Module, RootContext
+from analyzer.formats.terraform.providers import ProviderConfig, RootAccount
 from analyzer.formats.terraform.resources import Instance
-from analyzer.formats.terraform.sources import Source, Sources
+from analyzer.formats.terraform.sources import ModuleSource, Sources
 from analyzer.formats.terraform.terragrunt import units
-from analyzer.formats.terraform.terragrunt.files import File, Reading
+from analyzer.formats.terraform.terragrunt.files import TerragruntFile, UnitReading
 from analyzer.formats.terraform.terragrunt.functions import UNIT_FILE
 from analyzer.formats.terraform.values import Lazy
 from analyzer.model.facts import terraform as facts
@@ -43,12 +43,12 @@ class Checkout(Struct, frozen=True, eq=False):
     bodies: dict[str, Body]
 
 
-class Target(Struct, frozen=True, eq=False):
+class ApplyTarget(Struct, frozen=True, eq=False):
     """What would be applied: a root module or a Terragrunt unit, in one environment."""
 
     checkout: Checkout
     folder: str
-    environment: Environment
+    environment: RootEnvironment
     is_unit: bool = False
     choice: TerraformChoice | None = None
 
@@ -60,7 +60,7 @@ class Target(Struct, frozen=True, eq=False):
 
 
 def _cells(sources: Sources, folder: str) -> Cells:
-    return Cells(sources.workspace.diagnostics, budget.Budget(overruns=sources.overruns), folder)
+    return Cells(sources.workspace.diagnostics, budget.StepBudget(overruns=sources.overruns), folder)
 
 
 def open_unit(
@@ -69,8 +69,8 @@ def open_unit(
     bodies: dict[str, Body],
     outputs: Callable[[str, Span], Tree | None],
     account: Callable[[], SymbolicString],
-) -> File:
-    reading = Reading(
+) -> TerragruntFile:
+    reading = UnitReading(
         workspace=sources.workspace,
         unit=folder,
         cells=_cells(sources, folder),
@@ -89,8 +89,8 @@ class Evaluation:
 
     def __init__(
         self,
-        target: Target,
-        account: Account,
+        target: ApplyTarget,
+        account: RootAccount,
         catalog: Catalog,
         answer: Callable[[Evaluation, Instance, str], Tree | None],
         unit_at: Callable[[Checkout, str], Evaluation | None],
@@ -106,7 +106,7 @@ class Evaluation:
         self.cells = self.unit.reading.cells if self.unit else _cells(sources, folder)
         self.variable_files = target.environment.files
         self._call: Block | None = None
-        nothing = partial(self._module_of, Source(Configuration(is_partial=True), folder), {})
+        nothing = partial(self._module_of, ModuleSource(Configuration(is_partial=True), folder), {})
         self._module = Cell(folder, Span(self.unit.path if self.unit else folder), self._open, nothing)
 
     @property
@@ -172,7 +172,7 @@ class Evaluation:
     def _aws_account(self) -> SymbolicString:
         """The account of the credentials that Terragrunt runs with, as a provider with no settings has it."""
         row = self._catalog.view(schema.build).providers["aws"]
-        provider = Configured(
+        provider = ProviderConfig(
             scope=self.target.folder,
             address="",
             name="aws",
@@ -200,9 +200,9 @@ class Evaluation:
         self._call = working.call
         return self._module_of(working.source, working.names)
 
-    def _module_of(self, source: Source, names: dict[str, Tree]) -> Module:
+    def _module_of(self, source: ModuleSource, names: dict[str, Tree]) -> Module:
         checkout = self.target.checkout
-        run = Run(
+        run = RootContext(
             scope=self.target.folder,
             sources=checkout.sources,
             schema=self._catalog.view(schema.build),

@@ -13,7 +13,7 @@ from msgspec import Struct, field
 from analyzer.formats.terraform import choices, functions, members, operators, values
 from analyzer.formats.terraform.budget import spend
 from analyzer.formats.terraform.cells import Cells
-from analyzer.formats.terraform.functions.registry import FUNCTIONS, Call, Files
+from analyzer.formats.terraform.functions.registry import FUNCTIONS, Files, FunctionCall
 from analyzer.formats.terraform.values import Invalid, certain, is_known
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts import terraform as facts
@@ -31,7 +31,7 @@ _REFERENCE = re.compile(
 )
 
 
-class Module(Protocol):
+class NameResolver(Protocol):
     """A module or Terragrunt file, which gives the names in an expression their meaning."""
 
     def resolve(self, names: list[str], span: Span) -> tuple[Tree, int]:
@@ -44,7 +44,7 @@ class Scope(Struct, frozen=True):
     `place` turns a place in the source into the one to report. A template file has no `module`.
     """
 
-    module: Module | None
+    module: NameResolver | None
     cells: Cells
     files: Files
     place: Callable[[Span], Span]
@@ -314,7 +314,7 @@ def _call(node: nodes.Call, scope: Scope, span: Span) -> Tree:
 
 
 def call_function(name: str, arguments: list[Tree], scope: Scope, span: Span) -> Tree:
-    return _settled(functions.call(Call(name, span, scope.files, partial(render, scope)), arguments), scope)
+    return _settled(functions.call(FunctionCall(name, span, scope.files, partial(render, scope)), arguments), scope)
 
 
 def _may_fail(value: Tree) -> bool:

@@ -18,11 +18,11 @@ from analyzer.formats.terraform.expressions import Scope, evaluate, shown_refere
 from analyzer.formats.terraform.functions.files import absolute
 from analyzer.formats.terraform.functions.registry import Files
 from analyzer.formats.terraform.lookups import Lookups
-from analyzer.formats.terraform.providers import Account, Configured
+from analyzer.formats.terraform.providers import ProviderConfig, RootAccount
 from analyzer.formats.terraform.repetition import Repeat
 from analyzer.formats.terraform.resources import Instance
 from analyzer.formats.terraform.schema import ProviderRow, ResourceRow, Schema
-from analyzer.formats.terraform.sources import NotHere, Source, Sources, is_local, parse_remote
+from analyzer.formats.terraform.sources import ModuleSource, NotHere, Sources, is_local, parse_remote
 from analyzer.formats.terraform.values import Invalid, Lazy
 from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.diagnostics import Code
@@ -42,7 +42,7 @@ _OF_CALLS = frozenset(["count", "for_each", "providers", "depends_on", "lifecycl
 _OF_PROVIDERS = frozenset(["alias", "for_each", "version"])
 
 
-class Run(Struct, eq=False):
+class RootContext(Struct, eq=False):
     """What the modules of one root share. `inputs` are the entries of its variable files, and `passed` gives
     those of Terragrunt. `answer` gives the attributes of a data source that follow from other files."""
 
@@ -53,14 +53,14 @@ class Run(Struct, eq=False):
     files: Files
     inputs: dict[str, Attribute]
     lookups: Lookups
-    account: Account
+    account: RootAccount
     passed: Callable[[str], Tree | None]
     answer: Callable[[Instance, str], Tree | None]
-    providers: list[Configured] = field(default_factory=list)
+    providers: list[ProviderConfig] = field(default_factory=list)
     instances: int = 0
 
 
-class Called(Struct, eq=False, dict=True):
+class CallInstance(Struct, eq=False, dict=True):
     """One instance of a module block. Where the module's files are not here, it has no `module`."""
 
     address: str
@@ -77,7 +77,7 @@ class Called(Struct, eq=False, dict=True):
         symbol = Symbol(f"{self.caller.run.scope}:{self.address}", self.address)
         return Lazy(SymbolicString((symbol,)), self.arguments.span, member=self._output, members=self._outputs)
 
-    def passed_provider(self, name: str) -> Configured:
+    def passed_provider(self, name: str) -> ProviderConfig:
         """The caller's configuration that the module knows by a name."""
         passed = self.block.body.value("providers")
         if isinstance(passed, nodes.Object):
@@ -105,7 +105,11 @@ class Module:
     """One instance of a module. It resolves names, and expands blocks into instances when they are first needed."""
 
     def __init__(
-        self, run: Run, source: Source, call: Called | None = None, names: dict[str, Tree] | None = None
+        self,
+        run: RootContext,
+        source: ModuleSource,
+        call: CallInstance | None = None,
+        names: dict[str, Tree] | None = None,
     ) -> None:
         self.run = run
         self.source = source
@@ -117,7 +121,7 @@ class Module:
         self.may_lack_names = source.configuration.is_partial or source.remote is not None
         self.scope = Scope(module=self, cells=run.cells, files=run.files, place=self._placer(), names=names or {})
         self._cells: dict[tuple[str, str], Cell[Any]] = {}
-        self._providers: dict[str, Configured] = {}
+        self._providers: dict[str, ProviderConfig] = {}
 
     def _placer(self) -> Callable[[Span], Span]:
         if self.call is None:
@@ -197,7 +201,7 @@ class Module:
     def instances(self, block: Block) -> list[tuple[Repeat, Instance]]:
         return self._expanded(block, self._instance)
 
-    def calls(self, block: Block) -> list[tuple[Repeat, Called]]:
+    def calls(self, block: Block) -> list[tuple[Repeat, CallInstance]]:
         return self._expanded(block, self._called)
 
     def _expanded(self, block: Block, make: Callable[[Block, str, Repeat], T]) -> list[tuple[Repeat, T]]:
@@ -244,12 +248,12 @@ class Module:
             answer=self.run.answer,
         )
 
-    def _called(self, block: Block, name: str, repeat: Repeat) -> Called:
+    def _called(self, block: Block, name: str, repeat: Repeat) -> CallInstance:
         address = self.prefix + name + repeat.suffix
         arguments = Arguments(address, block, self.scope.with_names(repeat.names), _OF_CALLS)
         written = self._static(block, "source") or ""
         shown = written if is_local(written) else str(parse_remote(written))
-        call = Called(
+        call = CallInstance(
             address=address,
             other_address=self._other_address(name, repeat),
             source=shown,
@@ -269,7 +273,7 @@ class Module:
         label = f"module.{block.labels[0]}.{name}"
         return facts.literal(self._value("static", label, node.span, partial(evaluate, node, self.scope)))
 
-    def _source_of(self, block: Block, written: str, span: Span) -> Source | None:
+    def _source_of(self, block: Block, written: str, span: Span) -> ModuleSource | None:
         name, diagnostics = block.labels[0], self.run.cells.diagnostics
         path = (*self.callers, self)
         key = ".".join([*(module.call.block.labels[0] for module in path if module.call), name])
@@ -298,7 +302,7 @@ class Module:
             return source
         return None
 
-    def provider_of(self, chosen: nodes.Node | None, default: str, scope: Scope) -> Configured:
+    def provider_of(self, chosen: nodes.Node | None, default: str, scope: Scope) -> ProviderConfig:
         """The configuration that an expression such as `aws.west` has `chosen`, or else the one named `default`."""
         last = chosen.steps[-1] if isinstance(chosen, nodes.Traversal) and chosen.steps else None
         key = None
@@ -307,7 +311,7 @@ class Module:
                 key = facts.text(evaluate(last.key, scope))
         return self.provider(dotted_name(chosen) or default, key)
 
-    def provider(self, name: str, key: SymbolicString | None = None) -> Configured:
+    def provider(self, name: str, key: SymbolicString | None = None) -> ProviderConfig:
         """The configuration that a name such as `aws` or `aws.west` means here."""
         block = self.blocks["provider"].get(name)
         if block and not (self.call and _is_placeholder(block)):
@@ -318,11 +322,11 @@ class Module:
             return declared[0][1] if declared else self._implicit(name)
         return self.call.passed_provider(name) if self.call else self._implicit(name)
 
-    def configurations(self, block: Block) -> list[tuple[Repeat, Configured]]:
+    def configurations(self, block: Block) -> list[tuple[Repeat, ProviderConfig]]:
         name = ".".join(filter(None, [block.labels[0], dotted_name(block.body.value("alias"))]))
         address = f"{self.prefix}provider.{name}"
 
-        def expand() -> list[tuple[Repeat, Configured]]:
+        def expand() -> list[tuple[Repeat, ProviderConfig]]:
             found = []
             for repeat in repetition.repeats(address, block, self.scope):
                 arguments = Arguments(
@@ -333,17 +337,17 @@ class Module:
 
         return self._once(("provider", name), lambda: Cell(address, self.scope.place(block.span), expand, list))
 
-    def _implicit(self, name: str) -> Configured:
+    def _implicit(self, name: str) -> ProviderConfig:
         if name not in self._providers:
             self._providers[name] = self._configured(name, f"{self.prefix}provider.{name}", None)
         return self._providers[name]
 
-    def _configured(self, name: str, address: str, arguments: Arguments | None) -> Configured:
+    def _configured(self, name: str, address: str, arguments: Arguments | None) -> ProviderConfig:
         local, _, alias = name.partition(".")
         own = self.source.configuration.provider_names.get(local, local)
         row = self.run.schema.providers.get(own) or ProviderRow()
         self.run.providers.append(
-            Configured(
+            ProviderConfig(
                 scope=self.run.scope,
                 address=address,
                 name=own,

@@ -20,7 +20,7 @@ from analyzer.model.values import Symbol, SymbolicString
 _PLACEHOLDER = 908_172_635_400  # a symbol is spelt as twelve digits while a setting is looked for in a string
 
 
-class Account(Struct, frozen=True):
+class RootAccount(Struct, frozen=True):
     """Where a root's own credentials work. Roots with one `group` are applied with the same credentials.
 
     `name` is what the user calls the account. One that is `distinct` is none that is called otherwise.
@@ -31,7 +31,7 @@ class Account(Struct, frozen=True):
     distinct: bool = False
 
 
-class Configured(Struct, eq=False, dict=True):
+class ProviderConfig(Struct, eq=False, dict=True):
     """One configuration of a provider, whose settings are derived when they are first needed.
 
     `siblings` are all the configurations of the root module. One that no block declares has no `arguments`.
@@ -43,8 +43,8 @@ class Configured(Struct, eq=False, dict=True):
     alias: str | None
     row: ProviderRow
     arguments: Arguments | None
-    siblings: list[Configured]
-    account: Account | None = None
+    siblings: list[ProviderConfig]
+    account: RootAccount | None = None
 
     def setting(self, name: str) -> SymbolicString | None:
         if name not in self.row.settings:

@@ -13,7 +13,7 @@ from analyzer.formats.terraform import budget, choices, policy_document, values
 from analyzer.formats.terraform.bodies import Arguments, value_cell
 from analyzer.formats.terraform.cells import Cell
 from analyzer.formats.terraform.expressions import call_function
-from analyzer.formats.terraform.providers import Configured
+from analyzer.formats.terraform.providers import ProviderConfig
 from analyzer.formats.terraform.schema import ResourceRow
 from analyzer.formats.terraform.values import Lazy, Word
 from analyzer.model.assumptions import Assumption
@@ -42,7 +42,7 @@ class Instance(Struct, eq=False, dict=True):
     block: nodes.Block
     arguments: Arguments
     row: ResourceRow
-    provider: Callable[[], Configured]
+    provider: Callable[[], ProviderConfig]
     assumption: Assumption | None
     find: Callable[[Instance], Instance | None]
     first_alike: Callable[[Instance], Instance]
@@ -67,7 +67,7 @@ class Instance(Struct, eq=False, dict=True):
             self._cells[name] = value_cell(f"{self.address}.{name}", self.arguments.span, partial(self._marked, name))
         return self.arguments.scope.cells.get(self._cells[name])
 
-    def fact(self, providers: dict[Configured, Provider], spending: budget.Budget) -> Resource:
+    def fact(self, providers: dict[ProviderConfig, Provider], spending: budget.StepBudget) -> Resource:
         """The instance as a fact. `providers` gains the fact of its provider, so that instances share it."""
         configured = self.provider()
         if configured not in providers:
@@ -88,7 +88,7 @@ class Instance(Struct, eq=False, dict=True):
             finds=found.address if found else None,
         )
 
-    def _metered_attribute(self, spending: budget.Budget, name: str) -> Tree:
+    def _metered_attribute(self, spending: budget.StepBudget, name: str) -> Tree:
         with budget.metered(spending):
             return self.attribute(name)
 

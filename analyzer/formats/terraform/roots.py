@@ -13,12 +13,12 @@ from analyzer.catalog import Catalog
 from analyzer.files.workspace import Workspace
 from analyzer.formats.terraform import budget, configuration, targets, unread_modules
 from analyzer.formats.terraform.entries import TerraformChoice
-from analyzer.formats.terraform.evaluation import Checkout, Evaluation, Target
+from analyzer.formats.terraform.evaluation import ApplyTarget, Checkout, Evaluation
 from analyzer.formats.terraform.functions.registry import Files
-from analyzer.formats.terraform.modules import RESOURCE_KINDS, Called, Module
+from analyzer.formats.terraform.modules import RESOURCE_KINDS, CallInstance, Module
 from analyzer.formats.terraform.objects import manifest_files
 from analyzer.formats.terraform.plan.roots import read_plans
-from analyzer.formats.terraform.providers import Account, Configured
+from analyzer.formats.terraform.providers import ProviderConfig, RootAccount
 from analyzer.formats.terraform.resources import Instance
 from analyzer.formats.terraform.sources import Sources
 from analyzer.formats.terraform.states import States
@@ -86,13 +86,13 @@ def _mark_alternatives(applied: list[Applied]) -> None:
 class _Evaluations:
     """The evaluations of all targets, wired so that each can read the outputs of the others."""
 
-    def __init__(self, found: list[Target], groups: dict[str, str], distinct: bool, catalog: Catalog) -> None:
+    def __init__(self, found: list[ApplyTarget], groups: dict[str, str], distinct: bool, catalog: Catalog) -> None:
         self.all: list[Evaluation] = []
         self._catalog = catalog
         self._states = States(self.all, catalog)
         for target in found:
             name = target.choice.account if target.choice else None
-            account = Account(groups.get(target.folder, target.folder), name, distinct)
+            account = RootAccount(groups.get(target.folder, target.folder), name, distinct)
             self.all.append(Evaluation(target, account, catalog, answer=self._answer, unit_at=self._unit_at))
         self._units = {
             (evaluation.target.checkout, evaluation.target.folder): evaluation
@@ -134,7 +134,7 @@ class _Evaluations:
         return self._units.get((checkout, folder))
 
 
-def _are_accounts_distinct(found: list[Target]) -> bool:
+def _are_accounts_distinct(found: list[ApplyTarget]) -> bool:
     """Whether accounts that the user named differently surely differ. A number in the files may be any of them."""
     chosen = {target.choice.account: target.choice.span for target in found if target.choice and target.choice.account}
     named = [span for name, span in chosen.items() if not _ACCOUNT_NUMBER.fullmatch(name)]
@@ -148,7 +148,7 @@ def _are_accounts_distinct(found: list[Target]) -> bool:
     return True
 
 
-def _files_with_account_numbers(found: list[Target]) -> Iterator[tuple[Workspace, str]]:
+def _files_with_account_numbers(found: list[ApplyTarget]) -> Iterator[tuple[Workspace, str]]:
     for workspace in dict.fromkeys(target.checkout.sources.workspace for target in found):
         for path in workspace.candidates(*configuration.ENDINGS, ".tfvars", ".hcl", ".json", ".tpl", ".tftpl", ".yaml"):
             if _ACCOUNT_NUMBER.search(workspace.peek(path)):
@@ -158,7 +158,7 @@ def _files_with_account_numbers(found: list[Target]) -> Iterator[tuple[Workspace
 def _applied(evaluation: Evaluation, groups: dict[str, str], catalog: Catalog) -> Applied:
     """Evaluate the whole of a root."""
     target, module = evaluation.target, evaluation.module
-    providers: dict[Configured, Provider] = {}
+    providers: dict[ProviderConfig, Provider] = {}
     resources, calls = _resources_and_calls(evaluation, providers)
     review(calls, evaluation.cells.diagnostics)
     own_modules = [module, *_own_modules(calls)]
@@ -192,8 +192,8 @@ def _applied(evaluation: Evaluation, groups: dict[str, str], catalog: Catalog) -
 
 
 def _resources_and_calls(
-    evaluation: Evaluation, providers: dict[Configured, Provider]
-) -> tuple[tuple[Resource, ...], list[Called]]:
+    evaluation: Evaluation, providers: dict[ProviderConfig, Provider]
+) -> tuple[tuple[Resource, ...], list[CallInstance]]:
     module = evaluation.module
     for block in module.blocks["provider"].values():
         module.configurations(block)
@@ -202,14 +202,14 @@ def _resources_and_calls(
         contents = _few_of_each(contents)
     instances = [item for item in contents if isinstance(item, Instance)]
     resources = tuple(instance.fact(providers, evaluation.cells.budget) for instance in instances)
-    return resources, [item for item in contents if isinstance(item, Called)]
+    return resources, [item for item in contents if isinstance(item, CallInstance)]
 
 
-def _own_modules(calls: list[Called]) -> list[Module]:
+def _own_modules(calls: list[CallInstance]) -> list[Module]:
     return [call.module for call in calls if call.module and not call.module.source.is_foreign]
 
 
-def _missing_modules(calls: list[Called]) -> Iterator[ModuleCall]:
+def _missing_modules(calls: list[CallInstance]) -> Iterator[ModuleCall]:
     for call in calls:
         if not call.module:
             yield ModuleCall(call.address, call.source, call.arguments.all(), call.arguments.span)
@@ -223,7 +223,7 @@ def _files_of(evaluation: Evaluation, modules: list[Module]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(files))
 
 
-def _contents(module: Module) -> Iterator[Instance | Called]:
+def _contents(module: Module) -> Iterator[Instance | CallInstance]:
     for kind in RESOURCE_KINDS:
         for block in module.blocks[kind].values():
             yield from (instance for _, instance in module.instances(block))
@@ -234,9 +234,9 @@ def _contents(module: Module) -> Iterator[Instance | Called]:
                 yield from _contents(call.module)
 
 
-def _few_of_each(everything: list[Instance | Called]) -> list[Instance | Called]:
+def _few_of_each(everything: list[Instance | CallInstance]) -> list[Instance | CallInstance]:
     """The first copies of each block, for a root that is beyond a limit and has been reported."""
-    copies: defaultdict[int, list[Instance | Called]] = defaultdict(list)
+    copies: defaultdict[int, list[Instance | CallInstance]] = defaultdict(list)
     for item in everything:
         copies[id(item.block)].append(item)
     return [item for same in copies.values() for item in same[: budget.COPIES]]

@@ -36,7 +36,7 @@ class Remote(Struct, frozen=True):
         return self.package if self.folder == "." else f"{self.package}//{self.folder}"
 
 
-class Source(Struct, frozen=True):
+class ModuleSource(Struct, frozen=True):
     """A module's files. Those of a foreign one are not the repository's own, so no output may name them."""
 
     configuration: Configuration
@@ -97,15 +97,15 @@ class Sources(Struct):
     _files: dict[str, list[str]] = field(default_factory=dict)
     _installed: dict[str, dict[str, _Download]] = field(default_factory=dict)
 
-    def folder(self, folder: str) -> Source:
+    def folder(self, folder: str) -> ModuleSource:
         if folder not in self._loaded:
             paths = [path for path in self.files_in(folder) if not self.workspace.excluded(path)]
             self._loaded[folder] = configuration.load(paths, self.workspace.text, self.workspace.report)
-        return Source(self._loaded[folder], folder)
+        return ModuleSource(self._loaded[folder], folder)
 
     def called(
-        self, caller: Source, address: str, version: str | None, root: str, key: str, at: Span, call: Body
-    ) -> Source:
+        self, caller: ModuleSource, address: str, version: str | None, root: str, key: str, at: Span, call: Body
+    ) -> ModuleSource:
         """The module that a call names. `key` is the names of the calls from the root, joined with dots."""
         if not is_local(address):
             remote, download = parse_remote(address, version), self._manifest(root).get(key)
@@ -140,14 +140,14 @@ class Sources(Struct):
         is_same_package = str(parse_remote(download.address)) == str(remote)
         return is_same_package and bool(configuration.module_files(self.files_in(download.folder)))
 
-    def _summarised(self, remote: Remote, call: Body, absence: str = "not here") -> Source:
+    def _summarised(self, remote: Remote, call: Body, absence: str = "not here") -> ModuleSource:
         if self.summaries and (summary := self.summaries.find(remote.package, remote.folder, remote.version, call)):
-            return Source(
+            return ModuleSource(
                 summary.row.configuration, ".", is_foreign=True, remote=remote, main=summary.row.main, summary=summary
             )
         raise NotHere(f"are in `{remote}` and {absence}; run `terraform get` to have them read")
 
-    def _downloaded(self, folder: str, at: Span) -> Source:
+    def _downloaded(self, folder: str, at: Span) -> ModuleSource:
         def read(path: str) -> str:
             text = self.workspace.text(path)
             self.workspace.pass_over(path)
@@ -158,7 +158,7 @@ class Sources(Struct):
 
         if folder not in self._loaded:
             self._loaded[folder] = configuration.load(self.files_in(folder), read, report)
-        return Source(self._loaded[folder], folder, is_foreign=True)
+        return ModuleSource(self._loaded[folder], folder, is_foreign=True)
 
     def _manifest(self, root: str) -> dict[str, _Download]:
         """The downloads of a root, by the keys of their calls."""

@@ -9,10 +9,10 @@ from functools import partial
 from analyzer.catalog import Catalog
 from analyzer.files.workspace import Workspace, folder_of, join, within
 from analyzer.formats.terraform import configuration
-from analyzer.formats.terraform.discovery import Environment, VariableFiles, find_roots
+from analyzer.formats.terraform.discovery import RootEnvironment, VariableFiles, find_roots
 from analyzer.formats.terraform.entries import TerraformChoice
-from analyzer.formats.terraform.evaluation import Checkout, Target, open_unit
-from analyzer.formats.terraform.sources import Source, Sources
+from analyzer.formats.terraform.evaluation import ApplyTarget, Checkout, open_unit
+from analyzer.formats.terraform.sources import ModuleSource, Sources
 from analyzer.formats.terraform.terragrunt import units
 from analyzer.formats.terraform.terragrunt.functions import UNIT_FILE
 from analyzer.model.diagnostics import Code, UsageError
@@ -26,7 +26,7 @@ _SOME_ACCOUNT = Symbol("account", "account")
 _NOT_READ = {"terragrunt.stack.hcl": "run `terragrunt stack generate`", "terragrunt.hcl.json": "write it as HCL"}
 
 
-def find(sources: Sources, options: Options, catalog: Catalog) -> list[Target]:
+def find(sources: Sources, options: Options, catalog: Catalog) -> list[ApplyTarget]:
     bodies: dict[str, Body] = {}
     modules = _units(sources, bodies)
     deployed = sorted({*modules, *filter(None, modules.values())})
@@ -120,20 +120,20 @@ def _choices(folder: str, options: Options) -> list[TerraformChoice | None]:
     return [choice for choice in around if choice.path == nearest] or [None]
 
 
-def _of_unit(checkout: Checkout, folder: str, options: Options) -> Iterator[Target]:
+def _of_unit(checkout: Checkout, folder: str, options: Options) -> Iterator[ApplyTarget]:
     for choice in _choices(folder, options):
-        environment = Environment("", (*(choice.var_files if choice else ()), *options.var_files))
-        yield Target(checkout, folder, environment, is_unit=True, choice=choice)
+        environment = RootEnvironment("", (*(choice.var_files if choice else ()), *options.var_files))
+        yield ApplyTarget(checkout, folder, environment, is_unit=True, choice=choice)
 
 
-def _of_root(checkout: Checkout, root: Source, options: Options) -> Iterator[Target]:
+def _of_root(checkout: Checkout, root: ModuleSource, options: Options) -> Iterator[ApplyTarget]:
     files = checkout.variable_files
     for choice in _choices(root.folder, options):
         if choice and choice.var_files:
             name = posixpath.relpath(f"/{choice.var_files[-1]}", f"/{root.folder}")
-            environments = [Environment(name, (*files.automatic(root.folder), *choice.var_files, *files.given))]
+            environments = [RootEnvironment(name, (*files.automatic(root.folder), *choice.var_files, *files.given))]
         else:
             environments = files.environments(root)
             files.report_ignored(root)
         kept = replace(choice, name=None) if choice and environments[1:] else choice
-        yield from (Target(checkout, root.folder, environment, choice=kept) for environment in environments)
+        yield from (ApplyTarget(checkout, root.folder, environment, choice=kept) for environment in environments)

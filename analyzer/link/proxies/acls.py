@@ -13,7 +13,7 @@ from msgspec import Struct
 from analyzer.model.addresses import EVERY_ADDRESS, IPV4, IPV6, Addresses
 from analyzer.model.ports import LAST_PORT, NO_PORTS, Ports
 from analyzer.model.values import Tristate
-from analyzer.syntax.squid import Acl, Config, Rule, number
+from analyzer.syntax.squid import AccessRule, Acl, Config, number
 
 TCP = Ports.of([("tcp", 1, LAST_PORT)])
 NAME_TYPES = ("dstdomain", "ssl::server_name")
@@ -59,7 +59,7 @@ class Request(NamedTuple):
 class Passage(NamedTuple):
     """Ports that a rule lets through."""
 
-    rule: Rule
+    rule: AccessRule
     ports: Ports
     certain: bool
 
@@ -80,7 +80,7 @@ def passages(config: Config, request: Request) -> Iterator[Passage]:
         undecided -= sure
 
 
-def _matching(config: Config, rule: Rule, request: Request) -> tuple[Ports, Ports]:
+def _matching(config: Config, rule: AccessRule, request: Request) -> tuple[Ports, Ports]:
     """The ports on which a rule surely matches, and those on which it may."""
     if rule.acls is None:
         return NO_PORTS, TCP

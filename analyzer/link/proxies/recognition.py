@@ -49,7 +49,9 @@ def recognise(context: Context, match: Matchers, program: WorkloadSpec, named: b
         files = _with_included(context, node, given, main)
         config = squid.parse(main.name, {each.name: squid.File(str(each.value), each.at) for each in files})
         if not config.ports and not config.reverse_ports and not match["squid_files"](_base_name(main)):
-            config.rules.append(squid.Rule(True, None, squid.Line([], "", 0)))  # a snippet: the image's rules go on
+            config.rules.append(
+                squid.AccessRule(True, None, squid.Line([], "", 0))
+            )  # a snippet: the image's rules go on
         return Proxy(node, main.span, config, files) if config.ports or not config.reverse_ports else None
     return Proxy(node, node.span) if is_proxy and not match["reverse_commands"](command) and node.span else None
 

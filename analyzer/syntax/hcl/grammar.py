@@ -14,7 +14,7 @@ from analyzer.syntax.prebuilt import Prebuilt
 _REPAIRS = "\n%override !unary_op : (MINUS | NOT) unary_expr\n"
 
 
-class Rule(NamedTuple):
+class Production(NamedTuple):
     """One rule of the grammar, as the parser reduces by it.
 
     `kept` has, for each of the `size` parts that count, its place and whether it is a list to splice in.
@@ -30,23 +30,23 @@ class Rule(NamedTuple):
     method: str | None
 
 
-class Tables(NamedTuple):
+class ParserTables(NamedTuple):
     """For each state and symbol, the state to go to, or the complement of the number of the rule to reduce by."""
 
     actions: list[dict[str, int]]
-    rules: list[Rule]
+    rules: list[Production]
     start: int
     end: int
 
 
 @cache
-def tables() -> Tables:
+def tables() -> ParserTables:
     return prebuilt().load()
 
 
-def prebuilt() -> Prebuilt[Tables]:
+def prebuilt() -> Prebuilt[ParserTables]:
     source = _installed("hcl2").with_name("hcl2.lark")
-    return Prebuilt("grammar", [source, Path(__file__)], lambda: _build(_grammar(source)), Tables)
+    return Prebuilt("grammar", [source, Path(__file__)], lambda: _build(_grammar(source)), ParserTables)
 
 
 def _installed(package: str) -> Path:
@@ -63,7 +63,7 @@ def _grammar(source: Path) -> str:
     return re.sub(r"(?m)^(?!body\b).*$", lambda rule: rule[0].replace("new_line_or_comment?", ""), text) + _REPAIRS
 
 
-def _build(grammar: str) -> Tables:
+def _build(grammar: str) -> ParserTables:
     from lark import Lark  # slow to import, and not needed once the tables are built
 
     parser = Lark(grammar, parser="lalr", lexer="basic", maybe_placeholders=False)
@@ -73,10 +73,10 @@ def _build(grammar: str) -> Tables:
         {str(symbol): to if isinstance(to, int) else ~numbers[to] for symbol, (_, to) in built.states[state].items()}
         for state in range(len(built.states))
     ]
-    return Tables(actions, [_rule(rule) for rule in parser.rules], built.start_state, built.end_state)
+    return ParserTables(actions, [_rule(rule) for rule in parser.rules], built.start_state, built.end_state)
 
 
-def _rule(rule: Any) -> Rule:
+def _rule(rule: Any) -> Production:
     """Lark's rules for shaping a tree."""
     name, options = str(rule.origin.name), rule.options
     kept = tuple(
@@ -86,7 +86,7 @@ def _rule(rule: Any) -> Rule:
     )
     is_plain = len(kept) == len(rule.expansion) and not any(spliced for _, spliced in kept)
     method = None if name.startswith("_") else str(rule.alias or name)
-    return Rule(
+    return Production(
         name=name,
         size=len(rule.expansion),
         kept=None if is_plain else kept,

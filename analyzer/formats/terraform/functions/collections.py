@@ -10,7 +10,7 @@ from typing import Any
 from analyzer.formats.terraform import choices, members, operators, values
 from analyzer.formats.terraform.budget import spend
 from analyzer.formats.terraform.choices import as_list, as_map, make_set
-from analyzer.formats.terraform.functions.registry import Call, on_trees, partly_known, pure
+from analyzer.formats.terraform.functions.registry import FunctionCall, on_trees, partly_known, pure
 from analyzer.formats.terraform.functions.strings import characters
 from analyzer.formats.terraform.values import Invalid, NotKnown, Set, certain, has_optional, is_known, is_null
 from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
@@ -29,7 +29,7 @@ def _exact(tree: Tree) -> list[Tree]:
     return items
 
 
-def _answer(at: Call, truth: Tristate, *arguments: Tree) -> Tree:
+def _answer(at: FunctionCall, truth: Tristate, *arguments: Tree) -> Tree:
     if truth is Tristate.MAYBE:
         return values.derive(at.name, arguments, at.span, keep_origins=False)
     return Scalar(truth is Tristate.YES, at.span)
@@ -42,7 +42,7 @@ def _has(items: list[Tree], wanted: Tree) -> Tristate:
 
 
 @on_trees("length")
-def _length(at: Call, tree: Tree) -> Tree:
+def _length(at: FunctionCall, tree: Tree) -> Tree:
     if isinstance(tree, Sequence):
         return operators.length(tree.items, tree, False, at.span)
     if isinstance(tree, Mapping):
@@ -57,7 +57,7 @@ def _length(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("alltrue", "anytrue")
-def _truths(at: Call, tree: Tree) -> Tree:
+def _truths(at: FunctionCall, tree: Tree) -> Tree:
     settles = at.name == "anytrue"
     settled = Tristate.any(
         (Tristate.of((not is_null(item) and values.to_bool(item)) is settles) if is_known(item) else Tristate.MAYBE)
@@ -68,12 +68,12 @@ def _truths(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("contains")
-def _contains(at: Call, tree: Tree, wanted: Tree) -> Tree:
+def _contains(at: FunctionCall, tree: Tree, wanted: Tree) -> Tree:
     return _answer(at, _has(as_list(tree), wanted), tree, wanted)
 
 
 @on_trees("index")
-def _index(at: Call, tree: Tree, wanted: Tree) -> Tree:
+def _index(at: FunctionCall, tree: Tree, wanted: Tree) -> Tree:
     for index, item in enumerate(_exact(tree)):
         if (same := operators.equal(item, wanted)) is Tristate.MAYBE:
             raise NotKnown
@@ -83,7 +83,7 @@ def _index(at: Call, tree: Tree, wanted: Tree) -> Tree:
 
 
 @on_trees("element")
-def _element(at: Call, tree: Tree, index: Tree) -> Tree:
+def _element(at: FunctionCall, tree: Tree, index: Tree) -> Tree:
     if isinstance(tree, Sequence) and tree.items and is_known(index):
         position = values.to_integer(index)
         if not has_optional(tree.items):
@@ -94,7 +94,7 @@ def _element(at: Call, tree: Tree, index: Tree) -> Tree:
 
 
 @on_trees("one")
-def _one(at: Call, tree: Tree) -> Tree:
+def _one(at: FunctionCall, tree: Tree) -> Tree:
     items = as_list(tree)
     sure = [item for item in items if not item.assumption]
     if len(sure) > 1:
@@ -104,7 +104,7 @@ def _one(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("lookup")
-def _lookup(at: Call, tree: Tree, key: Tree, default: Tree | None = None) -> Tree:
+def _lookup(at: FunctionCall, tree: Tree, key: Tree, default: Tree | None = None) -> Tree:
     try:
         found = members.member(tree if isinstance(tree, Scalar) else as_map(tree), key, at.span)
     except members.Missing:
@@ -119,7 +119,7 @@ def _lookup(at: Call, tree: Tree, key: Tree, default: Tree | None = None) -> Tre
 
 
 @on_trees("coalesce", "coalescelist", takes_optional=True)
-def _coalesce(at: Call, first: Tree, *others: Tree) -> Tree:
+def _coalesce(at: FunctionCall, first: Tree, *others: Tree) -> Tree:
     options: list[Tree] = []
     for argument in choices.unified([first, *others]):
         usable, is_never_empty = _non_empty_options(at, argument)
@@ -135,7 +135,7 @@ def _coalesce(at: Call, first: Tree, *others: Tree) -> Tree:
     return choices.choose(options, [], at.span)
 
 
-def _non_empty_options(at: Call, argument: Tree) -> tuple[list[Tree], bool]:
+def _non_empty_options(at: FunctionCall, argument: Tree) -> tuple[list[Tree], bool]:
     """The options of an argument that may be other than empty, and whether the argument surely is."""
     emptiness = [(option, _is_empty(at, option)) for option in facts.alternatives(argument)]
     usable = [option for option, empty in emptiness if empty is not Tristate.YES]
@@ -149,14 +149,14 @@ def _if_set(option: Tree) -> Tree:
     return option if option.assumption else assuming(option, condition)
 
 
-def _is_empty(at: Call, tree: Tree) -> Tristate:
+def _is_empty(at: FunctionCall, tree: Tree) -> Tristate:
     if at.name == "coalescelist":
         return operators.equal(Sequence(as_list(tree), at.span), Sequence([], at.span))
     return operators.equal(tree, Scalar("", at.span))
 
 
 @on_trees("compact")
-def _compact(at: Call, tree: Tree) -> Tree:
+def _compact(at: FunctionCall, tree: Tree) -> Tree:
     found: list[Tree] = []
     for item in facts.elements(Sequence(as_list(tree), at.span)):
         text = values.to_text(item)
@@ -171,14 +171,14 @@ def _compact(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("concat", takes_optional=True)
-def _concat(at: Call, first: Tree, *others: Tree) -> Tree:
+def _concat(at: FunctionCall, first: Tree, *others: Tree) -> Tree:
     lists = [(as_list(certain(argument)), argument.assumption) for argument in (first, *others)]
     spend(sum(len(items) for items, _ in lists))
     return Sequence([assuming(item, condition) for items, condition in lists for item in items], at.span)
 
 
 @on_trees("flatten")
-def _flatten(at: Call, tree: Tree) -> Tree:
+def _flatten(at: FunctionCall, tree: Tree) -> Tree:
     return Sequence(list(_flat(as_list(tree), None)), at.span)
 
 
@@ -196,18 +196,18 @@ def _flat(items: list[Tree], condition: Assumption | None) -> Iterator[Tree]:
 
 
 @on_trees("distinct")
-def _distinct(at: Call, tree: Tree) -> Tree:
+def _distinct(at: FunctionCall, tree: Tree) -> Tree:
     return Sequence(choices.distinct(choices.unified(as_list(tree))), at.span)
 
 
 @on_trees("reverse")
-def _reverse(at: Call, tree: Tree) -> Tree:
+def _reverse(at: FunctionCall, tree: Tree) -> Tree:
     spend(len(as_list(tree)))
     return Sequence(as_list(tree)[::-1], at.span)
 
 
 @on_trees("sort")
-def _sort(at: Call, tree: Tree) -> Tree:
+def _sort(at: FunctionCall, tree: Tree) -> Tree:
     items = as_list(tree)
     spend(len(items))
     if all(map(is_known, items)):
@@ -220,7 +220,7 @@ def _sort(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("slice")
-def _slice(at: Call, tree: Tree, start: Tree, end: Tree) -> Tree:
+def _slice(at: FunctionCall, tree: Tree, start: Tree, end: Tree) -> Tree:
     items = as_list(tree)
     spend(len(items) // 10)
     if not is_known(start) or not is_known(end):
@@ -236,7 +236,7 @@ def _slice(at: Call, tree: Tree, start: Tree, end: Tree) -> Tree:
 
 
 @on_trees("chunklist")
-def _chunklist(at: Call, tree: Tree, size: Tree) -> Tree:
+def _chunklist(at: FunctionCall, tree: Tree, size: Tree) -> Tree:
     items, step = _exact(tree), values.to_integer(size)
     if step < 0:
         raise Invalid("the size is negative")
@@ -245,13 +245,13 @@ def _chunklist(at: Call, tree: Tree, size: Tree) -> Tree:
 
 
 @on_trees("keys", "values")
-def _keys_or_values(at: Call, tree: Tree) -> Tree:
+def _keys_or_values(at: FunctionCall, tree: Tree) -> Tree:
     found = choices.map_pairs(as_map(tree))
     return Sequence([assuming(key, value.assumption) if at.name == "keys" else value for key, value in found], at.span)
 
 
 @on_trees("merge", takes_optional=True)
-def _merge(at: Call, *maps: Tree) -> Tree:
+def _merge(at: FunctionCall, *maps: Tree) -> Tree:
     merged = PartialMapping({}, {}, at.span)
     for argument in maps:
         if not is_null(argument):
@@ -290,7 +290,7 @@ def _is_switch(value: Tree) -> bool:
 
 
 @on_trees("zipmap")
-def _zipmap(at: Call, keys: Tree, items: Tree) -> Tree:
+def _zipmap(at: FunctionCall, keys: Tree, items: Tree) -> Tree:
     names, elements = as_list(keys), as_list(items)
     if not has_optional(names) and has_optional(elements):
         elements = [certain(members.member(items, Scalar(index, at.span), at.span)) for index in range(len(names))]
@@ -304,14 +304,14 @@ def _zipmap(at: Call, keys: Tree, items: Tree) -> Tree:
 
 
 @on_trees("matchkeys")
-def _matchkeys(at: Call, items: Tree, keys: Tree, wanted: Tree) -> Tree:
+def _matchkeys(at: FunctionCall, items: Tree, keys: Tree, wanted: Tree) -> Tree:
     if len(_exact(items)) != len(_exact(keys)):
         raise Invalid("the lists differ in length")
     found = [(item, _has(as_list(wanted), key)) for item, key in zip(_exact(items), _exact(keys), strict=True)]
     return Sequence(_where(at, found), at.span)
 
 
-def _where(at: Call, items: list[tuple[Tree, Tristate]]) -> list[Tree]:
+def _where(at: FunctionCall, items: list[tuple[Tree, Tristate]]) -> list[Tree]:
     words = f"`{at.name}` at {at.span} keeps it"
     return [assuming(item, if_maybe(kept, words)) for item, kept in items if kept is not Tristate.NO]
 
@@ -328,7 +328,7 @@ def _transpose(mapping: Any) -> dict[str, list[str]]:
 
 
 @partly_known("transpose")
-def _transpose_members(at: Call, tree: Tree) -> Tree:
+def _transpose_members(at: FunctionCall, tree: Tree) -> Tree:
     found = PartialMapping({}, {}, at.span)
     for key, names in choices.map_pairs(as_map(tree)):
         for name in as_list(certain(names)):
@@ -341,19 +341,19 @@ def _transpose_members(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("setunion", takes_optional=True)
-def _setunion(at: Call, first: Tree, *others: Tree) -> Tree:
+def _setunion(at: FunctionCall, first: Tree, *others: Tree) -> Tree:
     return make_set(as_list(_concat(at, first, *others)), at.span)
 
 
 @on_trees("setintersection")
-def _setintersection(at: Call, first: Tree, *others: Tree) -> Tree:
+def _setintersection(at: FunctionCall, first: Tree, *others: Tree) -> Tree:
     sets = [_Members(other) for other in others]
     kept = [(item, Tristate.all(other.has(item) for other in sets)) for item in as_list(first)]
     return make_set(_where(at, kept), at.span)
 
 
 @on_trees("setsubtract")
-def _setsubtract(at: Call, first: Tree, other: Tree) -> Tree:
+def _setsubtract(at: FunctionCall, first: Tree, other: Tree) -> Tree:
     removed = _Members(other)
     return make_set(_where(at, [(item, ~removed.has(item)) for item in as_list(first)]), at.span)
 
@@ -373,7 +373,7 @@ class _Members:
 
 
 @on_trees("setproduct")
-def _setproduct(at: Call, first: Tree, second: Tree, *others: Tree) -> Tree:
+def _setproduct(at: FunctionCall, first: Tree, second: Tree, *others: Tree) -> Tree:
     given = (first, second, *others)
     lists = [choices.unified(as_list(argument)) for argument in given]
     spend(prod(map(len, lists)) * len(lists))

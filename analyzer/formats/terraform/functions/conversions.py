@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from analyzer.formats.terraform import choices, values
-from analyzer.formats.terraform.functions.registry import Call, on_trees
+from analyzer.formats.terraform.functions.registry import FunctionCall, on_trees
 from analyzer.formats.terraform.values import NotKnown, is_known, is_null
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
@@ -13,7 +13,7 @@ from analyzer.model.values import Origin, Symbol, SymbolicString
 
 
 @on_trees("tostring", "tonumber", "tobool")
-def _to_primitive(at: Call, tree: Tree) -> Tree:
+def _to_primitive(at: FunctionCall, tree: Tree) -> Tree:
     if is_null(tree) or not is_known(tree):
         return tree
     if at.name == "tostring":
@@ -26,7 +26,7 @@ def _spelt(tree: Tree) -> Tree:
 
 
 @on_trees("tolist", "toset")
-def _to_list(at: Call, tree: Tree) -> Tree:
+def _to_list(at: FunctionCall, tree: Tree) -> Tree:
     if is_null(tree):
         return tree
     items = choices.as_list(tree)
@@ -34,7 +34,7 @@ def _to_list(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("tomap")
-def _tomap(at: Call, tree: Tree) -> Tree:
+def _tomap(at: FunctionCall, tree: Tree) -> Tree:
     if is_null(tree):
         return tree
     mapping = choices.as_map(tree)
@@ -44,7 +44,7 @@ def _tomap(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("sensitive")
-def _sensitive(at: Call, tree: Tree) -> Tree:
+def _sensitive(at: FunctionCall, tree: Tree) -> Tree:
     return as_secret(tree, "a sensitive value", at.span)
 
 
@@ -63,13 +63,13 @@ def as_secret(tree: Tree, name: str, span: Span) -> Tree:
 
 
 @on_trees("nonsensitive", "ephemeralasnull")
-def _unchanged(at: Call, tree: Tree) -> Tree:
+def _unchanged(at: FunctionCall, tree: Tree) -> Tree:
     """A secret that Terraform may print is still a secret."""
     return tree
 
 
 @on_trees("issensitive")
-def _issensitive(at: Call, tree: Tree) -> Tree:
+def _issensitive(at: FunctionCall, tree: Tree) -> Tree:
     """Origins outlive Terraform's marks, so only their absence tells."""
     if facts.origins(tree) or not is_known(tree):
         return values.derive(at.name, [tree], at.span, keep_origins=False)
@@ -77,22 +77,22 @@ def _issensitive(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("timestamp", "plantimestamp")
-def _now(at: Call) -> Tree:
+def _now(at: FunctionCall) -> Tree:
     return values.symbolic(Symbol(at.name, f"{at.name}()"), at.span)
 
 
 @on_trees("uuid")
-def _uuid(at: Call) -> Tree:
+def _uuid(at: FunctionCall) -> Tree:
     calls = "".join(f"<{link.span}" for link in at.span.chain)
     return values.symbolic(values.Word(f"uuid:{at.span}:{at.span.column}{calls}", "uuid()", unique=True), at.span)
 
 
 @on_trees("base64gzip")
-def _compressed(at: Call, tree: Tree) -> Tree:
+def _compressed(at: FunctionCall, tree: Tree) -> Tree:
     """The bytes depend on Go's compressor."""
     return values.reorigin(values.derive(at.name, [tree], at.span), values.packed(tree))
 
 
 @on_trees("rsadecrypt")
-def _decrypted(at: Call, ciphertext: Tree, key: Tree) -> Tree:
+def _decrypted(at: FunctionCall, ciphertext: Tree, key: Tree) -> Tree:
     raise NotKnown

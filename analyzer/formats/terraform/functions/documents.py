@@ -13,7 +13,7 @@ import yaml
 
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.budget import spend, spend_on_text
-from analyzer.formats.terraform.functions.registry import Call, on_trees, pure
+from analyzer.formats.terraform.functions.registry import FunctionCall, on_trees, pure
 from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
 from analyzer.model.diagnostics import InputError
 from analyzer.model.facts import terraform as facts
@@ -79,12 +79,12 @@ def _escaped(text: str) -> str:
 
 
 @on_trees("jsonencode")
-def _jsonencode(at: Call, tree: Tree) -> Tree:
+def _jsonencode(at: FunctionCall, tree: Tree) -> Tree:
     return encode_json(tree, at.span)
 
 
 @on_trees("yamlencode", "provider::kubernetes::manifest_encode")
-def _yamlencode(at: Call, tree: Tree) -> Tree:
+def _yamlencode(at: FunctionCall, tree: Tree) -> Tree:
     try:
         data = values.to_plain(tree)
     except NotKnown:
@@ -112,7 +112,7 @@ def _yaml_node(data: object) -> yaml.Node:
 
 
 @on_trees("provider::kubernetes::manifest_decode_multi")
-def _decode_all(at: Call, source: Tree) -> Tree:
+def _decode_all(at: FunctionCall, source: Tree) -> Tree:
     text = values.to_text(source)
     spend(len(str(text)) // 20)
     found = [document for document in embedded.documents(source) if not values.is_null(document)]
@@ -126,7 +126,7 @@ def _decode_all(at: Call, source: Tree) -> Tree:
 
 
 @on_trees("jsondecode", "yamldecode", "provider::kubernetes::manifest_decode")
-def _decode(at: Call, source: Tree) -> Tree:
+def _decode(at: FunctionCall, source: Tree) -> Tree:
     text = values.to_text(source)
     if isinstance(source, Encoded) and source.tree:
         return _with_outer_origins(source.tree, source)
@@ -144,7 +144,7 @@ def _decode(at: Call, source: Tree) -> Tree:
     return values.from_plain(json.loads(text.literal) if at.name == "jsondecode" else None, at.span, text.origins)
 
 
-def _check_syntax(at: Call, text: str) -> None:
+def _check_syntax(at: FunctionCall, text: str) -> None:
     try:
         if at.name == "jsondecode":
             json_syntax.parse(text, "")

@@ -10,7 +10,7 @@ import zlib
 from urllib.parse import quote_plus, unquote_plus
 
 from analyzer.formats.terraform import budget, values
-from analyzer.formats.terraform.functions.registry import Call, on_trees, pure
+from analyzer.formats.terraform.functions.registry import FunctionCall, on_trees, pure
 from analyzer.formats.terraform.values import NotKnown
 from analyzer.model.facts import terraform as facts
 from analyzer.model.tree import Scalar, Tree
@@ -31,7 +31,7 @@ def digest(name: str, data: bytes) -> str:
 
 def _register_hash(name: str) -> None:
     @on_trees(name)
-    def of_text(at: Call, text: Tree) -> Tree:
+    def of_text(at: FunctionCall, text: Tree) -> Tree:
         try:
             result = Scalar(digest(name, values.to_string(text).encode(errors="replace")), at.span)
         except NotKnown:
@@ -40,7 +40,7 @@ def _register_hash(name: str) -> None:
 
 
 @on_trees("bcrypt")
-def _salted(at: Call, text: Tree, cost: Tree | None = None) -> Tree:
+def _salted(at: FunctionCall, text: Tree, cost: Tree | None = None) -> Tree:
     return _hash_of(text, values.derive(at.name, [text], at.span))
 
 

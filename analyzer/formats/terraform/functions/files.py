@@ -14,7 +14,7 @@ from analyzer.files.workspace import join, within
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.budget import spend, spend_on_text
 from analyzer.formats.terraform.functions.encodings import HASHES, digest
-from analyzer.formats.terraform.functions.registry import Call, Files, on_trees
+from analyzer.formats.terraform.functions.registry import Files, FunctionCall, on_trees
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.assumptions import assume
 from analyzer.model.diagnostics import Code, InputError
@@ -50,7 +50,7 @@ def locate(files: Files, tree: Tree) -> str | None:
     return None if path.startswith("~") else join(files.folder, path)
 
 
-def _read(at: Call, tree: Tree) -> tuple[str, str] | None:
+def _read(at: FunctionCall, tree: Tree) -> tuple[str, str] | None:
     """The path and text of a file. Why it cannot be read is reported."""
     workspace = at.files.workspace
     try:
@@ -73,14 +73,14 @@ def _read(at: Call, tree: Tree) -> tuple[str, str] | None:
     return None
 
 
-def _unread(at: Call, path: Tree, *variables: Tree) -> Tree:
+def _unread(at: FunctionCall, path: Tree, *variables: Tree) -> Tree:
     unknown = values.derive(at.name, [Scalar(at.files.folder, at.span), path, *variables], at.span)
     name = None if variables or facts.origins(path) else facts.literal(path)
     named = [Origin(posixpath.basename(name), values.to_text(unknown).pieces)] if name else []
     return facts.assuming(values.with_origins(unknown, named), assume(f"the file that is read at {at.span} exists"))
 
 
-def _placer(at: Call, path: str) -> Callable[[Span], Span]:
+def _placer(at: FunctionCall, path: str) -> Callable[[Span], Span]:
     """Places in a file that a downloaded module ships become the place of the call."""
     if ".terraform" in path.split("/"):
         at.files.workspace.pass_over(path)
@@ -91,7 +91,7 @@ def _placer(at: Call, path: str) -> Callable[[Span], Span]:
 
 
 @on_trees("file", "filebase64")
-def _file(at: Call, tree: Tree) -> Tree:
+def _file(at: FunctionCall, tree: Tree) -> Tree:
     if at.name == "filebase64":
         data = _bytes(at, tree)
         return values.from_plain(base64.b64encode(data).decode(), at.span)
@@ -103,7 +103,7 @@ def _file(at: Call, tree: Tree) -> Tree:
     return facts.Rendered(text, span, parts=(Scalar(text, span, text),))
 
 
-def _bytes(at: Call, tree: Tree) -> bytes:
+def _bytes(at: FunctionCall, tree: Tree) -> bytes:
     """Such files are mostly built at deploy time, so one that is not here is no blind spot."""
     path = locate(at.files, tree)
     if path is None or not at.files.workspace.tree.is_file(path):
@@ -119,12 +119,12 @@ def _bytes(at: Call, tree: Tree) -> bytes:
 
 
 @on_trees(*(f"file{name}" for name in HASHES))
-def _file_hash(at: Call, tree: Tree) -> Tree:
+def _file_hash(at: FunctionCall, tree: Tree) -> Tree:
     return Scalar(digest(at.name.removeprefix("file"), _bytes(at, tree)), at.span)
 
 
 @on_trees("templatefile")
-def _templatefile(at: Call, tree: Tree, variables: Tree) -> Tree:
+def _templatefile(at: FunctionCall, tree: Tree, variables: Tree) -> Tree:
     if (found := _read(at, tree)) is None:
         return _unread(at, tree, variables)
     path, text = found
@@ -138,7 +138,7 @@ def _templatefile(at: Call, tree: Tree, variables: Tree) -> Tree:
 
 
 @on_trees("templatestring")
-def _templatestring(at: Call, tree: Tree, variables: Tree) -> Tree:
+def _templatestring(at: FunctionCall, tree: Tree, variables: Tree) -> Tree:
     text, start = values.to_string(tree), tree.span
     spend(len(text) // 10)
     try:
@@ -154,7 +154,7 @@ def _templatestring(at: Call, tree: Tree, variables: Tree) -> Tree:
 
 
 @on_trees("fileexists")
-def _fileexists(at: Call, tree: Tree) -> Tree:
+def _fileexists(at: FunctionCall, tree: Tree) -> Tree:
     path = locate(at.files, tree)
     if path is None or at.files.workspace.tree.real_path(path) is None:
         raise NotKnown
@@ -162,7 +162,7 @@ def _fileexists(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("fileset")
-def _fileset(at: Call, tree: Tree, pattern: Tree) -> Tree:
+def _fileset(at: FunctionCall, tree: Tree, pattern: Tree) -> Tree:
     folder, glob = locate(at.files, tree), values.to_string(pattern)
     whole = folder and join(folder, glob)
     if folder is None or whole is None or ".terraform" in whole.split("/"):
@@ -195,7 +195,7 @@ def _translate(glob: str) -> str:
 
 
 @on_trees("abspath")
-def _abspath(at: Call, tree: Tree) -> Tree:
+def _abspath(at: FunctionCall, tree: Tree) -> Tree:
     if (path := locate(at.files, tree)) is not None:
         return Scalar(absolute(path), at.span)
     if not values.to_string(tree).startswith("/"):
@@ -204,6 +204,6 @@ def _abspath(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("pathexpand")
-def _pathexpand(at: Call, tree: Tree) -> Tree:
+def _pathexpand(at: FunctionCall, tree: Tree) -> Tree:
     path = values.to_string(tree)
     return Scalar(SymbolicString.of(HOME, path[1:]), at.span) if path.startswith("~") else tree

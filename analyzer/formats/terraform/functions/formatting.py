@@ -8,7 +8,7 @@ from decimal import Decimal
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.budget import spend, spend_on_text
 from analyzer.formats.terraform.functions.documents import to_json
-from analyzer.formats.terraform.functions.registry import Call, on_trees
+from analyzer.formats.terraform.functions.registry import FunctionCall, on_trees
 from analyzer.formats.terraform.functions.strings import characters
 from analyzer.formats.terraform.values import Invalid, NotKnown, Number
 from analyzer.model.facts import terraform as facts
@@ -21,7 +21,7 @@ _FLOAT_VERBS = frozenset("eEfgG")
 
 
 @on_trees("format")
-def _format(at: Call, template: Tree, *arguments: Tree) -> Tree:
+def _format(at: FunctionCall, template: Tree, *arguments: Tree) -> Tree:
     spec = values.to_string(template)
     parts: list[Tree] = []
     end = position = highest = 0
@@ -42,7 +42,7 @@ def _format(at: Call, template: Tree, *arguments: Tree) -> Tree:
     return choices.join(parts, at.span)
 
 
-def _argument(at: Call, verb: re.Match[str], value: Tree) -> Tree:
+def _argument(at: FunctionCall, verb: re.Match[str], value: Tree) -> Tree:
     if isinstance(value, Scalar) and isinstance(value.value, str | SymbolicString) and verb[0] in ("%s", "%v"):
         return value
     spend_on_text(int(verb[2] or 0) + int(verb[3] or 0))
@@ -120,7 +120,7 @@ def _shortest(number: Number) -> str:
 
 
 @on_trees("formatlist")
-def _formatlist(at: Call, template: Tree, *arguments: Tree) -> Tree:
+def _formatlist(at: FunctionCall, template: Tree, *arguments: Tree) -> Tree:
     lists = _list_arguments(arguments)
     if len(lists) > 1 and any(map(values.has_optional, lists.values())):
         raise NotKnown

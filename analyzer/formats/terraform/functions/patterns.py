@@ -11,7 +11,7 @@ from typing import Any
 import regex
 
 from analyzer.formats.terraform import budget, choices, values
-from analyzer.formats.terraform.functions.registry import Call, partly_known, pure
+from analyzer.formats.terraform.functions.registry import FunctionCall, partly_known, pure
 from analyzer.formats.terraform.functions.strings import separated, split_around
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.facts.terraform import is_unknown
@@ -119,7 +119,7 @@ def _expand(template: str, match: Any) -> str:
 
 
 @partly_known("replace")
-def _replace_in_pieces(at: Call, tree: Tree, old: Tree, new: Tree) -> Tree:
+def _replace_in_pieces(at: FunctionCall, tree: Tree, old: Tree, new: Tree) -> Tree:
     text, wanted = values.to_text(tree), values.to_string(old)
     if _is_pattern(wanted) or not wanted or is_unknown(tree):
         raise NotKnown

@@ -33,10 +33,10 @@ class Files(Struct, frozen=True):
     folder: str
     templates: dict[str, Node]
     read: set[str] = field(default_factory=set)
-    own: Callable[[Call, list[Tree]], Tree | None] = lambda _call, _arguments: None
+    own: Callable[[FunctionCall, list[Tree]], Tree | None] = lambda _call, _arguments: None
 
 
-class Call(Struct, frozen=True):
+class FunctionCall(Struct, frozen=True):
     """One call of a function, less its arguments.
 
     `render` evaluates a template with some variables, and reports its places by way of the function given.
@@ -83,7 +83,7 @@ def pure(*names: str) -> Callable[[_F], _F]:
 
 
 def on_trees(*names: str, takes_optional: bool = False) -> Callable[[_F], _F]:
-    """Registers a function of a `Call` and values. It may raise `NotKnown` for an unknown result.
+    """Registers a function of a `FunctionCall` and values. It may raise `NotKnown` for an unknown result.
 
     One that `takes_optional` arguments is given those that `...` made of elements which may not exist.
     """
@@ -108,7 +108,7 @@ def _registrar(names: tuple[str, ...], **options: bool) -> Callable[[_F], _F]:
     return register
 
 
-def call(at: Call, arguments: list[Tree]) -> Tree:
+def call(at: FunctionCall, arguments: list[Tree]) -> Tree:
     """The result of a call, with an assumption if the call may fail."""
     if (result := at.files.own(at, arguments)) is not None:
         return result
@@ -128,7 +128,7 @@ def call(at: Call, arguments: list[Tree]) -> Tree:
         raise error if error.span else Invalid(f"in `{at.name}`, {error.message}") from None
 
 
-def _call_unknown(at: Call, arguments: list[Tree]) -> Tree:
+def _call_unknown(at: FunctionCall, arguments: list[Tree]) -> Tree:
     """The function may be newer than this table, so `try` must not take the call for a failure."""
     if not at.name.startswith("provider::"):
         message = f"the function `{at.name}` is not known, so its result is taken as unknown"
@@ -136,7 +136,7 @@ def _call_unknown(at: Call, arguments: list[Tree]) -> Tree:
     return values.derive(at.name, arguments, at.span)
 
 
-def _apply(at: Call, function: _Function, arguments: list[Tree]) -> Tree:
+def _apply(at: FunctionCall, function: _Function, arguments: list[Tree]) -> Tree:
     try:
         if function.on_trees:
             result: Tree = function.run(at, *(_whole(argument) for argument in arguments))
@@ -150,7 +150,7 @@ def _whole(argument: Tree) -> Tree:
     return facts.assuming(argument.members(), argument.assumption) if isinstance(argument, Lazy) else argument
 
 
-def _apply_pure(at: Call, function: _Function, arguments: list[Tree]) -> Tree:
+def _apply_pure(at: FunctionCall, function: _Function, arguments: list[Tree]) -> Tree:
     conversions = _signature(function)[2]
     try:
         plain = [conversions[min(index, len(conversions) - 1)](argument) for index, argument in enumerate(arguments)]

@@ -10,7 +10,7 @@ import regex
 
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.budget import spend, spend_on_text
-from analyzer.formats.terraform.functions.registry import Call, on_trees, partly_known, pure
+from analyzer.formats.terraform.functions.registry import FunctionCall, on_trees, partly_known, pure
 from analyzer.formats.terraform.values import Invalid, NotKnown, Word, to_string, to_text
 from analyzer.model.assumptions import assume
 from analyzer.model.facts.terraform import Encoded, Rendered, alternatives, assuming, is_unknown
@@ -46,7 +46,7 @@ def _upper(text: str) -> str:
 
 
 @partly_known("lower", "upper")
-def _case_of_pieces(at: Call, tree: Tree) -> Tree:
+def _case_of_pieces(at: FunctionCall, tree: Tree) -> Tree:
     text = to_text(tree)
     change = _lower if at.name == "lower" else _upper
     pieces: list[Piece | SymbolicString] = [
@@ -55,7 +55,7 @@ def _case_of_pieces(at: Call, tree: Tree) -> Tree:
     return Scalar(SymbolicString.of(*pieces, origins=text.origins), at.span)
 
 
-def _in_case(at: Call, symbol: Symbol) -> Symbol:
+def _in_case(at: FunctionCall, symbol: Symbol) -> Symbol:
     """What is assigned stays so, in any case."""
     if symbol.unique or isinstance(symbol, Word):
         return replace(symbol, id=f"{at.name}:{symbol.id}", name=f"{at.name}({symbol.name})")
@@ -79,7 +79,7 @@ def _substr(text: str, offset: int, length: int) -> str:
 
 
 @partly_known("substr")
-def _substr_of_start(at: Call, tree: Tree, offset: Tree, length: Tree) -> Tree:
+def _substr_of_start(at: FunctionCall, tree: Tree, offset: Tree, length: Tree) -> Tree:
     start, first, count = _start(to_text(tree)), values.to_integer(offset), values.to_integer(length)
     if first < 0 or count < 0 or first + count > len(characters(start)):
         raise NotKnown
@@ -87,7 +87,7 @@ def _substr_of_start(at: Call, tree: Tree, offset: Tree, length: Tree) -> Tree:
 
 
 @on_trees("indent")
-def _indent(at: Call, spaces: Tree, tree: Tree) -> Tree:
+def _indent(at: FunctionCall, spaces: Tree, tree: Tree) -> Tree:
     width, text = values.to_integer(spaces), to_text(tree)
     if width < 0:
         raise Invalid("the number of spaces is negative")
@@ -98,7 +98,7 @@ def _indent(at: Call, spaces: Tree, tree: Tree) -> Tree:
 
 
 @on_trees("chomp", "trimspace", "trim")
-def _trim(at: Call, tree: Tree, *cutset: Tree) -> Tree:
+def _trim(at: FunctionCall, tree: Tree, *cutset: Tree) -> Tree:
     if len(cutset) != (at.name == "trim"):
         raise Invalid("the number of arguments is wrong")
     if cutset:
@@ -147,7 +147,7 @@ def _endswith(text: str, suffix: str) -> bool:
 
 
 @partly_known("startswith", "endswith", "trimprefix", "trimsuffix")
-def _by_known_end(at: Call, tree: Tree, affix: Tree) -> Tree:
+def _by_known_end(at: FunctionCall, tree: Tree, affix: Tree) -> Tree:
     text, wanted = to_text(tree), to_string(affix)
     if at.name == "trimprefix" and wanted.endswith("://") and is_unknown(tree):  # one symbol for both idioms
         return values.derive("replace", [tree, affix, Scalar("", at.span)], at.span)
@@ -184,14 +184,14 @@ def _strcontains(text: str, part: str) -> bool:
 
 
 @partly_known("strcontains")
-def _known_part_contains(at: Call, tree: Tree, part: Tree) -> Tree:
+def _known_part_contains(at: FunctionCall, tree: Tree, part: Tree) -> Tree:
     if not any(isinstance(piece, str) and to_string(part) in piece for piece in to_text(tree).pieces):
         raise NotKnown
     return Scalar(True, at.span)
 
 
 @on_trees("join")
-def _join(at: Call, separator: Tree, first: Tree, *others: Tree) -> Tree:
+def _join(at: FunctionCall, separator: Tree, first: Tree, *others: Tree) -> Tree:
     items = [item for argument in (first, *others) for item in choices.as_list(argument)]
     if len(items) == 1 and items[0].assumption and not values.is_repeated(items[0]):  # as in `join("", x[*].id)`
         return choices.choose([items[0], assuming(Scalar("", at.span), assume("the list is empty"))], [], at.span)
@@ -210,7 +210,7 @@ def _split(separator: str, text: str) -> list[str]:
 
 
 @on_trees("split")
-def _split_text(at: Call, separator: Tree, tree: Tree) -> Tree:
+def _split_text(at: FunctionCall, separator: Tree, tree: Tree) -> Tree:
     mark, text = to_string(separator), to_text(tree)
     if isinstance(tree, Rendered) and mark.strip() == "---":
         documents = _split_documents(tree, mark)
@@ -260,7 +260,7 @@ def _basename(path: str) -> str:
 
 
 @partly_known("basename")
-def _known_basename(at: Call, tree: Tree) -> Tree:
+def _known_basename(at: FunctionCall, tree: Tree) -> Tree:
     text = to_text(tree)
     last = text.pieces[-1]
     if isinstance(last, str) and "/" in last.rstrip("/"):

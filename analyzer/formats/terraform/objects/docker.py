@@ -39,14 +39,14 @@ _TYPES = (*_RUNNING, "docker_network", "docker_volume")
 _BRIDGE = SymbolicString.of("bridge")
 
 
-class Declared(Struct, frozen=True):
+class DeclaredProject(Struct, frozen=True):
     """The project of one Docker host, with the Terraform resources behind it by the name that each has there."""
 
     project: Project
     resources: tuple[tuple[str, Resource], ...]
 
 
-def read(applied: Applied) -> list[Declared]:
+def read(applied: Applied) -> list[DeclaredProject]:
     by_host: dict[str | None, list[Resource]] = {}
     for resource in applied.root.managed(*_TYPES):
         by_host.setdefault(_host(applied, resource.provider), []).append(resource)
@@ -74,7 +74,7 @@ class _Engine:
         self._networks = {network.name: network for network in map(_network, self._of_type("docker_network"))}
         self._volumes = {volume.name: volume for volume in map(self._volume, self._of_type("docker_volume"))}
 
-    def declared(self, scope: str, host: str | None) -> Declared:
+    def declared(self, scope: str, host: str | None) -> DeclaredProject:
         containers: dict[str, Container] = {}
         named = [(str(_name(resource)), resource) for resource in self._of_type("docker_network", "docker_volume")]
         for resource in self._of_type(*_RUNNING):
@@ -83,7 +83,7 @@ class _Engine:
             containers[name] = replace(made, name=name)
             named.append((name, resource))
         parts = tuple(containers.values()), tuple(self._networks.values()), tuple(self._volumes.values())
-        return Declared(Project(self._applied.root.deployment, f"terraform/{scope}", *parts, host), tuple(named))
+        return DeclaredProject(Project(self._applied.root.deployment, f"terraform/{scope}", *parts, host), tuple(named))
 
     def _of_type(self, *types: str) -> list[Resource]:
         return [resource for resource in self._resources if resource.type in types]

@@ -31,7 +31,7 @@ _PREFIX = "kubernetes_"
 _VERSION = re.compile(r"_v[0-9]+(?:(?:alpha|beta)[0-9]+)?")
 
 
-class Declared(Struct, frozen=True):
+class DeclaredObject(Struct, frozen=True):
     """An object, with the Terraform resource that applies it and what must hold for it to exist."""
 
     object: kubernetes.Resource
@@ -39,7 +39,7 @@ class Declared(Struct, frozen=True):
     assumption: Assumption | None
 
 
-class Release(Struct, frozen=True):
+class DeclaredRelease(Struct, frozen=True):
     """A chart of the repository to render. `settings` are each a path, a value, and whether that stays a string."""
 
     chart: str
@@ -50,7 +50,7 @@ class Release(Struct, frozen=True):
     settings: tuple[tuple[SymbolicString, Tree, bool], ...]
 
 
-class Objects:
+class RootObjects:
     """Reads the Kubernetes objects, Helm releases and cluster names of one root."""
 
     def __init__(self, applied: Applied, catalog: Catalog) -> None:
@@ -61,18 +61,18 @@ class Objects:
         kinds = catalog.read(ManifestsTable).cluster_scoped
         self._cluster_scoped = Globs(kind if "/" in kind else f"*/{kind}" for kind in kinds)
 
-    def declared(self) -> list[Declared]:
+    def declared(self) -> list[DeclaredObject]:
         objects = []
         for resource in self._applied.root.resources:
             if resource.is_data:
                 continue
             for tree in self._trees(resource):
                 if made := self._object(settled(tree), resource):
-                    objects.append(Declared(made, resource, all_of(resource.assumption, tree.assumption)))
+                    objects.append(DeclaredObject(made, resource, all_of(resource.assumption, tree.assumption)))
         self._report_deployers(objects)
         return objects
 
-    def _report_deployers(self, objects: list[Declared]) -> None:
+    def _report_deployers(self, objects: list[DeclaredObject]) -> None:
         deployers = [item for item in objects if f"{item.object.group}/{item.object.kind}" in self._table.deployers]
         if not deployers:
             return
@@ -83,10 +83,10 @@ class Objects:
             Code.UNREAD_DEPLOYMENT, f"{message}; pipe its rendering into `sandpath scan -`", first.by.span
         )
 
-    def releases(self) -> list[Release]:
+    def releases(self) -> list[DeclaredRelease]:
         releases = []
         for resource in self._applied.root.managed(*self._table.releases):
-            with budget.metered(budget.Budget()):
+            with budget.metered(budget.StepBudget()):
                 chart = self._chart(resource)
             if chart is None:
                 message = f"the chart of `{_block(resource)}` is not in this repository, so it is not scanned"
@@ -95,7 +95,7 @@ class Objects:
                 )
                 self._diagnostics.describe(resource.span, _unread_release(resource))
                 continue
-            release = Release(
+            release = DeclaredRelease(
                 chart=chart,
                 by=resource,
                 name=facts.text(resource.get("name")) or SymbolicString(),

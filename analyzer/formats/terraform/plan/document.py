@@ -30,7 +30,7 @@ class Step(NamedTuple):
 Path = tuple[Step, ...]  # the calls that lead to an instance of a module
 
 
-class Entry(Struct, frozen=True, eq=False):
+class PlanEntry(Struct, frozen=True, eq=False):
     """One instance. `unknown` and `sensitive` mirror `values`, with true where a value is so."""
 
     address: str
@@ -51,7 +51,7 @@ class Document(Struct, frozen=True, eq=False):
     A state has no `configuration`.
     """
 
-    entries: list[Entry]
+    entries: list[PlanEntry]
     configuration: Mapping
     variables: Mapping
     is_incomplete: bool
@@ -79,7 +79,7 @@ def parse(text: str, file: str) -> Document | None:
     )
 
 
-def _entries(top: Mapping) -> list[Entry]:
+def _entries(top: Mapping) -> list[PlanEntry]:
     """The instances that exist once the plan is applied."""
     found = {entry.address: entry for entry in _state(mapping(top, "prior_state"), "values") if entry.is_data}
     found |= {entry.address: entry for key in ("values", "planned_values") for entry in _state(top, key)}
@@ -91,7 +91,7 @@ def _entries(top: Mapping) -> list[Entry]:
     return list(found.values())
 
 
-def _changes(top: Mapping) -> Iterator[tuple[Entry, bool]]:
+def _changes(top: Mapping) -> Iterator[tuple[PlanEntry, bool]]:
     """Each instance as its change leaves it, and whether the change removes it."""
     for item in objects(top, "resource_changes"):
         change = mapping(item, "change")
@@ -157,7 +157,7 @@ def _tree(node: nodes.Node) -> Tree:
     return Scalar(node.value, node.span)
 
 
-def _state(parent: Mapping, key: str) -> Iterator[Entry]:
+def _state(parent: Mapping, key: str) -> Iterator[PlanEntry]:
     modules = [mapping(parent, key, "root_module")]
     for module in modules:
         modules += objects(module, "child_modules")
@@ -168,7 +168,7 @@ def _state(parent: Mapping, key: str) -> Iterator[Entry]:
                 )
 
 
-def _entry(item: Mapping, values: Mapping, unknown: Tree | None, sensitive: Tree | None) -> Entry:
+def _entry(item: Mapping, values: Mapping, unknown: Tree | None, sensitive: Tree | None) -> PlanEntry:
     address = _string(item, "address")
     words, module = steps(address), []
     while len(words) > 2 and words[0].name == "module":
@@ -179,7 +179,7 @@ def _entry(item: Mapping, values: Mapping, unknown: Tree | None, sensitive: Tree
         raise InputError("invalid plan: `address` is not that of a resource", item.keys["address"])
     kind = words[-2].name
     provider = (facts.literal(item.entries.get("provider_name")) or kind.partition("_")[0]).rpartition("/")[2]
-    return Entry(
+    return PlanEntry(
         address=address,
         module=tuple(module),
         is_data=is_data,

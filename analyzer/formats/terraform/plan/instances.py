@@ -15,9 +15,9 @@ from analyzer.formats.terraform import members, policy_document, schema, values
 from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.expressions import Scope
 from analyzer.formats.terraform.lookups import Lookups
-from analyzer.formats.terraform.plan.document import Document, Entry, spelt
-from analyzer.formats.terraform.plan.references import References, Referred, Target
-from analyzer.formats.terraform.providers import Configured
+from analyzer.formats.terraform.plan.document import Document, PlanEntry, spelt
+from analyzer.formats.terraform.plan.references import References, Referred, ReferredInstance
+from analyzer.formats.terraform.providers import ProviderConfig
 from analyzer.formats.terraform.resources import Instance
 from analyzer.formats.terraform.schema import ProviderRow, ResourceRow
 from analyzer.formats.terraform.sources import parse_remote
@@ -65,7 +65,7 @@ class _Given(Arguments):
 class _Spot(Struct, frozen=True):
     """A value of an entry, with its marks. `expressions` may have given it; None means that the plan does not say."""
 
-    entry: Entry
+    entry: PlanEntry
     name: str
     key: str
     value: Tree | None
@@ -136,14 +136,14 @@ class Instances:
         self._table = catalog.read(PlansTable)
         self._references = References(document)
         self._lookups = Lookups(scope.cells, self._managed)
-        self._configured: dict[tuple[str, tuple[tuple[str, str], ...]], Configured] = {}
+        self._configured: dict[tuple[str, tuple[tuple[str, str], ...]], ProviderConfig] = {}
         self._usual = self._usually_revealed()
         self.all = {entry: self._instance(entry) for entry in document.entries}
 
     def _managed(self, kind: str) -> list[Instance]:
         return [instance for entry, instance in self.all.items() if entry.type == kind and not entry.is_data]
 
-    def _instance(self, entry: Entry) -> Instance:
+    def _instance(self, entry: PlanEntry) -> Instance:
         row = (self._schema.data if entry.is_data else self._schema.resources).get(entry.type) or ResourceRow()
         whole = _Spot(
             entry=entry,
@@ -177,7 +177,7 @@ class Instances:
             first_alike=self._lookups.first_alike,
         )
 
-    def _written(self, entry: Entry) -> list[Tree] | None:
+    def _written(self, entry: PlanEntry) -> list[Tree] | None:
         """The expressions of its block, as a run of one block."""
         block = self._references.block(entry)
         if block is None:
@@ -185,7 +185,7 @@ class Instances:
         written = block.entries.get("expressions")
         return [Sequence([written] if isinstance(written, Mapping) and written.entries else [], block.span)]
 
-    def _call_names(self, entry: Entry) -> tuple[str, ...]:
+    def _call_names(self, entry: PlanEntry) -> tuple[str, ...]:
         """The main resource of a module that has a summary answers to the call's address here too."""
         call = self._references.call(entry.module)
         remote = parse_remote(facts.literal(facts.get(call, "source")) or "")
@@ -230,7 +230,7 @@ class Instances:
         # A resource's own name is often a fixed word and a generated suffix.
         return bool(self._table.identifiers.match(spot.key)) and spot.key != self.all[spot.entry].row.name
 
-    def _attribute(self, target: Target, span: Span) -> Tree:
+    def _attribute(self, target: ReferredInstance, span: Span) -> Tree:
         value: Tree = self.all[target.entry].value
         keys = [key for step in target.path for key in (step.name, step.key.strip('[]"')) if key]
         try:
@@ -252,10 +252,10 @@ class Instances:
 
         return values.map_scalars(value, mark) if _is_true(declared) else value
 
-    def _provider_key(self, entry: Entry) -> str:
+    def _provider_key(self, entry: PlanEntry) -> str:
         return facts.literal(facts.get(self._references.block(entry), "provider_config_key")) or entry.provider
 
-    def _revealed(self, entry: Entry) -> dict[str, str]:
+    def _revealed(self, entry: PlanEntry) -> dict[str, str]:
         """The arguments of its provider that an entry's attributes reveal."""
         arguments = {}
         for row in self._table.revealed:
@@ -271,7 +271,7 @@ class Instances:
             counts[self._provider_key(entry)].update(self._revealed(entry).items())
         return {key: dict(pair for pair, _ in reversed(counter.most_common())) for key, counter in counts.items()}
 
-    def _provider(self, entry: Entry) -> Configured:
+    def _provider(self, entry: PlanEntry) -> ProviderConfig:
         """A state does not tell a provider's configurations apart, but what its resources reveal does."""
         key = self._provider_key(entry)
         revealed = self._usual[key] | ({} if entry.is_data else self._revealed(entry))
@@ -287,7 +287,7 @@ class Instances:
             address, alias = f"provider.{key}", facts.literal(facts.get(declared, "alias"))
             row = self._schema.providers.get(entry.provider) or ProviderRow()
             arguments = _Given(address, span, self._scope, given)
-            self._configured[identity] = Configured(
+            self._configured[identity] = ProviderConfig(
                 scope=self._name,
                 address=address,
                 name=entry.provider,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from analyzer.formats.terraform.plan.document import Document, Entry, Path, Step, mapping, objects, steps
+from analyzer.formats.terraform.plan.document import Document, Path, PlanEntry, Step, mapping, objects, steps
 from analyzer.model.facts import terraform as facts
 from analyzer.model.tree import Mapping, Sequence, Tree
 
@@ -16,13 +16,13 @@ _Place = tuple[Path, bool, str, str]  # the module, whether it is a data source,
 _OWN_KEY = ("count.index", "each.key", "each.value")
 
 
-class Target(NamedTuple):
+class ReferredInstance(NamedTuple):
     """An instance that an expression refers to.
 
     `path` is the attribute and what is taken from it. It is empty where the plan does not tell.
     """
 
-    entry: Entry
+    entry: PlanEntry
     path: tuple[Step, ...]
 
 
@@ -32,7 +32,7 @@ class Referred(Struct):
     `variables` are the root's. `is_partial` means that it refers to more, such as a local, which plans leave out.
     """
 
-    targets: dict[Target, None] = field(default_factory=dict)
+    targets: dict[ReferredInstance, None] = field(default_factory=dict)
     variables: dict[str, None] = field(default_factory=dict)
     is_partial: bool = False
 
@@ -50,7 +50,7 @@ class References:
     """Follows the references in a plan's configuration. Raises `InputError` if that has the wrong shape."""
 
     def __init__(self, document: Document) -> None:
-        self._instances: defaultdict[_Place, dict[str, Entry]] = defaultdict(dict)
+        self._instances: defaultdict[_Place, dict[str, PlanEntry]] = defaultdict(dict)
         self._keys: defaultdict[tuple[Path, str], dict[str, None]] = defaultdict(dict)
         for entry in document.entries:
             self._instances[entry.module, entry.is_data, entry.type, entry.name.name][entry.name.key] = entry
@@ -66,14 +66,14 @@ class References:
                 self._calls[*names, name] = mapping(module, "module_calls", name)
                 modules.append(((*names, name), mapping(self._calls[*names, name], "module")))
 
-    def block(self, entry: Entry) -> Mapping | None:
+    def block(self, entry: PlanEntry) -> Mapping | None:
         address = f"{'data.' if entry.is_data else ''}{entry.type}.{entry.name.name}"
         return self._blocks.get((tuple(step.name for step in entry.module), address))
 
     def call(self, module: Path) -> Mapping | None:
         return self._calls.get(tuple(step.name for step in module))
 
-    def of(self, expressions: Iterable[Tree], entry: Entry | None = None) -> Referred:
+    def of(self, expressions: Iterable[Tree], entry: PlanEntry | None = None) -> Referred:
         """What some expressions of a resource refer to; with no resource, of a block in the root module."""
         module, key, block = (entry.module, entry.name.key, self.block(entry)) if entry else ((), "", None)
         found = Referred()
@@ -110,12 +110,12 @@ class References:
             found.targets |= dict.fromkeys(targets)
             found.is_partial |= not targets
 
-    def _targets(self, words: list[Step], module: Path, own_key: str) -> list[Target]:
+    def _targets(self, words: list[Step], module: Path, own_key: str) -> list[ReferredInstance]:
         """The instances that a reference to a resource or data source means."""
         is_data = words[0].name == "data" and len(words) > 2
         kind, name, *path = words[1:] if is_data else words
         instances = self._instances.get((module, is_data, kind.name, name.name), {})
-        return [Target(instances[key], tuple(path)) for key in _meant(instances, name.key, own_key)]
+        return [ReferredInstance(instances[key], tuple(path)) for key in _meant(instances, name.key, own_key)]
 
     def _outputs(self, words: list[Step], caller: Path, own_key: str) -> Iterator[_Use]:
         name, key = words[1]

@@ -16,7 +16,7 @@ from analyzer.formats.terraform.plan import document
 from analyzer.formats.terraform.plan.discovery import find_plans
 from analyzer.formats.terraform.plan.document import Document
 from analyzer.formats.terraform.plan.instances import Instances
-from analyzer.formats.terraform.providers import Configured
+from analyzer.formats.terraform.providers import ProviderConfig
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts.terraform import Provider, Root
 from analyzer.model.nodes import Deployment
@@ -49,7 +49,7 @@ def read_plans(workspace: Workspace, catalog: Catalog, configured: Iterable[Root
 
 
 def _root(parsed: Document, name: str, workspace: Workspace, catalog: Catalog) -> Root:
-    path, spending = parsed.span.file, budget.Budget()
+    path, spending = parsed.span.file, budget.StepBudget()
     folder = folder_of(path)
     if parsed.is_incomplete:
         message = "this plan failed or covers only some resources, so the rest are not analysed"
@@ -60,7 +60,7 @@ def _root(parsed: Document, name: str, workspace: Workspace, catalog: Catalog) -
         files=Files(workspace, folder, {}),
         place=lambda span: span,
     )
-    providers: dict[Configured, Provider] = {}
+    providers: dict[ProviderConfig, Provider] = {}
     with budget.metered(spending):
         instances = Instances(parsed, name, scope, catalog).all.values()
         resources = tuple(instance.fact(providers, spending) for instance in instances)

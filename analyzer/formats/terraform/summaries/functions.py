@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.functions.documents import encode_json
-from analyzer.formats.terraform.functions.registry import Call, on_trees
+from analyzer.formats.terraform.functions.registry import FunctionCall, on_trees
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import PartialMapping
 from analyzer.model.tree import Scalar, Sequence, Tree
@@ -13,13 +13,13 @@ from analyzer.syntax.embedded import decode
 
 
 @on_trees("summary::unknown")
-def _unknown(at: Call, name: Tree) -> Tree:
+def _unknown(at: FunctionCall, name: Tree) -> Tree:
     shown = values.to_string(name)
     return values.symbolic(Symbol(f"{at.span}:{shown}", shown), at.span)
 
 
 @on_trees("summary::layered")
-def _layered(at: Call, *layers: Tree) -> Tree:
+def _layered(at: FunctionCall, *layers: Tree) -> Tree:
     """Like `merge`, but a null leaves the earlier value, and the result stands where the last map was written."""
     merged = PartialMapping({}, {}, layers[-1].span if layers else at.span)
     for given in layers:
@@ -34,7 +34,7 @@ def _layered(at: Call, *layers: Tree) -> Tree:
 
 
 @on_trees("summary::after")
-def _after(at: Call, tree: Tree, mark: Tree) -> Tree:
+def _after(at: FunctionCall, tree: Tree, mark: Tree) -> Tree:
     """What follows a mark in a string."""
     text, wanted = values.to_text(tree), values.to_string(mark)
     for index, piece in enumerate(text.pieces):
@@ -45,7 +45,7 @@ def _after(at: Call, tree: Tree, mark: Tree) -> Tree:
 
 
 @on_trees("summary::listed")
-def _listed(at: Call, tree: Tree) -> Tree:
+def _listed(at: FunctionCall, tree: Tree) -> Tree:
     """The items of a string with commas. What is unknown in it is taken for part of one item."""
     text = facts.text(tree)
     if text is None:
@@ -60,7 +60,7 @@ def _listed(at: Call, tree: Tree) -> Tree:
 
 
 @on_trees("summary::fill")
-def _fill(at: Call, document: Tree, placeholders: Tree) -> Tree:
+def _fill(at: FunctionCall, document: Tree, placeholders: Tree) -> Tree:
     """A JSON document with its placeholders replaced."""
     meanings = {name: values.to_text(value) for name, value in choices.as_map(placeholders).entries.items()}
     spelt = str(facts.text(document))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from analyzer.formats.terraform.modules import Called
+from analyzer.formats.terraform.modules import CallInstance
 from analyzer.model.diagnostics import Code, Diagnostics
 
 _ADVICE = "run `terraform get` to have the module itself read"
 
 
-def review(calls: Iterable[Called], diagnostics: Diagnostics) -> None:
+def review(calls: Iterable[CallInstance], diagnostics: Diagnostics) -> None:
     """One note for each package, at its first call, and one blind spot for each input that is not modelled."""
     noted = set()
     for call in calls:

@@ -30,7 +30,7 @@ from analyzer.syntax.hcl.nodes import Block, Body
 T = TypeVar("T")
 
 
-class Reading(Struct, eq=False):
+class UnitReading(Struct, eq=False):
     """What the files of one unit share. `outputs` gives those of the unit in a folder, if there is one."""
 
     workspace: Workspace
@@ -40,7 +40,7 @@ class Reading(Struct, eq=False):
     outputs: Callable[[str, Span], Tree | None]
     account: Callable[[], SymbolicString]
     paths: dict[str, None] = field(default_factory=dict)
-    _files: dict[str, File] = field(default_factory=dict)
+    _files: dict[str, TerragruntFile] = field(default_factory=dict)
 
     def body(self, path: str) -> Body:
         self.paths[path] = None
@@ -52,9 +52,9 @@ class Reading(Struct, eq=False):
                 self.workspace.report(error)
         return self.bodies[path]
 
-    def file(self, path: str) -> File:
+    def file(self, path: str) -> TerragruntFile:
         if path not in self._files:
-            self._files[path] = File(self, path)
+            self._files[path] = TerragruntFile(self, path)
         return self._files[path]
 
     def contents(self, path: str, as_variables: bool) -> Tree:
@@ -64,18 +64,18 @@ class Reading(Struct, eq=False):
         return encode_json(file.arguments(Block("", (), file.body, Span(path))).all(), Span(path))
 
 
-class File:
+class TerragruntFile:
     """One Terragrunt file, evaluated for one unit.
 
     `child` is the file that includes this one, whose folder its functions speak of.
     """
 
-    def __init__(self, reading: Reading, path: str, child: File | None = None) -> None:
+    def __init__(self, reading: UnitReading, path: str, child: TerragruntFile | None = None) -> None:
         self.reading = reading
         self.path = path
         self.body = reading.body(path)
         self.child = child
-        self.top: File = child.top if child else self
+        self.top: TerragruntFile = child.top if child else self
         self.depth: int = child.depth + 1 if child else 0
         self._cells: dict[str, Cell[Any]] = {}
         self._arguments: dict[Span, Arguments] = {}
@@ -115,7 +115,7 @@ class File:
         """What `read_terragrunt_config` and an exposed include give."""
         return self._lazy(self.path, self._member, lambda: ["locals", "inputs"])
 
-    def includes(self) -> list[tuple[str, File, str]]:
+    def includes(self) -> list[tuple[str, TerragruntFile, str]]:
         """The label, file and merge strategy of each `include` block."""
         found = []
         for block in self.body.of_type("include"):
@@ -124,7 +124,7 @@ class File:
                 found.append((label, file, facts.literal(self.arguments(block).get("merge_strategy")) or "shallow"))
         return found
 
-    def blocks(self, kind: str) -> list[tuple[File, Block]]:
+    def blocks(self, kind: str) -> list[tuple[TerragruntFile, Block]]:
         """The blocks of a type in the included files and then in this one. The last one wins."""
         merged = [file for _, file, strategy in self.includes() if strategy != "no_merge"]
         included = [pair for file in merged for pair in file.blocks(kind)]
@@ -199,7 +199,7 @@ class File:
         path = self.place(self.setting("dependency", "config_path", name))
         return path and unit_folder(path)
 
-    def _include(self, block: Block) -> File | None:
+    def _include(self, block: Block) -> TerragruntFile | None:
         path, diagnostics = self.place(self.arguments(block).get("path")), self.reading.workspace.diagnostics
         if path is None or not self.reading.workspace.tree.is_file(path):
             diagnostics.blind_spot(
@@ -208,7 +208,7 @@ class File:
         elif self.depth or path == self.path:
             diagnostics.error("invalid Terragrunt: an included file cannot include another", block.span)
         else:
-            return File(self.reading, path, self)
+            return TerragruntFile(self.reading, path, self)
         return None
 
     def _included_folder(self, label: str | None) -> str:
@@ -241,7 +241,7 @@ class File:
             return value
         raise Invalid(f"`{self.path}` has no `{name}`")
 
-    def _by_label(self, blocks: list[tuple[File, Block]]) -> Tree:
+    def _by_label(self, blocks: list[tuple[TerragruntFile, Block]]) -> Tree:
         """The arguments of some blocks, by label. A block without one is its arguments."""
         whole: dict[str, Tree] = {"".join(block.labels): file.arguments(block).all() for file, block in blocks}
         return whole.get("") or Mapping(whole, {label: value.span for label, value in whole.items()}, Span(self.path))

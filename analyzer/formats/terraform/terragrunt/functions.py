@@ -11,7 +11,7 @@ from msgspec import Struct
 from analyzer.files.workspace import folder_of
 from analyzer.formats.terraform import choices, values
 from analyzer.formats.terraform.functions.files import CHECKOUT, locate
-from analyzer.formats.terraform.functions.registry import Call
+from analyzer.formats.terraform.functions.registry import FunctionCall
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import PartialMapping
@@ -42,7 +42,7 @@ class Functions(Struct, frozen=True):
     read: Callable[[str, bool], Tree]
     account: Callable[[], SymbolicString]
 
-    def call(self, at: Call, arguments: list[Tree]) -> Tree | None:
+    def call(self, at: FunctionCall, arguments: list[Tree]) -> Tree | None:
         """The result of a call, or None if the function is not Terragrunt's."""
         try:
             if at.name in _OF_THE_RUN:
@@ -57,7 +57,7 @@ class Functions(Struct, frozen=True):
         except NotKnown:
             return values.derive(at.name, arguments, at.span)
 
-    def _path(self, at: Call, arguments: list[Tree]) -> str | None:
+    def _path(self, at: FunctionCall, arguments: list[Tree]) -> str | None:
         def included() -> str:
             return self.included(values.to_string(arguments[0]) if arguments else None)
 
@@ -74,11 +74,11 @@ class Functions(Struct, frozen=True):
         }
         return paths[at.name]() if at.name in paths else None
 
-    def _folders(self, at: Call) -> list[str]:
+    def _folders(self, at: FunctionCall) -> list[str]:
         """This one and those around it, up to the top of its repository."""
         return [self.folder, *filter(at.files.workspace.tree.is_folder, map(str, PurePosixPath(self.folder).parents))]
 
-    def _in_parents(self, at: Call, name: str = UNIT_FILE, fallback: str | None = None) -> str:
+    def _in_parents(self, at: FunctionCall, name: str = UNIT_FILE, fallback: str | None = None) -> str:
         tree = at.files.workspace.tree
         for folder in self._folders(at)[1:]:
             path = locate(at.files, Scalar(f"{_absolute(folder)}/{name}", at.span))
@@ -88,7 +88,7 @@ class Functions(Struct, frozen=True):
             raise Invalid("no folder above this one in the repository has the file that it looks for")
         return fallback
 
-    def _of_first(self, at: Call, first: Tree, default: Tree | None = None) -> Tree | None:
+    def _of_first(self, at: FunctionCall, first: Tree, default: Tree | None = None) -> Tree | None:
         """The functions that take a name or a path, and perhaps a default."""
         if at.name == "get_env":
             if default and facts.literal(default) != "":
@@ -104,7 +104,7 @@ class Functions(Struct, frozen=True):
             return self._read_file(at, first, default)
         return first if at.name == "mark_as_read" else None
 
-    def _read_file(self, at: Call, written: Tree, default: Tree | None) -> Tree:
+    def _read_file(self, at: FunctionCall, written: Tree, default: Tree | None) -> Tree:
         path, tree = locate(at.files, written), at.files.workspace.tree
         if path and tree.is_folder(path):
             path = posixpath.normpath(f"{path}/{UNIT_FILE}")

@@ -12,8 +12,8 @@ from analyzer.files.workspace import folder_of
 from analyzer.formats.terraform import configuration, values
 from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.configuration import Configuration
-from analyzer.formats.terraform.sources import Source, Sources
-from analyzer.formats.terraform.terragrunt.files import File
+from analyzer.formats.terraform.sources import ModuleSource, Sources
+from analyzer.formats.terraform.terragrunt.files import TerragruntFile
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
@@ -26,18 +26,18 @@ from analyzer.syntax.hcl.nodes import Attribute, Block, Body, Literal, Name
 _REMOTE = re.compile(r"\w+::|[\w+]+://|[\w.-]+@|[\w-]+(\.[\w-]+)+[/:]")
 
 
-class Working(Struct, frozen=True):
+class WorkingFolder(Struct, frozen=True):
     """The contents of a unit's working folder.
 
     `names` are values that the generated blocks use. A module that is not local is called by the block `call`.
     """
 
-    source: Source
+    source: ModuleSource
     names: dict[str, Tree]
     call: Block | None = None
 
 
-def module_folder(unit: File) -> str | None:
+def module_folder(unit: TerragruntFile) -> str | None:
     """The folder of the unit's module, if that is in the repository."""
     source, workspace = unit.setting("terraform", "source"), unit.reading.workspace
     if source is None:
@@ -47,7 +47,7 @@ def module_folder(unit: File) -> str | None:
     return real if real and configuration.module_files(workspace.tree.files_in(real)) else None
 
 
-def working_files(unit: File, sources: Sources) -> Working:
+def working_files(unit: TerragruntFile, sources: Sources) -> WorkingFolder:
     workspace, own, folder = sources.workspace, folder_of(unit.path), module_folder(unit)
     source = sources.folder(folder or own)
     if folder not in (None, own) and (added := configuration.module_files(sources.files_in(own))):
@@ -58,17 +58,17 @@ def working_files(unit: File, sources: Sources) -> Working:
     found = configuration.extended(source.configuration, [Body({}, (call,))] if call else [])
     for contents in _generated(unit):
         found = _with_generated(found, contents, names, sources)
-    return Working(replace(source, configuration=found), names, call)
+    return WorkingFolder(replace(source, configuration=found), names, call)
 
 
-def backend(unit: File) -> tuple[str, Mapping] | None:
+def backend(unit: TerragruntFile) -> tuple[str, Mapping] | None:
     whole = unit.attribute("remote_state")
     kind, config = (unit.setting("remote_state", key) or facts.get(whole, key) for key in ("backend", "config"))
     name = facts.literal(kind)
     return (name, config) if name and isinstance(config, Mapping) else None
 
 
-def variable_files(unit: File) -> list[str]:
+def variable_files(unit: TerragruntFile) -> list[str]:
     """The variable files that `extra_arguments` hands to Terraform, and that are here."""
     given: list[Tree] = []
     for file, block in unit.blocks("terraform"):
@@ -86,7 +86,7 @@ def _variable_files_in(extra: Arguments) -> Iterator[Tree]:
             yield Scalar(word.removeprefix("-var-file="), extra.span)
 
 
-def _call(unit: File, names: dict[str, Tree]) -> Block:
+def _call(unit: TerragruntFile, names: dict[str, Tree]) -> Block:
     """A module block with the unit's source and inputs, so that the module is looked for as any other would be."""
     source = unit.setting("terraform", "source")
     span = source.span if source else Span(unit.path)
@@ -102,7 +102,7 @@ def _call(unit: File, names: dict[str, Tree]) -> Block:
     return Block("module", (name,), Body(attributes, ()), span)
 
 
-def _address(unit: File, source: Tree | None) -> str:
+def _address(unit: TerragruntFile, source: Tree | None) -> str:
     """A unit's source as a module block in its folder would write it."""
     written = facts.literal(source) or ""
     if not written or _REMOTE.match(written):
@@ -118,7 +118,7 @@ def _bound(value: Tree, names: dict[str, Tree]) -> str:
     return name
 
 
-def _generated(unit: File) -> list[Tree]:
+def _generated(unit: TerragruntFile) -> list[Tree]:
     labels = dict.fromkeys(block.labels for _, block in unit.blocks("generate"))
     keys = ("path", "contents", "disable")
     files = [[unit.setting("generate", key, *label) for key in keys] for label in labels]
