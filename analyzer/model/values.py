@@ -132,6 +132,11 @@ class SymbolicString(ComparedInPart, frozen=True):
     def symbols(self) -> list[Symbol]:
         return [piece for piece in self.pieces if isinstance(piece, Symbol)]
 
+    @property
+    def is_one_symbol(self) -> bool:
+        """Whether nothing of it is known."""
+        return len(self.pieces) == 1 and isinstance(self.pieces[0], Symbol)
+
     def equals(self, other: SymbolicString) -> Tristate:
         if self.pieces == other.pieces:
             return Tristate.YES

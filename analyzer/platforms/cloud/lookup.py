@@ -105,7 +105,7 @@ def masked(text: SymbolicString) -> str:
 
 def shown(text: SymbolicString) -> str:
     """A name for reports. One that is wholly unknown goes by its source, and none shows a secret."""
-    return text.symbols[0].name if len(text.pieces) == 1 and text.symbols else masked(text)
+    return text.symbols[0].name if text.is_one_symbol else masked(text)
 
 
 def is_spelt_alike(one: SymbolicString, other: SymbolicString) -> bool:

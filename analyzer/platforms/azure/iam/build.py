@@ -9,21 +9,27 @@ from analyzer.platforms.azure.iam.grants import Grants
 from analyzer.platforms.azure.iam.hierarchy import Hierarchy
 from analyzer.platforms.azure.iam.principals import Principals
 from analyzer.platforms.azure.iam.roles import Roles
+from analyzer.platforms.azure.iam.rows import AzureIamTable
 from analyzer.platforms.azure.resource_index import ResourceIndex
-from analyzer.platforms.cloud.roles.access import Cloud, Holding, Iam
+from analyzer.platforms.cloud.roles.access import CloudLookups, HeldIdentity, Iam
 from analyzer.platforms.cloud.roles.directory import Directory
 
 
 def connect(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Iam:
-    directory = Directory(resource_index, inventory.graph, catalog.table("azure_iam"))
-    hierarchy = Hierarchy(directory)
+    table = catalog.read(AzureIamTable)
+    directory = Directory(resource_index, inventory.graph, table)
+    hierarchy = Hierarchy(directory, table)
     principals = Principals(directory)
-    holdings = [Holding(use, *each) for use in resource_index.identity_uses for each in principals.held(use)]
+    held_identities = [
+        HeldIdentity(use, identity, assumption)
+        for use in resource_index.identity_uses
+        for identity, assumption in principals.held(use)
+    ]
     principals.join_groups()
-    Grants(directory, hierarchy, principals, Roles(directory, catalog)).read()
+    Grants(directory, hierarchy, principals, Roles(directory, table.definitions, catalog)).read(table.grants)
     hierarchy.settle()
-    keys = [*principals.keys(), *principals.kubeconfigs()]
-    cloud = Cloud(
+    keys = [*principals.keys(table.keys), *principals.kubeconfigs(table.kubeconfigs)]
+    cloud = CloudLookups(
         principals.find, resource_index.needs_route, lambda asset: resource_index.api_route(asset), resource_index.gate
     )
-    return Iam(directory, cloud, holdings, keys, inventory)
+    return Iam(directory, cloud, held_identities, keys, inventory)

@@ -8,6 +8,7 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.keys import Stable
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString
+from analyzer.platforms.azure.iam.rows import AzureIamTable
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.lookup import shown
 from analyzer.platforms.cloud.roles.directory import Directory, Register
@@ -19,9 +20,10 @@ _MOST_SEGMENTS = 40
 
 
 class Hierarchy:
-    """A resource's kind is its type in Resource Manager, in lower case."""
+    """Declares Azure's scopes in the directory. A resource's kind is its type in Resource Manager, in lower case."""
 
-    def __init__(self, directory: Directory) -> None:
+    def __init__(self, directory: Directory, table: AzureIamTable) -> None:
+        self._table = table
         self._directory = directory
         self._ids: Register[Scope] = Register()
         declared = [
@@ -56,22 +58,25 @@ class Hierarchy:
     def settle(self) -> None:
         """A management group that is only referred to may hold any subscription. The tenant's own holds them all."""
         directory = self._directory
-        for group in (each for each in directory.of_kind(MANAGEMENT_GROUP) if not each.resource):
+        for group in directory.of_kind(MANAGEMENT_GROUP):
+            if group.resource:
+                continue
             tenants = [SymbolicString(), *(each.settings.get("tenant_id") for each in group.root.providers)]
+            is_tenant = group.name in tenants
             for subscription in directory.of_kind(SUBSCRIPTION):
-                *_, top = lineage = list(subscription.lineage())
-                if group not in lineage and (group.name in tenants or top is subscription or not top.resource):
+                if _may_hold(group, subscription, is_tenant):
                     assumption = assume(
                         f"{directory.describe(subscription)} lies in management group `{shown(group.name)}`"
                     )
-                    group.inner[subscription] = None if group.name in tenants else assumption
+                    group.inner[subscription] = None if is_tenant else assumption
 
     def _declare(self, root: Root, resource: Resource) -> Scope:
         directory = self._directory
         known = directory.resource_index.types.get(resource.type)
-        kind = directory.table["kinds"].get(resource.type) or (known.service if known else resource.type).lower()
+        kind = self._table.kinds.get(resource.type) or (known.service if known else resource.type).lower()
         scope = directory.declare(root, resource, kind, attribute(resource, "name"), None)
-        for name in ("id", *(known.ids if known else ()), *directory.row(scope).get("ids", ())):
+        own_ids = known.ids if known else ()
+        for name in ("id", *own_ids, *directory.row(scope).ids):
             self._ids.add(scope, SymbolicString.of(attribute(resource, name), "/"))
         return scope
 
@@ -81,11 +86,11 @@ class Hierarchy:
 
     def _outer(self, root: Root, resource: Resource, kind: str) -> Scope | None:
         directory = self._directory
-        if parent := tf.text(arguments.first(resource.arguments, directory.table["parents"])):
+        if parent := tf.text(arguments.first(resource.arguments, self._table.parents)):
             return self.at(root, parent, resource.span)
-        by_name = directory.rows.get(kind, {}).get("in")
-        if by_name and (name := tf.text(resource.get(by_name["argument"]))):
-            return directory.refer(root, by_name["kind"], name, None, resource.span)
+        by_name = directory.kind(kind).lies_in
+        if by_name and (name := tf.text(resource.get(by_name.argument))):
+            return directory.refer(root, by_name.kind, name, None, resource.span)
         return None if kind == MANAGEMENT_GROUP else self.group_of(root, resource)
 
     def _descend(self, root: Root, scope: Scope | None, segments: list[SymbolicString], span: Span) -> Scope:
@@ -98,7 +103,7 @@ class Hierarchy:
                 scope = directory.account(root, name, span)
             elif word == "resourcegroups":
                 scope = directory.refer(root, GROUP, name, scope, span)
-            elif word not in ("providers", *directory.table["mere_paths"]):
+            elif word not in ("providers", *self._table.mere_paths):
                 scope = directory.refer(root, kind, name, scope, span)
         return scope or directory.refer(root, MANAGEMENT_GROUP, SymbolicString(), None, span)
 
@@ -112,3 +117,9 @@ class Hierarchy:
             directory.account(root, name, link.span).put_in(
                 self.at(root, attribute(link, "management_group_id"), link.span)
             )
+
+
+def _may_hold(group: Scope, subscription: Scope, is_tenant: bool) -> bool:
+    """Whether a subscription may lie in a management group that it is not known to lie in."""
+    *_, top = lineage = list(subscription.lineage())
+    return group not in lineage and (is_tenant or top is subscription or not top.resource)

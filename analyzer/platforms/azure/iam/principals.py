@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import Cause
@@ -11,10 +11,11 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.keys import Stable
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.values import SymbolicString
+from analyzer.platforms.azure.iam.rows import KubeconfigAttribute, PrincipalKey
 from analyzer.platforms.cloud.assets import node_for
 from analyzer.platforms.cloud.compute import IdentityUse
 from analyzer.platforms.cloud.lookup import shown
-from analyzer.platforms.cloud.roles.access import Found, Key
+from analyzer.platforms.cloud.roles.access import Candidates, IdentityKey
 from analyzer.platforms.cloud.roles.directory import Directory, referred
 from analyzer.platforms.cloud.roles.model import Assignment, Identity, Permissions, Role, attribute, computed, texts
 
@@ -23,6 +24,8 @@ _USER_ASSIGNED = "microsoft.managedidentity/userassignedidentities"
 
 
 class Principals:
+    """Declares Azure's identities and groups in the directory, and finds those that an id names."""
+
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
         # Identities that compute is given by an id alone, so that their principal ids are not known.
@@ -36,21 +39,24 @@ class Principals:
             self._look_up(root)
         self._read_groups()
 
-    def find(self, root: Root, id: SymbolicString) -> Found:
+    def find(self, root: Root, id: SymbolicString) -> Candidates:
         """The known identities that a principal id, a client id or a resource id stands for."""
         found = self._directory.names.find(root, id)
         if not found and (path := id.match(r".*/resourceGroups/([^/]+)/.*/userAssignedIdentities/([^/]+)")):
             found = self._directory.names.find(root, SymbolicString.of(path[0], "/", path[1]))
-        if not found and len(id.pieces) == len(id.symbols) == 1:
-            # What `azapi` gives back is known only by the resource that it came from.
-            scopes = (self._directory.by_resource.get(each) for each in root.referenced(id, _USER_ASSIGNED))
-            found = [self._directory.identities[node] for scope in scopes if scope for node in scope.nodes]
+        if not found and id.is_one_symbol:
+            found = self._from_azapi(root, id)
         return [(each, None if len(found) == 1 else assume(f"it is {each.node} that is meant")) for each in found]
 
-    def granted(self, root: Root, id: SymbolicString) -> Found:
+    def _from_azapi(self, root: Root, id: SymbolicString) -> list[Identity]:
+        """What `azapi` gives back is known only by the resource that it came from."""
+        scopes = (self._directory.by_resource.get(resource) for resource in root.referenced(id, _USER_ASSIGNED))
+        return [self._directory.identities[node] for scope in scopes if scope for node in scope.nodes]
+
+    def granted(self, root: Root, id: SymbolicString) -> Candidates:
         """Those that the principal of a grant may be. An id that Azure will assign is no input's value."""
         found = self.find(root, id) or [(each, None) for each in self._directory.names.find(root, id, "group")]
-        if not found and len(id.pieces) == len(id.symbols) == 1:
+        if not found and id.is_one_symbol:
             # However the output of a workload is taken apart, its only principal is its own identity.
             found = [(self._system[each], None) for each in root.referenced(id) if each in self._system]
         if found or root.referenced(id):
@@ -69,27 +75,27 @@ class Principals:
                 self._unplaced.append(identity)
                 yield identity, None
 
-    def keys(self) -> Iterator[Key]:
-        for row in self._directory.table["keys"]:
-            for root, resource in self._directory.resources(row["type"]):
-                for owner in root.referenced(resource.arguments, *row["of"]):
+    def keys(self, rows: Iterable[PrincipalKey]) -> Iterator[IdentityKey]:
+        for row in rows:
+            for root, resource in self._directory.resources(row.type):
+                for owner in root.referenced(resource.arguments, *row.of):
                     for identity, _ in self.find(root, attribute(owner, "client_id")):
-                        yield Key(resource, attribute(resource, row["attribute"]), identity)
+                        yield IdentityKey(resource, attribute(resource, row.attribute), identity)
         for root, application in self._directory.resources("azuread_application"):
             for identity, _ in self.find(root, attribute(application, "client_id")):
-                yield Key(application, computed(application, "password", "value"), identity)
+                yield IdentityKey(application, computed(application, "password", "value"), identity)
 
-    def kubeconfigs(self) -> Iterator[Key]:
+    def kubeconfigs(self, rows: Iterable[KubeconfigAttribute]) -> Iterator[IdentityKey]:
         """Whoever is handed one has what the action that lists it would give."""
-        for row in self._directory.table["kubeconfigs"]:
-            for root, cluster in self._directory.resources(row["type"]):
-                name, scope = f"{cluster.address}.{row['attribute']}", self._directory.by_resource[cluster]
+        for row in rows:
+            for root, cluster in self._directory.resources(row.type):
+                name, scope = f"{cluster.address}.{row.attribute}", self._directory.by_resource[cluster]
                 node = referred(root, SymbolicString.of(name), Kind.IDENTITY, Stable("the user in"), cluster.span)
                 node.traits = frozenset({SYNTHETIC})
                 cause = Cause(name, f"`{name}`", cluster.span, "hand the sandbox no kubeconfig of the cluster")
-                given = Assignment(Role(row["attribute"], (Permissions((row["action"],)),)), scope, root, cause)
+                given = Assignment(Role(row.attribute, (Permissions((row.action,)),)), scope, root, cause)
                 identity = self._directory.enrol(Identity(node, SymbolicString(), root, assignments=[given]))
-                yield Key(cluster, attribute(cluster, row["attribute"]), identity)
+                yield IdentityKey(cluster, attribute(cluster, row.attribute), identity)
 
     def _declare(self, root: Root, resource: Resource, noun: str) -> Identity:
         node = node_for(root, resource, Kind.IDENTITY, noun)
@@ -102,7 +108,9 @@ class Principals:
             ("azurerm_user_assigned_identity", _MANAGED),
             ("azuread_service_principal", Stable("service principal")),
         ):
-            for source in (each for each in root.data(kind) if not each.finds):
+            for source in root.data(kind):
+                if source.finds:
+                    continue
                 known = [each for id in _spellings(source) for each in self._directory.names.find(root, id)]
                 identity = known[0] if known else self._declare(root, source, noun)
                 for id in (attribute(source, "id"), *_spellings(source)):
@@ -122,7 +130,7 @@ class Principals:
         return self._directory.enrol(identity, *([client] if client and use.implied == "kubelet" else []))
 
     def join_groups(self) -> None:
-        """To be called once compute has its identities, which may be members."""
+        """Puts members in their groups. Compute must have its identities by now, since those may be members."""
         directory = self._directory
         listed = [(root, each, "object_id", "members") for root, each in directory.resources("azuread_group")]
         listed += [

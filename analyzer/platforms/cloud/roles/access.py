@@ -12,7 +12,7 @@ from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Edge, Mechanism, Need
 from analyzer.model.facts.terraform import Resource, Root
-from analyzer.model.inventory import Inventory
+from analyzer.model.inventory import ConfigValue, Inventory
 from analyzer.model.nodes import CREDENTIAL_HOLDER, SYNTHETIC, Kind, Node
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -26,10 +26,10 @@ from analyzer.platforms.cloud.roles.evaluator import Evaluator, Permit
 from analyzer.platforms.cloud.roles.gains import Gains
 from analyzer.platforms.cloud.roles.model import Gate, Identity, Role, Scope, texts
 
-Found = list[tuple[Identity, Assumption | None]]
+Candidates = list[tuple[Identity, Assumption | None]]
 
 
-class Holding(NamedTuple):
+class HeldIdentity(NamedTuple):
     """Compute runs as an identity. `limit` is what the tokens that it gets can be used for."""
 
     use: IdentityUse
@@ -38,7 +38,7 @@ class Holding(NamedTuple):
     limit: Role | None = None
 
 
-class Key(NamedTuple):
+class IdentityKey(NamedTuple):
     """A resource that makes `value`, a credential of an identity. `limit` is what it can be used for."""
 
     resource: Resource
@@ -47,20 +47,25 @@ class Key(NamedTuple):
     limit: Role | None = None
 
 
-class Cloud(NamedTuple):
+class CloudLookups(NamedTuple):
     """What the shared code asks of each cloud. `identities` finds those that a string names."""
 
-    identities: Callable[[Root, SymbolicString], Found]
+    identities: Callable[[Root, SymbolicString], Candidates]
     needs_route: Callable[[Asset], bool]
     api_route: Callable[[Asset], Tristate]
     gate: Callable[[Asset], Gate | None]
 
 
 class Iam:
-    """Making it completes the directory and attaches the edges. Others use `identities`, `permits` and `admin`."""
+    """One cloud's identities in the graph. Making it completes the directory and attaches the edges."""
 
     def __init__(
-        self, directory: Directory, cloud: Cloud, holdings: Iterable[Holding], keys: list[Key], inventory: Inventory
+        self,
+        directory: Directory,
+        cloud: CloudLookups,
+        held_identities: Iterable[HeldIdentity],
+        keys: list[IdentityKey],
+        inventory: Inventory,
     ) -> None:
         self.directory = directory
         self._cloud = cloud
@@ -68,14 +73,14 @@ class Iam:
         self._inventory = inventory
         self._evaluator = Evaluator(directory)
         self._gains = Gains(directory, self._evaluator, self._needs_route, cloud.gate)
-        self._holdings: defaultdict[Node, list[Holding]] = defaultdict(list)
+        self._held_identities: defaultdict[Node, list[HeldIdentity]] = defaultdict(list)
         self._limited: dict[tuple[Identity, Role], Identity] = {}
         directory.complete()
         self._scopes = {node: scope for scope in directory.scopes for node in scope.nodes}
-        for holding in holdings:
-            self._hold(holding)
+        for held in held_identities:
+            self._hold(held)
         for identity in directory.identities.values():
-            self._doubt(identity.node, identity)
+            self._note_blind_spots(identity.node, identity)
         inventory.graph.attach(self._edges)
 
         def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
@@ -89,9 +94,10 @@ class Iam:
         """The identities that an email, a client, principal or resource id, or a reference names, each with what that
         assumes. For a value from outside Terraform `root` is None, and every root is searched."""
         roots = [root] if root else self.directory.resource_index.roots
+        names = [(value, None)] if isinstance(value, SymbolicString) else texts(value)
         found = {
             identity.node: all_of(assumption, assumed)
-            for text, assumption in ([(value, None)] if isinstance(value, SymbolicString) else texts(value))
+            for text, assumption in names
             for each in roots
             for identity, assumed in self._cloud.identities(each, text)
             if identity.node in self.directory.identities
@@ -101,7 +107,7 @@ class Iam:
     def permits(
         self, holder: Node, permissions: Iterable[str], target: Resource | Node, inner: SymbolicString | None = None
     ) -> list[Permit]:
-        """Which of these permissions an identity has on a resource of the estate, or on a node such as a cluster or
+        """Which of these permissions an identity has on a declared resource, or on a node such as a cluster or
         another identity. Each permit has its `permission`, `span`, `cause` and `assumption`. Azure's data actions are
         written `data:ACTION`. `inner` narrows it to one object in a bucket."""
         identity = self.directory.identities.get(holder)
@@ -109,7 +115,7 @@ class Iam:
         return list(self._evaluator.permits(identity, permissions, scope, inner)) if identity and scope else []
 
     def gains(self, holder: Node) -> Iterable[Edge]:
-        """What an identity's roles allow. Unlike the graph, this may be asked before the settings are complete."""
+        """What an identity's roles allow. Unlike the graph, this may be asked before the config values are complete."""
         return self._gains.edges(self.directory.identities[holder])
 
     def admin(self, resource: Resource) -> Node | None:
@@ -123,35 +129,35 @@ class Iam:
             map(self._cloud.needs_route, self.directory.resource_index.of(scope.resource) if scope.resource else ())
         )
 
-    def _hold(self, holding: Holding) -> None:
-        node, identity = holding.use.compute.node, holding.identity
+    def _hold(self, held: HeldIdentity) -> None:
+        node, identity = held.use.compute.node, held.identity
         if identity.node in self._scopes:
             self._gains.runs_as[node].append(self._scopes[identity.node])
         if any(member.assignments for member in identity.memberships()):
             node.traits |= {CREDENTIAL_HOLDER}
-        self._doubt(node, identity)
-        self._holdings[node].append(holding)
+        self._note_blind_spots(node, identity)
+        self._held_identities[node].append(held)
 
-    def _doubt(self, node: Node, identity: Identity) -> None:
-        for message, span in _doubts(identity):
+    def _note_blind_spots(self, node: Node, identity: Identity) -> None:
+        for message, span in _blind_spots(identity):
             self._inventory.blind_spots.append(BlindSpot(node, Code.MISSING_REFERENCE, message, span))
 
-    def _edges(self, node: Node, holding: Access) -> Iterator[Edge]:
-        yield from self._handed_keys.get((node, holding), ())
-        if holding is Access.CONTROL:
-            yield from map(self._runs_as, self._holdings.get(node, ()))
+    def _edges(self, node: Node, held: Access) -> Iterator[Edge]:
+        yield from self._handed_keys.get((node, held), ())
+        if held is Access.CONTROL:
+            yield from map(self._runs_as, self._held_identities.get(node, ()))
             if identity := self.directory.identities.get(node):
                 yield from self._gains.edges(identity)
 
-    def _runs_as(self, holding: Holding) -> Edge:
-        use, identity = holding.use, holding.identity
-        assumption = all_of(use.assumption, holding.assumption)
+    def _runs_as(self, held: HeldIdentity) -> Edge:
+        use, identity = held.use, held.identity
+        assumption = all_of(use.assumption, held.assumption)
         if self._cloud.api_route(use.compute) is Tristate.NO:
             assumption = all_of(assumption, assume("it finds a way to the cloud's APIs, to which it is given no route"))
         needs = (Need(self._inventory.graph.metadata, Access.REACH),) if use.through_metadata else ()
         why = f"runs as {identity.node}"
-        if holding.limit:
-            identity, why = self._within(identity, holding.limit), f"{why}, within its access scopes"
+        if held.limit:
+            identity, why = self._within(identity, held.limit), f"{why}, within its access scopes"
         source, target = use.compute.node, identity.node
         return Edge(
             source=source,
@@ -176,51 +182,52 @@ class Iam:
 
     @cached_property
     def _handed_keys(self) -> dict[tuple[Node, Access], list[Edge]]:
-        """From a key, and from whatever holds its secret, to the key's identity. Settings are complete by now."""
-        found: defaultdict[tuple[Node, Access], list[Edge]] = defaultdict(list)
+        """The edges from a key, and from whatever holds it, to its identity. Config values are complete by now."""
+        edges: list[Edge] = []
         owners: dict[Piece, Node] = {}
         for key in self._keys:
-            target = (self._within(key.identity, key.limit) if key.limit else key.identity).node
-            owners |= dict.fromkeys(key.value.symbols, target)
-            for asset in (
-                each for each in self.directory.resource_index.of(key.resource) if each.node.kind is Kind.SECRET
-            ):
-                why, span = f"which is a key of {target}", key.resource.span
-                edge = Edge(
-                    source=asset.node,
-                    requires=Access.READ,
-                    target=target,
-                    grants=Access.CONTROL,
-                    via=Mechanism.SECRET,
-                    why=why,
-                    span=span,
-                )
-                found[asset.node, Access.READ].append(edge)
-        for setting in self._inventory.settings if owners else ():
-            pieces = {*setting.value.pieces, *(piece for origin in setting.value.origins for piece in origin.value)}
-            holder = setting.holder
-            holding = Access.READ if holder.kind in (Kind.SECRET, Kind.MOUNT) else Access.CONTROL
-            for owner in sorted({owners[piece] for piece in pieces if piece in owners}, key=lambda each: each.id):
-                why = f"{'which holds' if holding is Access.READ else 'is handed'} a key of {owner}"
-                edge = Edge(
-                    source=holder,
-                    requires=holding,
-                    target=owner,
-                    grants=Access.CONTROL,
-                    via=Mechanism.SECRET,
-                    why=why,
-                    span=setting.span,
-                    cause=setting.cause,
-                )
-                found[holder, holding].append(replace(edge, assumes=setting.assumption))
-        return found
+            owner = (self._within(key.identity, key.limit) if key.limit else key.identity).node
+            owners |= dict.fromkeys(key.value.symbols, owner)
+            for asset in self.directory.resource_index.of(key.resource):
+                if asset.node.kind is Kind.SECRET:
+                    edges.append(_key_edge(asset.node, Access.READ, owner, "which is", key.resource.span))
+        if owners:
+            for config in self._inventory.settings:
+                edges += _keys_in(config, owners)
+        by_source: defaultdict[tuple[Node, Access], list[Edge]] = defaultdict(list)
+        for edge in edges:
+            by_source[edge.source, edge.requires].append(edge)
+        return by_source
 
 
-def _doubts(identity: Identity) -> Iterator[tuple[str, Span]]:
+def _keys_in(config: ConfigValue, owners: dict[Piece, Node]) -> Iterator[Edge]:
+    """The edges from the holder of a value to the identities whose keys are in it."""
+    pieces = {*config.value.pieces, *(piece for origin in config.value.origins for piece in origin.value)}
+    is_storage = config.holder.kind in (Kind.SECRET, Kind.MOUNT)
+    requires, verb = (Access.READ, "which holds") if is_storage else (Access.CONTROL, "is handed")
+    for owner in sorted({owners[piece] for piece in pieces & owners.keys()}, key=lambda node: node.id):
+        edge = _key_edge(config.holder, requires, owner, verb, config.span)
+        yield replace(edge, cause=config.cause, assumes=config.assumption)
+
+
+def _key_edge(holder: Node, requires: Access, owner: Node, verb: str, span: Span) -> Edge:
+    return Edge(
+        source=holder,
+        requires=requires,
+        target=owner,
+        grants=Access.CONTROL,
+        via=Mechanism.SECRET,
+        why=f"{verb} a key of {owner}",
+        span=span,
+    )
+
+
+def _blind_spots(identity: Identity) -> Iterator[tuple[str, Span]]:
     if not identity.is_declared and identity.node.span:
         message = f"{identity.node} is not declared in these files, so it may have more roles than they show"
         yield message, identity.node.span
-    for assignment in (each for member in identity.memberships() for each in member.assignments):
-        if not assignment.role.held:
-            message = f"role `{assignment.role.name}` is not known, so what it may allow counts as possible"
-            yield message, assignment.cause.span
+    for member in identity.memberships():
+        for assignment in member.assignments:
+            if not assignment.role.held:
+                message = f"role `{assignment.role.name}` is not known, so what it may allow counts as possible"
+                yield message, assignment.cause.span

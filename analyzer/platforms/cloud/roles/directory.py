@@ -23,17 +23,18 @@ from analyzer.platforms.cloud.roles.model import (
     Denial,
     Identity,
     Role,
-    Row,
     Scope,
     are_alternatives,
 )
+from analyzer.platforms.cloud.roles.rows import AccessSections, ScopeKind
 
 _NO_NAME = SymbolicString.of("\0")  # the name of a resource that no condition singles out
+_UNLISTED = ScopeKind("")
 _T = TypeVar("_T", Scope, Identity)
 
 
 class Register(Generic[_T]):
-    """Things by their spellings, in any case. A root sees its own, and failing that those of all but its rivals."""
+    """Things by their names, in any case. A root sees its own, or else those of all but its alternatives."""
 
     def __init__(self) -> None:
         self._found: defaultdict[tuple[str, SymbolicString], list[_T]] = defaultdict(list)
@@ -52,13 +53,13 @@ class Register(Generic[_T]):
 
 
 class Directory:
-    """`table` is the cloud's table of access. An account is a project or a subscription."""
+    """The scopes, identities and denials of one cloud. An account is a project or a subscription."""
 
-    def __init__(self, resource_index: Assets, graph: GraphBuilder, table: Row) -> None:
+    def __init__(self, resource_index: Assets, graph: GraphBuilder, table: AccessSections) -> None:
         self.resource_index = resource_index
         self.graph = graph
         self.table = table
-        self.rows: dict[str, Row] = {row["kind"]: row for row in reversed(table["scopes"])}
+        self.rows: dict[str, ScopeKind] = {row.kind: row for row in reversed(table.scopes)}
         self.scopes: list[Scope] = []
         self.by_resource: dict[Resource, Scope] = {}
         self.identities: dict[Node, Identity] = {}
@@ -72,14 +73,18 @@ class Directory:
     def resources(self, *types: str) -> Iterator[tuple[Root, Resource]]:
         return ((root, resource) for root in self.resource_index.roots for resource in root.managed(*types))
 
-    def row(self, scope: Scope) -> Row:
-        return self.rows.get(scope.kind, {})
+    def row(self, scope: Scope) -> ScopeKind:
+        return self.kind(scope.kind)
+
+    def kind(self, name: str) -> ScopeKind:
+        """The row of a kind of scope. A kind that the table does not list has an empty one."""
+        return self.rows.get(name) or _UNLISTED
 
     def of_kind(self, kind: str) -> list[Scope]:
         return [scope for scope in self.scopes if scope.kind == kind]
 
     def describe(self, scope: Scope) -> str:
-        noun = self.row(scope).get("noun", scope.kind)
+        noun = self.row(scope).noun or scope.kind
         if scope.nodes or not scope.name.symbols:
             return str(scope.nodes[0]) if scope.nodes else f"{noun} `{shown(scope.name)}`"
         return f"{noun} `{scope.resource.address}`" if scope.resource else f"the {noun}"
@@ -87,11 +92,11 @@ class Directory:
     def account(self, root: Root, name: SymbolicString, span: Span) -> Scope:
         """One scope for all the roots that name it."""
         if (key := name.lower()) not in self._accounts:
-            self._accounts[key] = self._add(Scope(self.table["account"], name, root, span))
+            self._accounts[key] = self._add(Scope(self.table.account, name, root, span))
         return self._accounts[key]
 
     def account_of(self, scope: Scope) -> Scope | None:
-        return next((each for each in scope.lineage() if each.kind == self.table["account"]), None)
+        return next((each for each in scope.lineage() if each.kind == self.table.account), None)
 
     def declare(self, root: Root, resource: Resource, kind: str, name: SymbolicString, parent: Scope | None) -> Scope:
         scope = self._add(Scope(kind, name, root, resource.span, resource=resource, assumption=resource.assumption))
@@ -108,7 +113,7 @@ class Directory:
         namesakes = [*self.find(root, kind, name), *self._named.all(name, kind)]
         placed = (each for each in namesakes if not parent or each.parent in (parent, None))
         scope = next((each for each in placed if not are_alternatives(each.root, root)), None)
-        if not scope and kind not in self.table["named_by_variables"]:
+        if not scope and kind not in self.table.named_by_variables:
             elsewhere = self._declared_elsewhere(root, kind, name, parent)
             scope = elsewhere[0] if len(elsewhere) == 1 else None
         scope = scope or self._add(Scope(kind, name, root, span))
@@ -123,12 +128,9 @@ class Directory:
 
     def stranger(self, root: Root, name: SymbolicString, noun: str, span: Span) -> Identity:
         """An identity that is referred to but not declared."""
-        known = self.names.find(root, name)
-        return (
-            known[0]
-            if known
-            else self.enrol(Identity(referred(root, name, Kind.IDENTITY, noun, span), name, root, None, False))
-        )
+        if known := self.names.find(root, name):
+            return known[0]
+        return self.enrol(Identity(referred(root, name, Kind.IDENTITY, noun, span), name, root, is_declared=False))
 
     def group(self, root: Root, name: SymbolicString, span: Span) -> Identity:
         """Nothing acts as a group, so it is not in the graph."""
@@ -140,7 +142,7 @@ class Directory:
         where = self.describe(scope)
         if not role.held:
             advice = "declare this role in these files, or grant one that is known"
-        elif self.row(scope).get("holds_compute"):
+        elif self.row(scope).holds_compute:
             advice = f"grant the role on the resources that the sandbox needs, not on the whole {scope.kind}"
         else:
             advice = "remove this grant, or give the sandbox an identity of its own without it"
@@ -151,13 +153,13 @@ class Directory:
         """Adds the nodes that only grants speak of, and settles what may lie in what."""
         for scope in self.scopes:
             self._give_node(scope)
-        for kind in self.table["named_by_variables"]:
+        for kind in self.table.named_by_variables:
             self._find_aliases(self.of_kind(kind))
         for scope in self.scopes:
             self._follow_aliases(scope)
             self._join_namesakes(scope)
         for account in self._accounts.values():
-            self._open(account)
+            self._add_admin(account)
 
     def _add(self, scope: Scope) -> Scope:
         self.scopes.append(scope)
@@ -166,21 +168,23 @@ class Directory:
 
     def _give_node(self, scope: Scope) -> None:
         row = self.row(scope)
-        if scope.nodes or "node" not in row:
+        if scope.nodes or not row.node:
             return
         outer = next((each.nodes[0] for each in scope.lineage() if each.nodes), None)
-        if outer and row.get("part"):
+        if outer and row.part:
             return
         if scope.resource:
-            node = node_for(scope.root, scope.resource, Kind(row["node"]), row["noun"])
+            node = node_for(scope.root, scope.resource, row.node, row.noun)
         else:
-            node = referred(scope.root, scope.name, Kind(row["node"]), row["noun"], scope.span)
+            node = referred(scope.root, scope.name, row.node, row.noun, scope.span)
         node.parent = outer
-        node.traits |= frozenset(row.get("traits", ()))
+        node.traits |= row.traits
         scope.nodes = [self.graph.add(node)]
 
     def _find_aliases(self, scopes: list[Scope]) -> None:
-        for unknown in (scope for scope in scopes if scope.name.symbols):
+        for unknown in scopes:
+            if not unknown.name.symbols:
+                continue
             for other in scopes:
                 if other is not unknown and self._may_be_same(unknown, other):
                     assumption = assume(f"{unknown.kind} `{shown(unknown.name)}` is `{shown(other.name)}`")
@@ -201,12 +205,12 @@ class Directory:
     def _agree(self, one: Scope | None, other: Scope | None) -> bool:
         if not one or not other or one.kind != other.kind or one is other:
             return bool(one) and one is other
-        if one.kind == self.table["account"]:
+        if one.kind == self.table.account:
             return one.name.equals(other.name) is not Tristate.NO
         return one.name.lower() == other.name.lower() and self._agree(one.parent, other.parent)
 
     def _join_namesakes(self, scope: Scope) -> None:
-        """A name that one root declares and another looks up is also a sign that the two share an account."""
+        """A name that one root declares and another looks up also suggests that the two share an account."""
         found = [] if scope.resource else self._declared_elsewhere(scope.root, scope.kind, scope.name, scope.parent)
         for other in found:
             meant = assume(f"it is {self.describe(other)} of `{other.root.deployment.name}` that is meant")
@@ -216,39 +220,45 @@ class Directory:
                 own.aliases[theirs] = theirs.aliases[own] = assume(f"the two roots are in one {own.kind}")
 
     def _may_be_same(self, one: Scope, other: Scope) -> bool:
-        """Two inputs name two things, and what a root creates is not what it is told of. A provider that is given no
-        account may be in any."""
-        if one.name.lower().equals(other.name.lower()) is Tristate.NO:
+        if one.name.lower().equals(other.name.lower()) is Tristate.NO or _lie_apart(one, other):
             return False
-        if one.parent and other.parent and one.parent is not other.parent and other.parent not in one.parent.aliases:
-            return False
-        if one.root is other.root and (one.resource or other.resource):
+        return self._may_be_same_in_root(one, other) if one.root is other.root else self._may_be_same_across(one, other)
+
+    def _may_be_same_in_root(self, one: Scope, other: Scope) -> bool:
+        """Two inputs name two things, and what a root creates is not what it is told of.
+
+        A provider that is given no account may be in any.
+        """
+        if one.resource or other.resource:
             return False
         if one.name.symbols and other.name.symbols:
-            if one.root is other.root:
-                return self._is_unset(one) != self._is_unset(other)
+            return self._is_unset(one) != self._is_unset(other)
+        return True
+
+    def _may_be_same_across(self, one: Scope, other: Scope) -> bool:
+        """Inputs of two roots may name one thing if they are called alike. An account that is not set matches none."""
+        if one.name.symbols and other.name.symbols:
             return str(one.name) == str(other.name) and not self._is_unset(one)
-        return one.root is other.root or not (self._is_unset(one) or self._is_unset(other))
+        return not (self._is_unset(one) or self._is_unset(other))
 
     def _is_unset(self, scope: Scope) -> bool:
-        setting = self.table["provider_argument"]
-        providers = (each for each in scope.root.providers if not tf.get(each.arguments, setting))
+        providers = (each for each in scope.root.providers if not tf.get(each.arguments, self.table.provider_argument))
         return any(scope.name in each.settings.values() for each in providers)
 
-    def _open(self, account: Scope) -> None:
-        cloud, name = self.table["cloud"], account.name.literal
+    def _add_admin(self, account: Scope) -> None:
+        """Adds an account's admin, and the nodes that stand for all of a service in it."""
+        cloud, name = self.table.cloud, account.name.literal
         start = f"{cloud}/{name}" if name else f"terraform/{account.root.scope}/{cloud}/{shown(account.name)}"
         noun = f"the admin of {account.kind} {name}" if name else f"the {account.kind}'s admin"
         node = self.graph.reserve(f"{start}/admin", "admin", Kind.IDENTITY, noun)
         cause = Cause("administration", f"administration of the {account.kind}", account.span, "")
         everything = Assignment(ANY_ROLE, account, account.root, cause)
-        self.identities[node] = self.admins[account] = Identity(
-            node, SymbolicString(), account.root, account, True, [everything]
-        )
+        admin = Identity(node, SymbolicString(), account.root, account=account, assignments=[everything])
+        self.identities[node] = self.admins[account] = admin
         for kind, row in self.rows.items():
-            if "all" in row:
-                traits, names = frozenset({ALL_OF_A_SERVICE, RESERVED}), (f"{row['service']}:*",)
-                whole = Node(f"{start}/{names[0]}", Kind.EXTERNAL, names, row["all"], traits=traits)
+            if row.all:
+                traits, names = frozenset({ALL_OF_A_SERVICE, RESERVED}), (f"{row.service}:*",)
+                whole = Node(f"{start}/{names[0]}", Kind.EXTERNAL, names, row.all, traits=traits)
                 nodes = [self.graph.add(whole)]
                 Scope(kind, _NO_NAME, account.root, account.span, nodes=nodes, is_whole_service=True).put_in(account)
 
@@ -258,6 +268,12 @@ def referred(root: Root, name: SymbolicString, kind: Kind, noun: str, span: Span
     lookups = [each.address for each in root.referenced(name) if each.is_data and _looks_up(each, name)]
     names = tuple(dict.fromkeys([shown(name), *lookups]))
     return Node(f"terraform/{root.scope}/{noun}/{names[0]}", kind, names, noun, span, root.deployment)
+
+
+def _lie_apart(one: Scope, other: Scope) -> bool:
+    return bool(
+        one.parent and other.parent and one.parent is not other.parent and other.parent not in one.parent.aliases
+    )
 
 
 def _looks_up(source: Resource, name: SymbolicString) -> bool:

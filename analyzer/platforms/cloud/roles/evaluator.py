@@ -35,6 +35,7 @@ class Permit(NamedTuple):
 
 
 def surest(permits: Iterable[Permit | None]) -> Permit | None:
+    """The first permit that is certain, or else the first."""
     found = None
     for permit in filter(None, permits):
         if not permit.assumption:
@@ -44,6 +45,8 @@ def surest(permits: Iterable[Permit | None]) -> Permit | None:
 
 
 class Evaluator:
+    """Answers what the identities of one cloud may do, and remembers what lies in what."""
+
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
         self._below: dict[Scope, dict[Scope, Assumption | None]] = {}
@@ -75,18 +78,17 @@ class Evaluator:
         return self._by_kind[top]
 
     def assignments(self, identity: Identity) -> list[Assignment]:
-        """Its own, its groups' and everyone's, and then those that these let it give itself."""
+        """The roles of an identity: those that it is given, and then those that these let it give itself."""
         if identity not in self._held:
-            given = [
-                replace(each, assumption=all_of(each.assumption, assumption)) if assumption else each
-                for member, assumption in identity.memberships().items()
-                for each in member.assignments
-            ]
-            given += [] if self.is_admin(identity) else self._directory.public
-            given = [
-                each for each in given if self.is_admin(identity) or not are_alternatives(each.root, identity.root)
-            ]
-            taken = [] if self.is_admin(identity) else [each for one in given for each in self._taken(identity, one)]
+            given = list(_own_and_of_groups(identity))
+            taken: list[Assignment] = []
+            if not self.is_admin(identity):
+                given = [
+                    grant
+                    for grant in (*given, *self._directory.public)
+                    if not are_alternatives(grant.root, identity.root)
+                ]
+                taken = [role for grant in given for role in self._taken(identity, grant)]
             self._held[identity] = [*given, *taken, *self._rewritten(identity, given)]
         return self._held[identity]
 
@@ -110,12 +112,7 @@ class Evaluator:
         has = role.has(permission, scope)
         if has is Tristate.NO or scope not in inherited:
             return None
-        if (
-            scope.resource
-            and scope.nodes
-            and not self.is_admin(identity)
-            and are_alternatives(scope.root, assignment.root)
-        ):
+        if _is_in_alternative(scope, assignment) and not self.is_admin(identity):
             return None
         checks: list[tuple[Tristate, str]] = [(has, f"role `{role.name}`, which is not fully known, allows it")]
         if identity.limit:
@@ -141,19 +138,27 @@ class Evaluator:
 
     def _taken(self, identity: Identity, assignment: Assignment) -> Iterator[Assignment]:
         """Each role that it may hand out, on the outermost scopes where it may."""
-        for role in (ANY_ROLE, *(assignment.condition.roles if assignment.condition else ())):
+        named = assignment.condition.roles if assignment.condition else ()
+        for role in (ANY_ROLE, *named):
             found = dict(self._granting(identity, assignment, role))
             for scope, permit in found.items():
                 outer = (found.get(each) for each in scope.lineage() if each is not scope)
                 if not any(each and (permit.assumption or not each.assumption) for each in outer):
                     yield Assignment(
-                        role, scope, assignment.root, permit.cause, permit.assumption, None, permit.permission
+                        role,
+                        scope,
+                        assignment.root,
+                        permit.cause,
+                        assumption=permit.assumption,
+                        by_granting=permit.permission,
                     )
 
     def _rewritten(self, identity: Identity, given: list[Assignment]) -> Iterator[Assignment]:
         """Whoever may change a custom role that it holds can put any permission in it."""
-        permission = self._directory.table["editing"]
-        for own in (each for each in given if each.role.is_custom):
+        permission = self._directory.table.editing
+        for own in given:
+            if not own.role.is_custom:
+                continue
             requests = [Request(permission, scope) for scope in own.scope.lineage()]
             if permit := surest(self.permit(identity, each, request) for each in given for request in requests):
                 assumption = all_of(own.assumption, permit.assumption)
@@ -162,12 +167,25 @@ class Evaluator:
     def _granting(self, identity: Identity, assignment: Assignment, role: Role) -> Iterator[tuple[Scope, Permit]]:
         directory = self._directory
         for kind, scopes in self.by_kind(assignment.scope).items():
-            listed = [*directory.rows.get(kind, {}).get("granting", ()), *directory.table["granting"]]
-            permissions = [each for each in listed if assignment.role.has(each) is not Tristate.NO]
-            for scope in scopes if permissions else ():
+            listed = [*directory.kind(kind).granting, *directory.table.granting]
+            permissions = assignment.role.may_have(listed)
+            if not permissions:
+                continue
+            for scope in scopes:
                 requests = (Request(each, scope, role) for each in permissions)
                 if permit := surest(self.permit(identity, assignment, each) for each in requests):
                     yield scope, permit
+
+
+def _is_in_alternative(scope: Scope, assignment: Assignment) -> bool:
+    """Whether a scope is a resource that is never deployed together with the grant."""
+    return bool(scope.resource and scope.nodes) and are_alternatives(scope.root, assignment.root)
+
+
+def _own_and_of_groups(identity: Identity) -> Iterator[Assignment]:
+    for member, is_member in identity.memberships().items():
+        for assignment in member.assignments:
+            yield replace(assignment, assumption=all_of(assignment.assumption, is_member)) if is_member else assignment
 
 
 def _descend(tops: dict[Scope, Assumption | None]) -> dict[Scope, Assumption | None]:

@@ -16,11 +16,12 @@ from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.evaluator import Evaluator, Permit, surest
-from analyzer.platforms.cloud.roles.model import ANY_ROLE, Assignment, Gate, Identity, Request, Row, Scope
+from analyzer.platforms.cloud.roles.model import ANY_ROLE, Assignment, Gate, Identity, Request, Scope
+from analyzer.platforms.cloud.roles.rows import Way
 
 
 class Gains:
-    """`needs_route` says whether a store's data can be had only by those who can connect to it."""
+    """The edges from each identity. `needs_route` says whether a store serves only those who can connect to it."""
 
     def __init__(
         self,
@@ -33,7 +34,7 @@ class Gains:
         self._evaluator = evaluator
         self._needs_route = needs_route
         self._gate = gate
-        self._with: dict[tuple[Identity, Scope | None, int], Permit | None] = {}
+        self._with: dict[tuple[Identity, Scope | None, Way], Permit | None] = {}
         # The scopes of the identities that each workload runs as.
         self.runs_as: defaultdict[Node, list[Scope]] = defaultdict(list)
 
@@ -41,96 +42,107 @@ class Gains:
         """For each gain and cause, the first edge that is certain, or else the first."""
         found: dict[tuple[Node, Access, str, bool, Parts], Edge] = {}
         for assignment in self._evaluator.assignments(identity):
-            for edge in () if assignment.dormant else self._of(identity, assignment):
+            if assignment.dormant:
+                continue
+            for edge in self._of(identity, assignment):
                 key = (edge.target, edge.grants, assignment.cause.key, bool(edge.needs), edge.parts)
                 if key not in found or (found[key].assumes and not edge.assumes):
                     found[key] = edge
         return [edge for edge in found.values() if edge.target is not identity.node]
 
     def _of(self, identity: Identity, assignment: Assignment) -> Iterator[Edge]:
-        directory = self._directory
-        if assignment.by_granting and assignment.role is ANY_ROLE:
-            accounts = self._evaluator.by_kind(assignment.scope).get(directory.table["account"], [])
+        by_kind = self._evaluator.by_kind(assignment.scope)
+        accounts = by_kind.get(self._directory.table.account)
+        if accounts and assignment.by_granting and assignment.role is ANY_ROLE:
             for account in accounts:
-                assumption = all_of(assignment.assumption, self._evaluator.below(assignment.scope)[account])
-                granting = Permit(assignment.by_granting, assignment, assumption)
-                why = f"which may give itself any role on {directory.describe(account)}, with {granting.permission}"
-                yield self._edge(identity, granting, directory.admins[account].node, Access.CONTROL, why)
-            if accounts:
-                return
-        for kind, scopes in self._evaluator.by_kind(assignment.scope).items():
-            for way in directory.rows.get(kind, {}).get("ways", ()):
-                if way.get("named") and assignment in directory.public:
-                    continue
-                permissions = [each for each in way["any"] if assignment.role.has(each) is not Tristate.NO]
-                for scope in scopes if permissions else ():
-                    permits = (
-                        self._evaluator.permit(identity, assignment, Request(each, scope)) for each in permissions
-                    )
-                    if (best := surest(permits)) and (permit := self._provided(identity, best, way, scope)):
-                        yield from _limited(self._along(identity, permit, way, scope), permit, scope)
+                yield self._to_admin(identity, assignment, assignment.by_granting, account)
+            return
+        for kind, scopes in by_kind.items():
+            for way in self._directory.kind(kind).ways:
+                if not (way.named and assignment in self._directory.public):
+                    yield from self._by_way(identity, assignment, way, scopes)
 
-    def _provided(self, identity: Identity, permit: Permit, way: Row, scope: Scope) -> Permit | None:
-        """What else the way asks for."""
-        permit = permit.assuming(scope.assumption).assuming(assume(way.get("assumes")))
-        for key, wanted in (("if", Tristate.YES), ("unless", Tristate.NO)):
-            state, argument = self._switch(scope, way[key]) if key in way else (None, "")
+    def _to_admin(self, identity: Identity, assignment: Assignment, permission: str, account: Scope) -> Edge:
+        assumption = all_of(assignment.assumption, self._evaluator.below(assignment.scope)[account])
+        why = f"which may give itself any role on {self._directory.describe(account)}, with {permission}"
+        admin = self._directory.admins[account].node
+        return self._edge(identity, Permit(permission, assignment, assumption), admin, Access.CONTROL, why)
+
+    def _by_way(self, identity: Identity, assignment: Assignment, way: Way, scopes: list[Scope]) -> Iterator[Edge]:
+        permissions = assignment.role.may_have(way.permissions)
+        if not permissions:
+            return
+        for scope in scopes:
+            requests = (Request(permission, scope) for permission in permissions)
+            best = surest(self._evaluator.permit(identity, assignment, request) for request in requests)
+            if best and (permit := self._provided(identity, best, way, scope)):
+                yield from _limited(self._along(identity, permit, way, scope), permit, scope)
+
+    def _provided(self, identity: Identity, permit: Permit, way: Way, scope: Scope) -> Permit | None:
+        """The permit with all that the way assumes, or None if something else that the way asks for is missing."""
+        permit = permit.assuming(scope.assumption).assuming(way.assumes)
+        for switch, wanted in ((way.if_on, Tristate.YES), (way.unless_on, Tristate.NO)):
+            state, argument = self._switch(scope, switch) if switch else (None, "")
             if state is Tristate.MAYBE:
                 permit = permit.assuming(assume(f"`{argument}` allows it"))
             elif state not in (None, wanted):
                 return None
-        further = []
-        if "with" in way:
-            further.append(self._somewhere(identity, way, self._directory.account_of(scope)))
-        if "also" in way:
-            further.append(surest(self._evaluator.permits(identity, way["also"], scope)))
-        for own in (each for node in scope.nodes for each in self.runs_as[node]) if "acting" in way else ():
-            further.append(surest(self._evaluator.permits(identity, way["acting"], own)))
-        for other in further:
-            if other is None:
+        for further in self._further_permits(identity, way, scope):
+            if further is None:
                 return None
-            permit = permit.assuming(other.assumption)
+            permit = permit.assuming(further.assumption)
         return permit
 
+    def _further_permits(self, identity: Identity, way: Way, scope: Scope) -> Iterator[Permit | None]:
+        """One for each other permission that the way needs, or None where the identity lacks it."""
+        if way.on_compute:
+            yield self._somewhere(identity, way, self._directory.account_of(scope))
+        if way.also:
+            yield surest(self._evaluator.permits(identity, way.also, scope))
+        if way.acting:
+            for node in scope.nodes:
+                for runs_as in self.runs_as[node]:
+                    yield surest(self._evaluator.permits(identity, way.acting, runs_as))
+
     def _switch(self, scope: Scope, name: str) -> tuple[Tristate | None, str]:
-        """The state of a setting of the scope or of one that it lies in. None if that is not declared."""
-        for each in scope.lineage():
-            switch = self._directory.row(each).get("switches", {}).get(name)
-            if switch and each.resource:
-                for path, on in switch["paths"].items():
-                    values = arguments.values(each.resource.arguments, path)
+        """The state of a setting of the scope or of one that it lies in, and its argument. None if not declared."""
+        for outer in scope.lineage():
+            switch = self._directory.row(outer).switches.get(name)
+            if switch and outer.resource:
+                for path, on in switch.paths.items():
+                    values = arguments.values(outer.resource.arguments, path)
                     if any(tf.literal(value) is None or value.assumption for value in values):
                         return Tristate.MAYBE, path
                     if values:
                         return Tristate.of(str(tf.literal(values[0])).lower() == str(on).lower()), path
-                return Tristate.of(switch["default"]), name
+                return Tristate.of(switch.default), name
         return None, name
 
-    def _somewhere(self, identity: Identity, way: Row, account: Scope | None) -> Permit | None:
+    def _somewhere(self, identity: Identity, way: Way, account: Scope | None) -> Permit | None:
         """Whether it may make or change compute, to which it could then attach an identity of this account."""
-        key = (identity, account, id(way))
+        key = (identity, account, way)
         if key not in self._with:
             self._with[key] = surest(
                 self._evaluator.permit(identity, assignment, Request(permission, scope))
                 for assignment in self._evaluator.assignments(identity)
-                for permission in way["with"]
+                for permission in way.on_compute
                 if assignment.role.has(permission) is not Tristate.NO
                 for scope in self._evaluator.below(assignment.scope)
                 if self._hosts(scope, permission)
-                and (not way.get("same_account") or account in (None, self._directory.account_of(scope)))
+                and (not way.same_account or account in (None, self._directory.account_of(scope)))
             )
         return self._with[key]
 
     def _hosts(self, scope: Scope, permission: str) -> bool:
         row = self._directory.row(scope)
-        return bool(row.get("holds_compute")) or any(permission in way["any"] for way in row.get("ways", ()))
+        return row.holds_compute or any(permission in way.permissions for way in row.ways)
 
-    def _along(self, identity: Identity, permit: Permit, way: Row, scope: Scope) -> Iterator[Edge]:
-        access = Access[way["access"].upper()]
+    def _along(self, identity: Identity, permit: Permit, way: Way, scope: Scope) -> Iterator[Edge]:
+        access = Access[way.access.upper()]
         for owner in self._owners(scope, way):
             for node in owner.nodes:
                 why = _why(permit, way, node)
-                if way.get("route") and self._needs_route(owner) and not self._evaluator.is_admin(identity):
+                if way.route and self._needs_route(owner) and not self._evaluator.is_admin(identity):
                     yield self._edge(identity, permit, node, access, why, (Need(node, Access.REACH),))
                     yield self._edge(identity, permit, node, Access.CREDENTIAL, why)
                 elif gate := self._gate_before(identity, scope):
@@ -141,23 +153,20 @@ class Gains:
                     yield self._edge(identity, permit, node, access, why)
 
     def _gate_before(self, identity: Identity, scope: Scope) -> Gate | None:
-        """That of the scope or of one that it lies in, unless the identity may open it."""
-        for each in scope.lineage():
-            opening = self._directory.row(each).get("gate", ())
-            for asset in self._directory.resource_index.of(each.resource) if opening and each.resource else ():
-                gate = self._gate(asset)
-                if (
-                    gate
-                    and gate.closed is not Tristate.NO
-                    and not any(self._evaluator.permits(identity, opening, each))
-                ):
+        """The gate of the scope or of one that it lies in, unless the identity may open it."""
+        for outer in scope.lineage():
+            opening = self._directory.row(outer).gate
+            if not opening or not outer.resource:
+                continue
+            for gate in filter(None, map(self._gate, self._directory.resource_index.of(outer.resource))):
+                if gate.closed is not Tristate.NO and not any(self._evaluator.permits(identity, opening, outer)):
                     return gate
         return None
 
-    def _owners(self, scope: Scope, way: Row) -> list[Scope]:
+    def _owners(self, scope: Scope, way: Way) -> list[Scope]:
         """A key opens all that lies in its resource. What a part holds is its resource's data too."""
-        found = list(self._evaluator.below(scope)) if way.get("whole") else [scope]
-        if self._directory.row(scope).get("part") and not any(node.zone is Zone.SANDBOX for node in scope.nodes):
+        found = list(self._evaluator.below(scope)) if way.whole else [scope]
+        if self._directory.row(scope).part and not any(node.zone is Zone.SANDBOX for node in scope.nodes):
             found += [each for each in scope.lineage() if each is not scope and each.nodes][:1]
         return found
 
@@ -188,9 +197,9 @@ def _limited(edges: Iterator[Edge], permit: Permit, scope: Scope) -> Iterator[Ed
     return edges
 
 
-def _why(permit: Permit, way: Row, target: Node) -> str:
+def _why(permit: Permit, way: Way, target: Node) -> str:
     assignment = permit.assignment
-    deed = f"{way['does']} {target}" if "does" in way else f"{permit.permission.rpartition(':')[2]} on {target}"
+    deed = f"{way.does} {target}" if way.does else f"{permit.permission.rpartition(':')[2]} on {target}"
     if assignment.by_granting:
         return f"which may give itself a role, with {assignment.by_granting}, and then {deed}"
     return f"which may {deed}, by `{assignment.role.name}`"

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from analyzer import catalog
 from analyzer.catalog.globs import Globs
 from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.edges import Cause
@@ -22,7 +21,6 @@ from analyzer.model.structs import repr_without
 from analyzer.model.tree import Tree
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 
-Row = Mapping[str, Any]
 Listed = Iterable[tuple[str, Tree | None]]  # lists of permissions, each with the prefix of its plane
 
 
@@ -72,9 +70,9 @@ class Permissions(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def _patterns(self) -> dict[bool, tuple[Globs, Globs]]:
         def of(globs: Iterable[str], in_plane: bool) -> Globs:
-            return catalog.patterns(each for each in globs if (":" in each) is in_plane)
+            return Globs(glob for glob in globs if (":" in glob) is in_plane)
 
-        return {each: (of(self.included, each), of(self.excluded, each)) for each in (False, True)}
+        return {plane: (of(self.included, plane), of(self.excluded, plane)) for plane in (False, True)}
 
     def __contains__(self, permission: str) -> bool:
         included, excluded = self._patterns[":" in permission]
@@ -85,8 +83,10 @@ ALL = Permissions(("*", "*:*"))
 
 
 class Role(Struct, frozen=True, eq=False):
-    """It has the permissions in `held`, and perhaps those in `unsure`. `by_default` are those that it has on resources
-    that keep their default access. `id` is how conditions name it."""
+    """A role has the permissions in `held`, and perhaps those in `unsure`.
+
+    `by_default` are those that it has on resources that keep their default access. `id` is how conditions name it.
+    """
 
     name: str
     held: tuple[Permissions, ...] = ()
@@ -101,6 +101,10 @@ class Role(Struct, frozen=True, eq=False):
         if permission in self.by_default and (scope is None or scope.has_default_access):
             return Tristate.YES
         return Tristate.MAYBE if any(permission in each for each in self.unsure) else Tristate.NO
+
+    def may_have(self, permissions: Iterable[str], scope: Scope | None = None) -> list[str]:
+        """Those of the permissions that it has, or may have."""
+        return [permission for permission in permissions if self.has(permission, scope) is not Tristate.NO]
 
 
 ANY_ROLE = Role(Stable("any role"), (ALL,))
@@ -118,9 +122,10 @@ class Gate(NamedTuple):
 
 
 class Request(NamedTuple):
-    """`granting` is the role that is being handed out, where the permission is one to do that.
+    """A permission that is asked for on a scope.
 
-    `inner` is the name of the one thing in the scope, such as an object, that it is about.
+    `granting` is the role that is being handed out, where the permission is one to do that. `inner` is the name of the
+    one thing in the scope, such as an object, that it is about.
     """
 
     permission: str
@@ -129,10 +134,11 @@ class Request(NamedTuple):
     inner: SymbolicString | None = None
 
 
-class Condition(Struct, frozen=True):
-    """`roles` are those that it names, which may be the only ones that its holder can hand out.
+class GrantCondition(Struct, frozen=True):
+    """The condition of a grant or a denial.
 
-    `parts` says for which of the things inside a scope it may hold.
+    `parts` says for which of the things inside a scope it may hold. `roles` are those that it names, which may be the
+    only ones that its holder can hand out.
     """
 
     holds: Callable[[Request], Tristate]
@@ -151,13 +157,16 @@ class Assignment(Struct, frozen=True, eq=False):
     root: Root
     cause: Cause
     assumption: Assumption | None = None
-    condition: Condition | None = None
+    condition: GrantCondition | None = None
     by_granting: str | None = None
     dormant: bool = False
 
 
 class Identity(Struct, eq=False):
-    """`name` is what members call it. `limit` says which permissions its token can use, where that is not all."""
+    """A service account, a managed identity or a group.
+
+    `name` is what members call it. `limit` says which permissions its token can use, where that is not all.
+    """
 
     node: Node
     name: SymbolicString
@@ -237,6 +246,12 @@ def _patterns(lists: Listed) -> tuple[tuple[str, ...], tuple[str, ...]]:
             if text.literal and not assumption:
                 sure.append(possible[-1])
     return tuple(sure), tuple(possible)
+
+
+def seen_from(root: Root, definitions: Iterable[tuple[Root, Role]]) -> Role | None:
+    """Of the custom roles of one name, the root's own, or else the first that is deployed with it."""
+    visible = [(home, role) for home, role in definitions if not are_alternatives(home, root)]
+    return next((role for home, role in visible if home is root), visible[0][1] if visible else None)
 
 
 def unknown_role(name: str, permissions: Permissions = ALL) -> Role:

@@ -11,19 +11,20 @@ from analyzer.model.keys import Stable
 from analyzer.model.nodes import SYNTHETIC, Kind
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.compute import IdentityUse
-from analyzer.platforms.cloud.roles.access import Cloud, Holding, Iam
+from analyzer.platforms.cloud.roles.access import CloudLookups, HeldIdentity, Iam
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.model import texts
 from analyzer.platforms.gcp.iam.hierarchy import Hierarchy
 from analyzer.platforms.gcp.iam.members import Members, WorkloadMember
 from analyzer.platforms.gcp.iam.policies import Policies
 from analyzer.platforms.gcp.iam.roles import Roles
+from analyzer.platforms.gcp.iam.rows import GoogleIamTable
 from analyzer.platforms.gcp.ingress import Ingress
 from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
 class GoogleIam(Iam):
-    """`workloads` are the Kubernetes service accounts that policies name."""
+    """Google Cloud's identities. `workloads` are the Kubernetes service accounts that policies name."""
 
     workloads: list[WorkloadMember]
 
@@ -43,37 +44,46 @@ class GoogleIam(Iam):
 def connect(
     resource_index: ResourceIndex, ingress: Ingress, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
 ) -> GoogleIam:
-    directory = Directory(resource_index, inventory.graph, catalog.table("gcp_iam"))
+    table = catalog.read(GoogleIamTable)
+    directory = Directory(resource_index, inventory.graph, table)
     hierarchy = Hierarchy(directory)
-    members, roles = Members(directory, hierarchy), Roles(directory, catalog)
-    holdings, keys = list(_holdings(resource_index, hierarchy, members, roles)), list(members.keys(roles))
-    policies = Policies(directory, hierarchy, members, roles, diagnostics)
+    members, roles = Members(directory, hierarchy, table), Roles(directory, catalog)
+    held_identities, keys = list(_held_identities(resource_index, hierarchy, members, roles)), list(members.keys(roles))
+    policies = Policies(directory, hierarchy, members, roles, table, diagnostics)
     policies.read_grants()
     policies.read_denials()
     hierarchy.settle()
     policies.grant_defaults()
-    holdings += _anonymous(resource_index, directory) if directory.public else ()
-    cloud = Cloud(members.find, resource_index.needs_route, lambda asset: resource_index.api_route(asset), ingress.gate)
-    iam = GoogleIam(directory, cloud, holdings, keys, inventory)
+    if directory.public:
+        held_identities += _anonymous(resource_index, directory)
+    cloud = CloudLookups(
+        members.find, resource_index.needs_route, lambda asset: resource_index.api_route(asset), ingress.gate
+    )
+    iam = GoogleIam(directory, cloud, held_identities, keys, inventory)
     iam.workloads = list(members.workloads.values())
     return iam
 
 
-def _holdings(resource_index: ResourceIndex, hierarchy: Hierarchy, members: Members, roles: Roles) -> Iterator[Holding]:
+def _held_identities(
+    resource_index: ResourceIndex, hierarchy: Hierarchy, members: Members, roles: Roles
+) -> Iterator[HeldIdentity]:
     for use in resource_index.identity_uses:
         limit = roles.limit(use.scopes)
         if use.implied:
             project = hierarchy.project_of(use.compute.root, use.compute.resource)
-            yield Holding(use, members.default(use.root, project, use.implied, use.span), None, limit)
+            yield HeldIdentity(use, members.default(use.root, project, use.implied, use.span), limit=limit)
         for email, _ in texts(use.identity):
-            yield from (Holding(use, *each, limit) for each in members.accounts(use.root, email, use.span))
+            for account, assumption in members.accounts(use.root, email, use.span):
+                yield HeldIdentity(use, account, assumption, limit)
 
 
-def _anonymous(resource_index: ResourceIndex, directory: Directory) -> Iterator[Holding]:
+def _anonymous(resource_index: ResourceIndex, directory: Directory) -> Iterator[HeldIdentity]:
     """What is granted to everyone needs no service account."""
     named = {use.compute for use in resource_index.identity_uses}
-    for asset in (each for each in resource_index.all if each.type.kind is Kind.WORKLOAD and each not in named):
+    for asset in resource_index.all:
+        if asset.type.kind is not Kind.WORKLOAD or asset in named:
+            continue
         root, span = asset.root, asset.resource.span
         caller = directory.stranger(root, SymbolicString.of("allUsers"), Stable("the anonymous caller"), span)
         caller.is_declared, caller.node.traits = True, frozenset({SYNTHETIC})
-        yield Holding(IdentityUse(asset, None, root, span), caller)
+        yield HeldIdentity(IdentityUse(asset, None, root, span), caller)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from analyzer.model import patterns
 from analyzer.model.facts.terraform import Resource, Root
@@ -14,7 +15,8 @@ from analyzer.model.values import Spelt, SymbolicString, Tristate
 from analyzer.platforms.cloud.lookup import shown
 from analyzer.platforms.cloud.roles import logic
 from analyzer.platforms.cloud.roles.directory import Directory
-from analyzer.platforms.cloud.roles.model import Condition, Request, Role, Scope, attribute
+from analyzer.platforms.cloud.roles.model import GrantCondition, Request, Role, Scope, attribute
+from analyzer.platforms.cloud.roles.rows import Contents
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy, last_part
 
 _STRING = r"""["']([^"']*)["']"""
@@ -32,12 +34,31 @@ _UNNAMED = "\0"
 _MOST_NAMES = 64
 
 
+class _Question(NamedTuple):
+    """A request that a condition is judged for, and the `name` of the resource in it.
+
+    `spelt` is the condition's text, and `roles` are those that it names.
+    """
+
+    spelt: Spelt
+    roles: dict[str, Role]
+    request: Request
+    name: SymbolicString | None
+
+
 class Conditions:
+    """Reads the conditions of grants and denials, and knows the tags that they may ask for."""
+
     def __init__(
-        self, directory: Directory, hierarchy: Hierarchy, role: Callable[[Root, SymbolicString], Role]
+        self,
+        directory: Directory,
+        hierarchy: Hierarchy,
+        role: Callable[[Root, SymbolicString], Role],
+        present_years: tuple[int, int],
     ) -> None:
         self._directory = directory
         self._role = role
+        self._present_years = present_years
         self._keys = {attribute(each, "short_name") for _, each in directory.resources("google_tags_tag_key")}
         # Each tag that is bound to a scope: its value's id, and its key and value by short name where declared.
         self._tags: defaultdict[Scope, list[tuple[SymbolicString, SymbolicString | None, SymbolicString | None]]] = (
@@ -46,87 +67,96 @@ class Conditions:
         for root, binding in directory.resources("google_tags_tag_binding", "google_tags_location_tag_binding"):
             self._bind(root, binding, hierarchy)
 
-    def read(self, root: Root, expression: SymbolicString) -> Condition:
+    def read(self, root: Root, expression: SymbolicString) -> GrantCondition:
         spelt = Spelt(expression)
         formula = logic.parse(spelt.string)
         listed = (name for match in _GRANTED.finditer(spelt.string) for name in re.findall(_STRING, match[1]))
         roles = {name: self._role(root, spelt.text(name)) for name in listed if "roles/" in name or len(name) == 1}
         mentioned = [_in_any_project(spelt.text(each)) for each in re.findall(_STRING, spelt.string)[:_MOST_NAMES]]
 
+        def holds_for(request: Request, name: SymbolicString | None) -> Tristate:
+            return formula.holds(partial(self._judge, _Question(spelt, roles, request, name)))
+
         def holds(request: Request) -> Tristate:
-            names = self._names(request, mentioned)
-            return Tristate.any(formula.holds(partial(self._judge, spelt, roles, request, name)) for name in names)
+            return Tristate.any(holds_for(request, name) for name in self._names(request, mentioned))
 
         def parts(request: Request) -> Parts:
-            judge = partial(self._judge, spelt, roles, request)
             names = filter(None, self._names(request, mentioned))
-            return Parts.of({_pattern(name): formula.holds(partial(judge, name)) is not Tristate.NO for name in names})
+            return Parts.of({_pattern(name): holds_for(request, name) is not Tristate.NO for name in names})
 
-        return Condition(holds, parts, tuple(roles.values()))
+        return GrantCondition(holds, parts, tuple(roles.values()))
 
-    def _names(self, request: Request, mentioned: list[SymbolicString]) -> list[SymbolicString | None]:
+    def _names(self, request: Request, mentioned: list[SymbolicString]) -> Sequence[SymbolicString | None]:
         """The resource's name. Of the things inside it, the caller picks one that suits the condition."""
         row, scope = self._directory.row(request.scope), request.scope
-        if "full_name" not in row:
+        if not row.full_name:
             return [None]
         fields = {"{name}": scope.name, "{parent}": scope.parent.name if scope.parent else SymbolicString()}
-        own = SymbolicString.of(*(fields.get(each, each) for each in re.split(r"(\{\w+\})", row["full_name"])))
-        inside = row.get("inside")
-        if not inside or not request.permission.startswith(inside["permissions"]):
+        own = SymbolicString.of(*(fields.get(part, part) for part in re.split(r"(\{\w+\})", row.full_name)))
+        if not (contents := self._contents(request)):
             return [own]
-        start = SymbolicString.of(own, inside["path"])
-        if request.inner:
-            return [SymbolicString.of(start, request.inner)]
-        within = [each for each in mentioned if _has_affix(each, start, "startsWith") is Tristate.YES]
-        endings = [
-            SymbolicString.of(each, _UNNAMED, ending)
-            for each in [start, *within]
-            for ending in [SymbolicString(), *mentioned]
-        ]
-        return [*within, *endings]
+        start = SymbolicString.of(own, contents.path)
+        return [SymbolicString.of(start, request.inner)] if request.inner else _names_to_try(start, mentioned)
 
-    def _judge(
-        self, spelt: Spelt, roles: dict[str, Role], request: Request, name: SymbolicString | None, test: str
-    ) -> Tristate:
+    def _contents(self, request: Request) -> Contents | None:
+        """What lies inside the scope, if the request is about that."""
+        inside = self._directory.row(request.scope).inside
+        return inside if inside and request.permission.startswith(inside.permissions) else None
+
+    def _judge(self, question: _Question, test: str) -> Tristate:
+        """Whether one test of a condition holds."""
         if test in ("true", "false"):
             return Tristate.of(test == "true")
-        if match := _COMPARISON.fullmatch(test) or _AFFIX.fullmatch(test):
-            given, wanted = self._attribute(request, match[1], name), _in_any_project(spelt.text(match[3]))
-            if given is None:
-                return Tristate.MAYBE
-            if match[2] in ("==", "!="):
-                return given.equals(wanted) if match[2] == "==" else ~given.equals(wanted)
-            return _has_affix(given, wanted, match[2])
-        if (match := _AMONG.fullmatch(test)) and not re.sub(_STRING, "", match[2]).strip(", \n"):
-            tests = (f"resource.{match[1]} == '{each}'" for each in re.findall(_STRING, match[2]))
-            return Tristate.any(self._judge(spelt, roles, request, name, each) for each in tests)
-        if (match := _EXTRACT.fullmatch(test)) and name and name.literal and "projects/" not in match[1]:
-            found = _extracted(name.literal, spelt.text(match[1]), spelt.text(match[2]), spelt.text(match[4]))
-            return found if match[3] == "==" else ~found
         if match := _TIME.fullmatch(test):
-            return self._is_before(int(match[2])) if match[1] == "<" else ~self._is_before(int(match[2]))
-        if match := _TAG.fullmatch(test):
-            key = last_part(spelt.text(match[1] or match[3] or ""))
-            return self._has_tag(request.scope, key, spelt.text(match[2]) if match[2] else None)
-        if match := _TAG_ID.fullmatch(test):
-            bound = (each for scope in request.scope.lineage() for each, _, _ in self._tags.get(scope, ()))
-            return Tristate.YES if last_part(spelt.text(match[2])) in bound else Tristate.MAYBE
+            is_before = self._is_before(int(match[2]))
+            return is_before if match[1] == "<" else ~is_before
         if match := _GRANTED.fullmatch(test):
-            listed = [roles.get(each) for each in re.findall(_STRING, match[1])]
-            return Tristate.of(not request.granting or request.granting in listed) if listed else Tristate.MAYBE
+            return _grants_only(question, match[1])
+        if match := _TAG.fullmatch(test):
+            key = last_part(question.spelt.text(match[1] or match[3] or ""))
+            return self._has_tag(question.request.scope, key, question.spelt.text(match[2]) if match[2] else None)
+        if match := _TAG_ID.fullmatch(test):
+            return self._has_tag_id(question.request.scope, last_part(question.spelt.text(match[2])))
+        return self._judge_resource(question, test)
+
+    def _judge_resource(self, question: _Question, test: str) -> Tristate:
+        """Whether a test of the resource's name, type or service holds."""
+        if match := _COMPARISON.fullmatch(test) or _AFFIX.fullmatch(test):
+            return self._compare(question, *match.groups())
+        if (match := _AMONG.fullmatch(test)) and not re.sub(_STRING, "", match[2]).strip(", \n"):
+            return Tristate.any(
+                self._compare(question, match[1], "==", value) for value in re.findall(_STRING, match[2])
+            )
+        name = question.name and question.name.literal
+        if name and (match := _EXTRACT.fullmatch(test)) and "projects/" not in match[1]:
+            is_equal = _extracted(name, *map(question.spelt.text, match.group(1, 2, 4)))
+            return is_equal if match[3] == "==" else ~is_equal
         return Tristate.MAYBE
 
-    def _attribute(self, request: Request, which: str, name: SymbolicString | None) -> SymbolicString | None:
-        row = self._directory.row(request.scope)
-        if which == "name" or "type" not in row:
-            return name if which == "name" else None
-        inside = row.get("inside")
-        kind = inside["type"] if inside and request.permission.startswith(inside["permissions"]) else row["type"]
+    def _compare(self, question: _Question, which: str, operator: str, value: str) -> Tristate:
+        given = question.name if which == "name" else self._type(question.request, which)
+        wanted = _in_any_project(question.spelt.text(value))
+        if given is None:
+            return Tristate.MAYBE
+        if operator in ("==", "!="):
+            return given.equals(wanted) if operator == "==" else ~given.equals(wanted)
+        return _has_affix(given, wanted, operator)
+
+    def _type(self, request: Request, which: str) -> SymbolicString | None:
+        """The `type` of what a request is about, or its `service`."""
+        if not (kind := self._directory.row(request.scope).type):
+            return None
+        if contents := self._contents(request):
+            kind = contents.type
         return SymbolicString.of(kind if which == "type" else kind.partition("/")[0])
+
+    def _has_tag_id(self, scope: Scope, value_id: SymbolicString) -> Tristate:
+        bound = (tag for outer in scope.lineage() for tag, _, _ in self._tags.get(outer, ()))
+        return Tristate.YES if value_id in bound else Tristate.MAYBE
 
     def _is_before(self, year: int) -> Tristate:
         """A scan gives the same answer on every day, so it reads no clock."""
-        first, last = self._directory.table["present_years"]
+        first, last = self._present_years
         return Tristate.NO if year < first else Tristate.YES if year > last else Tristate.MAYBE
 
     def _has_tag(self, scope: Scope, key: SymbolicString, value: SymbolicString | None) -> Tristate:
@@ -157,6 +187,16 @@ class Conditions:
             self._tags[scope].append((last_part(given), *((None, None) if binding.assumption else (key, value))))
 
 
+def _names_to_try(start: SymbolicString, mentioned: list[SymbolicString]) -> list[SymbolicString]:
+    """Names with this start: those that a condition mentions, and those with a start and an end that it does."""
+    within = [name for name in mentioned if _has_affix(name, start, "startsWith") is Tristate.YES]
+    endings = [SymbolicString(), *mentioned]
+    return [
+        *within,
+        *(SymbolicString.of(prefix, _UNNAMED, ending) for prefix in (start, *within) for ending in endings),
+    ]
+
+
 def _pattern(name: SymbolicString) -> str:
     """A name that was tried, as a pattern of what lies inside its resource: `projects/_/buckets/NAME/objects/`."""
     return shown(name).replace(_UNNAMED, "*").split("/", 5)[-1]
@@ -171,6 +211,13 @@ def _extracted(name: str, before: SymbolicString, after: SymbolicString, wanted:
     if _UNNAMED in (part or name):
         return Tristate.MAYBE
     return SymbolicString.of(part if marker else "").equals(wanted)
+
+
+def _grants_only(question: _Question, listed: str) -> Tristate:
+    """Whether the role that is being handed out is among the listed ones."""
+    roles = [question.roles.get(name) for name in re.findall(_STRING, listed)]
+    granting = question.request.granting
+    return Tristate.of(not granting or granting in roles) if roles else Tristate.MAYBE
 
 
 def _has_affix(name: SymbolicString, affix: SymbolicString, test: str) -> Tristate:

@@ -15,11 +15,12 @@ from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import node_for
 from analyzer.platforms.cloud.lookup import is_spelt_alike, shown
-from analyzer.platforms.cloud.roles.access import Found, Key
+from analyzer.platforms.cloud.roles.access import Candidates, IdentityKey
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.model import Identity, Scope, are_alternatives, attribute, texts
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy, last_part
 from analyzer.platforms.gcp.iam.roles import Roles
+from analyzer.platforms.gcp.iam.rows import GoogleIamTable
 
 ACCOUNT = Stable("service account")
 EVERYONE = ("allUsers", "allAuthenticatedUsers", "principalSet://goog/public:all")
@@ -53,7 +54,10 @@ class WorkloadMember(NamedTuple):
 
 
 class Members:
-    def __init__(self, directory: Directory, hierarchy: Hierarchy) -> None:
+    """Declares the service accounts and groups in the directory, and finds those that a string names."""
+
+    def __init__(self, directory: Directory, hierarchy: Hierarchy, table: GoogleIamTable) -> None:
+        self._table = table
         self._directory = directory
         self._hierarchy = hierarchy
         self.scopes: dict[Identity, Scope] = {}
@@ -65,7 +69,7 @@ class Members:
         for root, resource in directory.resources("google_cloud_identity_group_membership"):
             self._join(root, resource)
 
-    def find(self, root: Root, name: SymbolicString) -> Found:
+    def find(self, root: Root, name: SymbolicString) -> Candidates:
         """The known accounts that an email, a member string or a resource name stands for."""
         email = _email(name)
         found = self._directory.names.find(root, email)
@@ -73,7 +77,7 @@ class Members:
             found = self._directory.names.find(root, _default_name(*default))
         return [(each, None if len(found) == 1 else assume(f"it is {each.node} that is meant")) for each in found]
 
-    def accounts(self, root: Root, name: SymbolicString, span: Span) -> Found:
+    def accounts(self, root: Root, name: SymbolicString, span: Span) -> Candidates:
         """As `find`, but one that is not declared is added, beside the declared ones that it may turn out to be."""
         email = _email(name)
         if default := self._default_named(root, email):
@@ -92,7 +96,7 @@ class Members:
         name = _default_name(project, kind)
         if known := self._directory.names.find(root, name):
             return known[0]
-        sources = root.data(self._directory.table["default_accounts"][kind]["source"])
+        sources = root.data(self._table.default_accounts[kind].source)
         names = (shown(name), *(each.address for each in sources if attribute(each, "project") == project.name))
         node = Node(f"terraform/{root.scope}/{names[0]}", Kind.IDENTITY, names, ACCOUNT, span, root.deployment)
         identity = self._directory.enrol(Identity(node, name, root, project))
@@ -100,7 +104,7 @@ class Members:
         self._place(identity, span)
         return identity
 
-    def named(self, root: Root, member: SymbolicString, span: Span) -> Found:
+    def named(self, root: Root, member: SymbolicString, span: Span) -> Candidates:
         """Those of a member that a workload can be. People and domains are not among them."""
         for pattern in _WORKLOADS:
             if parts := member.match(pattern):
@@ -112,20 +116,26 @@ class Members:
         if home := member.match(ACCOUNTS_OF):
             around = self._hierarchy.container(root, home[0], PROJECT, span)
             return [(each, None) for each, scope in self.scopes.items() if around in scope.lineage()]
+        return self._accounts_of_member(root, member, span)
+
+    def _accounts_of_member(self, root: Root, member: SymbolicString, span: Span) -> Candidates:
+        """The accounts that a member names. One that is wholly unknown may be any declared account."""
         is_account = member.fits(r"serviceAccount:.+|principal://iam\.googleapis\.com/projects/-/.+")
         found = self.accounts(root, member, span) if is_account else self.find(root, member)
         email = _email(member)
-        is_unknown = len(email.pieces) == len(email.symbols) == 1 and (is_account or email == member)
+        is_unknown = email.is_one_symbol and (is_account or email == member)
         if is_unknown and not any(each.is_declared for each, _ in found):
             found += self._alike(root, email)
         return found
 
-    def keys(self, roles: Roles) -> Iterator[Key]:
-        for row in self._directory.table["keys"]:
-            for root, resource in self._directory.resources(row["type"]):
-                for name, _ in texts(resource.get(row["of"])):
+    def keys(self, roles: Roles) -> Iterator[IdentityKey]:
+        for row in self._table.keys:
+            for root, resource in self._directory.resources(row.type):
+                for name, _ in texts(resource.get(row.of)):
                     for owner, _ in self.accounts(root, name, resource.span)[:1]:
-                        yield Key(resource, attribute(resource, row["attribute"]), owner, roles.limit_to(row["scope"]))
+                        yield IdentityKey(
+                            resource, attribute(resource, row.attribute), owner, roles.limit_to(row.scope)
+                        )
 
     def _declare(self, root: Root, resource: Resource) -> None:
         email, node = attribute(resource, "email"), node_for(root, resource, Kind.IDENTITY, ACCOUNT)
@@ -147,30 +157,30 @@ class Members:
         others = self._declared if email.split("@")[0].literal else []
         return [each for each in others if is_spelt_alike(each.name, email) and not are_alternatives(each.root, root)]
 
-    def _alike(self, root: Root, email: SymbolicString) -> Found:
-        """What another resource hands out, such as a sink's writer, is no declared account."""
-        sources = (
-            each for each in root.referenced(email) if not (each.is_data and each.type == "google_service_account")
-        )
-        if any(each.type not in ("google_project", "google_client_config") for each in sources):
+    def _alike(self, root: Root, email: SymbolicString) -> Candidates:
+        """The declared accounts that a partly unknown email may turn out to be."""
+        if any(map(_hands_out_identity, root.referenced(email))):
             return []
         wanted = email.split("@")
+        if len(wanted) == 1:
+            candidates = [account for account in self._declared if account.root is root]
+        else:
+            candidates = [account for account in self._declared if _may_agree(wanted, account.name.split("@"))]
         return [
-            (each, assume(f"`{shown(email)}` is {each.node}"))
-            for each in self._declared
-            if not are_alternatives(each.root, root) and (each.root is root or len(wanted) > 1)
-            if len(wanted) == 1 or _may_agree(wanted, each.name.split("@"))
+            (account, assume(f"`{shown(email)}` is {account.node}"))
+            for account in candidates
+            if not are_alternatives(account.root, root)
         ]
 
     def _default_named(self, root: Root, email: SymbolicString) -> tuple[Scope, str] | None:
-        for kind, row in self._directory.table["default_accounts"].items():
-            if not (found := email.match(row["email"])):
+        for kind, row in self._table.default_accounts.items():
+            if not (found := email.match(row.email)):
                 continue
-            sources = root.referenced(email, row["source"], "google_project")
+            sources = root.referenced(email, row.source, "google_project")
             names = [attribute(each, "project_id" if each.type == "google_project" else "project") for each in sources]
             # A project's number is not known here, so one that is written out is taken for the provider's.
             provided = [each.settings["project"] for each in root.providers if "project" in each.settings]
-            name = next(iter([*names, *(provided if row.get("by_number") else ()), *found]))
+            name = next(iter([*names, *(provided if row.by_number else ()), *found]))
             return self._directory.account(root, name, root.resources[0].span), kind
         return None
 
@@ -194,6 +204,12 @@ class Members:
                 member = found or self._directory.group(root, email, membership.span)
                 for name in names:
                     member.groups[self._directory.group(root, name, membership.span)] = membership.assumption
+
+
+def _hands_out_identity(source: Resource) -> bool:
+    """Whether an email that comes from here is no declared account's, as that of a sink's writer is not."""
+    is_lookup = source.is_data and source.type == "google_service_account"
+    return not is_lookup and source.type not in ("google_project", "google_client_config")
 
 
 def _default_name(project: Scope, kind: str) -> SymbolicString:

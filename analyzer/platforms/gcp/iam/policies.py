@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from analyzer.model.assumptions import Assumption, all_of, assume
@@ -13,6 +13,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.keys import Stable
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Tree
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
@@ -22,35 +23,45 @@ from analyzer.platforms.cloud.roles.model import (
     Denial,
     Identity,
     Request,
-    Row,
     Scope,
     attribute,
     listed_role,
     texts,
 )
+from analyzer.platforms.cloud.roles.rows import ScopeKind
 from analyzer.platforms.gcp.iam.conditions import Conditions
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT, Hierarchy
 from analyzer.platforms.gcp.iam.members import ACCOUNT, ACCOUNTS_OF, EVERYONE, Members
 from analyzer.platforms.gcp.iam.roles import Roles
+from analyzer.platforms.gcp.iam.rows import GoogleIamTable
 
 _BASIC_MEMBER = re.compile(r"project(Viewer|Editor|Owner|Reader|Writer)")
 
 
 class Policies:
+    """Turns Google Cloud's policies into the assignments and denials of the directory."""
+
     def __init__(
-        self, directory: Directory, hierarchy: Hierarchy, members: Members, roles: Roles, diagnostics: Diagnostics
+        self,
+        directory: Directory,
+        hierarchy: Hierarchy,
+        members: Members,
+        roles: Roles,
+        table: GoogleIamTable,
+        diagnostics: Diagnostics,
     ) -> None:
         self._directory = directory
         self._hierarchy = hierarchy
         self._members = members
         self._roles = roles
+        self._table = table
         self._diagnostics = diagnostics
-        self._conditions = Conditions(directory, hierarchy, roles.named)
+        self._conditions = Conditions(directory, hierarchy, roles.named, table.present_years)
 
     def read_grants(self) -> None:
         for row in self._directory.rows.values():
-            for prefix, argument in row.get("iam", {}).items():
-                types = (f"{prefix}_iam_{form}" for form in ("member", "binding", "policy"))
+            for prefix, argument in row.iam.items():
+                types = (f"{prefix}_iam_{suffix}" for suffix in ("member", "binding", "policy"))
                 for root, resource in self._directory.resources(*types):
                     self._read_grant(root, resource, row, argument)
         self._read_dataset_access()
@@ -68,49 +79,42 @@ class Policies:
 
     def grant_defaults(self) -> None:
         """A default account starts as an editor of its project, unless an organisation policy prevents it."""
-        rule = self._directory.table["default_grant"]
-        stripped = {
-            self._hierarchy.project_of(root, each) for root, each in self._directory.resources(rule["removed_by"])
-        }
-        for row in rule["policies"]:
-            for root, policy in self._directory.resources(row["type"]):
-                is_enforced = (tf.literal(policy.get(*row["enforced"].split("."))) or "").lower() == "true"
-                if is_enforced and str(attribute(policy, row["constraint"])).endswith(rule["constraint"]):
-                    stripped.add(
-                        self._hierarchy.container(root, attribute(policy, row["on"]), row["kind"], policy.span)
-                    )
+        stripped = set(self._without_default_grant())
         for project, identity in self._members.defaults:
-            if stripped.isdisjoint(project.lineage()) and all(each.inner.get(project, True) for each in stripped):
-                role, span = (
-                    self._roles.named(identity.root, SymbolicString.of(rule["role"])),
-                    identity.node.span or project.span,
-                )
+            if stripped.isdisjoint(project.lineage()) and all(scope.inner.get(project, True) for scope in stripped):
+                role = self._roles.named(identity.root, SymbolicString.of(self._table.default_grant.role))
+                span = identity.node.span or project.span
                 advice = "give the sandbox a service account of its own, with only the roles that it needs"
                 cause = Cause(Stable("default service account"), "the project's default service account", span, advice)
                 assumption = assume(f"the default account still has `{role.name}`, which older organisations grant it")
                 identity.assignments.append(Assignment(role, project, identity.root, cause, assumption))
 
-    def _read_grant(self, root: Root, resource: Resource, row: Row, argument: str) -> None:
+    def _without_default_grant(self) -> Iterator[Scope]:
+        grant = self._table.default_grant
+        for root, remover in self._directory.resources(grant.removed_by):
+            yield self._hierarchy.project_of(root, remover)
+        for row in grant.policies:
+            for root, policy in self._directory.resources(row.type):
+                is_enforced = (tf.literal(policy.get(*row.enforced.split("."))) or "").lower() == "true"
+                if is_enforced and str(attribute(policy, row.constraint)).endswith(grant.constraint):
+                    yield self._hierarchy.container(root, attribute(policy, row.on), row.kind, policy.span)
+
+    def _read_grant(self, root: Root, resource: Resource, row: ScopeKind, argument: str) -> None:
         is_whole = resource.type.endswith("_policy")
         bindings = list(self._bindings(root, resource)) if is_whole else [resource.arguments]
+        replaces_defaults = is_whole and bindings and not resource.assumption and resource.type.startswith(row.types)
         for name, chosen in texts(resource.attribute(argument)):
             for scope, assumed in self._targets(root, resource, row, name):
-                if (
-                    is_whole
-                    and not resource.assumption
-                    and bindings
-                    and resource.type.startswith(tuple(row.get("types", ())))
-                ):
-                    listed = (text for each in bindings for text, _ in texts(tf.get(each, "members")))
-                    scope.has_default_access = any(_BASIC_MEMBER.match(str(each)) for each in listed)
+                if replaces_defaults:
+                    scope.has_default_access = _lists_basic_role(bindings, "members")
                 for binding in bindings:
                     given = arguments.items(binding, ["member", "members"])
                     self._bind(root, binding, given, scope, all_of(resource.assumption, chosen, assumed))
 
     def _targets(
-        self, root: Root, resource: Resource, row: Row, name: SymbolicString
+        self, root: Root, resource: Resource, row: ScopeKind, name: SymbolicString
     ) -> list[tuple[Scope, Assumption | None]]:
-        if row["kind"] != ACCOUNT:
+        if row.kind != ACCOUNT:
             return self._hierarchy.named(root, resource, row, name)
         found = self._members.accounts(root, name, resource.span)
         return [(self._members.scopes[identity], assumption) for identity, assumption in found]
@@ -128,42 +132,40 @@ class Policies:
     def _read_dataset_access(self) -> None:
         directory, row = self._directory, self._directory.rows["dataset"]
         entries: list[tuple[Root, Tree, Scope, Assumption | None]] = []
-        for root, dataset in directory.resources(*row["types"]):
+        for root, dataset in directory.resources(*row.types):
             scope, blocks = directory.by_resource[dataset], arguments.blocks(dataset.arguments, "access")
-            entries += [(root, each, scope, None) for each in blocks]
-            groups = (str(name) for each in blocks for name, _ in texts(tf.get(each, "special_group")))
-            scope.has_default_access = all(each.assumption for each in blocks) or any(map(_BASIC_MEMBER.match, groups))
-        for root, entry in directory.resources("google_bigquery_dataset_access"):
-            for scope, assumed in self._hierarchy.named(root, entry, row, attribute(entry, "dataset_id")):
-                entries.append((root, entry.arguments, scope, all_of(entry.assumption, assumed)))
-        for root, block, scope, assumption in entries:
-            given: list[Tree] = [
-                Scalar(SymbolicString.of(prefix, name), block.span)
-                for argument, prefix in row["members"].items()
-                for name, _ in texts(tf.get(block, argument))
-                if prefix != "serviceAccount:" or name.literal is None or name.literal.endswith(".gserviceaccount.com")
-            ]
-            self._bind(root, block, given, scope, assumption)
+            entries += [(root, block, scope, None) for block in blocks]
+            may_list_none = all(block.assumption for block in blocks)
+            scope.has_default_access = may_list_none or _lists_basic_role(blocks, "special_group")
+        for root, access in directory.resources("google_bigquery_dataset_access"):
+            for scope, assumed in self._hierarchy.named(root, access, row, attribute(access, "dataset_id")):
+                entries.append((root, access.arguments, scope, all_of(access.assumption, assumed)))
+        for root, entry, scope, assumption in entries:
+            self._bind(root, entry, list(_dataset_members(entry, row)), scope, assumption)
 
     def _bind(self, root: Root, binding: Tree, given: list[Tree], scope: Scope, assumption: Assumption | None) -> None:
+        """Gives the role of a binding to these members."""
         expression = tf.get(binding, "condition", "expression")
         condition = self._conditions.read(root, tf.text(expression) or SymbolicString()) if expression else None
         if expression and expression.assumption not in (None, binding.assumption):
             condition, assumption = None, all_of(assumption, assume("the grant has no condition, or one that holds"))
         span = arguments.line(binding, "role") or binding.span
+        members = [member for value in given for member in texts(value)]
         for name, chosen in texts(tf.get(binding, "role")):
             role = self._roles.named(root, name)
             cause = self._directory.cause(role, scope, span)
-            for member, listed in (each for value in given for each in texts(value)):
+            for member, listed in members:
                 assumed = all_of(assumption, chosen, listed)
-                if member.literal in EVERYONE:
-                    public = cause._replace(advice=f"remove `{member.literal}` from this grant")
-                    self._directory.public.append(Assignment(role, scope, root, public, assumed, condition))
-                for identity, meant in self._members.named(root, member, span):
-                    # A pod gets a service account's tokens only if its own account is annotated with it too.
-                    dormant = identity in self._members.workloads and role.id == "roles/iam.workloadIdentityUser"
-                    assignment = Assignment(role, scope, root, cause, all_of(assumed, meant), condition, None, dormant)
-                    identity.assignments.append(assignment)
+                self._assign(member, Assignment(role, scope, root, cause, assumption=assumed, condition=condition))
+
+    def _assign(self, member: SymbolicString, grant: Assignment) -> None:
+        if member.literal in EVERYONE:
+            cause = grant.cause._replace(advice=f"remove `{member.literal}` from this grant")
+            self._directory.public.append(replace(grant, cause=cause))
+        for identity, meant in self._members.named(grant.root, member, grant.cause.span):
+            # A pod gets a service account's tokens only if its own account is annotated with it too.
+            dormant = identity in self._members.workloads and grant.role.id == "roles/iam.workloadIdentityUser"
+            identity.assignments.append(replace(grant, assumption=all_of(grant.assumption, meant), dormant=dormant))
 
     def _denial(self, root: Root, policy: Resource, scope: Scope, rule: Mapping) -> Denial:
         denied, spared = (
@@ -207,9 +209,22 @@ class Policies:
         found: list[tuple[str, Tree | None]] = []
         for each in tf.elements(listed):
             service, slash, rest = (tf.literal(each) or "").partition(".googleapis.com/")
-            spelt = f"{self._directory.table['denied_as'].get(service, service)}.{rest}"
+            spelt = f"{self._table.denied_as.get(service, service)}.{rest}"
             found.append(("", Scalar(spelt, each.span, assumption=each.assumption) if slash else each))
         return found
+
+
+def _lists_basic_role(blocks: Iterable[Tree], key: str) -> bool:
+    """Whether the holders of a basic role, such as `projectViewer`, are among the members."""
+    return any(_BASIC_MEMBER.match(str(member)) for block in blocks for member, _ in texts(tf.get(block, key)))
+
+
+def _dataset_members(entry: Tree, row: ScopeKind) -> Iterator[Tree]:
+    """The members of an entry of a dataset's access list, as IAM writes them. People are left out."""
+    for argument, prefix in row.members.items():
+        for name, _ in texts(tf.get(entry, argument)):
+            if prefix != "serviceAccount:" or name.literal is None or name.literal.endswith(".gserviceaccount.com"):
+                yield Scalar(SymbolicString.of(prefix, name), entry.span)
 
 
 def _among(identity: Identity, principals: dict[object, Assumption | None]) -> Tristate:
