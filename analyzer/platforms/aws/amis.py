@@ -17,7 +17,7 @@ from analyzer.platforms.aws.iam import grants
 from analyzer.platforms.aws.iam.arns import ANY
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import mentions
-from analyzer.platforms.aws.iam.index import Index
+from analyzer.platforms.aws.iam.index import TargetIndex
 from analyzer.platforms.aws.iam.requests import Tags, Target
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import arguments
@@ -43,10 +43,10 @@ def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, row: M
                 nodes = [undeclared.setdefault((machine.root, parts[0]), _elsewhere(iam, machine, parts[0]))[0]]
             for node in nodes:
                 graph.connect(supplied(node, machine.node, row.what, span, all_of(assumption, _LAUNCHED)))
-    index = Index((((node, target), target) for node, target in undeclared.values()), iam.evaluator.arns)
+    index = TargetIndex((((node, target), target) for node, target in undeclared.values()), iam.evaluator.arns)
 
-    def edges(node: Node, holding: Access) -> Iterator[Edge]:
-        caller = iam.caller(node, holding)
+    def edges(node: Node, held: Access) -> Iterator[Edge]:
+        caller = iam.caller(node, held)
         if caller and caller.kind != "admin" and mentions(caller.policies, _PUT):
             for parameter, target in index.candidates(caller, [_PUT]):
                 decision = iam.may(caller, _PUT, None, target)
@@ -60,7 +60,7 @@ def _parameters(machine: Asset, paths: Sequence[str]) -> Iterator[tuple[Symbolic
     """The names of a machine's image parameters. EC2 resolves one at each launch, and Terraform at each apply."""
     for value, span in arguments.placed_items(machine.resource.arguments, paths):
         resolved = (tf.text(value) or SymbolicString()).match("resolve:ssm:(.+)")
-        names = resolved or [tf.text(each.get("name")) for each in machine.root.referenced(value, _PARAMETER)]
+        names = resolved or [tf.text(parameter.get("name")) for parameter in machine.root.referenced(value, _PARAMETER)]
         yield from ((name, span, value.assumption) for name in names if name)
 
 

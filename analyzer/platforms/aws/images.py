@@ -46,8 +46,8 @@ class _Pushes:
                 inventory.supply.registries.append(replace(registry, node=tags, immutable=Tristate.NO))
                 self._locked.append((asset, tags))
 
-    def edges(self, node: Node, holding: Access) -> Iterator[Edge]:
-        caller = self._iam.caller(node, holding)
+    def edges(self, node: Node, held: Access) -> Iterator[Edge]:
+        caller = self._iam.caller(node, held)
         if caller and caller.kind != "admin" and mentions(caller.policies, _PUSH):
             yield from self._over_tags(caller)
             yield from self._to_undeclared(caller)
@@ -57,8 +57,10 @@ class _Pushes:
             return
         for asset, tags in self._locked:
             target = Target(asset.full_name, asset.account, (asset.full_name,))
-            push, *freeing = (self._iam.may(caller, each, asset.resource, target) for each in (_PUSH, *self._freeing))
-            decision = push.provided(Answer.any(each.answer for each in freeing))
+            push, *freeing = (
+                self._iam.may(caller, action, asset.resource, target) for action in (_PUSH, *self._freeing)
+            )
+            decision = push.provided(Answer.any(decision.answer for decision in freeing))
             why = f"which may free an immutable tag of {asset.node}, and {_PUSH} in its place"
             yield from grants.edges(caller, decision, tags, Access.WRITE, why)
 
@@ -71,19 +73,20 @@ class _Pushes:
             for pull in pulls:
                 why = f"which may {_PUSH} on the repository from which {pull.node} takes its image"
                 edges = grants.edges(caller, decision, pull.node, Access.CONTROL, why)
-                yield from (replace(each, traits=SUPPLIED) for each in edges)
+                yield from (replace(edge, traits=SUPPLIED) for edge in edges)
 
     @cached_property
     def _undeclared(self) -> list[tuple[Target, list[Pull]]]:
         """The undeclared repositories, each with its pulls. Those of every format are known by the time of a search."""
         declared = {
-            str(each.full_name).partition(":repository/")[2] for each in self._resource_index.of_type(_REPOSITORY)
+            str(repository.full_name).partition(":repository/")[2]
+            for repository in self._resource_index.of_type(_REPOSITORY)
         }
-        found: dict[tuple[SymbolicString, ...], list[Pull]] = {}
+        by_repository: dict[tuple[SymbolicString, ...], list[Pull]] = {}
         for pull in self._inventory.pulls():
             if (parts := pull.image.match(_IMAGE)) and str(parts[2]) not in declared:
-                found.setdefault(parts, []).append(pull)
+                by_repository.setdefault(parts, []).append(pull)
         return [
             (Target(SymbolicString.of("arn:aws:ecr:", region, ":", account, ":repository/", name), account), pulls)
-            for (account, region, name), pulls in found.items()
+            for (account, region, name), pulls in by_repository.items()
         ]

@@ -59,8 +59,8 @@ def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, catalo
 
     sharing: Sharing[int] = Sharing(read, lambda _: (), actions)
 
-    def edges(node: Node, holding: Access) -> Iterator[Edge]:
-        caller = iam.caller(node, holding)
+    def edges(node: Node, held: Access) -> Iterator[Edge]:
+        caller = iam.caller(node, held)
         if caller and mentions(caller.policies, *actions) and not iam.owns_account(caller):
             yield from sharing.edges(caller, range(len(groups())))
 
@@ -70,7 +70,7 @@ def connect(resource_index: ResourceIndex, iam: Iam, graph: GraphBuilder, catalo
 def _names(asset: Asset, row: CopyLink) -> list[SymbolicString]:
     if off := row.unlogged_if:
         ((path, value),) = off.items()
-        if [tf.literal(each) for each in arguments.items(asset.definition, [path])] == [value]:
+        if [tf.literal(given) for given in arguments.items(asset.definition, [path])] == [value]:
             return []
     given = arguments.items(asset.definition, (path.rpartition(":")[2] for path in row.to))
     if given or not row.to_name:
@@ -88,5 +88,7 @@ def _target(writer: Asset, name: SymbolicString) -> Target:
 
 
 def _checked_on(group: Target, templates: Sequence[str]) -> Target:
-    spellings = tuple(SymbolicString.of(group.arn, each.removeprefix("{arn}").removesuffix("*")) for each in templates)
+    spellings = tuple(
+        SymbolicString.of(group.arn, template.removeprefix("{arn}").removesuffix("*")) for template in templates
+    )
     return replace(group, spellings=spellings, open_ended=templates[0].endswith("*"))

@@ -163,8 +163,8 @@ def _connect_host(
             )
         )
     for asset in containers:
-        for setting, why, span, assumption in _escapes(asset, catalog.view(Host)):
-            cause = Cause(setting, f"`{setting}`", span, f"remove `{setting}` from the sandbox, or run it on Fargate")
+        for option, why, span, assumption in _escapes(asset, catalog.view(Host)):
+            cause = Cause(option, f"`{option}`", span, f"remove `{option}` from the sandbox, or run it on Fargate")
             graph.connect(
                 Edge(
                     source=asset.node,
@@ -181,9 +181,9 @@ def _connect_host(
 
 
 class _Escape(NamedTuple):
-    """A way from a container to its host. `setting` is what the user is told to remove."""
+    """A way from a container to its host. `option` is what the user is told to remove."""
 
-    setting: str
+    option: str
     why: str
     span: Span
     assumption: Assumption | None

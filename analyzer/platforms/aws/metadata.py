@@ -31,11 +31,11 @@ def _account_defaults(machine: Asset) -> tf.Resource | None:
     return next((defaults for defaults in declared if defaults.provider is machine.resource.provider), None)
 
 
-def route(settings: Tree | None, extra_hop: bool) -> Tristate:
+def route(given: Tree | None, extra_hop: bool) -> Tristate:
     """Whether the service answers. A session token dies after as many hops as the limit; a bridge is one more."""
-    blocks = tf.elements(settings)
+    blocks = tf.elements(given)
     answers = {_is_served(block, extra_hop) for block in blocks}
-    if all(each.assumption for each in blocks) and len(blocks) < 2:
+    if all(block.assumption for block in blocks) and len(blocks) < 2:
         answers.add(Tristate.YES)
     return answers.pop() if len(answers) == 1 else Tristate.MAYBE
 

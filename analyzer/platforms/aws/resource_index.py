@@ -69,12 +69,12 @@ class ResourceIndex(Assets):
         """The declared machines that an ECS container may be put on, each with what that assumes."""
         if not tasks.on_machines(self, asset):
             return []
-        found: dict[Asset, Assumption | None] = {}
+        hosts: dict[Asset, Assumption | None] = {}
         for cluster in tasks.clusters(self, asset):
             if cluster.resource not in self._machines:
                 self._machines[cluster.resource] = tasks.cluster_machines(self, cluster)
-            found |= dict.fromkeys(self._machines[cluster.resource], cluster.assumption)
-        return list(found.items())
+            hosts |= dict.fromkeys(self._machines[cluster.resource], cluster.assumption)
+        return list(hosts.items())
 
     def _own_roles(self, asset: Asset) -> Iterator[RoleUse]:
         # Where the route is sure, to ask for it would only blame it for every grant of the role.

@@ -20,12 +20,12 @@ from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import ANY
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import Decision, mentions
-from analyzer.platforms.aws.iam.index import Index
+from analyzer.platforms.aws.iam.index import TargetIndex
 from analyzer.platforms.aws.iam.requests import Principal, Tags, Target
 from analyzer.platforms.aws.iam.sharing import Sharing
 from analyzer.platforms.aws.iam.tables import EscalationsTable
 from analyzer.platforms.aws.network.build import Networks
-from analyzer.platforms.aws.network.parts import Part
+from analyzer.platforms.aws.network.parts import VpcPart
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.network.reachability import Member
@@ -34,7 +34,7 @@ from analyzer.platforms.cloud.network.reachability import Member
 class _EditableGroup(Struct, eq=False):
     """A security group, and its members that listen. Reach to `vpc` stands for being in the group's VPC."""
 
-    part: Part
+    part: VpcPart
     target: Target
     vpc: Node
     members: list[tuple[Member, Assumption | None]] = field(default_factory=list)
@@ -59,8 +59,8 @@ class _GroupEdits:
         self._vpcs: dict[Hashable, Node] = {}
         self._sharing: Sharing[_EditableGroup] = Sharing(self._opened, lambda _: (), list(ways))
 
-    def edges(self, node: Node, holding: Access) -> Iterator[Edge]:
-        if holding is not Access.CONTROL:
+    def edges(self, node: Node, held: Access) -> Iterator[Edge]:
+        if held is not Access.CONTROL:
             return
         if (asset := self._assets.get(node)) and self._is_used:
             for site, member in self._networks.sites(asset):
@@ -70,7 +70,7 @@ class _GroupEdits:
                 )
                 yield Edge(
                     source=node,
-                    requires=holding,
+                    requires=held,
                     target=self._vpc(site.vpc),
                     grants=Access.REACH,
                     via=Mechanism.NETWORK,
@@ -102,23 +102,23 @@ class _GroupEdits:
             for ports, _, listening in member.listens.assuming(member.assumption).passages:
                 assumed = decision.provided(Answer.given(all_of(attached, listening)))
                 edges = grants.edges(caller, assumed, member.node, Access.REACH, why, needs)
-                yield from (replace(each, ports=ports) for each in edges)
+                yield from (replace(edge, ports=ports) for edge in edges)
 
     @cached_property
-    def _groups(self) -> Index[_EditableGroup]:
-        found: dict[tuple[Part, Node], _EditableGroup] = {}
+    def _groups(self) -> TargetIndex[_EditableGroup]:
+        groups: dict[tuple[VpcPart, Node], _EditableGroup] = {}
         for asset in self._resource_index.all:
             for site, member in self._networks.sites(asset):
                 vpc = self._vpc(site.vpc)
                 if not member.listens:
                     continue
                 for part, attached in site.groups or ():
-                    if (part, vpc) not in found:
-                        found[part, vpc] = _EditableGroup(part, self._target(asset, part), vpc)
-                    found[part, vpc].members.append((member, attached))
-        return Index(((each, each.target) for each in found.values()), self._iam.evaluator.arns)
+                    if (part, vpc) not in groups:
+                        groups[part, vpc] = _EditableGroup(part, self._target(asset, part), vpc)
+                    groups[part, vpc].members.append((member, attached))
+        return TargetIndex(((group, group.target) for group in groups.values()), self._iam.evaluator.arns)
 
-    def _target(self, user: Asset, group: Part) -> Target:
+    def _target(self, user: Asset, group: VpcPart) -> Target:
         account = self._iam.directory.account_of(user.root, user.resource)
         region = user.resource.provider.settings.get("region")
         id = tf.text(group.attribute("id")) or (group.id if group.id.pieces else SymbolicString.of(ANY))
@@ -129,7 +129,7 @@ class _GroupEdits:
         tags = Tags.of(group.resource) if group.resource else Tags(partial=True)
         return Target(arn, account.id, (spelt, arn), region=region, tags=tags, deployment=user.root.deployment)
 
-    def _vpc(self, vpc: Part) -> Node:
+    def _vpc(self, vpc: VpcPart) -> Node:
         """The node for being in a VPC. Those that a root does not declare or spell out may all be one."""
         key = vpc.resource or vpc.id.literal or (vpc.root, vpc.is_default)
         if key not in self._vpcs:

@@ -69,12 +69,12 @@ def connect(resource_index: ResourceIndex, graph: GraphBuilder, catalog: Catalog
             views.setdefault(nodes[mount.directory], mount)
             _connect_mount(graph, mount, nodes[mount.directory])
 
-    def onward(node: Node, holding: Access) -> Iterable[Edge]:
+    def onward(node: Node, held: Access) -> Iterable[Edge]:
         view = views.get(node)
-        if holding not in (Access.READ, Access.WRITE) or not (view or node in by_storage):
+        if held not in (Access.READ, Access.WRITE) or not (view or node in by_storage):
             return ()
         storage, directory = (view.storage, view.directory) if view else (node, ())
-        return list(_users(resource_index, catalog.view(Host), node, holding, directory, by_storage[storage]))
+        return list(_users(resource_index, catalog.view(Host), node, held, directory, by_storage[storage]))
 
     graph.attach(onward)
 
@@ -100,31 +100,31 @@ def _connect_mount(graph: GraphBuilder, mount: _Mount, view: Node) -> None:
 
 
 def _users(
-    resource_index: ResourceIndex, host: Host, view: Node, holding: Access, directory: Directory, mounts: list[_Mount]
+    resource_index: ResourceIndex, host: Host, view: Node, held: Access, directory: Directory, mounts: list[_Mount]
 ) -> Iterator[Edge]:
     """Edges to whoever else sees part of a directory, and with them to the file system whose data that is."""
-    edge = partial(Edge, source=view, requires=holding, via=Mechanism.MOUNT)
+    edge = partial(Edge, source=view, requires=held, via=Mechanism.MOUNT)
     for mount in mounts:
         overlaps = _overlap(directory, mount.directory)
         if overlaps is Tristate.NO or tasks.is_preparatory(resource_index, mount.user):
             continue
         assumption = all_of(mount.assumption, if_maybe(overlaps, "the two directories overlap"))
-        for target, access, why in _gains(host, mount, holding, is_whole=not directory):
+        for target, access, why in _gains(host, mount, held, is_whole=not directory):
             yield edge(target=target, grants=access, why=why, span=mount.span, assumes=assumption)
     if directory and all(mount.user.node.zone is Zone.SANDBOX for mount in mounts):
         storage, shared = mounts[0].storage, assume("others keep data in that directory")
-        yield edge(target=storage, grants=holding, why=f"which is on {storage}", span=mounts[0].span, assumes=shared)
+        yield edge(target=storage, grants=held, why=f"which is on {storage}", span=mounts[0].span, assumes=shared)
 
 
-def _gains(host: Host, mount: _Mount, holding: Access, is_whole: bool) -> Iterator[tuple[Node, Access, str]]:
+def _gains(host: Host, mount: _Mount, held: Access, is_whole: bool) -> Iterator[tuple[Node, Access, str]]:
     """What access to some or the whole of a storage gains by way of one of its mounts, and why."""
     user = mount.user.node
-    if holding is Access.WRITE and host.runs_code_from(mount.path, map(str, environment.command(mount.user))):
+    if held is Access.WRITE and host.runs_code_from(mount.path, map(str, environment.command(mount.user))):
         yield user, Access.CONTROL, f"which {user} runs code from"
-    elif holding is Access.WRITE or mount.read_only is not Tristate.YES:
-        yield user, holding, f"which {user} mounts too"
+    elif held is Access.WRITE or mount.read_only is not Tristate.YES:
+        yield user, held, f"which {user} mounts too"
     if not is_whole and user.zone is not Zone.SANDBOX:
-        yield mount.storage, holding, f"which holds data of {user} on {mount.storage}"
+        yield mount.storage, held, f"which holds data of {user} on {mount.storage}"
 
 
 def _overlap(first: Directory, second: Directory) -> Tristate:

@@ -136,7 +136,7 @@ def _bucket_and_key(block: Tree, value: Tree, row: S3Object) -> tuple[SymbolicSt
 def _is_latest(user: Asset, version: Tree) -> bool:
     """Whether a version is whatever was written last, as one that a data source looks up is."""
     sources = user.root.referenced(version, "aws_s3_object", "aws_s3_bucket_object")
-    return any(each.is_data and not each.get("version_id") for each in sources)
+    return any(source.is_data and not source.get("version_id") for source in sources)
 
 
 def _objects(

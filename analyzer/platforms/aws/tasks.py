@@ -43,12 +43,12 @@ def on_machines(assets: Assets, asset: Asset) -> bool:
         return asset.resource.type == TASK
     services = [user.resource for user in assets.users(asset.resource)]
     said = [
-        tf.literal(each)
+        tf.literal(value)
         for service in services
-        for each in arguments.items(service.arguments, ["launch_type", "capacity_provider_strategy.capacity_provider"])
+        for value in arguments.items(service.arguments, ["launch_type", "capacity_provider_strategy.capacity_provider"])
     ]
     if said and all(said):
-        return any(not str(each).startswith("FARGATE") for each in said)
+        return any(not str(launch).startswith("FARGATE") for launch in said)
     return not _fits(asset, "FARGATE") and (_fits(asset, "EC2") or bool(services))
 
 
@@ -57,7 +57,11 @@ def mapped_ports(asset: Asset, key: str = "containerPort") -> Ports:
     for mapping in arguments.items(asset.container, ["portMappings"]):
         port = tf.integer(tf.get(mapping, key))
         protocol = "udp" if tf.literal(tf.get(mapping, "protocol")) == "udp" else "tcp"
-        ranges += [(protocol, port, port)] if port else [each for each in ALL_PORTS.ranges if each[0] == protocol]
+        ranges += (
+            [(protocol, port, port)]
+            if port
+            else [port_range for port_range in ALL_PORTS.ranges if port_range[0] == protocol]
+        )
     return Ports.of(ranges)
 
 
@@ -74,7 +78,7 @@ def listens(assets: Assets, asset: Asset) -> Flow:
 
 def is_preparatory(assets: Assets, asset: Asset) -> bool:
     """Whether a container only prepares for the others: they wait for its end, or it is an inessential shell."""
-    waits = (each for other in assets.of(asset.resource) for each in arguments.blocks(other.container, "dependsOn"))
+    waits = (wait for other in assets.of(asset.resource) for wait in arguments.blocks(other.container, "dependsOn"))
     for wait in waits:
         if tf.literal(tf.get(wait, "containerName")) == asset.container_name:
             return tf.literal(tf.get(wait, "condition")) in ("SUCCESS", "COMPLETE")
@@ -104,12 +108,13 @@ def clusters(assets: Assets, asset: Asset) -> list[Match]:
     """The clusters that a task's services name or, if it has no service, all in its root."""
     users = assets.users(asset.resource)
     if not users:
-        found = asset.root.managed(_CLUSTER)
+        declared = asset.root.managed(_CLUSTER)
         return [
-            Match(asset.root, each, assume(f"it is run in `{each.address}`") if found[1:] else None) for each in found
+            Match(asset.root, cluster, assume(f"it is run in `{cluster.address}`") if declared[1:] else None)
+            for cluster in declared
         ]
     paths = ["cluster", "arn", "target.arn"]
-    return [each for user in users for each in assets.at(user.root, user.resource.arguments, paths, _CLUSTER)]
+    return [cluster for user in users for cluster in assets.at(user.root, user.resource.arguments, paths, _CLUSTER)]
 
 
 def cluster_machines(assets: Assets, cluster: Match) -> list[Asset]:

@@ -84,15 +84,15 @@ def _add_gateway(resource_index: ResourceIndex, inventory: Inventory, gateway: A
 def _actions(group: Match) -> dict[str | None, bool | None]:
     """The functions or operations of an action group, and whether each asks the user to confirm it."""
     given = group.resource.arguments
-    found: dict[str | None, bool | None] = {
-        tf.literal(tf.get(each, "name")): _is_enabled(tf.get(each, "require_confirmation"))
-        for each in arguments.items(given, ["function_schema.member_functions.functions"])
+    confirmed: dict[str | None, bool | None] = {
+        tf.literal(tf.get(function, "name")): _is_enabled(tf.get(function, "require_confirmation"))
+        for function in arguments.items(given, ["function_schema.member_functions.functions"])
     }
     for paths in arguments.values(given, "api_schema.payload:paths"):
         for path, methods in tf.entries(paths):
             for method, operation in tf.entries(methods):
-                found[f"{method} {path}"] = _is_enabled(tf.get(operation, "x-requireConfirmation"))
-    return found
+                confirmed[f"{method} {path}"] = _is_enabled(tf.get(operation, "x-requireConfirmation"))
+    return confirmed
 
 
 def _is_enabled(value: Tree | None) -> bool:
@@ -174,11 +174,13 @@ def _other_targets(
     for value, span in arguments.placed_items(target.resource.arguments, paths):
         servers = _workloads_behind(resource_index, root, value)
         host = re.match(r"https?://([\w.-]+)(?:[:/]|$)", str(tf.text(value)))
-        found: Sequence[Node | str] = servers or ([host[1]] if host else [])
-        if not found:
+        callees: Sequence[Node | str] = servers or ([host[1]] if host else [])
+        if not callees:
             message = f"a target of {gateway.node} is not in these files, so its powers are not known"
             inventory.blind_spots.append(BlindSpot(gateway.node, Code.MISSING_REFERENCE, message, span))
-        yield from (ToolUse(gateway.node, each, span, routed=False, assumption=target.assumption) for each in found)
+        yield from (
+            ToolUse(gateway.node, server, span, routed=False, assumption=target.assumption) for server in callees
+        )
 
 
 def _workloads_behind(resource_index: ResourceIndex, root: tf.Root, value: Tree) -> list[Node]:
@@ -198,7 +200,8 @@ def _gateway_clients(resource_index: ResourceIndex, inventory: Inventory) -> Ite
             for resource in client.root.referenced(config.value, _GATEWAY):
                 by_iam = tf.literal(resource.get("authorizer_type")) == "AWS_IAM"
                 yield from (
-                    ToolUse(client.node, each.node, config.span, routed=by_iam) for each in resource_index.of(resource)
+                    ToolUse(client.node, gateway.node, config.span, routed=by_iam)
+                    for gateway in resource_index.of(resource)
                 )
 
 

@@ -72,9 +72,9 @@ def _addressed(resource_index: ResourceIndex, asset: Asset, handed: Handed) -> H
     names = _host_names(resource_index, asset.root, handed.value)
 
     def listener(match: re.Match[str]) -> str:
-        others = (each for each in resource_index.of(asset.resource) if each is not asset)
+        others = (other for other in resource_index.of(asset.resource) if other is not asset)
         return next(
-            (hostname(each) for each in others if tasks.mapped_ports(each) & Ports.tcp(int(match[1]))), match[0]
+            (hostname(other) for other in others if tasks.mapped_ports(other) & Ports.tcp(int(match[1]))), match[0]
         )
 
     pieces = (

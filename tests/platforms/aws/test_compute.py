@@ -290,4 +290,4 @@ def test_a_batch_job_runs_in_the_compute_environment_of_its_root(repo):
 @pytest.mark.parametrize(("other", "notes"), [("postgres", 1), ("busybox", 0)])
 def test_a_sandbox_in_a_task_with_production_is_told_to_leave_it(repo, other, notes):
     write(repo, task("both", f'{{name = "box", image = "langgenius/dify-sandbox"}}, {{name = "x", image = "{other}"}}'))
-    assert sum("as a task of its own" in each.message for each in api.scan().diagnostics) == notes
+    assert sum("as a task of its own" in note.message for note in api.scan().diagnostics) == notes

@@ -1,4 +1,4 @@
-"""Comparing a source with crowds of sites, and not with each, changes no connection."""
+"""Comparing a source with classes of sites, and not with each, changes no connection."""
 
 import random
 
@@ -42,11 +42,11 @@ def resource_index(dice):
 
 def connections():
     paths = analyzer.reach(sources=["aws_instance.*"], targets=["aws_instance.*"]).paths
-    return {(each.source.id, each.target.id, each.certain, each.ports) for each in paths}
+    return {(path.source.id, path.target.id, path.certain, path.ports) for path in paths}
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_crowds_give_the_same_connections(repo, monkeypatch, seed):
+def test_classes_give_the_same_connections(repo, monkeypatch, seed):
     write(*resource_index(random.Random(seed)))
     exact = connections()
     monkeypatch.setattr(edge_sets, "MOST_REPEATED_EDGES", 0)

@@ -173,7 +173,7 @@ def test_one_group_is_one_finding_with_a_fix_at_each_rule(repo):
         group(name, rule("ingress", port=5432)) + instance(name, 'tags = { env = "prod" }') for name in ("a", "b", "c")
     ]
     write(repo, vpc("main", "10.0"), OPEN_BOX, instance("box", SANDBOX), *stores)
-    (finding,) = (each for each in api.scan().findings if each.rule.id == "network-path")
+    (finding,) = (finding for finding in api.scan().findings if finding.rule.id == "network-path")
     assert (len(finding.paths), len({fix.span.line for fix in finding.fixes})) == (3, 3)
 
 

@@ -19,7 +19,9 @@ def worst(repo):
 
     def run(target, *parts):
         repo({"main.tf": PROVIDER + "".join(parts)})
-        findings = [each for each in analyzer.scan().findings if any(target in p.target.names for p in each.paths)]
+        findings = [
+            finding for finding in analyzer.scan().findings if any(target in p.target.names for p in finding.paths)
+        ]
         return str(findings[0].severity) if findings else None
 
     return run
@@ -75,7 +77,7 @@ def test_a_plan_alone_is_read_and_never_quoted(repo):
     result = analyzer.scan()
     assert result.coverage.files == ("plan.json",)
     assert result.findings
-    assert [result.excerpt(each.span) for each in result.findings] == [None] * len(result.findings)
+    assert [result.excerpt(finding.span) for finding in result.findings] == [None] * len(result.findings)
 
 
 BUCKET = resource("s3_bucket.data", 'bucket = "data"', 'tags = { env = "prod" }')
@@ -114,7 +116,7 @@ def test_a_deny_spares_only_the_role_whose_id_it_names(worst, spared, severity):
 def test_a_principal_from_a_variable_is_possible_or_a_blind_spot(worst, name, severity):
     guard = bucket_policy(allow("s3:GetObject", OBJECTS, Principal={"AWS": f"${{var.{name}}}"}))
     assert worst("data", AGENT, role("agent"), BUCKET, guard, variables(name)) == severity
-    assert any(f"`var.{name}` has no value" in each.message for each in analyzer.scan().diagnostics) == (not severity)
+    assert any(f"`var.{name}` has no value" in note.message for note in analyzer.scan().diagnostics) == (not severity)
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def test_the_private_half_of_a_key_pair_opens_its_machines(repo, half, port, gai
 def test_a_runner_is_recognised_inside_a_packed_script(repo, script):
     config = block('data "cloudinit_config" "ci"', block("part", 'content = "gitlab-runner register"'))
     write(repo, config, resource("launch_template.ci", f"user_data = {script}"))
-    assert [each.name for each in api.scan().sandboxes] == ["aws_launch_template.ci"]
+    assert [node.name for node in api.scan().sandboxes] == ["aws_launch_template.ci"]
 
 
 def test_a_notebook_has_the_secrets_in_its_lifecycle_script(repo):

@@ -75,7 +75,7 @@ def test_a_machine_reads_a_public_bucket_if_its_subnet_has_a_way_out(repo, to, g
 
 def test_the_fix_for_a_public_bucket_is_at_its_policy_whatever_the_sandboxs_format(repo):
     repo({"main.tf": BUCKET + policy(ANYONE), "compose.yaml": project({"sandbox": {}})})
-    (finding,) = (each for each in analyzer.scan().findings if each.rule.id == "identity-path")
+    (finding,) = (finding for finding in analyzer.scan().findings if finding.rule.id == "identity-path")
     assert "aws_s3_bucket_policy.sales" in finding.message
 
 

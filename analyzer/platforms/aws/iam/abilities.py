@@ -25,15 +25,15 @@ def take_steps(
     evaluator: Evaluator, caller: Principal, steps: Steps, target: Target, keys: Keys | None = None
 ) -> Decision:
     """The grants of the first step, provided that all are allowed on one and the same resource."""
-    found = Decision()
+    decision = Decision()
     for spellings in evaluator.choices(caller, actions_in(steps), target):
         chosen = replace(target, spellings=spellings, open_ended=False)
         first = evaluator.decide_any(caller, steps[0], chosen, keys)
         if first.grants:
-            found |= first.provided(
+            decision |= first.provided(
                 Answer.all(evaluator.decide_any(caller, step, chosen, keys).answer for step in steps[1:])
             )
-    return found
+    return decision
 
 
 def make(
@@ -61,7 +61,7 @@ def _make(evaluator: Evaluator, caller: Principal, steps: Steps, service: str, o
             Decision.of(grant for action in step for grant in make(evaluator, caller, ((action,),), keys=keys).grants)
             for step in steps
         )
-        return first.provided(Answer.all(each.answer for each in rest))
+        return first.provided(Answer.all(decision.answer for decision in rest))
     account = caller.account
     start = SymbolicString.of(
         "arn:", account.partition, f":{service}:", "" if service == "iam" else ANY, ":", account.id, f":{on}"
@@ -79,8 +79,8 @@ def may_pass(evaluator: Evaluator, caller: Principal, role: Principal, service: 
         SymbolicString.of("iam:PassedToService"): (name,),
         SymbolicString.of("iam:AssociatedResourceArn"): Key.CHOSEN,
     }
-    found = evaluator.decide(caller, "iam:PassRole", role.as_target(), keys)
-    return found.provided(trusts_service(evaluator, role, name)) if found.grants else found
+    decision = evaluator.decide(caller, "iam:PassRole", role.as_target(), keys)
+    return decision.provided(trusts_service(evaluator, role, name)) if decision.grants else decision
 
 
 def trusts_service(evaluator: Evaluator, role: Principal, name: SymbolicString) -> Answer:

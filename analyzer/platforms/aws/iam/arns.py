@@ -39,7 +39,7 @@ def split(text: SymbolicString, separators: str, most: int) -> list[SymbolicStri
         if isinstance(piece, str) and left and separators:
             first, *rest = re.split(f"[{separators}]", piece, maxsplit=left)
             parts[-1].append(first)
-            parts += [[each] for each in rest]
+            parts += [[name] for name in rest]
         else:
             parts[-1].append(piece)
     return [SymbolicString.of(*part) for part in parts]
@@ -69,7 +69,7 @@ def example(pattern: SymbolicString) -> SymbolicString:
     pieces: list[Piece] = []
     for piece in pattern.pieces:
         parts = re.split(r"[*?]+", piece) if isinstance(piece, str) else [piece]
-        pieces += [each for part in parts for each in (ANY, part)][1:]
+        pieces += [atom for part in parts for atom in (ANY, part)][1:]
     return SymbolicString.of(*pieces)
 
 
@@ -128,7 +128,7 @@ class Arns:
     def anchors(self, arn: SymbolicString) -> list[SymbolicString]:
         """The declared ARNs with which this one begins, longest first: a parameter may lie under another."""
         if arn not in self._anchors:
-            self._anchors[arn] = [each for each in _beginnings(arn) if each in self._declared]
+            self._anchors[arn] = [start for start in _beginnings(arn) if start in self._declared]
         return self._anchors[arn]
 
     def covers(self, pattern: SymbolicString, arn: SymbolicString, owner: SymbolicString | None = None) -> Tristate:
@@ -136,43 +136,47 @@ class Arns:
         if pattern.pieces == ("*",):
             return Tristate.YES
         wanted, given = parse(pattern), parse(arn)
-        found = self._fields(wanted, given) if wanted and given else patterns.matches(pattern, arn)
-        if found is Tristate.YES:
-            return found
+        covered = self._fields(wanted, given) if wanted and given else patterns.matches(pattern, arn)
+        if covered is Tristate.YES:
+            return covered
         owner = owner or arn
         if is_opaque(pattern):
-            return _from_elsewhere(pattern, owner, found)
+            return _from_elsewhere(pattern, owner, covered)
         # Two declared resources are two, whatever their names turn out to be.
         anchor = self.anchor(pattern)
-        return Tristate.NO if anchor and anchor not in self.anchors(owner) and _home(anchor) == _home(owner) else found
+        return (
+            Tristate.NO if anchor and anchor not in self.anchors(owner) and _home(anchor) == _home(owner) else covered
+        )
 
     def _fields(self, wanted: Arn, given: Arn) -> Tristate:
-        if (found := patterns.matches(wanted.service, given.service)) is Tristate.NO:
-            return found
+        if (matched := patterns.matches(wanted.service, given.service)) is Tristate.NO:
+            return matched
         # A name with no account is a bucket's, which holds no slash.
-        found &= patterns.matches(wanted.resource, given.resource, separators=":" if given.account.pieces else "/")
-        if found is Tristate.NO or patterns.matches(wanted.partition, given.partition) is Tristate.NO:
+        matched &= patterns.matches(wanted.resource, given.resource, separators=":" if given.account.pieces else "/")
+        if matched is Tristate.NO or patterns.matches(wanted.partition, given.partition) is Tristate.NO:
             return Tristate.NO
-        return found & patterns.matches(wanted.region, given.region) & self.same_account(wanted.account, given.account)
+        return (
+            matched & patterns.matches(wanted.region, given.region) & self.same_account(wanted.account, given.account)
+        )
 
 
 def made_from(pattern: SymbolicString, arn: SymbolicString) -> bool:
     """Whether an unknown was computed from the resource that has this ARN."""
-    own = {each.address for each in arn.origins if isinstance(each, Reference) and each.attribute == "arn"}
-    return any(isinstance(each, Reference) and each.address in own for each in pattern.origins)
+    own = {origin.address for origin in arn.origins if isinstance(origin, Reference) and origin.attribute == "arn"}
+    return any(isinstance(origin, Reference) and origin.address in own for origin in pattern.origins)
 
 
-def _from_elsewhere(pattern: SymbolicString, owner: SymbolicString, found: Tristate) -> Tristate:
+def _from_elsewhere(pattern: SymbolicString, owner: SymbolicString, matches: Tristate) -> Tristate:
     """Whether an unknown ARN covers a resource. It is no wildcard, but may be the ARN of a resource that it was made
     from, or whose name is fixed.
     """
     if made_from(pattern, owner) or pattern == owner:
         return Tristate.MAYBE
     arn = parse(owner)
-    if not arn or arn.resource.literal is None or any(isinstance(each, Reference) for each in pattern.origins):
+    if not arn or arn.resource.literal is None or any(isinstance(origin, Reference) for origin in pattern.origins):
         return Tristate.NO
     inside = SymbolicString(pattern.pieces[1:]).literal  # with nothing after it, the unknown may itself end in `/*`
-    return Tristate.MAYBE if inside is not None and inside[:1] in ("", "/", "*") else found
+    return Tristate.MAYBE if inside is not None and inside[:1] in ("", "/", "*") else matches
 
 
 def _home(arn: SymbolicString) -> SymbolicString | None:

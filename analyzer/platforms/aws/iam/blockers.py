@@ -18,7 +18,7 @@ from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.arns import Arns
-from analyzer.platforms.aws.iam.data import Data
+from analyzer.platforms.aws.iam.data import DataAccess
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator
 from analyzer.platforms.aws.iam.identities import Identities
@@ -60,7 +60,7 @@ class Refusals:
 
     def _holds_data(self, node: Node) -> bool:
         return node.kind in (Kind.STORE, Kind.SECRET) and any(
-            each.node is node for each in self._directory.resource_index.all
+            asset.node is node for asset in self._directory.resource_index.all
         )
 
     def _unhindered(self, caller: Principal) -> list[Edge]:
@@ -75,9 +75,9 @@ class Refusals:
         return _Lifting(self._known, self._directory)
 
     @cached_property
-    def _gains(self) -> tuple[Data, Identities]:
+    def _gains(self) -> tuple[DataAccess, Identities]:
         # The nodes that this makes again must stay out of the real graph.
-        return Data(self._directory, self._lifting, GraphBuilder()), Identities(self._directory, self._lifting)
+        return DataAccess(self._directory, self._lifting, GraphBuilder()), Identities(self._directory, self._lifting)
 
 
 class _Lifting(Evaluator):
@@ -94,15 +94,17 @@ class _Lifting(Evaluator):
         def keeping(*kept: object) -> Decision:
             return Evaluator.decide(self, _caller(caller, kept), action, _target(self, caller, target, kept), keys)
 
-        found = super().decide(caller, action, target, keys)
-        if found.grants or not (found := keeping()).grants:
-            return found
-        blockers = [(why, span) for each, why, span in _obstacles(caller, action, target) if not keeping(each).grants]
+        decision = super().decide(caller, action, target, keys)
+        if decision.grants or not (decision := keeping()).grants:
+            return decision
+        blockers = [
+            (why, span) for obstacle, why, span in _obstacles(caller, action, target) if not keeping(obstacle).grants
+        ]
         for why, span in blockers:
             gone = assume(f"{why} at {span} is gone")
             self._met[gone] = Blocker(Aspect.IDENTITY, why, span)
-            found = found.provided(Answer.given(gone))
-        return found if blockers else Decision()
+            decision = decision.provided(Answer.given(gone))
+        return decision if blockers else Decision()
 
 
 def _obstacles(caller: Principal, action: str, target: Target) -> Iterator[tuple[object, str, Span]]:

@@ -66,7 +66,9 @@ def _acls_in_force(directory: Directory, bucket: Resource) -> Tristate:
         if not assumption and tf.literal(controls.get("rule", "object_ownership")) == "BucketOwnerEnforced":
             return Tristate.NO
     blocks = directory.resource_index.naming(bucket, f"{BUCKET}_public_access_block", "bucket")
-    ignored = (Tristate.MAYBE if why else tf.truth(each.get("ignore_public_acls")) for _, each, why in blocks)
+    ignored = (
+        Tristate.MAYBE if assumption else tf.truth(block.get("ignore_public_acls")) for _, block, assumption in blocks
+    )
     return ~Tristate.any(ignored) if blocks else Tristate.MAYBE
 
 
@@ -75,7 +77,7 @@ def access_points(directory: Directory, bucket: Asset, target: Target) -> Iterat
     resource_index = directory.resource_index
     for root, point, _ in resource_index.naming(bucket.resource, "aws_s3_access_point", "bucket"):
         attached = resource_index.naming(point, "aws_s3control_access_point_policy", "access_point_arn")
-        holders = [each for each in (point, *(match.resource for match in attached)) if each.get("policy")]
+        holders = [holder for holder in (point, *(match.resource for match in attached)) if holder.get("policy")]
         arn = tf.text(point.attribute("arn")) or SymbolicString()
         yield replace(
             target,
@@ -83,5 +85,5 @@ def access_points(directory: Directory, bucket: Asset, target: Target) -> Iterat
             account=directory.account_of(root, point).id,
             spellings=(SymbolicString.of(arn, "/object/"),),
             open_ended=True,
-            policies=tuple(policies.on_resource(directory.document(each)) for each in holders),
+            policies=tuple(policies.on_resource(directory.document(holder)) for holder in holders),
         )

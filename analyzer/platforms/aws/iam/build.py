@@ -24,13 +24,13 @@ from analyzer.platforms.aws import tasks
 from analyzer.platforms.aws.iam import access_keys, identities, inputs, organizations, policies, public
 from analyzer.platforms.aws.iam.arns import Arns
 from analyzer.platforms.aws.iam.blockers import Refusals
-from analyzer.platforms.aws.iam.data import Data
+from analyzer.platforms.aws.iam.configurations import Configurations
+from analyzer.platforms.aws.iam.data import DataAccess
 from analyzer.platforms.aws.iam.directory import Directory, arn_of
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator
 from analyzer.platforms.aws.iam.identities import Identities
 from analyzer.platforms.aws.iam.requests import Account, Principal, Target
 from analyzer.platforms.aws.iam.rewrites import Rewrites
-from analyzer.platforms.aws.iam.settings import Configurations
 from analyzer.platforms.aws.iam.takeovers import Takeovers
 from analyzer.platforms.aws.iam.unknown_arns import UnknownArns
 from analyzer.platforms.aws.resource_index import ResourceIndex, RoleUse
@@ -72,17 +72,19 @@ class Iam:
         known = _known_arns(directory)
         organizations.bind(directory, known)
         self.evaluator = Evaluator(known, catalog)
-        self._data = Data(directory, self.evaluator, inventory.graph)
+        self._data = DataAccess(directory, self.evaluator, inventory.graph)
         self._rewrites = Rewrites(directory, self.evaluator)
-        self._principals = {each.node: each for each in (*directory.principals, *map(_admin, directory.accounts))}
+        self._principals = {
+            principal.node: principal for principal in (*directory.principals, *map(_admin, directory.accounts))
+        }
         for principal in directory.principals:
             self._report_unseen_policies(principal.node, principal)
         self._report_unknown_principals()
         self._report_unknown_arns(UnknownArns(directory, known))
 
-    def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
-        yield from self._access_keys.get((node, holding), ())
-        if holding is Access.CONTROL:
+    def edges(self, node: Node, held: Access) -> Iterable[Edge]:
+        yield from self._access_keys.get((node, held), ())
+        if held is Access.CONTROL:
             yield from (self._runs_as(use, role, assumption) for use, role, assumption in self._uses.get(node, ()))
             if principal := self.principal(node):
                 yield from self._as_admin(principal) if principal.kind == "admin" else self._allowed(principal)
@@ -254,7 +256,8 @@ class Iam:
 def _trusts_only_services(role: Principal) -> bool:
     named = [statement.principals for policy in role.trust or () for statement in policy.statements]
     return bool(named) and all(
-        each and not each.negated and all(entry.kind == "service" for entry in each.entries) for each in named
+        element and not element.negated and all(entry.kind == "service" for entry in element.entries)
+        for element in named
     )
 
 
@@ -268,10 +271,10 @@ def _admin(account: Account) -> Principal:
 def _known_arns(directory: Directory) -> Arns:
     resource_index = directory.resource_index
     declared = [asset.full_name for asset in resource_index.all]
-    declared += [each.arn for each in directory.principals if each.resource]
+    declared += [principal.arn for principal in directory.principals if principal.resource]
     declared += [arn_of(resource) for _, resource in directory.resources("aws_iam_policy")]
     accounts = [
-        [each.settings["account"] for each in root.providers if "account" in each.settings]
+        [provider.settings["account"] for provider in root.providers if "account" in provider.settings]
         for root in resource_index.roots
     ]
     return Arns(declared, accounts)

@@ -128,12 +128,12 @@ def _values(given: KeyValue) -> tuple[SymbolicString | None, ...]:
 
 
 def _fits_any(name: str, value: SymbolicString | None, condition: Condition, context: Context, arns: Arns) -> Tristate:
-    found = Tristate.NO
+    fits_any = Tristate.NO
     for entry in condition.values:
         if (wanted := substitute(entry.text, context)) is not None:
             fits = _fits_now(name, wanted) if value is None else _fits(name, wanted, value, arns)
-            found |= fits & (Tristate.MAYBE if entry.assumption else Tristate.YES)
-    return found
+            fits_any |= fits & (Tristate.MAYBE if entry.assumption else Tristate.YES)
+    return fits_any
 
 
 def _fits(name: str, wanted: SymbolicString, value: SymbolicString, arns: Arns) -> Tristate:

@@ -21,7 +21,7 @@ from analyzer.platforms.aws.iam.buckets import BUCKET
 from analyzer.platforms.aws.iam.conditions import Key
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, is_public, mentions
-from analyzer.platforms.aws.iam.index import Index
+from analyzer.platforms.aws.iam.index import TargetIndex
 from analyzer.platforms.aws.iam.policies import statements_on
 from analyzer.platforms.aws.iam.prefixes import Prefixes
 from analyzer.platforms.aws.iam.requests import RETAGGED, Keys, Principal, Target
@@ -36,14 +36,14 @@ _KEY = "aws_kms_key"
 _KEY_USES = {"read": ["kms:Decrypt"], "write": ["kms:Decrypt", "kms:GenerateDataKey"]}
 
 
-class Data:
+class DataAccess:
     """Decides who may read or change which store. Making it adds the nodes of undeclared data to the graph."""
 
     def __init__(self, directory: Directory, evaluator: Evaluator, graph: GraphBuilder) -> None:
         self._resource_index = directory.resource_index
         self._evaluator = evaluator
         self._by_resource: dict[Resource, Store] = {}
-        self._rows: list[tuple[list[str], Index[Store], Sharing[Store]]] = []
+        self._rows: list[tuple[list[str], TargetIndex[Store], Sharing[Store]]] = []
         rows = directory.catalog.read(IamTable).data
         key_actions = [action for row in rows if _KEY in row.types for action in row.all_actions] + _KEY_USES["write"]
         for row in rows:
@@ -57,7 +57,7 @@ class Data:
                 self._add_row(row, stores, key_actions)
 
     def _add_row(self, row: DataRow, stores: list[Store], key_actions: list[str]) -> None:
-        index = Index(((store, _every_spelling(store)) for store in stores), self._evaluator.arns)
+        index = TargetIndex(((store, _every_spelling(store)) for store in stores), self._evaluator.arns)
         actions = row.all_actions + (key_actions if any(store.keys for store in stores) else [])
         self._rows.append(([*row.access_actions, *row.rewrite], index, Sharing(self._edges_to, self._guards, actions)))
 
@@ -222,8 +222,8 @@ class Data:
 def switched_on(resource: Resource, argument: str) -> Answer:
     """Whether a flag is on, or a list or block is given."""
     value = resource.get(argument)
-    found = tf.truth(value) if isinstance(value, Scalar) else Tristate.of(bool(tf.elements(value)))
-    return Answer.of(found, f"`{argument}` is set")
+    is_on = tf.truth(value) if isinstance(value, Scalar) else Tristate.of(bool(tf.elements(value)))
+    return Answer.of(is_on, f"`{argument}` is set")
 
 
 def _is_aws_managed_key(root: Root, value: Tree) -> bool:
@@ -268,13 +268,15 @@ def _targets(store: Store, grant: DataGrantRow) -> list[Target]:
     if grant not in store.targets:
         arn, templates = store.target.arn, grant.on or ("{arn}",)
         fields = fields_of(store.asset.root, store.asset.resource) if store.asset else {"arn": arn}.get
-        spellings = tuple(filter(None, (arns.fill(each.removesuffix("*"), fields) for each in templates)))
-        found = [replace(store.target, spellings=spellings, open_ended=templates[0].endswith("*"))] if spellings else []
+        spellings = tuple(filter(None, (arns.fill(template.removesuffix("*"), fields) for template in templates)))
+        targets = (
+            [replace(store.target, spellings=spellings, open_ended=templates[0].endswith("*"))] if spellings else []
+        )
         if grant.parents:
-            found = [replace(store.target, spellings=(each,)) for each in _paths_above(arn)]
+            targets = [replace(store.target, spellings=(path,)) for path in _paths_above(arn)]
         regions = arguments.items(store.asset.resource.arguments, store.row.replicas) if store.asset else []
-        found += [_in_region(each, region) for region in filter(None, map(tf.text, regions)) for each in found]
-        store.targets[grant] = found
+        targets += [_in_region(target, region) for region in filter(None, map(tf.text, regions)) for target in targets]
+        store.targets[grant] = targets
     return store.targets[grant]
 
 

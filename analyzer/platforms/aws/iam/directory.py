@@ -45,8 +45,10 @@ class Directory:
         self._declared: dict[Resource, Principal] = {}
         self._undeclared: dict[tuple[Root, str, SymbolicString], Principal] = {}
         self._documents: dict[Resource, Policy] = {}
-        lookups = (each for root in resource_index.roots for each in root.data("aws_iam_policy") if not each.finds)
-        self._fetched = {tf.text(each.attribute("policy")): each for each in lookups}
+        lookups = (
+            source for root in resource_index.roots for source in root.data("aws_iam_policy") if not source.finds
+        )
+        self._fetched = {tf.text(source.attribute("policy")): source for source in lookups}
         for kind in _KINDS:
             for root, resource in self.resources(f"aws_iam_{kind}"):
                 self._declare(root, resource, kind)
@@ -59,22 +61,26 @@ class Directory:
 
     def policies(self) -> Iterator[Policy]:
         """The policies of every principal, trust policies too."""
-        return (policy for each in self.principals for policy in (*each.policies, *(each.trust or ())))
+        return (policy for principal in self.principals for policy in (*principal.policies, *(principal.trust or ())))
 
     def of_kind(self, kind: str) -> list[Principal]:
-        return [each for each in self.principals if each.kind == kind]
+        return [principal for principal in self.principals if principal.kind == kind]
 
     def roles_and_users(self, account: Account) -> list[Principal]:
-        return [each for each in self.principals if each.account is account and each.kind != "group"]
+        return [
+            principal for principal in self.principals if principal.account is account and principal.kind != "group"
+        ]
 
     def account(self, root: Root, provider: Provider, span: Span) -> Account:
         """The account that a provider works in. Roots share one if they give the same id and are not alternatives."""
         id = provider.settings.get("account", SymbolicString())
         if (root, id) not in self._accounts:
             taken = {
-                each for (other, _), each in self._accounts.items() if other.deployment in root.deployment.alternatives
+                account
+                for (other, _), account in self._accounts.items()
+                if other.deployment in root.deployment.alternatives
             }
-            known = next((each for each in self.accounts if each.id == id and each not in taken), None)
+            known = next((account for account in self.accounts if account.id == id and account not in taken), None)
             self._accounts[root, id] = known or self._open_account(root, provider, id, span)
         return self._accounts[root, id]
 
@@ -86,7 +92,7 @@ class Directory:
         fields = arns.parse(arn)
         if not fields or fields.account == usual.id:
             return usual
-        known = (each for each in self.accounts if each.id == fields.account)
+        known = (account for account in self.accounts if account.id == fields.account)
         return next(known, None) or replace(usual, id=fields.account, controls=[])
 
     def root_of(self, principal: Principal) -> Root:
@@ -101,13 +107,15 @@ class Directory:
         self, root: Root, by: Resource, value: Tree | None, kind: str
     ) -> list[tuple[Principal, Assumption | None]]:
         """The principals that a value in `by` names. One that is not declared is added."""
-        found: list[tuple[Principal, Assumption | None]] = []
+        principals: list[tuple[Principal, Assumption | None]] = []
         for item in arguments.items(value, [""]):
             matches = self.declared(root, item, kind)
-            found += matches
+            principals += matches
             if not matches and (text := tf.text(item)):
-                found.append((self.undeclared(root, self.account_of(root, by), text, kind, item.span), item.assumption))
-        return found
+                principals.append(
+                    (self.undeclared(root, self.account_of(root, by), text, kind, item.span), item.assumption)
+                )
+        return principals
 
     def undeclared(self, root: Root, account: Account, text: SymbolicString, kind: str, span: Span) -> Principal:
         """A principal that is referred to, by name or ARN, and not declared."""
@@ -134,8 +142,8 @@ class Directory:
             summary = f"policy `{resource.address}`"
         else:
             summary = f"the policy of `{resource.address}`"
-        found = policies.read(resource.get(argument), f"policy:{resource.address}", summary, self._diagnostics)
-        return found.assuming(resource.assumption)
+        policy = policies.read(resource.get(argument), f"policy:{resource.address}", summary, self._diagnostics)
+        return policy.assuming(resource.assumption)
 
     def _copy_of_managed(self, value: Tree | None) -> Policy | None:
         """The AWS managed policy whose text a data source fetches."""
@@ -144,8 +152,8 @@ class Directory:
         if not source or not value:
             return None
         name = managed.name_in(arn_of(source)) or tf.literal(source.get("name"))
-        found = managed.find(name, value.span, self.catalog) if name else None
-        return found and replace(found, arn=None, aws_managed=False)
+        policy = managed.find(name, value.span, self.catalog) if name else None
+        return policy and replace(policy, arn=None, aws_managed=False)
 
     def managed_policies(self, root: Root, value: Tree | None, span: Span) -> Iterator[Policy]:
         """The policies that a value names by their ARNs. `span` is where it attaches them."""
@@ -163,9 +171,9 @@ class Directory:
 
     def _policy_elsewhere(self, root: Root, arn: SymbolicString, span: Span) -> Policy:
         lookups = root.referenced(arn, "aws_iam_policy")
-        name = managed.name_in(arn) or next((tf.literal(each.get("name")) for each in lookups), None)
-        if name and (found := managed.find(name, span, self.catalog)):
-            return found
+        name = managed.name_in(arn) or next((tf.literal(source.get("name")) for source in lookups), None)
+        if name and (policy := managed.find(name, span, self.catalog)):
+            return policy
         name = name or shown(arns.last_name(arn))
         summary = f"policy `{name}`"
         unseen = (policies.unseen(summary, span),)
@@ -199,23 +207,23 @@ class Directory:
 
     def _boundary(self, root: Root, resource: Resource) -> tuple[Policy, ...]:
         value, span = resource.get("permissions_boundary"), line(resource, "permissions_boundary")
-        found = tuple(self.managed_policies(root, value, span))
+        boundary = tuple(self.managed_policies(root, value, span))
         options = arguments.items(value, [""])
-        if found and (all(each.assumption for each in options) or tf.is_unknown(value)):
+        if boundary and (all(option.assumption for option in options) or tf.is_unknown(value)):
             return (
-                *found,
+                *boundary,
                 policies.allowing(Stable("no boundary"), span).assuming(assume("it has no permissions boundary")),
             )
-        return found
+        return boundary
 
     def _inline(self, resource: Resource) -> Iterator[Policy]:
         for block in arguments.items(resource.arguments, ["inline_policy"]):
             name = tf.literal(tf.get(block, "name")) or "inline"
             summary = f"policy `{name}` of `{resource.address}`"
-            found = policies.read(
+            policy = policies.read(
                 tf.get(block, "policy"), f"policy:{resource.address}/{name}", summary, self._diagnostics
             )
-            yield found.assuming(block.assumption)
+            yield policy.assuming(block.assumption)
 
     def _attach_all(self, kind: str) -> None:
         for root, resource in self.resources(f"aws_iam_{kind}_policy"):
@@ -226,8 +234,10 @@ class Directory:
             ("aws_iam_policy_attachment", f"{kind}s", "policy_arn"),
         ):
             for root, resource in self.resources(resource_type):
-                found = self.managed_policies(root, resource.get(argument), line(resource, argument))
-                self._attach(root, resource, holders, kind, [each.assuming(resource.assumption) for each in found])
+                attached = self.managed_policies(root, resource.get(argument), line(resource, argument))
+                self._attach(
+                    root, resource, holders, kind, [policy.assuming(resource.assumption) for policy in attached]
+                )
 
     def _attach(self, root: Root, resource: Resource, argument: str, kind: str, attached: list[Policy]) -> None:
         for principal, assumption in self.named(root, resource, resource.get(argument), kind):
@@ -245,7 +255,9 @@ class Directory:
                         groups[user][group] = all_of(resource.assumption, if_user, if_group)
         for user, joined in groups.items():
             user.groups = tuple(joined)
-            user.policies += tuple(policy.assuming(why) for each, why in joined.items() for policy in each.policies)
+            user.policies += tuple(
+                policy.assuming(assumption) for group, assumption in joined.items() for policy in group.policies
+            )
 
 
 def arn_of(resource: Resource) -> SymbolicString:
@@ -260,6 +272,6 @@ def referred_node(
     root: Root, reference: SymbolicString, name: SymbolicString, arn: SymbolicString, kind: Kind, noun: str, span: Span
 ) -> Node:
     """The node of something that is not declared, named also by the data sources that look it up."""
-    lookups = [each.address for each in root.referenced(reference) if each.is_data and arn_of(each) == arn]
+    lookups = [source.address for source in root.referenced(reference) if source.is_data and arn_of(source) == arn]
     names = tuple(dict.fromkeys([shown(name), *lookups, *([shown(arn)] if arn.literal else [])]))
     return Node(f"terraform/{root.scope}/{noun}/{shown(arn)}", kind, names, noun, span, root.deployment)

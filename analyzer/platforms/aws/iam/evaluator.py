@@ -16,7 +16,7 @@ from analyzer.platforms.aws.iam import arns, conditions, inputs
 from analyzer.platforms.aws.iam.answers import NO, YES, Answer
 from analyzer.platforms.aws.iam.arns import ANY, Arns
 from analyzer.platforms.aws.iam.policies import Entry, Policy, Statement, statements_on
-from analyzer.platforms.aws.iam.requests import Keys, KeyTable, Principal, Request, Target
+from analyzer.platforms.aws.iam.requests import ApiRequest, Keys, KeyTable, Principal, Target
 
 _SAME_ACCOUNT = "the two are in the same account"
 _UNSEEN_POLICY = assume("its own policy, which is not in these files, lets the caller in")
@@ -43,7 +43,7 @@ class Decision(Struct, frozen=True):
     @staticmethod
     def of(grants: Iterable[Grant]) -> Decision:
         best: dict[str, Grant] = {}
-        for grant in sorted((each for each in grants if each.answer.possible), key=_uncertainty):
+        for grant in sorted((grant for grant in grants if grant.answer.possible), key=_uncertainty):
             best.setdefault(grant.policy.key, grant)
         return Decision(tuple(best.values()))
 
@@ -73,7 +73,7 @@ class Evaluator:
         """Whether a role or user may perform an action on the target, or on anything in an open-ended one."""
         if not mentions((*caller.policies, *(target.policies or ())), action):
             return Decision()
-        request = Request(caller, action, target, keys or {}, self._keys)
+        request = ApiRequest(caller, action, target, keys or {}, self._keys)
         choices = self.choices(caller, [action], target)
         return Decision.of(grant for spellings in choices for grant in self._grants(caller, request, spellings))
 
@@ -84,22 +84,22 @@ class Evaluator:
 
     def trusts(self, role: Principal, kind: str, name: SymbolicString, action: str, keys: Keys) -> Decision:
         """Whether a `service` or `federated` principal, of which `keys` say what is known, may assume a role."""
-        request = Request(None, action, role.as_role(), keys, self._keys)
-        found = [
+        request = ApiRequest(None, action, role.as_role(), keys, self._keys)
+        grants = [
             grant.provided(self._names_outsider(grant.statement, kind, name))
             for grant in self._applying(role.trust or (), request, (role.arn,))
         ]
-        return Decision.of(_allowing(found)).provided(_not_denied(found))
+        return Decision.of(_allowing(grants)).provided(_not_denied(grants))
 
     def anonymous(self, action: str, target: Target) -> Decision:
         """Whether the target's own policies allow a request that is not signed, and comes over the internet."""
-        request = Request(None, action, target, self._keys.anonymous, self._keys)
+        request = ApiRequest(None, action, target, self._keys.anonymous, self._keys)
         granted: list[Grant] = []
         for spellings in self.choices(None, [action], target):
             applying = self._applying(target.policies or (), request, spellings)
-            found = [each.provided(_names_anyone(each.statement)) for each in applying]
-            allowing = (each for each in found if each.statement.allows and not each.statement.opaque)
-            granted += Decision.of(allowing).provided(_not_denied(found)).grants
+            naming_anyone = [grant.provided(_names_anyone(grant.statement)) for grant in applying]
+            allowing = (grant for grant in naming_anyone if grant.statement.allows and not grant.statement.opaque)
+            granted += Decision.of(allowing).provided(_not_denied(naming_anyone)).grants
         return Decision.of(granted)
 
     def choices(
@@ -110,14 +110,14 @@ class Evaluator:
         if not target.open_ended and ANY not in spellings[0].pieces:
             return [spellings]
         suited = [SymbolicString.of("*"), *self.patterns(caller, actions, target, refusing=False)]
-        found = (tuple(arns.within(start, each, target.open_ended) for start in spellings) for each in suited)
-        return list(dict.fromkeys(found))
+        choices = (tuple(arns.within(start, pattern, target.open_ended) for start in spellings) for pattern in suited)
+        return list(dict.fromkeys(choices))
 
     def patterns(
         self, caller: Principal | None, actions: Sequence[str], target: Target, refusing: bool
     ) -> list[SymbolicString]:
         """The resources that statements on the actions allow and, if `refusing`, also those that they refuse."""
-        context = Request(caller, "", target, keys={}, table=self._keys).context
+        context = ApiRequest(caller, "", target, keys={}, table=self._keys).context
         policies = target.policies or ()
         if caller:
             policies = (*caller.policies, *caller.boundary, *policies, *caller.account.control_policies())
@@ -128,7 +128,7 @@ class Evaluator:
             for entry in statement.resources.entries
         ]
 
-    def _grants(self, caller: Principal, request: Request, spellings: tuple[SymbolicString, ...]) -> Iterator[Grant]:
+    def _grants(self, caller: Principal, request: ApiRequest, spellings: tuple[SymbolicString, ...]) -> Iterator[Grant]:
         """The statements that allow a request on one ARN, each limited by the denies, the boundary and the controls."""
         target = request.target
         identity = list(self._applying(caller.policies, request, spellings))
@@ -165,18 +165,18 @@ class Evaluator:
                 return NO
         return admitted if target.guarded else admitted | same
 
-    def _within_controls(self, caller: Principal, request: Request, spellings: tuple[SymbolicString, ...]) -> Answer:
+    def _within_controls(self, caller: Principal, request: ApiRequest, spellings: tuple[SymbolicString, ...]) -> Answer:
         """Whether each level of control policies allows it. Terraform does not show AWS's own, which allows all."""
-        found = YES
+        allowed = YES
         for level in caller.account.controls:
             applying = list(self._applying(level, request, spellings))
-            found &= _not_denied(applying)
+            allowed &= _not_denied(applying)
             if any(statement.allows for policy in level for statement in policy.statements):
-                found &= Answer.given(assume("`FullAWSAccess` is still attached to the account")) | _allowed(applying)
-        return found
+                allowed &= Answer.given(assume("`FullAWSAccess` is still attached to the account")) | _allowed(applying)
+        return allowed
 
     def _applying(
-        self, policies: Iterable[Policy], request: Request, spellings: tuple[SymbolicString, ...]
+        self, policies: Iterable[Policy], request: ApiRequest, spellings: tuple[SymbolicString, ...]
     ) -> Iterator[Grant]:
         """The statements, denies too, whose action, resource and conditions fit."""
         for policy in policies:
@@ -184,24 +184,24 @@ class Evaluator:
                 covered, pattern = self._covers(statement, request, spellings)
                 if covered.possible:
                     answer &= covered & Answer.all(
-                        conditions.holds(each, request.context, statement.allows, self.arns)
-                        for each in statement.conditions
+                        conditions.holds(condition, request.context, statement.allows, self.arns)
+                        for condition in statement.conditions
                     )
                     if answer.possible:
                         yield Grant(request.action, policy, statement, answer, pattern)
 
     def _covers(
-        self, statement: Statement, request: Request, spellings: tuple[SymbolicString, ...]
+        self, statement: Statement, request: ApiRequest, spellings: tuple[SymbolicString, ...]
     ) -> tuple[Answer, SymbolicString | None]:
         """Whether a statement's resources cover the target, and the pattern that does so most surely."""
         best, by = NO, None
         for entry in statement.resources.entries:
             if (pattern := conditions.substitute(entry.text, request.context)) is None:
                 continue
-            found = Tristate.any(self.arns.covers(pattern, arn, request.target.arn) for arn in spellings)
-            if found is Tristate.NO:
+            covered = Tristate.any(self.arns.covers(pattern, arn, request.target.arn) for arn in spellings)
+            if covered is Tristate.NO:
                 continue
-            answer = Answer.of(found, _covering_words(pattern, spellings[0])) & Answer.given(entry.assumption)
+            answer = Answer.of(covered, _covering_words(pattern, spellings[0])) & Answer.given(entry.assumption)
             if statement.opaque:
                 answer = YES
             if answer.truth.value > best.truth.value:
@@ -211,21 +211,21 @@ class Evaluator:
     def _names_caller(self, statement: Statement, caller: Principal) -> Answer:
         if not statement.principals:
             return NO
-        found = Answer.any(self._is_caller(entry, caller) for entry in statement.principals_of_kind("aws"))
-        return statement.principals.answer(found, "Principal")
+        named = Answer.any(self._is_caller(entry, caller) for entry in statement.principals_of_kind("aws"))
+        return statement.principals.answer(named, "Principal")
 
     def _is_caller(self, entry: Entry, caller: Principal) -> Answer:
         if entry.text.literal == "*":
-            found = Tristate.YES
+            is_caller = Tristate.YES
         elif arns.is_opaque(entry.text):
             likely = arns.made_from(entry.text, caller.arn) or inputs.suggests(inputs.variable(entry.text), caller)
             likely = likely or ("/" in str(entry.text) and arns.last_name(entry.text) == arns.last_name(caller.arn))
-            found = Tristate.of(entry.text == caller.arn) | (Tristate.MAYBE if likely else Tristate.NO)
+            is_caller = Tristate.of(entry.text == caller.arn) | (Tristate.MAYBE if likely else Tristate.NO)
         elif patterns.has_wildcard(entry.text):  # a principal takes no partial wildcard
-            found = Tristate.NO
+            is_caller = Tristate.NO
         else:
-            found = self.arns.covers(role_of_session(entry.text), caller.arn)
-        return Answer.of(found, f"a principal that is not known is {caller.node}") & Answer.given(entry.assumption)
+            is_caller = self.arns.covers(role_of_session(entry.text), caller.arn)
+        return Answer.of(is_caller, f"a principal that is not known is {caller.node}") & Answer.given(entry.assumption)
 
     def _names_account(self, statement: Statement, caller: Principal) -> Answer:
         if not statement.principals or statement.principals.negated:
@@ -237,25 +237,27 @@ class Evaluator:
         # An account's admin can become any principal in it.
         whole = not arn or arn.resource.literal == "root" or caller.kind == "admin"
         account = (arn.account if arn else entry.text) if whole else None
-        found = Tristate.NO
+        is_account = Tristate.NO
         if account and not patterns.has_wildcard(account):
-            found = self.arns.same_account(account, caller.account.id)
-        return Answer.of(found, "the policy names the caller's account") & Answer.given(entry.assumption)
+            is_account = self.arns.same_account(account, caller.account.id)
+        return Answer.of(is_account, "the policy names the caller's account") & Answer.given(entry.assumption)
 
     def _names_outsider(self, statement: Statement, kind: str, name: SymbolicString) -> Answer:
         if not statement.principals:
             return NO
-        found = Answer.any(
+        named = Answer.any(
             Answer.of(self.arns.covers(entry.text, name) | entry.text.equals(name), f"the role trusts `{name}`")
             & Answer.given(entry.assumption)
             for entry in statement.principals_of_kind(kind)
         )
-        return statement.principals.answer(found, "Principal")
+        return statement.principals.answer(named, "Principal")
 
 
 def mentions(policies: Iterable[Policy], *actions: str) -> bool:
     """Whether any statement could allow one of the actions: a quick test before the full one."""
-    return any(each.allows for policy in policies for action in actions for each, _ in policy.covering(action))
+    return any(
+        statement.allows for policy in policies for action in actions for statement, _ in policy.covering(action)
+    )
 
 
 def role_of_session(text: SymbolicString) -> SymbolicString:
@@ -272,10 +274,10 @@ def is_public(statement: Statement) -> bool:
 
 
 def _names_anyone(statement: Statement) -> Answer:
-    found = Answer.any(
-        Answer.given(each.assumption) for each in statement.principals_of_kind("aws") if each.text.literal == "*"
+    named = Answer.any(
+        Answer.given(entry.assumption) for entry in statement.principals_of_kind("aws") if entry.text.literal == "*"
     )
-    return statement.principals.answer(found, "Principal") if statement.principals else NO
+    return statement.principals.answer(named, "Principal") if statement.principals else NO
 
 
 def _allowing(applying: Iterable[Grant]) -> list[Grant]:
@@ -288,14 +290,14 @@ def _allowed(applying: Iterable[Grant]) -> Answer:
 
 def _not_denied(applying: Iterable[Grant]) -> Answer:
     return Answer.all(
-        Answer.of(~each.answer.truth, f"the deny in {each.policy.summary} does not apply")
-        for each in applying
-        if not each.statement.allows
+        Answer.of(~grant.answer.truth, f"the deny in {grant.policy.summary} does not apply")
+        for grant in applying
+        if not grant.statement.allows
     )
 
 
 def _covering_words(pattern: SymbolicString, arn: SymbolicString) -> str:
-    unknown = [each for each in (*pattern.symbols, *arn.symbols) if not each.unique]
-    apart = [each for each in unknown if (each in pattern.pieces) != (each in arn.pieces)] or unknown
-    names = " or ".join(dict.fromkeys(f"`{each.name}`" for each in apart))
+    unknown = [symbol for symbol in (*pattern.symbols, *arn.symbols) if not symbol.unique]
+    apart = [symbol for symbol in unknown if (symbol in pattern.pieces) != (symbol in arn.pieces)] or unknown
+    names = " or ".join(dict.fromkeys(f"`{symbol.name}`" for symbol in apart))
     return f"the value of {names} makes the statement cover it" if names else "the statement covers it"

@@ -14,7 +14,7 @@ from analyzer.platforms.aws.iam import abilities, arns, conditions, grants, poli
 from analyzer.platforms.aws.iam.answers import YES, Answer
 from analyzer.platforms.aws.iam.directory import Directory
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, mentions
-from analyzer.platforms.aws.iam.index import Index
+from analyzer.platforms.aws.iam.index import TargetIndex
 from analyzer.platforms.aws.iam.policies import Policy, Statement, statements_on
 from analyzer.platforms.aws.iam.requests import Principal
 from analyzer.platforms.aws.iam.sharing import Sharing
@@ -59,27 +59,29 @@ class Identities:
         self._directory = directory
         self._evaluator = evaluator
         self._table = directory.catalog.read(EscalationsTable)
-        self._trusting = Index(((each, each.as_role()) for each in directory.of_kind("role")), evaluator.arns)
+        self._trusting = TargetIndex(((role, role.as_role()) for role in directory.of_kind("role")), evaluator.arns)
         self._by_kind = {
-            kind: Index(((each, each.as_target()) for each in directory.of_kind(kind)), evaluator.arns)
+            kind: TargetIndex(
+                ((principal, principal.as_target()) for principal in directory.of_kind(kind)), evaluator.arns
+            )
             for kind in ("role", "user")
         }
         self._in_profiles = self._named_by("aws_iam_instance_profile", "role")
         self._exempt = {
             row.unless: self._named_by(row.unless, row.kind) for row in self._table.impersonations if row.unless
         }
-        self._arns = {each.node: each.arn for each in directory.principals}
+        self._arns = {principal.node: principal.arn for principal in directory.principals}
         self._assuming = Sharing(self._assume, _trust_of, [_ASSUME])
         tested = tagging.tested(directory.policies(), [_ASSUME])
         self._tagging = tagging.Tagging(evaluator, self._table.role_tagging, tested)
 
     def retagged(self, caller: Principal) -> Iterator[Edge]:
-        roles = (each for each in self._directory.principals if each.kind == "role" and each.account is caller.account)
-        return self._tagging.edges(caller, ((each.node, each.as_target()) for each in roles))
+        roles = (role for role in self._directory.principals if role.kind == "role" and role.account is caller.account)
+        return self._tagging.edges(caller, ((role.node, role.as_target()) for role in roles))
 
     def assumed(self, caller: Principal) -> Iterator[Edge]:
-        found = self._assuming.edges(caller, self._trusting.candidates(caller, [_ASSUME]))
-        return (edge for edge in found if self._arns.get(edge.target) != caller.arn)
+        edges = self._assuming.edges(caller, self._trusting.candidates(caller, [_ASSUME]))
+        return (edge for edge in edges if self._arns.get(edge.target) != caller.arn)
 
     def _assume(self, caller: Principal, role: Principal) -> Iterator[Edge]:
         if role.resource or caller.node.deployment in (None, role.node.deployment):
@@ -116,7 +118,7 @@ class Identities:
     def _surest_pass(self, caller: Principal, role: Principal, ways: list[tuple[PassRow, Decision]]) -> list[Edge]:
         """The edges of the surest way to pass a role. All ways have the same cause, so one is enough."""
         passing: dict[str, Decision] = {}
-        found: list[Edge] = []
+        possible: list[Edge] = []
         for row, making in ways:
             for service in row.services:
                 if service not in passing:
@@ -128,8 +130,8 @@ class Identities:
                 edges = list(grants.edges(caller, decision, role.node, Access.CONTROL, why))
                 if decision.answer.certain:
                     return edges
-                found = found or edges
-        return found
+                possible = possible or edges
+        return possible
 
     def _has_profile(self, caller: Principal, role: Principal) -> Answer:
         if role in self._in_profiles or not role.resource:
@@ -146,12 +148,12 @@ class Identities:
 
     def _others(self, caller: Principal, kind: str, actions: Sequence[str]) -> list[Principal]:
         """The other principals on which the caller may have one of IAM's own actions, which never cross accounts."""
-        found = self._by_kind[kind].candidates(caller, actions)
+        candidates = self._by_kind[kind].candidates(caller, actions)
         return [
-            each
-            for each in found
-            if each.arn != caller.arn
-            and self._evaluator.arns.same_account(each.account.id, caller.account.id) is not Tristate.NO
+            other
+            for other in candidates
+            if other.arn != caller.arn
+            and self._evaluator.arns.same_account(other.account.id, caller.account.id) is not Tristate.NO
         ]
 
     def _named_by(self, resource_type: str, kind: str) -> set[Principal]:

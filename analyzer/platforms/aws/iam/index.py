@@ -20,7 +20,7 @@ T = TypeVar("T")
 _OPEN = frozenset("*?$&")  # a wildcard, or the start of a policy variable
 
 
-class Index(Generic[T]):
+class TargetIndex(Generic[T]):
     """Things by how their ARNs begin, and by the principals that their own policies name."""
 
     def __init__(self, things: Iterable[tuple[T, Target]], known: Arns) -> None:
@@ -45,11 +45,11 @@ class Index(Generic[T]):
         if positions is None and not alternatives:
             return self._all
         chosen = range(len(self._all)) if positions is None else sorted(positions)
-        return [self._all[each] for each in chosen if self._deployments[each] not in alternatives]
+        return [self._all[position] for position in chosen if self._deployments[position] not in alternatives]
 
     def _positions(self, caller: Principal, actions: Sequence[str]) -> set[int] | None:
         """The positions of the candidates, or None if all things are."""
-        found = {*self._by_principal.get(None, ()), *self._by_principal.get(caller.arn, ())}
+        positions = {*self._by_principal.get(None, ()), *self._by_principal.get(caller.arn, ())}
         services = set(map(service_of, actions))
         concerned = (policy for policy in caller.policies if any(map(policy.may_speak_of, services)))
         for statement in dict.fromkeys(statements_on(concerned, actions)):
@@ -58,8 +58,8 @@ class Index(Generic[T]):
             if _may_cover_anything(statement):
                 return None
             for entry in statement.resources.entries:
-                found.update(self._names.alike(_atoms(entry.text)))
-        return found
+                positions.update(self._names.alike(_atoms(entry.text)))
+        return positions
 
     def _admitted(self, policies: Iterable[Policy]) -> Iterator[SymbolicString | None]:
         """The declared principals that the policies let in by name. None stands for one that may be anyone."""
@@ -119,7 +119,10 @@ def _atoms(text: SymbolicString) -> Sequence[Piece]:
     pieces = (arn.resource if arn else text).pieces
     if len(pieces) == 1 and isinstance(pieces[0], str):
         return pieces[0]
-    return [atom for piece in pieces for atom in (piece if isinstance(piece, str) else (piece,))]
+    atoms: list[Piece] = []
+    for piece in pieces:
+        atoms += piece if isinstance(piece, str) else [piece]
+    return atoms
 
 
 def _is_unknown(atom: Piece) -> bool:
@@ -129,7 +132,7 @@ def _is_unknown(atom: Piece) -> bool:
 def _may_cover_anything(statement: Statement) -> bool:
     """Whether a statement's resources cannot be narrowed down, as with `NotResource` or `arn:aws:s3:*`."""
     texts = (entry.text for entry in statement.resources.entries)
-    return statement.resources.negated or any(str(each).startswith("arn") and not arns.parse(each) for each in texts)
+    return statement.resources.negated or any(str(text).startswith("arn") and not arns.parse(text) for text in texts)
 
 
 def is_account(text: SymbolicString) -> bool:

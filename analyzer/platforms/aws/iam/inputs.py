@@ -27,13 +27,13 @@ def variable(text: SymbolicString) -> str | None:
 def admitted_by(policy: Policy) -> Iterator[tuple[str, Span]]:
     for statement in policy.statements:
         if statement.allows and statement.principals and not statement.opaque:
-            names = (variable(each.text) for each in statement.principals.entries if each.kind == "aws")
+            names = (variable(entry.text) for entry in statement.principals.entries if entry.kind == "aws")
             yield from ((name, statement.span) for name in names if name)
 
 
 def is_nameable(principal: Principal) -> bool:
     """Whether a principal's ARN can be written down before it exists."""
-    return principal.kind != "admin" and not any(each.unique for each in arns.last_name(principal.arn).symbols)
+    return principal.kind != "admin" and not any(symbol.unique for symbol in arns.last_name(principal.arn).symbols)
 
 
 def suggests(name: str | None, principal: Principal) -> bool:

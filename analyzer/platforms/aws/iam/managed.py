@@ -36,8 +36,8 @@ def find(name: str, span: Span, catalog: Catalog) -> Policy | None:
     if statements is None:
         return None
     document = _tree({"Statement": json.loads(statements)}, span)
-    found = policies.read(document, f"aws-managed:{name}", f"the AWS managed policy `{name}`", Diagnostics())
-    return replace(found, arn=SymbolicString.of(f"arn:aws:iam::aws:policy/{name}"), aws_managed=True)
+    policy = policies.read(document, f"aws-managed:{name}", f"the AWS managed policy `{name}`", Diagnostics())
+    return replace(policy, arn=SymbolicString.of(f"arn:aws:iam::aws:policy/{name}"), aws_managed=True)
 
 
 def _statements_by_name(catalog: Catalog) -> dict[str, str]:

@@ -56,11 +56,13 @@ def _attached(directory: Directory, root: Root, attachment: Resource, kind: str)
     value = attachment.get("policy_id")
     if tf.literal(value) == "p-FullAWSAccess" and kind == _ON_PRINCIPALS:
         return [policies.allowing(Stable("FullAWSAccess"), attachment.span)]
-    found = (match.resource for match in directory.resource_index.lookup.find(root, value, "aws_organizations_policy"))
+    declared = (
+        match.resource for match in directory.resource_index.lookup.find(root, value, "aws_organizations_policy")
+    )
     return [
-        directory.document(each, "content")
-        for each in found
-        if (tf.literal(each.get("type")) or _ON_PRINCIPALS) == kind
+        directory.document(policy, "content")
+        for policy in declared
+        if (tf.literal(policy.get("type")) or _ON_PRINCIPALS) == kind
     ]
 
 
@@ -99,7 +101,7 @@ def _is_unit(root: Root, target: SymbolicString) -> bool:
 
 def _member(root: Root, account: Account) -> Resource | None:
     """The declared account that this account's provider is pointed at."""
-    providers = (each for each in root.providers if each.settings.get("account") == account.id)
+    providers = (provider for provider in root.providers if provider.settings.get("account") == account.id)
     return next((member for provider in providers for member in root.referenced(provider.arguments, _MEMBER)), None)
 
 
@@ -110,7 +112,7 @@ def _lies_in(root: Root, inner: Resource, unit: SymbolicString) -> Tristate:
             return Tristate.YES
         if parent is None:
             return Tristate.NO
-        outer = [each for each in root.referenced(parent, _UNIT) if not each.is_data]
+        outer = [candidate for candidate in root.referenced(parent, _UNIT) if not candidate.is_data]
         if not outer:
             at_top = (parent.literal or "").startswith("r-") or root.referenced(parent, _ORGANIZATION)
             return Tristate.NO if at_top else Tristate.MAYBE

@@ -40,9 +40,9 @@ class Element(NamedTuple):
     entries: tuple[Entry, ...]
     negated: bool = False
 
-    def answer(self, found: Answer, what: str) -> Answer:
+    def answer(self, covered: Answer, what: str) -> Answer:
         """What it means for the statement that the entries do or do not cover something."""
-        return Answer.of(~found.truth, f"`Not{what}` does not cover it") if self.negated else found
+        return Answer.of(~covered.truth, f"`Not{what}` does not cover it") if self.negated else covered
 
 
 class Condition(NamedTuple):
@@ -83,16 +83,16 @@ class Statement(Struct, frozen=True, eq=False, dict=True):
     def covers(self, action: str) -> Answer:
         wanted = action.lower()
         entries = self.by_service.get(service_of(action), []) + self.by_service.get("", [])
-        found = Answer.any(_covers(entry, wanted) for entry in entries)
-        return self.actions.answer(found, "Action") & Answer.given(self.assumption)
+        covered = Answer.any(_covers(entry, wanted) for entry in entries)
+        return self.actions.answer(covered, "Action") & Answer.given(self.assumption)
 
     @cached_property
     def by_service(self) -> dict[str, list[Entry]]:
-        found = defaultdict(list)
+        by_service = defaultdict(list)
         for entry in self.actions.entries:
             service = str(entry.text).lower().partition(":")[0]
-            found[service if service.replace("-", "").isalnum() else ""].append(entry)
-        return found
+            by_service[service if service.replace("-", "").isalnum() else ""].append(entry)
+        return by_service
 
 
 @cache
@@ -102,10 +102,10 @@ def service_of(action: str) -> str:
 
 def _covers(entry: Entry, action: str) -> Answer:
     if (spelt := entry.text.literal) is not None:
-        found = Tristate.of(patterns.matches_literal(spelt.lower(), action))
+        matches = Tristate.of(patterns.matches_literal(spelt.lower(), action))
     else:
-        found = patterns.matches(entry.text, SymbolicString.of(action), ignore_case=True)
-    return Answer.of(found, "an action that is not known is this one") & Answer.given(entry.assumption)
+        matches = patterns.matches(entry.text, SymbolicString.of(action), ignore_case=True)
+    return Answer.of(matches, "an action that is not known is this one") & Answer.given(entry.assumption)
 
 
 class Policy(Struct, frozen=True, eq=False, dict=True):
@@ -140,13 +140,15 @@ class Policy(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def _services(self) -> frozenset[str] | None:
         """The services that its actions belong to, or None if they may belong to any."""
-        found = frozenset(service for each in self.statements for service in each.by_service)
-        return None if "" in found or any(each.actions.negated for each in self.statements) else found
+        services = frozenset(service for statement in self.statements for service in statement.by_service)
+        return None if "" in services or any(statement.actions.negated for statement in self.statements) else services
 
     def assuming(self, condition: Assumption | None) -> Policy:
         if not condition:
             return self
-        marked = (replace(each, assumption=all_of(condition, each.assumption)) for each in self.statements)
+        marked = (
+            replace(statement, assumption=all_of(condition, statement.assumption)) for statement in self.statements
+        )
         return replace(self, statements=tuple(marked))
 
     def keeping(self, is_kept: Callable[[Statement], bool]) -> Policy:
@@ -163,7 +165,7 @@ def unseen(summary: str, span: Span, references: SymbolicString | None = None) -
     source = SymbolicString.of(
         Symbol(f"aws:unseen:{summary}", summary), origins=references.origins if references else ()
     )
-    used = {each.attribute for each in source.origins if isinstance(each, tf.Reference)}
+    used = {origin.attribute for origin in source.origins if isinstance(origin, tf.Reference)}
     about = used and used.isdisjoint(_DOCUMENTS)
     return Statement(
         allows=True,
@@ -187,7 +189,9 @@ def statements_of(policies: Iterable[Policy]) -> Iterator[Statement]:
 
 def on_resource(policy: Policy) -> Policy:
     """A policy as a resource's own, whose unseen statements are then about that resource."""
-    statements = (replace(each, resources=EVERYTHING) if each.opaque else each for each in policy.statements)
+    statements = (
+        replace(statement, resources=EVERYTHING) if statement.opaque else statement for statement in policy.statements
+    )
     return replace(policy, statements=tuple(statements))
 
 
@@ -217,7 +221,8 @@ class _PolicyReader:
         if value is None or not tf.alternatives(value) or tf.literal(value) == "":
             return
         decoded = decode(value)
-        for document in tf.alternatives(decoded) if decoded else [value]:
+        documents = tf.alternatives(decoded) if decoded else [value]
+        for document in documents:
             body = _field(document, "Statement")
             if not isinstance(document, Mapping) or (body is None and set(document.entries) - {"Version", "Id"}):
                 yield self.opaque(document, "is not a JSON policy document")
@@ -245,15 +250,15 @@ class _PolicyReader:
         if not (text and text.symbols) and not tf.is_open(tree):
             message = f"{self.summary} {fault}, so whatever it may allow counts as possible. AWS would refuse it"
             self.diagnostics.blind_spot(Code.INVALID_INPUT, message, tree.span)
-        found = unseen(self.summary, tree.span, text)
-        return replace(found, assumption=all_of(tree.assumption, found.assumption))
+        statement = unseen(self.summary, tree.span, text)
+        return replace(statement, assumption=all_of(tree.assumption, statement.assumption))
 
 
 def _field(tree: Tree, name: str) -> Tree | None:
     if not isinstance(tree, Mapping):
         return None
-    found = next((value for key, value in tree.entries.items() if key.lower() == name.lower()), None)
-    return found if tf.alternatives(found) else None
+    field = next((value for key, value in tree.entries.items() if key.lower() == name.lower()), None)
+    return field if tf.alternatives(field) else None
 
 
 def _entries(tree: Tree | None, kind: str = "") -> tuple[Entry, ...]:
@@ -272,10 +277,10 @@ def _element(tree: Tree, name: str) -> Element | None:
 def _principals(tree: Tree) -> Element | None:
     for name in ("Principal", "NotPrincipal"):
         if value := _field(tree, name):
-            found = [entry for key, each in tf.entries(value) for entry in _of_type(key, each)]
-            plain = (each for each in tf.alternatives(value) if isinstance(each, Scalar))
-            found += [entry for each in plain for entry in _entries(each, "*")]
-            return Element(tuple(found), name != "Principal")
+            entries = [entry for key, names in tf.entries(value) for entry in _of_type(key, names)]
+            plain = (option for option in tf.alternatives(value) if isinstance(option, Scalar))
+            entries += [entry for option in plain for entry in _entries(option, "*")]
+            return Element(tuple(entries), name != "Principal")
     return None
 
 
@@ -290,7 +295,7 @@ def _of_type(key: SymbolicString, principals: Tree) -> tuple[Entry, ...]:
 
 
 def _conditions(tree: Tree | None) -> Iterator[Condition]:
-    if tree and not all(isinstance(each, Mapping) and not tf.is_open(each) for each in tf.alternatives(tree)):
+    if tree and not all(isinstance(option, Mapping) and not tf.is_open(option) for option in tf.alternatives(tree)):
         yield Condition(None, SymbolicString(), ())
     for operator, tests in tf.entries(tree):
         if not tf.entries(tests) and not isinstance(tests, Mapping):

@@ -20,7 +20,7 @@ class Prefixes:
 
     def __init__(self, target: Target, patterns: list[SymbolicString], decide: Callable[[Target], Decision]) -> None:
         endings = dict.fromkeys(
-            [SymbolicString.of("*"), *(arns.ending(target.spellings[0], each) for each in patterns)]
+            [SymbolicString.of("*"), *(arns.ending(target.spellings[0], pattern) for pattern in patterns)]
         )
         self._decisions: dict[str, Decision] = {}
         if len(endings) > 1:
@@ -48,4 +48,4 @@ def split(decision: Decision, prefixes: Prefixes | None) -> list[tuple[Grant, Pa
     """The grants of a decision, each with the parts that it is for."""
     if prefixes is None:
         return [(grant, WHOLE) for grant in decision.grants]
-    return [each for grant in decision.grants for each in prefixes.split(grant)]
+    return [limited for grant in decision.grants for limited in prefixes.split(grant)]

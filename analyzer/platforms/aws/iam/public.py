@@ -76,7 +76,7 @@ def _unblocked(blocks: list[_Block], is_acl: bool) -> Answer:
 
     def is_on(flag: str) -> Tristate:
         return Tristate.any(
-            tf.truth(each.get(flag)) & (Tristate.MAYBE if assumption else Tristate.YES) for each, assumption in blocks
+            tf.truth(block.get(flag)) & (Tristate.MAYBE if assumption else Tristate.YES) for block, assumption in blocks
         )
 
     ignored = is_on("ignore_public_acls" if is_acl else "restrict_public_buckets")

@@ -145,7 +145,7 @@ class KeyTable:
         return self._fixed.get(key) or next((kind for kind, names in self._kinds.items() if names.match(key)), None)
 
 
-class Request(NamedTuple):
+class ApiRequest(NamedTuple):
     """One call to an API of AWS.
 
     With no `caller`, it comes from a service or a federated identity, and `keys` say all that is known of that.

@@ -151,7 +151,7 @@ class Rewrites:
 
     def _holders(self, subject: Principal, on: str) -> list[Principal]:
         if on == "any group" and subject.kind == "user":
-            return [each for each in self._groups if each.account is subject.account and each not in subject.groups]
+            return [group for group in self._groups if group.account is subject.account and group not in subject.groups]
         if on == "group":
             return list(subject.groups)
         return [subject] if on == subject.kind else []
@@ -285,7 +285,9 @@ def _is_free(principal: Principal) -> bool:
     """Whether nothing binds it that would not bind every other principal of its account."""
     controls = statements_of(principal.account.control_policies())
     singled_out = any(
-        str(each.key).lower().startswith("aws:principal") for statement in controls for each in statement.conditions
+        str(condition.key).lower().startswith("aws:principal")
+        for statement in controls
+        for condition in statement.conditions
     )
     return not principal.boundary and not singled_out and not any(policy.has_denies for policy in principal.policies)
 

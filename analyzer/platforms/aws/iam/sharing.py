@@ -48,18 +48,18 @@ class Sharing(Generic[T]):
     def edges(self, caller: Principal, candidates: Sequence[T]) -> Iterator[Edge]:
         if len(candidates) > edge_sets.MOST_REPEATED_EDGES and _is_interchangeable(caller):
             statements = self._relevant(caller.policies)
-            if not any(_is_personal(each) for _, each in statements):
+            if not any(_is_personal(statement) for _, statement in statements):
                 yield from self._entrances(caller, statements, candidates)
-                candidates = [each for each in candidates if not self._is_common(each)]
+                candidates = [thing for thing in candidates if not self._is_common(thing)]
         for thing in candidates:
             yield from self._edges_to(caller, thing)
 
     def _relevant(self, policies: Iterable[Policy]) -> list[tuple[Policy, Statement]]:
-        found = []
+        relevant = []
         for policy in policies:
-            wanted = {each for action in self._actions for each, _ in policy.covering(action)}
-            found += [(policy, each) for each in policy.statements if each in wanted]
-        return found
+            wanted = {statement for action in self._actions for statement, _ in policy.covering(action)}
+            relevant += [(policy, statement) for statement in policy.statements if statement in wanted]
+        return relevant
 
     def _is_common(self, thing: T) -> bool:
         if thing not in self._common:
@@ -79,7 +79,9 @@ class Sharing(Generic[T]):
         key = self._key(caller, statements)
         if key not in self._shares:
             common = filter(self._is_common, candidates)
-            self._shares[key] = _shares((edge for each in common for edge in self._edges_to(caller, each)), statements)
+            self._shares[key] = _shares(
+                (edge for thing in common for edge in self._edges_to(caller, thing)), statements
+            )
         for edge_set, position, cause in self._shares[key]:
             if cause and position is not None:
                 policy, statement = statements[position]
@@ -130,17 +132,25 @@ def _content(statements: list[tuple[Policy, Statement]]) -> Hashable:
     return tuple(
         (
             first.setdefault(policy.key, position),
-            first.setdefault((policy.key, each.span), position),
-            (policy.aws_managed, None if each.allows else policy.summary),
-            (each.allows, each.actions, each.resources, each.principals, each.conditions, each.assumption, each.opaque),
-            frozenset(origin for text in _texts(each) for origin in text.origins if isinstance(origin, Reference)),
+            first.setdefault((policy.key, statement.span), position),
+            (policy.aws_managed, None if statement.allows else policy.summary),
+            (
+                statement.allows,
+                statement.actions,
+                statement.resources,
+                statement.principals,
+                statement.conditions,
+                statement.assumption,
+                statement.opaque,
+            ),
+            frozenset(origin for text in _texts(statement) for origin in text.origins if isinstance(origin, Reference)),
         )
-        for position, (policy, each) in enumerate(statements)
+        for position, (policy, statement) in enumerate(statements)
     )
 
 
 def _shares(edges: Iterable[Edge], statements: list[tuple[Policy, Statement]]) -> list[_Share]:
-    positions = {(policy.key, each.span): position for position, (policy, each) in enumerate(statements)}
+    positions = {(policy.key, statement.span): position for position, (policy, statement) in enumerate(statements)}
     groups: defaultdict[tuple[int | None, Cause | None], list[Edge]] = defaultdict(list)
     for edge in edges:
         position = positions.get((edge.cause.key, edge.span)) if edge.cause else None

@@ -57,13 +57,13 @@ def fields_of(root: Root, resource: Resource) -> Callable[[str], SymbolicString 
 
     def value(name: str) -> SymbolicString | None:
         argument, _, inner = name.partition(".")
-        found = resource.provider.settings.get(name) or tf.text(resource.attribute(argument))
-        if found and not resource.get(argument) and name not in resource.provider.settings:
-            found = _assigned(found)
-        if not inner or not found:
-            return found
-        named = (tf.text(each.attribute(inner)) for each in root.referenced(found) if not each.is_data)
-        return next(named, None) or arns.last_name(found)
+        text = resource.provider.settings.get(name) or tf.text(resource.attribute(argument))
+        if text and not resource.get(argument) and name not in resource.provider.settings:
+            text = _assigned(text)
+        if not inner or not text:
+            return text
+        named = (tf.text(other.attribute(inner)) for other in root.referenced(text) if not other.is_data)
+        return next(named, None) or arns.last_name(text)
 
     return value
 
@@ -125,23 +125,23 @@ class DeclaredStores:
         return guards
 
     def attached_policies(self) -> defaultdict[Resource, list[Policy]]:
-        found: defaultdict[Resource, list[Policy]] = defaultdict(list)
+        by_store: defaultdict[Resource, list[Policy]] = defaultdict(list)
         for link in self.row.policy:
             kind, is_separate, argument = link.partition(".")
             if not is_separate:
                 continue
             for root, resource in self.directory.resources(kind):
-                holder = next((each for each in self.row.policy if resource.get(each)), "policy")
+                holder = next((name for name in self.row.policy if resource.get(name)), "policy")
                 policy = policies.on_resource(self.directory.document(resource, holder))
                 matches = self.resource_index.lookup.find(root, resource.get(argument), *self.row.types)
                 for match in matches:
-                    found[match.resource].append(policy.assuming(match.assumption))
+                    by_store[match.resource].append(policy.assuming(match.assumption))
                 if not matches:
                     self.unmatched_policies.append(HeldPolicy(root, self.directory.account_of(root, resource), policy))
-        return found
+        return by_store
 
     def attached_keys(self) -> defaultdict[Resource, list[Tree]]:
-        found: defaultdict[Resource, list[Tree]] = defaultdict(list)
+        by_store: defaultdict[Resource, list[Tree]] = defaultdict(list)
         for place in self.row.key:
             link, is_separate, path = place.partition(":")
             if not is_separate:
@@ -150,20 +150,20 @@ class DeclaredStores:
             for root, resource in self.directory.resources(kind):
                 for match in self.resource_index.lookup.find(root, resource.get(argument), *self.row.types):
                     assumption = all_of(resource.assumption, match.assumption)
-                    found[match.resource] += [
-                        tf.assuming(each, assumption) for each in arguments.items(resource.arguments, [path])
+                    by_store[match.resource] += [
+                        tf.assuming(key, assumption) for key in arguments.items(resource.arguments, [path])
                     ]
-        return found
+        return by_store
 
     def key_grants(self, key: Resource) -> list[Policy]:
-        found = []
+        granted = []
         for root, grant in self.directory.resources("aws_kms_grant"):
             grantee = tf.text(grant.get("grantee_principal"))
             if grantee and any(
                 match.resource is key for match in self.resource_index.lookup.find(root, grant.get("key_id"), key.type)
             ):
                 operations = filter(None, map(tf.text, tf.elements(grant.get("operations"))))
-                actions = Element(tuple(Entry(SymbolicString.of("kms:", each)) for each in operations))
+                actions = Element(tuple(Entry(SymbolicString.of("kms:", operation)) for operation in operations))
                 policy = policies.allowing(Stable(f"grant `{grant.address}`"), grant.span, grantee, actions)
-                found.append(policy.assuming(grant.assumption))
-        return found
+                granted.append(policy.assuming(grant.assumption))
+        return granted

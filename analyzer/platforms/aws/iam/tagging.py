@@ -23,12 +23,12 @@ _PRINCIPAL_TAG = re.compile(r"aws:PrincipalTag/([^,}]+)", re.IGNORECASE)
 def tested(policies: Iterable[Policy], actions: Sequence[str]) -> dict[str, list[SymbolicString]]:
     """The resource tags on which statements about these actions depend, each with its condition keys."""
     statements = statements_on(policies, actions)
-    found: dict[str, list[SymbolicString]] = {}
-    for key in dict.fromkeys(condition.key for each in statements for condition in each.conditions):
+    keys_by_tag: dict[str, list[SymbolicString]] = {}
+    for key in dict.fromkeys(condition.key for statement in statements for condition in statement.conditions):
         kind, _, tag = (key.literal or "").partition("/")
         if kind.lower().endswith(":resourcetag"):
-            found.setdefault(tag, []).append(key)
-    return found
+            keys_by_tag.setdefault(tag, []).append(key)
+    return keys_by_tag
 
 
 def of_principal(policies: Iterable[Policy]) -> list[str]:
@@ -59,7 +59,7 @@ class Tagging:
         self._nodes: dict[tuple[Node, str, Key], Node] = {}
 
     def edges(self, caller: Principal, things: Iterable[tuple[Node, Target]]) -> Iterator[Edge]:
-        changes = [each for each in _CHANGES if self._tags and mentions(caller.policies, *self._actions[each])]
+        changes = [change for change in _CHANGES if self._tags and mentions(caller.policies, *self._actions[change])]
         if not changes:
             return
         for node, target in things:

@@ -19,13 +19,13 @@ from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.aws.iam import abilities, arns, grants, policies, tagging
 from analyzer.platforms.aws.iam.answers import YES, Answer
+from analyzer.platforms.aws.iam.configurations import Configurations
 from analyzer.platforms.aws.iam.data import switched_on
 from analyzer.platforms.aws.iam.directory import Directory, arn_of
 from analyzer.platforms.aws.iam.evaluator import Decision, Evaluator, mentions
-from analyzer.platforms.aws.iam.index import Index
+from analyzer.platforms.aws.iam.index import TargetIndex
 from analyzer.platforms.aws.iam.policies import Element, Entry, Policy
 from analyzer.platforms.aws.iam.requests import Principal, Tags, Target
-from analyzer.platforms.aws.iam.settings import Configurations
 from analyzer.platforms.aws.iam.sharing import Sharing
 from analyzer.platforms.aws.iam.stores import fields_of
 from analyzer.platforms.aws.iam.tables import (
@@ -74,7 +74,7 @@ class Takeovers:
             self._add_tagging(row)
         self._takeovers = [self._indexed(row) for row in self._table.takeovers if self._of_types(row.types)]
         self._reads = [row for row in self._table.reads if self._of_types(row.types)]
-        self._readable: dict[ConfigurationReadRow, tuple[Index[Compute], Sharing[Compute]]] = {}
+        self._readable: dict[ConfigurationReadRow, tuple[TargetIndex[Compute], Sharing[Compute]]] = {}
 
     def edges(self, caller: Principal) -> Iterator[Edge]:
         for changes, things in self._taggable:
@@ -106,14 +106,18 @@ class Takeovers:
         self._tagging |= dict.fromkeys(row.types, changes)
         self._taggable.append((changes, things))
 
-    def _indexed(self, row: TakeoverRow) -> tuple[TakeoverRow, Index[Compute], Sharing[Compute]]:
-        index = Index(((compute, _target(compute, row)) for compute in self._of_types(row.types)), self._evaluator.arns)
+    def _indexed(self, row: TakeoverRow) -> tuple[TakeoverRow, TargetIndex[Compute], Sharing[Compute]]:
+        index = TargetIndex(
+            ((compute, _target(compute, row)) for compute in self._of_types(row.types)), self._evaluator.arns
+        )
         return row, index, Sharing(partial(self._edges, row=row), _guards, [*actions_in(row.steps), "iam:PassRole"])
 
     def _read_all(self, caller: Principal, row: ConfigurationReadRow) -> Iterator[Edge]:
         if row not in self._readable:
-            secret = (each for each in self._of_types(row.types) if any(map(self._configurations.of, each.nodes)))
-            index = Index(((compute, _described(compute, row)) for compute in secret), self._evaluator.arns)
+            secret = (
+                compute for compute in self._of_types(row.types) if any(map(self._configurations.of, compute.nodes))
+            )
+            index = TargetIndex(((compute, _described(compute, row)) for compute in secret), self._evaluator.arns)
             self._readable[row] = index, Sharing(partial(self._read, row=row), _guards, row.actions)
         index, sharing = self._readable[row]
         return sharing.edges(caller, index.candidates(caller, row.actions))
@@ -156,21 +160,21 @@ class Takeovers:
 
     def _works(self, caller: Principal, compute: Compute, row: TakeoverRow) -> Answer:
         """Whether a takeover that is allowed would work on this compute."""
-        found = Answer.given(all_of(compute.resource.assumption, row.assuming))
+        works = Answer.given(all_of(compute.resource.assumption, row.assuming))
         if row.when:
-            found &= switched_on(compute.resource, row.when)
+            works &= switched_on(compute.resource, row.when)
         if row.passes and compute.roles:
-            found &= Answer.any(
+            works &= Answer.any(
                 abilities.may_pass(self._evaluator, caller, role, row.passes).answer for role in compute.roles
             )
         if row.agent:
             managed = any(mentions(role.policies, *row.agent) for role in compute.roles)
-            found &= (
+            works &= (
                 YES
                 if managed
                 else Answer.given(assume("Systems Manager manages the machine, which its role does not provide for"))
             )
-        return found
+        return works
 
     def _compute(self, root: Root, resource: Resource, row: ComputeRow, permissions: list[Policy]) -> Compute:
         nodes, roles = self._gained(root, resource, row)
@@ -204,7 +208,7 @@ class Takeovers:
 
     def _permissions(self, row: ComputeRow) -> defaultdict[Resource, list[Policy]]:
         """The own policies of compute. Each resource such as `aws_lambda_permission` is one statement of one."""
-        found: defaultdict[Resource, list[Policy]] = defaultdict(list)
+        by_compute: defaultdict[Resource, list[Policy]] = defaultdict(list)
         kind, _, argument = row.policy.partition(".")
         for root, permission in self._directory.resources(kind):
             principal, action = tf.text(permission.get("principal")), tf.text(permission.get("action"))
@@ -214,8 +218,8 @@ class Takeovers:
                     Stable(f"permission `{permission.address}`"), permission.span, principal, Element((Entry(action),))
                 )
                 for match in self._directory.resource_index.lookup.find(root, permission.get(argument), *row.types):
-                    found[match.resource].append(policy.assuming(all_of(permission.assumption, match.assumption)))
-        return found
+                    by_compute[match.resource].append(policy.assuming(all_of(permission.assumption, match.assumption)))
+        return by_compute
 
 
 def _guards(compute: Compute) -> tuple[Policy, ...] | None:
@@ -237,4 +241,4 @@ def _target(compute: Compute, row: TakeoverRow) -> Target:
 
 def _spellings(root: Root, resource: Resource, templates: Sequence[str]) -> tuple[SymbolicString, ...]:
     fields = fields_of(root, resource)
-    return tuple(dict.fromkeys(filter(None, (arns.fill(each, fields) for each in templates))))
+    return tuple(dict.fromkeys(filter(None, (arns.fill(template, fields) for template in templates))))

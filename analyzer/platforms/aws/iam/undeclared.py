@@ -71,7 +71,9 @@ class UndeclaredStores:
             own[mention.root, mention.arn][mention.policy] = None
         for mention in self._mentions([*held, *unmatched]):
             first.setdefault((mention.root, mention.arn), mention)
-        named = [self._store(each, tuple(own[key])) for key, each in first.items() if not self._is_declared(each)]
+        named = [
+            self._store(mention, tuple(own[key])) for key, mention in first.items() if not self._is_declared(mention)
+        ]
         return [*named, *map(self._whole_service, directory.accounts)]
 
     def _mentions(self, held: list[HeldPolicy]) -> Iterator[_Mention]:
@@ -136,11 +138,11 @@ class UndeclaredStores:
         endings = (r"\*$", r"-(\*|\w{6})$") if self._row.suffix else (r"\*$",)
         names = [
             mention.name,
-            *(SymbolicString.of(*start, re.sub(each, "", last)) for each in endings if isinstance(last, str)),
+            *(SymbolicString.of(*start, re.sub(ending, "", last)) for ending in endings if isinstance(last, str)),
         ]
         fields, alternatives = arns.parse(mention.arn), mention.root.deployment.alternatives
         if not fields:
-            return any(not each.is_data for each in mention.root.referenced(mention.pattern, *self._row.types))
+            return any(not resource.is_data for resource in mention.root.referenced(mention.pattern, *self._row.types))
         return any(
             not self._has_account or self._known.same_account(fields.account, store.account.id) is not Tristate.NO
             for name in names

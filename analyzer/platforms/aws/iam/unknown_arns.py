@@ -82,12 +82,12 @@ class UnknownArns:
 
     def _covers(self, statement: Statement, arn: SymbolicString) -> bool:
         patterns = (entry.text for entry in statement.resources.entries)
-        return any(self._known.anchor(each) == arn or self._may_cover(each, arn) for each in patterns)
+        return any(self._known.anchor(pattern) == arn or self._may_cover(pattern, arn) for pattern in patterns)
 
     def _may_cover(self, pattern: SymbolicString, arn: SymbolicString) -> bool:
         """Whether a pattern may cover the resource, or something inside it."""
         spellings = (arn, SymbolicString.of(arn, "/", arns.ANY))
-        return Tristate.any(self._known.covers(pattern, each, arn) for each in spellings) is not Tristate.NO
+        return Tristate.any(self._known.covers(pattern, spelling, arn) for spelling in spellings) is not Tristate.NO
 
 
 def _is_whole_name(unknown: Symbol, arn: arns.Arn) -> bool:

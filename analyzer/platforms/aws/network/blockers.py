@@ -11,8 +11,8 @@ from analyzer.model.nodes import Node
 from analyzer.model.values import Tristate
 from analyzer.platforms.aws.network.fabric import Vpcs
 from analyzer.platforms.aws.network.filters import EGRESS, INGRESS
-from analyzer.platforms.aws.network.parts import Part, same
-from analyzer.platforms.aws.network.sites import ANYWHERE, End, Site
+from analyzer.platforms.aws.network.parts import VpcPart, same
+from analyzer.platforms.aws.network.sites import ANYWHERE, End, VpcSite
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.network.flows import OPEN, Flow
 from analyzer.platforms.cloud.network.reachability import Reachability
@@ -20,7 +20,7 @@ from analyzer.platforms.cloud.network.reachability import Reachability
 
 class NetworkView(Protocol):
     vpcs: Vpcs
-    reachability: Reachability[Site]
+    reachability: Reachability[VpcSite]
 
 
 def between(
@@ -51,7 +51,7 @@ def _toward(view: NetworkView, near: End, target: Node) -> Iterator[Blocker]:
             yield from _filters(vpcs, far, INGRESS, near, wanted=member.listens, verdict=refusal)
 
 
-def _outward(vpcs: Vpcs, site: Site, near: End) -> Iterator[Blocker]:
+def _outward(vpcs: Vpcs, site: VpcSite, near: End) -> Iterator[Blocker]:
     anywhere = ANYWHERE[4]
     yield from _filters(
         vpcs, near, EGRESS, anywhere, wanted=OPEN, verdict="does not let it out to the internet at large"
@@ -82,10 +82,10 @@ def _route(vpcs: Vpcs, near: End, far: End) -> Iterator[Blocker]:
             yield from _no_route(vpcs, here.site, here.subnet, str(there.site.vpc))
 
 
-def _no_route(vpcs: Vpcs, site: Site, subnet: Part, where: str) -> Iterator[Blocker]:
+def _no_route(vpcs: Vpcs, site: VpcSite, subnet: VpcPart, where: str) -> Iterator[Blocker]:
     for table, _ in vpcs.routes.tables(subnet, site.vpc):
         yield _at(table if table.resource else subnet, site, f"no route: {table} does not lead to {where}")
 
 
-def _at(part: Part, site: Site, why: str) -> Blocker:
+def _at(part: VpcPart, site: VpcSite, why: str) -> Blocker:
     return Blocker(Aspect.NETWORK, why, part.resource.span if part.resource else site.span)

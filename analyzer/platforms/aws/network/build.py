@@ -20,12 +20,12 @@ from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import tasks
 from analyzer.platforms.aws.network import relays
 from analyzer.platforms.aws.network.blockers import between
-from analyzer.platforms.aws.network.equivalence_classes import GroupCrowds
+from analyzer.platforms.aws.network.equivalence_classes import SiteClasses
 from analyzer.platforms.aws.network.fabric import Vpcs
 from analyzer.platforms.aws.network.filters import EGRESS
-from analyzer.platforms.aws.network.parts import Parts
+from analyzer.platforms.aws.network.parts import VpcParts
 from analyzer.platforms.aws.network.places import Places, Position
-from analyzer.platforms.aws.network.sites import ANYWHERE, Site
+from analyzer.platforms.aws.network.sites import ANYWHERE, VpcSite
 from analyzer.platforms.aws.network.table import NetworkTable
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import stores
@@ -53,19 +53,19 @@ class Networks:
 
         graph.add_blockers(blockers)
 
-    def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
-        if holding not in (Access.CONTROL, Access.REACH):
+    def edges(self, node: Node, held: Access) -> Iterable[Edge]:
+        if held not in (Access.CONTROL, Access.REACH):
             return ()
         if asset := self._assets.get(node):
-            edges = list(self._view(asset.root).edges(node, holding))
-            if holding is Access.CONTROL and (
+            edges = list(self._view(asset.root).edges(node, held))
+            if held is Access.CONTROL and (
                 cause := tasks.shared_with_application(self.resource_index, self.graph, asset)
             ):
                 return [replace(edge, cause=cause) for edge in edges]
             return edges
         if SYNTHETIC not in node.traits:
             return ()
-        return [edge for view in self._views.values() for edge in view.edges(node, holding)]
+        return [edge for view in self._views.values() for edge in view.edges(node, held)]
 
     def api_route(self, compute: Asset) -> Tristate:
         view = self._view(compute.root)
@@ -93,14 +93,14 @@ class Networks:
         narrowest = (next((block for block in end.address.within if block.network), None) for end in ends)
         return [block for block in narrowest if block]
 
-    def sites(self, asset: Asset) -> Sequence[tuple[Site, Member]]:
+    def sites(self, asset: Asset) -> Sequence[tuple[VpcSite, Member]]:
         return self._view(asset.root).reachability.places.get(asset.node, ())
 
-    def is_unfiltered(self, asset: Asset, site: Site) -> bool:
+    def is_unfiltered(self, asset: Asset, site: VpcSite) -> bool:
         """Whether only the receiver's groups stand between a site and the rest of its VPC."""
         vpcs = self._view(asset.root).vpcs
         sent = vpcs.groups.flow(site, EGRESS, ANYWHERE[4]).passages
-        is_open = any(each.ports == ALL_PORTS and not each.assumption for each in sent)
+        is_open = any(passage.ports == ALL_PORTS and not passage.assumption for passage in sent)
         has_acls = asset.root.managed("aws_network_acl") or asset.root.managed("aws_default_network_acl")
         return is_open and site.vpc.is_known and not has_acls
 
@@ -117,7 +117,7 @@ class Networks:
     def _view(self, root: Root) -> _NetworkView:
         alternatives = frozenset(root.deployment.alternatives)
         if alternatives not in self._views:
-            roots = [each for each in self.resource_index.roots if each.deployment not in alternatives]
+            roots = [other for other in self.resource_index.roots if other.deployment not in alternatives]
             self._views[alternatives] = _NetworkView(self.resource_index, roots, self.table, self.graph)
         return self._views[alternatives]
 
@@ -130,10 +130,10 @@ class _NetworkView:
     ) -> None:
         self.resource_index = resource_index
         self.graph = graph
-        parts = Parts(resource_index, roots, table)
+        parts = VpcParts(resource_index, roots, table)
         self.places = Places(parts)
         self.vpcs = Vpcs(parts)
-        self.reachability = Reachability(self.vpcs, graph, partial(GroupCrowds, self.vpcs.groups))
+        self.reachability = Reachability(self.vpcs, graph, partial(SiteClasses, self.vpcs.groups))
         self.positions: dict[Node, list[Position]] = {}
         self._relays: dict[Node, Asset] = {}
         self._linked: defaultdict[Node, list[Edge]] = defaultdict(list)
@@ -144,9 +144,9 @@ class _NetworkView:
         for root, endpoint in parts.resources("aws_vpc_endpoint"):
             self._add_endpoint(root, endpoint)
 
-    def edges(self, node: Node, holding: Access) -> Iterator[Edge]:
-        yield from self.reachability.edges(node, holding)
-        if holding is Access.CONTROL:
+    def edges(self, node: Node, held: Access) -> Iterator[Edge]:
+        yield from self.reachability.edges(node, held)
+        if held is Access.CONTROL:
             for position in self.positions.get(node, ()):
                 if position.site is None:
                     yield from self._outside(node, position)
@@ -167,9 +167,9 @@ class _NetworkView:
             return []
         hosts = self.resource_index.hosts(asset) if mode in ("bridge", "host") else []
         shared = [
-            Position(each.site, each.span, all_of(each.assumption, assumption))
+            Position(position.site, position.span, all_of(position.assumption, assumption))
             for host, assumption in hosts
-            for each in self.places.positions(host.root, host.resource)
+            for position in self.places.positions(host.root, host.resource)
         ]
         return shared or self.places.positions(asset.root, asset.resource, adrift=mode in ("bridge", "host"))
 

@@ -8,9 +8,9 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.ports import Ports
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws.network.filters import EGRESS, INGRESS, Acls, Groups
-from analyzer.platforms.aws.network.parts import Parts, same
+from analyzer.platforms.aws.network.parts import VpcParts, same
 from analyzer.platforms.aws.network.routes import Routes
-from analyzer.platforms.aws.network.sites import ANYWHERE, Addressing, End, Site, has_ipv6
+from analyzer.platforms.aws.network.sites import ANYWHERE, Addressing, End, VpcSite, has_ipv6
 from analyzer.platforms.cloud.network.cidr import Address, Block
 from analyzer.platforms.cloud.network.flows import CLOSED, Flow, Hop
 from analyzer.platforms.cloud.network.reachability import Egress, Label
@@ -21,23 +21,23 @@ _HTTPS = Ports.tcp(443)
 class Vpcs:
     """The routes and filters of AWS, in the form that `Reachability` asks for."""
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: VpcParts) -> None:
         self.addressing = Addressing(parts)
         self.groups = Groups(parts, self.addressing)
         self.acls = Acls(parts, self.addressing)
         self.routes = Routes(parts, self.addressing)
         self._endpoints = parts.index("vpc", "aws_vpc_endpoint", "vpc_id")
-        self._exposures: dict[Site, Flow] = {}
-        self._api_routes: dict[Site, Tristate] = {}
+        self._exposures: dict[VpcSite, Flow] = {}
+        self._api_routes: dict[VpcSite, Tristate] = {}
 
-    def label(self, place: Site) -> Label:
-        groups = [each.part for each in place.groups or () if each.part.name]
+    def label(self, place: VpcSite) -> Label:
+        groups = [named.part for named in place.groups or () if named.part.name]
         if not groups:
             return Label(place.vpc.name or "vpc", "its VPC", f"is in {place.vpc}")
         summary = str(groups[0]) + (f" and {len(groups) - 1} more" if groups[1:] else "")
         return Label("+".join(sorted(group.name for group in groups)), summary, f"is in {summary}")
 
-    def between(self, source: Site, target: Site) -> Flow:
+    def between(self, source: VpcSite, target: VpcSite) -> Flow:
         """What one site can send to another."""
         flow = CLOSED
         for near in self.addressing.ends(source):
@@ -51,7 +51,7 @@ class Vpcs:
                     )
         return flow if target.public is Tristate.NO else flow | self._from_listed_address(source, target)
 
-    def _from_listed_address(self, source: Site, target: Site) -> Flow:
+    def _from_listed_address(self, source: VpcSite, target: VpcSite) -> Flow:
         """What arrives over the internet, where a rule of the target names the public address that the source has."""
         named = {
             block for rule in self.groups.rules_of(target, INGRESS) for block, _ in rule.blocks if not block.network
@@ -76,7 +76,7 @@ class Vpcs:
         leaves = self.acls.flow(near.subnet, near.site.vpc, EGRESS, far)
         return route & leaves & self.acls.flow(far.subnet, far.site.vpc, INGRESS, near)
 
-    def _in_one_vpc(self, source: Site, target: Site) -> Tristate:
+    def _in_one_vpc(self, source: VpcSite, target: VpcSite) -> Tristate:
         together = same(source.vpc, target.vpc)
         return Tristate.YES if together is Tristate.MAYBE and self.groups.names(target, source) else together
 
@@ -88,7 +88,7 @@ class Vpcs:
             route |= there & Flow(tuple(passage._replace(hops=()) for passage in back.passages))
         return route
 
-    def egress(self, place: Site) -> Egress:
+    def egress(self, place: VpcSite) -> Egress:
         ends = self.addressing.ends(place)
         anywhere = Flow.any(self._out(near, to) for near in ends for to in ANYWHERE.values())
         listed = (
@@ -109,7 +109,7 @@ class Vpcs:
         flow &= self.routes.outward(near.site, near.subnet, to) & self.acls.flow(near.subnet, near.site.vpc, EGRESS, to)
         return flow if near.site.groups is not None else Flow.through(Hop("with no filter", near.site.span)) & flow
 
-    def _listed(self, site: Site, near: End) -> Iterator[Block]:
+    def _listed(self, site: VpcSite, near: End) -> Iterator[Block]:
         """The public blocks that some rule or route on the way out names."""
         rules = self.groups.rules_of(site, EGRESS)
         blocks: list[Block] = []
@@ -121,12 +121,12 @@ class Vpcs:
         blocks += (block for rule in rules if rule.allows for block, _ in rule.blocks)
         return filter(_is_narrow_and_public, blocks)
 
-    def exposure(self, place: Site) -> Flow:
+    def exposure(self, place: VpcSite) -> Flow:
         if place not in self._exposures:
             self._exposures[place] = self._arrival(place, ANYWHERE[4])
         return self._exposures[place]
 
-    def _arrival(self, place: Site, caller: End) -> Flow:
+    def _arrival(self, place: VpcSite, caller: End) -> Flow:
         """What a caller on the internet can send to a site."""
         if place.public is Tristate.NO or not (admitted := self.groups.flow(place, INGRESS, caller)):
             return CLOSED
@@ -136,9 +136,9 @@ class Vpcs:
             ways.append(way.assuming(assumption))
         return Flow.through(Hop("to a public address", place.span)) & Flow.any(ways) & admitted
 
-    def endpoints(self, site: Site, service: str) -> list[tuple[SymbolicString, SymbolicString] | None]:
+    def endpoints(self, site: VpcSite, service: str) -> list[tuple[SymbolicString, SymbolicString] | None]:
         """The ways to a service's API, as `ResourceIndex.endpoints` gives them."""
-        found: list[tuple[SymbolicString, SymbolicString] | None] = []
+        ways: list[tuple[SymbolicString, SymbolicString] | None] = []
         vpc = tf.text(site.vpc.attribute("id"))
         if not vpc or not site.vpc.resource or site.vpc.resource.is_data:
             return []
@@ -148,16 +148,16 @@ class Vpcs:
             if name.endswith("}") or (is_for_service and assumption):
                 return []
             if is_for_service:
-                found.append((vpc, tf.text(endpoint.attribute("id")) or SymbolicString()))
-        return [*found, None] if self.egress(site).anywhere else found
+                ways.append((vpc, tf.text(endpoint.attribute("id")) or SymbolicString()))
+        return [*ways, None] if self.egress(site).anywhere else ways
 
-    def api_route(self, site: Site) -> Tristate:
+    def api_route(self, site: VpcSite) -> Tristate:
         """Whether a site can call AWS's APIs. Any HTTPS that its groups let out may go to an endpoint or a proxy."""
         if site not in self._api_routes:
             self._api_routes[site] = self._api_route(site)
         return self._api_routes[site]
 
-    def _api_route(self, site: Site) -> Tristate:
+    def _api_route(self, site: VpcSite) -> Tristate:
         rules = self.groups.rules_of(site, EGRESS)
         if site.groups is not None and not any(rule.ports & _HTTPS for rule in rules):
             return Tristate.NO

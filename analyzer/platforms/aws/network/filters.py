@@ -14,8 +14,8 @@ from analyzer.model.ports import ALL_PORTS, LAST_PORT, NO_PORTS, PROTOCOLS, Port
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.model.values import Tristate
-from analyzer.platforms.aws.network.parts import Named, Part, Parts, same
-from analyzer.platforms.aws.network.sites import Addressing, End, Site
+from analyzer.platforms.aws.network.parts import Named, VpcPart, VpcParts, same
+from analyzer.platforms.aws.network.sites import Addressing, End, VpcSite
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.lookup import masked
 from analyzer.platforms.cloud.network.cidr import Block
@@ -75,17 +75,17 @@ def _fits(addressing: Addressing, rule: FilterRule, peer: End) -> Iterator[Assum
 class Groups:
     """The rules of security groups, and what they let through."""
 
-    def __init__(self, parts: Parts, addressing: Addressing) -> None:
+    def __init__(self, parts: VpcParts, addressing: Addressing) -> None:
         self.parts = parts
         self.addressing = addressing
-        self._rules: dict[tuple[Part, str], list[FilterRule]] = {}
+        self._rules: dict[tuple[VpcPart, str], list[FilterRule]] = {}
         self._either = parts.index("group", "aws_security_group_rule", "security_group_id")
         self._single = {
             way: parts.index("group", f"aws_vpc_security_group_{way}_rule", "security_group_id")
             for way in (INGRESS, EGRESS)
         }
 
-    def flow(self, site: Site, way: str, peer: End) -> Flow:
+    def flow(self, site: VpcSite, way: str, peer: End) -> Flow:
         """What the groups of a site let out to, or in from, the other end."""
         if site.groups is None:
             return OPEN
@@ -97,20 +97,20 @@ class Groups:
                     passages.append(Passage(rule.ports, (hop,), all_of(attached, rule.assumption, assumption)))
         return Flow.of(passages) if passages else CLOSED
 
-    def names(self, site: Site, other: Site) -> bool:
+    def names(self, site: VpcSite, other: VpcSite) -> bool:
         """Whether a rule of one site lets in a group of the other, which only works where they are connected."""
-        theirs = {each.part for each in other.groups or ()}
+        theirs = {named.part for named in other.groups or ()}
         return any(group in theirs for rule in self.rules_of(site, INGRESS) for group, _ in rule.groups)
 
-    def rules_of(self, site: Site, way: str) -> list[FilterRule]:
+    def rules_of(self, site: VpcSite, way: str) -> list[FilterRule]:
         return [rule for group, _ in site.groups or () for rule in self.rules(group, way)]
 
-    def rules(self, group: Part, way: str) -> list[FilterRule]:
+    def rules(self, group: VpcPart, way: str) -> list[FilterRule]:
         if (group, way) not in self._rules:
             self._rules[group, way] = [*self._declared(group, way), *_implied(group, way)]
         return self._rules[group, way]
 
-    def _declared(self, group: Part, way: str) -> Iterator[FilterRule]:
+    def _declared(self, group: VpcPart, way: str) -> Iterator[FilterRule]:
         for block in group.inline(way):
             yield self._rule(group, group.root, block, block.span, block.assumption)
         for root, resource, assumption in self._single[way].get(group, ()):
@@ -121,7 +121,7 @@ class Groups:
                 assumed = None if kind else assume(f"`{resource.address}` is an {way} rule")
                 yield self._rule(group, root, resource.arguments, resource.span, all_of(assumption, assumed))
 
-    def _rule(self, group: Part, root: Root, tree: Tree, span: Span, assumption: Assumption | None) -> FilterRule:
+    def _rule(self, group: VpcPart, root: Root, tree: Tree, span: Span, assumption: Assumption | None) -> FilterRule:
         ports, assumed = _ports(tree, self.parts.table.protocols)
         groups = self.parts.at("group", root, tree, *_GROUPS)
         if (itself := tf.truth(tf.get(tree, "self"))) is not Tristate.NO:
@@ -132,7 +132,7 @@ class Groups:
         )
 
 
-def _implied(group: Part, way: str) -> list[FilterRule]:
+def _implied(group: VpcPart, way: str) -> list[FilterRule]:
     """The rules that no file shows. Terraform strips AWS's own from a group that it makes or adopts."""
     if group.resource:
         return []
@@ -144,7 +144,7 @@ def _implied(group: Part, way: str) -> list[FilterRule]:
     ]
 
 
-def _hop(group: Part, way: str, span: Span, peer: End) -> Hop:
+def _hop(group: VpcPart, way: str, span: Span, peer: End) -> Hop:
     if way == INGRESS:
         source = "it" if peer.site else "the whole internet"
         return Hop(
@@ -157,21 +157,23 @@ def _hop(group: Part, way: str, span: Span, peer: End) -> Hop:
 class Acls:
     """The network ACLs of subnets, and what they let through."""
 
-    def __init__(self, parts: Parts, addressing: Addressing) -> None:
+    def __init__(self, parts: VpcParts, addressing: Addressing) -> None:
         self.parts = parts
         self.addressing = addressing
-        self._rules: dict[tuple[Part, str], list[FilterRule]] = {}
+        self._rules: dict[tuple[VpcPart, str], list[FilterRule]] = {}
         self._separate = parts.index("acl", "aws_network_acl_rule", "network_acl_id")
-        self._of_subnet: defaultdict[Part, list[Named]] = defaultdict(list)
+        self._of_subnet: defaultdict[VpcPart, list[Named]] = defaultdict(list)
         for kind in ("aws_network_acl", "aws_default_network_acl"):
             for subnet, acls in parts.index("subnet", kind, "subnet_ids").items():
-                self._of_subnet[subnet] += [Named(parts.of("acl", root, acl), why) for root, acl, why in acls]
+                self._of_subnet[subnet] += [
+                    Named(parts.of("acl", root, acl), assumption) for root, acl, assumption in acls
+                ]
         for subnet, associations in parts.index("subnet", "aws_network_acl_association", "subnet_id").items():
             for root, resource, assumption in associations:
                 for acl, assumed in parts.at("acl", root, resource.arguments, "network_acl_id"):
                     self._of_subnet[subnet].append(Named(acl, all_of(assumption, assumed)))
 
-    def of(self, subnet: Part, vpc: Part) -> list[Named]:
+    def of(self, subnet: VpcPart, vpc: VpcPart) -> list[Named]:
         """The ACL of a subnet, or those that it may have. One that is not declared is taken to filter nothing."""
         acls = self._of_subnet.get(subnet, [])
         if not all(assumption for _, assumption in acls):
@@ -179,11 +181,13 @@ class Acls:
         default = self.parts.default("acl", vpc) if subnet.is_known else self.parts.unknown("acl", vpc.root)
         return [*acls, Named(default, assume(f"{subnet} has the default ACL") if acls else None)]
 
-    def flow(self, subnet: Part, vpc: Part, way: str, peer: End) -> Flow:
+    def flow(self, subnet: VpcPart, vpc: VpcPart, way: str, peer: End) -> Flow:
         """What crosses the border of a subnet one way, and has its answer let through the other way."""
-        return Flow.any(self._there_and_back(acl, way, peer).assuming(why) for acl, why in self.of(subnet, vpc))
+        return Flow.any(
+            self._there_and_back(acl, way, peer).assuming(assumption) for acl, assumption in self.of(subnet, vpc)
+        )
 
-    def _there_and_back(self, acl: Part, way: str, peer: End) -> Flow:
+    def _there_and_back(self, acl: VpcPart, way: str, peer: End) -> Flow:
         if not acl.resource and acl not in self._separate:
             return OPEN
         back = self._one_way(acl, INGRESS if way == EGRESS else EGRESS, peer)
@@ -195,26 +199,26 @@ class Acls:
         )
         return self._one_way(acl, way, peer) & Flow.of(answered)
 
-    def _one_way(self, acl: Part, way: str, peer: End) -> Flow:
+    def _one_way(self, acl: VpcPart, way: str, peer: End) -> Flow:
         return first_match(
             (rule.allows, Passage(rule.ports, (), all_of(rule.assumption, assumption)))
             for rule in self.rules(acl, way)
             for assumption in _fits(self.addressing, rule, peer)
         )
 
-    def rules(self, acl: Part, way: str) -> list[FilterRule]:
+    def rules(self, acl: VpcPart, way: str) -> list[FilterRule]:
         if (acl, way) not in self._rules:
-            found = [self._rule(acl.root, block, block.assumption) for block in acl.inline(way)]
+            rules = [self._rule(acl.root, block, block.assumption) for block in acl.inline(way)]
             for root, resource, assumption in self._separate.get(acl, ()):
                 outbound = tf.truth(resource.get("egress"))
                 applies = outbound if way == EGRESS else ~outbound
                 if applies is not Tristate.NO:
                     assumed = if_maybe(applies, f"`{resource.address}` is an {way} rule")
-                    found.append(self._rule(root, resource.arguments, all_of(assumption, assumed)))
+                    rules.append(self._rule(root, resource.arguments, all_of(assumption, assumed)))
             if not acl.resource:
                 assumed = None if acl.is_default else assume(f"{acl} allows it")
-                found.append(FilterRule(ALL_PORTS, None, _EVERYONE, assumption=assumed, number=_DEFAULT_ACL_RULE))
-            self._rules[acl, way] = sorted(found, key=lambda rule: rule.number)
+                rules.append(FilterRule(ALL_PORTS, None, _EVERYONE, assumption=assumed, number=_DEFAULT_ACL_RULE))
+            self._rules[acl, way] = sorted(rules, key=lambda rule: rule.number)
         return self._rules[acl, way]
 
     def _rule(self, root: Root, tree: Tree, assumption: Assumption | None) -> FilterRule:

@@ -23,7 +23,7 @@ from analyzer.platforms.cloud.lookup import masked
 _Filters = dict[str, list[Tree]]
 
 
-class Part(Struct, eq=False):
+class VpcPart(Struct, eq=False):
     """A VPC, subnet, security group, route table, gateway or the like.
 
     `resource` declares or adopts it, and `lookup` is a data source that describes it. `owner` is the VPC of a default
@@ -37,7 +37,7 @@ class Part(Struct, eq=False):
     id: SymbolicString = field(default_factory=SymbolicString)
     resource: Resource | None = None
     lookup: Resource | None = None
-    owner: Part | None = None
+    owner: VpcPart | None = None
     is_default: bool = False
     vague: bool = False
     foreign: bool = False
@@ -68,11 +68,11 @@ class Part(Struct, eq=False):
 class Named(NamedTuple):
     """A part that a value names, with what must be assumed for that."""
 
-    part: Part
+    part: VpcPart
     assumption: Assumption | None = None
 
 
-def same(first: Part, second: Part) -> Tristate:
+def same(first: VpcPart, second: VpcPart) -> Tristate:
     """Whether two parts are one. Those of different roots are joined only on evidence."""
     if first is second:
         return Tristate.YES
@@ -83,14 +83,14 @@ def same(first: Part, second: Part) -> Tristate:
     return Tristate.MAYBE if may_be else Tristate.NO
 
 
-def _may_be_one_in_a_root(first: Part, second: Part) -> bool:
+def _may_be_one_in_a_root(first: VpcPart, second: VpcPart) -> bool:
     if first.vague or second.vague:
         return True
     # An id that AWS will assign equals only itself, and two that are spelt out differ.
     return not (first.is_known or second.is_known or (first.id.literal and second.id.literal))
 
 
-class Parts:
+class VpcParts:
     """The parts of some roots that may be deployed side by side."""
 
     def __init__(self, assets: Assets, roots: Sequence[Root], table: NetworkTable) -> None:
@@ -98,8 +98,8 @@ class Parts:
         self.roots = roots
         self.table = table
         self._rows = {row.kind: row for row in table.parts}
-        self._parts: dict[tuple[object, ...], Part] = {}
-        self._vpcs: dict[Part, Part | None] = {}
+        self._parts: dict[tuple[object, ...], VpcPart] = {}
+        self._vpcs: dict[VpcPart, VpcPart | None] = {}
         self._resolved: dict[tuple[str, Root, SymbolicString], list[Named]] = {}
         self._lookups = {
             (kind, text.pieces): data
@@ -116,10 +116,10 @@ class Parts:
     def resources(self, *types: str) -> Iterator[tuple[Root, Resource]]:
         return ((root, resource) for root in self.roots for resource in root.managed(*types))
 
-    def declared(self, kind: str) -> list[Part]:
+    def declared(self, kind: str) -> list[VpcPart]:
         row = self._rows[kind]
-        found = (self.of(kind, root, resource) for root, resource in self.resources(*row.types))
-        return list(dict.fromkeys(found))
+        parts = (self.of(kind, root, resource) for root, resource in self.resources(*row.types))
+        return list(dict.fromkeys(parts))
 
     def at(self, kind: str, root: Root, tree: Tree | None, *paths: str) -> list[Named]:
         """The parts that are named at some paths of a tree."""
@@ -127,40 +127,40 @@ class Parts:
 
     def index(
         self, kind: str, type: str, path: str
-    ) -> defaultdict[Part, list[tuple[Root, Resource, Assumption | None]]]:
+    ) -> defaultdict[VpcPart, list[tuple[Root, Resource, Assumption | None]]]:
         """The resources of a type by the part that they name, each with what must hold for it to apply."""
-        found = defaultdict(list)
+        by_part = defaultdict(list)
         for root, resource in self.resources(type):
             for part, assumption in self.at(kind, root, resource.arguments, path):
-                found[part].append((root, resource, all_of(assumption, resource.assumption)))
-        return found
+                by_part[part].append((root, resource, all_of(assumption, resource.assumption)))
+        return by_part
 
     def named(self, kind: str, root: Root, value: Tree) -> list[Named]:
         text = tf.text(value)
-        found = self._of_clusters(root, text) if text and kind == "group" else []
-        found = found or (self._named(kind, root, text) if text else [])
-        return [Named(part, all_of(value.assumption, assumption)) for part, assumption in found]
+        parts = self._of_clusters(root, text) if text and kind == "group" else []
+        parts = parts or (self._named(kind, root, text) if text else [])
+        return [Named(part, all_of(value.assumption, assumption)) for part, assumption in parts]
 
     def _of_clusters(self, root: Root, text: SymbolicString) -> list[Named]:
         """The group that EKS makes for a cluster, with the rules of a default group, if the text is its id."""
-        found = []
+        groups = []
         for cluster in root.referenced(text, "aws_eks_cluster"):
             if not cluster.is_data and str(text).startswith(f"${{{cluster.address}.vpc_config"):
                 noun = f"security group of cluster `{cluster.address}`"
-                part = Part("group", noun, cluster.address, [root], is_default=True)
-                found.append(Named(self._parts.setdefault(("group", cluster), part)))
-        return found
+                part = VpcPart("group", noun, cluster.address, [root], is_default=True)
+                groups.append(Named(self._parts.setdefault(("group", cluster), part)))
+        return groups
 
-    def of(self, kind: str, root: Root, resource: Resource) -> Part:
+    def of(self, kind: str, root: Root, resource: Resource) -> VpcPart:
         row = self._rows[kind]
         if resource.type == row.type or kind == "subnet":
             key = (kind, resource)
-            return self._parts.setdefault(key, Part(kind, row.noun, resource.address, [root], resource=resource))
+            return self._parts.setdefault(key, VpcPart(kind, row.noun, resource.address, [root], resource=resource))
         if kind == "vpc":
             part = self.default_vpc(root, resource)
         elif row.adopts:
-            found = self.at(kind, root, resource.arguments, row.adopts)
-            part = found[0].part if found else self.unknown(kind, root)
+            adopted = self.at(kind, root, resource.arguments, row.adopts)
+            part = adopted[0].part if adopted else self.unknown(kind, root)
         else:
             vpcs = self.at("vpc", root, resource.arguments, "vpc_id")
             part = self.default(kind, vpcs[0].part if vpcs else self.default_vpc(root, resource))
@@ -168,36 +168,36 @@ class Parts:
         part.roots = list(dict.fromkeys([root, *part.roots]))
         return part
 
-    def default_vpc(self, root: Root, resource: Resource) -> Part:
+    def default_vpc(self, root: Root, resource: Resource) -> VpcPart:
         """The default VPC of the account and region in which a resource is."""
         where = (resource.provider.settings.get(name) for name in ("account", "region"))
-        return self._shared(("vpc", *where), Part("vpc", "VPC", "default", [], is_default=True), root)
+        return self._shared(("vpc", *where), VpcPart("vpc", "VPC", "default", [], is_default=True), root)
 
-    def default(self, kind: str, vpc: Part) -> Part:
-        part = Part(
+    def default(self, kind: str, vpc: VpcPart) -> VpcPart:
+        part = VpcPart(
             kind, self._rows[kind].noun, Stable(f"default of {vpc.name}"), vpc.roots, owner=vpc, is_default=True
         )
         return self._parts.setdefault((kind, vpc), part)
 
-    def unknown(self, kind: str, root: Root, near: object = None, vague: bool = False) -> Part:
+    def unknown(self, kind: str, root: Root, near: object = None, vague: bool = False) -> VpcPart:
         """A part that nothing names, such as the VPC of a subnet that is not declared, which is then `near`."""
-        return self._shared((kind, root, near, vague), Part(kind, self._rows[kind].noun, "", [], vague=vague), root)
+        return self._shared((kind, root, near, vague), VpcPart(kind, self._rows[kind].noun, "", [], vague=vague), root)
 
-    def vpc(self, part: Part) -> Part | None:
+    def vpc(self, part: VpcPart) -> VpcPart | None:
         """The VPC that a part lies in, if anything says so."""
         if part not in self._vpcs:
             self._vpcs[part] = part.owner or self._find_vpc(part)
         return self._vpcs[part]
 
-    def _find_vpc(self, part: Part) -> Part | None:
+    def _find_vpc(self, part: VpcPart) -> VpcPart | None:
         source = part.resource or part.lookup
         if source is None:
             return None
         values = [*arguments.items(source.arguments, ["vpc_id"]), *dict(_filters(source)).get("vpc-id", ())]
         if not values and part.resource:
             return self.default_vpc(part.root, source)
-        found = [each for value in values for each in self.named("vpc", part.root, value)]
-        return found[0].part if found else None
+        vpcs = [named for value in values for named in self.named("vpc", part.root, value)]
+        return vpcs[0].part if vpcs else None
 
     def _named(self, kind: str, root: Root, text: SymbolicString) -> list[Named]:
         key = (kind, root, text)
@@ -218,7 +218,7 @@ class Parts:
             return looked_up
         foreign = bool(root.referenced(text, "terraform_remote_state"))
         name = data.address if data else _spelt(text)
-        part = Part(kind, row.noun, name, roots=[], id=text, lookup=data, foreign=foreign)
+        part = VpcPart(kind, row.noun, name, roots=[], id=text, lookup=data, foreign=foreign)
         return [Named(self._shared((kind, text.pieces), part, root))]
 
     def _data_source(self, kind: str, root: Root, text: SymbolicString) -> Resource | None:
@@ -240,7 +240,7 @@ class Parts:
             return list(map(Named, within))
         return self._passing(kind, data, filters, within) if _may_find_declared(data, filters, within) else []
 
-    def _passing(self, kind: str, data: Resource, filters: _Filters, within: list[Part]) -> list[Named]:
+    def _passing(self, kind: str, data: Resource, filters: _Filters, within: list[VpcPart]) -> list[Named]:
         """The declared parts that pass a data source's filters, and lie in one of the VPCs if any are given."""
         passing = [
             part
@@ -250,7 +250,7 @@ class Parts:
         is_choice = len(passing) > 1 and not data.type.endswith("s")
         return [Named(part, assume(f"`{data.address}` finds {part}") if is_choice else None) for part in passing]
 
-    def _shared(self, key: tuple[object, ...], new: Part, root: Root) -> Part:
+    def _shared(self, key: tuple[object, ...], new: VpcPart, root: Root) -> VpcPart:
         part = self._parts.setdefault(key, new)
         if root not in part.roots:
             part.roots.append(root)
@@ -266,7 +266,7 @@ def _id_of_owner(root: Root, text: SymbolicString, attributes: tuple[str, ...]) 
     return None
 
 
-def _may_find_declared(data: Resource, filters: _Filters, within: list[Part]) -> bool:
+def _may_find_declared(data: Resource, filters: _Filters, within: list[VpcPart]) -> bool:
     return not data.get("id") and (bool(filters) or any(vpc.resource for vpc in within))
 
 
@@ -307,4 +307,6 @@ def _fits(resource: Resource, data: Resource, filters: _Filters) -> bool:
 
 def _is_among(value: SymbolicString | None, wanted: Iterable[Tree]) -> bool:
     patterns = filter(None, map(tf.text, wanted))
-    return value is not None and any(value == each or fnmatchcase(str(value), each.literal or "") for each in patterns)
+    return value is not None and any(
+        value == pattern or fnmatchcase(str(value), pattern.literal or "") for pattern in patterns
+    )

@@ -14,8 +14,8 @@ from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
-from analyzer.platforms.aws.network.parts import Named, Part, Parts
-from analyzer.platforms.aws.network.sites import Site, host_block, public_blocks
+from analyzer.platforms.aws.network.parts import Named, VpcPart, VpcParts
+from analyzer.platforms.aws.network.sites import VpcSite, host_block, public_blocks
 from analyzer.platforms.cloud.network import placements
 from analyzer.platforms.cloud.network.cidr import Block
 from analyzer.platforms.cloud.network.placements import Given, Placement, PlacementRow
@@ -32,41 +32,43 @@ _RULES = (
 class Position(Struct, frozen=True):
     """Where a resource runs. With no `site`, that is a network of AWS's own which leads to the internet."""
 
-    site: Site | None
+    site: VpcSite | None
     span: Span
     assumption: Assumption | None = None
 
 
 class Places:
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: VpcParts) -> None:
         self.parts = parts
         self.assets = parts.assets
         self.rows = {row.type: row for row in reversed(parts.table.placements)}
-        self._spare: dict[Root, list[Part]] = {}
+        self._spare: dict[Root, list[VpcPart]] = {}
 
     def positions(self, root: Root, resource: Resource, adrift: bool = False) -> list[Position]:
         """Where a resource may run. One that is `adrift` runs on machines that are not in these files."""
         row = self.rows.get(resource.type)
         if row is None:
             return []
-        found = [Placement()] if adrift else placements.placements(self.assets, self.rows, root, resource)
+        placed = [Placement()] if adrift else placements.placements(self.assets, self.rows, root, resource)
         if row.runs_in and (hosts := root.managed(row.runs_in)):
-            found = [found[0].over(self._hosted(root, host, len(hosts) > 1)) for host in hosts]
+            placed = [placed[0].over(self._hosted(root, host, len(hosts) > 1)) for host in hosts]
         if resource.type == "aws_instance":
-            found += self._further_interfaces(root, resource)
-        return [position for placement in found for position in self._positions(root, resource, row, placement)]
+            placed += self._further_interfaces(root, resource)
+        return [position for placement in placed for position in self._positions(root, resource, row, placement)]
 
     def _further_interfaces(self, root: Root, instance: Resource) -> list[Placement]:
         """The placements of the other network interfaces that are attached to an instance."""
         assets = self.assets
-        found = assets.at(root, instance.arguments, ["network_interface.network_interface_id"], _INTERFACE)[1:]
-        found += assets.naming(instance, _INTERFACE, "attachment.instance")
+        interfaces = assets.at(root, instance.arguments, ["network_interface.network_interface_id"], _INTERFACE)[1:]
+        interfaces += assets.naming(instance, _INTERFACE, "attachment.instance")
         for where, attachment, assumption in assets.naming(instance, f"{_INTERFACE}_attachment", "instance_id"):
             attached = assets.at(where, attachment.arguments, ["network_interface_id"], _INTERFACE)
-            found += [each._replace(assumption=assumption) for each in attached]
+            interfaces += [match._replace(assumption=assumption) for match in attached]
         return [
-            Placement(assumption=each.assumption).over(placements.settings(assets, self.rows, each.root, each.resource))
-            for each in found
+            Placement(assumption=match.assumption).over(
+                placements.settings(assets, self.rows, match.root, match.resource)
+            )
+            for match in interfaces
         ]
 
     def _hosted(self, root: Root, host: Resource, is_choice: bool) -> Placement:
@@ -87,7 +89,7 @@ class Places:
                 span = where[-1].span if where else span
                 yield Position(self._site(root, resource, row, placement, span), span, assumption)
 
-    def _site(self, root: Root, resource: Resource, row: PlacementRow, placement: Placement, span: Span) -> Site:
+    def _site(self, root: Root, resource: Resource, row: PlacementRow, placement: Placement, span: Span) -> VpcSite:
         parts = self.parts
         subnets, groups = self._named("subnet", placement), self._named("group", placement)
         attachments = self.assets.naming(resource, f"{_INTERFACE}_sg_attachment", "network_interface_id")
@@ -103,7 +105,7 @@ class Places:
         groups = groups or self._groups_by_default(root, row, placement, vpc, is_adrift)
         public, host = self._public(resource, row, placement), self._host(resource, placement)
         listed = self._listed_addresses(resource)
-        return Site(
+        return VpcSite(
             vpc=vpc,
             subnets=_distinct(subnets),
             groups=_distinct(groups + added) or None,
@@ -117,14 +119,14 @@ class Places:
         named = self._named_hosts["public_ip"]
         if not named or resource.type != "aws_instance":
             return ()
-        owners = [resource, *(each.resource for each in self.assets.naming(resource, "aws_eip", "instance"))]
+        owners = [resource, *(match.resource for match in self.assets.naming(resource, "aws_eip", "instance"))]
         for root, association, _ in self.assets.naming(resource, "aws_eip_association", "instance_id"):
             owners += root.referenced(association.get("allocation_id"), "aws_eip")
-        return tuple(public_blocks([each for each in owners if each in named]))
+        return tuple(public_blocks([owner for owner in owners if owner in named]))
 
-    def _vpc(self, root: Root, named: list[Named], is_unsaid: bool) -> Part | None:
+    def _vpc(self, root: Root, named: list[Named], is_unsaid: bool) -> VpcPart | None:
         """The VPC of some subnets and groups, or None for the default one."""
-        vpc = next(filter(None, (self.parts.vpc(each.part) for each in named)), None)
+        vpc = next(filter(None, (self.parts.vpc(given.part) for given in named)), None)
         if vpc or not (named or is_unsaid):
             return vpc
         near = named[0].part if named else None
@@ -134,7 +136,7 @@ class Places:
         return vpc
 
     def _groups_by_default(
-        self, root: Root, row: PlacementRow, placement: Placement, vpc: Part, is_adrift: bool
+        self, root: Root, row: PlacementRow, placement: Placement, vpc: VpcPart, is_adrift: bool
     ) -> list[Named]:
         if row.no_groups == "open":
             return []
@@ -181,14 +183,14 @@ class Places:
     @cached_property
     def _named_hosts(self) -> defaultdict[str, set[Resource | None]]:
         """For each attribute, the resources of which some rule names it."""
-        found: defaultdict[str, set[Resource | None]] = defaultdict(set)
+        by_attribute: defaultdict[str, set[Resource | None]] = defaultdict(set)
         for root, rule in self.parts.resources(*_RULES):
             for origin in tf.origins(rule.arguments):
                 if isinstance(origin, Reference):
-                    found[origin.attribute].add(root.at(origin.address))
-        return found
+                    by_attribute[origin.attribute].add(root.at(origin.address))
+        return by_attribute
 
-    def _spare_groups(self, root: Root) -> list[Part]:
+    def _spare_groups(self, root: Root) -> list[VpcPart]:
         """The groups that are declared and put on nothing, and so are there for what is launched at run time."""
         if root not in self._spare:
             taken = {group for resource in root.resources for group, _ in self._groups_on(root, resource)}
@@ -205,16 +207,16 @@ class Places:
 
 def _modes(row: PlacementRow, placement: Placement, span: Span) -> list[tuple[str, Span, Assumption | None]]:
     modes = row.modes
-    found: list[tuple[str, Span, Assumption | None]] = []
+    possible: list[tuple[str, Span, Assumption | None]] = []
     for _, value, line in placement.fields.get("mode", ()):
         if (spelt := tf.literal(value)) in modes:
-            found.append((modes[spelt], line, value.assumption))
+            possible.append((modes[spelt], line, value.assumption))
         else:
-            found += [
+            possible += [
                 (mode, line, assume("its network mode, which is not known, allows it"))
                 for mode in dict.fromkeys(modes.values())
             ]
-    return found or [(modes[""], span, None)]
+    return possible or [(modes[""], span, None)]
 
 
 def _flag(given: Given) -> Tristate:
@@ -231,4 +233,4 @@ def _outside_if_unplaced(where: list[Given], is_placed: bool, outside: Position)
 
 
 def _distinct(named: list[Named]) -> tuple[Named, ...]:
-    return tuple(sorted(dict.fromkeys(named), key=lambda each: each.part.name))
+    return tuple(sorted(dict.fromkeys(named), key=lambda member: member.part.name))

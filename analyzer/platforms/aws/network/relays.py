@@ -49,12 +49,12 @@ class _GroupTarget(NamedTuple):
 def listening(assets: Assets, relay: Asset) -> Ports:
     """Where a relay takes connections, whether or not its targets are in these files."""
     if relay.resource.type in BALANCERS:
-        found = [_port(listener.resource.get("port")) for listener in _listeners(assets, relay)]
+        listened = [_port(listener.resource.get("port")) for listener in _listeners(assets, relay)]
     elif relay.resource.type == "aws_elb":
-        found = [_port(each) for each in arguments.items(relay.resource.arguments, ["listener.lb_port"])]
+        listened = [_port(port) for port in arguments.items(relay.resource.arguments, ["listener.lb_port"])]
     else:
-        found = [each.listens for each in forwards(assets, relay)]
-    return Ports.of(each for ports in found for each in ports.ranges)
+        listened = [forward.listens for forward in forwards(assets, relay)]
+    return Ports.of(port_range for ports in listened for port_range in ports.ranges)
 
 
 def forwards(assets: Assets, relay: Asset) -> Iterator[Forward]:
@@ -79,7 +79,9 @@ def offered(assets: Assets, root: tf.Root, endpoint: Resource) -> Iterator[Asset
 
 def _listeners(assets: Assets, balancer: Asset) -> list[Match]:
     return [
-        each for kind in BALANCERS for each in assets.naming(balancer.resource, f"{kind}_listener", "load_balancer_arn")
+        listener
+        for kind in BALANCERS
+        for listener in assets.naming(balancer.resource, f"{kind}_listener", "load_balancer_arn")
     ]
 
 
@@ -87,9 +89,9 @@ def _balanced(assets: Assets, balancer: Asset) -> Iterator[Forward]:
     for listener in _listeners(assets, balancer):
         listens = _port(listener.resource.get("port"))
         rules = [
-            each
+            rule
             for kind in BALANCERS
-            for each in assets.naming(listener.resource, f"{kind}_listener_rule", "listener_arn")
+            for rule in assets.naming(listener.resource, f"{kind}_listener_rule", "listener_arn")
         ]
         for root, rule, assumption in (listener, *rules):
             for group in assets.at(root, rule.arguments, _FORWARDS, *_TARGET_GROUPS):
@@ -149,8 +151,8 @@ def machines(assets: Assets, group: Match) -> list[Asset]:
     paths = [path for row in assets.table.users if row.type == group.resource.type for path in row.paths]
     return [
         asset
-        for each in assets.at(group.root, group.resource.arguments, paths, *_MACHINES)
-        for asset in assets.of(each.resource)
+        for template in assets.at(group.root, group.resource.arguments, paths, *_MACHINES)
+        for asset in assets.of(template.resource)
     ]
 
 

@@ -34,7 +34,7 @@ SECRET = "secretsmanager:GetSecretValue"
 def identity_findings(*parts):
     write(FUNCTION, *parts)
     found = analyzer.scan().findings
-    return [each for each in found if each.rule.id in ("identity-path", "broad-grant")]
+    return [finding for finding in found if finding.rule.id in ("identity-path", "broad-grant")]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_a_key_that_is_not_declared(key, expected):
 )
 def test_data_that_is_not_declared(action, resource, expected):
     found = identity_findings(role("agent", allow(action, resource)))
-    assert [(each.rule.id, str(each.severity), each.paths[0].target.name) for each in found] == expected
+    assert [(finding.rule.id, str(finding.severity), finding.paths[0].target.name) for finding in found] == expected
 
 
 def test_one_policy_is_one_finding_with_a_fix_for_each_statement():

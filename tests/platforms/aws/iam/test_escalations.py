@@ -244,7 +244,7 @@ def test_adding_an_allow_never_removes_or_weakens_a_path(seed):
     }
 
     def reached():
-        roles = [role(name, *held[name], **each) for name, each in settings.items()]
+        roles = [role(name, *held[name], **options) for name, options in settings.items()]
         return gains(*roles, policy("limit", *held["limit"]), bucket("a"), bucket("b"))
 
     before = reached()

@@ -180,8 +180,8 @@ def test_a_missing_template_may_grant_what_it_is_given_and_is_a_blind_spot():
     text = Raw('templatefile("gone.json", { arn = aws_s3_bucket.ledger.arn })')
     parts = (role("agent"), block("aws_iam_role_policy", "p", role="agent", policy=text), bucket("other"))
     assert gains(LEDGER, *parts) == {"ledger": "write?"}
-    messages = [each.message for each in analyzer.reach(sources=["aws_iam_role.agent"]).diagnostics]
-    assert any("the content of policy `aws_iam_role_policy.p` is not known" in each for each in messages)
+    messages = [note.message for note in analyzer.reach(sources=["aws_iam_role.agent"]).diagnostics]
+    assert any("the content of policy `aws_iam_role_policy.p` is not known" in message for message in messages)
 
 
 def test_an_unknown_arn_is_a_resource_of_its_own_and_no_wildcard():
@@ -217,7 +217,7 @@ def test_only_a_name_joins_roots_whose_accounts_are_not_known(repo, resource, ex
 def test_a_malformed_policy_is_reported_and_counts_as_possible(text):
     assert ledger(role("agent"), block("aws_iam_role_policy", "p", role="agent", policy=text)) == "write?"
     found = analyzer.reach(sources=["aws_iam_role.agent"]).diagnostics
-    assert any("AWS would refuse it" in each.message and each.span.file == "main.tf" for each in found)
+    assert any("AWS would refuse it" in note.message and note.span.file == "main.tf" for note in found)
 
 
 @pytest.mark.parametrize("condition", [7, [], {"Bool": 7}, {"Bool": {"aws:SourceIp": {"a": []}}}])

@@ -52,8 +52,8 @@ def edges():
 def findings():
     result = analyzer.scan(sandboxes=[f"aws_iam_role.{name}" for name in ROLES[:4]])
     return [
-        (each.fingerprint, each.fixes, [(path.target.id, path.access, len(path.steps)) for path in each.paths])
-        for each in result.findings
+        (finding.fingerprint, finding.fixes, [(path.target.id, path.access, len(path.steps)) for path in finding.paths])
+        for finding in result.findings
     ]
 
 

@@ -13,7 +13,7 @@ FUNCTION = block("aws_lambda_function", "box", function_name="box", role=Raw("aw
 def blind_spots(*parts):
     write(INPUTS, FUNCTION, *parts)
     found = analyzer.reach(sources=["aws_lambda_function.box"]).diagnostics
-    return [each.message for each in found if each.code == "unknown-value"]
+    return [note.message for note in found if note.code == "unknown-value"]
 
 
 @pytest.mark.parametrize("resource", ["${var.x}", "${var.x}/*", "${data.aws_ssm_parameter.p.value}"])

@@ -39,7 +39,7 @@ class Configurations:
 
     def _configuration(self, workload: Node) -> Node | None:
         handed = environment.handed(self._resource_index, self._assets[workload])
-        names = {each.span: each.name for each in handed if not each.injected}
+        names = {given.span: given.name for given in handed if not given.injected}
         node = Node(f"{workload.id}/configuration", Kind.MOUNT, (workload.name,), "configuration", workload.span)
         node.deployment, node.traits = workload.deployment, frozenset({SYNTHETIC})
         edges = [
@@ -59,8 +59,8 @@ class Configurations:
 
     @cached_property
     def _handed(self) -> defaultdict[Node, list[Edge]]:
-        found: defaultdict[Node, list[Edge]] = defaultdict(list)
+        by_source: defaultdict[Node, list[Edge]] = defaultdict(list)
         for edge in (*self._graph.stored_edges(), *(edge for edges in self._keys.values() for edge in edges)):
             if edge.via is Mechanism.SECRET and edge.source in self._assets:
-                found[edge.source].append(edge)
-        return found
+                by_source[edge.source].append(edge)
+        return by_source
