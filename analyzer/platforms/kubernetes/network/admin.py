@@ -11,31 +11,28 @@ from analyzer.platforms.kubernetes.network.policy import (
     ADMIN_TIER,
     BASELINE_TIER,
     Action,
-    Block,
+    AddressBlock,
     Direction,
     Entity,
+    NetworkRule,
     Peer,
     Pods,
     Policy,
     PortList,
-    Rule,
+    Tier,
 )
 from analyzer.platforms.kubernetes.selectors import Selector
 
+_LONE_BASELINE = "BaselineAdminNetworkPolicy"  # a cluster has one at most, so it has no priority
 _ACTIONS = {"Allow": Action.ALLOW, "Accept": Action.ALLOW, "Deny": Action.DENY, "Pass": Action.PASS}
 
 
 def read_admin_policy(root: Field) -> Iterator[Policy]:
+    """One policy for each direction that has rules. None of them isolates: what it leaves goes to the next tier."""
     spec = root["spec"]
     reading.check_keys(spec, ("tier", "priority", "subject", *Direction))
-    lone_baseline = root.resource.kind == "BaselineAdminNetworkPolicy"
-    if root.resource.kind == "ClusterNetworkPolicy" and spec["tier"].string() not in ("Admin", "Baseline"):
-        _require(spec["tier"], "must be Admin or Baseline")
-    tier = BASELINE_TIER if lone_baseline or spec["tier"].string() == "Baseline" else ADMIN_TIER
-    priority = spec["priority"].integer()
-    if priority is None and not lone_baseline:
-        _require(spec["priority"], "must be a whole number")
-    doubt = "its place in the order is not known" if spec["priority"].unknown or spec["tier"].unknown else None
+    tier, order = _tier(root), (_priority(root), "")
+    caveat = "its place in the order is not known" if spec["priority"].unknown or spec["tier"].unknown else None
     subject = _pods(spec["subject"])
     if subject is None:
         _require(spec["subject"], "must have `namespaces` or `pods`")
@@ -43,7 +40,24 @@ def read_admin_policy(root: Field) -> Iterator[Policy]:
     for direction in Direction:
         rules = tuple(rule for item in reading.listed(spec[direction]) for rule in _rules(item, direction))
         if rules:
-            yield Policy(root.resource, direction, subject, rules, False, tier, (priority or 0, ""), doubt)
+            yield Policy(
+                root.resource, direction, subject, rules, isolates=False, tier=tier, order=order, caveat=caveat
+            )
+
+
+def _tier(root: Field) -> Tier:
+    kind, tier = root.resource.kind, root.at("spec.tier")
+    if kind == "ClusterNetworkPolicy" and tier.string() not in ("Admin", "Baseline"):
+        _require(tier, "must be Admin or Baseline")
+    return BASELINE_TIER if kind == _LONE_BASELINE or tier.string() == "Baseline" else ADMIN_TIER
+
+
+def _priority(root: Field) -> int:
+    field = root.at("spec.priority")
+    priority = field.integer()
+    if priority is None and root.resource.kind != _LONE_BASELINE:
+        _require(field, "must be a whole number")
+    return priority or 0
 
 
 def _require(field: Field, problem: str) -> None:
@@ -51,21 +65,27 @@ def _require(field: Field, problem: str) -> None:
         field.error(problem)
 
 
-def _rules(rule: Field, direction: Direction) -> Iterator[Rule]:
+def _rules(rule: Field, direction: Direction) -> Iterator[NetworkRule]:
     side = "from" if direction is Direction.INGRESS else "to"
     understood = reading.check_keys(rule, ("name", "action", side, "ports", "protocols"))
     if rule.unknown:
-        yield Rule(Action.ALLOW, Entity.ANYONE, reading.any_of([]), rule.span, vague=True)
+        yield NetworkRule(Action.ALLOW, Entity.ANYONE, reading.any_of([]), rule.span, vague=True)
         return
     action = reading.read_action(rule["action"], _ACTIONS)
-    ports = [_port(item) for item in rule["ports"].items()] + [_protocol(item) for item in rule["protocols"].items()]
+    ports = reading.any_of([*map(_port, rule["ports"].items()), *map(_protocol, rule["protocols"].items())])
     vague = not understood or reading.has_unknown(rule)
     for item in reading.listed(rule[side]):
-        known = reading.check_keys(item, ("namespaces", "pods", "nodes", "networks", "domainNames"))
-        for key in ("namespaces", "pods"):
-            known &= not _is_relative(item[key])
-        for peer in _peers(item) if known and not item.unknown else [Entity.ANYONE]:
-            yield Rule(action, peer, reading.any_of(ports), item.span, vague or not known)
+        is_readable = _is_readable(item)
+        if is_readable and not item.unknown:
+            yield from (NetworkRule(action, peer, ports, item.span, vague=vague) for peer in _peers(item))
+        else:
+            yield NetworkRule(action, Entity.ANYONE, ports, item.span, vague=vague or not is_readable)
+
+
+def _is_readable(peer: Field) -> bool:
+    known = reading.check_keys(peer, ("namespaces", "pods", "nodes", "networks", "domainNames"))
+    relative = [_is_relative(peer[key]) for key in ("namespaces", "pods")]
+    return known and not any(relative)
 
 
 def _is_relative(field: Field) -> bool:
@@ -80,7 +100,7 @@ def _peers(item: Field) -> Iterator[Peer]:
         yield Entity.NODES if reading.label_selector(item["nodes"]).empty else Entity.SOME_NODES
     if item["networks"].present:
         # Unlike an ipBlock, these are specified to apply to traffic inside the cluster too.
-        yield Block(reading.read_ranges(item["networks"]), pods=Tristate.YES)
+        yield AddressBlock(reading.read_ranges(item["networks"]), pods=Tristate.YES)
     yield from map(reading.read_domain, reading.listed(item["domainNames"]))
 
 

@@ -14,21 +14,20 @@ from analyzer.platforms.kubernetes.network import outbound
 from analyzer.platforms.kubernetes.network.classes import PodClass
 from analyzer.platforms.kubernetes.network.parties import Parties, outside
 from analyzer.platforms.kubernetes.network.policy import Action
-from analyzer.platforms.kubernetes.network.verdict import Matcher, Stack, decide
+from analyzer.platforms.kubernetes.network.verdict import Matcher, PolicyStack, decide
 from analyzer.platforms.kubernetes.pod import Endpoint
 
 
 def between(
     graph: GraphBuilder, classes: Mapping[Endpoint, PodClass], parties: Parties, source: Node, target: Node | None
 ) -> Iterator[Blocker]:
+    """The policies that keep the source from the target or, with no target, that limit its egress at all."""
     ends = {endpoint.node: pods for endpoint, pods in classes.items() if endpoint.node in (source, target)}
     if source not in ends:
         return
     egress, known = ends[source].egress, parties.known
     if target is None:
-        for policy in (each.policy for each in egress.selections):
-            if policy.isolates or any(rule.action is Action.DENY for rule in policy.rules):
-                yield Blocker(Aspect.NETWORK, f"{policy} limits its egress", policy.resource.span)
+        yield from _limits(egress)
     elif target in ends:
         yield from _between_pods(parties, ends[source], ends[target], target)
     elif target in (graph.internet, graph.metadata):
@@ -38,9 +37,16 @@ def between(
         yield from _refusals(egress, partial(outside, known.private, None), "egress to private addresses")
 
 
+def _limits(egress: PolicyStack) -> Iterator[Blocker]:
+    for selection in egress.selections:
+        policy = selection.policy
+        if policy.isolates or any(rule.action is Action.DENY for rule in policy.rules):
+            yield Blocker(Aspect.NETWORK, f"{policy} limits its egress", policy.resource.span)
+
+
 def _between_pods(parties: Parties, near: PodClass, far: PodClass, target: Node) -> Iterator[Blocker]:
     """Both ends must allow a port. If each allows only ports that the other does not, both are to thank."""
-    is_near, is_far = (parties.node if each.on_node else partial(parties.pod, each.selected_by) for each in (near, far))
+    is_near, is_far = (parties.node if end.on_node else partial(parties.pod, end.selected_by) for end in (near, far))
     sent = outbound.all_ports(decide(near.egress, is_far, far.named_ports))
     admitted = outbound.all_ports(decide(far.ingress, is_near, far.named_ports))
     if sent & admitted:
@@ -53,12 +59,17 @@ def _between_pods(parties: Parties, near: PodClass, far: PodClass, target: Node)
         yield from _refusals(far.ingress, is_near, f"ingress from it to {target}{but}")
 
 
-def _refusals(stack: Stack, matches: Matcher, what: str) -> list[Blocker]:
-    """The rules that deny it or, with none, the policies that isolate the pod."""
-    policies = [each.policy for each in stack.selections if each.truth is Tristate.YES]
-    return [
+def _refusals(stack: PolicyStack, matches: Matcher, what: str) -> list[Blocker]:
+    """The rules that deny a connection or, with none, the policies that isolate the pod."""
+    policies = [selection.policy for selection in stack.selections if selection.truth is Tristate.YES]
+    denials = [
         Blocker(Aspect.NETWORK, f"{policy} denies {what}", rule.span)
         for policy in policies
         for rule in policy.rules
         if rule.action is Action.DENY and matches(rule.peer) is Tristate.YES
-    ] or [Blocker(Aspect.NETWORK, f"{each} allows no {what}", each.resource.span) for each in policies if each.isolates]
+    ]
+    return denials or [
+        Blocker(Aspect.NETWORK, f"{policy} allows no {what}", policy.resource.span)
+        for policy in policies
+        if policy.isolates
+    ]

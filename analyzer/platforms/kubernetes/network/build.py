@@ -21,7 +21,7 @@ from analyzer.platforms.kubernetes.network import listening, outbound, wording
 from analyzer.platforms.kubernetes.network.blockers import between
 from analyzer.platforms.kubernetes.network.classes import PodClass, PodIndex, classify
 from analyzer.platforms.kubernetes.network.conventions import conventions
-from analyzer.platforms.kubernetes.network.declared import Declared, read_declared
+from analyzer.platforms.kubernetes.network.declared import DeclaredNetwork, read_declared
 from analyzer.platforms.kubernetes.network.label_spoofing import LabelSpoofing
 from analyzer.platforms.kubernetes.network.outside import read_outside
 from analyzer.platforms.kubernetes.network.parties import Parties
@@ -29,7 +29,7 @@ from analyzer.platforms.kubernetes.network.policy import Domain, picks_pods
 from analyzer.platforms.kubernetes.network.published import openings
 from analyzer.platforms.kubernetes.network.routes import Routes
 from analyzer.platforms.kubernetes.network.unread_pods import PodNetwork
-from analyzer.platforms.kubernetes.network.verdict import Stack, decide
+from analyzer.platforms.kubernetes.network.verdict import PolicyStack, decide
 from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.pod import Endpoint
 
@@ -49,7 +49,7 @@ class Network:
 
     def __init__(
         self,
-        declared: Declared,
+        declared: DeclaredNetwork,
         index: PodIndex,
         classes: Mapping[Endpoint, PodClass],
         parties: Parties,
@@ -62,7 +62,7 @@ class Network:
         self._index = index
         self._classes = classes
         self._parties = parties
-        self._api_routes: dict[Stack, Tristate] = {}
+        self._api_routes: dict[PolicyStack, Tristate] = {}
         self._hostnames: defaultdict[Endpoint, list[str]] = defaultdict(list)
         for service in declared.services.all:
             if service.pods is not None:
@@ -71,11 +71,11 @@ class Network:
                     self._hostnames[endpoint] += names
 
     def hostnames(self, endpoint: Endpoint) -> tuple[str, ...]:
-        """The DNS names of the Services that select it, and of the ExternalName Services that lead to those."""
+        """The DNS names of the Services that select a pod, and of the ExternalName Services that lead to those."""
         return tuple(dict.fromkeys(self._hostnames.get(endpoint, ())))
 
     def api_route(self, endpoint: Endpoint) -> Tristate:
-        """Whether it can connect to the API server: no only if policy blocks every route."""
+        """Whether a pod can connect to the API server: no only if policy blocks every route."""
         egress = self._classes[endpoint].egress
         if egress not in self._api_routes:
             grants = decide(egress, self._parties.api_server)
@@ -92,15 +92,21 @@ class Network:
     def view_from(self, endpoint: Endpoint) -> PodNetwork:
         namespace, pods = endpoint.resource.namespace, self._classes[endpoint]
         return PodNetwork(
-            namespace, endpoint.service_account, endpoint, pods.egress, self._declared, self._index, self._parties
+            namespace=namespace,
+            account=endpoint.service_account,
+            endpoint=endpoint,
+            egress=pods.egress,
+            declared=self._declared,
+            index=self._index,
+            parties=self._parties,
         )
 
     def goes_by_name(self, endpoint: Endpoint) -> bool:
-        """Whether a host name can change what it may send."""
+        """Whether a host name can change what a pod may send."""
         return any(isinstance(rule.peer, Domain) for rule in self._classes[endpoint].egress.rules)
 
     def egress_to(self, endpoint: Endpoint, cidr: str, hostname: str | None = None) -> tuple[Egress, ...]:
-        """What it may send to something outside the cluster, with an address in `cidr` and perhaps a `hostname`.
+        """What a pod may send to something outside the cluster, with an address in `cidr` and perhaps a `hostname`.
 
         Raises ValueError if `cidr` is no address range.
         """
@@ -111,14 +117,14 @@ class Network:
 def connect(
     objects: Objects, endpoints: Sequence[Endpoint], mesh: Callable[[EdgeSource], EdgeSource] | None = None
 ) -> Network:
-    """Give the graph the network edges of these pods. Most are worked out only when a search asks for them."""
+    """Gives the graph the network edges of these pods. Most are worked out only when a search asks for them."""
     known = objects.catalog.view(conventions)
-    declared = read_declared(objects.cluster, known, objects.diagnostics)
+    declared = read_declared(objects, known)
     index = PodIndex(endpoints, declared)
-    classes = {endpoint: each for each in classify(index, declared.policies) for endpoint in each.members}
+    classes = {endpoint: pods for pods in classify(index, declared.policies) for endpoint in pods.members}
     parties = Parties(known, declared.pod_addresses)
     ports, outside = listening.known_ports(index, declared.services), read_outside(objects, declared.services, known)
-    routes = Routes(objects.cluster, objects.graph, classes, parties, declared.ipv6, ports, outside)
+    routes = Routes(objects.cluster, objects.graph, classes, parties, ipv6=declared.ipv6, ports=ports, outside=outside)
     for opening in openings(declared.services, index):
         routes.publish(opening)
     objects.graph.attach(mesh(routes) if mesh else routes)

@@ -24,15 +24,15 @@ from analyzer.platforms.kubernetes.network.policy import (
     OF_ACCOUNT,
     OF_NAMESPACE,
     Action,
-    Block,
+    AddressBlock,
     Direction,
     Entity,
     Labels,
+    NetworkRule,
     Peer,
     Pods,
     Policy,
     PortList,
-    Rule,
     Tier,
     in_namespace,
 )
@@ -75,7 +75,7 @@ def read_network_set(root: Field, namespace_labels: Labels) -> NetworkSet:
 
 
 class CalicoReader(Struct, frozen=True):
-    """`tiers` are the cluster's Tier objects by name."""
+    """Reads the Calico policies of one cluster. `tiers` are its Tier objects by name."""
 
     services: Services
     sets: Sequence[NetworkSet]
@@ -86,21 +86,24 @@ class CalicoReader(Struct, frozen=True):
         reading.check_keys(spec, _SPEC_KEYS)
         if Tristate.YES in (spec["doNotTrack"].truth(), spec["preDNAT"].truth()):
             return  # these govern only the interfaces of nodes
-        subject = (
-            _selector(spec["selector"], _pod_label)
-            & _selector(spec["namespaceSelector"], _namespace_label)
-            & _selector(spec["serviceAccountSelector"], _account_label)
-            & _own_namespace(spec)
-        )
-        implied = [each for each in Direction if reading.listed(spec[each])] or [Direction.INGRESS]
-        directions, doubt = read_directions(spec["types"], implied)
+        subject = _subject(spec)
+        directions, caveat = read_directions(spec["types"], _implied_directions(spec))
         tier, isolates = self._tier(spec["tier"])
         if tier is None or spec["order"].unknown:
-            doubt = "its place in the order is not known"
+            caveat = "its place in the order is not known"
         order = (_order(spec["order"]), root.resource.name)
         for direction in directions:
             rules = tuple(rule for item in reading.listed(spec[direction]) for rule in self._rules(item, direction))
-            yield Policy(root.resource, direction, subject, rules, isolates, tier or Tier(0, ""), order, doubt)
+            yield Policy(
+                root.resource,
+                direction,
+                subject,
+                rules,
+                isolates=isolates,
+                tier=tier or Tier(0, ""),
+                order=order,
+                caveat=caveat,
+            )
 
     def _tier(self, field: Field) -> tuple[Tier | None, bool]:
         """The tier, and whether it denies what none of its rules decides."""
@@ -116,33 +119,31 @@ class CalicoReader(Struct, frozen=True):
         tier = None if reading.has_unknown(spec) else Tier(_order(spec["order"]), name)
         return tier, spec["defaultAction"].string() != "Pass"
 
-    def _rules(self, rule: Field, direction: Direction) -> Iterator[Rule]:
+    def _rules(self, rule: Field, direction: Direction) -> Iterator[NetworkRule]:
         if rule["action"].string() == "Log":
             return
         action = Action.ALLOW if rule.unknown else reading.read_action(rule["action"], _ACTIONS)
         source, destination = rule["source"], rule["destination"]
         own, other = (source, destination) if direction is Direction.EGRESS else (destination, source)
-        understood = [reading.check_keys(rule, (*_RULE_KEYS, "http"))]
-        understood += [reading.check_keys(end, _END_KEYS) for end in (source, destination)]
-        # No manifest tells a pod's own address, the port that a connection comes from, or what is said over it.
-        undecidable = [own["nets"], own["notNets"], own["services"], source["ports"], source["notPorts"]]
-        undecidable += [rule["http"]] if action is not Action.ALLOW else []
-        ports, exact = _ports(rule)
-        vague = not (all(understood) and exact) or reading.has_unknown(rule) or any(f.present for f in undecidable)
-        template = Rule(action, Entity.ANYONE, ports, rule.span, vague, _endpoints(own))
-        if not other["services"].present:
-            family = {4: IPV4, 6: IPV6}.get(rule["ipVersion"].integer() or 0, EVERY_ADDRESS)
-            for peer, unsure in self._peers(other, family):
-                yield replace(template, peer=peer, vague=vague or unsure)
-        elif behind := self._service(other["services"]):
-            yield replace(template, peer=behind[0], ports=behind[1] if direction is Direction.EGRESS else ports)
+        ports, is_exact = _ports(rule)
+        vague = not _is_decidable(rule, own, action) or not is_exact
+        template = NetworkRule(action, Entity.ANYONE, ports, rule.span, vague=vague, only=_endpoints(own))
+        if other["services"].present:
+            yield from self._to_service(template, other["services"], direction)
+            return
+        family = {4: IPV4, 6: IPV6}.get(rule["ipVersion"].integer() or 0, EVERY_ADDRESS)
+        for peer, unsure in self._peers(other, family):
+            yield replace(template, peer=peer, vague=vague or unsure)
 
-    def _service(self, field: Field) -> tuple[Peer, PortList] | None:
-        namespace = field["namespace"].string(field.resource.namespace)
-        return self.services.behind(namespace, field["name"].string(), field)
+    def _to_service(self, rule: NetworkRule, service: Field, direction: Direction) -> Iterator[NetworkRule]:
+        """The rule with the pods of a Service as its peer. For egress, the Service decides the ports too."""
+        namespace = service["namespace"].string(service.resource.namespace)
+        if behind := self.services.behind(namespace, service["name"].string(), service):
+            peer, ports = behind
+            yield replace(rule, peer=peer, ports=ports if direction is Direction.EGRESS else rule.ports)
 
     def _peers(self, end: Field, family: Addresses) -> Iterator[tuple[Peer, bool]]:
-        """Each peer, and whether it is in doubt. All that one end of a rule says must hold together."""
+        """Each peer at one end of a rule, and whether it is uncertain. All that the end says must hold together."""
         nets = reading.listed(end["nets"])
         addresses = (reading.read_ranges(end["nets"]) if nets else EVERY_ADDRESS) & family
         addresses -= reading.read_exceptions(end["notNets"])
@@ -151,19 +152,56 @@ class CalicoReader(Struct, frozen=True):
         if domains and not nets:
             return
         if pods is None:
-            yield Entity.ANYONE if addresses == EVERY_ADDRESS else Block(addresses, pods=Tristate.YES), False
+            yield Entity.ANYONE if addresses == EVERY_ADDRESS else AddressBlock(addresses, pods=Tristate.YES), False
             return
         if addresses & IPV4:
             yield pods, not addresses.covers(IPV4)
         if not _selects(end) and end.resource.kind == "GlobalNetworkPolicy":
             # With no namespace to stay in, notSelector alone also matches the addresses that no selector knows.
-            excluded = [each.addresses for each in self.sets if pods.matches(each.labels) is Tristate.NO]
-            yield Block(addresses - Addresses.union(excluded), pods=Tristate.NO), False
-            return
-        for each in self.sets:
-            if (matches := pods.matches(each.labels)) is not Tristate.NO:
-                peers = (Block(each.addresses & addresses, pods=Tristate.YES), *each.domains)
-                yield from ((peer, each.vague or matches is Tristate.MAYBE) for peer in peers)
+            yield AddressBlock(addresses - self._in_other_sets(pods), pods=Tristate.NO), False
+        else:
+            yield from self._in_sets(pods, addresses)
+
+    def _in_sets(self, selector: Pods, addresses: Addresses) -> Iterator[tuple[Peer, bool]]:
+        """The addresses and domains of the network sets that a selector matches, or may."""
+        for network_set in self.sets:
+            matches = selector.matches(network_set.labels)
+            if matches is not Tristate.NO:
+                peers = (AddressBlock(network_set.addresses & addresses, pods=Tristate.YES), *network_set.domains)
+                yield from ((peer, network_set.vague or matches is Tristate.MAYBE) for peer in peers)
+
+    def _in_other_sets(self, selector: Pods) -> Addresses:
+        """The addresses of the network sets that a selector surely does not match."""
+        return Addresses.union(other.addresses for other in self.sets if selector.matches(other.labels) is Tristate.NO)
+
+
+def _subject(spec: Field) -> Pods:
+    return (
+        _selector(spec["selector"], _pod_label)
+        & _selector(spec["namespaceSelector"], _namespace_label)
+        & _selector(spec["serviceAccountSelector"], _account_label)
+        & _own_namespace(spec)
+    )
+
+
+def _implied_directions(spec: Field) -> list[Direction]:
+    """What a policy without `types` governs: the directions that it has rules for, or else ingress."""
+    return [direction for direction in Direction if reading.listed(spec[direction])] or [Direction.INGRESS]
+
+
+def _is_decidable(rule: Field, own_end: Field, action: Action) -> bool:
+    """Whether the files say all that a rule goes by. Reports each key that is not known."""
+    source = rule["source"]
+    understood = [
+        reading.check_keys(rule, (*_RULE_KEYS, "http")),
+        reading.check_keys(source, _END_KEYS),
+        reading.check_keys(rule["destination"], _END_KEYS),
+    ]
+    # No manifest tells a pod's own address, the port that a connection comes from, or what is said over it.
+    undecidable = [own_end["nets"], own_end["notNets"], own_end["services"], source["ports"], source["notPorts"]]
+    if action is not Action.ALLOW:
+        undecidable.append(rule["http"])
+    return all(understood) and not reading.has_unknown(rule) and not any(field.present for field in undecidable)
 
 
 def _own_namespace(field: Field) -> Pods:
@@ -217,7 +255,7 @@ def _account_label(key: str) -> str:
 
 
 def _order(field: Field) -> float:
-    """It may be a fraction. What has none comes last."""
+    """The `order` of a policy or tier, which may be a fraction. What has none comes last."""
     value = field.tree.value if isinstance(field.tree, Scalar) else None
     order = value if isinstance(value, float) else field.integer()
     return inf if order is None else order
@@ -228,10 +266,14 @@ def _protocol(field: Field) -> str:
     return _PROTOCOL_NUMBERS.get(word, word)
 
 
+def _protocols(rule: Field) -> list[str]:
+    wanted, unwanted = _protocol(rule["protocol"]), _protocol(rule["notProtocol"])
+    return [protocol for protocol in PROTOCOLS if wanted in ("", protocol) and protocol != unwanted]
+
+
 def _ports(rule: Field) -> tuple[PortList, bool]:
     """The destination ports, and whether that is exact: a name among `notPorts` is not taken out."""
-    wanted, unwanted = _protocol(rule["protocol"]), _protocol(rule["notProtocol"])
-    protocols = [each for each in PROTOCOLS if wanted in ("", each) and each != unwanted]
+    protocols = _protocols(rule)
     if not protocols:
         return PortList(), True
     included, excluded = (rule["destination"][key].items() for key in ("ports", "notPorts"))

@@ -39,7 +39,7 @@ class _AnyOf(Struct, frozen=True):
     conditions: tuple[Condition, ...]
 
     def matches(self, labels: Labels) -> Tristate:
-        return Tristate.any(each.matches(labels) for each in self.conditions)
+        return Tristate.any(condition.matches(labels) for condition in self.conditions)
 
 
 class _TextTest(Struct, frozen=True):
@@ -57,7 +57,7 @@ class _TextTest(Struct, frozen=True):
 
 
 def parse_selector(text: str, rename: Callable[[str], str]) -> Pods:
-    """`rename` turns each label key into the one to look up. Raises SelectorError."""
+    """The pods that a selector matches. `rename` turns each label key into the one to look up. Raises SelectorError."""
     parser = _Parser(_TOKEN.findall(text)[::-1], rename)
     pods = parser.either(0) if parser.ahead else Pods()
     if parser.ahead:
@@ -70,7 +70,7 @@ def _requiring(key: str, operator: str, *values: str) -> Pods:
 
 
 class _Parser(Struct):
-    """`ahead` holds the tokens still to read, the next one last."""
+    """A recursive-descent parser. `ahead` holds the tokens still to read, the next one last."""
 
     ahead: list[str]
     rename: Callable[[str], str]
@@ -148,10 +148,10 @@ class _Parser(Struct):
         return self.ahead.pop()
 
     def _skip(self, token: str) -> bool:
-        found = self.ahead[-1:] == [token]
-        if found:
+        is_next = self.ahead[-1:] == [token]
+        if is_next:
             self.ahead.pop()
-        return found
+        return is_next
 
     def _expect(self, token: str) -> None:
         if not self._skip(token):

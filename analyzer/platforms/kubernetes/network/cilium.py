@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from analyzer.model.addresses import EVERY_ADDRESS, IPV4, IPV6, Addresses
 from analyzer.model.diagnostics import Code
+from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
@@ -19,17 +20,18 @@ from analyzer.platforms.kubernetes.network.policy import (
     NAMESPACE_NAME,
     OF_NAMESPACE,
     Action,
-    Block,
+    AddressBlock,
     Direction,
     Entity,
+    NetworkRule,
     Peer,
     Pods,
     Policy,
     PortList,
-    Rule,
     in_namespace,
 )
 from analyzer.platforms.kubernetes.network.services import Services
+from analyzer.platforms.kubernetes.objects import Key
 from analyzer.platforms.kubernetes.selectors import Selector
 
 _NAMESPACE_LABEL = "io.cilium.k8s.namespace.labels."
@@ -43,9 +45,9 @@ _SPEC_KEYS = (
 _PEER_KEYS = ("Endpoints", "Entities", "CIDR", "CIDRSet", "FQDNs", "Services", "Nodes", "Groups")
 
 
-def _outside(addresses: Addresses) -> Block:
+def _outside(addresses: Addresses) -> AddressBlock:
     """Cilium knows pods and nodes by identity, and never compares them with a range."""
-    return Block(addresses, pods=Tristate.NO, nodes=Tristate.NO)
+    return AddressBlock(addresses, pods=Tristate.NO, nodes=Tristate.NO)
 
 
 _ENTITIES: dict[str, tuple[Peer, ...]] = {
@@ -62,7 +64,7 @@ _ENTITIES: dict[str, tuple[Peer, ...]] = {
 
 
 class CiliumReader(Struct, frozen=True):
-    """`groups` are the cluster's CiliumCIDRGroups."""
+    """Reads the Cilium policies of one cluster. `groups` are its CiliumCIDRGroups."""
 
     services: Services
     groups: Sequence[Field]
@@ -83,35 +85,39 @@ class CiliumReader(Struct, frozen=True):
             if not allows and not denies:
                 continue
             isolates = spec["enableDefaultDeny"][direction].truth(default=True)
-            doubt = "enableDefaultDeny is not known until deployment" if isolates is Tristate.MAYBE else None
+            caveat = "enableDefaultDeny is not known until deployment" if isolates is Tristate.MAYBE else None
             rules = self._rules(allows, direction, Action.ALLOW)
-            yield Policy(spec.resource, direction, subject, rules, isolates is not Tristate.NO, doubt=doubt)
+            yield Policy(spec.resource, direction, subject, rules, isolates=isolates is not Tristate.NO, caveat=caveat)
             if rules := self._rules(denies, direction, Action.DENY):
                 # A deny rule beats every allow rule, a NetworkPolicy's too.
                 yield Policy(spec.resource, direction, subject, rules, isolates=False, order=(-inf, ""))
 
-    def _rules(self, items: list[Field], direction: Direction, action: Action) -> tuple[Rule, ...]:
+    def _rules(self, items: list[Field], direction: Direction, action: Action) -> tuple[NetworkRule, ...]:
         side = "from" if direction is Direction.INGRESS else "to"
+        return tuple(rule for item in items for rule in self._read_rule(item, side, action))
+
+    def _read_rule(self, rule: Field, side: str, action: Action) -> Iterator[NetworkRule]:
+        """One `NetworkRule` for each peer of a written one. `side` starts the keys that list peers."""
         peer_keys = [side + key for key in _PEER_KEYS]
-        rules = []
-        for rule in items:
-            understood = reading.check_keys(rule, (*peer_keys, "toPorts", "icmps", "authentication"))
-            vague = not understood or reading.has_unknown(rule)
-            ports = _ports(rule)
-            if any(rule[key].present for key in peer_keys):
-                rules += [
-                    Rule(action, peer or Entity.ANYONE, ports, item.span, vague or peer is None)
-                    for key in _PEER_KEYS
-                    for item in reading.listed(rule[side + key])
-                    for peer in ([None] if item.unknown and key != "FQDNs" else self._peers(key, item))
-                ]
-            # Ports alone apply to every peer, but an empty rule applies to none.
-            elif reading.listed(rule["toPorts"]) or (vague and not rule[f"{side}Requires"].present):
-                rules.append(Rule(action, Entity.ANYONE, ports, rule.span, vague))
-        return tuple(rules)
+        understood = reading.check_keys(rule, (*peer_keys, "toPorts", "icmps", "authentication"))
+        vague = not understood or reading.has_unknown(rule)
+        ports = _ports(rule)
+        if any(rule[key].present for key in peer_keys):
+            for peer, span in self._listed_peers(rule, side):
+                yield NetworkRule(action, peer or Entity.ANYONE, ports, span, vague=vague or peer is None)
+        elif _is_for_anyone(rule, side, vague):
+            yield NetworkRule(action, Entity.ANYONE, ports, rule.span, vague=vague)
+
+    def _listed_peers(self, rule: Field, side: str) -> Iterator[tuple[Peer | None, Span]]:
+        for key in _PEER_KEYS:
+            for item in reading.listed(rule[side + key]):
+                if item.unknown and key != "FQDNs":
+                    yield None, item.span
+                else:
+                    yield from ((peer, item.span) for peer in self._peers(key, item))
 
     def _peers(self, key: str, item: Field) -> Sequence[Peer | None]:
-        """None is a peer that could be anyone."""
+        """The peers that one item under a key such as `toEndpoints` stands for. None could be anyone."""
         match key:
             case "Endpoints":
                 return _endpoint_peers(item)
@@ -122,7 +128,7 @@ class CiliumReader(Struct, frozen=True):
             case "CIDRSet":
                 return [_outside(self._cidr_set(item) - reading.read_exceptions(item["except"]))]
             case "FQDNs":
-                return [reading.read_domain(item[k]) for k in ("matchName", "matchPattern") if item[k].present]
+                return [reading.read_domain(name) for name in (item["matchName"], item["matchPattern"]) if name.present]
             case "Services":
                 return list(self._services(item))
             case "Nodes":
@@ -152,18 +158,26 @@ class CiliumReader(Struct, frozen=True):
         named, selected = item["k8sService"], item["k8sServiceSelector"]
         namespace = (named if named.present else selected)["namespace"].string(item.resource.namespace)
         name, selector = named["serviceName"].string(), reading.label_selector(selected["selector"])
-        if name and namespace:
-            found = [(namespace, name)]
-        else:
-            found = [
-                (service.resource.namespace, service.resource.name)
-                for service in self.services.all
-                if namespace in ("", service.resource.namespace)
-                and (service.resource.name == name if name else selector.matches(service.labels) is not Tristate.NO)
-            ]
-        for place in found or [(namespace, name)]:
-            if behind := self.services.behind(*place, item):
+        keys = self._matching_services(namespace, name, selector) or [(namespace, name)]
+        for key in keys:
+            if behind := self.services.behind(*key, item):
                 yield behind[0]
+
+    def _matching_services(self, namespace: str, name: str, selector: Selector) -> list[Key]:
+        """The Services with this name or, if it is empty, these labels. An empty namespace is any."""
+        if name and namespace:
+            return [(namespace, name)]
+        return [
+            (service.resource.namespace, service.resource.name)
+            for service in self.services.all
+            if namespace in ("", service.resource.namespace)
+            and (service.resource.name == name if name else selector.matches(service.labels) is not Tristate.NO)
+        ]
+
+
+def _is_for_anyone(rule: Field, side: str, vague: bool) -> bool:
+    """Whether a rule that lists no peer applies to all. Ports alone do, but an empty rule applies to none."""
+    return bool(reading.listed(rule["toPorts"])) or (vague and not rule[f"{side}Requires"].present)
 
 
 def _own_namespace(field: Field) -> Pods:
@@ -174,10 +188,14 @@ def _own_namespace(field: Field) -> Pods:
 def _endpoints(field: Field) -> Pods:
     """The name of the cluster is in no manifest, so a selector that asks for one matches maybe."""
     selector = reading.label_selector(field)
-    renamed = [replace(each, key=_label(each.key)) for each in selector.requirements]
-    about_cluster = [each for each in renamed if each.key == _CLUSTER_LABEL]
-    unsure = any(each.operator != "Exists" and each.values != (SymbolicString.of("default"),) for each in about_cluster)
-    return Pods(Selector(tuple(each for each in renamed if each.key != _CLUSTER_LABEL), selector.partial or unsure))
+    renamed = [replace(wanted, key=_label(wanted.key)) for wanted in selector.requirements]
+    about_cluster = [wanted for wanted in renamed if wanted.key == _CLUSTER_LABEL]
+    unsure = any(
+        wanted.operator != "Exists" and wanted.values != (SymbolicString.of("default"),) for wanted in about_cluster
+    )
+    return Pods(
+        Selector(tuple(wanted for wanted in renamed if wanted.key != _CLUSTER_LABEL), selector.partial or unsure)
+    )
 
 
 def _label(written: str) -> str:
@@ -190,11 +208,13 @@ def _label(written: str) -> str:
 def _endpoint_peers(item: Field) -> Sequence[Peer | None]:
     pods = _endpoints(item)
     requirements = pods.selector.requirements
-    for each in requirements:
-        if each.key.startswith(_RESERVED) and each.operator in ("In", "Exists"):
-            return _entity(each.key.removeprefix(_RESERVED), item)
+    for wanted in requirements:
+        if wanted.key.startswith(_RESERVED) and wanted.operator in ("In", "Exists"):
+            return _entity(wanted.key.removeprefix(_RESERVED), item)
     # A selector stays in the policy's namespace unless it speaks of namespaces itself.
-    return [pods if any(each.key.startswith(OF_NAMESPACE) for each in requirements) else pods & _own_namespace(item)]
+    return [
+        pods if any(wanted.key.startswith(OF_NAMESPACE) for wanted in requirements) else pods & _own_namespace(item)
+    ]
 
 
 def _entity(name: str, place: Field) -> Sequence[Peer | None]:

@@ -12,7 +12,7 @@ from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.nodes import Node
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.calico import POD_LABELS
-from analyzer.platforms.kubernetes.network.declared import Declared, namespace_labels
+from analyzer.platforms.kubernetes.network.declared import DeclaredNetwork, namespace_labels
 from analyzer.platforms.kubernetes.network.policy import (
     ACCOUNT_NAME,
     OF_NAMESPACE,
@@ -22,18 +22,20 @@ from analyzer.platforms.kubernetes.network.policy import (
     Pods,
     Policy,
 )
-from analyzer.platforms.kubernetes.network.verdict import Selection, Stack
+from analyzer.platforms.kubernetes.network.verdict import PolicyStack, Selection
 from analyzer.platforms.kubernetes.pod import Endpoint
 from analyzer.platforms.kubernetes.selectors import Requirement
+
+_Selections = defaultdict[tuple[Endpoint, Direction], list[Selection]]
 
 
 class PodIndex:
     """Finds the pods that a selector matches without trying it on them all."""
 
-    def __init__(self, endpoints: Sequence[Endpoint], declared: Declared) -> None:
+    def __init__(self, endpoints: Sequence[Endpoint], declared: DeclaredNetwork) -> None:
         self.endpoints = endpoints
         self._views = [views(endpoint, declared) for endpoint in endpoints]
-        self._found: dict[Pods, dict[Endpoint, Tristate]] = {}
+        self._selected: dict[Pods, dict[Endpoint, Tristate]] = {}
         # A label whose value is not known is filed under None.
         self._by_label: defaultdict[tuple[str, str | None], list[int]] = defaultdict(list)
         self._by_resource: defaultdict[Resource, dict[Endpoint, Tristate]] = defaultdict(dict)
@@ -46,13 +48,13 @@ class PodIndex:
         """The pods that match, or may."""
         if isinstance(pods, Resource):
             return self._by_resource[pods]
-        if pods not in self._found:
+        if pods not in self._selected:
             answers = ((position, _matches(pods, self._views[position])) for position in self._candidates(pods))
-            self._found[pods] = {self.endpoints[at]: truth for at, truth in answers if truth is not Tristate.NO}
-        return self._found[pods]
+            self._selected[pods] = {self.endpoints[at]: truth for at, truth in answers if truth is not Tristate.NO}
+        return self._selected[pods]
 
     def _candidates(self, pods: Pods) -> Iterable[int]:
-        choices = [self._holders(each) for each in pods.selector.requirements if _is_exact(each)]
+        choices = [self._holders(wanted) for wanted in pods.selector.requirements if _is_exact(wanted)]
         if not choices:
             return range(len(self.endpoints))
         fewest = min(choices, key=lambda lists: sum(map(len, lists)))
@@ -67,7 +69,7 @@ def _is_exact(requirement: Requirement) -> bool:
     return requirement.operator == "In" and all(value.literal is not None for value in requirement.values)
 
 
-def views(endpoint: Endpoint, declared: Declared) -> tuple[Labels, ...]:
+def views(endpoint: Endpoint, declared: DeclaredNetwork) -> tuple[Labels, ...]:
     """The sets of labels that a pod may turn out to have, the fullest last."""
     namespace = endpoint.resource.namespace
     labels = {
@@ -89,10 +91,13 @@ def _matches(pods: Pods, views: tuple[Labels, ...]) -> Tristate:
 
 
 class PodClass(Struct, frozen=True, eq=False):
-    """`selected_by` holds the peers of rules that match these pods. Those `on_node` use their node's network."""
+    """Pods that no policy tells apart.
 
-    egress: Stack
-    ingress: Stack
+    `selected_by` holds the peers of rules that match them. Those `on_node` use their node's network.
+    """
+
+    egress: PolicyStack
+    ingress: PolicyStack
     selected_by: dict[Pods, Tristate]
     named_ports: tuple[NamedPort, ...]
     hosts: tuple[Node, ...]
@@ -101,37 +106,55 @@ class PodClass(Struct, frozen=True, eq=False):
 
 
 def classify(index: PodIndex, policies: Sequence[Policy]) -> list[PodClass]:
-    selections: defaultdict[tuple[Endpoint, Direction], list[Selection]] = defaultdict(list)
-    peers: dict[Pods, None] = {}
-    port_names: set[str] = set()
+    """Groups the pods by the policies that select them, the peers that match them, and the ports that rules name."""
+    in_use = [policy for policy in policies if _in_pod_network(index, policy.subject)]
+    rules = [rule for policy in in_use for rule in policy.rules]
+    peers = list(dict.fromkeys(rule.peer for rule in rules if isinstance(rule.peer, Pods)))
+    port_names = {name for rule in rules for name, _ in rule.ports.names}
+    return _group(index, _selections(index, in_use), peers, port_names)
+
+
+def _in_pod_network(index: PodIndex, pods: Pods | Resource) -> dict[Endpoint, Tristate]:
+    """The pods that match, less those in their node's network, which no selector sees."""
+    return {endpoint: truth for endpoint, truth in index.select(pods).items() if endpoint.host_network is None}
+
+
+def _selections(index: PodIndex, policies: Sequence[Policy]) -> _Selections:
+    selections: _Selections = defaultdict(list)
     for policy in policies:
-        subjects = [item for item in index.select(policy.subject).items() if item[0].host_network is None]
-        if not subjects:
-            continue
         narrowing = {rule.only: index.select(rule.only) for rule in policy.rules if rule.only}
-        for endpoint, truth in subjects:
-            narrowed = tuple((only, found.get(endpoint, Tristate.NO)) for only, found in narrowing.items())
+        for endpoint, truth in _in_pod_network(index, policy.subject).items():
+            narrowed = tuple((only, matching.get(endpoint, Tristate.NO)) for only, matching in narrowing.items())
             selections[endpoint, policy.direction].append(Selection(policy, truth, narrowed))
-        peers |= dict.fromkeys(rule.peer for rule in policy.rules if isinstance(rule.peer, Pods))
-        port_names.update(name for rule in policy.rules for name, _ in rule.ports.names)
+    return selections
 
-    ordered = list(peers)
+
+def _group(index: PodIndex, selections: _Selections, peers: list[Pods], port_names: set[str]) -> list[PodClass]:
+    # Peers stand in the key by their positions, which are quicker to hash than selectors.
     selected_by: defaultdict[Endpoint, list[tuple[int, Tristate]]] = defaultdict(list)
-    for number, peer in enumerate(ordered):
-        for endpoint, truth in index.select(peer).items():
-            if endpoint.host_network is None:
-                selected_by[endpoint].append((number, truth))
+    for position, peer in enumerate(peers):
+        for endpoint, truth in _in_pod_network(index, peer).items():
+            selected_by[endpoint].append((position, truth))
 
-    stack = cache(Stack.of)
+    stack = cache(PolicyStack.of)
     classes: dict[Hashable, PodClass] = {}
     for endpoint in index.endpoints:
-        egress, ingress = (stack(tuple(selections[endpoint, each])) for each in (Direction.EGRESS, Direction.INGRESS))
+        egress = stack(tuple(selections[endpoint, Direction.EGRESS]))
+        ingress = stack(tuple(selections[endpoint, Direction.INGRESS]))
         named = tuple(port for port in named_ports(endpoint) if port.name in port_names)
         on_node = endpoint.host_network is not None
         key = (egress, ingress, tuple(selected_by[endpoint]), named, endpoint.hosts, on_node)
         if key not in classes:
-            matched = {ordered[number]: truth for number, truth in selected_by[endpoint]}
-            classes[key] = PodClass(egress, ingress, matched, named, endpoint.hosts, on_node, [])
+            matched = {peers[position]: truth for position, truth in selected_by[endpoint]}
+            classes[key] = PodClass(
+                egress,
+                ingress,
+                selected_by=matched,
+                named_ports=named,
+                hosts=endpoint.hosts,
+                on_node=on_node,
+                members=[],
+            )
         classes[key].members.append(endpoint)
     return list(classes.values())
 

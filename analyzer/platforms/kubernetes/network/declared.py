@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
@@ -10,7 +9,7 @@ from msgspec import Struct
 
 from analyzer.model.addresses import IPV4, IPV6, Addresses
 from analyzer.model.diagnostics import Code, Diagnostics, Level
-from analyzer.model.facts.kubernetes import Cluster, Resource
+from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.kubernetes.fields import Field
@@ -22,6 +21,7 @@ from analyzer.platforms.kubernetes.network.conventions import Conventions
 from analyzer.platforms.kubernetes.network.native import read_fqdn_policy, read_generated, read_network_policy
 from analyzer.platforms.kubernetes.network.policy import NAMESPACE_NAME, OF_ACCOUNT, OF_NAMESPACE, Labels, Policy
 from analyzer.platforms.kubernetes.network.services import Services, read_service
+from analyzer.platforms.kubernetes.objects import Objects
 
 Reader = Callable[[Field], Iterable[Policy]]
 
@@ -29,8 +29,11 @@ _CALICO = ("projectcalico.org", "crd.projectcalico.org")
 _ADMIN_KINDS = ("AdminNetworkPolicy", "BaselineAdminNetworkPolicy", "ClusterNetworkPolicy")
 
 
-class Declared(Struct, frozen=True):
-    """The labels of `namespaces` and `accounts` carry their prefixes. `ipv6` says that pods are known to have it."""
+class DeclaredNetwork(Struct, frozen=True):
+    """What a cluster's files say about its network.
+
+    The labels of `namespaces` and `accounts` carry their prefixes. `ipv6` says that pods are known to have it.
+    """
 
     policies: tuple[Policy, ...]
     unevaluated: tuple[Resource, ...]
@@ -41,36 +44,50 @@ class Declared(Struct, frozen=True):
     ipv6: bool
 
 
-def read_declared(cluster: Cluster, known: Conventions, diagnostics: Diagnostics) -> Declared:
-    by_kind: defaultdict[tuple[str, str], list[Resource]] = defaultdict(list)
-    for resource in cluster.resources:
-        by_kind[resource.group, resource.kind].append(resource)
-
-    def objects(kind: str, groups: tuple[str, ...] = ("",)) -> list[Field]:
-        return [Field.of(resource, diagnostics) for group in groups for resource in by_kind[group, kind]]
-
-    namespaces = {root.resource.name: _labels(root, OF_NAMESPACE) for root in objects("Namespace")}
-    services = Services([read_service(root, known) for root in objects("Service")], known)
-    sets = [
-        read_network_set(root, namespace_labels(namespaces, root.resource.namespace))
-        for root in objects("NetworkSet", _CALICO) + objects("GlobalNetworkSet", _CALICO)
-    ]
-    calico = CalicoReader(services, sets, {root.resource.name: root for root in objects("Tier", _CALICO)})
-    readers = _readers(known, CiliumReader(services, objects("CiliumCIDRGroup", ("cilium.io",))), calico)
-    cidrs = [root.at("spec.cidr") for root in objects("IPPool", _CALICO)]
-    pools = Addresses.union(reading.read_range(cidr) for cidr in cidrs if not cidr.unknown)
-    return Declared(
-        policies=tuple(policy for each in cluster.resources for policy in _policies(each, readers, known, diagnostics)),
-        unevaluated=tuple(each for each in cluster.resources if _is_unevaluated(each, readers, known)),
+def read_declared(objects: Objects, known: Conventions) -> DeclaredNetwork:
+    namespaces = {root.resource.name: _labels(root, OF_NAMESPACE) for root in objects.of_kind("", "Namespace")}
+    services = Services([read_service(root, known) for root in objects.of_kind("", "Service")], known)
+    cilium = CiliumReader(services, objects.of_kind("cilium.io", "CiliumCIDRGroup"))
+    readers = _readers(known, cilium, _calico_reader(objects, services, namespaces))
+    resources, pools = objects.cluster.resources, _ip_pools(objects)
+    return DeclaredNetwork(
+        policies=tuple(
+            policy for resource in resources for policy in _policies(resource, readers, known, objects.diagnostics)
+        ),
+        unevaluated=tuple(resource for resource in resources if _is_unevaluated(resource, readers, known)),
         services=services,
         namespaces=namespaces,
-        accounts={
-            (root.resource.namespace, root.resource.name): _labels(root, OF_ACCOUNT)
-            for root in objects("ServiceAccount")
-        },
+        accounts=_account_labels(objects),
         pod_addresses=(pools & IPV4) or known.private,
-        ipv6=bool(pools & IPV6) or any("IPv6" in root.at("spec.ipFamilies").strings() for root in objects("Service")),
+        ipv6=bool(pools & IPV6) or _has_ipv6_service(objects),
     )
+
+
+def _calico_objects(objects: Objects, *kinds: str) -> list[Field]:
+    return [root for kind in kinds for group in _CALICO for root in objects.of_kind(group, kind)]
+
+
+def _calico_reader(objects: Objects, services: Services, namespaces: dict[str, Labels]) -> CalicoReader:
+    sets = [
+        read_network_set(root, namespace_labels(namespaces, root.resource.namespace))
+        for root in _calico_objects(objects, "NetworkSet", "GlobalNetworkSet")
+    ]
+    return CalicoReader(services, sets, tiers={root.resource.name: root for root in _calico_objects(objects, "Tier")})
+
+
+def _ip_pools(objects: Objects) -> Addresses:
+    """The addresses that Calico gives to pods, as far as they are known."""
+    cidrs = [root.at("spec.cidr") for root in _calico_objects(objects, "IPPool")]
+    return Addresses.union(reading.read_range(cidr) for cidr in cidrs if not cidr.unknown)
+
+
+def _has_ipv6_service(objects: Objects) -> bool:
+    return any("IPv6" in root.at("spec.ipFamilies").strings() for root in objects.of_kind("", "Service"))
+
+
+def _account_labels(objects: Objects) -> dict[tuple[str, str], Labels]:
+    accounts = objects.of_kind("", "ServiceAccount")
+    return {(root.resource.namespace, root.resource.name): _labels(root, OF_ACCOUNT) for root in accounts}
 
 
 def namespace_labels(namespaces: dict[str, Labels], name: str) -> Labels:
@@ -108,20 +125,22 @@ def _policies(
             Field.of(resource, diagnostics).blind_spot(Code.UNSUPPORTED, problem)
         return
     own = Diagnostics()
-    root = Field.of(resource, own)
-    policies = list(reader(root))
-    found = own.sorted()
-    for diagnostic in found:
+    policies = list(reader(Field.of(resource, own)))
+    problems = own.sorted()
+    for diagnostic in problems:
         diagnostics.add(diagnostic)
     # The API server refuses a policy with an error in it, so such a policy must not seal anything.
-    if any(diagnostic.level is Level.ERROR for diagnostic in found):
-        yield from (replace(policy, doubt="it has an error") for policy in policies)
-    elif not _is_served(Field.of(resource, diagnostics)["apiVersion"], known):
-        yield from (replace(policy, doubt="no current API server accepts its `apiVersion`") for policy in policies)
-    elif root["spec"].unknown:
-        yield from (replace(policy, doubt="it is not known until deployment") for policy in policies)
-    else:
-        yield from policies
+    has_error = any(diagnostic.level is Level.ERROR for diagnostic in problems)
+    caveat = "it has an error" if has_error else _why_not_in_force(Field.of(resource, diagnostics), known)
+    for policy in policies:
+        yield replace(policy, caveat=caveat) if caveat else policy
+
+
+def _why_not_in_force(root: Field, known: Conventions) -> str | None:
+    """Why a policy without errors may still have no effect."""
+    if not _is_served(root["apiVersion"], known):
+        return "no current API server accepts its `apiVersion`"
+    return "it is not known until deployment" if root["spec"].unknown else None
 
 
 def _is_served(version: Field, known: Conventions) -> bool:

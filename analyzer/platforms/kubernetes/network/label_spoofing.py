@@ -10,13 +10,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.nodes import Node
+from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.calico import POD_LABELS
 from analyzer.platforms.kubernetes.network.classes import PodClass, views
-from analyzer.platforms.kubernetes.network.declared import Declared, namespace_labels
+from analyzer.platforms.kubernetes.network.declared import DeclaredNetwork, namespace_labels
 from analyzer.platforms.kubernetes.network.policy import (
     ACCOUNT_NAME,
     NAMESPACE_NAME,
@@ -29,7 +31,7 @@ from analyzer.platforms.kubernetes.network.policy import (
     Policy,
 )
 from analyzer.platforms.kubernetes.network.routes import Routes
-from analyzer.platforms.kubernetes.network.verdict import Selection, Stack
+from analyzer.platforms.kubernetes.network.verdict import PolicyStack, Selection
 from analyzer.platforms.kubernetes.pod import Endpoint
 
 
@@ -55,9 +57,9 @@ class _Selectors:
         self._by_label: defaultdict[tuple[str, str | None] | None, list[Pods]] = defaultdict(list)
         for pods in self.all:
             exact = [
-                (each.key, each.values[0].literal)
-                for each in pods.selector.requirements
-                if each.operator == "In" and len(each.values) == 1 and each.values[0].literal is not None
+                (wanted.key, wanted.values[0].literal)
+                for wanted in pods.selector.requirements
+                if wanted.operator == "In" and len(wanted.values) == 1 and wanted.values[0].literal is not None
             ]
             key = min(exact, key=lambda label: label[0].startswith(OF_NAMESPACE), default=None)
             self._by_label[key].append(pods)
@@ -69,11 +71,13 @@ class _Selectors:
 
 
 class LabelSpoofing:
-    def __init__(self, declared: Declared, classes: Mapping[Endpoint, PodClass], routes: Routes) -> None:
+    """Works out where a pod could connect if it had other labels."""
+
+    def __init__(self, declared: DeclaredNetwork, classes: Mapping[Endpoint, PodClass], routes: Routes) -> None:
         self._declared = declared
         self._classes = classes
         self._routes = routes
-        self._stack = cache(Stack.of)
+        self._stack = cache(PolicyStack.of)
         self._egress: defaultdict[Pods, list[Policy]] = defaultdict(list)
         for policy in declared.policies:
             if policy.direction is Direction.EGRESS and isinstance(policy.subject, Pods):
@@ -88,20 +92,16 @@ class LabelSpoofing:
 
     @cached_property
     def _callers(self) -> _Selectors:
-        stacks = dict.fromkeys(each.ingress for each in self._classes.values())
+        stacks = dict.fromkeys(pods.ingress for pods in self._classes.values())
         return _Selectors(rule.peer for stack in stacks for rule in stack.rules if isinstance(rule.peer, Pods))
 
-    def edges(self, hub: Node, freedom: SpoofableLabels, span: Span) -> Iterator[Edge]:
+    def edges(self, hub: Node, spoofable: SpoofableLabels, span: Span) -> Iterator[Edge]:
         """The first hops that the account's own pods do not all have as they are."""
         if not self._declared.policies:
             return
-        own = self._running_as.get((freedom.namespace, freedom.account), [])
-        had = [
-            {(each.target, each.grant.ports, each.grant.assumption) for each in self._routes.exits(pods)}
-            for pods in dict.fromkeys(self._classes[endpoint] for endpoint in own)
-        ]
-        seen = set.intersection(*had) if had else set()
-        for labels in (each for start in self._starts(freedom, own) for each in self._worn(start, freedom)):
+        own = self._running_as.get((spoofable.namespace, spoofable.account), [])
+        seen = self._common_exits(own)
+        for labels in self._label_sets(spoofable, own):
             for target, place, grant, traits in self._routes.exits(self._class_of(labels)):
                 if (key := (target, grant.ports, grant.assumption)) not in seen:
                     seen.add(key)
@@ -111,37 +111,54 @@ class LabelSpoofing:
                         target=target,
                         grants=Access.REACH,
                         via=Mechanism.NETWORK,
-                        why=f"which connects to {place} {_wearing(labels, freedom)}",
+                        why=f"which connects to {place} {_chosen_in_words(labels, spoofable)}",
                         span=grant.rule.span if grant.rule else span,
                         assumes=grant.assumption,
                         ports=grant.ports,
                         traits=traits,
                     )
 
-    def _starts(self, freedom: SpoofableLabels, own: list[Endpoint]) -> Iterator[Labels]:
+    def _common_exits(self, endpoints: list[Endpoint]) -> set[tuple[Node, Ports, Assumption | None]]:
+        """The first hops that all of these pods have."""
+        exits = [
+            {(hop.target, hop.grant.ports, hop.grant.assumption) for hop in self._routes.exits(pods)}
+            for pods in dict.fromkeys(self._classes[endpoint] for endpoint in endpoints)
+        ]
+        return set.intersection(*exits) if exits else set()
+
+    def _label_sets(self, spoofable: SpoofableLabels, own: list[Endpoint]) -> Iterator[Labels]:
+        for fixed in self._fixed_labels(spoofable, own):
+            yield from self._worth_trying(fixed, spoofable)
+
+    def _fixed_labels(self, spoofable: SpoofableLabels, own: list[Endpoint]) -> Iterator[Labels]:
         """The labels that cannot be chosen."""
         declared = self._declared
         new = {
             **POD_LABELS,
-            **namespace_labels(declared.namespaces, freedom.namespace),
-            **declared.accounts.get((freedom.namespace, freedom.account), {}),
-            ACCOUNT_NAME: SymbolicString.of(freedom.account),
+            **namespace_labels(declared.namespaces, spoofable.namespace),
+            **declared.accounts.get((spoofable.namespace, spoofable.account), {}),
+            ACCOUNT_NAME: SymbolicString.of(spoofable.account),
         }
-        for labels in [new] if freedom.of_pod else [views(endpoint, declared)[0] for endpoint in own]:
-            yield {key: value for key, value in labels.items() if not freedom.covers(key)}
+        starts = [new] if spoofable.of_pod else [views(endpoint, declared)[0] for endpoint in own]
+        for labels in starts:
+            yield {key: value for key, value in labels.items() if not spoofable.covers(key)}
 
-    def _worn(self, bare: Labels, freedom: SpoofableLabels) -> Iterator[Labels]:
-        """No labels; those of each policy that lets out; and those of each caller, alone and with all of the former."""
+    def _worth_trying(self, bare: Labels, spoofable: SpoofableLabels) -> Iterator[Labels]:
+        """The sets of labels that could open a connection, on top of the `bare` ones.
+
+        They are: none; those of each policy that lets out; and those of each caller, alone and with all of the former.
+        """
         yield bare
         together = bare
         for subject, policies in self._egress.items():
             lets_out = any(rule.action is Action.ALLOW for policy in policies for rule in policy.rules)
-            if lets_out and (labels := _fitted(bare, subject, freedom)):
+            if lets_out and (labels := _fitted(bare, subject, spoofable)):
                 together = {**labels, **together}
                 yield labels
+        starts = (bare,) if together == bare else (bare, together)
         for caller in self._callers.all:
-            for start in (bare,) if together == bare else (bare, together):
-                if labels := _fitted(start, caller, freedom):
+            for start in starts:
+                if labels := _fitted(start, caller, spoofable):
                     yield labels
 
     def _class_of(self, labels: Labels) -> PodClass:
@@ -152,22 +169,30 @@ class LabelSpoofing:
             for subject, truth in self._subjects.matching(labels).items()
             for policy in self._egress[subject]
         )
-        return PodClass(self._stack(selections), self._stack(()), self._callers.matching(labels), (), (), False, [])
+        return PodClass(
+            egress=self._stack(selections),
+            ingress=self._stack(()),
+            selected_by=self._callers.matching(labels),
+            named_ports=(),
+            hosts=(),
+            on_node=False,
+            members=[],
+        )
 
 
-def _fitted(start: Labels, pods: Pods, freedom: SpoofableLabels) -> Labels | None:
+def _fitted(start: Labels, pods: Pods, spoofable: SpoofableLabels) -> Labels | None:
     """`start`, changed as far as allowed so that the selector matches it, if it then does."""
     labels = dict(start)
-    for each in pods.selector.requirements:
-        if not freedom.covers(each.key) or each.matches(labels) is Tristate.YES:
+    for wanted in pods.selector.requirements:
+        if not spoofable.covers(wanted.key) or wanted.matches(labels) is Tristate.YES:
             continue
-        if each.operator in ("In", "Exists"):
-            labels[each.key] = each.values[0] if each.values else SymbolicString()
+        if wanted.operator in ("In", "Exists"):
+            labels[wanted.key] = wanted.values[0] if wanted.values else SymbolicString()
         else:
-            labels.pop(each.key, None)
+            labels.pop(wanted.key, None)
     return None if pods.matches(labels) is Tristate.NO else labels
 
 
-def _wearing(labels: Labels, freedom: SpoofableLabels) -> str:
-    chosen = [f"`{key.removeprefix(OF_NAMESPACE)}`" for key in sorted(labels) if freedom.covers(key)]
+def _chosen_in_words(labels: Labels, spoofable: SpoofableLabels) -> str:
+    chosen = [f"`{key.removeprefix(OF_NAMESPACE)}`" for key in sorted(labels) if spoofable.covers(key)]
     return f"once it sets {', '.join(chosen)}" if chosen else "once it has no labels"

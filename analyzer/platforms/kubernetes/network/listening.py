@@ -14,15 +14,17 @@ _DNS_ONLY = frozenset({"dns-only"})
 
 
 def known_ports(index: PodIndex, services: Services) -> dict[Endpoint, Ports]:
-    found = {
+    ports = {
         endpoint: endpoint.usual_ports | Ports.of((port.protocol, port.number, port.number) for port in endpoint.ports)
         for endpoint in index.endpoints
     }
     for service in services.all:
-        for endpoint in () if service.pods is None else index.select(service.pods):
+        if service.pods is None:
+            continue
+        for endpoint in index.select(service.pods):
             for port in service.ports:
-                found[endpoint] |= port.target.on(named_ports(endpoint))
-    return found
+                ports[endpoint] |= port.target.on(named_ports(endpoint))
+    return ports
 
 
 def traits(allowed: Ports, known: Ports) -> frozenset[str]:

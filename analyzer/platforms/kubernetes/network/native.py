@@ -13,15 +13,15 @@ from analyzer.platforms.kubernetes.network import reading
 from analyzer.platforms.kubernetes.network.conventions import GeneratedPolicy
 from analyzer.platforms.kubernetes.network.policy import (
     Action,
-    Block,
+    AddressBlock,
     Direction,
     Domain,
     Entity,
+    NetworkRule,
     Peer,
     Pods,
     Policy,
     PortList,
-    Rule,
     in_namespace,
 )
 
@@ -32,9 +32,9 @@ def read_network_policy(root: Field) -> Iterator[Policy]:
     subject = in_namespace(root.resource.namespace) & Pods(reading.label_selector(spec["podSelector"]))
     # Without policyTypes a policy isolates ingress, and egress only if it has an egress rule.
     implied = [Direction.INGRESS, Direction.EGRESS] if reading.listed(spec["egress"]) else [Direction.INGRESS]
-    directions, doubt = read_directions(spec["policyTypes"], implied)
+    directions, caveat = read_directions(spec["policyTypes"], implied)
     for direction in directions:
-        yield Policy(root.resource, direction, subject, _rules(spec, direction), isolates=True, doubt=doubt)
+        yield Policy(root.resource, direction, subject, _rules(spec, direction), isolates=True, caveat=caveat)
 
 
 def read_fqdn_policy(root: Field) -> Iterator[Policy]:
@@ -47,14 +47,14 @@ def read_fqdn_policy(root: Field) -> Iterator[Policy]:
         ports, vague = reading.any_of([_port(item) for item in rule["ports"].items()]), reading.has_unknown(rule)
         is_read = reading.check_keys(rule, ("matches", "ports"))
         names = [item[key] for item in rule["matches"].items() for key in ("name", "pattern") if item[key].present]
-        rules += [Rule(Action.ALLOW, reading.read_domain(name), ports, name.span, vague) for name in names]
+        rules += [NetworkRule(Action.ALLOW, reading.read_domain(name), ports, name.span, vague) for name in names]
         if not names and (vague or not is_read):
-            rules.append(Rule(Action.ALLOW, Domain("*"), ports, rule.span, True))
+            rules.append(NetworkRule(Action.ALLOW, Domain("*"), ports, rule.span, vague=True))
     yield Policy(root.resource, Direction.EGRESS, subject, tuple(rules), isolates=True)
 
 
 def read_directions(types: Field, implied: list[Direction]) -> tuple[list[Direction], str | None]:
-    """The directions that a policy governs, and the doubt if they are not known."""
+    """The directions that a policy governs, and a caveat if they are not known."""
     if reading.has_unknown(types):
         return list(Direction), "its types are not known until deployment"
     written = types.strings()
@@ -71,9 +71,9 @@ def read_generated(root: Field, generated: GeneratedPolicy) -> Iterator[Policy]:
     resource, spec = root.resource, root.at(generated.rules)
     if not spec.present:
         spec = Field(_tree(generated.default, resource.span), resource.span, "", resource, Diagnostics())
-    doubt = "it may be turned off at deployment" if off is Tristate.MAYBE else None
+    caveat = "it may be turned off at deployment" if off is Tristate.MAYBE else None
     for direction in Direction:
-        yield Policy(resource, direction, resource, _rules(spec, direction), isolates=True, doubt=doubt)
+        yield Policy(resource, direction, resource, _rules(spec, direction), isolates=True, caveat=caveat)
 
 
 def _tree(data: object, span: Span) -> Tree:
@@ -84,21 +84,22 @@ def _tree(data: object, span: Span) -> Tree:
     return Scalar(data if isinstance(data, int | str) else None, span)
 
 
-def _rules(spec: Field, direction: Direction) -> tuple[Rule, ...]:
+def _rules(spec: Field, direction: Direction) -> tuple[NetworkRule, ...]:
     side = "from" if direction is Direction.INGRESS else "to"
     rules = []
-    for rule in [spec] if spec.unknown else reading.listed(spec[direction]):
+    written = [spec] if spec.unknown else reading.listed(spec[direction])
+    for rule in written:
         reading.check_keys(rule, (side, "ports"))
         ports = reading.any_of([_port(item) for item in rule["ports"].items()])
         vague = reading.has_unknown(rule["ports"])
         peers = reading.listed(rule[side])
         rules += [
-            Rule(Action.ALLOW, peer, ports, item.span, vague or reading.has_unknown(item))
+            NetworkRule(Action.ALLOW, peer, ports, item.span, vague or reading.has_unknown(item))
             for item in peers
             for peer in _peer(item)
         ]
         if not peers:
-            rules.append(Rule(Action.ALLOW, Entity.ANYONE, ports, rule.span, vague or rule.unknown))
+            rules.append(NetworkRule(Action.ALLOW, Entity.ANYONE, ports, rule.span, vague or rule.unknown))
     return tuple(rules)
 
 
@@ -115,7 +116,9 @@ def _peer(item: Field) -> Iterator[Peer]:
     elif block.present:
         reading.check_keys(block, ("cidr", "except"))
         # Whether an ipBlock is compared with pod addresses is left to the network plugin.
-        yield Block(reading.read_range(block["cidr"]) - reading.read_exceptions(block["except"]), pods=Tristate.MAYBE)
+        yield AddressBlock(
+            reading.read_range(block["cidr"]) - reading.read_exceptions(block["except"]), pods=Tristate.MAYBE
+        )
     elif namespaces.present:
         yield Pods.in_namespaces(reading.label_selector(namespaces)) & Pods(reading.label_selector(pods))
     elif pods.present:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from analyzer.model.addresses import IPV4, Addresses
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.conventions import Conventions
-from analyzer.platforms.kubernetes.network.policy import Block, Domain, Entity, Peer, Pods
+from analyzer.platforms.kubernetes.network.policy import AddressBlock, Domain, Entity, Peer, Pods
 
 # Nodes take pod addresses at random from ranges of this size or more, so a smaller block is meant for something else.
 _SMALLEST_POD_RANGE = 256
@@ -25,19 +25,19 @@ class Parties(Struct, frozen=True):
     def pod(self, selected_by: Mapping[Pods, Tristate], peer: Peer) -> Tristate:
         if isinstance(peer, Pods):
             return selected_by.get(peer, Tristate.NO)
-        if isinstance(peer, Block):
+        if isinstance(peer, AddressBlock):
             return peer.pods & _holds(peer.addresses, self.pod_addresses, _SMALLEST_POD_RANGE)
         return Tristate.of(peer is Entity.ANYONE)
 
     def node(self, peer: Peer) -> Tristate:
         """A node, or a pod in its network, which plugins cannot tell from it."""
-        if isinstance(peer, Block):
+        if isinstance(peer, AddressBlock):
             return peer.nodes & _holds(peer.addresses, self.known.private)
         return Tristate.MAYBE if peer is Entity.SOME_NODES else Tristate.of(peer in (Entity.ANYONE, Entity.NODES))
 
     def api_server(self, peer: Peer) -> Tristate:
         """It may be on a node or outside the cluster, at a private address or a public one."""
-        if isinstance(peer, Block):
+        if isinstance(peer, AddressBlock):
             return (peer.nodes | Tristate.MAYBE) & _holds(
                 peer.addresses, self.known.private | (self.known.public & IPV4)
             )
@@ -54,7 +54,7 @@ class Parties(Struct, frozen=True):
 
 def outside(addresses: Addresses, hostname: str | None, peer: Peer) -> Tristate:
     """Something outside the cluster, at any of these addresses."""
-    if isinstance(peer, Block):
+    if isinstance(peer, AddressBlock):
         return Tristate.of(peer.addresses.covers(addresses))
     if isinstance(peer, Domain) and hostname is not None:
         return Tristate.of(hostname == peer.pattern or fnmatchcase(hostname, peer.pattern))

@@ -42,7 +42,7 @@ class Pods(Struct, frozen=True):
 
     @staticmethod
     def in_namespaces(selector: Selector) -> Pods:
-        requirements = tuple(replace(each, key=OF_NAMESPACE + each.key) for each in selector.requirements)
+        requirements = tuple(replace(wanted, key=OF_NAMESPACE + wanted.key) for wanted in selector.requirements)
         return Pods(Selector(requirements, selector.partial))
 
     def __and__(self, other: Pods) -> Pods:
@@ -51,14 +51,14 @@ class Pods(Struct, frozen=True):
         return Pods(selector, self.conditions + other.conditions)
 
     def matches(self, labels: Labels) -> Tristate:
-        return Tristate.all(each.matches(labels) for each in (self.selector, *self.conditions))
+        return Tristate.all(condition.matches(labels) for condition in (self.selector, *self.conditions))
 
 
 def picks_pods(subject: Pods | Resource) -> bool:
     """Whether a selector goes by more than the namespace."""
     if not isinstance(subject, Pods):
         return False
-    by_label = any(not each.key.startswith(OF_NAMESPACE) for each in subject.selector.requirements)
+    by_label = any(not wanted.key.startswith(OF_NAMESPACE) for wanted in subject.selector.requirements)
     return by_label or bool(subject.conditions)
 
 
@@ -66,7 +66,7 @@ def in_namespace(name: str) -> Pods:
     return Pods.named(NAMESPACE_NAME, name)
 
 
-class Block(Struct, frozen=True):
+class AddressBlock(Struct, frozen=True):
     """Addresses. `pods` and `nodes` say whether the plugin compares those with the block at all."""
 
     addresses: Addresses
@@ -87,7 +87,7 @@ class Entity(Enum):
     API_SERVER = auto()
 
 
-Peer = Pods | Block | Domain | Entity
+Peer = Pods | AddressBlock | Domain | Entity
 
 
 class NamedPort(NamedTuple):
@@ -105,10 +105,11 @@ class PortList(Struct, frozen=True):
     @staticmethod
     def union(lists: Iterable[PortList]) -> PortList:
         parts = list(lists)
-        numbers = Ports.of(each for part in parts for each in part.numbers.ranges)
+        numbers = Ports.of(port_range for part in parts for port_range in part.numbers.ranges)
         return PortList(numbers, tuple(name for part in parts for name in part.names))
 
     def on(self, declared: tuple[NamedPort, ...]) -> Ports:
+        """The port numbers at a destination that declares these names."""
         if not self.names:
             return self.numbers
         return self.numbers | Ports.of(
@@ -132,7 +133,7 @@ class Action(Enum):
     PASS = auto()  # leave it to the next tier
 
 
-class Rule(Struct, frozen=True, eq=False):
+class NetworkRule(Struct, frozen=True, eq=False):
     """One peer of a written rule. A `vague` one is not wholly understood, and matches maybe at most.
 
     `only` narrows it to some of the pods that its policy selects.
@@ -162,17 +163,17 @@ class Policy(Struct, frozen=True, eq=False):
     """One direction of a policy. If it `isolates`, what no rule of its tier decides is denied.
 
     `subject` is the pods that it selects, or the object for whose pods a controller writes it. Policies of one tier
-    are tried by `order`, and those of equal order in any order. With a `doubt`, it may or may not be in force.
+    are tried by `order`, and those of equal order in any order. A `caveat` says why it may not be in force.
     """
 
     resource: Resource
     direction: Direction
     subject: Pods | Resource
-    rules: tuple[Rule, ...]
+    rules: tuple[NetworkRule, ...]
     isolates: bool
     tier: Tier = DEFAULT_TIER
     order: tuple[float, str] = NETWORK_POLICY_ORDER
-    doubt: str | None = None
+    caveat: str | None = None
 
     def __str__(self) -> str:
         resource = self.resource

@@ -35,10 +35,10 @@ def openings(services: Services, index: PodIndex) -> Iterator[Opening]:
     for endpoint in index.endpoints:
         for port in endpoint.ports:
             if port.host_port and endpoint.host_network is None:
-                outer, inner = (Ports.of([(port.protocol, each, each)]) for each in (port.host_port, port.number))
+                outer, inner = (Ports.of([(port.protocol, number, number)]) for number in (port.host_port, port.number))
                 advice = "remove `hostPort`, and reach the pod through a Service"
                 cause = Cause(f"host-port:{endpoint.node.id}", "a `hostPort`", port.span, advice)
-                yield Opening(endpoint, outer, inner, NO_PORTS, cause)
+                yield Opening(endpoint, outer, inner, public=NO_PORTS, cause=cause)
 
 
 def _service_openings(service: Service, endpoint: Endpoint, truth: Tristate) -> Iterator[Opening]:
@@ -49,7 +49,9 @@ def _service_openings(service: Service, endpoint: Endpoint, truth: Tristate) -> 
     for port in service.ports:
         public = port.front if service.public else NO_PORTS
         inner = port.target.on(named_ports(endpoint))
-        yield Opening(endpoint, port.on_nodes | public, inner, public, cause, assumption)
+        yield Opening(
+            endpoint, outer=port.on_nodes | public, inner=inner, public=public, cause=cause, assumption=assumption
+        )
 
 
 def forwarding(opening: Opening, classes: Mapping[Endpoint, PodClass], parties: Parties) -> Iterator[Edge]:

@@ -82,7 +82,7 @@ def read_domain(field: Field) -> Domain:
 
 
 def read_protocol(field: Field) -> str:
-    """tcp unless it says otherwise; empty, for any, if it is not known."""
+    """The protocol in lower case: tcp unless one is given, and empty, for any, if it is not known."""
     protocol = field.string("tcp").lower()
     if protocol not in PROTOCOLS and not field.unknown:
         field.error("must be TCP, UDP or SCTP")
@@ -90,7 +90,8 @@ def read_protocol(field: Field) -> str:
 
 
 def port_range(protocol: str, first: int = 1, last: int = LAST_PORT) -> PortList:
-    return PortList(Ports.of((each, first, last) for each in ((protocol,) if protocol else PROTOCOLS)))
+    protocols = (protocol,) if protocol else PROTOCOLS
+    return PortList(Ports.of((name, first, last) for name in protocols))
 
 
 def port_number(word: int | str | None) -> int | None:

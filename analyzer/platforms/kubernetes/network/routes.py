@@ -18,7 +18,7 @@ from analyzer.platforms.kubernetes.network.inside import Arrival, Destinations, 
 from analyzer.platforms.kubernetes.network.outside import Outside
 from analyzer.platforms.kubernetes.network.parties import Parties
 from analyzer.platforms.kubernetes.network.published import Opening, forwarding
-from analyzer.platforms.kubernetes.network.verdict import Grant, Stack, decide
+from analyzer.platforms.kubernetes.network.verdict import AllowedPorts, PolicyStack, decide
 from analyzer.platforms.kubernetes.pod import Endpoint
 
 
@@ -27,7 +27,7 @@ class Exit(NamedTuple):
 
     target: Node
     place: str
-    grant: Grant
+    grant: AllowedPorts
     traits: frozenset[str] = frozenset()
 
 
@@ -57,7 +57,7 @@ class Routes:
         self._inside = Inside(list(dict.fromkeys(classes.values())), parties)
         self._endpoints = {endpoint.node: endpoint for endpoint in classes}
         self._exits: dict[PodClass, list[Exit]] = {}
-        self._outward: dict[Stack, list[Exit]] = {}
+        self._outward: dict[PolicyStack, list[Exit]] = {}
         self._hubs: dict[Destinations, Node] = {}
         self._arrivals: dict[Node, tuple[Arrival, ...]] = {}
         self._node_ports: defaultdict[Node, Ports] = defaultdict(Ports)
@@ -69,15 +69,15 @@ class Routes:
             self._node_ports[edge.source] |= opening.outer
             self._public_ports[edge.source] |= opening.public - self._parties.known.table.web_ports
 
-    def __call__(self, node: Node, holding: Access, /) -> Iterable[Edge]:
-        if holding is Access.CONTROL and node in self._endpoints:
+    def __call__(self, node: Node, held: Access, /) -> Iterable[Edge]:
+        if held is Access.CONTROL and node in self._endpoints:
             return self._leaving(self._endpoints[node])
-        if holding is Access.REACH and node in self._arrivals:
+        if held is Access.REACH and node in self._arrivals:
             return self._entering(node)
         return ()
 
     def exits(self, source: PodClass) -> list[Exit]:
-        """The class need not be one that a declared pod is in."""
+        """The first hops of a class of pods, which need not be one that a declared pod is in."""
         if source not in self._exits:
             self._exits[source] = [*self._to_pods(source), *self._to_outside(source.egress), *self._to_hosts(source)]
         return self._exits[source]
@@ -121,40 +121,42 @@ class Routes:
         for grant, destinations in self._inside.routes(source):
             if destinations not in self._hubs:
                 scope, deployment = self._cluster.scope, self._cluster.deployment
-                hub = Node(f"{scope}/pod-network", Kind.NETWORK, ("pods",), "network", None, deployment)
+                hub = Node(f"{scope}/pod-network", Kind.NETWORK, ("pods",), "network", deployment=deployment)
                 hub.traits = frozenset({SYNTHETIC})
                 self._hubs[destinations], self._arrivals[hub] = hub, destinations.arrivals
             yield Exit(self._hubs[destinations], "the pod network", grant)
 
-    def _to_outside(self, egress: Stack) -> list[Exit]:
+    def _to_outside(self, egress: PolicyStack) -> list[Exit]:
         if egress not in self._outward:
-            internet, metadata, known = self._graph.internet, self._graph.metadata, self._parties.known
-            self._outward[egress] = [
-                Exit(internet, f"listed hosts on {internet}", grant, ALLOW_LIST)
-                if listed
-                else Exit(internet, str(internet), grant)
-                for grant, listed in outbound.to_internet(egress, known, self._ipv6)
-            ] + [Exit(metadata, str(metadata), grant) for grant in outbound.to_metadata(egress, known, self._ipv6)]
-            self._outward[egress] += (
-                Exit(each.node, f"what {each.node} stands for", grant)
-                for each in self._outside
-                for grant in each.grants(egress)
-            )
+            self._outward[egress] = list(self._outward_exits(egress))
         return self._outward[egress]
+
+    def _outward_exits(self, egress: PolicyStack) -> Iterator[Exit]:
+        internet, metadata, known = self._graph.internet, self._graph.metadata, self._parties.known
+        for grant, is_list in outbound.to_internet(egress, known, self._ipv6):
+            if is_list:
+                yield Exit(internet, f"listed hosts on {internet}", grant, ALLOW_LIST)
+            else:
+                yield Exit(internet, str(internet), grant)
+        for grant in outbound.to_metadata(egress, known, self._ipv6):
+            yield Exit(metadata, str(metadata), grant)
+        for service in self._outside:
+            for grant in service.grants(egress):
+                yield Exit(service.node, f"what {service.node} stands for", grant)
 
     def _to_hosts(self, source: PodClass) -> Iterator[Exit]:
         """A pod in the node's network has all of it. For any other, a node matters only for what it publishes."""
         own = source.hosts if source.on_node else ()
-        yield from (Exit(host, str(host), Grant(None, None, ALL_PORTS)) for host in own)
+        yield from (Exit(host, str(host), AllowedPorts(None, None, ALL_PORTS)) for host in own)
         grants = decide(source.egress, self._parties.node)
         certain = outbound.all_ports(grant for grant in grants if grant.assumption is None)
         for host, published in self._node_ports.items():
-            for grant in () if host in own else grants:
-                if ports := grant.ports & published:
+            for grant in grants:
+                if host not in own and (ports := grant.ports & published):
                     yield Exit(host, f"a published port of {host}", grant._replace(ports=ports))
             yield from self._by_internet(source.egress, host, self._public_ports.get(host, NO_PORTS) - certain)
 
-    def _by_internet(self, egress: Stack, host: Node, public: Ports) -> Iterator[Exit]:
+    def _by_internet(self, egress: PolicyStack, host: Node, public: Ports) -> Iterator[Exit]:
         for target, _, grant, traits in self._to_outside(egress):
             if target is self._graph.internet and not traits and (ports := grant.ports & public):
                 assumption = all_of(grant.assumption, assume("the load balancer gets a public address"))

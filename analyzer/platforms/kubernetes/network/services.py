@@ -22,7 +22,7 @@ _NODE_PORTS = (30000, 32767)
 
 
 class ServicePort(Struct, frozen=True):
-    """`on_nodes` is its node port, or the range from which one will be picked."""
+    """One port of a Service. `on_nodes` is its node port, or the range from which one will be picked."""
 
     front: Ports
     on_nodes: Ports
@@ -30,7 +30,7 @@ class ServicePort(Struct, frozen=True):
 
 
 class Service(Struct, frozen=True, eq=False):
-    """`span` is the line of its type. A `public` one asks for a load balancer that anyone may call."""
+    """A Service. `span` is the line of its type. A `public` one asks for a load balancer that anyone may call."""
 
     resource: Resource
     labels: Labels
@@ -50,9 +50,7 @@ def read_service(root: Field, known: Conventions) -> Service:
     kind, selector = spec["type"], read_label_map(spec["selector"])
     alias = kind.string() == "ExternalName"
     balanced = kind.string() == "LoadBalancer"
-    annotations = root.at("metadata.annotations").text_map()
-    internal = any(known.table.internal_load_balancers.match(f"{key}={value}") for key, value in annotations.items())
-    callers = spec["loadBalancerSourceRanges"].strings()
+    admits_anyone = _admits_anyone(root, known)
     return Service(
         resource=root.resource,
         labels=root.at("metadata.labels").text_map(),
@@ -60,9 +58,17 @@ def read_service(root: Field, known: Conventions) -> Service:
         ports=tuple(_port(item) for item in spec["ports"].items()),
         external_name=spec["externalName"].string().lower().rstrip(".") if alias else "",
         published=Tristate.MAYBE if kind.unknown else Tristate.of(balanced or kind.string() == "NodePort"),
-        public=balanced and not internal and (not callers or "0.0.0.0/0" in callers),
+        public=balanced and admits_anyone,
         span=kind.span,
     )
+
+
+def _admits_anyone(root: Field, known: Conventions) -> bool:
+    """Whether a load balancer for this Service would have a public address, and take calls from everywhere."""
+    annotations = root.at("metadata.annotations").text_map()
+    internal = any(known.table.internal_load_balancers.match(f"{key}={value}") for key, value in annotations.items())
+    callers = root.at("spec.loadBalancerSourceRanges").strings()
+    return not internal and (not callers or "0.0.0.0/0" in callers)
 
 
 def _port(item: Field) -> ServicePort:
@@ -79,24 +85,24 @@ class Services:
     def __init__(self, services: Sequence[Service], known: Conventions) -> None:
         self.all = services
         self._known = known
-        self._by_name = {(each.resource.namespace, each.resource.name): each for each in services}
+        self._by_name = {(service.resource.namespace, service.resource.name): service for service in services}
         self._aliases: defaultdict[str, list[Service]] = defaultdict(list)
         for service in services:
             if service.external_name:
                 self._aliases[service.external_name].append(service)
 
     def hostnames(self, service: Service) -> list[str]:
-        """Its own names, then those of the ExternalName Services that lead to it."""
-        found, names = [service], []
-        for each in found:
-            own = list(self.names(each.resource.namespace, each.resource.name))
+        """A Service's own names, then those of the ExternalName Services that lead to it."""
+        chain, names = [service], []
+        for link in chain:
+            own = list(self.names(link.resource.namespace, link.resource.name))
             names += own
             # A bare name in externalName is not looked up in any namespace.
-            found += [alias for name in own[1:] for alias in self._aliases.get(name, ()) if alias not in found]
+            chain += [alias for name in own[1:] for alias in self._aliases.get(name, ()) if alias not in chain]
         return names
 
     def is_inner(self, hostname: str) -> bool:
-        """Whether it names a Service of this cluster, declared or not."""
+        """Whether a host name is that of a Service of this cluster, declared or not."""
         name, _, namespace = hostname.partition(".")
         return namespace.endswith(".svc") or ".svc." in hostname or (namespace, name) in self._by_name
 

@@ -11,7 +11,7 @@ from analyzer.model.spans import Span
 from analyzer.model.unread import ANY_NAMESPACE
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.classes import PodIndex
-from analyzer.platforms.kubernetes.network.declared import Declared, namespace_labels
+from analyzer.platforms.kubernetes.network.declared import DeclaredNetwork, namespace_labels
 from analyzer.platforms.kubernetes.network.outbound import all_ports
 from analyzer.platforms.kubernetes.network.parties import Parties
 from analyzer.platforms.kubernetes.network.policy import (
@@ -23,7 +23,7 @@ from analyzer.platforms.kubernetes.network.policy import (
     Pods,
     picks_pods,
 )
-from analyzer.platforms.kubernetes.network.verdict import Selection, Stack, decide
+from analyzer.platforms.kubernetes.network.verdict import PolicyStack, Selection, decide
 from analyzer.platforms.kubernetes.pod import Endpoint
 from analyzer.platforms.kubernetes.selectors import Selector
 
@@ -36,8 +36,8 @@ class PodNetwork(Struct, frozen=True, eq=False):
     namespace: str
     account: str
     endpoint: Endpoint
-    egress: Stack
-    declared: Declared
+    egress: PolicyStack
+    declared: DeclaredNetwork
     index: PodIndex
     parties: Parties
 
@@ -60,13 +60,15 @@ class PodNetwork(Struct, frozen=True, eq=False):
             return Tristate.NO
         if labels is None:
             return Tristate.MAYBE
-        of_namespace = Selector(tuple(each for each in peer.selector.requirements if each.key.startswith(OF_NAMESPACE)))
+        of_namespace = Selector(
+            tuple(wanted for wanted in peer.selector.requirements if wanted.key.startswith(OF_NAMESPACE))
+        )
         # Helm, and many people, put a `name` label on the namespaces that they create.
         return of_namespace.matches({f"{OF_NAMESPACE}name": labels[NAMESPACE_NAME], **labels}) & Tristate.MAYBE
 
-    def _guards(self, labels: Labels) -> Stack:
+    def _guards(self, labels: Labels) -> PolicyStack:
         """The ingress policies that select every pod of a namespace."""
-        return Stack.of(
+        return PolicyStack.of(
             Selection(policy, Tristate.YES)
             for policy in self.declared.policies
             if policy.direction is Direction.INGRESS and isinstance(policy.subject, Pods)

@@ -11,69 +11,81 @@ from msgspec import Struct, field
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.model.values import Tristate
-from analyzer.platforms.kubernetes.network.policy import Action, Block, Entity, NamedPort, Peer, Pods, Policy, Rule
+from analyzer.platforms.kubernetes.network.policy import (
+    Action,
+    AddressBlock,
+    Entity,
+    NamedPort,
+    NetworkRule,
+    Peer,
+    Pods,
+    Policy,
+)
 
 Matcher = Callable[[Peer], Tristate]
 
 
 class Selection(NamedTuple):
-    """A policy that selects a pod, or may. `narrowed` tells, for each `Rule.only` in it, whether the pod meets that."""
+    """A policy that selects a pod, or may. `narrowed` tells whether the pod meets the `only` of each of its rules."""
 
     policy: Policy
     truth: Tristate
     narrowed: tuple[tuple[Pods, Tristate], ...] = ()
 
 
-class Stack(Struct, frozen=True, eq=False):
-    """The policies that select a pod in one direction, in order. Pods that share them share one Stack."""
+class PolicyStack(Struct, frozen=True, eq=False):
+    """The policies that select a pod in one direction, in order. Pods that share them share one PolicyStack."""
 
     selections: tuple[Selection, ...]
-    rules: tuple[Rule, ...]
+    rules: tuple[NetworkRule, ...]
     pod_peers: frozenset[Pods]
 
     @staticmethod
-    def of(selections: Iterable[Selection]) -> Stack:
-        ordered = tuple(sorted(selections, key=lambda each: (each.policy.tier, each.policy.order)))
-        rules = tuple(rule for each in ordered for rule in each.policy.rules)
-        return Stack(ordered, rules, frozenset(rule.peer for rule in rules if isinstance(rule.peer, Pods)))
+    def of(selections: Iterable[Selection]) -> PolicyStack:
+        ordered = tuple(sorted(selections, key=lambda selection: (selection.policy.tier, selection.policy.order)))
+        rules = tuple(rule for selection in ordered for rule in selection.policy.rules)
+        return PolicyStack(ordered, rules, frozenset(rule.peer for rule in rules if isinstance(rule.peer, Pods)))
 
 
-class Grant(NamedTuple):
+class AllowedPorts(NamedTuple):
     """Ports that a rule allows or, with no policy and rule, that nothing denies."""
 
     policy: Policy | None
-    rule: Rule | None
+    rule: NetworkRule | None
     ports: Ports
     assumption: Assumption | None = None
 
 
-def decide(stack: Stack, matches: Matcher, named: tuple[NamedPort, ...] = ()) -> tuple[Grant, ...]:
+def decide(stack: PolicyStack, matches: Matcher, named: tuple[NamedPort, ...] = ()) -> tuple[AllowedPorts, ...]:
     """What is allowed. `matches` says whether a peer is the other end, and `named` are the destination's ports.
 
     A rule that matches maybe is followed both ways. A port is certain if no way ends in its denial.
     """
     outcomes = _Outcomes(matches, named)
     undecided = ALL_PORTS
-    for _, tier in groupby(stack.selections, key=lambda each: each.policy.tier):
+    for _, tier in groupby(stack.selections, key=lambda selection: selection.policy.tier):
         undecided = outcomes.run_tier(list(tier), undecided)
     return outcomes.settle(undecided)
 
 
 class _Outcomes(Struct):
-    """`uncertain` holds, for each step that may stop some ports, the assumption under which it does not."""
+    """What the policies have decided so far about each port.
+
+    `uncertain` holds, for each step that may stop some ports, the assumption under which it does not.
+    """
 
     matches: Matcher
     named: tuple[NamedPort, ...]
-    grants: list[Grant] = field(default_factory=list)
+    grants: list[AllowedPorts] = field(default_factory=list)
     denied: Ports = NO_PORTS
     passed: Ports = NO_PORTS
     uncertain: list[tuple[Ports, Assumption]] = field(default_factory=list)
 
     def run_tier(self, selections: list[Selection], undecided: Ports) -> Ports:
-        """Returns the ports that may go on to the next tier."""
+        """Runs the policies of one tier, and returns the ports that may go on to the next."""
         self.passed = NO_PORTS
         decided_if_in_force: dict[Policy, Ports] = {}
-        for _, equals in groupby(selections, key=lambda each: each.policy.order):
+        for _, equals in groupby(selections, key=lambda selection: selection.policy.order):
             arriving = undecided
             for selection in equals:
                 left = self._run_policy(selection, arriving)
@@ -81,46 +93,49 @@ class _Outcomes(Struct):
                     undecided &= left
                 else:
                     decided_if_in_force[selection.policy] = arriving - left
-        isolating = [each for each in selections if each.policy.isolates]
+        isolating = [selection for selection in selections if selection.policy.isolates]
         if any(map(_in_force, isolating)):
             self.denied |= undecided
             return self.passed
         for selection in isolating:
-            self._deny(undecided - decided_if_in_force[selection.policy], _assume_selected(selection, False))
+            self._deny(undecided - decided_if_in_force[selection.policy], _assume_selected(selection, holds=False))
         return undecided | self.passed
 
     def _run_policy(self, selection: Selection, undecided: Ports) -> Ports:
-        """Returns the ports that it may leave undecided, if it is in force."""
+        """Runs the rules of one policy, and returns the ports that it may leave undecided if it is in force."""
         policy, narrowed = selection.policy, dict(selection.narrowed)
         for rule in policy.rules:
             truth = self.matches(rule.peer) & (Tristate.YES if rule.only is None else narrowed[rule.only])
             if truth is Tristate.NO or not (ports := rule.ports.on(self.named) & undecided):
                 continue
-            allows = rule.action is Action.ALLOW
-            assumption = None if _in_force(selection) else _assume_selected(selection, allows)
             if truth is Tristate.YES and not rule.vague:
                 undecided -= ports
+                assumption = None if _in_force(selection) else _assume_selected(selection, rule.action is Action.ALLOW)
             else:
                 assumption = _assume_covered(policy, rule)
-            if allows:
-                self.grants.append(Grant(policy, rule, ports, assumption))
-            elif rule.action is Action.DENY:
-                self._deny(ports, assumption)
-            else:
-                self.passed |= ports
-                self.uncertain += [(ports, assumption)] if assumption else []
+            self._apply(policy, rule, ports, assumption)
         return undecided
+
+    def _apply(self, policy: Policy, rule: NetworkRule, ports: Ports, assumption: Assumption | None) -> None:
+        if rule.action is Action.ALLOW:
+            self.grants.append(AllowedPorts(policy, rule, ports, assumption))
+        elif rule.action is Action.DENY:
+            self._deny(ports, assumption)
+        else:
+            self.passed |= ports
+            if assumption:
+                self.uncertain.append((ports, assumption))
 
     def _deny(self, ports: Ports, unless: Assumption | None) -> None:
         self.denied |= ports
         if unless:
             self.uncertain.append((ports, unless))
 
-    def settle(self, undecided: Ports) -> tuple[Grant, ...]:
+    def settle(self, undecided: Ports) -> tuple[AllowedPorts, ...]:
         settled = []
-        for grant in (*self.grants, Grant(None, None, undecided)):
+        for grant in (*self.grants, AllowedPorts(None, None, undecided)):
             contested = grant.ports & self.denied
-            # What a doubtful rule allows and nothing denies is also allowed, for certain, further on.
+            # What an uncertain rule allows and nothing denies is also allowed, for certain, further on.
             if grant.assumption is None and (certain := grant.ports - contested):
                 settled.append(grant._replace(ports=certain))
             if contested:
@@ -135,19 +150,19 @@ class _Outcomes(Struct):
 
 
 def _in_force(selection: Selection) -> bool:
-    return selection.truth is Tristate.YES and selection.policy.doubt is None
+    return selection.truth is Tristate.YES and selection.policy.caveat is None
 
 
 def _assume_selected(selection: Selection, holds: bool) -> Assumption:
     policy = selection.policy
-    if policy.doubt:
-        return assume(f"{policy} {'takes' if holds else 'does not take'} effect ({policy.doubt})")
+    if policy.caveat:
+        return assume(f"{policy} {'takes' if holds else 'does not take'} effect ({policy.caveat})")
     return assume(f"{policy} {'selects' if holds else 'does not select'} the pod, which these files do not settle")
 
 
-def _assume_covered(policy: Policy, rule: Rule) -> Assumption:
+def _assume_covered(policy: Policy, rule: NetworkRule) -> Assumption:
     allows = rule.action is Action.ALLOW
-    if isinstance(rule.peer, Block) and not rule.vague:
+    if isinstance(rule.peer, AddressBlock) and not rule.vague:
         if allows:
             return assume(f"the other end has an address that {policy} lists, and the network plugin goes by it")
         return assume(f"the other end has no address that {policy} lists")

@@ -43,7 +43,10 @@ class Subject(NamedTuple):
 
 
 class Request(NamedTuple):
-    """`resource` includes any subresource, and `namespace` is empty for a request at the scope of the cluster."""
+    """A call to the API server.
+
+    `resource` includes any subresource, and `namespace` is empty for a request at the scope of the cluster.
+    """
 
     verb: str
     group: str
@@ -95,6 +98,8 @@ def allows(grants: Iterable[Grant], request: Request) -> Tristate:
 
 
 class Authorizer:
+    """A cluster's roles and bindings, indexed by subject."""
+
     def __init__(self, objects: Objects) -> None:
         self.roles = Roles(objects)
         roots = objects.of_kind(GROUP, "ClusterRoleBinding") + objects.of_kind(GROUP, "RoleBinding")
@@ -107,12 +112,17 @@ class Authorizer:
 
     def bindings_of(self, subject: Subject) -> Iterator[tuple[Binding, Tristate]]:
         """The bindings that name a subject or one of its groups, each with whether it really does."""
-        for each in subject.with_groups():
-            exact = self._named.get((each.kind, str(each.name)), [])
+        for identity in subject.with_groups():
+            exact = self._named.get((identity.kind, str(identity.name)), [])
             yield from ((binding, binding.exists) for binding in exact)
-            for binding in self.bindings if each.name.literal is None else self._unknown:
+            candidates = self.bindings if identity.name.literal is None else self._unknown
+            for binding in candidates:
                 kind, name = binding.subject
-                if kind == each.kind and str(name) != str(each.name) and name.equals(each.name) is not Tristate.NO:
+                if (
+                    kind == identity.kind
+                    and str(name) != str(identity.name)
+                    and name.equals(identity.name) is not Tristate.NO
+                ):
                     yield binding, Tristate.MAYBE
 
     def grants(self, subject: Subject) -> list[Grant]:
@@ -124,7 +134,8 @@ class Authorizer:
         ]
 
     def _implied(self, objects: Objects) -> list[Binding]:
-        found: dict[Subject, Binding] = {}
+        """The bindings that a platform such as Kubeflow makes, unless the files have one of that name."""
+        bindings: dict[Subject, Binding] = {}
         for row in objects.catalog.read(RbacTable).implied_bindings:
             account, role = row.account, self.roles.get(("", row.role))
             for root in objects.of_kind(row.group, row.kind):
@@ -132,10 +143,17 @@ class Authorizer:
                 if chosen.string() == account and not objects.find(GROUP, "RoleBinding", scope, account):
                     subject = Subject.account(scope, account)
                     binding = Binding(
-                        "RoleBinding", account, scope, subject, role, str(role), chosen.span, implied=True
+                        kind="RoleBinding",
+                        name=account,
+                        scope=scope,
+                        subject=subject,
+                        role=role,
+                        role_name=str(role),
+                        span=chosen.span,
+                        implied=True,
                     )
-                    found.setdefault(subject, binding)
-        return list(found.values())
+                    bindings.setdefault(subject, binding)
+        return list(bindings.values())
 
     def _read(self, root: Field) -> Iterator[Binding]:
         resource = root.resource
@@ -146,7 +164,14 @@ class Authorizer:
         for item in root["subjects"].items():
             if subject := _subject(item, scope):
                 yield Binding(
-                    resource.kind, resource.name, scope, subject, role, f"{kind} `{name}`", item["name"].span, exists
+                    kind=resource.kind,
+                    name=resource.name,
+                    scope=scope,
+                    subject=subject,
+                    role=role,
+                    role_name=f"{kind} `{name}`",
+                    span=item["name"].span,
+                    exists=exists,
                 )
 
 

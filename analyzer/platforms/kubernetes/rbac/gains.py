@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from analyzer.model.assumptions import Assumption, assume
+from analyzer.model.assumptions import Assumption, assume, if_maybe
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.keys import Stable
 from analyzer.model.nodes import Kind, Node
@@ -55,7 +55,7 @@ _ALWAYS_THERE = ("default", "kube-system")
 
 
 class Gain(NamedTuple):
-    """`how` goes on from the words for the escalation."""
+    """What an escalation leads to. `how` goes on from the words for the escalation."""
 
     target: Node
     access: Access = Access.CONTROL
@@ -73,6 +73,8 @@ class Holder(Struct, frozen=True):
 
 
 class Gains:
+    """Turns each escalation that an identity is permitted into what it gains in this cluster."""
+
     def __init__(self, objects: Objects, contents: Contents, pools: Pools, spoofing: LabelSpoofing) -> None:
         self._spoofing = spoofing
         self._objects = objects
@@ -83,8 +85,12 @@ class Gains:
         self.admin.deployment = cluster.deployment
         administrators = objects.catalog.read(RbacTable).administrators
         self._admin_homes = {row.namespace for row in administrators if row.namespace}
-        self._screened = any(objects.table.admission.match(f"{each.group}/{each.kind}") for each in cluster.resources)
-        self._fenced = {each.namespace for each in cluster.resources if each.kind.endswith("NetworkPolicy")}
+        self._has_admission_policies = any(
+            objects.table.admission.match(f"{resource.group}/{resource.kind}") for resource in cluster.resources
+        )
+        self._with_policies = {
+            resource.namespace for resource in cluster.resources if resource.kind.endswith("NetworkPolicy")
+        }
         self._special: dict[str, Callable[[Permit, Holder, Span], Iterator[Gain]]] = {
             "admin": self._admin,
             "new-pod": self._create,
@@ -100,7 +106,7 @@ class Gains:
         }
 
     def of(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
-        """`span` is the line of the rule."""
+        """What a holder gains by one permit. `span` is the line of the rule."""
         gain = permit.escalation.gain
         if gain in _PLAIN:
             yield from self._objects_of(permit, *_PLAIN[gain])
@@ -110,6 +116,8 @@ class Gains:
             yield from self._special[gain](permit, holder, span)
 
     def of_admin(self) -> Iterator[Edge]:
+        """The edges from the cluster's administrator to its nodes and to all that it holds."""
+
         def edge(target: Node, access: Access, span: Span) -> Edge:
             return Edge(
                 source=self.admin,
@@ -143,17 +151,13 @@ class Gains:
             yield Gain(self.admin, how=f" {where(scope)}, among them those of the cluster's own controllers")
 
     def _named(self, permit: Permit, sort: str) -> Iterator[tuple[Member, Assumption | None]]:
+        """The members of a sort in the permit's scope that its `resourceNames` cover, each with what that assumes."""
         names = permit.grant.rule.names
         for member in self._contents.members(sort, permit.scope):
             if not names or any(fnmatchcase(name, pattern) for name in names.known - {"*"} for pattern in member.names):
                 yield member, None
             elif (listed := names.has(*member.names)) is not Tristate.NO:
-                yield (
-                    member,
-                    None
-                    if listed is Tristate.YES
-                    else assume("the name in `resourceNames`, which is not known, is its name"),
-                )
+                yield member, if_maybe(listed, "the name in `resourceNames`, which is not known, is its name")
 
     def _holds_admin(self, scope: str) -> bool:
         return is_wide(scope) or scope in self._admin_homes
@@ -170,10 +174,10 @@ class Gains:
         kind = permit.escalation.kind
         sort = workloads_of(kind.group, kind.kind) if kind else PODS
         yield from self._objects_of(permit, sort, Access.CONTROL)
-        found = {member.namespace: assumption for member, assumption in self._named(permit, sort)}
-        for namespace, assumption in found.items():
+        namespaces = {member.namespace: assumption for member, assumption in self._named(permit, sort)}
+        for namespace, assumption in namespaces.items():
             yield Gain(self._new_pod(namespace, span), how=f" {where(namespace)}", assumption=assumption)
-        if is_wide(permit.scope) or not found:
+        if is_wide(permit.scope) or not namespaces:
             assumption = assume("one that these files do not show runs there")
             yield Gain(self._new_pod(permit.scope, span), how=f" {where(permit.scope)}", assumption=assumption)
 
@@ -213,7 +217,8 @@ class Gains:
         return self._contents.hub(("new pod", scope, span), hub_name(Stable("a new pod"), scope), Access.CONTROL, edges)
 
     def _admitted(self, scope: str) -> Assumption | None:
-        if self._screened:
+        """What must be assumed for a privileged pod to be admitted in a scope."""
+        if self._has_admission_policies:
             return assume("the cluster's admission policies, which are not evaluated, let such a pod in")
         if is_wide(scope) or scope in _ALWAYS_THERE or self._objects.namespace_span(scope):
             return None
@@ -243,28 +248,34 @@ class Gains:
                 yield from (Gain(host, how=how, assumption=self._admitted(scope)) for host in self._pools.hosts)
 
     def _pod_labels(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
-        """A right in every namespace gives all their pods outright, so only the holder's own is tried."""
-        kind, places = permit.escalation.kind, dict[str, Assumption | None]()
-        if permit.verb == "create":
-            places[holder.home or "default" if is_wide(permit.scope) else permit.scope] = None
-        else:
-            for member, assumption in self._named(permit, workloads_of(kind.group, kind.kind) if kind else PODS):
-                if member.namespace in (permit.scope, holder.home):
-                    places[member.namespace] = assumption if places.get(member.namespace, assumption) else None
-        for namespace, assumption in places.items():
+        for namespace, assumption in self._where_labels_are_chosen(permit, holder).items():
             account = holder.name if namespace == holder.home else "default"
-            relabels = any(_relabels(each, namespace) is Tristate.YES for each in holder.permits)
-            hub = self._disguised(SpoofableLabels(namespace, account, of_pod=True, of_namespace=relabels), span)
+            relabels = any(_relabels(other, namespace) is Tristate.YES for other in holder.permits)
+            hub = self._spoofed_pod(SpoofableLabels(namespace, account, of_pod=True, of_namespace=relabels), span)
             yield Gain(hub, how=f" {where(namespace)}", assumption=assumption)
+
+    def _where_labels_are_chosen(self, permit: Permit, holder: Holder) -> dict[str, Assumption | None]:
+        """A right in every namespace gives all their pods outright, so only the holder's own is tried."""
+        if permit.verb == "create":
+            return {(holder.home or "default") if is_wide(permit.scope) else permit.scope: None}
+        kind = permit.escalation.kind
+        namespaces: dict[str, Assumption | None] = {}
+        for member, assumption in self._named(permit, workloads_of(kind.group, kind.kind) if kind else PODS):
+            is_certain = member.namespace in namespaces and namespaces[member.namespace] is None
+            if member.namespace in (permit.scope, holder.home) and not is_certain:
+                namespaces[member.namespace] = assumption
+        return namespaces
 
     def _namespace_labels(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
         if holder.home is not None and (named := _relabels(permit, holder.home)) is not Tristate.NO:
-            hub = self._disguised(SpoofableLabels(holder.home, holder.name, of_pod=False, of_namespace=True), span)
-            yield Gain(hub, assumption=None if named is Tristate.YES else assume("the rule names its own namespace"))
+            hub = self._spoofed_pod(SpoofableLabels(holder.home, holder.name, of_pod=False, of_namespace=True), span)
+            yield Gain(hub, assumption=if_maybe(named, "the rule names its own namespace"))
 
-    def _disguised(self, freedom: SpoofableLabels, span: Span) -> Node:
-        name = hub_name(Stable("a pod with chosen labels"), freedom.namespace)
-        return self._contents.hub(freedom, name, Access.CONTROL, lambda hub: self._spoofing.edges(hub, freedom, span))
+    def _spoofed_pod(self, spoofable: SpoofableLabels, span: Span) -> Node:
+        name = hub_name(Stable("a pod with chosen labels"), spoofable.namespace)
+        return self._contents.hub(
+            spoofable, name, Access.CONTROL, lambda hub: self._spoofing.edges(hub, spoofable, span)
+        )
 
     def _delete_workloads(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
         if kind := permit.escalation.kind:
@@ -272,49 +283,51 @@ class Gains:
 
     def _delete_namespaces(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
         rule = permit.grant.rule
-        for scope in self._objects.namespaces if rule.names else [permit.scope]:
+        scopes = self._objects.namespaces if rule.names else [permit.scope]
+        for scope in scopes:
             if _overlap(scope, permit.scope) and (named := rule.covers_name(scope)) is not Tristate.NO:
-                assumption = None if named is Tristate.YES else assume("the rule names this namespace")
+                assumption = if_maybe(named, "the rule names this namespace")
                 pods = self._contents.every(PODS, scope, Access.WRITE)
                 yield Gain(pods, Access.WRITE, f", with {pods}", assumption)
 
     def _policies(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
         """A connection opens once neither end has a policy that the holder cannot change."""
-        editable = {each.scope for each in holder.permits if each.escalation.gain == "policies"}
-
-        def is_open(namespace: str) -> bool:
-            return namespace not in self._fenced or any(_overlap(namespace, scope) for scope in editable)
-
-        def lifted(namespace: str | None) -> bool:
-            return (
-                namespace is not None
-                and not self._fenced.isdisjoint({namespace, CLUSTER})
-                and _overlap(namespace, permit.scope)
-            )
-
-        named = assume("the policy that the rule names is the one in the way") if permit.grant.rule.names else None
-        above = (
-            assume("no cluster-wide policy is in the way")
-            if CLUSTER in self._fenced and permit.scope != CLUSTER
-            else named
-        )
-        leaves = (
-            None
-            if holder.home is not None and is_open(holder.home)
-            else assume("its own egress policy lets it through")
-        )
+        editable = {other.scope for other in holder.permits if other.escalation.gain == "policies"}
+        no_other_policy = self._assume_no_other_policy(permit)
+        can_leave = holder.home is not None and self._is_open(holder.home, editable)
+        leaves = None if can_leave else assume("its own egress policy lets it through")
         how = f" {where(permit.scope)}, and so connect to "
-        if lifted(holder.home):
+        lifts_own = self._lifts(permit, holder.home)
+        if lifts_own:
             for target in (self._objects.graph.internet, self._objects.graph.metadata):
-                yield Gain(target, Access.REACH, f"{how}{target}", above)
+                yield Gain(target, Access.REACH, f"{how}{target}", no_other_policy)
+        for pods in self._opened_pods(permit, editable, lifts_own):
+            yield Gain(pods, Access.REACH, f"{how}{pods}", no_other_policy or leaves)
+
+    def _opened_pods(self, permit: Permit, editable: set[str], lifts_own: bool) -> Iterator[Node]:
+        """The hub for the pods of each namespace whose policies the permit lifts, or that only its own kept it from."""
         for namespace in list(self._objects.namespaces):
-            if lifted(namespace) or (lifted(holder.home) and is_open(namespace)):
-                pods = self._contents.every(PODS, namespace, Access.REACH)
-                yield Gain(pods, Access.REACH, f"{how}{pods}", above or leaves)
+            if self._lifts(permit, namespace) or (lifts_own and self._is_open(namespace, editable)):
+                yield self._contents.every(PODS, namespace, Access.REACH)
+
+    def _is_open(self, namespace: str, editable: set[str]) -> bool:
+        """Whether a namespace has no network policy outside the `editable` scopes."""
+        return namespace not in self._with_policies or any(_overlap(namespace, scope) for scope in editable)
+
+    def _lifts(self, permit: Permit, namespace: str | None) -> bool:
+        """Whether a namespace has network policies, which the permit can change."""
+        if namespace is None or self._with_policies.isdisjoint({namespace, CLUSTER}):
+            return False
+        return _overlap(namespace, permit.scope)
+
+    def _assume_no_other_policy(self, permit: Permit) -> Assumption | None:
+        if CLUSTER in self._with_policies and permit.scope != CLUSTER:
+            return assume("no cluster-wide policy is in the way")
+        return assume("the policy that the rule names is the one in the way") if permit.grant.rule.names else None
 
 
 def _pod_scopes(holder: Holder) -> list[str]:
-    return list(dict.fromkeys(each.scope for each in holder.permits if each.escalation.gain == "new-pod"))
+    return list(dict.fromkeys(permit.scope for permit in holder.permits if permit.escalation.gain == "new-pod"))
 
 
 def _relabels(permit: Permit, namespace: str) -> Tristate:

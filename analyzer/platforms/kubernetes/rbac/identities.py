@@ -29,10 +29,11 @@ from analyzer.platforms.kubernetes.rbac.roles import GROUP, Role
 from analyzer.platforms.kubernetes.rbac.table import RbacTable
 
 _EVERYTHING = ("", "cluster-admin")
+_WRITE = "create update patch"
 
 
 class _Principal(NamedTuple):
-    """`span` stands in for the line of a built-in rule that no binding gives."""
+    """Someone with grants. `span` stands in for the line of a built-in rule that no binding gives."""
 
     grants: Sequence[Grant]
     span: Span
@@ -41,6 +42,8 @@ class _Principal(NamedTuple):
 
 
 class Identities:
+    """Gives the graph, on demand, the edges that RBAC allows each service account, user and group."""
+
     def __init__(
         self, objects: Objects, authorizer: Authorizer, accounts: Accounts, contents: Contents, gains: Gains
     ) -> None:
@@ -61,11 +64,12 @@ class Identities:
         objects.graph.attach(self._edges)
 
     def grants_of(self, node: Node) -> list[Grant]:
-        """None unless it is a service account."""
+        """The grants of a service account. Any other node has none."""
         account = self._accounts.get(node)
         return self._authorizer.grants(account.subject) if account else []
 
     def anyone_may(self, gain: str) -> bool:
+        """Whether any bound role has a rule for an escalation with this gain."""
         roles = {binding.role for binding in self._authorizer.bindings if binding.role}
         rules = (rule for role in roles for rule, _ in self._authorizer.roles.rules(role))
         return any(escalation.gain == gain for rule in rules for escalation, *_ in self._permits.matching(rule))
@@ -113,8 +117,8 @@ class Identities:
             (binding for binding, named in self._authorizer.bindings_of(subject) if named is Tristate.YES), None
         )
 
-    def _edges(self, node: Node, holding: Access) -> Iterable[Edge]:
-        if holding is not Access.CONTROL:
+    def _edges(self, node: Node, held: Access) -> Iterable[Edge]:
+        if held is not Access.CONTROL:
             return ()
         if node is self._gains.admin:
             return self._gains.of_admin()
@@ -124,9 +128,9 @@ class Identities:
                 return [
                     Edge(
                         source=node,
-                        requires=holding,
+                        requires=held,
                         target=self._gains.admin,
-                        grants=holding,
+                        grants=held,
                         via=Mechanism.IDENTITY,
                         why=why,
                         span=account.span,
@@ -139,41 +143,33 @@ class Identities:
         """One edge for each binding and gain: the surest, and of those the first in the catalog."""
         permits = list(self._permits.of(principal.grants))
         holder = Holder(principal.grants, permits, principal.home, principal.name)
-        found: dict[tuple[Binding | None, Node, Access], Edge] = {}
+        edges: dict[tuple[Binding | None, Node, Access], Edge] = {}
         for permit in permits:
             binding = permit.grant.binding
-            if (
-                (best := found.get((binding, self._gains.admin, Access.CONTROL)))
-                and not best.assumes
-                and permit.escalation.gain != "secrets"
-            ):
+            # Once a binding surely makes an administrator, only its grants on Secrets are still worth an edge.
+            to_admin = edges.get((binding, self._gains.admin, Access.CONTROL))
+            if to_admin and not to_admin.assumes and permit.escalation.gain != "secrets":
                 continue
             span = _line(permit.grant, principal.span)
             for gain in (*self._gains.of(permit, holder, span), *self._becomes(permit, holder, span)):
                 edge, key = _edge(node, permit, gain, span), (binding, gain.target, gain.access)
-                if gain.target is not node and (key not in found or (found[key].assumes and not edge.assumes)):
-                    found[key] = edge
-        return list(found.values())
+                if gain.target is not node and (key not in edges or (edges[key].assumes and not edge.assumes)):
+                    edges[key] = edge
+        return list(edges.values())
 
     def _becomes(self, permit: Permit, holder: Holder, span: Span) -> Iterator[Gain]:
+        """The other identities that a permit lets its holder act as."""
         gain = permit.escalation.gain
-        # A group can only be claimed together with some user.
-        has_user = any(each.verb == "impersonate" and each.escalation.gain != "groups" for each in holder.permits)
-        if gain == "users" or (gain == "groups" and has_user):
-            yield from self._impersonate(permit, "User" if gain == "users" else "Group", span)
-        elif gain in ("bind", "escalate"):
-            found = self._bindable(permit, holder.grants) if gain == "bind" else self._editable(permit, holder.grants)
-            for role, scope, sure in found:
-                how = f", such as {role}" if gain == "bind" else ""
-                assumption = (
-                    None
-                    if sure is Tristate.YES
-                    else assume("the rest of what that takes, which is not known, is allowed")
-                )
-                target = self.with_role(role, scope, span)
-                yield Gain(
-                    target, how=f"{how} {'in the cluster' if scope == CLUSTER else where(scope)}", assumption=assumption
-                )
+        if gain == "users":
+            yield from self._impersonate(permit, "User", span)
+        elif gain == "groups" and _can_claim_a_user(holder):
+            yield from self._impersonate(permit, "Group", span)
+        elif gain == "bind":
+            for role, scope, sure in self._bindable(permit, holder.grants):
+                yield _role_gain(self.with_role(role, scope, span), f", such as {role}", scope, sure)
+        elif gain == "escalate":
+            for role, scope, sure in self._editable(permit, holder.grants):
+                yield _role_gain(self.with_role(role, scope, span), "", scope, sure)
 
     def _impersonate(self, permit: Permit, kind: str, span: Span) -> Iterator[Gain]:
         names = permit.grant.rule.names
@@ -198,6 +194,7 @@ class Identities:
         )
 
     def with_role(self, role: Role, scope: str, span: Span) -> Node:
+        """The node for whoever has a role within a scope."""
         if scope == CLUSTER and (role.namespace, role.name) == _EVERYTHING:
             return self._gains.admin
         grants = [Grant(rule, role, scope, sure) for rule, sure in self._authorizer.roles.rules(role)]
@@ -206,41 +203,33 @@ class Identities:
         return self._contents.hub((role, scope, span), name, Access.CONTROL, lambda hub: self._out_of(hub, principal))
 
     def _bindable(self, permit: Permit, grants: Sequence[Grant]) -> Iterator[tuple[Role, str, Tristate]]:
-        """`bind` needs the right to write a binding too, and a Role can only be bound in its own namespace."""
-        rule, roles = permit.grant.rule, self._authorizer.roles
-        scopes = (
-            [EVERY_NAMESPACE, *(each.scope for each in grants if each.scope)]
-            if is_wide(permit.scope)
-            else [permit.scope]
-        )
-        places = {
-            scope: may(grants, ["create update patch", GROUP, "rolebindings"], scope) for scope in dict.fromkeys(scopes)
-        }
-        of_cluster = permit.escalation.resource == "clusterroles"
-        if of_cluster and permit.scope == CLUSTER:
-            places[CLUSTER] = may(grants, ["create update patch", GROUP, "clusterrolebindings"], CLUSTER)
-        for scope, writes in places.items():
+        """The roles that the holder can bind to itself, each with its scope. That takes writing a binding too."""
+        of_cluster, everything = permit.escalation.resource == "clusterroles", self.roles.get(_EVERYTHING)
+        for scope, writes in _may_write_bindings(permit, grants).items():
             if writes is Tristate.NO:
                 continue
-            invents = Tristate.all(
-                may(grants, [verbs, GROUP, "roles"], scope) for verbs in ("create update patch", "escalate")
-            )
-            if not rule.names and (of_cluster or invents is Tristate.YES):
-                yield from ((role, scope, writes) for role in [roles.get(_EVERYTHING)] if role)
-                continue
-            for role in roles.all():
-                fits = (
-                    not role.namespace if of_cluster else role.namespace and scope in (role.namespace, EVERY_NAMESPACE)
-                )
-                if fits and (named := rule.covers_name(role.name)) is not Tristate.NO:
+            if permit.grant.rule.names or not (of_cluster or _may_invent_roles(grants, scope)):
+                for role, named in self._named_roles(permit, scope):
                     yield role, role.namespace or scope, writes & named
+            elif everything:
+                yield everything, scope, writes
+
+    def _named_roles(self, permit: Permit, scope: str) -> Iterator[tuple[Role, Tristate]]:
+        """The roles that a `bind` rule covers, or may. A Role can only be bound in its own namespace."""
+        for role in self.roles.all():
+            if permit.escalation.resource == "clusterroles":
+                fits = not role.namespace
+            else:
+                fits = bool(role.namespace) and scope in (role.namespace, EVERY_NAMESPACE)
+            if fits and (named := permit.grant.rule.covers_name(role.name)) is not Tristate.NO:
+                yield role, named
 
     def _editable(self, permit: Permit, grants: Sequence[Grant]) -> Iterator[tuple[Role, str, Tristate]]:
         """`escalate` needs the right to change a role that the holder is bound to. Everyone has `system:basic-user`."""
         resource, everything = permit.escalation.resource, self._authorizer.roles.get(_EVERYTHING)
         held = [
             ("", "system:basic-user", CLUSTER),
-            *((each.role.namespace, each.role.name, each.scope) for each in grants),
+            *((grant.role.namespace, grant.role.name, grant.scope) for grant in grants),
         ]
         for namespace, name, scope in dict.fromkeys(held):
             if everything and bool(namespace) == (resource == "roles") and permit.grant.holds_in(namespace):
@@ -251,6 +240,33 @@ class Identities:
                     yield everything, scope, sure
 
 
+def _can_claim_a_user(holder: Holder) -> bool:
+    """A group can only be impersonated together with some user."""
+    return any(permit.verb == "impersonate" and permit.escalation.gain != "groups" for permit in holder.permits)
+
+
+def _role_gain(target: Node, how: str, scope: str, sure: Tristate) -> Gain:
+    place = "in the cluster" if scope == CLUSTER else where(scope)
+    assumption = None if sure is Tristate.YES else assume("the rest of what that takes, which is not known, is allowed")
+    return Gain(target, how=f"{how} {place}", assumption=assumption)
+
+
+def _may_write_bindings(permit: Permit, grants: Sequence[Grant]) -> dict[str, Tristate]:
+    """For each scope in which a `bind` permit holds, whether the grants allow writing a binding there."""
+    scopes = [permit.scope]
+    if is_wide(permit.scope):
+        scopes = [EVERY_NAMESPACE, *(grant.scope for grant in grants if grant.scope)]
+    writes = {scope: may(grants, [_WRITE, GROUP, "rolebindings"], scope) for scope in dict.fromkeys(scopes)}
+    if permit.escalation.resource == "clusterroles" and permit.scope == CLUSTER:
+        writes[CLUSTER] = may(grants, [_WRITE, GROUP, "clusterrolebindings"], CLUSTER)
+    return writes
+
+
+def _may_invent_roles(grants: Sequence[Grant], scope: str) -> bool:
+    """Whether the grants surely allow writing a Role with any rules."""
+    return all(may(grants, [verbs, GROUP, "roles"], scope) is Tristate.YES for verbs in (_WRITE, "escalate"))
+
+
 def _line(grant: Grant, otherwise: Span) -> Span:
     binding, span = grant.binding, grant.rule.span
     if span and binding:
@@ -259,37 +275,40 @@ def _line(grant: Grant, otherwise: Span) -> Span:
 
 
 def _edge(node: Node, permit: Permit, gain: Gain, span: Span) -> Edge:
-    grant, escalation = permit.grant, permit.escalation
-    rule, binding = grant.rule, grant.binding
-    source = str(grant.role) if rule.role == str(grant.role) or not rule.span else f"{rule.role}, part of {grant.role},"
-    why = f"which may {escalation.does}{gain.how}: {source} allows `{permit.verb}` on `{escalation.resource}`"
-    if escalation.resource not in rule.resources.known and "*" in rule.resources.known:
-        why += (
-            " by its `*`"
-            if escalation.group in rule.groups.known
-            else ", as `*` covers every resource of every API group"
-        )
-    unknown = (
-        None if permit.sure is Tristate.YES else assume("the parts of the role or binding that are not known allow it")
-    )
-    cause = None
-    if binding:
-        advice = f"take this subject out of {binding}, or bind it to a role that allows less than {grant.role}"
-        cause = Cause(
-            f"{binding.kind}/{binding.scope}/{binding.name}", f"{grant.role} ({binding})", binding.span, advice
-        ).removable(in_item=True)
-        if binding.implied:
-            advice = f"run it as an account of its own: its platform binds this one to {grant.role}"
-            cause = Cause(cause.key, f"{grant.role} ({binding})", binding.span, advice)
-    assumption = unknown or escalation.assuming or gain.assumption
+    is_sure = permit.sure is Tristate.YES
+    unknown = None if is_sure else assume("the parts of the role or binding that are not known allow it")
     return Edge(
         source=node,
         requires=Access.CONTROL,
         target=gain.target,
         grants=gain.access,
         via=Mechanism.IDENTITY,
-        why=why,
+        why=f"which may {permit.escalation.does}{gain.how}: {_what_allows(permit)}",
         span=span,
-        cause=cause,
-        assumes=assumption,
+        cause=_cause(permit.grant),
+        assumes=unknown or permit.escalation.assuming or gain.assumption,
     )
+
+
+def _what_allows(permit: Permit) -> str:
+    """The role, verb and resource behind a permit, in words."""
+    role, rule, escalation = permit.grant.role, permit.grant.rule, permit.escalation
+    source = str(role) if rule.role == str(role) or not rule.span else f"{rule.role}, part of {role},"
+    allows = f"{source} allows `{permit.verb}` on `{escalation.resource}`"
+    if escalation.resource in rule.resources.known or "*" not in rule.resources.known:
+        return allows
+    if escalation.group in rule.groups.known:
+        return f"{allows} by its `*`"
+    return f"{allows}, as `*` covers every resource of every API group"
+
+
+def _cause(grant: Grant) -> Cause | None:
+    binding = grant.binding
+    if binding is None:
+        return None
+    key, summary = f"{binding.kind}/{binding.scope}/{binding.name}", f"{grant.role} ({binding})"
+    if binding.implied:
+        advice = f"run it as an account of its own: its platform binds this one to {grant.role}"
+        return Cause(key, summary, binding.span, advice)
+    advice = f"take this subject out of {binding}, or bind it to a role that allows less than {grant.role}"
+    return Cause(key, summary, binding.span, advice).removable(in_item=True)

@@ -46,6 +46,8 @@ class Permit(NamedTuple):
 
 
 class Permits:
+    """Matches rules against the catalog's escalations, each rule once."""
+
     def __init__(self, catalog: Catalog) -> None:
         table = catalog.read(RbacTable)
         kinds = [kind for kind in catalog.view(workload_kinds).values() if kind.template != ""]
@@ -63,13 +65,17 @@ class Permits:
     def matching(self, rule: Rule) -> list[tuple[Escalation, str, Tristate]]:
         """The escalations that a rule has a verb for, each with its surest verb."""
         if rule not in self._matches:
-            self._matches[rule] = found = []
-            for each in self._escalations:
-                verbs = [verb for verb in each.verbs if not rule.names or verb not in _NAMELESS or "/" in each.resource]
-                answers = [(verb, rule.covers(verb, each.group, each.resource)) for verb in verbs]
+            self._matches[rule] = matches = []
+            for escalation in self._escalations:
+                verbs = [
+                    verb
+                    for verb in escalation.verbs
+                    if not rule.names or verb not in _NAMELESS or "/" in escalation.resource
+                ]
+                answers = [(verb, rule.covers(verb, escalation.group, escalation.resource)) for verb in verbs]
                 verb, matched = max(answers, key=lambda answer: answer[1].value, default=("", Tristate.NO))
                 if matched is not Tristate.NO:
-                    found.append((each, verb, matched))
+                    matches.append((escalation, verb, matched))
         return self._matches[rule]
 
 
@@ -97,8 +103,10 @@ def may(grants: Sequence[Grant], rule: Sequence[str], scope: str) -> Tristate:
 
 def _scopes(escalation: Escalation, grant: Grant, grants: Sequence[Grant]) -> Iterator[tuple[str, Tristate]]:
     """Where the rest of what it takes is allowed too: all of the grant's scope, or namespaces within it."""
-    wide = grant.scope in (CLUSTER, EVERY_NAMESPACE) and escalation.also
-    for scope in dict.fromkeys([grant.scope, *(other.scope for other in grants if wide and other.scope != CLUSTER)]):
+    scopes = [grant.scope]
+    if grant.scope in (CLUSTER, EVERY_NAMESPACE) and escalation.also:
+        scopes += [other.scope for other in grants if other.scope != CLUSTER]
+    for scope in dict.fromkeys(scopes):
         met = Tristate.all(may(grants, rule, scope) for rule in escalation.also)
         if met is not Tristate.NO:
             yield scope, met

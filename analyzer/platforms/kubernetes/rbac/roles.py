@@ -42,7 +42,7 @@ class Words(Struct, frozen=True):
 
 
 class Rule(Struct, frozen=True, eq=False):
-    """`role` is the role that spells it out. A built-in rule has no span."""
+    """One rule of a role. `role` is the role that spells it out. A built-in rule has no span."""
 
     verbs: Words
     groups: Words
@@ -63,7 +63,10 @@ class Rule(Struct, frozen=True, eq=False):
 
 
 class Role(Struct, frozen=True, eq=False):
-    """`namespace` is empty for a ClusterRole. One with `gathers` has the rules of the ClusterRoles that they select."""
+    """A Role or, with an empty `namespace`, a ClusterRole.
+
+    One with `gathers` has the rules of the ClusterRoles that those selectors match.
+    """
 
     namespace: str
     name: str
@@ -80,6 +83,8 @@ class Role(Struct, frozen=True, eq=False):
 
 
 class Roles:
+    """The roles of one cluster. A declared one replaces the built-in one of its name."""
+
     def __init__(self, objects: Objects) -> None:
         self._roles = {("", role.name): role for role in objects.catalog.view(_built_in)}
         for root in objects.of_kind(GROUP, "ClusterRole") + objects.of_kind(GROUP, "Role"):
@@ -97,18 +102,24 @@ class Roles:
     def rules(self, role: Role) -> list[tuple[Rule, Tristate]]:
         """Each rule with whether the role really has it. The controller overwrites the rules of a role that gathers."""
         if role not in self._rules:
-            included, waiting = {role: Tristate.YES}, [role]
-            while waiting:
-                current = waiting.pop()
-                for other in self._roles.values() if current.gathers else ():
-                    selected = included[current] & Tristate.any(each.matches(other.labels) for each in current.gathers)
-                    if not other.namespace and selected.value > included.get(other, Tristate.NO).value:
-                        included[other] = selected
-                        waiting.append(other)
-            self._rules[role] = [
-                (rule, sure) for each, sure in included.items() if not each.gathers for rule in each.rules
-            ]
+            included = self._included(role).items()
+            self._rules[role] = [(rule, sure) for part, sure in included if not part.gathers for rule in part.rules]
         return self._rules[role]
+
+    def _included(self, role: Role) -> dict[Role, Tristate]:
+        """The role, and each that it gathers directly or through others, with whether it surely does."""
+        included, waiting = {role: Tristate.YES}, [role]
+        while waiting:
+            current = waiting.pop()
+            if not current.gathers:
+                continue
+            for other in self._roles.values():
+                matches = Tristate.any(selector.matches(other.labels) for selector in current.gathers)
+                selected = included[current] & matches
+                if not other.namespace and selected.value > included.get(other, Tristate.NO).value:
+                    included[other] = selected
+                    waiting.append(other)
+        return included
 
 
 def _read(root: Field) -> Role:
@@ -124,15 +135,23 @@ def _read(root: Field) -> Role:
 def _rule(item: Field, role: str) -> Rule:
     if item.unknown:
         anything = Words(unknown=(SymbolicString.of(Symbol(str(item.span), "rules")),))
-        return Rule(anything, anything, anything, Words(), role, item.span)
-    verbs, groups, resources, names = (
-        # A null item is the empty string, which is how `apiGroups: [null]` comes to mean the core group.
-        Words.of(item[key].texts() + [SymbolicString() for each in item[key].items() if not each.present])
-        if item[key].is_list
-        else Words.of(item[key].texts())
-        for key in ("verbs", "apiGroups", "resources", "resourceNames")
+        return Rule(verbs=anything, groups=anything, resources=anything, names=Words(), role=role, span=item.span)
+    return Rule(
+        verbs=_words(item["verbs"]),
+        groups=_words(item["apiGroups"]),
+        resources=_words(item["resources"]),
+        names=_words(item["resourceNames"]),
+        role=role,
+        span=item["resources"].span,
     )
-    return Rule(verbs, groups, resources, names, role, item["resources"].span)
+
+
+def _words(listed: Field) -> Words:
+    """A null item is the empty string, which is how `apiGroups: [null]` comes to mean the core group."""
+    texts = listed.texts()
+    if listed.is_list:
+        texts += [SymbolicString() for item in listed.items() if not item.present]
+    return Words.of(texts)
 
 
 def split_rule(row: Sequence[str]) -> tuple[list[str], list[str], list[str], list[str]]:
