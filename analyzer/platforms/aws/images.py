@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.supply import SupplyTable
 from analyzer.model.assumptions import assume
 from analyzer.model.edges import Access, Edge
 from analyzer.model.inventory import Inventory
@@ -33,13 +34,15 @@ def connect(resource_index: ResourceIndex, iam: Iam, inventory: Inventory, catal
 
 
 class _Pushes:
+    """Gives the edges from a principal to the images that it can replace by a push."""
+
     def __init__(self, resource_index: ResourceIndex, iam: Iam, inventory: Inventory, catalog: Catalog) -> None:
         self._resource_index = resource_index
         self._iam = iam
         self._inventory = inventory
         self._freeing = catalog.read(IamTable).freeing_tags
         self._locked: list[tuple[Asset, Node]] = []
-        row = next(row for row in catalog.table("supply")["registries"] if _REPOSITORY in row["types"])
+        row = next(row for row in catalog.read(SupplyTable).registries if _REPOSITORY in row.types)
         for asset in resource_index.of_type(_REPOSITORY):
             if (registry := supply.registry(asset, row)) and registry.immutable is Tristate.YES:
                 tags = replace(asset.node, id=f"{asset.node.id}/tags", traits=frozenset({SYNTHETIC}))

@@ -48,6 +48,8 @@ def connect(resource_index: ResourceIndex, networks: Networks, iam: Iam, graph: 
 
 
 class _GroupEdits:
+    """Gives the edges into each VPC, and from a principal to the members of the groups that it may edit."""
+
     def __init__(
         self, resource_index: ResourceIndex, networks: Networks, iam: Iam, ways: dict[str, Assumption | None]
     ) -> None:

@@ -40,7 +40,7 @@ class _StoragePlace(NamedTuple):
 
 
 class _Mount(Struct, frozen=True):
-    """`user` sees `directory` of `storage` at `path`. A part of the directory that is not known starts with `${`."""
+    """A mount by which `user` sees `directory` of `storage` at `path`. An unknown part of it starts with `${`."""
 
     user: Asset
     storage: Node
@@ -135,6 +135,8 @@ def _overlap(first: Directory, second: Directory) -> Tristate:
 
 
 class _MountReader:
+    """Reads what an asset mounts, and adds nodes for volumes and undeclared file systems."""
+
     def __init__(self, resource_index: ResourceIndex, graph: GraphBuilder) -> None:
         self.resource_index = resource_index
         self.graph = graph

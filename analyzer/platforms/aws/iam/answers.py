@@ -11,6 +11,8 @@ from analyzer.model.values import Tristate
 
 
 class Answer(Struct, frozen=True):
+    """A truth value, with the assumption that makes a maybe a yes."""
+
     truth: Tristate
     assumption: Assumption | None = None
 

@@ -20,6 +20,8 @@ _BARE = re.compile(r"([A-Za-z-]+[:/])?[*/:]*")
 
 
 class Arn(NamedTuple):
+    """The fields of an ARN, any of which may be partly unknown."""
+
     partition: SymbolicString
     service: SymbolicString
     region: SymbolicString

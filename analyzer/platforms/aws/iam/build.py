@@ -249,7 +249,7 @@ class Iam:
 
     @cached_property
     def _access_keys(self) -> dict[tuple[Node, Access], list[Edge]]:
-        """Worked out at the first search, when every format has given its configuration values."""
+        """The edges from holders of access keys, made at the first search, when every format has given its values."""
         return access_keys.edges_by_holder(self.directory, self._inventory)
 
 

@@ -21,7 +21,7 @@ _OPEN = frozenset("*?$&")  # a wildcard, or the start of a policy variable
 
 
 class TargetIndex(Generic[T]):
-    """Things by how their ARNs begin, and by the principals that their own policies name."""
+    """Finds things by how their ARNs begin, and by the principals that their own policies name."""
 
     def __init__(self, things: Iterable[tuple[T, Target]], known: Arns) -> None:
         self._all: list[T] = []
@@ -97,7 +97,7 @@ class _Trie(Struct):
         self.unsorted.clear()
 
     def alike(self, pattern: Sequence[Piece]) -> Iterator[int]:
-        """All but those that certainly differ from the pattern before either ends or becomes open."""
+        """The positions of all names but those that surely differ from the pattern before either ends or opens."""
         node = self
         for atom in pattern:
             if atom in _OPEN:

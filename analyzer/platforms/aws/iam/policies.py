@@ -213,6 +213,8 @@ def read(value: Tree | None, key: str, summary: str, diagnostics: Diagnostics) -
 
 
 class _PolicyReader:
+    """Reads the statements of one policy, and reports those that AWS would refuse."""
+
     def __init__(self, summary: str, diagnostics: Diagnostics) -> None:
         self.summary = summary
         self.diagnostics = diagnostics

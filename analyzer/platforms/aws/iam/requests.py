@@ -61,7 +61,7 @@ class Account(Struct, eq=False):
     resource_controls: list[Policy] = field(default_factory=list)  # denies that guard all of its data
 
     def control_policies(self) -> Iterator[Policy]:
-        """Its service control policies, of every level."""
+        """The service control policies of every level."""
         return (policy for level in self.controls for policy in level)
 
     def template_field(self, name: str) -> SymbolicString | None:

@@ -51,7 +51,7 @@ class PermissionChange(Struct, frozen=True):
         return any(policy.has_denies for policy in self.adds)
 
     def helps_after(self, done: frozenset[str]) -> bool:
-        """Whether it is allowed, and gains something once the changes with these keys are made."""
+        """Whether the change is allowed, and gains something once those with these keys are made."""
         if not self.decision.grants or self.key in done:
             return False
         return "anything" not in done or bool(self.drops or self.unbinds or self.tags)

@@ -127,7 +127,7 @@ def _texts(statement: Statement) -> list[SymbolicString]:
 
 
 def _content(statements: list[tuple[Policy, Statement]]) -> Hashable:
-    """All that decides the edges, but for the name and the place of a statement that allows."""
+    """A key made of all that decides the edges, but for the name and the place of a statement that allows."""
     first: dict[Hashable, int] = {}
     return tuple(
         (

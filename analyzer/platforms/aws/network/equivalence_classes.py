@@ -18,6 +18,8 @@ from analyzer.platforms.aws.network.sites import VpcSite
 
 
 class SiteClasses:
+    """The equivalence classes of some sites, in the form that `Reachability` asks for."""
+
     def __init__(self, groups: Groups, sites: Sequence[VpcSite]) -> None:
         self._groups = groups
         self._positions = {site: position for position, site in enumerate(sites)}
@@ -63,5 +65,5 @@ def _groups_of(site: VpcSite) -> list[VpcPart]:
 
 
 def _is_declared(group: VpcPart) -> bool:
-    """Whether it is the same as no other group."""
+    """Whether a group is declared, and so cannot turn out to be another."""
     return group.resource is not None and not (group.owner or group.vague or group.foreign)

@@ -38,6 +38,8 @@ class Position(Struct, frozen=True):
 
 
 class Places:
+    """Finds the positions of resources, by the `placements` of rules/catalog/aws_network.yaml."""
+
     def __init__(self, parts: VpcParts) -> None:
         self.parts = parts
         self.assets = parts.assets
