@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.folders import FoldersTable
 from analyzer.files.tree import WorkTree
 from analyzer.files.workspace import Workspace
 from analyzer.formats.terraform import roots
@@ -62,7 +63,7 @@ def read(repo):
 
     def run(files, paths=(".",), var_files=()):
         folder = repo({"main.tf": files} if isinstance(files, str) else files)
-        workspace = Workspace(WorkTree(folder), paths, Catalog().table("folders")["passed_over"])
+        workspace = Workspace(WorkTree(folder), paths, Catalog().read(FoldersTable).passed_over)
         return Read(roots.read(workspace, Options(var_files=var_files), Catalog()), workspace)
 
     return run
