@@ -71,7 +71,7 @@ class Arguments:
                     yield user.end(), end
 
     def _unusual(self, text: str) -> Iterator[Range]:
-        """Any program may take a secret by position, so a command shows only the words that are plainly none."""
+        """The words of commands that are not plainly harmless, since any program may take a secret by position."""
         for start, end in self._commands(text):
             for word in _WORD.finditer(text, start, end):
                 if not self._plain.fullmatch(word[0].strip(_PUNCTUATION + "{}")):
@@ -79,7 +79,7 @@ class Arguments:
                     yield word.start() + (2 if is_option else 0), word.end()
 
     def _commands(self, text: str) -> Iterator[Range]:
-        """Each runs from its key to the end of the line, and on through a list, an indented block or a heredoc."""
+        """The commands, each from its key to the end of the line, or of a list, an indented block or a heredoc."""
         position = 0
         while key := self._command_key.search(text, position):
             line = text[text.rfind("\n", 0, key.start()) + 1 : key.end()]

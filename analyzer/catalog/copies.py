@@ -8,11 +8,7 @@ from msgspec import field
 
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.rows import Assumed, Row, Table
-from analyzer.catalog.services import ServiceRow
-
-
-class LogStore(ServiceRow, frozen=True):
-    open_unless: tuple[str, ...] | None = None
+from analyzer.catalog.services import DataServiceRow
 
 
 class SecretManager(Row, frozen=True):
@@ -78,7 +74,7 @@ class CopiesTable(Table, frozen=True):
     bucket_command: re.Pattern[str]
     alias_command: re.Pattern[str]
     mirror_command: re.Pattern[str]
-    log_stores: tuple[LogStore, ...]
+    log_stores: tuple[DataServiceRow, ...]
     log_viewers: Globs
     log_shippers: Globs
     secret_managers: tuple[SecretManager, ...]

@@ -36,6 +36,14 @@ class Globs:
         # Each other pattern is compiled only when a text holds its longest plain run.
         self._others = [(runs[0] if "[" in glob else max(runs, key=len), glob) for runs, glob in others]
 
+    @staticmethod
+    def union(lists: Iterable[Globs]) -> Globs:
+        """One matcher for all of these, which ignores case."""
+        return Globs(pattern for globs in lists for pattern in globs.patterns)
+
+    def match_any(self, texts: Iterable[str]) -> bool:
+        return any(map(self.match, texts))
+
     def match(self, text: str) -> Literal[True] | None:
         text = text.lower() if self._any_case else text
         if text in self._whole or text.startswith(self._starts) or text.endswith(self._ends):

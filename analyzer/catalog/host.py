@@ -56,7 +56,7 @@ class HostTable(Table, frozen=True):
 
 
 def _parts(path: str) -> list[str]:
-    """Home folders are all `~`, which lies in `/`; `/var/run` is a link to `/run`."""
+    """The segments of a path. Home folders are all `~`, which lies in `/`; `/var/run` is a link to `/run`."""
     path = re.sub(r"^/var/run(?=/|$)", "/run", _HOME.sub("~", path))
     return [part for part in path.split("/") if part]
 
@@ -79,6 +79,8 @@ def _contains(path: str, wanted: Iterable[str]) -> bool:
 
 
 class Host:
+    """Answers questions about a host's paths, devices, capabilities and runtimes from rules/catalog/host.yaml."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._table = catalog.read(HostTable)
         self._capabilities = {row.name: row for row in self._table.capabilities}
@@ -100,7 +102,7 @@ class Host:
         return _contains(path, self._table.read_exposes_containers)
 
     def is_harmless(self, path: str) -> bool:
-        return any((depth := _overlap(path, each)) is not None and depth >= 0 for each in self._table.harmless)
+        return any((depth := _overlap(path, safe)) is not None and depth >= 0 for safe in self._table.harmless)
 
     def credentials(self, path: str) -> list[str]:
         """The names of the deployer's credentials that are at, in or around the path."""

@@ -1,12 +1,11 @@
-"""The signs by which sandboxes, their helpers and their channels are known."""
+"""The images, names and commands by which sandboxes, their helpers and their channels are recognised."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from string import digits
-from typing import Any
 
-from analyzer.catalog import Catalog, image_name, patterns, words
+from analyzer.catalog import Catalog, image_name, words
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.rows import Row, Table
 
@@ -19,6 +18,11 @@ class SandboxImage(Row, frozen=True):
     mount: str | None = None
     manager: bool = False
     beside: bool = False
+
+    @property
+    def is_conditional(self) -> bool:
+        """Whether the image is a sandbox only with a certain command, variable or mount."""
+        return (self.command, self.variable, self.mount) != (None, None, None)
 
 
 class Install(Row, frozen=True):
@@ -55,51 +59,60 @@ class SandboxesTable(Table, frozen=True):
     network_variables: Globs
 
 
+def phrase_in(phrases: Iterable[str], name: str) -> str | None:
+    """The first of these phrases that a name contains. A number does not change a word: `runner2` is a runner."""
+    spellings = (spelling for word in words(name) for spelling in dict.fromkeys((word, word.rstrip(digits))))
+    spaced = f" {' '.join(spellings)} "
+    return next((phrase for phrase in phrases if f" {phrase} " in spaced), None)
+
+
 class Signals:
-    """rules/catalog/sandboxes.yaml, ready to match."""
+    """Tells what a name, an image or a script says about being a sandbox."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self.table = table = catalog.table("sandboxes")
-        self.known_images = patterns(image for row in table["images"] for image in row["images"])
-        self.beside_images = patterns(image for row in table["images"] if row.get("beside") for image in row["images"])
-        self.helper_images = patterns(table["helper_images"])
-        self.code_endpoints = patterns(table["code_endpoints"])
-        self.tool_gateways = patterns(table["tool_gateways"])
-        self.channels = patterns(table["channels"])
-        self.agent_commands = patterns(table["agent_commands"])
-        self.runner_variables = patterns(table["runner_variables"])
-        self.idle_commands = patterns(table["idle_commands"])
+        self.table = catalog.read(SandboxesTable)
+        self.beside_images = Globs.union(row.images for row in self.table.images if row.beside)
+        self._known_images = Globs.union(row.images for row in self.table.images)
 
-    def image_rows(self, reference: str) -> Iterator[Mapping[str, Any]]:
+    def image_rows(self, reference: str) -> list[SandboxImage]:
         """The rows of `images` that list an image."""
-        if self.known_images.match(image := image_name(reference)):
-            yield from (row for row in self.table["images"] if patterns(row["images"]).match(image))
+        image = image_name(reference)
+        if not self._known_images.match(image):
+            return []
+        return [row for row in self.table.images if row.images.match(image)]
 
     def installed_by(self, scripts: Iterable[str]) -> str | None:
         """The agent or runner that one of the scripts installs."""
         text = " ".join(scripts)
-        rows = self.table["installs"] if text else ()
-        return next((str(row["name"]) for row in rows if patterns(row["patterns"]).match(text)), None)
-
-    def word_in(self, section: str, name: str) -> str | None:
-        """The first phrase of a section that the name has. A number does not change a word: `runner2` is a runner."""
-        spaced = f" {' '.join(form for word in words(name) for form in dict.fromkeys((word, word.rstrip(digits))))} "
-        return next((str(phrase) for phrase in self.table[section] if f" {phrase} " in spaced), None)
-
-    def sign_in_text(self, token: str) -> str | None:
-        """What speaks of a sandbox in one name of a text that could not be analysed: a word, or an image."""
-        if self.names_helper(token) or self.word_in("trial_words", token):
+        if not text:
             return None
-        rows = self.image_rows(token) if "/" in token else ()
-        return self.word_in("strong_names", token) or next((str(row["name"]) for row in rows), None)
+        return next((row.name for row in self.table.installs if row.patterns.match(text)), None)
 
-    def sign_in_name(self, name: str) -> str | None:
-        """What speaks of a sandbox in the name of a chart, a release or a module."""
-        if self.names_helper(name) or self.word_in("other_names", name):
-            return None
-        return self.word_in("deployer_names", name) or self.sign_in_text(f"library/{name}")
+    def strong_word(self, name: str) -> str | None:
+        """The word of a name that is enough to make it a sandbox's."""
+        return phrase_in(self.table.strong_names, name)
+
+    def suggests_sandbox(self, name: str) -> bool:
+        return bool(self.strong_word(name) or phrase_in(self.table.weak_names, name))
 
     def names_helper(self, name: str) -> bool:
-        """`sandbox-ui` only serves a sandbox, while `ui-sandbox` is one."""
+        """Whether the name is that of something which only serves a sandbox: `sandbox-ui` is, `ui-sandbox` is not."""
         last = " ".join(words(name)[-1:])
-        return bool(self.word_in("helper_names", name) or self.word_in("helper_endings", last))
+        return bool(phrase_in(self.table.helper_names, name) or phrase_in(self.table.helper_endings, last))
+
+    def names_other(self, name: str) -> bool:
+        """Whether the name is that of an agent or a runner of another kind, such as one for monitoring."""
+        return phrase_in(self.table.other_names, name) is not None
+
+    def sign_in_text(self, token: str) -> str | None:
+        """The word or image that indicates a sandbox in one name of a text that could not be analysed."""
+        if self.names_helper(token) or phrase_in(self.table.trial_words, token):
+            return None
+        rows = self.image_rows(token) if "/" in token else []
+        return self.strong_word(token) or (rows[0].name if rows else None)
+
+    def sign_in_name(self, name: str) -> str | None:
+        """The word or image that indicates a sandbox in the name of a chart, a release or a module."""
+        if self.names_helper(name) or self.names_other(name):
+            return None
+        return phrase_in(self.table.deployer_names, name) or self.sign_in_text(f"library/{name}")

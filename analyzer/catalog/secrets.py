@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -68,21 +69,30 @@ class Spot(NamedTuple):
     end: int
 
 
+class _NameSays(Enum):
+    """How strongly a name says that its value is a secret."""
+
+    NOTHING = auto()
+    MAYBE = auto()  # it only mentions a secret, so the value has to look like one too
+    SECRET = auto()
+
+
 class SecretFinder:
+    """Judges names and values by rules/catalog/secrets.yaml."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._table = catalog.read(SecretsTable)
         self._formats = re.compile(rf"(?<![\w-])(?:{'|'.join(self._table.formats)})")
-        self._name_rank = lru_cache(maxsize=None)(self._rank)
+        self._name_says = lru_cache(maxsize=None)(self._judge_name)
 
     def is_secret(self, name: str, value: str) -> bool:
         """Whether the whole of a named value is a secret."""
-        rank = self._name_rank(name)
-        if not rank or not self.could_be_secret(value):
+        says = self._name_says(name)
+        if says is _NameSays.NOTHING or not self.could_be_secret(value):
             return False
         if value.isdigit() and len(value) < _SHORTEST_DISTINCTIVE:
-            return "pass" in name.lower() and rank == 2
-        looks_random = len(value) >= 12 and " " not in value and "://" not in value and not value.isalpha()
-        return rank == 2 or looks_random or bool(SYMBOL.search(value))
+            return "pass" in name.lower() and says is _NameSays.SECRET
+        return says is _NameSays.SECRET or _looks_generated(value)
 
     def could_be_secret(self, value: str) -> bool:
         return bool(value.strip()) and not self._table.not_secrets.match(value)
@@ -112,7 +122,7 @@ class SecretFinder:
         )
 
     def inside(self, text: str) -> Iterator[Spot]:
-        """The secrets that their surroundings give away."""
+        """The secrets in a text that a URL, a name, a flag or their own format gives away."""
         for match in _URL_PASSWORD.finditer(text):
             yield Spot("password", unquote(match["value"]), *match.span("value"))
         for match in (*_named_values(_NAMED, text), *_named_values(_FLAG, text)):
@@ -124,25 +134,47 @@ class SecretFinder:
         for match in self._formats.finditer(text):
             yield Spot("key", match[0], *match.span())
 
-    def _rank(self, name: str) -> int:
-        """2 for a name that says "secret", 1 for one that mentions it, and 0 for any other."""
-        if self._table.secret_names.match(name):
-            return 2
-        parts = [part.rstrip("0123456789") if part not in self._table.suffixes else part for part in words(name)]
-        parts = [part for part in parts if part]
-        while len(parts) > 1 and parts[-1] in self._table.suffixes:
+    def _judge_name(self, name: str) -> _NameSays:
+        table = self._table
+        if table.secret_names.match(name):
+            return _NameSays.SECRET
+        parts = self._telling_words(name)
+        if not parts or self._is_public(parts) or name in ("PWD", "OLDPWD"):
+            return _NameSays.NOTHING
+        last = parts[-1]
+        if last.endswith(table.secret_endings):
+            return _NameSays.SECRET
+        if last in table.secret_words:
+            is_vague = name == "key" or last in ("auth", "keys", "secrets")
+            return _NameSays.MAYBE if is_vague else _NameSays.SECRET
+        return _NameSays.MAYBE if self._mentions_secret(parts) else _NameSays.NOTHING
+
+    def _telling_words(self, name: str) -> list[str]:
+        """The words of a name, without numbers and without the suffixes that say nothing of what it is."""
+        suffixes = self._table.suffixes
+        stems = (word if word in suffixes else word.rstrip("0123456789") for word in words(name))
+        parts = list(filter(None, stems))
+        while len(parts) > 1 and parts[-1] in suffixes:
             parts.pop()
-        if not parts or not self._table.public_words.isdisjoint(parts) or name in ("PWD", "OLDPWD"):
-            return 0
+        return parts
+
+    def _is_public(self, parts: list[str]) -> bool:
+        """Whether the words name something public, or a key that is only an index, such as a cache's."""
+        is_plain_key = parts[-1] in ("key", "keys") and not self._table.plain_keys.isdisjoint(parts[-2:-1])
+        return is_plain_key or not self._table.public_words.isdisjoint(parts)
+
+    def _mentions_secret(self, parts: list[str]) -> bool:
+        """Whether an earlier word says "secret", and the last does not make it a host, a user or an address."""
         *before, last = parts
-        if last in ("key", "keys") and not self._table.plain_keys.isdisjoint(before[-1:]):
-            return 0
-        if last.endswith(self._table.secret_endings):
-            return 2
-        if last in self._table.secret_words:
-            return 1 if name == "key" or last in ("auth", "keys", "secrets") else 2
-        mentions = any(part.endswith(self._table.secret_endings) for part in before) or "api key" in " ".join(before)
-        return int(mentions and last not in self._table.plain_words and last not in ("url", "uri", "endpoint"))
+        if last in self._table.plain_words or last in ("url", "uri", "endpoint"):
+            return False
+        return any(word.endswith(self._table.secret_endings) for word in before) or "api key" in " ".join(before)
+
+
+def _looks_generated(value: str) -> bool:
+    """Whether a value looks random, or has a part that is not known."""
+    looks_random = len(value) >= 12 and " " not in value and "://" not in value and not value.isalpha()
+    return looks_random or bool(SYMBOL.search(value))
 
 
 def is_reference(written: str) -> bool:
@@ -151,7 +183,7 @@ def is_reference(written: str) -> bool:
 
 
 def _named_values(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """A value may hold further names. In `a=b=c=...` each would be read to the end, so only so much is read again."""
+    """The names with their values, also inside other values. That is capped, since `a=b=c=...` would be quadratic."""
     position = end = again = 0
     while match := pattern.search(text, position):
         yield match

@@ -4,46 +4,71 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
-from typing import Any
+from functools import cache
+from typing import NamedTuple
 
-from msgspec import Struct
-
-from analyzer.catalog import Catalog, image_name, patterns, words
+from analyzer.catalog import Catalog, image_name, words
 from analyzer.catalog.globs import CasedGlobs, Globs
 from analyzer.catalog.rows import Row, Table, TcpPorts
 from analyzer.catalog.sandboxes import Signals
-from analyzer.catalog.tools import ToolFacts
+from analyzer.catalog.tools import ToolsTable
 from analyzer.model.inventory import WorkloadSpec
-from analyzer.model.ports import Ports
 from analyzer.model.values import SymbolicString, Tristate
 
 Variables = Mapping[str, SymbolicString]
 
 
 class ServiceRow(Row, frozen=True):
-    """What stores and engines have in common. None is a key that is left out, which differs from an empty list."""
+    """A product that listens on a port. rules/catalog/services.yaml explains the conditions under which it is open."""
 
     name: str
-    images: CasedGlobs
+    images: Globs
     ports: TcpPorts | None = None
     unsure_if: tuple[str, ...] = ()
+    open_if: tuple[str, ...] = ()
+
+    def is_open(self, workload: WorkloadSpec, variables: Variables) -> Tristate:
+        """Whether a workload that runs this product lets callers in without a credential."""
+        is_open = self._is_set_open(workload, variables)
+        is_sure = any_holds(self.unsure_if, workload, variables) is Tristate.NO
+        return is_open if is_sure else is_open & Tristate.MAYBE
+
+    def _is_set_open(self, workload: WorkloadSpec, variables: Variables) -> Tristate:
+        return any_holds(self.open_if, workload, variables)
 
 
-class StoreRow(ServiceRow, frozen=True):
+class DataServiceRow(ServiceRow, frozen=True):
+    """A product that keeps data. With `open_unless`, even an empty one, it is open by default."""
+
+    open_unless: tuple[str, ...] | None = None
+
+    def _is_set_open(self, workload: WorkloadSpec, variables: Variables) -> Tristate:
+        opened = any_holds(self.open_if, workload, variables)
+        return opened if self.open_unless is None else opened | ~any_holds(self.open_unless, workload, variables)
+
+
+class StoreRow(DataServiceRow, frozen=True):
     names: CasedGlobs = CasedGlobs()
     data_paths: CasedGlobs = CasedGlobs()
     variables: CasedGlobs = CasedGlobs()
     passwords: CasedGlobs | None = None
-    open_if: tuple[str, ...] = ()
-    open_unless: tuple[str, ...] | None = None
+
+    def accepts(self, variable: str) -> bool:
+        """Whether the secret in this variable lets a caller in. Where the row lists no `passwords`, any does."""
+        return self.passwords is None or bool(self.passwords.match(variable))
 
 
 class EngineRow(ServiceRow, frozen=True, kw_only=True):
+    """A container engine, or a proxy for one. `certificates` is the folder of those that let a client in."""
+
     open_if: tuple[str, ...]
     inspect_if: tuple[str, ...] = ()
     tags: CasedGlobs | None = None
     certificates: str | None = None
+
+    def allows_inspection(self, workload: WorkloadSpec, variables: Variables) -> Tristate:
+        """Whether callers may read the variables and files of the engine's containers."""
+        return any_holds(self.inspect_if, workload, variables)
 
 
 class ServicesTable(Table, frozen=True):
@@ -54,52 +79,25 @@ class ServicesTable(Table, frozen=True):
     engines: tuple[EngineRow, ...]
 
 
-class Service(Struct, frozen=True, eq=False, dict=True):
-    """A row of rules/catalog/services.yaml."""
+class RecognisedStore(NamedTuple):
+    """The store that a workload is. Its defaults are known only if it was recognised `by_image`."""
 
-    row: Mapping[str, Any]
-
-    @property
-    def name(self) -> str:
-        return str(self.row["name"])
-
-    @cached_property
-    def ports(self) -> Ports | None:
-        return Ports.tcp(*self.row["ports"]) if "ports" in self.row else None
-
-    @property
-    def certificates(self) -> str | None:
-        """Where an engine keeps the certificates that let a client in."""
-        return str(self.row["certificates"]) if "certificates" in self.row else None
-
-    def fits(self, section: str, values: Iterable[str]) -> bool:
-        return section in self.row and any(map(_globs(*self.row[section]).match, values))
-
-    def accepts(self, variable: str) -> bool:
-        return "passwords" not in self.row or self.fits("passwords", [variable])
-
-    def is_open(self, program: WorkloadSpec, variables: Variables) -> Tristate:
-        answer = self.holds("open_if", program, variables)
-        if "open_unless" in self.row:
-            answer |= ~self.holds("open_unless", program, variables)
-        return answer & (~self.holds("unsure_if", program, variables) | Tristate.MAYBE)
-
-    def holds(self, section: str, program: WorkloadSpec, variables: Variables) -> Tristate:
-        return Tristate.any(_holds(condition, program, variables) for condition in self.row.get(section, ()))
+    product: StoreRow
+    by_image: bool
 
 
-@cache
-def _globs(*globs: str) -> Globs:
-    return Globs(globs, any_case=False)
+def any_holds(conditions: Iterable[str], workload: WorkloadSpec, variables: Variables) -> Tristate:
+    """Whether a workload meets one of these conditions: `NAME`, `NAME=a|b`, `run:TEXT` or `mount:PATTERN`."""
+    return Tristate.any(_holds(condition, workload, variables) for condition in conditions)
 
 
-def _holds(condition: str, program: WorkloadSpec, variables: Variables) -> Tristate:
+def _holds(condition: str, workload: WorkloadSpec, variables: Variables) -> Tristate:
     if condition.startswith("run:"):
-        return Tristate.of(condition.removeprefix("run:") in " ".join(map(str, program.command)))
+        return Tristate.of(condition.removeprefix("run:") in " ".join(map(str, workload.command)))
     if condition.startswith("mount:"):
-        return Tristate.of(any(map(_globs(condition.removeprefix("mount:")).match, program.data_paths)))
+        return Tristate.of(any(map(_glob(condition.removeprefix("mount:")).match, workload.data_paths)))
     pattern, equals, wanted = condition.partition("=")
-    values = [variables[name] for name in filter(_globs(pattern).match, variables)]
+    values = [variables[name] for name in filter(_glob(pattern).match, variables)]
     if not equals:
         return Tristate.of(any(value.pieces for value in values))
     return Tristate.any(
@@ -108,49 +106,58 @@ def _holds(condition: str, program: WorkloadSpec, variables: Variables) -> Trist
     )
 
 
+@cache
+def _glob(pattern: str) -> Globs:
+    return CasedGlobs([pattern])
+
+
 class Services:
+    """Finds the row of rules/catalog/services.yaml that describes a workload."""
+
     def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("services")
-        self._stores = [Service(row) for row in table["stores"]]
-        self._engines = [Service(row) for row in table["engines"]]
+        self._table = catalog.read(ServicesTable)
         self._signals = catalog.view(Signals)
-        self._tools = catalog.view(ToolFacts)
-        self._clients = frozenset(table["clients"])
-        self._store_images = patterns(image for row in table["stores"] for image in row.get("images", ()))
+        self._tool_images = catalog.read(ToolsTable).server_images
+        self._store_images = Globs.union(store.images for store in self._table.stores)
 
-    def store(self, program: WorkloadSpec, variables: Variables) -> tuple[Service, bool] | None:
-        """The store that a workload is, and whether its image says so, which makes its defaults known."""
-        name = words(program.node.name)
-        for image in (image_name(str(each)) for each in program.images):
-            if self._tools.listed("server_images", image):
+    def store(self, workload: WorkloadSpec, variables: Variables) -> RecognisedStore | None:
+        for reference in workload.images:
+            image = image_name(str(reference))
+            if self._tool_images.match(image):
                 return None
-            if self._store_images.match(image) and not self._is_client(program, name):
-                return next((store, True) for store in self._stores if store.fits("images", [image]))
-        if not self._clients.isdisjoint(name):
-            return None
-        # A sandbox may well be handed a store's files and variables: that is the leak, and makes it no store.
-        suspect = any(self._signals.word_in(section, program.node.name) for section in ("strong_names", "weak_names"))
-        clues = {
-            "names": name,
-            "data_paths": () if suspect else program.data_paths,
-            "variables": () if suspect or program.command else tuple(variables),
-        }
-        for section in ("data_paths", "variables", "names"):
-            if found := next((store for store in self._stores if store.fits(section, clues[section])), None):
-                return found, False
-        return None
+            if self._store_images.match(image) and not self._is_client(workload):
+                product = next(store for store in self._table.stores if store.images.match(image))
+                return RecognisedStore(product, by_image=True)
+        guessed = self._guess_store(workload, variables)
+        return RecognisedStore(guessed, by_image=False) if guessed else None
 
-    def engine(self, program: WorkloadSpec) -> Service | None:
-        for reference in map(str, program.images):
+    def engine(self, workload: WorkloadSpec) -> EngineRow | None:
+        for reference in map(str, workload.images):
+            image = image_name(reference)
             tag = re.sub(r"@.*", "", reference).rpartition("/")[2].partition(":")[2] or "dind"
-            for engine in self._engines:
-                image = image_name(reference)
-                if engine.fits("images", [image]) and (
-                    "/" in image or "tags" not in engine.row or engine.fits("tags", [tag])
-                ):
+            for engine in self._table.engines:
+                if engine.images.match(image) and ("/" in image or engine.tags is None or engine.tags.match(tag)):
                     return engine
         return None
 
-    def _is_client(self, program: WorkloadSpec, name: tuple[str, ...]) -> bool:
-        """A store's image also serves to run its client, for a migration or a backup."""
-        return bool(program.command) and not self._clients.isdisjoint(name[-1:]) and name[-1] not in ("service", "api")
+    def _guess_store(self, workload: WorkloadSpec, variables: Variables) -> StoreRow | None:
+        """The store that the workload's mount points, variables or name suggest, in that order."""
+        name = workload.node.name
+        if not self._table.clients.isdisjoint(words(name)):
+            return None
+        # A sandbox may well be handed a store's files and variables: that is the leak, and makes it no store.
+        if not self._signals.suggests_sandbox(name) and (store := self._set_up_as(workload, variables)):
+            return store
+        return next((store for store in self._table.stores if store.names.match_any(words(name))), None)
+
+    def _set_up_as(self, workload: WorkloadSpec, variables: Variables) -> StoreRow | None:
+        stores = self._table.stores
+        by_path = next((store for store in stores if store.data_paths.match_any(workload.data_paths)), None)
+        if by_path or workload.command:
+            return by_path
+        return next((store for store in stores if store.variables.match_any(variables)), None)
+
+    def _is_client(self, workload: WorkloadSpec) -> bool:
+        """Whether a store's image serves to run its client, as for a migration or a backup."""
+        last = "".join(words(workload.node.name)[-1:])
+        return bool(workload.command) and last in self._table.clients and last not in ("service", "api")

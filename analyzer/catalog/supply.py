@@ -11,7 +11,7 @@ from msgspec import field
 
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.rows import Assumed, Row, Table
-from analyzer.catalog.services import ServiceRow
+from analyzer.catalog.services import DataServiceRow
 
 
 class ManagedRegistry(Row, frozen=True):
@@ -43,11 +43,9 @@ class RegistryFile(Row, frozen=True):
     read_only: str | None = None
 
 
-class RegistryServer(ServiceRow, frozen=True):
+class RegistryServer(DataServiceRow, frozen=True):
     """A registry or package cache that runs as a workload."""
 
-    open_if: tuple[str, ...] = ()
-    open_unless: tuple[str, ...] | None = None
     read_only_if: tuple[str, ...] = ()
     file: RegistryFile = RegistryFile()
 

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from functools import lru_cache
 
-from analyzer.catalog import Catalog, patterns, rows, words
+from analyzer.catalog import Catalog, words
 from analyzer.catalog.globs import Globs
+from analyzer.catalog.rows import Row, Table, TcpPorts
 from analyzer.model.nodes import RESERVED, Kind, Node
-
-Row = Mapping[str, Any]
 
 IN_THE_WORLD = "in-the-world"  # the trait of the nodes for email, payments and the like
 
 
-class ServerRow(rows.Row, frozen=True):
+class ServerRow(Row, frozen=True):
     uses: frozenset[str]
     names: Globs = Globs()
     exactly: frozenset[str] = frozenset()
@@ -25,12 +23,12 @@ class ServerRow(rows.Row, frozen=True):
     does: str | None = None
 
 
-class ToolUse(rows.Row, frozen=True):
+class ToolUseRow(Row, frozen=True):
     tools: Globs
     uses: frozenset[str]
 
 
-class Action(rows.Row, frozen=True):
+class WorldAction(Row, frozen=True):
     name: str
     noun: str
     words: frozenset[str]
@@ -38,12 +36,12 @@ class Action(rows.Row, frozen=True):
     aws: tuple[str, ...] = ()
 
 
-class ToolsTable(rows.Table, frozen=True):
+class ToolsTable(Table, frozen=True):
     file = "tools"
 
     servers: tuple[ServerRow, ...]
     unknown_uses: frozenset[str]
-    tool_uses: tuple[ToolUse, ...]
+    tool_uses: tuple[ToolUseRow, ...]
     harmless_tools: Globs
     packaging: frozenset[str]
     server_images: Globs
@@ -58,13 +56,13 @@ class ToolsTable(rows.Table, frozen=True):
     read_only: Globs
     reading_words: frozenset[str]
     writing_words: frozenset[str]
-    not_http: rows.TcpPorts
+    not_http: TcpPorts
     files: Globs
     file_paths: Globs
     file_sections: tuple[str, ...]
     bridges: Globs
     approved_keys: tuple[str, ...]
-    actions: tuple[Action, ...]
+    actions: tuple[WorldAction, ...]
     live_keys: Globs
     test_keys: Globs
     test_words: frozenset[str]
@@ -73,54 +71,54 @@ class ToolsTable(rows.Table, frozen=True):
     indexer_words: frozenset[str]
 
 
+@lru_cache(maxsize=1024)
+def globs(*patterns: str) -> Globs:
+    """A matcher for patterns that come from the scanned files, such as the tools that a server enables."""
+    return Globs(patterns)
+
+
+def has_word(vocabulary: frozenset[str], name: str) -> bool:
+    return not vocabulary.isdisjoint(words(name))
+
+
 class ToolFacts:
-    """rules/catalog/tools.yaml, ready to match."""
+    """Tells what servers, tools and credentials do. `world` has a node for each thing that they can act on."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self.table = catalog.table("tools")
-        self._patterns: dict[tuple[str, ...], Globs] = {}
+        self.table = catalog.read(ToolsTable)
         traits = frozenset({RESERVED, IN_THE_WORLD})
         self.world = {
-            row["name"]: Node(
-                f"world/{row['name']}", Kind.EXTERNAL, (f"world:{row['name']}",), row["noun"], traits=traits
+            action.name: Node(
+                f"world/{action.name}", Kind.EXTERNAL, (f"world:{action.name}",), action.noun, traits=traits
             )
-            for row in self.table["actions"]
+            for action in self.table.actions
         }
 
-    def fits(self, globs: Iterable[str], *names: str) -> bool:
-        key = tuple(globs)
-        if key not in self._patterns:
-            self._patterns[key] = patterns(key)
-        return any(map(self._patterns[key].match, names))
-
-    def listed(self, section: str, *names: str) -> bool:
-        return self.fits(self.table[section], *names)
-
-    def says(self, section: str, name: str) -> bool:
-        return any(word in self.table[section] for word in words(name))
+    def names_server(self, name: str) -> bool:
+        """Whether a name has a word such as `mcp`."""
+        return has_word(self.table.server_words, name)
 
     def bare(self, name: str) -> str:
         """The name of a server without its packaging: `mcp-server-fetch` is `fetch`."""
-        return "-".join(word for word in words(name) if word not in self.table["packaging"])
+        return "-".join(word for word in words(name) if word not in self.table.packaging)
 
-    def server(self, *names: str) -> Row | None:
+    def server(self, *names: str) -> ServerRow | None:
         """The row for the first of these names that has one."""
-        servers: list[Row] = self.table["servers"]
         for name in names:
-            for row in servers:
-                if name in row.get("exactly", ()) or self.fits(row.get("names", ()), self.bare(name)):
+            bare = self.bare(name)
+            for row in self.table.servers:
+                if name in row.exactly or row.names.match(bare):
                     return row
         return None
 
     def only_reads(self, tool: str) -> bool:
-        return self.says("reading_words", tool) and not self.says("writing_words", tool)
+        return has_word(self.table.reading_words, tool) and not has_word(self.table.writing_words, tool)
 
     def action_of_tool(self, tool: str) -> str | None:
-        said = set(words(tool))
-        return next((row["name"] for row in self.table["actions"] if not said.isdisjoint(row["words"])), None)
+        return next((action.name for action in self.table.actions if has_word(action.words, tool)), None)
 
     def action_of_credential(self, *names: str) -> str | None:
-        return next((row["name"] for row in self.table["actions"] if self.fits(row["credentials"], *names)), None)
+        return next((action.name for action in self.table.actions if action.credentials.match_any(names)), None)
 
     def is_test_key(self, value: str | None) -> bool:
-        return value is not None and self.listed("test_keys", value)
+        return value is not None and bool(self.table.test_keys.match(value))

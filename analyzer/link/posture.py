@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from analyzer.catalog import Catalog, image_name, patterns
+from analyzer.catalog.posture import LongLivedCredential, PostureTable, ToolLog
 from analyzer.link.context import Context
-from analyzer.link.workloads import Workloads
+from analyzer.link.workloads import Workloads, command_line, image_names
 from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.terraform import Reference
@@ -20,40 +20,51 @@ _MOST_LISTED = 4
 
 
 def connect(context: Context) -> None:
-    inventory, sandboxes, workloads, catalog = context.inventory, context.sandboxes, context.workloads, context.catalog
-    inspected = {node: list(inventory.posture.inspections.get(node, tuple)()) for node in sandboxes}
-    found = {node: [each for each in seen if isinstance(each, Weakness)] for node, seen in inspected.items()}
-    lasting = catalog.view(_LongLived)
-    for setting in inventory.settings:
-        if setting.holder in found:
-            found[setting.holder] += lasting.weaknesses(setting, workloads)
-    for sandbox, weakness in _unlogged_calls(workloads, catalog):
-        found.get(sandbox, []).append(weakness)
-    for sandbox, weaknesses in found.items():
+    inspections = context.inventory.posture.inspections
+    inspected = {sandbox: list(inspections.get(sandbox, tuple)()) for sandbox in context.sandboxes}
+    by_sandbox = _weaknesses(context, inspected)
+    for sandbox, weaknesses in by_sandbox.items():
         for topic in Topic:
-            for edge in _edges(sandbox, topic, [each for each in weaknesses if each.topic is topic]):
-                inventory.graph.connect(edge)
+            for edge in _edges(sandbox, topic, [weakness for weakness in weaknesses if weakness.topic is topic]):
+                context.graph.connect(edge)
 
     def blockers(source: Node, target: Node | None) -> Iterator[Blocker]:
-        weak = {each.topic.value for each in found.get(source, ())}
-        seen = () if target else inspected.get(source, ())
-        return (each for each in seen if isinstance(each, Blocker) and each.aspect.value not in weak)
+        """What is sound about a sandbox, in the aspects in which it has no weakness."""
+        if target is None and source in inspected:
+            weak = {weakness.topic.value for weakness in by_sandbox[source]}
+            yield from (
+                seen for seen in inspected[source] if isinstance(seen, Blocker) and seen.aspect.value not in weak
+            )
 
-    inventory.graph.add_blockers(blockers)
+    context.graph.add_blockers(blockers)
+
+
+def _weaknesses(context: Context, inspected: dict[Node, list[Weakness | Blocker]]) -> dict[Node, list[Weakness]]:
+    """For each sandbox, the weaknesses that its platform saw and those that are the same on all platforms."""
+    table = context.catalog.read(PostureTable)
+    by_sandbox: dict[Node, list[Weakness]] = {}
+    for sandbox, observations in inspected.items():
+        by_sandbox[sandbox] = [seen for seen in observations if isinstance(seen, Weakness)]
+        for setting in context.settings.get(sandbox, ()):
+            by_sandbox[sandbox] += _long_lived(setting, context.workloads, table.long_lived)
+    for caller, weakness in _unlogged_calls(context.workloads, table.tool_logs):
+        if caller in by_sandbox:
+            by_sandbox[caller].append(weakness)
+    return by_sandbox
 
 
 def _edges(sandbox: Node, topic: Topic, weaknesses: list[Weakness]) -> Iterator[Edge]:
-    """One for each line. They share the key of their cause, and so make one finding."""
+    """One edge for each line with a weakness. They share the key of their cause, and so make one finding."""
     by_line: defaultdict[Span, list[Weakness]] = defaultdict(list)
     for weakness in weaknesses:
         by_line[weakness.span].append(weakness)
     lead = "state that outlives a run in " if topic is Topic.RESET else ""
-    summary = lead + _listed(each.what for each in weaknesses)
+    summary = lead + _listed(weakness.what for weakness in weaknesses)
     traits = frozenset({PLACEHOLDER, WEAKNESS, RESERVED, topic.value})
     node = Node(f"posture/{topic}", Kind.EXTERNAL, (topic.value,), summary, traits=traits)
     for span, here in by_line.items():
-        cause = Cause(topic.value, summary, span, "; ".join(dict.fromkeys(each.advice for each in here)))
-        why = f"has {lead}{_listed(each.what for each in here)}"
+        cause = Cause(topic.value, summary, span, "; ".join(dict.fromkeys(weakness.advice for weakness in here)))
+        why = f"has {lead}{_listed(weakness.what for weakness in here)}"
         yield Edge(
             source=sandbox,
             requires=Access.CONTROL,
@@ -73,37 +84,31 @@ def _listed(phrases: Iterable[str]) -> str:
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
-class _LongLived:
-    """The `long_lived` rows of rules/catalog/posture.yaml, ready to match."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        self._rows = [
-            (row, patterns(row.get("names", ())), patterns(row.get("values", ())), patterns(row.get("unless", ())))
-            for row in catalog.table("posture")["long_lived"]
-        ]
-
-    def weaknesses(self, setting: ConfigValue, workloads: Workloads) -> Iterator[Weakness]:
-        made_by = {f"{each.type}.{each.attribute}" for each in setting.value.origins if isinstance(each, Reference)}
-        for row, names, values, unless in self._rows if setting.value.pieces else ():
-            is_one = names.match(setting.name) or values.match(str(setting.value))
-            if is_one and any(
-                unless.match(name) and each.pieces for name, each in workloads.variables(setting.holder).items()
-            ):
-                continue
-            if is_one or not made_by.isdisjoint(row.get("resources", ())):
-                yield Weakness(Topic.LONG_LIVED, row["what"], setting.span, row["advice"])
+def _long_lived(setting: ConfigValue, workloads: Workloads, rows: Sequence[LongLivedCredential]) -> Iterator[Weakness]:
+    """The credentials in a setting that last until someone revokes them."""
+    if not setting.value.pieces:
+        return
+    made_by = {f"{origin.type}.{origin.attribute}" for origin in setting.value.origins if isinstance(origin, Reference)}
+    for row in rows:
+        if row.names.match(setting.name) or row.values.match(str(setting.value)):
+            variables = workloads.variables(setting.holder)
+            lasts = not row.unless.match_any(name for name, value in variables.items() if value.pieces)
+        else:
+            lasts = not made_by.isdisjoint(row.resources)
+        if lasts:
+            yield Weakness(Topic.LONG_LIVED, row.what, setting.span, row.advice)
 
 
-def _unlogged_calls(workloads: Workloads, catalog: Catalog) -> Iterator[tuple[Node, Weakness]]:
-    """For whoever calls a tool gateway whose log of calls is turned off."""
-    rows = [(patterns(row["images"]), row["off"]) for row in catalog.table("posture")["tool_logs"]]
-    silent = {
-        program.node: flag
-        for program in workloads.all
-        for images, flag in rows
-        if flag in " ".join(map(str, program.command)) and any(images.match(image_name(str(i))) for i in program.images)
+def _unlogged_calls(workloads: Workloads, rows: Sequence[ToolLog]) -> Iterator[tuple[Node, Weakness]]:
+    """Each caller of a tool gateway whose log of calls is turned off, with that weakness."""
+    turned_off_by = {
+        workload.node: row.off
+        for workload in workloads.all
+        for row in rows
+        if row.off in command_line(workload) and row.images.match_any(image_names(workload))
     }
     for setting, gateway in workloads.calls:
-        if gateway in silent:
-            what, advice = f"no log of its calls to `{gateway.name}`", f"remove `{silent[gateway]}` from {gateway}"
+        if gateway in turned_off_by:
+            what = f"no log of its calls to `{gateway.name}`"
+            advice = f"remove `{turned_off_by[gateway]}` from {gateway}"
             yield setting.holder, Weakness(Topic.LOGGING, what, gateway.span or setting.span, advice)

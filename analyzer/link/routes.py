@@ -25,44 +25,51 @@ class Route(NamedTuple):
 
 
 class Routes:
+    """The routes of each workload, worked out once."""
+
     def __init__(self, graph: Graph, workloads: Workloads) -> None:
-        self.graph = graph
+        self._graph = graph
         self._workloads = workloads
         self._routes: dict[Node, dict[Node, list[Route]]] = {}
 
     def of(self, source: Node) -> dict[Node, list[Route]]:
         """Where a workload can connect to by itself. Not for use while its own edges are being worked out."""
         if source not in self._routes:
-            self._routes[source] = routes_from(self.graph, source)
+            self._routes[source] = routes_from(self._graph, source)
         return self._routes[source]
 
     def destinations(self, source: Node) -> Iterator[tuple[Node, Route]]:
         """The routes to what listens. One to a store counts only on the store's own ports."""
         for target, routes in self.of(source).items():
-            store = self._workloads.stores.get(target)
-            listens = (store and store[0].ports) or ALL_PORTS
-            if SYNTHETIC not in target.traits and target.kind is not Kind.HOST:
-                yield from (
-                    (target, each._replace(ports=each.ports & listens)) for each in routes if each.ports & listens
-                )
+            if SYNTHETIC in target.traits or target.kind is Kind.HOST:
+                continue
+            listens = self._workloads.store_ports(target) or ALL_PORTS
+            for route in routes:
+                if ports := route.ports & listens:
+                    yield target, route._replace(ports=ports)
+
+    def assumptions(self, source: Node, target: Node, ports: Ports | None) -> list[Assumption | None]:
+        """What each route to one of these ports assumes. The list is empty if there is no route."""
+        return [route.assumption for route in self.of(source).get(target, ()) if ports is None or ports & route.ports]
 
 
 def routes_from(graph: Graph, source: Node) -> dict[Node, list[Route]]:
-    found: dict[Node, list[Route]] = {}
+    """A search through networks, hosts and tools that keeps each route which no earlier one covers."""
+    routes: dict[Node, list[Route]] = {}
     pending = deque((edge, Route(ALL_PORTS)) for edge in graph.edges(source, Access.CONTROL))
     while pending:
         edge, before = pending.popleft()
-        route, target = _go_on(before, edge), edge.target
-        if not route or target is source or any(need.node not in found for need in edge.needs):
+        route, target = _extended(before, edge), edge.target
+        if not route or target is source or any(need.node not in routes for need in edge.needs):
             continue
-        if not any(_covers(known, route) for known in found.setdefault(target, [])):
-            found[target].append(route)
+        if not _is_covered(route, routes.setdefault(target, [])):
+            routes[target].append(route)
             if target.kind in _PASSES_ON:
                 pending += ((onward, route) for onward in graph.edges(target, Access.REACH))
-    return found
+    return routes
 
 
-def _go_on(before: Route, edge: Edge) -> Route | None:
+def _extended(before: Route, edge: Edge) -> Route | None:
     if edge.via is not Mechanism.NETWORK or edge.grants is not Access.REACH:
         return None
     if edge.on_ports is not None and not edge.on_ports & before.ports:
@@ -71,6 +78,9 @@ def _go_on(before: Route, edge: Edge) -> Route | None:
     return Route(edge.ports or before.ports, before.assumption or edge.assumes, listed)
 
 
-def _covers(known: Route, other: Route) -> bool:
-    as_sure = not known.assumption or bool(other.assumption)
-    return as_sure and known.listed <= other.listed and not other.ports - known.ports
+def _is_covered(route: Route, known: list[Route]) -> bool:
+    """Whether a known route is as certain, as unrestricted, and open on all the same ports."""
+    return any(
+        (route.assumption or not other.assumption) and other.listed <= route.listed and not route.ports - other.ports
+        for other in known
+    )

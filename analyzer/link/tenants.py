@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from analyzer.link.context import Context
 from analyzer.link.secrets.sharing import OWN_CHANNEL
@@ -27,28 +28,30 @@ _ADVICE = {
 
 
 def derive(context: Context, graph: Graph) -> Iterator[Edge]:
-    tenancies, started = context.inventory.posture.tenancies, set(context.sandboxes)
+    tenancies, sandboxes = context.inventory.posture.tenancies, set(context.sandboxes)
     described = (tenancies[node]() for node in context.sandboxes if node in tenancies)
-    hubs = _Hubs(graph)
+    networks = _Networks(graph)
     for tenancy in dict.fromkeys(filter(None, described)):
-        yield from _edges(hubs, tenancy, started)
+        yield from _edges(graph, networks, tenancy, sandboxes)
 
 
-def _edges(hubs: _Hubs, tenancy: Tenancy, started: set[Node]) -> Iterator[Edge]:
-    members = frozenset(started.intersection(tenancy.members))
-    replicas = len(tenancy.members) == 1
-    held = {each: list(_held(hubs.graph, each, tenancy)) for each in tenancy.members if each in members}
+def _edges(graph: Graph, networks: _Networks, tenancy: Tenancy, sandboxes: set[Node]) -> Iterator[Edge]:
+    members = frozenset(sandboxes.intersection(tenancy.members))
+    has_replicas = len(tenancy.members) == 1
+    held = {member: list(_held(graph, member, tenancy)) for member in tenancy.members if member in members}
     holders = Counter(target for edges in held.values() for target in {edge.target for edge in edges})
+    noun = "the other sandboxes of its template"
     for sandbox, edges in held.items():
-        noun = "the other sandboxes of its template"
         others = Node("tenants", Kind.WORKLOAD, sandbox.names, noun, tenancy.span, traits=_TRAITS)
-        shared = [edge for edge in edges if replicas or holders[edge.target] > 1]
-        for edge in (*hubs.routes(sandbox, members, replicas), *shared):
-            yield _to_others(edge, others, tenancy)
+        for route in networks.routes(sandbox, members, has_replicas):
+            yield _to_others(route, others, tenancy)
+        for edge in edges:
+            if has_replicas or holders[edge.target] > 1:
+                yield _to_others(edge, others, tenancy)
 
 
 def _held(graph: Graph, sandbox: Node, tenancy: Tenancy) -> Iterator[Edge]:
-    """The edges to its secrets, less the token of its own channel, and to the storage that it can write."""
+    """The edges to a sandbox's secrets, less the token of its own channel, and to the storage that it can write."""
     for edge in graph.compact_edges(sandbox, Access.CONTROL):
         if edge.via is Mechanism.SECRET and edge.target.kind is Kind.SECRET and not OWN_CHANNEL & edge.traits:
             yield replace(edge, grants=Access.CREDENTIAL)
@@ -64,43 +67,55 @@ def _to_others(edge: Edge, others: Node, tenancy: Tenancy) -> Edge:
     return replace(edge, target=others, why=why, cause=cause, assumes=assumption, traits=frozenset())
 
 
-class _Hubs:
+class _Exits(NamedTuple):
+    """The edges that leave a network: to further networks, and by target to everything else."""
+
+    onward: list[Edge]
+    ends: dict[Node, list[Edge]]
+
+
+class _Networks:
     """Follows connections through networks alone, sorting out the edges of each network once."""
 
     def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-        self._sorted: dict[Node, tuple[list[Edge], dict[Node, list[Edge]]]] = {}
+        self._graph = graph
+        self._exits: dict[Node, _Exits] = {}
 
-    def routes(self, sandbox: Node, members: frozenset[Node], itself: bool) -> Iterator[Edge]:
-        """Its connections to a member, each as one edge. A route to `itself` is one to its replicas."""
-        # A workload's own bundles lead out to a cloud, where no member is.
-        pending = [each for each in self.graph.compact_edges(sandbox, Access.CONTROL) if _enters_network(each)]
+    def routes(self, sandbox: Node, members: frozenset[Node], has_replicas: bool) -> Iterator[Edge]:
+        """A sandbox's connections to a member, each as one edge. A route to itself is one to its replicas."""
+        for route in self._entered(sandbox):
+            ends = self._exits_of(route.target).ends
+            fewer, more = sorted((members, ends.keys()), key=len)
+            reached = (node for node in fewer if node in more and (has_replicas or node is not sandbox))
+            if first := min(reached, key=lambda node: node.id, default=None):
+                yield from filter(None, (_joined(route, edge) for edge in ends[first]))
+
+    def _entered(self, sandbox: Node) -> Iterator[Edge]:
+        """The networks that a sandbox can send into, each as one edge from the sandbox."""
+        # A workload's own edge sets lead out to a cloud, where no member is.
+        pending = list(filter(_enters_network, self._graph.compact_edges(sandbox, Access.CONTROL)))
         seen: set[tuple[Node, Ports | None, bool]] = set()
         while pending:
             route = pending.pop()
-            if (state := (route.target, route.ports, bool(route.assumes))) in seen:
-                continue
-            seen.add(state)
-            onward, ends = self._leaving(route.target)
-            pending += filter(None, (_joined(route, each) for each in onward))
-            fewer, more = sorted((members, ends.keys()), key=len)
-            reached = (node for node in fewer if node in more and (itself or node is not sandbox))
-            if first := min(reached, key=lambda node: node.id, default=None):
-                yield from filter(None, (_joined(route, each) for each in ends[first]))
+            state = (route.target, route.ports, bool(route.assumes))
+            if state not in seen:
+                seen.add(state)
+                pending += filter(None, (_joined(route, edge) for edge in self._exits_of(route.target).onward))
+                yield route
 
-    def _leaving(self, hub: Node) -> tuple[list[Edge], dict[Node, list[Edge]]]:
-        if hub not in self._sorted:
-            onward, ends = self._sorted[hub] = [], {}
-            for edge in self.graph.compact_edges(hub, Access.REACH):
+    def _exits_of(self, network: Node) -> _Exits:
+        if network not in self._exits:
+            exits = self._exits[network] = _Exits([], {})
+            for edge in self._graph.compact_edges(network, Access.REACH):
                 if _enters_network(edge):
-                    onward.append(edge)
+                    exits.onward.append(edge)
                 elif edge.grants is Access.REACH and not edge.needs:
-                    ends.setdefault(edge.target, []).append(edge)
-        return self._sorted[hub]
+                    exits.ends.setdefault(edge.target, []).append(edge)
+        return self._exits[network]
 
 
 def _enters_network(edge: Edge) -> bool:
-    """Each replica has a loopback address of its own."""
+    """Whether the edge leads into a network that others may share. Each replica has a loopback of its own."""
     is_network = edge.target.kind is Kind.NETWORK and edge.target.name != "loopback"
     return is_network and edge.grants is Access.REACH and not edge.needs
 

@@ -2,46 +2,49 @@
 
 from __future__ import annotations
 
-from analyzer.catalog.services import Service, Services
+from collections.abc import Iterator
+
+from analyzer.catalog.services import ServiceRow, Services
 from analyzer.link.context import Context
-from analyzer.model.assumptions import assume
+from analyzer.model.assumptions import if_maybe
 from analyzer.model.edges import Access, Edge, Mechanism
-from analyzer.model.graph import GraphBuilder
 from analyzer.model.inventory import WorkloadSpec
-from analyzer.model.nodes import DATA_STORE
+from analyzer.model.nodes import DATA_STORE, Node
 from analyzer.model.values import Tristate
 
 
 def connect(context: Context) -> None:
-    graph, workloads, catalog = context.graph, context.workloads, context.catalog
-    for program in workloads.all:
-        node, variables = program.node, workloads.variables(program.node)
-        if node in workloads.stores:
-            node.traits |= {DATA_STORE}
-            store, by_image = workloads.stores[node]
-            # An image of the user's own may well set a password that no file here shows.
-            if by_image:
-                _open(graph, program, store, store.is_open(program, variables), Access.WRITE)
-        if engine := catalog.view(Services).engine(program):
-            _open(graph, program, engine, engine.is_open(program, variables), Access.CONTROL)
+    for store in context.workloads.stores:
+        store.traits |= {DATA_STORE}
+    for workload in context.workloads.all:
+        for service, grants in _services(context, workload):
+            is_open = service.is_open(workload, context.workloads.variables(workload.node))
+            if edge := open_access(workload.node, service, is_open, grants):
+                context.graph.connect(edge)
 
 
-def _open(graph: GraphBuilder, program: WorkloadSpec, service: Service, is_open: Tristate, access: Access) -> None:
-    node = program.node
+def open_access(node: Node, service: ServiceRow, is_open: Tristate, grants: Access) -> Edge | None:
+    """The edge by which a connection to a service is enough, unless the service asks for a credential."""
     if is_open is Tristate.NO or node.span is None:
-        return
-    graph.connect(
-        Edge(
-            source=node,
-            requires=Access.REACH,
-            target=node,
-            grants=access,
-            via=Mechanism.NETWORK,
-            why=f"which is {service.name} and asks for no credential",
-            span=node.span,
-            assumes=None
-            if is_open is Tristate.YES
-            else assume(f"settings of `{node.name}` that are not known leave it open"),
-            on_ports=service.ports,
-        )
+        return None
+    return Edge(
+        source=node,
+        requires=Access.REACH,
+        target=node,
+        grants=grants,
+        via=Mechanism.NETWORK,
+        why=f"which is {service.name} and asks for no credential",
+        span=node.span,
+        assumes=if_maybe(is_open, f"settings of `{node.name}` that are not known leave it open"),
+        on_ports=service.ports,
     )
+
+
+def _services(context: Context, workload: WorkloadSpec) -> Iterator[tuple[ServiceRow, Access]]:
+    """The store and the engine that a workload runs, each with what it gives a caller whom it lets in."""
+    store = context.workloads.stores.get(workload.node)
+    # An image of the user's own may well set a password that no file here shows.
+    if store and store.by_image:
+        yield store.product, Access.WRITE
+    if engine := context.catalog.view(Services).engine(workload):
+        yield engine, Access.CONTROL

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from analyzer.catalog import Catalog, words
-from analyzer.catalog.services import Service, Services
+from analyzer.catalog import Catalog, image_name, words
+from analyzer.catalog.services import RecognisedStore, Services
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind, WorkloadSpec
 from analyzer.model.nodes import Deployment, Node
+from analyzer.model.ports import Ports
 from analyzer.model.values import SymbolicString
 
 _URL_HOST = re.compile(r"://(?:[^\s/@]*@)?([\w.-]+)")
@@ -19,49 +20,75 @@ _ADDRESS_WORDS = frozenset({"host", "hostname", "domain", "addr", "address", "en
 
 
 class Call(NamedTuple):
-    """A variable of its holder has the address of `target`."""
+    """A setting that gives its holder the address of `target`."""
 
     setting: ConfigValue
     target: Node
 
 
 class Workloads:
-    def __init__(self, inventory: Inventory, catalog: Catalog) -> None:
+    """The workloads of all platforms, with the `stores` among them and the `calls` between them."""
+
+    def __init__(self, inventory: Inventory, settings: Mapping[Node, list[ConfigValue]], catalog: Catalog) -> None:
         self.all = inventory.workloads
+        self.specs = {workload.node: workload for workload in self.all}
         self._environments = inventory.environments
-        self._settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
-        for setting in inventory.settings:
-            self._settings[setting.holder].append(setting)
+        self._settings = settings
         self._by_hostname: defaultdict[tuple[Deployment | None, str], list[Node]] = defaultdict(list)
-        self.stores: dict[Node, tuple[Service, bool]] = {}
+        self.stores: dict[Node, RecognisedStore] = {}
         tool_servers = {server.node for server in inventory.tools.servers}
-        for program in self.all:
-            for hostname in dict.fromkeys(name.lower() for name in program.hostnames):
-                self._by_hostname[self.environment(program.node), hostname].append(program.node)
-            if program.node in tool_servers:  # often named for the store that it works on
-                continue
-            if store := catalog.view(Services).store(program, self.variables(program.node)):
-                self.stores[program.node] = store
-        self.calls = [call for program in self.all for call in self._calls_of(program)]
+        for workload in self.all:
+            node = workload.node
+            for hostname in dict.fromkeys(map(str.lower, workload.hostnames)):
+                self._by_hostname[self.environment(node), hostname].append(node)
+            # A tool server is often named for the store that it works on.
+            if node not in tool_servers and (store := catalog.view(Services).store(workload, self.variables(node))):
+                self.stores[node] = store
+        self.calls = [call for workload in self.all for call in self._calls_of(workload.node)]
 
     def environment(self, node: Node) -> Deployment | None:
+        """The deployment that stands for all those which run side by side with the node's."""
         return self._environments.get(node.deployment, node.deployment) if node.deployment else None
 
-    def variables(self, node: Node) -> dict[str, SymbolicString]:
-        return {each.name: each.value for each in self._settings.get(node, ()) if each.form is ValueKind.VARIABLE}
+    def are_neighbours(self, node: Node, other: Node) -> bool:
+        return self.environment(node) is self.environment(other)
 
-    def _calls_of(self, program: WorkloadSpec) -> Iterator[Call]:
-        holder = program.node
-        alternatives = holder.deployment.alternatives if holder.deployment else set()
-        for setting in self._settings.get(holder, ()):
-            if setting.form is ValueKind.SECRET:
-                continue
-            value = str(setting.value)
-            hosts = _URL_HOST.findall(value)
-            bare = _BARE_HOST.fullmatch(value)
-            if bare and (bare[2] or not _ADDRESS_WORDS.isdisjoint(words(setting.name)[-1:])):
-                hosts.append(bare[1])
-            for host in dict.fromkeys(hosts):
-                for target in self._by_hostname.get((self.environment(holder), host.lower()), ()):
-                    if target is not holder and target.deployment not in alternatives:
+    def variables(self, node: Node) -> dict[str, SymbolicString]:
+        settings = self._settings.get(node, ())
+        return {setting.name: setting.value for setting in settings if setting.form is ValueKind.VARIABLE}
+
+    def store_ports(self, node: Node) -> Ports | None:
+        """The ports on which a store listens, if the node is one and they are known."""
+        return self.stores[node].product.ports if node in self.stores else None
+
+    def callers_of(self, target: Node) -> list[ConfigValue]:
+        """The settings of other workloads that have the address of this one."""
+        return [call.setting for call in self.calls if call.target is target]
+
+    def _calls_of(self, caller: Node) -> Iterator[Call]:
+        alternatives = caller.deployment.alternatives if caller.deployment else set()
+        for setting in self._settings.get(caller, ()):
+            for host in _called_hosts(setting):
+                for target in self._by_hostname.get((self.environment(caller), host.lower()), ()):
+                    if target is not caller and target.deployment not in alternatives:
                         yield Call(setting, target)
+
+
+def image_names(workload: WorkloadSpec) -> list[str]:
+    return [image_name(str(image)) for image in workload.images]
+
+
+def command_line(workload: WorkloadSpec) -> str:
+    return " ".join(map(str, workload.command))
+
+
+def _called_hosts(setting: ConfigValue) -> list[str]:
+    """The hosts of the URLs in a setting, and its whole value if a port or its name makes that an address."""
+    if setting.form is ValueKind.SECRET:
+        return []
+    value = str(setting.value)
+    hosts = _URL_HOST.findall(value)
+    bare = _BARE_HOST.fullmatch(value)
+    if bare and (bare[2] or not _ADDRESS_WORDS.isdisjoint(words(setting.name)[-1:])):
+        hosts.append(bare[1])
+    return list(dict.fromkeys(hosts))

@@ -49,7 +49,7 @@ class Party(Struct, frozen=True):
     name: str = ""
 
 
-class Request(NamedTuple):
+class ProxyRequest(NamedTuple):
     client: Party
     destination: Party
     method: str
@@ -64,50 +64,78 @@ class Passage(NamedTuple):
     certain: bool
 
 
-def passages(config: Config, request: Request) -> Iterator[Passage]:
-    """The first rule that matches decides. If none does, Squid does the opposite of the last."""
-    undecided, doubted = TCP, NO_PORTS
-    last = [rule._replace(allows=True, acls=()) for rule in config.rules[-1:] if not rule.allows]
-    for rule in (*config.rules, *last):
-        sure, maybe = _matching(config, rule, request)
+class _Match(NamedTuple):
+    """The ports on which a condition surely holds, and those on which it may. The second include the first."""
+
+    sure: Ports
+    maybe: Ports
+
+    @staticmethod
+    def on_all_ports(truth: Tristate) -> _Match:
+        return _Match(TCP if truth is Tristate.YES else NO_PORTS, NO_PORTS if truth is Tristate.NO else TCP)
+
+    def negated(self) -> _Match:
+        return _Match(TCP - self.maybe, TCP - self.sure)
+
+
+def passages(config: Config, request: ProxyRequest) -> Iterator[Passage]:
+    """The ports that each rule lets through. The first match decides; with none, Squid does the last one's opposite."""
+    undecided, maybe_denied = TCP, NO_PORTS
+    may_be_cut = config.cuts_tunnels and request.method == "CONNECT"
+    default = [rule._replace(allows=True, acls=()) for rule in config.rules[-1:] if not rule.allows]
+    for rule in (*config.rules, *default):
+        sure, maybe = _match_rule(config, rule, request)
         if rule.allows:
-            may_be_cut = config.cuts_tunnels and request.method == "CONNECT"
-            certain = NO_PORTS if may_be_cut else (sure & undecided) - doubted
-            found = ((certain, True), ((maybe & undecided) - certain, False))
-            yield from (Passage(rule, ports, is_certain) for ports, is_certain in found if ports)
+            certain = NO_PORTS if may_be_cut else (sure & undecided) - maybe_denied
+            if certain:
+                yield Passage(rule, certain, certain=True)
+            if possible := (maybe & undecided) - certain:
+                yield Passage(rule, possible, certain=False)
         else:
-            doubted |= maybe
+            maybe_denied |= maybe
         undecided -= sure
 
 
-def _matching(config: Config, rule: AccessRule, request: Request) -> tuple[Ports, Ports]:
-    """The ports on which a rule surely matches, and those on which it may."""
+def _match_rule(config: Config, rule: AccessRule, request: ProxyRequest) -> _Match:
     if rule.acls is None:
-        return NO_PORTS, TCP
-    return _all_of(config, rule.acls, request, rule.allows, iter(range(_MOST_GROUPS)))
+        return _Match.on_all_ports(Tristate.MAYBE)
+    return _RuleMatcher(config, request).all_of(rule.acls, wanted=rule.allows)
 
 
-def _all_of(
-    config: Config, words: Iterable[str], request: Request, wanted: bool, budget: Iterator[int]
-) -> tuple[Ports, Ports]:
-    sure, maybe = TCP, TCP
-    for word in words:
-        name, negated = word.removeprefix("!"), word.startswith("!")
-        acl = config.acls.get(name) or _BUILT_IN.get(name) or Acl("")
+class _RuleMatcher:
+    """Matches the ACLs of one rule. Throughout, `wanted` says whether a match helps the request through."""
+
+    def __init__(self, config: Config, request: ProxyRequest) -> None:
+        self._config = config
+        self._request = request
+        self._groups_left = _MOST_GROUPS  # groups may contain each other
+
+    def all_of(self, words: Iterable[str], wanted: bool) -> _Match:
+        sure, maybe = TCP, TCP
+        for word in words:
+            name = word.removeprefix("!")
+            acl = self._config.acls.get(name) or _BUILT_IN.get(name) or Acl("")
+            match = self._acl(acl, not wanted).negated() if word.startswith("!") else self._acl(acl, wanted)
+            sure, maybe = sure & match.sure, maybe & match.maybe
+        return _Match(sure, maybe)
+
+    def _acl(self, acl: Acl, wanted: bool) -> _Match:
         if acl.type == "port":
-            yes = _ports(acl)
-            perhaps = yes if acl.complete else TCP
-        elif acl.type in ("any-of", "all-of") and acl.complete and next(budget, None) is not None:
-            yes = perhaps = NO_PORTS
-            for group in acl.lines if acl.type == "all-of" else ([value] for value in acl.values):
-                found = _all_of(config, group, request, wanted != negated, budget)
-                yes, perhaps = yes | found[0], perhaps | found[1]
-        else:
-            truth = _matches(acl, request, wanted != negated)
-            yes, perhaps = (TCP if truth is Tristate.YES else NO_PORTS), (NO_PORTS if truth is Tristate.NO else TCP)
-        sure &= TCP - perhaps if negated else yes
-        maybe &= TCP - yes if negated else perhaps
-    return sure, maybe
+            ports = _ports(acl)
+            return _Match(ports, ports if acl.complete else TCP)
+        if acl.type in ("any-of", "all-of") and acl.complete and self._groups_left:
+            self._groups_left -= 1
+            return self._group(acl, wanted)
+        return _Match.on_all_ports(_matches(acl, self._request, wanted))
+
+    def _group(self, acl: Acl, wanted: bool) -> _Match:
+        """Each line of an `all-of` is an alternative, as is each value of an `any-of`."""
+        alternatives = acl.lines if acl.type == "all-of" else [[value] for value in acl.values]
+        sure = maybe = NO_PORTS
+        for words in alternatives:
+            match = self.all_of(words, wanted)
+            sure, maybe = sure | match.sure, maybe | match.maybe
+        return _Match(sure, maybe)
 
 
 def _ports(acl: Acl) -> Ports:
@@ -115,27 +143,35 @@ def _ports(acl: Acl) -> Ports:
     return Ports.of(("tcp", first, last) for first, last in ends if first is not None and last is not None)
 
 
-def _matches(acl: Acl, request: Request, wanted: bool) -> Tristate:
-    """`wanted` says whether a match helps the request through."""
-    destination = request.destination
+def _matches(acl: Acl, request: ProxyRequest, wanted: bool) -> Tristate:
+    """Whether an ACL that does not depend on the port matches a request."""
     if acl.type in ("src", "dst"):
-        found = _has_address(acl, request.client if acl.type == "src" else destination, wanted)
-    elif acl.type in NAME_TYPES:
-        found = Tristate.of(any(_has_name(value.lower(), destination) for value in acl.values))
-    elif acl.type in PATTERN_TYPES:
-        # A tunnel's address is a host and a port, with no scheme.
-        values = (value for value in acl.values if request.method != "CONNECT" or not _SCHEME.match(value))
-        found = Tristate.any(_fits(value.lower(), destination, wanted) for value in values)
-    elif acl.type == "method":
-        tunnel = request.method == "CONNECT"
-        found = Tristate.of(request.method in acl.values or (wanted and not tunnel and acl.values != ["CONNECT"]))
-    elif acl.type == "proto":
-        found = Tristate.of(request.method != "CONNECT" and "http" in map(str.lower, acl.values))
+        listed = _has_address(acl, request.client if acl.type == "src" else request.destination, wanted)
+    elif acl.type in (*NAME_TYPES, *PATTERN_TYPES):
+        listed = _names_destination(acl, request, wanted)
+    elif acl.type in ("method", "proto"):
+        listed = Tristate.of(_allows_method(acl, request.method, wanted))
     else:
         return Tristate.YES if acl.type == "proxy_auth" and request.has_password else Tristate.MAYBE
     # A list of destinations that is not here is still a list, and not the whole internet.
-    is_list = acl.type != "src" and not destination.ranges
-    return found if acl.complete or is_list else found | Tristate.MAYBE
+    is_list = acl.type != "src" and not request.destination.ranges
+    return listed if acl.complete or is_list else listed | Tristate.MAYBE
+
+
+def _allows_method(acl: Acl, method: str, wanted: bool) -> bool:
+    """A request that is no tunnel is plain HTTP, by whichever method helps it through."""
+    is_tunnel = method == "CONNECT"
+    if acl.type == "proto":
+        return not is_tunnel and "http" in map(str.lower, acl.values)
+    return method in acl.values or (wanted and not is_tunnel and acl.values != ["CONNECT"])
+
+
+def _names_destination(acl: Acl, request: ProxyRequest, wanted: bool) -> Tristate:
+    if acl.type in NAME_TYPES:
+        return Tristate.of(any(_has_name(value.lower(), request.destination) for value in acl.values))
+    # A tunnel's address is a host and a port, with no scheme.
+    patterns = (value for value in acl.values if request.method != "CONNECT" or not _SCHEME.match(value))
+    return Tristate.any(_fits(pattern.lower(), request.destination, wanted) for pattern in patterns)
 
 
 def _has_name(value: str, destination: Party) -> bool:
@@ -145,13 +181,15 @@ def _has_name(value: str, destination: Party) -> bool:
 
 
 def _fits(pattern: str, destination: Party, wanted: bool) -> Tristate:
-    """Expressions come from the scanned repository, so they are never run."""
+    """Whether a regular expression may match a destination. It comes from the scanned files, so it is never run."""
     if _ANY_TEXT.fullmatch(pattern):
         return Tristate.YES
-    if not destination.name:
-        return Tristate.MAYBE if wanted and not destination.ranges and not pattern.endswith(("$", "/")) else Tristate.NO
-    spelt = [word for word in re.findall(r"[a-z0-9-]{2,}", pattern) if word not in ("http", "https")]
-    return Tristate.MAYBE if not spelt or any(word in destination.name for word in spelt) else Tristate.NO
+    if destination.name:
+        spelt = set(re.findall(r"[a-z0-9-]{2,}", pattern)) - {"http", "https"}
+        may_match = not spelt or any(word in destination.name for word in spelt)
+    else:
+        may_match = wanted and not destination.ranges and not pattern.endswith(("$", "/"))
+    return Tristate.MAYBE if may_match else Tristate.NO
 
 
 def _has_address(acl: Acl, party: Party, wanted: bool) -> Tristate:

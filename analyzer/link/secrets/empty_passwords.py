@@ -13,24 +13,35 @@ from analyzer.model.values import Symbol, SymbolicString, Tristate
 
 
 def filled_in(settings: Sequence[ConfigValue], workloads: Workloads, finder: SecretFinder) -> Iterator[ConfigValue]:
-    """A store that insists on a password will be given one there, and so will all that load or mount the file."""
+    """The passwords that stores insist on, as settings of everything that loads or mounts the file which has them."""
     blanks: dict[str | None, dict[str, None]] = {}
-    by_node = {program.node: program for program in workloads.all if program.node in workloads.stores}
-    for each in settings:
-        from_env_file = each.form is ValueKind.VARIABLE and each.written_in not in (None, each.span.file)
-        if from_env_file and each.holder in by_node and not each.value.pieces:
-            store, variables = workloads.stores[each.holder][0], workloads.variables(each.holder)
-            checked = {name: value for name, value in variables.items() if store.fits("passwords", [name])}
-            if (
-                each.name in checked
-                and finder.is_secret(each.name, "not known")
-                and not any(value.pieces and finder.is_secret(name, "not known") for name, value in checked.items())
-                and store.is_open(by_node[each.holder], variables) is Tristate.NO
-            ):
-                blanks.setdefault(each.written_in, {})[each.name] = None
-    for each in settings:
-        for name in blanks.get(each.written_in, ()):
-            if each.form is not ValueKind.VARIABLE or (each.name == name and not each.value.pieces):
-                value = SymbolicString.of(Symbol(f"blank:{each.written_in}:{name}", name, unique=True))
-                assumption = assume(f"`{name}`, which `{each.written_in}` leaves blank, is filled in there")
-                yield replace(each, name=name, value=value, form=ValueKind.VARIABLE, assumption=assumption)
+    for setting in settings:
+        if _is_blank_in_env_file(setting) and _is_required_password(setting, workloads, finder):
+            blanks.setdefault(setting.written_in, {})[setting.name] = None
+    for setting in settings:
+        for name in blanks.get(setting.written_in, ()):
+            if setting.form is not ValueKind.VARIABLE or (setting.name == name and not setting.value.pieces):
+                value = SymbolicString.of(Symbol(f"blank:{setting.written_in}:{name}", name, unique=True))
+                assumption = assume(f"`{name}`, which `{setting.written_in}` leaves blank, is filled in there")
+                yield replace(setting, name=name, value=value, form=ValueKind.VARIABLE, assumption=assumption)
+
+
+def _is_blank_in_env_file(setting: ConfigValue) -> bool:
+    from_env_file = setting.form is ValueKind.VARIABLE and setting.written_in not in (None, setting.span.file)
+    return from_env_file and not setting.value.pieces
+
+
+def _is_required_password(setting: ConfigValue, workloads: Workloads, finder: SecretFinder) -> bool:
+    """Whether the variable is the password of a store that has no other, and that is not open without one."""
+    store = workloads.stores.get(setting.holder)
+    if store is None or store.product.passwords is None:
+        return False
+    variables = workloads.variables(setting.holder)
+    passwords = [
+        name for name in filter(store.product.passwords.match, variables) if finder.is_secret(name, "not known")
+    ]
+    return (
+        setting.name in passwords
+        and not any(variables[name].pieces for name in passwords)
+        and store.product.is_open(workloads.specs[setting.holder], variables) is Tristate.NO
+    )

@@ -34,6 +34,10 @@ class Occurrence(Struct, frozen=True):
     assumption: Assumption | None = None
 
     @property
+    def holder(self) -> Node:
+        return self.setting.holder
+
+    @property
     def literal(self) -> str | None:
         return None if SYMBOL.search(self.secret[0]) else self.secret[0]
 

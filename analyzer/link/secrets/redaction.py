@@ -21,6 +21,7 @@ from analyzer.model.spans import Span
 
 _WIDTH = 160
 _LONGEST_LINE = 4000
+_SHORTEST_MASKED = 6
 _COMMENT = re.compile(r"(^|\s)(#|//).*")
 _REST_OF_WORD = re.compile(r"""[,;&][^\s"']*[^\s"',;&]""")  # these may end a value, or be part of it
 _DEFAULT = re.compile(r"(?P<name>\$\{\w+:?[-+?])(?P<value>[^}]+)")
@@ -35,13 +36,13 @@ class _Line(NamedTuple):
 
 
 class Excerpts:
-    """A line that is known to hand over a secret keeps only its key. Any other is searched for secrets."""
+    """Gives the line at a span. One that is known to hand over a secret keeps only its key; any other is searched."""
 
     def __init__(
-        self, workspace: Workspace, held: Sequence[Occurrence], nodes: Iterable[Node], catalog: Catalog
+        self, workspace: Workspace, secrets: Sequence[Occurrence], nodes: Iterable[Node], catalog: Catalog
     ) -> None:
         self._workspace = workspace
-        self._held = held
+        self._secrets = secrets
         self._nodes = nodes
         self._finder = catalog.view(SecretFinder)
         self._catalog = catalog
@@ -64,7 +65,7 @@ class Excerpts:
             named = _NAME_AND_VALUE.fullmatch(line)
             key = named[1] if named else line[: len(line) - len(line.lstrip(" -"))]
             value = _COMMENT.sub("", line[len(key) :]).strip()
-            if not is_reference(value) and not all(_names_source(value, holding) for holding in handed):
+            if not is_reference(value) and not all(_names_source(value, occurrence) for occurrence in handed):
                 return key + MASK
         return _COMMENT.sub("", line)
 
@@ -83,29 +84,29 @@ class Excerpts:
 
     @cached_property
     def _secret_lines(self) -> dict[tuple[str, int], list[Occurrence]]:
-        found: dict[tuple[str, int], list[Occurrence]] = {}
-        for holding in self._held:
-            span = holding.setting.span
+        by_line: dict[tuple[str, int], list[Occurrence]] = {}
+        for occurrence in self._secrets:
+            span = occurrence.setting.span
             for line in range(span.line, max(span.line, span.end_line) + 1):
-                found.setdefault((span.file, line), []).append(holding)
-        return found
+                by_line.setdefault((span.file, line), []).append(occurrence)
+        return by_line
 
     @cached_property
     def _values(self) -> set[str]:
-        """Known secrets. Masking a password such as "postgres" in the name of a service would give it away."""
+        """The known secrets, in each way that they may be spelt."""
+        # Masking a password such as "postgres" in the name of a service would give it away.
         names = "\n".join(name for node in self._nodes for name in node.names)
-        found = {value for holding in self._held if (value := holding.literal)}
-        # A long secret may be folded over several lines.
-        secrets = [part for value in found for part in {value, *value.split()} if len(part) >= 6 and part not in names]
-        return {
-            form
-            for value in secrets
-            for form in (
-                value,
-                quote(value, safe="", errors="replace"),
-                base64.b64encode(value.encode(errors="replace")).decode(),
-            )
-        }
+        spellings: set[str] = set()
+        for value in set(filter(None, (occurrence.literal for occurrence in self._secrets))):
+            for part in {value, *value.split()}:  # a long secret may be folded over several lines
+                if len(part) >= _SHORTEST_MASKED and part not in names:
+                    spellings.update(_spellings(part))
+        return spellings
+
+
+def _spellings(value: str) -> tuple[str, ...]:
+    """A value as it is, as a part of a URL, and in base64."""
+    return value, quote(value, safe="", errors="replace"), base64.b64encode(value.encode(errors="replace")).decode()
 
 
 def _lines(text: str, arguments: Arguments) -> list[_Line]:
@@ -118,7 +119,7 @@ def _lines(text: str, arguments: Arguments) -> list[_Line]:
 
 
 def _masked(line: str, secrets: list[Range]) -> str:
-    """Ranges that overlap become one mask."""
+    """The line with a mask in place of each range. Ranges that overlap become one mask."""
     parts: list[str] = []
     position = 0
     for start, end in sorted(secrets):
@@ -128,8 +129,8 @@ def _masked(line: str, secrets: list[Range]) -> str:
     return "".join(parts) + line[position:]
 
 
-def _names_source(value: str, holding: Occurrence) -> bool:
+def _names_source(value: str, occurrence: Occurrence) -> bool:
     """Whether a line's value is only the name of the file or object that the secret comes from."""
     name = value.strip("[]\"'").rpartition("/")[2]
-    sources = (holding.setting.name, *holding.setting.sources)
-    return name != holding.literal and any(name == each.rpartition("/")[2] for each in sources)
+    sources = (occurrence.setting.name, *occurrence.setting.sources)
+    return name != occurrence.literal and any(name == source.rpartition("/")[2] for source in sources)

@@ -5,18 +5,18 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from analyzer.catalog import Catalog, words
+from analyzer.catalog import words
+from analyzer.catalog.environments import EnvironmentsTable
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.catalog.tools import ToolFacts
-from analyzer.files.workspace import within
 from analyzer.link.context import Context
+from analyzer.link.mounted_files import exposes
 from analyzer.link.secrets import empty_passwords, occurrences
-from analyzer.link.secrets.control_channel import Channel, Channels, Key
+from analyzer.link.secrets.control_channel import Channel, Channels, SharedKey
 from analyzer.link.secrets.occurrences import Identity, Occurrence
-from analyzer.link.workloads import Workloads
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import GraphBuilder
@@ -33,150 +33,189 @@ _LOGIN = re.compile(r"://[^\s:/@]{0,256}:(?P<password>[^\s/]{1,512})@(?P<host>[\
 
 def connect(context: Context) -> None:
     """Adds a hub for each secret, from whoever holds it to whoever uses it."""
-    inventory, workloads, catalog = context.inventory, context.workloads, context.catalog
-    graph = inventory.graph
-    finder = catalog.view(SecretFinder)
-    settings = [*inventory.settings, *empty_passwords.filled_in(inventory.settings, workloads, finder)]
-    held = occurrences.find(settings, finder, workloads.environment)
+    finder, tool_facts = context.catalog.view(SecretFinder), context.catalog.view(ToolFacts)
+    given = context.inventory.settings
+    settings = [*given, *empty_passwords.filled_in(given, context.workloads, finder)]
+    context.secrets = occurrences.find(settings, finder, context.workloads.environment)
     by_secret: defaultdict[Identity, list[Occurrence]] = defaultdict(list)
-    for holding in held:
-        if not catalog.view(ToolFacts).is_test_key(holding.literal):
-            by_secret[holding.secret].append(holding)
-    joiner = _Joiner(graph, workloads, catalog)
-    written: defaultdict[str, list[Node]] = defaultdict(list)
+    for occurrence in context.secrets:
+        if not tool_facts.is_test_key(occurrence.literal):
+            by_secret[occurrence.secret].append(occurrence)
+    joiner = _Joiner(context)
+    by_file: defaultdict[str, list[Node]] = defaultdict(list)
     hubs: dict[Identity, Node] = {}
     for identity, same in by_secret.items():
-        secret = hubs[identity] = joiner.join(same)
-        for file in dict.fromkeys(file for holding in same for file in holding.files):
-            written[file].append(secret)
-    _connect_files(graph, inventory.file_access, written)
-    joiner.follow_urls(held, hubs)
-    context.secrets = held
+        hubs[identity] = joiner.join(same)
+        for file in dict.fromkeys(file for occurrence in same for file in occurrence.files):
+            by_file[file].append(hubs[identity])
+    _connect_files(context.graph, context.inventory.file_access, by_file)
+    joiner.follow_urls(context.secrets, hubs)
 
 
-def _holding_access(node: Node) -> Access:
+def _access_to_hold(node: Node) -> Access:
+    """The access to a node that yields the secrets which it holds."""
     return Access.READ if node.kind in _CONTAINERS else Access.CONTROL
 
 
 def _is_user(node: Node) -> bool:
+    """Whether a node uses its secrets, where a Secret or a mount only contains them."""
     return node.kind not in _CONTAINERS
 
 
 class _Joiner:
-    def __init__(self, graph: GraphBuilder, workloads: Workloads, catalog: Catalog) -> None:
-        self.graph = graph
-        self.workloads = workloads
-        self.production_words = frozenset(catalog.table("environments")["production"])
-        self.channels = Channels(graph, workloads, catalog)
+    """Makes the hub of a secret, with the edges to it and from it."""
+
+    def __init__(self, context: Context) -> None:
+        self._graph = context.graph
+        self._workloads = context.workloads
+        self._production_words = context.catalog.read(EnvironmentsTable).production
+        self._channels = Channels(context.graph, context.workloads, context.catalog)
 
     def join(self, same: list[Occurrence]) -> Node:
-        users = [holding for holding in same if _is_user(holding.setting.holder)]
-        key = Key({name for holding in same for name in holding.names}, {})
-        for user in users:
-            if user.setting.holder.zone is not Zone.SANDBOX:
-                key.uses.setdefault(user.setting.holder, []).append(user.names)
-        secret = self.node(same, key)
-        opens_store = any(map(self.accepts, users))
-        handed: defaultdict[tuple[Node, Cause | None], list[Occurrence]] = defaultdict(list)
-        for holding in same:
-            handed[holding.setting.holder, holding.setting.cause].append(holding)
-        for (holder, _), together in handed.items():
-            channel = None if opens_store else self.channels.of(holder, key)
+        """The hub for all occurrences of one secret."""
+        uses = [occurrence for occurrence in same if _is_user(occurrence.holder)]
+        key = _shared_key(same, uses)
+        secret = self._hub(same, key)
+        opens_store = any(map(self._accepts, uses))
+        for together in _by_holder_and_cause(same):
+            channel = None if opens_store else self._channels.of(together[0].holder, key)
             if channel is not Channel.INBOUND:
-                self.hand_over(together, secret, OWN_CHANNEL if channel else frozenset())
-        for user in users:
-            user.setting.holder.traits |= {CREDENTIAL_HOLDER}
-            self.lead_to(user, secret)
-        for kept in (each for each in same if VAULTED in each.setting.holder.traits):
-            vault = kept.setting.holder
-            self.graph.connect(_gain(secret, vault, Access.CREDENTIAL, f"which is the value that {vault} keeps", kept))
+                self._graph.connect(_handed_over(together, secret, is_own_channel=channel is not None))
+        for use in uses:
+            use.holder.traits |= {CREDENTIAL_HOLDER}
+            self._lead_to_user(secret, use)
+        for occurrence in same:
+            if VAULTED in occurrence.holder.traits:
+                why = f"which is the value that {occurrence.holder} keeps"
+                self._graph.connect(_credential(secret, occurrence.holder, why, occurrence.setting))
         return secret
 
-    def node(self, same: list[Occurrence], key: Key) -> Node:
+    def follow_urls(self, secrets: list[Occurrence], hubs: dict[Identity, Node]) -> None:
+        """A password that a URL sends to a store may well be the store's, unless the files give it another."""
+        accepted = [occurrence for occurrence in secrets if _is_user(occurrence.holder) and self._accepts(occurrence)]
+        settled = {occurrence.holder for occurrence in accepted if occurrence.literal is not None}
+        joined = {(occurrence.secret, occurrence.holder) for occurrence in accepted}
+        for password, store in self._sent_to_stores(secrets):
+            if store not in settled and (password.secret, store) not in joined:
+                joined.add((password.secret, store))
+                self._log_in(
+                    secret=hubs[password.secret],
+                    store=store,
+                    why=f"which a URL gives as the password of {store}",
+                    setting=password.setting,
+                    assumption=assume(f"{store}, whose own password is not known, accepts it"),
+                )
+
+    def _sent_to_stores(self, secrets: list[Occurrence]) -> Iterator[tuple[Occurrence, Node]]:
+        """Each secret that stands as the password in the URL of a store, with that store."""
+        by_setting: defaultdict[int, list[Occurrence]] = defaultdict(list)
+        for occurrence in secrets:
+            by_setting[id(occurrence.setting)].append(occurrence)
+        for setting, target in self._workloads.calls:
+            if target in self._workloads.stores or target.kind is Kind.STORE:
+                passwords = _passwords_for(setting, target, self._workloads.specs[target].hostnames)
+                for occurrence in by_setting[id(setting)]:
+                    if _is_among(occurrence, passwords):
+                        yield occurrence, target
+
+    def _hub(self, same: list[Occurrence], key: SharedKey) -> Node:
         """A secret is only a way to its users, unless it has none here and its name says that it is production's."""
-        first = min(same, key=lambda holding: (holding.setting.holder.id, holding.setting.name)).setting
-        marked = sorted(name for name in key.names if not self.production_words.isdisjoint(words(name)))
+        first = min(same, key=lambda occurrence: (occurrence.holder.id, occurrence.setting.name)).setting
+        marked = sorted(name for name in key.names if not self._production_words.isdisjoint(words(name)))
         secret = Node(f"{first.holder.id}/secret/{first.name}", Kind.SECRET, (first.name,), "secret", first.span)
-        if marked and not key.uses and all(each.setting.form is ValueKind.VARIABLE for each in same):
+        if marked and not key.uses and all(occurrence.setting.form is ValueKind.VARIABLE for occurrence in same):
             secret.names, secret.deployment = (marked[0],), first.holder.deployment
-            return self.graph.add(secret)
+            return self._graph.add(secret)
         secret.traits = frozenset({SYNTHETIC})
         return secret
 
-    def accepts(self, holding: Occurrence) -> bool:
+    def _accepts(self, occurrence: Occurrence) -> bool:
         """Whether the holder is a store that lets in whoever has this secret."""
-        setting = holding.setting
-        if setting.holder not in self.workloads.stores:
-            return setting.holder.kind is Kind.STORE
-        return setting.form is not ValueKind.VARIABLE or self.workloads.stores[setting.holder][0].accepts(setting.name)
+        setting, store = occurrence.setting, self._workloads.stores.get(occurrence.holder)
+        if store is None:
+            return occurrence.holder.kind is Kind.STORE
+        return setting.form is not ValueKind.VARIABLE or store.product.accepts(setting.name)
 
-    def hand_over(self, together: list[Occurrence], secret: Node, traits: frozenset[str]) -> None:
-        """One line may hand over the same secret under several names."""
-        holding = min(together, key=lambda each: bool(each.setting.assumption or each.assumption))
-        setting = holding.setting
-        aliases = len({each.setting.name for each in together}) - 1
-        what = _what(holding) + (f" (and {aliases} more with its value)" if aliases else "")
-        verb = "is handed" if _is_user(setting.holder) else "which holds"
-        self.graph.connect(
+    def _lead_to_user(self, secret: Node, use: Occurrence) -> None:
+        user = use.holder
+        if self._accepts(use):
+            self._log_in(secret, user, f"which is the password of {user}", use.setting, use.setting.assumption)
+        else:
+            why = f"which {user} holds too, as {_described(use.setting)}"
+            self._graph.connect(_credential(secret, user, why, use.setting))
+
+    def _log_in(self, secret: Node, store: Node, why: str, setting: ConfigValue, assumption: Assumption | None) -> None:
+        """The password of a store is its credential, and together with a route it is a write."""
+        self._graph.connect(replace(_credential(secret, store, why, setting), assumes=assumption))
+        self._graph.connect(
             Edge(
-                source=setting.holder,
-                requires=_holding_access(setting.holder),
-                target=secret,
-                grants=Access.READ,
+                source=secret,
+                requires=Access.READ,
+                target=store,
+                grants=Access.WRITE,
                 via=Mechanism.SECRET,
-                why=f"{verb} {what} {setting.how}".rstrip(),
+                why=f"and logs in to {store} with that secret",
                 span=setting.span,
-                cause=setting.cause,
-                assumes=setting.assumption or holding.assumption,
-                traits=traits,
-                setting=setting.name,
+                assumes=assumption,
+                needs=(Need(store, Access.REACH, self._workloads.store_ports(store)),),
             )
         )
 
-    def lead_to(self, user: Occurrence, secret: Node) -> None:
-        node = user.setting.holder
-        if not self.accepts(user):
-            why = f"which {node} holds too, as {_what(user)}"
-            self.graph.connect(_gain(secret, node, Access.CREDENTIAL, why, user))
-            return
-        self.log_in(secret, node, f"which is the password of {node}", user)
 
-    def log_in(
-        self, secret: Node, node: Node, why: str, user: Occurrence, assumption: Assumption | None = None
-    ) -> None:
-        store = self.workloads.stores.get(node)
-        route = Need(node, Access.REACH, store[0].ports if store else None)
-        for edge in (
-            _gain(secret, node, Access.CREDENTIAL, why, user),
-            _gain(secret, node, Access.WRITE, f"and logs in to {node} with that secret", user, (route,)),
-        ):
-            self.graph.connect(replace(edge, assumes=assumption) if assumption else edge)
+def _shared_key(same: list[Occurrence], uses: list[Occurrence]) -> SharedKey:
+    key = SharedKey(names={name for occurrence in same for name in occurrence.names}, uses={})
+    for use in uses:
+        if use.holder.zone is not Zone.SANDBOX:
+            key.uses.setdefault(use.holder, []).append(use.names)
+    return key
 
-    def follow_urls(self, held: list[Occurrence], hubs: dict[Identity, Node]) -> None:
-        """A password that a URL sends to a store may well be the store's, unless the files give it another."""
-        accepted = [each for each in held if _is_user(each.setting.holder) and self.accepts(each)]
-        settled = {each.setting.holder for each in accepted if each.literal is not None}
-        joined = {(each.secret, each.setting.holder) for each in accepted}
-        hostnames = {program.node: program.hostnames for program in self.workloads.all}
-        by_setting: defaultdict[int, list[Occurrence]] = defaultdict(list)
-        for holding in held:
-            by_setting[id(holding.setting)].append(holding)
-        for setting, target in self.workloads.calls:
-            if target in settled or not (target in self.workloads.stores or target.kind is Kind.STORE):
-                continue
-            passwords = _passwords_for(setting, target, hostnames[target])
-            for each in by_setting[id(setting)] if passwords else ():
-                is_sent = each.literal in passwords if each.literal else any("${" in word for word in passwords)
-                if is_sent and (each.secret, target) not in joined:
-                    joined.add((each.secret, target))
-                    assumption = assume(f"{target}, whose own password is not known, accepts it")
-                    self.log_in(
-                        hubs[each.secret], target, f"which a URL gives as the password of {target}", each, assumption
-                    )
+
+def _by_holder_and_cause(same: list[Occurrence]) -> Iterable[list[Occurrence]]:
+    groups: defaultdict[tuple[Node, Cause | None], list[Occurrence]] = defaultdict(list)
+    for occurrence in same:
+        groups[occurrence.holder, occurrence.setting.cause].append(occurrence)
+    return groups.values()
+
+
+def _handed_over(together: list[Occurrence], secret: Node, is_own_channel: bool) -> Edge:
+    """The edge from a holder to a secret, which one line may hand over under several names."""
+    surest = min(together, key=lambda occurrence: bool(occurrence.setting.assumption or occurrence.assumption))
+    setting = surest.setting
+    aliases = len({occurrence.setting.name for occurrence in together}) - 1
+    what = _described(setting) + (f" (and {aliases} more with its value)" if aliases else "")
+    verb = "is handed" if _is_user(setting.holder) else "which holds"
+    return Edge(
+        source=setting.holder,
+        requires=_access_to_hold(setting.holder),
+        target=secret,
+        grants=Access.READ,
+        via=Mechanism.SECRET,
+        why=f"{verb} {what} {setting.how}".rstrip(),
+        span=setting.span,
+        cause=setting.cause,
+        assumes=setting.assumption or surest.assumption,
+        traits=OWN_CHANNEL if is_own_channel else frozenset(),
+        setting=setting.name,
+    )
+
+
+def _credential(secret: Node, user: Node, why: str, setting: ConfigValue) -> Edge:
+    """The edge from a secret to a user. It is one part of what the user holds, so a second secret is a wider gain."""
+    return Edge(
+        source=secret,
+        requires=Access.READ,
+        target=user,
+        grants=Access.CREDENTIAL,
+        via=Mechanism.SECRET,
+        why=why,
+        span=setting.span,
+        assumes=setting.assumption,
+        parts=Parts((posixpath.basename(setting.name),)),
+    )
 
 
 def _passwords_for(setting: ConfigValue, target: Node, hostnames: tuple[str, ...]) -> list[str]:
-    """A host name with no dot is looked up in the holder's own namespace."""
+    """The passwords in the URLs of a target. A host name with no dot is looked up in the holder's own namespace."""
     return [
         unquote(login["password"])
         for login in _LOGIN.finditer(str(setting.value))
@@ -184,56 +223,44 @@ def _passwords_for(setting: ConfigValue, target: Node, hostnames: tuple[str, ...
     ]
 
 
-def _gain(secret: Node, node: Node, access: Access, why: str, user: Occurrence, needs: tuple[Need, ...] = ()) -> Edge:
-    """A credential is one part of what its user holds, so that a second one by the same cause is a wider gain."""
-    setting = user.setting
-    edge = Edge(
-        source=secret,
-        requires=Access.READ,
-        target=node,
-        grants=access,
-        via=Mechanism.SECRET,
-        why=why,
-        span=setting.span,
-        assumes=setting.assumption,
-        needs=needs,
-    )
-    return replace(edge, parts=Parts((posixpath.basename(setting.name),))) if access is Access.CREDENTIAL else edge
+def _is_among(occurrence: Occurrence, passwords: list[str]) -> bool:
+    """Whether a secret is one of these passwords. One that is not known may be any that is not known."""
+    if occurrence.literal:
+        return occurrence.literal in passwords
+    return any("${" in password for password in passwords)
 
 
-def _what(holding: Occurrence) -> str:
-    setting = holding.setting
+def _described(setting: ConfigValue) -> str:
     if setting.form is ValueKind.COMMAND:
         return f"a secret in its {setting.name}"
     return f"a secret in `{setting.name}`" if setting.form is ValueKind.FILE else f"`{setting.name}`"
 
 
-def _connect_files(graph: GraphBuilder, accesses: Iterable[FileAccess], written: dict[str, list[Node]]) -> None:
+def _connect_files(graph: GraphBuilder, accesses: Iterable[FileAccess], by_file: dict[str, list[Node]]) -> None:
+    """Whoever holds a file of the repository holds the secrets that are written in it."""
     by_holder: defaultdict[tuple[Node, Access], list[FileAccess]] = defaultdict(list)
     for access in accesses:
-        by_holder[access.holder, _holding_access(access.holder)].append(access)
+        by_holder[access.holder, _access_to_hold(access.holder)].append(access)
 
-    def edges(node: Node, holding: Access) -> Iterable[Edge]:
-        for access in by_holder.get((node, holding), ()):
-            for file, secrets in written.items():
-                if within(file, access.path) and not any(within(file, hidden) for hidden in access.hidden):
-                    yield from (_from_file(access, holding, file, secret) for secret in secrets)
+    def edges(node: Node, held: Access) -> Iterable[Edge]:
+        for access in by_holder.get((node, held), ()):
+            for file, secrets in by_file.items():
+                if exposes(access, file):
+                    yield from (_from_file(access, file, secret) for secret in secrets)
 
     graph.attach(edges)
 
 
-def _from_file(access: FileAccess, holding: Access, file: str, secret: Node) -> Edge:
+def _from_file(access: FileAccess, file: str, secret: Node) -> Edge:
     loads = _is_user(access.holder)
-    why = f"{'loads' if loads else 'which holds'} `{file}`, where `{secret.name}` is set"
-    span = access.span if loads else secret.span or access.span
     return Edge(
         source=access.holder,
-        requires=holding,
+        requires=_access_to_hold(access.holder),
         target=secret,
         grants=Access.READ,
         via=Mechanism.SECRET,
-        why=why,
-        span=span,
+        why=f"{'loads' if loads else 'which holds'} `{file}`, where `{secret.name}` is set",
+        span=access.span if loads else secret.span or access.span,
         cause=access.cause,
         assumes=access.assumption,
     )

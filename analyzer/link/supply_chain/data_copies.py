@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import product
-from typing import Any
 
-from analyzer.catalog import image_name, patterns
+from analyzer.catalog.copies import CopiesTable
 from analyzer.link.context import Context
-from analyzer.link.workloads import Workloads
+from analyzer.link.workloads import Workloads, command_line, image_names
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import Graph
 from analyzer.model.inventory import Inventory, WorkloadSpec
@@ -23,112 +23,139 @@ _WORD = re.compile(r"\w[\w.-]*")
 _VARIABLE = re.compile(r"\$[({]?(\w+)")
 _DUMP = frozenset({"dump"})  # the trait of an edge from a job to the store that it dumps
 
-Hosts = dict[str, list[Node]]
+StoresByHostname = dict[str, list[Node]]
 
 
 def connect(context: Context) -> None:
-    inventory, workloads, catalog = context.inventory, context.workloads, context.catalog
-    graph, table = inventory.graph, catalog.table("copies")
-    primaries = patterns(table["primary_variables"])
-    follows, dumps, loads = (_any_of(table[key]) for key in ("follow_commands", "dump_commands", "load_commands"))
-    stores: defaultdict[Deployment | None, Hosts] = defaultdict(dict)
-    for program in workloads.all:
-        for hostname in program.hostnames if program.node in workloads.stores else ():
-            stores[workloads.environment(program.node)].setdefault(hostname.lower(), []).append(program.node)
-    edges: list[Edge] = []
-    images = patterns(table["dump_images"])
-    dumpers = {each.node for each in workloads.all if any(images.match(image_name(str(i))) for i in each.images)}
-    for setting, target in workloads.calls:
-        if setting.holder in dumpers:
-            edges += _dumped(setting.holder, target, setting.span)
-        if primaries.match(setting.name) and setting.holder in workloads.stores:
-            edges += copied(setting.holder, target, "is a replica of", setting.span, setting.assumption, served=True)
-    for program in workloads.all:
-        if program.command and (hosts := stores.get(workloads.environment(program.node))):
-            edges += _by_command(program, workloads, hosts, (follows, dumps, loads))
-            edges += _mirrored(program, workloads, hosts, table)
-    for edge in (*edges, *_synced(inventory, table["bucket_command"])):
-        graph.connect(edge)
+    table, workloads = context.catalog.read(CopiesTable), context.workloads
+    edges = list(_by_addresses(workloads, table))
+    stores = _stores_by_environment(workloads)
+    for workload in workloads.all:
+        node = workload.node
+        if workload.command and node.span and (nearby := stores.get(workloads.environment(node))):
+            command = _Command(workload, node.span, workloads, nearby)
+            edges += command.database_copies(table)
+            edges += command.mirrors(table)
+    edges += _synced_buckets(context.inventory, table.bucket_command)
+    for edge in edges:
+        context.graph.connect(edge)
 
 
 def derive_seeds(context: Context, graph: Graph) -> Iterator[Edge]:
     """A store loads the dumps that it finds in its seed folder."""
-    workloads, folders = context.workloads, context.catalog.table("copies")["seed_folders"]
-    dumps = [each for each in graph.stored_edges() if each.traits >= _DUMP]
-    for program in workloads.all if dumps else ():
-        node = program.node
-        if node in workloads.stores and any(path.startswith(tuple(folders)) for path in program.data_paths):
-            mounts = (each for each in graph.edges(node, Access.CONTROL) if each.target.kind is Kind.MOUNT)
-            writers = {edge.target: each.span for each in mounts for edge in graph.edges(each.target, Access.READ)}
-            for dump in (each for each in dumps if each.source in writers and node not in (each.source, each.target)):
-                yield from copied(node, dump.target, "is seeded with a dump of", writers[dump.source], served=True)
+    dumps = [edge for edge in graph.stored_edges() if edge.traits >= _DUMP]
+    if not dumps:
+        return
+    folders = context.catalog.read(CopiesTable).seed_folders
+    for workload in context.workloads.all:
+        if workload.node in context.workloads.stores and any(path.startswith(folders) for path in workload.data_paths):
+            yield from _seeded(graph, workload.node, dumps)
 
 
-def _synced(inventory: Inventory, command: str) -> Iterator[Edge]:
-    texts = ((each, str(each.value)) for each in inventory.settings)
-    found = [
-        (each, source, sink)
-        for each, text in texts
-        if "s3://" in text or "gs://" in text
-        for source, sink in re.findall(command, text)
-    ]
+def _seeded(graph: Graph, store: Node, dumps: list[Edge]) -> Iterator[Edge]:
+    """The copies that a store gets from the jobs which write dumps to one of its mounts."""
+    mounts = (edge for edge in graph.edges(store, Access.CONTROL) if edge.target.kind is Kind.MOUNT)
+    shared_with = {edge.target: mount.span for mount in mounts for edge in graph.edges(mount.target, Access.READ)}
+    for dump in dumps:
+        job, origin = dump.source, dump.target
+        if job in shared_with and store not in (job, origin):
+            yield from copied(store, origin, "is seeded with a dump of", shared_with[job], served=True)
+
+
+def _by_addresses(workloads: Workloads, table: CopiesTable) -> Iterator[Edge]:
+    """A backup image dumps each workload whose address it has, and a store follows the primary that it is given."""
+    dumpers = {workload.node for workload in workloads.all if table.dump_images.match_any(image_names(workload))}
+    for setting, target in workloads.calls:
+        if setting.holder in dumpers:
+            yield from _dumped(setting.holder, target, setting.span)
+        if table.primary_variables.match(setting.name) and setting.holder in workloads.stores:
+            yield from copied(setting.holder, target, "is a replica of", setting.span, setting.assumption, served=True)
+
+
+def _stores_by_environment(workloads: Workloads) -> dict[Deployment | None, StoresByHostname]:
+    stores: defaultdict[Deployment | None, StoresByHostname] = defaultdict(dict)
+    for workload in workloads.all:
+        if workload.node in workloads.stores:
+            for hostname in workload.hostnames:
+                stores[workloads.environment(workload.node)].setdefault(hostname.lower(), []).append(workload.node)
+    return stores
+
+
+def _synced_buckets(inventory: Inventory, command: re.Pattern[str]) -> Iterator[Edge]:
+    """The copies that a command such as `aws s3 sync` makes of one bucket in another."""
+    buckets = _buckets_by_name(inventory.graph.nodes)
+    for setting in inventory.settings:
+        text = str(setting.value)
+        if "s3://" not in text and "gs://" not in text:
+            continue
+        for source, sink in command.findall(text):
+            if source != sink:
+                how = f"is filled by {setting.holder} from"
+                for origin, copy in product(buckets[source], buckets[sink]):
+                    yield from copied(copy, origin, how, setting.span, setting.assumption)
+
+
+def _buckets_by_name(nodes: Iterable[Node]) -> defaultdict[str, list[Node]]:
     buckets: defaultdict[str, list[Node]] = defaultdict(list)
-    for node in (each for each in inventory.graph.nodes if BUCKET in each.traits) if found else ():
-        for name in node.names:
-            buckets[name].append(node)
-    for setting, source, sink in found:
-        for origin, copy in product(buckets[source], buckets[sink]) if source != sink else ():
-            yield from copied(copy, origin, f"is filled by {setting.holder} from", setting.span, setting.assumption)
+    for node in nodes:
+        if BUCKET in node.traits:
+            for name in node.names:
+                buckets[name].append(node)
+    return buckets
 
 
 def _dumped(job: Node, origin: Node, span: Span) -> Iterator[Edge]:
-    """For whoever reads where the job keeps its files."""
+    """The edges by which a read of a job's files exposes the store that it dumps."""
     edges = copied(job, origin, "dumps", span)
     return (replace(edge, traits=edge.traits | _DUMP) for edge in edges if edge.requires is Access.READ)
 
 
-def _any_of(commands: list[str]) -> re.Pattern[str]:
+class _Command:
+    """A workload's command line with its variables filled in, read for what it copies among the stores nearby."""
+
+    def __init__(self, workload: WorkloadSpec, span: Span, workloads: Workloads, stores: StoresByHostname) -> None:
+        self._node = workload.node
+        self._span = span
+        self._stores = stores
+        self._variables = {name: str(value) for name, value in workloads.variables(workload.node).items()}
+        self._written = command_line(workload)
+        self._line = _VARIABLE.sub(lambda match: self._variables.get(match[1], ""), self._written)
+
+    def database_copies(self, table: CopiesTable) -> Iterator[Edge]:
+        """The workload follows a store, or dumps one and perhaps loads the dump into another."""
+        node, span = self._node, self._span
+        for origin in self._targets(table.follow_commands):
+            if origin is not node:
+                yield from copied(node, origin, "is a replica of", span, served=True)
+        for origin in self._targets(table.dump_commands):
+            yield from _dumped(node, origin, span)
+            for copy in self._targets(table.load_commands):
+                if copy is not origin:
+                    yield from copied(copy, origin, f"is loaded by {node} from", span, served=True)
+
+    def mirrors(self, table: CopiesTable) -> Iterator[Edge]:
+        """The workload runs MinIO's client, which copies between stores that it knows by aliases."""
+        if "mc" not in self._written:
+            return
+        aliases = {name.removeprefix("MC_HOST_"): value for name, value in self._variables.items()}
+        aliases.update(table.alias_command.findall(self._line))
+        for pair in table.mirror_command.findall(self._line):
+            origins, copies = (self._named_in(aliases.get(alias, "").rpartition("@")[2]) for alias in pair)
+            for origin, copy in product(origins, copies):
+                if copy is not origin:
+                    yield from copied(copy, origin, f"is filled by {self._node} from", self._span, served=True)
+
+    def _targets(self, commands: tuple[str, ...]) -> Iterator[Node]:
+        """The stores on which one of these commands is run. A client that is given no host takes it from a variable."""
+        for arguments in _arguments_of(commands).findall(self._line):
+            hosts = (value for name, value in self._variables.items() if name.upper().endswith("HOST"))
+            yield from self._named_in(arguments) or self._named_in(" ".join(hosts))
+
+    def _named_in(self, text: str) -> list[Node]:
+        return next((self._stores[word] for word in _WORD.findall(text.lower()) if word in self._stores), [])
+
+
+@cache
+def _arguments_of(commands: tuple[str, ...]) -> re.Pattern[str]:
+    """An expression whose group is what follows one of these commands."""
     return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, commands))})(?![\w.-])([^|;\n]*)")
-
-
-def _command_line(program: WorkloadSpec, variables: dict[str, str]) -> str:
-    return _VARIABLE.sub(lambda match: variables.get(match[1], ""), " ".join(map(str, program.command)))
-
-
-def _named(hosts: Hosts, text: str) -> list[Node]:
-    return next((hosts[word] for word in _WORD.findall(text.lower()) if word in hosts), [])
-
-
-def _mirrored(program: WorkloadSpec, workloads: Workloads, hosts: Hosts, table: dict[str, Any]) -> Iterator[Edge]:
-    node = program.node
-    if node.span is None or not any("mc" in str(each) for each in program.command):
-        return
-    variables = {name: str(each) for name, each in workloads.variables(node).items()}
-    line = _command_line(program, variables)
-    aliases = {name.removeprefix("MC_HOST_"): value for name, value in variables.items()}
-    aliases.update(re.findall(table["alias_command"], line))
-    for pair in re.findall(table["mirror_command"], line):
-        origins, copies = (_named(hosts, aliases.get(each, "").rpartition("@")[2]) for each in pair)
-        for origin, copy in product(origins, copies):
-            if copy is not origin:
-                yield from copied(copy, origin, f"is filled by {node} from", node.span, served=True)
-
-
-def _by_command(
-    program: WorkloadSpec, workloads: Workloads, hosts: Hosts, commands: tuple[re.Pattern[str], ...]
-) -> Iterator[Edge]:
-    node, variables = program.node, {name: str(each) for name, each in workloads.variables(program.node).items()}
-    line = _command_line(program, variables)
-    # A client that is given no host takes it from a variable.
-    by_default = _named(hosts, " ".join(value for name, value in variables.items() if name.upper().endswith("HOST")))
-    followed, dumped, loaded = (
-        [store for rest in command.findall(line) for store in _named(hosts, rest) or by_default] for command in commands
-    )
-    if node.span is None:
-        return
-    for origin in (each for each in followed if each is not node):
-        yield from copied(node, origin, "is a replica of", node.span, served=True)
-    for origin in dumped:
-        yield from _dumped(node, origin, node.span)
-        for copy in (each for each in loaded if each is not origin):
-            yield from copied(copy, origin, f"is loaded by {node} from", node.span, served=True)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
-from analyzer.catalog import image_name, patterns
-from analyzer.catalog.services import Service
+from analyzer.catalog.copies import CopiesTable
+from analyzer.catalog.globs import Globs
+from analyzer.catalog.services import DataServiceRow
 from analyzer.link.context import Context
-from analyzer.link.workloads import Workloads
+from analyzer.link.unauthenticated import open_access
+from analyzer.link.workloads import Workloads, image_names
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.inventory import Inventory, WorkloadSpec
@@ -23,91 +25,97 @@ _ADDRESS = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([\w.-]+)(?::(\d{1,5}))?")
 _THE_HOST = ("localhost", "127.0.0.1", "host.docker.internal")
 
 
+class _LogWriter(NamedTuple):
+    """A workload whose log goes to a store, and the line that sends it there."""
+
+    node: Node
+    span: Span
+    assumption: Assumption | None = None
+
+
 def connect(context: Context) -> None:
-    inventory, workloads, catalog = context.inventory, context.workloads, context.catalog
-    table = catalog.table("copies")
-    rows = [(patterns(row["images"]), row) for row in (*table["log_stores"], *table["secret_managers"])]
-    is_keeper = patterns(image for _, row in rows for image in row["images"]).match
-    for program in workloads.all:
-        for image in filter(is_keeper, (image_name(str(each)) for each in program.images)):
-            row = next(row for images, row in rows if images.match(image))
-            if row in table["log_stores"]:
-                edges = _logs(inventory, workloads, program, Service(row), table)
-            else:
-                edges = _secrets(workloads, program.node)
-            for edge in edges:
-                inventory.graph.connect(edge)
+    table = context.catalog.read(CopiesTable)
+    log_images = Globs.union(product.images for product in table.log_stores)
+    manager_images = Globs.union(product.images for product in table.secret_managers)
+    edges: list[Edge] = []
+    for workload in context.workloads.all:
+        for image in image_names(workload):
+            if log_images.match(image):
+                product = next(product for product in table.log_stores if product.images.match(image))
+                edges += _from_log_store(context, workload, product)
+            elif manager_images.match(image):
+                edges += _from_secret_manager(context.workloads, workload.node)
+    for edge in edges:
+        context.graph.connect(edge)
 
 
-def _secrets(workloads: Workloads, manager: Node) -> Iterator[Edge]:
+def _from_secret_manager(workloads: Workloads, manager: Node) -> Iterator[Edge]:
     """Whoever logs in with the manager's own token, or runs it, reads what it keeps for its clients."""
-    for setting, target in workloads.calls:
-        for holding in (Access.WRITE, Access.CONTROL) if target is manager else ():
-            why = f"which keeps the secrets of {setting.holder}"
+    for setting in workloads.callers_of(manager):
+        for access in (Access.WRITE, Access.CONTROL):
             yield Edge(
                 source=manager,
-                requires=holding,
+                requires=access,
                 target=setting.holder,
                 grants=Access.CREDENTIAL,
                 via=Mechanism.SECRET,
-                why=why,
+                why=f"which keeps the secrets of {setting.holder}",
                 span=setting.span,
                 assumes=setting.assumption,
             )
 
 
-def _logs(
-    inventory: Inventory, workloads: Workloads, store: WorkloadSpec, service: Service, table: dict[str, Any]
-) -> Iterator[Edge]:
-    node, environment = store.node, workloads.environment
-    viewers, shippers = patterns(table["log_viewers"]), patterns(table["log_shippers"])
-    images = {each.node: [image_name(str(image)) for image in each.images] for each in workloads.all}
-    writers: list[tuple[Node, Span, Assumption | None]] = [
-        (writer, span, None)
-        for writer, address, span in inventory.supply.log_addresses
-        if environment(writer) is environment(node) and _is_at(inventory, store, address)
-    ]
-    for setting, target in workloads.calls:
-        if target is not node or any(map(viewers.match, images[setting.holder])):
-            continue
-        if any(map(shippers.match, images[setting.holder])):
-            assumed = assume(f"{setting.holder} collects its log")
-            others = (
-                each for each in images if each not in (node, setting.holder) and environment(each) is environment(node)
-            )
-            writers += ((each, setting.span, assumed) for each in others if each.kind is Kind.WORKLOAD)
-        else:
-            writers.append((setting.holder, setting.span, setting.assumption))
+def _from_log_store(context: Context, store: WorkloadSpec, product: DataServiceRow) -> Iterator[Edge]:
+    writers = (*_log_drivers(context, store), *_log_senders(context, store.node))
     # A store that only sandboxes write to holds nothing of anyone else's.
-    writers = [each for each in writers if each[0].zone is not Zone.SANDBOX]
-    for writer, span, assumption in writers:
-        yield from copied(node, writer, "holds the log of", span, assumption)
-    is_open = service.is_open(store, workloads.variables(node))
+    outsiders = [writer for writer in writers if writer.node.zone is not Zone.SANDBOX]
+    if not outsiders:
+        return
+    for writer in outsiders:
+        yield from copied(store.node, writer.node, "holds the log of", writer.span, writer.assumption)
+    is_open = product.is_open(store, context.workloads.variables(store.node))
     # One that is called over TLS may ask for a client certificate, or stand behind a proxy that asks for a login.
-    secured = tuple(f"https://{name}" for name in store.hostnames)
-    if any(target is node and url in str(each.value) for each, target in workloads.calls for url in secured):
+    if _is_called_over_tls(context.workloads, store):
         is_open &= Tristate.MAYBE
-    if writers and node.span and is_open is not Tristate.NO:
-        yield Edge(
-            source=node,
-            requires=Access.REACH,
-            target=node,
-            grants=Access.READ,
-            via=Mechanism.NETWORK,
-            why=f"which is {service.name} and asks for no credential",
-            span=node.span,
-            assumes=None
-            if is_open is Tristate.YES
-            else assume(f"settings of `{node.name}` that are not known leave it open"),
-            on_ports=service.ports,
-        )
+    if edge := open_access(store.node, product, is_open, Access.READ):
+        yield edge
+
+
+def _log_drivers(context: Context, store: WorkloadSpec) -> Iterator[_LogWriter]:
+    """The workloads whose log the container engine sends to the store."""
+    for writer, address, span in context.inventory.supply.log_addresses:
+        if context.workloads.are_neighbours(writer, store.node) and _is_at(context.inventory, store, address):
+            yield _LogWriter(writer, span)
+
+
+def _log_senders(context: Context, store: Node) -> Iterator[_LogWriter]:
+    """The workloads that have the store's address, or whose log a shipper that has it may collect."""
+    table, workloads = context.catalog.read(CopiesTable), context.workloads
+    for setting in workloads.callers_of(store):
+        caller = setting.holder
+        images = image_names(workloads.specs[caller])
+        if table.log_viewers.match_any(images):
+            continue
+        if not table.log_shippers.match_any(images):
+            yield _LogWriter(caller, setting.span, setting.assumption)
+            continue
+        for node in workloads.specs:
+            if node.kind is Kind.WORKLOAD and node not in (store, caller) and workloads.are_neighbours(node, store):
+                yield _LogWriter(node, setting.span, assume(f"{caller} collects its log"))
+
+
+def _is_called_over_tls(workloads: Workloads, store: WorkloadSpec) -> bool:
+    addresses = [str(setting.value) for setting in workloads.callers_of(store.node)]
+    return any(f"https://{hostname}" in address for address in addresses for hostname in store.hostnames)
 
 
 def _is_at(inventory: Inventory, store: WorkloadSpec, address: str) -> bool:
-    """A log driver runs on the host, so it usually sends to a published port."""
-    found = _ADDRESS.match(address.lower())
-    if not found or found[1] not in _THE_HOST:
-        return bool(found and found[1] in map(str.lower, store.hostnames))
-    port = int(found[2] or 80)
+    """Whether a log driver's address is the store's. A driver runs on the host, so it usually names a published port."""
+    parsed = _ADDRESS.match(address.lower())
+    if not parsed:
+        return False
+    host, port = parsed[1], int(parsed[2] or 80)
+    if host not in _THE_HOST:
+        return host in map(str.lower, store.hostnames)
     published = inventory.supply.published.get(store.node, ())
-    return 0 < port < 2**16 and any(each is None or each & Ports.tcp(port) for each in published)
+    return 0 < port < 2**16 and any(ports is None or ports & Ports.tcp(port) for ports in published)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from analyzer.catalog.tools import ToolFacts
+from analyzer.catalog.tools import ToolFacts, has_word
 from analyzer.link.secrets.occurrences import Identity, Occurrence
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.inventory import ValueKind
@@ -18,10 +18,10 @@ LIVE_KEY = frozenset({"live-key"})
 _KEY = re.compile(r"""([\w.-]{2,80})["']?\s*[=:]\s*["']?(?:Bearer |\w+://[^\s:/@]*:)?\Z""")
 
 
-class Credential(NamedTuple):
-    """`action` is what it does in the world. It is `live` or `test` only if its value or name says so."""
+class HeldCredential(NamedTuple):
+    """A secret, and the `action` in the world that it allows. It is `live` or `test` only if its value or name says so."""
 
-    holding: Occurrence
+    occurrence: Occurrence
     names: tuple[str, ...]
     action: str | None
     live: bool
@@ -29,26 +29,27 @@ class Credential(NamedTuple):
 
 
 class Credentials:
-    def __init__(self, held: Sequence[Occurrence], facts: ToolFacts) -> None:
+    def __init__(self, secrets: Sequence[Occurrence], facts: ToolFacts) -> None:
         self._facts = facts
         self._by_holder: defaultdict[Node, list[Occurrence]] = defaultdict(list)
         self._by_secret: defaultdict[Identity, list[Occurrence]] = defaultdict(list)
-        for holding in held:
-            self._by_holder[holding.setting.holder].append(holding)
-            self._by_secret[holding.secret].append(holding)
+        for occurrence in secrets:
+            self._by_holder[occurrence.holder].append(occurrence)
+            self._by_secret[occurrence.secret].append(occurrence)
 
-    def of(self, holder: Node) -> list[Credential]:
-        return [self._credential(holding) for holding in self._by_holder.get(holder, ())]
+    def of(self, holder: Node) -> list[HeldCredential]:
+        return [self._credential(occurrence) for occurrence in self._by_holder.get(holder, ())]
 
-    def sharers(self, credential: Credential) -> list[Occurrence]:
-        own = credential.holding
-        return [each for each in self._by_secret[own.secret] if each.setting.holder is not own.setting.holder]
+    def sharers(self, credential: HeldCredential) -> list[Occurrence]:
+        """Where others hold the same secret."""
+        own = credential.occurrence
+        return [other for other in self._by_secret[own.secret] if other.holder is not own.holder]
 
     def actions(self, holder: Node) -> Iterator[Edge]:
-        """What it can do in the world with the credentials that it holds itself."""
+        """What a workload can do in the world with the credentials that it holds itself."""
         for credential in self.of(holder):
             if credential.action and not credential.test:
-                setting, target = credential.holding.setting, self._facts.world[credential.action]
+                setting, target = credential.occurrence.setting, self._facts.world[credential.action]
                 yield Edge(
                     source=holder,
                     requires=Access.CONTROL,
@@ -58,18 +59,22 @@ class Credentials:
                     why=f"is handed a {'live ' if credential.live else ''}key for {target} in `{setting.name}`",
                     span=setting.span,
                     cause=setting.cause,
-                    assumes=setting.assumption or credential.holding.assumption,
+                    assumes=setting.assumption or credential.occurrence.assumption,
                     traits=LIVE_KEY if credential.live else frozenset(),
                 )
 
-    def _credential(self, holding: Occurrence) -> Credential:
-        facts, value, names = self._facts, holding.literal, holding.names
-        if value and holding.setting.form is not ValueKind.VARIABLE:
-            # In a file, the key before the value is its name.
-            before, found, _ = str(holding.setting.value).partition(value)
-            if found and (key := _KEY.search(before[-200:])):
-                names = (key[1],)
-        live = value is not None and facts.listed("live_keys", value)
+    def _credential(self, occurrence: Occurrence) -> HeldCredential:
+        facts, value, names = self._facts, occurrence.literal, _names(occurrence)
+        live = value is not None and bool(facts.table.live_keys.match(value))
         action = facts.action_of_credential(*names) or ("payment" if live else None)
-        named_test = bool(action) and not live and any(facts.says("test_words", name) for name in names)
-        return Credential(holding, names, action, live, facts.is_test_key(value) or named_test)
+        named_test = bool(action) and not live and any(has_word(facts.table.test_words, name) for name in names)
+        return HeldCredential(occurrence, names, action, live=live, test=facts.is_test_key(value) or named_test)
+
+
+def _names(occurrence: Occurrence) -> tuple[str, ...]:
+    """What a secret is called. In a file, that is the key before its value."""
+    if occurrence.literal and occurrence.setting.form is not ValueKind.VARIABLE:
+        before, value, _ = str(occurrence.setting.value).partition(occurrence.literal)
+        if value and (key := _KEY.search(before[-200:])):
+            return (key[1],)
+    return occurrence.names

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from analyzer.catalog.sandboxes import SandboxesTable
 from analyzer.catalog.tools import ToolFacts
-from analyzer.link.context import Context, hosts_in, stand_in
+from analyzer.link.addresses import hosts_in
+from analyzer.link.context import Context
+from analyzer.link.placeholders import placeholder_for
 from analyzer.link.routes import Routes
-from analyzer.link.tools.credentials import LIVE_KEY, Credential, Credentials
-from analyzer.link.tools.servers import Offer, Server
+from analyzer.link.tools.credentials import LIVE_KEY, Credentials, HeldCredential
+from analyzer.link.tools.offers import Offer
+from analyzer.link.tools.servers import DescribedServer
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
 from analyzer.model.graph import Graph
-from analyzer.model.inventory import ValueKind
+from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node, Zone
 from analyzer.model.ports import LAST_PORT, Ports
 from analyzer.model.spans import Span
@@ -27,8 +32,8 @@ UNGATED = frozenset({"ungated"})  # by a tool that could be made to wait for app
 _ANY_POWER = assume("the server, whose tools are not known, has one that does this")
 
 
-class _Limit(NamedTuple):
-    """An identity as far as a server's tools use it."""
+class _LimitedIdentity(NamedTuple):
+    """An identity as far as a server's tools use it. An `unbounded` server may have a tool for anything."""
 
     server: Node
     identity: Node
@@ -37,12 +42,23 @@ class _Limit(NamedTuple):
 
 
 class Session(Struct, frozen=True, eq=False):
-    """Calls to some tools of one offer. `node` stands in for the server, and the edges start at it."""
+    """Calls to some tools of one offer. `node` is a placeholder for the server, at which the edges start."""
 
     node: Node
-    server: Server
+    server: DescribedServer
     offer: Offer
     ungated: bool = False
+
+    @property
+    def is_of_unknown_server(self) -> bool:
+        """Whether neither the product nor the tools are known, so that any power of the server may be a tool."""
+        return self.offer.product is None and self.offer.tools is None and not self.server.is_gateway
+
+    def acts_on(self, target: Node, has_live_key: bool) -> Edge:
+        """The edge to a thing in the world, such as payments."""
+        does = f"has tools for {target}{', and a live key' if has_live_key else ''}"
+        traits = (LIVE_KEY if has_live_key else frozenset()) | (UNGATED if self.ungated else frozenset())
+        return replace(self.edge(target, Access.WRITE, does, self.server.span), traits=traits)
 
     def edge(self, target: Node, access: Access, does: str, span: Span, assumption: Assumption | None = None) -> Edge:
         why = f"whose server `{self.offer.name}` {does}" if self.offer.name else f"which {does}"
@@ -59,221 +75,242 @@ class Session(Struct, frozen=True, eq=False):
         )
 
 
+class _Login(NamedTuple):
+    """A store to which a server can log in, and the line that lets it."""
+
+    store: Node
+    span: Span
+    assumption: Assumption | None
+
+
 class Powers:
+    """Works out the edges of a session from those of its server, for each thing that the tools act with."""
+
     def __init__(self, context: Context, credentials: Credentials, graph: Graph) -> None:
-        catalog = context.catalog
-        self._context, self._graph = context, graph
+        self._context = context
+        self._graph = graph
         self._routes = Routes(graph, context.workloads)
         self._credentials = credentials
-        self._facts = catalog.view(ToolFacts)
-        self._model_keys = catalog.table("sandboxes")["model_keys"]
-        self._http = Ports.of([("tcp", 1, LAST_PORT)]) - Ports.tcp(*self._facts.table["not_http"])
-        self._limited: dict[_Limit, Node] = {}
-        self._limits: dict[Node, _Limit] = {}
+        self._facts = context.catalog.view(ToolFacts)
+        self._model_keys = context.catalog.read(SandboxesTable).model_keys
+        self._http_ports = Ports.of([("tcp", 1, LAST_PORT)]) - self._facts.table.not_http
+        self._placeholders: dict[_LimitedIdentity, Node] = {}
+        self._identities: dict[Node, _LimitedIdentity] = {}
 
     def of(self, session: Session) -> Iterator[Edge]:
-        node, offer = session.server.node, session.offer
-        uses, writes = self._uses(offer), self._writes(offer)
-        own = self._graph.edges(node, Access.CONTROL)
-        held = [each for each in self._credentials.of(node) if self._is_for(offer, each.names)]
-        found: list[Edge] = []
-        if "shell" in uses and writes is Tristate.YES and not session.server.is_gateway:
-            yield session.edge(node, Access.CONTROL, "runs commands for its caller", session.server.span)
-        if "engine" in uses and writes is not Tristate.NO:
-            found += (edge for edge in own if edge.via is Mechanism.ESCAPE)
-        # Of a server of which neither the product nor the tools are known, any power may be a tool.
-        unbounded = (
-            offer.row is None and offer.tools is None and writes is Tristate.YES and not session.server.is_gateway
-        )
-        if unbounded:
-            escapes = (edge for edge in own if edge.via is Mechanism.ESCAPE)
-            found += (replace(edge, assumes=all_of(edge.assumes, _ANY_POWER)) for edge in escapes)
-        if "api" in uses and writes is Tristate.YES:
-            found += (edge for edge in own if _is_identity(edge))
-        elif not uses.isdisjoint({"api", "identity"}):
-            for edge in filter(_is_identity, own):
-                found.append(replace(edge, target=self._limit(_Limit(node, edge.target, writes, unbounded))))
-        if "files" in uses:
-            mounts = (edge for edge in own if edge.via is Mechanism.MOUNT)
-            found += (edge for edge in mounts if edge.grants is Access.READ or writes is not Tristate.NO)
-        for edge in found:
-            yield from self.borrowed(node, replace(edge, assumes=all_of(offer.assumption, edge.assumes)), session.node)
+        server, offer = session.server, session.offer
+        uses, writes = offer.acts_with(self._facts), offer.writes(self._facts)
+        own_edges = self._graph.edges(server.node, Access.CONTROL)
+        credentials = [held for held in self._credentials.of(server.node) if self._is_for(offer, held.names)]
+        if "shell" in uses and writes is Tristate.YES and not server.is_gateway:
+            yield session.edge(server.node, Access.CONTROL, "runs commands for its caller", server.span)
+        for edge in self._lent(session, own_edges, uses, writes):
+            assumption = all_of(offer.assumption, edge.assumes)
+            yield from self.borrowed(server.node, replace(edge, assumes=assumption), session.node)
         if "stores" in uses:
-            yield from self._stores(session, held, writes)
-        if not uses.isdisjoint({"keys", "stores"}):
-            yield from self._keys(session, held, own, "keys" in uses)
-        if not uses.isdisjoint({"web", "service", "shell"}):
-            yield from self._connections(session, anywhere=uses != uses - {"web", "shell"})
-        if offer.row is None and not offer.name and not offer.uses:
-            yield from self._services(session)
+            yield from self._stores(session, credentials, writes)
+        if uses & {"keys", "stores"}:
+            yield from self._declared_secrets(session, credentials, own_edges)
+        if "keys" in uses:
+            yield from self._shared_secrets(session, credentials)
+        yield from self._connections(session, uses)
+        if offer.product is None and not offer.name and not offer.uses:
+            yield from self._configured_services(session)
         if writes is not Tristate.NO:
-            yield from self.actions(session, held)
+            yield from self._world_actions(session, credentials)
 
-    def borrowed(self, server: Node, edge: Edge, source: Node) -> Iterator[Edge]:
-        """One of the server's edges for its stand-in. The server has to meet the needs, and not its caller."""
+    def of_identity(self, placeholder: Node) -> Iterator[Edge]:
+        """What a tool does with an identity: it reads and writes data, and takes nothing over for sure."""
+        if limited := self._identities.get(placeholder):
+            for edge in self._graph.edges(limited.identity, Access.CONTROL):
+                for usable in self._within_limits(edge, limited):
+                    yield from self.borrowed(limited.server, usable, placeholder)
+
+    def borrowed(self, server: Node, edge: Edge, placeholder: Node) -> Iterator[Edge]:
+        """One of a server's edges, from its placeholder. The server has to meet the needs, and not its caller."""
         assumption = edge.assumes
         for need in edge.needs:
-            routes = self._routes.of(server).get(need.node, ())
-            ways = [each.assumption for each in routes if need.ports is None or need.ports & each.ports]
-            if need.access is not Access.REACH:
-                ways = [each.assumes for each in self._graph.edges(server, Access.CONTROL) if each.target is need.node]
+            if need.access is Access.REACH:
+                ways = self._routes.assumptions(server, need.node, need.ports)
+            else:
+                ways = [own.assumes for own in self._graph.edges(server, Access.CONTROL) if own.target is need.node]
             if not ways:
                 return
             assumption = all_of(assumption, min(ways, key=bool))
         why = f"which {edge.why}" if edge.source is server else edge.why  # an identity's edges are clauses already
-        yield replace(edge, source=source, why=why, assumes=assumption, needs=())
-
-    def of_identity(self, limited: Node) -> Iterator[Edge]:
-        """What a tool does with an identity: it reads and writes data, and takes nothing over for sure."""
-        if limited not in self._limits:
-            return
-        limit = self._limits[limited]
-        server, identity, writes, unbounded = limit
-        for edge in self._graph.edges(identity, Access.CONTROL):
-            if _is_identity(edge) and SYNTHETIC not in edge.target.traits and RESERVED not in identity.traits:
-                edge = replace(edge, target=self._limit(limit._replace(identity=edge.target)))
-            elif edge.grants is Access.WRITE and writes is not Tristate.YES:
-                if edge.needs:  # a login to a database, which serves for reading too
-                    yield from self.borrowed(server, replace(edge, grants=Access.READ), limited)
-                if writes is Tristate.NO:
-                    continue
-                edge = replace(edge, assumes=all_of(edge.assumes, assume("a tool writes, though none is named so")))
-            elif edge.grants is Access.CONTROL and unbounded:
-                edge = replace(edge, assumes=all_of(edge.assumes, _ANY_POWER))
-            elif edge.grants not in (Access.READ, Access.WRITE):
-                continue
-            yield from self.borrowed(server, edge, limited)
-
-    def actions(self, session: Session, held: list[Credential]) -> Iterator[Edge]:
-        """What the tools do in the world, unless all the keys for that are test keys."""
-        facts, offer = self._facts, session.offer
-        usual = (offer.row or {}).get("does")
-        if offer.tools is None:
-            done = [usual] if offer.row else [each.action for each in held]
-        else:
-            done = [facts.action_of_tool(tool) or usual for tool in offer.tools if not facts.only_reads(tool)]
-        for action in dict.fromkeys(filter(None, done)):
-            keys = [each for each in held if each.action == action]
-            if not keys or not all(each.test for each in keys):
-                target, live = facts.world[action], any(each.live for each in keys)
-                does = f"has tools for {target}{', and a live key' if live else ''}"
-                traits = (LIVE_KEY if live else frozenset()) | (UNGATED if session.ungated else frozenset())
-                yield replace(session.edge(target, Access.WRITE, does, session.server.span), traits=traits)
-
-    def _uses(self, offer: Offer) -> set[str]:
-        facts = self._facts
-        if offer.tools and all(facts.listed("harmless_tools", tool) for tool in offer.tools):
-            return set()
-        uses = set(offer.uses or (offer.row["uses"] if offer.row else facts.table["unknown_uses"]))
-        if offer.row and "api" in uses and offer.tools and "tools" in offer.row:
-            # Such servers bundle tools that have nothing to do with the API.
-            uses -= set() if facts.fits(offer.row["tools"], *offer.tools) or offer.row.get("reads") else {"api"}
-        named = (row["uses"] for row in facts.table["tool_uses"] if facts.fits(row["tools"], *(offer.tools or ())))
-        return uses.union(*named)
-
-    def _writes(self, offer: Offer) -> Tristate:
-        """Of code that is not known, the names of its tools are only a hint."""
-        if offer.read_only or (offer.row and offer.row.get("reads")):
-            return Tristate.NO
-        if offer.tools is None or not all(map(self._facts.only_reads, offer.tools)):
-            return Tristate.YES
-        return Tristate.NO if offer.row or "api" in self._uses(offer) else Tristate.MAYBE
+        yield replace(edge, source=placeholder, why=why, assumes=assumption, needs=())
 
     def _is_for(self, offer: Offer, names: tuple[str, ...]) -> bool:
-        """A gateway hands each server the secrets that are named `SERVER.KEY`."""
-        facts = self._facts
-        if facts.listed("caller_tokens", *names) or any(name in self._model_keys for name in names):
+        """Whether the tools act with a value of these names. They never do with a caller's token or a model's key."""
+        if self._facts.table.caller_tokens.match_any(names) or not self._model_keys.isdisjoint(names):
             return False
-        if offer.strays:
-            return not any("." in name for name in names)
-        stem = facts.bare(offer.name).partition("-")[0]
-        return not offer.name or facts.fits([f"*{stem or offer.name}*", *(offer.row or {}).get("keys", ())], *names)
+        return offer.is_handed(names, self._facts)
 
-    def _limit(self, limit: _Limit) -> Node:
-        if limit not in self._limited:
-            self._limited[limit] = stand_in(limit.identity)
-            self._limits[self._limited[limit]] = limit
-        return self._limited[limit]
+    def _lent(self, session: Session, own_edges: list[Edge], uses: set[str], writes: Tristate) -> Iterator[Edge]:
+        """Those of the server's own edges that the tools use: to its engine, its identities and its mounts."""
+        unbounded = writes is Tristate.YES and session.is_of_unknown_server
+        escapes = [edge for edge in own_edges if edge.via is Mechanism.ESCAPE]
+        if "engine" in uses and writes is not Tristate.NO:
+            yield from escapes
+        if unbounded:
+            yield from (_assuming(edge, _ANY_POWER) for edge in escapes)
+        for edge in filter(_is_to_identity, own_edges):
+            if "api" in uses and writes is Tristate.YES:
+                yield edge
+            elif uses & {"api", "identity"}:
+                limited = _LimitedIdentity(session.server.node, edge.target, writes, unbounded)
+                yield replace(edge, target=self._placeholder(limited))
+        if "files" in uses:
+            yield from _mounts(own_edges, writes)
 
-    def _stores(self, session: Session, held: list[Credential], writes: Tristate) -> Iterator[Edge]:
-        products = (session.offer.row or {}).get("stores")
-        routes = self._routes.of(session.server.node)
-        for store, span, assumption in self._logins(session, held):
-            known = self._context.workloads.stores.get(store)
-            if products and known and known[1] and known[0].name not in products:
+    def _within_limits(self, edge: Edge, limited: _LimitedIdentity) -> Iterator[Edge]:
+        """What is left of one of an identity's edges when only a tool uses it."""
+        if _is_to_identity(edge) and SYNTHETIC not in edge.target.traits and RESERVED not in limited.identity.traits:
+            yield replace(edge, target=self._placeholder(limited._replace(identity=edge.target)))
+        elif edge.grants is Access.WRITE:
+            yield from _as_far_as_written(edge, limited.writes)
+        elif edge.grants is Access.CONTROL and limited.unbounded:
+            yield _assuming(edge, _ANY_POWER)
+        elif edge.grants is Access.READ:
+            yield edge
+
+    def _placeholder(self, limited: _LimitedIdentity) -> Node:
+        if limited not in self._placeholders:
+            placeholder = self._placeholders[limited] = placeholder_for(limited.identity)
+            self._identities[placeholder] = limited
+        return self._placeholders[limited]
+
+    def _stores(self, session: Session, credentials: list[HeldCredential], writes: Tristate) -> Iterator[Edge]:
+        """The stores that the tools log in to, of those to which the server has a route."""
+        access = Access.WRITE if writes is Tristate.YES else Access.READ
+        workloads, products = self._context.workloads, session.offer.store_products
+        for store, span, assumption in self._logins(session, credentials):
+            known = workloads.stores.get(store)
+            if products and known and known.by_image and known.product.name not in products:
                 continue
-            ports = known[0].ports if known else None
-            ways = [each.assumption for each in routes.get(store, ()) if ports is None or ports & each.ports]
-            if ways:
-                access = Access.WRITE if writes is Tristate.YES else Access.READ
+            if ways := self._routes.assumptions(session.server.node, store, workloads.store_ports(store)):
                 yield session.edge(store, access, f"logs in to {store}", span, all_of(assumption, min(ways, key=bool)))
 
-    def _logins(self, session: Session, held: list[Credential]) -> Iterator[tuple[Node, Span, Assumption | None]]:
-        """The stores whose password or address the server is given, and those that its unknown settings may name."""
-        context, node, offer = self._context, session.server.node, session.offer
-        for credential in held:
+    def _logins(self, session: Session, credentials: list[HeldCredential]) -> Iterator[_Login]:
+        """The stores whose password or address the server is given, and those that its unknown secrets may name."""
+        for credential in credentials:
             for other in self._credentials.sharers(credential):
-                if self._is_store(other.setting.holder):
-                    yield other.setting.holder, credential.holding.setting.span, credential.holding.assumption
-        for setting in context.settings.get(node, ()):
-            text = str(setting.value)
-            lines = (
-                [(setting.name, text)]
-                if setting.form is ValueKind.VARIABLE
-                else [_named(each, setting.name) for each in text.splitlines()]
-            )
-            for name, value in lines:
-                if self._is_for(offer, (name,)) or (setting.form is ValueKind.FILE and offer.row):
-                    stores = (each for host in hosts_in(name, value) for each in context.resolve(node, host))
-                    yield from ((each, setting.span, setting.assumption) for each in stores if self._is_store(each))
-            if setting.form is ValueKind.SECRET and setting.value.literal is None and (offer.row or {}).get("stores"):
-                assumption = assume(f"`{setting.name}`, whose content is not known, has its address and password")
-                yield from (
-                    (each, setting.span, assumption)
-                    for each in self._routes.of(node)
-                    if each in context.workloads.stores
-                )
+                if self._is_store(other.holder):
+                    yield _Login(other.holder, credential.occurrence.setting.span, credential.occurrence.assumption)
+        for setting in self._context.settings.get(session.server.node, ()):
+            for store in filter(self._is_store, self._addressed(setting, session.offer)):
+                yield _Login(store, setting.span, setting.assumption)
+            if session.offer.store_products:
+                yield from self._by_unknown_secret(setting)
+
+    def _addressed(self, setting: ConfigValue, offer: Offer) -> Iterator[Node]:
+        """The nodes whose addresses stand in those parts of a setting that the tools get."""
+        is_product_file = setting.form is ValueKind.FILE and offer.product is not None
+        for name, value in _named_values(setting):
+            if is_product_file or self._is_for(offer, (name,)):
+                for host in hosts_in(name, value):
+                    yield from self._context.hostnames.resolve(setting.holder, host)
+
+    def _by_unknown_secret(self, setting: ConfigValue) -> Iterator[_Login]:
+        if setting.form is ValueKind.SECRET and setting.value.literal is None:
+            assumption = assume(f"`{setting.name}`, whose content is not known, has its address and password")
+            for node in self._routes.of(setting.holder):
+                if node in self._context.workloads.stores:
+                    yield _Login(node, setting.span, assumption)
 
     def _is_store(self, node: Node) -> bool:
         return node.kind is Kind.STORE or node in self._context.workloads.stores
 
-    def _keys(self, session: Session, held: list[Credential], own: list[Edge], shared: bool) -> Iterator[Edge]:
-        """The caller has the use of a credential, and never its value."""
-        real = [each for each in held if not each.test]
-        lines = {each.holding.setting.span for each in real}
-        for edge in own:
+    def _declared_secrets(
+        self, session: Session, credentials: list[HeldCredential], own_edges: list[Edge]
+    ) -> Iterator[Edge]:
+        """The declared secrets that the tools act with. The caller has the use of each, and never its value."""
+        lines = {credential.occurrence.setting.span for credential in credentials if not credential.test}
+        for edge in own_edges:
             if edge.target.kind is Kind.SECRET and SYNTHETIC not in edge.target.traits and edge.span in lines:
                 yield session.edge(edge.target, Access.CREDENTIAL, f"acts with {edge.target}", edge.span, edge.assumes)
-        for credential in real if shared else ():
-            setting, others = credential.holding.setting, self._credentials.sharers(credential)
-            users = dict.fromkeys(each.setting.holder for each in others)
-            for user in () if any(map(self._is_store, users)) else users:
+
+    def _shared_secrets(self, session: Session, credentials: list[HeldCredential]) -> Iterator[Edge]:
+        """The workloads whose credentials the tools act with. The password of a store is a login instead."""
+        for credential in credentials:
+            users = dict.fromkeys(other.holder for other in self._credentials.sharers(credential))
+            if credential.test or any(map(self._is_store, users)):
+                continue
+            setting, assumption = credential.occurrence.setting, credential.occurrence.assumption
+            for user in users:
                 if user.kind in (Kind.WORKLOAD, Kind.PIPELINE) and user.zone is not Zone.SANDBOX:
                     does = f"acts with a credential in `{setting.name}` that {user} holds too"
-                    yield session.edge(user, Access.CREDENTIAL, does, setting.span, credential.holding.assumption)
+                    yield session.edge(user, Access.CREDENTIAL, does, setting.span, assumption)
 
-    def _services(self, session: Session) -> Iterator[Edge]:
-        """A server that is not known calls the workloads whose addresses it is given."""
-        context, node = self._context, session.server.node
-        for setting in (each for each in context.settings.get(node, ()) if each.form is ValueKind.VARIABLE):
-            for host in hosts_in(setting.name, str(setting.value)):
-                for target in (each for each in context.resolve(node, host) if not self._is_store(each)):
-                    for route in self._routes.of(node).get(target, ()):
-                        edge = session.edge(target, Access.REACH, f"calls {target}", setting.span, route.assumption)
-                        yield replace(edge, ports=route.ports)
-
-    def _connections(self, session: Session, anywhere: bool) -> Iterator[Edge]:
+    def _connections(self, session: Session, uses: set[str]) -> Iterator[Edge]:
+        """The HTTP requests of the tools: to wherever the server has a route, or to one service on the internet."""
+        anywhere = bool(uses & {"web", "shell"})
+        if not anywhere and "service" not in uses:
+            return
         for target, route in self._routes.destinations(session.server.node):
-            if (ports := route.ports & self._http) and (anywhere or target is self._graph.internet):
+            if (ports := route.ports & self._http_ports) and (anywhere or target is self._graph.internet):
                 does = f"sends any request to {target}" if anywhere else f"calls its service on {target}"
                 edge = session.edge(target, Access.REACH, does, session.server.span, route.assumption)
                 yield replace(edge, ports=ports, traits=ALLOW_LIST if route.listed or not anywhere else frozenset())
 
+    def _configured_services(self, session: Session) -> Iterator[Edge]:
+        """A server that is not known calls the workloads whose addresses it is given."""
+        server = session.server.node
+        for setting in self._context.settings.get(server, ()):
+            if setting.form is not ValueKind.VARIABLE:
+                continue
+            for target in filterfalse(self._is_store, self._context.hostnames.named_in(setting)):
+                for route in self._routes.of(server).get(target, ()):
+                    edge = session.edge(target, Access.REACH, f"calls {target}", setting.span, route.assumption)
+                    yield replace(edge, ports=route.ports)
 
-def _is_identity(edge: Edge) -> bool:
+    def _world_actions(self, session: Session, credentials: list[HeldCredential]) -> Iterator[Edge]:
+        """What the tools do in the world, unless all the keys for that are test keys."""
+        for action in dict.fromkeys(filter(None, self._actions(session.offer, credentials))):
+            keys = [credential for credential in credentials if credential.action == action]
+            if not keys or not all(key.test for key in keys):
+                yield session.acts_on(self._facts.world[action], has_live_key=any(key.live for key in keys))
+
+    def _actions(self, offer: Offer, credentials: list[HeldCredential]) -> list[str | None]:
+        """What the tools do, by their names, failing that by the product, and failing that by the keys."""
+        usual = offer.product.does if offer.product else None
+        if offer.tools is not None:
+            return [
+                self._facts.action_of_tool(tool) or usual for tool in offer.tools if not self._facts.only_reads(tool)
+            ]
+        return [usual] if offer.product else [credential.action for credential in credentials]
+
+
+def _is_to_identity(edge: Edge) -> bool:
     return edge.target.kind is Kind.IDENTITY and edge.grants is Access.CONTROL
 
 
-def _named(line: str, otherwise: str) -> tuple[str, str]:
-    name, equals, value = line.partition("=")
-    return (name.strip(), value.strip()) if equals and "://" not in name else (otherwise, line)
+def _assuming(edge: Edge, assumption: Assumption) -> Edge:
+    return replace(edge, assumes=all_of(edge.assumes, assumption))
+
+
+def _mounts(edges: list[Edge], writes: Tristate) -> Iterator[Edge]:
+    for edge in edges:
+        if edge.via is Mechanism.MOUNT and (edge.grants is Access.READ or writes is not Tristate.NO):
+            yield edge
+
+
+def _as_far_as_written(write: Edge, writes: Tristate) -> Iterator[Edge]:
+    """What is left of a write for tools that may only read."""
+    if writes is Tristate.YES:
+        yield write
+        return
+    if write.needs:  # a login to a database, which serves for reading too
+        yield replace(write, grants=Access.READ)
+    if writes is Tristate.MAYBE:
+        yield _assuming(write, assume("a tool writes, though none is named so"))
+
+
+def _named_values(setting: ConfigValue) -> Iterator[tuple[str, str]]:
+    """A variable with its name, or the lines of any other setting, of which `NAME=VALUE` has a name of its own."""
+    if setting.form is ValueKind.VARIABLE:
+        yield setting.name, str(setting.value)
+        return
+    for line in str(setting.value).splitlines():
+        name, equals, value = line.partition("=")
+        yield (name.strip(), value.strip()) if equals and "://" not in name else (setting.name, line)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 
-from analyzer.catalog import Catalog, patterns, words
-from analyzer.catalog.sandboxes import Signals
+from analyzer.catalog import words
+from analyzer.catalog.environments import EnvironmentsTable
+from analyzer.catalog.sandboxes import SandboxesTable
 from analyzer.link.context import Context
-from analyzer.link.workloads import Workloads
-from analyzer.link.zones.detect_sandboxes import is_suggestive, recognise
+from analyzer.link.zones.detect_sandboxes import Recognised, is_suggestive, recognise
 from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level, suggest
 from analyzer.model.edges import Mechanism
 from analyzer.model.graph import GraphBuilder
@@ -37,33 +37,24 @@ from analyzer.model.zone_label import LABEL as LABEL
 
 def find_sandboxes(context: Context) -> None:
     """Applies labels and declarations, completes the sandbox zone, and records the nodes at which paths start."""
-    graph, workloads, catalog, diagnostics = context.graph, context.workloads, context.catalog, context.diagnostics
-    recognised = recognise(workloads, catalog)
-    _apply_labels(graph, diagnostics)
+    nodes = context.graph.nodes
+    recognised = recognise(context.workloads, context.catalog)
+    _apply_labels(context.graph, context.diagnostics)
     _apply_declarations(context.declared, recognised)
-    marked = {node for node in graph.nodes if node.zone is Zone.SANDBOX and node.kind in (Kind.IDENTITY, Kind.HOST)}
-    for node in graph.nodes:
-        outer = next((each for each in _ancestors(node) if each.zoning), None)
-        if node.zoning is None and outer and outer.zoning:
-            node.zoning = replace(outer.zoning, why=Predicate(f"is in {outer}, declared `{outer.zone}`"))
-            if node in recognised and node.zone is not Zone.SANDBOX:
-                message = f"{node} looks like a sandbox ({recognised[node].reason}), but {node.zoning.reason}"
-                message += "; label it to say which it is"
-                diagnostics.add(Diagnostic(Level.WARNING, Code.POSSIBLE_SANDBOX, message, node.span, subject=node.id))
-    for node, (reason, manager) in recognised.items():
-        node.zoning = node.zoning or Zoning(Zone.SANDBOX, Basis.RECOGNISED, reason)
-        node.traits |= {LIKE_A_SANDBOX, MANAGER} if manager else {LIKE_A_SANDBOX}
-    for program in workloads.all:
-        if program.node.zoning is None and program.node not in workloads.stores and is_suggestive(program, catalog):
-            program.node.traits |= {MAYBE_A_SANDBOX}
-    _find_callers(graph, workloads, catalog)
+    # Paths start at an identity or a node pool only if it is marked itself, and not by what it is in.
+    marked = {node for node in nodes if node.zone is Zone.SANDBOX and node.kind in (Kind.IDENTITY, Kind.HOST)}
+    _inherit_zones(nodes, recognised, context.diagnostics)
+    _apply_recognised(recognised)
+    _mark_candidates(context)
+    _find_callers(context)
     context.sandboxes = [
-        node for node in graph.nodes if node in marked or (node.zone is Zone.SANDBOX and node.kind is Kind.WORKLOAD)
+        node for node in nodes if node in marked or (node.zone is Zone.SANDBOX and node.kind is Kind.WORKLOAD)
     ]
 
 
 def relabel(graph: GraphBuilder, labels: Mapping[str, str | None]) -> None:
-    for node in graph.nodes if labels else ():
+    """Gives nodes, by id, another zone label than their files do. None takes the label away."""
+    for node in graph.nodes:
         if node.id in labels:
             others = {key: value for key, value in node.labels.items() if key != LABEL}
             node.labels = others | ({LABEL: label} if (label := labels[node.id]) else {})
@@ -84,9 +75,8 @@ def _apply_labels(graph: GraphBuilder, diagnostics: Diagnostics) -> None:
 
 def _apply_declarations(declared: Iterable[tuple[Declaration, list[Node]]], recognised: Container[Node]) -> None:
     """The command line beats sandpath.yaml, which beats labels. Within each, an exact name beats a wildcard."""
-    for declaration, nodes in sorted(declared, key=lambda each: _strength(each[0])):
-        span = declaration.span
-        why = Predicate("is declared in", span) if span else Predicate(f"is declared by --{declaration.zone}")
+    for declaration, nodes in sorted(declared, key=lambda pair: _strength(pair[0])):
+        where = f"in {declaration.span}" if declaration.span else f"by --{declaration.zone}"
         # A wildcard for production speaks of the rest: `--production '*'` leaves a sandbox a sandbox.
         spares_sandboxes = declaration.zone is Zone.PRODUCTION and "*" in declaration.selector
         for node in nodes:
@@ -98,31 +88,57 @@ def _strength(declaration: Declaration) -> tuple[bool, bool, bool]:
     return declaration.span is None, "*" not in declaration.selector, declaration.zone is Zone.SANDBOX
 
 
-def _find_callers(graph: GraphBuilder, workloads: Workloads, catalog: Catalog) -> None:
-    channels = catalog.view(Signals).channels
-    for setting, target in workloads.calls:
-        if target.zone is Zone.SANDBOX and setting.holder not in workloads.stores:
-            graph.add_caller(setting.holder, target)
-        elif setting.holder.zone is Zone.SANDBOX and target not in workloads.stores and channels.match(setting.name):
-            graph.add_caller(target, setting.holder)
+def _inherit_zones(nodes: Iterable[Node], recognised: Mapping[Node, Recognised], diagnostics: Diagnostics) -> None:
+    """A node with no zone of its own takes that of what it is in, such as its namespace."""
+    for node in nodes:
+        outer = next((ancestor for ancestor in _ancestors(node) if ancestor.zoning), None)
+        if node.zoning is None and outer and outer.zoning:
+            node.zoning = replace(outer.zoning, why=Predicate(f"is in {outer}, declared `{outer.zone}`"))
+            if node in recognised and node.zone is not Zone.SANDBOX:
+                message = f"{node} looks like a sandbox ({recognised[node].reason}), but {node.zoning.reason}"
+                message += "; label it to say which it is"
+                diagnostics.add(Diagnostic(Level.WARNING, Code.POSSIBLE_SANDBOX, message, node.span, subject=node.id))
+
+
+def _apply_recognised(recognised: Mapping[Node, Recognised]) -> None:
+    for node, (reason, is_manager) in recognised.items():
+        node.zoning = node.zoning or Zoning(Zone.SANDBOX, Basis.RECOGNISED, reason)
+        node.traits |= {LIKE_A_SANDBOX, MANAGER} if is_manager else {LIKE_A_SANDBOX}
+
+
+def _mark_candidates(context: Context) -> None:
+    for workload in context.workloads.all:
+        node = workload.node
+        if node.zoning is None and node not in context.workloads.stores and is_suggestive(workload, context.catalog):
+            node.traits |= {MAYBE_A_SANDBOX}
+
+
+def _find_callers(context: Context) -> None:
+    """Records whom each sandbox works for: those that have its address, and the other end of its own channel."""
+    channels, stores = context.catalog.read(SandboxesTable).channels, context.workloads.stores
+    for setting, target in context.workloads.calls:
+        if target.zone is Zone.SANDBOX and setting.holder not in stores:
+            context.graph.add_caller(setting.holder, target)
+        elif setting.holder.zone is Zone.SANDBOX and target not in stores and channels.match(setting.name):
+            context.graph.add_caller(target, setting.holder)
 
 
 def find_production(context: Context) -> None:
-    graph, catalog = context.graph, context.catalog
-    environments = catalog.view(_Environments)
+    """Recognises or infers the zone of each node that has none yet."""
+    environments = context.catalog.read(EnvironmentsTable)
     # A marker that a sandbox has too, such as a tag on everything, tells nothing apart.
     shared: defaultdict[Deployment | None, set[str]] = defaultdict(set)
-    for node in graph.nodes:
+    for node in context.graph.nodes:
         if node.zone is Zone.SANDBOX:
-            shared[node.deployment] |= environments.markers(node)
-    owned = _owned(graph)
-    for node in graph.nodes:
+            shared[node.deployment] |= _markers(node, environments)
+    owned = _owned(context.graph)
+    for node in context.graph.nodes:
         if node.zoning is None and node.traits.isdisjoint({SYNTHETIC, RESERVED}) and node.kind is not Kind.EXTERNAL:
-            markers = environments.markers(node) - shared[node.deployment]
+            markers = _markers(node, environments) - shared[node.deployment]
             node.zoning = _zoning(node, markers, node in owned, environments)
 
 
-def _zoning(node: Node, markers: set[str], owned: bool, environments: _Environments) -> Zoning | None:
+def _zoning(node: Node, markers: set[str], owned: bool, environments: EnvironmentsTable) -> Zoning | None:
     if HOST_CREDENTIAL in node.traits:
         return Zoning(
             Zone.PRODUCTION, Basis.RECOGNISED, Predicate("belongs to whoever deploys, and opens their accounts")
@@ -159,16 +175,10 @@ def _ancestors(node: Node) -> Iterator[Node]:
         yield node
 
 
-class _Environments:
-    """rules/catalog/environments.yaml, ready to match."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("environments")
-        self.labels = patterns(table["labels"])
-        self.production, self.other, self.sandbox = (set(table[key]) for key in ("production", "other", "sandbox"))
-
-    def markers(self, node: Node) -> set[str]:
-        said = [node.name]
-        for each in (node, *_ancestors(node)):
-            said += [*each.markers, *(value for key, value in each.labels.items() if self.labels.match(key))]
-        return {word for text in said for word in words(text)}
+def _markers(node: Node, environments: EnvironmentsTable) -> set[str]:
+    """The words that may say which environment a node is in: of its name, and of its own and its ancestors' labels."""
+    texts = [node.name]
+    for holder in (node, *_ancestors(node)):
+        texts += holder.markers
+        texts += (value for key, value in holder.labels.items() if environments.labels.match(key))
+    return {word for text in texts for word in words(text)}

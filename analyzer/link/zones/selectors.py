@@ -29,6 +29,8 @@ def matches(selector: str, name: str) -> bool:
 
 
 class Names:
+    """The nodes by each of their names."""
+
     def __init__(self, nodes: Iterable[Node]) -> None:
         self._nodes: defaultdict[str, list[Node]] = defaultdict(list)
         self._parents: set[Node | None] = set()
@@ -38,16 +40,22 @@ class Names:
                 self._nodes[name].append(node)
 
     def select(self, selector: str, prefer_workloads: bool = False, for_zone: bool = False) -> list[Node]:
-        """A zone can be given to what only holds other nodes, such as a namespace, but not to `host` by a wildcard."""
+        """The nodes that a selector names. With `prefer_workloads`, only the workloads among them, if there are any."""
+        selected = [node for node in self._named(selector) if self._can_select(node, selector, for_zone)]
+        workloads = [node for node in selected if node.kind is Kind.WORKLOAD]
+        return workloads if prefer_workloads and workloads else selected
+
+    def _named(self, selector: str) -> Iterable[Node]:
         names = [name for name in self._nodes if matches(selector, name)] if "*" in selector else [selector]
-        found = [
-            node
-            for node in dict.fromkeys(node for name in names for node in self._nodes.get(name, ()))
-            if (SYNTHETIC not in node.traits or (for_zone and node in self._parents))
-            and not (for_zone and RESERVED in node.traits and selector not in node.names)
-        ]
-        workloads = [node for node in found if node.kind is Kind.WORKLOAD]
-        return workloads if prefer_workloads and workloads else found
+        return dict.fromkeys(node for name in names for node in self._nodes.get(name, ()))
+
+    def _can_select(self, node: Node, selector: str, for_zone: bool) -> bool:
+        """A zone can be given to what only holds other nodes, such as a namespace, but not to `host` by a wildcard."""
+        if not for_zone:
+            return SYNTHETIC not in node.traits
+        if RESERVED in node.traits and selector not in node.names:
+            return False
+        return SYNTHETIC not in node.traits or node in self._parents
 
     def is_reserved(self, selector: str) -> bool:
         """Whether the name is right even where no deployment has such a node."""
@@ -67,21 +75,21 @@ class Selectors:
         self._partial = partial
 
     def select(self, selectors: Iterable[str], flag: str, prefer_workloads: bool = False) -> list[Node]:
-        found: list[Node] = []
+        selected: list[Node] = []
         for selector in selectors:
-            found += self.names.select(selector, prefer_workloads) or self._unmatched(selector, flag)
-        return list(dict.fromkeys(found))
+            selected += self.names.select(selector, prefer_workloads) or self._unmatched(selector, flag)
+        return list(dict.fromkeys(selected))
 
     def declared(self, declaration: Declaration) -> list[Node]:
         selector, span = declaration.selector, declaration.span
-        found = self.names.select(selector, declaration.zone is Zone.SANDBOX, for_zone=True)
-        if not found and span and self._partial:
+        selected = self.names.select(selector, declaration.zone is Zone.SANDBOX, for_zone=True)
+        if not selected and span and self._partial:
             self._diagnostics.note(
                 Code.POLICY, f"`{selector}` matches nothing in the part of the repository that was scanned", span
             )
             return []
         where = f"{span}: selector" if span else declaration.argument or f"--{declaration.zone}"
-        return found or self._unmatched(selector, where)
+        return selected or self._unmatched(selector, where)
 
     def _unmatched(self, selector: str, where: str) -> list[Node]:
         if self._lenient or self.names.is_reserved(selector):

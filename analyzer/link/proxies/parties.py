@@ -1,0 +1,81 @@
+"""The addresses and names by which a proxy sees its clients and their destinations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from ipaddress import ip_network
+
+from analyzer.link.context import Context
+from analyzer.link.proxies.acls import NAME_TYPES, Block, Party
+from analyzer.link.proxies.recognition import ProxiesTable
+from analyzer.model.nodes import Node
+from analyzer.model.structs import replace
+from analyzer.syntax import squid
+
+_NAMES_TRIED = 3  # of each list of domains
+
+
+class Parties:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._table = context.catalog.read(ProxiesTable)
+
+    def destinations(self, target: Node, proxy: Node, config: squid.Config) -> list[Party]:
+        """The ways in which a client may ask for a target: by its address, or by one of its names."""
+        if target is self._context.graph.internet:
+            return [Party(), *(Party(name=name) for name in _listed_names(config))]
+        if target is self._context.graph.metadata:
+            blocks = _blocks([self._table.metadata])
+            return [Party(blocks, name=name) for name in ("", *self._table.metadata_names)]
+        return [replace(party, name=name) for party in self.of(target, proxy) for name in ("", *party.names)]
+
+    def of(self, node: Node, proxy: Node) -> Iterator[Party]:
+        """A workload as the proxy sees it: once for each network that they share, and each family of addresses."""
+        own, of_proxy = self._networks(node), self._networks(proxy)
+        names = tuple(map(str.lower, self._context.hostnames.of(node)))
+        in_cloud = [block for blocks_of in self._context.inventory.addresses for block in blocks_of(node)]
+        shared = [network for network in own if network in of_proxy]
+        for network in shared or [""]:
+            ipv4, ipv6 = _by_family(_blocks(own.get(network) or in_cloud))
+            for ranges in filter(None, (ipv4, ipv6)):
+                yield Party(ranges, names=names)
+            if not ipv4:
+                yield Party(
+                    ranges=_blocks(self._table.private),
+                    usual=() if own.get(network) else self._usual(node),
+                    taken=_taken(own | of_proxy, network),
+                    names=names,
+                )
+
+    def _networks(self, node: Node) -> dict[str, tuple[str, ...]]:
+        workload = self._context.workloads.specs.get(node)
+        return dict(workload.networks) if workload else {}
+
+    def _usual(self, node: Node) -> tuple[Block, ...]:
+        return _blocks(self._table.usual.get(node.deployment.format if node.deployment else "", ()))
+
+
+def _listed_names(config: squid.Config) -> Iterator[str]:
+    """Some of the hosts on the internet that the rules name."""
+    for acl in config.acls.values():
+        if acl.type in NAME_TYPES:
+            yield from (name.lstrip(".").lower() for name in acl.values[:_NAMES_TRIED])
+
+
+def _taken(subnets: dict[str, tuple[str, ...]], network: str) -> tuple[Block, ...]:
+    """The subnets of the other networks, in which an address on this one cannot lie."""
+    if not network:
+        return ()
+    return tuple(block for other, written in subnets.items() if other != network for block in _blocks(written))
+
+
+def _by_family(blocks: tuple[Block, ...]) -> list[tuple[Block, ...]]:
+    return [tuple(block for block in blocks if block.version == version) for version in (4, 6)]
+
+
+def _blocks(written: Iterable[str]) -> tuple[Block, ...]:
+    """The blocks of addresses, or none at all if one of them is not known."""
+    try:
+        return tuple(ip_network(block, strict=False) for block in written)
+    except ValueError:
+        return ()
