@@ -1,4 +1,7 @@
-"""Finds the secrets in a value: whole, or inside URLs, command lines, JSON and base64."""
+"""Finds the secrets in a value: whole, or inside URLs, command lines, JSON and base64.
+
+A value that is only partly known is searched as an `Alphabet` spells it.
+"""
 
 from __future__ import annotations
 
@@ -13,11 +16,9 @@ from urllib.parse import unquote
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.rows import Table
+from analyzer.model.values import SYMBOL
 
 MASK = "***"
-
-# Values are searched as plain strings, in which each symbol is one private-use character.
-SYMBOL = re.compile("[\U000f0000-\U0010fffd]")
 
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,256}:(?P<value>[^\s/]{1,512})@")
 _VALUE = r"""(?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'|(?P<bare>[^\s"',;&]+))"""

@@ -173,7 +173,7 @@ def _candidates(analysis: Analysis) -> set[str]:
     """The names of the workloads that have some sign of a sandbox, and none of being something else."""
     signals = analysis.catalog.view(Signals)
     maybe = {node.name for node in analysis.graph.nodes if MAYBE_A_SANDBOX in node.traits}
-    others = {name for name in maybe if signals.names_helper(name) or signals.word_in("other_names", name)}
+    others = {name for name in maybe if signals.names_helper(name) or signals.names_other(name)}
     return maybe - others
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from analyzer.catalog import patterns
-from analyzer.link.context import Context, has_unknown_host
+from analyzer.link.addresses import has_unknown_host
+from analyzer.link.context import Context
 from analyzer.link.proxies.forwarding import THROUGH_PROXY
+from analyzer.link.proxies.recognition import ProxiesTable
 from analyzer.link.routes import routes_from
 from analyzer.link.workloads import Workloads
 from analyzer.model.diagnostics import BlindSpot, Code
@@ -43,7 +44,7 @@ def _trusts(graph: Graph, inventory: Inventory, sandboxes: Sequence[Node]) -> It
 
 def _proxy_addresses(context: Context, graph: Graph) -> Iterator[BlindSpot]:
     inventory, workloads, sandboxes = context.inventory, context.workloads, set(context.sandboxes)
-    variables = patterns(context.catalog.table("proxies")["variables"])
+    variables = context.catalog.read(ProxiesTable).variables
     for setting in inventory.settings:
         sandbox = setting.holder
         if sandbox not in sandboxes or setting.form is not ValueKind.VARIABLE or not variables.match(setting.name):

@@ -39,7 +39,7 @@ class _Visit(NamedTuple):
 
 
 class _Permission(NamedTuple):
-    """Ports of a target that a proxy lets a client connect to. A `listed` one is for some hosts of the internet only."""
+    """Ports of a target that a proxy lets a client connect to. If `listed`, only on some hosts of the internet."""
 
     why: str
     span: Span
@@ -104,7 +104,7 @@ class Proxies:
                 )
 
     def _forwarded(self, visit: _Visit) -> Iterator[Edge]:
-        """Where the proxy connects for a client. The client's own routes are left out, for the proxy is not their cause."""
+        """Where the proxy connects for a client. The client's own routes are left out: they have another cause."""
         direct = self._routes.of(visit.client)
         for target, route in self._routes.destinations(visit.proxy.node):
             gained = route._replace(ports=route.ports - _already_open(direct.get(target, ()), route))

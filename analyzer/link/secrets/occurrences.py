@@ -5,30 +5,36 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from analyzer.catalog.secrets import SYMBOL, SecretFinder, decoded
+from analyzer.catalog.secrets import SecretFinder, decoded
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.inventory import ConfigValue, ValueKind
 from analyzer.model.nodes import Deployment, Node
-from analyzer.model.values import Piece, Symbol
+from analyzer.model.values import SYMBOL, Alphabet, Origin, Piece, Symbol, SymbolicString
 
 _RUN = re.compile(r"[A-Za-z0-9]+|" + SYMBOL.pattern)
 _BEFORE = re.compile(r"([^\w./@-]|\s-[a-z])\Z")
 _AFTER = re.compile(r"[\w-]")
 _AFTER_FLAG = re.compile(r"(?<!\S)-[a-z]([A-Za-z0-9]+)")  # a short flag runs into its value, as in `-pSECRET`
-_FIRST_SYMBOL = 0xF0000
 
-# A secret is known by its value, in which a symbol is one character, and by the realm in which that value counts.
-Identity = tuple[str, Deployment | None]
+EnvironmentOf = Callable[[Node], Deployment | None]
+
+
+class SecretId(NamedTuple):
+    """What makes two secrets the same. A value that may recur by coincidence counts only in one `environment`."""
+
+    value: SymbolicString
+    environment: Deployment | None
 
 
 class Occurrence(Struct, frozen=True):
-    """`names` are what the secret is called here and where it came from; `files` are where it is written."""
+    """A secret in a setting. `names` are what it is called here and at its origin; `files` are where it is written."""
 
     setting: ConfigValue
-    secret: Identity
+    secret: SecretId
     names: tuple[str, ...]
     files: tuple[str, ...]
     assumption: Assumption | None = None
@@ -39,111 +45,115 @@ class Occurrence(Struct, frozen=True):
 
     @property
     def literal(self) -> str | None:
-        return None if SYMBOL.search(self.secret[0]) else self.secret[0]
+        return self.secret.value.literal
 
 
-def find(
-    settings: Iterable[ConfigValue], finder: SecretFinder, environment: Callable[[Node], Deployment | None]
-) -> list[Occurrence]:
-    """First the secrets that a name or their surroundings give away, then wherever else those turn up."""
-    reader = _Reader(finder, environment)
-    own = [(setting, reader.given_away(setting)) for setting in settings]
+def find(settings: Iterable[ConfigValue], finder: SecretFinder, environment_of: EnvironmentOf) -> list[Occurrence]:
+    """First the secrets that a name or the text around them gives away, then wherever else those turn up."""
+    reader = _SecretReader(finder, environment_of)
+    given_away = [(setting, reader.given_away(setting)) for setting in settings]
     known = _by_rarest_run(
         value
-        for _, values in own
+        for _, values in given_away
         for value, assumption in values.items()
         if not assumption and (SYMBOL.search(value) or finder.is_distinctive(value))
     )
-    return [
-        reader.holding(setting, value, assumption)
-        for setting, values in own
-        for value, assumption in (dict.fromkeys(reader.mentioned(setting, known)) | values).items()
-    ]
+    occurrences = []
+    for setting, values in given_away:
+        for value in dict.fromkeys((*reader.mentioned(setting, known), *values)):
+            occurrences.append(reader.occurrence(setting, value, values.get(value)))
+    return occurrences
 
 
 def _by_rarest_run(values: Iterable[str]) -> dict[str, list[str]]:
     """An index that finds the few secrets which a text may contain, however many there are."""
-    runs = {value: _RUN.findall(value) for value in values}
-    counts = Counter(run for each in runs.values() for run in set(each))
+    runs_by_value = {value: _RUN.findall(value) for value in values}
+    counts = Counter(run for runs in runs_by_value.values() for run in set(runs))
     index: dict[str, list[str]] = {}
-    for value, each in runs.items():
-        index.setdefault(min(each, key=lambda run: (counts[run], -len(run)), default=""), []).append(value)
+    for value, runs in runs_by_value.items():
+        index.setdefault(min(runs, key=lambda run: (counts[run], -len(run)), default=""), []).append(value)
     return index
 
 
-class _Reader:
-    def __init__(self, finder: SecretFinder, environment: Callable[[Node], Deployment | None]) -> None:
-        self.finder = finder
-        self.environment = environment
-        self.characters: dict[Symbol, str] = {}
-        self.generated: set[str] = set()
-        # Many settings have the same text.
-        self.inside: dict[str, list[str]] = {}
-        self.known_in: dict[str, list[str]] = {}
+class _SecretReader:
+    """Searches settings for secrets. Values are strings of one `Alphabet`, and each text is searched once."""
 
-    def spell(self, pieces: tuple[Piece, ...]) -> str:
-        if len(pieces) == 1 and isinstance(only := pieces[0], str):
-            return only.strip()
-        return "".join([piece if isinstance(piece, str) else self.character(piece) for piece in pieces]).strip()
-
-    def character(self, symbol: Symbol) -> str:
-        if symbol not in self.characters:
-            self.characters[symbol] = chr(_FIRST_SYMBOL + len(self.characters) % 0x1FFFD)
-            if symbol.unique:
-                self.generated.add(self.characters[symbol])
-        return self.characters[symbol]
+    def __init__(self, finder: SecretFinder, environment_of: EnvironmentOf) -> None:
+        self._finder = finder
+        self._environment_of = environment_of
+        self._alphabet = Alphabet()
+        self._generated: set[Symbol] = set()
+        self._inside: dict[str, list[str]] = {}
+        self._mentioned: dict[str, list[str]] = {}
 
     def given_away(self, setting: ConfigValue) -> dict[str, Assumption | None]:
-        """Each secret, with what must be assumed for it to be one."""
-        finder, text = self.finder, self.spell(setting.value.pieces)
-        if text not in self.inside:
-            self.inside[text] = [spot.value for each in (text, *decoded(text)) for spot in finder.inside(each)]
-        found = list(self.inside[text])
-        if setting.form is ValueKind.SECRET:
-            # A declared secret that has secrets inside, or is named as a user or a host, is no secret as a whole.
-            whole = not found and finder.could_be_secret(text) and not finder.is_identifier(setting.name)
-        else:
-            whole = setting.form is ValueKind.VARIABLE and finder.is_secret(setting.name, text)
-        if whole:
-            found.append(text)
-        for origin in sorted(setting.value.origins, key=lambda each: (each.name, self.spell(each.value))):
-            value = self.spell(origin.value)
-            if (origin.secret and finder.could_be_secret(value)) or finder.is_secret(origin.name, value):
-                found.append(value)
-                if origin.secret:
-                    self.generated.update(SYMBOL.findall(value))
-        values: dict[str, Assumption | None] = dict.fromkeys(found)
-        if not values and SYMBOL.fullmatch(text) and finder.is_connection_string(setting.name):
-            values[text] = assume(f"`{setting.name}`, whose value is not known, holds a credential")
-        return values
+        """The secrets that a setting shows to be such, each with what must be assumed for it to be one."""
+        text = self._spell(setting.value.pieces)
+        values = [*self._in_text(setting, text), *self._in_origins(setting.value.origins)]
+        if not values and SYMBOL.fullmatch(text) and self._finder.is_connection_string(setting.name):
+            return {text: assume(f"`{setting.name}`, whose value is not known, holds a credential")}
+        return dict.fromkeys(values)
 
     def mentioned(self, setting: ConfigValue, known: dict[str, list[str]]) -> list[str]:
-        text = self.spell(setting.value.pieces)
-        if setting.form in (ValueKind.VARIABLE, ValueKind.SECRET) and self.finder.is_plain(setting.name, text):
+        """Those of the known secrets that stand somewhere in a setting."""
+        text = self._spell(setting.value.pieces)
+        if setting.form in (ValueKind.VARIABLE, ValueKind.SECRET) and self._finder.is_plain(setting.name, text):
             return []
-        if text not in self.known_in:
-            self.known_in[text] = [value for each in (text, *decoded(text)) for value in _known_in(each, known)]
-        return self.known_in[text]
+        if text not in self._mentioned:
+            self._mentioned[text] = [value for plain in (text, *decoded(text)) for value in _known_in(plain, known)]
+        return self._mentioned[text]
 
-    def holding(self, setting: ConfigValue, value: str, assumption: Assumption | None) -> Occurrence:
-        origins = [origin for origin in setting.value.origins if value in self.spell(origin.value)]
-        samples = sorted(origin.name for origin in origins if origin.sample)
-        if samples and self.finder.is_placeholder(value):
+    def occurrence(self, setting: ConfigValue, value: str, assumption: Assumption | None) -> Occurrence:
+        origins = [origin for origin in setting.value.origins if value in self._spell(origin.value)]
+        secret = self._identify(value, origins, setting.holder)
+        names = (setting.name, *sorted({origin.name for origin in origins}))
+        return Occurrence(setting, secret, names, _files(setting, secret, origins), assumption)
+
+    def _spell(self, pieces: tuple[Piece, ...]) -> str:
+        return self._alphabet.spell(pieces).strip()
+
+    def _in_text(self, setting: ConfigValue, text: str) -> list[str]:
+        """The secrets inside a setting's text, and the whole of it if that is one."""
+        finder = self._finder
+        if text not in self._inside:
+            self._inside[text] = [spot.value for plain in (text, *decoded(text)) for spot in finder.inside(plain)]
+        inside = self._inside[text]
+        if setting.form is ValueKind.SECRET:
+            # A declared secret that has secrets inside, or is named as a user or a host, is no secret as a whole.
+            whole = not inside and finder.could_be_secret(text) and not finder.is_identifier(setting.name)
+        else:
+            whole = setting.form is ValueKind.VARIABLE and finder.is_secret(setting.name, text)
+        return [*inside, text] if whole else inside
+
+    def _in_origins(self, origins: Iterable[Origin]) -> Iterator[str]:
+        """The parts of a value that come from something secret, whatever the setting is called."""
+        for origin in sorted(origins, key=lambda origin: (origin.name, self._spell(origin.value))):
+            value = self._spell(origin.value)
+            if (origin.secret and self._finder.could_be_secret(value)) or self._finder.is_secret(origin.name, value):
+                if origin.secret:
+                    self._generated.update(piece for piece in origin.value if isinstance(piece, Symbol))
+                yield value
+
+    def _identify(self, spelt: str, origins: list[Origin], holder: Node) -> SecretId:
+        sample = min((origin.name for origin in origins if origin.sample), default=None)
+        if sample is not None and self._finder.is_placeholder(spelt):
             # Every blank of an example file may say "changeme", and each will be filled differently.
-            value = self.character(Symbol(f"sample:{samples[0]}", samples[0]))
-        symbols = SYMBOL.findall(value)
-        everywhere = (
-            self.generated.issuperset(symbols) if symbols else self.finder.is_distinctive(value) and not samples
-        )
-        whole_file = setting.form in (ValueKind.SECRET, ValueKind.FILE)
-        files = sorted({origin.span.file for origin in origins if origin.span})
-        return Occurrence(
-            setting,
-            (value, None if everywhere else self.environment(setting.holder)),
-            (setting.name, *sorted({origin.name for origin in origins})),
-            tuple(files or ([setting.written_in] if setting.written_in and (whole_file or not symbols) else [])),
-            assumption,
-        )
+            value = SymbolicString.of(Symbol(f"sample:{sample}", sample))
+        else:
+            value = self._alphabet.read(spelt)
+        if value.symbols:
+            is_global = all(symbol.unique or symbol in self._generated for symbol in value.symbols)
+        else:
+            is_global = sample is None and self._finder.is_distinctive(spelt)
+        return SecretId(value, None if is_global else self._environment_of(holder))
+
+
+def _files(setting: ConfigValue, secret: SecretId, origins: list[Origin]) -> tuple[str, ...]:
+    """The files in which a secret is written, or would be if they were here."""
+    if files := {origin.span.file for origin in origins if origin.span}:
+        return tuple(sorted(files))
+    is_written = setting.form in (ValueKind.SECRET, ValueKind.FILE) or not secret.value.symbols
+    return (setting.written_in,) if setting.written_in and is_written else ()
 
 
 def _known_in(text: str, known: dict[str, list[str]]) -> Iterator[str]:

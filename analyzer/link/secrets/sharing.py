@@ -16,7 +16,7 @@ from analyzer.link.context import Context
 from analyzer.link.mounted_files import exposes
 from analyzer.link.secrets import empty_passwords, occurrences
 from analyzer.link.secrets.control_channel import Channel, Channels, SharedKey
-from analyzer.link.secrets.occurrences import Identity, Occurrence
+from analyzer.link.secrets.occurrences import Occurrence, SecretId
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import GraphBuilder
@@ -37,13 +37,13 @@ def connect(context: Context) -> None:
     given = context.inventory.settings
     settings = [*given, *empty_passwords.filled_in(given, context.workloads, finder)]
     context.secrets = occurrences.find(settings, finder, context.workloads.environment)
-    by_secret: defaultdict[Identity, list[Occurrence]] = defaultdict(list)
+    by_secret: defaultdict[SecretId, list[Occurrence]] = defaultdict(list)
     for occurrence in context.secrets:
         if not tool_facts.is_test_key(occurrence.literal):
             by_secret[occurrence.secret].append(occurrence)
     joiner = _Joiner(context)
     by_file: defaultdict[str, list[Node]] = defaultdict(list)
-    hubs: dict[Identity, Node] = {}
+    hubs: dict[SecretId, Node] = {}
     for identity, same in by_secret.items():
         hubs[identity] = joiner.join(same)
         for file in dict.fromkeys(file for occurrence in same for file in occurrence.files):
@@ -90,7 +90,7 @@ class _Joiner:
                 self._graph.connect(_credential(secret, occurrence.holder, why, occurrence.setting))
         return secret
 
-    def follow_urls(self, secrets: list[Occurrence], hubs: dict[Identity, Node]) -> None:
+    def follow_urls(self, secrets: list[Occurrence], hubs: dict[SecretId, Node]) -> None:
         """A password that a URL sends to a store may well be the store's, unless the files give it another."""
         accepted = [occurrence for occurrence in secrets if _is_user(occurrence.holder) and self._accepts(occurrence)]
         settled = {occurrence.holder for occurrence in accepted if occurrence.literal is not None}

@@ -110,7 +110,7 @@ def _is_called_over_tls(workloads: Workloads, store: WorkloadSpec) -> bool:
 
 
 def _is_at(inventory: Inventory, store: WorkloadSpec, address: str) -> bool:
-    """Whether a log driver's address is the store's. A driver runs on the host, so it usually names a published port."""
+    """Whether a log driver's address is the store's. A driver runs on the host, so it often names a published port."""
     parsed = _ADDRESS.match(address.lower())
     if not parsed:
         return False

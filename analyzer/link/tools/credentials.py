@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from analyzer.catalog.tools import ToolFacts, has_word
-from analyzer.link.secrets.occurrences import Identity, Occurrence
+from analyzer.link.secrets.occurrences import Occurrence, SecretId
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.inventory import ValueKind
 from analyzer.model.nodes import Node
@@ -19,7 +19,7 @@ _KEY = re.compile(r"""([\w.-]{2,80})["']?\s*[=:]\s*["']?(?:Bearer |\w+://[^\s:/@
 
 
 class HeldCredential(NamedTuple):
-    """A secret, and the `action` in the world that it allows. It is `live` or `test` only if its value or name says so."""
+    """A secret, and the `action` in the world that it allows. Its value or name may say `live` or `test`."""
 
     occurrence: Occurrence
     names: tuple[str, ...]
@@ -32,7 +32,7 @@ class Credentials:
     def __init__(self, secrets: Sequence[Occurrence], facts: ToolFacts) -> None:
         self._facts = facts
         self._by_holder: defaultdict[Node, list[Occurrence]] = defaultdict(list)
-        self._by_secret: defaultdict[Identity, list[Occurrence]] = defaultdict(list)
+        self._by_secret: defaultdict[SecretId, list[Occurrence]] = defaultdict(list)
         for occurrence in secrets:
             self._by_holder[occurrence.holder].append(occurrence)
             self._by_secret[occurrence.secret].append(occurrence)

@@ -76,7 +76,8 @@ def _apply_labels(graph: GraphBuilder, diagnostics: Diagnostics) -> None:
 def _apply_declarations(declared: Iterable[tuple[Declaration, list[Node]]], recognised: Container[Node]) -> None:
     """The command line beats sandpath.yaml, which beats labels. Within each, an exact name beats a wildcard."""
     for declaration, nodes in sorted(declared, key=lambda pair: _strength(pair[0])):
-        where = f"in {declaration.span}" if declaration.span else f"by --{declaration.zone}"
+        span = declaration.span
+        why = Predicate("is declared in", span) if span else Predicate(f"is declared by --{declaration.zone}")
         # A wildcard for production speaks of the rest: `--production '*'` leaves a sandbox a sandbox.
         spares_sandboxes = declaration.zone is Zone.PRODUCTION and "*" in declaration.selector
         for node in nodes:

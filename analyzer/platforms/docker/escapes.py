@@ -224,7 +224,7 @@ def _inspect_through(service: Service, program: WorkloadSpec, inventory: Invento
     """A proxy that allows only reads of the engine's API still shows every container's variables and files."""
     engine = catalog.view(Services).engine(program)
     variables = {each.name: each.value for each in service.container.environment}
-    allowed = engine.holds("inspect_if", program, variables) if engine else Tristate.NO
+    allowed = engine.allows_inspection(program, variables) if engine else Tristate.NO
     if engine and allowed is not Tristate.NO:
         inventory.graph.connect(
             Edge(

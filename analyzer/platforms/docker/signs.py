@@ -17,7 +17,7 @@ def signs_of(containers: Sequence[Container], catalog: Catalog) -> dict[str, tup
     """By service name. What several services of a project have in common does not single out one of them."""
     signals = catalog.view(Signals)
     builders = Counter(each.build.names for each in containers if each.build)
-    said = {each.name: signals.word_in("strong_names", str(each.container_name or "")) for each in containers}
+    said = {each.name: signals.strong_word(str(each.container_name or "")) for each in containers}
     sayers = Counter(said.values())
 
     def signs(container: Container) -> Iterator[Indicator]:
@@ -67,9 +67,9 @@ def _from_build(container: Container, signals: Signals, alone: bool) -> Iterator
         strong = container.interactive or (alone and not container.published)
         yield Indicator(f"is built with {name}", strong, unless_helper=True)
     for row in signals.image_rows(build.base):
-        if row.keys().isdisjoint(("command", "variable", "mount")):
-            yield Indicator(f"is built on the image of {row['name']}", alone, unless_helper=True)
+        if not row.is_conditional:
+            yield Indicator(f"is built on the image of {row.name}", alone, unless_helper=True)
     if not any(map(signals.names_helper, build.names)):
         for part in build.names:
-            if word := signals.word_in("strong_names", part):
+            if word := signals.strong_word(part):
                 yield Indicator(f"is built from `{part}`, which says `{word}`", alone, unless_helper=True)

@@ -23,7 +23,7 @@ def starts_sandboxes(objects: Objects, authorizer: Authorizer, workload: Workloa
     said = words(workload.name)
     if not said or said[-1] not in objects.table.control_plane_endings or workload.runtime:
         return False
-    if objects.catalog.view(Signals).word_in("strong_names", workload.name) is None:
+    if objects.catalog.view(Signals).strong_word(workload.name) is None:
         return False
     return any(
         grant.rule.covers("create", kind.group, kind.plural) is Tristate.YES

@@ -225,7 +225,9 @@ def endpoint(objects: Objects, workload: Workload, host: Node) -> Endpoint:
     on_host = None if shares.truth() is Tristate.NO else shares.span
     ports = tuple(_ports(workload))
     store = objects.catalog.view(Services).store(workload_spec(objects, workload, ()), {})
-    usual = (store[0].ports if store and store[1] else None) or NO_PORTS  # a name alone is too little evidence
+    usual = (
+        store.product.ports if store and store.by_image else None
+    ) or NO_PORTS  # a name alone is too little evidence
     return Endpoint(
         node=workload.node,
         resource=workload.root.resource,
