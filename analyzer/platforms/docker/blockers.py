@@ -15,6 +15,7 @@ from analyzer.platforms.docker.stacks import Service
 def between(
     services: Mapping[Node, Service], graph: GraphBuilder, host: Host, source: Node, target: Node | None
 ) -> Iterator[Blocker]:
+    """What keeps the source from the target or, with no target, what confines it at all."""
     service = services.get(source)
     if service is None:
         return
@@ -31,8 +32,10 @@ def _closed_networks(service: Service) -> Iterator[Blocker]:
     mode = service.container.network_mode
     if mode and mode.value.literal == "none":
         yield Blocker(Aspect.NETWORK, "it has no network", mode.span)
-    for network in (each.network for each in service.container.networks if each.network.internal is Tristate.YES):
-        yield Blocker(Aspect.NETWORK, f"network `{network.key}` is internal", network.span)
+    for attachment in service.container.networks:
+        network = attachment.network
+        if network.internal is Tristate.YES:
+            yield Blocker(Aspect.NETWORK, f"network `{network.key}` is internal", network.span)
 
 
 def _apart(service: Service, other: Service) -> Iterator[Blocker]:

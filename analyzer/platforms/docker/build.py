@@ -14,37 +14,38 @@ from analyzer.model.inventory import Indicator, Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.platforms.docker import escapes, mounts, networks, posture, secrets, stacks
 from analyzer.platforms.docker.blockers import between
-from analyzer.platforms.docker.signs import signs_of
+from analyzer.platforms.docker.indicators import indicators_of
 from analyzer.platforms.docker.stacks import Service
 
 
 def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    """Adds each Compose project's containers, then their secrets, networks, mounts and ways out."""
     projects = facts.of(Project)
     if not projects:
         return
     built = stacks.build(projects, inventory.graph)
-    programs: dict[Service, WorkloadSpec] = {}
+    specs: dict[Service, WorkloadSpec] = {}
     for stack in built:
         if stack.machine.services:
             inventory.environments[stack.project.deployment] = stack.machine.services[0].stack.project.deployment
         secrets.hand_over(stack, inventory)
-        signs = signs_of(stack.project.containers, catalog)
-        programs |= {service: _program(service, signs[name]) for name, service in stack.services.items()}
-    inventory.workloads += programs.values()
-    services = {service.node: service for service in programs}
+        indicators = indicators_of(stack.project.containers, catalog)
+        specs |= {service: _workload_spec(service, indicators[name]) for name, service in stack.services.items()}
+    inventory.workloads += specs.values()
+    services = {service.node: service for service in specs}
 
     def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
         return between(services, inventory.graph, catalog.view(Host), source, target)
 
     inventory.graph.add_blockers(blockers)
     networks.connect(built, inventory, catalog)
-    mounts.connect(programs, inventory, catalog)
-    for service, program in programs.items():
-        escapes.connect(service, program, inventory, catalog)
+    mounts.connect(specs, inventory, catalog)
+    for service, spec in specs.items():
+        escapes.connect(service, spec, inventory, catalog)
         posture.describe(service, inventory, catalog)
 
 
-def _program(service: Service, signs: tuple[Indicator, ...]) -> WorkloadSpec:
+def _workload_spec(service: Service, indicators: tuple[Indicator, ...]) -> WorkloadSpec:
     container = service.container
     aliases = [alias for attachment in container.networks for alias in (*attachment.aliases, *attachment.addresses)]
     return WorkloadSpec(
@@ -54,12 +55,12 @@ def _program(service: Service, signs: tuple[Indicator, ...]) -> WorkloadSpec:
         hostnames=(*service.node.names, *container.hostnames, *aliases),
         data_paths=tuple(mount.target for mount in container.mounts),
         runtime=container.runtime,
-        signs=signs,
-        networks=tuple((str(each.network.name), _blocks(each)) for each in container.networks),
+        signs=indicators,
+        networks=tuple((str(attachment.network.name), _blocks(attachment)) for attachment in container.networks),
     )
 
 
 def _blocks(attachment: Attachment) -> tuple[str, ...]:
-    """A fixed address takes the place of the subnets of its own family."""
+    """The ranges that a container's addresses lie in. A fixed address takes the place of its family's subnets."""
     fixed = {":" in address for address in attachment.addresses}
-    return attachment.addresses + tuple(each for each in attachment.network.subnets if (":" in each) not in fixed)
+    return attachment.addresses + tuple(subnet for subnet in attachment.network.subnets if (":" in subnet) not in fixed)

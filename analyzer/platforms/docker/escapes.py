@@ -9,12 +9,13 @@ from typing import NamedTuple
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.catalog.services import Services
-from analyzer.model.assumptions import Assumption, assume
+from analyzer.model.assumptions import Assumption, assume, if_maybe
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
-from analyzer.model.facts.docker import Base, Container, Located
+from analyzer.model.facts.docker import Base, Container, HostPath, Located
 from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
+from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.docker.mounts import mount_cause
 from analyzer.platforms.docker.places import View, host_files, views
@@ -37,7 +38,8 @@ class _Way(NamedTuple):
     needs: tuple[Need, ...] = ()
 
 
-def connect(service: Service, program: WorkloadSpec, inventory: Inventory, catalog: Catalog) -> None:
+def connect(service: Service, spec: WorkloadSpec, inventory: Inventory, catalog: Catalog) -> None:
+    """Connects a container to its host, and to other containers, by each way out that its runtime leaves open."""
     host, container = catalog.view(Host), service.container
     runtime = host.runtime(container.runtime)
     ways = [way for view in (*views(service), *host_files(service)) for way in _by_mount(view, host)]
@@ -62,39 +64,46 @@ def connect(service: Service, program: WorkloadSpec, inventory: Inventory, catal
                 needs=way.needs,
             )
         )
-    _share_processes(service, inventory, isolated=runtime is not None)
-    _inspect_through(service, program, inventory, catalog)
+    if runtime is None:
+        _share_processes(service, inventory)
+    _inspect_through(service, spec, inventory, catalog)
 
 
-def _unless_known(value: Tristate, setting: str) -> Assumption | None:
-    return None if value is Tristate.YES else assume(f"`{setting}`, whose value is not known, is on")
+def _unless_known(value: Tristate, key: str) -> Assumption | None:
+    """The assumption that a switch, which is not off, is on."""
+    return if_maybe(value, f"`{key}`, whose value is not known, is on")
 
 
 def _by_mount(view: View, host: Host) -> Iterator[_Way]:
     source = view.host_path
     if source is None:
         return
+    if way := _by_socket(view, source, host):
+        yield way
+    elif source.base is not Base.REPOSITORY:
+        yield from _by_host_folder(view, str(source), host)
+
+
+def _by_socket(view: View, source: HostPath, host: Host) -> _Way | None:
+    """A source that is not known is taken for the engine's socket if the container mounts it as that."""
     path = str(source)
-    unknown_socket = source.base is Base.UNKNOWN and host.is_engine_socket(view.mount.target)
-    if (
-        host.is_engine_socket(path)
-        or unknown_socket
-        or (source.base is not Base.REPOSITORY and host.holds_engine_socket(path))
-    ):
-        cause = mount_cause(
-            view, "remove this mount; if the sandbox must start containers, give it a rootless engine of its own"
-        )
-        why = f"mounts `{path}`, through which it can start anything on the host" + (
-            ", read-only or not" if view.writable is Tristate.NO else ""
-        )
-        guess = unknown_socket and not host.is_engine_socket(path)
-        yield _Way(why, cause, assume(f"`{path}` is the socket of the host's engine") if guess else None)
-        return
-    if source.base is Base.REPOSITORY:
-        return
+    is_socket = host.is_engine_socket(path)
+    may_be_socket = not is_socket and source.base is Base.UNKNOWN and host.is_engine_socket(view.mount.target)
+    holds_socket = source.base is not Base.REPOSITORY and host.holds_engine_socket(path)
+    if not (is_socket or may_be_socket or holds_socket):
+        return None
+    why = f"mounts `{path}`, through which it can start anything on the host"
+    if view.writable is Tristate.NO:
+        why += ", read-only or not"
+    advice = "remove this mount; if the sandbox must start containers, give it a rootless engine of its own"
+    assumption = assume(f"`{path}` is the socket of the host's engine") if may_be_socket else None
+    return _Way(why, mount_cause(view, advice), assumption)
+
+
+def _by_host_folder(view: View, path: str, host: Host) -> Iterator[_Way]:
     cause = mount_cause(view, "remove this mount, or mount only a folder that is the sandbox's own")
     if view.writable is not Tristate.NO and host.write_controls(path):
-        assumption = None if view.writable is Tristate.YES else assume("the mount is not read-only")
+        assumption = if_maybe(view.writable, "the mount is not read-only")
         yield _Way(f"mounts `{path}` writable, from which the host runs code", cause, assumption)
     if host.read_exposes_host(path):
         yield _Way(f"mounts `{path}`, which holds the host's own credentials or data", cause, access=Access.READ)
@@ -108,17 +117,23 @@ def _by_engine_api(service: Service) -> Iterator[_Way]:
     if (given := container.api_socket) and given.value is not Tristate.NO:
         cause = Cause("use_api_socket", "`use_api_socket`", given.span, "remove `use_api_socket`").removable()
         yield _Way("is given the engine's socket", cause, _unless_known(given.value, "use_api_socket"))
-    variables = {each.name: each for each in container.environment}
-    verify = variables.get("DOCKER_TLS_VERIFY")
-    address = variables.get("DOCKER_HOST")
-    match = _PLAIN_API.fullmatch(str(address.value)) if address and not (verify and verify.value.pieces) else None
-    if address and match and _HOST_ADDRESSES.fullmatch(match["host"]):
-        on_host_network = container.network_mode and container.network_mode.value.literal == "host"
-        if on_host_network or not match["host"].startswith(("localhost", "127.")):
-            span = address.env_file.span if address.env_file else address.span
-            cause = Cause("docker_host", "an open Docker API", span, "close the host's TCP API, or have it require TLS")
-            route = Need(service.stack.machine.node, Access.REACH)
-            yield _Way("is pointed at the host's Docker API, which has no TLS", cause, needs=(route,))
+    variables = {variable.name: variable for variable in container.environment}
+    address, verify = variables.get("DOCKER_HOST"), variables.get("DOCKER_TLS_VERIFY")
+    uses_tls = verify is not None and bool(verify.value.pieces)
+    if address and not uses_tls and _is_plain_api_of_host(str(address.value), container):
+        span = address.env_file.span if address.env_file else address.span
+        cause = Cause("docker_host", "an open Docker API", span, "close the host's TCP API, or have it require TLS")
+        route = Need(service.stack.machine.node, Access.REACH)
+        yield _Way("is pointed at the host's Docker API, which has no TLS", cause, needs=(route,))
+
+
+def _is_plain_api_of_host(url: str, container: Container) -> bool:
+    """Whether a URL leads to the host without TLS. A loopback address does so only from the host's network."""
+    match = _PLAIN_API.fullmatch(url)
+    if not match or not _HOST_ADDRESSES.fullmatch(match["host"]):
+        return False
+    on_host_network = container.network_mode is not None and container.network_mode.value.literal == "host"
+    return on_host_network or not match["host"].startswith(("localhost", "127."))
 
 
 def _by_privilege(container: Container) -> Iterator[_Way]:
@@ -176,12 +191,12 @@ def _by_namespace(service: Service) -> Iterator[_Way]:
     container = service.container
     if container.pid and (shared := _is_host(container.pid)) is not Tristate.NO:
         cause = Cause("pid", "the host's process namespace", container.pid.span, "remove `pid: host`").removable()
-        assumption = None if shared is Tristate.YES else assume("`pid`, whose value is not known, is `host`")
+        assumption = if_maybe(shared, "`pid`, whose value is not known, is `host`")
         if _can_trace(container):
             yield _Way("shares the host's processes and has `SYS_PTRACE` to attach to them", cause, assumption)
         yield _Way("sees the host's processes and their command lines", cause, assumption, Access.READ)
         why = "shares the host's processes, and so the files and variables of containers in /proc"
-        yield _Way(why, cause, assumption, Access.READ, service.stack.machine.contents)
+        yield _Way(why, cause, assumption, access=Access.READ, target=service.stack.machine.contents)
     if container.ipc and _is_host(container.ipc) is not Tristate.NO:
         cause = Cause(
             "ipc", "the host's IPC namespace", container.ipc.span, "remove `ipc: host`; set `shm_size` instead"
@@ -191,40 +206,41 @@ def _by_namespace(service: Service) -> Iterator[_Way]:
         )
 
 
-def _share_processes(service: Service, inventory: Inventory, isolated: bool) -> None:
+def _share_processes(service: Service, inventory: Inventory) -> None:
     """Containers that share a process or IPC namespace see into each other, whichever of them asked for it."""
     for key, mode in (("pid", service.container.pid), ("ipc", service.container.ipc)):
-        if isolated or mode is None or ":" not in str(mode.value):
+        if mode is None or ":" not in str(mode.value):
             continue
         others = service.stack.resolve(str(mode.value))
         if not others:
             message = f"{service.node} shares its `{key}` namespace with a container that is not in these files"
             inventory.blind_spots.append(BlindSpot(service.node, Code.MISSING_REFERENCE, message, mode.span))
-        cause = Cause(key, f"a shared `{key}` namespace", mode.span, f"remove this `{key}` setting").removable()
-        for one, other in (pair for each in others for pair in ((service, each), (each, service))):
-            access = Access.CONTROL if key == "pid" and _can_trace(one.container) else Access.READ
-            why = f"shares {'processes' if key == 'pid' else 'memory'} with {other.node}"
-            assumption = None if key == "pid" else assume(f"`{other.node.name}` keeps data in shared memory")
-            inventory.graph.connect(
-                Edge(
-                    source=one.node,
-                    requires=Access.CONTROL,
-                    target=other.node,
-                    grants=access,
-                    via=Mechanism.ESCAPE,
-                    why=why,
-                    span=mode.span,
-                    cause=cause,
-                    assumes=assumption,
-                )
-            )
+        for other in others:
+            inventory.graph.connect(_seeing_into(service, other, key, mode.span))
+            inventory.graph.connect(_seeing_into(other, service, key, mode.span))
 
 
-def _inspect_through(service: Service, program: WorkloadSpec, inventory: Inventory, catalog: Catalog) -> None:
+def _seeing_into(source: Service, target: Service, key: str, span: Span) -> Edge:
+    """The edge between two containers in one namespace, where `key` is `pid` or `ipc`."""
+    shares_processes = key == "pid"
+    return Edge(
+        source=source.node,
+        requires=Access.CONTROL,
+        target=target.node,
+        grants=Access.CONTROL if shares_processes and _can_trace(source.container) else Access.READ,
+        via=Mechanism.ESCAPE,
+        why=f"shares {'processes' if shares_processes else 'memory'} with {target.node}",
+        span=span,
+        cause=Cause(key, f"a shared `{key}` namespace", span, f"remove this `{key}` setting").removable(),
+        assumes=None if shares_processes else assume(f"`{target.node.name}` keeps data in shared memory"),
+    )
+
+
+def _inspect_through(service: Service, spec: WorkloadSpec, inventory: Inventory, catalog: Catalog) -> None:
     """A proxy that allows only reads of the engine's API still shows every container's variables and files."""
-    engine = catalog.view(Services).engine(program)
-    variables = {each.name: each.value for each in service.container.environment}
-    allowed = engine.allows_inspection(program, variables) if engine else Tristate.NO
+    engine = catalog.view(Services).engine(spec)
+    variables = {variable.name: variable.value for variable in service.container.environment}
+    allowed = engine.allows_inspection(spec, variables) if engine else Tristate.NO
     if engine and allowed is not Tristate.NO:
         inventory.graph.connect(
             Edge(

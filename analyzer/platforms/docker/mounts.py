@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import chain
+from typing import NamedTuple
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
@@ -17,7 +18,6 @@ from analyzer.model.facts.docker import Base, Volume
 from analyzer.model.inventory import ConfigValue, FileAccess, Inventory, ValueKind, WorkloadSpec
 from analyzer.model.nodes import HOST_CREDENTIAL, Kind, Node
 from analyzer.model.parts import folder
-from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.docker.places import (
     Parts,
@@ -34,16 +34,17 @@ from analyzer.platforms.docker.secrets import repository_path
 from analyzer.platforms.docker.stacks import Machine, Service
 
 
-def connect(programs: Mapping[Service, WorkloadSpec], inventory: Inventory, catalog: Catalog) -> None:
-    storage = _Storage(programs, inventory, catalog)
-    for service in programs:
+def connect(specs: Mapping[Service, WorkloadSpec], inventory: Inventory, catalog: Catalog) -> None:
+    """Connects each container to what it mounts, and reports the mounts that cannot be followed."""
+    storage = _Storage(specs, inventory, catalog)
+    for service in specs:
         for view in views(service):
             storage.add(view)
         for view in host_files(service):
             storage.hand_credentials(view, str(view.host_path))
-    storage.doubt_external_volumes()
-    storage.doubt_own_sources()
-    storage.doubt_others_sources()
+    storage.report_external_volumes()
+    storage.report_own_unknown_sources()
+    storage.report_others_unknown_sources()
     inventory.graph.attach(storage.users)
 
 
@@ -62,9 +63,20 @@ def _name(view: View) -> str:
     return source.key if isinstance(source, Volume) else str(source or view.mount.target)
 
 
+class _Effect(NamedTuple):
+    """What access to storage gains on a container that mounts it. `does` reads after that container's name."""
+
+    access: Access
+    does: str
+    assumption: Assumption | None = None
+    needs: tuple[Need, ...] = ()
+
+
 class _Storage:
-    def __init__(self, programs: Mapping[Service, WorkloadSpec], inventory: Inventory, catalog: Catalog) -> None:
-        self.programs = programs
+    """The nodes for volumes and host paths, and the edges between those and the containers that mount them."""
+
+    def __init__(self, specs: Mapping[Service, WorkloadSpec], inventory: Inventory, catalog: Catalog) -> None:
+        self.specs = specs
         self.inventory = inventory
         self.graph = inventory.graph
         self.host = catalog.view(Host)
@@ -79,33 +91,38 @@ class _Storage:
         self.mounted: list[View] = []
         self.unknown: defaultdict[Machine, list[View]] = defaultdict(list)
         self.lenders: set[Service] = set()
-        self.bundles: dict[tuple[object, ...], edge_sets.EdgeSet] = {}
+        self.edge_sets: dict[tuple[object, ...], edge_sets.EdgeSet] = {}
 
     def add(self, view: View) -> None:
-        path, node = view.host_path, view.service.node
-        if path and path.base is not Base.REPOSITORY:
-            if self.host.is_engine_socket(str(path)) or self.host.is_harmless(str(path)):
+        """Adds one mount. The engine's socket, harmless files and bare credentials of the host are no storage."""
+        if view.host_path and view.host_path.base is not Base.REPOSITORY:
+            path = str(view.host_path)
+            if self.host.is_engine_socket(path) or self.host.is_harmless(path) or self.hand_credentials(view, path):
                 return
-            if self.hand_credentials(view, str(path)):
-                return
-        if view.unknown_source and not self.host.is_engine_socket(view.mount.target):
-            self.unknown[view.service.stack.machine].append(view)
-        if isinstance(volume := view.mount.source, Volume) and volume.external:
-            self.external.append((view, volume))
+        self.note_open_ends(view)
         if view.lender and view.lender not in self.lenders:
             self.lenders.add(view.lender)
             self.register(image_volumes(view.lender))
         self.register(view)
-        if view.mount.source is None and not view.lender:
-            return
-        storage = self.node(view)
-        self.mounted.append(view)
+        # An anonymous volume is the container's own, until another borrows it.
+        if view.mount.source is not None or view.lender:
+            self.mounted.append(view)
+            self.connect_mount(view)
+
+    def note_open_ends(self, view: View) -> None:
+        """Keeps a mount for the reports of blind spots, if its source is not known or is external."""
+        if view.unknown_source and not self.host.is_engine_socket(view.mount.target):
+            self.unknown[view.service.stack.machine].append(view)
+        if isinstance(volume := view.mount.source, Volume) and volume.external:
+            self.external.append((view, volume))
+
+    def connect_mount(self, view: View) -> None:
+        """Connects a container to the storage that it mounts, and hands it the content if that is one known file."""
+        node, storage = view.service.node, self.node(view)
         advice = f"remove this mount, or give the sandbox storage of its own in place of `{_name(view)}`"
         cause = mount_cause(view, advice)
         for access, allowed, how in ((Access.READ, Tristate.YES, ""), (Access.WRITE, view.writable, ", writable")):
             if allowed is not Tristate.NO:
-                assumption = view.assumption if allowed is Tristate.YES else assume("the mount is not read-only")
-                why = f"mounts {storage}{how}"
                 self.graph.connect(
                     Edge(
                         source=node,
@@ -113,32 +130,29 @@ class _Storage:
                         target=storage,
                         grants=access,
                         via=Mechanism.MOUNT,
-                        why=why,
+                        why=f"mounts {storage}{how}",
                         span=view.span,
                         cause=cause,
-                        assumes=assumption,
+                        assumes=view.assumption if allowed is Tristate.YES else assume("the mount is not read-only"),
                     )
                 )
         if view.mount.content:
-            content, target = view.mount.content, view.mount.target
-            file = repository_path(path)
             self.inventory.settings.append(
                 ConfigValue(
                     node,
                     _name(view),
-                    content,
+                    view.mount.content,
                     ValueKind.FILE,
                     view.span,
-                    "by a mount",
-                    cause,
-                    None,
-                    file,
-                    target,
+                    how="by a mount",
+                    cause=cause,
+                    written_in=repository_path(view.host_path),
+                    at=view.mount.target,
                     mounted=True,
                 )
             )
 
-    def doubt_external_volumes(self) -> None:
+    def report_external_volumes(self) -> None:
         for view, volume in self.external:
             if all(user.service is view.service for user, _ in self.overlapping(view)):
                 node = view.service.node
@@ -147,7 +161,7 @@ class _Storage:
                     BlindSpot(node, Code.MISSING_REFERENCE, message, view.span, volume.key)
                 )
 
-    def doubt_own_sources(self) -> None:
+    def report_own_unknown_sources(self) -> None:
         """An unknown folder may be any. An unknown volume matters only if it may be another container's."""
         for view in chain.from_iterable(self.unknown.values()):
             if view.host_path or any(may_share(view, other) for other in self.mounted):
@@ -159,15 +173,15 @@ class _Storage:
                     BlindSpot(node, Code.UNKNOWN_VALUE, message, view.span, str(view.unknown_source))
                 )
 
-    def doubt_others_sources(self) -> None:
+    def report_others_unknown_sources(self) -> None:
         """Tells each container of the first unknown source on its host that may be something that it mounts."""
         told = set()
         for view in self.mounted:
             node, unknown = view.service.node, self.unknown[view.service.stack.machine]
-            is_doubted_itself = view.host_path and view.unknown_source
-            if node in told or is_doubted_itself or view.mount.content is not None:
+            is_unknown_itself = view.host_path and view.unknown_source
+            if node in told or is_unknown_itself or view.mount.content is not None:
                 continue
-            if other := next((each for each in unknown if may_share(each, view)), None):
+            if other := next((candidate for candidate in unknown if may_share(candidate, view)), None):
                 told.add(node)
                 message = (
                     f"{other.service.node} mounts `{other.unknown_source}`, which is not known and may be what {node} "
@@ -184,7 +198,7 @@ class _Storage:
             self.below[Place(root, parts[:depth])].append(view)
 
     def hand_credentials(self, view: View, path: str) -> bool:
-        """Returns whether the mount is of nothing but credentials."""
+        """Connects a container to the host user's credentials at a path. Returns whether it mounts nothing else."""
         node, machine = view.service.node, view.service.stack.machine
         names = self.host.credentials(path)
         for name in names:
@@ -229,39 +243,44 @@ class _Storage:
             volume = source if isinstance(source, Volume) else None
             noun = "path" if view.host_path and not volume else "volume"
             self.nodes[key] = node = Node(
-                stack.id(noun, _name(view)),
-                Kind.MOUNT,
-                (_name(view),),
-                noun,
-                volume.span if volume else view.mount.span,
-                stack.project.deployment,
-                volume.labels if volume else {},
+                id=stack.id(noun, _name(view)),
+                kind=Kind.MOUNT,
+                names=(_name(view),),
+                noun=noun,
+                span=volume.span if volume else view.mount.span,
+                deployment=stack.project.deployment,
+                labels=volume.labels if volume else {},
             )
             self.graph.add(node)
             self.shown[node] = view
-            if view.place.root is Base.REPOSITORY and not view.mount.content and (path := _part_of_repository(view)):
-                hidden = tuple("/".join(hole) for hole in view.holes)
-                self.inventory.file_access.append(FileAccess(node, path, view.span, hidden))
+            self.expose_repository(node, view)
         return self.nodes[key]
 
-    def users(self, storage: Node, holding: Access) -> Iterator[Edge]:
+    def expose_repository(self, storage: Node, view: View) -> None:
+        """A mounted folder of the repository holds every secret that is written in it."""
+        if view.place.root is Base.REPOSITORY and not view.mount.content and (path := _part_of_repository(view)):
+            hidden = tuple("/".join(hole) for hole in view.holes)
+            self.inventory.file_access.append(FileAccess(storage, path, view.span, hidden))
+
+    def users(self, storage: Node, held: Access) -> Iterator[Edge]:
+        """The edges from storage to the containers that mount any part of it."""
         view = self.shown.get(storage)
         if view is None:
             return
         # Every project that mounts a place has a node for it, and all of those lead to the same containers.
-        key = (view.place, view.holes, holding)
-        if key not in self.bundles:
-            edges = list(self.to_users(storage, holding, view))
+        key = (view.place, view.holes, held)
+        if key not in self.edge_sets:
+            edges = list(self.to_users(storage, held, view))
             if len(edges) <= edge_sets.MOST_REPEATED_EDGES:
                 yield from edges
                 return
-            self.bundles[key] = edge_sets.EdgeSet.of(edges)
-        yield self.bundles[key].entrance(storage)
+            self.edge_sets[key] = edge_sets.EdgeSet.of(edges)
+        yield self.edge_sets[key].entrance(storage)
 
-    def to_users(self, storage: Node, holding: Access, view: View) -> Iterator[Edge]:
+    def to_users(self, storage: Node, held: Access, view: View) -> Iterator[Edge]:
         for user, shared in self.overlapping(view):
             if view.shows(shared) and user.shows(shared):
-                yield from self.gains(storage, holding, user, shared)
+                yield from self.gains(storage, held, user, shared)
 
     def overlapping(self, view: View) -> Iterator[tuple[View, Parts]]:
         """Each view that has a part in common with this one, and that part."""
@@ -270,51 +289,54 @@ class _Storage:
             if contains(parts[:depth], parts):
                 yield from ((user, parts) for user in self.at.get(Place(root, parts[:depth]), ()))
         above_repository = bool(parts) and set(parts) == {".."}
-        for user in self.below.get(Place(root, () if above_repository else parts), ()):
+        outer = Place(root, () if above_repository else parts)
+        for user in self.below.get(outer, ()):
             if user.place.parts != parts and contains(parts, user.place.parts):
                 yield user, user.place.parts
 
-    def gains(self, storage: Node, holding: Access, user: View, shared: Parts) -> Iterator[Edge]:
-        node, program, path = user.service.node, self.programs[user.service], user.inside_container(shared)
-        where = (
-            "which" if user.place.parts == self.shown[storage].place.parts else f"which overlaps `{_name(user)}`, which"
-        )
-
-        def edge(access: Access, does: str, *needs: Need, assuming: Assumption | None = user.assumption) -> Edge:
-            why = f"{where} {node} {does}"
-            found = Edge(
+    def gains(self, storage: Node, held: Access, user: View, shared: Parts) -> Iterator[Edge]:
+        """What access to storage gains on one container, which mounts the `shared` part of it."""
+        node, path = user.service.node, user.inside_container(shared)
+        is_same_place = user.place.parts == self.shown[storage].place.parts
+        where = "which" if is_same_place else f"which overlaps `{_name(user)}`, which"
+        effects = self.by_writing(user, path) if held is Access.WRITE else self.by_reading(user, path)
+        for effect in effects:
+            yield Edge(
                 source=storage,
-                requires=holding,
+                requires=held,
                 target=node,
-                grants=access,
+                grants=effect.access,
                 via=Mechanism.MOUNT,
-                why=why,
+                why=f"{where} {node} {effect.does}",
                 span=user.span,
-                assumes=assuming,
-                needs=needs,
+                assumes=effect.assumption or user.assumption,
+                needs=effect.needs,
+                parts=folder(shared[len(user.place.parts) :]),
             )
-            return replace(found, parts=folder(shared[len(user.place.parts) :]))
 
-        working_dir = user.service.container.working_dir
-        if holding is Access.WRITE:
-            if self.host.runs_code_from(path, map(str, program.command), working_dir):
-                yield edge(Access.CONTROL, "runs code from")
-                return
-            yield edge(Access.WRITE, "mounts too")
-            if self.host.may_run_code_from(path, working_dir):
-                yield edge(Access.CONTROL, "works in", assuming=assume(f"`{node.name}` runs code from `{path}`"))
+    def by_writing(self, user: View, path: str) -> Iterator[_Effect]:
+        service = user.service
+        working_dir = service.container.working_dir
+        if self.host.runs_code_from(path, map(str, self.specs[service].command), working_dir):
+            yield _Effect(Access.CONTROL, "runs code from")
             return
-        if engine := self.services.engine(program):
+        yield _Effect(Access.WRITE, "mounts too")
+        if self.host.may_run_code_from(path, working_dir):
+            yield _Effect(Access.CONTROL, "works in", assume(f"`{service.node.name}` runs code from `{path}`"))
+
+    def by_reading(self, user: View, path: str) -> Iterator[_Effect]:
+        if engine := self.services.engine(self.specs[user.service]):
             if self.host.holds_engine_socket(path):
-                yield edge(Access.CONTROL, "keeps the socket of its engine in")
+                yield _Effect(Access.CONTROL, "keeps the socket of its engine in")
             if engine.certificates and contains(split(path), split(engine.certificates)):
-                yield edge(Access.CONTROL, "keeps its client certificates in", Need(node, Access.REACH))
+                route = Need(user.service.node, Access.REACH)
+                yield _Effect(Access.CONTROL, "keeps its client certificates in", needs=(route,))
         # A single file has been searched for secrets, and what the other container only reads is not its data.
         if user.mount.content is None and not self.host.is_public(_name(user)):
             if user.writable is not Tristate.NO:
-                yield edge(Access.READ, "keeps data in")
+                yield _Effect(Access.READ, "keeps data in")
             elif self.host.may_hold_secrets(_name(user)):
-                yield edge(Access.CREDENTIAL, "reads too", assuming=assume(f"`{_name(user)}` holds a credential"))
+                yield _Effect(Access.CREDENTIAL, "reads too", assume(f"`{_name(user)}` holds a credential"))
 
 
 def _part_of_repository(view: View) -> str | None:

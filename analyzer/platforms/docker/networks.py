@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from ipaddress import ip_address
+from itertools import chain
 
 from msgspec import Struct
 
@@ -14,15 +15,15 @@ from analyzer.model import edge_sets
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
-from analyzer.model.facts.docker import Attachment, Network, Published
+from analyzer.model.facts.docker import Attachment, Located, Network, Published
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
+from analyzer.platforms.docker.indicators import only_pulls_an_image
 from analyzer.platforms.docker.network_fix import own_network
-from analyzer.platforms.docker.signs import only_pulls_an_image
 from analyzer.platforms.docker.stacks import Machine, Service, Stack, same_thing
 
 _METADATA_PORTS = Ports.tcp(80)
@@ -30,6 +31,7 @@ _ON_A_CLOUD = assume("the Docker host is a cloud machine")
 
 
 def connect(stacks: Sequence[Stack], inventory: Inventory, catalog: Catalog) -> None:
+    """Puts each container on its networks, then joins the networks that projects share."""
     routes = _Routes(stacks, inventory, catalog)
     for stack in stacks:
         for service in stack.services.values():
@@ -37,12 +39,28 @@ def connect(stacks: Sequence[Stack], inventory: Inventory, catalog: Catalog) -> 
     routes.join_projects()
 
 
-def _route(source: Node, target: Node, why: str, span: Span, **details: object) -> Edge:
-    holding = Access.CONTROL if source.kind is Kind.WORKLOAD else Access.REACH
-    edge = Edge(
-        source=source, requires=holding, target=target, grants=Access.REACH, via=Mechanism.NETWORK, why=why, span=span
+def _route(
+    source: Node,
+    target: Node,
+    why: str,
+    span: Span,
+    cause: Cause | None = None,
+    assumes: Assumption | None = None,
+    ports: Ports | None = None,
+) -> Edge:
+    """An edge that gives reach. It takes control of a container to leave it, but only reach to cross a hub."""
+    return Edge(
+        source=source,
+        requires=Access.CONTROL if source.kind is Kind.WORKLOAD else Access.REACH,
+        target=target,
+        grants=Access.REACH,
+        via=Mechanism.NETWORK,
+        why=why,
+        span=span,
+        cause=cause,
+        assumes=assumes,
+        ports=ports,
     )
-    return replace(edge, **details)  # type: ignore[arg-type]
 
 
 def _hub(id: str, name: str, stack: Stack | None = None, span: Span | None = None) -> Node:
@@ -55,8 +73,14 @@ def _shared_namespace(span: Span) -> Cause:
     return Cause("network_mode", "a shared network namespace", span, advice)
 
 
-def _turned_off(network: Network, option: str) -> bool:
-    return network.options.get(f"com.docker.network.bridge.{option}", "").lower() in ("false", "0")
+def _keeps_members_apart(definitions: list[Network]) -> bool:
+    """Whether every declaration that creates a network turns off traffic between its containers."""
+    switches = [network.options.get("com.docker.network.bridge.enable_icc", "") for network in definitions]
+    return bool(switches) and all(switch.lower() in ("false", "0") for switch in switches)
+
+
+def _is_internal(definitions: list[Network]) -> Tristate:
+    return Tristate.all(network.internal for network in definitions) if definitions else Tristate.MAYBE
 
 
 class _Member(Struct, frozen=True):
@@ -70,14 +94,17 @@ class _Member(Struct, frozen=True):
 
 
 class _Routes:
+    """Adds a hub for each network, and the edges that lead onto it and out of it."""
+
     def __init__(self, stacks: Sequence[Stack], inventory: Inventory, catalog: Catalog) -> None:
         self.inventory = inventory
         self.graph = inventory.graph
         self.catalog = catalog
         self.network_variables = catalog.read(SandboxesTable).network_variables
         self.hubs: dict[tuple[Stack, str], Node] = {}
-        self.machine_hubs: dict[tuple[Machine, str], Node] = {}
+        self.loopbacks: dict[Machine, Node] = {}
         self.created_by: dict[tuple[Stack, str, int], list[Network]] = {}
+        self.edge_sets: dict[tuple[Node, ...], edge_sets.EdgeSet] = {}
         self.namespaces: dict[Service, Node] = {}
         self.by_name: defaultdict[SymbolicString, list[tuple[Stack, Network]]] = defaultdict(list)
         for stack in stacks:
@@ -85,31 +112,48 @@ class _Routes:
                 self.by_name[network.name].append((stack, network))
 
     def place(self, service: Service) -> None:
-        """Put a container into its network namespace, which may be that of another."""
-        owner, member, seen = service, _Member(service), {service}
-        while (mode := owner.container.network_mode) and str(mode.value).startswith(("service:", "container:")):
-            span = member.span or mode.span
-            found = [each for each in owner.stack.resolve(str(mode.value)) if each not in seen]
-            if not found:
-                if not owner.stack.resolve(str(mode.value)):  # else a cycle, which the format has reported
-                    self.unknown_mode(service, span)
-                return
-            owner = found[0]
-            seen.add(owner)
-            member = _Member(service, span, f", in the namespace of `{owner.node.name}`", borrows=True)
-        if member.span:
-            self.share_namespace(owner, service, member.span)
+        """Puts a container into its network namespace, which may be that of another."""
+        owner = self.namespace_owner(service)
+        if owner is None:
+            return
+        member, mode = _Member(service), owner.container.network_mode
+        if owner is not service and (own_mode := service.container.network_mode):
+            member = _Member(service, own_mode.span, how=f", in the namespace of `{owner.node.name}`", borrows=True)
+            self.share_namespace(owner, service, own_mode.span)
         if mode is None:
             self.attach_all(owner, member)
-        elif mode.value.literal is None:
-            self.unknown_mode(service, member.span or mode.span)
-        elif mode.value.literal == "host":
-            self.use_host_network(service, member.span or mode.span)
-        elif mode.value.literal != "none":
-            self.attach_by_mode(member, mode.value, mode.span)
+        else:
+            self.apply_mode(member, mode)
         if mode is None or mode.value.literal not in ("host", "none"):
             for published in owner.container.published:
                 self.publish(service, published)
+
+    def namespace_owner(self, service: Service) -> Service | None:
+        """The container at the end of a chain of `network_mode`s, or None if the chain breaks or is a cycle.
+
+        The format reports a cycle. A container whose chain breaks is placed here, as one whose mode is not known.
+        """
+        owner, seen, span = service, {service}, None
+        while (mode := owner.container.network_mode) and str(mode.value).startswith(("service:", "container:")):
+            span = span or mode.span
+            named = owner.stack.resolve(str(mode.value))
+            if not named:
+                self.unknown_mode(service, span)
+            following = next((other for other in named if other not in seen), None)
+            if following is None:
+                return None
+            owner = following
+            seen.add(owner)
+        return owner
+
+    def apply_mode(self, member: _Member, mode: Located[SymbolicString]) -> None:
+        span = member.span or mode.span
+        if mode.value.literal is None:
+            self.unknown_mode(member.service, span)
+        elif mode.value.literal == "host":
+            self.use_host_network(member.service, span)
+        elif mode.value.literal != "none":
+            self.attach_by_mode(member, mode.value, mode.span)
 
     def attach_all(self, owner: Service, member: _Member) -> None:
         attachments = owner.container.networks
@@ -131,13 +175,13 @@ class _Routes:
         )
 
     def real_attachments(self, stack: Stack) -> Iterator[Attachment]:
-        variables = [each for service in stack.services.values() for each in service.container.environment]
-        naming = [each for each in variables if self.network_variables.match(each.name)]
+        """The networks that a launcher's variables name as those of the sandboxes that it starts."""
+        variables = [variable for service in stack.services.values() for variable in service.container.environment]
+        naming = [variable for variable in variables if self.network_variables.match(variable.name)]
         for network in stack.project.networks:
-            if found := next(
-                (each for each in naming if each.value in (network.name, SymbolicString.of(network.key))), None
-            ):
-                yield Attachment(network, found.span)
+            names = (network.name, SymbolicString.of(network.key))
+            if first := next((variable for variable in naming if variable.value in names), None):
+                yield Attachment(network, first.span)
 
     def attach(self, member: _Member, stack: Stack, attachment: Attachment) -> None:
         network, node, span = attachment.network, member.service.node, member.span or attachment.span
@@ -152,16 +196,16 @@ class _Routes:
         if not definitions:
             message = f"{node} joins the external {hub}, whose other members are not in these files"
             self.inventory.blind_spots.append(BlindSpot(node, Code.MISSING_REFERENCE, message, span))
-        joins = f"{'is on the implicit' if attachment.implicit else 'joins'} {hub}{member.how}"
-        if not definitions or not all(_turned_off(each, "enable_icc") for each in definitions):
+        why = f"{'is on the implicit' if attachment.implicit else 'joins'} {hub}{member.how}"
+        if not _keeps_members_apart(definitions):
             advice = f"take the sandbox off {hub}: give it an `internal` network that it shares only with its callers"
-            self.graph.connect(_route(node, hub, joins, span, cause=cause(advice), assumes=member.assumption))
+            self.graph.connect(_route(node, hub, why, span, cause=cause(advice), assumes=member.assumption))
         self.graph.connect(_route(hub, node, f"which {node} is on too", span, assumes=member.assumption))
-        internal = Tristate.all(each.internal for each in definitions) if definitions else Tristate.MAYBE
+        internal = _is_internal(definitions)
         if internal is not Tristate.YES:
             assumption = member.assumption if internal is Tristate.NO else assume(f"{hub} is not internal")
             advice = f"put the sandbox only on networks with `internal: true`, which {hub} is not"
-            self.leave(member.service, f"{joins}, which is not internal", cause(advice), assumption)
+            self.leave(member.service, f"{why}, which is not internal", cause(advice), assumption)
 
     def leave(self, service: Service, why: str, cause: Cause, assumption: Assumption | None) -> None:
         """The routes of a container whose network is not internal."""
@@ -178,7 +222,7 @@ class _Routes:
         """`bridge` is the engine's own default network, and any other mode the name of a network."""
         stack = member.service.stack
         name = SymbolicString.of("bridge") if mode.literal == "default" else mode
-        network = next((each for each in stack.project.networks if each.name == name), None)
+        network = next((declared for declared in stack.project.networks if declared.name == name), None)
         if network is None:
             network = Network(str(name), name, span, named=True, external=name.literal != "bridge")
             if (stack, network.key) not in self.hubs:
@@ -213,7 +257,8 @@ class _Routes:
         """Containers in one namespace reach each other on its loopback address, whatever networks it is on."""
         members = [service] if owner in self.namespaces else [owner, service]
         hub = self.namespaces.setdefault(owner, _hub(f"{owner.node.id}/loopback", "loopback", owner.stack))
-        for node in (each.node for each in members):
+        for member in members:
+            node = member.node
             why = f"shares the network namespace of `{owner.node.name}`"
             self.graph.connect(_route(node, hub, why, span, cause=_shared_namespace(span)))
             self.graph.connect(_route(hub, node, f"where {node} listens", span))
@@ -229,24 +274,32 @@ class _Routes:
         self.graph.connect(edge)
 
     def join_projects(self) -> None:
-        every = [each for same in self.by_name.values() for each in same]
-        shared: dict[tuple[Node, ...], edge_sets.EdgeSet] = {}
-        for stack, network in every:
-            same = self.same_network(stack, network)
-            if len(same) > edge_sets.MOST_REPEATED_EDGES:
-                hubs = tuple(self.hub(*each) for each in same)
-                if hubs not in shared:
-                    edges = (self.joining(stack, network, *each) for each in same)
-                    shared[hubs] = edge_sets.EdgeSet.of(edges, keeps_spans=False)
-                self.graph.connect(shared[hubs].entrance(self.hub(stack, network), network.span))
-            else:
-                for other, each in same:
-                    if (other, each.key) != (stack, network.key):
-                        self.graph.connect(self.joining(stack, network, other, each))
-            for other, each in every if network.external and network.name.literal is None else ():
-                if other.project.scope != stack.project.scope and network.name.equals(each.name) is Tristate.MAYBE:
-                    assumption = assume(f"the external network `{network.key}`, whose name is not known, is this one")
-                    self.graph.connect(replace(self.joining(stack, network, other, each), assumes=assumption))
+        """Connects the hubs that stand for one network in several projects, or may."""
+        declarations = list(chain.from_iterable(self.by_name.values()))
+        for stack, network in declarations:
+            self.join_same(stack, network)
+            if network.external and network.name.literal is None:
+                self.join_possible(stack, network, declarations)
+
+    def join_same(self, stack: Stack, network: Network) -> None:
+        same = self.same_network(stack, network)
+        if len(same) <= edge_sets.MOST_REPEATED_EDGES:
+            for other, its in same:
+                if (other, its.key) != (stack, network.key):
+                    self.graph.connect(self.joining(stack, network, other, its))
+            return
+        hubs = tuple(self.hub(other, its) for other, its in same)
+        if hubs not in self.edge_sets:
+            edges = (self.joining(stack, network, other, its) for other, its in same)
+            self.edge_sets[hubs] = edge_sets.EdgeSet.of(edges, keeps_spans=False)
+        self.graph.connect(self.edge_sets[hubs].entrance(self.hub(stack, network), network.span))
+
+    def join_possible(self, stack: Stack, network: Network, declarations: list[tuple[Stack, Network]]) -> None:
+        """An external network whose name is not known may be any network of another project."""
+        assumption = assume(f"the external network `{network.key}`, whose name is not known, is this one")
+        for other, its in declarations:
+            if other.project.scope != stack.project.scope and network.name.equals(its.name) is Tristate.MAYBE:
+                self.graph.connect(replace(self.joining(stack, network, other, its), assumes=assumption))
 
     def joining(self, stack: Stack, network: Network, other: Stack, its: Network) -> Edge:
         why = f"which is network `{its.key}` of project `{other.project.deployment.name}`"
@@ -255,10 +308,10 @@ class _Routes:
     def same_network(self, stack: Stack, network: Network) -> list[tuple[Stack, Network]]:
         """This declaration of a network, and those in other projects."""
         return [
-            (other, each)
-            for other, each in self.by_name[network.name]
-            if (other, each.key) == (stack, network.key)
-            or (other.machine is stack.machine and same_thing(stack, network, other, each))
+            (other, its)
+            for other, its in self.by_name[network.name]
+            if (other, its.key) == (stack, network.key)
+            or (other.machine is stack.machine and same_thing(stack, network, other, its))
         ]
 
     def definitions(self, stack: Stack, network: Network) -> list[Network]:
@@ -267,7 +320,7 @@ class _Routes:
             return [network]
         key = (stack, network.key, len(self.by_name[network.name]))  # a `network_mode` may add one
         if key not in self.created_by:
-            self.created_by[key] = [each for _, each in self.same_network(stack, network) if not each.external]
+            self.created_by[key] = [its for _, its in self.same_network(stack, network) if not its.external]
         return self.created_by[key]
 
     def hub(self, stack: Stack, network: Network) -> Node:
@@ -277,7 +330,7 @@ class _Routes:
         return self.hubs[stack, network.key]
 
     def loopback(self, machine: Machine) -> Node:
-        return self.machine_hubs.setdefault((machine, "loopback"), _hub(f"{machine.node.id}/loopback", "loopback"))
+        return self.loopbacks.setdefault(machine, _hub(f"{machine.node.id}/loopback", "loopback"))
 
 
 def _is_loopback(address: str) -> bool:

@@ -66,6 +66,7 @@ def split(path: str) -> Parts:
 
 
 def contains(outer: Parts, inner: Parts) -> bool:
+    """Whether one path is, or lies above, another of the same root."""
     climbs = outer.count("..")
     if climbs and climbs == len(outer):  # a folder above the repository
         return inner.count("..") <= climbs
@@ -74,16 +75,27 @@ def contains(outer: Parts, inner: Parts) -> bool:
 
 def may_share(unknown: View, other: View) -> bool:
     """Whether a source that is partly unknown may overlap another container's, though the two are not seen to."""
-    ours, theirs, path = unknown.place, other.place, unknown.host_path
-    deployment = unknown.service.stack.project.deployment
-    if other.service is unknown.service or other.service.stack.project.deployment in deployment.alternatives:
+    if not _run_side_by_side(unknown.service, other.service):
         return False
+    path = unknown.host_path
     if path and path.base is Base.UNKNOWN and len(path.parts) == 1:
         return True  # it may be the name of a volume too
     if unknown.writable is Tristate.NO and other.writable is Tristate.NO:
         return False
-    if ours.root == theirs.root and (contains(ours.parts, theirs.parts) or contains(theirs.parts, ours.parts)):
-        return False
+    return not _overlap(unknown.place, other.place) and _may_overlap(unknown, other)
+
+
+def _run_side_by_side(service: Service, other: Service) -> bool:
+    alternatives = service.stack.project.deployment.alternatives
+    return other is not service and other.stack.project.deployment not in alternatives
+
+
+def _overlap(place: Place, other: Place) -> bool:
+    return place.root == other.root and (contains(place.parts, other.parts) or contains(other.parts, place.parts))
+
+
+def _may_overlap(unknown: View, other: View) -> bool:
+    ours, theirs, path = unknown.place, other.place, unknown.host_path
     if path and path.base is Base.UNKNOWN:
         return other.host_path is not None
     if ours.root == theirs.root:

@@ -15,7 +15,7 @@ from analyzer.model.facts.docker import Container, HostPath, Variable, Volume
 from analyzer.model.inventory import Inventory
 from analyzer.model.posture import Tenancy, Topic, Weakness
 from analyzer.model.values import Tristate
-from analyzer.platforms.docker.signs import only_pulls_an_image
+from analyzer.platforms.docker.indicators import only_pulls_an_image
 from analyzer.platforms.docker.stacks import Service
 
 _LIMITS = {"cpus": ("CPU", "cpus"), "memory": ("memory", "mem_limit"), "pids": ("process", "pids_limit")}

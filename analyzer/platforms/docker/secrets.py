@@ -17,37 +17,36 @@ from analyzer.platforms.docker.stacks import Service, Stack
 
 
 def hand_over(stack: Stack, inventory: Inventory) -> None:
-    declared: dict[Blob, Node] = {}
+    """Tells the linker every value that the containers of a project hold, and connects them to their `secrets`."""
+    secrets: dict[Blob, Node] = {}
     for service in stack.services.values():
-        container = service.container
-        inventory.settings += _variables(service)
-        inventory.settings += [*_command_lines(service), *_build_arguments(service)]
-        for env_file in container.env_files:
+        inventory.settings += [*_variables(service), *_command_lines(service), *_build_arguments(service)]
+        for env_file in service.container.env_files:
             if env_file.missing and not env_file.sample:
                 _unknown_env_file(service, env_file, stack, inventory)
-        for use in container.blobs:
-            setting = _blob(service, use)
-            inventory.settings.append(setting)
-            if use.blob.secret:
-                if use.blob not in declared:
-                    declared[use.blob] = inventory.graph.add(_secret_node(stack, use.blob))
-                secret = declared[use.blob]
-                why = f"is handed {secret}"
-                inventory.graph.connect(
-                    Edge(
-                        source=service.node,
-                        requires=Access.CONTROL,
-                        target=secret,
-                        grants=Access.READ,
-                        via=Mechanism.SECRET,
-                        why=why,
-                        span=use.span,
-                        cause=setting.cause,
-                    )
+        for use in service.container.blobs:
+            value = _blob(service, use)
+            inventory.settings.append(value)
+            if not use.blob.secret:
+                continue
+            if use.blob not in secrets:
+                secrets[use.blob] = inventory.graph.add(_secret_node(stack, use.blob))
+            inventory.graph.connect(
+                Edge(
+                    source=service.node,
+                    requires=Access.CONTROL,
+                    target=secrets[use.blob],
+                    grants=Access.READ,
+                    via=Mechanism.SECRET,
+                    why=f"is handed {secrets[use.blob]}",
+                    span=use.span,
+                    cause=value.cause,
                 )
+            )
 
 
 def repository_path(path: HostPath | None) -> str | None:
+    """A host path as seen from the top of the repository, or None if it lies outside."""
     if path is None or path.base is not Base.REPOSITORY or ".." in path.parts:
         return None
     return "/".join(path.parts) or "."
@@ -68,17 +67,17 @@ def _variables(service: Service) -> Iterator[ConfigValue]:
         sources = tuple(filter(None, (_shown(env_file.path), env_file.sample))) if env_file else ()
         if env_file:
             how = f"from `{_shown(env_file.path)}`" + (f", going by `{env_file.sample}`" if env_file.sample else "")
-        for each in variables:
-            cause = shared or _variable_cause(each)
+        for variable in variables:
+            cause = shared or _variable_cause(variable)
             yield ConfigValue(
                 service.node,
-                each.name,
-                each.value,
+                variable.name,
+                variable.value,
                 ValueKind.VARIABLE,
                 cause.span,
-                how,
-                cause,
-                written_in=each.span.file,
+                how=how,
+                cause=cause,
+                written_in=variable.span.file,
                 sources=sources,
             )
 
@@ -101,29 +100,26 @@ def _command_lines(service: Service) -> Iterator[ConfigValue]:
 def _build_arguments(service: Service) -> Iterator[ConfigValue]:
     """An argument is in the container if `ENV` keeps it, and perhaps if a step of the build wrote it to a file."""
     build = service.container.build
-    overridden = {each.name for each in service.container.environment}
-    for each in build.arguments if build else ():
+    if build is None:
+        return
+    overridden = {variable.name for variable in service.container.environment}
+    for argument in build.arguments:
+        name, is_kept = argument.name, argument.name in build.kept
         # The builder uses the proxy arguments itself, and leaves them out of the image.
-        if (
-            build
-            and each.name not in overridden
-            and (each.name in build.kept or not each.name.lower().endswith("_proxy"))
-        ):
-            advice = f"hand `{each.name}` to the build under `build.secrets`, which leaves nothing in the image"
-            cause = Cause("build", "its build arguments", each.span, advice)
-            assumption = None if each.name in build.kept else assume(f"the build leaves `{each.name}` in the image")
-            how = "as a build argument"
-            yield ConfigValue(
-                service.node,
-                each.name,
-                each.value,
-                ValueKind.VARIABLE,
-                each.span,
-                how,
-                cause,
-                assumption,
-                each.span.file,
-            )
+        if name in overridden or (name.lower().endswith("_proxy") and not is_kept):
+            continue
+        advice = f"hand `{name}` to the build under `build.secrets`, which leaves nothing in the image"
+        yield ConfigValue(
+            service.node,
+            name,
+            argument.value,
+            ValueKind.VARIABLE,
+            argument.span,
+            how="as a build argument",
+            cause=Cause("build", "its build arguments", argument.span, advice),
+            assumption=None if is_kept else assume(f"the build leaves `{name}` in the image"),
+            written_in=argument.span.file,
+        )
 
 
 def _unknown_env_file(service: Service, env_file: EnvFile, stack: Stack, inventory: Inventory) -> None:
@@ -133,12 +129,18 @@ def _unknown_env_file(service: Service, env_file: EnvFile, stack: Stack, invento
     assumption = assume(f"`{name}`, which is not here, holds a credential")
     inventory.settings.append(
         ConfigValue(
-            service.node, Stable(f"{name} (content)"), content, ValueKind.SECRET, env_file.span, "", cause, assumption
+            service.node,
+            Stable(f"{name} (content)"),
+            content,
+            ValueKind.SECRET,
+            env_file.span,
+            cause=cause,
+            assumption=assumption,
         )
     )
     if path := repository_path(env_file.path):
         assumption = assume(f"`{name}`, which is not here, sets that variable")
-        inventory.file_access.append(FileAccess(service.node, path, env_file.span, (), cause, assumption))
+        inventory.file_access.append(FileAccess(service.node, path, env_file.span, cause=cause, assumption=assumption))
     others = (other for other in stack.services.values() if other is not service)
     if path and env_file.optional and not any(_may_read(other, path) for other in others):
         return
@@ -151,9 +153,9 @@ def _unknown_env_file(service: Service, env_file: EnvFile, stack: Stack, invento
 def _may_read(service: Service, path: str) -> bool:
     """Whether it loads an env file, or has an unset variable that Compose would take from a file of that name."""
     container = service.container
-    if any(repository_path(each.path) == path for each in container.env_files):
+    if any(repository_path(env_file.path) == path for env_file in container.env_files):
         return True
-    return path.rpartition("/")[2] == ".env" and any(each.value.symbols for each in container.environment)
+    return path.rpartition("/")[2] == ".env" and any(variable.value.symbols for variable in container.environment)
 
 
 def _blob(service: Service, use: BlobUse) -> ConfigValue:
@@ -166,8 +168,8 @@ def _blob(service: Service, use: BlobUse) -> ConfigValue:
         blob.content,
         ValueKind.SECRET if blob.secret else ValueKind.FILE,
         use.span,
-        f"among its `{section}`",
-        Cause(section, f"its `{section}`", use.span, advice).removable(),
+        how=f"among its `{section}`",
+        cause=Cause(section, f"its `{section}`", use.span, advice).removable(),
         written_in=repository_path(blob.file) or blob.span.file,
         at=use.target,
     )
@@ -175,4 +177,12 @@ def _blob(service: Service, use: BlobUse) -> ConfigValue:
 
 def _secret_node(stack: Stack, blob: Blob) -> Node:
     deployment = stack.project.deployment
-    return Node(stack.id("secret", blob.key), Kind.SECRET, (blob.key,), "secret", blob.span, deployment, blob.labels)
+    return Node(
+        stack.id("secret", blob.key),
+        Kind.SECRET,
+        (blob.key,),
+        "secret",
+        span=blob.span,
+        deployment=deployment,
+        labels=blob.labels,
+    )

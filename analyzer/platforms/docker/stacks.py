@@ -25,10 +25,12 @@ class Machine(Struct, eq=False):
     services: list[Service] = field(default_factory=list)
 
     def by_container_name(self, name: str) -> list[Service]:
-        return [each for each in self.services if str(each.container.container_name) == name]
+        return [service for service in self.services if str(service.container.container_name) == name]
 
 
 class Stack(Struct, eq=False, dict=True):
+    """One Compose project on its host."""
+
     project: Project
     machine: Machine
     services: dict[str, Service] = field(default_factory=dict)
@@ -44,18 +46,23 @@ class Stack(Struct, eq=False, dict=True):
         """The containers that `service:NAME`, `container:NAME` or a bare service name stands for."""
         if reference.startswith("container:"):
             named = self.machine.by_container_name(reference.removeprefix("container:"))
-            return [each for each in named if each.stack.project.deployment not in self.project.deployment.alternatives]
-        found = self.services.get(reference.removeprefix("service:"))
-        return [found] if found else []
+            return [
+                other for other in named if other.stack.project.deployment not in self.project.deployment.alternatives
+            ]
+        service = self.services.get(reference.removeprefix("service:"))
+        return [service] if service else []
 
 
 class Service(Struct, frozen=True, eq=False):
+    """One container of a project, with its node."""
+
     node: Node
     container: Container
     stack: Stack
 
 
 def build(projects: Sequence[Project], graph: GraphBuilder) -> list[Stack]:
+    """Adds a node for each container, and for each host that projects share."""
     stacks = {}
     for together in _sharing_a_host(projects):
         first = min(together, key=lambda project: (project.host is None, project.scope))
@@ -71,12 +78,12 @@ def build(projects: Sequence[Project], graph: GraphBuilder) -> list[Stack]:
     return [stacks[project] for project in projects]
 
 
-def same_thing(first: Stack, one: Network | Volume, second: Stack, other: Network | Volume) -> bool:
+def same_thing(first: Stack, resource: Network | Volume, second: Stack, other: Network | Volume) -> bool:
     """Whether two networks or volumes with one name on the engine are meant to be one.
 
     Two folders that happen to have the same name give their projects the same names too, which is no evidence.
     """
-    chosen = one.named or one.external or other.named or other.external
+    chosen = resource.named or resource.external or other.named or other.external
     alternatives = second.project.deployment in first.project.deployment.alternatives
     return not alternatives and (chosen or first.project.scope == second.project.scope)
 
@@ -85,14 +92,14 @@ def _add_service(graph: GraphBuilder, stack: Stack, container: Container) -> Non
     profiles = " or ".join(f"`{profile}`" for profile in container.profiles)
     alias = container.container_name.literal if container.container_name else None
     node = Node(
-        stack.id("service", container.name),
-        Kind.WORKLOAD,
-        # Another service's name wins over a container name, so that a selector means one thing.
-        tuple(dict.fromkeys([container.name, *([alias] if alias and alias not in stack.names else [])])),
-        "service",
-        container.span,
-        stack.project.deployment,
-        container.labels,
+        id=stack.id("service", container.name),
+        kind=Kind.WORKLOAD,
+        # A service's name wins over a container name, so that a selector means one thing.
+        names=(container.name, alias) if alias and alias not in stack.names else (container.name,),
+        noun="service",
+        span=container.span,
+        deployment=stack.project.deployment,
+        labels=container.labels,
         markers=words(posixpath.basename(container.span.file)) + words(posixpath.dirname(container.span.file))[-1:],
         condition=f"profile {profiles}" if profiles else "",
     )
@@ -125,7 +132,7 @@ def _sharing_a_host(projects: Sequence[Project]) -> list[list[Project]]:
         for key, _ in _host_resources(project):
             offered[key].append(project)
     groups = {project: [project] for project in projects}
-    for key in dict.fromkeys(key for project in projects for key, sought in _host_resources(project) if sought):
+    for key in _sought_resources(projects):
         first, *others = offered[key]
         for other in others:
             if groups[other] is not groups[first]:
@@ -133,6 +140,11 @@ def _sharing_a_host(projects: Sequence[Project]) -> list[list[Project]]:
                 groups[first] += moved
                 groups.update(dict.fromkeys(moved, groups[first]))
     return list({id(group): group for group in groups.values()}.values())
+
+
+def _sought_resources(projects: Sequence[Project]) -> list[tuple[str, SymbolicString]]:
+    """What any project asks its host for by name."""
+    return list(dict.fromkeys(key for project in projects for key, sought in _host_resources(project) if sought))
 
 
 def _host_resources(project: Project) -> Iterator[tuple[tuple[str, SymbolicString], bool]]:
@@ -147,7 +159,12 @@ def _host_resources(project: Project) -> Iterator[tuple[tuple[str, SymbolicStrin
     for container in project.containers:
         if container.container_name:
             yield ("container", container.container_name), False
-        modes = [str(mode.value) for mode in (container.network_mode, container.pid, container.ipc) if mode]
-        for reference in modes + [each.source for each in container.volumes_from]:
-            if reference.startswith("container:"):
-                yield ("container", SymbolicString.of(reference.removeprefix("container:"))), True
+        for name in _joined_containers(container):
+            yield ("container", SymbolicString.of(name)), True
+
+
+def _joined_containers(container: Container) -> list[str]:
+    """The names of the containers whose namespaces or volumes it asks for as `container:NAME`."""
+    references = [str(mode.value) for mode in (container.network_mode, container.pid, container.ipc) if mode]
+    references += [borrowed.source for borrowed in container.volumes_from]
+    return [reference.removeprefix("container:") for reference in references if reference.startswith("container:")]

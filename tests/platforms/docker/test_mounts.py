@@ -103,7 +103,7 @@ def test_a_mounted_folder_gives_the_secrets_written_in_it(repo, volumes, expecte
 def test_the_deployers_credentials(repo, path, leaks):
     mount = {"type": "bind", "source": path, "target": "/m", "read_only": True}
     repo({"compose.yaml": project({"sandbox": {"volumes": [mount], "network_mode": "none"}})})
-    assert {each[:2] for each in findings()} == ({("shared-secret", "high")} if leaks else set())
+    assert {finding[:2] for finding in findings()} == ({("shared-secret", "high")} if leaks else set())
 
 
 def test_an_unknown_source_is_a_blind_spot_for_a_sandbox_only(repo):
@@ -123,8 +123,10 @@ def test_an_unknown_source_is_a_blind_spot_for_a_sandbox_only(repo):
 def test_code_in_the_working_directory(repo, app, expected):
     services = {"sandbox": {"volumes": ["./app:/w"]}, "app": {**app, "volumes": ["./app:/srv"], "privileged": True}}
     repo({"compose.yaml": project(services)})
-    escapes = [each for each in analyzer.scan().findings if each.rule.id == "host-escape"]
-    assert [(str(each.severity), each.paths[0].certain) for each in escapes] == ([expected] if expected else [])
+    escapes = [finding for finding in analyzer.scan().findings if finding.rule.id == "host-escape"]
+    assert [(str(finding.severity), finding.paths[0].certain) for finding in escapes] == (
+        [expected] if expected else []
+    )
 
 
 def test_a_mounted_folder_gives_a_secret_file_that_is_not_here(repo):

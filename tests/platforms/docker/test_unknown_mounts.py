@@ -9,7 +9,11 @@ from tests.support.scans import project
 
 
 def doubted_lines():
-    found = (each.span for each in analyzer.reach(sources=["box"]).diagnostics if each.code == "unknown-value")
+    found = (
+        diagnostic.span
+        for diagnostic in analyzer.reach(sources=["box"]).diagnostics
+        if diagnostic.code == "unknown-value"
+    )
     return {Path(span.file).read_text().split("\n")[span.line - 1].strip("- ") for span in found}
 
 

@@ -114,4 +114,4 @@ def test_a_gke_policy_allows_its_names_and_nothing_else(match, is_open):
     names = {"podSelector": {}, "egress": [{"matches": [match], "ports": [{"protocol": "TCP", "port": 443}]}]}
     write(pod("sandbox"), pod("shop/web"), obj("networking.gke.io/v1alpha1", "FQDNNetworkPolicy", "out", spec=names))
     assert gains("network", "sandbox") == {"internet": "reach"}
-    assert any(each.rule.id == "open-egress" for each in analyzer.scan().findings) == is_open
+    assert any(finding.rule.id == "open-egress" for finding in analyzer.scan().findings) == is_open

@@ -216,7 +216,7 @@ def test_a_pod_that_is_taken_over_is_a_pivot_to_what_it_may_do():
 
 def test_a_wildcard_that_reads_every_secret_is_made_plain():
     write(BOX, grant(None, rule("list", "*", "*"), name="all-but-secrets"))
-    (finding,) = (each for each in analyzer.scan(sandboxes=["box"]).findings if each.rule.id == "every-secret")
+    (finding,) = (finding for finding in analyzer.scan(sandboxes=["box"]).findings if finding.rule.id == "every-secret")
     assert "can read every Secret in every namespace through ClusterRole `all-but-secrets`" in finding.message
     assert "`*` covers every resource of every API group" in finding.paths[0].steps[-1].why
 

@@ -34,7 +34,7 @@ def deny(**options):
 
 def severities(target="db"):
     found = analyzer.scan().findings
-    return [str(each.severity) for each in found if any(path.target.name == target for path in each.paths)]
+    return [str(finding.severity) for finding in found if any(path.target.name == target for path in finding.paths)]
 
 
 def text(*objects):

@@ -68,12 +68,14 @@ def test_every_answer_is_the_api_servers():
 def test_a_built_in_role_allows_the_escalations_that_the_api_servers_does(name):
     bound = list(resources(yaml.safe_dump(binding("it", name))))
     real = [
-        each for each in resources((REFERENCE / "builtin-rbac-v1.34.3.yaml").read_text()) if each.kind == "ClusterRole"
+        resource
+        for resource in resources((REFERENCE / "builtin-rbac-v1.34.3.yaml").read_text())
+        if resource.kind == "ClusterRole"
     ]
 
     def escalations(found):
         permits = Permits(Catalog()).of(authorizer(found).grants(Subject.account("agents", "agent")))
-        return {(each.escalation.gain, each.escalation.resource) for each in permits}
+        return {(permit.escalation.gain, permit.escalation.resource) for permit in permits}
 
     assert escalations(bound) == escalations(bound + real)
 

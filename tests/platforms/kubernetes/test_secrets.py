@@ -151,7 +151,7 @@ def test_the_key_that_callers_show_to_a_sandbox_is_no_leak():
     write(pod("box", whole(), {"app": "box"}), service, caller, secret("bundle", API_KEY="inbound-key-3c9d"))
     result = analyzer.scan()
     assert [node.name for node in result.sandboxes] == ["box"]
-    assert "shared-secret" not in {each.rule.id for each in result.findings}
+    assert "shared-secret" not in {finding.rule.id for finding in result.findings}
 
 
 def test_variables_that_double_each_other_stay_small():

@@ -101,7 +101,7 @@ def test_claim_templates_are_private_unless_named():
 
 def test_a_sandbox_owns_its_templates_claims_even_among_production():
     write(namespace("shop", **{"sandpath-zone": "production"}), stateful("shop/box", {"sandpath-zone": "sandbox"}))
-    assert "shared-mount" not in {each.rule.id for each in analyzer.scan().findings}
+    assert "shared-mount" not in {finding.rule.id for finding in analyzer.scan().findings}
 
 
 @pytest.mark.parametrize(("pool", "access"), [("agents", "write"), ("shop", None)])

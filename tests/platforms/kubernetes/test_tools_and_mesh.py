@@ -371,4 +371,4 @@ def test_routes_through_a_gateway_are_said_not_to_be_followed(repo, gateway, cou
         policy("ALLOW"),
         thing("networking.istio.io/v1", "VirtualService", "prod/api", spec={"gateways": [gateway]}),
     )
-    assert sum("gateways are not followed" in each.message for each in analyzer.scan().diagnostics) == count
+    assert sum("gateways are not followed" in diagnostic.message for diagnostic in analyzer.scan().diagnostics) == count

@@ -30,4 +30,4 @@ def test_an_unknown_account_may_be_any_of_its_namespace():
 
 def test_an_unknown_claim_is_a_blind_spot():
     write(pod("box", volumes=[{"name": "it", "persistentVolumeClaim": {"claimName": "${CLAIM}"}}]))
-    assert any("a claim whose name is not known" in each for each in said("warning", sandboxes=["box"]))
+    assert any("a claim whose name is not known" in message for message in said("warning", sandboxes=["box"]))

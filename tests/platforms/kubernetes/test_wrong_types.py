@@ -95,7 +95,7 @@ def check(path, wrong):
     result = analyzer.scan(sandboxes=["box"])
     assert {node.name for node in result.sandboxes} == {"box", "cell"}
     lines = lines_of(path)
-    assert any(each.level == "error" and each.span.line in lines for each in result.diagnostics), result.diagnostics
+    assert any(said.level == "error" and said.span.line in lines for said in result.diagnostics), result.diagnostics
 
 
 @pytest.mark.usefixtures("repo")

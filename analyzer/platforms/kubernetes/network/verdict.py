@@ -34,7 +34,7 @@ class Selection(NamedTuple):
 
 
 class PolicyStack(Struct, frozen=True, eq=False):
-    """The policies that select a pod in one direction, in order. Pods that share them share one PolicyStack."""
+    """The policies that select a pod in one direction, in order. Pods that share them share one stack."""
 
     selections: tuple[Selection, ...]
     rules: tuple[NetworkRule, ...]

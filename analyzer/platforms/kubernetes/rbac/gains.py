@@ -259,8 +259,9 @@ class Gains:
         if permit.verb == "create":
             return {(holder.home or "default") if is_wide(permit.scope) else permit.scope: None}
         kind = permit.escalation.kind
+        sort = workloads_of(kind.group, kind.kind) if kind else PODS
         namespaces: dict[str, Assumption | None] = {}
-        for member, assumption in self._named(permit, workloads_of(kind.group, kind.kind) if kind else PODS):
+        for member, assumption in self._named(permit, sort):
             is_certain = member.namespace in namespaces and namespaces[member.namespace] is None
             if member.namespace in (permit.scope, holder.home) and not is_certain:
                 namespaces[member.namespace] = assumption

@@ -69,7 +69,10 @@ class Net:
         bare = Resource("", "Pod", name, namespace, Mapping({}, {}, POD_SPAN), POD_SPAN)
         return Endpoint(
             Node(title, Kind.WORKLOAD, (name,), "pod", POD_SPAN),
-            next((each for each in self.resources if (each.namespace, each.name) == (namespace, name)), bare),
+            next(
+                (resource for resource in self.resources if (resource.namespace, resource.name) == (namespace, name)),
+                bare,
+            ),
             {key: text(value) for key, value in labels.items()},
             next((word[1:] for word in words if word.startswith("@")), "default"),
             ports,
@@ -101,7 +104,7 @@ class Net:
 
     @property
     def problems(self):
-        return [(str(each.level), each.span.line) for each in self.diagnostics.sorted()]
+        return [(str(diagnostic.level), diagnostic.span.line) for diagnostic in self.diagnostics.sorted()]
 
 
 @pytest.fixture(scope="session")

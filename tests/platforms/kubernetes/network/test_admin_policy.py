@@ -33,7 +33,9 @@ def test_pass_leaves_it_to_network_policy_and_then_to_the_baseline(net, admin, m
     passing = admin(1, rule("Pass", "ports: [{portNumber: {port: 80}}]"), rule("Deny"))
     baseline = manifest("BaselineAdminNetworkPolicy", "default", f"{EVERY}, egress: [{rule('Deny')}]")
     own = manifest("NetworkPolicy", "a/p", f"{SEAL}, egress: [{{}}]")
-    results = [net(PODS, each).reach("box", "db") for each in (passing, passing + baseline, passing + baseline + own)]
+    results = [
+        net(PODS, policies).reach("box", "db") for policies in (passing, passing + baseline, passing + baseline + own)
+    ]
     assert results == ["tcp/80", "", "tcp/80"]
 
 

@@ -119,7 +119,7 @@ def test_egress_to_a_range(egress):
 
     def allowed(cidr):
         found = cluster.network.egress_to(cluster.pods["box"], cidr)
-        return [(each.ports.names(), each.assumption is None) for each in found]
+        return [(egress.ports.names(), egress.assumption is None) for egress in found]
 
     assert allowed("10.1.2.0/24") == [(["tcp/5432"], True)]
     assert allowed("10.0.0.0/8") == [(["tcp/5432"], False)]
@@ -189,7 +189,7 @@ def test_a_policy_of_another_plugin_is_a_blind_spot(net, manifest):
 def test_unused_policies(net, manifest):
     policies = {"a/used": "app: box", "a/unused": "app: db", "empty/all": ""}
     written = [manifest("NetworkPolicy", t, f"podSelector: {{matchLabels: {{{s}}}}}") for t, s in policies.items()]
-    assert [each.name for each in net(PODS, "".join(written)).network.unused_policies()] == ["unused"]
+    assert [policy.name for policy in net(PODS, "".join(written)).network.unused_policies()] == ["unused"]
 
 
 @pytest.mark.parametrize(
@@ -216,7 +216,7 @@ def test_a_flat_network_takes_edges_in_proportion_to_its_pods(net):
 
 def test_a_policy_for_each_pod_takes_edges_in_proportion_too(net, manifest):
     def policy(number):
-        own, client = (f"podSelector: {{matchLabels: {{app: p{each}}}}}" for each in (number, number + 1))
+        own, client = (f"podSelector: {{matchLabels: {{app: p{index}}}}}" for index in (number, number + 1))
         rules = f"ingress: [{{from: [{{{client}}}]}}, {{ports: [{{port: 443}}]}}], egress: [{{}}]"
         return manifest("NetworkPolicy", f"n/only{number}", f"{own}, {rules}")
 

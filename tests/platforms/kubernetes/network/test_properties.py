@@ -60,9 +60,13 @@ def admin_policy(rng, priority):
 
 
 def selects(wanted, labels):
-    for each in wanted.get("matchExpressions", []):
-        holds = labels.get(each["key"]) in each["values"] if "values" in each else each["key"] in labels
-        if holds == ("Not" in each["operator"]):
+    for expression in wanted.get("matchExpressions", []):
+        holds = (
+            labels.get(expression["key"]) in expression["values"]
+            if "values" in expression
+            else expression["key"] in labels
+        )
+        if holds == ("Not" in expression["operator"]):
             return False
     return wanted.get("matchLabels", {}).items() <= labels.items()
 
@@ -189,5 +193,7 @@ def test_any_value_in_any_field_is_survived_and_never_quoted(net, kind, junk):
     for spec in damaged(yaml.safe_load(SPECS[kind]), junk):
         cluster = net(["n0/box", "n0/db"], written([(*kind.split(), "n0", spec)]))
         edges = [edge for target in ("db", "internet") for path in cluster.paths("box", target) for edge in path]
-        said = [each.message for each in cluster.diagnostics.sorted()] + [f"{e.why} {e.assumption}" for e in edges]
+        said = [diagnostic.message for diagnostic in cluster.diagnostics.sorted()] + [
+            f"{e.why} {e.assumption}" for e in edges
+        ]
         assert "hunter2" not in " ".join(said)

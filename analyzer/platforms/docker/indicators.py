@@ -1,4 +1,4 @@
-"""The evidence, in its Compose settings and its Dockerfile, that a container is a sandbox."""
+"""The evidence, in its Compose service and its Dockerfile, that a container is a sandbox."""
 
 from __future__ import annotations
 
@@ -13,27 +13,29 @@ from analyzer.model.inventory import Indicator
 from analyzer.model.values import Tristate
 
 
-def signs_of(containers: Sequence[Container], catalog: Catalog) -> dict[str, tuple[Indicator, ...]]:
-    """By service name. What several services of a project have in common does not single out one of them."""
+def indicators_of(containers: Sequence[Container], catalog: Catalog) -> dict[str, tuple[Indicator, ...]]:
+    """The evidence for each service, by name. What several of a project have in common singles out none of them."""
     signals = catalog.view(Signals)
-    builders = Counter(each.build.names for each in containers if each.build)
-    said = {each.name: signals.strong_word(str(each.container_name or "")) for each in containers}
-    sayers = Counter(said.values())
+    builds = Counter(container.build.names for container in containers if container.build)
+    strong_words = {
+        container.name: signals.strong_word(str(container.container_name or "")) for container in containers
+    }
+    word_counts = Counter(strong_words.values())
 
-    def signs(container: Container) -> Iterator[Indicator]:
+    def indicators(container: Container) -> Iterator[Indicator]:
         yield from container.signs
-        yield from _from_settings(container, catalog.view(Host))
+        yield from _from_service(container, catalog.view(Host))
         if container.build:
-            yield from _from_build(container, signals, alone=builders[container.build.names] == 1)
-        word = said[container.name]
-        if word and sayers[word] == 1 and not signals.names_helper(str(container.container_name)):
+            yield from _from_build(container, signals, alone=builds[container.build.names] == 1)
+        word = strong_words[container.name]
+        if word and word_counts[word] == 1 and not signals.names_helper(str(container.container_name)):
             yield Indicator(f"has `{word}` in its container's name", strong=True, unless_helper=True)
 
-    return {each.name: tuple(signs(each)) for each in containers}
+    return {container.name: tuple(indicators(container)) for container in containers}
 
 
 def only_pulls_an_image(container: Container, catalog: Catalog) -> bool:
-    """The real sandboxes of such a placeholder are started with settings that no file shows."""
+    """Whether a service is a placeholder, whose real sandboxes are started with settings that no file shows."""
     table = catalog.read(SandboxesTable)
     command = " ".join(map(str, container.command.value)) if container.command else ""
     return bool(
@@ -43,10 +45,10 @@ def only_pulls_an_image(container: Container, catalog: Catalog) -> bool:
     )
 
 
-def _from_settings(container: Container, host: Host) -> Iterator[Indicator]:
+def _from_service(container: Container, host: Host) -> Iterator[Indicator]:
     if container.models:
         yield Indicator("is given a language model by `models`", strong=True)
-    if any(isinstance(each.source, HostPath) and host.is_engine_socket(str(each.source)) for each in container.mounts):
+    if _mounts_engine_socket(container, host):
         yield Indicator("starts containers through the engine's socket", strong=False)
     if container.network_mode and container.network_mode.value.literal == "none":
         yield Indicator("is cut off from the network", strong=False)
@@ -54,8 +56,17 @@ def _from_settings(container: Container, host: Host) -> Iterator[Indicator]:
         yield Indicator("runs privileged", strong=False)
     if container.interactive:
         yield Indicator("is given a terminal", strong=False)
-    if "pids" in container.limits and any(str(each.value).upper() == "ALL" for each in container.cap_drop):
+    if _is_confined(container):
         yield Indicator("is confined, with no capabilities and a process limit", strong=False)
+
+
+def _mounts_engine_socket(container: Container, host: Host) -> bool:
+    sources = (mount.source for mount in container.mounts)
+    return any(isinstance(source, HostPath) and host.is_engine_socket(str(source)) for source in sources)
+
+
+def _is_confined(container: Container) -> bool:
+    return "pids" in container.limits and any(str(dropped.value).upper() == "ALL" for dropped in container.cap_drop)
 
 
 def _from_build(container: Container, signals: Signals, alone: bool) -> Iterator[Indicator]:

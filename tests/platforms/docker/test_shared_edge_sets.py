@@ -1,4 +1,4 @@
-"""Projects that share a network or a folder have the same paths whether their edges are bundled or not."""
+"""Projects that share a network or a folder have the same paths whether their edges form an edge set or not."""
 
 from pathlib import Path
 
