@@ -159,7 +159,7 @@ def _inject_secrets(cluster: Declared) -> SecretInjection:
     injection = SecretInjection(cluster.objects, cluster.data, cluster.workloads)
     _add_granted_secrets(cluster.authorizer, cluster.data)
     cluster.data.publish()
-    cluster.data.publish_unused(take.bundle for takes in injection.takes.values() for take in takes)
+    cluster.data.publish_unused(take.data for takes in injection.takes.values() for take in takes)
     return injection
 
 

@@ -89,10 +89,10 @@ class Contents:
         self._members: defaultdict[tuple[str, str], list[Member]] = defaultdict(list)
         self._hubs: dict[object, Node] = {}
         self._out: dict[Node, tuple[Access, Callable[[Node], Iterable[Edge]]]] = {}
-        for bundle in data.bundles.values():
-            if bundle.key[0]:
-                for node in (bundle.node, bundle.values):
-                    self.add(bundle.kind, Member(node, bundle.key[0], bundle.key[1:], bundle.span))
+        for secret_data in data.all.values():
+            if secret_data.key[0]:
+                for node in (secret_data.node, secret_data.values):
+                    self.add(secret_data.kind, Member(node, secret_data.key[0], secret_data.key[1:], secret_data.span))
         for key, account in accounts.all.items():
             self.add(ACCOUNTS, Member(account.node, key[0], key[1:], account.span))
         for key, node, span in storage.claims:
@@ -176,7 +176,7 @@ class Contents:
                         (token.account.node, Access.CONTROL, f"including the token of {token.account.node}", token.span)
                     )
                 for take in self._injection.takes[guest]:
-                    for node in (take.bundle.node, take.bundle.values):
+                    for node in (take.data.node, take.data.values):
                         gains.append((node, Access.READ, f"including {node}", take.span))
                 for node, access, why, span in gains:
                     yield Edge(

@@ -86,7 +86,7 @@ class Data:
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self.bundles: dict[tuple[str, Key], SecretData] = {}
+        self.all: dict[tuple[str, Key], SecretData] = {}
         self._remotes: dict[str, dict[str, SymbolicString]] = {}
         self._pushed: dict[tuple[str, str], list[tuple[SecretData, list[str]]]] = {}
         for root in objects.of_kind("", SECRET):
@@ -102,57 +102,57 @@ class Data:
 
     def get(self, kind: str, key: Key, span: Span, declared: Field | None = None) -> SecretData:
         """The Secret or ConfigMap of this name, which `span` refers to. It is added if it is not there yet."""
-        if (kind, key) not in self.bundles:
+        if (kind, key) not in self.all:
             node = self._objects.node(Kind.SECRET if kind == SECRET else Kind.MOUNT, kind, key, kind, declared)
             if kind == CONFIG_MAP:
                 # Configuration is not data: only the credentials in it, and the pods that load it, are targets.
                 node.traits |= {SYNTHETIC}
-            self.bundles[kind, key] = self._bundle(node, kind, key, span)
+            self.all[kind, key] = self._new(node, kind, key, span)
             for original, namespaces in self._pushed.get((kind, key[1]), ()):
                 if any(_may_match(key[0], pattern) for pattern in namespaces):
-                    self.bundles[kind, key].mirror(original)
-        return self.bundles[kind, key]
+                    self.all[kind, key].mirror(original)
+        return self.all[kind, key]
 
     def outside(self, store: str, path: str, span: Span) -> SecretData:
         """A secret that is fetched from a store outside the cluster, such as Vault, and is the same for every pod."""
-        if (store, ("", path)) not in self.bundles:
+        if (store, ("", path)) not in self.all:
             node = self._objects.node(Kind.SECRET, store, ("", path), f"{store} secret", None)
-            self.bundles[store, ("", path)] = self._bundle(node, SECRET, ("", path), span)
-        return self.bundles[store, ("", path)]
+            self.all[store, ("", path)] = self._new(node, SECRET, ("", path), span)
+        return self.all[store, ("", path)]
 
-    def _bundle(self, node: Node, kind: str, key: Key, span: Span) -> SecretData:
+    def _new(self, node: Node, kind: str, key: Key, span: Span) -> SecretData:
         values = self._objects.hub(f"{node.names[-1]}/values", node.noun, node.name, Kind.SECRET)
         return SecretData(node, values, kind, key, span, node.id)
 
     def publish(self) -> None:
         """Tells the linker what a read of each object yields. The keys that pods ask for must be known by now."""
-        for bundle in self.bundles.values():
-            for key, entry in bundle.contents().items():
+        for data in self.all.values():
+            for key, entry in data.contents().items():
                 if not self._objects.table.public_keys.match(key):
-                    value = ConfigValue(bundle.values, key, entry.value, _value_kind(bundle, key), entry.span)
+                    value = ConfigValue(data.values, key, entry.value, _value_kind(data, key), entry.span)
                     self._objects.inventory.settings.append(value)
 
     def publish_unused(self, taken: Iterable[SecretData]) -> None:
         """A Secret that no pod here takes stands for its users: whoever holds its value holds their credential."""
         finder = self._objects.catalog.view(SecretFinder)
         # A mirror shares its original's entries.
-        used = {id(bundle.entries) for bundle in taken}
-        for bundle in self.bundles.values():
-            if bundle.kind != SECRET or id(bundle.entries) in used:
+        used = {id(data.entries) for data in taken}
+        for data in self.all.values():
+            if data.kind != SECRET or id(data.entries) in used:
                 continue
-            for key, entry in bundle.entries.items():
+            for key, entry in data.entries.items():
                 if finder.is_distinctive(entry.value.literal or "") and not self._objects.table.public_keys.match(key):
-                    bundle.node.traits |= {VAULTED}
-                    value = ConfigValue(bundle.node, key, entry.value, ValueKind.SECRET, entry.span)
+                    data.node.traits |= {VAULTED}
+                    value = ConfigValue(data.node, key, entry.value, ValueKind.SECRET, entry.span)
                     self._objects.inventory.settings.append(value)
 
     def _declare(self, kind: str, root: Field, encoded: str, plain: str) -> None:
-        bundle = self.get(kind, (root.resource.namespace, root.resource.name), root.span, root)
+        data = self.get(kind, (root.resource.namespace, root.resource.name), root.span, root)
         for section in (encoded, plain):
             for key, value in root[section].entries().items():
-                bundle.entries[key] = Entry(_value(bundle, key, value, section == encoded), value.span)
+                data.entries[key] = Entry(_value(data, key, value, section == encoded), value.span)
         # An empty Secret is one that something else fills.
-        bundle.complete = bool(bundle.entries) and not root[encoded].unknown and not root[plain].unknown
+        data.complete = bool(data.entries) and not root[encoded].unknown and not root[plain].unknown
 
     def _generate(self, row: SecretSourceKind, root: Field) -> None:
         """Adds the Secret that a controller makes of an object such as a SealedSecret or an ExternalSecret."""
@@ -196,27 +196,27 @@ class Data:
             path, {_ANY_KEY: SymbolicString.of(Symbol(f"{path}#{_ANY_KEY}", "a remote secret"))}
         )
 
-    def _take_whole(self, bundle: SecretData, path: str) -> None:
-        bundle.origin = path
-        bundle.remotes.append(self._keys_at(path))
+    def _take_whole(self, data: SecretData, path: str) -> None:
+        data.origin = path
+        data.remotes.append(self._keys_at(path))
 
     def _read_mirrors(self, kind: str, root: Field) -> None:
         """Follows the annotations by which a controller copies an object from another namespace, or into others."""
         annotations, resource = root.at("metadata.annotations"), root.resource
         if not annotations.is_mapping:
             return
-        bundle = self.bundles[kind, (resource.namespace, resource.name)]
+        data = self.all[kind, (resource.namespace, resource.name)]
         for row in self._objects.table.mirrors:
             source = annotations[row.original]
             namespace, _, name = source.string().rpartition("/")
             if name:
-                bundle.mirror(self.get(kind, (namespace or resource.namespace, name), source.span))
+                data.mirror(self.get(kind, (namespace or resource.namespace, name), source.span))
             if namespaces := _pushed_to(annotations, row):
-                self._pushed.setdefault((kind, resource.name), []).append((bundle, namespaces.split(",")))
+                self._pushed.setdefault((kind, resource.name), []).append((data, namespaces.split(",")))
 
 
-def _value_kind(bundle: SecretData, key: str) -> ValueKind:
-    if bundle.kind == SECRET:
+def _value_kind(data: SecretData, key: str) -> ValueKind:
+    if data.kind == SECRET:
         return ValueKind.SECRET
     return ValueKind.FILE if "." in key else ValueKind.VARIABLE
 
@@ -242,10 +242,10 @@ def filled_in(text: SymbolicString) -> SymbolicString:
     return SymbolicString.of(Symbol(literal.removeprefix(">>"), "a Vault secret")) if is_pointer else text
 
 
-def _value(bundle: SecretData, key: str, value: Field, encoded: bool) -> SymbolicString:
+def _value(data: SecretData, key: str, value: Field, encoded: bool) -> SymbolicString:
     text = value.text() if value.present else SymbolicString()
     if text is None or (text.literal or "").startswith(_ENCRYPTED):
-        return bundle.unknown(key)
+        return data.unknown(key)
     text = filled_in(text)
     if not encoded or text.literal is None:
         return text
@@ -254,7 +254,7 @@ def _value(bundle: SecretData, key: str, value: Field, encoded: bool) -> Symboli
     except ValueError:
         # Templates and examples often hold a placeholder here, so this is no reason to fail the scan.
         value.blind_spot(Code.UNKNOWN_VALUE, "is not base64, so its value is taken as unknown")
-        return bundle.unknown(key)
+        return data.unknown(key)
     try:
         return filled_in(SymbolicString.of(raw.decode(), origins=text.origins))
     except UnicodeDecodeError:

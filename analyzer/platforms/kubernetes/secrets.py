@@ -34,7 +34,7 @@ class Take(Struct, frozen=True):
     They become files if `variable` is None. Otherwise it is the variable's name, or the prefix of all their names.
     """
 
-    bundle: SecretData
+    data: SecretData
     span: Span
     key: str | None = None
     variable: str | None = None
@@ -79,13 +79,13 @@ class SecretInjection:
     ) -> Iterator[Take]:
         if not name.string():
             return
-        bundle = self._data.get(kind, (workload.namespace, name.string()), span)
+        data = self._data.get(kind, (workload.namespace, name.string()), span)
         if name.unknown:
             message = f"{workload.node} takes a {kind} whose name is not known, so its values are not known either"
             self._objects.inventory.blind_spots.append(BlindSpot(workload.node, Code.UNKNOWN_VALUE, message, span))
         if key:
-            bundle.entry(key, span)
-        yield Take(bundle, span, key or None, variable)
+            data.entry(key, span)
+        yield Take(data, span, key or None, variable)
 
     def _given(self, workload: Workload, container: Container) -> Iterator[Take | _Literal]:
         """What a container is handed, in the order in which variables override each other."""
@@ -149,8 +149,8 @@ class SecretInjection:
         for take in self._take(workload, kind, name, source.span):
             if not sub_path:
                 yield take
-            elif sub_path in take.bundle.entries or not take.bundle.complete:
-                take.bundle.entry(sub_path, take.span)
+            elif sub_path in take.data.entries or not take.data.complete:
+                take.data.entry(sub_path, take.span)
                 yield replace(take, key=sub_path)
 
     def _injected(self, workload: Workload) -> Iterator[Take]:
@@ -191,15 +191,15 @@ class SecretInjection:
     def _hand_over(self, workload: Workload, take: Take) -> list[ConfigValue]:
         """Records a take, and returns the files or variables that it gives the workload."""
         self.takes[workload].append(take)
-        bundle, cause, values = take.bundle, _cause(take), []
+        data, cause, values = take.data, _cause(take), []
         for key, entry in _entries(take).items():
-            if bundle.kind == SECRET and self._objects.table.public_keys.match(key):
+            if data.kind == SECRET and self._objects.table.public_keys.match(key):
                 continue
             if take.variable is None:
-                name, kind, value = key, ValueKind.SECRET if bundle.kind == SECRET else ValueKind.FILE, entry.value
+                name, kind, value = key, ValueKind.SECRET if data.kind == SECRET else ValueKind.FILE, entry.value
             else:
                 name, kind = take.variable + ("" if take.key else key), ValueKind.VARIABLE
-                value = SymbolicString.of(entry.value, origins=[self._origin(bundle, key, name, entry)])
+                value = SymbolicString.of(entry.value, origins=[self._origin(data, key, name, entry)])
             values.append(
                 ConfigValue(
                     workload.node,
@@ -207,15 +207,15 @@ class SecretInjection:
                     value,
                     kind,
                     take.span,
-                    how=f"from {bundle.node}",
+                    how=f"from {data.node}",
                     cause=cause,
                     assumption=take.assumption,
-                    sources=(bundle.node.name,),
+                    sources=(data.node.name,),
                 )
             )
         return values
 
-    def _origin(self, bundle: SecretData, key: str, variable: str, entry: Entry) -> Origin:
+    def _origin(self, data: SecretData, key: str, variable: str, entry: Entry) -> Origin:
         """Where a variable's value comes from, and whether that makes it a secret.
 
         People keep hosts, user names and switches in Secrets too, and two equal ones are no leak.
@@ -224,15 +224,15 @@ class SecretInjection:
         plain = finder.is_identifier(key) or finder.is_identifier(variable)
         # In a URL or a file, the linker finds the secret part for itself.
         telling = literal is None or (finder.is_distinctive(literal) and not re.search(r"://|\s\S", literal))
-        return Origin(key, entry.value.pieces, entry.span, secret=bundle.kind == SECRET and telling and not plain)
+        return Origin(key, entry.value.pieces, entry.span, secret=data.kind == SECRET and telling and not plain)
 
     def _connect(self, workload: Workload) -> None:
         """A write to an object changes the pods that load it, and control of a pod yields the Secrets that it takes."""
         node, connect = workload.node, self._objects.graph.connect
-        for (bundle, parts, assumption), take in self._distinct_takes(workload).items():
+        for (data, parts, assumption), take in self._distinct_takes(workload).items():
             connect(
                 Edge(
-                    source=bundle.node,
+                    source=data.node,
                     requires=Access.WRITE,
                     target=node,
                     grants=Access.WRITE,
@@ -242,16 +242,16 @@ class SecretInjection:
                     assumes=assumption,
                 )
             )
-            if bundle.kind == SECRET:
+            if data.kind == SECRET:
                 whole = parts == WHOLE
                 connect(
                     Edge(
                         source=node,
                         requires=Access.CONTROL,
-                        target=bundle.node,
+                        target=data.node,
                         grants=Access.READ if whole else Access.CREDENTIAL,
                         via=Mechanism.SECRET,
-                        why=f"is handed {bundle.node}" if whole else f"is handed key `{take.key}` of {bundle.node}",
+                        why=f"is handed {data.node}" if whole else f"is handed key `{take.key}` of {data.node}",
                         span=take.span,
                         cause=_cause(take),
                         assumes=assumption,
@@ -264,10 +264,10 @@ class SecretInjection:
         first: dict[tuple[SecretData, Parts, Assumption | None], Take] = {}
         for take in self.takes[workload]:
             key = take.key or ""
-            whole = not key or (take.bundle.complete and len(take.bundle.entries) == 1)
+            whole = not key or (take.data.complete and len(take.data.entries) == 1)
             # One key of a Secret is no credential if it is a certificate, a host or a user name.
             if whole or not (self._objects.table.public_keys.match(key) or self._finder.is_identifier(key)):
-                first.setdefault((take.bundle, WHOLE if whole else Parts((key,)), take.assumption), take)
+                first.setdefault((take.data, WHOLE if whole else Parts((key,)), take.assumption), take)
         return first
 
 
@@ -281,11 +281,11 @@ def _written(workload: Workload, container: Container, variable: _Literal) -> Co
 
 
 def _entries(take: Take) -> dict[str, Entry]:
-    return {take.key: take.bundle.entries[take.key]} if take.key else take.bundle.contents()
+    return {take.key: take.data.entries[take.key]} if take.key else take.data.contents()
 
 
 def _cause(take: Take) -> Cause:
-    node = take.bundle.node
+    node = take.data.node
     if take.key:
         advice = f"remove key `{take.key}` from the pod, or give it a credential of its own"
     else:

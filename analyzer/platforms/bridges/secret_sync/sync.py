@@ -43,14 +43,14 @@ class Synced:
                     # Holding its value is then no proof of having it, and the copy's own edge says what is assumed.
                     copy.secret.node.traits -= {VAULTED}
         # Keys that others fetch one by one are in a secret that is copied whole, too.
-        for bundle in data.bundles.values():
+        for bundle in data.all.values():
             for copy in (each for each in self._copies.get(bundle, ()) if each.key is None):
                 for key, value in self._vaults.keys(copy.secret).items():
                     bundle.entries.setdefault(key, Entry(value, copy.span))
 
     def connect(self, built: Built) -> None:
         """A pod's edge leads straight to the cloud's secret, so that one which only sandboxes get is their own."""
-        for bundle in built.data.bundles.values():
+        for bundle in built.data.all.values():
             for copy in self._copies.get(bundle, ()):
                 self._share_further_keys(copy)
                 why = f"which is filled from {copy.secret.node}"
@@ -100,11 +100,11 @@ class Synced:
                 self._vaults.hold(copy.secret, key, entry.value)
 
     def _handed(self, workload: Workload, take: Take) -> Iterator[Edge]:
-        for copy in self._copies.get(take.bundle, ()):
+        for copy in self._copies.get(take.data, ()):
             is_taken = take.key is None or copy.key == take.key or (copy.key is None and self._may_have(copy, take.key))
             if is_taken and copy.only in (None, workload):
                 whole = copy.whole and (take.key is None or copy.key is not None)
-                why = f"is handed {'' if whole else 'part of '}{copy.secret.node}, by way of {take.bundle.node}"
+                why = f"is handed {'' if whole else 'part of '}{copy.secret.node}, by way of {take.data.node}"
                 yield _edge(workload.node, Access.CONTROL, copy, whole, why, take)
 
     def _may_have(self, copy: Copy, key: str) -> bool:
@@ -114,7 +114,7 @@ class Synced:
 def _edge(source: Node, holding: Access, copy: Copy, whole: bool, why: str, take: Take | None = None) -> Edge:
     span, cause, assumption = copy.span, None, copy.assumption
     if take:
-        node = take.bundle.node
+        node = take.data.node
         span, assumption = span.through("handed over at", take.span), all_of(assumption, take.assumption)
         cause = Cause(node.names[-1], str(node), take.span, f"give the pod a credential of its own in place of {node}")
     access = Access.READ if whole else Access.CREDENTIAL
