@@ -16,7 +16,7 @@ from analyzer.model.nodes import Node
 from analyzer.platforms.azure import public
 from analyzer.platforms.azure.groups import INTERNET_TAG, VIRTUAL_NETWORK
 from analyzer.platforms.azure.iam import build as iam
-from analyzer.platforms.azure.network import VirtualNetworks
+from analyzer.platforms.azure.network import AzureNetworkTable, VirtualNetworks
 from analyzer.platforms.azure.resource_index import ResourceIndex
 from analyzer.platforms.cloud import public_access, workload_config
 from analyzer.platforms.cloud.build import uses_provider
@@ -25,7 +25,9 @@ from analyzer.platforms.cloud.network.vpc import Networks
 from analyzer.platforms.cloud.roles.access import Iam
 
 
-class Built(Struct, frozen=True):
+class Azure(Struct, frozen=True):
+    """What is built for Azure, for the bridges to other platforms."""
+
     resource_index: ResourceIndex
     networks: Networks
     iam: Iam
@@ -34,17 +36,17 @@ class Built(Struct, frozen=True):
 def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
     roots = facts.of(Root)
     if uses_provider(roots, "azurerm", "azuread", "azapi"):
-        built = _build(roots, inventory, catalog, diagnostics)
-        facts.add([built, built.resource_index])
+        azure = _build(roots, inventory, catalog, diagnostics)
+        facts.add([azure, azure.resource_index])
 
 
-def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
+def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Azure:
     resource_index = ResourceIndex(roots, catalog, inventory.graph)
     workload_config.connect(resource_index, inventory, catalog, diagnostics)
     for asset in resource_index.all:
         if asset.type.machine:
             workload_config.connect_metadata(asset, inventory.graph)
-    networks = Networks(resource_index, catalog.table("azure_network"), VirtualNetworks, inventory.graph)
+    networks = Networks(resource_index, catalog.read(AzureNetworkTable), VirtualNetworks, inventory.graph)
     resource_index.api_route = networks.api_route
     public_access.connect(inventory.graph, "Blob Storage", lambda: public.openings(resource_index))
 
@@ -52,4 +54,4 @@ def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagno
         return between(networks, Tags((VIRTUAL_NETWORK,), (INTERNET_TAG,)), source, target)
 
     inventory.graph.add_blockers(blockers)
-    return Built(resource_index, networks, iam.connect(resource_index, inventory, catalog, diagnostics))
+    return Azure(resource_index, networks, iam.connect(resource_index, inventory, catalog, diagnostics))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from analyzer.model.assumptions import all_of, assume
+from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import Access, Cause
 from analyzer.model.facts import terraform as tf
 from analyzer.model.values import Tristate
@@ -17,27 +17,31 @@ from analyzer.platforms.cloud.public_access import Opening
 def openings(resource_index: ResourceIndex) -> Iterator[Opening]:
     table = resource_index.table.anonymous_access
     for container in resource_index.of_type(table.type):
-        given = container.resource.arguments
-        for value, span in arguments.placed_items(given, [table.level]):
-            level = tf.literal(value)
-            if level is not None and level not in table.open:
-                continue
-            assumption = all_of(value.assumption, None if level else assume(f"`{table.level}` is not `private`"))
-            assumption = all_of(assumption, container.assumption)
-            advice = f'set `{table.level} = "private"`'
-            cause = Cause(f"anonymous:{container.node.name}", f"anonymous access to {container.node}", span, advice)
-            named = arguments.items(given, table.account)
-            accounts = [
-                each for name in named for each, _ in resource_index.named(container.root, name, *table.accounts)
-            ]
-            allowed = Tristate.any(_allows(resource_index, each) for each in accounts) if accounts else Tristate.MAYBE
-            if allowed is Tristate.MAYBE:
-                assumption = all_of(assumption, assume("its account lets in an anonymous call from the sandbox"))
-            for store in (container, *accounts) if allowed is not Tristate.NO else ():
-                within = "" if store is container else f", in {store.node}"
-                yield Opening(
-                    store.node, Access.READ, f"and anyone may read {container.node}{within}", cause, assumption
+        for level, span in arguments.placed_items(container.resource.arguments, [table.level]):
+            if tf.literal(level) in (*table.open, None):
+                if_open = None if tf.literal(level) else assume(f"`{table.level}` is not `private`")
+                advice = f'set `{table.level} = "private"`'
+                cause = Cause(f"anonymous:{container.node.name}", f"anonymous access to {container.node}", span, advice)
+                yield from _opened(
+                    resource_index, container, cause, all_of(level.assumption, if_open, container.assumption)
                 )
+
+
+def _opened(
+    resource_index: ResourceIndex, container: Asset, cause: Cause, assumption: Assumption | None
+) -> Iterator[Opening]:
+    """The reads of an open container and of its account, unless the account forbids them."""
+    table = resource_index.table.anonymous_access
+    names = arguments.items(container.resource.arguments, table.account)
+    accounts = [account for name in names for account, _ in resource_index.named(container.root, name, *table.accounts)]
+    allowed = Tristate.any(_allows(resource_index, account) for account in accounts) if accounts else Tristate.MAYBE
+    if allowed is Tristate.NO:
+        return
+    assumption = all_of(assumption, if_maybe(allowed, "its account lets in an anonymous call from the sandbox"))
+    why = f"and anyone may read {container.node}"
+    yield Opening(container.node, Access.READ, why, cause, assumption)
+    for account in accounts:
+        yield Opening(account.node, Access.READ, f"{why}, in {account.node}", cause, assumption)
 
 
 def _allows(resource_index: ResourceIndex, account: Asset) -> Tristate:

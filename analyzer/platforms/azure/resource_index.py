@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.rows import Row, Table
@@ -48,7 +49,7 @@ class AzureResources(ResourceSections, Table, frozen=True):
 
 
 class ResourceIndex(Assets):
-    """`Asset.full_name` is the resource id, and `Asset.type.service` its type in Resource Manager.
+    """The assets of Azure. `full_name` is the resource id, and `type.service` its type in Resource Manager.
 
     In `roots`, an `azapi_resource` has the type that it declares, in lower case (`microsoft.app/sessionpools`), and a
     `body` that is a tree. `lookup.find` also finds resources that are no asset, such as identities.
@@ -60,8 +61,12 @@ class ResourceIndex(Assets):
         super().__init__([azapi.typed(root) for root in roots], catalog.read(AzureResources), graph)
         for asset in self.all:
             self._inherit(asset)
-        compute = (asset for asset in self.all if asset.type.kind in (Kind.WORKLOAD, Kind.HOST))
-        self.identity_uses = [use for asset in compute for use in self._identities(asset)]
+        self.identity_uses: list[IdentityUse] = []
+        for asset in self.all:
+            if asset.type.kind is Kind.HOST:
+                self.identity_uses += self._of_nodes(asset)
+            elif asset.type.kind is Kind.WORKLOAD and self._lends_identity(asset):
+                self.identity_uses += self._of_workload(asset)
         # Whether compute can call Azure's APIs. The networks, once read, say no where they block every route.
         self.api_route: Callable[[Asset], Tristate] = lambda _: Tristate.YES
 
@@ -113,36 +118,35 @@ class ResourceIndex(Assets):
         parent = self.parent(asset.root, asset.resource)
         asset.node.parent = next((each.node for each in self.of(parent)), None) if parent else None
 
-    def _identities(self, asset: Asset) -> Iterator[IdentityUse]:
-        resource, root, on_machine = asset.resource, asset.root, asset.type.machine
-        if asset.type.kind is Kind.HOST:
-            # Nodes hold the kubelet's identity. The cluster's own is its control plane's.
-            cluster = self.parent(root, resource) or resource
-            if self.types.get(cluster.type, asset.type).kubelet:
-                given = cluster.get("kubelet_identity", "user_assigned_identity_id")
-                principal = tf.get(cluster.attribute("kubelet_identity"), "object_id")
-                implied = None if given else "kubelet"
-                yield IdentityUse(asset, given or principal, root, resource.span, None, True, implied)
-                yield from self._of_add_ons(asset, cluster)
-            return
-        if not self._lends_identity(asset):
-            return
+    def _of_workload(self, asset: Asset) -> Iterator[IdentityUse]:
+        resource = asset.resource
+        use = partial(IdentityUse, compute=asset, root=asset.root, through_metadata=asset.type.machine)
         for kind, span in arguments.placed_items(resource.arguments, ["identity.type", "body.identity.type"]):
-            spelt = tf.literal(kind)
-            if spelt is None or "systemassigned" in spelt.lower():
+            literal = tf.literal(kind)
+            if literal is None or "systemassigned" in literal.lower():
                 principal = tf.get(resource.attribute("identity"), "principal_id")
-                assumption = all_of(kind.assumption, None if spelt else assume("its identity is system-assigned"))
-                yield IdentityUse(asset, principal, root, span, assumption, on_machine, "system")
+                assumption = all_of(kind.assumption, None if literal else assume("its identity is system-assigned"))
+                yield use(identity=principal, span=span, assumption=assumption, implied="system")
         for identity, span in arguments.placed_items(resource.arguments, ["identity.identity_ids"]):
-            yield IdentityUse(asset, identity, root, span, identity.assumption, on_machine)
+            yield use(identity=identity, span=span, assumption=identity.assumption)
         for id, entry in tf.entries(resource.get("body", "identity", "userAssignedIdentities")):
-            yield IdentityUse(asset, Scalar(id, entry.span), root, entry.span, entry.assumption, on_machine)
+            yield use(identity=Scalar(id, entry.span), span=entry.span, assumption=entry.assumption)
 
-    def _of_add_ons(self, nodes: Asset, cluster: Resource) -> Iterator[IdentityUse]:
+    def _of_nodes(self, nodes: Asset) -> Iterator[IdentityUse]:
+        """Nodes hold the identities of the kubelet and the add-ons. The cluster's own is its control plane's."""
+        cluster = self.parent(nodes.root, nodes.resource) or nodes.resource
+        if not self.types.get(cluster.type, nodes.type).kubelet:
+            return
+        use = partial(IdentityUse, compute=nodes, root=nodes.root, through_metadata=True)
+        if given := cluster.get("kubelet_identity", "user_assigned_identity_id"):
+            yield use(identity=given, span=nodes.resource.span)
+        else:
+            principal = tf.get(cluster.attribute("kubelet_identity"), "object_id")
+            yield use(identity=principal, span=nodes.resource.span, implied="kubelet")
         for add_on, name in self.table.add_ons.items():
             for block, span in arguments.placed_items(cluster.arguments, [add_on]):
                 principal = Scalar(computed(cluster, add_on, f"{name}[0].object_id"), span)
-                yield IdentityUse(nodes, principal, nodes.root, span, block.assumption, True, name)
+                yield use(identity=principal, span=span, assumption=block.assumption, implied=name)
 
     def _lends_identity(self, asset: Asset) -> bool:
         """A session pool keeps its identity for pulling images, unless a setting hands it to the sessions."""

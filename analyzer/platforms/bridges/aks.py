@@ -14,7 +14,7 @@ from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.nodes import Node
 from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString, Tristate
-from analyzer.platforms.azure.build import Built as Azure
+from analyzer.platforms.azure.build import Azure
 from analyzer.platforms.bridges import rbac
 from analyzer.platforms.bridges.cloud_roles import CloudRoles
 from analyzer.platforms.bridges.cluster_match import Hosting

@@ -51,8 +51,8 @@ def fill_secrets(facts: Facts, inventory: Inventory, catalog: Catalog, diagnosti
         return
     clouds: list[Cloud] = [
         *(Eks(built, catalog) for built in facts.of(aws.Aws)),
-        *(Gke(built, catalog) for built in facts.of(gcp.Built)),
-        *(Aks(built, catalog) for built in facts.of(azure.Built)),
+        *(Gke(built, catalog) for built in facts.of(gcp.Gcp)),
+        *(Aks(built, catalog) for built in facts.of(azure.Azure)),
     ]
     candidates = Candidates(clouds, clusters, catalog)
     hostings = {cluster: candidates.hosting(cluster) for cluster in clusters}

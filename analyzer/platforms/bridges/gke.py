@@ -31,7 +31,7 @@ from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.network.cidr import Block
 from analyzer.platforms.cloud.network.flows import Flow
 from analyzer.platforms.cloud.roles.model import Scope, attribute
-from analyzer.platforms.gcp.build import Built as Gcp
+from analyzer.platforms.gcp.build import Gcp
 from analyzer.platforms.gcp.iam.build import GoogleIam
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT
 from analyzer.platforms.gcp.iam.members import WorkloadMember

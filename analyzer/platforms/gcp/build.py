@@ -22,11 +22,13 @@ from analyzer.platforms.gcp import logs, objects
 from analyzer.platforms.gcp.iam import build as iam
 from analyzer.platforms.gcp.iam.build import GoogleIam
 from analyzer.platforms.gcp.ingress import Ingress
-from analyzer.platforms.gcp.network import Vpcs
+from analyzer.platforms.gcp.network import GoogleNetworkTable, Vpcs
 from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
-class Built(Struct, frozen=True):
+class Gcp(Struct, frozen=True):
+    """What is built for Google Cloud, for the bridges to other platforms."""
+
     resource_index: ResourceIndex
     networks: Networks
     iam: GoogleIam
@@ -35,11 +37,11 @@ class Built(Struct, frozen=True):
 def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
     roots = facts.of(Root)
     if uses_provider(roots, "google"):
-        built = _build(roots, inventory, catalog, diagnostics)
-        facts.add([built, built.resource_index])
+        gcp = _build(roots, inventory, catalog, diagnostics)
+        facts.add([gcp, gcp.resource_index])
 
 
-def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Built:
+def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Gcp:
     resource_index = ResourceIndex(roots, catalog, inventory.graph)
     workload_config.connect(resource_index, inventory, catalog, diagnostics)
     # Serverless compute has it too, but there it only hands out the service's own account: that is worth a finding
@@ -48,7 +50,8 @@ def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagno
     for asset in resource_index.all:
         if asset.type.machine or asset in by_default:
             workload_config.connect_metadata(asset, inventory.graph, asset in by_default)
-    networks = Networks(resource_index, catalog.table("gcp_network"), partial(Vpcs, resource_index), inventory.graph)
+    table = catalog.read(GoogleNetworkTable)
+    networks = Networks(resource_index, table, partial(Vpcs, resource_index, table), inventory.graph)
     resource_index.api_route = networks.api_route
 
     def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
@@ -60,4 +63,4 @@ def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagno
     identities = iam.connect(resource_index, ingress, inventory, catalog, diagnostics)
     objects.connect(resource_index, identities, inventory.graph, catalog)
     logs.connect(resource_index, identities, inventory.graph, catalog)
-    return Built(resource_index, networks, identities)
+    return Gcp(resource_index, networks, identities)

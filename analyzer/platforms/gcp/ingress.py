@@ -8,7 +8,6 @@ from functools import cached_property
 from analyzer.model.assumptions import all_of, assume
 from analyzer.model.edges import FROM_WITHIN, Access, Edge, Mechanism
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
-from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.network.vpc import Networks
@@ -18,34 +17,31 @@ from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
 class Ingress:
-    """An `EdgeSource`."""
+    """The edges from compute to the inside of each project that has such a service."""
 
     def __init__(self, resource_index: ResourceIndex, networks: Networks) -> None:
         self._resource_index = resource_index
         self._networks = networks
-        self._assets = {
-            asset.node: asset for asset in resource_index.all if asset.resource.type in networks.table["types"]
-        }
 
-    def __call__(self, node: Node, holding: Access, /) -> Iterator[Edge]:
-        if holding is not Access.CONTROL or node not in self._assets:
+    def __call__(self, node: Node, held: Access, /) -> Iterator[Edge]:
+        if held is not Access.CONTROL or node not in self._networks.placed:
             return
         for project, inside in self._insides.items():
-            for site, placed in self._networks.sites(self._assets[node]):
+            for site, placed in self._networks.sites(self._networks.placed[node]):
                 if site.circle and (same := site.circle.equals(project)) is not Tristate.NO:
                     why = "calls from a network of the project, which counts as internal"
                     assumption = all_of(placed, None if same is Tristate.YES else assume("the two are in one project"))
-                    edge = Edge(
+                    yield Edge(
                         source=node,
-                        requires=holding,
+                        requires=held,
                         target=inside,
                         grants=Access.REACH,
                         via=Mechanism.NETWORK,
                         why=why,
                         span=site.span,
                         assumes=assumption,
+                        traits=FROM_WITHIN,
                     )
-                    yield replace(edge, traits=FROM_WITHIN)
 
     def gate(self, service: Asset) -> Gate | None:
         inside = self._insides.get(self._resource_index.project(service.resource))
@@ -53,8 +49,8 @@ class Ingress:
 
     @cached_property
     def _insides(self) -> dict[SymbolicString, Node]:
-        rows = self._networks.table["types"]
-        services = (each for each in self._assets.values() if rows[each.resource.type]["role"] == "service")
+        rows = self._networks.table.types
+        services = (each for each in self._networks.placed.values() if rows[each.resource.type].role == "service")
         return {
             self._resource_index.project(each.resource): Node(
                 f"{each.node.id}/project", Kind.NETWORK, ("its project",), "network", traits=frozenset({SYNTHETIC})

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
-from analyzer.model.assumptions import assume
+from analyzer.catalog.copies import CopiesTable
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -19,30 +19,34 @@ from analyzer.platforms.gcp.resource_index import ResourceIndex
 
 
 def connect(resource_index: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, catalog: Catalog) -> None:
-    row = catalog.table("copies")["log_readers"]
+    row = catalog.read(CopiesTable).log_readers
     grants: dict[Node, list[Resource]] = {}
     for root in resource_index.roots:
-        for grant in (each for each in root.managed(*row["types"]) if tf.literal(each.get("role")) in row["roles"]):
+        for grant in root.managed(*row.types):
+            if tf.literal(grant.get("role")) not in row.roles:
+                continue
             for member in arguments.items(grant.arguments, ["member", "members"]):
                 for identity, _ in iam.identities(root, member):
                     grants.setdefault(identity, []).append(grant)
 
-    def edges(node: Node, holding: Access) -> Iterator[Edge]:
-        for grant in grants.get(node, ()) if holding is Access.CONTROL else ():
+    def edges(node: Node, held: Access) -> Iterator[Edge]:
+        if held is not Access.CONTROL:
+            return
+        for grant in grants.get(node, ()):
             advice = "remove this role, and let the sandbox read a log view of its own"
             cause = Cause(f"logs:{grant.address}", f"the grant `{grant.address}`", grant.span, advice)
             for asset in resource_index.all:
                 if asset.type.kind is Kind.WORKLOAD and _project(asset.resource) == _project(grant):
                     yield Edge(
                         source=node,
-                        requires=holding,
+                        requires=held,
                         target=asset.node,
                         grants=Access.READ,
                         via=Mechanism.IDENTITY,
                         why=f"which may read the log of {asset.node}",
                         span=grant.span,
                         cause=cause,
-                        assumes=assume(row["assuming"]),
+                        assumes=row.assuming,
                         traits=COPIED,
                     )
 

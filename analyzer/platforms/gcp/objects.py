@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.supply import GcsObject, SupplyTable
 from analyzer.model.assumptions import all_of, assume
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
@@ -31,25 +32,28 @@ class _Object(NamedTuple):
 
 def connect(resource_index: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, catalog: Catalog) -> None:
     objects = []
-    for row in catalog.table("supply")["gcs_objects"]:
-        for asset in resource_index.of_type(*row["types"]):
-            for each, edge in _objects(resource_index, asset, row):
-                objects.append(each)
+    for row in catalog.read(SupplyTable).gcs_objects:
+        for asset in resource_index.of_type(*row.types):
+            for code, edge in _objects(resource_index, asset, row):
+                objects.append(code)
                 graph.connect(edge)
 
-    def edges(node: Node, holding: Access) -> Iterator[Edge]:
-        for each in objects if holding is Access.CONTROL and node.kind is Kind.IDENTITY else ():
-            creating, deleting = (iam.permits(node, [it], each.bucket.resource, each.name) for it in (_CREATE, _DELETE))
+    def edges(node: Node, held: Access) -> Iterator[Edge]:
+        if held is not Access.CONTROL or node.kind is not Kind.IDENTITY:
+            return
+        for code in objects:
+            creating = iam.permits(node, [_CREATE], code.bucket.resource, code.name)
+            deleting = iam.permits(node, [_DELETE], code.bucket.resource, code.name)
             # To replace an object takes the right to delete it too.
             assumption = None if deleting else assume("the object is not there yet")
             for permit in creating:
                 yield Edge(
                     source=node,
-                    requires=holding,
-                    target=each.node,
+                    requires=held,
+                    target=code.node,
                     grants=Access.WRITE,
                     via=Mechanism.IDENTITY,
-                    why=f"which may {_CREATE} on {each.node}",
+                    why=f"which may {_CREATE} on {code.node}",
                     span=permit.span,
                     cause=permit.cause,
                     assumes=all_of(permit.assumption, assumption),
@@ -59,19 +63,17 @@ def connect(resource_index: ResourceIndex, iam: GoogleIam, graph: GraphBuilder, 
         graph.attach(edges)
 
 
-def _objects(resource_index: ResourceIndex, user: Asset, row: dict[str, Any]) -> Iterator[tuple[_Object, Edge]]:
+def _objects(resource_index: ResourceIndex, user: Asset, row: GcsObject) -> Iterator[tuple[_Object, Edge]]:
     given = user.resource.arguments
-    for value, span in arguments.placed_items(
-        given, [] if arguments.items(given, row.get("pinned", ())) else row["paths"]
-    ):
-        bucket, name = (tf.text(value) or SymbolicString()).match(_ADDRESS) or (
-            SymbolicString(),
-            SymbolicString(),
-        )
-        name = next(filter(None, map(tf.text, arguments.items(given, row.get("names", ())))), name)
+    if arguments.items(given, row.pinned):
+        return
+    for value, span in arguments.placed_items(given, row.paths):
+        address = tf.text(value) or SymbolicString()
+        bucket, name = address.match(_ADDRESS) or (SymbolicString(), SymbolicString())
+        name = next(filter(None, map(tf.text, arguments.items(given, row.names))), name)
         for store, assumed in resource_index.named(user.root, bucket, "google_storage_bucket"):
             shown = masked(SymbolicString.of(bucket, "/", name))
             node = Node(f"{user.node.id}/object/{shown}", Kind.STORE, (shown,), "object", traits=frozenset({SYNTHETIC}))
             node.deployment = user.node.deployment
-            assumption = all_of(value.assumption, assumed, assume(row.get("assuming")))
-            yield _Object(node, store, name), supplied(node, user.node, row["what"], span, assumption)
+            assumption = all_of(value.assumption, assumed, row.assuming)
+            yield _Object(node, store, name), supplied(node, user.node, row.what, span, assumption)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.rows import Table
@@ -23,8 +24,11 @@ class GcpResources(ResourceSections, Table, frozen=True):
 
 
 class ResourceIndex(Assets):
-    """`Asset.full_name` is the id, as `projects/p/secrets/s`. `Asset.account` is only the provider's project: ask
-    `project` for the resource's. `lookup.find` also finds resources that are no asset, such as service accounts."""
+    """The assets of Google Cloud.
+
+    `Asset.full_name` is the id, as `projects/p/secrets/s`. `Asset.account` is only the provider's project: ask
+    `project` for the resource's. `lookup.find` also finds resources that are no asset, such as service accounts.
+    """
 
     def __init__(self, roots: Sequence[Root], catalog: Catalog, graph: GraphBuilder) -> None:
         super().__init__(roots, catalog.read(GcpResources), graph)
@@ -55,16 +59,23 @@ class ResourceIndex(Assets):
                 return
 
     def _uses(self, asset: Asset, rule: RunsAs, root: Root, resource: Resource, block: Tree) -> Iterator[IdentityUse]:
-        on_machine = asset.type.machine
-        scopes = None
-        if rule.scopes:
-            defaults = (Scalar(scope, block.span) for scope in rule.default_scopes)
-            scopes = tuple(arguments.items(block, rule.scopes) or defaults)
-        named = [each for each in arguments.placed_items(block, rule.email) if tf.literal(each[0]) != "default"]
+        use = partial(
+            IdentityUse, compute=asset, root=root, through_metadata=asset.type.machine, scopes=_scopes(block, rule)
+        )
+        named = [
+            (email, span) for email, span in arguments.placed_items(block, rule.email) if tf.literal(email) != "default"
+        ]
         for email, span in named:
-            yield IdentityUse(asset, email, root, span, email.assumption, on_machine, None, scopes)
+            yield use(identity=email, span=span, assumption=email.assumption)
         may_be_unset = len(named) == 1 and named[0][0].assumption not in (None, block.assumption)
         if rule.default and (not named or may_be_unset):
             span = block.span if rule.block else resource.span
             assumption = all_of(block.assumption, assume("no service account is set") if named else None)
-            yield IdentityUse(asset, None, root, span, assumption, on_machine, rule.default, scopes)
+            yield use(identity=None, span=span, assumption=assumption, implied=rule.default)
+
+
+def _scopes(block: Tree, rule: RunsAs) -> tuple[Tree, ...] | None:
+    """The OAuth scopes that limit the tokens of compute. None for a type that has no such limit."""
+    if not rule.scopes:
+        return None
+    return tuple(arguments.items(block, rule.scopes) or (Scalar(scope, block.span) for scope in rule.default_scopes))

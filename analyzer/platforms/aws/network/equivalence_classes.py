@@ -38,7 +38,7 @@ class SiteClasses:
             for admitted in self._named_by([group], INGRESS):
                 self._expecting[admitted] += group_sites
 
-    def crowd(self, site: VpcSite) -> VpcSite:
+    def representative(self, site: VpcSite) -> VpcSite:
         if site.groups is None:
             return site
         return replace(site, groups=tuple(named for named in site.groups if named.part not in self._narrow))

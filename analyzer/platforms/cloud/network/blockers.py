@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from analyzer.model.blockers import Aspect, Blocker
@@ -12,8 +13,7 @@ from analyzer.model.values import Tristate
 from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.firewall import End, Mark
 from analyzer.platforms.cloud.network.flows import OPEN, Flow
-from analyzer.platforms.cloud.network.resources import NetworkResources
-from analyzer.platforms.cloud.network.vpc import INTERNET, Fabric, Networks, Position, Site
+from analyzer.platforms.cloud.network.vpc import INTERNET, Networks, Position, VpcFabric, VpcSite
 
 
 class Tags(NamedTuple):
@@ -24,38 +24,31 @@ class Tags(NamedTuple):
 
 
 def between(networks: Networks, tags: Tags, source: Node, target: Node | None) -> Iterator[Blocker]:
-    assets = networks.assets
-    ends = {
-        each.node: each
-        for each in assets.all
-        if each.node in (source, target) and each.resource.type in networks.table["types"]
-    }
-    if source not in ends:
+    """What stops a connection to a target, or with no target, to the internet."""
+    if source not in networks.placed:
         return
-    roots = [each for each in assets.roots if each.deployment not in ends[source].root.deployment.alternatives]
-    fabric = networks.fabric(NetworkResources(assets, roots, networks.table))
-    places = {
-        node: list(fabric.positions(each, fabric.survey.read(each.root, each.resource))) for node, each in ends.items()
-    }
-    for near in (each.site for each in places[source]):
-        if target is None or target is networks.graph.internet:
-            yield from _outward(fabric, tags, near)
-        elif target in places:
-            for far in (each for each in places[target] if each.listens):
-                yield from _across(fabric, tags, near, far, target)
+    fabric = networks.new_fabric(networks.placed[source].root)
+    sites = [position.site for position in fabric.positions_of(networks.placed[source])]
+    if target is None or target is networks.graph.internet:
+        for site in sites:
+            yield from _outward(fabric, tags, site)
+    elif target in networks.placed:
+        for site, position in product(sites, fabric.positions_of(networks.placed[target])):
+            if position.listens:
+                yield from _across(fabric, tags, site, position, target)
 
 
-def _outward(fabric: Fabric, tags: Tags, site: Site) -> Iterator[Blocker]:
+def _outward(fabric: VpcFabric, tags: Tags, site: VpcSite) -> Iterator[Blocker]:
     if not site.network or fabric.egress(site).anywhere:
         return
     ends = site.marked(*tags.private), INTERNET._replace(marks=tags.internet)
     if not fabric.sent(site, INTERNET):
-        yield from _denials(fabric, site, False, ends, OPEN, "egress to the internet")
+        yield from _denials(fabric, site, ends, OPEN, "egress to the internet", inbound=False)
     if not fabric.routed(site, INTERNET):
         yield Blocker(Aspect.NETWORK, "no route: no public address or NAT takes it to the internet", site.span)
 
 
-def _across(fabric: Fabric, tags: Tags, near: Site, position: Position, target: Node) -> Iterator[Blocker]:
+def _across(fabric: VpcFabric, tags: Tags, near: VpcSite, position: Position, target: Node) -> Iterator[Blocker]:
     far, wanted = position.site, position.listens
     if fabric.between(near, far) & wanted:
         return
@@ -66,20 +59,28 @@ def _across(fabric: Fabric, tags: Tags, near: Site, position: Position, target: 
         why = f"no route: {target} is in network `{far.network.name}`, which is not peered with `{near.network.name}`"
         yield Blocker(Aspect.NETWORK, why, far.span)
     else:
-        ends = near.marked(*tags.private), far.marked(*tags.private)
-        yield from _denials(fabric, near, False, ends, wanted, f"egress to {target}")
-        denials = list(_denials(fabric, far, True, ends, wanted, f"ingress from it to {target}"))
-        yield from denials
-        rules = list(fabric.rules_of(far))
-        if far.managed and far.clients and firewall.selects(far.clients, near.end) is Tristate.NO:
+        yield from _by_filters(fabric, tags, near, position, target)
+
+
+def _by_filters(fabric: VpcFabric, tags: Tags, near: VpcSite, position: Position, target: Node) -> Iterator[Blocker]:
+    """What stops a connection for which there is a route."""
+    far, wanted = position.site, position.listens
+    ends = near.marked(*tags.private), far.marked(*tags.private)
+    yield from _denials(fabric, near, ends, wanted, f"egress to {target}", inbound=False)
+    denials = list(_denials(fabric, far, ends, wanted, f"ingress from it to {target}", inbound=True))
+    yield from denials
+    if far.managed:
+        if far.clients and firewall.selects(far.clients, near.end) is Tristate.NO:
             yield Blocker(Aspect.NETWORK, f"{target} does not list it among its clients", far.span)
-        elif rules and not (denials or far.managed or firewall.decide(rules, True, *ends, far.span) & wanted):
+    elif far.network and not denials:
+        rules = list(fabric.rules_of(far))
+        if rules and not firewall.decide(rules, *ends, far.span, inbound=True) & wanted:
             why = f"no firewall rule of network `{far.network.name}` lets it in to {target}"
             yield Blocker(Aspect.NETWORK, why, far.span)
 
 
 def _denials(
-    fabric: Fabric, site: Site, inbound: bool, ends: tuple[End, End], wanted: Flow, what: str
+    fabric: VpcFabric, site: VpcSite, ends: tuple[End, End], wanted: Flow, what: str, *, inbound: bool
 ) -> Iterator[Blocker]:
     """The rules that are the first to fit some wanted port, and deny it."""
     left, rank = wanted, (0, 0)
@@ -87,7 +88,7 @@ def _denials(
         if (rule.tier, rule.priority) < rank:  # the rules of another filter start, which must allow it too
             left = wanted
         rank = rule.tier, rule.priority
-        fitting = firewall.decide([replace(rule, allows=True)], inbound, *ends, site.span)
+        fitting = firewall.decide([replace(rule, allows=True)], *ends, site.span, inbound=inbound)
         if rule.allows is None or (fitting & left).allows() is not Tristate.YES:
             continue
         if not rule.allows:

@@ -19,7 +19,7 @@ _WIDE_PREFIX = 8
 
 
 class Block(ComparedInPart, frozen=True):
-    """`network` is None if the text is not known, or is no CIDR block."""
+    """A CIDR block. `network` is None if the text is not known, or is no such block."""
 
     text: SymbolicString
     version: int = 4
@@ -68,6 +68,11 @@ class Address(Struct, frozen=True):
     anywhere: bool = False
     version: int = 4
 
+    @property
+    def known_block(self) -> Network | None:
+        """The narrowest block around it that is known."""
+        return next((block.network for block in self.within if block.network), None)
+
 
 def covers(block: Block, address: Address) -> Tristate:
     if block.version != address.version:
@@ -76,15 +81,15 @@ def covers(block: Block, address: Address) -> Tristate:
         return Tristate.YES
     if address.anywhere:
         return block.is_wide
-    known = next((each.network for each in address.within if each.network), None)
-    if block.network is None:
-        return Tristate.MAYBE
-    if known is None:
-        # The addresses of a network that is not known are taken to be private.
-        return Tristate.MAYBE if any(_overlap(block.network, each) for each in _PRIVATE) else Tristate.NO
-    if _contains(block.network, known):
+    return _covers_private(block.network, address.known_block) if block.network else Tristate.MAYBE
+
+
+def _covers_private(network: Network, around: Network | None) -> Tristate:
+    """Whether a network has an address that lies in `around`. One of which nothing is known is taken to be private."""
+    if around and _contains(network, around):
         return Tristate.YES
-    return Tristate.MAYBE if _overlap(block.network, known) else Tristate.NO
+    candidates = [around] if around else _PRIVATE
+    return Tristate.MAYBE if any(_overlap(network, candidate) for candidate in candidates) else Tristate.NO
 
 
 def _contains(outer: Network, inner: Network) -> bool:

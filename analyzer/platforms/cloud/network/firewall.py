@@ -16,7 +16,7 @@ from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud.network.cidr import Address, Block, covers
-from analyzer.platforms.cloud.network.flows import Flow, Hop, Passage, first_match
+from analyzer.platforms.cloud.network.flows import CLOSED, Flow, Hop, Passage, first_match
 from analyzer.platforms.cloud.network.resources import Fields
 
 _PROTOCOLS = {"tcp": "tcp", "6": "tcp", "udp": "udp", "17": "udp", "sctp": "sctp", "132": "sctp"}
@@ -47,9 +47,12 @@ class Selector(NamedTuple):
     marks: tuple[Mark, ...] = ()
 
 
-class Rule(Struct, frozen=True):
-    """Tiers are tried in order, and within one the lowest priority first. With `allows` None the rule hands the
-    decision to the next tier. A connection must fit all of `sources` and `targets`. An implied rule has no `span`."""
+class FirewallRule(Struct, frozen=True, kw_only=True):
+    """One rule. A connection must fit all of `sources` and `targets`. An implied rule has no `span`.
+
+    Tiers are tried in order, and within one the lowest priority first. With `allows` None the rule hands the decision
+    to the next tier.
+    """
 
     name: str
     inbound: bool
@@ -63,12 +66,12 @@ class Rule(Struct, frozen=True):
     tier: int = 0
 
 
-def ordered(rules: Iterable[Rule]) -> list[Rule]:
-    """At one priority a deny beats an allow."""
+def ordered(rules: Iterable[FirewallRule]) -> list[FirewallRule]:
+    """The rules in the order in which they are tried. At one priority a deny beats an allow."""
     return sorted(rules, key=lambda rule: (rule.tier, rule.priority, rule.allows is not False))
 
 
-def decide(rules: Sequence[Rule], inbound: bool, source: End, target: End, span: Span) -> Flow:
+def decide(rules: Sequence[FirewallRule], source: End, target: End, span: Span, *, inbound: bool) -> Flow:
     """What gets through rules that are `ordered`. `span` is the line to show for an implied one."""
     fitting: list[tuple[bool, Passage]] = []
     handed_on: dict[int, Flow] = {}
@@ -81,16 +84,20 @@ def decide(rules: Sequence[Rule], inbound: bool, source: End, target: End, span:
         flow = flow & handed_on[rule.tier] if rule.tier in handed_on else flow
         if rule.allows is None:
             kept = Flow.through(ports=~rule.ports)
-            kept |= Flow.through(assumption=assumption.negated()) if assumption else Flow()
+            kept |= Flow.through(assumption=assumption.negated()) if assumption else CLOSED
             handed_on[rule.tier] = handed_on.get(rule.tier, kept) & kept
         else:
             fitting += [(rule.allows, passage) for passage in flow.passages]
     return first_match(fitting)
 
 
-def variants(rule: Rule, fields: Fields, inbound: Tristate, allows: Tristate, priorities: range) -> Iterator[Rule]:
-    """The rules that one may be, given a direction, action or priority that is not known. `rule` has the default
-    priority. One that is not known may be the first of `priorities`, and is at worst the last."""
+def variants(
+    rule: FirewallRule, fields: Fields, inbound: Tristate, allows: Tristate, priorities: range
+) -> Iterator[FirewallRule]:
+    """The rules that one may be, given a direction, action or priority that is not known.
+
+    `rule` has the default priority. One that is not known may be the first of `priorities`, and is at worst the last.
+    """
     given = [tf.integer(each.value) for each in fields["priority"]]
     ranks: list[tuple[int, Assumption | None]] = [(given[0] or 0 if given else rule.priority, None)]
     if None in given or len(given) > 1:
@@ -106,27 +113,35 @@ def variants(rule: Rule, fields: Fields, inbound: Tristate, allows: Tristate, pr
 
 def traffic(fields: Fields) -> Iterator[tuple[Ports, Assumption | None]]:
     """The ports that the fields `protocol` and `ports` list, each with what must be assumed for that."""
-    for protocol, assumption in [(each.text.literal, fields.assumption_for(each)) for each in fields["protocol"]] or [
-        ("all", None)
-    ]:
-        if protocol is None or protocol.lower() in ("all", "*"):
-            protocols = sorted(set(_PROTOCOLS.values()))
+    for protocol, if_listed in _literals(fields, "protocol", default="all"):
+        if_meant = assume("a protocol that is not known is the one in use") if protocol is None else None
+        by_assumption: dict[Assumption | None, Ports] = {}
+        for low, high, assumption in _port_ranges(fields):
+            ports = Ports.of((name, low, high) for name in _protocols(protocol))
+            by_assumption[assumption] = by_assumption.get(assumption, NO_PORTS) | ports
+        for assumption, ports in by_assumption.items():
+            if ports:
+                yield ports, all_of(if_listed, if_meant, assumption)
+
+
+def _literals(fields: Fields, name: str, default: str) -> list[tuple[str | None, Assumption | None]]:
+    return [(given.text.literal, fields.assumption_for(given)) for given in fields[name]] or [(default, None)]
+
+
+def _protocols(written: str | None) -> list[str]:
+    if written is None or written.lower() in ("all", "*"):
+        return sorted(set(_PROTOCOLS.values()))
+    return [_PROTOCOLS[written.lower()]] if written.lower() in _PROTOCOLS else []
+
+
+def _port_ranges(fields: Fields) -> Iterator[tuple[int, int, Assumption | None]]:
+    for written, if_listed in _literals(fields, "ports", default="*"):
+        if match := _RANGE.fullmatch(written or ""):
+            yield int(match[1]), int(match[2] or match[1]), if_listed
+        elif written == "*":
+            yield 1, LAST_PORT, if_listed
         else:
-            protocols = [_PROTOCOLS[protocol.lower()]] if protocol.lower() in _PROTOCOLS else []
-        assumption = all_of(
-            assumption, assume("a protocol that is not known is the one in use") if protocol is None else None
-        )
-        listed: dict[Assumption | None, Ports] = {}
-        for spelt, unsure in [(each.text.literal, fields.assumption_for(each)) for each in fields["ports"]] or [
-            ("*", None)
-        ]:
-            match = _RANGE.fullmatch(spelt or "")
-            low, high = (int(match[1]), int(match[2] or match[1])) if match else (1, LAST_PORT)
-            unsure = all_of(
-                unsure, None if match or spelt == "*" else assume("a port that is not known is the one in use")
-            )
-            listed[unsure] = listed.get(unsure, NO_PORTS) | Ports.of((name, low, high) for name in protocols)
-        yield from ((ports, all_of(assumption, unsure)) for unsure, ports in listed.items() if ports)
+            yield 1, LAST_PORT, all_of(if_listed, assume("a port that is not known is the one in use"))
 
 
 def blocks(fields: Fields, name: str) -> tuple[tuple[Block, bool], ...]:
@@ -137,7 +152,7 @@ def marks(fields: Fields, name: str, kind: str) -> tuple[Mark, ...]:
     return tuple(Mark(kind, each.text, bool(fields.assumption_for(each))) for each in fields[name])
 
 
-def destinations(rules: Iterable[Rule]) -> list[Block]:
+def destinations(rules: Iterable[FirewallRule]) -> list[Block]:
     """The blocks on the internet, short of all of it, to which some rule lets connections out."""
     listed = (each for rule in rules if rule.allows and not rule.inbound for each in rule.targets)
     found = dict.fromkeys(block for selector in listed for block, _ in selector.blocks)
@@ -147,17 +162,18 @@ def destinations(rules: Iterable[Rule]) -> list[Block]:
 def selects(selector: Selector, end: End, denies: bool = False) -> Tristate:
     if not selector.blocks and not selector.marks:
         return Tristate.YES
-    by_mark = Tristate.any(
-        wanted.value.equals(mark.value) & (Tristate.MAYBE if wanted.unsure or mark.unsure else Tristate.YES)
-        for wanted in selector.marks
-        for mark in end.marks
-        if wanted.kind == mark.kind
-    )
+    by_mark = Tristate.any(_same_mark(wanted, mark) for wanted, mark in product(selector.marks, end.marks))
     answer = by_mark | _covers(selector, end.address, end, denies)
-    if answer is Tristate.MAYBE and not end.address.anywhere and not any(each.network for each in end.address.within):
+    if answer is Tristate.MAYBE and not end.address.anywhere and not end.address.known_block:
         # An address that is not known is private, so the three private blocks together cover it.
         return answer | Tristate.all(_covers(selector, each, end, denies) for each in _PRIVATE)
     return answer
+
+
+def _same_mark(wanted: Mark, mark: Mark) -> Tristate:
+    if wanted.kind != mark.kind:
+        return Tristate.NO
+    return wanted.value.equals(mark.value) & (Tristate.MAYBE if wanted.unsure or mark.unsure else Tristate.YES)
 
 
 def _covers(selector: Selector, address: Address, end: End, denies: bool) -> Tristate:
@@ -173,12 +189,12 @@ def _covers(selector: Selector, address: Address, end: End, denies: bool) -> Tri
     return Tristate.any(answers)
 
 
-def _fits(rule: Rule, source: End, target: End) -> Tristate:
+def _fits(rule: FirewallRule, source: End, target: End) -> Tristate:
     pairs = [*((each, source) for each in rule.sources), *((each, target) for each in rule.targets)]
     return Tristate.all(selects(selector, end, not rule.allows) for selector, end in pairs)
 
 
-def _hop(rule: Rule, span: Span) -> Hop:
+def _hop(rule: FirewallRule, span: Span) -> Hop:
     way = "in" if rule.inbound else "out"
     if rule.span:
         advice = f"narrow {rule.name}, or deny the sandbox by a rule with a lower priority number"

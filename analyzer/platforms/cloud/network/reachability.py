@@ -24,7 +24,7 @@ _Asked = TypeVar("_Asked", bound=Hashable, contravariant=True)
 
 # What a website shows to everyone is no path out of a sandbox.
 _WEB = Ports.tcp(80, 443)
-_PLUMBING = frozenset({SYNTHETIC})
+_SYNTHETIC = frozenset({SYNTHETIC})
 
 
 class Label(NamedTuple):
@@ -58,7 +58,7 @@ class Fabric(Protocol[_Asked]):
 class EquivalenceClasses(Protocol[Place]):
     """Spares comparing a source with each of many places."""
 
-    def crowd(self, place: Place) -> Place:
+    def representative(self, place: Place) -> Place:
         """A place that admits no more than this one, and as much from any source that it is no partner of."""
 
     def partners(self, source: Place) -> list[Place] | None:
@@ -75,10 +75,17 @@ class Member(Struct, frozen=True):
 
 
 class _Alike(Struct, eq=False):
-    """Members of a crowd that take connections in the same way, and the last steps to them on each set of ports."""
+    """Members of a class that take connections in the same way, and the last steps to them on each set of ports."""
 
     members: list[Member] = field(default_factory=list)
     steps: dict[Ports, EdgeSet] = field(default_factory=dict)
+
+
+class _ClassIndex(Struct, Generic[Place], frozen=True):
+    """The members that take connections, under the place that represents their class."""
+
+    classes: EquivalenceClasses[Place]
+    listeners: dict[Place, list[_Alike]]
 
 
 class Reachability(Generic[Place]):
@@ -88,10 +95,10 @@ class Reachability(Generic[Place]):
         self,
         fabric: Fabric[Place],
         graph: GraphBuilder,
-        crowding: Callable[[list[Place]], EquivalenceClasses[Place]] | None = None,
+        classify: Callable[[list[Place]], EquivalenceClasses[Place]] | None = None,
     ) -> None:
-        self._crowding = crowding
-        self._crowded: tuple[EquivalenceClasses[Place], dict[Place, list[_Alike]]] | None = None
+        self._classify = classify
+        self._class_index: _ClassIndex[Place] | None = None
         self.fabric = fabric
         self.graph = graph
         self.places: defaultdict[Node, list[tuple[Place, Member]]] = defaultdict(list)
@@ -105,16 +112,16 @@ class Reachability(Generic[Place]):
         self.places[member.node].append((place, member))
         if member.listens:
             self._listeners[place].append(member)
-            self._crowded = None
+            self._class_index = None
 
-    def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
-        if holding is Access.CONTROL:
+    def edges(self, node: Node, held: Access) -> Iterable[Edge]:
+        if held is Access.CONTROL:
             return [self._join(place, member) for place, member in self.places.get(node, ())]
-        if holding is Access.REACH and node in self._hub_places:
+        if held is Access.REACH and node in self._hub_places:
             return list(self._out_of(node, self._hub_places[node]))
-        if holding is Access.REACH and node is self._outside:
+        if held is Access.REACH and node is self._outside:
             return list(self._from_outside())
-        return self._onward.get(node, ()) if holding is Access.REACH else ()
+        return self._onward.get(node, ()) if held is Access.REACH else ()
 
     def outside(self, member: Member, why: str, cause: Cause) -> Iterator[Edge]:
         """The edges of what runs in no network of ours: to the internet, and to what is exposed to it."""
@@ -140,35 +147,43 @@ class Reachability(Generic[Place]):
 
     def _out_of(self, hub: Node, place: Place) -> Iterator[Edge]:
         label, egress = self.fabric.label(place), self.fabric.egress(place)
-        for passage in egress.anywhere.passages:
-            yield self._to_internet(hub, passage, label)
-        for passage in egress.listed.passages if not egress.anywhere else ():
-            yield replace(self._to_internet(hub, passage, label), traits=ALLOW_LIST)
-        crowds, crowded = self._crowds() or (None, {})
-        partners = crowds.partners(place) if crowds else None
-        for crowd, classes in crowded.items() if partners is not None else ():
-            inside, outside = self._flows(place, crowd, egress)
-            for alike in classes if inside or outside else ():
-                yield from self._to_alike(hub, alike, inside, outside, label)
-        for other in self._listeners if partners is None else partners:
-            inside, outside = self._flows(place, other, egress)
-            if inside or outside:
-                yield from self._to_members(hub, self._listeners[other], inside, outside, label)
+        yield from self._outward(hub, egress, label)
+        index = self._index()
+        partners = index.classes.partners(place) if index else None
+        if index and partners is not None:
+            for representative, groups in index.listeners.items():
+                inside, outside = self._flows(place, representative, egress)
+                if inside or outside:
+                    for alike in groups:
+                        yield from self._to_alike(hub, alike, inside, outside, label)
+        compared_singly = self._listeners if partners is None else partners
+        for other in compared_singly:
+            yield from self._to_members(hub, self._listeners[other], *self._flows(place, other, egress), label)
+
+    def _outward(self, hub: Node, egress: Egress, label: Label) -> list[Edge]:
+        if egress.anywhere:
+            return [self._to_internet(hub, passage, label) for passage in egress.anywhere.passages]
+        return [
+            replace(self._to_internet(hub, passage, label), traits=ALLOW_LIST) for passage in egress.listed.passages
+        ]
 
     def _flows(self, place: Place, other: Place, egress: Egress) -> tuple[Flow, Flow]:
         """Within the cloud's networks, and by way of the internet."""
         return self.fabric.between(place, other), egress.anywhere and egress.anywhere & self.fabric.exposure(other)
 
-    def _crowds(self) -> tuple[EquivalenceClasses[Place], dict[Place, list[_Alike]]] | None:
-        if self._crowding and not self._crowded and len(self._listeners) > edge_sets.MOST_REPEATED_EDGES:
-            crowds = self._crowding(list(self._listeners))
-            found: defaultdict[Place, defaultdict[Hashable, _Alike]] = defaultdict(lambda: defaultdict(_Alike))
+    def _index(self) -> _ClassIndex[Place] | None:
+        """The listeners by class, if the cloud can classify them and there are enough for that to pay."""
+        if self._classify and not self._class_index and len(self._listeners) > edge_sets.MOST_REPEATED_EDGES:
+            classes = self._classify(list(self._listeners))
+            by_class: defaultdict[Place, defaultdict[Hashable, _Alike]] = defaultdict(lambda: defaultdict(_Alike))
             for place, members in self._listeners.items():
-                classes = found[crowds.crowd(place)]
-                for each in members:
-                    classes[each.node.kind, each.listens, each.assumption].members.append(each)
-            self._crowded = crowds, {crowd: list(classes.values()) for crowd, classes in found.items()}
-        return self._crowded
+                groups = by_class[classes.representative(place)]
+                for member in members:
+                    groups[member.node.kind, member.listens, member.assumption].members.append(member)
+            self._class_index = _ClassIndex(
+                classes, {place: list(groups.values()) for place, groups in by_class.items()}
+            )
+        return self._class_index
 
     def _to_alike(self, hub: Node, alike: _Alike, inside: Flow, outside: Flow, label: Label) -> Iterator[Edge]:
         first = alike.members[0]
@@ -191,6 +206,8 @@ class Reachability(Generic[Place]):
     def _to_members(
         self, hub: Node, members: list[Member], inside: Flow, outside: Flow, label: Label
     ) -> Iterator[Edge]:
+        if not inside and not outside:
+            return
         to_store, to_other = inside | outside, inside | (outside & Flow.through(ports=~_WEB))
         # Members that are reached in the same way share every step but the last.
         ends: defaultdict[Passage, list[tuple[Node, Hop]]] = defaultdict(list)
@@ -216,12 +233,16 @@ class Reachability(Generic[Place]):
         for step, _ in steps:
             if step.source is not hub:
                 self._onward[step.source].append(step)
-        advised = next((hop for hop in (ends[0][1], *reversed(passage.hops)) if hop.advice), None)
+        advised = _last_advised([*passage.hops, ends[0][1]])
         for step, hop in steps:
             if step.source is hub:
                 blamed = advised or hop
                 cause = Cause(f"network:{label.key}", label.summary, blamed.span, blamed.advice)
                 yield replace(step, cause=cause, ports=passage.ports, assumes=passage.assumption)
+
+
+def _last_advised(hops: list[Hop]) -> Hop | None:
+    return next((hop for hop in reversed(hops) if hop.advice), None)
 
 
 def _last_hop(member: Member, ports: Ports) -> Hop:
@@ -233,7 +254,7 @@ def _spelt(ports: Ports) -> str:
 
 
 def _hub(id: str, name: str) -> Node:
-    return Node(id, Kind.NETWORK, (name,), "network", traits=_PLUMBING)
+    return Node(id, Kind.NETWORK, (name,), "network", traits=_SYNTHETIC)
 
 
 def _edge(source: Node, target: Node, hop: Hop) -> Edge:

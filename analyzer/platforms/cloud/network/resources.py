@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -19,8 +19,9 @@ from analyzer.model.tree import Tree
 from analyzer.model.values import Symbol, SymbolicString, Tristate
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Assets
-from analyzer.platforms.cloud.lookup import is_spelt_alike
+from analyzer.platforms.cloud.lookup import Match, is_spelt_alike
 from analyzer.platforms.cloud.network.cidr import Block
+from analyzer.platforms.cloud.network.rows import BlockShape, NetworkSections, NetworkType
 
 _API_HOST = re.compile(r"^https://.*?/(?=projects/)")
 
@@ -116,25 +117,27 @@ class Part(ComparedInPart, frozen=True):
 class NetworkResources:
     """The resources of some roots that are deployed together."""
 
-    def __init__(self, assets: Assets, roots: Sequence[Root], table: dict[str, Any]) -> None:
+    def __init__(self, assets: Assets, roots: Sequence[Root], table: NetworkSections) -> None:
         self.assets = assets
         self.roots = roots
         self.table = table
-        self.rows: dict[str, dict[str, Any]] = table["types"]
         self._types: defaultdict[str, list[str]] = defaultdict(list)
-        for kind, row in self.rows.items():
-            self._types[row["role"]].append(kind)
+        for kind, row in table.types.items():
+            self._types[row.role].append(kind)
         self._fields: dict[Resource, Fields] = {}
         self._owned: dict[str, dict[Part, list[Fields]]] = {}
         self._children: dict[tuple[Part, str], list[Fields]] = {}
 
-    def each(self, role: str) -> Iterator[Fields]:
+    def row(self, resource: Resource) -> NetworkType:
+        return self.table.types[resource.type]
+
+    def with_role(self, role: str) -> Iterator[Fields]:
         for root in self.roots:
             yield from (self.read(root, resource) for resource in root.managed(*self._types[role]))
 
     def read(self, root: Root, resource: Resource) -> Fields:
         if resource not in self._fields:
-            row = self.rows[resource.type]
+            row = self.row(resource)
             found = replace(_fields(root, resource, resource.arguments, row), assumption=resource.assumption)
             self._fields[resource] = replace(found, span=resource.span)
             self._fields[resource] = self.completed(self._fields[resource], row)
@@ -143,9 +146,9 @@ class NetworkResources:
     def of(self, part: Part | None) -> Fields | None:
         return self.read(part.root, part.resource) if part and part.root and part.resource else None
 
-    def completed(self, fields: Fields, row: Mapping[str, Any]) -> Fields:
+    def completed(self, fields: Fields, row: NetworkType) -> Fields:
         """With what it takes from the resources that it names: the field of each role in `takes`."""
-        for role in row.get("takes", ()):
+        for role in row.takes:
             for part, _ in self.parts(fields, role):
                 taken = self.of(part)
                 fields = fields.over(replace(taken, assumption=None)) if taken else replace(fields, incomplete=True)
@@ -155,7 +158,7 @@ class NetworkResources:
         """The blocks of a field, each read by the row of `blocks` that its resource's row names for it."""
         found = []
         for value, span, root, holder in fields[name]:
-            row = self.table["blocks"][shape or self.rows[holder.type]["nested"][name]]
+            row = self.table.blocks[shape or self.row(holder).nested[name]]
             inner = _fields(root, holder, value, row)
             found.append(replace(inner, span=span if tf.is_unknown(value) else value.span))
         return found
@@ -170,18 +173,12 @@ class NetworkResources:
 
     def find(self, given: Given, text: SymbolicString, *roles: str) -> list[tuple[Part, Assumption | None]]:
         types = [kind for role in roles for kind in self._types[role]]
-        spelt = self._spelt(given.holder, text, roles[0])
+        spelt = self._as_id(given.holder, text, roles[0])
         matches = self.assets.lookup.find(given.root, text if "/" not in str(text) else spelt, *types)
         if len(matches) == 1 and is_spelt_alike((only := Part.of(matches[0].root, matches[0].resource)).id, spelt):
             return [(only, None)]
-        if len(matches) > 1:
-            referred = given.root.referenced(text, *types)
-            for narrowed in (
-                [match for match in matches if match.resource in referred],
-                [match for match in matches if Part.of(match.root, match.resource).id == spelt],
-            ):
-                if len(narrowed) == 1:
-                    return [(Part.of(narrowed[0].root, narrowed[0].resource), None)]
+        if len(matches) > 1 and (meant := _singled_out(matches, given.root.referenced(text, *types), spelt)):
+            return [(meant, None)]
         return [(Part.of(match.root, match.resource), match.assumption) for match in matches] or [(Part(spelt), None)]
 
     def children(self, part: Part, role: str) -> list[Fields]:
@@ -199,23 +196,31 @@ class NetworkResources:
     def _by_owner(self, role: str) -> dict[Part, list[Fields]]:
         if role not in self._owned:
             index = self._owned[role] = {}
-            for fields in self.each(role):
-                for owner, assumption in self.parts(fields, "owner", *self.rows[fields.resource.type]["owners"]):
+            for fields in self.with_role(role):
+                for owner, assumption in self.parts(fields, "owner", *self.row(fields.resource).owners):
                     index.setdefault(owner, []).append(
                         replace(fields, assumption=all_of(fields.assumption, assumption))
                     )
         return self._owned[role]
 
-    def _spelt(self, holder: Resource, text: SymbolicString, role: str) -> SymbolicString:
+    def _as_id(self, holder: Resource, text: SymbolicString, role: str) -> SymbolicString:
         """A link or a bare name as an id. A bare name lies in the scope of the resource that uses it."""
         first, *rest = text.pieces or ("",)
         if isinstance(first, str) and "/" in str(text):
             return SymbolicString.of(_API_HOST.sub("", first), *rest, origins=text.origins)
-        if role not in self.table["ids"] or "/" in str(text) or (isinstance(first, Symbol) and not rest):
+        if role not in self.table.ids or "/" in str(text) or text.is_one_symbol:
             return text
-        words = re.split(r"[{}]", self.table["ids"][role])
+        words = re.split(r"[{}]", self.table.ids[role])
         start = (tf.text(holder.attribute(word)) or "" if at % 2 else word for at, word in enumerate(words))
         return SymbolicString.of(*SymbolicString.of(*start).pieces, text)
+
+
+def _singled_out(matches: list[Match], referred: Sequence[Resource], id: SymbolicString) -> Part | None:
+    """The only one of several namesakes that is referred to, or else the only one with this id."""
+    parts = [Part.of(match.root, match.resource) for match in matches]
+    by_reference = [part for part in parts if part.resource in referred]
+    narrowed = by_reference if len(by_reference) == 1 else [part for part in parts if part.id == id]
+    return narrowed[0] if len(narrowed) == 1 else None
 
 
 def before(text: SymbolicString, marker: str) -> SymbolicString | None:
@@ -226,13 +231,13 @@ def before(text: SymbolicString, marker: str) -> SymbolicString | None:
     return None
 
 
-def _fields(root: Root, holder: Resource, tree: Tree, row: Mapping[str, Any]) -> Fields:
+def _fields(root: Root, holder: Resource, tree: Tree, row: BlockShape) -> Fields:
     given = {
         name: found
-        for name, paths in row.get("fields", {}).items()
+        for name, paths in row.fields.items()
         if (found := [Given(*each, root, holder) for each in arguments.placed_items(tree, paths)])
     }
-    for name, (path, key) in row.get("annotations", {}).items():
+    for name, (path, key) in row.annotations.items():
         for value in filter(None, (tf.get(each, key) for each in arguments.values(tree, path))):
             content = arguments.document(value) if str(tf.text(value)).startswith("[") else value
             given[name] = [Given(each, value.span, root, holder) for each in tf.elements(content)]

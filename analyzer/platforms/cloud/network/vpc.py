@@ -4,30 +4,33 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
 from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Root
 from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Deployment, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.spans import Span
 from analyzer.model.structs import ComparedInPart
 from analyzer.model.values import SymbolicString, Tristate
+from analyzer.platforms.cloud import stores
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.cidr import Address, Block
-from analyzer.platforms.cloud.network.firewall import End, Mark, Rule
+from analyzer.platforms.cloud.network.firewall import End, FirewallRule, Mark
 from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop
 from analyzer.platforms.cloud.network.reachability import Egress, Label, Member, Reachability
 from analyzer.platforms.cloud.network.resources import Fields, NetworkResources, Part
+from analyzer.platforms.cloud.network.rows import NetworkSections
 
 HTTPS = Ports.tcp(443)
 INTERNET = End(Address(anywhere=True))
 
 
-class Site(ComparedInPart, frozen=True):
+class VpcSite(ComparedInPart, frozen=True):
     """All that decides where something can connect to, and from where. Things that agree in it are one class.
 
     With no `network` it lies outside every customer's network. `direct` says that the cloud connects it to the
@@ -75,56 +78,59 @@ class Site(ComparedInPart, frozen=True):
 
 
 class Position(NamedTuple):
-    site: Site
+    site: VpcSite
     listens: Flow = CLOSED
     assumption: Assumption | None = None
 
 
-class Fabric(ABC):
+class VpcFabric(ABC):
     """A cloud says where its assets are and what its private networks carry. `provider` is its name in a sentence."""
 
     provider: str
 
-    def __init__(self, survey: NetworkResources) -> None:
-        self.survey = survey
-        self._egress: dict[Site, Egress] = {}
+    def __init__(self, resources: NetworkResources) -> None:
+        self.resources = resources
+        self._egress: dict[VpcSite, Egress] = {}
 
     @abstractmethod
     def positions(self, asset: Asset, fields: Fields) -> Iterable[Position]: ...
 
     @abstractmethod
-    def private(self, source: Site, target: Site) -> Flow:
+    def private(self, source: VpcSite, target: VpcSite) -> Flow:
         """Between two sites that are both in networks."""
 
     @abstractmethod
-    def sent(self, site: Site, to: End) -> Flow:
+    def sent(self, site: VpcSite, to: End) -> Flow:
         """What its filters let out to a public address."""
 
     @abstractmethod
-    def routed(self, site: Site, to: End) -> Flow:
+    def routed(self, site: VpcSite, to: End) -> Flow:
         """Whether a route and an address translation lead there."""
 
     @abstractmethod
-    def admitted(self, site: Site) -> Flow:
+    def admitted(self, site: VpcSite) -> Flow:
         """What its filters let in from the internet."""
 
     @abstractmethod
-    def rules_of(self, site: Site) -> Iterable[Rule]: ...
+    def rules_of(self, site: VpcSite) -> Iterable[FirewallRule]: ...
 
-    def label(self, place: Site) -> Label:
+    def positions_of(self, asset: Asset) -> Iterable[Position]:
+        return self.positions(asset, self.resources.read(asset.root, asset.resource))
+
+    def label(self, place: VpcSite) -> Label:
         if not place.network:
             summary = f"{self.provider}'s public network"
             return Label("outside", summary, f"runs in {summary}")
         summary = f"network `{place.network.name}`"
         return Label(place.network.name, summary, f"is in {summary}")
 
-    def between(self, source: Site, target: Site) -> Flow:
+    def between(self, source: VpcSite, target: VpcSite) -> Flow:
         flow = self.private(source, target) if source.network and target.network else CLOSED
         if source.circle and target.open_to:
             flow |= Flow.when(source.circle.equals(target.open_to), "the two are deployed together") & target.front
         return flow | (self.egress(source).anywhere & target.website) if target.website else flow
 
-    def egress(self, place: Site) -> Egress:
+    def egress(self, place: VpcSite) -> Egress:
         if place not in self._egress:
             advice = "send all its traffic through a private network whose rules limit where it goes"
             hop = Hop(f"and {self.provider} connects it to the internet, with no filter", place.span, advice)
@@ -137,7 +143,7 @@ class Fabric(ABC):
             self._egress[place] = Egress(anywhere, listed)
         return self._egress[place]
 
-    def exposure(self, place: Site) -> Flow:
+    def exposure(self, place: VpcSite) -> Flow:
         if not place.network or place.public is Tristate.NO:
             return place.exposed
         arrives = Flow.when(place.public, "it has a public address") & Flow.through(
@@ -145,7 +151,7 @@ class Fabric(ABC):
         )
         return arrives & self.admitted(place)
 
-    def calls_api(self, site: Site) -> bool:
+    def calls_api(self, site: VpcSite) -> bool:
         """No only if its filters let no HTTPS out at all: any that they do may go to an endpoint or a proxy."""
         if (
             not site.network
@@ -163,9 +169,7 @@ class Fabric(ABC):
         if numbers:
             return Flow.through(ports=ALL_PORTS if None in numbers else Ports.tcp(*filter(None, numbers)))
         engine = "".join(str(each.text) for each in fields["engine"])
-        ports = self.survey.assets.table.engine_ports
-        by_engine = (Ports.tcp(port) for start, port in ports.items() if engine.startswith(start))
-        if own := next(by_engine, asset.type.ports):
+        if own := stores.usual_ports(self.resources.assets, asset, engine):
             return Flow.through(ports=own)
         return OPEN if asset.type.machine else CLOSED
 
@@ -189,36 +193,42 @@ class Fabric(ABC):
     def peerings(self, one: Part, other: Part) -> list[tuple[Fields, Assumption | None]]:
         return [
             (each, all_of(each.assumption, assumption, if_maybe(same, f"`{peer.name}` is `{other.name}`")))
-            for each in self.survey.children(one, "peering")
-            for peer, assumption in self.survey.parts(each, "peer", "network")
+            for each in self.resources.children(one, "peering")
+            for peer, assumption in self.resources.parts(each, "peer", "network")
             if (same := peer.same(other)) is not Tristate.NO
         ]
 
-    def _out(self, site: Site, to: End) -> Flow:
+    def _out(self, site: VpcSite, to: End) -> Flow:
         sent = self.sent(site, to)
         return sent and sent & self.routed(site, to)
 
 
 class Networks:
-    """Worked out when a search first needs them. Rivals may put different rules on one undeclared network, so each
-    set of rivals has its own view."""
+    """The networks of one cloud, worked out when a search first needs them.
+
+    Alternative deployments may put different rules on one undeclared network, so each set of them has its own view.
+    """
 
     def __init__(
-        self, assets: Assets, table: dict[str, Any], fabric: Callable[[NetworkResources], Fabric], graph: GraphBuilder
+        self,
+        assets: Assets,
+        table: NetworkSections,
+        fabric: Callable[[NetworkResources], VpcFabric],
+        graph: GraphBuilder,
     ) -> None:
         self.assets = assets
         self.table = table
-        self.fabric = fabric
+        self._fabric = fabric
         self.graph = graph
-        self._assets = {asset.node: asset for asset in assets.all if asset.resource.type in table["types"]}
-        self._views: dict[frozenset[Deployment], tuple[Fabric, Reachability[Site]]] = {}
+        self.placed = {asset.node: asset for asset in assets.all if asset.resource.type in table.types}
+        self._views: dict[frozenset[Deployment], tuple[VpcFabric, Reachability[VpcSite]]] = {}
         graph.attach(self.edges)
 
-    def edges(self, node: Node, holding: Access) -> Iterable[Edge]:
-        if holding is Access.CONTROL and node in self._assets:
-            return self._view(self._assets[node])[1].edges(node, holding)
-        views = self._views.values() if holding is Access.REACH and SYNTHETIC in node.traits else ()
-        return [edge for _, view in views for edge in view.edges(node, holding)]
+    def edges(self, node: Node, held: Access) -> Iterable[Edge]:
+        if held is Access.CONTROL and node in self.placed:
+            return self._view(self.placed[node])[1].edges(node, held)
+        views = self._views.values() if held is Access.REACH and SYNTHETIC in node.traits else ()
+        return [edge for _, view in views for edge in view.edges(node, held)]
 
     def api_route(self, compute: Asset) -> Tristate:
         """No if policy blocks every route to the cloud's APIs."""
@@ -228,12 +238,12 @@ class Networks:
         ]
         return Tristate.of(not sites or any(map(fabric.calls_api, sites)))
 
-    def sites(self, asset: Asset) -> list[tuple[Site, Assumption | None]]:
+    def sites(self, asset: Asset) -> list[tuple[VpcSite, Assumption | None]]:
         """Its places, each with what that assumes."""
         return [(site, member.assumption) for site, member in self._view(asset)[1].places.get(asset.node, ())]
 
     def fields(self, asset: Asset) -> Fields:
-        return self._view(asset)[0].survey.read(asset.root, asset.resource)
+        return self._view(asset)[0].resources.read(asset.root, asset.resource)
 
     def blocks(self, asset: Asset) -> list[Block]:
         """For each of its places, the narrowest known block around its address."""
@@ -245,15 +255,19 @@ class Networks:
         fabric, view = self._view(asset)
         return Flow.any(fabric.exposure(site) & member.listens for site, member in view.places.get(asset.node, ()))
 
-    def _view(self, asset: Asset) -> tuple[Fabric, Reachability[Site]]:
+    def new_fabric(self, root: Root) -> VpcFabric:
+        """The networks that a root shares with those that are deployed with it."""
+        return self._fabric(NetworkResources(self.assets, self.assets.deployed_with(root), self.table))
+
+    def _view(self, asset: Asset) -> tuple[VpcFabric, Reachability[VpcSite]]:
         alternatives = frozenset(asset.root.deployment.alternatives)
         if alternatives not in self._views:
-            roots = [each for each in self.assets.roots if each.deployment not in alternatives]
-            fabric = self.fabric(NetworkResources(self.assets, roots, self.table))
-            view = Reachability[Site](fabric, self.graph)
-            for each in (each for each in self._assets.values() if each.root.deployment not in alternatives):
-                for site, listens, assumption in fabric.positions(each, fabric.survey.read(each.root, each.resource)):
-                    view.add(site, Member(each.node, site.span, listens, assumption))
+            fabric = self.new_fabric(asset.root)
+            view = Reachability[VpcSite](fabric, self.graph)
+            for member in self.placed.values():
+                if member.root.deployment not in alternatives:
+                    for site, listens, assumption in fabric.positions_of(member):
+                        view.add(site, Member(member.node, site.span, listens, assumption))
             self._views[alternatives] = fabric, view
         return self._views[alternatives]
 
