@@ -43,9 +43,9 @@ def strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list):
-        yield from (text for each in value for text in strings(each))
+        yield from (text for item in value for text in strings(item))
     elif isinstance(value, dict):
-        yield from (text for key, each in value.items() if key not in ARGUMENTS for text in strings([key, each]))
+        yield from (text for key, item in value.items() if key not in ARGUMENTS for text in strings([key, item]))
 
 
 def table(path: Path) -> dict[str, Any]:
@@ -54,8 +54,8 @@ def table(path: Path) -> dict[str, Any]:
 
 def constants(*folders: str) -> set[str]:
     trees = (ast.parse(path.read_bytes()) for name in folders for path in (ROOT / "analyzer" / name).rglob("*.py"))
-    found = (each.value for tree in trees for each in ast.walk(tree) if isinstance(each, ast.Constant))
-    return {each for each in found if isinstance(each, str)}
+    found = (node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    return {value for value in found if isinstance(value, str)}
 
 
 def cloud_types() -> set[str]:
@@ -73,7 +73,7 @@ def google_grant_types() -> set[str]:
 
 def object_types() -> set[str]:
     objects = table(CATALOG / "terraform_kubernetes.yaml")
-    docker = {each for each in constants("formats/terraform/objects") if each.startswith("docker_")}
+    docker = {name for name in constants("formats/terraform/objects") if name.startswith("docker_")}
     return {*(f"kubernetes_{kind}" for kind in objects["kinds"]), *objects["manifests"], *objects["releases"], *docker}
 
 

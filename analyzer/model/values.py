@@ -111,13 +111,13 @@ class SymbolicString(ComparedInPart, frozen=True):
         pieces: list[Piece] = []
         sets = [frozenset(origins)] if origins else []
         for part in parts:
-            if isinstance(part, SymbolicString) and part.origins:
+            if not isinstance(part, SymbolicString):
+                _append(pieces, part)
+                continue
+            if part.origins:
                 sets.append(part.origins)
-            for piece in part.pieces if isinstance(part, SymbolicString) else (part,):
-                if isinstance(piece, str) and pieces and isinstance(pieces[-1], str):
-                    pieces[-1] += piece
-                elif piece != "":
-                    pieces.append(piece)
+            for piece in part.pieces:
+                _append(pieces, piece)
         return SymbolicString(tuple(pieces), _union(sets))
 
     @property
@@ -142,17 +142,7 @@ class SymbolicString(ComparedInPart, frozen=True):
             return Tristate.YES
         if self.literal is not None and other.literal is not None:
             return Tristate.NO
-        left, right = _atoms(self), _atoms(other)
-        for _ in ("from the end", "from the start"):
-            while left and right and left[-1] == right[-1]:
-                del left[-1], right[-1]
-            if left and right and _is_fixed(left[-1]) and _is_fixed(right[-1]):
-                return Tristate.NO
-            left.reverse()
-            right.reverse()
-        if not left or not right:
-            return Tristate.NO if any(map(_is_fixed, left + right)) else Tristate.MAYBE
-        return Tristate.MAYBE
+        return Tristate.NO if _cannot_be_equal(_atoms(self), _atoms(other)) else Tristate.MAYBE
 
     def startswith(self, prefix: str) -> Tristate:
         """Maybe if the known start is too short to tell."""
@@ -252,6 +242,14 @@ class Spelt:
         return self._alphabet.read(part, self._origins)
 
 
+def _append(pieces: list[Piece], piece: Piece) -> None:
+    """Keeps the normal form, in which no literal is empty and no two adjoin."""
+    if isinstance(piece, str) and pieces and isinstance(pieces[-1], str):
+        pieces[-1] += piece
+    elif piece != "":
+        pieces.append(piece)
+
+
 def _harmless(literal: str) -> str:
     return literal if literal.isascii() else SYMBOL.sub("\ufffd", literal)
 
@@ -269,6 +267,18 @@ def _union(sets: list[frozenset[Origin]]) -> frozenset[Origin]:
 
 def _atoms(text: SymbolicString) -> list[Piece]:
     return [atom for piece in text.pieces for atom in (piece if isinstance(piece, str) else (piece,))]
+
+
+def _cannot_be_equal(left: list[Piece], right: list[Piece]) -> bool:
+    """Whether two strings differ whatever their symbols are. What they share at each end is taken off the lists."""
+    for _ in ("from the end", "from the start"):
+        while left and right and left[-1] == right[-1]:
+            del left[-1], right[-1]
+        if left and right and _is_fixed(left[-1]) and _is_fixed(right[-1]):
+            return True
+        left.reverse()
+        right.reverse()
+    return not (left and right) and any(map(_is_fixed, left + right))
 
 
 def _is_fixed(atom: Piece) -> bool:

@@ -39,7 +39,7 @@ def describe(resource_index: ResourceIndex, inventory: Inventory, catalog: Catal
             names = list(_service_names(resource_index, asset))
             paths = filter(None, (tf.literal(tf.get(mount, "containerPath")) for mount, _ in tasks.mounts(asset)))
             runs_code = not code_hosts.isdisjoint([hostname(asset), *names])
-            if spec := describer.program(asset, handed[asset], hostnames=names, data_paths=paths, runs_code=runs_code):
+            if spec := describer.spec(asset, handed[asset], hostnames=names, data_paths=paths, runs_code=runs_code):
                 specs.append(spec)
     inventory.workloads += specs
     startup_scripts.name_secrets(specs, inventory, catalog)

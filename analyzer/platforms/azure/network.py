@@ -18,7 +18,7 @@ from analyzer.platforms.cloud.network.firewall import End, FirewallRule
 from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop, Passage, first_match
 from analyzer.platforms.cloud.network.resources import Fields, NetworkResources, Part
 from analyzer.platforms.cloud.network.rows import NetworkSections
-from analyzer.platforms.cloud.network.vpc import INTERNET, Position, VpcFabric, VpcSite
+from analyzer.platforms.cloud.network.vpc import INTERNET, NetworkFabric, NetworkSite, Position
 
 _Guards = list[tuple[Part, Assumption | None]]
 
@@ -27,7 +27,7 @@ class AzureNetworkTable(NetworkSections, Table, frozen=True):
     file = "azure_network"
 
 
-class VirtualNetworks(VpcFabric):
+class VirtualNetworks(NetworkFabric):
     provider = "Azure"
 
     def __init__(self, resources: NetworkResources) -> None:
@@ -38,7 +38,7 @@ class VirtualNetworks(VpcFabric):
     def positions(self, asset: Asset, fields: Fields) -> Iterator[Position]:
         return self.places.positions(fields, self.listens(asset, fields))
 
-    def between(self, source: VpcSite, target: VpcSite) -> Flow:
+    def between(self, source: NetworkSite, target: NetworkSite) -> Flow:
         flow = super().between(source, target)
         if source.subnet and target.subnet and not target.network:
             # A service endpoint leads from a listed subnet to the store's public address.
@@ -47,7 +47,7 @@ class VirtualNetworks(VpcFabric):
             flow |= listed and listed & self.sent(source, service) & target.front
         return flow
 
-    def private(self, source: VpcSite, target: VpcSite) -> Flow:
+    def private(self, source: NetworkSite, target: NetworkSite) -> Flow:
         if not source.network or not target.network or source.managed:
             return CLOSED
         system, tagged = self._system_route(source.network, target.network)
@@ -71,7 +71,7 @@ class VirtualNetworks(VpcFabric):
         own = self.resources.of(network)
         return min((block.length or 1 for block in own.blocks("range")), default=1) if own else 1
 
-    def _filters(self, source: VpcSite, target: VpcSite, tagged: Tristate) -> tuple[Flow, Flow]:
+    def _filters(self, source: NetworkSite, target: NetworkSite, tagged: Tristate) -> tuple[Flow, Flow]:
         """What the groups of the source let out, and what those of the target let in."""
         marks = () if tagged is Tristate.NO else (VIRTUAL_NETWORK._replace(unsure=tagged is Tristate.MAYBE),)
         ends = source.marked(*marks), target.marked(*marks)
@@ -82,15 +82,15 @@ class VirtualNetworks(VpcFabric):
 
     def _share_a_hub(self, one: Part, other: Part) -> bool:
         peerings = self.resources.children(one, "peering")
-        hubs = (hub for each in peerings for hub, _ in self.resources.parts(each, "peer", "network"))
+        hubs = (hub for peering in peerings for hub, _ in self.resources.parts(peering, "peer", "network"))
         return any(self.peerings(other, hub) for hub in hubs)
 
-    def sent(self, site: VpcSite, to: End) -> Flow:
+    def sent(self, site: NetworkSite, to: End) -> Flow:
         return self._filtered(
             site, site.marked(VIRTUAL_NETWORK), to._replace(marks=(*to.marks, INTERNET_TAG)), inbound=False
         )
 
-    def admitted(self, site: VpcSite) -> Flow:
+    def admitted(self, site: NetworkSite) -> Flow:
         """A standard public address is closed until a security group opens it."""
         if not self.rules_of(site) and site.subnet and site.subnet.resource:
             return OPEN.assuming(assume("its public address is of the basic kind"))
@@ -98,7 +98,7 @@ class VirtualNetworks(VpcFabric):
             site, INTERNET._replace(marks=(INTERNET_TAG,)), site.marked(VIRTUAL_NETWORK), inbound=True
         )
 
-    def routed(self, site: VpcSite, to: End) -> Flow:
+    def routed(self, site: NetworkSite, to: End) -> Flow:
         own = self.resources.of(site.subnet)
         by_default = own.says("default_outbound", "true", default=True) if own else Tristate.YES
         translated = Flow.when(site.public | by_default, "it has an outbound address")
@@ -107,13 +107,13 @@ class VirtualNetworks(VpcFabric):
             translated |= Flow.through(hop, assumption=assumption)
         return self._route(site, to, translated, 0)
 
-    def _route(self, site: VpcSite, to: End, system: Flow, shortest: int) -> Flow:
+    def _route(self, site: NetworkSite, to: End, system: Flow, shortest: int) -> Flow:
         """The longest prefix decides. The system's route, of length `shortest`, loses a tie."""
         routes = sorted(self._own_routes(site, to, shortest), key=lambda route: -route[0])
         ways = [way for _, route, assumption in routes for way in _ways(route, system, assumption)]
         return first_match([*ways, *((True, passage) for passage in system.passages)])
 
-    def _own_routes(self, site: VpcSite, to: End, shortest: int) -> Iterator[tuple[int, Fields, Assumption | None]]:
+    def _own_routes(self, site: NetworkSite, to: End, shortest: int) -> Iterator[tuple[int, Fields, Assumption | None]]:
         """The routes of its table that may take the traffic, each with the length of its prefix."""
         for table, if_linked in self._linked(site, "route_table"):
             for route in self.resources.children(table, "route"):
@@ -123,7 +123,7 @@ class VirtualNetworks(VpcFabric):
                         assumption = all_of(if_linked, if_maybe(applies, "the route applies"), route.assumption)
                         yield 32 if prefix.length is None else prefix.length, route, assumption
 
-    def rules_of(self, site: VpcSite) -> list[FirewallRule]:
+    def rules_of(self, site: NetworkSite) -> list[FirewallRule]:
         return [rule for guards in self._layers(site) for group, _ in guards for rule in self._group(group)]
 
     def _group(self, group: Part) -> list[FirewallRule]:
@@ -131,7 +131,7 @@ class VirtualNetworks(VpcFabric):
             self._rules[group] = groups.rules(self.resources, group)
         return self._rules[group]
 
-    def _layers(self, site: VpcSite) -> list[_Guards]:
+    def _layers(self, site: NetworkSite) -> list[_Guards]:
         """The groups of a site's interface, and those of its subnet, which must both allow.
 
         A private endpoint is behind its subnet's only if the subnet says so.
@@ -143,7 +143,7 @@ class VirtualNetworks(VpcFabric):
             around = [(group, all_of(unsure, assumption)) for group, unsure in around if applies is not Tristate.NO]
         return [guards for guards in (list(site.guards), around) if guards]
 
-    def _linked(self, site: VpcSite, role: str) -> _Guards:
+    def _linked(self, site: NetworkSite, role: str) -> _Guards:
         """What is attached to its subnet, by an argument or by an association."""
         if not site.subnet:
             return []
@@ -155,7 +155,7 @@ class VirtualNetworks(VpcFabric):
             ]
         return found
 
-    def _filtered(self, site: VpcSite, source: End, target: End, *, inbound: bool) -> Flow:
+    def _filtered(self, site: NetworkSite, source: End, target: End, *, inbound: bool) -> Flow:
         layers = self._layers(site)
         advice = "attach a network security group that denies what the sandbox does not need"
         unguarded = Flow.through(

@@ -16,7 +16,7 @@ from analyzer.platforms.cloud.network.cidr import Address, Block
 from analyzer.platforms.cloud.network.firewall import End, Mark
 from analyzer.platforms.cloud.network.flows import CLOSED, Flow, Hop
 from analyzer.platforms.cloud.network.resources import Fields, Given, NetworkResources, Part, before
-from analyzer.platforms.cloud.network.vpc import HTTPS, Position, VpcSite, opened
+from analyzer.platforms.cloud.network.vpc import HTTPS, NetworkSite, Position, opened
 
 _ANY = Block.of("0.0.0.0/0")
 _WIDE = 1 << 24  # a range of this many addresses lists nobody in particular
@@ -41,19 +41,21 @@ class Places:
         if role in ("managed", "hosted"):
             yield from self._endpoints(fields, listens or Flow.through(ports=HTTPS))
 
-    def _sites(self, fields: Fields) -> Iterator[tuple[VpcSite, Assumption | None]]:
+    def _sites(self, fields: Fields) -> Iterator[tuple[NetworkSite, Assumption | None]]:
         span = fields.line("subnet")
         guards, marks = self._groups(fields)
         for given in fields["subnet"]:
             for subnet, assumption in self.resources.find(given, given.text, "subnet"):
                 for network, unsure in self._networks(given, subnet):
                     end = End(self._address(fields, subnet, network), marks)
-                    site = VpcSite(span, network, subnet, end=end, guards=guards, public=fields.has("public_address"))
+                    site = NetworkSite(
+                        span, network, subnet, end=end, guards=guards, public=fields.has("public_address")
+                    )
                     yield site, all_of(fields.assumption, given.assumption, assumption, unsure)
         if fields.incomplete and not fields["subnet"]:
             unknown = Part.unknown(fields.resource.address, Stable("its network"))
             yield (
-                VpcSite(span, unknown, unknown),
+                NetworkSite(span, unknown, unknown),
                 assume("what it runs in, which is not in these files, is in a network"),
             )
 
@@ -83,21 +85,21 @@ class Places:
         if start := before(subnet.id, "/subnets/"):
             return self.resources.find(given, start, "network")
         # A subnet that is written inside its network is referred to through that.
-        around = [each for each in self.resources.find(given, given.text, "network") if each[0].resource]
+        around = [network for network in self.resources.find(given, given.text, "network") if network[0].resource]
         return around or [(Part.unknown(subnet.id.pieces, Stable("its network")), None)]
 
     def _machine(self, fields: Fields, listens: Flow) -> Iterator[Position]:
         interfaces = self.resources.nested(fields, "interfaces")
         for part, _ in self.resources.parts(fields, "interface"):
             interfaces.append(self.resources.of(part) or replace(fields, incomplete=True))
-        sites = [each for interface in interfaces or [fields] for each in self._sites(interface)]
+        sites = [placed for interface in interfaces or [fields] for placed in self._sites(interface)]
         if not sites:
             # AKS makes a network of its own for a cluster that names none.
             cluster = next((part for part, _ in self.resources.parts(fields, "cluster")), None)
             own = Part.unknown(
                 (cluster or Part.of(fields.root, fields.resource)).id.pieces, Stable("its own network"), unique=True
             )
-            sites = [(VpcSite(fields.span, own, direct=Tristate.YES), None)]
+            sites = [(NetworkSite(fields.span, own, direct=Tristate.YES), None)]
         yield from (Position(site, listens, assumption) for site, assumption in sites)
 
     def _app(self, fields: Fields) -> Iterator[Position]:
@@ -119,7 +121,7 @@ class Places:
                 yield Position(replace(site, circle=circle), listens, all_of(assumption, offline))
             if fields.has("subnet") is not Tristate.YES:
                 yield Position(
-                    VpcSite(fields.line("egress"), direct=~fields.has("subnet"), circle=circle), CLOSED, offline
+                    NetworkSite(fields.line("egress"), direct=~fields.has("subnet"), circle=circle), CLOSED, offline
                 )
         if fields["ingress"]:
             span = fields.line("ingress")
@@ -130,7 +132,7 @@ class Places:
                 Hop("to a public ingress", span, "make the ingress internal, or restrict its clients"),
                 assumption=assume("it is among the listed clients") if fields["restrictions"] else None,
             )
-            yield Position(VpcSite(span, open_to=circle, front=front, website=website), serves)
+            yield Position(NetworkSite(span, open_to=circle, front=front, website=website), serves)
 
     def _hosted(self, fields: Fields, listens: Flow) -> Iterator[Position]:
         """Container groups, and apps on App Service, whose integration with a subnet only carries traffic out."""
@@ -145,7 +147,7 @@ class Places:
         if fields.has("subnet") is not Tristate.YES:
             public = Flow.when(fields.says("address_type", "public", default=True), "it has a public address")
             exposed = public & Flow.through(Hop("to a public address", fields.span))
-            yield Position(VpcSite(fields.span, direct=~fields.has("subnet"), exposed=exposed), listens)
+            yield Position(NetworkSite(fields.span, direct=~fields.has("subnet"), exposed=exposed), listens)
 
     def _managed(self, fields: Fields, listens: Flow) -> Iterator[Position]:
         yield from (Position(site, listens, assumption) for site, assumption in self._sites(fields))
@@ -159,12 +161,12 @@ class Places:
         if row.firewall == "open" and not entries:
             exposed = Flow.through(Hop("to a public address with no firewall", fields.span, "turn public access off"))
         if exposed:
-            yield Position(VpcSite(fields.span, exposed=is_public & exposed), listens)
+            yield Position(NetworkSite(fields.span, exposed=is_public & exposed), listens)
         for rule in self.resources.children(own, "client_subnet"):
             hop = Hop("to a store that lists its subnet", rule.span, "take the sandbox's subnet off the list")
             for subnet, assumption in self.resources.parts(rule, "subnet"):
                 front = is_public & Flow.through(hop, assumption=all_of(rule.assumption, assumption))
-                yield Position(VpcSite(rule.span, subnet=subnet, front=front), listens)
+                yield Position(NetworkSite(rule.span, subnet=subnet, front=front), listens)
 
     def _endpoints(self, fields: Fields, listens: Flow) -> Iterator[Position]:
         """A private endpoint gives a service, and the databases in it, an address in a subnet."""
@@ -183,9 +185,9 @@ def _opened(entry: Fields) -> Flow:
     """The range from 0.0.0.0 to 0.0.0.0 stands for everything that runs in Azure, whoever's it is."""
     ends = [entry[name][0].text if entry[name] else SymbolicString() for name in ("first", "last")]
     try:
-        first, last = (int(IPv4Address(each.literal or "")) for each in ends)
+        first, last = (int(IPv4Address(end.literal or "")) for end in ends)
     except ValueError:
-        is_own = any("public_ip" in each.type for each in entry.root.referenced(ends[0]))
+        is_own = any("public_ip" in source.type for source in entry.root.referenced(ends[0]))
         block = Block.of(
             SymbolicString.of(ends[0], "/32") if ends[0] == ends[1] else SymbolicString.of(ends[0], "-", ends[1])
         )

@@ -46,9 +46,9 @@ def _opened(
 
 def _allows(resource_index: ResourceIndex, account: Asset) -> Tristate:
     flags = arguments.items(account.resource.arguments, resource_index.table.anonymous_access.allowed_by)
-    allowed = Tristate.all(tf.truth(each, default=True) for each in flags)
+    allowed = Tristate.all(tf.truth(flag, default=True) for flag in flags)
     gate = resource_index.gate(account)
     is_filtered = any(
-        tf.literal(tf.get(each, "default_action")) != "Allow" for each in resource_index.network_rules(account)
+        tf.literal(tf.get(rules, "default_action")) != "Allow" for rules in resource_index.network_rules(account)
     )
     return allowed & (~gate.closed if gate else Tristate.YES) & (Tristate.MAYBE if is_filtered else Tristate.YES)

@@ -87,8 +87,8 @@ class ResourceIndex(Assets):
     def parent(self, root: Root, resource: Resource) -> Resource | None:
         """The declared resource that this one is part of, as a secret is of its vault."""
         value = tf.text(arguments.first(resource.arguments, _PARENTS))
-        referred = (each for each in root.referenced(value) if not each.is_data and each is not resource)
-        return next((each for each in referred if tf.text(each.attribute("id")) == value), None)
+        referred = (other for other in root.referenced(value) if not other.is_data and other is not resource)
+        return next((other for other in referred if tf.text(other.attribute("id")) == value), None)
 
     def needs_route(self, asset: Asset) -> bool:
         """Whether its data is served on its own ports, so that a grant needs reach to it as well."""
@@ -100,14 +100,14 @@ class ResourceIndex(Assets):
             return None
         table, resource = self.table.public_access, asset.resource
         rules = self.network_rules(asset)
-        denying = (each for each in rules if not arguments.items(each, table.clients) and not each.assumption)
+        denying = (rule for rule in rules if not arguments.items(rule, table.clients) and not rule.assumption)
         closed = arguments.any_is(resource.arguments, table.off)
-        closed |= Tristate.any(Tristate.of(tf.literal(tf.get(each, "default_action")) == "Deny") for each in denying)
+        closed |= Tristate.any(Tristate.of(tf.literal(tf.get(rule, "default_action")) == "Deny") for rule in denying)
         return Gate(closed, asset.node, assume(f"it finds a way to {asset.node}, which is closed to the public"))
 
     def network_rules(self, asset: Asset) -> list[Tree]:
         table, resource = self.table.public_access, asset.resource
-        apart = (each.resource.arguments for each in self.naming(resource, table.type, table.path))
+        apart = (match.resource.arguments for match in self.naming(resource, table.type, table.path))
         return [*arguments.items(resource.arguments, table.rules), *apart]
 
     def _id_attributes(self, resource: Resource) -> tuple[str, ...]:
@@ -116,7 +116,7 @@ class ResourceIndex(Assets):
     def _inherit(self, asset: Asset) -> None:
         """A part, such as a container or a secret, is in the zone of its whole unless it says otherwise."""
         parent = self.parent(asset.root, asset.resource)
-        asset.node.parent = next((each.node for each in self.of(parent)), None) if parent else None
+        asset.node.parent = next((whole.node for whole in self.of(parent)), None) if parent else None
 
     def _of_workload(self, asset: Asset) -> Iterator[IdentityUse]:
         resource = asset.resource

@@ -50,7 +50,7 @@ def line(tree: Tree | None, path: str) -> Span | None:
     """Where the argument at a path is set. Its value is placed where that was spelt, which may be another block."""
     found = None
     for key in path.partition(":")[0].split("."):
-        block = next((each for each in tf.elements(tree) if isinstance(each, Mapping) and key in each.entries), None)
+        block = next((item for item in tf.elements(tree) if isinstance(item, Mapping) and key in item.entries), None)
         if block is None:
             break
         found, tree = block.keys.get(key, found), block.entries[key]

@@ -178,8 +178,8 @@ class _Copies:
     def _tagged(self, root: Root, block: Tree) -> list[Resource]:
         key = (tf.literal(tf.get(block, "key")) or "").removeprefix("aws:ResourceTag/")
         value = tf.literal(tf.get(block, "value"))
-        own = (each for each in self._assets.all if each.root is root and each.type.kind is not Kind.MOUNT)
-        return [each.resource for each in own if value and each.node.labels.get(key) == value]
+        own = (asset for asset in self._assets.all if asset.root is root and asset.type.kind is not Kind.MOUNT)
+        return [asset.resource for asset in own if value and asset.node.labels.get(key) == value]
 
     def origins(self, copy: Resource) -> Iterator[tuple[Node, _Link]]:
         """The nearest nodes behind a copy, each with the first step on the way that copies anything."""
@@ -206,7 +206,7 @@ class _Copies:
     def _nodes_of(self, root: Root, resource: Resource) -> list[Node]:
         """A volume holds the data of whatever it is attached to. It is production only if it says so."""
         found = [
-            asset.node for each in (resource, *self._attached.get(resource, ())) for asset in self._assets.of(each)
+            asset.node for holder in (resource, *self._attached.get(resource, ())) for asset in self._assets.of(holder)
         ]
         if not self._assets.of(resource) and resource.type in self._table.volumes:
             if resource not in self._nodes:

@@ -96,7 +96,11 @@ def masked(text: SymbolicString) -> str:
     """A name as reports may show it: each secret in it goes by where it came from."""
     spelt = str(text)
     secrets = {
-        (piece, each.name) for each in text.origins if each.secret for piece in each.value if isinstance(piece, str)
+        (piece, origin.name)
+        for origin in text.origins
+        if origin.secret
+        for piece in origin.value
+        if isinstance(piece, str)
     }
     for secret, source in sorted(secrets, key=lambda each: (-len(each[0]), each)):
         spelt = f"${{{source}}}" if spelt in secret else spelt.replace(secret, f"${{{source}}}")

@@ -100,5 +100,5 @@ def _edges(mount: _Mount, mounts: list[_Mount]) -> Iterator[Edge]:
 def _overlap(first: str | None, second: str | None) -> bool:
     if first is None or second is None:
         return True
-    parts = ([part for part in each.split("/") if part] for each in (first, second))
+    parts = ([part for part in directory.split("/") if part] for directory in (first, second))
     return all(one == other for one, other in zip(*parts, strict=False))

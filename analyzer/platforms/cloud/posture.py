@@ -43,8 +43,8 @@ class _Inspector:
         for row in self._table.settings:
             if asset.resource.type in row.types and (span := _where_weak(asset, row)):
                 yield Weakness(row.topic, row.what, span, row.advice)
-        users = (each.resource for each in self._assets.users(asset.resource) if each.root is self._root)
-        trees = [asset.resource.arguments, *(each.arguments for each in users)]
+        users = (user.resource for user in self._assets.users(asset.resource) if user.root is self._root)
+        trees = [asset.resource.arguments, *(user.arguments for user in users)]
         yield from self._unlogged_networks(references.behind(self._root, trees, self._table.network_parts))
         yield from self._unlogged_accounts()
         yield from self._unrotated(asset)

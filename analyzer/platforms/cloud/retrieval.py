@@ -55,11 +55,11 @@ def _filled(assets: Assets, index: Asset, row: IndexSource) -> Iterator[Edge]:
 
 
 def _is_for(index: Asset, link: Resource, row: IndexSource) -> bool:
-    return any(index.resource in index.root.referenced(each) for each in arguments.items(link.arguments, [row.by]))
+    return any(index.resource in index.root.referenced(value) for value in arguments.items(link.arguments, [row.by]))
 
 
 def _stores(assets: Assets, index: Asset, value: Tree) -> list[tuple[Asset, Assumption | None]]:
-    found = [(each, value.assumption) for resource in index.root.referenced(value) for each in assets.of(resource)]
+    found = [(asset, value.assumption) for resource in index.root.referenced(value) for asset in assets.of(resource)]
     if not found and (bucket := re.match(r"gs://([^/$]+)(/|$)", str(tf.text(value)))):
         found = assets.named(index.root, SymbolicString.of(bucket[1]), "google_storage_bucket")
     return [(asset, assumption) for asset, assumption in found if asset.type.service in index.type.indexes]

@@ -158,8 +158,10 @@ class _Secrets:
             secret = self.known.get(resource)
             if not secret or secret.plain or self._is_channel_key(secret):
                 continue
-            places = (tf.text(resource.attribute(each)) for each in ("id", "name", self.assets.table.full_name))
-            if any(each and each.pieces == handed.value.pieces for each in places):
+            places = (
+                tf.text(resource.attribute(attribute)) for attribute in ("id", "name", self.assets.table.full_name)
+            )
+            if any(place and place.pieces == handed.value.pieces for place in places):
                 self.inventory.graph.connect(
                     Edge(
                         source=secret.node,
@@ -227,7 +229,7 @@ class _Secrets:
 
     def _content(self, secret: _Secret, key: str | None) -> list[ConfigValue]:
         """What is not in these files is a symbol, so that two holders of it are still seen to share it."""
-        found = [config for each, config in secret.values if key is None or each == key]
+        found = [config for own_key, config in secret.values if key is None or own_key == key]
         if found:
             return found
         symbol = Symbol(f"{secret.node.id}:{key or ''}", secret.node.name, unique=True)
@@ -256,7 +258,7 @@ class _Secrets:
 
     def _managed_for(self, root: Root, name: SymbolicString) -> Iterator[Asset]:
         """The stores whose password the cloud keeps in the secret of this name."""
-        attributes = {(each.address, each.attribute) for each in name.origins if isinstance(each, Reference)}
+        attributes = {(origin.address, origin.attribute) for origin in name.origins if isinstance(origin, Reference)}
         for resource in root.referenced(name):
             for store in self.assets.of(resource):
                 if (resource.address, store.type.managed_secret) in attributes:

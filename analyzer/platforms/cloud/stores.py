@@ -16,7 +16,7 @@ from analyzer.platforms.cloud.assets import Asset, Assets
 def ports(assets: Assets, asset: Asset) -> Ports | None:
     """Where a store listens. None if its port is set to something that is not known."""
     if port := asset.resource.get("port"):
-        numbers = [tf.integer(each) for each in tf.alternatives(port)]
+        numbers = [tf.integer(option) for option in tf.alternatives(port)]
         return None if None in numbers else Ports.tcp(*filter(None, numbers))
     return usual_ports(assets, asset, tf.literal(asset.resource.get("engine")) or "")
 

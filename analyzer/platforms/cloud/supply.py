@@ -62,9 +62,9 @@ def registry(asset: Asset, row: ManagedRegistry) -> Registry | None:
             return None
         pieces.append(piece)
     immutable = Tristate.any(
-        Tristate.MAYBE if tf.literal(each) is None else Tristate.of(tf.literal(each) == wanted)
+        Tristate.MAYBE if tf.literal(value) is None else Tristate.of(tf.literal(value) == wanted)
         for path, wanted in row.immutable_if.items()
-        for each in arguments.values(resource.arguments, path)
+        for value in arguments.values(resource.arguments, path)
     )
     return Registry(asset.node, SymbolicString.of(*pieces), row.marks, immutable)
 
@@ -138,14 +138,14 @@ def _storage(
     assets: Assets, user: Asset, value: Tree, row: Artifact, parts: Sequence[str]
 ) -> tuple[list[Asset], list[Asset]]:
     """The stores, and the containers in them, that a value refers to or spells out."""
-    referred = [each for resource in references.behind(user.root, [value], parts) for each in assets.of(resource)]
+    referred = [asset for resource in references.behind(user.root, [value], parts) for asset in assets.of(resource)]
     names = (tf.text(value) or SymbolicString()).match(_STORE) or (SymbolicString(), SymbolicString())
 
     def among(types: Sequence[str], name: SymbolicString) -> list[Asset]:
         named = assets.named(user.root, SymbolicString(name.pieces), *types) if types and name.pieces else []
-        return [each for each in referred if each.type.name in types] or [each for each, _ in named]
+        return [asset for asset in referred if asset.type.name in types] or [asset for asset, _ in named]
 
-    whole = [each for each, _ in assets.named(user.root, value, *row.stores)]
+    whole = [asset for asset, _ in assets.named(user.root, value, *row.stores)]
     return among(row.stores, names[0]) or whole, among([row.containers] if row.containers else [], names[1])
 
 

@@ -31,7 +31,7 @@ def describe(assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
             blocks[asset.root, _KEY.sub("", asset.node.name)].append(asset)
     for instances in blocks.values():
         tenancy = cache(partial(_tenancy, assets, rows, instances))
-        inventory.posture.tenancies |= {each.node: tenancy for each in instances}
+        inventory.posture.tenancies |= {instance.node: tenancy for instance in instances}
 
 
 def _tenancy(assets: Assets, rows: Sequence[ReplicaCount], instances: list[Asset]) -> Tenancy | None:
@@ -64,7 +64,7 @@ def _counting(assets: Assets, resource: Resource, row: ReplicaCount) -> list[Res
         return []
     if not row.by:
         return [resource]
-    return [each.resource for kind in row.by for each in assets.naming(resource, kind, *row.paths)]
+    return [match.resource for kind in row.by for match in assets.naming(resource, kind, *row.paths)]
 
 
 def _is_private(storage: Node) -> bool:

@@ -73,23 +73,25 @@ def _describe(
     assets: Assets, handed: dict[Asset, list[Handed]], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
 ) -> None:
     code_endpoints = catalog.read(SandboxesTable).code_endpoints
-    endpoints = (each for values in handed.values() for each in values if code_endpoints.match(each.name))
-    sent_code = {host for each in endpoints for host in _HOST.findall(str(each.value).lower())}
+    endpoints = (variable for values in handed.values() for variable in values if code_endpoints.match(variable.name))
+    sent_code = {host for endpoint in endpoints for host in _HOST.findall(str(endpoint.value).lower())}
     describer = Describer(assets, catalog, diagnostics)
     for asset, values in handed.items():
         runs_code = hostname(asset) in sent_code
-        if asset.type.kind is Kind.WORKLOAD and (spec := describer.program(asset, values, (), (), runs_code)):
+        if asset.type.kind is Kind.WORKLOAD and (
+            spec := describer.spec(asset, values, hostnames=(), data_paths=(), runs_code=runs_code)
+        ):
             inventory.workloads.append(spec)
 
 
 def _name_parts(assets: Assets, asset: Asset) -> None:
     """Containers share their resource's identity and network, so they are one node, which their names select too."""
     node, given = asset.node, asset.resource.arguments
-    names = (tf.literal(tf.get(each, "name")) for each in arguments.items(given, asset.type.parts))
+    names = (tf.literal(tf.get(part, "name")) for part in arguments.items(given, asset.type.parts))
     node.names += tuple(f"{asset.resource.address}#{name}" for name in names if name)
     if whole := asset.type.part_of:
         found = assets.named(asset.root, asset.resource.get(whole.path), whole.type)
-        node.parent = next((each.node for each, assumption in found if not assumption), node.parent)
+        node.parent = next((outer.node for outer, assumption in found if not assumption), node.parent)
 
 
 def _handed(assets: Assets, asset: Asset) -> Iterator[Handed]:

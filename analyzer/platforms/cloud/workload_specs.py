@@ -33,7 +33,7 @@ class Describer:
         self._diagnostics = diagnostics
         self._account_words = catalog.read(EnvironmentsTable).sandbox
 
-    def program(
+    def spec(
         self, asset: Asset, handed: list[Handed], hostnames: Iterable[str], data_paths: Iterable[str], runs_code: bool
     ) -> WorkloadSpec | None:
         """The spec of a workload, or None if its address would mislead. `runs_code` says that another sends it code.

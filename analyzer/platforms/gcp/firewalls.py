@@ -41,8 +41,8 @@ class RuleIndex:
         if marks not in self._applying:
             wanted = [None, *(mark.value.literal for mark in marks)]
             if None in wanted[1:]:
-                wanted += [each for each in self._by_target if each and _may_be(each, marks)]
-            found = {at for each in wanted for at in self._by_target.get(each, ())}
+                wanted += [target for target in self._by_target if target and _may_be(target, marks)]
+            found = {at for target in wanted for at in self._by_target.get(target, ())}
             self._applying[marks] = [self._all[at] for at in sorted(found)]
         return self._applying[marks]
 
@@ -58,7 +58,7 @@ def _in_network(resources: NetworkResources, network: Part) -> list[FirewallRule
     for link in resources.children(network, "policy_link"):
         found += _policy(resources, link, _EARLY_POLICY if early else _POLICY, link.assumption)
     for link in resources.with_role("hierarchy_link"):
-        everywhere = any(str(each.text).startswith("organizations/") for each in link["target"])
+        everywhere = any(str(target.text).startswith("organizations/") for target in link["target"])
         assumption = None if everywhere else assume(f"its project lies under the folder of `{link.resource.address}`")
         found += _policy(resources, link, _HIERARCHY, all_of(link.assumption, assumption))
     return firewall.ordered([*found, *_implied(network)])
@@ -106,11 +106,11 @@ def _rules(fields: Fields, listed: list[Fields], allows: Tristate, tier: int) ->
                 assumption=assumed,
                 tier=tier,
             )
-            for each in firewall.variants(rule, fields, inbound, allows, _PRIORITIES):
-                if each.inbound:
-                    yield replace(each, sources=(sources,), targets=(applies, destinations))
+            for variant in firewall.variants(rule, fields, inbound, allows, _PRIORITIES):
+                if variant.inbound:
+                    yield replace(variant, sources=(sources,), targets=(applies, destinations))
                 else:
-                    yield replace(each, sources=(applies, sources), targets=(destinations,))
+                    yield replace(variant, sources=(applies, sources), targets=(destinations,))
 
 
 def _marks(fields: Fields, side: str) -> tuple[Mark, ...]:

@@ -50,11 +50,11 @@ class Ingress:
     @cached_property
     def _insides(self) -> dict[SymbolicString, Node]:
         rows = self._networks.table.types
-        services = (each for each in self._networks.placed.values() if rows[each.resource.type].role == "service")
+        services = (asset for asset in self._networks.placed.values() if rows[asset.resource.type].role == "service")
         return {
-            self._resource_index.project(each.resource): Node(
-                f"{each.node.id}/project", Kind.NETWORK, ("its project",), "network", traits=frozenset({SYNTHETIC})
+            self._resource_index.project(service.resource): Node(
+                f"{service.node.id}/project", Kind.NETWORK, ("its project",), "network", traits=frozenset({SYNTHETIC})
             )
-            for each in services
-            if is_public(self._networks.fields(each)) is not Tristate.YES
+            for service in services
+            if is_public(self._networks.fields(service)) is not Tristate.YES
         }

@@ -20,7 +20,7 @@ from analyzer.platforms.cloud.network.firewall import End, FirewallRule, Mark, S
 from analyzer.platforms.cloud.network.flows import CLOSED, OPEN, Flow, Hop
 from analyzer.platforms.cloud.network.resources import Fields, NetworkResources, Part
 from analyzer.platforms.cloud.network.rows import NetworkSections
-from analyzer.platforms.cloud.network.vpc import HTTPS, INTERNET, Position, VpcFabric, VpcSite, opened
+from analyzer.platforms.cloud.network.vpc import HTTPS, INTERNET, NetworkFabric, NetworkSite, Position, opened
 from analyzer.platforms.gcp import firewalls
 from analyzer.platforms.gcp.firewalls import ACCOUNT, CONNECTOR, TAG
 from analyzer.platforms.gcp.resource_index import ResourceIndex
@@ -37,7 +37,7 @@ class GoogleNetworkTable(NetworkSections, Table, frozen=True):
     addresses: tuple[str, ...]
 
 
-class Vpcs(VpcFabric):
+class Vpcs(NetworkFabric):
     provider = "Google"
 
     def __init__(self, resource_index: ResourceIndex, table: GoogleNetworkTable, resources: NetworkResources) -> None:
@@ -73,14 +73,14 @@ class Vpcs(VpcFabric):
                     pods = site.end._replace(address=Address((block,)))
                     yield Position(replace(site, end=pods), CLOSED, assumption)
 
-    def _pod_ranges(self, fields: Fields, site: VpcSite) -> Iterator[Block]:
+    def _pod_ranges(self, fields: Fields, site: NetworkSite) -> Iterator[Block]:
         """Within the network, pods keep their own addresses."""
         yield from fields.blocks("pod_range")
         if not (subnet := self.resources.of(site.subnet)):
             return
         for secondary in self.resources.nested(subnet, "secondary"):
-            names = {each.text for each in secondary["name"]}
-            if any(each.text in names for each in fields["pod_range_name"]):
+            names = {name.text for name in secondary["name"]}
+            if any(name.text in names for name in fields["pod_range_name"]):
                 yield from secondary.blocks("range")
 
     def _marks(self, asset: Asset, fields: Fields) -> tuple[Mark, ...]:
@@ -90,7 +90,7 @@ class Vpcs(VpcFabric):
         accounts = (Mark(ACCOUNT, tf.text(use.identity) or default, bool(use.assumption)) for use in self._uses[asset])
         return (*firewall.marks(fields, "tags", TAG), *accounts)
 
-    def _sites(self, fields: Fields, marks: tuple[Mark, ...]) -> Iterator[tuple[VpcSite, Assumption | None]]:
+    def _sites(self, fields: Fields, marks: tuple[Mark, ...]) -> Iterator[tuple[NetworkSite, Assumption | None]]:
         """A subnet decides the network, which in a shared VPC is another project's."""
         span, region = fields.line("subnet", "network"), _region(fields)
         subnets: list[tuple[Part | None, Assumption | None]] = [*self.resources.parts(fields, "subnet")] or [
@@ -102,7 +102,7 @@ class Vpcs(VpcFabric):
                 blocks = (*fields.blocks("address"), *(declared.blocks("range") if declared else ()))
                 blocks = blocks or ((_AUTO_MODE,) if self._is_automatic(network) else ())
                 own_region = _region(declared) if declared and declared["region"] else region
-                site = VpcSite(span, network, subnet, End(Address(blocks), marks), region=own_region)
+                site = NetworkSite(span, network, subnet, End(Address(blocks), marks), region=own_region)
                 yield site, all_of(fields.assumption, assumption, unsure)
 
     def _networks(self, fields: Fields, subnet: Part | None) -> list[tuple[Part, Assumption | None]]:
@@ -130,9 +130,9 @@ class Vpcs(VpcFabric):
             yield Position(replace(site, direct=direct, circle=circle), CLOSED, assumption)
         attached = fields.has("connector") | fields.has("interface")
         if attached is not Tristate.YES:
-            yield Position(VpcSite(fields.span, direct=~attached))
+            yield Position(NetworkSite(fields.span, direct=~attached))
 
-    def _connector_sites(self, fields: Fields) -> Iterator[tuple[VpcSite, Assumption | None]]:
+    def _connector_sites(self, fields: Fields) -> Iterator[tuple[NetworkSite, Assumption | None]]:
         for connector, assumption in self.resources.parts(fields, "connector"):
             own = self.resources.of(connector) or replace(fields, given={}, incomplete=True)
             name = own["name"][0].text if own["name"] else SymbolicString.of(connector.name)
@@ -140,7 +140,7 @@ class Vpcs(VpcFabric):
             for site, unsure in self._sites(own, (CONNECTOR, *(Mark(TAG, tag) for tag in tags))):
                 yield replace(site, span=fields.line("connector")), all_of(assumption, unsure)
 
-    def _has_google_access(self, site: VpcSite) -> bool:
+    def _has_google_access(self, site: NetworkSite) -> bool:
         subnet = self.resources.of(site.subnet)
         return bool(subnet and subnet.says("private_access", "true") is Tristate.YES)
 
@@ -152,15 +152,15 @@ class Vpcs(VpcFabric):
         anyone &= Flow.through(Hop(why, fields.line("unchecked"), advice))
         for grant in self._grants(asset):
             members = Tristate.any(
-                Tristate.of(each.text.literal in ("allUsers", "allAuthenticatedUsers"))
-                & (Tristate.MAYBE if grant.assumption_for(each) else Tristate.YES)
-                for each in grant["members"]
+                Tristate.of(member.text.literal in ("allUsers", "allAuthenticatedUsers"))
+                & (Tristate.MAYBE if grant.assumption_for(member) else Tristate.YES)
+                for member in grant["members"]
             )
             granted = Flow.when(members & grant.says("role", *self._table.invoker_roles), "anyone may invoke it")
             anyone |= granted & Flow.through(Hop(why, grant.span, advice), assumption=grant.assumption)
         if anyone:
             website = Flow.when(is_public(fields), "its ingress is public") & anyone
-            site = VpcSite(
+            site = NetworkSite(
                 fields.span, open_to=self.resource_index.project(asset.resource), front=anyone, website=website
             )
             yield Position(site, Flow.through(ports=HTTPS))
@@ -169,9 +169,9 @@ class Vpcs(VpcFabric):
         """Its members and bindings, and the bindings of its policy."""
         for grant in self.resources.children(Part.of(service.root, service.resource), "invoker"):
             sources = grant.root.referenced(grant.resource.get("policy_data"), "google_iam_policy")
-            policies = [self.resources.read(grant.root, each) for each in sources]
-            bindings = [each for policy in policies for each in self.resources.nested(policy, "binding")]
-            yield from [each.over(grant) for each in bindings] or [grant]
+            policies = [self.resources.read(grant.root, source) for source in sources]
+            bindings = [binding for policy in policies for binding in self.resources.nested(policy, "binding")]
+            yield from [binding.over(grant) for binding in bindings] or [grant]
 
     def _managed(self, asset: Asset, fields: Fields) -> Iterator[Position]:
         """Google runs it in a network of its own, which is peered with the one that it names."""
@@ -180,28 +180,35 @@ class Vpcs(VpcFabric):
         clients = Selector(firewall.blocks(fields, "clients")) if fields["clients"] else None
         for network, assumption in networks:
             subnets = tuple(
-                block for each in self.resources.children(network, "subnet") for block in each.blocks("range")
+                block for subnet in self.resources.children(network, "subnet") for block in subnet.blocks("range")
             )
             end = End(Address(self._reserved(network, fields)), apart=subnets)
             yield Position(
-                VpcSite(fields.line("network"), network, None, end, managed=True, clients=clients), listens, assumption
+                NetworkSite(fields.line("network"), network, None, end, managed=True, clients=clients),
+                listens,
+                assumption,
             )
         yield from self._endpoints(asset, listens)
         yield from self._public_address(fields, listens)
 
     def _endpoints(self, asset: Asset, listens: Flow) -> Iterator[Position]:
         for endpoint in self.resources.with_role("endpoint"):
-            if any(asset.resource in each.root.referenced(each.text) for each in endpoint["target"]):
+            if any(asset.resource in target.root.referenced(target.text) for target in endpoint["target"]):
                 for site, assumption in self._sites(endpoint, ()):
                     yield Position(replace(site, managed=True), listens, assumption)
 
     def _public_address(self, fields: Fields, listens: Flow) -> Iterator[Position]:
         exposed = Flow.any(
-            opened(Block.of(each.text), each.span, fields.assumption_for(each), self._is_own_address(fields, each.text))
-            for each in fields["authorized"]
+            opened(
+                Block.of(client.text),
+                client.span,
+                fields.assumption_for(client),
+                self._is_own_address(fields, client.text),
+            )
+            for client in fields["authorized"]
         )
         if exposed := exposed & Flow.when(fields.says("public", "true", default=True), "it has a public address"):
-            yield Position(VpcSite(fields.line("authorized"), exposed=exposed), listens)
+            yield Position(NetworkSite(fields.line("authorized"), exposed=exposed), listens)
 
     def _is_own_address(self, fields: Fields, text: SymbolicString) -> bool:
         return bool(fields.root.referenced(text, *self._table.addresses))
@@ -218,12 +225,12 @@ class Vpcs(VpcFabric):
         ]
         return (Block.of(SymbolicString.of(parts[0], "/", parts[1])),)
 
-    def rules_of(self, site: VpcSite) -> list[FirewallRule]:
+    def rules_of(self, site: NetworkSite) -> list[FirewallRule]:
         if site.network and site.network not in self._rules:
             self._rules[site.network] = firewalls.RuleIndex(self.resources, site.network)
         return self._rules[site.network].applying(site.end.marks) if site.network else []
 
-    def private(self, source: VpcSite, target: VpcSite) -> Flow:
+    def private(self, source: NetworkSite, target: NetworkSite) -> Flow:
         if not source.network or not target.network or source.managed:
             return CLOSED
         together = source.network.same(target.network)
@@ -251,13 +258,13 @@ class Vpcs(VpcFabric):
             flow |= Flow.when(same, "the hub joins the two") & joined
         return flow
 
-    def sent(self, site: VpcSite, to: End) -> Flow:
+    def sent(self, site: NetworkSite, to: End) -> Flow:
         return firewall.decide(self.rules_of(site), site.end, to, site.span, inbound=False)
 
-    def admitted(self, site: VpcSite) -> Flow:
+    def admitted(self, site: NetworkSite) -> Flow:
         return firewall.decide(self.rules_of(site), INTERNET, site.end, site.span, inbound=True)
 
-    def routed(self, site: VpcSite, to: End) -> Flow:
+    def routed(self, site: NetworkSite, to: End) -> Flow:
         if not site.network:
             return CLOSED
         own = self.resources.of(site.network)
@@ -274,7 +281,7 @@ class Vpcs(VpcFabric):
                 forwarded |= flow & Flow.through(hop, assumption=assume("the appliance passes it on"))
         return (gateway & self._translated(site, site.network)) | forwarded
 
-    def _translated(self, site: VpcSite, network: Part) -> Flow:
+    def _translated(self, site: NetworkSite, network: Part) -> Flow:
         flow = Flow.when(site.public, "it has an external address") & Flow.through(
             Hop("from its own address", site.span)
         )
@@ -293,12 +300,12 @@ class Vpcs(VpcFabric):
     def _lists(self, nat: Fields, subnet: Part | None) -> Tristate:
         listed = self.resources.parts(nat, "subnet")
         return Tristate.any(
-            (each.same(subnet) if subnet else Tristate.MAYBE) & (Tristate.MAYBE if assumption else Tristate.YES)
-            for each, assumption in listed
+            (part.same(subnet) if subnet else Tristate.MAYBE) & (Tristate.MAYBE if assumption else Tristate.YES)
+            for part, assumption in listed
         )
 
 
-def _over_private_link(flow: Flow, client: VpcSite, service: VpcSite) -> Flow:
+def _over_private_link(flow: Flow, client: NetworkSite, service: NetworkSite) -> Flow:
     served = firewall.selects(service.clients, client.end) if service.clients else Tristate.YES
     link = Hop("by the private link of a managed service", service.span)
     return flow & Flow.through(link) & Flow.when(served, "it is among the listed clients")

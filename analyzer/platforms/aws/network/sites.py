@@ -127,7 +127,7 @@ class Addressing:
         entries = [
             match.resource.arguments
             for prefix_list in lists
-            for match in assets.naming(prefix_list, f"{_PREFIX_LIST}_entry", "prefix_list_id")
+            for match in assets.naming(prefix_list, "aws_ec2_managed_prefix_list_entry", "prefix_list_id")
         ]
         entries += [entry for prefix_list in lists for entry in arguments.blocks(prefix_list.arguments, "entry")]
         return [cidr for entry in entries for cidr in arguments.items(entry, ["cidr"])]

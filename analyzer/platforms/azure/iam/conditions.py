@@ -44,8 +44,8 @@ def read(expression: SymbolicString, role: Callable[[SymbolicString], Role]) -> 
     spelt = Spelt(expression)
     formula = logic.parse(spelt.string)
     lists = re.findall(rf"{_ROLE}\]\s*[\w:]+\s*(\{{[^}}]*\}}|[^\s)]+)", spelt.string, re.IGNORECASE)
-    roles = {id: role(spelt.text(id)) for each in lists for id in _values(each)}
-    mentioned = [spelt.text(each) for each in re.findall(r"'([^'/]*)'", spelt.string)[:_MOST_NAMES]]
+    roles = {id: role(spelt.text(id)) for listed in lists for id in _values(listed)}
+    mentioned = [spelt.text(string) for string in re.findall(r"'([^'/]*)'", spelt.string)[:_MOST_NAMES]]
 
     def holds_for(request: Request, container: SymbolicString, path: SymbolicString | None = None) -> Tristate:
         return formula.holds(partial(_judge, _Question(spelt, roles, request, container, path)))
@@ -68,7 +68,7 @@ def _paths(spelt: Spelt) -> list[SymbolicString]:
     found = [_UNNAMED]
     for operator, listed in _PATH_TEST.findall(spelt.string):
         rest = "*" if "StartsWith" in operator else ""
-        found += (spelt.text((each + rest).replace("*", "\0")) for each in _values(listed))
+        found += (spelt.text((value + rest).replace("*", "\0")) for value in _values(listed))
     return found[:_MOST_NAMES]
 
 
@@ -77,8 +77,8 @@ def _containers(request: Request, mentioned: list[SymbolicString]) -> list[Symbo
     scope = request.scope
     if scope.kind == _CONTAINER or scope.is_whole_service:
         return [scope.name]
-    declared = {each.name for each in scope.inner}
-    return [_UNNAMED, *(each for each in mentioned if each not in declared)]
+    declared = {container.name for container in scope.inner}
+    return [_UNNAMED, *(name for name in mentioned if name not in declared)]
 
 
 def _judge(question: _Question, test: str) -> Tristate:
@@ -123,4 +123,4 @@ def _compare_name(question: _Question, attribute: str, operator: str, values: li
 
 
 def _values(listed: str) -> list[str]:
-    return [each.strip(" \t\r\n'") for each in listed.strip().strip("{}").split(",")]
+    return [value.strip(" \t\r\n'") for value in listed.strip().strip("{}").split(",")]

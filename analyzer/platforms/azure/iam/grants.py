@@ -79,7 +79,9 @@ class Grants:
 
     def _granted(self, root: Root, block: Tree, row: GrantResource) -> Iterator[tuple[Role, Assumption | None]]:
         if row.lists:
-            listed = [(plane, each) for path, plane in row.lists.items() for each in arguments.values(block, path)]
+            listed = [
+                (plane, granted) for path, plane in row.lists.items() for granted in arguments.values(block, path)
+            ]
             yield listed_role(row.name, [(listed, [])]), None
         elif row.gives:
             names = _texts(block, row.role) or [(SymbolicString.of(row.name), None)]

@@ -42,7 +42,7 @@ class Hierarchy:
         """The scope of an id, which is made if these files do not declare it."""
         segments = id.split("/")[:_MOST_SEGMENTS]
         for end in range(len(segments), 0, -1):
-            start = SymbolicString.of(*(part for each in segments[:end] for part in (each, "/")))
+            start = SymbolicString.of(*(part for segment in segments[:end] for part in (segment, "/")))
             if found := self._ids.find(root, start):
                 return self._descend(root, found[0], segments[end:], span)
         if segments[0].pieces:
@@ -61,7 +61,7 @@ class Hierarchy:
         for group in directory.of_kind(MANAGEMENT_GROUP):
             if group.resource:
                 continue
-            tenants = [SymbolicString(), *(each.settings.get("tenant_id") for each in group.root.providers)]
+            tenants = [SymbolicString(), *(provider.settings.get("tenant_id") for provider in group.root.providers)]
             is_tenant = group.name in tenants
             for subscription in directory.of_kind(SUBSCRIPTION):
                 if _may_hold(group, subscription, is_tenant):

@@ -46,7 +46,10 @@ class Principals:
             found = self._directory.names.find(root, SymbolicString.of(path[0], "/", path[1]))
         if not found and id.is_one_symbol:
             found = self._from_azapi(root, id)
-        return [(each, None if len(found) == 1 else assume(f"it is {each.node} that is meant")) for each in found]
+        return [
+            (identity, None if len(found) == 1 else assume(f"it is {identity.node} that is meant"))
+            for identity in found
+        ]
 
     def _from_azapi(self, root: Root, id: SymbolicString) -> list[Identity]:
         """What `azapi` gives back is known only by the resource that it came from."""
@@ -55,13 +58,17 @@ class Principals:
 
     def granted(self, root: Root, id: SymbolicString) -> Candidates:
         """Those that the principal of a grant may be. An id that Azure will assign is no input's value."""
-        found = self.find(root, id) or [(each, None) for each in self._directory.names.find(root, id, "group")]
+        found = self.find(root, id) or [(group, None) for group in self._directory.names.find(root, id, "group")]
         if not found and id.is_one_symbol:
             # However the output of a workload is taken apart, its only principal is its own identity.
-            found = [(self._system[each], None) for each in root.referenced(id) if each in self._system]
+            found = [(self._system[compute], None) for compute in root.referenced(id) if compute in self._system]
         if found or root.referenced(id):
             return found
-        return [(each, assume(f"the grant's principal is {each.node}")) for each in self._unplaced if each.root is root]
+        return [
+            (identity, assume(f"the grant's principal is {identity.node}"))
+            for identity in self._unplaced
+            if identity.root is root
+        ]
 
     def held(self, use: IdentityUse) -> Iterator[tuple[Identity, Assumption | None]]:
         for id, _ in texts(use.identity):
@@ -111,7 +118,7 @@ class Principals:
             for source in root.data(kind):
                 if source.finds:
                     continue
-                known = [each for id in _spellings(source) for each in self._directory.names.find(root, id)]
+                known = [match for id in _spellings(source) for match in self._directory.names.find(root, id)]
                 identity = known[0] if known else self._declare(root, source, noun)
                 for id in (attribute(source, "id"), *_spellings(source)):
                     self._directory.names.add(identity, id)
@@ -132,10 +139,10 @@ class Principals:
     def join_groups(self) -> None:
         """Puts members in their groups. Compute must have its identities by now, since those may be members."""
         directory = self._directory
-        listed = [(root, each, "object_id", "members") for root, each in directory.resources("azuread_group")]
+        listed = [(root, group, "object_id", "members") for root, group in directory.resources("azuread_group")]
         listed += [
-            (root, each, "group_object_id", "member_object_id")
-            for root, each in directory.resources("azuread_group_member")
+            (root, link, "group_object_id", "member_object_id")
+            for root, link in directory.resources("azuread_group_member")
         ]
         for root, resource, group, members in listed:
             outer = directory.group(root, attribute(resource, group), resource.span)
@@ -151,6 +158,6 @@ class Principals:
 
 
 def _spellings(resource: Resource) -> list[SymbolicString]:
-    found = [attribute(resource, each) for each in ("principal_id", "object_id", "client_id", "application_id")]
+    found = [attribute(resource, key) for key in ("principal_id", "object_id", "client_id", "application_id")]
     group = tf.text(resource.get("resource_group_name"))
     return [*found, SymbolicString.of(group, "/", attribute(resource, "name"))] if group else found

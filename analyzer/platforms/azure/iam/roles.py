@@ -83,6 +83,6 @@ def _by_plane(block: Tree, keys: tuple[str, str]) -> Listed:
 
 
 def _built_in(name: str, id: str, row: BuiltInRole) -> Role:
-    held = (*row.actions, *(f"data:{each}" for each in row.data))
-    withheld = (*row.not_actions, *(f"data:{each}" for each in row.not_data))
+    held = (*row.actions, *(f"data:{action}" for action in row.data))
+    withheld = (*row.not_actions, *(f"data:{action}" for action in row.not_data))
     return Role(name, (Permissions(held, withheld),), id=id)

@@ -13,7 +13,7 @@ from analyzer.model.values import Tristate
 from analyzer.platforms.cloud.network import firewall
 from analyzer.platforms.cloud.network.firewall import End, Mark
 from analyzer.platforms.cloud.network.flows import OPEN, Flow
-from analyzer.platforms.cloud.network.vpc import INTERNET, Networks, Position, VpcFabric, VpcSite
+from analyzer.platforms.cloud.network.vpc import INTERNET, NetworkFabric, Networks, NetworkSite, Position
 
 
 class Tags(NamedTuple):
@@ -38,7 +38,7 @@ def between(networks: Networks, tags: Tags, source: Node, target: Node | None) -
                 yield from _across(fabric, tags, site, position, target)
 
 
-def _outward(fabric: VpcFabric, tags: Tags, site: VpcSite) -> Iterator[Blocker]:
+def _outward(fabric: NetworkFabric, tags: Tags, site: NetworkSite) -> Iterator[Blocker]:
     if not site.network or fabric.egress(site).anywhere:
         return
     ends = site.marked(*tags.private), INTERNET._replace(marks=tags.internet)
@@ -48,7 +48,9 @@ def _outward(fabric: VpcFabric, tags: Tags, site: VpcSite) -> Iterator[Blocker]:
         yield Blocker(Aspect.NETWORK, "no route: no public address or NAT takes it to the internet", site.span)
 
 
-def _across(fabric: VpcFabric, tags: Tags, near: VpcSite, position: Position, target: Node) -> Iterator[Blocker]:
+def _across(
+    fabric: NetworkFabric, tags: Tags, near: NetworkSite, position: Position, target: Node
+) -> Iterator[Blocker]:
     far, wanted = position.site, position.listens
     if fabric.between(near, far) & wanted:
         return
@@ -62,7 +64,9 @@ def _across(fabric: VpcFabric, tags: Tags, near: VpcSite, position: Position, ta
         yield from _by_filters(fabric, tags, near, position, target)
 
 
-def _by_filters(fabric: VpcFabric, tags: Tags, near: VpcSite, position: Position, target: Node) -> Iterator[Blocker]:
+def _by_filters(
+    fabric: NetworkFabric, tags: Tags, near: NetworkSite, position: Position, target: Node
+) -> Iterator[Blocker]:
     """What stops a connection for which there is a route."""
     far, wanted = position.site, position.listens
     ends = near.marked(*tags.private), far.marked(*tags.private)
@@ -80,7 +84,7 @@ def _by_filters(fabric: VpcFabric, tags: Tags, near: VpcSite, position: Position
 
 
 def _denials(
-    fabric: VpcFabric, site: VpcSite, ends: tuple[End, End], wanted: Flow, what: str, *, inbound: bool
+    fabric: NetworkFabric, site: NetworkSite, ends: tuple[End, End], wanted: Flow, what: str, *, inbound: bool
 ) -> Iterator[Blocker]:
     """The rules that are the first to fit some wanted port, and deny it."""
     left, rank = wanted, (0, 0)

@@ -47,7 +47,7 @@ class Block(ComparedInPart, frozen=True):
         if self.network is None:
             start = self.text.pieces[0] if self.text.pieces else None
             return Tristate.NO if isinstance(start, str) and start.startswith(("10.", "192.168.")) else Tristate.MAYBE
-        return Tristate.of(not any(_contains(each, self.network) for each in _NOT_ROUTED))
+        return Tristate.of(not any(_contains(reserved, self.network) for reserved in _NOT_ROUTED))
 
     @property
     def is_wide(self) -> Tristate:

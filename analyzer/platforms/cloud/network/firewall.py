@@ -20,7 +20,7 @@ from analyzer.platforms.cloud.network.flows import CLOSED, Flow, Hop, Passage, f
 from analyzer.platforms.cloud.network.resources import Fields
 
 _PROTOCOLS = {"tcp": "tcp", "6": "tcp", "udp": "udp", "17": "udp", "sctp": "sctp", "132": "sctp"}
-_PRIVATE = tuple(Address((Block.of(each),)) for each in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"))
+_PRIVATE = tuple(Address((Block.of(cidr),)) for cidr in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"))
 _RANGE = re.compile(r"\s*(\d{1,5})(?:\s*-\s*(\d{1,5}))?\s*")
 
 
@@ -98,7 +98,7 @@ def variants(
 
     `rule` has the default priority. One that is not known may be the first of `priorities`, and is at worst the last.
     """
-    given = [tf.integer(each.value) for each in fields["priority"]]
+    given = [tf.integer(priority.value) for priority in fields["priority"]]
     ranks: list[tuple[int, Assumption | None]] = [(given[0] or 0 if given else rule.priority, None)]
     if None in given or len(given) > 1:
         ranks = [(priorities[0], assume(f"{rule.name} has the first priority")), (priorities[-1], None)]
@@ -145,16 +145,16 @@ def _port_ranges(fields: Fields) -> Iterator[tuple[int, int, Assumption | None]]
 
 
 def blocks(fields: Fields, name: str) -> tuple[tuple[Block, bool], ...]:
-    return tuple((Block.of(each.text), bool(fields.assumption_for(each))) for each in fields[name])
+    return tuple((Block.of(given.text), bool(fields.assumption_for(given))) for given in fields[name])
 
 
 def marks(fields: Fields, name: str, kind: str) -> tuple[Mark, ...]:
-    return tuple(Mark(kind, each.text, bool(fields.assumption_for(each))) for each in fields[name])
+    return tuple(Mark(kind, given.text, bool(fields.assumption_for(given))) for given in fields[name])
 
 
 def destinations(rules: Iterable[FirewallRule]) -> list[Block]:
     """The blocks on the internet, short of all of it, to which some rule lets connections out."""
-    listed = (each for rule in rules if rule.allows and not rule.inbound for each in rule.targets)
+    listed = (selector for rule in rules if rule.allows and not rule.inbound for selector in rule.targets)
     found = dict.fromkeys(block for selector in listed for block, _ in selector.blocks)
     return [block for block in found if block.is_public is Tristate.YES and block.is_wide is Tristate.NO]
 
@@ -166,7 +166,7 @@ def selects(selector: Selector, end: End, denies: bool = False) -> Tristate:
     answer = by_mark | _covers(selector, end.address, end, denies)
     if answer is Tristate.MAYBE and not end.address.anywhere and not end.address.known_block:
         # An address that is not known is private, so the three private blocks together cover it.
-        return answer | Tristate.all(_covers(selector, each, end, denies) for each in _PRIVATE)
+        return answer | Tristate.all(_covers(selector, private, end, denies) for private in _PRIVATE)
     return answer
 
 
@@ -183,14 +183,14 @@ def _covers(selector: Selector, address: Address, end: End, denies: bool) -> Tri
         if address.anywhere and denies and block.length:
             # A deny closes the internet only if it covers all of it, as two halves may.
             answer &= Tristate.MAYBE if block.length <= 2 else Tristate.NO
-        if answer is Tristate.MAYBE and any(covers(each, Address((block,))) is Tristate.YES for each in end.apart):
+        if answer is Tristate.MAYBE and any(covers(apart, Address((block,))) is Tristate.YES for apart in end.apart):
             answer = Tristate.NO
         answers.append(answer & Tristate.MAYBE if unsure else answer)
     return Tristate.any(answers)
 
 
 def _fits(rule: FirewallRule, source: End, target: End) -> Tristate:
-    pairs = [*((each, source) for each in rule.sources), *((each, target) for each in rule.targets)]
+    pairs = [*((selector, source) for selector in rule.sources), *((selector, target) for selector in rule.targets)]
     return Tristate.all(selects(selector, end, not rule.allows) for selector, end in pairs)
 
 

@@ -58,12 +58,14 @@ class Flow(Struct, frozen=True):
     def assuming(self, assumption: Assumption | None) -> Flow:
         if not assumption:
             return self
-        return Flow(tuple(each._replace(assumption=all_of(each.assumption, assumption)) for each in self.passages))
+        return Flow(
+            tuple(passage._replace(assumption=all_of(passage.assumption, assumption)) for passage in self.passages)
+        )
 
     def allows(self, ports: Ports = ALL_PORTS) -> Tristate:
         """Whether any of these ports gets through."""
         return Tristate.any(
-            Tristate.MAYBE if each.assumption else Tristate.YES for each in self.passages if each.ports & ports
+            Tristate.MAYBE if passage.assumption else Tristate.YES for passage in self.passages if passage.ports & ports
         )
 
     def __and__(self, other: Flow) -> Flow:

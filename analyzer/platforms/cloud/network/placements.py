@@ -83,7 +83,7 @@ def settings(assets: Assets, rows: Rows, root: Root, resource: Resource, depth: 
     fields = {
         name: given
         for name, paths in row.fields.items()
-        if (given := [Given(root, *each) for each in arguments.placed_items(resource.arguments, paths)])
+        if (given := [Given(root, *placed) for placed in arguments.placed_items(resource.arguments, paths)])
     }
     for name, (attribute, *path) in row.assigned.items():
         if value := tf.get(resource.attribute(attribute), *path):

@@ -189,7 +189,7 @@ class Reachability(Generic[Place]):
         first = alike.members[0]
         flow = inside | (outside if first.node.kind is Kind.STORE else outside & Flow.through(ports=~_WEB))
         for passage in (flow & first.listens).assuming(first.assumption).passages:
-            ends = ((each.node, _last_hop(each, passage.ports)) for each in alike.members)
+            ends = ((member.node, _last_hop(member, passage.ports)) for member in alike.members)
             if len(alike.members) <= edge_sets.MOST_REPEATED_EDGES or not passage.hops:
                 yield from self._chain(hub, passage, list(ends), label)
                 continue

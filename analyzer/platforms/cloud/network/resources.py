@@ -62,21 +62,23 @@ class Fields(Struct, frozen=True):
         return replace(self, given={**other.given, **self.given}, assumption=assumption, incomplete=incomplete)
 
     def has(self, name: str) -> Tristate:
-        return Tristate.any(self._exists(each) for each in self[name])
+        return Tristate.any(self._exists(given) for given in self[name])
 
     def says(self, name: str, *wanted: str, default: bool = False) -> Tristate:
         """Whether a field has one of these lower-case values. `default` is the answer if it is not set."""
-        spellings = [each.text.literal for each in self[name]]
-        answers = {Tristate.MAYBE if each is None else Tristate.of(each.lower() in wanted) for each in spellings}
+        spellings = [given.text.literal for given in self[name]]
+        answers = {
+            Tristate.MAYBE if literal is None else Tristate.of(literal.lower() in wanted) for literal in spellings
+        }
         if len(spellings) < 2 and self.has(name) is not Tristate.YES:
             answers.add(Tristate.of(default))
         return answers.pop() if len(answers) == 1 else Tristate.MAYBE
 
     def blocks(self, name: str) -> tuple[Block, ...]:
-        return tuple(Block.of(each.text) for each in self[name])
+        return tuple(Block.of(given.text) for given in self[name])
 
     def line(self, *names: str) -> Span:
-        return next((each.span for name in names for each in self[name]), self.span)
+        return next((given.span for name in names for given in self[name]), self.span)
 
     def assumption_for(self, given: Given) -> Assumption | None:
         """What must hold for a value to be set, beyond what must for this block to exist."""
@@ -189,7 +191,7 @@ class NetworkResources:
             for owner, children in owned.items():
                 if owner != part and not (owner.resource and part.resource) and part.same(owner) is not Tristate.NO:
                     assumption = assume(f"`{owner.name}` is `{part.name}`")
-                    found += [replace(each, assumption=all_of(each.assumption, assumption)) for each in children]
+                    found += [replace(child, assumption=all_of(child.assumption, assumption)) for child in children]
             self._children[part, role] = found
         return self._children[part, role]
 
@@ -235,10 +237,10 @@ def _fields(root: Root, holder: Resource, tree: Tree, row: BlockShape) -> Fields
     given = {
         name: found
         for name, paths in row.fields.items()
-        if (found := [Given(*each, root, holder) for each in arguments.placed_items(tree, paths)])
+        if (found := [Given(*placed, root, holder) for placed in arguments.placed_items(tree, paths)])
     }
     for name, (path, key) in row.annotations.items():
-        for value in filter(None, (tf.get(each, key) for each in arguments.values(tree, path))):
+        for value in filter(None, (tf.get(mapping, key) for mapping in arguments.values(tree, path))):
             content = arguments.document(value) if str(tf.text(value)).startswith("[") else value
-            given[name] = [Given(each, value.span, root, holder) for each in tf.elements(content)]
+            given[name] = [Given(item, value.span, root, holder) for item in tf.elements(content)]
     return Fields(root, holder, tree.span, given, all_of(holder.assumption, tree.assumption))

@@ -30,7 +30,7 @@ HTTPS = Ports.tcp(443)
 INTERNET = End(Address(anywhere=True))
 
 
-class VpcSite(ComparedInPart, frozen=True):
+class NetworkSite(ComparedInPart, frozen=True):
     """All that decides where something can connect to, and from where. Things that agree in it are one class.
 
     With no `network` it lies outside every customer's network. `direct` says that the cloud connects it to the
@@ -78,59 +78,59 @@ class VpcSite(ComparedInPart, frozen=True):
 
 
 class Position(NamedTuple):
-    site: VpcSite
+    site: NetworkSite
     listens: Flow = CLOSED
     assumption: Assumption | None = None
 
 
-class VpcFabric(ABC):
+class NetworkFabric(ABC):
     """A cloud says where its assets are and what its private networks carry. `provider` is its name in a sentence."""
 
     provider: str
 
     def __init__(self, resources: NetworkResources) -> None:
         self.resources = resources
-        self._egress: dict[VpcSite, Egress] = {}
+        self._egress: dict[NetworkSite, Egress] = {}
 
     @abstractmethod
     def positions(self, asset: Asset, fields: Fields) -> Iterable[Position]: ...
 
     @abstractmethod
-    def private(self, source: VpcSite, target: VpcSite) -> Flow:
+    def private(self, source: NetworkSite, target: NetworkSite) -> Flow:
         """Between two sites that are both in networks."""
 
     @abstractmethod
-    def sent(self, site: VpcSite, to: End) -> Flow:
+    def sent(self, site: NetworkSite, to: End) -> Flow:
         """What its filters let out to a public address."""
 
     @abstractmethod
-    def routed(self, site: VpcSite, to: End) -> Flow:
+    def routed(self, site: NetworkSite, to: End) -> Flow:
         """Whether a route and an address translation lead there."""
 
     @abstractmethod
-    def admitted(self, site: VpcSite) -> Flow:
+    def admitted(self, site: NetworkSite) -> Flow:
         """What its filters let in from the internet."""
 
     @abstractmethod
-    def rules_of(self, site: VpcSite) -> Iterable[FirewallRule]: ...
+    def rules_of(self, site: NetworkSite) -> Iterable[FirewallRule]: ...
 
     def positions_of(self, asset: Asset) -> Iterable[Position]:
         return self.positions(asset, self.resources.read(asset.root, asset.resource))
 
-    def label(self, place: VpcSite) -> Label:
+    def label(self, place: NetworkSite) -> Label:
         if not place.network:
             summary = f"{self.provider}'s public network"
             return Label("outside", summary, f"runs in {summary}")
         summary = f"network `{place.network.name}`"
         return Label(place.network.name, summary, f"is in {summary}")
 
-    def between(self, source: VpcSite, target: VpcSite) -> Flow:
+    def between(self, source: NetworkSite, target: NetworkSite) -> Flow:
         flow = self.private(source, target) if source.network and target.network else CLOSED
         if source.circle and target.open_to:
             flow |= Flow.when(source.circle.equals(target.open_to), "the two are deployed together") & target.front
         return flow | (self.egress(source).anywhere & target.website) if target.website else flow
 
-    def egress(self, place: VpcSite) -> Egress:
+    def egress(self, place: NetworkSite) -> Egress:
         if place not in self._egress:
             advice = "send all its traffic through a private network whose rules limit where it goes"
             hop = Hop(f"and {self.provider} connects it to the internet, with no filter", place.span, advice)
@@ -139,11 +139,11 @@ class VpcFabric(ABC):
             if place.network and not place.managed:
                 anywhere |= self._out(place, INTERNET)
                 blocks = () if anywhere else firewall.destinations(self.rules_of(place))
-                listed = Flow.any(self._out(place, End(Address((each,), version=each.version))) for each in blocks)
+                listed = Flow.any(self._out(place, End(Address((block,), version=block.version))) for block in blocks)
             self._egress[place] = Egress(anywhere, listed)
         return self._egress[place]
 
-    def exposure(self, place: VpcSite) -> Flow:
+    def exposure(self, place: NetworkSite) -> Flow:
         if not place.network or place.public is Tristate.NO:
             return place.exposed
         arrives = Flow.when(place.public, "it has a public address") & Flow.through(
@@ -151,7 +151,7 @@ class VpcFabric(ABC):
         )
         return arrives & self.admitted(place)
 
-    def calls_api(self, site: VpcSite) -> bool:
+    def calls_api(self, site: NetworkSite) -> bool:
         """No only if its filters let no HTTPS out at all: any that they do may go to an endpoint or a proxy."""
         if (
             not site.network
@@ -165,10 +165,10 @@ class VpcFabric(ABC):
 
     def listens(self, asset: Asset, fields: Fields) -> Flow:
         """A store's own ports, else those that the resource lists. A machine may listen anywhere."""
-        numbers = [tf.integer(each.value) for each in fields["listens"]]
+        numbers = [tf.integer(port.value) for port in fields["listens"]]
         if numbers:
             return Flow.through(ports=ALL_PORTS if None in numbers else Ports.tcp(*filter(None, numbers)))
-        engine = "".join(str(each.text) for each in fields["engine"])
+        engine = "".join(str(given.text) for given in fields["engine"])
         if own := stores.usual_ports(self.resources.assets, asset, engine):
             return Flow.through(ports=own)
         return OPEN if asset.type.machine else CLOSED
@@ -182,23 +182,23 @@ class VpcFabric(ABC):
         flow = OPEN
         for half in halves:
             found = (
-                Flow.through(Hop(hop, each.span, "remove the peering"), assumption=assumption)
+                Flow.through(Hop(hop, peering.span, "remove the peering"), assumption=assumption)
                 if flow is OPEN
                 else OPEN.assuming(assumption)
-                for each, assumption in half
+                for peering, assumption in half
             )
             flow = flow & (Flow.any(found) if half else OPEN.assuming(assume("the other half of the peering exists")))
         return flow
 
     def peerings(self, one: Part, other: Part) -> list[tuple[Fields, Assumption | None]]:
         return [
-            (each, all_of(each.assumption, assumption, if_maybe(same, f"`{peer.name}` is `{other.name}`")))
-            for each in self.resources.children(one, "peering")
-            for peer, assumption in self.resources.parts(each, "peer", "network")
+            (peering, all_of(peering.assumption, assumption, if_maybe(same, f"`{peer.name}` is `{other.name}`")))
+            for peering in self.resources.children(one, "peering")
+            for peer, assumption in self.resources.parts(peering, "peer", "network")
             if (same := peer.same(other)) is not Tristate.NO
         ]
 
-    def _out(self, site: VpcSite, to: End) -> Flow:
+    def _out(self, site: NetworkSite, to: End) -> Flow:
         sent = self.sent(site, to)
         return sent and sent & self.routed(site, to)
 
@@ -213,7 +213,7 @@ class Networks:
         self,
         assets: Assets,
         table: NetworkSections,
-        fabric: Callable[[NetworkResources], VpcFabric],
+        fabric: Callable[[NetworkResources], NetworkFabric],
         graph: GraphBuilder,
     ) -> None:
         self.assets = assets
@@ -221,7 +221,7 @@ class Networks:
         self._fabric = fabric
         self.graph = graph
         self.placed = {asset.node: asset for asset in assets.all if asset.resource.type in table.types}
-        self._views: dict[frozenset[Deployment], tuple[VpcFabric, Reachability[VpcSite]]] = {}
+        self._views: dict[frozenset[Deployment], tuple[NetworkFabric, Reachability[NetworkSite]]] = {}
         graph.attach(self.edges)
 
     def edges(self, node: Node, held: Access) -> Iterable[Edge]:
@@ -238,7 +238,7 @@ class Networks:
         ]
         return Tristate.of(not sites or any(map(fabric.calls_api, sites)))
 
-    def sites(self, asset: Asset) -> list[tuple[VpcSite, Assumption | None]]:
+    def sites(self, asset: Asset) -> list[tuple[NetworkSite, Assumption | None]]:
         """Its places, each with what that assumes."""
         return [(site, member.assumption) for site, member in self._view(asset)[1].places.get(asset.node, ())]
 
@@ -247,7 +247,7 @@ class Networks:
 
     def blocks(self, asset: Asset) -> list[Block]:
         """For each of its places, the narrowest known block around its address."""
-        around = ([each for each in site.end.address.within if each.network] for site, _ in self.sites(asset))
+        around = ([block for block in site.end.address.within if block.network] for site, _ in self.sites(asset))
         return [blocks[0] for blocks in around if blocks]
 
     def exposure(self, asset: Asset) -> Flow:
@@ -255,15 +255,15 @@ class Networks:
         fabric, view = self._view(asset)
         return Flow.any(fabric.exposure(site) & member.listens for site, member in view.places.get(asset.node, ()))
 
-    def new_fabric(self, root: Root) -> VpcFabric:
+    def new_fabric(self, root: Root) -> NetworkFabric:
         """The networks that a root shares with those that are deployed with it."""
         return self._fabric(NetworkResources(self.assets, self.assets.deployed_with(root), self.table))
 
-    def _view(self, asset: Asset) -> tuple[VpcFabric, Reachability[VpcSite]]:
+    def _view(self, asset: Asset) -> tuple[NetworkFabric, Reachability[NetworkSite]]:
         alternatives = frozenset(asset.root.deployment.alternatives)
         if alternatives not in self._views:
             fabric = self.new_fabric(asset.root)
-            view = Reachability[VpcSite](fabric, self.graph)
+            view = Reachability[NetworkSite](fabric, self.graph)
             for member in self.placed.values():
                 if member.root.deployment not in alternatives:
                     for site, listens, assumption in fabric.positions_of(member):

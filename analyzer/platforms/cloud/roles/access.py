@@ -98,8 +98,8 @@ class Iam:
         found = {
             identity.node: all_of(assumption, assumed)
             for text, assumption in names
-            for each in roots
-            for identity, assumed in self._cloud.identities(each, text)
+            for searched in roots
+            for identity, assumed in self._cloud.identities(searched, text)
             if identity.node in self.directory.identities
         }
         return list(found.items())

@@ -15,25 +15,34 @@ from analyzer.platforms.cloud.roles.model import Assignment, Denial, Identity, R
 def between(directory: Directory, source: Node, target: Node | None) -> Iterator[Blocker]:
     """What keeps an identity from a target, or with no target, what limits it in general."""
     identity = directory.identities.get(source)
-    if identity is None:
+    scopes = [scope for scope in directory.scopes if target in scope.nodes]
+    if identity is None or (target and not scopes):
         return
     evaluator = Evaluator(directory)
-    held = [assignment for assignment in evaluator.assignments(identity) if not assignment.by_granting]
-    denials = _binding(directory, identity)
-    scopes = [scope for scope in directory.scopes if target in scope.nodes]
-    if not held and source.span and (scopes or target is None):
+    if source.span and not _given(evaluator, identity):
         yield Blocker(Aspect.IDENTITY, f"nothing in these files gives {source} a role", source.span)
     if target is None:
-        for denial in denials:
+        for denial in _binding(directory, identity):
             yield Blocker(Aspect.IDENTITY, f"{denial.name} binds {source}", denial.span)
     for scope in scopes:
-        near = [denial for denial in denials if scope in evaluator.below(denial.scope)]
-        for assignment in held:
-            if scope in evaluator.below(assignment.scope):
-                yield from _withheld(identity, assignment, _requests(directory, assignment, scope), near, f"{target}")
-            else:
-                why = f"its role `{assignment.role.name}` is granted on a scope that does not hold {target}"
-                yield Blocker(Aspect.IDENTITY, why, assignment.cause.span)
+        yield from _on_scope(directory, evaluator, identity, scope, f"{target}")
+
+
+def _on_scope(
+    directory: Directory, evaluator: Evaluator, identity: Identity, scope: Scope, target: str
+) -> Iterator[Blocker]:
+    """Why each role of an identity falls short of one scope."""
+    denials = [denial for denial in _binding(directory, identity) if scope in evaluator.below(denial.scope)]
+    for assignment in _given(evaluator, identity):
+        if scope in evaluator.below(assignment.scope):
+            yield from _withheld(identity, assignment, _requests(directory, assignment, scope), denials, target)
+        else:
+            why = f"its role `{assignment.role.name}` is granted on a scope that does not hold {target}"
+            yield Blocker(Aspect.IDENTITY, why, assignment.cause.span)
+
+
+def _given(evaluator: Evaluator, identity: Identity) -> list[Assignment]:
+    return [assignment for assignment in evaluator.assignments(identity) if not assignment.by_granting]
 
 
 def _binding(directory: Directory, identity: Identity) -> list[Denial]:
@@ -55,7 +64,7 @@ def _withheld(
 ) -> Iterator[Blocker]:
     role, span, condition = f"its role `{assignment.role.name}`", assignment.cause.span, assignment.condition
     limit = identity.limit
-    denied = [(denial, each) for denial in denials for each in requests if denial.covers(each) is Tristate.YES]
+    denied = [(denial, request) for denial in denials for request in requests if denial.covers(request) is Tristate.YES]
     if condition and _refuses_all(condition.holds, requests):
         yield Blocker(Aspect.IDENTITY, f"the condition on {role} does not hold for {target}", span)
     elif denied:

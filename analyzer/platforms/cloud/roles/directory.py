@@ -48,8 +48,8 @@ class Register(Generic[_T]):
 
     def find(self, root: Root, spelt: SymbolicString, kind: str = "") -> list[_T]:
         known = self.all(spelt, kind)
-        own = [each for each in known if each.root is root]
-        return own or [each for each in known if not are_alternatives(each.root, root)]
+        own = [item for item in known if item.root is root]
+        return own or [item for item in known if not are_alternatives(item.root, root)]
 
 
 class Directory:
@@ -96,7 +96,7 @@ class Directory:
         return self._accounts[key]
 
     def account_of(self, scope: Scope) -> Scope | None:
-        return next((each for each in scope.lineage() if each.kind == self.table.account), None)
+        return next((outer for outer in scope.lineage() if outer.kind == self.table.account), None)
 
     def declare(self, root: Root, resource: Resource, kind: str, name: SymbolicString, parent: Scope | None) -> Scope:
         scope = self._add(Scope(kind, name, root, resource.span, resource=resource, assumption=resource.assumption))
@@ -111,8 +111,8 @@ class Directory:
     def refer(self, root: Root, kind: str, name: SymbolicString, parent: Scope | None, span: Span) -> Scope:
         """The scope of this name in a parent, which is made if these files do not declare it."""
         namesakes = [*self.find(root, kind, name), *self._named.all(name, kind)]
-        placed = (each for each in namesakes if not parent or each.parent in (parent, None))
-        scope = next((each for each in placed if not are_alternatives(each.root, root)), None)
+        placed = (namesake for namesake in namesakes if not parent or namesake.parent in (parent, None))
+        scope = next((namesake for namesake in placed if not are_alternatives(namesake.root, root)), None)
         if not scope and kind not in self.table.named_by_variables:
             elsewhere = self._declared_elsewhere(root, kind, name, parent)
             scope = elsewhere[0] if len(elsewhere) == 1 else None
@@ -122,8 +122,8 @@ class Directory:
 
     def enrol(self, identity: Identity, *spellings: SymbolicString) -> Identity:
         self.identities[self.graph.add(identity.node)] = identity
-        for each in (identity.name, *spellings):
-            self.names.add(identity, each)
+        for spelling in (identity.name, *spellings):
+            self.names.add(identity, spelling)
         return identity
 
     def stranger(self, root: Root, name: SymbolicString, noun: str, span: Span) -> Identity:
@@ -170,7 +170,7 @@ class Directory:
         row = self.row(scope)
         if scope.nodes or not row.node:
             return
-        outer = next((each.nodes[0] for each in scope.lineage() if each.nodes), None)
+        outer = next((around.nodes[0] for around in scope.lineage() if around.nodes), None)
         if outer and row.part:
             return
         if scope.resource:
@@ -199,8 +199,10 @@ class Directory:
 
     def _declared_elsewhere(self, root: Root, kind: str, name: SymbolicString, parent: Scope | None) -> list[Scope]:
         """What other roots declare under a name that this one refers to, unless it is known to lie elsewhere."""
-        others = (each for each in self._named.all(name, kind) if each.resource and each.root is not root)
-        return [each for each in others if not are_alternatives(each.root, root) and self._agree(parent, each.parent)]
+        others = (scope for scope in self._named.all(name, kind) if scope.resource and scope.root is not root)
+        return [
+            scope for scope in others if not are_alternatives(scope.root, root) and self._agree(parent, scope.parent)
+        ]
 
     def _agree(self, one: Scope | None, other: Scope | None) -> bool:
         if not one or not other or one.kind != other.kind or one is other:
@@ -242,8 +244,12 @@ class Directory:
         return not (self._is_unset(one) or self._is_unset(other))
 
     def _is_unset(self, scope: Scope) -> bool:
-        providers = (each for each in scope.root.providers if not tf.get(each.arguments, self.table.provider_argument))
-        return any(scope.name in each.settings.values() for each in providers)
+        providers = (
+            provider
+            for provider in scope.root.providers
+            if not tf.get(provider.arguments, self.table.provider_argument)
+        )
+        return any(scope.name in provider.settings.values() for provider in providers)
 
     def _add_admin(self, account: Scope) -> None:
         """Adds an account's admin, and the nodes that stand for all of a service in it."""
@@ -265,7 +271,7 @@ class Directory:
 
 def referred(root: Root, name: SymbolicString, kind: Kind, noun: str, span: Span) -> Node:
     """The node of something that is not declared, named also by the data sources that look it up."""
-    lookups = [each.address for each in root.referenced(name) if each.is_data and _looks_up(each, name)]
+    lookups = [source.address for source in root.referenced(name) if source.is_data and _looks_up(source, name)]
     names = tuple(dict.fromkeys([shown(name), *lookups]))
     return Node(f"terraform/{root.scope}/{noun}/{names[0]}", kind, names, noun, span, root.deployment)
 
@@ -277,4 +283,4 @@ def _lie_apart(one: Scope, other: Scope) -> bool:
 
 
 def _looks_up(source: Resource, name: SymbolicString) -> bool:
-    return any(tf.text(source.attribute(each)) == name for each in ("name", "email", "secret_id", "principal_id"))
+    return any(tf.text(source.attribute(key)) == name for key in ("name", "email", "secret_id", "principal_id"))

@@ -60,8 +60,8 @@ class Evaluator:
             # Only one step is taken by an alias: two names that may each be a third need not be each other.
             aliases = {
                 alias: all_of(assumption, same)
-                for each, assumption in found.items()
-                for alias, same in each.aliases.items()
+                for inner, assumption in found.items()
+                for alias, same in inner.aliases.items()
             }
             self._below[top] = found | {
                 scope: assumption
@@ -101,8 +101,8 @@ class Evaluator:
         """One for each permission and each assignment that allows it."""
         for permission in permissions:
             found = (
-                self.permit(identity, each, Request(permission, scope, inner=inner))
-                for each in self.assignments(identity)
+                self.permit(identity, assignment, Request(permission, scope, inner=inner))
+                for assignment in self.assignments(identity)
             )
             yield from filter(None, found)
 
@@ -142,8 +142,8 @@ class Evaluator:
         for role in (ANY_ROLE, *named):
             found = dict(self._granting(identity, assignment, role))
             for scope, permit in found.items():
-                outer = (found.get(each) for each in scope.lineage() if each is not scope)
-                if not any(each and (permit.assumption or not each.assumption) for each in outer):
+                outer = (found.get(around) for around in scope.lineage() if around is not scope)
+                if not any(wider and (permit.assumption or not wider.assumption) for wider in outer):
                     yield Assignment(
                         role,
                         scope,
@@ -160,7 +160,7 @@ class Evaluator:
             if not own.role.is_custom:
                 continue
             requests = [Request(permission, scope) for scope in own.scope.lineage()]
-            if permit := surest(self.permit(identity, each, request) for each in given for request in requests):
+            if permit := surest(self.permit(identity, editor, request) for editor in given for request in requests):
                 assumption = all_of(own.assumption, permit.assumption)
                 yield replace(own, role=ANY_ROLE, cause=permit.cause, assumption=assumption, by_granting=permission)
 
@@ -172,8 +172,8 @@ class Evaluator:
             if not permissions:
                 continue
             for scope in scopes:
-                requests = (Request(each, scope, role) for each in permissions)
-                if permit := surest(self.permit(identity, assignment, each) for each in requests):
+                requests = (Request(permission, scope, role) for permission in permissions)
+                if permit := surest(self.permit(identity, assignment, request) for request in requests):
                     yield scope, permit
 
 

@@ -167,7 +167,7 @@ class Gains:
         """A key opens all that lies in its resource. What a part holds is its resource's data too."""
         found = list(self._evaluator.below(scope)) if way.whole else [scope]
         if self._directory.row(scope).part and not any(node.zone is Zone.SANDBOX for node in scope.nodes):
-            found += [each for each in scope.lineage() if each is not scope and each.nodes][:1]
+            found += [outer for outer in scope.lineage() if outer is not scope and outer.nodes][:1]
         return found
 
     def _edge(

@@ -25,7 +25,7 @@ class Formula(Struct, frozen=True):
     def holds(self, judge: Callable[[str], Tristate]) -> Tristate:
         if not self.operator:
             return judge(self.test) if self.test else Tristate.MAYBE
-        answers = (each.holds(judge) for each in self.operands)
+        answers = (operand.holds(judge) for operand in self.operands)
         if self.operator == "not":
             return ~next(answers)
         return Tristate.any(answers) if self.operator == "any" else Tristate.all(answers)
@@ -38,7 +38,7 @@ def parse(source: str, depth: int = 0) -> Formula:
         return Formula()
     for operator, spellings in (("any", ("||", "or")), ("all", ("&&", "and"))):
         if len(operands := _split(source, spellings)) > 1:
-            return Formula(operator, tuple(parse(each, depth + 1) for each in operands))
+            return Formula(operator, tuple(parse(operand, depth + 1) for operand in operands))
     if negation := _NEGATION.match(source):
         return Formula("not", (parse(source[negation.end() :], depth + 1),))
     if source.startswith("(") and source.endswith(")"):

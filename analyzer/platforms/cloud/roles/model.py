@@ -96,11 +96,11 @@ class Role(Struct, frozen=True, eq=False):
     is_custom: bool = False
 
     def has(self, permission: str, scope: Scope | None = None) -> Tristate:
-        if any(permission in each for each in self.held):
+        if any(permission in permissions for permissions in self.held):
             return Tristate.YES
         if permission in self.by_default and (scope is None or scope.has_default_access):
             return Tristate.YES
-        return Tristate.MAYBE if any(permission in each for each in self.unsure) else Tristate.NO
+        return Tristate.MAYBE if any(permission in permissions for permissions in self.unsure) else Tristate.NO
 
     def may_have(self, permissions: Iterable[str], scope: Scope | None = None) -> list[str]:
         """Those of the permissions that it has, or may have."""
@@ -210,7 +210,7 @@ def are_alternatives(one: Root, other: Root) -> bool:
 
 def texts(tree: Tree | None) -> list[tuple[SymbolicString, Assumption | None]]:
     """The strings that a value or a list may hold, each with what that assumes."""
-    found = ((tf.text(each), each.assumption) for each in tf.elements(tree))
+    found = ((tf.text(item), item.assumption) for item in tf.elements(tree))
     return [(text, assumption) for text, assumption in found if text and text.pieces]
 
 
@@ -223,7 +223,7 @@ def computed(resource: Resource, block: str, path: str) -> SymbolicString:
     first = next(iter(tf.elements(resource.attribute(block))), None)
     rest = tf.text(first.rest) if isinstance(first, PartialMapping) else None
     return SymbolicString.of(
-        *(Symbol(f"{each.id}.{path}", each.name, each.unique) for each in (rest or SymbolicString()).symbols)
+        *(Symbol(f"{symbol.id}.{path}", symbol.name, symbol.unique) for symbol in (rest or SymbolicString()).symbols)
     )
 
 
@@ -242,7 +242,7 @@ def _patterns(lists: Listed) -> tuple[tuple[str, ...], tuple[str, ...]]:
     sure, possible = [], []
     for plane, tree in lists:
         for text, assumption in texts(tree):
-            possible.append(plane + "".join(each if isinstance(each, str) else "*" for each in text.pieces))
+            possible.append(plane + "".join(piece if isinstance(piece, str) else "*" for piece in text.pieces))
             if text.literal and not assumption:
                 sure.append(possible[-1])
     return tuple(sure), tuple(possible)

@@ -37,7 +37,7 @@ class GoogleIam(Iam):
         gives no edge, since it needs an annotation too: ask `permits(member.node,
         ["iam.serviceAccounts.getAccessToken"], account)`.
         """
-        found = ((each, each.covers(pool, namespace, name)) for each in self.workloads)
+        found = ((member, member.covers(pool, namespace, name)) for member in self.workloads)
         return [(member, truth) for member, truth in found if truth is not Tristate.NO]
 
 

@@ -59,7 +59,7 @@ class Conditions:
         self._directory = directory
         self._role = role
         self._present_years = present_years
-        self._keys = {attribute(each, "short_name") for _, each in directory.resources("google_tags_tag_key")}
+        self._keys = {attribute(key, "short_name") for _, key in directory.resources("google_tags_tag_key")}
         # Each tag that is bound to a scope: its value's id, and its key and value by short name where declared.
         self._tags: defaultdict[Scope, list[tuple[SymbolicString, SymbolicString | None, SymbolicString | None]]] = (
             defaultdict(list)
@@ -72,7 +72,7 @@ class Conditions:
         formula = logic.parse(spelt.string)
         listed = (name for match in _GRANTED.finditer(spelt.string) for name in re.findall(_STRING, match[1]))
         roles = {name: self._role(root, spelt.text(name)) for name in listed if "roles/" in name or len(name) == 1}
-        mentioned = [_in_any_project(spelt.text(each)) for each in re.findall(_STRING, spelt.string)[:_MOST_NAMES]]
+        mentioned = [_in_any_project(spelt.text(string)) for string in re.findall(_STRING, spelt.string)[:_MOST_NAMES]]
 
         def holds_for(request: Request, name: SymbolicString | None) -> Tristate:
             return formula.holds(partial(self._judge, _Question(spelt, roles, request, name)))
@@ -161,8 +161,8 @@ class Conditions:
 
     def _has_tag(self, scope: Scope, key: SymbolicString, value: SymbolicString | None) -> Tristate:
         """The innermost binding of a key decides. A key that these files make has only the bindings that they show."""
-        for each in scope.lineage():
-            for _, own_key, own_value in self._tags.get(each, ()):
+        for outer in scope.lineage():
+            for _, own_key, own_value in self._tags.get(outer, ()):
                 if own_key is None or own_value is None:
                     return Tristate.MAYBE
                 if own_key == key:
@@ -173,15 +173,15 @@ class Conditions:
         parent, given = attribute(binding, "parent"), attribute(binding, "tag_value")
         key = value = None
         for declared in root.referenced(given, "google_tags_tag_value"):
-            for each in root.referenced(declared.get("parent"), "google_tags_tag_key"):
-                key, value = attribute(each, "short_name"), attribute(declared, "short_name")
+            for declared_key in root.referenced(declared.get("parent"), "google_tags_tag_key"):
+                key, value = attribute(declared_key, "short_name"), attribute(declared, "short_name")
         if len(spelt := given.split("/")) == 3:
             _, key, value = spelt
         if parent.fits(r"//cloudresourcemanager\..*"):
             scopes = [hierarchy.container(root, parent, PROJECT, binding.span)]
         else:
             scopes = [
-                each for kind in self._directory.rows for each in self._directory.find(root, kind, last_part(parent))
+                scope for kind in self._directory.rows for scope in self._directory.find(root, kind, last_part(parent))
             ]
         for scope in scopes:
             self._tags[scope].append((last_part(given), *((None, None) if binding.assumption else (key, value))))

@@ -23,8 +23,8 @@ class Hierarchy:
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
         folders = [
-            directory.declare(root, each, FOLDER, last_part(attribute(each, "name")), None)
-            for root, each in directory.resources("google_folder")
+            directory.declare(root, folder, FOLDER, last_part(attribute(folder, "name")), None)
+            for root, folder in directory.resources("google_folder")
         ]
         for folder in folders:
             if folder.resource and (parent := tf.text(folder.resource.get("parent"))):
@@ -46,8 +46,12 @@ class Hierarchy:
             kind, name = str(spelt[0]).lower(), spelt[1]
         if kind != PROJECT:
             return self._directory.refer(root, kind, name, None, span)
-        numbered = (each for each in root.referenced(name, "google_project") if attribute(each, "number") == name)
-        return self._directory.account(root, next((attribute(each, "project_id") for each in numbered), name), span)
+        numbered = (
+            project for project in root.referenced(name, "google_project") if attribute(project, "number") == name
+        )
+        return self._directory.account(
+            root, next((attribute(project, "project_id") for project in numbered), name), span
+        )
 
     def named(self, root: Root, grant: Resource, row: ScopeKind, name: SymbolicString) -> _Scopes:
         """The resources of one row that a grant may be on."""

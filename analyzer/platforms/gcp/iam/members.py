@@ -75,7 +75,9 @@ class Members:
         found = self._directory.names.find(root, email)
         if not found and (default := self._default_named(root, email)):
             found = self._directory.names.find(root, _default_name(*default))
-        return [(each, None if len(found) == 1 else assume(f"it is {each.node} that is meant")) for each in found]
+        return [
+            (account, None if len(found) == 1 else assume(f"it is {account.node} that is meant")) for account in found
+        ]
 
     def accounts(self, root: Root, name: SymbolicString, span: Span) -> Candidates:
         """As `find`, but one that is not declared is added, beside the declared ones that it may turn out to be."""
@@ -97,7 +99,7 @@ class Members:
         if known := self._directory.names.find(root, name):
             return known[0]
         sources = root.data(self._table.default_accounts[kind].source)
-        names = (shown(name), *(each.address for each in sources if attribute(each, "project") == project.name))
+        names = (shown(name), *(source.address for source in sources if attribute(source, "project") == project.name))
         node = Node(f"terraform/{root.scope}/{names[0]}", Kind.IDENTITY, names, ACCOUNT, span, root.deployment)
         identity = self._directory.enrol(Identity(node, name, root, project))
         self.defaults.append((project, identity))
@@ -115,7 +117,7 @@ class Members:
             return [(self._directory.group(root, group[0], span), None)]
         if home := member.match(ACCOUNTS_OF):
             around = self._hierarchy.container(root, home[0], PROJECT, span)
-            return [(each, None) for each, scope in self.scopes.items() if around in scope.lineage()]
+            return [(account, None) for account, scope in self.scopes.items() if around in scope.lineage()]
         return self._accounts_of_member(root, member, span)
 
     def _accounts_of_member(self, root: Root, member: SymbolicString, span: Span) -> Candidates:
@@ -124,7 +126,7 @@ class Members:
         found = self.accounts(root, member, span) if is_account else self.find(root, member)
         email = _email(member)
         is_unknown = email.is_one_symbol and (is_account or email == member)
-        if is_unknown and not any(each.is_declared for each, _ in found):
+        if is_unknown and not any(account.is_declared for account, _ in found):
             found += self._alike(root, email)
         return found
 
@@ -155,7 +157,11 @@ class Members:
 
     def _namesakes(self, root: Root, email: SymbolicString) -> list[Identity]:
         others = self._declared if email.split("@")[0].literal else []
-        return [each for each in others if is_spelt_alike(each.name, email) and not are_alternatives(each.root, root)]
+        return [
+            account
+            for account in others
+            if is_spelt_alike(account.name, email) and not are_alternatives(account.root, root)
+        ]
 
     def _alike(self, root: Root, email: SymbolicString) -> Candidates:
         """The declared accounts that a partly unknown email may turn out to be."""
@@ -177,9 +183,11 @@ class Members:
             if not (found := email.match(row.email)):
                 continue
             sources = root.referenced(email, row.source, "google_project")
-            names = [attribute(each, "project_id" if each.type == "google_project" else "project") for each in sources]
+            names = [
+                attribute(source, "project_id" if source.type == "google_project" else "project") for source in sources
+            ]
             # A project's number is not known here, so one that is written out is taken for the provider's.
-            provided = [each.settings["project"] for each in root.providers if "project" in each.settings]
+            provided = [provider.settings["project"] for provider in root.providers if "project" in provider.settings]
             name = next(iter([*names, *(provided if row.by_number else ()), *found]))
             return self._directory.account(root, name, root.resources[0].span), kind
         return None
@@ -196,7 +204,7 @@ class Members:
 
     def _join(self, root: Root, membership: Resource) -> None:
         groups = root.referenced(membership.get("group"), "google_cloud_identity_group")
-        names = [name for each in groups for name, _ in texts(each.get("group_key", "id"))]
+        names = [name for group in groups for name, _ in texts(group.get("group_key", "id"))]
         for key in arguments.items(membership.arguments, ["preferred_member_key.id", "member_key.id"]):
             for email, _ in texts(key):
                 is_account = patterns.matches(SymbolicString.of("*.gserviceaccount.com"), email) is Tristate.YES

@@ -69,7 +69,7 @@ class Policies:
     def read_denials(self) -> None:
         for root, policy in self._directory.resources("google_iam_deny_policy"):
             parent = attribute(policy, "parent")
-            decoded = (unquote(each) if isinstance(each, str) else each for each in parent.pieces)
+            decoded = (unquote(piece) if isinstance(piece, str) else piece for piece in parent.pieces)
             name = SymbolicString.of(*decoded, origins=parent.origins)
             if not name.fits(r".*s/[^/]+"):
                 name = _encoded_container(root, parent) or name
@@ -122,7 +122,7 @@ class Policies:
     def _bindings(self, root: Root, policy: Resource) -> Iterator[Tree]:
         data = policy.get("policy_data")
         if sources := root.referenced(data, "google_iam_policy"):
-            yield from (block for each in sources for block in arguments.blocks(each.arguments, "binding"))
+            yield from (block for source in sources for block in arguments.blocks(source.arguments, "binding"))
         elif data and isinstance(document := arguments.document(data), Mapping):
             yield from arguments.blocks(document, "bindings")
         else:
@@ -207,10 +207,12 @@ class Policies:
     def _permissions(self, listed: Tree | None) -> list[tuple[str, Tree | None]]:
         """Deny policies write `storage.objects.get` as `storage.googleapis.com/objects.get`."""
         found: list[tuple[str, Tree | None]] = []
-        for each in tf.elements(listed):
-            service, slash, rest = (tf.literal(each) or "").partition(".googleapis.com/")
+        for permission in tf.elements(listed):
+            service, slash, rest = (tf.literal(permission) or "").partition(".googleapis.com/")
             spelt = f"{self._table.denied_as.get(service, service)}.{rest}"
-            found.append(("", Scalar(spelt, each.span, assumption=each.assumption) if slash else each))
+            found.append(
+                ("", Scalar(spelt, permission.span, assumption=permission.assumption) if slash else permission)
+            )
         return found
 
 
@@ -229,11 +231,11 @@ def _dataset_members(entry: Tree, row: ScopeKind) -> Iterator[Tree]:
 
 def _among(identity: Identity, principals: dict[object, Assumption | None]) -> Tristate:
     own: dict[object, Assumption | None] = {
-        each.name: assumption for each, assumption in identity.memberships().items()
+        member.name: assumption for member, assumption in identity.memberships().items()
     }
     own |= dict.fromkeys([None, *(identity.account.lineage() if identity.account else ())])
     return Tristate.any(
-        Tristate.MAYBE if own[each] or principals[each] else Tristate.YES for each in own if each in principals
+        Tristate.MAYBE if own[key] or principals[key] else Tristate.YES for key in own if key in principals
     )
 
 

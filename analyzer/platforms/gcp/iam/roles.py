@@ -74,12 +74,12 @@ class Roles:
         """What tokens with these OAuth scopes can be used for; None if that is everything."""
         if scopes is None:
             return None
-        return self.limit_to(*(None if each.assumption else tf.literal(each) for each in scopes))
+        return self.limit_to(*(None if scope.assumption else tf.literal(scope) for scope in scopes))
 
     def limit_to(self, *names: str | None) -> Role | None:
         """The same by the names of the scopes, with None for one that is not known."""
         known = sorted({name.rpartition("/")[2] for name in names if name})
-        allowed = tuple(each for name in known for each in self._table.access_scopes.get(name, ()))
+        allowed = tuple(permission for name in known for permission in self._table.access_scopes.get(name, ()))
         if "*" in allowed:
             return None
         key = ",".join([*known, "?"] if None in names else known)
