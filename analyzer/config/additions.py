@@ -30,14 +30,14 @@ _DESCRIPTIONS |= dict.fromkeys((list, tuple, frozenset), "a list")
 
 
 def parse(tree: Tree | None) -> Additions:
-    found: Additions = {}
+    additions: Additions = {}
     for name, given in fields.entries(tree, "`catalog`", TABLES).items():
         shapes = sections(name)
         for section, rows in fields.entries(given, f"the catalog table `{name}`", shapes).items():
             for row in fields.items(rows):
                 checked = _row(row, shapes[section], f"a row of `{section}`")
-                found.setdefault(name, {}).setdefault(section, []).append(checked)
-    return found
+                additions.setdefault(name, {}).setdefault(section, []).append(checked)
+    return additions
 
 
 def sections(table: str) -> dict[str, Any]:
@@ -46,11 +46,12 @@ def sections(table: str) -> dict[str, Any]:
 
 
 def merged(*parts: Additions) -> Additions:
-    found: Additions = {}
-    for table, rows_by_section in (item for part in parts for item in part.items()):
-        for section, rows in rows_by_section.items():
-            found.setdefault(table, {}).setdefault(section, []).extend(rows)
-    return found
+    additions: Additions = {}
+    for part in parts:
+        for table, rows_by_section in part.items():
+            for section, rows in rows_by_section.items():
+                additions.setdefault(table, {}).setdefault(section, []).extend(rows)
+    return additions
 
 
 def _row(tree: Tree, shape: Any, what: str) -> object:
@@ -66,12 +67,7 @@ def _row(tree: Tree, shape: Any, what: str) -> object:
 
 def _check(tree: Tree, shape: Any, what: str, may_be_empty: bool = False) -> None:
     """Finds a wrong key or type with its own line and a hint, which the conversion cannot give."""
-    options = get_args(shape) if isinstance(shape, UnionType) else (shape,)
-    allowed = [written_as(option) for option in options if may_be_empty or option is not NoneType]
-    fitting = {_DESCRIPTIONS.get(get_origin(option) or option, "a mapping"): option for option in allowed}
-    if describe(tree) not in fitting:
-        fields.fail(tree.span, f"{what} must be {' or '.join(sorted(fitting))}, but is {describe(tree)}")
-    shape = fitting[describe(tree)]
+    shape = _fitting_type(tree, shape, what, may_be_empty)
     if isinstance(tree, Sequence):
         for item in tree.items:
             _check(item, get_args(shape)[0], f"each item of {what}")
@@ -80,6 +76,16 @@ def _check(tree: Tree, shape: Any, what: str, may_be_empty: bool = False) -> Non
             _check(value, get_args(shape)[1], f"`{key}`", may_be_empty=True)
     elif isinstance(tree, Mapping):
         _check_keys(tree, shape, what)
+
+
+def _fitting_type(tree: Tree, shape: Any, what: str, may_be_empty: bool) -> Any:
+    """The one of a field's types that the tree is written as."""
+    options = get_args(shape) if isinstance(shape, UnionType) else (shape,)
+    allowed = [written_as(option) for option in options if may_be_empty or option is not NoneType]
+    fitting = {_DESCRIPTIONS.get(get_origin(option) or option, "a mapping"): option for option in allowed}
+    if describe(tree) not in fitting:
+        fields.fail(tree.span, f"{what} must be {' or '.join(sorted(fitting))}, but is {describe(tree)}")
+    return fitting[describe(tree)]
 
 
 def _check_keys(tree: Mapping, row: type[Row], what: str) -> None:

@@ -30,15 +30,15 @@ def read(tree: Tree | None, folder: str, reader: Workspace, taken: Collection[st
     own = join(folder, fields.string(tree, "`custom`"))
     if own is None or not reader.tree.is_folder(own):
         fields.fail(tree.span, "`custom` must be a folder of the repository, relative to this file")
-    found: dict[str, Rule] = {}
+    by_id: dict[str, Rule] = {}
     for file, text in _files(own, reader):
         rule = rules.parse(text, file)
-        if rule.info.id in taken or rule.info.id in found:
+        if rule.info.id in taken or rule.info.id in by_id:
             fields.fail(Span(file), f"there is a rule `{rule.info.id}` already; give this one another id")
         _check_words(fields.document(text, file, rules.KEYS, rules.VERSION))
-        found[rule.info.id] = rule
+        by_id[rule.info.id] = rule
     tables = {_table_of(file): _rows(text, file) for file, text in _files(posixpath.join(own, "catalog"), reader)}
-    return Custom(tuple(found.values()), additions.parse(Mapping(dict(tables), {}, tree.span)))
+    return Custom(tuple(by_id.values()), additions.parse(Mapping(dict(tables), {}, tree.span)))
 
 
 def _check_words(entries: dict[str, Tree]) -> None:
@@ -54,15 +54,17 @@ def _check_words(entries: dict[str, Tree]) -> None:
 
 
 def _traits() -> set[str]:
-    """Those that the built-in rules test, and a few that they have no use for."""
+    """The traits that a rule may name: those that the built-in rules test, and a few that they have no use for."""
     queries = [query for rule in rules.built_in() for query in rule.queries]
-    ends = [each for query in queries for each in (*query.source, *query.target)]
-    tested = [each.has | each.lacks for each in queries] + [each.has | each.lacks for each in ends]
+    ends = [end for query in queries for end in (*query.source, *query.target)]
+    tested = [query.has | query.lacks for query in queries] + [end.has | end.lacks for end in ends]
     return {CREDENTIAL_HOLDER, HOST_CREDENTIAL, "through-proxy"}.union(*tested)
 
 
 def _files(folder: str, reader: Workspace) -> Iterator[tuple[str, str]]:
-    for file in reader.tree.files_in(folder) if reader.tree.is_folder(folder) else ():
+    if not reader.tree.is_folder(folder):
+        return
+    for file in reader.tree.files_in(folder):
         if file.endswith(_ENDINGS):
             try:
                 yield file, reader.text(file)

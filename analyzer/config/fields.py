@@ -30,10 +30,10 @@ def document(text: str, file: str, keys: Collection[str], version: int) -> dict[
     given = top.entries.get("version") if isinstance(top, Mapping) else None
     if given is not None and (not isinstance(given, Scalar) or given.raw != str(version)):
         fail(given.span, f"this release reads `version: {version}` only; a later format needs a later Sandpath")
-    found = entries(top, "the file", {"version", *keys})
+    sections = entries(top, "the file", {"version", *keys})
     if given is None:
         fail(top.span, f"`version` is missing; start the file with `version: {version}`")
-    return found
+    return sections
 
 
 def entries(tree: Tree | None, what: str, keys: Collection[str]) -> dict[str, Tree]:

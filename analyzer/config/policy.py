@@ -29,17 +29,14 @@ def parse(top: dict[str, Tree], rules: Collection[str]) -> Policy:
 
 
 def inline(text: str, file: str, rules: Collection[str], diagnostics: Diagnostics) -> Iterator[Suppression]:
-    """The span of each runs from its comment to the line that it is about: its own, or the next that is no comment."""
+    """The exceptions in a file's comments. Each spans from its comment to the line of code that it is about."""
     if "sandpath:" not in text:
         return
     lines = text.split("\n")
     for index, line in enumerate(lines):
         if not (comment := _COMMENT.search(line)):
             continue
-        last = index
-        while last + 1 < len(lines) and lines[last].lstrip().startswith(("#", "//")):
-            last += 1
-        span = Span(file, index + 1, end_line=last + 1)
+        span = Span(file, index + 1, end_line=_end_of_comments(lines, index) + 1)
         parts = _INLINE.fullmatch(comment[1].rstrip())
         expires = _date(parts["expires"]) if parts else None
         if not parts or not expires or "*" in parts["targets"]:
@@ -47,19 +44,25 @@ def inline(text: str, file: str, rules: Collection[str], diagnostics: Diagnostic
         elif parts["rule"] not in rules:
             diagnostics.error(f"this inline exception names no rule.{suggest(parts['rule'], rules)}", span)
         else:
-            yield Suppression(
-                parts["rule"], None, tuple(each.strip() for each in parts["targets"].split(",")), expires, span
-            )
+            targets = tuple(target.strip() for target in parts["targets"].split(","))
+            yield Suppression(rule=parts["rule"], source=None, targets=targets, expires=expires, span=span)
+
+
+def _end_of_comments(lines: list[str], index: int) -> int:
+    """The index of the first line from here on that is more than a comment, or else of the last."""
+    while index + 1 < len(lines) and lines[index].lstrip().startswith(("#", "//")):
+        index += 1
+    return index
 
 
 def _required(tree: Tree, what: str, keys: tuple[str, ...]) -> dict[str, Tree]:
-    found = fields.entries(tree, what, keys)
+    given = fields.entries(tree, what, keys)
     for key in keys:
-        if key not in found or not fields.items(found[key]):
+        if key not in given or not fields.items(given[key]):
             fields.fail(tree.span, f"{what} needs `{key}`")
-    if not fields.string(found["reason"], "`reason`").strip():
-        fields.fail(found["reason"].span, f"{what} needs a `reason`")
-    return found
+    if not fields.string(given["reason"], "`reason`").strip():
+        fields.fail(given["reason"].span, f"{what} needs a `reason`")
+    return given
 
 
 def _exact(tree: Tree, what: str) -> str:
@@ -78,27 +81,29 @@ def _date(text: str) -> date | None:
 
 
 def _suppression(tree: Tree, rules: Collection[str]) -> Suppression:
-    found = _required(tree, "an exception", ("rule", "source", "targets", "reason", "expires"))
-    expires = _date(fields.string(found["expires"], "`expires`"))
+    given = _required(tree, "an exception", ("rule", "source", "targets", "reason", "expires"))
+    expires = _date(fields.string(given["expires"], "`expires`"))
     if expires is None:
-        fields.fail(found["expires"].span, "`expires` must be a date, as in 2030-01-31")
-    targets = tuple(_exact(item, "`targets`") for item in fields.items(found["targets"]))
-    rule = fields.choice(found["rule"], "`rule`", rules)
-    return Suppression(rule, _exact(found["source"], "`source`"), targets, expires, tree.span)
+        fields.fail(given["expires"].span, "`expires` must be a date, as in 2030-01-31")
+    targets = tuple(_exact(item, "`targets`") for item in fields.items(given["targets"]))
+    rule = fields.choice(given["rule"], "`rule`", rules)
+    return Suppression(
+        rule=rule, source=_exact(given["source"], "`source`"), targets=targets, expires=expires, span=tree.span
+    )
 
 
 def _intended(tree: Tree) -> Intended:
-    found = _required(tree, "intended access", ("source", "target", "access", "reason"))
-    access = fields.choice(found["access"], "`access`", Access)
-    return Intended(_exact(found["source"], "`source`"), _exact(found["target"], "`target`"), access, tree.span)
+    given = _required(tree, "intended access", ("source", "target", "access", "reason"))
+    access = fields.choice(given["access"], "`access`", Access)
+    return Intended(_exact(given["source"], "`source`"), _exact(given["target"], "`target`"), access, tree.span)
 
 
 def _statement(tree: Tree) -> Statement:
-    found = fields.entries(tree, "a boundary", ("from", "reason", *map(str, Claim)))
-    claims = [claim for claim in Claim if claim in found]
-    if "from" not in found or len(claims) != 1:
+    given = fields.entries(tree, "a boundary", ("from", "reason", *map(str, Claim)))
+    claims = [claim for claim in Claim if claim in given]
+    if "from" not in given or len(claims) != 1:
         fields.fail(tree.span, "a boundary needs `from`, and one of `never`, `only` and `reaches`")
-    targets = tuple(fields.strings(found[claims[0]], f"`{claims[0]}`"))
+    targets = tuple(fields.strings(given[claims[0]], f"`{claims[0]}`"))
     if not targets and claims[0] is not Claim.ONLY:
         fields.fail(tree.span, f"`{claims[0]}` needs a selector")
-    return Statement(fields.string(found["from"], "`from`"), claims[0], targets, tree.span)
+    return Statement(fields.string(given["from"], "`from`"), claims[0], targets, tree.span)

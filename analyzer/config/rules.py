@@ -65,15 +65,15 @@ def parse(text: str, file: str) -> Rule:
 
 
 def _case(tree: Tree, message: str) -> Case:
-    found = fields.entries(tree, "a case", (*_QUERY_KEYS, "severity", "message", "advice"))
-    if "severity" not in found:
+    given = fields.entries(tree, "a case", (*_QUERY_KEYS, "severity", "message", "advice"))
+    if "severity" not in given:
         fields.fail(tree.span, "a case needs a `severity`; `none` lets its paths pass")
-    severity = fields.choice(found["severity"], "`severity`", [*Severity, "none"])
+    severity = fields.choice(given["severity"], "`severity`", [*Severity, "none"])
     return Case(
-        _query(found),
+        _query(given),
         severity if isinstance(severity, Severity) else None,
-        _message(found["message"]) if "message" in found else message,
-        fields.string(found["advice"], "`advice`").strip() if "advice" in found else None,
+        _message(given["message"]) if "message" in given else message,
+        fields.string(given["advice"], "`advice`").strip() if "advice" in given else None,
     )
 
 
@@ -91,33 +91,33 @@ def _message(tree: Tree) -> str:
     return message
 
 
-def _query(found: dict[str, Tree]) -> Query:
+def _query(given: dict[str, Tree]) -> Query:
     return Query(
-        source=tuple(map(_filter, fields.items(found.get("source")))),
-        target=tuple(map(_filter, fields.items(found.get("target")))),
-        mechanism=_choices(found, "mechanism", Mechanism),
-        access=_choices(found, "access", Access),
-        has=_names(found, "has"),
-        lacks=_names(found, "lacks"),
+        source=tuple(map(_filter, fields.items(given.get("source")))),
+        target=tuple(map(_filter, fields.items(given.get("target")))),
+        mechanism=_choices(given, "mechanism", Mechanism),
+        access=_choices(given, "access", Access),
+        has=_names(given, "has"),
+        lacks=_names(given, "lacks"),
     )
 
 
 def _filter(tree: Tree) -> NodeFilter:
-    found = fields.entries(tree, "a source or target", _FILTER_KEYS)
+    given = fields.entries(tree, "a source or target", _FILTER_KEYS)
     return NodeFilter(
-        kind=_choices(found, "kind", Kind),
-        zone=_choices(found, "zone", Zone),
-        basis=_choices(found, "basis", Basis),
-        name=_names(found, "name"),
-        has=_names(found, "has"),
-        lacks=_names(found, "lacks"),
-        calls_source=fields.boolean(found["calls_source"], "`calls_source`") if "calls_source" in found else None,
+        kind=_choices(given, "kind", Kind),
+        zone=_choices(given, "zone", Zone),
+        basis=_choices(given, "basis", Basis),
+        name=_names(given, "name"),
+        has=_names(given, "has"),
+        lacks=_names(given, "lacks"),
+        calls_source=fields.boolean(given["calls_source"], "`calls_source`") if "calls_source" in given else None,
     )
 
 
-def _choices(found: dict[str, Tree], key: str, options: Iterable[T]) -> frozenset[T]:
-    return frozenset(fields.choice(item, f"`{key}`", options) for item in fields.items(found.get(key)))
+def _choices(given: dict[str, Tree], key: str, options: Iterable[T]) -> frozenset[T]:
+    return frozenset(fields.choice(item, f"`{key}`", options) for item in fields.items(given.get(key)))
 
 
-def _names(found: dict[str, Tree], key: str) -> frozenset[str]:
-    return frozenset(fields.strings(found.get(key), f"`{key}`"))
+def _names(given: dict[str, Tree], key: str) -> frozenset[str]:
+    return frozenset(fields.strings(given.get(key), f"`{key}`"))

@@ -74,16 +74,11 @@ def parse(
     own = custom.read(top.get("custom"), folder, reader, [rule.info.id for rule in rules])
     rules = [*rules, *own.rules]
     catalog = additions.merged(additions.parse(top.get("catalog")), own.catalog)
-    zones = fields.entries(top.get("zones"), "`zones`", [str(zone) for zone in Zone])
-    chosen = fields.entries(top.get("rules"), "`rules`", [rule.info.id for rule in rules])
-    adjusted = {rule.info.id: _adjusted(rule, chosen.get(rule.info.id)) for rule in rules}
+    zones = _zones(top.get("zones"))
+    adjusted = _adjusted_rules(rules, top.get("rules"))
     return Settings(
         rules=tuple(rule for rule in adjusted.values() if rule),
-        zones=tuple(
-            Declaration(Zone(zone), fields.string(item, "a selector"), item.span)
-            for zone, selectors in zones.items()
-            for item in fields.items(selectors)
-        ),
+        zones=zones,
         excluded=_excludes(top.get("exclude"), folder),
         options=deployments.parse(top.get("deployments"), folder, entry_types),
         catalog=catalog,
@@ -98,13 +93,27 @@ def parse(
     )
 
 
+def _zones(tree: Tree | None) -> tuple[Declaration, ...]:
+    return tuple(
+        Declaration(Zone(zone), fields.string(selector, "a selector"), selector.span)
+        for zone, selectors in fields.entries(tree, "`zones`", [str(zone) for zone in Zone]).items()
+        for selector in fields.items(selectors)
+    )
+
+
+def _adjusted_rules(rules: Sequence[Rule], tree: Tree | None) -> dict[str, Rule | None]:
+    """Each rule as the section `rules` changes it, by its id. One that is turned off is None."""
+    chosen = fields.entries(tree, "`rules`", [rule.info.id for rule in rules])
+    return {rule.info.id: _adjusted(rule, chosen.get(rule.info.id)) for rule in rules}
+
+
 def _adjusted(rule: Rule, tree: Tree | None) -> Rule | None:
-    found = fields.entries(tree, f"rule `{rule.info.id}`", ("enabled", "severity"))
-    if "severity" in found:
-        severity = fields.choice(found["severity"], "`severity`", Severity)
+    given = fields.entries(tree, f"rule `{rule.info.id}`", ("enabled", "severity"))
+    if "severity" in given:
+        severity = fields.choice(given["severity"], "`severity`", Severity)
         cases = tuple(replace(case, severity=severity) if case.severity else case for case in rule.cases)
         rule = replace(rule, info=replace(rule.info, severity=severity), cases=cases)
-    return rule if "enabled" not in found or fields.boolean(found["enabled"], "`enabled`") else None
+    return rule if "enabled" not in given or fields.boolean(given["enabled"], "`enabled`") else None
 
 
 def _excludes(tree: Tree | None, folder: str) -> Callable[[str], bool]:

@@ -19,7 +19,7 @@ from analyzer.diff.diagnostics import Problems
 from analyzer.diff.policy_changes import Weakening
 from analyzer.diff.renames import renamed
 from analyzer.engine.matches import Exposed
-from analyzer.files import git_trees
+from analyzer.files import git_history, git_trees
 from analyzer.files.tree import FileTree, WorkTree
 from analyzer.files.workspace import within
 from analyzer.loader.request import PathLike, Request, View
@@ -57,7 +57,7 @@ class Change(Struct, frozen=True):
 
 def scan(request: Request, declarations: Sequence[Declaration], terms: ScanOptions, change: Change) -> ScanResult:
     root = work_tree_of(request)
-    commits = [git_trees.merge_base(root, change.ref)] if change.ref else git_trees.parents(root)
+    commits = [git_history.merge_base(root, change.ref)] if change.ref else git_history.parents(root)
     with closing(git_trees.Objects(root)) as objects:
 
         def view(entries: Mapping[str, git_trees.Entry]) -> View:
@@ -67,8 +67,8 @@ def scan(request: Request, declarations: Sequence[Declaration], terms: ScanOptio
         if not change.ref and _has_no_change(root, commits):
             return _scan_whole(head, declarations, terms, change)
         listings = [git_trees.commit_entries(root, commit) for commit in commits] or [{}]
-        hidden = git_trees.left_out(root) if change.ref else set()
-        if hidden and not git_trees.is_partial(root):
+        hidden = git_history.left_out(root) if change.ref else set()
+        if hidden and not git_history.is_partial(root):
             entries = {path: entry for path, entry in git_trees.index_entries(root).items() if path in hidden}
             head = replace(request, view=partial(git_trees.FilledIn, entries=entries, objects=objects))
         else:
@@ -76,7 +76,7 @@ def scan(request: Request, declarations: Sequence[Declaration], terms: ScanOptio
         bases = [replace(request, view=view(entries), lenient=True) for entries in listings]
         name = f"the merge base with {change.ref}" if change.ref else "HEAD" if commits else "an empty repository"
         review = _Review(head, bases, declarations, terms, change, root)
-        review.absent = git_trees.absent_submodules(root, commits[0]) if commits else ()
+        review.absent = git_history.absent_submodules(root, commits[0]) if commits else ()
         return review.run(name)
 
 
@@ -180,7 +180,7 @@ class _Review:
             if any(within(folder, path) for path in workspace.paths) and not workspace.excluded(f"{folder}/"):
                 diagnostics.blind_spot(Code.UNAVAILABLE, _ABSENT_SUBMODULE, Span(folder))
         for path in workspace.paths:
-            if workspace.tree.is_folder(path) and git_trees.is_ignored(self.root, path):
+            if workspace.tree.is_folder(path) and git_history.is_ignored(self.root, path):
                 diagnostics.note(
                     Code.IGNORED_FILE,
                     f"git ignores `{path}`, so it has no earlier state; scan it with `--baseline` instead",

@@ -19,7 +19,9 @@ class FolderNames(NamedTuple):
     deployment_endings: tuple[str, ...] = ()
 
 
-class Environments:
+class EnvironmentFolders:
+    """The folders that are named like tests, and that their place and content show to be environments."""
+
     def __init__(self, files: Iterable[str], names: FolderNames) -> None:
         self._unsorted = files
         self._names = names

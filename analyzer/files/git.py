@@ -7,6 +7,9 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+SYMLINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+
 _TIMEOUT_S = 60
 _LOCATING = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
 # A partial clone would fetch what it lacks. Older versions of git do not know the first variable, so the second allows
@@ -56,7 +59,7 @@ def _ask(root: Path, *arguments: str, nested: bool) -> tuple[bytes, bytes] | Non
 def start(
     root: Path, *arguments: str, nested: bool = False, stderr: int = subprocess.DEVNULL
 ) -> subprocess.Popen[bytes]:
-    """In a hook, git's variables point at the outer repository, so a `nested` one is asked without them."""
+    """Start git. In a hook its variables point at the outer repository, so a `nested` one is asked without them."""
     environment = {name: value for name, value in os.environ.items() if not (nested and name in _LOCATING)}
     # The repository's own configuration could name a program as its file system monitor.
     command = ["git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", *arguments]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 import subprocess
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -15,11 +14,7 @@ from analyzer.files import git
 from analyzer.files.tree import FileTree, Refused, Withheld, WorkTree
 from analyzer.model.diagnostics import UsageError
 
-_SYMLINK = "120000"
-_SUBMODULE = "160000"
 _MOST_LINKS = 40
-_FULL_CHECKOUT = "check out with `fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab"
-_UNREADABLE = "git is not installed or cannot read this repository, so there is no history; `git status` says why"
 _MISSING_OBJECT = (
     "git lacks the content of a file that is to be compared, and a scan fetches nothing. If this is a partial clone, "
     "run `git fetch --refetch --no-filter`, or clone without a filter"
@@ -32,48 +27,6 @@ class Entry(NamedTuple):
     repository: Path
     mode: str
     object: str
-
-
-def merge_base(root: Path, ref: str) -> str:
-    """The commit at which HEAD's history parted from that of `ref`."""
-    commit = _commit(root, ref)
-    shallow = git.run(root, "rev-parse", "--is-shallow-repository") == b"true\n"
-    if git.run(root, "rev-parse", "--git-dir") is None:
-        raise UsageError(_UNREADABLE)
-    if commit is None and re.fullmatch("[0-9a-f]{40,64}", ref):
-        fetch = f"git fetch {'--unshallow ' * shallow}origin {ref}"
-        raise UsageError(f"commit {ref[:12]} is not in this clone. Run `{fetch}`, or {_FULL_CHECKOUT}")
-    if commit is None and shallow and re.search("[~^]", ref):
-        raise UsageError(f"this clone is too shallow to hold `{ref}`. Run `git fetch --unshallow`, or {_FULL_CHECKOUT}")
-    if commit is None:
-        if ref.startswith("-") or git.run(root, "check-ref-format", "--allow-onelevel", ref) is None:
-            raise UsageError(f"`{ref}` is no commit here; `git log` lists those that are")
-        remote, _, branch = ref.partition("/")
-        if not branch or os.fsencode(remote) not in (b"origin", *(git.run(root, "remote") or b"").split()):
-            remote, branch = "origin", ref
-        fetch = f"git fetch {'--unshallow ' * shallow}{remote} {branch}:refs/remotes/{remote}/{branch}"
-        raise UsageError(f"git does not know `{ref}` here. Run `{fetch}`, and compare with `{remote}/{branch}`")
-    found = git.run(root, "merge-base", "HEAD", commit)
-    if found:
-        return found.decode().strip()
-    if shallow:
-        raise UsageError(
-            f"this clone is too shallow to hold the merge base with `{ref}`. Run `git fetch --unshallow`, "
-            f"or {_FULL_CHECKOUT}"
-        )
-    raise UsageError(f"HEAD and `{ref}` have no commit in common; name the branch that this one is to be merged into")
-
-
-def parents(root: Path) -> list[str]:
-    """What the next commit will have as its parents: none for the first, and several for a merge."""
-    where = git.run(root, "rev-parse", "--git-path", "MERGE_HEAD")
-    if where is None:
-        raise UsageError(_UNREADABLE)
-    merging = root / os.fsdecode(where.rstrip(b"\n"))
-    names = ["HEAD", *(merging.read_text().split() if merging.is_file() else ())]
-    # While a merge that needs no help is being committed, only the environment names what is merged.
-    names += sorted(name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_"))
-    return list(dict.fromkeys(filter(None, (_commit(root, name) for name in names))))
 
 
 def commit_entries(root: Path, commit: str) -> dict[str, Entry]:
@@ -90,44 +43,11 @@ def index_entries(root: Path) -> dict[str, Entry]:
     return dict(_entries(root, listing, object_at=1))
 
 
-def left_out(root: Path) -> set[str]:
-    """The files that a sparse checkout does not put on disk. They are not deleted."""
-    listing = git.list_files(root, "-t")
-    if listing is None:
-        raise UsageError(_UNREADABLE)
-    skipped = (each[2:] for each in listing.names if each.startswith("S "))
-    return {path for path in skipped if not os.path.lexists(root / path)}
-
-
-def is_partial(root: Path) -> bool:
-    return git.run(root, "config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$") is not None
-
-
-def is_ignored(root: Path, path: str) -> bool:
-    return path != "." and git.run(root, "check-ignore", "--quiet", "--", f"./{path}") is not None
-
-
-def absent_submodules(root: Path, commit: str) -> list[str]:
-    """The submodules that the index has at another commit than `commit` does, and whose files are not here."""
-    listing = git.run(root, "diff-index", "--cached", "-z", "--ignore-submodules=none", commit)
-    if listing is None:
-        raise UsageError(_UNREADABLE)
-    fields = listing.split(b"\0")
-    changes = zip(fields[::2], map(os.fsdecode, fields[1::2]), strict=False)
-    moved = (path for details, path in changes if details.split()[1].decode() == _SUBMODULE)
-    return [path for path in moved if not os.path.lexists(root / path / ".git")]
-
-
-def _commit(root: Path, name: str) -> str | None:
-    found = git.run(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-    return found.decode().strip() if found else None
-
-
 def _entries(root: Path, listing: bytes, object_at: int) -> Iterator[tuple[str, Entry]]:
     for record in filter(None, listing.split(b"\0")):
         details, _, name = record.partition(b"\t")
         path, columns = os.fsdecode(name), details.decode().split()
-        if columns[0] != _SUBMODULE:
+        if columns[0] != git.SUBMODULE_MODE:
             yield path, Entry(root, columns[0], columns[object_at])
         elif os.path.lexists(root / path / ".git") and not (root / path).is_symlink():
             inner = git.run(root / path, "ls-tree", "-r", "-z", columns[object_at], nested=True)
@@ -136,7 +56,7 @@ def _entries(root: Path, listing: bytes, object_at: int) -> Iterator[tuple[str, 
                     f"git cannot read commit {columns[object_at][:12]} of submodule `{path}`, so there is nothing to "
                     f"compare with. Run `git fetch origin {columns[object_at]}` in the submodule"
                 )
-            yield from ((f"{path}/{each}", entry) for each, entry in _entries(root / path, inner, object_at=2))
+            yield from ((f"{path}/{below}", entry) for below, entry in _entries(root / path, inner, object_at=2))
 
 
 class Objects:
@@ -235,7 +155,7 @@ class Snapshot:
     def files_in(self, folder: str) -> list[str]:
         real = self.real_path(folder) or folder
         found = _directly_in(real, self.files).union(filter(self._is_ignored, self._local.files_in(real)))
-        paths = (posixpath.normpath(posixpath.join(folder, posixpath.basename(each))) for each in found)
+        paths = (posixpath.normpath(posixpath.join(folder, posixpath.basename(file))) for file in found)
         return sorted(filter(self.is_file, paths))
 
     def real_path(self, path: str) -> str | None:
@@ -249,7 +169,7 @@ class Snapshot:
                 done.pop()
             elif part not in ("", "."):
                 entry = self._entries.get("/".join([*done, part]))
-                if entry is None or entry.mode != _SYMLINK:
+                if entry is None or entry.mode != git.SYMLINK_MODE:
                     done.append(part)
                     continue
                 links += 1

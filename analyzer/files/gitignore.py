@@ -11,11 +11,13 @@ from analyzer.syntax import limits
 
 
 def parse(lines: Sequence[str]) -> GitIgnoreSpec:
-    """Raises `ValueError`, with words that read after "and"."""
+    """A matcher for these lines. Raises `ValueError`, with words that read after "and"."""
     patterns = [line for line in lines if line.strip() and not line.startswith("#")]
     if len(patterns) > limits.IGNORE_PATTERNS:
         raise ValueError(f"there are more than {limits.IGNORE_PATTERNS:,}")
-    if any(len(re.findall(r"\*+", each.removeprefix("**/").rstrip("*/"))) > limits.IGNORE_STARS for each in patterns):
+    if any(
+        len(re.findall(r"\*+", pattern.removeprefix("**/").rstrip("*/"))) > limits.IGNORE_STARS for pattern in patterns
+    ):
         raise ValueError(f"one of these has more than {limits.IGNORE_STARS} wildcards inside it")
     try:
         return GitIgnoreSpec.from_lines(patterns)

@@ -15,7 +15,7 @@ def mounted(name: str, path: str) -> str:
 
 
 class Mounts:
-    """The top belongs to no repository, so it is no folder. With one mount, all else lies outside."""
+    """Repositories side by side. The top belongs to none of them, so it is no folder."""
 
     def __init__(self, trees: Mapping[str, FileTree]) -> None:
         self._trees = trees

@@ -13,7 +13,7 @@ STANDARD_INPUT = "<stdin>"
 
 
 class WithStandardInput:
-    """It is read at once and kept, since a pipe can be read only once."""
+    """A tree that has standard input too. That is read at once and kept, since a pipe can be read only once."""
 
     def __init__(self, tree: FileTree) -> None:
         if sys.stdin is None or sys.stdin.isatty():

@@ -70,7 +70,7 @@ def as_text(data: bytes) -> str:
 
 
 class FileTree(Protocol):
-    """Paths are normalised, relative to the repository and written with `/`. The repository itself is `.`."""
+    """The files of a repository. Paths are normalised, relative to it and written with `/`. Its top is `.`."""
 
     @property
     def name(self) -> str:
@@ -106,7 +106,7 @@ class FileTree(Protocol):
 
 
 class WorkTree:
-    """A folder among `named` is listed even if git ignores it whole, as it may a folder of rendered files."""
+    """The files on disk. A `named` folder is listed even if git ignores it whole, as it may one of rendered files."""
 
     def __init__(self, root: Path, tracked_only: bool = False, named: Collection[str] = ()) -> None:
         self.named = () if tracked_only else named
@@ -164,14 +164,17 @@ class WorkTree:
         if len(path) > _LONGEST_PATH:
             return None
         if path not in self._real:
-            # In a folder that is known, one look at the name tells whether there is a link to follow.
-            folder, _, name = path.rpartition("/")
-            folder = folder or ("" if path.startswith("/") else ".")
-            if folder not in self._real and folder:
-                self._real[folder] = self._resolved(folder)
-            is_plain = self._real.get(folder) == folder and name not in ("", ".", "..") and not path.startswith("./")
-            self._real[path] = path if is_plain and self._is_no_link(path) else self._resolved(path)
+            is_real = self._lies_in_real_folder(path) and self._is_no_link(path)
+            self._real[path] = path if is_real else self._resolved(path)
         return self._real[path]
+
+    def _lies_in_real_folder(self, path: str) -> bool:
+        """Whether only the last name of a path can be a link, which one look at that name then tells."""
+        folder, _, name = path.rpartition("/")
+        folder = folder or ("" if path.startswith("/") else ".")
+        if folder not in self._real and folder:
+            self._real[folder] = self._resolved(folder)
+        return self._real.get(folder) == folder and name not in ("", ".", "..") and not path.startswith("./")
 
     def _is_no_link(self, path: str) -> bool:
         try:
@@ -219,7 +222,7 @@ class WorkTree:
         return self._present(folder, prefix, listing.names)
 
     def _list_without_git(self, folder: Path, prefix: str) -> Iterator[str]:
-        """Any file that .gitignore matches may be tracked all the same, and any other may be untracked."""
+        """List a checkout that git refuses. Ignored files may be tracked all the same, so they count as withheld."""
         top = prefix.rstrip("/") or "."
         if self.tracked_only:
             self.unlisted[top] = _NO_GIT
@@ -272,9 +275,8 @@ class WorkTree:
                 rules = [(prefix, self._ignore_file(prefix + ".gitignore")), *rules]
             for entry in entries:
                 is_folder = entry.is_dir(follow_symlinks=False)
-                path = prefix + entry.name + "/" * is_folder
-                verdicts = (spec.check_file(path.removeprefix(base)).include for base, spec in rules)
-                if entry.name == ".git" or next((verdict for verdict in verdicts if verdict is not None), False):
+                path = f"{prefix}{entry.name}/" if is_folder else prefix + entry.name
+                if entry.name == ".git" or _is_ignored(path, rules):
                     continue
                 if not is_folder:
                     yield path
@@ -288,3 +290,11 @@ class WorkTree:
             return gitignore.parse(decode(self.read(path, _IGNORE_FILE_BYTES)).splitlines())
         except (Refused, ValueError):
             return gitignore.parse([])  # ignoring nothing hides nothing
+
+
+def _is_ignored(path: str, rules: list[tuple[str, GitIgnoreSpec]]) -> bool:
+    """Whether the nearest .gitignore that speaks of a path ignores it. `rules` has each with its folder."""
+    for folder, spec in rules:
+        if (verdict := spec.check_file(path.removeprefix(folder)).include) is not None:
+            return verdict
+    return False

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from analyzer.files import garbled
 from analyzer.files.encoding import decode
-from analyzer.files.environments import Environments, FolderNames
+from analyzer.files.environments import EnvironmentFolders, FolderNames
 from analyzer.files.tree import FileTree, Refused, Unreadable
 from analyzer.model.diagnostics import Code, Diagnostics, InputError
 from analyzer.model.spans import Span
@@ -31,7 +31,7 @@ def within(path: str, folder: str) -> bool:
 
 
 class Workspace:
-    """`paths` are the scanned files and folders.
+    """What the formats read from. `paths` are the scanned files and folders.
 
     Below them, folders named in `passed_over` are not searched, unless `folder_names` shows one to be an environment.
     """
@@ -203,8 +203,8 @@ class Workspace:
         return sorted(filter(self.tree.is_folder, self.paths), key=lambda path: (path == ".", -len(path)))
 
     @cached_property
-    def _environments(self) -> Environments:
-        return Environments([*self.tree.files, *self.tree.withheld], self._folder_names)
+    def _environments(self) -> EnvironmentFolders:
+        return EnvironmentFolders([*self.tree.files, *self.tree.withheld], self._folder_names)
 
     def _top_of(self, path: str) -> str | None:
         """The deepest scanned folder around a path, so that naming examples beside their parent has them scanned."""

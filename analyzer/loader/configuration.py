@@ -20,14 +20,14 @@ from analyzer.model.diagnostics import InputError, UsageError
 from analyzer.syntax import limits
 
 
-class Configuration(NamedTuple):
+class FoundSettings(NamedTuple):
     """The settings of a scan, and the `folders` that they speak of."""
 
     settings: Settings
     folders: tuple[str, ...]
 
 
-def find(request: Request, roots: Roots, entry_types: Sequence[EntryType]) -> Configuration:
+def find(request: Request, roots: Roots, entry_types: Sequence[EntryType]) -> FoundSettings:
     """The settings that the request gives, or else those nearest to the scanned paths in each repository."""
     if request.settings:
         return _applied(request.settings)
@@ -51,15 +51,15 @@ def nearest_file(mount: str, tree: FileTree, roots: Roots) -> str | None:
     return next(filter(tree.is_file, files), None)
 
 
-def _applied(chosen: Settings) -> Configuration:
-    return Configuration(chosen, (folder_of(chosen.file or "."),))
+def _applied(chosen: Settings) -> FoundSettings:
+    return FoundSettings(chosen, (folder_of(chosen.file or "."),))
 
 
-def _combined(parts: Sequence[Configuration]) -> Configuration:
+def _combined(parts: Sequence[FoundSettings]) -> FoundSettings:
     if len(parts) == 1:
         return parts[0]
     folders = tuple(folder for part in parts for folder in part.folders)
-    return Configuration(combine([part.settings for part in parts]), folders)
+    return FoundSettings(combine([part.settings for part in parts]), folders)
 
 
 def _given(
@@ -78,11 +78,11 @@ def _given(
     return _parse(text, file, reader, entry_types)
 
 
-def _nearest(mount: str, tree: FileTree, roots: Roots, entry_types: Sequence[EntryType]) -> Configuration:
+def _nearest(mount: str, tree: FileTree, roots: Roots, entry_types: Sequence[EntryType]) -> FoundSettings:
     reader = Workspace(Mounts({mount: tree}) if mount else tree)
     file = nearest_file(mount, reader.tree, roots)
     if file is None:
-        return Configuration(Settings(rules.built_in()), (mount or ".",))
+        return FoundSettings(Settings(rules.built_in()), (mount or ".",))
     try:
         own = _parse(reader.text(file), file, reader, entry_types)
     except InputError as error:

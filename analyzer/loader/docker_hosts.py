@@ -11,39 +11,42 @@ from analyzer.model.values import SymbolicString
 
 
 def part_hosts(facts: Facts, diagnostics: Diagnostics) -> None:
-    """A network or volume joins the projects that name it, so on a second host one of that name gets another."""
+    """Rename the networks and volumes whose name another host has too, since one name would tie their projects."""
     first: dict[tuple[type, SymbolicString], str] = {}
     for project in facts.take(Project):
         used: list[Network | Volume] = [*project.networks, *project.volumes]
         host = project.host
-        clashing = [each for each in used if host and first.setdefault((type(each), each.name), host) != host]
+        clashing = [
+            resource for resource in used if host and first.setdefault((type(resource), resource.name), host) != host
+        ]
         facts.add([_renamed(project, clashing) if clashing else project])
 
 
 def _renamed(project: Project, clashing: list[Network | Volume]) -> Project:
     where = Stable(f" on {project.host}")
-    networks = {
-        each: replace(each, name=SymbolicString.of(each.name, where)) for each in clashing if isinstance(each, Network)
-    }
-    volumes = {
-        each: replace(each, name=SymbolicString.of(each.name, where)) for each in clashing if isinstance(each, Volume)
-    }
-
-    def moved(container: Container) -> Container:
-        return replace(
-            container,
-            networks=tuple(
-                replace(each, network=networks.get(each.network, each.network)) for each in container.networks
-            ),
-            mounts=tuple(
-                replace(each, source=volumes.get(each.source, each.source)) if isinstance(each.source, Volume) else each
-                for each in container.mounts
-            ),
-        )
-
+    networks: dict[Network, Network] = {}
+    volumes: dict[Volume, Volume] = {}
+    for resource in clashing:
+        name = SymbolicString.of(resource.name, where)
+        if isinstance(resource, Network):
+            networks[resource] = replace(resource, name=name)
+        else:
+            volumes[resource] = replace(resource, name=name)
     return replace(
         project,
-        containers=tuple(map(moved, project.containers)),
-        networks=tuple(networks.get(each, each) for each in project.networks),
-        volumes=tuple(volumes.get(each, each) for each in project.volumes),
+        containers=tuple(_moved(container, networks, volumes) for container in project.containers),
+        networks=tuple(networks.get(network, network) for network in project.networks),
+        volumes=tuple(volumes.get(volume, volume) for volume in project.volumes),
     )
+
+
+def _moved(container: Container, networks: dict[Network, Network], volumes: dict[Volume, Volume]) -> Container:
+    attachments = (
+        replace(attachment, network=networks.get(attachment.network, attachment.network))
+        for attachment in container.networks
+    )
+    mounts = (
+        replace(mount, source=volumes.get(mount.source, mount.source)) if isinstance(mount.source, Volume) else mount
+        for mount in container.mounts
+    )
+    return replace(container, networks=tuple(attachments), mounts=tuple(mounts))

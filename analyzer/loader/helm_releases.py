@@ -1,4 +1,4 @@
-"""Hands a `helm_release` to the chart renderer. A word stands in for each unknown until the chart is rendered."""
+"""Hands a `helm_release` to the chart renderer. Unknown values pass through it as placeholders."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, plain
 from analyzer.model.values import SymbolicString
 
-_STAND_IN = re.compile(r"zq([0-9]{1,6})unset")
+_PLACEHOLDER = re.compile(r"zq([0-9]{1,6})unset")
 
 
 class Rendering:
-    """`choice` is the request, under `name`."""
+    """One release on its way through the renderer. `choice` asks for it under `name`."""
 
     def __init__(self, release: DeclaredRelease, name: str) -> None:
         self.release = release
@@ -28,43 +28,50 @@ class Rendering:
         self._given: dict[int, Span] = {}
         self._seen: set[int] = set()
         span = release.by.span
-        layers = helm_values.of(trees.rewritten(each, self._hidden) for each in release.values)
+        layers = helm_values.of(trees.rewritten(layer, self._hidden) for layer in release.values)
         for path, value, as_string in release.settings:
             spelt = plain(trees.rewritten(value, self._hidden))
             text = "{" + ",".join(map(_word, spelt)) + "}" if isinstance(spelt, list) else _word(spelt)
             layers = helm_values.assigned(layers, self._spelt(path), text.replace("\\,", ","), as_string)
         self.choice = KubernetesChoice(
-            KubernetesSource.CHART,
-            release.chart,
-            span,
-            name,
-            self._spelt(release.namespace) or "default",
+            source=KubernetesSource.CHART,
+            path=release.chart,
+            span=span,
+            name=name,
+            namespace=self._spelt(release.namespace) or "default",
             release=self._spelt(release.name),
             values=_mapping(layers, span),
         )
 
     def restored(self, resource: Resource) -> Resource:
+        """A rendered object with the unknowns back in the place of their placeholders."""
         tree = trees.rewritten_mapping(resource.tree, self._shown)
-        for key, value in list(trees.entries(tree, "data").items()) if resource.kind == "Secret" else ():
-            content = self._text(trees.decoded(trees.string(value)) or "")
-            if content.symbols:  # what is partly unknown cannot be encoded
-                trees.remove(trees.child(tree, "data", value.span), key)
-                trees.put(trees.child(tree, "stringData", value.span), key, Scalar(content, value.span))
+        if resource.kind == "Secret":
+            self._restore_encoded(tree)
         return replace(
             resource, tree=tree, name=str(self._text(resource.name)), namespace=str(self._text(resource.namespace))
         )
 
     def report_lost(self, diagnostics: Diagnostics) -> None:
-        """An unknown value that is nowhere in the result may have been a condition, which took it for true."""
-        for span in [span for number, span in self._given.items() if number not in self._seen]:
+        """Report the unknowns that are nowhere in the result. Each may have been a condition, which took it as true."""
+        for number, span in self._given.items():
+            if number in self._seen:
+                continue
             message = f"this value is not known, and may change what the chart `{self.release.chart}` deploys"
             diagnostics.blind_spot(Code.UNKNOWN_VALUE, f"{message}; it is rendered as if the value were set", span)
+
+    def _restore_encoded(self, secret: Mapping) -> None:
+        for key, value in list(trees.entries(secret, "data").items()):
+            content = self._text(trees.decoded(trees.string(value)) or "")
+            if content.symbols:  # what is partly unknown cannot be encoded
+                trees.remove(trees.child(secret, "data", value.span), key)
+                trees.put(trees.child(secret, "stringData", value.span), key, Scalar(content, value.span))
 
     def _hidden(self, scalar: Scalar) -> Tree:
         if not isinstance(scalar.value, SymbolicString):
             return scalar
         spelt = self._spelt(scalar.value)
-        self._given |= {int(number): scalar.span for number in _STAND_IN.findall(spelt) if scalar.value.symbols}
+        self._given |= {int(number): scalar.span for number in _PLACEHOLDER.findall(spelt) if scalar.value.symbols}
         return Scalar(spelt, scalar.span)
 
     def _spelt(self, text: SymbolicString) -> str:
@@ -77,17 +84,19 @@ class Rendering:
 
     def _shown(self, scalar: Scalar) -> Tree:
         text = facts.text(scalar)
-        if text is None or not _STAND_IN.search(str(text)):
+        if text is None or not _PLACEHOLDER.search(str(text)):
             return scalar
         pieces = (self._text(piece) if isinstance(piece, str) else piece for piece in text.pieces)
         return Scalar(SymbolicString.of(*pieces, origins=text.origins), scalar.span)
 
     def _text(self, spelt: str) -> SymbolicString:
         parts: list[str | SymbolicString] = []
-        for index, part in enumerate(_STAND_IN.split(spelt)):
-            is_ours = index % 2 == 1 and int(part) < len(self._unknowns)
-            self._seen.update([int(part)] if is_ours else [])
-            parts.append(self._unknowns[int(part)] if is_ours else part)
+        for index, part in enumerate(_PLACEHOLDER.split(spelt)):
+            if index % 2 == 1 and int(part) < len(self._unknowns):
+                self._seen.add(int(part))
+                parts.append(self._unknowns[int(part)])
+            else:
+                parts.append(part)
         return SymbolicString.of(*parts)
 
 

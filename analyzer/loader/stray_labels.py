@@ -44,7 +44,7 @@ def report(facts: Facts, nodes: Iterable[Node], workspace: Workspace) -> None:
 
 
 def _services(projects: list[Project], workspace: Workspace) -> Iterator[tuple[Span, Tree, str]]:
-    """As `_objects`, from the files themselves: a project keeps no `annotations`, `deploy.labels` or extensions."""
+    """The services, in the form that `_objects` gives. They are read anew, since a project keeps no annotations."""
     for project in projects:
         if project.deployment.format != "compose":
             continue
@@ -79,7 +79,7 @@ def _objects(clusters: list[Cluster], roots: list[Root]) -> Iterator[tuple[Span,
 
 
 def _is_applied(mention: Mention, nodes: list[Node]) -> bool:
-    """`nodes` are those of the object. Shared labels also land on objects that have none, such as a subnet."""
+    """Whether a mention took effect on the `nodes` of its object. Some objects, such as a subnet, have none."""
     zones = {node.labels[LABEL].lower() for node in nodes if LABEL in node.labels}
     if mention.is_label:
         return bool(zones) or not nodes or mention.value not in tuple(Zone)

@@ -25,21 +25,30 @@ def report(workspace: Workspace, nearest: Collection[str], given: str | None, is
     With `is_replaced`, the user chose a file, so others beside and above the scanned paths are left out on purpose.
     """
     for path in sorted({*workspace.in_view(), *_above(workspace)} - {*nearest, given}):
-        folder, name = folder_of(path), posixpath.basename(path)
         if not has_near_name(path) or not _holds_settings(workspace.peek(path), path):
             continue
-        is_overridden = any(within(folder_of(file), folder) and folder_of(file) != folder for file in nearest)
-        is_on_top = all(within(scanned, folder) for scanned in workspace.paths)
-        if is_overridden or (is_replaced and (is_on_top or name not in settings.FILE_NAMES)):
-            continue
-        if name in settings.FILE_NAMES and not is_on_top:
-            advice = (
-                f"a scan has one configuration, at or above all its paths. Move its entries there, or scan `{folder}` "
-                "on its own and list that folder under `exclude` here"
-            )
-        else:
-            advice = "move its entries to a file named sandpath.yaml at the top of the scan, or pass it with --config"
-        workspace.diagnostics.error(f"`{path}` is not applied: {advice}", Span(path), Code.UNAPPLIED_DECLARATION)
+        if not _is_overridden(path, nearest) and (advice := _advice(path, workspace.paths, is_replaced)):
+            workspace.diagnostics.error(f"`{path}` is not applied: {advice}", Span(path), Code.UNAPPLIED_DECLARATION)
+
+
+def _is_overridden(path: str, nearest: Collection[str]) -> bool:
+    """Whether a file further down, and so nearer to the scanned paths, is used in its place."""
+    folder = folder_of(path)
+    return any(within(folder_of(file), folder) and folder_of(file) != folder for file in nearest)
+
+
+def _advice(path: str, scanned: Collection[str], is_replaced: bool) -> str | None:
+    """What to do about a file that is not applied. None if the user's choice of another leaves it out on purpose."""
+    folder = folder_of(path)
+    is_on_top = all(within(top, folder) for top in scanned)
+    if posixpath.basename(path) in settings.FILE_NAMES and not is_on_top:
+        return (
+            f"a scan has one configuration, at or above all its paths. Move its entries there, or scan `{folder}` "
+            "on its own and list that folder under `exclude` here"
+        )
+    if is_replaced:
+        return None
+    return "move its entries to a file named sandpath.yaml at the top of the scan, or pass it with --config"
 
 
 def _above(workspace: Workspace) -> Iterator[str]:

@@ -6,7 +6,10 @@ import posixpath
 import re
 from collections import defaultdict
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
+from analyzer.catalog.folders import FoldersTable
+from analyzer.catalog.globs import Globs
+from analyzer.catalog.projects import ProjectsTable
 from analyzer.config import settings
 from analyzer.files.encoding import decode
 from analyzer.files.garbled import is_garbled
@@ -21,8 +24,8 @@ _SERVICES = re.compile(r"""(?m)^["']?services["']? *:""")
 
 
 def report(workspace: Workspace, catalog: Catalog) -> None:
-    """Call this once the formats have read what they need."""
-    _report_stand_ins(workspace)
+    """Report what the formats could not see. Call this once they have read what they need."""
+    _report_unavailable_content(workspace)
     _report_links(workspace, catalog)
     needs = _Needs(workspace, catalog)
     by_reason = defaultdict(list)
@@ -34,15 +37,15 @@ def report(workspace: Workspace, catalog: Catalog) -> None:
         workspace.diagnostics.error(f"{subject} not scanned: {reason}", Span(first), Code.UNAVAILABLE)
 
 
-def _report_stand_ins(workspace: Workspace) -> None:
-    """An LFS pointer or an encrypted file may pass for a policy document, an env file or a proxy's settings."""
+def _report_unavailable_content(workspace: Workspace) -> None:
+    """Report LFS pointers and encrypted files that were read as a policy document, an env file or the like."""
     for path in sorted(workspace.read_files):
-        if reason := unread.stand_in(workspace.peek(path)):
+        if reason := unread.why_unavailable(workspace.peek(path)):
             workspace.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
 
 
 def _report_links(workspace: Workspace, catalog: Catalog) -> None:
-    """No format asks for a link to a folder, and a dev container that is not read is not recognised as one."""
+    """Report the links out of the repository that no format asks for: to a folder, or to a dev container's file."""
     for path in workspace.in_view():
         name = posixpath.basename(path)
         is_folder_like = "." not in name and unread.may_be_infrastructure(name, catalog)
@@ -57,8 +60,8 @@ class _Needs:
     def __init__(self, workspace: Workspace, catalog: Catalog) -> None:
         self._workspace = workspace
         self._catalog = catalog
-        self._names = patterns(
-            [*catalog.table("folders")["deployment_files"], *catalog.table("projects")["file_names"]]
+        self._names = Globs(
+            [*catalog.read(FoldersTable).deployment_files, *catalog.read(ProjectsTable).file_names.patterns]
         )
         self._opened = 0
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from analyzer.formats.compose.merging import section, string, text_of
 from analyzer.formats.compose.paths import repository_path
 from analyzer.formats.compose.resources import Resources
-from analyzer.model.facts.docker import Build, Variable
+from analyzer.model.facts.docker import Build, HostPath, Variable
 from analyzer.model.tree import Mapping
 
 _COMMENT = re.compile(r"^[ \t]*+#.*\n?", re.MULTILINE)
@@ -32,41 +32,64 @@ def build_of(service: Mapping, resources: Resources) -> Build | None:
     if not folder:
         return None
     file = resources.path(posixpath.join(folder, string(build, "dockerfile") or "Dockerfile"))
-    path = repository_path(file)
     content = string(build, "dockerfile_inline") or str(resources.mounted_content(file) or "")
-    base, steps = _stage(content, string(build, "target"))
+    base, steps = _target_stage(content, string(build, "target"))
     arguments = section(build, "args")
-    # The project's own folder is named for the whole project, which says nothing about one service.
-    own = repository_path(resources.path(string(build, "folder")))
-    parts = posixpath.relpath(f"/{path}", f"/{own}").split("/")[-2:] if path and own else []
     return Build(
-        (*(part for part in parts if part != ".."), string(build, "target")),
-        base,
-        tuple(rest for instruction, rest in steps if instruction == "run"),
-        tuple(Variable(name, text_of(value), arguments.keys[name]) for name, value in arguments.entries.items()),
-        frozenset(name for instruction, rest in steps if instruction == "env" for name in _REFERENCE.findall(rest)),
+        names=(*_telling_parts(file, resources.path(string(build, "folder"))), string(build, "target")),
+        base=base,
+        scripts=_operands(steps, "run"),
+        arguments=tuple(
+            Variable(name, text_of(value), arguments.keys[name]) for name, value in arguments.entries.items()
+        ),
+        kept=frozenset(_REFERENCE.findall("\n".join(_operands(steps, "env")))),
     )
 
 
-def _stage(dockerfile: str, target: str) -> tuple[str, list[tuple[str, str]]]:
+def _telling_parts(dockerfile: HostPath, project_folder: HostPath) -> list[str]:
+    """The name and folder of a Dockerfile. The project's own folder is left out: it says nothing about one service."""
+    path, own = repository_path(dockerfile), repository_path(project_folder)
+    if not path or not own:
+        return []
+    return [part for part in posixpath.relpath(f"/{path}", f"/{own}").split("/")[-2:] if part != ".."]
+
+
+def _operands(steps: list[tuple[str, str]], wanted: str) -> tuple[str, ...]:
+    return tuple(rest for instruction, rest in steps if instruction == wanted)
+
+
+def _target_stage(dockerfile: str, target: str) -> tuple[str, list[tuple[str, str]]]:
     """The image that the target stage starts from, and the instructions of that stage and those it builds on."""
-    stages: list[_Stage] = []
-    named: dict[str, int] = {}
-    for line in _CONTINUATION.sub(" ", _COMMENT.sub("", dockerfile)).splitlines():
-        first, *rest = line.split() or [""]
-        instruction = first.lower()
-        operands = [word.lower() for word in rest if not word.startswith("--")]
-        if instruction == "from" and operands and operands[1:2] in ([], ["as"]):
-            stages.append(_Stage(operands[0], named.get(operands[0]), []))
-            if len(operands) == 3:
-                named[operands[2]] = len(stages) - 1
-        elif stages and _INSTRUCTION.fullmatch(instruction):
-            stages[-1].steps.append((instruction, " ".join(rest)))
-        elif stages and first:  # a line of a here-document
-            stages[-1].steps.append(("run", line))
+    stages, named = _stages(dockerfile)
     base, steps = "", []
     index = named.get(target.lower(), len(stages) - 1) if stages else None
     while index is not None:
         base, index, more = stages[index]
         steps += more
     return base, steps
+
+
+def _stages(dockerfile: str) -> tuple[list[_Stage], dict[str, int]]:
+    """The stages of a Dockerfile, and the position of each that has a name."""
+    stages: list[_Stage] = []
+    named: dict[str, int] = {}
+    for line in _CONTINUATION.sub(" ", _COMMENT.sub("", dockerfile)).splitlines():
+        if not line.strip():
+            continue
+        first, *rest = line.split()
+        instruction = first.lower()
+        operands = [word.lower() for word in rest if not word.startswith("--")]
+        if instruction == "from" and _is_image_and_alias(operands):
+            stages.append(_Stage(base=operands[0], parent=named.get(operands[0]), steps=[]))
+            if len(operands) == 3:
+                named[operands[2]] = len(stages) - 1
+        elif stages:
+            # A line that is no instruction is part of a here-document.
+            step = (instruction, " ".join(rest)) if _INSTRUCTION.fullmatch(instruction) else ("run", line)
+            stages[-1].steps.append(step)
+    return stages, named
+
+
+def _is_image_and_alias(operands: list[str]) -> bool:
+    """Whether these follow a real `FROM`, and not the `from` of a Python import in a here-document."""
+    return bool(operands) and operands[1:2] in ([], ["as"])

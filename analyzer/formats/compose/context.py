@@ -7,8 +7,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct, field
 
-from analyzer.catalog import Catalog, patterns
-from analyzer.catalog.globs import Globs
+from analyzer.catalog.projects import ProjectsTable
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.files.workspace import Workspace
 from analyzer.model.diagnostics import Diagnostics, InputError, suggest
@@ -18,60 +17,19 @@ from analyzer.syntax import limits
 _MOST_SUGGESTIONS = 20  # each compares a name with all the others
 
 
-class Conventions(Struct, frozen=True):
-    """rules/catalog/projects.yaml, which explains each field."""
-
-    standard_names: tuple[str, ...]
-    override_names: tuple[str, ...]
-    sample_names: tuple[str, ...]
-    chart_files: tuple[str, ...]
-    home_variables: tuple[str, ...]
-    template_endings: tuple[str, ...]
-    sample_endings: tuple[str, ...]
-    backup_endings: tuple[str, ...]
-    file_names: Globs
-    foreign_paths: Globs
-    template_paths: Globs
-    foreign_keys: frozenset[str]
-    playbook_keys: frozenset[str]
-    sample_words: frozenset[str]
-    base_words: frozenset[str]
-
-
-def conventions(catalog: Catalog) -> Conventions:
-    table = catalog.table("projects")
-    return Conventions(
-        standard_names=tuple(table["standard_names"]),
-        override_names=tuple(table["override_names"]),
-        sample_names=tuple(table["sample_names"]),
-        chart_files=tuple(table["chart_files"]),
-        home_variables=tuple(table["home_variables"]),
-        template_endings=tuple(table["template_endings"]),
-        sample_endings=tuple(table["sample_endings"]),
-        backup_endings=tuple(table["backup_endings"]),
-        file_names=patterns(table["file_names"]),
-        foreign_paths=patterns(table["foreign_paths"]),
-        template_paths=patterns(table["template_paths"]),
-        foreign_keys=frozenset(table["foreign_keys"]),
-        playbook_keys=frozenset(table["playbook_keys"]),
-        sample_words=frozenset(table["sample_words"]),
-        base_words=frozenset(table["base_words"]),
-    )
-
-
-class Context(Struct):
+class ComposeContext(Struct):
     """One attempt to read one project. Its diagnostics are its own, since discovery also reads files on trial."""
 
     workspace: Workspace
-    conventions: Conventions
+    conventions: ProjectsTable
     secrets: SecretFinder
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
     expanded: int = 0
     suggestions: int = 0
     samples: dict[str, str | None] = field(default_factory=dict)
 
-    def fresh(self) -> Context:
-        return Context(self.workspace, self.conventions, self.secrets)
+    def fresh(self) -> ComposeContext:
+        return ComposeContext(self.workspace, self.conventions, self.secrets)
 
     def report(self, error: InputError) -> None:
         self.diagnostics.error(error.message, error.span)
@@ -87,7 +45,7 @@ class Context(Struct):
             raise InputError(f"variables add more than {limits.EXPANDED_CHARACTERS >> 20} MiB to this project", span)
 
     def sample_of(self, path: str) -> str | None:
-        """The example that stands in for a missing file."""
+        """The example that is read in the place of a missing file."""
         if path not in self.samples:
             self.samples[path] = self._find_sample(path)
         return self.samples[path]
@@ -96,7 +54,7 @@ class Context(Struct):
         folder, name = posixpath.split(path)
         stem, dot, suffix = name.rpartition(".") if "." in name else (name, "", "")
         parts = {"name": name, "bare": name.removeprefix("."), "stem": stem, "suffix": dot + suffix}
-        samples = (posixpath.join(folder, form.format_map(parts)) for form in self.conventions.sample_names)
+        samples = (posixpath.join(folder, pattern.format_map(parts)) for pattern in self.conventions.sample_names)
         return next((sample for sample in samples if self.is_readable(sample)), None)
 
     def is_readable(self, path: str) -> bool:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from analyzer.catalog import Catalog, patterns
-from analyzer.catalog.globs import Globs
+from analyzer.catalog import Catalog
+from analyzer.catalog.projects import CodingAgent, DevcontainerFeature, ProjectsTable
 from analyzer.files.workspace import Workspace, folder_of, join
 from analyzer.formats.compose.merging import merge
 from analyzer.model.diagnostics import Code, Diagnostics, InputError
@@ -42,20 +42,16 @@ _VARIABLE = re.compile(r"\$(?:\{(?:localEnv|env):([A-Za-z_]\w*)(?::([^${}]*))?\}
 
 
 class Devcontainer(Struct, frozen=True):
-    """`additions` is the override file that the editor writes for it, with paths relative to the repository."""
+    """A devcontainer that is one service of a Compose project.
+
+    `additions` is the override file that the editor writes for it, with paths relative to the repository.
+    """
 
     files: tuple[str, ...]
     service: str
-    sign: Indicator | None
+    indicator: Indicator | None
     additions: Mapping
     span: Span
-
-
-class _Agent(Struct, frozen=True):
-    name: str
-    extensions: Globs
-    features: Globs
-    commands: Globs
 
 
 def find(workspace: Workspace, catalog: Catalog, diagnostics: Diagnostics) -> list[Devcontainer]:
@@ -70,63 +66,95 @@ def find(workspace: Workspace, catalog: Catalog, diagnostics: Diagnostics) -> li
 
 
 def _read(workspace: Workspace, catalog: Catalog, path: str, diagnostics: Diagnostics) -> Iterator[Devcontainer]:
-    text = _COMMENT.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), workspace.text(path))
-    try:
-        settings = json.loads(_LAST_COMMA.sub(lambda match: match[1] or "", text), parse_int=str, strict=False)
-    except json.JSONDecodeError as error:
-        raise InputError(f"invalid JSON: {error.msg.lower()}", Span(path, error.lineno)) from None
-    except RecursionError:
-        raise InputError("JSON is nested too deeply", Span(path)) from None
-    if not isinstance(settings, dict) or _KEY not in settings:
+    text = _without_comments(workspace.text(path))
+    settings = _parse(text, path)
+    if _KEY not in settings:
         return
     span = _place(text, path, _KEY)
     written, service = _strings(settings[_KEY]), settings.get("service")
     if not written or not isinstance(service, str):
         raise InputError(f"a devcontainer on Compose needs paths in `{_KEY}` and a name in `service`", span)
-    files = [file for each in written if (file := join(folder_of(path), each)) and workspace.tree.is_file(file)]
+    files = [file for name in written if (file := join(folder_of(path), name)) and workspace.tree.is_file(file)]
     if len(files) < len(written):
         diagnostics.blind_spot(
             Code.UNREAD_DEPLOYMENT, "a Compose file of this devcontainer is not in the repository", span
         )
     if files:
-        agent = _agent(settings, catalog.view(_agents))
-        sign = Indicator(f"is a devcontainer with {agent}", strong=True) if agent else None
-        yield Devcontainer(tuple(files), service, sign, _additions(settings, service, catalog, text, path), span)
+        table = catalog.read(ProjectsTable)
+        yield Devcontainer(
+            files=tuple(files),
+            service=service,
+            indicator=_agent_indicator(settings, table.coding_agents),
+            additions=_additions(settings, service, table.devcontainer_features, text, path),
+            span=span,
+        )
+
+
+def _without_comments(text: str) -> str:
+    """The text with its lines where they were."""
+    return _COMMENT.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), text)
+
+
+def _parse(text: str, path: str) -> dict[str, object]:
+    try:
+        return _mapping(json.loads(_LAST_COMMA.sub(lambda match: match[1] or "", text), parse_int=str, strict=False))
+    except json.JSONDecodeError as error:
+        raise InputError(f"invalid JSON: {error.msg.lower()}", Span(path, error.lineno)) from None
+    except RecursionError:
+        raise InputError("JSON is nested too deeply", Span(path)) from None
 
 
 def _place(text: str, path: str, key: str) -> Span:
     return Span(path, text.count("\n", 0, max(text.find(f'"{key}"'), 0)) + 1)
 
 
-def _additions(settings: dict[str, object], service: str, catalog: Catalog, text: str, path: str) -> Mapping:
+def _additions(
+    settings: dict[str, object], service: str, features: tuple[DevcontainerFeature, ...], text: str, path: str
+) -> Mapping:
     """What the devcontainer and its features give the service, beyond what the Compose files say."""
     folder = re.sub(r"(^|/)\.devcontainer(/[^/]+)?$", "", folder_of(path)) or "."
-    sources = [(settings, key, _place(text, path, key)) for key in _SERVICE_KEYS if key in settings]
-    for row in catalog.table("projects")["devcontainer_features"]:
-        if feature := next(
-            (each for each in _mapping(settings.get("features")) if _feature(each) in row["names"]), None
-        ):
-            sources += [(row, key, _place(text, path, feature)) for key in _SERVICE_KEYS if key in row]
     span = _place(text, path, "service")
     own = Mapping({}, {}, span)
     volumes: dict[str, object] = {}
-    for source, key, place in sources:
-        value = source[key]
+    for key, value, written_under in _service_options(settings, features):
         if key == "mounts" and isinstance(value, list):
-            value = mounts = [_mount(each) for each in value]
-            # A volume has exactly the name that is written, whatever the project is called.
-            named = (each["source"] for each in mounts if each["type"] == "volume" and each.get("source"))
-            volumes |= {str(name): {"name": name} for name in named if "${" not in str(name)}
-        tree, target = _tree(value, folder, place), _SERVICE_KEYS[key]
-        earlier = own.entries.get(target)
-        if isinstance(earlier, Sequence) and isinstance(tree, Sequence):
-            earlier.items += tree.items
-        elif isinstance(earlier, Mapping) and isinstance(tree, Mapping):
-            own.entries[target] = merge(earlier, tree)
-        elif value is not False:
-            own.entries[target], own.keys[target] = tree, place
+            value = mounts = list(map(_mount, value))
+            volumes |= _named_volumes(mounts)
+        if value is not False:
+            _add(own, _SERVICE_KEYS[key], _tree(value, folder, _place(text, path, written_under)))
     entries = {"services": Mapping({service: own}, {service: span}, span), "volumes": _tree(volumes, folder, span)}
     return Mapping(entries, dict.fromkeys(entries, span), span)
+
+
+def _service_options(
+    settings: dict[str, object], features: tuple[DevcontainerFeature, ...]
+) -> Iterator[tuple[str, object, str]]:
+    """Each option for the service, with its value and the key of the file that causes it."""
+    for key in _SERVICE_KEYS:
+        if key in settings:
+            yield key, settings[key], key
+    for feature in features:
+        references = (name for name in _mapping(settings.get("features")) if _feature(name) in feature.names)
+        if reference := next(references, None):
+            yield "privileged", feature.privileged, reference
+            if feature.mounts:
+                yield "mounts", list(feature.mounts), reference
+
+
+def _add(service: Mapping, key: str, value: Tree) -> None:
+    earlier = service.entries.get(key)
+    if isinstance(earlier, Sequence) and isinstance(value, Sequence):
+        earlier.items += value.items
+    elif isinstance(earlier, Mapping) and isinstance(value, Mapping):
+        service.entries[key] = merge(earlier, value)
+    else:
+        service.entries[key], service.keys[key] = value, value.span
+
+
+def _named_volumes(mounts: list[dict[str, object]]) -> dict[str, object]:
+    """The definitions of the mounted volumes. Each has the very name that is written, whatever the project's is."""
+    names = (mount["source"] for mount in mounts if mount["type"] == "volume" and mount.get("source"))
+    return {str(name): {"name": name} for name in names if "${" not in str(name)}
 
 
 def _mount(written: object) -> dict[str, object]:
@@ -148,10 +176,10 @@ def _tree(value: object, folder: str, span: Span, depth: int = 0) -> Tree:
     if depth > limits.NESTING:
         raise InputError("JSON is nested too deeply", span)
     if isinstance(value, dict):
-        entries = {key: _tree(each, folder, span, depth + 1) for key, each in value.items()}
+        entries = {key: _tree(item, folder, span, depth + 1) for key, item in value.items()}
         return Mapping(entries, dict.fromkeys(entries, span), span)
     if isinstance(value, list):
-        return Sequence([_tree(each, folder, span, depth + 1) for each in value], span)
+        return Sequence([_tree(item, folder, span, depth + 1) for item in value], span)
     if isinstance(value, str):
         value = value.replace("${localWorkspaceFolder}", f"./{folder}")
         # The usual way to write the home folder for every system is `${localEnv:HOME}${localEnv:USERPROFILE}`.
@@ -169,25 +197,26 @@ def _feature(reference: str) -> str:
     return reference.partition("@")[0].rpartition("/")[2].partition(":")[0]
 
 
-def _agents(catalog: Catalog) -> list[_Agent]:
-    return [
-        _Agent(row["name"], *(patterns(row.get(key, ())) for key in ("extensions", "features", "commands")))
-        for row in catalog.table("projects")["coding_agents"]
-    ]
-
-
-def _agent(settings: dict[str, object], agents: list[_Agent]) -> str | None:
-    editors = [settings, *_mapping(settings.get("customizations")).values()]
-    extensions = [name.partition("@")[0] for each in editors for name in _strings(_mapping(each).get("extensions"))]
+def _agent_indicator(settings: dict[str, object], agents: tuple[CodingAgent, ...]) -> Indicator | None:
+    """What marks the devcontainer as a sandbox, if it installs a coding agent."""
+    extensions, commands = _extensions(settings), _command_words(settings)
     features = [_feature(name) for name in _mapping(settings.get("features"))]
-    lines = [settings.get(key) for key in _COMMANDS]
-    lines += [line for parallel in lines for line in _mapping(parallel).values()]
-    commands = [word for line in lines for part in _strings(line) for word in re.split(r"""[\s;&|()'"]+""", part)]
     for agent in agents:
         evidence = ((agent.extensions, extensions), (agent.features, features), (agent.commands, commands))
-        if any(pattern.match(each) for pattern, found in evidence for each in found):
-            return agent.name
+        if any(globs.match(name) for globs, names in evidence for name in names):
+            return Indicator(f"is a devcontainer with {agent.name}", strong=True)
     return None
+
+
+def _extensions(settings: dict[str, object]) -> list[str]:
+    editors = [settings, *_mapping(settings.get("customizations")).values()]
+    return [name.partition("@")[0] for editor in editors for name in _strings(_mapping(editor).get("extensions"))]
+
+
+def _command_words(settings: dict[str, object]) -> list[str]:
+    lines = [settings.get(key) for key in _COMMANDS]
+    lines += [line for parallel in lines for line in _mapping(parallel).values()]
+    return [word for line in lines for part in _strings(line) for word in re.split(r"""[\s;&|()'"]+""", part)]
 
 
 def _mapping(value: object) -> dict[str, object]:
@@ -195,4 +224,6 @@ def _mapping(value: object) -> dict[str, object]:
 
 
 def _strings(value: object) -> list[str]:
-    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
+    """The strings of a list. One value stands for a list of it."""
+    values = value if isinstance(value, list) else [value]
+    return [item for item in values if isinstance(item, str)]

@@ -10,7 +10,7 @@ from itertools import groupby
 from msgspec import Struct, field
 
 from analyzer.catalog.secrets import MASK, VARIABLE_NAME
-from analyzer.formats.compose.context import Context
+from analyzer.formats.compose.context import ComposeContext
 from analyzer.model.diagnostics import InputError
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -22,7 +22,7 @@ _WORD_BOUNDARY = re.compile(r"""[\s=:/@,;"'{}()]?""")
 _SYMBOL_SIZE = 32  # what a symbol or an origin counts as against the limits, in characters
 
 
-class Use(Enum):
+class ValueUse(Enum):
     """Where a value lands, which decides what `${X:-}` and `${X:+text}` give when X is not set."""
 
     PASSED = auto()  # handed to a container: both are symbols
@@ -31,7 +31,7 @@ class Use(Enum):
     ASSUMED = auto()  # empty, and the text
 
 
-class Binding(Struct, frozen=True):
+class VariableValue(Struct, frozen=True):
     """A variable's value, as a container gets it and as a setting does. One that is not `given` is only expected."""
 
     passed: SymbolicString
@@ -41,7 +41,7 @@ class Binding(Struct, frozen=True):
     given: bool = True
 
 
-Lookup = Callable[[str], Binding]
+Lookup = Callable[[str], VariableValue]
 
 
 class _Reference(Struct):
@@ -56,19 +56,19 @@ def shell_variable(name: str) -> SymbolicString:
     return SymbolicString((Symbol(f"env:{name}", name),))
 
 
-def value_of(name: str, binding: Binding, use: Use = Use.PASSED) -> SymbolicString:
+def value_of(name: str, binding: VariableValue, use: ValueUse = ValueUse.PASSED) -> SymbolicString:
     """A variable's value, which remembers the variable."""
-    return _from(name, binding, binding.passed if use is Use.PASSED else binding.setting)
+    return _from(name, binding, binding.passed if use is ValueUse.PASSED else binding.setting)
 
 
-def expand(template: str, lookup: Lookup, use: Use, span: Span, context: Context) -> SymbolicString:
-    """Raises `InputError` for bad syntax, and for a value that grows beyond the limits."""
+def expand(template: str, lookup: Lookup, use: ValueUse, span: Span, context: ComposeContext) -> SymbolicString:
+    """The value of a template. Raises `InputError` for bad syntax, and for a value that grows beyond the limits."""
     if "$" not in template:
         return SymbolicString.of(template)
     return _Expansion(lookup, use, span, context).text(_parse(template, span))
 
 
-def _from(name: str, binding: Binding, value: SymbolicString) -> SymbolicString:
+def _from(name: str, binding: VariableValue, value: SymbolicString) -> SymbolicString:
     return SymbolicString(
         value.pieces, value.origins | {Origin(name, value.pieces, binding.span, sample=binding.sample)}
     )
@@ -90,31 +90,32 @@ def _parse(template: str, span: Span) -> list[str | _Reference]:
                 raise InputError(f"variables are nested more than {limits.NESTING} levels deep", span)
         elif token[0] == "${":
             raise InputError("invalid interpolation: write `${NAME}`, `${NAME:-default}`, or `$$` for a `$`", span)
-        elif token[0] == "}" and len(stack) > 1 and not current.open_braces:
+        elif len(stack) > 1 and _closes(token, current):
             stack.pop()
         else:
-            # A brace in a default pairs with a later one, if there is one to spare.
             current.open_braces += {"{": 1, "}": -1}.get(token[0], 0)
-            if token[0] == "}" and len(stack) > 1 and template.find("}", position) < 0:
-                stack.pop()
-            else:
-                current.argument.append(token[0][0])
+            current.argument.append(token[0][0])
     if len(stack) > 1:
         raise InputError("invalid interpolation: a `${` is never closed", span)
     return [*stack[0].argument, template[position:]]
 
 
+def _closes(token: re.Match[str], reference: _Reference) -> bool:
+    """Whether a token ends a `${`. A brace in a default pairs with a later one, if there is one to spare."""
+    return token[0] == "}" and (not reference.open_braces or token.string.find("}", token.end()) < 0)
+
+
 def _is_stray(token: re.Match[str]) -> bool:
     """Whether a `$name` stands inside a word, or is not spelt as variables are."""
     before, after = token.string[token.start() - 1 : token.start()], token.string[token.end() : token.end() + 1]
-    if token[2]:  # in braces, it takes both signs
+    if token[2]:  # in braces, both have to hold
         return before.isalnum() and not VARIABLE_NAME.fullmatch(token[2])
     if before.isalnum() or not VARIABLE_NAME.fullmatch(token[1]):
         return True
     return "_" not in token[1] and not (_WORD_BOUNDARY.fullmatch(before) and _WORD_BOUNDARY.fullmatch(after))
 
 
-def _without_name(binding: Binding, name: str) -> Binding:
+def _without_name(binding: VariableValue, name: str) -> VariableValue:
     """An unset variable as the same symbol, which reports show masked."""
     symbol = SymbolicString((Symbol(f"env:{name}", MASK),))
     return replace(binding, passed=symbol) if binding.passed == symbol else binding
@@ -122,9 +123,9 @@ def _without_name(binding: Binding, name: str) -> Binding:
 
 class _Expansion(Struct):
     lookup: Lookup
-    use: Use
+    use: ValueUse
     span: Span
-    context: Context
+    context: ComposeContext
     size: int = 0
 
     def text(self, parts: list[str | _Reference]) -> SymbolicString:
@@ -145,8 +146,8 @@ class _Expansion(Struct):
         return SymbolicString.of(*joined, origins=origins)
 
     def concealed(self, name: str, value: SymbolicString) -> SymbolicString:
-        """Reports show names and paths, so a secret that lands in one stays a symbol there."""
-        literal = str(value) if self.use is not Use.PASSED and len(value.symbols) < len(value.pieces) else None
+        """The value, or a symbol for a secret that lands in a name or a path, since reports show those."""
+        literal = str(value) if self.use is not ValueUse.PASSED and len(value.symbols) < len(value.pieces) else None
         if literal and "/" not in literal and self.context.secrets.is_distinctive(literal):
             return shell_variable(name) if self.context.secrets.is_secret(name, literal) else value
         return value
@@ -172,15 +173,18 @@ class _Expansion(Struct):
             return _from(name, binding, binding.passed if binding.passed.pieces else shell_variable(name))
         if not operator.endswith("-") or is_set:
             return value_of(name, binding, self.use)
-        default = self.text(reference.argument)
-        if not default.pieces and self.use is Use.PASSED:
-            return value_of(name, binding)
-        return _from(name, binding, default)
+        return self.default(reference, binding)
 
-    def alternative(self, reference: _Reference, binding: Binding, is_set: bool) -> SymbolicString:
-        if is_set or (not binding.given and self.use is Use.ASSUMED):
+    def default(self, reference: _Reference, binding: VariableValue) -> SymbolicString:
+        default = self.text(reference.argument)
+        if not default.pieces and self.use is ValueUse.PASSED:
+            return value_of(reference.name, binding)
+        return _from(reference.name, binding, default)
+
+    def alternative(self, reference: _Reference, binding: VariableValue, is_set: bool) -> SymbolicString:
+        if is_set or (not binding.given and self.use is ValueUse.ASSUMED):
             return self.text(reference.argument)
-        if binding.given or self.use is Use.PLAIN:
+        if binding.given or self.use is ValueUse.PLAIN:
             return SymbolicString()
         text = self.text(reference.argument)
         unknown = Symbol(f"if:{reference.name}:{self.span.file}:{self.span.line}", reference.name)

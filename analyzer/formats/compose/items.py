@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 
 from analyzer.formats.compose import shapes
-from analyzer.formats.compose.interpolation import Use
+from analyzer.formats.compose.interpolation import ValueUse
 from analyzer.formats.compose.merging import WHOLE, string, text, text_of
 from analyzer.formats.compose.paths import DRIVE, anchor
-from analyzer.formats.compose.shapes import Source, boolean, leaf, long_form, mapping_of, name, record, scalar
+from analyzer.formats.compose.shapes import FileScope, boolean, leaf, long_form, mapping_of, name, record, scalar
 from analyzer.model.diagnostics import InputError
 from analyzer.model.ports import LAST_PORT, PROTOCOLS
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Piece, SymbolicString
+from analyzer.model.values import Origin, Piece, SymbolicString
 from analyzer.syntax import limits
 
 _MOUNT_TYPES = ("bind", "volume", "tmpfs", "npipe", "cluster", "image")
@@ -45,17 +45,14 @@ _HOOK = record("a hook", {"privileged": boolean}, None)
 _EXTENDS = record("`extends`", {"service": name, "file": name})
 
 
-def mount(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+def mount(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
     if isinstance(tree, Mapping):
         item = long_form(_MOUNT, source, tree, key, "target")
         if "type" not in item.entries or text(item, "type").literal not in (*_MOUNT_TYPES, None):
             source.context.diagnostics.error(f"a mount needs a `type`: one of {', '.join(_MOUNT_TYPES)}", tree.span)
     else:
         item = _short_mount(shapes.word(source, tree, key)[0], tree.span)
-    origin, kind = string(item, "source"), string(item, "type")
-    if kind not in _MOUNT_TYPES:
-        is_path = origin.startswith((".", "/", "~", "\\", "${")) or DRIVE.match(origin)
-        kind = "bind" if is_path else "volume"
+    origin, kind = string(item, "source"), _mount_type(item)
     if kind in ("bind", "npipe") and not origin:
         raise InputError("a bind mount needs a `source`", tree.span)
     target = string(item, "target")
@@ -66,26 +63,46 @@ def mount(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
     return target, item
 
 
+def _mount_type(item: Mapping) -> str:
+    """The type that a mount gives, or else the one that its source shows."""
+    if (written := string(item, "type")) in _MOUNT_TYPES:
+        return written
+    origin = string(item, "source")
+    return "bind" if origin.startswith((".", "/", "~", "\\", "${")) or DRIVE.match(origin) else "volume"
+
+
 def _short_mount(written: str, span: Span) -> Mapping:
+    parts = _split_at_colons(written)
+    if len(parts) == 1:
+        # A value that is all unknown may well hold both halves.
+        is_unknown = written.startswith("${") and "/" not in written
+        return mapping_of(span, WHOLE, source=written if is_unknown else "", target=written)
+    if len(parts) > 3 or not all(parts):
+        raise InputError("invalid mount: write SOURCE:TARGET or SOURCE:TARGET:MODE, with no part empty", span)
+    read_only = _read_only(parts[2]) if len(parts) == 3 else ""
+    return mapping_of(span, WHOLE, source=parts[0], target=parts[1], read_only=read_only)
+
+
+def _split_at_colons(written: str) -> list[str]:
+    """The parts of a short mount. The colon after a drive letter parts nothing."""
     parts: list[str] = []
     for part in written.split(":"):
         if parts and len(parts[-1]) == 1 and DRIVE.match(f"{parts[-1]}:{part}"):
             parts[-1] += f":{part}"
         else:
             parts.append(part)
-    if len(parts) == 1:
-        # A value that is all unknown may well hold both halves.
-        is_unknown = written.startswith("${") and "/" not in written
-        return mapping_of(span, WHOLE, source=written * is_unknown, target=written)
-    if len(parts) > 3 or not all(parts):
-        raise InputError("invalid mount: write SOURCE:TARGET or SOURCE:TARGET:MODE, with no part empty", span)
+    return parts
+
+
+def _read_only(mode: str) -> str:
+    """The `read_only` that a mode such as `ro,z` means. Of several options, the last that speaks of it wins."""
     read_only = ""
-    for option in parts[2].split(",") if len(parts) == 3 else ():
+    for option in mode.split(","):
         read_only = option if "${" in option else {"ro": "true", "rw": "false"}.get(option, read_only)
-    return mapping_of(span, WHOLE, source=parts[0], target=parts[1], read_only=read_only)
+    return read_only
 
 
-def port(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+def port(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
     if isinstance(tree, Mapping):
         item = long_form(_PORT, source, tree, key, "target")
     else:
@@ -98,11 +115,15 @@ def port(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
         host_ip = _with_symbols(address.strip("[]"), text_of(whole))
         item = mapping_of(tree.span, WHOLE, target=target, published=published, host_ip=host_ip, protocol=protocol)
     target, published, protocol = (string(item, field) for field in ("target", "published", "protocol"))
-    if any("${" not in each and not port_range(each) for each in (target, published or "0")):
-        raise InputError(f"invalid port: write [[ADDRESS:]HOST:]CONTAINER, with ports up to {LAST_PORT}", tree.span)
-    if "${" not in protocol and protocol.lower() not in ("", *PROTOCOLS):
-        raise InputError(f"invalid port: the protocol must be one of {', '.join(PROTOCOLS)}", tree.span)
+    _check_port((target, published or "0"), protocol, tree.span)
     return f"{string(item, 'host_ip') or '0.0.0.0'}:{published}:{target}/{protocol.lower() or 'tcp'}", item
+
+
+def _check_port(ranges: tuple[str, str], protocol: str, span: Span) -> None:
+    if any("${" not in written and not port_range(written) for written in ranges):
+        raise InputError(f"invalid port: write [[ADDRESS:]HOST:]CONTAINER, with ports up to {LAST_PORT}", span)
+    if "${" not in protocol and protocol.lower() not in ("", *PROTOCOLS):
+        raise InputError(f"invalid port: the protocol must be one of {', '.join(PROTOCOLS)}", span)
 
 
 def port_range(written: str) -> tuple[int, int] | None:
@@ -118,7 +139,7 @@ def _with_symbols(part: str, whole: SymbolicString) -> SymbolicString:
     return SymbolicString.of(*(symbols.get(piece, piece) for piece in re.split(r"(\$\{\w+\})", part)))
 
 
-def device(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+def device(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
     if isinstance(tree, Mapping):
         item = long_form(_DEVICE, source, tree, key, "source")
         return string(item, "target") or string(item, "source"), Scalar(text(item, "source"), tree.span)
@@ -127,7 +148,7 @@ def device(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
     return parts[min(1, len(parts) - 1)], Scalar(_with_symbols(parts[0], text_of(whole)), tree.span)
 
 
-def blob_use(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+def blob_use(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
     """A secret or config of a service, under the path at which it is mounted."""
     if isinstance(tree, Mapping):
         item = long_form(_BLOB_USE, source, tree, key, "source")
@@ -139,7 +160,7 @@ def blob_use(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
     return f"/run/secrets/{target}" if key == "secrets" else f"/{target}", item
 
 
-def env_file(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+def env_file(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
     if isinstance(tree, Mapping):
         item = long_form(_ENV_FILE, source, tree, key, "path")
     else:
@@ -147,11 +168,11 @@ def env_file(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
     return string(item, "path").replace("/./", "/"), item
 
 
-def hook(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+def hook(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
     return f"{tree.span}:{tree.span.column}", _HOOK(source, tree, key) or tree
 
 
-def extends(source: Source, tree: Tree, key: str) -> Tree | None:
+def extends(source: FileScope, tree: Tree, key: str) -> Tree | None:
     if isinstance(tree, Scalar):
         return None if shapes.is_null(tree) else mapping_of(tree.span, service=text_of(name(source, tree, key)))
     result = _EXTENDS(source, tree, key)
@@ -160,9 +181,9 @@ def extends(source: Source, tree: Tree, key: str) -> Tree | None:
     return result
 
 
-def command(source: Source, tree: Tree, key: str) -> Tree:
+def command(source: FileScope, tree: Tree, key: str) -> Tree:
     """A list of arguments. An empty value is one too: it takes back the command of an earlier file."""
-    source = replace(source, use=Use.PASSED)
+    source = replace(source, use=ValueUse.PASSED)
     if isinstance(tree, Mapping):
         raise shapes.wrong_type(tree, key, "a string or a list")
     if isinstance(tree, Sequence):
@@ -175,7 +196,8 @@ def command(source: Source, tree: Tree, key: str) -> Tree:
     arguments = _split(line)
     if arguments is None:
         source.context.diagnostics.error(f"`{key}` has a quote that is never closed", tree.span)
-    return Sequence([Scalar(each, tree.span) for each in ([line] if arguments is None else arguments)], tree.span)
+        arguments = [line]
+    return Sequence([Scalar(argument, tree.span) for argument in arguments], tree.span)
 
 
 def _split(line: SymbolicString) -> list[SymbolicString] | None:
@@ -188,16 +210,19 @@ def _split(line: SymbolicString) -> list[SymbolicString] | None:
         parts = _SYMBOL.split(_QUOTING.sub(_unquote, match[0]))
         pieces: list[Piece] = [line.pieces[int(part)] if n % 2 else part for n, part in enumerate(parts)]
         words.append(SymbolicString.of(*pieces))
-    if not line.origins:
-        return words
-    spellings = [str(word) for word in words]
-    joined = "\0".join(spellings)
-    for origin in line.origins if words else ():
+    if words and line.origins:
+        _add_origins(words, line.origins)
+    return words
+
+
+def _add_origins(words: list[SymbolicString], origins: frozenset[Origin]) -> None:
+    """Give each origin to the word that holds its value."""
+    joined = "\0".join(map(str, words))
+    for origin in origins:
         # A value that was split, or that only may be here, stays with the first word.
         index = joined.count("\0", 0, max(joined.find(str(SymbolicString(origin.value))), 0))
         index = min(index, len(words) - 1)
         words[index] = SymbolicString(words[index].pieces, words[index].origins | {origin})
-    return words
 
 
 def _unquote(match: re.Match[str]) -> str:

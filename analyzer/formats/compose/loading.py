@@ -10,13 +10,13 @@ from contextlib import suppress
 from msgspec import Struct, field
 
 from analyzer.files.workspace import folder_of
-from analyzer.formats.compose.context import Context
-from analyzer.formats.compose.environment import Environment, project_environment
-from analyzer.formats.compose.interpolation import Binding
+from analyzer.formats.compose.context import ComposeContext
+from analyzer.formats.compose.environment import ProjectVariables, project_environment
+from analyzer.formats.compose.interpolation import VariableValue
 from analyzer.formats.compose.merging import RESET, members, merge, section, settle, size, string
 from analyzer.formats.compose.paths import anchor, repository_path, written_path
 from analyzer.formats.compose.schema import RESOURCES, TOP_KEYS, long_form_of
-from analyzer.formats.compose.shapes import Source, interpolated
+from analyzer.formats.compose.shapes import FileScope, interpolated
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -29,7 +29,7 @@ _NAME_VARIABLE = "COMPOSE_PROJECT_NAME"
 _REMOTE = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:|github\.com/")
 
 
-class Model(Struct, frozen=True):
+class MergedProject(Struct, frozen=True):
     """A project in long form. `included` and `extended` are the files that it drew in, in the order of reading.
 
     It is `named` if its `name` is not just its folder's, and `partial` if one of its files could not be read.
@@ -39,29 +39,39 @@ class Model(Struct, frozen=True):
     name: SymbolicString
     named: bool
     folder: str
-    environment: Environment
+    environment: ProjectVariables
     included: tuple[str, ...]
     extended: tuple[str, ...]
     partial: bool
 
 
-def load(context: Context, files: Sequence[str], environment: Environment, named_at: Span | None = None) -> Model:
+def load(
+    context: ComposeContext, files: Sequence[str], environment: ProjectVariables, named_at: Span | None = None
+) -> MergedProject:
     """Whatever can be read of these files, merged in order. Their relative paths start at the first one's folder."""
     folder = folder_of(files[0])
-    explicit = _explicit_name(Source(context, environment, folder), files)
+    explicit = _explicit_name(FileScope(context, environment, folder), files)
     name = explicit or SymbolicString.of(
         _normal(context.workspace.tree.name if folder == "." else posixpath.basename(folder))
     )
     if not environment.literal(_NAME_VARIABLE):
-        environment = replace(environment, bindings=environment.bindings | {_NAME_VARIABLE: Binding(name, name)})
+        environment = replace(environment, bindings=environment.bindings | {_NAME_VARIABLE: VariableValue(name, name)})
     loader = _Loader(context, folder, Span(files[0]))
-    tree = loader.project([(path, named_at) for path in files], Source(context, environment, folder), ())
-    drawn_in = tuple(loader.included), tuple(loader.extended)
-    return Model(tree, name, explicit is not None, folder, environment, *drawn_in, loader.partial)
+    tree = loader.project([(path, named_at) for path in files], FileScope(context, environment, folder), ())
+    return MergedProject(
+        tree=tree,
+        name=name,
+        named=explicit is not None,
+        folder=folder,
+        environment=environment,
+        included=tuple(loader.included),
+        extended=tuple(loader.extended),
+        partial=loader.partial,
+    )
 
 
-def _explicit_name(source: Source, files: Sequence[str]) -> SymbolicString | None:
-    """It is settled before all else, since the files may use it as a variable."""
+def _explicit_name(source: FileScope, files: Sequence[str]) -> SymbolicString | None:
+    """The name that a variable or the files give. It is settled first, since the files may use it as a variable."""
     variable = source.environment.lookup(_NAME_VARIABLE)
     names = []
     for path in files:
@@ -69,7 +79,9 @@ def _explicit_name(source: Source, files: Sequence[str]) -> SymbolicString | Non
             for document in source.context.workspace.yaml(path, YAML_12):
                 if isinstance(document, Mapping) and isinstance(written := document.entries.get("name"), Scalar):
                     names.append(interpolated(source, written, "name"))
-    for name in [variable.setting] * variable.given + names[::-1]:
+    if variable.given:
+        names.append(variable.setting)
+    for name in reversed(names):
         if name.literal is None:
             return name
         if normal := _normal(name.literal):
@@ -85,14 +97,14 @@ class _File(Struct):
     """The services of a file, as `extends` finds them."""
 
     path: str
-    source: Source
+    source: FileScope
     services: Mapping
     resolved: dict[str, Mapping] = field(default_factory=dict)
     depths: dict[str, int] = field(default_factory=dict)
 
 
 class _Loader(Struct):
-    context: Context
+    context: ComposeContext
     folder: str
     start: Span
     included: dict[str, None] = field(default_factory=dict)
@@ -102,7 +114,7 @@ class _Loader(Struct):
     nodes: int = 0
     partial: bool = False
 
-    def project(self, files: Sequence[tuple[str, Span | None]], source: Source, chain: tuple[str, ...]) -> Mapping:
+    def project(self, files: Sequence[tuple[str, Span | None]], source: FileScope, chain: tuple[str, ...]) -> Mapping:
         merged = Mapping({}, {}, Span(files[0][0]))
         for path, named_at in files:
             try:
@@ -119,7 +131,7 @@ class _Loader(Struct):
         self.context.report(error)
         self.partial = True
 
-    def documents(self, path: str, source: Source, named_at: Span | None) -> list[Mapping]:
+    def documents(self, path: str, source: FileScope, named_at: Span | None) -> list[Mapping]:
         found = []
         for document in self.context.workspace.yaml(path, YAML_12, named_at):
             if not isinstance(document, Mapping):
@@ -131,7 +143,7 @@ class _Loader(Struct):
             found.append(long_form_of(source, document))
         return found
 
-    def with_includes(self, document: Mapping, source: Source, chain: tuple[str, ...]) -> Mapping:
+    def with_includes(self, document: Mapping, source: FileScope, chain: tuple[str, ...]) -> Mapping:
         imported = Mapping({}, {}, document.span)
         for entry in members(document, "include").values():
             try:
@@ -140,7 +152,7 @@ class _Loader(Struct):
                 self.give_up(error)
         return merge(imported, document) if imported.entries else document
 
-    def include(self, entry: Mapping, source: Source, chain: tuple[str, ...]) -> Mapping:
+    def include(self, entry: Mapping, source: FileScope, chain: tuple[str, ...]) -> Mapping:
         files = []
         for written, span in section(entry, "path").keys.items():
             if path := self.locate(written, source.folder, span):
@@ -151,19 +163,21 @@ class _Loader(Struct):
                 files.append((path, span))
         if not files:
             return Mapping({}, {}, entry.span)
-        folder = folder_of(files[0][0])
-        if directory := string(entry, "project_directory"):
-            place = written_path(self.context, anchor(directory, source.folder), self.folder)
-            folder = repository_path(place) or ""
-            if not folder:
-                raise InputError("`project_directory` is not known to lie inside the repository", entry.span)
+        folder = self.project_directory(entry, source) or folder_of(files[0][0])
         environment = project_environment(self.context, folder, self.env_files(entry, source), source.environment)
-        model = self.project(files, Source(self.context, environment, folder), chain)
+        model = self.project(files, FileScope(self.context, environment, folder), chain)
         resources = {key: value for key, value in model.entries.items() if key in RESOURCES}
         model = Mapping(resources, {key: model.keys[key] for key in resources}, model.span)
         return self.reached(model, "included at", entry.span)
 
-    def env_files(self, entry: Mapping, source: Source) -> list[tuple[str, Span]]:
+    def project_directory(self, entry: Mapping, source: FileScope) -> str | None:
+        if not (directory := string(entry, "project_directory")):
+            return None
+        if folder := repository_path(written_path(self.context, anchor(directory, source.folder), self.folder)):
+            return folder
+        raise InputError("`project_directory` is not known to lie inside the repository", entry.span)
+
+    def env_files(self, entry: Mapping, source: FileScope) -> list[tuple[str, Span]]:
         found = []
         for written, span in section(entry, "env_file").keys.items():
             if path := repository_path(written_path(self.context, anchor(written, source.folder), self.folder)):
@@ -192,7 +206,7 @@ class _Loader(Struct):
             return path
         raise InputError("this Compose file lies outside the repository, so it is not read", span)
 
-    def with_extends(self, document: Mapping, path: str, source: Source) -> Mapping:
+    def with_extends(self, document: Mapping, path: str, source: FileScope) -> Mapping:
         services = members(document, "services")
         if not any("extends" in service.entries for service in services.values()):
             return document
@@ -243,7 +257,7 @@ class _Loader(Struct):
         heir.depths[chain[-1][1]] = file.depths.get(name, 0) + 1
         return self.reached(settle(base), "extended at", link.span)
 
-    def base_file(self, path: str, source: Source, span: Span) -> _File:
+    def base_file(self, path: str, source: FileScope, span: Span) -> _File:
         key = (path, id(source.environment))  # the entry keeps the environment alive
         if key not in self.bases:
             self.extended[path] = None

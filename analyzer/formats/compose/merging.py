@@ -14,7 +14,10 @@ LISTED = "listed"  # those that are written as a list, or that a merge has made 
 
 
 def merge(base: Mapping, over: Mapping) -> Mapping:
-    """Neither is changed. The tags of `over` stay, as what a service resets in `extends` it resets in earlier files."""
+    """A new mapping with `over` laid on `base`.
+
+    The tags of `over` stay, since what a service resets in `extends` it resets in earlier files too.
+    """
     entries, keys = dict(base.entries), dict(base.keys)
     for key, value in over.entries.items():
         earlier = entries.get(key)
@@ -26,7 +29,7 @@ def merge(base: Mapping, over: Mapping) -> Mapping:
 
 
 def settle(mapping: Mapping) -> Mapping:
-    """Without what is reset, and without the file's own tags, which have had their effect."""
+    """The mapping without what is reset, and without the file's own tags, which have had their effect."""
     entries = {
         key: settle(value) if isinstance(value, Mapping) else value
         for key, value in mapping.entries.items()

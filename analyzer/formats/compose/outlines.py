@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from analyzer.catalog import words
 from analyzer.files.workspace import folder_of
-from analyzer.formats.compose.context import Context
+from analyzer.formats.compose.context import ComposeContext
 from analyzer.formats.compose.environment import project_environment
 from analyzer.formats.compose.loading import load
 from analyzer.formats.compose.merging import OVERRIDE, RESET, members, section
-from analyzer.formats.compose.resources import lacks_image, undefined
+from analyzer.formats.compose.references import lacks_image, undefined
 from analyzer.formats.compose.schema import RESOURCES
 from analyzer.model.diagnostics import InputError
 from analyzer.model.tree import Mapping, Tree
@@ -23,7 +23,10 @@ Name = tuple[str, str]  # a section and a key in it; the section `image` stands 
 
 
 class Outline(Struct, frozen=True):
-    """`amends` says that it only makes sense after another file. `rank` is higher for the name of a likelier base."""
+    """A Compose file when it is read alone.
+
+    `amends` says that it only makes sense after another file. `rank` is higher for the name of a likelier base.
+    """
 
     path: str
     defines: frozenset[Name]
@@ -38,7 +41,7 @@ class Outline(Struct, frozen=True):
         return self.amends or bool(self.needs)
 
 
-def outline(context: Context, path: str) -> Outline:
+def outline(context: ComposeContext, path: str) -> Outline:
     """Reads the file on trial: nothing is reported, and nothing counts as read."""
     workspace = context.workspace
     read_before, workspace.read_files = workspace.read_files, set()
@@ -49,29 +52,38 @@ def outline(context: Context, path: str) -> Outline:
     except InputError:
         documents = []
     workspace.read_files = read_before
-    services = members(model.tree, "services")
-    defines = {(kind, key) for kind in RESOURCES for key in section(model.tree, kind).entries}
-    images = {("image", name): lacks_image(service) for name, service in services.items()}
-    needs = {(each.kind, each.key) for each in undefined(model.tree) if "${" not in each.key}
+    defines, needs = _defined_and_needed(model.tree)
+    has_only_resources = bool(defines) and not members(model.tree, "services")
     return Outline(
-        path,
-        frozenset(defines | {name for name, lacking in images.items() if not lacking}),
-        frozenset(needs | {name for name, lacking in images.items() if lacking}),
-        any(map(_has_merge_tag, documents)) or bool(defines and not services) or "override" in _words(path),
-        _rank(context, path),
-        _with_real_paths(context, model.included),
-        _with_real_paths(context, model.extended),
+        path=path,
+        defines=frozenset(defines),
+        needs=frozenset(needs),
+        amends=any(map(_has_merge_tag, documents)) or has_only_resources or "override" in _words(path),
+        rank=_rank(context, path),
+        included=_with_real_paths(context, model.included),
+        extended=_with_real_paths(context, model.extended),
     )
+
+
+def _defined_and_needed(tree: Mapping) -> tuple[set[Name], set[Name]]:
+    defines = {(kind, key) for kind in RESOURCES for key in section(tree, kind).entries}
+    needs = {(reference.kind, reference.key) for reference in undefined(tree) if "${" not in reference.key}
+    for name, service in members(tree, "services").items():
+        (needs if lacks_image(service) else defines).add(("image", name))
+    return defines, needs
 
 
 def stacks(overlay: Outline, others: Sequence[Outline]) -> list[tuple[str, ...]]:
     """The lists of files that an overlay is most likely used in, each ending with it."""
-    bases = [each for each in others if each.path != overlay.path and (each.rank or not each.is_overlay)]
-    fits = {
-        base.path: _fit(overlay, base) for base in bases if _touches(overlay, base) and not _outranks(overlay, base)
-    }
-    best = max(fits.values(), default=None)
-    return [_completed(base, overlay, others) for base in bases if best and fits.get(base.path) == best]
+    bases = [other for other in others if _may_be_base(other, overlay)]
+    best = max((_fit(overlay, base) for base in bases), default=None)
+    return [_completed(base, overlay, others) for base in bases if _fit(overlay, base) == best]
+
+
+def _may_be_base(base: Outline, overlay: Outline) -> bool:
+    if base.path == overlay.path or (base.is_overlay and not base.rank):
+        return False
+    return _touches(overlay, base) and not _outranks(overlay, base)
 
 
 def completes(overlay: Outline, base: Outline) -> bool:
@@ -104,7 +116,7 @@ def _fit(overlay: Outline, base: Outline) -> tuple[int, ...]:
 
 
 def _completed(base: Outline, overlay: Outline, others: Sequence[Outline]) -> tuple[str, ...]:
-    """With the further overlays that supply what the two still lack."""
+    """The files of a base and an overlay, with the further overlays that supply what the two still lack."""
     between: list[str] = []
     defined = base.defines | overlay.defines
     needs = (base.needs | overlay.needs) - defined
@@ -116,11 +128,11 @@ def _completed(base: Outline, overlay: Outline, others: Sequence[Outline]) -> tu
     return (base.path, *between, overlay.path)
 
 
-def _with_real_paths(context: Context, paths: tuple[str, ...]) -> tuple[str, ...]:
+def _with_real_paths(context: ComposeContext, paths: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*paths, *filter(None, map(context.workspace.tree.real_path, paths)))))
 
 
-def _rank(context: Context, path: str) -> int:
+def _rank(context: ComposeContext, path: str) -> int:
     if posixpath.basename(path) in context.conventions.standard_names:
         return 2
     return int(not context.conventions.base_words.isdisjoint(_words(path)))
@@ -131,7 +143,7 @@ def _words(path: str) -> tuple[str, ...]:
 
 
 def _has_merge_tag(tree: Tree) -> bool:
-    """Tags in a service that `extends` another are aimed at that one."""
+    """Whether a tag is aimed at an earlier file. Those in a service that `extends` another are aimed at that."""
     if tree.tag in (RESET, OVERRIDE):
         return True
     return (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from analyzer.formats.compose.context import Context
+from analyzer.formats.compose.context import ComposeContext
 from analyzer.model.facts.docker import Base, HostPath
 
 DRIVE = re.compile(r"[A-Za-z]:[\\/]")
@@ -19,7 +19,7 @@ def anchor(path: str, folder: str) -> str:
     return f"./{folder}/{path}"
 
 
-def host_path(context: Context, anchored: str, project_folder: str) -> HostPath:
+def host_path(context: ComposeContext, anchored: str, project_folder: str) -> HostPath:
     """Where an anchored path lies, with the symbolic links inside the repository followed."""
     written = written_path(context, anchored, project_folder)
     inside = repository_path(written)
@@ -27,7 +27,7 @@ def host_path(context: Context, anchored: str, project_folder: str) -> HostPath:
     return HostPath(Base.REPOSITORY, _parts(real)) if real else written
 
 
-def written_path(context: Context, anchored: str, project_folder: str) -> HostPath:
+def written_path(context: ComposeContext, anchored: str, project_folder: str) -> HostPath:
     path = anchored.replace("\\", "/")
     first, _, rest = path.partition("/")
     if first == "~" or first in (f"${{{name}}}" for name in context.conventions.home_variables):

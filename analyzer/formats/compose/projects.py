@@ -2,38 +2,37 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from itertools import permutations
 
 from msgspec import Struct
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.projects import ProjectsTable
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.files.workspace import Workspace, folder_of
-from analyzer.formats.compose import devcontainers, templates
-from analyzer.formats.compose.context import Context, conventions
+from analyzer.formats.compose import devcontainers, templates, validation
+from analyzer.formats.compose.context import ComposeContext
 from analyzer.formats.compose.devcontainers import Devcontainer
-from analyzer.formats.compose.discovery import Plan, discover
+from analyzer.formats.compose.discovery import ProjectPlan, discover
 from analyzer.formats.compose.entries import ComposeChoice
 from analyzer.formats.compose.environment import project_environment
-from analyzer.formats.compose.loading import Model, load
-from analyzer.formats.compose.merging import members, merge, section
-from analyzer.formats.compose.recognition import defines_nothing
-from analyzer.formats.compose.resources import Resources, lacks_image, undefined
+from analyzer.formats.compose.loading import MergedProject, load
+from analyzer.formats.compose.merging import members, merge
+from analyzer.formats.compose.resources import Resources
 from analyzer.formats.compose.schema import long_form_of
 from analyzer.formats.compose.services import containers
-from analyzer.formats.compose.shapes import Source
-from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level
+from analyzer.formats.compose.shapes import FileScope
+from analyzer.model.diagnostics import Code, Diagnostics, Level
 from analyzer.model.facts.docker import Container, Project
 from analyzer.model.nodes import Deployment
 from analyzer.model.options import Options
-from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 
 
 class _Reading(Struct, frozen=True):
-    """A project, with what decides its rivals. `explicit_name` is one that its files or its `.env` give."""
+    """A project, with what decides its alternatives. `explicit_name` is one that its files or `.env` give."""
 
     project: Project
     folder: str
@@ -42,83 +41,68 @@ class _Reading(Struct, frozen=True):
 
 
 def read(workspace: Workspace, options: Options, catalog: Catalog) -> list[Project]:
-    """Problems go to the workspace's diagnostics, and whatever can be read in spite of them is."""
-    context = Context(workspace, catalog.view(conventions), catalog.view(SecretFinder))
-    # Where the user gave the one project, other files are only consulted, and their faults are none of this scan's.
-    editors = devcontainers.find(workspace, catalog, Diagnostics() if options.compose_files else workspace.diagnostics)
-    choices = [ComposeChoice(options.compose_files)] if options.compose_files else options.chosen(ComposeChoice)
-    readings = [_read(context.fresh(), Plan(choice), editors) for choice in choices if choice.files]
-    if not options.compose_files:
+    """The projects of a repository. Problems go to its diagnostics, and whatever can be read in spite of them is."""
+    context = ComposeContext(workspace, catalog.read(ProjectsTable), catalog.view(SecretFinder))
+    if options.compose_files:
+        # Other files are only consulted, and their faults are none of this scan's.
+        editors = devcontainers.find(workspace, catalog, Diagnostics())
+        readings = [_read(context.fresh(), ProjectPlan(ComposeChoice(options.compose_files)), editors)]
+    else:
+        editors = devcontainers.find(workspace, catalog, workspace.diagnostics)
+        readings = [_read(context.fresh(), ProjectPlan(choice), editors) for choice in options.chosen(ComposeChoice)]
         readings += [_read(context.fresh(), plan, editors) for plan in discover(context, editors, _files(readings))]
         templates.report_unread(context, _files(readings))
-    readings = [each for each in readings if each.project.containers or each.project.networks or each.project.volumes]
+    readings = [reading for reading in readings if not _is_empty(reading.project)]
     _mark_alternatives(readings)
-    return _sharing_hosts([each.project for each in readings])
+    return _sharing_hosts([reading.project for reading in readings])
+
+
+def _is_empty(project: Project) -> bool:
+    return not (project.containers or project.networks or project.volumes)
 
 
 def _files(readings: list[_Reading]) -> set[str]:
-    return {path for each in readings for path in (*each.project.deployment.files, *each.drawn_in)}
+    return {path for reading in readings for path in (*reading.project.deployment.files, *reading.drawn_in)}
 
 
-def _read(context: Context, plan: Plan, editors: Collection[Devcontainer]) -> _Reading:
-    choice, workspace = plan.choice, context.workspace
-    folder = folder_of(choice.files[0])
-    outer = project_environment(context, plan.started_in) if plan.started_in not in (None, folder) else None
-    environment = project_environment(context, folder, [(path, choice.span) for path in choice.env_files], outer)
-    model = load(context, choice.files, environment, choice.span)
-    _check(context, model, plan)
-
+def _read(context: ComposeContext, plan: ProjectPlan, editors: Collection[Devcontainer]) -> _Reading:
+    choice = plan.choice
+    model = _load(context, plan)
+    validation.check(context, model, plan)
     files = tuple(dict.fromkeys((*choice.files, *model.included)))
-    editors = [each for each in editors if set(each.files) <= set(files)]
+    editors = [editor for editor in editors if set(editor.files) <= set(files)]
     for editor in editors:
         model = _with_additions(context, model, editor)
     resources = Resources(context, model)
-    found = tuple(_with_signs(container, editors) for container in containers(resources))
-    for each in context.diagnostics.sorted():
-        is_excused = plan.tentative and each.level is Level.ERROR
-        workspace.diagnostics.add(replace(each, level=Level.WARNING, code=Code.UNREAD_TEMPLATE) if is_excused else each)
+    services = tuple(_with_indicators(container, editors) for container in containers(resources))
+    _pass_on_diagnostics(context, plan)
 
     name = model.name.literal if model.named else None
     project = Project(
-        Deployment(choice.name or _title(choice.files), "compose", files),
-        choice.name or name or folder,
-        found,
-        tuple(resources.networks.values()),
-        tuple(resources.volumes.values()),
-        choice.host,
+        deployment=Deployment(choice.name or _title(choice.files), "compose", files),
+        scope=choice.name or name or model.folder,
+        containers=services,
+        networks=tuple(resources.networks.values()),
+        volumes=tuple(resources.volumes.values()),
+        host=choice.host,
     )
-    return _Reading(project, folder, None if choice.name else name, model.extended)
+    return _Reading(project, model.folder, explicit_name=None if choice.name else name, drawn_in=model.extended)
 
 
-def _check(context: Context, model: Model, plan: Plan) -> None:
-    """What Compose asks of the merged project."""
-    diagnostics = context.diagnostics
-    found = [each for each in diagnostics.sorted() if each.level is not Level.NOTE]
-    if defines_nothing(model.tree) and not found:
-        if not plan.guessed:
-            diagnostics.error("this Compose file defines no services", Span(plan.choice.files[0]))
-        return
-    services = section(model.tree, "services")
-    for name, service in members(model.tree, "services").items():
-        if lacks_image(service):
-            message = f"service `{name}` has no `image` or `build`"
-            if plan.guessed:
-                message += "; list the files that it is merged with under `deployments` in sandpath.yaml"
-            level = Level.WARNING if plan.guessed or model.partial else Level.ERROR
-            diagnostics.add(Diagnostic(level, Code.INVALID_INPUT, message, services.keys[name]))
-    for reference in undefined(model.tree):
-        noun = reference.kind.removesuffix("s")
-        if "${" in reference.key:
-            diagnostics.blind_spot(
-                Code.UNKNOWN_VALUE, f"which {noun} this is depends on a variable that is not set", reference.span
-            )
-        else:
-            hint = context.suggest(reference.key, section(model.tree, reference.kind).entries)
-            name = f"{noun} `{reference.key}`" if re.fullmatch(r"[\w./-]+", reference.key) else f"this {noun}"
-            # A file that could not be read may well define it.
-            level = Level.WARNING if model.partial else Level.ERROR
-            message = f"{name} is not defined under `{reference.kind}`.{hint}"
-            diagnostics.add(Diagnostic(level, Code.INVALID_INPUT, message, reference.span))
+def _load(context: ComposeContext, plan: ProjectPlan) -> MergedProject:
+    choice = plan.choice
+    folder = folder_of(choice.files[0])
+    outer = project_environment(context, plan.started_in) if plan.started_in not in (None, folder) else None
+    environment = project_environment(context, folder, [(path, choice.span) for path in choice.env_files], outer)
+    return load(context, choice.files, environment, choice.span)
+
+
+def _pass_on_diagnostics(context: ComposeContext, plan: ProjectPlan) -> None:
+    """Make a project's problems the scan's. The errors of one that may never run as it is are blind spots."""
+    for diagnostic in context.diagnostics.sorted():
+        if plan.tentative and diagnostic.level is Level.ERROR:
+            diagnostic = replace(diagnostic, level=Level.WARNING, code=Code.UNREAD_TEMPLATE)
+        context.workspace.diagnostics.add(diagnostic)
 
 
 def _title(files: tuple[str, ...]) -> str:
@@ -126,40 +110,43 @@ def _title(files: tuple[str, ...]) -> str:
     return " + ".join((files[0], *(path.removeprefix(f"{folder}/") for path in files[1:])))
 
 
-def _with_additions(context: Context, model: Model, editor: Devcontainer) -> Model:
+def _with_additions(context: ComposeContext, model: MergedProject, editor: Devcontainer) -> MergedProject:
     if editor.service not in members(model.tree, "services"):
         return model
-    additions = long_form_of(Source(context, model.environment, "."), editor.additions)
+    additions = long_form_of(FileScope(context, model.environment, "."), editor.additions)
     return replace(model, tree=merge(model.tree, additions))
 
 
-def _with_signs(container: Container, editors: Collection[Devcontainer]) -> Container:
-    signs = tuple(dict.fromkeys(each.sign for each in editors if each.sign and each.service == container.name))
-    return replace(container, signs=signs) if signs else container
+def _with_indicators(container: Container, editors: Collection[Devcontainer]) -> Container:
+    own = (editor.indicator for editor in editors if editor.service == container.name)
+    indicators = tuple(dict.fromkeys(filter(None, own)))
+    return replace(container, signs=indicators) if indicators else container
 
 
 def _mark_alternatives(readings: list[_Reading]) -> None:
-    """What is shared decides: files with no service in common run side by side, even under one project name."""
-    sharing: dict[tuple[str, ...], list[_Reading]] = defaultdict(list)
+    """Make alternatives of projects that share a file or a service, unless the user puts them on one host."""
+    for group in _overlapping(readings):
+        for project, other in permutations(group, 2):
+            if not (project.host and project.host == other.host):
+                project.deployment.alternatives.add(other.deployment)
+
+
+def _overlapping(readings: list[_Reading]) -> set[tuple[Project, ...]]:
+    """The groups of projects that have a file or a service in common. One project name alone is not enough."""
+    sharing: dict[tuple[str, ...], list[Project]] = defaultdict(list)
     for reading in readings:
-        for path in reading.project.deployment.files:
-            sharing["file", reading.folder, path].append(reading)
-        for container in reading.project.containers:
-            sharing["service", reading.folder, container.name].append(reading)
+        project = reading.project
+        for path in project.deployment.files:
+            sharing["file", reading.folder, path].append(project)
+        for container in project.containers:
+            sharing["service", reading.folder, container.name].append(project)
             if reading.explicit_name:
-                sharing["named service", reading.explicit_name, container.name].append(reading)
-    for group in {tuple(map(id, group)): group for group in sharing.values() if len(group) > 1}.values():
-        for reading in group:
-            host = reading.project.host
-            reading.project.deployment.alternatives.update(
-                other.project.deployment
-                for other in group
-                if other is not reading and not (host and host == other.project.host)
-            )
+                sharing["named service", reading.explicit_name, container.name].append(project)
+    return set(map(tuple, sharing.values()))
 
 
 def _sharing_hosts(projects: list[Project]) -> list[Project]:
-    """Projects of one scope that are not alternatives are one project to the engine, so they share its host."""
+    """Give one host to projects of one scope that are not alternatives: to the engine they are one project."""
     counts = Counter(project.scope for project in projects)
     scopes = {project.deployment: project.scope for project in projects}
 
@@ -168,4 +155,7 @@ def _sharing_hosts(projects: list[Project]) -> list[Project]:
             scopes[alternative] == project.scope for alternative in project.deployment.alternatives
         )
 
-    return [replace(each, host=each.scope) if not each.host and has_company(each) else each for each in projects]
+    return [
+        replace(project, host=project.scope) if not project.host and has_company(project) else project
+        for project in projects
+    ]

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from msgspec import Struct, field
 
 from analyzer.files.encoding import decode
 from analyzer.files.tree import Refused
-from analyzer.formats.compose.context import Context
-from analyzer.formats.compose.environment import absence, stand_in
-from analyzer.formats.compose.loading import Model
+from analyzer.formats.compose.context import ComposeContext
+from analyzer.formats.compose.environment import absence, use_sample
+from analyzer.formats.compose.loading import MergedProject
 from analyzer.formats.compose.merging import members, section, string, strings, text
 from analyzer.formats.compose.paths import host_path, repository_path
 from analyzer.formats.compose.shapes import truth
@@ -27,8 +26,8 @@ _SMALL_FILE_BYTES = 64 * 1024
 class Resources(Struct):
     """Makes each fact once. One that is used and not defined gets the defaults, so that its users still share it."""
 
-    context: Context
-    model: Model
+    context: ComposeContext
+    model: MergedProject
     networks: dict[str, Network] = field(default_factory=dict)
     volumes: dict[str, Volume] = field(default_factory=dict)
     blobs: dict[tuple[str, str], Blob] = field(default_factory=dict)
@@ -47,11 +46,11 @@ class Resources(Struct):
             entry, span = self._definition("networks", key, used_at)
             name, named, external = self._naming(key, entry)
             self.networks[key] = Network(
-                key,
-                name,
-                span,
-                named,
-                external,
+                key=key,
+                name=name,
+                span=span,
+                named=named,
+                external=external,
                 internal=truth(text(entry, "internal")),
                 driver=string(entry, "driver") or "bridge",
                 options=strings(entry, "driver_opts"),
@@ -68,7 +67,16 @@ class Resources(Struct):
             is_bind = {"bind", "rbind"} & {*map(str.strip, options.get("o", "").split(",")), options.get("type")}
             device = self.path(options["device"]) if is_bind and options.get("device") else None
             export = None if is_bind else _export(options)
-            self.volumes[key] = Volume(key, name, span, named, external, device, export, strings(entry, "labels"))
+            self.volumes[key] = Volume(
+                key=key,
+                name=name,
+                span=span,
+                named=named,
+                external=external,
+                device=device,
+                export=export,
+                labels=strings(entry, "labels"),
+            )
         return self.volumes[key]
 
     def blob(self, kind: str, key: str, used_at: Span) -> Blob:
@@ -79,11 +87,15 @@ class Resources(Struct):
             file = self.path(string(entry, "file")) if "file" in entry.entries and not external else None
             if file:
                 content = self._file_content(file, secret, entry.keys["file"])
-            elif inline := next((each for each in ("environment", "content") if each in entry.entries), None):
-                content = text(entry, inline)
+            elif "environment" in entry.entries:
+                content = text(entry, "environment")
+            elif "content" in entry.entries:
+                content = text(entry, "content")
             else:
                 content = SymbolicString.of(Symbol(f"{kind}:{name}", key))
-            self.blobs[kind, key] = Blob(key, secret, content, span, file, strings(entry, "labels"))
+            self.blobs[kind, key] = Blob(
+                key=key, secret=secret, content=content, span=span, file=file, labels=strings(entry, "labels")
+            )
         return self.blobs[kind, key]
 
     def mounted_content(self, source: HostPath) -> SymbolicString | None:
@@ -105,18 +117,15 @@ class Resources(Struct):
         for chosen in (text(entry, "name"), text(section(entry, "external"), "name")):
             if chosen.pieces:
                 return chosen, True, is_external
-        return (
-            SymbolicString.of(key) if is_external else SymbolicString.of(self.model.name, "_", key),
-            False,
-            is_external,
-        )
+        default = SymbolicString.of(key) if is_external else SymbolicString.of(self.model.name, "_", key)
+        return default, False, is_external
 
     def _file_content(self, file: HostPath, secret: bool, span: Span) -> SymbolicString:
         unknown = SymbolicString.of(Symbol(f"file:{file}", str(file)))
         path = repository_path(file)
         if path is None or self.context.workspace.tree.is_folder(path):
             return unknown
-        source = path if self.context.is_readable(path) else stand_in(self.context, path)
+        source = path if self.context.is_readable(path) else use_sample(self.context, path)
         if source is None:
             self.context.diagnostics.note(
                 Code.MISSING_FILE, f"{absence(self.context, path)}, so its content is unknown", span
@@ -130,9 +139,10 @@ class Resources(Struct):
         if "\0" in content or (source != path and not content.strip()):
             return unknown
         value = SymbolicString.of(content)
-        return SymbolicString.of(
-            value, origins=[Origin(path, value.pieces, Span(source), secret, source != path)] * secret
-        )
+        if not secret:
+            return value
+        origin = Origin(path, value.pieces, Span(source), secret=True, sample=source != path)
+        return SymbolicString.of(value, origins=[origin])
 
     def _small_text(self, path: str) -> str | None:
         try:
@@ -144,47 +154,6 @@ class Resources(Struct):
         content = decode(data)
         self.context.workspace.check_encoding(path, content)
         return None if "\0" in content else content.rstrip("\n")
-
-
-class Reference(Struct, frozen=True):
-    """A service's use of something that the section `kind` has to define."""
-
-    kind: str
-    key: str
-    span: Span
-
-
-def undefined(tree: Mapping) -> Iterator[Reference]:
-    """What the services refer to and the project does not define."""
-    for service in members(tree, "services").values():
-        for reference in _references(service):
-            is_implicit = (reference.kind, reference.key) == ("networks", "default")
-            if not is_implicit and reference.key not in section(tree, reference.kind).entries:
-                yield reference
-
-
-def lacks_image(service: Mapping) -> bool:
-    return not any(key in service.entries for key in ("image", "build", "provider"))
-
-
-def _references(service: Mapping) -> Iterator[Reference]:
-    for kind in ("networks", "models"):
-        yield from (Reference(kind, key, span) for key, span in section(service, kind).keys.items())
-    for mount in members(service, "volumes").values():
-        if string(mount, "type") == "volume" and string(mount, "source"):
-            yield Reference("volumes", string(mount, "source"), mount.span)
-    for kind in ("secrets", "configs"):
-        yield from (Reference(kind, string(use, "source"), use.span) for use in members(service, kind).values())
-    for key, options in members(service, "depends_on").items():
-        if "${" not in key and ("required" not in options.entries or truth(text(options, "required")) is Tristate.YES):
-            yield Reference("services", key, section(service, "depends_on").keys[key])
-    for key in ("links", "volumes_from"):
-        for written, span in section(service, key).keys.items():
-            if key == "links" or not written.startswith("container:"):
-                yield Reference("services", written.partition(":")[0], span)
-    for key in ("network_mode", "pid", "ipc"):
-        if string(service, key).startswith("service:"):
-            yield Reference("services", string(service, key).removeprefix("service:"), service.keys[key])
 
 
 def _export(options: dict[str, str]) -> str | None:

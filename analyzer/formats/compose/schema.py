@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from analyzer.formats.compose import items
-from analyzer.formats.compose.interpolation import Use, value_of
+from analyzer.formats.compose.interpolation import ValueUse, value_of
 from analyzer.formats.compose.merging import RESET, merge, string
 from analyzer.formats.compose.paths import anchor
 from analyzer.formats.compose.shapes import (
+    FileScope,
     Shape,
-    Source,
     boolean,
     granted,
     is_null,
@@ -31,7 +31,7 @@ from analyzer.formats.compose.shapes import (
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 
 
-def _build(source: Source, tree: Tree, key: str) -> Tree | None:
+def _build(source: FileScope, tree: Tree, key: str) -> Tree | None:
     if isinstance(tree, Sequence):
         raise wrong_type(tree, key, "a path or a mapping")
     if is_null(tree):
@@ -44,43 +44,43 @@ def _build(source: Source, tree: Tree, key: str) -> Tree | None:
     )
 
 
-def _external(source: Source, tree: Tree, key: str) -> Tree | None:
+def _external(source: FileScope, tree: Tree, key: str) -> Tree | None:
     """True or false, or the older mapping that gives a name."""
     return (record("`external`", {"name": name}) if isinstance(tree, Mapping) else boolean)(source, tree, key)
 
 
-def _shell_value(source: Source, tree: Tree, key: str) -> Tree | None:
+def _shell_value(source: FileScope, tree: Tree, key: str) -> Tree | None:
     """The value of the variable that is named."""
     variable, _ = word(source, tree, key)
     return Scalar(value_of(variable, source.environment.lookup(variable)), tree.span) if variable else None
 
 
-def _volume_options(source: Source, tree: Tree, key: str) -> Tree | None:
+def _volume_options(source: FileScope, tree: Tree, key: str) -> Tree | None:
     options = named(scalar)(source, tree, key)
     if isinstance(options, Mapping) and string(options, "device").startswith("."):
         options.entries["device"] = leaf(anchor(string(options, "device"), source.folder), options.keys["device"])
     return options
 
 
-def _ulimit(source: Source, tree: Tree, key: str) -> Tree | None:
+def _ulimit(source: FileScope, tree: Tree, key: str) -> Tree | None:
     """A process can raise its soft limit, so only the hard one counts."""
     hard = tree.entries.get("hard") if isinstance(tree, Mapping) else tree
     return scalar(source, hard, key) if hard else None
 
 
-def _include(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+def _include(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
     """Its paths stay as they are written, since one may be a URL."""
     entry = tree if isinstance(tree, Mapping) else Mapping({"path": tree}, {"path": tree.span}, tree.span)
     return f"{tree.span}:{tree.span.column}", long_form(_INCLUDE, source, entry, key, "path")
 
 
-def _service(source: Source, tree: Tree, key: str) -> Tree | None:
+def _service(source: FileScope, tree: Tree, key: str) -> Tree | None:
     if not isinstance(tree, Mapping) and not is_null(tree):
         raise wrong_type(tree, key, "a mapping that defines the service")
     return _SERVICE(source, tree, key)
 
 
-def _pool(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+def _pool(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
     pool = _POOL(source, tree, key)
     return string(pool, "subnet") if isinstance(pool, Mapping) else "", pool or tree
 
@@ -88,10 +88,10 @@ def _pool(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
 _WORDS = listed(word)
 _GRANTS = listed(granted(word))
 _LABELS = pairs(inherit=False)
-_MODE = used_as(Use.SWITCH, name)
+_MODE = used_as(ValueUse.SWITCH, name)
 _BUILD = record(
     "`build`",
-    {"context": path, "args": used_as(Use.PASSED, pairs(inherit=True))}
+    {"context": path, "args": used_as(ValueUse.PASSED, pairs(inherit=True))}
     | dict.fromkeys(("dockerfile", "dockerfile_inline", "target"), scalar),
     None,
 )
@@ -125,7 +125,7 @@ _SERVICE_SHAPES: dict[str, Shape] = {
     "devices": listed(granted(items.device)),
     "entrypoint": items.command,
     "env_file": listed(granted(items.env_file), single=True),
-    "environment": used_as(Use.PASSED, pairs(inherit=True)),
+    "environment": used_as(ValueUse.PASSED, pairs(inherit=True)),
     "extends": items.extends,
     "healthcheck": record(
         "`healthcheck`",
@@ -196,7 +196,7 @@ _FILE_SHAPES: dict[str, Shape] = {
     ),
     "volumes": named(record("a volume", _RESOURCE | {"driver_opts": _volume_options}, "driver")),
     "secrets": named(record("a secret", _BLOB, "driver driver_opts template_driver")),
-    "configs": named(record("a config", _BLOB | {"content": used_as(Use.PASSED, scalar)}, "template_driver")),
+    "configs": named(record("a config", _BLOB | {"content": used_as(ValueUse.PASSED, scalar)}, "template_driver")),
     "models": named(record("a model", {}, None)),
 }
 _FILE = record("a Compose file", _FILE_SHAPES, "version")
@@ -206,7 +206,7 @@ TOP_KEYS = frozenset((*_FILE_SHAPES, "version"))
 RESOURCES = ("services", "networks", "volumes", "secrets", "configs", "models")
 
 
-def long_form_of(source: Source, document: Mapping) -> Mapping:
+def long_form_of(source: FileScope, document: Mapping) -> Mapping:
     """One document of a Compose file, checked and interpolated."""
     result = _FILE(source, document, "") if document.tag != RESET else None
     return result if isinstance(result, Mapping) else Mapping({}, {}, document.span)

@@ -45,7 +45,7 @@ def containers(resources: Resources) -> Iterator[Container]:
 
 
 def _refuse_cycle(services: dict[str, Mapping], spans: dict[str, Span], resources: Resources) -> None:
-    """Compose cannot start services that wait for each other, or that live in each other's namespaces or volumes."""
+    """Report services that wait for each other, or live in each other's namespaces or volumes: none could start."""
 
     def needs(service: Mapping) -> Iterator[str]:
         modes = (string(service, key) for key in ("network_mode", "pid", "ipc"))
@@ -86,7 +86,7 @@ def _container(name: str, span: Span, service: Mapping, resources: Resources) ->
         network_mode=_located(service, "network_mode"),
         published=tuple(map(_published, members(service, "ports").values())),
         mounts=tuple(_mounts(service, resources)),
-        volumes_from=tuple(_volumes_from(*each) for each in section(service, "volumes_from").keys.items()),
+        volumes_from=tuple(_volumes_from(written, at) for written, at in section(service, "volumes_from").keys.items()),
         blobs=tuple(
             BlobUse(resources.blob(kind, string(use, "source"), use.span), target, use.span)
             for kind in ("secrets", "configs")
@@ -96,11 +96,11 @@ def _container(name: str, span: Span, service: Mapping, resources: Resources) ->
         api_socket=_switch(service, "use_api_socket"),
         pid=_located(service, "pid"),
         ipc=_located(service, "ipc"),
-        cap_add=_each(service, "cap_add"),
-        cap_drop=_each(service, "cap_drop"),
-        security_options=_each(service, "security_opt"),
-        devices=_each(service, "devices"),
-        device_rules=_each(service, "device_cgroup_rules"),
+        cap_add=_located_items(service, "cap_add"),
+        cap_drop=_located_items(service, "cap_drop"),
+        security_options=_located_items(service, "security_opt"),
+        devices=_located_items(service, "devices"),
+        device_rules=_located_items(service, "device_cgroup_rules"),
         limits=_limits(service),
         read_only=_switch(service, "read_only"),
         log_driver=_located(section(service, "logging"), "driver"),
@@ -109,7 +109,7 @@ def _container(name: str, span: Span, service: Mapping, resources: Resources) ->
 
 
 def _limits(service: Mapping) -> frozenset[str]:
-    """Zero and -1 mean no limit."""
+    """The resources that a service has a limit on. Zero and -1 mean no limit."""
     deployed = section(section(section(service, "deploy"), "resources"), "limits")
     written = {
         "cpus": [string(service, key) for key in ("cpus", "cpu_count", "cpu_quota")],
@@ -138,12 +138,12 @@ def _switch(service: Mapping, key: str) -> Located[Tristate] | None:
     return Located(truth(text(service, key)), service.keys[key]) if key in service.entries else None
 
 
-def _each(service: Mapping, key: str) -> tuple[Located[SymbolicString], ...]:
+def _located_items(service: Mapping, key: str) -> tuple[Located[SymbolicString], ...]:
     return tuple(Located(text_of(item), item.span) for item in section(service, key).entries.values())
 
 
 def _privileged(service: Mapping) -> Located[Tristate] | None:
-    """A privileged hook runs programs that the container may have replaced, so it may hand its privileges over."""
+    """Whether a service is privileged. It may be through a hook, which runs programs that it can replace."""
     own = _switch(service, "privileged")
     if own and own.value is not Tristate.NO:
         return own
@@ -185,16 +185,22 @@ def _published(port: Mapping) -> Published:
     protocols = (protocol,) if protocol in PROTOCOLS else PROTOCOLS
     inside = port_range(string(port, "target")) or (1, LAST_PORT)
     outside = port_range(string(port, "published"))
-    host_ports = Ports.of((each, *outside) for each in protocols) if outside else None
+    host_ports = Ports.of((name, *outside) for name in protocols) if outside else None
     return Published(
-        Ports.of((each, *inside) for each in protocols), host_ports or None, text(port, "host_ip"), port.span
+        Ports.of((name, *inside) for name in protocols), host_ports or None, text(port, "host_ip"), port.span
     )
 
 
 def _mounts(service: Mapping, resources: Resources) -> Iterator[Mount]:
     for target, entry in members(service, "volumes").items():
         kind, source = string(entry, "type"), string(entry, "source")
-        mount = Mount(None, target, entry.span, truth(text(entry, "read_only")), tmpfs=kind == "tmpfs")
+        mount = Mount(
+            source=None,
+            target=target,
+            span=entry.span,
+            read_only=truth(text(entry, "read_only")),
+            tmpfs=kind == "tmpfs",
+        )
         if kind in ("bind", "npipe"):
             place = resources.path(source)
             if (path := repository_path(place)) and resources.context.workspace.tree.real_path(path) is None:
@@ -212,8 +218,6 @@ def _mounts(service: Mapping, resources: Resources) -> Iterator[Mount]:
 
 def _volumes_from(written: str, span: Span) -> VolumesFrom:
     source, _, mode = written.rpartition(":")
-    return (
-        VolumesFrom(source, mode == "ro", span)
-        if mode in ("ro", "rw") and source
-        else VolumesFrom(written, False, span)
-    )
+    if source and mode in ("ro", "rw"):
+        return VolumesFrom(source, read_only=mode == "ro", span=span)
+    return VolumesFrom(written, read_only=False, span=span)

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from analyzer.formats.compose.context import Context
-from analyzer.formats.compose.environment import Environment
-from analyzer.formats.compose.interpolation import Use, expand, value_of
+from analyzer.formats.compose.context import ComposeContext
+from analyzer.formats.compose.environment import ProjectVariables
+from analyzer.formats.compose.interpolation import ValueUse, expand, value_of
 from analyzer.formats.compose.merging import LISTED, OVERRIDE, PAIRS, RESET, WHOLE, text_of
 from analyzer.formats.compose.paths import anchor
 from analyzer.model.diagnostics import Code, InputError
@@ -28,19 +28,19 @@ _TRUTHS = {
 _LONGEST_KEY = 40
 
 
-class Source(Struct, frozen=True):
+class FileScope(Struct, frozen=True):
     """What a file is read with. Its relative paths start at `folder`."""
 
-    context: Context
-    environment: Environment
+    context: ComposeContext
+    environment: ProjectVariables
     folder: str
-    use: Use = Use.PLAIN
+    use: ValueUse = ValueUse.PLAIN
 
 
 # Takes a value and the key that it stands under. Gives None for a value to leave out, and raises `InputError`.
-Shape = Callable[[Source, Tree, str], Tree | None]
+Shape = Callable[[FileScope, Tree, str], Tree | None]
 # The same for an item of a list, giving its identity too.
-Item = Callable[[Source, Tree, str], tuple[str, Tree]]
+Item = Callable[[FileScope, Tree, str], tuple[str, Tree]]
 
 
 def wrong_type(tree: Tree, key: str, expected: str) -> InputError:
@@ -63,7 +63,7 @@ def mapping_of(span: Span, tag: str = "", **values: SymbolicString | str) -> Map
     return Mapping({key: leaf(value, span) for key, value in values.items()}, dict.fromkeys(values, span), span, tag)
 
 
-def read(shape: Shape, source: Source, tree: Tree, key: str) -> Tree | None:
+def read(shape: Shape, source: FileScope, tree: Tree, key: str) -> Tree | None:
     """A value in long form, with its tag. One that is wrong is reported and left out."""
     if tree.tag == RESET:
         return Scalar(None, tree.span, tag=RESET)
@@ -77,7 +77,7 @@ def read(shape: Shape, source: Source, tree: Tree, key: str) -> Tree | None:
     return result
 
 
-def interpolated(source: Source, tree: Tree, key: str) -> SymbolicString:
+def interpolated(source: FileScope, tree: Tree, key: str) -> SymbolicString:
     if not isinstance(tree, Scalar):
         raise wrong_type(tree, key, "a single value")
     value = tree.value
@@ -94,43 +94,43 @@ def interpolated(source: Source, tree: Tree, key: str) -> SymbolicString:
     return SymbolicString.of("" if value is None else str(value).lower())
 
 
-def scalar(source: Source, tree: Tree, key: str) -> Tree | None:
+def scalar(source: FileScope, tree: Tree, key: str) -> Tree | None:
     return None if is_null(tree) else Scalar(interpolated(source, tree, key), tree.span)
 
 
-def name(source: Source, tree: Tree, key: str) -> Tree | None:
+def name(source: FileScope, tree: Tree, key: str) -> Tree | None:
     """A scalar that has to be a string."""
     if not isinstance(tree, Scalar) or isinstance(tree.value, bool | int | float):
         raise wrong_type(tree, key, "a string")
     return scalar(source, tree, key)
 
 
-def path(source: Source, tree: Tree, key: str) -> Tree | None:
+def path(source: FileScope, tree: Tree, key: str) -> Tree | None:
     written = str(text_of(name(source, tree, key)))
     return leaf(anchor(written, source.folder), tree.span) if written else None
 
 
-def boolean(source: Source, tree: Tree, key: str) -> Tree | None:
+def boolean(source: FileScope, tree: Tree, key: str) -> Tree | None:
     if not isinstance(tree, Scalar):
         raise wrong_type(tree, key, "true or false")
-    result = scalar(replace(source, use=Use.SWITCH), tree, key)
+    result = scalar(replace(source, use=ValueUse.SWITCH), tree, key)
     if text_of(result).literal and truth(text_of(result)) is Tristate.MAYBE:
         source.context.diagnostics.error(f"`{key}` must be true or false", tree.span)
     return result
 
 
-def number(source: Source, tree: Tree, key: str) -> Tree | None:
+def number(source: FileScope, tree: Tree, key: str) -> Tree | None:
     result = scalar(source, tree, key)
     if (written := text_of(result).literal) and not (written.isascii() and written.isdigit() and len(written) < 19):
         raise InputError(f"`{key}` must be a whole number", tree.span)
     return result
 
 
-def unused(source: Source, tree: Tree, key: str) -> None:
+def unused(source: FileScope, tree: Tree, key: str) -> None:
     """A valid key that has no bearing on what a container can reach."""
 
 
-def used_as(use: Use, shape: Shape) -> Shape:
+def used_as(use: ValueUse, shape: Shape) -> Shape:
     return lambda source, tree, key: shape(replace(source, use=use), tree, key)
 
 
@@ -138,7 +138,7 @@ def record(what: str, shapes: dict[str, Shape], others: str | None = "") -> Shap
     """A mapping with known keys. `others` are the valid keys that are not used; None allows any."""
     known = dict.fromkeys((others or "").split(), unused) | shapes
 
-    def shape(source: Source, tree: Tree, key: str) -> Tree:
+    def shape(source: FileScope, tree: Tree, key: str) -> Tree:
         result = Mapping({}, {}, tree.span)
         if is_null(tree):
             return result
@@ -154,17 +154,17 @@ def record(what: str, shapes: dict[str, Shape], others: str | None = "") -> Shap
     return shape
 
 
-def named(each: Shape) -> Shape:
+def named(value_shape: Shape) -> Shape:
     """A mapping whose keys the user chooses."""
 
-    def shape(source: Source, tree: Tree, key: str) -> Tree | None:
+    def shape(source: FileScope, tree: Tree, key: str) -> Tree | None:
         if is_null(tree):
             return None
         if not isinstance(tree, Mapping):
             raise wrong_type(tree, key, "a mapping")
         result = Mapping({}, {}, tree.span)
         for field, value in tree.entries.items():
-            _put(result, field, read(each, source, value, field), tree.keys[field])
+            _put(result, field, read(value_shape, source, value, field), tree.keys[field])
         return result
 
     return shape
@@ -173,18 +173,19 @@ def named(each: Shape) -> Shape:
 def listed(item: Item, single: bool = False) -> Shape:
     """A list, keyed by the identity of its items. With `single`, one string stands for a list of one."""
 
-    def shape(source: Source, tree: Tree, key: str) -> Tree | None:
+    def shape(source: FileScope, tree: Tree, key: str) -> Tree | None:
         if is_null(tree):
             return None
         if not isinstance(tree, Sequence) and not (single and isinstance(tree, Scalar)):
             raise wrong_type(tree, key, "a list")
         result = Mapping({}, {}, tree.span)
-        for each in tree.items if isinstance(tree, Sequence) else [tree]:
+        elements = tree.items if isinstance(tree, Sequence) else [tree]
+        for element in elements:
             try:
-                if is_null(each):
-                    raise InputError(f"an item of `{key}` is empty", each.span)
-                if each.tag != RESET and (found := item(source, each, key))[0]:
-                    _put(result, *found, each.span)
+                if is_null(element):
+                    raise InputError(f"an item of `{key}` is empty", element.span)
+                if element.tag != RESET and (found := item(source, element, key))[0]:
+                    _put(result, *found, element.span)
             except InputError as error:
                 source.context.report(error)
         return result
@@ -195,40 +196,40 @@ def listed(item: Item, single: bool = False) -> Shape:
 def granted(item: Item) -> Item:
     """An item that gives access. If it hangs on `${X:+text}` with X not set, it is never dropped in silence."""
 
-    def read_item(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+    def read_item(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
         parts = tree.entries.values() if isinstance(tree, Mapping) else [tree]
         if any(_is_conditional(source, part) for part in parts):
             message = f"this item of `{key}` depends on whether a variable is set, and is read as if it were"
             if isinstance(tree, Scalar) and not interpolated(source, tree, key).pieces:
                 source.context.diagnostics.note(Code.UNKNOWN_VALUE, message, tree.span)
-                return item(replace(source, use=Use.ASSUMED), tree, key)
+                return item(replace(source, use=ValueUse.ASSUMED), tree, key)
             source.context.diagnostics.blind_spot(Code.UNKNOWN_VALUE, f"{message} not", tree.span)
         return item(source, tree, key)
 
     return read_item
 
 
-def word(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+def word(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
     if not isinstance(tree, Scalar):
         raise InputError(f"an item of `{key}` must be a string, but is {describe(tree)}", tree.span)
     value = interpolated(source, tree, key)
     return str(value), Scalar(value, tree.span)
 
 
-def names_or(each: Shape) -> Shape:
+def names_or(value_shape: Shape) -> Shape:
     """A mapping of names to options, or just a list of the names."""
     as_list = listed(granted(lambda source, tree, key: (word(source, tree, key)[0], Mapping({}, {}, tree.span))))
-    as_mapping = named(each)
+    as_mapping = named(value_shape)
     return lambda source, tree, key: _list_or_mapping(tree, key, as_list, as_mapping)(source, tree, key)
 
 
 def pairs(inherit: bool) -> Shape:
     """`NAME=value` items, or a mapping. With `inherit`, a name with no value has that of the shell."""
 
-    def absent(source: Source, variable: str) -> SymbolicString:
+    def absent(source: FileScope, variable: str) -> SymbolicString:
         return value_of(variable, source.environment.lookup(variable)) if inherit else SymbolicString()
 
-    def item(source: Source, tree: Tree, key: str) -> tuple[str, Tree]:
+    def item(source: FileScope, tree: Tree, key: str) -> tuple[str, Tree]:
         spelling, whole = word(source, tree, key)
         pieces, origins = text_of(whole).pieces, text_of(whole).origins
         for index, piece in enumerate(pieces):
@@ -237,17 +238,17 @@ def pairs(inherit: bool) -> Shape:
                 return spelling.partition("=")[0], Scalar(value, tree.span)
         return spelling, whole if text_of(whole).symbols else Scalar(absent(source, spelling), tree.span)
 
-    def entry(source: Source, tree: Tree, key: str) -> Tree:
+    def entry(source: FileScope, tree: Tree, key: str) -> Tree:
         return Scalar(absent(source, key) if is_null(tree) else interpolated(source, tree, key), tree.span)
 
-    def shape(source: Source, tree: Tree, key: str) -> Tree | None:
+    def shape(source: FileScope, tree: Tree, key: str) -> Tree | None:
         result = _list_or_mapping(tree, key, listed(item), named(entry))(source, tree, key)
         return replace(result, tag=LISTED if isinstance(tree, Sequence) else PAIRS) if result else None
 
     return shape
 
 
-def long_form(shape: Shape, source: Source, tree: Tree, key: str, required: str) -> Mapping:
+def long_form(shape: Shape, source: FileScope, tree: Tree, key: str, required: str) -> Mapping:
     """An item that is written as a mapping."""
     result = shape(source, tree, key)
     if not isinstance(result, Mapping) or required not in result.entries:
@@ -261,10 +262,10 @@ def _list_or_mapping(tree: Tree, key: str, as_list: Shape, as_mapping: Shape) ->
     return as_list if isinstance(tree, Sequence) else as_mapping
 
 
-def _is_conditional(source: Source, tree: Tree) -> bool:
+def _is_conditional(source: FileScope, tree: Tree) -> bool:
     if not isinstance(tree, Scalar) or "${" not in tree.raw or "+" not in tree.raw:
         return False
-    return interpolated(source, tree, "") != interpolated(replace(source, use=Use.ASSUMED), tree, "")
+    return interpolated(source, tree, "") != interpolated(replace(source, use=ValueUse.ASSUMED), tree, "")
 
 
 def _put(mapping: Mapping, key: str, value: Tree | None, span: Span) -> None:
@@ -272,7 +273,7 @@ def _put(mapping: Mapping, key: str, value: Tree | None, span: Span) -> None:
         mapping.entries[key], mapping.keys[key] = value, span
 
 
-def _unknown_key(context: Context, what: str, key: str, known: Iterable[str]) -> str:
+def _unknown_key(context: ComposeContext, what: str, key: str, known: Iterable[str]) -> str:
     # A line that slipped out of `environment` is a key that holds a value.
     if len(key) > _LONGEST_KEY or not key.replace("-", "_").isidentifier():
         return f"this is not a key of {what}"

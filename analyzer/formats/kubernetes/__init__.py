@@ -19,7 +19,7 @@ from analyzer.model.structs import replace
 _TELLING_NAMES = ("chart.yaml", "kustomization")
 
 
-class Claim(NamedTuple):
+class ClaimedFiles(NamedTuple):
     """An earlier format deploys these `files` itself, and asks for these `charts` of a repository to be rendered."""
 
     part: Part
@@ -32,7 +32,7 @@ def _read(parts: Sequence[Part], catalog: Catalog, facts: Facts) -> Iterator[Man
         if part.mount:
             _report_submodules(part, catalog)
         workspace, options = part.workspace, part.options
-        for claim in facts.of(Claim):
+        for claim in facts.of(ClaimedFiles):
             if claim.part is part:
                 workspace = workspace.view(workspace.tree, workspace.paths, claim.files) if claim.files else workspace
                 options = replace(options, choices=(*options.choices, *claim.charts))
@@ -48,11 +48,11 @@ def _may_hold_objects(workspace: Workspace) -> bool:
     if any(posixpath.basename(path).lower().startswith(_TELLING_NAMES) for path in workspace.tree.files):
         return True
     texts = map(workspace.peek, workspace.candidates(*documents.ENDINGS))
-    return any(not text or unread.stand_in(text) or documents.looks_like_manifest(text) for text in texts)
+    return any(not text or unread.why_unavailable(text) or documents.looks_like_manifest(text) for text in texts)
 
 
 def _report_submodules(part: Part, catalog: Catalog) -> None:
-    """A repository lists them at its own top, which among several is not the top of the scan."""
+    """Report the empty submodules of one of several repositories, which lists them at its own top."""
     empty = unread.empty_submodules(Workspace(part.tree))
     places = {mounted(part.mount, path): at._replace(file=mounted(part.mount, at.file)) for path, at in empty.items()}
     unread.report(part.workspace, catalog, places, lambda _: True)

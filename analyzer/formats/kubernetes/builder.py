@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import permutations
 
 from msgspec import Struct
 
+from analyzer.files.workspace import folder_of
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.objects import Identity, has_own_name, identity
 from analyzer.formats.kubernetes.placeholders import Placeholders, may_have_any
@@ -29,8 +31,9 @@ _MOST_VERSIONS = 20
 
 
 class DeploymentBuilder(Struct, frozen=True):
-    """`namespace` is for the objects that have none. Kustomize would add a hash to the names of the `hashed` ones.
+    """The objects of one deployment, as its files give them.
 
+    `namespace` is for the objects that have none. Kustomize would add a hash to the names of the `hashed` ones.
     `entry` is the kustomization or Chart.yaml by which it was discovered. Those of one `family` are alternatives.
     `shelf` names the files that it belongs with, if nothing is seen to deploy them.
     """
@@ -47,30 +50,55 @@ class DeploymentBuilder(Struct, frozen=True):
     shelf: str = ""
 
 
-def finish(bundles: Sequence[DeploymentBuilder], reader: Reader) -> list[Manifests]:
-    scopes = {
+def finish(deployments: Sequence[DeploymentBuilder], reader: Reader) -> list[Manifests]:
+    scopes = _custom_scopes(deployments)
+    finished = []
+    families: defaultdict[str, list[Deployment]] = defaultdict(list)
+    for deployment in deployments:
+        for manifests in _manifests(deployment, scopes, reader):
+            finished.append(manifests)
+            if deployment.family:
+                families[deployment.family].append(manifests.deployment)
+    for members in families.values():
+        for member, other in permutations(members, 2):
+            member.alternatives.add(other)
+    return finished
+
+
+def _custom_scopes(deployments: Sequence[DeploymentBuilder]) -> dict[tuple[str, str], str]:
+    """The `scope` of each group and kind that a CustomResourceDefinition adds."""
+    return {
         (string(tree, "spec", "group"), string(tree, "spec", "names", "kind")): string(tree, "spec", "scope")
-        for bundle in bundles
-        for tree in bundle.objects
+        for deployment in deployments
+        for tree in deployment.objects
         if string(tree, "kind") == _DEFINITION
     }
-    found = []
-    families: dict[str, list[Deployment]] = {}
-    for bundle in bundles:
-        resources = [
-            _resource(tree, bundle, reader.namespace, scopes, reader.kinds)
-            for tree in without_passing_policies(_with_symbols(bundle, reader), reader)
-            if string(tree, "kind") != _DEFINITION
-        ]
-        for number, version in enumerate(_versions(resources), 1):
-            name = bundle.name if number == 1 else Stable(f"{bundle.name} (definition {number})")
-            deployment = Deployment(name, "kubernetes", bundle.files, origins=(bundle.name,))
-            found.append(Manifests(deployment, version, bundle.cluster, shelf=bundle.shelf))
-            families.setdefault(bundle.family, []).append(deployment)
-    for family, members in families.items():
-        for member in members if family else ():
-            member.alternatives.update(other for other in members if other is not member)
-    return found
+
+
+def _manifests(
+    deployment: DeploymentBuilder, scopes: dict[tuple[str, str], str], reader: Reader
+) -> Iterator[Manifests]:
+    resources = [
+        _resource(tree, deployment, reader.namespace, scopes, reader.kinds)
+        for tree in without_passing_policies(_with_symbols(deployment, reader), reader)
+        if string(tree, "kind") != _DEFINITION
+    ]
+    for number, version in enumerate(_versions(resources), 1):
+        name = deployment.name if number == 1 else Stable(f"{deployment.name} (definition {number})")
+        fact = Deployment(name, "kubernetes", deployment.files, origins=(deployment.name,))
+        yield Manifests(fact, version, cluster=deployment.cluster, shelf=deployment.shelf)
+
+
+def files_of(deployments: Iterable[DeploymentBuilder]) -> set[str]:
+    return {path for deployment in deployments for path in deployment.files}
+
+
+def discovered_at(deployment: DeploymentBuilder, entry: str, reader: Reader) -> DeploymentBuilder:
+    """A deployment with the file that it was discovered by, and with what the folder of that says."""
+    folder = folder_of(entry)
+    return replace(
+        deployment, entry=entry, markers=reader.layout.markers(folder), cluster=reader.layout.cluster(folder)
+    )
 
 
 def content(tree: Mapping) -> object:
@@ -79,12 +107,12 @@ def content(tree: Mapping) -> object:
     return body, [plain(value) if (value := get(tree, "metadata", key)) else {} for key in ("labels", "annotations")]
 
 
-def _with_symbols(bundle: DeploymentBuilder, reader: Reader) -> list[Mapping]:
-    if not any(may_have_any(reader.workspace.peek(path)) for path in bundle.files):
-        return list(bundle.objects)
+def _with_symbols(deployment: DeploymentBuilder, reader: Reader) -> list[Mapping]:
+    if not any(may_have_any(reader.workspace.peek(path)) for path in deployment.files):
+        return list(deployment.objects)
     placeholders = reader.catalog.view(Placeholders)
     places: list[Span] = []
-    found = [tree if tree.tag == RENDERED else placeholders.as_symbols(tree, places) for tree in bundle.objects]
+    found = [tree if tree.tag == RENDERED else placeholders.as_symbols(tree, places) for tree in deployment.objects]
     for at in sorted(places, key=lambda span: (span.file, span.line)):
         if at.file not in reader.templates:
             reader.templates.add(at.file)
@@ -97,13 +125,21 @@ def _with_symbols(bundle: DeploymentBuilder, reader: Reader) -> list[Mapping]:
 
 
 def _resource(
-    tree: Mapping, bundle: DeploymentBuilder, default: str, scopes: dict[tuple[str, str], str], kinds: Kinds
+    tree: Mapping, deployment: DeploymentBuilder, default: str, scopes: dict[tuple[str, str], str], kinds: Kinds
 ) -> Resource:
     group, kind, namespace, name = identity(tree)
     scope = scopes.get((group, kind))
     cluster_scoped = scope == "Cluster" if scope else kinds.is_cluster_scoped(group, kind)
-    namespace = "" if cluster_scoped else namespace or bundle.namespace or default
-    return Resource(group, kind, name, namespace, tree, tree.keys.get("kind", tree.span), bundle.markers)
+    namespace = "" if cluster_scoped else namespace or deployment.namespace or default
+    return Resource(
+        group=group,
+        kind=kind,
+        name=name,
+        namespace=namespace,
+        tree=tree,
+        span=tree.keys.get("kind", tree.span),
+        markers=deployment.markers,
+    )
 
 
 def _versions(resources: list[Resource]) -> list[tuple[Resource, ...]]:
@@ -119,7 +155,7 @@ def _versions(resources: list[Resource]) -> list[tuple[Resource, ...]]:
         elif known and not has_own_name(resource.tree):
             nameless[key] += 1
             repeats.append(replace(resource, name=f"{key.name}-{nameless[key] + 1}"))
-        elif not known or all(content(resource.tree) != content(other.tree) for other in known[:_MOST_VERSIONS]):
+        elif all(content(resource.tree) != content(other.tree) for other in known[:_MOST_VERSIONS]):
             known.append(resource)
     count = max(map(len, definitions.values()), default=0)
     return [(*(known[min(n, len(known) - 1)] for known in definitions.values()), *repeats) for n in range(count)]

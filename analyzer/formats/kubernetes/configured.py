@@ -12,32 +12,38 @@ from analyzer.model.diagnostics import Code, UsageError
 from analyzer.model.structs import replace
 
 
-def bundle(choice: KubernetesChoice, sources: Sources) -> DeploymentBuilder:
-    """Raises `UsageError` if what it names is not there."""
+def read(choice: KubernetesChoice, sources: Sources) -> DeploymentBuilder:
+    """The deployment that an entry describes. Raises `UsageError` if what it names is not there."""
     _check(choice, sources)
-    path, at, layout = choice.path, choice.span, sources.reader.layout
-    if choice.source is KubernetesSource.CHART:
-        layers = [*(sources.values_file(file, at) for file in choice.values_files), values.of([choice.values])]
-        found = sources.release(Release(path, at, choice.release or "", choice.namespace or "", values.merged(layers)))
-    elif choice.source is KubernetesSource.KUSTOMIZATION:
-        found = sources.kustomization(path, at)
-    else:
-        found = sources.manifests(path, at)
-        if not found.objects:
-            sources.reader.diagnostics.blind_spot(
-                Code.UNAPPLIED_DECLARATION, f"`{path}` holds no Kubernetes objects", at
-            )
+    path, layout = choice.path, sources.reader.layout
+    built = _built(choice, sources)
     folder = path if sources.reader.workspace.tree.is_folder(path) else folder_of(path)
     markers = [*layout.markers(folder), *filter(None, [choice.cluster])]
     markers += [marker for file in choice.values_files for marker in layout.values_markers(file)]
     return replace(
-        found,
+        built,
         name=choice.name or (f"{choice.release} ({path})" if choice.release else path),
-        files=tuple(sorted({*found.files, *choice.values_files})),
+        files=tuple(sorted({*built.files, *choice.values_files})),
         namespace=choice.namespace or "",
         markers=tuple(dict.fromkeys(markers)),
         cluster=choice.cluster or layout.cluster(folder),
     )
+
+
+def _built(choice: KubernetesChoice, sources: Sources) -> DeploymentBuilder:
+    path, at = choice.path, choice.span
+    if choice.source is KubernetesSource.CHART:
+        layers = [*(sources.values_file(file, at) for file in choice.values_files), values.of([choice.values])]
+        release = Release(
+            path, at, name=choice.release or "", namespace=choice.namespace or "", values=values.merged(layers)
+        )
+        return sources.release(release)
+    if choice.source is KubernetesSource.KUSTOMIZATION:
+        return sources.kustomization(path, at)
+    built = sources.manifests(path, at)
+    if not built.objects:
+        sources.reader.diagnostics.blind_spot(Code.UNAPPLIED_DECLARATION, f"`{path}` holds no Kubernetes objects", at)
+    return built
 
 
 def _check(choice: KubernetesChoice, sources: Sources) -> None:

@@ -37,15 +37,19 @@ class Inputs:
         return sorted(found)
 
     def _named(self, text: str, folder: str) -> Iterator[str]:
-        """A placeholder in a path may be anything. A folder stands for its files, unless it holds the text itself."""
-        tree, text = self._workspace.tree, re.sub(_COMMENT, "", text)
+        """The files that a text names. A placeholder in a path may be anything."""
+        text = re.sub(_COMMENT, "", text)
         for word in set(re.findall(_WORD, f"{text} {re.sub(_PLACEHOLDER, '*', text)}")):
-            path = join(folder, word) if word.strip("./*") else None
-            if path is None:
-                continue
-            if "*" in word and "." in word:
-                yield from fnmatch.filter(tree.files, path)
-            elif tree.is_file(path):
-                yield path
-            elif "/" in word and tree.is_folder(path) and not f"{folder}/".startswith(f"{path}/"):
-                yield from (file for file in tree.files if file.startswith(f"{path}/"))
+            if word.strip("./*") and (path := join(folder, word)):
+                yield from self._files_at(path, word, folder)
+
+    def _files_at(self, path: str, word: str, folder: str) -> list[str]:
+        """The files that one word means. A folder stands for its files, unless it holds the text itself."""
+        tree = self._workspace.tree
+        if "*" in word and "." in word:
+            return fnmatch.filter(tree.files, path)
+        if tree.is_file(path):
+            return [path]
+        if "/" in word and tree.is_folder(path) and not f"{folder}/".startswith(f"{path}/"):
+            return [file for file in tree.files if file.startswith(f"{path}/")]
+        return []

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import unicodedata
 from difflib import get_close_matches
-from typing import Any
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
+from analyzer.catalog.globs import Globs
+from analyzer.catalog.manifests import ManifestsTable
 
 _NEAR = 0.85
 
 
 class Kinds:
     def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("manifests")
-        self.built_in: dict[str, str] = {kind: row["group"] for row in table["built_in"] for kind in row["kinds"]}
-        self.retired_groups = frozenset(table["retired_groups"])
-        self.foreign_groups = patterns(table["foreign_groups"])
-        self.restricting = frozenset(table["restricting"])
-        self.passing_hooks: list[dict[str, Any]] = table["passing_hooks"]
-        self.running = frozenset(table["running"])
-        self._cluster_scoped = patterns(row if "/" in row else f"*/{row}" for row in table["cluster_scoped"])
+        table = catalog.read(ManifestsTable)
+        self.built_in = {kind: row.group for row in table.built_in for kind in row.kinds}
+        self.retired_groups = table.retired_groups
+        self.foreign_groups = table.foreign_groups
+        self.restricting = table.restricting
+        self.passing_hooks = table.passing_hooks
+        self.running = table.running
+        self._cluster_scoped = Globs(kind if "/" in kind else f"*/{kind}" for kind in table.cluster_scoped)
 
     def is_cluster_scoped(self, group: str, kind: str) -> bool:
         return self._cluster_scoped.match(f"{group}/{kind}") is not None

@@ -6,17 +6,18 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from analyzer.catalog import Catalog, words
+from analyzer.catalog.manifests import ManifestsTable
 from analyzer.files.workspace import folder_of, within
 
 
 class Layout:
     def __init__(self, catalog: Catalog, scanned: Iterable[str]) -> None:
-        table = catalog.table("manifests")
+        table = catalog.read(ManifestsTable)
         self._scanned = tuple(scanned)
-        self._environments = frozenset(word for row in table["environments"] for word in row)
-        self._environment_folders = frozenset(table["environment_folders"])
-        self._cluster_folders = frozenset(table["cluster_folders"])
-        self._shared_folders = frozenset(table["shared_folders"])
+        self._environments = table.environment_names()
+        self._environment_folders = table.environment_folders
+        self._cluster_folders = table.cluster_folders
+        self._shared_folders = table.shared_folders
 
     def cluster(self, folder: str) -> str | None:
         parts = folder.split("/")

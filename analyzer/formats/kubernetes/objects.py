@@ -14,7 +14,7 @@ from analyzer.syntax import limits
 
 
 class Identity(NamedTuple):
-    """`namespace` is empty where the object gives none."""
+    """What tells an object from all others. `namespace` is empty where the object gives none."""
 
     group: str
     kind: str
@@ -30,7 +30,7 @@ def identity(tree: Tree) -> Identity:
 
 
 def has_own_name(tree: Tree) -> bool:
-    """False where the name is one that `find` made up. Two such objects are never the same object."""
+    """Whether the name is not one that `find` made up. Two objects with such a name are never the same object."""
     return string(tree, "metadata", "name") != _made_up_name(string(tree, "metadata", "generateName"))
 
 
@@ -40,7 +40,7 @@ def _made_up_name(prefix: str) -> str:
 
 def find(documents: Iterable[Tree], kinds: Kinds, diagnostics: Diagnostics) -> list[Mapping]:
     """The objects, out of their lists. Documents that are something else are passed over."""
-    found = (_checked(tree, kinds, diagnostics) for each in documents for tree in _unwrapped(each, diagnostics))
+    found = (_checked(tree, kinds, diagnostics) for document in documents for tree in _unwrapped(document, diagnostics))
     return [tree for tree in found if tree is not None]
 
 
@@ -114,20 +114,22 @@ def _move_to_own_group(tree: Mapping, kind: str, kinds: Kinds, diagnostics: Diag
 
 
 def _is_object(document: Mapping, kinds: Kinds) -> bool:
+    """Whether a document is meant as a Kubernetes object, even if it is a faulty one."""
     version, kind = string(document, "apiVersion"), string(document, "kind")
     group = version.rpartition("/")[0]
     if kinds.foreign_groups.match(group or version):
         return False
-    has_metadata = "metadata" in document.entries
-    if kind in kinds.built_in and "apiVersion" in document.entries:
-        return has_metadata or not group or kinds.is_built_in(group, kind)
     if kind in kinds.built_in:
-        return bool(string(document, "metadata", "name"))
+        return _is_built_in_object(document, group, kind, kinds)
     if "/" in version or version == "v1":
-        return has_metadata or (kind in kinds.running and "spec" in document.entries)
-    return (
-        has_metadata and "kind" in document.entries and "apiVersion" in document.entries and "spec" in document.entries
-    )
+        return "metadata" in document.entries or (kind in kinds.running and "spec" in document.entries)
+    return document.entries.keys() >= {"apiVersion", "kind", "metadata", "spec"}
+
+
+def _is_built_in_object(document: Mapping, group: str, kind: str, kinds: Kinds) -> bool:
+    if "apiVersion" not in document.entries:
+        return bool(string(document, "metadata", "name"))
+    return "metadata" in document.entries or not group or kinds.is_built_in(group, kind)
 
 
 def _check_metadata(tree: Mapping, kind: str, diagnostics: Diagnostics) -> None:

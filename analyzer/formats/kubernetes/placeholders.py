@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from analyzer.catalog import Catalog, patterns
+from analyzer.catalog import Catalog
+from analyzer.catalog.manifests import ManifestsTable
 from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.objects import identity
@@ -24,21 +25,21 @@ _STATEMENT = re.compile(
 _VARIABLE = r"(?<!\$)\$\{([A-Za-z_][\w.]*)(?:[:=-][^{}]*)?\}|(?<![^/:-])\$([A-Z][A-Z0-9_]{2,})\b"
 _VARIABLES = re.compile(_VARIABLE)
 _VARIABLES_AND_EXPRESSIONS = re.compile(_VARIABLE + r"|\{\{[- ]*\.?([A-Za-z_][\w.]*)[^{}]*\}\}")
-_SIGN = re.compile(r"\{\{|\{%|%\{|<%|\$\{")
+_TEMPLATE_SYNTAX = re.compile(r"\{\{|\{%|%\{|<%|\$\{")
 
 
 def may_have_any(text: str) -> bool:
-    return _SIGN.search(text) is not None or re.search(r"\$[A-Z]", text) is not None
+    return _TEMPLATE_SYNTAX.search(text) is not None or re.search(r"\$[A-Z]", text) is not None
 
 
 def salvage(broken: documents.Broken, path: str, diagnostics: Diagnostics) -> list[Tree] | None:
     """What can be read of a document that is broken for being a template. None if it is just broken."""
-    if not _SIGN.search(broken.text):
+    if not _TEMPLATE_SYNTAX.search(broken.text):
         return None
     bare, statements = _STATEMENT.subn(lambda match: "\n" * match[0].count("\n"), broken.text)
     parsed = documents.parse(_EXPRESSION.sub(_as_variable, bare), path)
     at = broken.error.span
-    if parsed.broken and not _SIGN.search("".join(broken.text.split("\n")[at.line - 1 : at.line])):
+    if parsed.broken and not _TEMPLATE_SYNTAX.search("".join(broken.text.split("\n")[at.line - 1 : at.line])):
         return None
     # Which branch of a condition is taken cannot be told, and a policy in one must not count.
     found = [] if statements else parsed.documents
@@ -57,20 +58,20 @@ def _as_variable(match: re.Match[str]) -> str:
 
 class Placeholders:
     def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("manifests")
+        table = catalog.read(ManifestsTable)
         self._kinds = catalog.view(Kinds)
-        self._free_text = frozenset(table["free_text"])
-        self._own_templates = patterns(table["own_templates"])
+        self._free_text = table.free_text
+        self._own_templates = table.own_templates
 
-    def as_symbols(self, tree: Mapping, found: list[Span]) -> Mapping:
-        """`found` gains the places where an unknown value shapes the object, and is not just handed to a program."""
+    def as_symbols(self, tree: Mapping, places: list[Span]) -> Mapping:
+        """The object with placeholders as symbols. `places` gains those that do more than hand a value on."""
         group, kind, _, _ = identity(tree)
         if self._own_templates.match(group) and kind not in self._kinds.running | self._kinds.restricting:
             return tree
         handed = set(_handed_over(tree))
         if kind == "Secret":
             handed.update(
-                each for key in ("data", "stringData") if key in tree.entries for each in scalars(tree.entries[key])
+                leaf for key in ("data", "stringData") if key in tree.entries for leaf in scalars(tree.entries[key])
             )
 
         def change(old: Scalar) -> Tree:
@@ -80,7 +81,7 @@ class Placeholders:
             if text.literal is not None:
                 return old
             if old not in handed:
-                found.append(old.span)
+                places.append(old.span)
             return Scalar(text, old.span, old.raw)
 
         return rewritten_mapping(tree, change, self._free_text | ({"data"} if kind == "ConfigMap" else set()))
@@ -89,9 +90,9 @@ class Placeholders:
 def _handed_over(tree: Tree) -> list[Scalar]:
     """Environment variables and annotations, in which `{{ x }}` is for whatever reads them."""
     if not isinstance(tree, Mapping):
-        return [each for item in items(tree) for each in _handed_over(item)]
-    found = [each for key in ("env", "annotations") if key in tree.entries for each in scalars(tree.entries[key])]
-    return found + [each for value in tree.entries.values() for each in _handed_over(value)]
+        return [leaf for item in items(tree) for leaf in _handed_over(item)]
+    found = [leaf for key in ("env", "annotations") if key in tree.entries for leaf in scalars(tree.entries[key])]
+    return found + [leaf for value in tree.entries.values() for leaf in _handed_over(value)]
 
 
 def _text(value: str, pattern: re.Pattern[str]) -> SymbolicString:

@@ -16,7 +16,7 @@ from analyzer.model.tree import Mapping, Tree
 
 
 class Reader:
-    """Trees are shared, so do not change them. `templates` are the files already reported as such."""
+    """A cache of parsed files. Its trees are shared, so do not change them. `templates` are those reported as such."""
 
     def __init__(self, workspace: Workspace, catalog: Catalog, namespace: str) -> None:
         self.workspace = workspace
@@ -56,7 +56,7 @@ class Reader:
     def discovered(self, path: str) -> list[Mapping]:
         """The objects of a file that may be anything."""
         text = self.workspace.peek(path)
-        if not text or unread.stand_in(text):
+        if not text or unread.why_unavailable(text):
             if unread.may_be_infrastructure(path, self.catalog):
                 self._report_unreadable(path)
             return []
@@ -105,14 +105,14 @@ class Reader:
         return parsed.documents
 
     def text(self, path: str, named_at: Span | None, may_be_binary: bool = False) -> str | None:
-        """None, and a diagnostic, if the file cannot be read."""
+        """The text of a file, or None and a diagnostic if it cannot be read."""
         read = self.workspace.content if may_be_binary else self.workspace.text
         try:
             text = read(path, named_at)
         except InputError as error:
             self.workspace.report(error)
             return None
-        if reason := unread.stand_in(text):
+        if reason := unread.why_unavailable(text):
             self.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
             return None
         return text
@@ -120,7 +120,7 @@ class Reader:
     def _report_unreadable(self, path: str) -> None:
         was_read = path in self.workspace.read_files
         try:
-            if reason := unread.stand_in(self.workspace.text(path)):
+            if reason := unread.why_unavailable(self.workspace.text(path)):
                 self.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
         except InputError as error:
             self.diagnostics.blind_spot(Code.INVALID_INPUT, error.message, error.span)

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from analyzer.catalog import words
+from analyzer.catalog.manifests import ManifestsTable
 from analyzer.files.workspace import folder_of, within
 from analyzer.formats.kubernetes.reader import Reader
 
@@ -20,13 +21,13 @@ class Shelf(NamedTuple):
 
 
 def by_name(path: str, reader: Reader) -> Shelf | None:
-    table = reader.catalog.table("manifests")
+    table = reader.catalog.read(ManifestsTable)
     for folder in reversed(folders_around(path, reader)):
         is_scanned = folder in reader.workspace.paths
-        if not is_scanned and not set(words(posixpath.basename(folder))).isdisjoint(table["shelved_folders"]):
+        if not is_scanned and not set(words(posixpath.basename(folder))).isdisjoint(table.shelved_folders):
             return Shelf(folder, f"nothing is seen to deploy `{folder}`")
     said = words(PurePosixPath(path).stem)
-    if said and (said[-1] in table["shelved_endings"] or not set(said).isdisjoint(table["shelved_files"])):
+    if said and (said[-1] in table.shelved_endings or not set(said).isdisjoint(table.shelved_files)):
         return Shelf(f"the examples in {folder_of(path)}", "the name marks an example or an old copy")
     return None
 

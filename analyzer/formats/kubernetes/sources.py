@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from analyzer.files.workspace import folder_of, join, within
 from analyzer.formats.kubernetes import documents
@@ -14,7 +13,7 @@ from analyzer.formats.kubernetes.helm.discovery import Charts
 from analyzer.formats.kubernetes.helm.render import render
 from analyzer.formats.kubernetes.helm.values import Release, Values
 from analyzer.formats.kubernetes.kustomize import kustomization
-from analyzer.formats.kubernetes.kustomize.build import Build
+from analyzer.formats.kubernetes.kustomize.build import KustomizeBuild
 from analyzer.formats.kubernetes.kustomize.items import Item, TooLarge
 from analyzer.formats.kubernetes.kustomize.kustomization import Kustomization
 from analyzer.formats.kubernetes.reader import Reader
@@ -25,14 +24,14 @@ from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Tree
 from analyzer.model.unread import Unread, flattened
 
-if TYPE_CHECKING:
-    from analyzer.formats.kubernetes.kustomize.build import Build
-
 _MOST_TOO_LARGE = 3
 
 
 class Sources:
-    """An `overlay` holds the fields of a kustomization that a controller applies on top of what it deploys."""
+    """Builds and renders what is deployed.
+
+    An `overlay` holds the fields of a kustomization that a controller applies on top of what it deploys.
+    """
 
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
@@ -55,7 +54,7 @@ class Sources:
     ) -> DeploymentBuilder:
         """The `wanted` files at or below a path. A kustomization among them stands for its folder."""
 
-        def gather(build: Build) -> list[Item]:
+        def gather(build: KustomizeBuild) -> list[Item]:
             files = self.reader.files_in(path) if self.reader.workspace.tree.is_folder(path) else [path]
             files = [file for file in files if wanted(file) and not self.charts.owner(file)]
             marked = (folder_of(file) for file in files if posixpath.basename(file) in kustomization.FILE_NAMES)
@@ -76,9 +75,9 @@ class Sources:
         objects, files = render(release, self.reader)
         return DeploymentBuilder(release.chart, tuple(objects), tuple(sorted(set(files))), release.namespace)
 
-    def patched(self, bundle: DeploymentBuilder, at: Span, overlay: dict[str, Tree]) -> DeploymentBuilder:
-        built = self._build(bundle.name, at, lambda build: build.adopt(list(bundle.objects)), overlay)
-        return replace(bundle, objects=built.objects)
+    def patched(self, deployment: DeploymentBuilder, at: Span, overlay: dict[str, Tree]) -> DeploymentBuilder:
+        built = self._build(deployment.name, at, lambda build: build.adopt(list(deployment.objects)), overlay)
+        return replace(deployment, objects=built.objects)
 
     def values_file(self, path: str | None, at: Span) -> Values:
         if path is None or not self.reader.workspace.tree.is_file(path):
@@ -97,9 +96,9 @@ class Sources:
             return {}
 
     def _build(
-        self, name: str, at: Span, start: Callable[[Build], list[Item]], overlay: dict[str, Tree] | None
+        self, name: str, at: Span, start: Callable[[KustomizeBuild], list[Item]], overlay: dict[str, Tree] | None
     ) -> DeploymentBuilder:
-        build = Build(self.reader, self._inflate)
+        build = KustomizeBuild(self.reader, self._inflate)
         found: list[Item] = []
         try:
             if self._too_large >= _MOST_TOO_LARGE:
@@ -121,26 +120,38 @@ class Sources:
         """An entry of a kustomization's `helmCharts`."""
         home, name = string(source.tree, "helmGlobals", "chartHome") or "charts", string(entry, "name")
         fetched = f"{name}-{string(entry, 'version')}/{name}"
-        folders = (join(source.folder, f"{home}/{each}") for each in (name, fetched))
-        folder = next((each for each in folders if each and self.charts.is_chart(each)), None)
+        folders = (join(source.folder, f"{home}/{inner}") for inner in (name, fetched))
+        folder = next((path for path in folders if path and self.charts.is_chart(path)), None)
         namespace = string(entry, "namespace") or string(source.tree, "namespace")
         if folder is None:
-            message = f"the Helm chart `{name}` is not here, so it is not scanned"
-            self.reader.diagnostics.blind_spot(
-                Code.UNREAD_CHART, f"{message}; run `kustomize build --enable-helm | sandpath scan -`", entry.span
-            )
-            named = (get(entry, "valuesFile"), *items(entry, "additionalValuesFiles"))
-            files = tuple(path for given in named if given and (path := join(source.folder, string(given))))
-            unread = Unread((name, string(entry, "releaseName")), flattened(entry), files, namespace)
-            self.reader.diagnostics.describe(entry.span, unread)
+            self._report_absent_chart(source, entry, namespace)
             return [], []
+        release = Release(
+            chart=folder,
+            span=entry.span,
+            name=string(entry, "releaseName") or "release-name",
+            namespace=namespace,
+            values=self._chart_values(source, entry),
+        )
+        deployment = self.release(release)
+        return list(deployment.objects), list(deployment.files)
 
+    def _report_absent_chart(self, source: Kustomization, entry: Tree, namespace: str) -> None:
+        name = string(entry, "name")
+        message = f"the Helm chart `{name}` is not here, so it is not scanned"
+        self.reader.diagnostics.blind_spot(
+            Code.UNREAD_CHART, f"{message}; run `kustomize build --enable-helm | sandpath scan -`", entry.span
+        )
+        named = (get(entry, "valuesFile"), *items(entry, "additionalValuesFiles"))
+        files = tuple(path for given in named if given and (path := join(source.folder, string(given))))
+        unread = Unread((name, string(entry, "releaseName")), given=flattened(entry), files=files, namespace=namespace)
+        self.reader.diagnostics.describe(entry.span, unread)
+
+    def _chart_values(self, source: Kustomization, entry: Tree) -> Values:
         def layer(given: Tree | None) -> Values:
             return self.values_file(join(source.folder, string(given)), given.span) if given else {}
 
         layers = [layer(get(entry, "valuesFile")), values.of([get(entry, "valuesInline")])]
         layers = {"merge": layers[::-1], "replace": layers[1:]}.get(string(entry, "valuesMerge"), layers)
         layers += map(layer, items(entry, "additionalValuesFiles"))
-        release_name = string(entry, "releaseName") or "release-name"
-        bundle = self.release(Release(folder, entry.span, release_name, namespace, values.merged(layers)))
-        return list(bundle.objects), list(bundle.files)
+        return values.merged(layers)

@@ -114,8 +114,9 @@ def scalars(tree: Tree) -> Iterator[Scalar]:
     if isinstance(tree, Scalar):
         yield tree
     else:
-        for each in tree.items if isinstance(tree, Sequence) else tree.entries.values():
-            yield from scalars(each)
+        values = tree.items if isinstance(tree, Sequence) else tree.entries.values()
+        for value in values:
+            yield from scalars(value)
 
 
 def rewritten(tree: Tree, change: Callable[[Scalar], Tree], spared: Container[str] = ()) -> Tree:
@@ -128,7 +129,7 @@ def rewritten(tree: Tree, change: Callable[[Scalar], Tree], spared: Container[st
 
 
 def rewritten_mapping(tree: Mapping, change: Callable[[Scalar], Tree], spared: Container[str] = ()) -> Mapping:
-    values = {key: each if key in spared else rewritten(each, change, spared) for key, each in tree.entries.items()}
+    values = {key: value if key in spared else rewritten(value, change, spared) for key, value in tree.entries.items()}
     return Mapping(values, dict(tree.keys), tree.span, tree.tag, tree.assumption)
 
 

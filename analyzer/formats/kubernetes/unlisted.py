@@ -12,10 +12,10 @@ from analyzer.model.diagnostics import Code
 from analyzer.model.tree import Mapping, Tree
 
 
-def without_patches(found: list[Mapping], built: Container[tuple[str, str]], reader: Reader) -> list[Mapping]:
-    """`built` holds the kinds and names in the kustomizations, which a fragment beside one would be a patch for."""
+def without_patches(trees: list[Mapping], built: Container[tuple[str, str]], reader: Reader) -> list[Mapping]:
+    """The objects that are no unused patch. `built` holds the kinds and names that a patch could be for."""
     kept = []
-    for tree in found:
+    for tree in trees:
         _, kind, _, name = identity(tree)
         is_partial = kind in reader.kinds.running and not _runs_an_image(tree, kind in reader.kinds.built_in)
         is_namesake = (kind, name) in built and (is_partial or kind not in reader.kinds.running)
@@ -28,12 +28,12 @@ def without_patches(found: list[Mapping], built: Container[tuple[str, str]], rea
     return kept
 
 
-def runs(found: Iterable[Mapping], reader: Reader) -> bool:
-    return any(string(tree, "kind") in reader.kinds.running for tree in found)
+def runs(trees: Iterable[Mapping], reader: Reader) -> bool:
+    return any(string(tree, "kind") in reader.kinds.running for tree in trees)
 
 
-def restricts(found: Iterable[Mapping], reader: Reader) -> bool:
-    return any(string(tree, "kind") in reader.kinds.restricting for tree in found)
+def restricts(trees: Iterable[Mapping], reader: Reader) -> bool:
+    return any(string(tree, "kind") in reader.kinds.restricting for tree in trees)
 
 
 def without_idle_policies(
@@ -48,9 +48,9 @@ def without_idle_policies(
     }
 
 
-def without_policies(found: Iterable[Mapping], reason: str, reader: Reader) -> list[Mapping]:
-    """Policies stay only if they come with the workloads that they are presumably for."""
-    objects = list(found)
+def without_policies(trees: Iterable[Mapping], reason: str, reader: Reader) -> list[Mapping]:
+    """The objects less their policies, unless those come with the workloads that they are presumably for."""
+    objects = list(trees)
     if runs(objects, reader):
         return objects
     dropped = [tree for tree in objects if string(tree, "kind") in reader.kinds.restricting]
@@ -61,10 +61,10 @@ def without_policies(found: Iterable[Mapping], reason: str, reader: Reader) -> l
     return [tree for tree in objects if tree not in dropped]
 
 
-def without_passing_policies(found: Iterable[Mapping], reader: Reader) -> list[Mapping]:
-    """A policy that is a hook for some other moment, or is skipped, is not there while the workloads run."""
+def without_passing_policies(trees: Iterable[Mapping], reader: Reader) -> list[Mapping]:
+    """The objects less the policies that are a hook for some other moment, or are skipped."""
     kept = []
-    for tree in found:
+    for tree in trees:
         if string(tree, "kind") in reader.kinds.restricting and (annotation := _passing_hook(tree, reader)):
             reader.diagnostics.note(
                 Code.NOT_DEPLOYED, f"by its `{annotation}`, this policy is taken as not deployed", tree.span
@@ -75,24 +75,26 @@ def without_passing_policies(found: Iterable[Mapping], reader: Reader) -> list[M
 
 
 def _passing_hook(tree: Mapping, reader: Reader) -> str | None:
+    """The annotation by which an object is gone while the workloads run."""
     annotations = entries(tree, "metadata", "annotations")
-    for row in reader.kinds.passing_hooks:
-        name: str = row["annotation"]
-        if name in annotations and row.get("with", name) in annotations:
-            said = {word.strip() for word in string(annotations[name]).split(",")}
-            if said.issubset(row.get("only", ())) or not said.isdisjoint(row.get("any", ())):
-                return name
+    for hook in reader.kinds.passing_hooks:
+        if hook.annotation in annotations and (hook.beside is None or hook.beside in annotations):
+            said = {word.strip() for word in string(annotations[hook.annotation]).split(",")}
+            if said <= hook.only or said & hook.any_of:
+                return hook.annotation
     return None
 
 
 def _runs_an_image(tree: Mapping, is_built_in: bool) -> bool:
-    """A patch names the containers that it changes, but seldom gives their images, and the selector too."""
+    """Whether a workload is whole. A patch names the containers that it changes, but seldom has images and selector."""
     spec = entries(tree, "spec")
     if is_built_in and "template" in spec and "selector" not in spec and string(tree, "kind") != "Job":
         return False
     containers = _containers(tree)
-    return all(string(each, "image") for each in containers) if containers else "image" in spec
+    return all(string(container, "image") for container in containers) if containers else "image" in spec
 
 
 def _containers(tree: Tree) -> list[Tree]:
-    return items(tree, "containers") or [each for value in entries(tree).values() for each in _containers(value)]
+    return items(tree, "containers") or [
+        container for value in entries(tree).values() for container in _containers(value)
+    ]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from analyzer.catalog import Catalog, words
+from analyzer.catalog.manifests import ManifestsTable
 from analyzer.files.workspace import Workspace, join, within
 from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.inputs import Inputs
@@ -15,7 +16,7 @@ from analyzer.model.unread import Unread
 
 PIPE_IT = "pipe the result into `sandpath scan -`"
 
-_STAND_INS = {
+_UNAVAILABLE_STARTS = {
     "\0GITCRYPT\0": "is encrypted with git-crypt, so it is not scanned; run `git-crypt unlock` first",
     "version https://git-lfs.github.com/spec/": "is a Git LFS pointer, so it is not scanned; run `git lfs pull` first",
     "$ANSIBLE_VAULT;": "is encrypted with Ansible Vault, so it is not scanned",
@@ -25,15 +26,15 @@ _SUBMODULES = ".gitmodules"
 _SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\n]+)', re.MULTILINE)
 
 
-def stand_in(text: str) -> str | None:
+def why_unavailable(text: str) -> str | None:
     """Why this is not the file's real content, to follow its name."""
-    return next((reason for start, reason in _STAND_INS.items() if text.startswith(start)), None)
+    return next((reason for start, reason in _UNAVAILABLE_STARTS.items() if text.startswith(start)), None)
 
 
 def may_be_infrastructure(path: str, catalog: Catalog) -> bool:
-    table = catalog.table("manifests")
-    has_word = not set(words(path)).isdisjoint(table["infrastructure_words"])
-    return has_word or path.lower().endswith(tuple(table["infrastructure_endings"]))
+    table = catalog.read(ManifestsTable)
+    has_word = not set(words(path)).isdisjoint(table.infrastructure_words)
+    return has_word or path.lower().endswith(table.infrastructure_endings)
 
 
 def empty_submodules(workspace: Workspace) -> dict[str, Span]:
@@ -42,41 +43,45 @@ def empty_submodules(workspace: Workspace) -> dict[str, Span]:
     for match in _SUBMODULE_PATH.finditer(text):
         if path := join(".", match[1].strip()):
             found[path] = Span(_SUBMODULES, text.count("\n", 0, match.start()) + 1)
-    for file in workspace.tree.files if found else ():
+    if not found:
+        return {}
+    for file in workspace.tree.files:
         while file := file.rpartition("/")[0]:
             found.pop(file, None)
     return found
 
 
 def report(workspace: Workspace, catalog: Catalog, submodules: dict[str, Span], is_used: Callable[[str], bool]) -> None:
-    """`is_used` tells the files that something has taken care of."""
-    table = catalog.table("manifests")
-    blind_spot = workspace.diagnostics.blind_spot
-    for path, at in submodules.items():
-        in_scope = any(within(path, top) or within(top, path) for top in workspace.paths)
-        is_library = not set(words(path)).isdisjoint(table["library_words"])
-        if in_scope and not workspace.excluded(path + "/") and (not is_library or may_be_infrastructure(path, catalog)):
-            blind_spot(
-                Code.UNAVAILABLE,
-                f"submodule `{path}` is empty, so it is not scanned; run `git submodule update --init`",
-                at,
-            )
-    for path in workspace.candidates(*table["template_endings"]):
+    """Report empty submodules, templates and generators. `is_used` tells the files that something has taken care of."""
+    _report_submodules(workspace, catalog, submodules)
+    table = catalog.read(ManifestsTable)
+    for path in workspace.candidates(*table.template_endings):
         if not is_used(path) and documents.looks_like_manifest(workspace.peek(path)):
             language = template_language(workspace.peek(path), path)
-            blind_spot(
-                Code.UNREAD_TEMPLATE,
-                f"`{path}` is {language} for manifests, so it is not scanned; render it and {PIPE_IT}",
-                Span(path),
-            )
-    inputs = Inputs(workspace)
-    for row in table["generators"]:
-        for path in workspace.candidates(*row["endings"]):
-            if re.search(row["sign"], workspace.peek(path)):
-                message = f"{row['name']} is not evaluated, so what `{path}` would deploy is not scanned"
-                blind_spot(Code.UNREAD_DEPLOYMENT, f"{message}; render it and {PIPE_IT}", Span(path))
-                names = ("", *_CHART.findall(workspace.peek(path)))  # an acceptance names the file alone
-                workspace.diagnostics.describe(Span(path), Unread(names, files=(path, *inputs.of_file(path))))
+            message = f"`{path}` is {language} for manifests, so it is not scanned; render it and {PIPE_IT}"
+            workspace.diagnostics.blind_spot(Code.UNREAD_TEMPLATE, message, Span(path))
+    _report_generators(workspace, table)
+
+
+def _report_submodules(workspace: Workspace, catalog: Catalog, submodules: dict[str, Span]) -> None:
+    for path, at in submodules.items():
+        in_scope = any(within(path, top) or within(top, path) for top in workspace.paths)
+        is_library = not catalog.read(ManifestsTable).library_words.isdisjoint(words(path))
+        if in_scope and not workspace.excluded(path + "/") and (not is_library or may_be_infrastructure(path, catalog)):
+            message = f"submodule `{path}` is empty, so it is not scanned; run `git submodule update --init`"
+            workspace.diagnostics.blind_spot(Code.UNAVAILABLE, message, at)
+
+
+def _report_generators(workspace: Workspace, table: ManifestsTable) -> None:
+    inputs, diagnostics = Inputs(workspace), workspace.diagnostics
+    for generator in table.generators:
+        for path in workspace.candidates(*generator.endings):
+            text = workspace.peek(path)
+            if generator.indicator.search(text):
+                message = f"{generator.name} is not evaluated, so what `{path}` would deploy is not scanned"
+                diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, f"{message}; render it and {PIPE_IT}", Span(path))
+                names = ("", *_CHART.findall(text))  # an acceptance names the file alone
+                diagnostics.describe(Span(path), Unread(names, files=(path, *inputs.of_file(path))))
 
 
 def template_language(text: str, path: str) -> str:

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.gitops import argo
-from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
+from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, GitOpsContext
 from analyzer.formats.kubernetes.trees import (
     entries,
     get,
@@ -36,7 +36,7 @@ _MOST_APPLICATIONS = 1000
 _DECIDING = ("source", "sources", "destination")
 
 
-def application_set(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Iterator[DeploymentBuilder]:
+def application_set(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> Iterator[DeploymentBuilder]:
     template = get(tree, "spec", "template")
     if not isinstance(template, Mapping):
         return
@@ -44,7 +44,9 @@ def application_set(tree: Mapping, holder: DeploymentBuilder, context: Context) 
         context.diagnostics.blind_spot(
             Code.UNSUPPORTED, "`templatePatch` is not covered, so it is not applied", patch.span
         )
-    generated = (each for generator in items(tree, "spec", "generators") for each in _generate(generator, context))
+    generated = (
+        parameters for generator in items(tree, "spec", "generators") for parameters in _generate(generator, context)
+    )
     for count, parameters in enumerate(generated):
         if count == _MOST_APPLICATIONS:
             context.diagnostics.blind_spot(
@@ -53,12 +55,17 @@ def application_set(tree: Mapping, holder: DeploymentBuilder, context: Context) 
             return
         made = rewritten_mapping(template, partial(_filled, parameters=parameters))
         put(made, "kind", scalar("Application", template.span))
-        parts = (part for key in _DECIDING if (part := get(made, "spec", key)))
-        if left := next((value for part in parts for value in scalars(part) if "{{" in value.raw), None):
+        if left := _unfilled(made):
             message = "this template expression is not covered, so what the ApplicationSet deploys is not scanned"
             context.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, left.span)
         else:
             yield from argo.application(made, holder, context)
+
+
+def _unfilled(application: Mapping) -> Scalar | None:
+    """A value that decides what an Application deploys, and that still holds a template expression."""
+    parts = (part for key in _DECIDING if (part := get(application, "spec", key)))
+    return next((value for part in parts for value in scalars(part) if "{{" in value.raw), None)
 
 
 def _filled(value: Scalar, parameters: Parameters) -> Scalar:
@@ -68,24 +75,25 @@ def _filled(value: Scalar, parameters: Parameters) -> Scalar:
     return scalar(filled, value.span)
 
 
-def _generate(generator: Tree, context: Context) -> Iterator[Parameters]:
+def _generate(generator: Tree, context: GitOpsContext) -> Iterator[Parameters]:
+    found: Iterator[Parameters]
     if get(generator, "list", "elements"):
-        found = (_flattened(each) for each in items(generator, "list", "elements"))
+        found = map(_flattened, items(generator, "list", "elements"))
     elif git := get(generator, "git"):
-        found = (_with_values(each, git) for each in _git(git, context))
+        found = (_with_values(parameters, git) for parameters in _git(git, context))
     elif clusters := get(generator, "clusters"):
-        found = (_with_values(each, clusters) for each in _clusters(clusters, context))
+        found = (_with_values(parameters, clusters) for parameters in _clusters(clusters, context))
     elif len(pair := items(generator, "matrix", "generators")) == 2:
-        found = (each for each in _matrix(pair[0], pair[1], context))
+        found = _matrix(pair[0], pair[1], context)
     else:
         message = "this generator is not covered, so the Applications that it makes are not scanned"
         context.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, generator.span)
         return
     wanted = strings(generator, "selector", "matchLabels").items()
-    yield from (each for each in islice(found, _MOST_APPLICATIONS + 1) if wanted <= each.items())
+    yield from (parameters for parameters in islice(found, _MOST_APPLICATIONS + 1) if wanted <= parameters.items())
 
 
-def _matrix(first: Tree, second: Tree, context: Context) -> Iterator[Parameters]:
+def _matrix(first: Tree, second: Tree, context: GitOpsContext) -> Iterator[Parameters]:
     for outer in _generate(first, context):
         for inner in _generate(_filled_in(second, outer), context):
             yield inner | outer
@@ -107,8 +115,8 @@ def _flattened(tree: Tree, prefix: str = "") -> Parameters:
     return found
 
 
-def _clusters(generator: Tree, context: Context) -> list[Parameters]:
-    """Clusters are mostly registered outside git; Argo CD's own stands for them then."""
+def _clusters(generator: Tree, context: GitOpsContext) -> list[Parameters]:
+    """The parameters of each selected cluster. Most are registered outside git; Argo CD's own stands for those."""
     wanted = strings(generator, "selector", "matchLabels")
     found = [
         {"name": name, "nameNormalized": _normalized(name), "server": server}
@@ -121,36 +129,37 @@ def _clusters(generator: Tree, context: Context) -> list[Parameters]:
     return found if found and get(generator, "selector") else [*found, own]
 
 
-def _git(generator: Tree, context: Context) -> Iterator[Parameters]:
-    files = context.reader.files_in(".")
-    rules = items(generator, "directories") or items(generator, "files")
-    are_files = not items(generator, "directories")
-    paths = (
-        files
-        if are_files
-        else sorted({str(folder) for file in files for folder in PurePosixPath(file).parents} - {"."})
-    )
-
-    def matching(excluding: bool) -> set[str]:
-        globs = [string(rule, "path").removeprefix("./") for rule in rules if is_true(rule, "exclude") == excluding]
-        return {
-            path
-            for glob in globs
-            for path in paths
-            if fnmatchcase(path, glob) and (are_files or path.count("/") == glob.count("/"))
-        }
-
-    found = sorted(matching(False) - matching(True))
-    if not found:
+def _git(generator: Tree, context: GitOpsContext) -> Iterator[Parameters]:
+    are_folders = bool(items(generator, "directories"))
+    paths = _matching_paths(generator, context.reader.files_in("."), are_folders)
+    if not paths:
         message = "no path in this repository matches this generator, so what it deploys is not scanned"
         context.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, generator.span)
-    for path in found:
-        if not are_files:
+    for path in paths:
+        if are_folders:
             yield _path_parameters(path)
             continue
         own = _path_parameters(posixpath.dirname(path)) | {"path.filename": posixpath.basename(path)}
         for document in context.reader.documents(path, generator.span):
-            yield from (_flattened(each) | own for each in items(document) or [document])
+            yield from (_flattened(element) | own for element in items(document) or [document])
+
+
+def _matching_paths(generator: Tree, files: list[str], are_folders: bool) -> list[str]:
+    """The folders or the files that a git generator selects. In a pattern for folders, `*` stays within one name."""
+    paths = set(files)
+    if are_folders:
+        paths = {str(folder) for file in files for folder in PurePosixPath(file).parents} - {"."}
+    included: set[str] = set()
+    excluded: set[str] = set()
+    for rule in items(generator, "directories" if are_folders else "files"):
+        glob = string(rule, "path").removeprefix("./")
+        matches = (path for path in paths if _matches(path, glob, same_depth=are_folders))
+        (excluded if is_true(rule, "exclude") else included).update(matches)
+    return sorted(included - excluded)
+
+
+def _matches(path: str, glob: str, same_depth: bool) -> bool:
+    return fnmatchcase(path, glob) and (not same_depth or path.count("/") == glob.count("/"))
 
 
 def _path_parameters(folder: str) -> Parameters:

@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 
 from analyzer.files.workspace import join
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
-from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context, data_of
+from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, GitOpsContext, data_of
 from analyzer.formats.kubernetes.helm import values
-from analyzer.formats.kubernetes.helm.values import Release
+from analyzer.formats.kubernetes.helm.values import Release, Values
 from analyzer.formats.kubernetes.trees import entries, get, is_true, items, mapping, scalar, string
 from analyzer.model.diagnostics import Code
 from analyzer.model.structs import replace
@@ -32,29 +32,31 @@ _OVERLAY = (
 _SECRET_TYPE = "argocd.argoproj.io/secret-type"
 
 
-def application(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Iterator[DeploymentBuilder]:
+def application(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> Iterator[DeploymentBuilder]:
     cluster = _cluster(get(tree, "spec", "destination"), context)
     namespace = string(tree, "spec", "destination", "namespace")
     for source in items(tree, "spec", "sources") or filter(None, [get(tree, "spec", "source")]):
         if string(source, "ref") and not string(source, "path") and not string(source, "chart"):
             continue
         files: list[str] = []
-        if bundle := _source(source, tree, files, context):
-            bundle = replace(bundle, namespace=namespace, objects=(*bundle.objects, *_managed_namespace(tree)))
-            yield context.deployed(bundle, tree, holder, cluster, files)
+        if deployment := _source(source, tree, files, context):
+            deployment = replace(
+                deployment, namespace=namespace, objects=(*deployment.objects, *_managed_namespace(tree))
+            )
+            yield context.deployed(deployment, tree, holder, cluster, files)
 
 
-def registered_clusters(context: Context) -> list[tuple[str, str, Mapping]]:
+def registered_clusters(context: GitOpsContext) -> list[tuple[str, str, Mapping]]:
     """The name, server and Secret of each cluster that the repository registers with Argo CD."""
     secrets = (
-        each for each in context.all_of("Secret") if string(each, "metadata", "labels", _SECRET_TYPE) == "cluster"
+        secret for secret in context.all_of("Secret") if string(secret, "metadata", "labels", _SECRET_TYPE) == "cluster"
     )
     found = ((data_of(secret) or {}, secret) for secret in secrets)
     return [(string(data.get("name")), string(data.get("server")), secret) for data, secret in found if data]
 
 
-def _cluster(destination: Tree | None, context: Context) -> str:
-    """Empty for the cluster that the Application itself is in."""
+def _cluster(destination: Tree | None, context: GitOpsContext) -> str:
+    """The name of a destination's cluster. It is empty for the one that the Application itself is in."""
     name, server = string(destination, "name"), string(destination, "server").rstrip("/")
     if name or not server or server.startswith(OWN_SERVER):
         return "" if name == OWN_CLUSTER else name
@@ -62,7 +64,7 @@ def _cluster(destination: Tree | None, context: Context) -> str:
     return next(registered, re.sub(r"^\w+://([^/]*@)?|\?.*", "", server))
 
 
-def _source(source: Tree, tree: Mapping, files: list[str], context: Context) -> DeploymentBuilder | None:
+def _source(source: Tree, tree: Mapping, files: list[str], context: GitOpsContext) -> DeploymentBuilder | None:
     at = (get(source, "chart") or get(source, "path") or source).span
     sources = context.sources
     if string(source, "chart"):
@@ -76,14 +78,15 @@ def _source(source: Tree, tree: Mapping, files: list[str], context: Context) -> 
         context.diagnostics.blind_spot(
             Code.UNSUPPORTED, "Argo CD plugins are not run, so the files are scanned as they are", plugin.span
         )
-    if sources.charts.is_chart(folder) and not get(source, "directory"):
-        return sources.release(_release(folder, source, tree, files, context))
-    if sources.has_kustomization(folder) and not get(source, "directory"):
-        return sources.kustomization(folder, at, _overlay(get(source, "kustomize")))
+    if not get(source, "directory"):
+        if sources.charts.is_chart(folder):
+            return sources.release(_release(folder, source, tree, files, context))
+        if sources.has_kustomization(folder):
+            return sources.kustomization(folder, at, _overlay(get(source, "kustomize")))
     return sources.manifests(folder, at, _directory(folder, get(source, "directory")))
 
 
-def _unread(source: Tree, tree: Mapping, context: Context) -> Unread:
+def _unread(source: Tree, tree: Mapping, context: GitOpsContext) -> Unread:
     """What is known of a source, should it not be here. Only values files that another source brings can be."""
     named = [given for given in items(source, "helm", "valueFiles") if string(given).startswith("$")]
     files = (context.locate(string(given).partition("/")[2], "", given.span) for given in named)
@@ -95,29 +98,42 @@ def _unread(source: Tree, tree: Mapping, context: Context) -> Unread:
     )
 
 
-def _release(folder: str, source: Tree, tree: Mapping, files: list[str], context: Context) -> Release:
-    helm, sources = get(source, "helm"), context.sources
-    layers = []
+def _release(folder: str, source: Tree, tree: Mapping, files: list[str], context: GitOpsContext) -> Release:
+    """The release that a source asks for. `files` gains its values files."""
+    helm = get(source, "helm")
+    layers = list(_values_files(folder, helm, files, context))
+    inline = get(helm, "valuesObject") or get(helm, "values")
+    layers.append(values.of([inline]) if isinstance(inline, Mapping) else context.sources.inline_values(inline))
+    return Release(
+        chart=folder,
+        span=source.span,
+        name=string(helm, "releaseName") or string(tree, "metadata", "name"),
+        namespace=string(helm, "namespace") or string(tree, "spec", "destination", "namespace"),
+        values=_with_parameters(values.merged(layers), folder, helm, context),
+    )
+
+
+def _values_files(folder: str, helm: Tree | None, files: list[str], context: GitOpsContext) -> Iterator[Values]:
     for given in items(helm, "valueFiles"):
         name = string(given)
         from_top = name.startswith(("$", "/"))
         path = context.locate(name.partition("/")[2], "", given.span) if from_top else join(folder, name)
-        is_here = path is not None and context.reader.workspace.tree.is_file(path)
-        if is_here or not is_true(helm, "ignoreMissingValueFiles"):
-            layers.append(sources.values_file(path, given.span))
-        files += [path] if path and is_here else []
-    inline = get(helm, "valuesObject") or get(helm, "values")
-    layers.append(values.of([inline]) if isinstance(inline, Mapping) else sources.inline_values(inline))
-    settings = values.merged(layers)
-    for each in items(helm, "parameters"):
-        settings = values.assigned(settings, string(each, "name"), string(each, "value"), is_true(each, "forceString"))
-    for each in items(helm, "fileParameters"):
-        path = join(folder, string(each, "path"))
-        text = context.reader.generator_input(path, each.span, may_be_binary=True) if path else None
-        settings = values.assigned(settings, string(each, "name"), text or "", as_string=True)
-    name = string(helm, "releaseName") or string(tree, "metadata", "name")
-    namespace = string(helm, "namespace") or string(tree, "spec", "destination", "namespace")
-    return Release(folder, source.span, name, namespace, settings)
+        if path and context.reader.workspace.tree.is_file(path):
+            files.append(path)
+        elif is_true(helm, "ignoreMissingValueFiles"):
+            continue
+        yield context.sources.values_file(path, given.span)
+
+
+def _with_parameters(settings: Values, folder: str, helm: Tree | None, context: GitOpsContext) -> Values:
+    for parameter in items(helm, "parameters"):
+        name, value = string(parameter, "name"), string(parameter, "value")
+        settings = values.assigned(settings, name, value, as_string=is_true(parameter, "forceString"))
+    for parameter in items(helm, "fileParameters"):
+        path = join(folder, string(parameter, "path"))
+        text = context.reader.generator_input(path, parameter.span, may_be_binary=True) if path else None
+        settings = values.assigned(settings, string(parameter, "name"), text or "", as_string=True)
+    return settings
 
 
 def _overlay(kustomize: Tree | None) -> dict[str, Tree]:
@@ -129,12 +145,12 @@ def _overlay(kustomize: Tree | None) -> dict[str, Tree]:
         }
         overlay["labels"] = Sequence([mapping(entry, labels.span)], labels.span)
     if images := get(kustomize, "images"):
-        overlay["images"] = Sequence([_image(each) for each in items(images)], images.span)
+        overlay["images"] = Sequence([_image(image) for image in items(images)], images.span)
     return overlay
 
 
 def _image(given: Tree) -> Tree:
-    """`old=new:tag`, in which only the tag or the new name is needed."""
+    """A kustomization's entry for `old=new:tag`, in which only the tag or the new name is needed."""
     old, _, new = string(given).rpartition("=")
     new, _, digest = new.partition("@")
     name, _, tag = new.rpartition(":") if ":" in new.rpartition("/")[2] else (new, "", "")

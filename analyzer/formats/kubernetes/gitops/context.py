@@ -20,8 +20,11 @@ from analyzer.model.unread import Unread
 OWN_CLUSTER = "in-cluster"
 
 
-class Context:
-    """`folders` are those that a controller deploys from, and `destinations` the other clusters that one names."""
+class GitOpsContext:
+    """The objects that are known so far, and what the controllers have been seen to use.
+
+    `folders` are those that a controller deploys from, and `destinations` the other clusters that one names.
+    """
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
@@ -31,10 +34,10 @@ class Context:
         self.destinations: set[str] = set()
         self._known: dict[str, dict[str, list[tuple[Mapping, DeploymentBuilder]]]] = {}
 
-    def learn(self, bundle: DeploymentBuilder) -> None:
-        for tree in bundle.objects:
+    def learn(self, deployment: DeploymentBuilder) -> None:
+        for tree in deployment.objects:
             key = identity(tree)
-            self._known.setdefault(key.kind, {}).setdefault(key.name, []).append((tree, bundle))
+            self._known.setdefault(key.kind, {}).setdefault(key.name, []).append((tree, deployment))
 
     def all_of(self, kind: str) -> list[Mapping]:
         return [tree for named in self._known.get(kind, {}).values() for tree, _ in named]
@@ -42,10 +45,10 @@ class Context:
     def find(self, kind: str, name: str, namespace: str, holder: DeploymentBuilder) -> Mapping | None:
         """The object that one in `holder` refers to: from its own deployment, or else from the most like it."""
         found = [
-            (tree, bundle)
-            for tree, bundle in self._known.get(kind, {}).get(name, ())
+            (tree, deployment)
+            for tree, deployment in self._known.get(kind, {}).get(name, ())
             if (identity(tree).namespace or namespace) == namespace or not namespace
-            if bundle.cluster in (None, holder.cluster) or holder.cluster is None
+            if deployment.cluster in (None, holder.cluster) or holder.cluster is None
         ]
 
         def closeness(pair: tuple[Mapping, DeploymentBuilder]) -> tuple[int, ...]:
@@ -60,10 +63,16 @@ class Context:
         if relative == ".":  # every repository has a top, so here the name must agree
             name = url.rstrip("/").removesuffix(".git").rpartition("/")[2]
             return "." if not url or name.lower() == tree.name.lower() else None
-        # The scanned repository may hold the deployed one in a folder.
-        places = (join(str(top), relative) for top in reversed(PurePosixPath(at.file).parents)) if relative else ()
-        found = next((each for each in places if each and (tree.is_folder(each) or tree.is_file(each))), None)
-        return None if found is None or self.reader.is_absent_submodule(found) else found
+        return self._below_any_top(relative, at.file) if relative else None
+
+    def _below_any_top(self, relative: str, file: str) -> str | None:
+        """A path below the top, or below a folder around `file`: the scanned repository may hold the deployed one."""
+        tree = self.reader.workspace.tree
+        for top in reversed(PurePosixPath(file).parents):
+            place = join(str(top), relative)
+            if place and (tree.is_folder(place) or tree.is_file(place)):
+                return None if self.reader.is_absent_submodule(place) else place
+        return None
 
     def published_chart(self, name: str, at: Span, unread: Unread) -> str | None:
         """The chart here that a published one is presumably made from."""
@@ -88,7 +97,7 @@ class Context:
 
     def deployed(
         self,
-        bundle: DeploymentBuilder,
+        deployment: DeploymentBuilder,
         tree: Mapping,
         holder: DeploymentBuilder,
         cluster: str,
@@ -96,19 +105,19 @@ class Context:
     ) -> DeploymentBuilder:
         """A source's objects as the deployment that `tree` asks for. `files` are its values files."""
         layout, key = self.reader.layout, identity(tree)
-        markers = [*holder.markers, *layout.markers(bundle.name), *([cluster] if cluster else [])]
+        markers = [*holder.markers, *layout.markers(deployment.name)]
+        if cluster:
+            markers.append(cluster)
+            self.destinations.add(cluster)
         markers += [marker for file in files for marker in layout.values_markers(file)]
-        self.folders.add(bundle.name)
-        self.destinations.update([cluster] if cluster else [])
+        self.folders.add(deployment.name)
+        inherited = holder.cluster if holder.cluster != OWN_CLUSTER else None
         return replace(
-            bundle,
-            name=f"{key.kind} {key.name} ({bundle.name})",
-            files=tuple(sorted({*bundle.files, *files})),
+            deployment,
+            name=f"{key.kind} {key.name} ({deployment.name})",
+            files=tuple(sorted({*deployment.files, *files})),
             markers=tuple(dict.fromkeys(markers)),
-            cluster=cluster
-            or (holder.cluster if holder.cluster != OWN_CLUSTER else None)
-            or layout.cluster(bundle.name)
-            or OWN_CLUSTER,
+            cluster=cluster or inherited or layout.cluster(deployment.name) or OWN_CLUSTER,
         )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from analyzer.files.workspace import join
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
-from analyzer.formats.kubernetes.gitops.context import Context, data_of
+from analyzer.formats.kubernetes.gitops.context import GitOpsContext, data_of
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.values import Release, Values
 from analyzer.formats.kubernetes.objects import identity
@@ -35,7 +35,7 @@ _LONGEST_VARIABLE = 64 * 1024
 _BOOTSTRAP_SOURCE = "flux-system"
 
 
-def kustomization(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Iterator[DeploymentBuilder]:
+def kustomization(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> Iterator[DeploymentBuilder]:
     spec = get(tree, "spec") or tree
     at = (get(spec, "path") or tree).span
     folder = _locate(string(spec, "path"), get(spec, "sourceRef") or spec, tree, holder, context)
@@ -44,51 +44,71 @@ def kustomization(tree: Mapping, holder: DeploymentBuilder, context: Context) ->
         return
     overlay = _overlay(spec) | ({"namespace": target} if (target := get(spec, "targetNamespace")) else {})
     if context.sources.has_kustomization(folder):
-        bundle = context.sources.kustomization(folder, at, overlay)
+        deployment = context.sources.kustomization(folder, at, overlay)
     else:
-        bundle = context.sources.manifests(folder, at, overlay=overlay)
+        deployment = context.sources.manifests(folder, at, overlay=overlay)
     if get(spec, "postBuild"):
-        bundle = _substituted(bundle, tree, holder, context)
-    yield context.deployed(bundle, tree, holder, _cluster(spec))
+        deployment = _substituted(deployment, tree, holder, context)
+    yield context.deployed(deployment, tree, holder, _cluster(spec))
 
 
-def helm_release(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Iterator[DeploymentBuilder]:
-    spec, chart = get(tree, "spec") or tree, get(tree, "spec", "chart", "spec")
+def helm_release(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> Iterator[DeploymentBuilder]:
     folder = _chart(tree, holder, context)
     if folder is None:
         return
+    spec, key = get(tree, "spec") or tree, identity(tree)
+    settings, files = _release_values(folder, tree, holder, context)
+    target = string(spec, "targetNamespace")
+    release = Release(
+        chart=folder,
+        span=tree.span,
+        name=string(spec, "releaseName") or "-".join(filter(None, (target, key.name)))[:53].rstrip("-"),
+        namespace=target or key.namespace or holder.namespace,
+        values=settings,
+        alone=bool(files),
+    )
+    deployment = context.sources.release(release)
+    post_renderers = [get(renderer, "kustomize") for renderer in items(spec, "postRenderers")]
+    for step in (*post_renderers, spec):
+        if deployment.objects and (overlay := _overlay(step)):
+            deployment = context.sources.patched(deployment, tree.span, overlay)
+    yield context.deployed(deployment, tree, holder, _cluster(spec), files)
+
+
+def _release_values(
+    folder: str, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext
+) -> tuple[Values, list[str]]:
+    """The values of a HelmRelease, and the files among their sources."""
+    spec, chart = get(tree, "spec") or tree, get(tree, "spec", "chart", "spec")
     source = get(chart, "sourceRef") or spec
+    is_published = string(source, "kind") == "HelmRepository"
     files, layers = [], []
     for given in items(chart, "valuesFiles"):
-        is_published = string(source, "kind") == "HelmRepository"
         path = join(folder, string(given)) if is_published else _locate(string(given), source, tree, holder, context)
         layers.append(context.sources.values_file(path, given.span))
-        files += [path] if path else []
+        if path:
+            files.append(path)
     settings = values.merged(layers)
     for reference in items(spec, "valuesFrom"):
         settings = _with_values_from(settings, reference, tree, holder, context)
-    settings = values.merged([settings, values.of([get(spec, "values")])])
-    key, target = identity(tree), string(spec, "targetNamespace")
-    name = string(spec, "releaseName") or "-".join(filter(None, (target, key.name)))[:53].rstrip("-")
-    namespace = target or key.namespace or holder.namespace
-    bundle = context.sources.release(Release(folder, tree.span, name, namespace, settings, alone=bool(files)))
-    for step in (*(get(each, "kustomize") for each in items(spec, "postRenderers")), spec):
-        if bundle.objects and (overlay := _overlay(step)):
-            bundle = context.sources.patched(bundle, tree.span, overlay)
-    yield context.deployed(bundle, tree, holder, _cluster(spec), files)
+    return values.merged([settings, values.of([get(spec, "values")])]), files
 
 
-def _chart(tree: Mapping, holder: DeploymentBuilder, context: Context) -> str | None:
-    chart, reference = get(tree, "spec", "chart", "spec"), get(tree, "spec", "chartRef")
-    if chart is None:
-        source = _referred(reference or tree, tree, holder, context)
-        if string(source, "kind") == "HelmChart":
-            chart = get(source, "spec")
-        else:
-            name = string(source, "spec", "url").rstrip("/").rpartition("/")[2] or string(reference, "name")
-            return context.published_chart(
-                name or identity(tree).name, (reference or tree).span, _unread(tree, holder, context)
-            )
+def _chart(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> str | None:
+    """The folder of a HelmRelease's chart. One that is not here is a blind spot."""
+    if chart := get(tree, "spec", "chart", "spec"):
+        return _chart_of_spec(chart, tree, holder, context)
+    reference = get(tree, "spec", "chartRef")
+    source = _referred(reference or tree, tree, holder, context)
+    if string(source, "kind") == "HelmChart":
+        return _chart_of_spec(get(source, "spec"), tree, holder, context)
+    name = string(source, "spec", "url").rstrip("/").rpartition("/")[2] or string(reference, "name")
+    return context.published_chart(
+        name or identity(tree).name, (reference or tree).span, _unread(tree, holder, context)
+    )
+
+
+def _chart_of_spec(chart: Tree | None, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> str | None:
     at = (get(chart, "chart") or tree).span
     if string(chart, "sourceRef", "kind") == "HelmRepository":
         return context.published_chart(string(chart, "chart"), at, _unread(tree, holder, context))
@@ -99,7 +119,7 @@ def _chart(tree: Mapping, holder: DeploymentBuilder, context: Context) -> str | 
     return folder
 
 
-def _unread(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Unread:
+def _unread(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> Unread:
     """What is known of a Kustomization or a HelmRelease, should its source not be here."""
     spec, key = get(tree, "spec"), identity(tree)
     referred = [_referred(reference, tree, holder, context) for reference in items(spec, "valuesFrom")]
@@ -112,12 +132,12 @@ def _unread(tree: Mapping, holder: DeploymentBuilder, context: Context) -> Unrea
     )
 
 
-def _referred(reference: Tree, tree: Mapping, holder: DeploymentBuilder, context: Context) -> Mapping | None:
+def _referred(reference: Tree, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> Mapping | None:
     namespace = string(reference, "namespace") or identity(tree).namespace
     return context.find(string(reference, "kind"), string(reference, "name"), namespace, holder)
 
 
-def _locate(path: str, source: Tree, tree: Mapping, holder: DeploymentBuilder, context: Context) -> str | None:
+def _locate(path: str, source: Tree, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> str | None:
     name = string(source, "name")
     if string(source, "kind") == "ExternalArtifact":
         original = _in_artifact(join(".", path.lstrip("/")) or path, name, context)
@@ -126,15 +146,21 @@ def _locate(path: str, source: Tree, tree: Mapping, holder: DeploymentBuilder, c
     return context.locate(path, "" if name == _BOOTSTRAP_SOURCE else url, tree.span)
 
 
-def _in_artifact(path: str, name: str, context: Context) -> str | None:
+def _in_artifact(path: str, name: str, context: GitOpsContext) -> str | None:
     """Where an ArtifactGenerator copies a path of an artifact from."""
     for generator in context.all_of("ArtifactGenerator"):
-        artifacts = (each for each in items(generator, "spec", "artifacts") if string(each, "name") == name)
-        for rule in (rule for artifact in artifacts for rule in reversed(items(artifact, "copy"))):
+        for rule in _copy_rules(generator, name):
             origin, target = (string(rule, key).partition("/")[2].rstrip("*").rstrip("/") for key in ("from", "to"))
             if not target or f"{path}/".startswith(f"{target}/"):
                 return f"{origin}/{path.removeprefix(target)}"
     return None
+
+
+def _copy_rules(generator: Mapping, name: str) -> Iterator[Tree]:
+    """The rules that fill the artifact of this name. The last wins, so it comes first."""
+    for artifact in items(generator, "spec", "artifacts"):
+        if string(artifact, "name") == name:
+            yield from reversed(items(artifact, "copy"))
 
 
 def _overlay(spec: Tree | None) -> dict[str, Tree]:
@@ -145,12 +171,12 @@ def _overlay(spec: Tree | None) -> dict[str, Tree]:
 
 
 def _cluster(spec: Tree) -> str:
-    names = (string(each, "name") for each in entries(spec, "kubeConfig").values())
+    names = (string(reference, "name") for reference in entries(spec, "kubeConfig").values())
     return next(filter(None, names), "").removesuffix("-kubeconfig")
 
 
 def _with_values_from(
-    settings: Values, reference: Tree, tree: Mapping, holder: DeploymentBuilder, context: Context
+    settings: Values, reference: Tree, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext
 ) -> Values:
     source = _referred(reference, tree, holder, context)
     given = (data_of(source) or {}).get(string(reference, "valuesKey") or "values.yaml") if source else None
@@ -166,9 +192,9 @@ def _with_values_from(
 
 
 def _substituted(
-    bundle: DeploymentBuilder, tree: Mapping, holder: DeploymentBuilder, context: Context
+    deployment: DeploymentBuilder, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext
 ) -> DeploymentBuilder:
-    """A variable that could be set somewhere that is not here stays a placeholder."""
+    """The objects with `postBuild` applied. A variable that could be set in something absent stays a placeholder."""
     variables: dict[str, str] = {}
     all_known = True
     for reference in items(tree, "spec", "postBuild", "substituteFrom"):
@@ -190,8 +216,15 @@ def _substituted(
         # Flux substitutes in the YAML's text, so a whole value takes the type that it is spelled as.
         return typed(new, old.span) if _VARIABLE.fullmatch(old.value) else scalar(new, old.span)
 
-    def is_disabled(each: Mapping) -> bool:
-        return any(string(each, "metadata", key, _SUBSTITUTE) == "disabled" for key in ("labels", "annotations"))
+    def is_disabled(manifest: Mapping) -> bool:
+        return any(string(manifest, "metadata", key, _SUBSTITUTE) == "disabled" for key in ("labels", "annotations"))
 
-    changed = {each: each if is_disabled(each) else rewritten_mapping(each, change) for each in bundle.objects}
-    return replace(bundle, objects=tuple(changed.values()), hashed=frozenset(changed[each] for each in bundle.hashed))
+    changed = {
+        manifest: manifest if is_disabled(manifest) else rewritten_mapping(manifest, change)
+        for manifest in deployment.objects
+    }
+    return replace(
+        deployment,
+        objects=tuple(changed.values()),
+        hashed=frozenset(changed[manifest] for manifest in deployment.hashed),
+    )

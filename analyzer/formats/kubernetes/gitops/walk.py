@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct, field
 
-from analyzer.formats.kubernetes.builder import DeploymentBuilder, content
+from analyzer.formats.kubernetes.builder import DeploymentBuilder, content, files_of
 from analyzer.formats.kubernetes.gitops import application_sets, argo, flux
-from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, Context
+from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, GitOpsContext
 from analyzer.formats.kubernetes.objects import Identity, identity
 from analyzer.model.tree import Mapping
 
-_READERS: dict[tuple[str, str], Callable[[Mapping, DeploymentBuilder, Context], Iterator[DeploymentBuilder]]] = {
+_READERS: dict[tuple[str, str], Callable[[Mapping, DeploymentBuilder, GitOpsContext], Iterator[DeploymentBuilder]]] = {
     ("argoproj.io", "Application"): argo.application,
     ("argoproj.io", "ApplicationSet"): application_sets.application_set,
     ("kustomize.toolkit.fluxcd.io", "Kustomization"): flux.kustomization,
@@ -31,9 +31,9 @@ class _Root(Struct):
 
 
 class Walk:
-    """`files` are those that something deploys, which are then no deployments of their own."""
+    """All that GitOps objects deploy. Its `files` are then no deployments of their own."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: GitOpsContext) -> None:
         self.files: set[str] = set()
         self._context = context
         self._roots: list[_Root] = []
@@ -41,26 +41,32 @@ class Walk:
 
     @property
     def deployed(self) -> list[DeploymentBuilder]:
-        return [bundle for root in self._roots for bundle in root.deployed]
+        return [deployment for root in self._roots for deployment in root.deployed]
 
-    def start_at(self, bundles: list[DeploymentBuilder]) -> None:
-        for bundle in bundles:
-            self._context.learn(bundle)
-        starts = [(tree, bundle) for bundle in bundles for tree in deployers(bundle)]
+    def start_at(self, deployments: list[DeploymentBuilder]) -> None:
+        for deployment in deployments:
+            self._context.learn(deployment)
+        starts = [(tree, deployment) for deployment in deployments for tree in deployers(deployment)]
         # A release deploys no file, and is most likely deployed by one of the others.
-        for tree, bundle in sorted(starts, key=lambda start: _is_release(start[0])):
-            root = _Root(bundle.entry or tree.span.file)
+        for tree, deployment in sorted(starts, key=lambda start: _is_release(start[0])):
+            root = _Root(deployment.entry or tree.span.file)
             if root.file not in self.files:
-                root.deployed = list(self._follow(tree, bundle))
-                files = {file for each in root.deployed for file in each.files}
-                self._roots.append(root)
-                self.files |= files
-                if any(each.file in files for each in self._roots[:-1]):
-                    self._roots = [each for each in self._roots if each is root or each.file not in files]
-                    self.files = {file for each in self.deployed for file in each.files}
+                root.deployed = list(self._follow(tree, deployment))
+                self._add(root)
 
-    def _follow(self, start: Mapping, bundle: DeploymentBuilder) -> Iterator[DeploymentBuilder]:
-        pending = deque([(start, bundle, 0)])
+    def _add(self, new: _Root) -> None:
+        """Add a root, in the place of the earlier ones whose file it deploys."""
+        files = files_of(new.deployed)
+        kept = [root for root in self._roots if root.file not in files]
+        replaces_any = len(kept) < len(self._roots)
+        self._roots = [*kept, new]
+        if replaces_any:
+            self.files = files_of(self.deployed)
+        else:
+            self.files |= files
+
+    def _follow(self, start: Mapping, deployment: DeploymentBuilder) -> Iterator[DeploymentBuilder]:
+        pending = deque([(start, deployment, 0)])
         seen: dict[tuple[str, Identity], list[object]] = {}
         while pending:
             tree, holder, depth = pending.popleft()
@@ -75,12 +81,12 @@ class Walk:
                     self._context.diagnostics.error(f"{message}, or over {_MOST_DEPLOYMENTS:,} times", start.span)
                     return
                 self._context.learn(deployed)
-                pending += ((each, deployed, depth + 1) for each in deployers(deployed))
+                pending += ((deployer, deployed, depth + 1) for deployer in deployers(deployed))
                 yield deployed
 
 
-def deployers(bundle: DeploymentBuilder) -> Iterable[Mapping]:
-    return (tree for tree in bundle.objects if identity(tree)[:2] in _READERS)
+def deployers(deployment: DeploymentBuilder) -> Iterable[Mapping]:
+    return (tree for tree in deployment.objects if identity(tree)[:2] in _READERS)
 
 
 def _is_release(tree: Mapping) -> bool:

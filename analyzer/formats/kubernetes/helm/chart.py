@@ -37,7 +37,7 @@ _LEFT_OUT = ("values.schema.json", "Chart.lock", "requirements.lock")
 
 
 class Unrenderable(Exception):
-    """The message reads after "because", and quotes no value."""
+    """A chart cannot be rendered. The message reads after "because", and quotes no value."""
 
     def __init__(self, reason: str, span: Span | None = None) -> None:
         super().__init__(reason)
@@ -48,8 +48,8 @@ class HelmUnavailable(Unrenderable):
     """This machine cannot run helm, so no chart is at fault."""
 
 
-class File(Struct, frozen=True):
-    """`path` is the file of the repository that it is, or the archive that it is `packed` in."""
+class ChartFile(Struct, frozen=True):
+    """A file of a chart. `path` is its place in the repository, or the archive that it is `packed` in."""
 
     data: bytes
     path: str
@@ -58,7 +58,7 @@ class File(Struct, frozen=True):
 
 class Chart(Struct):
     description: Tree
-    files: dict[str, File]
+    files: dict[str, ChartFile]
     dependencies: list[Tree]
     subcharts: dict[str, Chart] = field(default_factory=dict)
 
@@ -66,17 +66,19 @@ class Chart(Struct):
     def name(self) -> str:
         return string(self.description, "name")
 
-    def all_files(self) -> Iterator[File]:
+    def all_files(self) -> Iterator[ChartFile]:
         yield from self.files.values()
         for subchart in self.subcharts.values():
             yield from subchart.all_files()
 
-    def template(self, source: str) -> File:
+    def template(self, source: str) -> ChartFile:
         """The file that helm calls `name/charts/alias/templates/x.yaml`; failing that, the Chart.yaml."""
         below = source.partition("/")[2]
         if below.startswith("charts/"):
             alias = below.split("/")[1]
-            names = (string(each, "name") for each in self.dependencies if string(each, "alias") == alias)
+            names = (
+                string(dependency, "name") for dependency in self.dependencies if string(dependency, "alias") == alias
+            )
             if subchart := self.subcharts.get(next(names, alias)):
                 return subchart.template(below.removeprefix("charts/"))
         return self.files.get(below) or self.files[CHART_FILE]
@@ -86,7 +88,9 @@ class Chart(Struct):
         yield from (
             (prefix + name, file.data) for name, file in self.files.items() if name not in (CHART_FILE, _REQUIREMENTS)
         )
-        here = [_spelled(each) for each in self.dependencies if string(each, "name") in self.subcharts]
+        here = [
+            _spelled(dependency) for dependency in self.dependencies if string(dependency, "name") in self.subcharts
+        ]
         yield prefix + CHART_FILE, as_json(_spelled(self.description) | {"dependencies": here})
         for number, subchart in enumerate(self.subcharts.values()):
             yield from subchart.copy(f"{prefix}charts/{number}/")
@@ -98,15 +102,20 @@ class Chart(Struct):
             return
         settings = values.merged([values.of(_documents(defaults)), given])
         for dependency in self.dependencies:
-            paths = [
-                *string(dependency, "condition").split(","),
-                *(f"tags.{string(tag)}" for tag in items(dependency, "tags")),
-            ]
-            switches = (values.lookup(settings, path) for path in paths)
-            if next((switch for switch in switches if isinstance(switch, bool)), True):
-                own = settings.get(string(dependency, "alias") or string(dependency, "name"))
-                subchart = self.subcharts.get(string(dependency, "name"))
-                yield from subchart.missing(own if isinstance(own, dict) else {}) if subchart else [(dependency, own)]
+            if not _is_enabled(dependency, settings):
+                continue
+            own = settings.get(string(dependency, "alias") or string(dependency, "name"))
+            if subchart := self.subcharts.get(string(dependency, "name")):
+                yield from subchart.missing(own if isinstance(own, dict) else {})
+            else:
+                yield dependency, own
+
+
+def _is_enabled(dependency: Tree, settings: Values) -> bool:
+    """Whether a dependency is on. The first of its conditions and tags that is set decides."""
+    tags = (f"tags.{string(tag)}" for tag in items(dependency, "tags"))
+    switches = (values.lookup(settings, path) for path in (*string(dependency, "condition").split(","), *tags))
+    return next((switch for switch in switches if isinstance(switch, bool)), True)
 
 
 def as_json(data: object) -> bytes:
@@ -114,7 +123,7 @@ def as_json(data: object) -> bytes:
 
 
 def load(folder: str, reader: Reader) -> Chart:
-    """Raises `Unrenderable`."""
+    """The chart in a folder, with its dependencies. Raises `Unrenderable`."""
     return _Loader(reader).folder(folder, 0)
 
 
@@ -128,7 +137,7 @@ class _Loader:
     def folder(self, folder: str, depth: int) -> Chart:
         return self.chart(dict(self.files(folder, "", depth)), depth)
 
-    def files(self, folder: str, prefix: str, depth: int) -> Iterator[tuple[str, File]]:
+    def files(self, folder: str, prefix: str, depth: int) -> Iterator[tuple[str, ChartFile]]:
         real = self.tree.real_path(folder)
         if real is None or depth > _MOST_DEPTH:
             raise Unrenderable("its links or dependencies lead outside the repository, or in a circle")
@@ -141,13 +150,13 @@ class _Loader:
             elif is_needed or (self.bytes < _MOST_BYTES // 2 and self.count < _MOST_FILES // 2):
                 yield from self.file(name, path, is_needed)
 
-    def file(self, name: str, path: str, is_needed: bool) -> Iterator[tuple[str, File]]:
+    def file(self, name: str, path: str, is_needed: bool) -> Iterator[tuple[str, ChartFile]]:
         most = limits.FILE_BYTES if is_needed else _LARGEST_EXTRA
         try:
             data = self.tree.read(path, most + 1)
             if len(data) > most:
                 raise Refused("is too large")
-            if reason := unread.stand_in(decode(data[:100])):
+            if reason := unread.why_unavailable(decode(data[:100])):
                 raise Refused(reason)
         except Refused as refusal:
             if is_needed:
@@ -161,43 +170,52 @@ class _Loader:
                 return
             data = text.encode(errors="replace")
             self.reader.workspace.read_files.add(path)
-        yield name, File(data, path)
+        yield name, ChartFile(data, path)
 
-    def chart(self, files: dict[str, File], depth: int) -> Chart:
+    def chart(self, files: dict[str, ChartFile], depth: int) -> Chart:
         own = files.get(CHART_FILE)
         description = next(iter(_documents(own)), None)
         if own is None or description is None or not string(description, "name") or depth > _MOST_DEPTH:
             raise Unrenderable("it has no valid Chart.yaml", Span(own.path) if own else None)
-        lists = (description, *_documents(files.get(_REQUIREMENTS)))
-        chart = Chart(description, {}, [each for holder in lists for each in items(holder, "dependencies")])
-        inner: dict[str, dict[str, File]] = {}
+        dependencies = _dependencies([description, *_documents(files.get(_REQUIREMENTS))])
+        chart = Chart(description, _own_files(files), dependencies)
+        for inner in self.subchart_files(files):
+            subchart = self.chart(inner, depth + 1)
+            chart.subcharts[subchart.name] = subchart
+        if not own.packed:
+            for dependency in dependencies:
+                self.add_dependency(chart, dependency, posixpath.dirname(own.path), depth)
+        return chart
+
+    def subchart_files(self, files: dict[str, ChartFile]) -> list[dict[str, ChartFile]]:
+        """The files of each chart in `charts/`, whether it is a folder or an archive."""
+        inner: dict[str, dict[str, ChartFile]] = {}
         for name, file in files.items():
             top, _, below = name.partition("/")
             folder, _, rest = below.partition("/")
-            if top != "charts" and name not in _LEFT_OUT:
-                chart.files[name] = file
-            elif top == "charts" and (rest or folder.endswith(".tgz")):
+            if top == "charts" and (rest or folder.endswith(".tgz")):
                 inner.setdefault(folder, {}).update({rest: file} if rest else self.unpacked(file))
-        for subchart in (self.chart(each, depth + 1) for each in inner.values() if CHART_FILE in each):
-            chart.subcharts[subchart.name] = subchart
-        for dependency in chart.dependencies if not own.packed else ():
-            self.add_dependency(chart, dependency, posixpath.dirname(own.path), depth)
-        return chart
+        return [chart for chart in inner.values() if CHART_FILE in chart]
 
     def add_dependency(self, chart: Chart, dependency: Tree, folder: str, depth: int) -> None:
-        """One elsewhere in the repository, or one that `helm dependency build` fetched and git ignores."""
+        """Add a dependency from elsewhere in the repository, or one that helm fetched and git ignores."""
         name, repository = string(dependency, "name"), string(dependency, "repository")
         local = join(folder, repository.removeprefix("file://")) if repository.startswith("file://") else None
         if local and self.tree.is_file(posixpath.normpath(f"{local}/{CHART_FILE}")):
             chart.subcharts[name] = self.folder(local, depth + 1)
-        elif name not in chart.subcharts:
-            lock = documents.parse(self.reader.workspace.peek(posixpath.join(folder, "Chart.lock")), "").documents
-            locked = [each for holder in lock for each in items(holder, "dependencies") if string(each, "name") == name]
-            path = join(folder, f"charts/{name}-{string(next(iter(locked), dependency), 'version')}.tgz")
-            for _, file in self.file("", path, True) if path and self.tree.is_file(path) else ():
+        elif name not in chart.subcharts and (path := self.fetched_archive(dependency, folder)):
+            for _, file in self.file("", path, is_needed=True):
                 chart.subcharts[name] = self.chart(self.unpacked(file), depth + 1)
 
-    def unpacked(self, archive: File) -> dict[str, File]:
+    def fetched_archive(self, dependency: Tree, folder: str) -> str | None:
+        """The archive of a dependency, in the version that Chart.lock gives if it gives one."""
+        name = string(dependency, "name")
+        lock = documents.parse(self.reader.workspace.peek(posixpath.join(folder, "Chart.lock")), "").documents
+        locked = (entry for entry in _dependencies(lock) if string(entry, "name") == name)
+        path = join(folder, f"charts/{name}-{string(next(locked, dependency), 'version')}.tgz")
+        return path if path and self.tree.is_file(path) else None
+
+    def unpacked(self, archive: ChartFile) -> dict[str, ChartFile]:
         found = {}
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(archive.data)).read(_MOST_BYTES + 1)
@@ -208,7 +226,7 @@ class _Loader:
                     name = join(".", member.name.partition("/")[2])
                     is_plain = member.isfile() and not member.issparse()
                     if name and name != "." and is_plain and (content := opened.extractfile(member)):
-                        found[name] = File(content.read(), archive.path, packed=True)
+                        found[name] = ChartFile(content.read(), archive.path, packed=True)
         except (OSError, EOFError, ValueError, tarfile.TarError, zlib.error):
             raise Unrenderable(f"`{archive.path}` is not a valid archive", Span(archive.path)) from None
         return found
@@ -220,14 +238,24 @@ class _Loader:
             raise Unrenderable(f"it is larger than the limit of {_MOST_BYTES >> 20} MiB or {_MOST_FILES:,} files")
 
 
-def _documents(file: File | None) -> list[Tree]:
+def _own_files(files: dict[str, ChartFile]) -> dict[str, ChartFile]:
+    return {name: file for name, file in files.items() if name.partition("/")[0] != "charts" and name not in _LEFT_OUT}
+
+
+def _dependencies(holders: list[Tree]) -> list[Tree]:
+    return [dependency for holder in holders for dependency in items(holder, "dependencies")]
+
+
+def _documents(file: ChartFile | None) -> list[Tree]:
     if file is None:
         return []
     found = documents.parse(decode(file.data), file.path).documents
-    return [moved(each, lambda _: Span(file.path, approximate=True)) for each in found] if file.packed else found
+    return (
+        [moved(document, lambda _: Span(file.path, approximate=True)) for document in found] if file.packed else found
+    )
 
 
 def _spelled(tree: Tree) -> dict[str, object]:
-    """A version such as 1.10 is a string, whatever YAML takes it for."""
+    """A mapping as plain data, in which a version such as 1.10 is a string, whatever YAML takes it for."""
     versions = {key: string(tree, key) for key in ("version", "appVersion") if get(tree, key)}
     return {key: plain(value) for key, value in entries(tree).items()} | versions

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from analyzer.catalog import words
+from analyzer.catalog.manifests import ManifestsTable
 from analyzer.files.workspace import folder_of, join
 from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.reader import Reader
@@ -42,13 +43,8 @@ class Charts:
         return None
 
     def installable(self) -> list[str]:
-        """Those that are no library, and no dependency of another."""
-        parts = {
-            join(folder, string(each, "repository").removeprefix("file://"))
-            for folder, description in self._described.items()
-            for each in items(description, "dependencies")
-            if string(each, "repository").startswith("file://")
-        }
+        """The folders of the charts that are no library, and no dependency of another."""
+        parts = self._local_dependencies()
         found = [
             folder
             for folder, description in self._described.items()
@@ -63,25 +59,36 @@ class Charts:
             folder
             for folder, description in self._described.items()
             if string(description, "name") == name
-            and all(string(each, "name") != name for each in items(description, "dependencies"))
+            and all(string(dependency, "name") != name for dependency in items(description, "dependencies"))
         ]
         return folders[0] if len(folders) == 1 else None
 
     def environment_values(self, folder: str) -> list[str]:
         """The chart's values files that are named for an environment, as `values-prod.yaml` or `values/prod.yaml`."""
-        reader = self._reader
-        samples = set(reader.catalog.table("manifests")["sample_values"])
-        found = []
-        for path in reader.files_in(folder):
-            inner = path.removeprefix(f"{folder}/")
-            *folders, name = inner.split("/")
-            if not name.endswith((".yaml", ".yml")) or (folders and not reader.layout.holds_values(folders[0])):
-                continue
-            said = words(inner)
-            is_named_so = ("values" in said or len(folders) == 1) and samples.isdisjoint(said)
-            if is_named_so and any(map(reader.layout.file_markers, (*folders, name))):
-                found.append(path)
-        return [path for path in found if not documents.looks_like_manifest(reader.workspace.peek(path))]
+        return [
+            path
+            for path in self._reader.files_in(folder)
+            if self._is_named_for_environment(path.removeprefix(f"{folder}/"))
+            and not documents.looks_like_manifest(self._reader.workspace.peek(path))
+        ]
+
+    def _local_dependencies(self) -> set[str | None]:
+        return {
+            join(folder, string(dependency, "repository").removeprefix("file://"))
+            for folder, description in self._described.items()
+            for dependency in items(description, "dependencies")
+            if string(dependency, "repository").startswith("file://")
+        }
+
+    def _is_named_for_environment(self, inner: str) -> bool:
+        """Whether a path inside a chart is that of one environment's values."""
+        layout, samples = self._reader.layout, self._reader.catalog.read(ManifestsTable).sample_values
+        *folders, name = inner.split("/")
+        if not name.endswith((".yaml", ".yml")) or (folders and not layout.holds_values(folders[0])):
+            return False
+        said = words(inner)
+        is_values = ("values" in said or len(folders) == 1) and samples.isdisjoint(said)
+        return is_values and any(map(layout.file_markers, (*folders, name)))
 
     def _description(self, folder: str) -> Tree | None:
         path = file_of(folder)

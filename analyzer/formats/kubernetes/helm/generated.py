@@ -17,7 +17,7 @@ _SHORTEST_ENCODED = 8
 
 
 class Generated:
-    """A generated value is known by the pair of what it was in each rendering, so it is one symbol wherever it is."""
+    """The generated values of a release. Each is known by what it was in the two renderings, and has one symbol."""
 
     def __init__(self, release: str) -> None:
         self._release = release
@@ -36,14 +36,7 @@ class Generated:
 
     def _compare(self, first: Tree, second: Tree, name: str) -> Tree:
         if isinstance(first, Mapping) and isinstance(second, Mapping):
-            if isinstance(first.entries.get("value"), Scalar) and string(first, "name") == string(second, "name"):
-                name = string(first, "name")
-            keys = [key for key in first.entries if key in second.entries]
-            values = {
-                key: self._compare(first.entries[key], second.entries[key], name if key == "value" else key)
-                for key in keys
-            }
-            return Mapping(values, {key: first.keys[key] for key in keys}, first.span)
+            return self._compare_mappings(first, second, name)
         if isinstance(first, Sequence) and isinstance(second, Sequence):
             pairs = zip(first.items, second.items, strict=False)
             return Sequence([self._compare(left, right, name) for left, right in pairs], first.span)
@@ -51,10 +44,21 @@ class Generated:
             return first
         return Scalar(SymbolicString.of(*self._pieces(*_unwrapped(string(first), string(second)), name)), first.span)
 
+    def _compare_mappings(self, first: Mapping, second: Mapping, name: str) -> Mapping:
+        """The keys that both have. A generated value is named for its key, or for the `name` beside its `value`."""
+        if isinstance(first.entries.get("value"), Scalar) and string(first, "name") == string(second, "name"):
+            name = string(first, "name")
+        values = {
+            key: self._compare(value, second.entries[key], name if key == "value" else key)
+            for key, value in first.entries.items()
+            if key in second.entries
+        }
+        return Mapping(values, {key: first.keys[key] for key in values}, first.span)
+
     def _pieces(self, first: str, second: str, name: str) -> list[Piece]:
         left, right = _LINES.findall(first), _LINES.findall(second)
         lines = zip(left, right, strict=True) if len(left) == len(right) else [(first, second)]
-        return [piece for one, other in lines for piece in self._line(one, other, name)]
+        return [piece for old, new in lines for piece in self._line(old, new, name)]
 
     def _line(self, first: str, second: str, name: str) -> list[Piece]:
         if first == second:
@@ -66,9 +70,9 @@ class Generated:
         left, right = left[start : len(left) - end], right[start : len(right) - end]
         words = list(zip(left, right, strict=False))
         # Random text has punctuation in other places each time; a URL with two generated parts has it in the same.
-        if len(left) != len(right) or any(one != other and min(len(one), len(other)) == 1 for one, other in words):
+        if len(left) != len(right) or any(old != new and min(len(old), len(new)) == 1 for old, new in words):
             words = [("".join(left), "".join(right))]
-        return [*head, *(one if one == other else self._symbol(one, other, name) for one, other in words), *tail]
+        return [*head, *(old if old == new else self._symbol(old, new, name) for old, new in words), *tail]
 
     def _symbol(self, first: str, second: str, name: str) -> Symbol:
         key = _unwrapped(first, second)
@@ -80,11 +84,11 @@ class Generated:
 
 def _agreeing(left: list[str], right: list[str]) -> int:
     pairs = enumerate(zip(left, right, strict=False))
-    return next((index for index, (one, other) in pairs if one != other), min(len(left), len(right)))
+    return next((index for index, (old, new) in pairs if old != new), min(len(left), len(right)))
 
 
 def _unwrapped(first: str, second: str) -> tuple[str, str]:
-    """Both with base64 taken off, as often as it was put on."""
+    """The two texts with base64 taken off, as often as it was put on."""
     while len(first) >= _SHORTEST_ENCODED:
         left, right = decoded(first), decoded(second)
         if not left or not right or not "".join((left + right).split()).isprintable():

@@ -32,7 +32,7 @@ class _Match(Struct, frozen=True):
     before: _Match | None
 
 
-class Template:
+class TemplateLines:
     def __init__(self, text: str) -> None:
         self._inserts: list[int] = []
         self._documents: list[dict[str, list[_Line]]] = [{}]
@@ -40,20 +40,18 @@ class Template:
             if raw.startswith("---"):
                 self._documents.append({})
             elif _ACTIONS_ONLY.match(raw):
-                self._inserts += [] if _SILENT.match(raw) else [number]
+                if not _SILENT.match(raw):
+                    self._inserts.append(number)
             elif line := _split(number, raw):
                 self._documents[-1].setdefault(line.key, []).append(line)
 
     def trace(self, rendered: list[str]) -> list[tuple[int, bool]]:
         """For each rendered line, a line of the template and whether that is a guess."""
         lines = [_split(index, raw) for index, raw in enumerate(rendered)]
-        real = [line for line in lines if line]
+        real = list(filter(None, lines))
         runs = [(_best_run(real, document), document) for document in self._documents]
         last, document = max(runs, key=lambda run: run[0].score if run[0] else 0)
-        pairs = {}
-        while last:
-            pairs[last.rendered] = last.template
-            last = last.before
+        pairs = _pairs(last)
         anchors = sorted(pairs)
         found = []
         for index, line in enumerate(lines):
@@ -66,11 +64,11 @@ class Template:
         return found
 
     def _guess(self, line: _Line | None, document: dict[str, list[_Line]], after: int, before: int | None) -> int:
-        """Between two lines that are known: an action that inserts text there, or else a line that a loop repeats."""
+        """A line between two known ones: an action that inserts text there, or else a line that a loop repeats."""
         at = bisect_left(self._inserts, after)
         if at < len(self._inserts) and (before is None or self._inserts[at] < before):
             return self._inserts[at]
-        alike = [each.number for each in document.get(line.key, ()) if _likeness(line, each)] if line else []
+        alike = [written.number for written in document.get(line.key, ()) if _likeness(line, written)] if line else []
         return min(alike, key=lambda number: abs(number - after), default=after or before or 1)
 
 
@@ -91,13 +89,27 @@ def _likeness(rendered: _Line, template: _Line) -> int:
     return 0
 
 
+def _pairs(last: _Match | None) -> dict[int, int]:
+    """The template's line for each rendered line of a run."""
+    pairs = {}
+    while last:
+        pairs[last.rendered] = last.template
+        last = last.before
+    return pairs
+
+
+def _candidates(line: _Line, template: dict[str, list[_Line]]) -> list[tuple[int, int]]:
+    """The number and likeness of each line that may have made this one. There are none if they are too many to tell."""
+    scored = [(written.number, score) for written in template.get(line.key, ()) if (score := _likeness(line, written))]
+    return scored if len(scored) <= _MOST_CANDIDATES else []
+
+
 def _best_run(rendered: list[_Line], template: dict[str, list[_Line]]) -> _Match | None:
     """The heaviest common subsequence. `best` rises in both template line and score."""
     ends: list[int] = []
     best: list[_Match] = []
     for line in rendered:
-        scored = [(each.number, score) for each in template.get(line.key, ()) if (score := _likeness(line, each))]
-        for number, score in reversed(scored if len(scored) <= _MOST_CANDIDATES else []):
+        for number, score in reversed(_candidates(line, template)):
             at = bisect_left(ends, number)
             before = best[at - 1] if at else None
             match = _Match(score + (before.score if before else 0), line.number, number, before)

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from analyzer.catalog.manifests import ManifestsTable
 from analyzer.files.encoding import decode
 from analyzer.formats.kubernetes.helm.chart import Chart, HelmUnavailable, Unrenderable
 from analyzer.formats.kubernetes.reader import Reader
@@ -43,8 +44,8 @@ def template(
 ) -> str:
     if reader.slow_charts >= len(CPU_SECONDS):
         raise Unrenderable("helm did not finish with several others")
-    table = reader.catalog.table("manifests")
-    options = [f"--namespace={namespace}", f"--kube-version={table['kubernetes_versions'][0]}", "--values=values.json"]
+    table = reader.catalog.read(ManifestsTable)
+    options = [f"--namespace={namespace}", f"--kube-version={table.kubernetes_versions[0]}", "--values=values.json"]
     command = [find(), "template", *options, "--", release, "./chart"]
     try:
         with tempfile.TemporaryDirectory(prefix="sandpath-") as temporary:
@@ -63,7 +64,7 @@ def template(
     if succeeded:
         return output
     # helm's own words may quote a value, so only the sort of error and its place are passed on.
-    reasons = (row["means"] for row in table["helm_errors"] if row["says"] in output)
+    reasons = (row.means for row in table.helm_errors if row.says in output)
     raise Unrenderable(next(reasons, "`helm template` fails"), _place(output, chart))
 
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 
+from analyzer.catalog.manifests import ManifestsTable
 from analyzer.files.encoding import decode
 from analyzer.formats.kubernetes import documents, objects
 from analyzer.formats.kubernetes.builder import RENDERED
 from analyzer.formats.kubernetes.helm import chart as charts
 from analyzer.formats.kubernetes.helm import program
-from analyzer.formats.kubernetes.helm.chart import Chart, File, HelmUnavailable, Unrenderable
+from analyzer.formats.kubernetes.helm.chart import Chart, ChartFile, HelmUnavailable, Unrenderable
 from analyzer.formats.kubernetes.helm.discovery import CHART_FILE, file_of
 from analyzer.formats.kubernetes.helm.generated import Generated
-from analyzer.formats.kubernetes.helm.lines import Template
+from analyzer.formats.kubernetes.helm.lines import TemplateLines
 from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import moved, string
@@ -79,15 +80,17 @@ def _objects(chart: Chart, release: Release, reader: Reader) -> list[Mapping]:
 
     def output(clock: bytes) -> str:
         copy = ((path, _with_clock(data, clock) if "templates/" in path else data) for path, data in files)
-        return program.template(chart, copy, values, name, namespace, reader)
+        return program.template(chart, files=copy, values=values, release=name, namespace=namespace, reader=reader)
 
     found = _placed(output(_CLOCKS[0]), chart, release)
-    functions = "|".join(reader.catalog.table("manifests")["generating_functions"])
+    functions = "|".join(reader.catalog.read(ManifestsTable).generating_functions)
     generates = re.compile(rf"\b({functions})\b".encode()).search
     if generates(values) or any(generates(data) for _, data in files):
         generated = Generated(f"{namespace}/{name}")
         second = documents.parse(output(_CLOCKS[1]), "").documents
-        found = [generated.object(one, other) for one, other in zip(found, second, strict=False)] + found[len(second) :]
+        found = [generated.object(first, again) for first, again in zip(found, second, strict=False)] + found[
+            len(second) :
+        ]
     kept = [tree for tree in objects.find(found, reader.kinds, reader.diagnostics) if not _is_test(tree)]
     for tree in kept:
         tree.tag = RENDERED
@@ -103,7 +106,7 @@ def _with_clock(template: bytes, clock: bytes) -> bytes:
 
 def _placed(output: str, chart: Chart, release: Release) -> list[Tree]:
     parts = _SOURCE.split(output)
-    templates: dict[str, Template] = {}
+    templates: dict[str, TemplateLines] = {}
     found = []
     for source, text in zip(parts[1::2], parts[2::2], strict=True):
         file = chart.template(source)
@@ -111,14 +114,14 @@ def _placed(output: str, chart: Chart, release: Release) -> list[Tree]:
         if parsed.broken:
             raise Unrenderable("a template gives invalid YAML", Span(file.path))
         if source not in templates:
-            templates[source] = Template("" if file.packed else decode(file.data))
+            templates[source] = TemplateLines("" if file.packed else decode(file.data))
         # No finding points into a schema, and its thousands of like lines take minutes to align.
         lines = [(1, True)] if _SCHEMA.search(text) else templates[source].trace(text.split("\n"))
         found += [_traced(document, file, lines, release) for document in parsed.documents]
     return found
 
 
-def _traced(document: Tree, file: File, lines: list[tuple[int, bool]], release: Release) -> Tree:
+def _traced(document: Tree, file: ChartFile, lines: list[tuple[int, bool]], release: Release) -> Tree:
     is_asked_for = not release.span.file.endswith(CHART_FILE)
     chain = Span(file.path).through("rendered for", release.span).chain if is_asked_for else ()
     spans = [Span(file.path, line, chain=chain, approximate=is_guess) for line, is_guess in lines]

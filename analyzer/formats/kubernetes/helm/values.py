@@ -31,8 +31,8 @@ class Release(Struct, frozen=True):
 
 
 def of(documents: Iterable[Tree | None]) -> Values:
-    found = (plain(each) for each in documents if isinstance(each, Mapping))
-    return merged(each for each in found if isinstance(each, dict))
+    found = (plain(document) for document in documents if isinstance(document, Mapping))
+    return merged(layer for layer in found if isinstance(layer, dict))
 
 
 def merged(layers: Iterable[Values]) -> Values:

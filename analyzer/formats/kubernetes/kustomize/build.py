@@ -17,8 +17,8 @@ from analyzer.formats.kubernetes.kustomize import (
     replacements,
     transformers,
 )
-from analyzer.formats.kubernetes.kustomize.fields import Fields, Tables, field_specs
-from analyzer.formats.kubernetes.kustomize.items import Budget, Item, NotCovered, failure, placed
+from analyzer.formats.kubernetes.kustomize.fields import BuildFields, KustomizeTables, field_specs
+from analyzer.formats.kubernetes.kustomize.items import BuildBudget, Item, NotCovered, failure, placed
 from analyzer.formats.kubernetes.kustomize.kustomization import Kustomization
 from analyzer.formats.kubernetes.objects import Identity
 from analyzer.formats.kubernetes.reader import Reader
@@ -43,30 +43,32 @@ _NOT_COVERED = {
 }
 
 
-class Build:
-    """`files` gathers what the build read. `whole` turns false once something is missing from it."""
+class KustomizeBuild:
+    """One run of `kustomize build`. `files` gathers what it read. `whole` turns false once something is missing."""
 
     def __init__(self, reader: Reader, inflate: Inflate) -> None:
         self.reader = reader
         self.inflate = inflate
         self.kinds = reader.kinds
-        self.fields = Fields(reader.catalog.view(Tables))
-        self.budget = Budget()
+        self.fields = BuildFields(reader.catalog.view(KustomizeTables))
+        self.budget = BuildBudget()
         self.files: set[str] = set()
         self.whole = True
         self._variables: dict[str, tuple[Item, str]] = {}
         self._applying: list[Kustomization] = []
         self._open: list[str] = []
 
-    def finish(self, found: list[Item]) -> list[Item]:
+    def finish(self, resources: list[Item]) -> list[Item]:
         """The steps that only the outermost kustomization takes."""
-        references.follow(found, self.fields["name_references"], self.kinds)
+        references.follow(resources, self.fields["name_references"], self.kinds)
         if self._variables:
-            replacements.expand(found, self._variables, bool(self.fields["variable_fields"]), self.budget)
-        return [item for item in found if string(item.tree, "metadata", "annotations", _LOCAL_ONLY) in ("", "false")]
+            replacements.expand(resources, self._variables, bool(self.fields["variable_fields"]), self.budget)
+        return [
+            item for item in resources if string(item.tree, "metadata", "annotations", _LOCAL_ONLY) in ("", "false")
+        ]
 
-    def folder(self, folder: str, named_at: Span, found: list[Item] | None = None) -> list[Item]:
-        """Build the kustomization in a folder. A component is given the objects `found` so far."""
+    def folder(self, folder: str, named_at: Span, resources: list[Item] | None = None) -> list[Item]:
+        """Build the kustomization in a folder. A component is given the `resources` so far."""
         path = kustomization.file_in(folder, self.reader.workspace)
         real = self.reader.workspace.tree.real_path(folder) or folder
         if path is None:
@@ -79,10 +81,10 @@ class Build:
         loaded = kustomization.load(path, self.reader)
         if loaded is None:
             self.whole = False
-            return found or []
+            return resources or []
         self.budget.spend(_COST_OF_A_STEP)
         self._open.append(real)
-        built = self.apply(loaded, found or [])
+        built = self.apply(loaded, resources or [])
         self._open.pop()
         return built
 
@@ -97,8 +99,8 @@ class Build:
             self.budget.spend_on(tree)
         return [Item(copy_mapping(tree)) for tree in objects]
 
-    def apply(self, source: Kustomization, found: list[Item]) -> list[Item]:
-        """Add a kustomization's objects to those found, and transform them all."""
+    def apply(self, source: Kustomization, resources: list[Item]) -> list[Item]:
+        """Add a kustomization's objects to the resources, and transform them all."""
         tree = source.tree
         for key, message in _NOT_COVERED.items():
             if key in tree.entries:
@@ -106,25 +108,25 @@ class Build:
                 self.whole &= key in ("openapi", "crds")
         self._applying.append(source)
         try:
-            self._add_resources(source, found)
+            self._add_resources(source, resources)
         finally:
             self._applying.pop()
         for entry in items(tree, "configurations"):
             for configuration in self._documents(source, entry):
                 self.fields.configure(configuration)
-        self._generate(source, found)
+        self._generate(source, resources)
         for entry in items(tree, "components"):
             with self._step(adds=True):
-                found = self.folder(self._path(source, entry), entry.span, found)
-        found = self._transform(source, found)
+                resources = self.folder(self._path(source, entry), entry.span, resources)
+        resources = self._transform(source, resources)
         for entry in items(tree, "transformers"):
             for plugin in self._plugins(source, entry):
                 with self._step():
-                    found = self._run_plugin(source, plugin, found)
+                    resources = self._run_plugin(source, plugin, resources)
         for entry in items(tree, "vars"):
             with self._step():
-                self._variables[string(entry, "name")] = replacements.variable(found, entry)
-        return found
+                self._variables[string(entry, "name")] = replacements.variable(resources, entry)
+        return resources
 
     @contextmanager
     def _step(self, adds: bool = False) -> Iterator[None]:
@@ -137,20 +139,21 @@ class Build:
                 self.reader.workspace.report(error)
             self.whole &= not adds
 
-    def _add_resources(self, source: Kustomization, found: list[Item]) -> None:
-        known: set[Identity] = {placed(item.id) for item in found}
+    def _add_resources(self, source: Kustomization, resources: list[Item]) -> None:
+        known: set[Identity] = {placed(item.id) for item in resources}
         for entry in (*items(source.tree, "resources"), *items(source.tree, "bases")):
             with self._step(adds=True):
                 path = self._path(source, entry)
                 is_folder = self.reader.workspace.tree.is_folder(path)
                 added = self.folder(path, entry.span) if is_folder else self.file(path, entry.span)
-                found += added
-                for key in (placed(item.id) for item in added):
+                resources += added
+                for item in added:
+                    key = placed(item.id)
                     if key in known:
                         self.reader.workspace.report(failure(f"this adds a {key.kind} a second time", entry.span))
                     known.add(key)
 
-    def _generate(self, source: Kustomization, found: list[Item]) -> None:
+    def _generate(self, source: Kustomization, resources: list[Item]) -> None:
         def read(relative: str, at: Span, may_be_binary: bool) -> tuple[str, str | None]:
             path = self._path(source, Scalar(relative, at))
             self.files.add(path)
@@ -162,57 +165,66 @@ class Build:
             for entry in items(source.tree, key):
                 with self._step():
                     new = generators.generate(kind, entry, get(source.tree, "generatorOptions"), read)
-                    generators.absorb(found, new, entry)
+                    generators.absorb(resources, new, entry)
         for entry in items(source.tree, "helmCharts"):
             objects, files = self.inflate(source, entry)
             self.whole &= bool(objects)
             self.files.update(files)
-            found += self.adopt(objects)
+            resources += self.adopt(objects)
 
-    def _transform(self, source: Kustomization, found: list[Item]) -> list[Item]:
+    def _transform(self, source: Kustomization, resources: list[Item]) -> list[Item]:
         tree, fields = source.tree, self.fields
         for entry in (*items(tree, "patchesStrategicMerge"), *items(tree, "patches")):
-            found = self._patch(source, entry, found)
+            resources = self._patch(source, entry, resources)
         if string(tree, "namespace"):
-            transformers.set_namespace(found, tree.entries["namespace"], fields, self.kinds)
+            transformers.set_namespace(resources, tree.entries["namespace"], fields, self.kinds)
         for key in ("namePrefix", "nameSuffix"):
             if string(tree, key):
-                transformers.add_affix(found, tree.entries[key], key == "namePrefix", fields, [])
+                transformers.add_affix(
+                    resources, tree.entries[key], is_prefix=key == "namePrefix", fields=fields, only=[]
+                )
         for entry in items(tree, "labels"):
             specs = transformers.label_specs(
-                fields, is_true(entry, "includeSelectors"), is_true(entry, "includeTemplates")
+                fields, selectors=is_true(entry, "includeSelectors"), templates=is_true(entry, "includeTemplates")
             )
-            transformers.add_pairs(found, get(entry, "pairs"), specs + field_specs(items(entry, "fields")))
-        transformers.add_pairs(found, get(tree, "commonLabels"), transformers.label_specs(fields, True, True))
-        transformers.add_pairs(found, get(tree, "commonAnnotations"), transformers.annotation_specs(fields))
+            transformers.add_pairs(resources, get(entry, "pairs"), specs + field_specs(items(entry, "fields")))
+        transformers.add_pairs(
+            resources, get(tree, "commonLabels"), transformers.label_specs(fields, selectors=True, templates=True)
+        )
+        transformers.add_pairs(resources, get(tree, "commonAnnotations"), transformers.annotation_specs(fields))
         for entry in items(tree, "patchesJson6902"):
-            found = self._patch(source, entry, found)
+            resources = self._patch(source, entry, resources)
         for entry in items(tree, "replicas"):
-            transformers.set_replicas(found, entry, fields)
+            transformers.set_replicas(resources, entry, fields)
         for entry in (*items(tree, "images"), *items(tree, "imageTags")):
             with self._step():
-                transformers.set_image(found, entry, fields)
-        self._replace(source, tree, found)
-        return found
+                transformers.set_image(resources, entry, fields)
+        self._replace(source, tree, resources)
+        return resources
 
-    def _patch(self, source: Kustomization, entry: Tree, found: list[Item]) -> list[Item]:
+    def _patch(self, source: Kustomization, entry: Tree, resources: list[Item]) -> list[Item]:
         given = entry if isinstance(entry, Scalar) else get(entry, "path") or get(entry, "patch")
         if given is None:
             self.reader.workspace.report(failure("this entry has no `path` or `patch`", entry.span))
-            return found
+            return resources
         for document in self._documents(source, given, is_inline=given is get(entry, "patch")):
-            for patch in items(document, "items") if string(document, "kind") == "List" else [document]:
+            listed = items(document, "items") if string(document, "kind") == "List" else [document]
+            for patch in listed:
                 with self._step():
-                    found = patches.apply(found, patch, entry, self.kinds, self.fields.tables, self.budget)
-        return found
+                    resources = patches.apply(
+                        resources, patch, entry, kinds=self.kinds, tables=self.fields.tables, budget=self.budget
+                    )
+        return resources
 
-    def _replace(self, source: Kustomization, holder: Tree, found: list[Item]) -> None:
+    def _replace(self, source: Kustomization, holder: Tree, resources: list[Item]) -> None:
         for entry in items(holder, "replacements"):
             path = get(entry, "path")
-            for document in self._documents(source, path) if path else [entry]:
-                for replacement in document.items if isinstance(document, Sequence) else [document]:
+            written = self._documents(source, path) if path else [entry]
+            for document in written:
+                listed = document.items if isinstance(document, Sequence) else [document]
+                for replacement in listed:
                     with self._step():
-                        replacements.apply(found, replacement, self.budget)
+                        replacements.apply(resources, replacement, self.budget)
 
     def _plugins(self, source: Kustomization, entry: Tree) -> list[Tree]:
         path = join(source.folder, string(entry))
@@ -223,27 +235,31 @@ class Build:
             return []
         return self._documents(source, entry)
 
-    def _run_plugin(self, source: Kustomization, plugin: Tree, found: list[Item]) -> list[Item]:
-        """One of Kustomize's own transformers, configured in a file."""
+    def _run_plugin(self, source: Kustomization, plugin: Tree, resources: list[Item]) -> list[Item]:
+        """Run one of Kustomize's own transformers, which is configured in a file."""
         kind = string(plugin, "kind").removesuffix("Transformer") if string(plugin, "apiVersion") == "builtin" else ""
-        specs = field_specs(items(plugin, "fieldSpecs"))
         if kind in ("Patch", "PatchJson6902") and get(plugin, "jsonOp") is None:
-            return self._patch(source, plugin, found)
+            return self._patch(source, plugin, resources)
+        if kind == "Replacement":
+            self._replace(source, plugin, resources)
+        else:
+            self._set_fields(kind, plugin, resources)
+        return resources
+
+    def _set_fields(self, kind: str, plugin: Tree, resources: list[Item]) -> None:
+        specs = field_specs(items(plugin, "fieldSpecs"))
         if kind in ("Label", "Annotations"):
-            transformers.add_pairs(found, get(plugin, "labels") or get(plugin, "annotations"), specs)
+            transformers.add_pairs(resources, get(plugin, "labels") or get(plugin, "annotations"), specs)
         elif kind == "Namespace" and (namespace := get(plugin, "metadata", "namespace")):
-            transformers.set_namespace(found, namespace, self.fields, self.kinds, plugin)
+            transformers.set_namespace(resources, namespace, self.fields, self.kinds, options=plugin)
         elif kind in ("Prefix", "Suffix", "PrefixSuffix"):
             for key in ("prefix", "suffix"):
                 if affix := get(plugin, key):
-                    transformers.add_affix(found, affix, key == "prefix", self.fields, specs)
+                    transformers.add_affix(resources, affix, is_prefix=key == "prefix", fields=self.fields, only=specs)
         elif kind == "ImageTag" and (image := get(plugin, "imageTag")):
-            transformers.set_image(found, image, self.fields)
-        elif kind == "Replacement":
-            self._replace(source, plugin, found)
+            transformers.set_image(resources, image, self.fields)
         else:
             raise NotCovered("this transformer is not covered, so it is not applied", plugin.span)
-        return found
 
     def _documents(self, source: Kustomization, given: Tree, is_inline: bool = False) -> list[Tree]:
         """The documents of the file that a string names, or of the string itself."""

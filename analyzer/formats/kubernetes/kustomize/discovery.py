@@ -15,7 +15,10 @@ from analyzer.model.spans import Span
 
 
 class Kustomizations:
-    """`parts` are the paths that any of them mentions; `left_out` those that one lists only in a comment."""
+    """The kustomizations of a repository, by their folders.
+
+    `parts` are the paths that any of them mentions; `left_out` those that one lists only in a comment.
+    """
 
     def __init__(self, reader: Reader, charts: Charts) -> None:
         self.found: dict[str, Kustomization] = {}
@@ -32,8 +35,15 @@ class Kustomizations:
         self.left_out -= self.parts
 
     def leaves(self) -> list[str]:
-        """Those that no other includes, and one of each circle, so that building it reports the circle."""
-        included = {path for each in self.found.values() for path in each.includes()}
+        """The folders of the kustomizations that are deployments. Components count only if there is nothing else."""
+        tops = self._tops()
+        if all(self.found[folder].is_component for folder in tops):
+            return tops
+        return [folder for folder in tops if self._is_deployed(self.found[folder])]
+
+    def _tops(self) -> list[str]:
+        """The folders that no other includes, and one of each circle, so that building it reports the circle."""
+        included = {path for loaded in self.found.values() for path in loaded.includes()}
         tops = [folder for folder in self.found if folder not in included]
         reached = self._reached_from(tops)
         for folder in self.found:
@@ -41,8 +51,7 @@ class Kustomizations:
                 below = self._reached_from([folder])
                 tops = [*(top for top in tops if top not in below), folder]
                 reached |= below
-        leaves = [folder for folder in tops if not self.found[folder].is_component]
-        return [folder for folder in tops if not leaves or self._is_deployed(self.found[folder])]
+        return tops
 
     def _is_deployed(self, top: Kustomization) -> bool:
         if top.is_component and top.folder not in self._reader.workspace.paths:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from msgspec import Struct, field
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.manifests import ManifestsTable, TransformedFields
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.kustomize.items import Item
 from analyzer.formats.kubernetes.trees import child, get, is_true, items, string
@@ -40,35 +40,44 @@ class FieldSpec(Struct, frozen=True):
     to: str = ""
 
 
-class Tables:
+class KustomizeTables:
+    """What the catalog says of the fields of the built-in kinds."""
+
     def __init__(self, catalog: Catalog) -> None:
-        table = catalog.table("manifests")
+        table = catalog.read(ManifestsTable)
         self._groups = catalog.view(Kinds).built_in
-        self._pods = {kind: row["path"] for row in table["pod_templates"] for kind in row["kinds"]}
-        self.merge_keys = {name: tuple(row["keys"]) for row in table["merge_keys"] for name in row["lists"]}
-        self.never_affixed = frozenset(table["never_affixed"])
-        self.container_lists = frozenset(table["container_lists"])
+        self._pods = {kind: row.path for row in table.pod_templates for kind in row.kinds}
+        self.merge_keys = {name: row.keys for row in table.merge_keys for name in row.lists}
+        self.never_affixed = table.never_affixed
+        self.container_lists = table.container_lists
+        sections = {
+            "selector_labels": table.selector_labels,
+            "template_labels": table.template_labels,
+            "template_annotations": table.template_annotations,
+            "namespace_fields": table.namespace_fields,
+            "replica_fields": table.replica_fields,
+            "name_references": table.name_references,
+        }
         self.specs = {
-            section: [spec for row in table.get(section, ()) for spec in self._specs(row)]
-            for section in (*_CONFIGURED.values(), "name_references")
+            section: [spec for row in rows for spec in self._specs(row)] for section, rows in sections.items()
         }
 
-    def _specs(self, row: dict[str, Any]) -> Iterator[FieldSpec]:
-        for kind in row.get("kinds", self._pods):
-            in_pods = [f"{self._pods[kind]}/{path}" for path in row.get("in_pods", ())]
-            for path in (*row.get("paths", ()), *in_pods):
-                for to in row.get("to", [""]):
-                    yield FieldSpec(_split(path), kind, self._groups.get(kind), row.get("create", False), to)
+    def _specs(self, row: TransformedFields) -> Iterator[FieldSpec]:
+        for kind in row.kinds or self._pods:
+            in_pods = [f"{self._pods[kind]}/{path}" for path in row.in_pods]
+            for path in (*row.paths, *in_pods):
+                for to in row.to or [""]:
+                    yield FieldSpec(_split(path), kind=kind, group=self._groups.get(kind), create=row.create, to=to)
 
 
-class Fields(Struct):
+class BuildFields(Struct):
     """The tables, with what the kustomizations of one build add to them."""
 
-    tables: Tables
+    tables: KustomizeTables
     added: dict[str, dict[FieldSpec, None]] = field(default_factory=dict)
 
     def __getitem__(self, section: str) -> list[FieldSpec]:
-        return [*self.tables.specs[section], *self.added.get(section, ())]
+        return [*self.tables.specs.get(section, ()), *self.added.get(section, ())]
 
     def configure(self, configuration: Tree) -> None:
         for key, section in _CONFIGURED.items():
@@ -80,18 +89,22 @@ class Fields(Struct):
 
 def field_specs(rows: Iterable[Tree], to: str = "") -> list[FieldSpec]:
     return [
-        FieldSpec(path, string(row, "kind"), string(row, "group") or None, is_true(row, "create"), to)
+        FieldSpec(
+            path, kind=string(row, "kind"), group=string(row, "group") or None, create=is_true(row, "create"), to=to
+        )
         for row in rows
         if (path := _split(string(row, "path")))
     ]
 
 
-def places(found: Iterable[Item], specs: list[FieldSpec], at: Span) -> Iterator[tuple[Item, FieldSpec, Mapping, str]]:
+def places(
+    resources: Iterable[Item], specs: list[FieldSpec], at: Span
+) -> Iterator[tuple[Item, FieldSpec, Mapping, str]]:
     """Each mapping and key that the specs lead to. What they create on the way is placed `at` the cause."""
     by_kind: dict[str, list[FieldSpec]] = {}
     for spec in specs:
         by_kind.setdefault(spec.kind, []).append(spec)
-    for item in found:
+    for item in resources:
         group, kind, _, _ = item.id
         for spec in (*by_kind.get("", ()), *by_kind.get(kind, ())):
             if spec.group in (None, group):

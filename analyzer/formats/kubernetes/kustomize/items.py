@@ -15,7 +15,10 @@ _CHARACTERS_PER_VALUE = 100
 
 
 class Item(Struct, eq=False):
-    """`earlier` are its former identities, oldest first. Kustomize would end the name of a `hashed` one in a hash."""
+    """An object in the course of a build.
+
+    `earlier` are its former identities, oldest first. Kustomize would end the name of a `hashed` one in a hash.
+    """
 
     tree: Mapping
     earlier: list[Identity] = field(default_factory=list)
@@ -38,11 +41,11 @@ class Item(Struct, eq=False):
         self.earlier.append(self.id)
 
     def has_been(self, wanted: Identity) -> bool:
-        return any(each.name == wanted.name and placed(each) == placed(wanted) for each in (*self.earlier, self.id))
+        return any(key.name == wanted.name and placed(key) == placed(wanted) for key in (*self.earlier, self.id))
 
 
 def placed(key: Identity) -> Identity:
-    """Kustomize takes no namespace for `default` when it compares objects."""
+    """An identity as Kustomize compares it: no namespace is `default`."""
     return key if key.namespace else key._replace(namespace="default")
 
 
@@ -54,7 +57,7 @@ class TooLarge(Exception):
     """A build makes more than any real one does."""
 
 
-class Budget:
+class BuildBudget:
     def __init__(self) -> None:
         self._left = _MOST_VALUES
 
@@ -71,11 +74,11 @@ class Budget:
                 raise TooLarge(f"nests values more than {limits.NESTING} levels deep")
             below: list[Tree] = []
             characters = 0
-            for each in level:
-                if isinstance(each, Scalar):
-                    characters += len(each.raw)
+            for value in level:
+                if isinstance(value, Scalar):
+                    characters += len(value.raw)
                 else:
-                    below += each.items if isinstance(each, Sequence) else each.entries.values()
+                    below += value.items if isinstance(value, Sequence) else value.entries.values()
             self.spend(len(level) + characters // _CHARACTERS_PER_VALUE)
             level, depth = below, depth + 1
 

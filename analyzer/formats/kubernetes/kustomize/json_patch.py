@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
-from analyzer.formats.kubernetes.kustomize.items import Budget, failure
+from analyzer.formats.kubernetes.kustomize.items import BuildBudget, failure
 from analyzer.formats.kubernetes.trees import copy, entries, get, put, remove, string
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Sequence, Tree, plain
 
 
-def apply(tree: Mapping, operation: Tree, budget: Budget) -> None:
-    """Raises `InputError` if the operation does not fit the object."""
+def apply(tree: Mapping, operation: Tree, budget: BuildBudget) -> None:
+    """Apply one operation. Raises `InputError` if it does not fit the object."""
     at, verb = operation.span, string(operation, "op")
     path = _pointer(operation, "path")
     value = entries(operation).get("value")

@@ -33,7 +33,7 @@ _COMMENTED_OUT = re.compile(r"^[ \t]*#[# \t]*-[ \t]+([\w./-]+)", re.MULTILINE)
 
 
 class Kustomization(Struct, frozen=True):
-    """Paths in `tree` are relative to `folder`."""
+    """A checked kustomization file. Paths in `tree` are relative to `folder`."""
 
     folder: str
     tree: Mapping
@@ -50,7 +50,7 @@ class Kustomization(Struct, frozen=True):
 
     def includes(self) -> list[str]:
         keys = ("resources", "bases", "components", "transformers", "generators")
-        return [path for key in keys for each in items(self.tree, key) if (path := join(self.folder, string(each)))]
+        return [path for key in keys for entry in items(self.tree, key) if (path := join(self.folder, string(entry)))]
 
 
 def file_in(folder: str, workspace: Workspace) -> str | None:
@@ -59,7 +59,7 @@ def file_in(folder: str, workspace: Workspace) -> str | None:
 
 
 def load(path: str, reader: Reader) -> Kustomization | None:
-    """None if the file cannot be read, or is an object that only has the name, as Flux's Kustomizations often do."""
+    """The kustomization in a file. None if it cannot be read, or only has the name, as Flux's objects often do."""
     document = next(iter(reader.documents(path, Span(path))), None)
     if document is None or "/" in string(document, "apiVersion").removeprefix("kustomize.config.k8s.io/"):
         return None
@@ -70,7 +70,7 @@ def load(path: str, reader: Reader) -> Kustomization | None:
 
 
 def commented_out(path: str, workspace: Workspace) -> Iterator[str]:
-    return filter(None, (join(folder_of(path), each) for each in _COMMENTED_OUT.findall(workspace.peek(path))))
+    return filter(None, (join(folder_of(path), name) for name in _COMMENTED_OUT.findall(workspace.peek(path))))
 
 
 def checked(document: Mapping, diagnostics: Diagnostics) -> Mapping:
@@ -90,18 +90,25 @@ def checked(document: Mapping, diagnostics: Diagnostics) -> Mapping:
 
 
 def _of_its_type(name: str, value: Tree, at: Span, diagnostics: Diagnostics) -> Tree | None:
-    if name in _STRINGS or name in _MAPPINGS:
-        if isinstance(value, Scalar if name in _STRINGS else Mapping):
-            return value
-        diagnostics.error(
-            f"`{name}` must be a {'string' if name in _STRINGS else 'mapping'}, but is {describe(value)}", at
-        )
-        return None
-    if not isinstance(value, Sequence):
+    if name not in _STRINGS and name not in _MAPPINGS:
+        return _checked_list(name, value, at, diagnostics)
+    wanted, noun = (Scalar, "string") if name in _STRINGS else (Mapping, "mapping")
+    if isinstance(value, wanted):
+        return value
+    diagnostics.error(f"`{name}` must be a {noun}, but is {describe(value)}", at)
+    return None
+
+
+def _checked_list(name: str, value: Tree, at: Span, diagnostics: Diagnostics) -> Sequence:
+    """The items of the right type. One value in the place of the list is an error, and is kept."""
+    if isinstance(value, Sequence):
+        given = items(value)
+    else:
         diagnostics.error(f"`{name}` must be a list, but is {describe(value)}", at)
+        given = [value]
     kept: list[Tree] = []
     wanted, noun = (Scalar, "string") if name in _LISTS_OF_STRINGS else (Mapping, "mapping")
-    for item in items(value) if isinstance(value, Sequence) else [value]:
+    for item in given:
         # `patches` once took paths.
         if isinstance(item, wanted) or (name == "patches" and isinstance(item, Scalar)):
             kept.append(item)

@@ -4,54 +4,65 @@ from __future__ import annotations
 
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.kustomize import json_patch, strategic, targets
-from analyzer.formats.kubernetes.kustomize.fields import Tables
-from analyzer.formats.kubernetes.kustomize.items import Budget, Item, failure
+from analyzer.formats.kubernetes.kustomize.fields import KustomizeTables
+from analyzer.formats.kubernetes.kustomize.items import BuildBudget, Item, failure
 from analyzer.formats.kubernetes.objects import identity
 from analyzer.formats.kubernetes.trees import child, copy_mapping, get, is_true, put, remove, string
 from analyzer.model.tree import Mapping, Sequence, Tree
 
 
-def apply(found: list[Item], patch: Tree, entry: Tree, kinds: Kinds, tables: Tables, budget: Budget) -> list[Item]:
+def apply(
+    resources: list[Item], patch: Tree, entry: Tree, kinds: Kinds, tables: KustomizeTables, budget: BuildBudget
+) -> list[Item]:
     """The objects that are left. `entry` is the kustomization's, with the target and options. Raises `InputError`."""
     target = get(entry, "target")
     if isinstance(patch, Sequence):
-        if target is None:
-            raise failure("a JSON patch needs a `target`", entry.span)
-        for item in targets.select(found, target):
-            item.remember()
-            # The schemas of definitions are not read, so a path into one would seem to be missing.
-            for operation in patch.items if item.id.kind != "CustomResourceDefinition" else ():
-                item.changed()
-                json_patch.apply(item.tree, operation, budget)
-        return found
+        _apply_operations(resources, patch, entry, budget)
+        return resources
     if not isinstance(patch, Mapping):
         raise failure("a patch must be an object or a list of operations", patch.span)
     deleted = set()
-    for item in targets.select(found, target) if target else _named(found, patch, kinds):
+    selected = targets.select(resources, target) if target else _named(resources, patch, kinds)
+    for item in selected:
         budget.spend_on(patch)
         if string(patch, "$patch") == "delete":
             deleted.add(item)
         else:
             _merge(item, patch, entry, tables.merge_keys if kinds.is_built_in(*item.id[:2]) else {})
-    return [item for item in found if item not in deleted]
+    return [item for item in resources if item not in deleted]
 
 
-def _named(found: list[Item], patch: Mapping, kinds: Kinds) -> list[Item]:
+def _apply_operations(resources: list[Item], patch: Sequence, entry: Tree, budget: BuildBudget) -> None:
+    target = get(entry, "target")
+    if target is None:
+        raise failure("a JSON patch needs a `target`", entry.span)
+    for item in targets.select(resources, target):
+        item.remember()
+        if item.id.kind == "CustomResourceDefinition":
+            continue  # its schema is not read, so a path into that would seem to be missing
+        for operation in patch.items:
+            item.changed()
+            json_patch.apply(item.tree, operation, budget)
+
+
+def _named(resources: list[Item], patch: Mapping, kinds: Kinds) -> list[Item]:
+    """The one object that a patch with no `target` names."""
     wanted = identity(patch)
     if wanted.kind in kinds.built_in and wanted.group in kinds.retired_groups:
         wanted = wanted._replace(group=kinds.built_in[wanted.kind])
-    of_kind = [item for item in found if item.id.kind == wanted.kind]
-    if kinds.is_cluster_scoped(wanted.group, wanted.kind):
-        matches = [item for item in of_kind if item.has_been(wanted._replace(namespace=item.id.namespace))]
-    else:
-        matches = [item for item in of_kind if item.has_been(wanted)]
+    is_cluster_scoped = kinds.is_cluster_scoped(wanted.group, wanted.kind)
+    matches = []
+    for item in resources:
+        namespace = item.id.namespace if is_cluster_scoped else wanted.namespace
+        if item.id.kind == wanted.kind and item.has_been(wanted._replace(namespace=namespace)):
+            matches.append(item)
     if len(matches) != 1:
         raise failure(f"this patch is for {'several objects' if matches else 'no object'}", patch.span)
     return matches
 
 
 def _merge(item: Item, patch: Mapping, entry: Tree, keys: strategic.MergeKeys) -> None:
-    """A patch's own kind, name and namespace only find the object, unless the entry lets them change it."""
+    """Merge a patch. Its own kind, name and namespace only find the object, unless the entry lets them change it."""
     change = copy_mapping(patch)
     may_rename, may_retype = (is_true(entry, "options", key) for key in ("allowNameChange", "allowKindChange"))
     if may_rename or may_retype:

@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterator
 
 from analyzer.formats.kubernetes.kustomize import targets
-from analyzer.formats.kubernetes.kustomize.items import Budget, Item, NotCovered, failure
+from analyzer.formats.kubernetes.kustomize.items import BuildBudget, Item, NotCovered, failure
 from analyzer.formats.kubernetes.trees import (
     copy,
     get,
-    is_null,
     is_true,
     items,
     mapping,
@@ -29,31 +28,35 @@ _INDEX = re.compile(r"\[?([0-9]{1,9})\]?")
 _Slot = tuple[Mapping, str] | tuple[Sequence, int]
 
 
-def apply(found: list[Item], replacement: Tree, budget: Budget) -> None:
-    """Raises `InputError`."""
-    value = get(replacement, "sourceValue") or _source(found, get(replacement, "source") or replacement)
+def apply(resources: list[Item], replacement: Tree, budget: BuildBudget) -> None:
+    """Copy a replacement's source to its targets. Raises `InputError`."""
+    value = get(replacement, "sourceValue") or _source(resources, get(replacement, "source") or replacement)
     for target in items(replacement, "targets"):
-        select = get(target, "select")
-        if select is None:
-            raise failure("this target has no `select`", target.span)
-        rejected = {item for each in items(target, "reject") for item in _ever(found, each)}
-        for item in _ever(found, select):
-            for path in [string(each) for each in items(target, "fieldPaths")] or ["metadata.name"]:
-                if item not in rejected:
-                    _write(item, path, value, target, budget)
+        paths = [string(path) for path in items(target, "fieldPaths")] or ["metadata.name"]
+        for item in _selected(resources, target):
+            for path in paths:
+                _write(item, path, value, target, budget)
 
 
-def variable(found: list[Item], entry: Tree) -> tuple[Item, str]:
+def _selected(resources: list[Item], target: Tree) -> list[Item]:
+    select = get(target, "select")
+    if select is None:
+        raise failure("this target has no `select`", target.span)
+    rejected = {item for selector in items(target, "reject") for item in _ever(resources, selector)}
+    return [item for item in _ever(resources, select) if item not in rejected]
+
+
+def variable(resources: list[Item], entry: Tree) -> tuple[Item, str]:
     """The object and field that a var stands for. It is read once the build is done."""
     reference = get(entry, "objref")
-    matches = _ever(found, reference) if reference else []
+    matches = _ever(resources, reference) if reference else []
     if not matches:
         raise failure("this var refers to no object", entry.span)
     path = string(entry, "fieldref", "fieldpath") or string(entry, "fieldref", "fieldPath")
     return matches[0], path or "metadata.name"
 
 
-def expand(found: list[Item], variables: dict[str, tuple[Item, str]], in_data: bool, budget: Budget) -> None:
+def expand(resources: list[Item], variables: dict[str, tuple[Item, str]], in_data: bool, budget: BuildBudget) -> None:
     values = {f"$({name})": string(_read(item, path)) for name, (item, path) in variables.items()}
 
     def value_of(match: re.Match[str]) -> str:
@@ -66,22 +69,24 @@ def expand(found: list[Item], variables: dict[str, tuple[Item, str]], in_data: b
             return old
         return scalar(re.sub(r"\$\([^()]*\)", value_of, old.value), old.span)
 
-    for item in found:
+    for item in resources:
         item.tree = rewritten_mapping(item.tree, change, () if in_data else ("data",))
 
 
-def _ever(found: list[Item], selector: Tree) -> list[Item]:
-    """Unlike a patch's target, these selectors match any name that an object has had."""
-    selected = set(targets.select(found, selector))
-    for item in found:
-        for earlier in item.earlier[1:] if item not in selected and string(selector, "name") else ():
-            if earlier.name == string(selector, "name") and targets.select([Item(item.tree, [earlier])], selector):
-                selected.add(item)
-    return [item for item in found if item in selected]
+def _ever(resources: list[Item], selector: Tree) -> list[Item]:
+    """The objects that a selector matches. Unlike a patch's target, it matches any name that an object has had."""
+    selected = set(targets.select(resources, selector))
+    return [item for item in resources if item in selected or _matched_earlier(item, selector)]
 
 
-def _source(found: list[Item], source: Tree) -> Tree:
-    matches = _ever(found, source)
+def _matched_earlier(item: Item, selector: Tree) -> bool:
+    name = string(selector, "name")
+    namesakes = (Item(item.tree, [earlier]) for earlier in item.earlier[1:] if earlier.name == name)
+    return bool(name) and any(targets.select([namesake], selector) for namesake in namesakes)
+
+
+def _source(resources: list[Item], source: Tree) -> Tree:
+    matches = _ever(resources, source)
     if len(matches) != 1:
         raise failure(f"this replacement's source is {'several objects' if matches else 'no object'}", source.span)
     value = _read(matches[0], string(source, "fieldPath") or "metadata.name")
@@ -99,7 +104,7 @@ def _read(item: Item, path: str) -> Tree | None:
     return next(map(_value, _slots(item.tree, _segments(path), None, exact=True)), None)
 
 
-def _write(item: Item, path: str, value: Tree, target: Tree, budget: Budget) -> None:
+def _write(item: Item, path: str, value: Tree, target: Tree, budget: BuildBudget) -> None:
     segments = _segments(path)
     slots = list(_slots(item.tree, segments, target.span if is_true(target, "options", "create") else None))
     if not slots:
@@ -144,20 +149,28 @@ def _value(slot: _Slot) -> Tree:
 
 
 def _slots(tree: Tree, path: list[str], create_at: Span | None, exact: bool = False) -> Iterator[_Slot]:
-    here: list[_Slot] = []
+    """The places that a path leads to. With `create_at`, those that are missing are made there."""
+    for slot in _first_slots(tree, path, create_at, exact):
+        if len(path) == 1:
+            yield slot
+        else:
+            yield from _slots(_value(slot), path[1:], create_at, exact)
+
+
+def _first_slots(tree: Tree, path: list[str], create_at: Span | None, exact: bool) -> list[_Slot]:
+    """The places that the first segment of a path leads to."""
     if isinstance(tree, Mapping):
         key = path[0].removeprefix("[").removesuffix("]")
         if create_at and get(tree, key) is None:
             put(tree, key, _empty(path[1:], create_at))
-        here = [(tree, key)] if key in tree.entries else []
-    elif isinstance(tree, Sequence):
-        here = [(tree, index) for index in _indices(tree, path, create_at, exact)]
-    elif not exact and not is_null(tree) and ":" in string(tree):
+        return [(tree, key)] if key in tree.entries else []
+    if isinstance(tree, Sequence):
+        return [(tree, index) for index in _indices(tree, path, create_at, exact)]
+    if not exact and ":" in string(tree):
         raise NotCovered(
             "a replacement inside the text of this field is not covered, so it is left as it is", tree.span
         )
-    for slot in here:
-        yield from _slots(_value(slot), path[1:], create_at, exact) if path[1:] else [slot]
+    return []
 
 
 def _indices(tree: Sequence, path: list[str], create_at: Span | None, exact: bool) -> list[int]:
@@ -167,7 +180,12 @@ def _indices(tree: Sequence, path: list[str], create_at: Span | None, exact: boo
         if create_at and int(position[1]) == len(tree.items):
             tree.items.append(_empty(path[1:], create_at))
         return [int(position[1])] if int(position[1]) < len(tree.items) else []
-    key, equals, wanted = path[0].strip("[]").partition("=")
+    return _matching_indices(tree, path[0], create_at, exact)
+
+
+def _matching_indices(tree: Sequence, segment: str, create_at: Span | None, exact: bool) -> list[int]:
+    """The items that a segment such as `[name=app]` selects."""
+    key, equals, wanted = segment.strip("[]").partition("=")
     if not equals:
         return []
     # In a target the value is a regular expression that may match any part.

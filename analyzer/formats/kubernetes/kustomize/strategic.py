@@ -16,6 +16,10 @@ def merge(base: Tree | None, patch: Tree, keys: MergeKeys, path: tuple[str, str]
         return None if is_null(patch) else patch
     if isinstance(patch, Sequence):
         return _merge_list(base, patch, keys, path)
+    return _merge_mapping(base, patch, keys, path)
+
+
+def _merge_mapping(base: Tree | None, patch: Mapping, keys: MergeKeys, path: tuple[str, str]) -> Tree | None:
     directive = string(patch, _DIRECTIVE)
     if directive == "delete":
         return None
@@ -41,25 +45,32 @@ def _merge_list(base: Tree | None, patch: Sequence, keys: MergeKeys, path: tuple
     if names is None:
         return Sequence([copy(item) for item in changes], patch.span)
     merged = base if isinstance(base, Sequence) and "replace" not in directives else Sequence([], patch.span)
-    left: dict[str, list[Tree]] = {}
-    for item in merged.items:
-        left.setdefault(string(item, *names[:1]), []).append(item)
+    merged.items = _merge_by_keys(merged.items, changes, names, keys, path)
+    return merged
+
+
+def _merge_by_keys(
+    originals: list[Tree], changes: list[Tree], names: tuple[str, ...], keys: MergeKeys, path: tuple[str, str]
+) -> list[Tree]:
+    """The items of a list, each merged with the change that agrees with it in the keys `names`."""
+    by_first_key: dict[str, list[Tree]] = {}
+    for item in originals:
+        by_first_key.setdefault(string(item, *names[:1]), []).append(item)
     patched, used = [], set()
     for change in changes:
-        peers = left.get(string(change, *names[:1]), [])
+        peers = by_first_key.get(string(change, *names[:1]), [])
         old = next((item for item in peers if item not in used and _agree(item, change, names[1:])), None)
         used.add(old)
         if (new := _merge_item(old, change, names, keys, path)) is not None:
             patched.append(new)
     # What the patch names comes first, which matters to a later patch that counts positions.
-    merged.items = patched + [item for item in merged.items if item not in used]
-    return merged
+    return patched + [item for item in originals if item not in used]
 
 
 def _merge_item(
     old: Tree | None, change: Tree, names: tuple[str, ...], keys: MergeKeys, path: tuple[str, str]
 ) -> Tree | None:
-    """The key that only finds the item keeps the base's line."""
+    """One merged item. The key that only finds it keeps the base's line."""
     kept = (
         (old.entries[names[0]], old.keys[names[0]])
         if isinstance(old, Mapping) and names and get(old, names[0])

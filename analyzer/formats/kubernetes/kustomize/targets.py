@@ -14,8 +14,8 @@ _REQUIREMENT = re.compile(r"(!?) ?([\w./-]+) ?(?:(==?|!=) ?([\w.-]*)|(in|notin) 
 _MOST_REPEATS = 4
 
 
-def select(found: Iterable[Item], target: Tree) -> list[Item]:
-    """Each field is a regular expression. A name or namespace may be one that the object had before."""
+def select(resources: Iterable[Item], target: Tree) -> list[Item]:
+    """The objects that a target's regular expressions match. A name or namespace may be an object's first one."""
     group, version, kind, name, namespace = (
         expression(string(target, key) or ".*", target.span)
         for key in ("group", "version", "kind", "name", "namespace")
@@ -28,15 +28,15 @@ def select(found: Iterable[Item], target: Tree) -> list[Item]:
         ids = (*item.earlier[:1], now)
         return bool(
             kind.fullmatch(now.kind)
-            and any(name.fullmatch(each.name) for each in ids)
+            and any(name.fullmatch(key.name) for key in ids)
             and group.fullmatch(now.group)
             and version.fullmatch(string(item.tree, "apiVersion").rpartition("/")[2])
-            and any(namespace.fullmatch(placed(each).namespace) for each in ids)
+            and any(namespace.fullmatch(placed(key).namespace) for key in ids)
             and labels(strings(item.tree, "metadata", "labels"))
             and annotations(strings(item.tree, "metadata", "annotations"))
         )
 
-    return [item for item in found if matches(item)]
+    return [item for item in resources if matches(item)]
 
 
 def expression(pattern: str, at: Span) -> re.Pattern[str]:
@@ -57,7 +57,7 @@ def _selector(text: str, at: Span) -> Callable[[dict[str, str]], bool]:
         if match is None:
             raise failure("this selector is not valid", at)
         absent, key, operator, value, set_operator, values = match.groups()
-        allowed = [value] if operator else [each.strip() for each in values.split(",")] if set_operator else None
+        allowed = [value] if operator else [choice.strip() for choice in values.split(",")] if set_operator else None
         requirements.append((key, allowed, bool(absent) or operator == "!=" or set_operator == "notin"))
     return lambda labels: all(
         (key in labels and (allowed is None or labels[key] in allowed)) != negated
