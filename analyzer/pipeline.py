@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from analyzer.analysis import Analysis
 from analyzer.formats import compose, kubernetes, terraform
-from analyzer.link import Passes, posture, tenants, unauthenticated, unknowns
+from analyzer.link import Passes, oidc, posture, tenants, unauthenticated, unknowns
 from analyzer.link.context import Context
 from analyzer.link.proxies import forwarding, relays
 from analyzer.link.secrets import sharing
@@ -50,6 +50,7 @@ PLATFORMS: Sequence[Platform] = (
     gcp.build,
     azure.build,
     cloud.build,
+    bridges.describe_trusts,
     cluster.declare,
     bridges.fill_secrets,
     cluster.connect,
@@ -70,7 +71,8 @@ PASSES = Passes(
         assign.find_production,  # needs to know who holds which secret
         registries.connect,
         log_and_secret_stores.connect,
-        ci_oidc.connect,
+        ci_oidc.add_tokens,
+        oidc.connect,
         posture.connect,
         data_copies.connect,
     ),

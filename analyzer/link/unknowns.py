@@ -13,33 +13,36 @@ from analyzer.link.workloads import Workloads
 from analyzer.model.diagnostics import BlindSpot, Code
 from analyzer.model.edges import Access, Edge
 from analyzer.model.graph import Graph
-from analyzer.model.inventory import Inventory, ValueKind
+from analyzer.model.inventory import ValueKind
 from analyzer.model.nodes import Kind, Node, Zone
+from analyzer.model.oidc import Trust
 from analyzer.model.values import Tristate
 
 
 def derive(context: Context, graph: Graph) -> Iterable[Edge]:
     """Adds blind spots, and no edge."""
     inventory = context.inventory
-    inventory.blind_spots += _trusts(graph, inventory, context.sandboxes)
+    inventory.blind_spots += _unknown_owners(graph, inventory.trusts, context.sandboxes)
     inventory.blind_spots += _proxy_addresses(context, graph)
     return ()
 
 
-def _trusts(graph: Graph, inventory: Inventory, sandboxes: Sequence[Node]) -> Iterator[BlindSpot]:
+def _unknown_owners(graph: Graph, trusts: Sequence[Trust], sandboxes: Sequence[Node]) -> Iterator[BlindSpot]:
     """An unknown owner may be a wildcard, which admits a repository that the sandbox makes for itself."""
-    trusts = [each for each in inventory.supply.federations if each.admits_strangers is Tristate.MAYBE]
-    if not trusts:
-        return
+    unsure = [
+        (trust.identity, subject)
+        for trust in trusts
+        for subject in trust.wide
+        if subject.admits_strangers is Tristate.MAYBE
+    ]
     for sandbox in sandboxes:
-        if not _is_online(graph, sandbox):
-            continue
-        for trust in trusts:
-            message = (
-                f"{trust.identity} trusts {trust.forge} repositories whose owner is not known, and may admit one that "
-                "a sandbox makes; give the subject a value, as with `--var-file`"
-            )
-            yield BlindSpot(sandbox, Code.UNKNOWN_VALUE, message, trust.span)
+        if unsure and _is_online(graph, sandbox):
+            for identity, subject in unsure:
+                message = (
+                    f"{identity} trusts {subject.provider} repositories whose owner is not known, and may admit one "
+                    "that a sandbox makes; give the subject a value, as with `--var-file`"
+                )
+                yield BlindSpot(sandbox, Code.UNKNOWN_VALUE, message, subject.span)
 
 
 def _proxy_addresses(context: Context, graph: Graph) -> Iterator[BlindSpot]:
@@ -62,12 +65,16 @@ def _possible_proxy(graph: Graph, sandbox: Node, workloads: Workloads) -> Node |
     own = routes_from(graph, sandbox)
     followed = {need.node for edge in _to_proxies(graph, sandbox) for need in edge.needs}
     for node in own:
-        if node.kind is not Kind.WORKLOAD or node.zone is Zone.SANDBOX or node in followed or node in workloads.stores:
+        if node in followed or not _could_be_proxy(node, workloads):
             continue
         gained = routes_from(graph, node).keys() - own.keys() - {sandbox}
-        if any(each is graph.internet or each.kind in (Kind.WORKLOAD, Kind.STORE) for each in gained):
+        if any(target is graph.internet or target.kind in (Kind.WORKLOAD, Kind.STORE) for target in gained):
             return node
     return None
+
+
+def _could_be_proxy(node: Node, workloads: Workloads) -> bool:
+    return node.kind is Kind.WORKLOAD and node.zone is not Zone.SANDBOX and node not in workloads.stores
 
 
 def _is_online(graph: Graph, sandbox: Node) -> bool:

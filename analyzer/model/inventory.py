@@ -13,6 +13,7 @@ from analyzer.model.diagnostics import BlindSpot
 from analyzer.model.edges import Cause
 from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Deployment, Node
+from analyzer.model.oidc import Token, Trust
 from analyzer.model.posture import Posture
 from analyzer.model.spans import Span
 from analyzer.model.supply import Pull, Supply
@@ -121,6 +122,8 @@ class Inventory(Struct):
     environments: dict[Deployment, Deployment] = field(default_factory=dict)
     posture: Posture = field(default_factory=Posture)
     supply: Supply = field(default_factory=Supply)
+    tokens: list[Token] = field(default_factory=list)
+    trusts: list[Trust] = field(default_factory=list)
     # Each gives the blocks that a node's addresses lie in, where its cloud's networks say so.
     addresses: list[Callable[[Node], list[str]]] = field(default_factory=list)
     pod_views: dict[Node, PodView] = field(default_factory=dict)

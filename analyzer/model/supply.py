@@ -20,8 +20,6 @@ SUPPLIED = frozenset({"supplied"})  # from what is written to whoever consumes i
 COPIED = frozenset({"copied"})  # from a copy to its origin
 FEDERATED = frozenset({"federated"})  # into an identity that trusts a CI service's tokens too widely
 
-WIDE_SUBJECT = assume("the trusted subject, which is not known, covers more than one branch")
-
 
 class Registry(Struct, frozen=True):
     """Holds the images whose references start with `address` and go on with one of `marks`, or end there."""
@@ -43,32 +41,16 @@ class Pull(NamedTuple):
     def is_pinned(self) -> bool:
         """A digest that a data source looks up is that of whatever was pushed last."""
         _, at, digest = str(self.image).partition("@")
-        looked_up = any(isinstance(each, Reference) and each.type == "aws_ecr_image" for each in self.image.origins)
+        looked_up = any(
+            isinstance(origin, Reference) and origin.type == "aws_ecr_image" for origin in self.image.origins
+        )
         return bool(at) and not (looked_up and "${" in digest)
-
-
-class Federation(Struct, frozen=True):
-    """`identity` trusts the jobs of `forge` in more than one branch. `repositories` is a pattern for their path."""
-
-    identity: Node
-    forge: str
-    repositories: str
-    span: Span
-    assumption: Assumption | None = None
-    unknown_subject: bool = False  # it is that wide only for some values of an unknown
-
-    @property
-    def admits_strangers(self) -> Tristate:
-        """Whether anyone can make a repository that it trusts."""
-        if "*" not in self.repositories.partition("/")[0]:
-            return Tristate.NO
-        return Tristate.MAYBE if self.unknown_subject else Tristate.YES
 
 
 class Supply(Struct):
     """`runners` has the address of the repository or organization whose CI jobs each runner takes.
 
-    `pulls` are of the images that no program lists. `published` has a container's ports on its host, if known.
+    `pulls` are of the images that no workload's spec lists. `published` has a container's ports on its host, if known.
     `log_addresses` are where log drivers send the logs of containers.
     """
 
@@ -76,7 +58,6 @@ class Supply(Struct):
     pulls: list[Pull] = field(default_factory=list)
     published: dict[Node, list[Ports | None]] = field(default_factory=dict)
     log_addresses: list[tuple[Node, str, Span]] = field(default_factory=list)
-    federations: list[Federation] = field(default_factory=list)
     runners: dict[Node, str] = field(default_factory=dict)
 
 
@@ -91,19 +72,16 @@ def copied(
     cause = Cause(f"copy:{origin.name}", f"a copy of {origin}", span, advice)
     ways = {Access.READ: assumption, Access.CONTROL: assumption}
     if served:
-        ways |= {
-            Access.WRITE: assumption,
-            Access.REACH: all_of(assumption, assume("it can log in there")),
-        }
-    for holding, assumed in ways.items():
-        why = f"{'' if holding is Access.CONTROL else 'which '}{how} {origin}"
+        ways[Access.WRITE] = assumption
+        ways[Access.REACH] = all_of(assumption, assume("it can log in there"))
+    for held, assumed in ways.items():
         yield Edge(
             source=copy,
-            requires=holding,
+            requires=held,
             target=origin,
             grants=Access.READ,
             via=Mechanism.SUPPLY,
-            why=why,
+            why=f"{how} {origin}" if held is Access.CONTROL else f"which {how} {origin}",
             span=span,
             cause=cause,
             assumes=assumed,

@@ -14,7 +14,6 @@ from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.platforms.aws import (
     amis,
-    ci_trust,
     files,
     images,
     key_pairs,
@@ -71,6 +70,5 @@ def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagno
     supply.connect(resource_index, principals, inventory, catalog)
     images.connect(resource_index, principals, inventory, catalog)
     amis.connect(resource_index, principals, graph, catalog.read(SupplyTable).machine_images)
-    ci_trust.connect(principals, inventory, catalog)
     logs.connect(resource_index, principals, graph, catalog)
     return Aws(resource_index, networks, principals)

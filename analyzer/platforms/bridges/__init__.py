@@ -1,1 +1,1 @@
-"""Edges between platforms, worked out from what their `build` functions return."""
+"""Edges from one platform into another: from pods and CI jobs to clouds, from clouds into clusters, by host names."""

@@ -7,30 +7,33 @@ from functools import partial
 from typing import NamedTuple
 
 from analyzer.catalog import Catalog
-from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.facts import Facts
 from analyzer.model.facts.docker import Project
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.facts.terraform import Root
-from analyzer.model.graph import EdgeSource
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Kind, Node
 from analyzer.platforms.aws import build as aws
 from analyzer.platforms.azure import build as azure
+from analyzer.platforms.bridges import blockers
 from analyzer.platforms.bridges.aks import Aks
-from analyzer.platforms.bridges.blockers import between
-from analyzer.platforms.bridges.cluster_match import Candidates, Hosting
+from analyzer.platforms.bridges.cluster_match import ClusterMatcher, Hosting
 from analyzer.platforms.bridges.eks.provider import Eks
 from analyzer.platforms.bridges.gke import Gke
 from analyzer.platforms.bridges.hostnames import Hostnames
-from analyzer.platforms.bridges.node_identity import Machines
+from analyzer.platforms.bridges.node_identity import NodeIdentities
 from analyzer.platforms.bridges.pods import Pods
 from analyzer.platforms.bridges.provider import Cloud
 from analyzer.platforms.bridges.routes import Routes
-from analyzer.platforms.bridges.secret_sync.sync import Synced
-from analyzer.platforms.bridges.workload_identity import Tokens
+from analyzer.platforms.bridges.secret_sync.sync import SecretSync
+from analyzer.platforms.bridges.trusts import aws as aws_trusts
+from analyzer.platforms.bridges.trusts import azure as azure_trusts
+from analyzer.platforms.bridges.trusts import gcp as gcp_trusts
+from analyzer.platforms.bridges.trusts.claims import CloudTrusts
+from analyzer.platforms.bridges.trusts.declared import DeclaredIdentities
+from analyzer.platforms.bridges.workload_identity import WorkloadIdentities
 from analyzer.platforms.gcp import build as gcp
 from analyzer.platforms.kubernetes import build as kubernetes
 
@@ -40,72 +43,78 @@ class _Matched(NamedTuple):
 
     clouds: list[Cloud]
     hostings: dict[Cluster, Hosting]
-    synced: Synced
+    secrets: SecretSync
+
+
+def describe_trusts(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    """Lists which OIDC tokens the identities of each cloud take."""
+    declared = DeclaredIdentities(inventory.graph.nodes)
+    described = [
+        *(aws_trusts.describe(built, catalog) for built in facts.of(aws.Aws)),
+        *(gcp_trusts.describe(built, declared, catalog) for built in facts.of(gcp.Gcp)),
+        *(azure_trusts.describe(built, declared, catalog) for built in facts.of(azure.Azure)),
+    ]
+    facts.add(described)
+    for trusts in described:
+        inventory.trusts += trusts.all
 
 
 def fill_secrets(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
     """Puts into each cluster's Secrets what its controllers fetch from a cloud."""
-    clusters = facts.of(Cluster)
-    projects, roots = facts.of(Project), facts.of(Root)
+    clusters, projects, roots = facts.of(Cluster), facts.of(Project), facts.of(Root)
     if not clusters and not (projects and roots):
         return
-    clouds: list[Cloud] = [
-        *(Eks(built, catalog) for built in facts.of(aws.Aws)),
-        *(Gke(built, catalog) for built in facts.of(gcp.Gcp)),
-        *(Aks(built, catalog) for built in facts.of(azure.Azure)),
-    ]
-    candidates = Candidates(clouds, clusters, catalog)
-    hostings = {cluster: candidates.hosting(cluster) for cluster in clusters}
-    synced = Synced(clouds, hostings, inventory)
+    clouds = _clouds(facts, catalog)
+    matcher = ClusterMatcher(clouds, clusters, catalog)
+    hostings = {cluster: matcher.hosting(cluster) for cluster in clusters}
+    secrets = SecretSync(clouds, hostings, inventory)
     for declared in facts.of(kubernetes.Declared):
-        synced.fill(declared.objects, declared.data, declared.workloads)
-    facts.add([_Matched(clouds, hostings, synced)])
+        secrets.fill(declared.objects, declared.data, declared.workloads)
+    facts.add([_Matched(clouds, hostings, secrets)])
 
 
 def connect(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
     """Adds the edges from one platform into another: host names, tokens, nodes' identities and routes."""
-    for matched in facts.of(_Matched):
-        _connect(matched, facts.of(kubernetes.Built), inventory, catalog)
-
-
-def _connect(matched: _Matched, clusters: list[kubernetes.Built], inventory: Inventory, catalog: Catalog) -> None:
-    clouds, hostings, synced = matched
-    hostnames = Hostnames(inventory, clouds, list(hostings), catalog)
     graph = inventory.graph
-    graph.attach(hostnames)
-    all_pods: list[Pods] = []
-    for built in clusters:
-        all_pods.append(pods := Pods(built, hostings[built.objects.cluster]))
-        synced.connect(built)
-        graph.attach(Tokens(pods, clouds))
-        if clouds:
-            graph.attach_derived(Machines(pods).source)
-            graph.attach_derived(partial(Routes, pods, clouds, hostnames))
-            graph.attach(_admissions(pods, clouds))
+    for clouds, hostings, secrets in facts.of(_Matched):
+        hostnames = Hostnames(inventory, clouds, list(hostings), catalog)
+        graph.attach(hostnames)
+        clusters: list[Pods] = []
+        for built in facts.of(kubernetes.Built):
+            pods = Pods(built, hostings[built.objects.cluster])
+            clusters.append(pods)
+            secrets.connect(built)
+            graph.attach(WorkloadIdentities(pods, clouds))
+            if clouds:
+                graph.attach_derived(NodeIdentities(pods).source)
+                graph.attach_derived(partial(Routes, pods, clouds, hostnames))
+                graph.attach(partial(_into_cluster, pods, clouds))
+        graph.add_blockers(partial(blockers.between, clusters, clouds))
 
-    def blockers(source: Node, target: Node | None) -> Iterator[Blocker]:
-        return between(all_pods, clouds, source, target)
 
-    graph.add_blockers(blockers)
+def _clouds(facts: Facts, catalog: Catalog) -> list[Cloud]:
+    trusts = {described.cloud: described for described in facts.of(CloudTrusts)}
+    return [
+        *(Eks(built, trusts[Eks.name], catalog) for built in facts.of(aws.Aws)),
+        *(Gke(built, trusts[Gke.name], catalog) for built in facts.of(gcp.Gcp)),
+        *(Aks(built, trusts[Aks.name], catalog) for built in facts.of(azure.Azure)),
+    ]
 
 
-def _admissions(pods: Pods, clouds: Sequence[Cloud]) -> EdgeSource:
-    """From the identities of a cloud into the cluster's own RBAC."""
-
-    def edges(node: Node, holding: Access) -> Iterator[Edge]:
-        if holding is Access.CONTROL and node.kind is Kind.IDENTITY and pods.hosting.admits(node):
-            for cloud in clouds:
-                for target, why, span, cause, assumption in cloud.admissions(pods.hosting, pods.built, node):
-                    yield Edge(
-                        source=node,
-                        requires=holding,
-                        target=target,
-                        grants=holding,
-                        via=Mechanism.IDENTITY,
-                        why=why,
-                        span=span,
-                        cause=cause,
-                        assumes=assumption,
-                    )
-
-    return edges
+def _into_cluster(pods: Pods, clouds: Sequence[Cloud], node: Node, held: Access) -> Iterator[Edge]:
+    """The edges from an identity of a cloud into the cluster's own RBAC."""
+    if held is not Access.CONTROL or node.kind is not Kind.IDENTITY or not pods.hosting.admits(node):
+        return
+    for cloud in clouds:
+        for admission in cloud.admissions(pods.hosting, pods.built, node):
+            yield Edge(
+                source=node,
+                requires=Access.CONTROL,
+                target=admission.target,
+                grants=Access.CONTROL,
+                via=Mechanism.IDENTITY,
+                why=admission.why,
+                span=admission.span,
+                cause=admission.cause,
+                assumes=admission.assumption,
+            )

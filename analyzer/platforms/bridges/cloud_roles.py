@@ -4,34 +4,31 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from analyzer.model.assumptions import Assumption
 from analyzer.model.edges import Cause
 from analyzer.platforms.bridges import rbac
 from analyzer.platforms.bridges.provider import Admission
+from analyzer.platforms.bridges.table import CloudRole, JoinsTable, RbacRule
 from analyzer.platforms.cloud.roles.directory import Directory
 from analyzer.platforms.cloud.roles.evaluator import Evaluator, Permit
 from analyzer.platforms.cloud.roles.model import Identity, Scope
 from analyzer.platforms.kubernetes.build import Built
 
-Rule = tuple[str, ...]
-
 
 class CloudRoles:
-    def __init__(self, cloud: str, directory: Directory, table: dict[str, Any]) -> None:
-        self._directory = directory
+    def __init__(self, cloud: str, directory: Directory, table: JoinsTable) -> None:
         self._evaluator = Evaluator(directory)
-        self._rules: defaultdict[str, list[Rule]] = defaultdict(list)
-        requests = [
-            ((row["verbs"], group, resource), name, row[cloud])
-            for group, resource, name in table["cloud_resources"]
-            for row in table["cloud_verbs"]
+        self._rules: defaultdict[str, list[RbacRule]] = defaultdict(list)  # by the cloud's permission
+        requests: list[tuple[RbacRule, str, str]] = [
+            ((row.verbs, group, resource), name, row.word_in(cloud))
+            for group, resource, name in table.cloud_resources
+            for row in table.cloud_verbs
         ]
-        requests += [(tuple(row["rule"]), row["name"], row[cloud]) for row in table["cloud_requests"]]
+        requests += [(row.rule, row.name, row.word_in(cloud)) for row in table.cloud_requests]
         for rule, name, verb in requests:
             path = f"{rule[1]}/{rule[2].partition('/')[0]}".removeprefix("core/")
-            self._rules[table["cloud_permissions"][cloud].format(name=name, path=path, verb=verb)].append(rule)
+            self._rules[table.cloud_permissions[cloud].format(name=name, path=path, verb=verb)].append(rule)
 
     def administration(
         self, built: Built, identity: Identity, permissions: Iterable[str], scope: Scope | None
@@ -42,12 +39,14 @@ class CloudRoles:
 
     def within(self, built: Built, identity: Identity, scope: Scope | None, namespace: str) -> Iterator[Admission]:
         """One role for each grant on the scope, which is a cluster or one of its namespaces."""
-        granted: defaultdict[tuple[str, Cause, Assumption | None], list[Rule]] = defaultdict(list)
+        granted: defaultdict[tuple[str, Cause, Assumption | None], list[RbacRule]] = defaultdict(list)
         for permit in self._permits(identity, self._rules, scope):
             if not namespace or permit.assignment.scope is scope:
                 granted[permit.assignment.role.name, permit.cause, permit.assumption] += self._rules[permit.permission]
         for (name, cause, assumption), rules in granted.items():
-            yield from rbac.with_role(built, {"rules": rules}, "role", name, namespace, cause, assumption)
+            role = CloudRole(name, rules=tuple(rules))
+            for admission in rbac.with_role(built, role, title=f"role `{name}`", scope=namespace, cause=cause):
+                yield admission.assuming(assumption)
 
     def _permits(self, identity: Identity, permissions: Iterable[str], scope: Scope | None) -> Iterable[Permit]:
         return self._evaluator.permits(identity, permissions, scope) if scope else ()

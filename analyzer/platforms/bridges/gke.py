@@ -1,11 +1,11 @@
-"""Google Cloud as the joins see it: Workload Identity, node pools, and who may use a GKE cluster."""
+"""Google Cloud as the bridges see it: node pools, and who may use a GKE cluster."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
 from analyzer.catalog import Catalog
-from analyzer.model.assumptions import Assumption, all_of, if_maybe
+from analyzer.model.assumptions import Assumption, all_of
 from analyzer.model.edges import Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource
@@ -16,86 +16,64 @@ from analyzer.platforms.bridges import rbac
 from analyzer.platforms.bridges.cloud_roles import CloudRoles
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.provider import (
-    Account,
     Admission,
-    Claim,
-    Managed,
-    Metadata,
+    ManagedCluster,
+    MetadataService,
     NodeGroup,
-    Trust,
     labels_in,
     taints_in,
 )
+from analyzer.platforms.bridges.table import JoinsTable
+from analyzer.platforms.bridges.trusts.claims import CloudTrusts
+from analyzer.platforms.bridges.trusts.gke import CLOUD, google_accounts, has_workload_pool, is_autopilot
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.network.cidr import Block
 from analyzer.platforms.cloud.network.flows import Flow
-from analyzer.platforms.cloud.roles.model import Scope, attribute
+from analyzer.platforms.cloud.roles.model import Identity, Scope, attribute
 from analyzer.platforms.gcp.build import Gcp
-from analyzer.platforms.gcp.iam.build import GoogleIam
 from analyzer.platforms.gcp.iam.hierarchy import PROJECT
-from analyzer.platforms.gcp.iam.members import WorkloadMember
 from analyzer.platforms.kubernetes.build import Built
-from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER
+from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, Subject
 
-_POOL_ENDING = "svc.id.goog"
 _RUNTIME = "sandbox.gke.io/runtime"
 _MODE = "node_config.workload_metadata_config.mode"
 _ADVICE = 'turn on Workload Identity, and set `workload_metadata_config { mode = "GKE_METADATA" }` on the node pool'
 
 
 class Gke:
-    name = "gcp"
+    name = CLOUD
 
-    def __init__(self, gcp: Gcp, catalog: Catalog) -> None:
+    def __init__(self, gcp: Gcp, trusts: CloudTrusts, catalog: Catalog) -> None:
         self.assets: Assets = gcp.resource_index
+        self.trusts = trusts
         self._gcp = gcp
-        self._iam: GoogleIam = gcp.iam
-        self._table = catalog.table("joins")
+        self._iam = gcp.iam
+        self._table = catalog.read(JoinsTable)
         self._roles = CloudRoles(self.name, self._iam.directory, self._table)
-        members = {each.node for each in self._iam.workloads}
-        self._accounts = [each for each in self._iam.directory.identities.values() if each.node not in members]
-        self._trusting: dict[Node, list[Trust]] = {}
+        self._accounts = google_accounts(self._iam)
 
     def identities(self, name: SymbolicString) -> list[Node]:
         """An email in a manifest has the project that Terraform may not know."""
+        if named := self._iam.identities(None, name):
+            return [node for node, _ in named]
         start = str(name).partition("@")[0] + "@"
-        alike = (each for each in self._accounts if str(each.name).startswith(start))
-        found = [node for node, _ in self._iam.identities(None, name)]
-        return found or [each.node for each in alike if each.name.equals(name) is not Tristate.NO]
-
-    def accounts(self) -> Iterable[Account]:
-        named = ((each.namespace.literal, each.name.literal) for each in self._iam.workloads)
-        return [(namespace, name) for namespace, name in named if namespace and name]
-
-    def trusts(self, hosting: Hosting, claim: Claim) -> Iterator[Trust]:
-        if claim.audience and not str(claim.audience).endswith(_POOL_ENDING):
-            return
-        for pool, hosted in self._pools(hosting):
-            for member, truth in self._iam.workload_members(pool, *claim.account):
-                assumption = all_of(hosted, if_maybe(truth, f"{member.node} is this service account"))
-                if span := member.node.span:
-                    yield Trust(member.node, f"which is {member.node}", span, assumption, chosen=True)
-                for trust in self._trusting_in(member):
-                    yield trust._replace(assumption=all_of(assumption, trust.assumption))
+        alike = (account for account in self._accounts if str(account.name).startswith(start))
+        return [account.node for account in alike if account.name.equals(name) is not Tristate.NO]
 
     def data_edges(self, identity: Node) -> Iterable[Edge]:
         return self._iam.gains(identity)
 
-    def node_groups(self, cluster: Managed, built: Built) -> list[NodeGroup]:
-        alone, resource = Hosting({cluster: None}, frozenset()), cluster.resource
-        found = [
-            _group(asset, asset.resource.arguments, resource, why)
-            for asset in self.assets.of_type("google_container_node_pool")
-            for why in alone.is_named(asset.root, asset.resource.get("cluster"))[:1]
-        ]
-        for asset in self.assets.of(resource) if resource else ():
-            inline = arguments.items(asset.resource.arguments, ["node_pool"])
-            is_removed = tf.truth(asset.resource.get("remove_default_node_pool")) is Tristate.YES
-            is_removed &= tf.truth(asset.resource.get("cluster_autoscaling", "enabled")) is Tristate.NO
-            blocks = inline or ([] if is_removed and found else [asset.resource.arguments])
-            found += [_group(asset, block, resource, None) for block in blocks]
-        return found
+    def node_groups(self, cluster: ManagedCluster, built: Built) -> list[NodeGroup]:
+        groups = []
+        for pool in self.assets.of_type("google_container_node_pool"):
+            if ways := Hosting.only(cluster).is_named(pool.root, pool.resource.get("cluster")):
+                groups.append(_group(pool, pool.resource.arguments, cluster.resource, ways[0]))
+        if cluster.resource:
+            for asset in self.assets.of(cluster.resource):
+                blocks = _own_pools(asset.resource, has_others=bool(groups))
+                groups += [_group(asset, block, cluster.resource) for block in blocks]
+        return groups
 
     def node_identities(self, cluster: Resource) -> list[Node]:
         return []
@@ -103,15 +81,13 @@ class Gke:
     def admissions(self, hosting: Hosting, built: Built, identity: Node) -> Iterator[Admission]:
         if not (caller := self._iam.directory.identities.get(identity)):
             return
-        for cluster, why in hosting.hosts.items():
-            scope = self._scope(cluster) if cluster.cloud is self else None
-            found = [*self._roles.within(built, caller, scope, CLUSTER)]
-            found += self._roles.administration(built, caller, self._table["gke_administration"], scope)
-            yield from (rbac.assuming(each, why) for each in found)
+        hosts = {cluster: assumption for cluster, assumption in hosting.hosts.items() if cluster.cloud is self}
+        for cluster, assumption in hosts.items():
+            yield from (admission.assuming(assumption) for admission in self._by_roles(built, caller, cluster))
         # Any Google account can sign in, so a binding that names its email is enough.
-        is_here = not hosting.hosts or any(each.cloud is self for each in hosting.hosts)
-        if is_here and "@" in str(caller.name) and not caller.limit and identity.span:
-            yield rbac.as_subject(built, "User", caller.name, "which signs in as", identity.span)
+        can_sign_in = "@" in str(caller.name) and not caller.limit
+        if can_sign_in and identity.span and (hosts or not hosting.hosts):
+            yield rbac.as_subject(built, Subject("User", caller.name), "which signs in as", identity.span)
 
     def blocks(self, asset: Asset) -> list[Block]:
         return self._gcp.networks.blocks(asset)
@@ -119,81 +95,66 @@ class Gke:
     def exposure(self, asset: Asset) -> Flow:
         return self._gcp.networks.exposure(asset)
 
-    def _scope(self, cluster: Managed) -> Scope | None:
+    def _by_roles(self, built: Built, caller: Identity, cluster: ManagedCluster) -> Iterator[Admission]:
+        scope = self._scope(cluster)
+        yield from self._roles.within(built, caller, scope, CLUSTER)
+        yield from self._roles.administration(built, caller, self._table.gke_administration, scope)
+
+    def _scope(self, cluster: ManagedCluster) -> Scope | None:
         """A cluster that is only looked up inherits the grants of its project."""
         directory = self._iam.directory
         if cluster.resource:
             return directory.by_resource.get(cluster.resource)
         sources = cluster.root.data("google_container_cluster")
-        projects = [attribute(each, "project") for each in sources if attribute(each, "name") == cluster.name]
-        return next((each for each in directory.of_kind(PROJECT) if each.name in projects), None)
-
-    def _pools(self, hosting: Hosting) -> Iterator[tuple[SymbolicString | None, Assumption | None]]:
-        """The cluster's workload pool, or None where that is not known."""
-        if not hosting.hosts:
-            yield None, None
-        for cluster, why in hosting.hosts.items():
-            if cluster.cloud is self and (not cluster.resource or _has_pool(cluster.resource)):
-                given = cluster.resource.get("workload_identity_config", "workload_pool") if cluster.resource else None
-                yield tf.text(given), why
-
-    def _trusting_in(self, member: WorkloadMember) -> list[Trust]:
-        if member.node not in self._trusting:
-            self._trusting[member.node] = [
-                Trust(
-                    account.node,
-                    f"and {account.node} trusts that service account",
-                    permit.span,
-                    permit.assumption,
-                    broad=not member.name.pieces,
-                    on_request=True,
-                )
-                for account in self._accounts
-                for permit in self._iam.permits(member.node, ["iam.serviceAccounts.getAccessToken"], account.node)
-                if permit.assignment.dormant
-            ]
-        return self._trusting[member.node]
+        projects = [attribute(source, "project") for source in sources if attribute(source, "name") == cluster.name]
+        return next((project for project in directory.of_kind(PROJECT) if project.name in projects), None)
 
 
-def _is_autopilot(cluster: Resource) -> bool:
-    return tf.truth(cluster.get("enable_autopilot")) is Tristate.YES
+def _own_pools(cluster: Resource, has_others: bool) -> list[Tree]:
+    """The pools within a cluster's resource. The resource itself stands for the default pool."""
+    if inline := arguments.items(cluster.arguments, ["node_pool"]):
+        return inline
+    is_removed = tf.truth(cluster.get("remove_default_node_pool")) is Tristate.YES
+    makes_no_pools = tf.truth(cluster.get("cluster_autoscaling", "enabled")) is Tristate.NO
+    return [] if is_removed and makes_no_pools and has_others else [cluster.arguments]
 
 
-def _has_pool(cluster: Resource) -> bool:
-    return _is_autopilot(cluster) or cluster.get("workload_identity_config") is not None
-
-
-def _group(asset: Asset, block: Tree, cluster: Resource | None, assumption: Assumption | None) -> NodeGroup:
-    """A pool that does not say runs GKE's metadata server if its cluster has Workload Identity."""
-    modes = [tf.literal(each) for each in arguments.items(block, [_MODE])]
-    answers = {Tristate.of(mode == "GKE_METADATA") if mode else Tristate.MAYBE for mode in modes}
-    by_default = Tristate.of(_has_pool(cluster)) if cluster else Tristate.MAYBE
-    agent = answers.pop() if len(answers) == 1 else Tristate.MAYBE if answers else by_default
-    is_managed = cluster is not None and _is_autopilot(cluster)
-    span = arguments.line(block, _MODE) or asset.resource.span
-    own = tf.get(block, "node_config", "labels")
-    name = (
-        SymbolicString.of("default-pool") if block is asset.resource.arguments and asset.resource is cluster else None
-    )
-    labels = {
-        "cloud.google.com/gke-nodepool": name or tf.text(tf.get(block, "name")) or SymbolicString(),
-        **labels_in(own),
-    }
+def _group(asset: Asset, block: Tree, cluster: Resource | None, assumption: Assumption | None = None) -> NodeGroup:
+    agent = _runs_metadata_server(block, cluster)
+    is_managed = cluster is not None and is_autopilot(cluster)
+    is_default = asset.resource is cluster and block is asset.resource.arguments
+    name = SymbolicString.of("default-pool") if is_default else tf.text(tf.get(block, "name")) or SymbolicString()
+    own_labels = tf.get(block, "node_config", "labels")
+    labels = {"cloud.google.com/gke-nodepool": name, **labels_in(own_labels)}
     taints, runtime = taints_in(tf.get(block, "node_config", "taint")), ""
-    if (sandbox := tf.get(block, "node_config", "sandbox_config")) and not any(
-        each.assumption for each in tf.elements(sandbox)
-    ):
+    if _is_sandboxed(block):
         runtime = "gvisor"
-        labels[_RUNTIME], taints = SymbolicString.of(runtime), taints | {_RUNTIME}
+        labels[_RUNTIME] = SymbolicString.of(runtime)
+        taints |= {_RUNTIME}
+    span = arguments.line(block, _MODE) or asset.resource.span
     return NodeGroup(
-        asset.node,
-        str(asset.node),
-        asset.resource.span,
-        Metadata(~agent, Tristate.of(not is_managed), span, _ADVICE),
-        labels,
-        more_labels=is_managed or tf.is_open(own),
+        node=asset.node,
+        title=str(asset.node),
+        span=asset.resource.span,
+        metadata=MetadataService(to_pods=~agent, to_host=Tristate.of(not is_managed), span=span, advice=_ADVICE),
+        labels=labels,
+        more_labels=is_managed or tf.is_open(own_labels),
         taints=taints,
         runtime=runtime,
         agent=agent,
         assumption=all_of(assumption, asset.assumption),
     )
+
+
+def _runs_metadata_server(pool: Tree, cluster: Resource | None) -> Tristate:
+    """A pool that does not say runs GKE's metadata server if its cluster has Workload Identity."""
+    modes = [tf.literal(mode) for mode in arguments.items(pool, [_MODE])]
+    if not modes:
+        return Tristate.of(has_workload_pool(cluster)) if cluster else Tristate.MAYBE
+    answers = {Tristate.of(mode == "GKE_METADATA") if mode else Tristate.MAYBE for mode in modes}
+    return answers.pop() if len(answers) == 1 else Tristate.MAYBE
+
+
+def _is_sandboxed(pool: Tree) -> bool:
+    config = tf.get(pool, "node_config", "sandbox_config")
+    return config is not None and not any(block.assumption for block in tf.elements(config))

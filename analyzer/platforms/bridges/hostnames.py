@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
-from urllib.parse import unquote
+from typing import NamedTuple
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.secrets import SecretFinder
@@ -20,21 +19,12 @@ from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.structs import replace
-from analyzer.model.values import Piece, Symbol, SymbolicString
+from analyzer.model.values import Piece, SymbolicString
+from analyzer.platforms.bridges.connection_strings import addresses_in
 from analyzer.platforms.bridges.provider import Cloud
+from analyzer.platforms.bridges.table import HostAddress, JoinsTable
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
-
-# While a value is searched, one private-use character stands for each of its symbols.
-_FIRST, _MOST = 0xF0000, 0xFFFE
-_NAME = r"[\w.\-\U000f0000-\U000ffffd]{1,253}"
-_URL = re.compile(rf"://(?:[^\s/:@]{{0,256}}(?::(?P<password>[^\s/@]{{1,512}}))?@)?(?P<host>{_NAME})")
-_BARE = re.compile(rf"(?P<host>{_NAME})(?::\d+)?")
-_KEYED = re.compile(rf"(?i)\b(?:host|server|data source)=(?:tcp:)?(?P<host>{_NAME})")
-_KEYED_PASSWORD = re.compile(r"(?i)\b(?:password|pwd)=(?P<password>[^\s;&]{1,512})")
-# Azure's connection strings and signed URLs.
-_ACCOUNT = re.compile(r"\bAccountName=(\w{3,24})(?:;|$)")
-_ACCESS_KEY = re.compile(r"\b(?:AccountKey|SharedAccessKey|sig)=([^\s;&]{1,512})")
 
 
 class Mention(NamedTuple):
@@ -48,123 +38,118 @@ class Mention(NamedTuple):
 
 
 class Hostnames:
-    """An `EdgeSource`. Making it tells the linker whose passwords the holders have."""
+    """An `EdgeSource`. Making it tells the linker whose passwords the holders of settings have."""
 
     def __init__(
         self, inventory: Inventory, clouds: Sequence[Cloud], clusters: Sequence[Cluster], catalog: Catalog
     ) -> None:
         self._inventory = inventory
         self._catalog = catalog
-        self._table = table = catalog.table("joins")
+        self._table = catalog.read(JoinsTable)
         self._finder = catalog.view(SecretFinder)
-        self._host_ending, self._password_ending = (
-            re.compile(rf"(?i)[_.-]?(?:{'|'.join(table[key])})$") for key in ("host_endings", "password_endings")
-        )
+        self._host_ending = _ending(self._table.host_endings)
+        self._password_ending = _ending(self._table.password_endings)
         self._assets = {asset.node: (cloud, asset) for cloud in clouds for asset in cloud.assets.all}
         self._by_symbol: dict[Piece, Node] = {}
         self._by_label: defaultdict[str, list[tuple[str, Node]]] = defaultdict(list)
         self._examples: dict[Node, str] = {}
         self._aliases = {cluster.deployment: _external_names(cluster) for cluster in clusters}
-        self._programs = {program.node: program for program in inventory.workloads}
+        self._workloads = {workload.node: workload for workload in inventory.workloads}
         self._settings: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
-        self._mentions: defaultdict[Node, list[Mention]] = defaultdict(list)
+        self._mentions: dict[Node, list[Mention]] = {}
         self._logins: defaultdict[tuple[Node, Access], list[Edge]] = defaultdict(list)
         if len({_format(node) for node in inventory.graph.nodes} - {""}) > 1:
             self._index(clouds)
-        for setting in inventory.settings if self._by_label or self._by_symbol else ():
-            self._settings[setting.holder].append(setting)
-        for holder, settings in self._settings.items():
-            self._mentions[holder] = [mention for setting in settings for mention in self._read(setting)]
-        for mention in (each for mentions in self._mentions.values() for each in mentions):
-            self._log_in(mention)
+        if self._by_label or self._by_symbol:
+            self._find_mentions()
 
     def mentions(self, holder: Node) -> list[Mention]:
         return self._mentions.get(holder, [])
 
     def called(self, holder: Node, target: Node) -> str | None:
         """The name by which the holder would call the target, or one of the same shape."""
-        names = (each.hostname for each in self.mentions(holder) if each.target is target)
+        names = (mention.hostname for mention in self.mentions(holder) if mention.target is target)
         return next(filter(None, names), self._examples.get(target))
 
-    def __call__(self, node: Node, holding: Access, /) -> Iterator[Edge]:
-        yield from self._logins.get((node, holding), ())
-        if holding is Access.CONTROL and node.deployment not in self._aliases:
+    def __call__(self, node: Node, held: Access, /) -> Iterator[Edge]:
+        yield from self._logins.get((node, held), ())
+        if held is Access.CONTROL and node.deployment not in self._aliases:
             for mention in self.mentions(node):
                 yield from self._over_internet(mention)
 
     def _index(self, clouds: Sequence[Cloud]) -> None:
         for cloud in clouds:
-            for row in self._table["hosts"]:
-                for asset in cloud.assets.of_type(*row["types"]):
+            for row in self._table.hosts:
+                for asset in cloud.assets.of_type(*row.types):
                     self._index_asset(asset, row)
             for root in cloud.assets.roots:
                 self._index_records(cloud, root)
-        for program in self._inventory.workloads:
-            in_cluster = program.node.deployment in self._aliases
-            for name in program.hostnames:
-                # Shorter names are too common to tell one thing from another across formats.
-                if ".svc" in name if in_cluster else "." in name:
-                    self._add(name, program.node)
+        for workload in self._inventory.workloads:
+            # Shorter names are too common to tell one thing from another across formats.
+            mark = ".svc" if workload.node.deployment in self._aliases else "."
+            for name in workload.hostnames:
+                if mark in name:
+                    self._add(name, workload.node)
 
     def _index_records(self, cloud: Cloud, root: Root) -> None:
-        for row in self._table["records"]:
-            for record in root.managed(row["type"]):
-                name = ".".join(str(tf.text(record.get(key)) or "") for key in row["name"])
-                values = arguments.items(record.arguments, row["values"])
-                for resource in (each for value in values for each in root.referenced(value)):
+        for row in self._table.records:
+            for record in root.managed(row.type):
+                name = ".".join(str(tf.text(record.get(key)) or "") for key in row.name)
+                values = arguments.items(record.arguments, row.values)
+                targets = [resource for value in values for resource in root.referenced(value)]
+                for resource in targets:
                     for asset in cloud.assets.of(resource):
                         self._add(name.rstrip("."), asset.node)
 
-    def _index_asset(self, asset: Asset, row: dict[str, Any]) -> None:
-        for attribute in row.get("attributes", ()):
+    def _index_asset(self, asset: Asset, row: HostAddress) -> None:
+        for attribute in row.attributes:
             text = tf.text(asset.resource.attribute(attribute))
             if text and len(text.pieces) == 1 and text.symbols:
                 self._by_symbol[text.pieces[0]] = asset.node
-        name = tf.literal(asset.resource.attribute(row.get("name", "name")))
-        for pattern in row.get("patterns", ()) if name else ():
-            self._add(pattern.replace("{name}", name), asset.node)
-            self._examples.setdefault(asset.node, pattern.replace("{name}", name).replace("*", "x").lower())
+        if name := tf.literal(asset.resource.attribute(row.name)):
+            for template in row.patterns:
+                pattern = template.replace("{name}", name)
+                self._add(pattern, asset.node)
+                self._examples.setdefault(asset.node, pattern.replace("*", "x").lower())
 
     def _add(self, pattern: str, node: Node) -> None:
-        label = next((each for each in pattern.lower().split(".") if each not in self._table["host_prefixes"]), "")
-        self._by_label[label].append((pattern.lower(), node))
+        labels = (label for label in pattern.lower().split(".") if label not in self._table.host_prefixes)
+        self._by_label[next(labels, "")].append((pattern.lower(), node))
+
+    def _find_mentions(self) -> None:
+        for setting in self._inventory.settings:
+            self._settings[setting.holder].append(setting)
+        for holder, settings in self._settings.items():
+            self._mentions[holder] = [mention for setting in settings for mention in self._read(setting)]
+        for mentions in self._mentions.values():
+            for mention in mentions:
+                self._log_in(mention)
 
     def _read(self, setting: ConfigValue) -> Iterator[Mention]:
-        symbols = list(dict.fromkeys(setting.value.symbols))[:_MOST]
-        marks: dict[Piece, str] = {symbol: chr(_FIRST + index) for index, symbol in enumerate(symbols)}
-        spelt = "".join(each if isinstance(each, str) else marks.get(each, "") for each in setting.value.pieces)
-        found = [(match["host"], unquote(match["password"] or "")) for match in _URL.finditer(spelt)]
-        found += [(f"{name}.blob.core.windows.net", "") for name in _ACCOUNT.findall(spelt)]
-        if len(found) == 1 and (key := _ACCESS_KEY.search(spelt)):
-            found = [(found[0][0], key[1])]
-        if len(keyed := _KEYED.findall(spelt)) == 1:
-            found += [(keyed[0], match["password"] if (match := _KEYED_PASSWORD.search(spelt)) else "")]
-        if bare := _BARE.fullmatch(spelt):
-            found.append((bare["host"], ""))
-        for host, password in dict.fromkeys(found):
-            name = _restored(host, symbols)
-            targets = self._targets(setting.holder, name)
-            for target, hostname in targets:
-                alternatives = target.deployment.alternatives if target.deployment else set()
-                is_choice = any(each is not target and each.deployment not in alternatives for each, _ in targets)
-                secret = (
-                    SymbolicString.of(_restored(password, symbols), origins=setting.value.origins) if password else None
-                )
-                yield Mention(
-                    setting, target, hostname, secret, assume(f"it is {target} that is meant") if is_choice else None
-                )
+        for host, password in addresses_in(setting.value):
+            targets = self._targets(setting.holder, host)
+            for target, hostname in targets.items():
+                assumption = assume(f"it is {target} that is meant") if _is_one_of_several(target, targets) else None
+                yield Mention(setting, target, hostname, password, assumption)
 
-    def _targets(self, holder: Node, name: SymbolicString) -> list[tuple[Node, str | None]]:
-        if name.literal is None:
-            found = [(self._by_symbol[name.pieces[0]], None)] if name.pieces[0] in self._by_symbol else []
-            return [each for each in found if _format(each[0]) != _format(holder)]
-        host = name.literal.lower().rstrip(".")
-        aliases = self._aliases.get(holder.deployment, {}) if holder.deployment else {}
+    def _targets(self, holder: Node, name: SymbolicString) -> dict[Node, str | None]:
+        """What a host name may mean in other formats than the holder's, each with the full name, if that is known."""
+        targets: dict[Node, str | None] = {}
+        if name.literal is not None:
+            host = self._without_alias(holder, name.literal.lower().rstrip("."))
+            for label in host.split(".")[:2]:
+                targets |= {node: host for pattern, node in self._by_label.get(label, ()) if fnmatchcase(host, pattern)}
+        elif name.pieces[0] in self._by_symbol:
+            targets[self._by_symbol[name.pieces[0]]] = None
+        return {node: host for node, host in targets.items() if _format(node) != _format(holder)}
+
+    def _without_alias(self, holder: Node, host: str) -> str:
+        """What an ExternalName Service of the holder's cluster stands for. Any other name is itself."""
+        if not holder.deployment or not _is_local(host):
+            return host
         namespace = holder.parent.name if holder.parent else ""
-        host = aliases.get(".".join([*host.split("."), namespace][:2]), host) if _is_local(host) else host
-        rows = (row for label in host.split(".")[:2] for row in self._by_label.get(label, ()))
-        nodes = dict.fromkeys(node for pattern, node in rows if fnmatchcase(host, pattern))
-        return [(node, host) for node in nodes if _format(node) != _format(holder)]
+        service = ".".join([*host.split("."), namespace][:2])
+        return self._aliases.get(holder.deployment, {}).get(service, host)
 
     def _log_in(self, mention: Mention) -> None:
         """The password beside a store's address is that store's, whether or not its own files show it."""
@@ -179,13 +164,13 @@ class Hostnames:
                     store, "password", password, ValueKind.SECRET, mention.setting.span, assumption=mention.assumption
                 )
             )
-            holding = Access.READ if holder.kind in (Kind.SECRET, Kind.MOUNT) else Access.CONTROL
-            verb = "which holds" if holding is Access.READ else "is handed"
+            held = Access.READ if holder.kind in (Kind.SECRET, Kind.MOUNT) else Access.CONTROL
+            verb = "which holds" if held is Access.READ else "is handed"
             why = f"{verb} a password of {store} in `{setting.name}`"
             assumption = all_of(setting.assumption, mention.assumption)
             edge = Edge(
                 source=holder,
-                requires=holding,
+                requires=held,
                 target=store,
                 grants=Access.CREDENTIAL,
                 via=Mechanism.SECRET,
@@ -195,23 +180,23 @@ class Hostnames:
                 assumes=assumption,
             )
             login = replace(edge, grants=Access.WRITE, why=f"{why}, and logs in", needs=(Need(store, Access.REACH),))
-            self._logins[holder, holding] += [edge, login]
+            self._logins[holder, held] += [edge, login]
 
     def _passwords(self, mention: Mention) -> Iterator[tuple[ConfigValue, SymbolicString]]:
         if mention.password:
             yield mention.setting, mention.password
             return
         stem, is_host = self._host_ending.subn("", mention.setting.name)
-        for other in self._settings[mention.setting.holder] if is_host else ():
-            if self._password_ending.subn("", other.name) == (stem, 1):
-                yield other, other.value
+        if is_host:
+            for other in self._settings[mention.setting.holder]:
+                if self._password_ending.subn("", other.name) == (stem, 1):
+                    yield other, other.value
 
     def _is_store(self, node: Node) -> bool:
-        if program := self._programs.get(node):
-            variables = {
-                each.name: each.value for each in self._settings.get(node, ()) if each.form is ValueKind.VARIABLE
-            }
-            return self._catalog.view(Services).store(program, variables) is not None
+        if workload := self._workloads.get(node):
+            settings = self._settings.get(node, ())
+            variables = {setting.name: setting.value for setting in settings if setting.form is ValueKind.VARIABLE}
+            return self._catalog.view(Services).store(workload, variables) is not None
         return node.kind is Kind.STORE
 
     def _over_internet(self, mention: Mention) -> Iterator[Edge]:
@@ -236,10 +221,14 @@ class Hostnames:
             )
 
 
-def _restored(spelt: str, symbols: list[Symbol]) -> SymbolicString:
-    return SymbolicString.of(
-        *(symbols[ord(each) - _FIRST] if 0 <= ord(each) - _FIRST < len(symbols) else each for each in spelt)
-    )
+def _ending(words: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(rf"(?i)[_.-]?(?:{'|'.join(words)})$")
+
+
+def _is_one_of_several(target: Node, targets: Iterable[Node]) -> bool:
+    """Whether another target runs beside this one, and not in an alternative to its deployment."""
+    alternatives = target.deployment.alternatives if target.deployment else set()
+    return any(other is not target and other.deployment not in alternatives for other in targets)
 
 
 def _format(node: Node) -> str:
@@ -252,9 +241,9 @@ def _is_local(host: str) -> bool:
 
 def _external_names(cluster: Cluster) -> dict[str, str]:
     """What each ExternalName Service stands for, by `name.namespace`."""
-    services = (each for each in cluster.resources if each.kind == "Service" and not each.group)
     return {
-        f"{each.name}.{each.namespace}": name.lower().rstrip(".")
-        for each in services
-        if (name := tf.literal(tf.get(each.tree, "spec", "externalName")))
+        f"{resource.name}.{resource.namespace}": name.lower().rstrip(".")
+        for resource in cluster.resources
+        if resource.kind == "Service" and not resource.group
+        if (name := tf.literal(tf.get(resource.tree, "spec", "externalName")))
     }

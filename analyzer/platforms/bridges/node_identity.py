@@ -17,17 +17,18 @@ from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.bridges.pods import Pod, Pods, Seat
 from analyzer.platforms.bridges.provider import NodeGroup, hub
+from analyzer.platforms.bridges.table import JoinsTable
 
 _HTTP = Ports.tcp(80)
 
 
-class Machines:
+class NodeIdentities:
     """Making it connects hosts to node groups, and reports the pods whose nodes are not declared."""
 
     def __init__(self, pods: Pods) -> None:
         self._pods = pods
         self._graph = pods.built.objects.graph
-        self._address: str = pods.built.objects.catalog.table("joins")["metadata_address"]
+        self._address = pods.built.objects.catalog.read(JoinsTable).metadata_address
         self._services = {
             group: hub(f"{group.node.id}/metadata", "the metadata service of", group.node.name, group.node.deployment)
             for group, _ in pods.groups
@@ -37,12 +38,7 @@ class Machines:
         pools: dict[Node, list[list[Seat]]] = {host: [] for host in pods.built.pools.hosts}
         for pod in pods.all.values():
             if pod.workload:
-                pools[pods.built.pools.host_of(pod.workload)].append(seats := pods.seats(pod))
-                self._doubt(pod)
-                if seats and all(group.declared and _served(pod, group) is Tristate.NO for group, _ in seats):
-                    pod.node.traits |= {GUARDED_METADATA}
-                for group, assumption in seats:
-                    self._guests[group.node].append((pod, assumption))
+                pools[pods.built.pools.host_of(pod.workload)].append(self._place(pod))
         for host, members in pools.items():
             # A pool with no pods is the general one, where a new pod can ask for any node.
             self._connect(host, members or [pods.groups])
@@ -50,28 +46,36 @@ class Machines:
     def source(self, graph: Graph) -> EdgeSource:
         return partial(self._edges, graph)
 
-    def _edges(self, graph: Graph, node: Node, holding: Access) -> Iterator[Edge]:
-        if holding is Access.CONTROL and SYNTHETIC not in node.traits:
-            for guest, why in self._guests.get(node, ()):
-                yield _escape(node, guest.node, f"where {guest.node} can be scheduled", guest.span, why)
-        if holding is Access.CONTROL and (pod := self._pods.all.get(node)):
+    def _edges(self, graph: Graph, node: Node, held: Access) -> Iterator[Edge]:
+        if held is not Access.CONTROL:
+            return
+        if SYNTHETIC not in node.traits:
+            for guest, assumption in self._guests.get(node, ()):
+                yield _escape(node, guest.node, f"where {guest.node} can be scheduled", guest.span, assumption)
+        if pod := self._pods.all.get(node):
             for group, assumption in self._pods.seats(pod):
                 yield from self._to_service(pod, group, assumption)
-        elif holding is Access.CONTROL and (served := self._groups.get(node)):
-            for edge in graph.edges(served.node, holding):
-                if edge.via is Mechanism.IDENTITY:
-                    needs = tuple(need for need in edge.needs if need.node is not self._graph.metadata)
-                    yield replace(edge, source=node, why=f"which {edge.why}", needs=needs)
+        elif node in self._groups:
+            yield from _from_service(graph, node, self._groups[node])
 
-    def _doubt(self, pod: Pod) -> None:
-        declared = [each for each in self._pods.hosting.hosts if each.resource]
-        if declared and not any(group.declared for group, _ in self._pods.seats(pod)):
+    def _place(self, pod: Pod) -> list[Seat]:
+        """Makes the pod a guest of each node group that it can run on."""
+        seats = self._pods.seats(pod)
+        if not any(seat.group.declared for seat in seats):
+            self._report_unknown_nodes(pod)
+        elif all(group.declared and pod.has_metadata_of(group) is Tristate.NO for group, _ in seats):
+            pod.node.traits |= {GUARDED_METADATA}
+        for group, assumption in seats:
+            self._guests[group.node].append((pod, assumption))
+        return seats
+
+    def _report_unknown_nodes(self, pod: Pod) -> None:
+        if cluster := next((host for host in self._pods.hosting.hosts if host.resource), None):
             message = (
-                f"{pod.node} fits no node group of {declared[0]} in these files, so what its node gives it is not known"
+                f"{pod.node} fits no node group of {cluster} in these files, so what its node gives it is not known"
             )
-            self._pods.built.objects.inventory.blind_spots.append(
-                BlindSpot(pod.node, Code.MISSING_REFERENCE, message, pod.span)
-            )
+            blind_spot = BlindSpot(pod.node, Code.MISSING_REFERENCE, message, pod.span)
+            self._pods.built.objects.inventory.blind_spots.append(blind_spot)
 
     def _connect(self, host: Node, members: list[list[Seat]]) -> None:
         """A host surely stands for the groups that all of its pods can run on."""
@@ -82,7 +86,7 @@ class Machines:
                 self._graph.connect(_escape(host, group.node, why, group.span, all_of(assumption, partly)))
 
     def _to_service(self, pod: Pod, group: NodeGroup, assumption: Assumption | None) -> Iterator[Edge]:
-        metadata, served = group.metadata, _served(pod, group)
+        metadata, served = group.metadata, pod.has_metadata_of(group)
         needs: tuple[Need, ...] = (Need(self._graph.metadata, Access.REACH),)
         if not pod.workload:
             served, needs = served & self._pods.may_send(pod, self._address, _HTTP), ()
@@ -109,12 +113,16 @@ class Machines:
         )
 
 
-def _served(pod: Pod, group: NodeGroup) -> Tristate:
-    return group.metadata.to_pods | (pod.on_host & group.metadata.to_host)
+def _from_service(graph: Graph, service: Node, group: NodeGroup) -> Iterator[Edge]:
+    """A metadata service hands out the identities of its nodes, to whoever has reached it."""
+    for edge in graph.edges(group.node, Access.CONTROL):
+        if edge.via is Mechanism.IDENTITY:
+            needs = tuple(need for need in edge.needs if need.node is not graph.metadata)
+            yield replace(edge, source=service, why=f"which {edge.why}", needs=needs)
 
 
 def _escape(source: Node, target: Node, why: str, span: Span, assumption: Assumption | None) -> Edge:
-    edge = Edge(
+    return Edge(
         source=source,
         requires=Access.CONTROL,
         target=target,
@@ -123,5 +131,5 @@ def _escape(source: Node, target: Node, why: str, span: Span, assumption: Assump
         why=why,
         span=span,
         assumes=assumption,
+        traits=THROUGH_HOST,
     )
-    return replace(edge, traits=THROUGH_HOST)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
@@ -9,14 +10,16 @@ from typing import NamedTuple
 from analyzer.model import edge_sets
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edge_sets import EdgeSet
-from analyzer.model.edges import FROM_WITHIN, Access, Edge, Mechanism
+from analyzer.model.edges import FROM_WITHIN, Access, Cause, Edge, Mechanism
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, Ports
+from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.platforms.bridges.hostnames import Hostnames
 from analyzer.platforms.bridges.pods import Pod, Pods
 from analyzer.platforms.bridges.provider import Cloud, NodeGroup, hub
+from analyzer.platforms.bridges.table import JoinsTable
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.cloud.network.flows import Flow
 from analyzer.platforms.kubernetes.network.build import Egress
@@ -24,6 +27,7 @@ from analyzer.platforms.kubernetes.network.build import Egress
 _LONGEST = 24  # steps of one route
 
 _Blocks = tuple[str, ...]  # the ranges in which an address may be
+_Line = tuple[Span, Cause]  # a line of policy that lets a pod out
 
 
 class _Route(NamedTuple):
@@ -36,73 +40,69 @@ class _Route(NamedTuple):
 
 
 class Routes:
-    """An `EdgeSource`."""
+    """An `EdgeSource`, from pods to the resources of clouds."""
 
     def __init__(self, pods: Pods, clouds: Sequence[Cloud], hostnames: Hostnames, graph: Graph) -> None:
         self._pods = pods
         self._hostnames = hostnames
         self._graph = graph
-        self._table = pods.built.objects.catalog.table("joins")
+        self._table = pods.built.objects.catalog.read(JoinsTable)
         self._assets = {asset.node: (cloud, asset) for cloud in clouds for asset in cloud.assets.all}
         self._routes: dict[NodeGroup, dict[_Blocks, list[_Route]]] = {}
         self._within: dict[NodeGroup, list[Edge]] = {}
-        self._bundles: dict[Hashable, list[tuple[int, EdgeSet]]] = {}
+        self._edge_sets: dict[Hashable, list[tuple[int, EdgeSet]]] = {}
         self._onward: defaultdict[Node, list[Edge]] = defaultdict(list)
 
-    def __call__(self, node: Node, holding: Access, /) -> Iterator[Edge]:
-        if holding is Access.REACH:
+    def __call__(self, node: Node, held: Access, /) -> Iterator[Edge]:
+        if held is Access.REACH:
             yield from self._onward.get(node, ())
-        elif holding is Access.CONTROL and (pod := self._pods.all.get(node)):
+        elif held is Access.CONTROL and (pod := self._pods.all.get(node)):
             seats = self._pods.seats(pod)
             for group, assumption in seats:
-                for blocks, routes in self._of_group(group).items():
-                    if len(routes) > edge_sets.MOST_REPEATED_EDGES and not self._pods.goes_by_name(pod):
-                        yield from self._entrances(pod, group, blocks, assumption)
-                    else:
-                        yield from (edge for route in routes for edge in self._leaving(pod, route, assumption))
+                yield from self._by_network(pod, group, assumption)
                 yield from self._from_within(pod, group, assumption)
-            yield from self._by_name(pod, bool(seats))
+            yield from self._by_name(pod, is_placed=bool(seats))
+
+    def _by_network(self, pod: Pod, group: NodeGroup, seated: Assumption | None) -> Iterator[Edge]:
+        for blocks, routes in self._of_group(group).items():
+            if len(routes) > edge_sets.MOST_REPEATED_EDGES and not self._pods.goes_by_name(pod):
+                yield from self._entrances(pod, group, blocks, seated)
+            else:
+                for route in routes:
+                    yield from self._leaving(pod, route, seated)
 
     def _from_within(self, pod: Pod, group: NodeGroup, seated: Assumption | None) -> Iterator[Edge]:
         """A service that takes only internal calls still has a public name."""
         if group not in self._within:
             edges = self._graph.edges(group.node, Access.CONTROL)
-            self._within[group] = [each for each in edges if each.traits >= FROM_WITHIN]
+            self._within[group] = [edge for edge in edges if edge.traits >= FROM_WITHIN]
         for edge in self._within[group]:
             flow = Flow.through(ports=Ports.tcp(443), assumption=all_of(seated, edge.assumes))
-            yield from _through(pod, edge.target, edge.why, self._pods.egress(pod, self._table["public_address"]), flow)
+            yield from _through(pod, edge.target, edge.why, self._pods.egress(pod, self._table.public_address), flow)
 
     def _of_group(self, group: NodeGroup) -> dict[_Blocks, list[_Route]]:
         if group not in self._routes:
-            found: dict[_Blocks, list[_Route]] = {}
+            routes = self._routes[group] = {}
             for chain in self._chains(group.node, Access.CONTROL, ()):
-                found.setdefault(self._blocks(*self._assets[chain[-1].target]), []).append(self._copy(group, chain))
-            self._routes[group] = found
+                routes.setdefault(self._blocks(*self._assets[chain[-1].target]), []).append(self._copy(group, chain))
         return self._routes[group]
 
     def _entrances(self, pod: Pod, group: NodeGroup, blocks: _Blocks, seated: Assumption | None) -> Iterator[Edge]:
         """Pods whose policies let the same out to some blocks share the edges to all that is there."""
-        each_block = [self._pods.egress(pod, block) for block in blocks]
-        lines = list(dict.fromkeys((way.span, way.cause) for ways in each_block for way in ways))
-        alike = (
-            tuple((way.ports, way.reason, way.assumption, lines.index((way.span, way.cause))) for way in ways)
-            for ways in each_block
-        )
-        key = (group, blocks, seated, *alike)
-        if key not in self._bundles:
+        ways_by_block = [self._pods.egress(pod, block) for block in blocks]
+        lines = list(dict.fromkeys((way.span, way.cause) for ways in ways_by_block for way in ways))
+        key = (group, blocks, seated, *(_without_lines(ways, lines) for ways in ways_by_block))
+        if key not in self._edge_sets:
             edges = [edge for route in self._routes[group][blocks] for edge in self._leaving(pod, route, seated)]
-            by_line = (
-                [replace(each, cause=None) for each in edges if (each.span, each.cause) == line] for line in lines
-            )
-            self._bundles[key] = [(at, EdgeSet.of(each, keeps_spans=False)) for at, each in enumerate(by_line) if each]
-        return (bundle.entrance(pod.node, *lines[at]) for at, bundle in self._bundles[key])
+            self._edge_sets[key] = list(_by_line(edges, lines))
+        return (edge_set.entrance(pod.node, *lines[index]) for index, edge_set in self._edge_sets[key])
 
     def _blocks(self, cloud: Cloud, asset: Asset) -> _Blocks:
         known = dict.fromkeys(str(block.network) for block in cloud.blocks(asset))
-        return tuple(known or self._table["private_blocks"])
+        return tuple(known or self._table.private_blocks)
 
-    def _chains(self, node: Node, holding: Access, before: tuple[Edge, ...]) -> Iterator[tuple[Edge, ...]]:
-        for edge in self._graph.edges(node, holding):
+    def _chains(self, node: Node, held: Access, before: tuple[Edge, ...]) -> Iterator[tuple[Edge, ...]]:
+        for edge in self._graph.edges(node, held):
             if edge.via is not Mechanism.NETWORK or edge.grants is not Access.REACH or edge.needs:
                 continue
             if edge.target in self._assets:
@@ -114,13 +114,9 @@ class Routes:
         target = chain[-1].target
         stops = [
             hub(
-                f"{group.node.id}/route/{target.id}/{index}",
-                "network",
-                group.node.name,
-                target.deployment,
-                Kind.NETWORK,
+                f"{group.node.id}/route/{target.id}/{step}", "network", group.node.name, target.deployment, Kind.NETWORK
             )
-            for index in range(len(chain))
+            for step in range(len(chain))
         ]
         ports, assumption = ALL_PORTS, None
         for edge, source, onward in zip(chain, stops, [*stops[1:], target], strict=True):
@@ -148,18 +144,18 @@ class Routes:
                 yield _out(pod, route.entry, f"connects out of the cluster: {way.reason}", way, ports, assumption)
 
     def _egress(self, pod: Pod, cloud: Cloud, asset: Asset) -> list[Egress]:
-        """Its address is in one of its blocks, so only what is allowed to them all is sure."""
+        """An asset's address is in one of its blocks, so only what is allowed to them all is sure."""
         hostname = self._hostnames.called(pod.node, asset.node)
-        each_block = [self._pods.egress(pod, block, hostname) for block in self._blocks(cloud, asset)]
+        ways_by_block = [self._pods.egress(pod, block, hostname) for block in self._blocks(cloud, asset)]
         sure = ALL_PORTS
-        for ways in each_block:
-            sure &= Ports.of(part for way in ways if not way.assumption for part in way.ports.ranges)
-        found: dict[Egress, None] = {}
-        for way in (way for ways in each_block for way in ways):
+        for ways in ways_by_block:
+            sure &= _sure_ports(ways)
+        parts: list[Egress] = []
+        for way in itertools.chain(*ways_by_block):
             assumption = way.assumption or assume(f"the address of {asset.node} is one that policy allows")
-            found[replace(way, ports=way.ports & sure, assumption=None)] = None
-            found[replace(way, ports=way.ports - sure, assumption=assumption)] = None
-        return [way for way in found if way.ports]
+            parts.append(replace(way, ports=way.ports & sure, assumption=None))
+            parts.append(replace(way, ports=way.ports - sure, assumption=assumption))
+        return [way for way in dict.fromkeys(parts) if way.ports]
 
     def _by_name(self, pod: Pod, is_placed: bool) -> Iterator[Edge]:
         """What a pod names is worth a route over the internet, or a guess where its nodes are not known."""
@@ -169,13 +165,29 @@ class Routes:
             cloud, asset = self._assets[mention.target]
             why = f"connects to {asset.node}, which `{mention.setting.name}` names"
             exposure = cloud.exposure(asset)
-            public = self._pods.egress(pod, self._table["public_address"], mention.hostname) if exposure else []
+            public = self._pods.egress(pod, self._table.public_address, mention.hostname) if exposure else []
             yield from _through(pod, asset.node, why, public, exposure.assuming(mention.assumption))
             if not is_placed and not asset.type.public_api:
                 assumption = assume("the cluster's network, which is not in these files, leads to it")
                 guess = Flow.through(ports=asset.type.ports or ALL_PORTS, assumption=assumption)
                 ways = self._egress(pod, cloud, asset) if asset.type.ports or asset.node.kind is not Kind.STORE else []
                 yield from _through(pod, asset.node, why, ways, guess)
+
+
+def _sure_ports(ways: list[Egress]) -> Ports:
+    return Ports.of(span for way in ways if not way.assumption for span in way.ports.ranges)
+
+
+def _without_lines(ways: list[Egress], lines: list[_Line]) -> Hashable:
+    """What some ways out allow, in a form that is equal for pods whose policies differ only in where they are."""
+    return tuple((way.ports, way.reason, way.assumption, lines.index((way.span, way.cause))) for way in ways)
+
+
+def _by_line(edges: list[Edge], lines: list[_Line]) -> Iterator[tuple[int, EdgeSet]]:
+    """The edges that each line of policy allows, with the index of that line."""
+    for index, line in enumerate(lines):
+        if allowed := [replace(edge, cause=None) for edge in edges if (edge.span, edge.cause) == line]:
+            yield index, EdgeSet.of(allowed, keeps_spans=False)
 
 
 def _through(pod: Pod, target: Node, why: str, ways: list[Egress], flow: Flow) -> Iterator[Edge]:
@@ -187,7 +199,7 @@ def _through(pod: Pod, target: Node, why: str, ways: list[Egress], flow: Flow) -
 
 
 def _out(pod: Pod, target: Node, why: str, way: Egress, ports: Ports, assumption: Assumption | None) -> Edge:
-    edge = Edge(
+    return Edge(
         source=pod.node,
         requires=Access.CONTROL,
         target=target,
@@ -197,5 +209,5 @@ def _out(pod: Pod, target: Node, why: str, way: Egress, ports: Ports, assumption
         span=way.span,
         cause=way.cause,
         assumes=assumption,
+        ports=ports,
     )
-    return replace(edge, ports=ports)

@@ -1,330 +1,242 @@
-"""Workload identity: the tokens that pods hold or can have made, and the cloud identities that take them."""
+"""Workload identity: the edges to the tokens that pods hold or can have made. link/oidc.py leads on from there."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from analyzer.model.assumptions import Assumption, all_of, assume, if_maybe
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import BlindSpot, Code
-from analyzer.model.edges import THROUGH_HOST, Access, Cause, Edge, Mechanism
-from analyzer.model.facts import terraform as tf
+from analyzer.model.edges import THROUGH_HOST, Access, Edge, Mechanism
 from analyzer.model.nodes import CREDENTIAL_HOLDER, Kind, Node, Zone
-from analyzer.model.ports import ALL_PORTS, Ports
+from analyzer.model.oidc import Request, Token
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
-from analyzer.model.values import SymbolicString, Tristate
-from analyzer.platforms.bridges.cluster_match import Hosting
-from analyzer.platforms.bridges.pods import Pod, Pods
-from analyzer.platforms.bridges.provider import Account, Claim, Cloud, Trust, hub
+from analyzer.model.values import SymbolicString
+from analyzer.platforms.bridges.pod_tokens import PodToken, PodTokens
+from analyzer.platforms.bridges.pods import Pods
+from analyzer.platforms.bridges.provider import Cloud, hub
+from analyzer.platforms.bridges.service_accounts import (
+    Naming,
+    account_of,
+    declared_accounts,
+    is_unknown,
+    look_up,
+    namings,
+)
+from analyzer.platforms.bridges.table import JoinsTable
+from analyzer.platforms.bridges.trusts.claims import Account, pod_claims
 from analyzer.platforms.kubernetes.contents import ACCOUNTS, TOKENS, Member
-from analyzer.platforms.kubernetes.fields import Field
-from analyzer.platforms.kubernetes.objects import Objects
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER
 from analyzer.platforms.kubernetes.workloads import Workload
 
-Row = Mapping[str, Any]
 
-_NOT_DNS = ALL_PORTS - Ports.of([("tcp", 53, 53), ("udp", 53, 53), ("sctp", 53, 53)])
-_NO_ROUTE = assume("it finds a way to the cloud's token service, to which network policy gives it no route")
+class _SharedToken(NamedTuple):
+    """What the pods that share one hub have in common. With no `audience` or `cloud`, it serves for any."""
 
-
-class Naming(NamedTuple):
-    """An annotation or a variable that says which identity to ask for. `by` reads as "whose annotation"."""
-
-    cloud: str
-    name: SymbolicString
-    by: str
-    span: Span
-
-
-class _Token(NamedTuple):
-    """`cloud` is empty for one that may be meant for any."""
-
-    cloud: str
-    audience: SymbolicString
-    why: str
-    span: Span
-    assumption: Assumption | None = None
-
-
-class _Holder(NamedTuple):
-    claim: Claim
-    cloud: str
+    account: Account
     namings: tuple[Naming, ...]
+    audience: SymbolicString | None = None
+    cloud: str | None = None
 
 
-def _annotations(objects: Objects, account: Account) -> dict[str, Field]:
-    declared = objects.find("", "ServiceAccount", *account)
-    return declared.at("metadata.annotations").entries() if declared else {}
-
-
-def namings(objects: Objects, account: Account) -> list[Naming]:
-    given = _annotations(objects, account)
-    return [
-        Naming(row["cloud"], name, "whose annotation", field.span)
-        for row in objects.catalog.table("joins")["identities"]
-        if (field := given.get(row["annotation"])) and (name := field.text()) and name.pieces
-    ]
-
-
-def account_of(workload: Workload) -> Account:
-    return workload.namespace, str(workload.account)
-
-
-def is_meant(cloud: Cloud, trust: Trust, name: SymbolicString) -> bool:
-    """A name of which nothing is known is taken for that of an identity which trusts the account."""
-    return trust.identity in cloud.identities(name) or (_is_opaque(name) and not trust.vague)
-
-
-def _is_opaque(name: SymbolicString) -> bool:
-    return len(name.pieces) == 1 and name.literal is None
-
-
-class Tokens:
-    """An `EdgeSource`. Making it adds the identities that are named and not declared."""
+class WorkloadIdentities:
+    """An `EdgeSource`. Making it describes the tokens, and adds the identities that are named and not declared."""
 
     def __init__(self, pods: Pods, clouds: Sequence[Cloud]) -> None:
         self._pods = pods
         self._built = built = pods.built
         self._objects = built.objects
-        self._hosting: Hosting = pods.hosting
+        self._inventory = built.objects.inventory
+        self._hosting = pods.hosting
         self._clouds = {cloud.name: cloud for cloud in clouds}
-        self._rows: dict[str, Row] = {row["cloud"]: row for row in self._objects.catalog.table("joins")["identities"]}
-        self._hubs: dict[_Holder, Node] = {}
-        self._holders: dict[Node, _Holder] = {}
-        self._onward: defaultdict[Node, list[Edge]] = defaultdict(list)
+        self._rows = {row.cloud: row for row in self._objects.catalog.read(JoinsTable).identities}
+        self._pod_tokens = PodTokens(pods, self._rows)
+        self._hubs: dict[_SharedToken, Node] = {}
+        self._tokens: dict[Node, _SharedToken] = {}
         self._undeclared: dict[tuple[str, SymbolicString], Node] = {}
-        self._files = {built.contents.pod_files(host): host for host in built.pools.hosts}
+        self._hosts = {built.contents.pod_files(host): host for host in built.pools.hosts}
         self._namings = {workload: self._named_by(workload) for workload in built.endpoints}
-        self._standing_in: dict[Node, Edge] = {}
+        self._to_unseen_pods: dict[Node, Edge] = {}
         self._add_accounts()
         for workload in built.endpoints:
-            self._review(workload)
-            self._review_unasked(workload)
+            self._review_named(workload)
+            self._review_unnamed(workload)
+        if clouds:
+            self._describe_tokens()
 
-    def __call__(self, node: Node, holding: Access, /) -> Iterator[Edge]:
-        if holding is Access.READ and node in self._files:
-            yield from self._from_files(node, self._files[node])
-        if holding is not Access.CONTROL:
+    def __call__(self, node: Node, held: Access, /) -> Iterator[Edge]:
+        if held is Access.READ and node in self._hosts:
+            yield from self._from_files(node, self._hosts[node])
+        if held is not Access.CONTROL:
             return
-        yield from self._onward.get(node, ())
-        if node in self._standing_in and node.zone is Zone.SANDBOX:
-            yield self._standing_in[node]
-        if holder := self._holders.get(node):
-            yield from self._exchanges(node, holder)
+        if node in self._to_unseen_pods and node.zone is Zone.SANDBOX:
+            yield self._to_unseen_pods[node]
+        if node in self._tokens:
+            yield from self._to_undeclared(node, self._tokens[node])
         elif (pod := self._pods.all.get(node)) and pod.workload:
-            for token in self._tokens(pod, pod.workload):
-                yield self._to_token(node, holding, pod.workload, token)
+            for token in self._pod_tokens.usable(pod, pod.workload, self._clouds_of(pod.workload)):
+                yield _step(node, self._hub_of(pod.workload, token), token.why, token.span, token.assumption)
+
+    def _named_by(self, workload: Workload) -> tuple[Naming, ...]:
+        clouds = {row.variable: cloud for cloud, row in self._rows.items() if row.variable}
+        by_variables = [
+            Naming(clouds[variable.name], variable.value, f"for which `{variable.name}`", variable.span)
+            for variable in self._built.injection.written[workload]
+            if variable.name in clouds and variable.value.pieces
+        ]
+        return (*by_variables, *namings(self._objects, account_of(workload)))
+
+    def _clouds_of(self, workload: Workload) -> list[str]:
+        return [*self._clouds, *(naming.cloud for naming in self._namings[workload])]
 
     def _add_accounts(self) -> None:
         """Whoever makes a pod or mints a token has any account's, for any audience."""
-        objects = self._objects
-        spans = {account_of(each): each.account_span for each in self._built.endpoints}
+        used = {account_of(workload): workload.account_span for workload in self._built.endpoints}
         members = self._built.contents.members(ACCOUNTS, CLUSTER)
-        unused = {key: each.node for each in members if (key := (each.namespace, each.names[0])) not in spans}
-        spans |= {
-            (each.resource.namespace, each.resource.name): each.span for each in objects.of_kind("", "ServiceAccount")
-        }
-        unseen = [(name, "default") for name in objects.namespaces if self._clouds]
-        unseen += [account for cloud in self._clouds.values() for account in cloud.accounts()]
-        for account in dict.fromkeys([*spans, *unseen]):
-            named = tuple(namings(objects, account))
+        nodes = {Account(member.namespace, member.names[0]): member.node for member in members}
+        spans = used | declared_accounts(self._objects)
+        for account in dict.fromkeys([*spans, *self._unseen_accounts()]):
+            named = tuple(namings(self._objects, account))
             for naming in named:
-                self._elsewhere(naming, account)
-            if named or self._clouds:
-                node = self._hub(_Holder(Claim(account, None), "", named))
-                span = spans.get(account) or self._place(account[0])
-                self._built.contents.add(TOKENS, Member(node, account[0], account[1:], span))
-                if account in unused:
-                    # An account that is the sandbox stands for pods that no file shows.
-                    self._standing_in[unused[account]] = _step(unused[account], node, "has pods with its token", span)
+                self._add_undeclared(naming, account)
+            if not named and not self._clouds:
+                continue
+            token = self._hub(_SharedToken(account, named))
+            span = spans.get(account) or self._namespace_span(account.namespace)
+            self._built.contents.add(TOKENS, Member(token, account.namespace, (account.name,), span))
+            if account in nodes and account not in used:
+                # An account that is the sandbox stands for pods that no file shows.
+                self._to_unseen_pods[nodes[account]] = _step(nodes[account], token, "has pods with its token", span)
 
-    def _place(self, namespace: str) -> Span:
+    def _unseen_accounts(self) -> list[Account]:
+        """The accounts that a cloud may trust, though no manifest declares them."""
+        if not self._clouds:
+            return []
+        defaults = [Account(namespace, "default") for namespace in self._objects.namespaces]
+        return defaults + [account for cloud in self._clouds.values() for account in cloud.trusts.accounts]
+
+    def _namespace_span(self, namespace: str) -> Span:
         declared = self._objects.namespaces.get(namespace)
         return (declared and declared.span) or self._objects.cluster.resources[0].span
 
-    def _named_by(self, workload: Workload) -> tuple[Naming, ...]:
-        variables = {row["variable"]: cloud for cloud, row in self._rows.items() if "variable" in row}
-        own = [
-            Naming(variables[each.name], each.value, f"for which `{each.name}`", each.span)
-            for each in self._built.injection.written[workload]
-            if each.name in variables and each.value.pieces
-        ]
-        return (*own, *namings(self._objects, account_of(workload)))
-
-    def _review(self, workload: Workload) -> None:
-        held = {each.cloud for each in self._file_tokens(workload)} if self._namings[workload] else set()
+    def _review_named(self, workload: Workload) -> None:
+        """Marks a pod that asks for a declared identity, and reports one that asks for another."""
+        if not self._namings[workload]:
+            return
+        held = {token.cloud for token in self._pod_tokens.in_files(workload)}
         for naming in self._namings[workload]:
-            if held.isdisjoint({naming.cloud, ""}) and "audience" in self._rows[naming.cloud]:
+            if self._rows[naming.cloud].audience and held.isdisjoint({naming.cloud, None}):
                 continue
-            if node := self._elsewhere(naming, account_of(workload)):
-                self._objects.inventory.blind_spots.append(self._undeclared_identity(workload.node, node, naming))
+            if identity := self._add_undeclared(naming, account_of(workload)):
+                self._inventory.blind_spots.append(self._blind_spot(workload.node, identity, naming))
             else:
                 workload.node.traits |= {CREDENTIAL_HOLDER}
 
-    def _undeclared_identity(self, pod: Node, identity: Node, naming: Naming) -> BlindSpot:
+    def _blind_spot(self, pod: Node, identity: Node, naming: Naming) -> BlindSpot:
         """A placeholder is most likely filled in from the Terraform that sets up the cluster's workload identities."""
         cloud = self._clouds.get(naming.cloud)
-        if _is_opaque(naming.name) and cloud and any(cloud.accounts()):
+        if is_unknown(naming.name) and cloud and cloud.trusts.accounts:
             message = f"{pod} asks for {identity}, taken for one that these files declare; none of those trusts it"
             return BlindSpot(pod, Code.ASSUMED, message, naming.span)
         message = f"{pod} asks for {identity}, which is not in these files, so what it allows is not known"
         return BlindSpot(pod, Code.MISSING_REFERENCE, message, naming.span)
 
-    def _review_unasked(self, workload: Workload) -> None:
-        asking = (cloud for name, cloud in self._clouds.items() if "audience" not in self._rows[name])
-        for cloud in asking:
-            for trust in cloud.trusts(self._hosting, Claim(account_of(workload), None)):
-                if trust.on_request and not any(is_meant(cloud, trust, each.name) for each in self._namings[workload]):
+    def _review_unnamed(self, workload: Workload) -> None:
+        """Reports the identities that a cloud with no webhook would hand over, if the pod named them."""
+        for cloud in self._clouds.values():
+            if self._rows[cloud.name].audience:
+                continue
+            for acceptance in cloud.trusts.admitting(self._hosting, account_of(workload)):
+                named = (look_up(cloud, naming.name) for naming in self._namings[workload])
+                if acceptance.on_request and not any(identity.means(acceptance) for identity in named):
                     message = (
-                        f"{trust.identity} trusts the service account of {workload.node}, which does not name it; that "
-                        "is not followed, though code in the pod can ask for its tokens itself"
+                        f"{acceptance.identity} trusts the service account of {workload.node}, which does not name it; "
+                        "that is not followed, though code in the pod can ask for its tokens itself"
                     )
-                    self._objects.inventory.blind_spots.append(
-                        BlindSpot(workload.node, Code.UNSUPPORTED, message, trust.span)
-                    )
+                    blind_spot = BlindSpot(workload.node, Code.UNSUPPORTED, message, acceptance.span)
+                    self._inventory.blind_spots.append(blind_spot)
 
-    def _elsewhere(self, naming: Naming, account: Account) -> Node | None:
-        """The node of the identity, unless that is declared."""
-        if cloud := self._clouds.get(naming.cloud):
-            if cloud.identities(naming.name):
-                return None
-            trusts = cloud.trusts(self._hosting, Claim(account, None)) if self._may_be_any(naming) else ()
-            if any(not each.vague for each in trusts):
-                return None
+    def _add_undeclared(self, naming: Naming, account: Account) -> Node | None:
+        """The node of the identity that is named, unless that is declared."""
+        if self._is_declared(naming, account):
+            return None
         key = (naming.cloud, naming.name)
         if key not in self._undeclared:
             cluster, spelt = self._objects.cluster, str(naming.name)
-            names = tuple(dict.fromkeys([spelt.rpartition("/")[2] or spelt, spelt]))
-            noun = self._rows[naming.cloud]["noun"]
-            node = Node(f"{cluster.scope}/{naming.cloud}/{spelt}", Kind.IDENTITY, names, noun, None, cluster.deployment)
+            node = Node(
+                id=f"{cluster.scope}/{naming.cloud}/{spelt}",
+                kind=Kind.IDENTITY,
+                names=tuple(dict.fromkeys([spelt.rpartition("/")[2] or spelt, spelt])),
+                noun=self._rows[naming.cloud].noun,
+                deployment=cluster.deployment,
+            )
             self._undeclared[key] = self._objects.graph.add(node)
         return self._undeclared[key]
 
-    def _may_be_any(self, naming: Naming) -> bool:
-        """An id that the cloud assigns cannot be compared with any in Terraform."""
-        return _is_opaque(naming.name) or bool(self._rows[naming.cloud].get("assigned"))
+    def _is_declared(self, naming: Naming, account: Account) -> bool:
+        """An unknown name, or an id that the cloud assigns, may mean any identity that trusts the account."""
+        if not (cloud := self._clouds.get(naming.cloud)):
+            return False
+        if cloud.identities(naming.name):
+            return True
+        may_be_any = is_unknown(naming.name) or self._rows[naming.cloud].assigned
+        return may_be_any and any(not answer.vague for answer in cloud.trusts.admitting(self._hosting, account))
 
-    def _tokens(self, pod: Pod, workload: Workload) -> Iterator[_Token]:
-        for token in self._file_tokens(workload):
-            host = self._rows.get(token.cloud, {}).get("exchange")
-            is_cut_off = self._pods.may_send(pod, "0.0.0.0/0", _NOT_DNS, host) is Tristate.NO
-            yield token._replace(assumption=all_of(token.assumption, _NO_ROUTE if is_cut_off else None))
-        for cloud in dict.fromkeys([*self._clouds, *(each.cloud for each in self._namings[workload])]):
-            if agent := self._rows[cloud].get("agent"):
-                yield from self._from_agent(pod, workload, cloud, agent)
+    def _describe_tokens(self) -> None:
+        """Lists every token that a pod may have. Whether it has it is worked out only if a search gets to the pod."""
+        for workload in self._built.endpoints:
+            for token in self._pod_tokens.in_files(workload):
+                self._hub_of(workload, token)
+            for _, token in self._pod_tokens.from_agents(workload, self._clouds_of(workload)):
+                self._hub_of(workload, token)
+        named = dict.fromkeys(naming for shared in self._hubs for naming in shared.namings)
+        requests = {
+            naming: Request(look_up(cloud, naming.name), naming.by, naming.span)
+            for naming in named
+            if (cloud := self._clouds.get(naming.cloud))
+        }
+        for shared, holder in self._hubs.items():
+            self._inventory.tokens.append(
+                Token(
+                    holder=holder,
+                    claims=pod_claims(self._hosting, shared.account, shared.audience),
+                    bearer="service account",
+                    requests=tuple(requests[naming] for naming in shared.namings if naming in requests),
+                    cloud=shared.cloud,
+                    excluded=self._hosting.excluded,
+                )
+            )
 
-    def _has_webhook(self, row: Row) -> bool:
-        """A cluster that leaves the switch unset may have the webhook from a chart."""
-        clusters = [each.resource for each in self._hosting.hosts] if "switch" in row else []
-        return not clusters or any(not each or tf.literal(each.get(row["switch"])) != "false" for each in clusters)
+    def _hub_of(self, workload: Workload, token: PodToken) -> Node:
+        return self._hub(_SharedToken(account_of(workload), self._namings[workload], token.audience, token.cloud))
 
-    def _file_tokens(self, workload: Workload) -> Iterator[_Token]:
-        """A webhook adds its token whether or not the account's own is mounted."""
-        account = "/".join(account_of(workload))
-        given = _annotations(self._objects, account_of(workload))
-        for cloud, row in self._rows.items():
-            if (
-                "audience" in row
-                and self._has_webhook(row)
-                and (injected := _is_injected(row, workload, given)) is not Tristate.NO
-            ):
-                chosen = given.get(row.get("audience_annotation", ""))
-                audience = (chosen and chosen.text()) or SymbolicString.of(row["audience"])
-                assumption = if_maybe(injected, f"its label `{row.get('label')}` is true")
-                yield _Token(cloud, audience, f"runs as service account `{account}`", workload.account_span, assumption)
-        for container in workload.pod.exposed:
-            volumes = [mount.volume for mount in container.mounts if mount.volume]
-            for source in (item for volume in volumes for item in volume.at("projected.sources").items()):
-                token = source["serviceAccountToken"]
-                if given_audience := token["audience"].text():
-                    why = f"is given a token of service account `{account}`"
-                    yield _Token("", given_audience, why, token.span, container.assumption)
-
-    def _from_agent(self, pod: Pod, workload: Workload, cloud: str, agent: Row) -> Iterator[_Token]:
-        seats = self._pods.seats(pod)
-        served = Tristate.any(group.agent for group, _ in seats) if seats else Tristate.YES
-        reached = Tristate.any(
-            self._pods.may_send(pod, address, Ports.tcp(port)) for address, port in agent["addresses"]
-        )
-        if agent.get("intercepts"):
-            served &= reached & ~pod.on_host
-        else:
-            served &= reached | Tristate.MAYBE
-        if served is not Tristate.NO:
-            why = f"runs as service account `{'/'.join(account_of(workload))}`"
-            assumption = if_maybe(served, f"{agent['name']} answers it")
-            yield _Token(cloud, SymbolicString.of(agent["audience"]), why, workload.account_span, assumption)
+    def _hub(self, token: _SharedToken) -> Node:
+        if token not in self._hubs:
+            cluster, name = self._objects.cluster, str(token.account)
+            node = hub(f"{cluster.scope}/ServiceAccount/{name}/cloud-token", "a token of", name, cluster.deployment)
+            self._hubs[token], self._tokens[node] = node, token
+        return self._hubs[token]
 
     def _from_files(self, files: Node, host: Node) -> Iterator[Edge]:
-        for guest, assumption in self._built.pools.guests(host):
-            for token in self._file_tokens(guest):
-                edge = self._to_token(files, Access.READ, guest, token)
-                why, assumption = f"including {edge.target}", all_of(assumption, edge.assumes)
-                yield replace(edge, why=why, via=Mechanism.ESCAPE, assumes=assumption, traits=THROUGH_HOST)
+        """Whoever reads the files of a host's pods has the tokens in them."""
+        for guest, runs_there in self._built.pools.guests(host):
+            for token in self._pod_tokens.in_files(guest):
+                target = self._hub_of(guest, token)
+                edge = _step(files, target, f"including {target}", token.span, all_of(runs_there, token.assumption))
+                yield replace(edge, requires=Access.READ, via=Mechanism.ESCAPE, traits=THROUGH_HOST)
 
-    def _to_token(self, source: Node, holding: Access, workload: Workload, token: _Token) -> Edge:
-        target = self._hub(_Holder(Claim(account_of(workload), token.audience), token.cloud, self._namings[workload]))
-        return Edge(
-            source=source,
-            requires=holding,
-            target=target,
-            grants=Access.CONTROL,
-            via=Mechanism.IDENTITY,
-            why=token.why,
-            span=token.span,
-            assumes=token.assumption,
-        )
-
-    def _hub(self, holder: _Holder) -> Node:
-        if holder not in self._hubs:
-            cluster, name = self._objects.cluster, "/".join(holder.claim.account)
-            node = hub(f"{cluster.scope}/ServiceAccount/{name}/cloud-token", "a token of", name, cluster.deployment)
-            self._hubs[holder], self._holders[node] = node, holder
-        return self._hubs[holder]
-
-    def _exchanges(self, token: Node, holder: _Holder) -> Iterator[Edge]:
-        named = [each for each in holder.namings if holder.cloud in ("", each.cloud)]
-        for cloud in (each for name, each in self._clouds.items() if holder.cloud in ("", name)):
-            for trust in cloud.trusts(self._hosting, holder.claim):
-                naming = next((n for n in named if n.cloud == cloud.name and is_meant(cloud, trust, n.name)), None)
-                if self._hosting.admits(trust.identity) and (naming or not (trust.vague or trust.on_request)):
-                    yield self._exchange(token, trust, naming)
-        for naming in named:
-            row = self._rows[naming.cloud]
-            is_agents = holder.claim.audience == SymbolicString.of(row.get("agent", {}).get("audience", ""))
-            if (node := self._undeclared.get((naming.cloud, naming.name))) and not (is_agents and "audience" in row):
-                assumption = assume(f"{node}, which is not in these files, trusts the account")
-                yield _step(token, node, f"{naming.by} names {node}", naming.span, assumption)
-
-    def _exchange(self, token: Node, trust: Trust, naming: Naming | None) -> Edge:
-        """Where both sides name each other the identity is meant to be held, and its grants are what to blame."""
-        cause = None
-        if trust.broad or not (naming or trust.chosen):
-            advice = "trust only the service accounts that need this identity, by their full names"
-            cause = Cause(f"trust:{trust.identity.name}", f"the trust of {trust.identity}", trust.span, advice)
-        last = _step(token, trust.identity, trust.why, trust.span, trust.assumption, cause)
-        if not naming or trust.chosen:
-            return last
-        stop = hub(f"{token.id}/{trust.identity.id}", "a request for", trust.identity.name, token.deployment)
-        self._onward[stop].append(replace(last, source=stop))
-        return _step(token, stop, f"{naming.by} names {trust.identity}", naming.span)
+    def _to_undeclared(self, holder: Node, token: _SharedToken) -> Iterator[Edge]:
+        for naming in token.namings:
+            identity, row = self._undeclared.get((naming.cloud, naming.name)), self._rows[naming.cloud]
+            # Where a webhook reads the name, the node's agent does not.
+            ignores_name = row.audience and token.audience == SymbolicString.of(row.agent_audience)
+            if identity and token.cloud in (None, naming.cloud) and not ignores_name:
+                assumption = assume(f"{identity}, which is not in these files, trusts the account")
+                yield _step(holder, identity, f"{naming.by} names {identity}", naming.span, assumption)
 
 
-def _is_injected(row: Row, workload: Workload, given: Mapping[str, Field]) -> Tristate:
-    if "label" in row:
-        return workload.labels.get(row["label"], SymbolicString()).equals(SymbolicString.of("true"))
-    skipped = workload.annotations.get(row["skip_annotation"])
-    names = {name.strip() for name in skipped.string().split(",")} if skipped else set()
-    is_skipped = bool(names) and all(each.name in names for each in workload.pod.exposed)
-    return Tristate.of(row["annotation"] in given and bool(given[row["annotation"]].string()) and not is_skipped)
-
-
-def _step(
-    source: Node, target: Node, why: str, span: Span, assumption: Assumption | None = None, cause: Cause | None = None
-) -> Edge:
+def _step(source: Node, target: Node, why: str, span: Span, assumption: Assumption | None = None) -> Edge:
     return Edge(
         source=source,
         requires=Access.CONTROL,
@@ -333,6 +245,5 @@ def _step(
         via=Mechanism.IDENTITY,
         why=why,
         span=span,
-        cause=cause,
         assumes=assumption,
     )

@@ -9,7 +9,7 @@ from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts import Facts
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
-from analyzer.platforms.cloud import copies, coverage, federation, posture, supply, tenants
+from analyzer.platforms.cloud import copies, coverage, posture, supply, tenants
 from analyzer.platforms.cloud.assets import Assets
 
 
@@ -17,7 +17,6 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
     """Runs on the resources that each cloud's platform has indexed, whose identities are in the graph by now."""
     for assets in facts.of(Assets):
         supply.connect(assets, inventory, catalog)
-        federation.describe(assets, inventory, catalog)
         copies.connect(assets, inventory.graph, catalog)
         tenants.describe(assets, inventory, catalog)
         posture.describe(assets, inventory, catalog)

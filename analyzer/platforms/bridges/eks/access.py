@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.diagnostics import Code
@@ -21,73 +21,90 @@ from analyzer.platforms.aws.iam.answers import Answer
 from analyzer.platforms.aws.iam.evaluator import Decision
 from analyzer.platforms.aws.iam.requests import Principal, Tags, Target
 from analyzer.platforms.bridges import rbac
-from analyzer.platforms.bridges.cluster_match import Hosting
+from analyzer.platforms.bridges.cluster_match import DeclaredHost, Hosting
 from analyzer.platforms.bridges.eks.nodes import Principals
-from analyzer.platforms.bridges.provider import Admission, Managed
+from analyzer.platforms.bridges.provider import Admission, ManagedCluster
+from analyzer.platforms.bridges.table import CloudRole, JoinsTable
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.kubernetes.build import Built
 from analyzer.platforms.kubernetes.fields import Field
-from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER
+from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, Subject
 from analyzer.syntax.embedded import decode
 
 _ENTRY, _ASSOCIATION = "aws_eks_access_entry", "aws_eks_access_policy_association"
+_ADMINISTRATOR = "cluster-admin"
 
-Clusters = Sequence[tuple[Managed, Resource, Assumption | None]]
+
+class _AccessResource(NamedTuple):
+    """An access entry or a policy association, with what it assumes that it is for a certain principal."""
+
+    root: Root
+    resource: Resource
+    assumption: Assumption | None
 
 
 class ClusterAccess:
-    def __init__(self, aws: Aws, table: dict[str, Any], principals: Principals) -> None:
+    def __init__(self, aws: Aws, table: JoinsTable, principals: Principals) -> None:
         self._iam = aws.iam
         self._principals = principals
-        self._policies = {row["name"]: row for row in table["eks_access_policies"]}
-        self._by_node = {each.node: each for each in aws.iam.directory.principals}
-        self._named: defaultdict[Node, list[tuple[Root, Resource, Assumption | None]]] = defaultdict(list)
+        self._policies = {row.name: row for row in table.eks_access_policies}
+        self._by_node = {principal.node: principal for principal in aws.iam.directory.principals}
+        self._named: defaultdict[Node, list[_AccessResource]] = defaultdict(list)
         self._mapped: dict[Built, dict[Node, list[tuple[Mapping, Span]]]] = {}
         for root, resource in aws.iam.directory.resources(_ENTRY, _ASSOCIATION):
-            value = resource.get("principal_arn")
-            found = [each for kind in ("role", "user") for each in aws.iam.directory.declared(root, value, kind)]
-            for principal, assumption in found:
-                self._named[principal.node].append((root, resource, all_of(assumption, resource.assumption)))
+            for kind in ("role", "user"):
+                for principal, meant in aws.iam.directory.declared(root, resource.get("principal_arn"), kind):
+                    named = _AccessResource(root, resource, all_of(meant, resource.assumption))
+                    self._named[principal.node].append(named)
 
-    def of(self, hosting: Hosting, built: Built, identity: Node, clusters: Clusters) -> Iterator[Admission]:
-        modes = [_mode(resource) for _, resource, _ in clusters] or [None]
-        by_entries, by_map = (any(mode != only for mode in modes) for only in ("CONFIG_MAP", "API"))
-        for root, resource, assumption in self._named.get(identity, ()) if by_entries else ():
-            for why in sorted(hosting.is_named(root, resource.get("cluster_name")), key=bool)[:1]:
-                found = _entry(built, resource) if resource.type == _ENTRY else self._association(built, resource)
-                yield from (rbac.assuming(each, all_of(assumption, why)) for each in found)
-        for item, span in self._map(built).get(identity, ()) if by_map else ():
-            cause = Cause(f"aws-auth:{identity.name}", "the aws-auth ConfigMap", span, "remove this mapping")
-            yield from _as_subjects(built, item, "username", "groups", "which aws-auth maps to", cause)
-        for cluster, resource, why in clusters:
-            yield from (rbac.assuming(each, why) for each in self._lets_itself_in(built, identity, cluster, resource))
+    def of(self, hosting: Hosting, built: Built, identity: Node, hosts: Sequence[DeclaredHost]) -> Iterator[Admission]:
+        modes = {_mode(host.resource) for host in hosts}
+        if modes != {"CONFIG_MAP"}:
+            yield from self._by_entries(hosting, built, identity)
+        if modes != {"API"}:
+            yield from self._by_aws_auth(built, identity)
+        for cluster, resource, assumption in hosts:
+            for admission in self._lets_itself_in(built, identity, cluster, resource):
+                yield admission.assuming(assumption)
+
+    def _by_entries(self, hosting: Hosting, built: Built, identity: Node) -> Iterator[Admission]:
+        for root, resource, assumption in self._named.get(identity, ()):
+            if ways := hosting.is_named(root, resource.get("cluster_name")):
+                read = _entry if resource.type == _ENTRY else self._association
+                for admission in read(built, resource):
+                    yield admission.assuming(all_of(assumption, min(ways, key=bool)))
 
     def _association(self, built: Built, resource: Resource) -> Iterator[Admission]:
+        """A policy that is not known may allow anything."""
         name = str(arns.last_name(tf.text(resource.get("policy_arn")) or SymbolicString()))
-        row, kind = self._policies.get(name), tf.literal(resource.get("access_scope", "type"))
-        span = arguments.line(resource.arguments, "policy_arn") or resource.span
-        scopes: list[tuple[str, Assumption | None]] = []
-        if kind != "namespace":
-            scopes.append((CLUSTER, None if kind else assume("its scope, which is not known, is the cluster")))
-        for item in arguments.items(resource.arguments, ["access_scope.namespaces"]) if kind != "cluster" else ():
-            scopes += rbac.namespaces(built, item)
+        title, span = f"access policy `{name}`", arguments.line(resource.arguments, "policy_arn") or resource.span
+        policy = self._policies.get(name, CloudRole(name, role=_ADMINISTRATOR))
+        allows = None if name in self._policies else assume(f"{title}, which is not known, allows it")
         advice = "associate a policy that allows less, or scope it to the sandbox's own namespace"
-        cause = Cause(f"access:{resource.address}", f"access policy `{name}`", span, advice)
-        for scope, assumption in scopes:
-            yield from rbac.with_role(built, row, "access policy", name, scope, cause, assumption)
+        cause = Cause(f"access:{resource.address}", title, span, advice)
+        for scope, assumption in _scopes(built, resource):
+            for admission in rbac.with_role(built, policy, title=title, scope=scope, cause=cause):
+                yield admission.assuming(all_of(assumption, allows))
 
-    def _map(self, built: Built) -> dict[Node, list[tuple[Mapping, Span]]]:
+    def _by_aws_auth(self, built: Built, identity: Node) -> Iterator[Admission]:
         if built not in self._mapped:
-            found = self._mapped[built] = {}
-            declared = built.objects.find("", "ConfigMap", "kube-system", "aws-auth")
-            for key, by in (("mapRoles", "rolearn"), ("mapUsers", "userarn")):
-                for item, span in _mappings(declared["data"][key], by) if declared else ():
-                    for principal in self._principals(tf.text(item.entries[by]) or SymbolicString()):
-                        found.setdefault(principal.node, []).append((item, span))
-        return self._mapped[built]
+            self._mapped[built] = self._read_aws_auth(built)
+        for item, span in self._mapped[built].get(identity, ()):
+            cause = Cause(f"aws-auth:{identity.name}", "the aws-auth ConfigMap", span, "remove this mapping")
+            how = "which aws-auth maps to"
+            yield from _as_subjects(built, item, user="username", groups="groups", how=how, cause=cause)
+
+    def _read_aws_auth(self, built: Built) -> dict[Node, list[tuple[Mapping, Span]]]:
+        mapped: dict[Node, list[tuple[Mapping, Span]]] = {}
+        if config_map := built.objects.find("", "ConfigMap", "kube-system", "aws-auth"):
+            for key, arn_key in (("mapRoles", "rolearn"), ("mapUsers", "userarn")):
+                for item, span in _mappings(config_map["data"][key], arn_key):
+                    for principal in self._principals(tf.text(item.entries[arn_key]) or SymbolicString()):
+                        mapped.setdefault(principal.node, []).append((item, span))
+        return mapped
 
     def _lets_itself_in(
-        self, built: Built, identity: Node, cluster: Managed, resource: Resource
+        self, built: Built, identity: Node, cluster: ManagedCluster, resource: Resource
     ) -> Iterator[Admission]:
         account, admin = self._iam.directory.account_of(cluster.root, resource), built.identities.admin
         if identity is account.admin and not account.controls:
@@ -121,24 +138,34 @@ def _entry(built: Built, resource: Resource) -> Iterator[Admission]:
     span = arguments.line(resource.arguments, "kubernetes_groups") or resource.span
     advice = "remove this access entry, or take it out of the group"
     cause = Cause(f"access:{resource.address}", f"access entry `{resource.address}`", span, advice)
-    return _as_subjects(
-        built, resource.arguments, "user_name", "kubernetes_groups", "whose access entry makes it", cause
-    )
+    how = "whose access entry makes it"
+    return _as_subjects(built, resource.arguments, user="user_name", groups="kubernetes_groups", how=how, cause=cause)
 
 
-def _as_subjects(built: Built, tree: Tree, user: str, groups: str, how: str, cause: Cause) -> Iterator[Admission]:
-    named = [("User", each) for each in arguments.items(tree, [user])]
-    named += [("Group", each) for each in arguments.items(tree, [groups])]
-    for kind, value in named:
-        if name := tf.text(value):
-            yield rbac.assuming(rbac.as_subject(built, kind, name, how, cause.span, cause), value.assumption)
+def _scopes(built: Built, association: Resource) -> Iterator[tuple[str, Assumption | None]]:
+    """Where an access policy applies: the cluster or some namespaces, each with what that assumes."""
+    kind = tf.literal(association.get("access_scope", "type"))
+    if kind != "namespace":
+        yield CLUSTER, None if kind else assume("its scope, which is not known, is the cluster")
+    if kind != "cluster":
+        for pattern in arguments.items(association.arguments, ["access_scope.namespaces"]):
+            yield from rbac.namespaces(built, pattern)
 
 
-def _mappings(listed: Field, by: str) -> Iterator[tuple[Mapping, Span]]:
+def _as_subjects(built: Built, tree: Tree, *, user: str, groups: str, how: str, cause: Cause) -> Iterator[Admission]:
+    """`user` and `groups` are the keys under which the tree has those."""
+    for kind, key in (("User", user), ("Group", groups)):
+        for value in arguments.items(tree, [key]):
+            if name := tf.text(value):
+                yield rbac.as_subject(built, Subject(kind, name), how, cause.span, cause).assuming(value.assumption)
+
+
+def _mappings(listed: Field, arn_key: str) -> Iterator[tuple[Mapping, Span]]:
     items = tf.elements(decode(listed.tree))
-    if listed.string().strip() not in ("", "[]") and not (items and all(isinstance(each, Mapping) for each in items)):
+    is_readable = bool(items) and all(isinstance(item, Mapping) for item in items)
+    if listed.string().strip() not in ("", "[]") and not is_readable:
         listed.blind_spot(Code.UNKNOWN_VALUE, "is no list that can be read, so who may use the cluster is not known")
     for item in items:
-        if isinstance(item, Mapping) and by in item.entries:
-            span = item.entries[by].span
+        if isinstance(item, Mapping) and arn_key in item.entries:
+            span = item.entries[arn_key].span
             yield item, span if span.file == listed.span.file else listed.span

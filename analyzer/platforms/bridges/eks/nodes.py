@@ -17,42 +17,41 @@ from analyzer.platforms.aws import metadata
 from analyzer.platforms.aws.build import Aws
 from analyzer.platforms.aws.iam.requests import Principal
 from analyzer.platforms.bridges.cluster_match import Hosting
-from analyzer.platforms.bridges.provider import Managed, Metadata, NodeGroup, hub, labels_in, taints_in
+from analyzer.platforms.bridges.provider import ManagedCluster, MetadataService, NodeGroup, hub, labels_in, taints_in
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.assets import Asset
 from analyzer.platforms.kubernetes.build import Built
+from analyzer.platforms.kubernetes.fields import Field
 
 Principals = Callable[[SymbolicString], list[Principal]]
 
+_HOP_LIMIT = "metadata_options.http_put_response_hop_limit"
 _ADVICE = 'set `http_tokens = "required"` and `http_put_response_hop_limit = 1` on the nodes, or block 169.254.169.254'
 
 
-def groups(aws: Aws, cluster: Managed, built: Built, principals: Principals) -> list[NodeGroup]:
-    alone = Hosting({cluster: None}, frozenset())
-    found = [
-        replace(_managed(aws, asset), assumption=all_of(asset.assumption, why))
-        for asset in aws.resource_index.of_type("aws_eks_node_group")
-        for why in alone.is_named(asset.root, asset.resource.get("cluster_name"))[:1]
-    ]
-    found += _self_managed(aws, cluster)
+def groups(aws: Aws, cluster: ManagedCluster, built: Built, principals: Principals) -> list[NodeGroup]:
+    known = [*_managed_groups(aws, cluster), *_self_managed(aws, cluster)]
     for policy in built.objects.of_kind("vpcresources.k8s.aws", "SecurityGroupPolicy"):
-        policy.at("spec.securityGroups").blind_spot(
-            Code.UNSUPPORTED, "is not followed, so what these groups open to pods is not known"
-        )
+        message = "is not followed, so what these groups open to pods is not known"
+        policy.at("spec.securityGroups").blind_spot(Code.UNSUPPORTED, message)
     if cluster.resource:
-        found += _automatic(aws, cluster.root, cluster.resource, built)
-        found += _classes(aws, cluster.root, cluster.resource, built, principals)
-    found += [
-        replace(_fargate(aws, root, profile), assumption=all_of(profile.assumption, why))
-        for root, profile in aws.iam.directory.resources("aws_eks_fargate_profile")
-        for why in alone.is_named(root, profile.get("cluster_name"))[:1]
-    ]
-    if not found and cluster.resource:
-        # Whatever nodes there are, they are most likely in the cluster's subnets and its own security group.
-        span = cluster.resource.span
-        node = _placed(aws, cluster.root, cluster.resource, "nodes")
-        found.append(NodeGroup(node, f"the nodes of {cluster}", span, _closed(span), more_labels=True, declared=False))
-    return found
+        known += _automatic(aws, cluster.root, cluster.resource, built)
+        known += _classes(aws, cluster.root, cluster.resource, built, principals)
+    for root, profile in aws.iam.directory.resources("aws_eks_fargate_profile"):
+        if ways := Hosting.only(cluster).is_named(root, profile.get("cluster_name")):
+            known.append(replace(_fargate(aws, root, profile), assumption=all_of(profile.assumption, ways[0])))
+    if known or not cluster.resource:
+        return known
+    # Whatever nodes there are, they are most likely in the cluster's subnets and its own security group.
+    node, span = _placed(aws, cluster.root, cluster.resource, "nodes"), cluster.resource.span
+    title = f"the nodes of {cluster}"
+    return [NodeGroup(node=node, title=title, span=span, metadata=_closed(span), more_labels=True, declared=False)]
+
+
+def _managed_groups(aws: Aws, cluster: ManagedCluster) -> Iterator[NodeGroup]:
+    for asset in aws.resource_index.of_type("aws_eks_node_group"):
+        if ways := Hosting.only(cluster).is_named(asset.root, asset.resource.get("cluster_name")):
+            yield replace(_managed(aws, asset), assumption=all_of(asset.assumption, ways[0]))
 
 
 def _managed(aws: Aws, asset: Asset) -> NodeGroup:
@@ -71,43 +70,50 @@ def _managed(aws: Aws, asset: Asset) -> NodeGroup:
 
 def _machine(aws: Aws, asset: Asset) -> NodeGroup:
     options = metadata.options(aws.resource_index, asset)
-    lines = (
-        arguments.line(each.arguments, "metadata_options.http_put_response_hop_limit")
-        for _, each in aws.resource_index.templates(asset)
+    lines = (arguments.line(template.arguments, _HOP_LIMIT) for _, template in aws.resource_index.templates(asset))
+    service = MetadataService(
+        to_pods=metadata.route(options, extra_hop=True),
+        to_host=metadata.route(options, extra_hop=False),
+        span=next(filter(None, lines), asset.resource.span),
+        advice=_ADVICE,
     )
-    span = next(filter(None, lines), asset.resource.span)
-    served = Metadata(metadata.route(options, extra_hop=True), metadata.route(options, extra_hop=False), span, _ADVICE)
-    return NodeGroup(asset.node, str(asset.node), asset.resource.span, served, more_labels=True)
+    span = asset.resource.span
+    return NodeGroup(node=asset.node, title=str(asset.node), span=span, metadata=service, more_labels=True)
 
 
-def _self_managed(aws: Aws, cluster: Managed) -> Iterator[NodeGroup]:
+def _self_managed(aws: Aws, cluster: ManagedCluster) -> Iterator[NodeGroup]:
     """Machines that join by themselves have a tag with the cluster's name, or a role that it admits as a node's."""
-    alone = Hosting({cluster: None}, frozenset())
-    admitted = {
-        role
-        for root, entry in aws.iam.directory.resources("aws_eks_access_entry")
-        if (tf.literal(entry.get("type")) or "").startswith("EC2_") and alone.is_named(root, entry.get("cluster_name"))
-        for role, _ in aws.iam.directory.declared(root, entry.get("principal_arn"), "role")
-    }
+    roles = _node_roles(aws, cluster)
     tag = SymbolicString.of("kubernetes.io/cluster/", cluster.name)
     for asset in aws.resource_index.of_type("aws_instance", "aws_launch_template", "aws_launch_configuration"):
-        users = [each.resource for each in aws.resource_index.users(asset.resource)]
-        if asset.root.deployment in cluster.root.deployment.alternatives or any("eks" in each.type for each in users):
+        users = [user.resource for user in aws.resource_index.users(asset.resource)]
+        if asset.root.deployment in cluster.root.deployment.alternatives or any("eks" in user.type for user in users):
             continue
-        trees = [
-            tree
-            for each in (asset.resource, *users)
-            for tree in arguments.items(each.arguments, ["tags", "tag", "tag_specifications.tags"])
-        ]
-        keys = [key for tree in trees for key in (*(key for key, _ in tf.entries(tree)), tf.text(tf.get(tree, "key")))]
-        if tag in keys or _has_role(aws, asset, admitted):
+        if any(tag in _tag_keys(resource) for resource in (asset.resource, *users)) or _has_role(aws, asset, roles):
             yield _machine(aws, asset)
+
+
+def _node_roles(aws: Aws, cluster: ManagedCluster) -> set[Principal]:
+    """The roles that the cluster's access entries admit as those of nodes."""
+    roles: set[Principal] = set()
+    for root, entry in aws.iam.directory.resources("aws_eks_access_entry"):
+        is_for_nodes = (tf.literal(entry.get("type")) or "").startswith("EC2_")
+        if is_for_nodes and Hosting.only(cluster).is_named(root, entry.get("cluster_name")):
+            roles.update(role for role, _ in aws.iam.directory.declared(root, entry.get("principal_arn"), "role"))
+    return roles
+
+
+def _tag_keys(resource: Resource) -> Iterator[SymbolicString | None]:
+    """Tags are a map, or blocks with a `key`."""
+    for tags in arguments.items(resource.arguments, ["tags", "tag", "tag_specifications.tags"]):
+        yield from (key for key, _ in tf.entries(tags))
+        yield tf.text(tf.get(tags, "key"))
 
 
 def _has_role(aws: Aws, asset: Asset, roles: set[Principal]) -> bool:
     paths = ["iam_instance_profile.arn", "iam_instance_profile.name", "iam_instance_profile"]
     profiles = arguments.items(asset.resource.arguments, paths) if roles else []
-    return any(role in roles for each in profiles for role, _ in _in_profile(aws, asset.root, tf.text(each)))
+    return any(role in roles for profile in profiles for role, _ in _in_profile(aws, asset.root, tf.text(profile)))
 
 
 def _in_profile(aws: Aws, root: Root, name: SymbolicString | None) -> Iterator[tuple[Principal, Assumption | None]]:
@@ -122,33 +128,37 @@ def _automatic(aws: Aws, root: Root, cluster: Resource, built: Built) -> Iterato
         node = _placed(aws, root, cluster, "auto-mode")
         for role, assumption in aws.iam.directory.declared(root, value, "role"):
             _run_as(built, node, role, span, assumption)
-        served = Metadata(Tristate.NO, Tristate.YES, span, _ADVICE)
-        yield NodeGroup(node, f"the Auto Mode nodes of `{cluster.address}`", span, served, more_labels=True)
+        service = MetadataService(to_pods=Tristate.NO, to_host=Tristate.YES, span=span, advice=_ADVICE)
+        title = f"the Auto Mode nodes of `{cluster.address}`"
+        yield NodeGroup(node=node, title=title, span=span, metadata=service, more_labels=True)
 
 
 def _classes(aws: Aws, root: Root, cluster: Resource, built: Built, principals: Principals) -> Iterator[NodeGroup]:
-    """Those of Karpenter and of Auto Mode. Unless a class says otherwise, the hop limit is 1."""
-    objects = built.objects
-    for declared in objects.of_kind("karpenter.k8s.aws", "EC2NodeClass") + objects.of_kind(
-        "eks.amazonaws.com", "NodeClass"
-    ):
-        name, role, options = declared.resource.name, declared.at("spec.role"), declared.at("spec.metadataOptions")
-        node = _placed(aws, root, cluster, f"{declared.resource.kind}/{name}")
-        for each in principals(role.text() or SymbolicString()):
-            if each.node.deployment not in root.deployment.alternatives:
-                _run_as(built, node, each, role.span, None)
-        profile = declared.at("spec.instanceProfile")
-        for each, assumption in _in_profile(aws, root, profile.text()):
-            _run_as(built, node, each, profile.span, assumption)
-        limit, is_on = options["httpPutResponseHopLimit"], options["httpEndpoint"].string() != "disabled"
-        travels = (limit.integer() or 1) > 1 or options["httpTokens"].string() == "optional"
-        to_pods = Tristate.of(is_on) & (Tristate.MAYBE if limit.unknown else Tristate.of(travels))
-        served = Metadata(
-            to_pods, Tristate.of(is_on), limit.span, "set `httpPutResponseHopLimit: 1` and require tokens"
-        )
-        yield NodeGroup(
-            node, f"the nodes of {declared.resource.kind} `{name}`", declared.span, served, more_labels=True
-        )
+    """The node classes of Karpenter and of Auto Mode."""
+    karpenter = built.objects.of_kind("karpenter.k8s.aws", "EC2NodeClass")
+    for node_class in karpenter + built.objects.of_kind("eks.amazonaws.com", "NodeClass"):
+        kind, name = node_class.resource.kind, node_class.resource.name
+        node = _placed(aws, root, cluster, f"{kind}/{name}")
+        named, profile = node_class.at("spec.role"), node_class.at("spec.instanceProfile")
+        for role in principals(named.text() or SymbolicString()):
+            if role.node.deployment not in root.deployment.alternatives:
+                _run_as(built, node, role, named.span, None)
+        for role, assumption in _in_profile(aws, root, profile.text()):
+            _run_as(built, node, role, profile.span, assumption)
+        title, service = f"the nodes of {kind} `{name}`", _class_metadata(node_class.at("spec.metadataOptions"))
+        yield NodeGroup(node=node, title=title, span=node_class.span, metadata=service, more_labels=True)
+
+
+def _class_metadata(options: Field) -> MetadataService:
+    """Unless a node class says otherwise, the hop limit is 1."""
+    limit, is_on = options["httpPutResponseHopLimit"], Tristate.of(options["httpEndpoint"].string() != "disabled")
+    travels = (limit.integer() or 1) > 1 or options["httpTokens"].string() == "optional"
+    return MetadataService(
+        to_pods=is_on & (Tristate.MAYBE if limit.unknown else Tristate.of(travels)),
+        to_host=is_on,
+        span=limit.span,
+        advice="set `httpPutResponseHopLimit: 1` and require tokens",
+    )
 
 
 def _fargate(aws: Aws, root: Root, profile: Resource) -> NodeGroup:
@@ -157,12 +167,18 @@ def _fargate(aws: Aws, root: Root, profile: Resource) -> NodeGroup:
         (tf.text(tf.get(block, "namespace")) or SymbolicString(), labels_in(tf.get(block, "labels")))
         for block in arguments.items(profile.arguments, ["selector"])
     )
-    node, title = _placed(aws, root, profile, "pods"), f"Fargate profile `{profile.address}`"
-    return NodeGroup(node, title, profile.span, _closed(profile.span), selectors=selectors, agent=Tristate.NO)
+    return NodeGroup(
+        node=_placed(aws, root, profile, "pods"),
+        title=f"Fargate profile `{profile.address}`",
+        span=profile.span,
+        metadata=_closed(profile.span),
+        selectors=selectors,
+        agent=Tristate.NO,
+    )
 
 
-def _closed(span: Span) -> Metadata:
-    return Metadata(Tristate.NO, Tristate.NO, span, "")
+def _closed(span: Span) -> MetadataService:
+    return MetadataService(to_pods=Tristate.NO, to_host=Tristate.NO, span=span, advice="")
 
 
 def _placed(aws: Aws, root: Root, resource: Resource, part: str) -> Node:

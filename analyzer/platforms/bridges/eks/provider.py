@@ -1,9 +1,9 @@
-"""AWS as the joins see it."""
+"""AWS as the bridges see it."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from analyzer.catalog import Catalog
 from analyzer.model.edges import Edge
@@ -16,8 +16,10 @@ from analyzer.platforms.aws.iam.requests import Principal
 from analyzer.platforms.bridges.cluster_match import Hosting
 from analyzer.platforms.bridges.eks import nodes
 from analyzer.platforms.bridges.eks.access import ClusterAccess
-from analyzer.platforms.bridges.eks.trust import Trusts
-from analyzer.platforms.bridges.provider import Account, Admission, Claim, Managed, NodeGroup, Trust
+from analyzer.platforms.bridges.provider import Admission, ManagedCluster, NodeGroup
+from analyzer.platforms.bridges.table import JoinsTable
+from analyzer.platforms.bridges.trusts.aws import CLOUD
+from analyzer.platforms.bridges.trusts.claims import CloudTrusts
 from analyzer.platforms.cloud.assets import Asset, Assets
 from analyzer.platforms.cloud.network.cidr import Block
 from analyzer.platforms.cloud.network.flows import Flow
@@ -25,50 +27,45 @@ from analyzer.platforms.kubernetes.build import Built
 
 
 class Eks:
-    name = "aws"
+    name = CLOUD
 
-    def __init__(self, aws: Aws, catalog: Catalog) -> None:
+    def __init__(self, aws: Aws, trusts: CloudTrusts, catalog: Catalog) -> None:
         self.assets: Assets = aws.resource_index
+        self.trusts = trusts
         self._aws = aws
-        self._table = catalog.table("joins")
-        self._trusts = Trusts(aws, self._table)
-        self._access = ClusterAccess(aws, self._table, self.principals)
-        self._by_node = {each.node: each for each in aws.iam.directory.principals}
+        self._access = ClusterAccess(aws, catalog.read(JoinsTable), self.principals)
+        self._by_node = {principal.node: principal for principal in aws.iam.directory.principals}
         self._by_name: defaultdict[str | None, list[Principal]] = defaultdict(list)
-        for each in aws.iam.directory.principals:
-            self._by_name[arns.last_name(each.arn).literal].append(each)
+        for principal in aws.iam.directory.principals:
+            self._by_name[arns.last_name(principal.arn).literal].append(principal)
 
     def principals(self, arn: SymbolicString) -> list[Principal]:
         """Manifests write an ARN with the account that Terraform may not know, and often without the path."""
-        name, fields = arns.last_name(arn), arns.parse(arn)
         if arns.is_opaque(arn) and len(arn.pieces) == 1:
             return []
-        found = self._by_name.get(name.literal) if name.literal is not None else None
-        if not found:
-            everyone = self._aws.iam.directory.principals if name.literal is None else self._by_name.get(None, [])
-            found = [each for each in everyone if _may_be(arns.last_name(each.arn), name)]
-        return [each for each in found if not fields or _is_at(each, fields)]
+        fields = arns.parse(arn)
+        return [principal for principal in self._called(arns.last_name(arn)) if not fields or _is_at(principal, fields)]
+
+    def _called(self, name: SymbolicString) -> list[Principal]:
+        if name.literal is not None and name.literal in self._by_name:
+            return self._by_name[name.literal]
+        candidates = self._aws.iam.directory.principals if name.literal is None else self._by_name.get(None, [])
+        return [principal for principal in candidates if _may_be(arns.last_name(principal.arn), name)]
 
     def identities(self, name: SymbolicString) -> list[Node]:
-        return [each.node for each in self.principals(name) if each.kind == "role"]
-
-    def accounts(self) -> Iterable[Account]:
-        return self._trusts.accounts()
-
-    def trusts(self, hosting: Hosting, claim: Claim) -> Iterator[Trust]:
-        return self._trusts.of(hosting, claim)
+        return [principal.node for principal in self.principals(name) if principal.kind == "role"]
 
     def data_edges(self, identity: Node) -> Iterable[Edge]:
         return self._aws.iam.data_edges(self._by_node[identity])
 
-    def node_groups(self, cluster: Managed, built: Built) -> list[NodeGroup]:
+    def node_groups(self, cluster: ManagedCluster, built: Built) -> list[NodeGroup]:
         return nodes.groups(self._aws, cluster, built, self.principals)
 
     def node_identities(self, cluster: Resource) -> list[Node]:
         return []
 
     def admissions(self, hosting: Hosting, built: Built, identity: Node) -> Iterable[Admission]:
-        return self._access.of(hosting, built, identity, hosting.declared_as(self))
+        return self._access.of(hosting, built, identity, hosting.declared_in(self))
 
     def blocks(self, asset: Asset) -> list[Block]:
         return self._aws.networks.blocks(asset)

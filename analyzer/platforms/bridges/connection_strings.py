@@ -1,0 +1,43 @@
+"""Finds host names, and the passwords that go with them, in URLs and connection strings that may be partly unknown."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from analyzer.model.values import SYMBOL_RANGE, Spelt, SymbolicString
+
+_NAME = rf"[\w.\-{SYMBOL_RANGE}]{{1,253}}"
+_URL = re.compile(rf"://(?:[^\s/:@]{{0,256}}(?::(?P<password>[^\s/@]{{1,512}}))?@)?(?P<host>{_NAME})")
+_BARE = re.compile(rf"({_NAME})(?::\d+)?")
+_KEYED = re.compile(rf"(?i)\b(?:host|server|data source)=(?:tcp:)?({_NAME})")
+_KEYED_PASSWORD = re.compile(r"(?i)\b(?:password|pwd)=([^\s;&]{1,512})")
+# Azure's connection strings and signed URLs.
+_ACCOUNT = re.compile(r"\bAccountName=(\w{3,24})(?:;|$)")
+_ACCESS_KEY = re.compile(r"\b(?:AccountKey|SharedAccessKey|sig)=([^\s;&]{1,512})")
+
+
+class Address(NamedTuple):
+    host: SymbolicString
+    password: SymbolicString | None
+
+
+def addresses_in(value: SymbolicString) -> list[Address]:
+    spelt = Spelt(value)
+    logins = dict.fromkeys(_logins(spelt.string))
+    return [Address(spelt.text(host), spelt.text(password) if password else None) for host, password in logins]
+
+
+def _logins(text: str) -> list[tuple[str, str]]:
+    """Each host with its password, which is empty if there is none."""
+    logins = [(match["host"], unquote(match["password"] or "")) for match in _URL.finditer(text)]
+    logins += [(f"{account}.blob.core.windows.net", "") for account in _ACCOUNT.findall(text)]
+    if len(logins) == 1 and (key := _ACCESS_KEY.search(text)):
+        logins = [(logins[0][0], key[1])]
+    if len(keyed := _KEYED.findall(text)) == 1:
+        password = _KEYED_PASSWORD.search(text)
+        logins.append((keyed[0], password[1] if password else ""))
+    if bare := _BARE.fullmatch(text):
+        logins.append((bare[1], ""))
+    return logins

@@ -1,0 +1,1 @@
+"""Which OIDC tokens the identities of each cloud take, from clusters and from CI services."""

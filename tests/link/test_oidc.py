@@ -1,0 +1,178 @@
+"""A platform that only adds a token gets the identities, in every cloud, whose trust admits it."""
+
+import pytest
+
+import analyzer
+from analyzer import pipeline
+from analyzer.model.assumptions import assume
+from analyzer.model.edges import Access, Need
+from analyzer.model.inventory import WorkloadSpec
+from analyzer.model.nodes import Deployment, Kind, Node
+from analyzer.model.oidc import Claims, Token
+from analyzer.model.spans import Span
+from analyzer.model.values import SymbolicString
+from tests.support.pairs import AWS, GROUP, hcl
+
+GITHUB, GITLAB = "token.actions.githubusercontent.com", "gitlab.com"
+MAIN, RELEASE = "repo:acme/site:ref:refs/heads/main", "repo:acme/site:environment:release"
+POOL = "iam.googleapis.com/${google_iam_workload_identity_pool.NAME.name}"
+MAPPING = '{ "google.subject" = "assertion.sub", "attribute.repository" = "assertion.repository" }'
+CLUSTER = 'aws_eks_cluster.main: name = "main"'
+
+
+def role(name, subject, issuer=GITHUB, test="StringEquals", more="", deny=""):
+    allow = (
+        'Effect = "Allow", Action = "sts:AssumeRoleWithWebIdentity", '
+        f"Principal = {{ Federated = aws_iam_openid_connect_provider.{name}.arn }}, "
+        f'Condition = {{ {test} = {{ "{issuer}:sub" = "{subject}"{more} }} }}'
+    )
+    statements = [f"{{ {allow} }}"]
+    if deny:
+        statements.append(f"{{ {allow.replace('Allow', 'Deny').replace(subject, deny)} }}")
+    policy = f"jsonencode({{ Statement = [{', '.join(statements)}] }})"
+    return hcl(
+        f'aws_iam_openid_connect_provider.{name}: url = "https://{issuer}"; client_id_list = ["sts.amazonaws.com"]',
+        f'aws_iam_role.{name}: name = "{name}"; assume_role_policy = {policy}',
+    )
+
+
+def account(name, subject, issuer=GITHUB, member="principal://POOL/subject/", condition=""):
+    member = member.replace("POOL", POOL.replace("NAME", name)) + subject
+    return hcl(
+        f'google_iam_workload_identity_pool.{name}: workload_identity_pool_id = "{name}"',
+        f"google_iam_workload_identity_pool_provider.{name}: attribute_mapping = {MAPPING}; "
+        f"workload_identity_pool_id = google_iam_workload_identity_pool.{name}.workload_identity_pool_id; "
+        f'attribute_condition = "{condition}"; oidc {{ issuer_uri = "https://{issuer}"; }}',
+        f'google_service_account.{name}: account_id = "{name}"',
+        f"google_service_account_iam_member.{name}: service_account_id = google_service_account.{name}.name; "
+        f'role = "roles/iam.workloadIdentityUser"; member = "{member}"',
+    )
+
+
+def entra(name, subject, issuer=GITHUB):
+    return hcl(
+        f'azurerm_user_assigned_identity.{name}: name = "{name}"; {GROUP}',
+        f"azurerm_federated_identity_credential.{name}: parent_id = azurerm_user_assigned_identity.{name}.id; "
+        f'issuer = "https://{issuer}"; audience = ["api://AzureADTokenExchange"]; subject = "{subject}"',
+    )
+
+
+def flexible(name, expression):
+    return hcl(
+        f'azuread_application.{name}: display_name = "{name}"',
+        f"azuread_service_principal.{name}: client_id = azuread_application.{name}.client_id",
+        f"azuread_application_flexible_federated_identity_credential.{name}: "
+        f'application_id = azuread_application.{name}.id; issuer = "https://{GITHUB}"; '
+        f'audience = "api://AzureADTokenExchange"; claims_matching_expression = "{expression}"',
+    )
+
+
+@pytest.fixture
+def taken(repo, monkeypatch):
+    """The identities that a job with one token takes. A possible one ends in `?`."""
+    platforms = pipeline.PLATFORMS
+
+    def scan(terraform, subject=MAIN, issuer=GITHUB, audience=None, needs_internet=False, assumption=None):
+        claims = Claims(
+            issuer=SymbolicString.of(f"https://{issuer}"),
+            subject=SymbolicString.of(subject),
+            audience=audience and SymbolicString.of(audience),
+            further={"repository": SymbolicString.of("acme/site")},
+        )
+
+        def build_job(facts, inventory, catalog, diagnostics):
+            deployment = Deployment("review.job", "job", ("review.job",))
+            job = Node("job/review", Kind.WORKLOAD, ("review",), "job", Span("review.job", 1), deployment)
+            inventory.workloads.append(WorkloadSpec(inventory.graph.add(job)))
+            needs = (Need(inventory.graph.internet, Access.REACH),) if needs_internet else ()
+            token = Token(holder=job, claims=claims, why="asks for a token", needs=needs, assumption=assumption)
+            inventory.tokens.append(token)
+
+        monkeypatch.setattr(pipeline, "PLATFORMS", (*platforms, build_job))
+        providers = AWS + hcl('provider "google" {; project = "acme"; }', 'variable "x" {}')
+        repo({"review.job": "review", "main.tf": providers + terraform})
+        result = analyzer.reach(sources=["review"])
+        assert not result.unread(), result.diagnostics
+        return {
+            path.target.name + ("" if path.certain else "?")
+            for path in result.paths
+            if path.target.kind is Kind.IDENTITY and path.via == "identity" and path.access is Access.CONTROL
+        }
+
+    return scan
+
+
+TRUSTS = {"main": (MAIN, GITHUB), "release": (RELEASE, GITHUB), "gitlab": (MAIN, GITLAB)}
+EVERY_CLOUD = "".join(make(name, *trust) for make in (role, account, entra) for name, trust in TRUSTS.items())
+TYPES = ("aws_iam_role", "google_service_account", "azurerm_user_assigned_identity")
+
+
+@pytest.mark.parametrize("name", TRUSTS)
+def test_a_token_takes_the_identities_that_trust_its_issuer_and_subject_and_no_other(taken, name):
+    assert taken(EVERY_CLOUD, *TRUSTS[name]) == {f"{type}.{name}" for type in TYPES}
+
+
+def test_a_token_that_no_one_trusts_takes_nothing(taken):
+    assert taken(EVERY_CLOUD, "repo:acme/docs:ref:refs/heads/main") == set()
+
+
+@pytest.mark.parametrize(
+    ("audience", "type"),
+    [
+        ("sts.amazonaws.com", "aws_iam_role"),
+        ("https://iam.googleapis.com/projects/1/locations/global/workloadIdentityPools/main/providers/main", TYPES[1]),
+        ("api://AzureADTokenExchange", "azurerm_user_assigned_identity"),
+    ],
+)
+def test_a_token_for_one_audience_is_of_use_in_one_cloud(taken, audience, type):
+    assert taken(EVERY_CLOUD, audience=audience) == {f"{type}.main"}
+
+
+def test_an_unknown_subject_may_be_that_of_the_token(taken):
+    terraform = "".join(make("open", "${var.x}") for make in (role, account, entra))
+    assert taken(terraform) == {f"{type}.open?" for type in TYPES}
+
+
+def test_what_a_token_needs_and_assumes_holds_for_its_identities(taken):
+    assert taken(role("main", MAIN), assumption=assume("it runs")) == {"aws_iam_role.main?"}
+    assert taken(role("main", MAIN), needs_internet=True) == set()
+
+
+def test_aws_evaluates_wildcards_denies_and_further_claims(taken):
+    terraform = (
+        role("any_branch", "repo:acme/site:*", test="StringLike")
+        + role("no_wildcard", "repo:acme/site:*")
+        + role("denied", "repo:acme/site:*", test="StringLike", deny=MAIN)
+        + role("this_repository", MAIN, more=f', "{GITHUB}:repository" = "acme/site"')
+        + role("other_repository", MAIN, more=f', "{GITHUB}:repository" = "acme/docs"')
+        + role("some_workflow", MAIN, more=f', "{GITHUB}:workflow" = "deploy"')
+    )
+    assert taken(terraform) == {f"aws_iam_role.{name}" for name in ("any_branch", "this_repository", "some_workflow?")}
+
+
+def test_a_trust_in_a_cluster_takes_no_job(taken):
+    issuer = "${aws_eks_cluster.main.identity[0].oidc[0].issuer}"
+    assert taken(hcl(CLUSTER) + role("pods", "*", issuer, "StringLike") + entra("pods", MAIN, issuer)) == set()
+
+
+def test_google_evaluates_attributes_and_conditions(taken):
+    by_repository = "principalSet://POOL/attribute.repository/"
+    terraform = (
+        account("this_repository", "acme/site", member=by_repository)
+        + account("other_repository", "acme/docs", member=by_repository)
+        + account("whole_pool", "*", member="principalSet://POOL/")
+        + account("met", MAIN, condition="attribute.repository == 'acme/site' && assertion.sub.startsWith('repo:')")
+        + account("unmet", MAIN, condition="assertion.ref == 'x' && assertion.repository == 'acme/docs'")
+        + account("either", MAIN, condition="assertion.repository == 'acme/docs' || assertion.ref == 'x'")
+    )
+    expected = ("this_repository", "whole_pool", "met", "either?")
+    assert taken(terraform) == {f"google_service_account.{name}" for name in expected}
+
+
+def test_entra_evaluates_expressions(taken):
+    terraform = (
+        flexible("any_branch", "claims['sub'] matches 'repo:acme/site:*'")
+        + flexible("other_repository", "claims['sub'] matches 'repo:acme/docs:*'")
+        + flexible("some_workflow", f"claims['sub'] eq '{MAIN}' and claims['job_workflow_ref'] matches 'acme/*'")
+    )
+    assert {name.partition(".")[2] for name in taken(terraform)} == {"any_branch", "some_workflow?"}
