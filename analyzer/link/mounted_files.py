@@ -61,7 +61,7 @@ class MountedFiles:
         """The text of a file. One that cannot be read is a blind spot."""
         diagnostics = self._workspace.diagnostics
         try:
-            text = self._workspace.text(path, mounted_at)
+            text = self._workspace.content(path, mounted_at)
         except InputError as error:
             diagnostics.blind_spot(Code.INVALID_INPUT, error.message, error.span)
             return None

@@ -47,6 +47,12 @@ def test_binary_files_that_are_only_handed_to_workloads_are_quiet(scan):
     assert not garbled(result) and not result.unread()
 
 
+def test_of_the_files_that_a_proxy_mounts_only_its_configuration_is_an_error(scan):
+    compose = COMPOSE + "  proxy: {image: ubuntu/squid, volumes: [./conf:/etc/squid]}\n"
+    files = {"conf/squid.conf": "http_port 3128\n".encode("utf-16-le"), "conf/old.conf.gz": BINARY}
+    assert garbled(scan(files | {"compose.yaml": compose})) == [f"`conf/squid.conf` {ADVICE}"]
+
+
 @pytest.mark.skipif(not shutil.which("helm"), reason="needs helm")
 def test_a_binary_file_in_a_chart_is_quiet(scan):
     files = {"a/Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\n", "a/templates/pod.yaml": POD}
