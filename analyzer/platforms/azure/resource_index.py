@@ -71,7 +71,7 @@ class ResourceIndex(Assets):
         self.api_route: Callable[[Asset], Tristate] = lambda _: Tristate.YES
 
     def ids(self, root: Root, resource: Resource) -> list[SymbolicString]:
-        """Its own id, then those of what it lies in, as far as one that spells out the group and the subscription.
+        """A resource's id, then those of what it lies in, up to one that spells out the group and the subscription.
 
         A role assignment covers the resource if its scope is one of these, or a whole-segment prefix of one.
         """

@@ -67,7 +67,7 @@ class Lookup:
         return self._spellings[kind]
 
     def _alike(self, root: Root, text: SymbolicString, types: tuple[str, ...]) -> Iterator[Match]:
-        """Those whose cloud name stands in a full name of which other parts, such as the account, are not known."""
+        """The resources whose cloud name stands in a full name that is partly unknown, as in its account."""
         spelt = str(text)
         if ":" not in spelt and "/" not in spelt:
             return
@@ -102,7 +102,7 @@ def masked(text: SymbolicString) -> str:
         for piece in origin.value
         if isinstance(piece, str)
     }
-    for secret, source in sorted(secrets, key=lambda each: (-len(each[0]), each)):
+    for secret, source in sorted(secrets, key=lambda pair: (-len(pair[0]), pair)):
         spelt = f"${{{source}}}" if spelt in secret else spelt.replace(secret, f"${{{source}}}")
     return spelt
 

@@ -74,7 +74,7 @@ class Vpcs(NetworkFabric):
                     yield Position(replace(site, end=pods), CLOSED, assumption)
 
     def _pod_ranges(self, fields: Fields, site: NetworkSite) -> Iterator[Block]:
-        """Within the network, pods keep their own addresses."""
+        """The address ranges of a cluster's pods, which keep their own addresses within the network."""
         yield from fields.blocks("pod_range")
         if not (subnet := self.resources.of(site.subnet)):
             return
@@ -119,7 +119,7 @@ class Vpcs(NetworkFabric):
         return own.says("automatic", "true", default=True) is Tristate.YES if own else network.name == "default"
 
     def _serverless(self, asset: Asset, fields: Fields) -> Iterator[Position]:
-        """It sends through a connector or straight into a subnet. By default only private addresses go that way."""
+        """Serverless compute sends through a connector or into a subnet: by default, to private addresses only."""
         direct = ~fields.says("egress", "all_traffic", "all-traffic", "all", "vpc_egress_all_traffic")
         project = self.resource_index.project(asset.resource)
         sites = list(self._connector_sites(fields))
@@ -145,7 +145,7 @@ class Vpcs(NetworkFabric):
         return bool(subnet and subnet.says("private_access", "true") is Tristate.YES)
 
     def _front(self, asset: Asset, fields: Fields) -> Iterator[Position]:
-        """Only a service that asks callers for no token is open to a bare connection."""
+        """The front of a service that asks callers for no token. No other is open to a bare connection."""
         advice = "let only its own callers invoke the service"
         why = "to a service that anyone may invoke"
         anyone = Flow.when(fields.says("unchecked", "true"), "it checks no caller")
@@ -166,7 +166,7 @@ class Vpcs(NetworkFabric):
             yield Position(site, Flow.through(ports=HTTPS))
 
     def _grants(self, service: Asset) -> Iterator[Fields]:
-        """Its members and bindings, and the bindings of its policy."""
+        """A service's members and bindings, and the bindings of its policy."""
         for grant in self.resources.children(Part.of(service.root, service.resource), "invoker"):
             sources = grant.root.referenced(grant.resource.get("policy_data"), "google_iam_policy")
             policies = [self.resources.read(grant.root, source) for source in sources]
@@ -214,7 +214,7 @@ class Vpcs(NetworkFabric):
         return bool(fields.root.referenced(text, *self._table.addresses))
 
     def _reserved(self, network: Part, fields: Fields) -> tuple[Block, ...]:
-        """Its own range, or else the one that the network has set aside for private service access."""
+        """A managed service's own range, or else the one that the network sets aside for private service access."""
         if own := tuple(block for block in fields.blocks("range") if block.network):
             return own
         ranges = self.resources.children(network, "reserved")

@@ -33,7 +33,7 @@ class Hierarchy:
             if not resource.is_data and resource.type.startswith(("azurerm_", "azapi_resource", "microsoft."))
         ]
         # Outer ones first, so that an id which spells out a group or a resource finds it in its place.
-        for scope, resource in sorted(declared, key=lambda each: (each[0].kind != GROUP, each[0].kind.count("/"))):
+        for scope, resource in sorted(declared, key=lambda pair: (pair[0].kind != GROUP, pair[0].kind.count("/"))):
             if scope.kind in directory.rows or scope.nodes:
                 scope.put_in(self._outer(scope.root, resource, scope.kind))
         self._place_subscriptions()

@@ -57,7 +57,7 @@ class Principals:
         return [self._directory.identities[node] for scope in scopes if scope for node in scope.nodes]
 
     def granted(self, root: Root, id: SymbolicString) -> Candidates:
-        """Those that the principal of a grant may be. An id that Azure will assign is no input's value."""
+        """The identities that the principal of a grant may be. An id that Azure will assign is no input's value."""
         found = self.find(root, id) or [(group, None) for group in self._directory.names.find(root, id, "group")]
         if not found and id.is_one_symbol:
             # However the output of a workload is taken apart, its only principal is its own identity.

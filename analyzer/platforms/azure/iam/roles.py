@@ -30,7 +30,7 @@ _IDS = ("id", "name", "role_definition_id", "role_definition_resource_id")
 
 
 class BuiltInRole(Row, frozen=True):
-    """`names` are the roles that have these actions, each with its id where that is listed."""
+    """The actions of some roles. `names` has each role with its id, where that is listed."""
 
     names: dict[str, str | None]
     actions: tuple[str, ...] = ()

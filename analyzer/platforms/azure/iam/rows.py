@@ -30,7 +30,7 @@ class GrantResource(Row, frozen=True):
 
 
 class RoleDefinition(Row, frozen=True):
-    """`lists` and `withheld` each name the actions, then the data actions."""
+    """A resource that defines a custom role. `lists` and `withheld` each name the actions, then the data actions."""
 
     type: str
     name: str

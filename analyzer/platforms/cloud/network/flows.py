@@ -37,7 +37,7 @@ class Flow(Struct, frozen=True):
     @staticmethod
     def of(passages: Iterable[Passage]) -> Flow:
         kept, taken = [], NO_PORTS
-        for passage in sorted(passages, key=lambda each: each.assumption is not None):
+        for passage in sorted(passages, key=lambda passage: passage.assumption is not None):
             if fresh := passage.ports - taken if taken else passage.ports:
                 kept.append(passage._replace(ports=fresh))
                 taken |= fresh

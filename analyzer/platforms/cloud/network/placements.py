@@ -64,7 +64,7 @@ class Placement(Struct, frozen=True):
 
 
 def placements(assets: Assets, rows: Rows, root: Root, resource: Resource) -> list[Placement]:
-    """One for each resource that puts it to use, or else its own."""
+    """Where a resource runs: one placement for each resource that puts it to use, or else its own."""
     own = settings(assets, rows, root, resource)
     used = [
         Placement(assumption=user.assumption, user=user.resource)

@@ -36,7 +36,7 @@ class Label(NamedTuple):
 
 
 class Egress(NamedTuple):
-    """To the internet at large, and to listed addresses on it."""
+    """What gets out to the internet at large, and to listed addresses on it."""
 
     anywhere: Flow
     listed: Flow
@@ -62,7 +62,7 @@ class EquivalenceClasses(Protocol[Place]):
         """A place that admits no more than this one, and as much from any source that it is no partner of."""
 
     def partners(self, source: Place) -> list[Place] | None:
-        """None if they may be all."""
+        """The places that a source must be compared with one by one. None if they may be all."""
 
 
 class Member(Struct, frozen=True):
@@ -168,7 +168,7 @@ class Reachability(Generic[Place]):
         ]
 
     def _flows(self, place: Place, other: Place, egress: Egress) -> tuple[Flow, Flow]:
-        """Within the cloud's networks, and by way of the internet."""
+        """What gets from one place to another within the cloud's networks, and by way of the internet."""
         return self.fabric.between(place, other), egress.anywhere and egress.anywhere & self.fabric.exposure(other)
 
     def _index(self) -> _ClassIndex[Place] | None:

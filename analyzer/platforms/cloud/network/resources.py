@@ -149,7 +149,7 @@ class NetworkResources:
         return self.read(part.root, part.resource) if part and part.root and part.resource else None
 
     def completed(self, fields: Fields, row: NetworkType) -> Fields:
-        """With what it takes from the resources that it names: the field of each role in `takes`."""
+        """The fields, with those that they lack taken from the resource named for each role in `takes`."""
         for role in row.takes:
             for part, _ in self.parts(fields, role):
                 taken = self.of(part)
@@ -184,7 +184,7 @@ class NetworkResources:
         return [(Part.of(match.root, match.resource), match.assumption) for match in matches] or [(Part(spelt), None)]
 
     def children(self, part: Part, role: str) -> list[Fields]:
-        """Its blocks of that name, and the resources of that role whose `owner` it is or may be."""
+        """A part's blocks of this name, and the resources of this role whose `owner` it is or may be."""
         if (part, role) not in self._children:
             own, owned = self.of(part), self._by_owner(role)
             found = [*(self.nested(own, role) if own else ()), *owned.get(part, ())]

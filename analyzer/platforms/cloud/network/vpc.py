@@ -97,7 +97,7 @@ class NetworkFabric(ABC):
 
     @abstractmethod
     def private(self, source: NetworkSite, target: NetworkSite) -> Flow:
-        """Between two sites that are both in networks."""
+        """What gets from one site to another, where both are in networks."""
 
     @abstractmethod
     def sent(self, site: NetworkSite, to: End) -> Flow:
@@ -152,7 +152,7 @@ class NetworkFabric(ABC):
         return arrives & self.admitted(place)
 
     def calls_api(self, site: NetworkSite) -> bool:
-        """No only if its filters let no HTTPS out at all: any that they do may go to an endpoint or a proxy."""
+        """Whether a site's filters let any HTTPS out, since that may go to an endpoint or a proxy."""
         if (
             not site.network
             or site.direct is not Tristate.NO
@@ -231,7 +231,7 @@ class Networks:
         return [edge for _, view in views for edge in view.edges(node, held)]
 
     def api_route(self, compute: Asset) -> Tristate:
-        """No if policy blocks every route to the cloud's APIs."""
+        """Whether compute can call the cloud's APIs. It cannot if policy blocks every route."""
         fabric, view = self._view(compute)
         sites = [
             site for site, _ in view.places.get(compute.node, ()) if site.network or site.direct is not Tristate.NO
@@ -239,7 +239,7 @@ class Networks:
         return Tristate.of(not sites or any(map(fabric.calls_api, sites)))
 
     def sites(self, asset: Asset) -> list[tuple[NetworkSite, Assumption | None]]:
-        """Its places, each with what that assumes."""
+        """The sites of an asset, each with what that assumes."""
         return [(site, member.assumption) for site, member in self._view(asset)[1].places.get(asset.node, ())]
 
     def fields(self, asset: Asset) -> Fields:

@@ -98,7 +98,7 @@ class Evaluator:
     def permits(
         self, identity: Identity, permissions: Iterable[str], scope: Scope, inner: SymbolicString | None = None
     ) -> Iterator[Permit]:
-        """One for each permission and each assignment that allows it."""
+        """A permit for each permission and each assignment that allows it."""
         for permission in permissions:
             found = (
                 self.permit(identity, assignment, Request(permission, scope, inner=inner))

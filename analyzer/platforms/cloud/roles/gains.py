@@ -94,7 +94,7 @@ class Gains:
         return permit
 
     def _further_permits(self, identity: Identity, way: Way, scope: Scope) -> Iterator[Permit | None]:
-        """One for each other permission that the way needs, or None where the identity lacks it."""
+        """A permit for each other permission that the way needs, or None where the identity lacks it."""
         if way.on_compute:
             yield self._somewhere(identity, way, self._directory.account_of(scope))
         if way.also:

@@ -49,7 +49,7 @@ class Scope(Struct, eq=False):
     __repr__ = repr_without("root", "parent", "resource", "nodes", "inner", "aliases")
 
     def lineage(self) -> Iterator[Scope]:
-        """Itself, then what it lies in, outwards."""
+        """The scope itself, then what it lies in, outwards."""
         scope: Scope | None = self
         while scope:
             yield scope
@@ -180,7 +180,7 @@ class Identity(Struct, eq=False):
     __repr__ = repr_without("root", "account", "assignments", "groups")
 
     def memberships(self) -> dict[Identity, Assumption | None]:
-        """Itself and its groups, however nested, each with what that assumes."""
+        """The identity and its groups, however nested, each with what that assumes."""
         found: dict[Identity, Assumption | None] = {self: None}
         pending = [self]
         while pending:
@@ -238,7 +238,7 @@ def listed_role(name: str, lists: Iterable[tuple[Listed, Listed]], is_custom: bo
 
 
 def _patterns(lists: Listed) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Those that are surely listed, and those that may be."""
+    """The patterns that are surely listed, and those that may be."""
     sure, possible = [], []
     for plane, tree in lists:
         for text, assumption in texts(tree):

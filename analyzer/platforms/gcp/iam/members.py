@@ -80,7 +80,7 @@ class Members:
         ]
 
     def accounts(self, root: Root, name: SymbolicString, span: Span) -> Candidates:
-        """As `find`, but one that is not declared is added, beside the declared ones that it may turn out to be."""
+        """The accounts that a name may stand for. Unlike `find`, this adds one that is not declared."""
         email = _email(name)
         if default := self._default_named(root, email):
             return [(self.default(root, *default, span), None)]
@@ -107,7 +107,7 @@ class Members:
         return identity
 
     def named(self, root: Root, member: SymbolicString, span: Span) -> Candidates:
-        """Those of a member that a workload can be. People and domains are not among them."""
+        """The identities in a member string that a workload can be. People and domains are not among them."""
         for pattern in _WORKLOADS:
             if parts := member.match(pattern):
                 return [(self._workload(root, parts, span), None)]

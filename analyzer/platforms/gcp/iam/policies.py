@@ -240,7 +240,7 @@ def _among(identity: Identity, principals: dict[object, Assumption | None]) -> T
 
 
 def _encoded_container(root: Root, parent: SymbolicString) -> SymbolicString | None:
-    """`urlencode` hides a name that is partly unknown, but not what it was made from."""
+    """The project, folder or organisation behind `urlencode`, which hides a name but not what it was made from."""
     for kind, name in (("google_project", "id"), ("google_folder", "name"), ("google_organization", "name")):
         if len(found := root.referenced(parent, kind)) == 1:
             return attribute(found[0], name)

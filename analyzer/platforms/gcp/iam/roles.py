@@ -77,7 +77,7 @@ class Roles:
         return self.limit_to(*(None if scope.assumption else tf.literal(scope) for scope in scopes))
 
     def limit_to(self, *names: str | None) -> Role | None:
-        """The same by the names of the scopes, with None for one that is not known."""
+        """What tokens with scopes of these names can be used for. A name that is not known is None."""
         known = sorted({name.rpartition("/")[2] for name in names if name})
         allowed = tuple(permission for name in known for permission in self._table.access_scopes.get(name, ()))
         if "*" in allowed:
