@@ -84,7 +84,7 @@ class ClusterMatcher:
                     self._declared += _declared(cloud, row)
                     referred += _referred(cloud, row)
         known = {cluster.name for cluster in self._declared}
-        self._referred = list({(each.root, each.name): each for each in referred if each.name not in known}.values())
+        self._referred = list({(host.root, host.name): host for host in referred if host.name not in known}.values())
         self._by_scope = {cluster.scope: self._called(cluster.scope) for cluster in clusters}
 
     def hosting(self, cluster: Cluster) -> Hosting:
@@ -104,7 +104,7 @@ class ClusterMatcher:
             return []
         name, known = scope.rpartition("/")[2], [*self._declared, *self._referred]
         assigned = [cluster for cluster in known if cluster.root.cluster == name]
-        candidates = assigned or [each for each in known if not each.root.cluster or each.name.literal == name]
+        candidates = assigned or [host for host in known if not host.root.cluster or host.name.literal == name]
         return _best_named(candidates, scope) or assigned
 
     def _unclaimed(self, cluster: Cluster) -> list[ManagedCluster]:

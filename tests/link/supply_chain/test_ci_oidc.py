@@ -148,8 +148,8 @@ def test_a_wide_trust_lets_the_sandbox_become_the_identity(repo, case):
 def test_a_wide_trust_that_no_sandbox_can_use_is_a_note(repo, sandbox, notes):
     terraform = role(GITHUB, f'StringLike = {{ "{GITHUB}:sub" = "repo:acme/site:*" }}')
     result = scan(repo, {"compose.yaml": SANDBOXES[sandbox], "infra/main.tf": terraform}, 1)
-    assert sum("more than one branch" in each.message for each in result.diagnostics) == notes
-    assert any(each.rule.id == "wide-oidc-trust" for each in result.findings) != bool(notes)
+    assert sum("more than one branch" in diagnostic.message for diagnostic in result.diagnostics) == notes
+    assert any(finding.rule.id == "wide-oidc-trust" for finding in result.findings) != bool(notes)
 
 
 def exactly(subject):
@@ -175,9 +175,9 @@ def exactly(subject):
 )
 def test_an_unknown_subject_may_be_wide(repo, sandbox, terraform, possible):
     result = scan(repo, {"compose.yaml": SANDBOXES[sandbox], "infra/main.tf": terraform + '\nvariable "x" {}\n'}, 1)
-    paths = [path for each in result.findings if each.rule.id == "wide-oidc-trust" for path in each.paths]
+    paths = [path for finding in result.findings if finding.rule.id == "wide-oidc-trust" for path in finding.paths]
     assert {path.certain for path in paths} == ({False} if possible else set())
-    assert not any("more than one branch" in each.message for each in result.diagnostics)
+    assert not any("more than one branch" in diagnostic.message for diagnostic in result.diagnostics)
 
 
 OFFLINE = "services:\n  sandbox: {image: alpine, network_mode: none}\n"
@@ -203,5 +203,7 @@ PROXIED = (
 )
 def test_an_unknown_owner_is_a_blind_spot_for_a_sandbox_that_is_online(repo, sandbox, terraform, blind):
     result = scan(repo, {"compose.yaml": sandbox, "infra/main.tf": terraform + '\nvariable "x" {}\n'}, 1)
-    assert [each.span.file for each in result.diagnostics if each.code == "unknown-value"] == ["infra/main.tf"] * blind
-    assert not any(each.rule.id == "wide-oidc-trust" for each in result.findings)
+    assert [diagnostic.span.file for diagnostic in result.diagnostics if diagnostic.code == "unknown-value"] == [
+        "infra/main.tf"
+    ] * blind
+    assert not any(finding.rule.id == "wide-oidc-trust" for finding in result.findings)

@@ -75,7 +75,7 @@ def test_aws_auth(repo, arn, group, mode, wanted):
 
 def test_an_aws_auth_that_cannot_be_read_is_a_blind_spot(repo):
     repo(files(BASE, aws_auth("- [")))
-    assert any("mapRoles" in each for each in blind_spots("aws_iam_role.app"))
+    assert any("mapRoles" in message for message in blind_spots("aws_iam_role.app"))
 
 
 @pytest.mark.parametrize(("action", "wanted"), [("eks:*", "read"), ("eks:Describe*", None), ("eks:Associate*", None)])

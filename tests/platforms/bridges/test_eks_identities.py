@@ -64,7 +64,7 @@ def test_trust_in_another_issuer_admits_no_pod(repo):
 def test_a_role_that_is_not_declared_is_a_node_and_a_blind_spot(repo, terraform):
     repo(files(terraform, annotated(), pod()))
     assert gain(ROLE_ARN) == "control?"
-    assert any("role `app`, which is not in these files" in each for each in blind_spots())
+    assert any("role `app`, which is not in these files" in message for message in blind_spots())
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_karpenter_nodes(repo, limit, wanted):
 
 def test_a_pod_that_fits_no_group_is_a_blind_spot(repo):
     repo(files(nodes(2), pod(nodeSelector={"pool": "sandbox"})))
-    assert any("fits no node group" in each for each in blind_spots())
+    assert any("fits no node group" in message for message in blind_spots())
 
 
 @pytest.mark.parametrize(
@@ -176,7 +176,7 @@ def test_the_alternatives_of_the_chosen_root_are_left_out(repo, environment, wan
 def test_an_account_that_is_the_sandbox_stands_for_its_pods(repo, subject, wanted):
     repo(files(EKS + role(irsa(subject)), annotated()))
     findings = analyzer.scan(sandboxes=["agents/worker"]).findings
-    assert [path.target.names[1] for each in findings for path in each.paths] == wanted
+    assert [path.target.names[1] for finding in findings for path in finding.paths] == wanted
 
 
 @pytest.mark.parametrize(("namespace", "wanted"), [("agents", "read"), ("shop", None)])
@@ -191,14 +191,14 @@ resource "kubernetes_service_account" "worker" {{
 }}"""
     repo(files(EKS.replace("allowed_account_ids", "# ") + role(irsa()) + declared, pod()))
     assert gain("data") == wanted
-    assert not any("asks for" in each for each in blind_spots())
+    assert not any("asks for" in message for message in blind_spots())
 
 
 def test_control_of_a_group_yields_its_pods_and_no_other_group(repo):
     other = 'resource "aws_eks_node_group" "other" { cluster_name = aws_eks_cluster.main.name }'
     repo(files(nodes(2) + other, pod(), pod("picky", nodeSelector={"pool": "general"}), egress()))
     source = "aws_eks_node_group.other"
-    assert [gain(each, source) for each in ("agents/agent", "picky", "data")] == ["control", None, "read"]
+    assert [gain(target, source) for target in ("agents/agent", "picky", "data")] == ["control", None, "read"]
     assert gain("aws_eks_node_group.nodes", source) is None
 
 
@@ -206,4 +206,4 @@ def test_control_of_a_group_yields_its_pods_and_no_other_group(repo):
 def test_an_unknown_grant_of_a_role_is_a_blind_spot_of_the_pods_that_can_take_it(repo, subject, reported):
     unknown = 'variable "granted" {}\nresource "aws_s3_bucket" "logs" { bucket_prefix = "logs-" }'
     repo(files(EKS + unknown + role(irsa(subject), resource="var.granted"), annotated(), pod()))
-    assert any("has a grant on `var.granted`" in each for each in blind_spots()) == reported
+    assert any("has a grant on `var.granted`" in message for message in blind_spots()) == reported

@@ -83,7 +83,7 @@ def test_from_a_pod_to_a_google_identity(repo, terraform, objects, wanted):
 def test_a_google_account_that_trusts_a_pod_unasked_is_a_blind_spot(repo):
     repo(files(gke() + bound(), account(), pod()))
     assert gain("data") is None
-    assert any("does not name it" in each for each in blind_spots())
+    assert any("does not name it" in message for message in blind_spots())
 
 
 def on_project(role):
@@ -200,7 +200,7 @@ def test_a_placeholder_is_taken_for_a_declared_identity(repo, terraform, client_
     repo(
         files(aks() + assigned(*BLOBS) + terraform, account({"azure.workload.identity/client-id": client_id}), LABELLED)
     )
-    assert any("not in these files" in each for each in blind_spots()) == is_blind
+    assert any("not in these files" in message for message in blind_spots()) == is_blind
 
 
 ENTRA = "azure_active_directory_role_based_access_control { azure_rbac_enabled = true }"

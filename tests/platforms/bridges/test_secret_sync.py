@@ -86,7 +86,7 @@ def test_a_cluster_external_secret(repo, namespace, wanted):
 def test_a_secret_that_only_the_sandbox_gets_is_its_own(repo):
     spec = {"data": [{"secretKey": "KEY", "remoteRef": {"key": "lab/other"}}]}
     repo(world(store(), external(spec), readable="other"))
-    assert [each.message for each in leaks(analyzer.scan(sandboxes=["agent"]))] == []
+    assert [finding.message for finding in leaks(analyzer.scan(sandboxes=["agent"]))] == []
 
 
 @pytest.mark.parametrize(

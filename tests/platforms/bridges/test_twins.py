@@ -70,7 +70,7 @@ def test_security_groups_for_pods_are_a_blind_spot(repo):
             NODES + group(), pod(), manifest("SecurityGroupPolicy", "p", api="vpcresources.k8s.aws/v1beta1", spec=spec)
         )
     )
-    assert any("SecurityGroupPolicy" in each for each in blind_spots())
+    assert any("SecurityGroupPolicy" in message for message in blind_spots())
 
 
 def test_aws_auth_that_terraform_encodes(repo):

@@ -43,7 +43,7 @@ def replaced(tree, depth, wrong):
     if depth == 0 or not isinstance(tree, dict | list):
         return copy.deepcopy(wrong)
     if isinstance(tree, list):
-        return [replaced(each, depth - 1, wrong) for each in tree]
+        return [replaced(item, depth - 1, wrong) for item in tree]
     return {
         key: replaced(value, depth - 1, wrong) if isinstance(value, dict | list) or depth == 1 else value
         for key, value in tree.items()
@@ -54,7 +54,8 @@ def replaced(tree, depth, wrong):
 @pytest.mark.parametrize("wrong", [None, 7, "${UNKNOWN}", [[]], {"a": {}}], ids=str)
 def test_no_field_stops_a_scan(repo, depth, wrong):
     broken = [
-        each | {key: replaced(each[key], depth, wrong) for key in ("spec", "data") if key in each} for each in OBJECTS
+        manifest | {key: replaced(manifest[key], depth, wrong) for key in ("spec", "data") if key in manifest}
+        for manifest in OBJECTS
     ]
     repo(world(MOUNTER, *broken))
     result = analyzer.reach(sources=["agent", "mounter", "aws_iam_role.app"])

@@ -66,7 +66,9 @@ def stores_closed_to(objects: Objects, namespace: str) -> list[Field]:
 
 def _serves(objects: Objects, store: Field, namespace: str) -> Tristate:
     conditions = store.at("spec.conditions").items()
-    return Tristate.any(_selects(objects, each, namespace) for each in conditions) if conditions else Tristate.YES
+    if not conditions:
+        return Tristate.YES
+    return Tristate.any(_selects(objects, condition, namespace) for condition in conditions)
 
 
 def stores(objects: Objects) -> list[Field]:
