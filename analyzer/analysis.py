@@ -29,7 +29,7 @@ NO_PRODUCTION = (
 
 
 class Analysis:
-    """What `pipeline.analyse` gives."""
+    """The frozen graph of a repository with its settings and diagnostics, as `pipeline.analyse` gives it."""
 
     def __init__(
         self,
@@ -60,16 +60,52 @@ class Analysis:
     @cached_property
     def images(self) -> dict[Node, set[str]]:
         """What each workload runs, less tags and digests."""
-        programs = self._inventory.workloads
-        return {each.node: {re.sub(r":[^/]*$", "", str(one).split("@")[0]) for one in each.images} for each in programs}
+        workloads = self._inventory.workloads
+        return {workload.node: {_untagged(str(image)) for image in workload.images} for workload in workloads}
+
+    def production(self) -> tuple[Node, ...]:
+        return distinct(
+            node for node in self.graph.nodes if node.zone is Zone.PRODUCTION and SYNTHETIC not in node.traits
+        )
 
     def blind_spots(self, node: Node) -> list[tuple[Code, Span]]:
-        return [(doubt.code, doubt.span) for doubt in self._inventory.blind_spots if doubt.node is node]
+        return [(spot.code, spot.span) for spot in self._inventory.blind_spots if spot.node is node]
 
     def blind_spots_about(self, sources: Iterable[Node]) -> list[BlindSpot]:
         """What is not known about some nodes or the identities that they can take, each as said of one of the nodes."""
         if not self._inventory.blind_spots:
             return []
+        owners = self._with_identities(sources)
+        spots = (spot._replace(node=owners[spot.node]) for spot in self._inventory.blind_spots if spot.node in owners)
+        return list(dict.fromkeys(spots))
+
+    def report_search_from(self, sources: Iterable[Node]) -> None:
+        """Adds the diagnostics that qualify the result of a search from these nodes."""
+        started = set(sources)
+        self._report_blind_spots(started)
+        if not self.partial:
+            self._note_unmatched_rule_names()
+        self._note_inseparable(started)
+
+    def report_empty_zones(self) -> None:
+        """Adds a blind spot if there is no sandbox or no production."""
+        if not self.sandboxes:
+            self.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX.format(flag="--sandbox"))
+        elif not self.production():
+            self.diagnostics.blind_spot(Code.NO_PRODUCTION, NO_PRODUCTION)
+
+    def is_complete(self) -> bool:
+        """Whether no error and no blind spot has been reported so far."""
+        return all(diagnostic.level is Level.NOTE for diagnostic in self.diagnostics.sorted())
+
+    def coverage(self) -> Coverage:
+        workspace = self.workspace
+        files = sorted(workspace.read_files)
+        ignored = (file for file in files if file not in workspace.tree.files and not workspace.is_named(file))
+        return Coverage(tuple(self._deployments), tuple(files), tuple(ignored), tuple(sorted(workspace.skipped)))
+
+    def _with_identities(self, sources: Iterable[Node]) -> dict[Node, Node]:
+        """The sources and the identities that they can take, each with the nearest source."""
         pending = deque(sorted(sources, key=lambda node: node.id))
         owners = {node: node for node in pending}
         while pending:
@@ -79,46 +115,33 @@ class Analysis:
                 if is_taken and edge.target.kind is Kind.IDENTITY and edge.target not in owners:
                     owners[edge.target] = owners[holder]
                     pending.append(edge.target)
-        found = (
-            doubt._replace(node=owners[doubt.node]) for doubt in self._inventory.blind_spots if doubt.node in owners
-        )
-        return list(dict.fromkeys(found))
+        return owners
 
-    def finish(self, sources: Iterable[Node]) -> bool:
-        """Report what is not known about the nodes that a search started at. Returns whether all input was read."""
-        started = set(sources)
-        for doubt in self.blind_spots_about(started):
-            if doubt.code is Code.ASSUMED:
-                self.diagnostics.note(doubt.code, doubt.message, doubt.span)
+    def _report_blind_spots(self, sources: set[Node]) -> None:
+        for spot in self.blind_spots_about(sources):
+            if spot.code is Code.ASSUMED:
+                self.diagnostics.note(spot.code, spot.message, spot.span)
             else:
-                self.diagnostics.blind_spot(doubt.code, doubt.message, doubt.span, name=doubt.name)
-        for rule in () if self.partial else self.rules:
-            filters = (each for query in rule.queries for each in (*query.source, *query.target))
-            for name in (name for each in filters for name in each.name):
+                self.diagnostics.blind_spot(spot.code, spot.message, spot.span, name=spot.name)
+
+    def _note_unmatched_rule_names(self) -> None:
+        for rule in self.rules:
+            for name in rule.node_names:
                 if not self.is_reserved(name) and not self.matching(name):
-                    self.diagnostics.note(
-                        Code.POLICY,
-                        f"rule `{rule.info.id}` names `{name}`, which matches nothing",
-                        subject=(rule.info.id, name),
-                    )
+                    message = f"rule `{rule.info.id}` names `{name}`, which matches nothing"
+                    self.diagnostics.note(Code.POLICY, message, subject=(rule.info.id, name))
+
+    def _note_inseparable(self, sources: set[Node]) -> None:
+        """Notes each sandbox that its platform cannot keep apart from production."""
         for group, advice in self._inventory.inseparable:
-            other = next((each for each in group if each.zone is Zone.PRODUCTION), None)
-            for node in (each for each in group if other and each in started and each.zone is Zone.SANDBOX):
-                self.diagnostics.note(Code.ASSUMED, f"{node} runs beside production {other}: {advice}", node.span)
-        return all(diagnostic.level is Level.NOTE for diagnostic in self.diagnostics.sorted())
+            production = next((node for node in group if node.zone is Zone.PRODUCTION), None)
+            if production is None:
+                continue
+            for node in group:
+                if node in sources and node.zone is Zone.SANDBOX:
+                    message = f"{node} runs beside production {production}: {advice}"
+                    self.diagnostics.note(Code.ASSUMED, message, node.span)
 
-    def note_empty_zones(self) -> tuple[Node, ...]:
-        """Reports it if there is no sandbox or no production, and returns production."""
-        nodes = (node for node in self.graph.nodes if SYNTHETIC not in node.traits)
-        production = distinct(node for node in nodes if node.zone is Zone.PRODUCTION)
-        if not self.sandboxes:
-            self.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX.format(flag="--sandbox"))
-        elif not production:
-            self.diagnostics.blind_spot(Code.NO_PRODUCTION, NO_PRODUCTION)
-        return production
 
-    def coverage(self) -> Coverage:
-        workspace = self.workspace
-        files = sorted(workspace.read_files)
-        ignored = (file for file in files if file not in workspace.tree.files and not workspace.is_named(file))
-        return Coverage(tuple(self._deployments), tuple(files), tuple(ignored), tuple(sorted(workspace.skipped)))
+def _untagged(image: str) -> str:
+    return re.sub(r":[^/]*$", "", image.partition("@")[0])

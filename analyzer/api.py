@@ -12,7 +12,6 @@ from analyzer.analysis import NO_SANDBOX
 from analyzer.diff import scan as changes
 from analyzer.engine import export
 from analyzer.engine import reach as reaching
-from analyzer.engine.matches import Exposed
 from analyzer.loader.repository import open_repository
 from analyzer.loader.request import PathLike, Request
 from analyzer.model.diagnostics import Code, UsageError
@@ -23,8 +22,10 @@ from analyzer.model.nodes import Kind, Node, Zone, distinct
 from analyzer.model.options import Declaration
 from analyzer.model.structs import replace
 from analyzer.pipeline import FORMATS, analyse
-from analyzer.policy import baseline_files, blind_spots, evaluate, meta_findings
-from analyzer.policy.baseline import Baseline
+from analyzer.policy import blind_spots, meta_findings
+from analyzer.policy.baseline import load_baseline
+from analyzer.policy.evaluate import Scan, record_baseline
+from analyzer.policy.filtering import ScanOptions
 from analyzer.syntax.editing import apply as apply_edits
 
 if TYPE_CHECKING:
@@ -77,18 +78,17 @@ def scan(
     """
     request = _request(paths, **reading)
     declarations = _declarations(sandboxes, production)
-    terms = evaluate.ScanOptions(today or _today(), fail_on, inline_ignores)
+    options = ScanOptions(today or _today(), fail_on=fail_on, inline_ignores=inline_ignores)
     if diff_base is not None and staged:
         raise UsageError("a scan compares either with a ref or with what is staged, not both")
     if diff_base == "":
         raise UsageError("the ref to compare with is empty")
     if diff_base or staged:
-        change = changes.Change(diff_base, accept_policy_changes or staged, baseline)
-        result = changes.scan(request, declarations, terms, change)
+        change = changes.Change(ref=diff_base, accepted=accept_policy_changes or staged, baseline=baseline)
+        result = changes.scan(request, declarations, options, change)
     else:
-        terms = replace(terms, baseline=baseline_files.load(baseline) if baseline else None)
-        sieve = evaluate.sieve_for(analyse(request, declarations), terms)
-        result = evaluate.conclude(sieve, sieve.findings())
+        options = replace(options, baseline=load_baseline(baseline) if baseline else None)
+        result = Scan(analyse(request, declarations), options).result()
     if allow_no_sandbox:
         return replace(result, diagnostics=blind_spots.allowing_no_sandbox(result.diagnostics))
     return result
@@ -107,14 +107,8 @@ def baseline(
     """
     request = _request(paths, **reading)
     analysis = analyse(request, _declarations(sandboxes, production))
-    ledger = Baseline()
-
-    def record(exposed: Exposed) -> None:
-        ledger.record(exposed)
-
-    sieve = evaluate.sieve_for(analysis, evaluate.ScanOptions(_today(), novelty=record))
-    result = replace(evaluate.conclude(sieve, sieve.findings()), suppressed=sieve.count_unchanged())
-    return ledger.to_json(), result
+    recorded, result = record_baseline(analysis, _today())
+    return recorded.to_json(), result
 
 
 def reach(
@@ -133,8 +127,9 @@ def reach(
     sources, targets = _listed(sources), _listed(targets)
     starts = analysis.select(sources, "--from", prefer_workloads=True) if sources else analysis.sandboxes
     ends = dict.fromkeys(analysis.select(targets, "--to")) if targets else None
-    found = reaching.paths(analysis.graph, starts, ends)
-    complete = analysis.finish(starts)
+    reached = reaching.paths(analysis.graph, starts, ends)
+    analysis.report_search_from(starts)
+    complete = analysis.is_complete()
     if not sources and not starts:
         analysis.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX.format(flag="--from"))
     return ReachResult(
@@ -143,7 +138,7 @@ def reach(
         coverage=analysis.coverage(),
         excerpt=analysis.excerpt,
         sources=distinct(starts),
-        paths=tuple(found),
+        paths=tuple(reached),
         targets=distinct(filter(_is_endpoint, analysis.graph.nodes) if ends is None else ends),
     )
 
@@ -174,14 +169,13 @@ def graph(
     """The paths of the findings, or the `whole` trust graph. Its attribute `result` is the scan."""
     request = _request(paths, **reading)
     analysis = analyse(request, _declarations(sandboxes, production))
-    sieve = evaluate.sieve_for(analysis, evaluate.ScanOptions(_today()))
-    result = evaluate.conclude(sieve, sieve.findings())
+    result = Scan(analysis, ScanOptions(_today())).result()
     steps = (step for finding in result.findings for path in finding.paths for step in path.steps)
     steps = (step for step in steps if step.via is not Mechanism.POSTURE)
     edges = export.every_edge(analysis.graph) if whole else steps
-    found = export.to_networkx(analysis.graph.nodes if whole else result.sandboxes, edges)
-    found.graph.update(complete=result.complete, result=result)
-    return found
+    exported = export.to_networkx(analysis.graph.nodes if whole else result.sandboxes, edges)
+    exported.graph.update(complete=result.complete, result=result)
+    return exported
 
 
 def list_rules(*, config: PathLike | None = None) -> list[RuleInfo]:

@@ -6,6 +6,7 @@ import analyzer
 from analyzer.catalog import Catalog
 from analyzer.config import rules
 from analyzer.policy import meta_findings
+from analyzer.report.rule_pages import StandardsTable
 from tests.support.scans import FIXTURES, findings, leaks
 
 DEMOS = ["demo", "compose-demo"]
@@ -37,8 +38,8 @@ def test_the_manual_lists_the_rule(rule):
 
 
 def test_every_rule_is_mapped_to_known_ids_of_the_standards():
-    standards = Catalog().table("standards")["standards"]
-    known = {f"{key}/{id}" for key, standard in standards.items() for id in standard["ids"]}
+    standards = Catalog().read(StandardsTable).standards
+    known = {f"{key}/{id}" for key, standard in standards.items() for id in standard.ids}
     infos = [*(rule.info for rule in rules.built_in()), *meta_findings.described().values()]
     assert {tag for info in infos for tag in info.tags} == known
     for info in infos:

@@ -98,7 +98,8 @@ def scan(
                 fail_on=least or Severity.HIGH,
             )
         verdict = judge_scan(result, least, strict)
-        finish(result, verdict, [Output(partial(stream_scan, each, result, verdict), file) for each, file in wanted])
+        outputs = [Output(partial(stream_scan, format, result, verdict), file) for format, file in wanted]
+        finish(result, verdict, outputs)
 
 
 def _further_report(argument: str) -> tuple[ScanFormat, str]:

@@ -59,9 +59,9 @@ def explain(
         def render(display: Display) -> str:
             if format is ExplainFormat.TEXT:
                 return explanation.render_text(result, display)
-            return (
-                explanation.render_json(result) if format is ExplainFormat.JSON else explanation.render_markdown(result)
-            )
+            if format is ExplainFormat.JSON:
+                return explanation.render_json(result)
+            return explanation.render_markdown(result)
 
         done = f"the account of {count(len(result.accounts), 'sandbox', 'sandboxes')}"
         finish(result, judge_done(result, done, strict), [Output(render, output)])
@@ -84,14 +84,14 @@ def graph(
     """Export the paths, or the whole trust graph."""
     with exit_statuses():
         with progress.shown(verbose):
-            found = api.graph(
+            exported = api.graph(
                 paths or (".",), whole=whole, sandboxes=sandboxes or (), production=production or (), **reading
             )
-        result = found.graph["result"]
-        verdict = judge_done(result, f"a graph of {count(len(found), 'node')}", strict)
+        result = exported.graph["result"]
+        verdict = judge_done(result, f"a graph of {count(len(exported), 'node')}", strict)
         if verdict.qualified and output is None:  # a graph has no room for what was not read
             show(partial(render_outcome, result, verdict), sys.stderr)
-        finish(result, verdict, [Output(lambda _: graphs.render(format, found), output)])
+        finish(result, verdict, [Output(lambda _: graphs.render(format, exported), output)])
 
 
 @app.command()
@@ -113,10 +113,10 @@ def init(
                 opened.write(starter.render(result))
         except OSError as error:
             raise UsageError(f"`{file}` cannot be written: {error.strerror}") from None
-        found = (
-            f"{count(len(result.sandboxes), 'sandbox', 'sandboxes')} and {count(len(result.candidates), 'candidate')}"
-        )
-        finish(result, judge_done(result, f"`{file}` with {found}. Read it, then run `sandpath scan`"), [])
+        sandboxes = count(len(result.sandboxes), "sandbox", "sandboxes")
+        candidates = count(len(result.candidates), "candidate")
+        done = f"`{file}` with {sandboxes} and {candidates}. Read it, then run `sandpath scan`"
+        finish(result, judge_done(result, done), [])
 
 
 def _rule_ids() -> list[str]:
@@ -137,7 +137,7 @@ def rules(
         chosen = [known[id]] if id else list(known.values())
         if markdown:
             show(lambda _: rule_pages.render_reference(chosen), sys.stdout)
+        elif id:
+            show(partial(rule_pages.render_one, known[id]), sys.stdout)
         else:
-            show(
-                partial(rule_pages.render_one, chosen[0]) if id else partial(rule_pages.render_list, chosen), sys.stdout
-            )
+            show(partial(rule_pages.render_list, chosen), sys.stdout)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
 
 from msgspec import Struct
@@ -38,25 +38,30 @@ class _Hunk(Struct, frozen=True):
 
 
 class Openings:
+    """Blames the findings of one change. What a trial shows serves all of them."""
+
     def __init__(self, base: Analysis, head: Analysis, trial: Trial) -> None:
         self._base, self._head, self._trial = base, head, trial
         self._hunks = list(self._compare())
         self._outcomes: dict[_Hunk, set[str] | None] = {}
 
     def of(self, finding: Finding) -> Opening | None:
-        steps = [span for path in finding.paths for step in path.steps for span in _places(step.span)]
-        spans = list(dict.fromkeys([*_places(finding.cause.span), *steps]))
-        suspects = sorted(self._hunks, key=lambda hunk: _suspicion(hunk, spans))
-        if not suspects:
+        """The changed line that opened a finding's paths, if any line changed."""
+        if not self._hunks:
             return None
-        hunk = suspects[0]
-        if len(suspects) > 1:
-            hunk = next((each for each in suspects if self._closes(each, finding)), hunk)
+        spans = _places_of(finding)
+        hunk = self._guilty(finding, spans)
         if not hunk.added:
             return Opening(self._beside(hunk, finding), self._removed(hunk))
-        on_path = (span for span in spans if span.file == hunk.file and span.line - 1 in hunk.added)
-        line = next((span.line for span in on_path), None) or self._culprit(hunk, finding)
-        return Opening(Span(hunk.file, line))
+        on_path = (span.line for span in spans if span.file == hunk.file and span.line - 1 in hunk.added)
+        return Opening(Span(hunk.file, next(on_path, None) or self._culprit(hunk, finding)))
+
+    def _guilty(self, finding: Finding, spans: list[Span]) -> _Hunk:
+        """The hunk whose undoing closes the finding, or else the one nearest to its paths."""
+        suspects = sorted(self._hunks, key=lambda hunk: _suspicion(hunk, spans))
+        if len(suspects) == 1:
+            return suspects[0]
+        return next((hunk for hunk in suspects if self._closes(hunk, finding)), suspects[0])
 
     def _closes(self, hunk: _Hunk, finding: Finding) -> bool:
         if hunk not in self._outcomes:
@@ -118,8 +123,7 @@ class Openings:
         first, last = hunk.removed.start + 1, hunk.removed.stop
         place = f"{hunk.old_file}:{first}" + (f"-{last}" if last > first else "")
         shown = (self._base.excerpt(Span(hunk.old_file, line + 1)) or "" for line in hunk.removed[:40])
-        lines = [line.strip() for line in shown if line.strip(" -")]
-        telling = [line for line in lines if _NAMING.match(line)][:2] or lines[:1]
+        telling = _telling(shown)
         return f"{place} ({', '.join(f'`{line}`' for line in telling)})" if telling else place
 
 
@@ -128,8 +132,16 @@ def _lines(analysis: Analysis, file: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _places(span: Span) -> list[Span]:
-    return [span, *(link.span for link in span.chain)]
+def _places_of(finding: Finding) -> list[Span]:
+    """The places of a finding's cause and steps, and those that led to them."""
+    spans = [finding.cause.span, *(step.span for path in finding.paths for step in path.steps)]
+    return list(dict.fromkeys(place for span in spans for place in span.with_chain()))
+
+
+def _telling(excerpts: Iterable[str]) -> list[str]:
+    """The lines that say best what was removed: those that name it, or else the first."""
+    lines = [line.strip() for line in excerpts if line.strip(" -")]
+    return [line for line in lines if _NAMING.match(line)][:2] or lines[:1]
 
 
 def _suspicion(hunk: _Hunk, spans: list[Span]) -> tuple[int, int, int]:

@@ -48,14 +48,14 @@ class Problems:
         self._known: defaultdict[_Identity, set[Unread]] = defaultdict(set)
         self._mattered: set[_Identity] = set()
         self._counts: Counter[_Identity] = Counter()
-        self._seen: Counter[_Identity] = Counter()
+        self._accepted: Counter[_Identity] = Counter()
         for base in bases:
-            base.finish(base.sandboxes)
-            base.note_empty_zones()
+            base.report_search_from(base.sandboxes)
+            base.report_empty_zones()
             weighed = blind_spots.weighed(base, base.sandboxes, today)
             identities = [_identity(base, diagnostic) for diagnostic in weighed]
             self._counts |= Counter(identities)
-            self._seen |= Counter(_without_versions(base, each) for each in weighed if _is_excused(each))
+            self._accepted |= Counter(_without_versions(base, excused) for excused in filter(_is_excused, weighed))
             for identity, diagnostic in zip(identities, weighed, strict=True):
                 self._known[identity].update(blind_spots.described(base, diagnostic))
                 if diagnostic.matters:
@@ -77,22 +77,26 @@ class Problems:
             marked = list(self._with_lapses(marked))
         if any(side.sandboxes or _candidates(side) for side in (self.base, self.head)):
             return tuple(marked)
-        return tuple(
-            each if self._may_hide_a_sandbox(each) else replace(each, level=Level.WARNING, matters=None)
-            for each in marked
-        )
+        return tuple(map(self._softened, marked))
+
+    def _softened(self, diagnostic: Diagnostic) -> Diagnostic:
+        if self._may_hide_a_sandbox(diagnostic):
+            return diagnostic
+        return replace(diagnostic, level=Level.WARNING, matters=None)
 
     def _with_lapses(self, diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
         """The diagnostics, less the acceptance of each that matters and of which more than a version is new."""
-        now = {each: _without_versions(self.head, each) for each in diagnostics if each.accepted}
-        unseen = Counter(now.values()) - self._seen
-        for each in diagnostics:
-            is_new = now.get(each) in unseen and not each.before and each.code is not Code.NO_SANDBOX
-            if is_new and (each.matters or self._is_broken_sandbox(each)):
-                yield replace(each, accepted=False)
-                yield Diagnostic(Level.NOTE, Code.POLICY, _LAPSED, each.span)
+        now = {
+            diagnostic: _without_versions(self.head, diagnostic) for diagnostic in diagnostics if diagnostic.accepted
+        }
+        unseen = Counter(now.values()) - self._accepted
+        for diagnostic in diagnostics:
+            is_new = now.get(diagnostic) in unseen and not diagnostic.before and diagnostic.code is not Code.NO_SANDBOX
+            if is_new and (diagnostic.matters or self._is_broken_sandbox(diagnostic)):
+                yield replace(diagnostic, accepted=False)
+                yield Diagnostic(Level.NOTE, Code.POLICY, _LAPSED, diagnostic.span)
             else:
-                yield each
+                yield diagnostic
 
     def _is_broken_sandbox(self, diagnostic: Diagnostic) -> bool:
         is_broken = diagnostic.level is Level.ERROR and diagnostic.code is Code.INVALID_INPUT
@@ -103,7 +107,7 @@ class Problems:
             return True
         file = diagnostic.span.file
         is_legible = bool(self.head.workspace.peek(file))
-        return not is_legible or blind_spots.sign_in(self.head, Unread((file,), files=(file,))) is not None
+        return not is_legible or blind_spots.indicator_in(self.head, Unread((file,), files=(file,))) is not None
 
     def _is_old(self, diagnostic: Diagnostic) -> bool:
         if diagnostic.code is Code.NO_SANDBOX:
@@ -143,14 +147,13 @@ class Problems:
         workspace = self.head.workspace
         for chart in sorted(file for file in workspace.read_files if posixpath.basename(file) == "Chart.yaml"):
             for file in workspace.tree.files_in(posixpath.dirname(chart) or "."):
-                is_values = "values" in posixpath.basename(file) and file.endswith((".yaml", ".yml"))
-                is_unused = is_values and file not in self._deployed and not workspace.excluded(file)
-                if is_unused and posixpath.basename(file) != "values.yaml" and self._differs(file):
+                is_unused = _is_further_values(file) and file not in self._deployed and not workspace.excluded(file)
+                if is_unused and self._differs(file):
                     yield file
 
     @cached_property
     def _deployed(self) -> set[str]:
-        return {file for each in self.head.coverage().deployments for file in each.files}
+        return {file for deployment in self.head.coverage().deployments for file in deployment.files}
 
     def _differs(self, file: str) -> bool:
         return self.base.workspace.peek(file) != self.head.workspace.peek(file)
@@ -162,11 +165,17 @@ class Problems:
 
     @cached_property
     def _moved(self) -> dict[Level, set[str]]:
-        found: dict[Level, set[str]] = {}
-        for each in self.base.diagnostics.sorted():
-            if each.span and not self.head.workspace.tree.is_file(each.span.file):
-                found.setdefault(each.level, set()).add(self.base.workspace.peek(each.span.file))
-        return found
+        texts: dict[Level, set[str]] = {}
+        for diagnostic in self.base.diagnostics.sorted():
+            if diagnostic.span and not self.head.workspace.tree.is_file(diagnostic.span.file):
+                texts.setdefault(diagnostic.level, set()).add(self.base.workspace.peek(diagnostic.span.file))
+        return texts
+
+
+def _is_further_values(file: str) -> bool:
+    """Whether a file is named like a chart's values, but is not the one that every release has."""
+    name = posixpath.basename(file)
+    return "values" in name and name.endswith((".yaml", ".yml")) and name != "values.yaml"
 
 
 def _candidates(analysis: Analysis) -> set[str]:

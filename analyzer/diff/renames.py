@@ -28,11 +28,11 @@ def renamed(base: Analysis, head: Analysis) -> dict[str, str]:
     def grouped(
         side: Analysis, taken: set[str], likeness: Callable[[Node, Analysis], object]
     ) -> dict[object, set[str]]:
-        found: defaultdict[object, set[str]] = defaultdict(set)
+        groups: defaultdict[object, set[str]] = defaultdict(set)
         for node in side.graph.nodes:
             if node.id not in taken:
-                found[likeness(node, side)].add(node.id)
-        return found
+                groups[likeness(node, side)].add(node.id)
+        return groups
 
     kept = {node.id for node in base.graph.nodes} & {node.id for node in head.graph.nodes}
     ids: dict[str, str] = {}
@@ -62,22 +62,34 @@ class Alternatives:
         now, before = node.deployment, self._before.get(node.id)
         if now is None or not before:
             return True
-        left = [each for each in before if each.name not in self._after[node.id]]
+        vanished = [old for old in before if old.name not in self._after[node.id]]
         # Alternatives that a change makes alike become one deployment, which then stands for each of them.
-        for each in (each for each in left if each.name not in names):
-            own = set(each.files).intersection(now.files)
-            if own.difference(*(other.files for other in before if other is not each)):
-                return False
-        if any(each.name == now.name for each in before):
-            return now.name in names
-        if left:
-            shared = {each.name: len(set(each.files).intersection(now.files)) for each in left}
-            return any(shared.get(name) == max(shared.values()) for name in names)
-        if now.name in self._known:
+        if any(old.name not in names and _is_merged_into(now, old, before) for old in vanished):
             return False
-        # A new alternative inherits from those that it only adds files to, and has what all the others have.
-        with_path = [each for each in before if each.name in names]
-        return len(with_path) == len(before) or any(set(each.files) <= set(now.files) for each in with_path)
+        if any(old.name == now.name for old in before):
+            return now.name in names
+        if vanished:
+            return not names.isdisjoint(_nearest(now, vanished))
+        return now.name not in self._known and _inherits(now, names, before)
+
+
+def _is_merged_into(new: Deployment, old: Deployment, alternatives: set[Deployment]) -> bool:
+    """Whether the new deployment has a file that, among the alternatives, only the old one had."""
+    shared = set(old.files).intersection(new.files)
+    return bool(shared.difference(*(other.files for other in alternatives if other is not old)))
+
+
+def _nearest(new: Deployment, vanished: list[Deployment]) -> set[str]:
+    """The names of the vanished deployments that share most files with the new one."""
+    shared = {old.name: len(set(old.files).intersection(new.files)) for old in vanished}
+    most = max(shared.values())
+    return {name for name, files in shared.items() if files == most}
+
+
+def _inherits(new: Deployment, names: set[str], alternatives: set[Deployment]) -> bool:
+    """A new alternative inherits from those that it only adds files to, and has what all the others have."""
+    named = [old for old in alternatives if old.name in names]
+    return len(named) == len(alternatives) or any(set(old.files) <= set(new.files) for old in named)
 
 
 def deployment_of(node: Node) -> str:

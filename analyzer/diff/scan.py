@@ -11,31 +11,28 @@ from pathlib import Path
 from msgspec import Struct
 
 from analyzer.analysis import Analysis
-from analyzer.config.settings import Settings
-from analyzer.diff import policy_changes
+from analyzer.diff import hidden_paths, policy_changes
 from analyzer.diff.blame import Openings
 from analyzer.diff.classify import Before
 from analyzer.diff.diagnostics import Problems
 from analyzer.diff.policy_changes import Weakening
 from analyzer.diff.renames import renamed
-from analyzer.engine.matches import Exposed
 from analyzer.files import git_history, git_trees
 from analyzer.files.tree import FileTree, WorkTree
 from analyzer.files.workspace import within
-from analyzer.loader.request import PathLike, Request, View
+from analyzer.loader.request import PathLike, Request
 from analyzer.loader.roots import work_tree_of
 from analyzer.model.diagnostics import Code, Level, UsageError
-from analyzer.model.findings import Closed, Comparison, Finding, ScanResult
-from analyzer.model.nodes import Zone, Zoning, distinct
+from analyzer.model.findings import Comparison, Finding, ScanResult
+from analyzer.model.nodes import Zoning
 from analyzer.model.options import Declaration
-from analyzer.model.posture import WEAKNESS
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.pipeline import analyse
-from analyzer.policy import baseline_files, evaluate, keys, meta_findings
-from analyzer.policy.baseline import Baseline, Key
-from analyzer.policy.evaluate import Precedent, ScanOptions, survey
-from analyzer.policy.keys import Weakens
+from analyzer.policy import meta_findings
+from analyzer.policy.baseline import Baseline, load_baseline, load_baseline_from
+from analyzer.policy.evaluate import Scan, inline_suppressions, used_exceptions
+from analyzer.policy.filtering import ScanOptions
 
 _UNUSED_VALUES = (
     "this change edits values that no scanned release has, so what it opens is not known; "
@@ -48,135 +45,193 @@ _ABSENT_SUBMODULE = (
 
 
 class Change(Struct, frozen=True):
-    """With no `ref`, what is staged. `accepted` lets the change's own policy judge it."""
+    """The change since a `ref` or, with none, what is staged. If `accepted`, its own policy judges it."""
 
     ref: str | None
     accepted: bool
     baseline: PathLike | None = None
 
 
-def scan(request: Request, declarations: Sequence[Declaration], terms: ScanOptions, change: Change) -> ScanResult:
+def scan(request: Request, declarations: Sequence[Declaration], options: ScanOptions, change: Change) -> ScanResult:
     root = work_tree_of(request)
     commits = [git_history.merge_base(root, change.ref)] if change.ref else git_history.parents(root)
     with closing(git_trees.Objects(root)) as objects:
-
-        def view(entries: Mapping[str, git_trees.Entry]) -> View:
-            return partial(git_trees.Snapshot, entries=entries, objects=objects)
-
-        head = request if change.ref else replace(request, view=view(git_trees.index_entries(root)))
-        if not change.ref and _has_no_change(root, commits):
-            return _scan_whole(head, declarations, terms, change)
-        listings = [git_trees.commit_entries(root, commit) for commit in commits] or [{}]
-        hidden = git_history.left_out(root) if change.ref else set()
-        if hidden and not git_history.is_partial(root):
-            entries = {path: entry for path, entry in git_trees.index_entries(root).items() if path in hidden}
-            head = replace(request, view=partial(git_trees.FilledIn, entries=entries, objects=objects))
+        if change.ref:
+            head, bases = _sides_of_work_tree(request, root, commits[0], objects)
+            base_name = f"the merge base with {change.ref}"
         else:
-            listings[0] = {path: entry for path, entry in listings[0].items() if path not in hidden}
-        bases = [replace(request, view=view(entries), lenient=True) for entries in listings]
-        name = f"the merge base with {change.ref}" if change.ref else "HEAD" if commits else "an empty repository"
-        review = _Review(head, bases, declarations, terms, change, root)
-        review.absent = git_history.absent_submodules(root, commits[0]) if commits else ()
-        return review.run(name)
+            head = _snapshot(request, git_trees.index_entries(root), objects)
+            if _has_no_change(root, commits):
+                return _scan_whole(head, declarations, options, change)
+            bases = [_snapshot(request, entries, objects) for entries in _listings(root, commits)]
+            base_name = "HEAD" if commits else "an empty repository"
+        review = _Review(head, bases, declarations=declarations, options=options, change=change, root=root)
+        return review.run(base_name, git_history.absent_submodules(root, commits[0]) if commits else ())
+
+
+def _sides_of_work_tree(
+    request: Request, root: Path, commit: str, objects: git_trees.Objects
+) -> tuple[Request, list[Request]]:
+    """The head and the base. What a sparse checkout leaves out is filled in from git, or else left out of both."""
+    base = git_trees.commit_entries(root, commit)
+    left_out = git_history.left_out(root)
+    if left_out and not git_history.is_partial(root):
+        entries = {path: entry for path, entry in git_trees.index_entries(root).items() if path in left_out}
+        head = replace(request, view=partial(git_trees.FilledIn, entries=entries, objects=objects))
+        return head, [_snapshot(request, base, objects)]
+    checked_out = {path: entry for path, entry in base.items() if path not in left_out}
+    return request, [_snapshot(request, checked_out, objects)]
+
+
+def _snapshot(request: Request, entries: Mapping[str, git_trees.Entry], objects: git_trees.Objects) -> Request:
+    """The request, to be read from git in place of the work tree."""
+    return replace(request, view=partial(git_trees.Snapshot, entries=entries, objects=objects))
+
+
+def _listings(root: Path, commits: Sequence[str]) -> list[Mapping[str, git_trees.Entry]]:
+    """The files of each commit. Before the first commit, there is one base with none."""
+    return [git_trees.commit_entries(root, commit) for commit in commits] or [{}]
 
 
 def _has_no_change(root: Path, commits: Sequence[str]) -> bool:
     """Whether nothing is staged and no commit is being made, as under `pre-commit run --all-files`."""
     is_committing = "GIT_INDEX_FILE" in os.environ  # git sets it for the hooks of a commit
-    committed = [git_trees.commit_entries(root, commit) for commit in commits] or [{}]
-    return not is_committing and committed == [git_trees.index_entries(root)]
+    return not is_committing and _listings(root, commits) == [git_trees.index_entries(root)]
 
 
 def _scan_whole(
-    request: Request, declarations: Sequence[Declaration], terms: ScanOptions, change: Change
+    request: Request, declarations: Sequence[Declaration], options: ScanOptions, change: Change
 ) -> ScanResult:
     analysis = analyse(request, declarations)
     analysis.diagnostics.note(Code.SCOPE, "nothing is staged, so all that is committed is scanned")
-    baseline = baseline_files.load(change.baseline) if change.baseline else None
-    sieve = evaluate.sieve_for(analysis, replace(terms, baseline=baseline))
-    return evaluate.conclude(sieve, sieve.findings())
+    baseline = load_baseline(change.baseline) if change.baseline else None
+    return Scan(analysis, replace(options, baseline=baseline)).result()
 
 
 class _Review:
+    """Compares the head of a change with its bases, of which a merge has several. The first is the `base`."""
+
     def __init__(
         self,
         head: Request,
         bases: list[Request],
+        *,
         declarations: Sequence[Declaration],
-        terms: ScanOptions,
+        options: ScanOptions,
         change: Change,
         root: Path,
     ) -> None:
-        self.request, self.base_requests, self.declarations = head, bases, declarations
-        self.terms, self.change = terms, change
-        self.root = root
-        self.absent: Sequence[str] = ()
+        self.declarations, self.options, self.change, self.root = declarations, options, change, root
+        self.request, self.base_request = head, replace(bases[0], lenient=True)
         self.head = analyse(head, declarations)
-        self.bases = [analyse(each, declarations) for each in bases]
-        self.base_baseline, self.head_baseline = (
-            baseline_files.load_from(change.baseline, root, each.workspace.tree, each is not self.head)
-            if change.baseline
-            else None
-            for each in (self.bases[0], self.head)
-        )
+        self.bases = [analyse(replace(base, lenient=True), declarations) for base in bases]
+        self.base = self.bases[0]
+        self.base_baseline, self.head_baseline = self.baseline_of(self.base), self.baseline_of(self.head)
+        self.ids = renamed(self.base, self.head)
+        # What the head is read with in place of its own, once it is judged by the base's policy.
         self.labels: Mapping[str, str | None] = {}
         self.zonings: Mapping[str, Zoning] = {}
-        self.ids = renamed(self.bases[0], self.head)
 
-    def run(self, name: str) -> ScanResult:
-        weakened = list(dict.fromkeys(self.weakenings())) if self.change.ref else []
-        terms = replace(self.terms, baseline=self.head_baseline)
-        excused: set[str] = set()
-        if weakened and not self.change.accepted:
-            terms = replace(terms, baseline=self.base_baseline)
-            self.judge_by_base()
-        elif self.head.settings.sections != self.bases[0].settings.sections:
-            # A path is not new just because the change declares the sandbox that it starts at.
-            self.bases.append(analyse(replace(self.base_requests[0], settings=self.head.settings), self.declarations))
-            if self.change.accepted:
-                excused = {node.id for node in self.bases[0].sandboxes} - {node.id for node in self.bases[-1].sandboxes}
-                excused -= renamed(self.bases[0], self.bases[-1]).keys()
-        if not self.change.accepted:
-            # An inline exception that moves approves another line, so none can answer for a new path.
-            terms = replace(terms, inline_ignores=False)
-        before, problems = Before(self.bases, self.head), Problems(self.bases, self.head, terms.today)
-        terms = replace(terms, novelty=before.novelty, suspects=before.suspects, precedent=self.precedent(before))
-        sieve = evaluate.sieve_for(self.head, terms)
-        found = sieve.findings()
-        if found:
-            openings = Openings(self.bases[0], self.head, partial(self.trial, terms))
-            found = [replace(each, opening=openings.of(each)) for each in found]
-        self.head.finish(self.head.sandboxes)
-        gone = list(before.gone(sieve.seen, sieve.unvisited, problems.added(), excused))
-        self.report_gaps(problems)
-        result = evaluate.conclude(sieve, [*found, *self.objections(weakened, gone)])
-        closed = tuple(each for each in gone if isinstance(each, Closed))
-        diagnostics = problems.marked(result.diagnostics, looked_again=terms.precedent is None)
-        return replace(result, diagnostics=diagnostics, comparison=Comparison(name, sieve.count_unchanged(), closed))
-
-    def precedent(self, before: Before) -> Precedent | None:
-        """None if the change's author has looked again: by accepting its policy, or by staging an edit of it."""
-        if self.change.accepted and (self.change.ref or self.head.settings.sections != self.bases[0].settings.sections):
+    def baseline_of(self, side: Analysis) -> Baseline | None:
+        if not self.change.baseline:
             return None
-        return Precedent.of(self.bases[0], before.has, self.terms.today)
+        return load_baseline_from(self.change.baseline, self.root, side.workspace.tree, is_base=side is self.base)
 
-    def objections(self, weakened: list[Weakening], gone: list[Closed | Finding]) -> Iterator[Finding]:
-        """With its policy accepted, what a change puts out of sight by that policy is accepted too."""
-        for each in gone:
-            if isinstance(each, Finding) and not (self.change.accepted and self.is_by_policy(each)):
-                yield each
+    def run(self, base_name: str, absent_submodules: Sequence[str]) -> ScanResult:
+        weakened = list(dict.fromkeys(self.weakenings())) if self.change.ref else []
+        baseline, excused = self.head_baseline, set[str]()
+        if weakened and not self.change.accepted:
+            baseline = self.base_baseline
+            self.judge_by_base()
+        elif self.edits_settings():
+            excused = self.add_base_under_new_settings()
+        before, problems = Before(self.bases, self.head), Problems(self.bases, self.head, self.options.today)
+        options = replace(
+            self.options,
+            baseline=baseline,
+            # An inline exception that moves approves another line, so none can answer for a new path.
+            inline_ignores=self.options.inline_ignores and self.change.accepted,
+            earlier=before,
+            used_before=None if self.has_looked_again() else used_exceptions(self.base, self.options.today),
+        )
+        scan = Scan(self.head, options)
+        new = self.with_openings(scan.findings, options)
+        self.head.report_search_from(self.head.sandboxes)
+        closed, unseen = before.gone(scan.tally, problems.added(), excused)
+        self.report_gaps(problems, absent_submodules)
+        result = scan.result([*new, *self.objections(weakened, unseen)])
+        return replace(
+            result,
+            diagnostics=problems.marked(result.diagnostics, self.has_looked_again()),
+            comparison=Comparison(base_name, scan.tally.count_unchanged(), tuple(closed)),
+        )
+
+    def edits_settings(self) -> bool:
+        return self.head.settings.sections != self.base.settings.sections
+
+    def has_looked_again(self) -> bool:
+        """Whether the change's author has looked at the policy again: by accepting it, or by staging an edit of it."""
+        return self.change.accepted and (bool(self.change.ref) or self.edits_settings())
+
+    def judge_by_base(self) -> None:
+        """Reads the head again, with the settings, labels and marks that the base had."""
+        before, after = self.base.graph.nodes, self.head.graph.nodes
+        self.request = replace(self.request, settings=self.base.settings, lenient=True)
+        self.labels = policy_changes.labels(before, after, self.ids)
+        self.zonings = policy_changes.unmarked(before, after, self.ids)
+        self.head = _analysis(self.request, self.declarations, self.labels, self.zonings)
+
+    def add_base_under_new_settings(self) -> set[str]:
+        """A path is not new just because the change declares the sandbox that it starts at.
+
+        Returns the ids of the base's sandboxes that the new settings give up, if the change's policy is accepted.
+        """
+        redeclared = analyse(replace(self.base_request, settings=self.head.settings), self.declarations)
+        self.bases.append(redeclared)
+        if not self.change.accepted:
+            return set()
+        given_up = {node.id for node in self.base.sandboxes} - {node.id for node in redeclared.sandboxes}
+        return given_up - renamed(self.base, redeclared).keys()
+
+    def with_openings(self, findings: list[Finding], options: ScanOptions) -> list[Finding]:
+        """The new findings, each with the changed line that opened it."""
+        if not findings:
+            return []
+        openings = Openings(self.base, self.head, partial(self.trial, options))
+        return [replace(finding, opening=openings.of(finding)) for finding in findings]
+
+    def trial(self, options: ScanOptions, changes: Mapping[str, bytes | None]) -> set[str] | None:
+        """The fingerprints of the findings that are still new when some files change; None if that breaks them."""
+
+        def view(local: WorkTree) -> FileTree:
+            return git_trees.Changed(self.request.view(local) if self.request.view else local, changes)
+
+        request = replace(self.request, view=view, settings=self.head.settings, lenient=True)
+        try:
+            analysis = _analysis(request, self.declarations, self.labels, self.zonings)
+        except UsageError:
+            return None
+        if not _broken_files(analysis) <= _broken_files(self.head):
+            return None
+        return {finding.fingerprint for finding in Scan(analysis, options).findings}
+
+    def objections(self, weakened: list[Weakening], unseen: list[Finding]) -> Iterator[Finding]:
+        """The findings about the change itself. With its policy accepted, so is what that puts out of sight."""
+        for finding in unseen:
+            if not (self.change.accepted and self.is_by_policy(finding)):
+                yield finding
         for key, what, span in weakened:
             if self.change.accepted:
                 self.head.diagnostics.note(Code.POLICY, f"accepted: this change {what}", span)
             else:
                 yield meta_findings.finding("policy-weakened", key, f"this change {what}", span)
 
-    def report_gaps(self, problems: Problems) -> None:
-        """What could not be compared."""
+    def report_gaps(self, problems: Problems, absent_submodules: Sequence[str]) -> None:
+        """Adds a diagnostic for each thing that could not be compared."""
         workspace, diagnostics = self.head.workspace, self.head.diagnostics
         for file in problems.unused_values():
             diagnostics.blind_spot(Code.UNUSED_VALUES, _UNUSED_VALUES, Span(file))
-        for folder in self.absent:
+        for folder in absent_submodules:
             if any(within(folder, path) for path in workspace.paths) and not workspace.excluded(f"{folder}/"):
                 diagnostics.blind_spot(Code.UNAVAILABLE, _ABSENT_SUBMODULE, Span(folder))
         for path in workspace.paths:
@@ -192,104 +247,42 @@ class _Review:
         return self.head.workspace.excluded(lost.span.file) or any(map(policy_changes.is_declared, nodes))
 
     def weakenings(self) -> Iterator[Weakening]:
-        base, head = self.bases[0], self.head
-        top = Span(head.settings.file or base.settings.file or "sandpath.yaml")
+        base, head = self.base, self.head
+        file = policy_changes.file_of(base.settings, head.settings)
         yield from policy_changes.of_settings(base.settings, head.settings)
-        if base.settings.excludes and set(head.settings.excludes) <= set(base.settings.excludes):
-            # The same patterns match other files in another order, or from another folder.
-            files = sorted(base.workspace.read_files - head.workspace.read_files)
-            if files := [file for file in files if head.settings.excluded(file) > base.settings.excluded(file)]:
-                key = Weakens.EXCLUDED_FILES.key(keys.of_names(files))
-                yield Weakening(
-                    key, f"excludes {meta_findings.listed(files)} from the scan", head.settings.place("exclude") or top
-                )
-        zones = list(policy_changes.of_zones(base.graph.nodes, head.graph.nodes, self.ids, top))
-        yield from zones or self.hidden_by_marks(top)
-        if self.terms.inline_ignores:
-            yield from policy_changes.of_suppressions(
-                evaluate.inline_suppressions(base), evaluate.inline_suppressions(head)
-            )
+        yield from policy_changes.of_excluded_files(base, head)
+        zones = list(policy_changes.of_zones(base.graph.nodes, head.graph.nodes, self.ids, file))
+        yield from zones or self.hidden_by_marks(file)
+        if self.options.inline_ignores:
+            yield from policy_changes.of_suppressions(inline_suppressions(base), inline_suppressions(head))
         if self.base_baseline is not None and self.head_baseline is not None:
-            yield from policy_changes.of_baseline(self.base_baseline, self.head_baseline, self.head_baseline.file)
-        for section in ("zones", "deployments", "catalog"):
-            if (base.settings.sections.get(section) or None) != (head.settings.sections.get(section) or None):
-                yield from self.hidden_by(section, base.settings, top)
-                break
+            yield from policy_changes.of_baseline(self.base_baseline, self.head_baseline)
+        yield from self.hidden_by_settings()
 
-    def hidden_by_marks(self, top: Span) -> Iterator[Weakening]:
+    def hidden_by_marks(self, fallback: Span) -> Iterator[Weakening]:
         """A new label `none`, or a mark such as `dev` on what was production, is a weakening if it hides a path."""
-        before, after = self.bases[0].graph.nodes, self.head.graph.nodes
-        labels, zonings = (
-            policy_changes.labels(before, after, self.ids),
-            policy_changes.unmarked(before, after, self.ids),
-        )
-        labelled = {node.id: None for node in after if policy_changes.is_labelled_none(node) and not labels[node.id]}
-        if labelled or zonings:
-            hidden = self.hidden_paths(_analysis(self.request, self.declarations, labelled, zonings))
-            for node in distinct(each.target for each in hidden if each.target.zone is Zone.PRODUCTION):
-                key = Weakens.NOT_PRODUCTION.key(keys.of_node(node))
-                yield Weakening(key, f"marks {node} as not production, which hides a path to it", node.span or top)
+        before, after = self.base.graph.nodes, self.head.graph.nodes
+        labels = policy_changes.labels(before, after, self.ids)
+        zonings = policy_changes.unmarked(before, after, self.ids)
+        unlabelled = {node.id: None for node in after if policy_changes.is_labelled_none(node) and not labels[node.id]}
+        if unlabelled or zonings:
+            otherwise = _analysis(self.request, self.declarations, unlabelled, zonings)
+            yield from hidden_paths.by_marks(self.head, otherwise, fallback)
 
-    def hidden_by(self, section: str, settings: Settings, top: Span) -> Iterator[Weakening]:
-        """Whether some edits are a weakening shows only in their effect: the files have what the edit hides."""
-        otherwise = analyse(replace(self.request, settings=settings, lenient=True), self.declarations)
-        where = self.head.settings.place(section) or top
-        if hidden := sorted({each.target.name for each in self.hidden_paths(otherwise)}):
-            key = Weakens.HIDDEN_PATHS.key(section, keys.of_names(hidden))
-            yield Weakening(
-                key, f"edits `{section}` in a way that hides paths to {meta_findings.listed(hidden)}", where
-            )
-        elif section != "zones" or settings.catalog != self.head.settings.catalog:
-            kept = {(node.name, node.zone) for node in self.head.graph.nodes}
-            present = {name for name, _ in kept}
-            zoned = (node for node in otherwise.graph.nodes if node.zone is Zone.PRODUCTION and node.name in present)
-            lost = {node.name for node in (*otherwise.sandboxes, *zoned) if (node.name, node.zone) not in kept}
-            if lost := lost - {node.name for node in self.head.sandboxes}:
-                key = Weakens.HIDDEN_NODES.key(section, keys.of_names(sorted(lost)))
-                yield Weakening(
-                    key, f"edits `{section}` in a way that hides {meta_findings.listed(sorted(lost))}", where
-                )
+    def hidden_by_settings(self) -> Iterator[Weakening]:
+        """What is hidden by edits of the sections that say how to read the files, put down to the first of them."""
+        old, new = self.base.settings, self.head.settings
+        for section in ("zones", "deployments", "catalog"):
+            if (old.sections.get(section) or None) != (new.sections.get(section) or None):
+                otherwise = analyse(replace(self.request, settings=old, lenient=True), self.declarations)
+                where = policy_changes.place_of(section, old, new)
+                yield from hidden_paths.by_section(section, self.head, otherwise, where)
+                return
 
-    def hidden_paths(self, otherwise: Analysis) -> list[Exposed]:
-        """The paths of another reading of the head's files that the head's own does not have."""
-        seen = Baseline()
-        paths = survey(self.head)
-        for exposed in paths:
-            seen.record(exposed)
-        # A deployment that is given a name gives its nodes other ids.
-        ids = {node.id for node in self.head.graph.nodes}
-        names = {(exposed.sandbox.name, exposed.target.name) for exposed in paths}
-        return [
-            each
-            for each in survey(otherwise)
-            if WEAKNESS not in each.target.traits
-            and not seen.has(Key.of(each), each.target.id)
-            and (each.sandbox.id in ids or (each.sandbox.name, each.target.name) not in names)
-        ]
 
-    def judge_by_base(self) -> None:
-        before, after = self.bases[0].graph.nodes, self.head.graph.nodes
-        self.request = replace(self.request, settings=self.bases[0].settings, lenient=True)
-        self.labels = policy_changes.labels(before, after, self.ids)
-        self.zonings = policy_changes.unmarked(before, after, self.ids)
-        self.head = _analysis(self.request, self.declarations, self.labels, self.zonings)
-
-    def trial(self, terms: ScanOptions, changes: Mapping[str, bytes | None]) -> set[str] | None:
-        def view(local: WorkTree) -> FileTree:
-            return git_trees.Changed(self.request.view(local) if self.request.view else local, changes)
-
-        request = replace(self.request, view=view, settings=self.head.settings, lenient=True)
-        try:
-            analysis = _analysis(request, self.declarations, self.labels, self.zonings)
-        except UsageError:
-            return None
-        if not self.errors(analysis) <= self.errors(self.head):
-            return None
-        return {each.fingerprint for each in evaluate.sieve_for(analysis, terms).findings()}
-
-    @staticmethod
-    def errors(analysis: Analysis) -> set[str]:
-        return {each.span.file for each in analysis.diagnostics.sorted() if each.span and each.level is Level.ERROR}
+def _broken_files(analysis: Analysis) -> set[str]:
+    errors = (diagnostic for diagnostic in analysis.diagnostics.sorted() if diagnostic.level is Level.ERROR)
+    return {error.span.file for error in errors if error.span}
 
 
 def _analysis(
@@ -298,8 +291,9 @@ def _analysis(
     labels: Mapping[str, str | None],
     zonings: Mapping[str, Zoning],
 ) -> Analysis:
+    """The analysis of a request in which some nodes, by id, have another zone label or another zoning."""
     analysis = analyse(request, declarations, labels)
-    for node in analysis.graph.nodes if zonings else ():
+    for node in analysis.graph.nodes:
         node.zoning = zonings.get(node.id, node.zoning)
     analysis.sandboxes = [node for node in analysis.sandboxes if node.id not in zonings]
     return analysis

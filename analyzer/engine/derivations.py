@@ -15,15 +15,15 @@ from analyzer.model.ports import ALL_PORTS, Ports
 
 _PIVOT_KINDS = frozenset({Kind.WORKLOAD, Kind.HOST, Kind.TOOL, Kind.PIPELINE})
 
-# The ways in which one derivation can be worse than another, as bits. Neither outweighs the other for every
-# question, so the search keeps a derivation unless another has only a subset of its flaws.
+# A cost is a set of bits: the ways in which a derivation is worse than the best. Neither outweighs the other for every
+# question, so the search keeps a derivation unless another's cost is a subset of its own.
 _POSSIBLE = 1
 _PIVOTED = 2
-FLAWS = range((_POSSIBLE | _PIVOTED) + 1)
+COSTS = range((_POSSIBLE | _PIVOTED) + 1)
 
 
 class Derivation(Struct, eq=False):
-    """One derivation of a gain: its last edge, the trail before that, and the trails that meet the edge's needs."""
+    """One way to a gain: its last edge, the derivation `before` that, and the `supports` that meet the edge's needs."""
 
     edge: Edge
     before: Derivation | None
@@ -32,24 +32,24 @@ class Derivation(Struct, eq=False):
     cause: Cause | None
     traits: frozenset[str]
     ports: Ports | None
-    flaws: int
+    cost: int
     length: int
 
     @property
     def certain(self) -> bool:
-        return not self.flaws & _POSSIBLE
+        return not self.cost & _POSSIBLE
 
     @property
     def direct(self) -> bool:
-        return not self.flaws & _PIVOTED
+        return not self.cost & _PIVOTED
 
     @property
     def is_at_edge_set(self) -> bool:
         return isinstance(self.edge.target, EdgeSet)
 
-    def beats(self, flaws: int) -> bool:
-        """Whether it has no flaw but these."""
-        return self.flaws & flaws == self.flaws
+    def beats(self, cost: int) -> bool:
+        """Whether this derivation is, in every respect, at least as good as one of that cost."""
+        return self.cost & cost == self.cost
 
     def meets(self, need: Need) -> bool:
         return self.edge.grants in (need.access, Access.CONTROL) and (
@@ -57,14 +57,18 @@ class Derivation(Struct, eq=False):
         )
 
     def chain(self) -> Iterator[Derivation]:
-        """This trail and those before it, last first."""
+        """This derivation and those before it, last first."""
         derivation: Derivation | None = self
         while derivation:
             yield derivation
             derivation = derivation.before
 
+    def first(self) -> Derivation:
+        *_, first = self.chain()
+        return first
+
     def last_step(self) -> tuple[Edge, Derivation | None]:
-        """The last edge as a path shows it, and the trail before that."""
+        """The last edge as a path shows it, and the derivation before that."""
         before = self.before
         if before and isinstance(before.edge.target, EdgeSet):
             return before.edge.target.spliced(before.edge, self.edge), before.before
@@ -80,32 +84,47 @@ class Derivation(Struct, eq=False):
             else:
                 edge, before = item.last_step()
                 if edge not in steps:
-                    pending += [edge, *reversed(item.supports), *([before] if before else [])]
+                    pending += [edge, *reversed(item.supports)]
+                    if before:
+                        pending.append(before)
         target = self.edge.target
         passed = (step.source for step in steps if step.source.kind in _PIVOT_KINDS)
         pivots = tuple(dict.fromkeys(node for node in passed if node is not source and node is not target))
-        return Path(source, target, self.via, self.edge.grants, self.certain, pivots, self.ports, tuple(steps))
+        return Path(
+            source=source,
+            target=target,
+            via=self.via,
+            access=self.edge.grants,
+            certain=self.certain,
+            pivots=pivots,
+            ports=self.ports,
+            steps=tuple(steps),
+        )
 
 
 def extend(before: Derivation | None, edge: Edge, supports: tuple[Derivation, ...]) -> Derivation:
-    flaws = _POSSIBLE if edge.assumes else 0
-    # The source of a bundled edge is that of the entrance, which has been counted.
-    if before and edge.source.kind in _PIVOT_KINDS and edge.target is not edge.source and not before.is_at_edge_set:
-        flaws |= _PIVOTED
-    length, cause = int(not isinstance(edge.target, EdgeSet)), (before.cause if before else None) or edge.cause
-    for part in (before, *supports) if before else supports:
-        flaws |= part.flaws
-        length += part.length
-        cause = cause or part.cause
-    ports = None
-    if edge.grants is Access.REACH:
-        ports = edge.ports or (before.ports if before else None) or ALL_PORTS
-    via = before.via if before else edge.via
-    traits = _united(before.traits, edge.traits) if before else edge.traits
-    return Derivation(edge, before, supports, via, cause, traits, ports, flaws, length)
+    """The derivation that takes one more edge. With nothing `before`, it is the first."""
+    cost = _POSSIBLE if edge.assumes else 0
+    length = int(not isinstance(edge.target, EdgeSet))
+    if before is None:
+        via, cause, traits, ports = edge.via, edge.cause, edge.traits, edge.ports
+    else:
+        via, cause, ports = before.via, before.cause or edge.cause, edge.ports or before.ports
+        traits = _united(before.traits, edge.traits)
+        cost |= before.cost
+        length += before.length
+        # The source of an edge in an edge set is that of the entrance, which has been counted.
+        if edge.source.kind in _PIVOT_KINDS and edge.target is not edge.source and not before.is_at_edge_set:
+            cost |= _PIVOTED
+    for support in supports:
+        cost |= support.cost
+        length += support.length
+        cause = cause or support.cause
+    ports = (ports or ALL_PORTS) if edge.grants is Access.REACH else None
+    return Derivation(edge, before, supports, via, cause, traits, ports, cost, length)  # by position, for speed
 
 
 @lru_cache(maxsize=1024)
 def _united(first: frozenset[str], second: frozenset[str]) -> frozenset[str]:
-    """Trails are many and their sets of traits few, so they share them."""
+    """The union of two sets of traits. Derivations are many and such sets few, so they share them."""
     return first | second

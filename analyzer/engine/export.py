@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def every_edge(graph: Graph) -> Iterator[Edge]:
-    """Those that are worked out on demand too, with the hubs that they lead to."""
+    """All edges of the graph: also those that are worked out on demand, and those of the hubs that they lead to."""
     nodes, seen = list(graph.nodes), set(graph.nodes)
     for node in nodes:
         for edge in (edge for access in Access for edge in graph.edges(node, access)):

@@ -5,74 +5,55 @@ from __future__ import annotations
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import islice
+from itertools import groupby, islice
 
-from analyzer.engine.matches import Exposure, Keep, Match, Matcher, worst_first
-from analyzer.model.edges import Access, Cause
+from analyzer.engine.exposures import Exposure, FindingKey, Match, worst_first
+from analyzer.engine.matches import Matcher
+from analyzer.model.edges import Cause
 from analyzer.model.findings import Finding, Fix, Path
-from analyzer.model.nodes import MANAGER, Node, Zone
+from analyzer.model.nodes import MANAGER, Zone
 from analyzer.model.spans import Span
 
 LISTED_TARGETS = 50
 
-_VERBS = {
-    Access.REACH: "connect to",
-    Access.CREDENTIAL: "use a credential of",
-    Access.READ: "read",
-    Access.WRITE: "write to",
-    Access.CONTROL: "take over",
-}
 
+def group(matcher: Matcher, exposures: Iterable[Exposure]) -> list[Finding]:
+    """The findings, worst first. A sandbox that stands in several alternative deployments has each once.
 
-def evaluate(matcher: Matcher, sandboxes: Iterable[Node], keep: Keep | None = None) -> list[Finding]:
-    """Worst first. A sandbox that stands in several alternative deployments has each finding once.
-
-    `keep` is asked about every target of every cause, and findings are made of those that it keeps.
+    The exposures of a sandbox must come in a row, as the matcher yields them, so that its search can then be let go.
     """
-    findings = [finding for same in alternatives_of(sandboxes) for finding in _findings_of(matcher, same, keep)]
-    return sorted(findings, key=lambda f: (-f.severity, f.paths[0].source.id, f.rule.id, f.cause.key))
-
-
-def alternatives_of(sandboxes: Iterable[Node]) -> list[list[Node]]:
-    """For each sandbox, its nodes in the deployments that it stands in."""
-    alternatives: defaultdict[str, list[Node]] = defaultdict(list)
-    for sandbox in sorted(sandboxes, key=_plainest_first):
-        alternatives[sandbox.id].append(sandbox)
-    return list(alternatives.values())
+    findings: list[Finding] = []
+    for _, of_sandbox in groupby(exposures, key=lambda exposure: exposure.sandbox.id):
+        by_key: defaultdict[FindingKey, list[Exposure]] = defaultdict(list)
+        for exposure in of_sandbox:
+            by_key[exposure.key].append(exposure)
+        findings += (_finding(matcher, alike) for alike in by_key.values())
+    return sorted(findings, key=_worst_first)
 
 
 def fingerprint(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]
 
 
-def _plainest_first(sandbox: Node) -> tuple[int, int]:
-    """Among alternatives, a finding is shown in the base, not in an overlay or a variant with a longer name."""
-    return (len(sandbox.deployment.files), len(sandbox.deployment.name)) if sandbox.deployment else (0, 0)
-
-
-def _findings_of(matcher: Matcher, sandboxes: list[Node], keep: Keep | None) -> list[Finding]:
-    groups: defaultdict[tuple[str, str], list[Exposure]] = defaultdict(list)
-    for sandbox in sandboxes:
-        for exposure in filter(None, (each.sifted(keep) if keep else each for each in matcher.exposures(sandbox))):
-            groups[exposure.rule.info.id, next(iter(exposure)).cause.key].append(exposure)
-    return [_finding(matcher, exposures) for exposures in groups.values()]
+def _worst_first(finding: Finding) -> tuple[int, str, str, str]:
+    return -finding.severity, finding.paths[0].source.id, finding.rule.id, finding.cause.key
 
 
 def _fixes(matcher: Matcher, exposures: list[Exposure], listed: frozenset[str]) -> tuple[Fix, ...]:
-    """One for each line, the one behind the worst path first."""
+    """One fix for each line, the one behind the worst path first."""
     lines: dict[Span, tuple[Cause, list[Exposure]]] = {}
-    for worst, exposure in sorted(
-        ((next(iter(each)), each) for each in exposures), key=lambda each: worst_first(each[0])
-    ):
-        cause = worst.cause.advising(worst.case.advice)
-        lines.setdefault(worst.cause.span._replace(chain=()), (cause, []))[1].append(exposure)
+    for exposure in sorted(exposures, key=lambda exposure: worst_first(exposure.worst)):
+        cause = exposure.cause.advising(exposure.worst.case.advice)
+        lines.setdefault(cause.span._replace(chain=()), (cause, []))[1].append(exposure)
     return tuple(
         Fix(
-            span,
-            cause.advice,
-            matcher.count(behind),
-            frozenset[str]().union(*((listed & each.ranking.targets) - each.apart for each in behind)),
-            cause.edits,
+            span=span,
+            advice=cause.advice,
+            closes=matcher.count(behind),
+            listed=frozenset[str]().union(
+                *((listed & exposure.ranking.targets) - exposure.excluded for exposure in behind)
+            ),
+            edits=cause.edits,
         )
         for span, (cause, behind) in lines.items()
     )
@@ -81,7 +62,8 @@ def _fixes(matcher: Matcher, exposures: list[Exposure], listed: frozenset[str]) 
 def _finding(matcher: Matcher, exposures: list[Exposure]) -> Finding:
     rule, targets = exposures[0].rule, matcher.count(exposures)
     by_target: dict[str, Match] = {}
-    for match in sorted((match for each in exposures for match in islice(each, LISTED_TARGETS)), key=worst_first):
+    candidates = [match for exposure in exposures for match in islice(exposure, LISTED_TARGETS)]
+    for match in sorted(candidates, key=worst_first):
         by_target.setdefault(match.target.id, match)
     listed = list(by_target.values())[:LISTED_TARGETS]
     paths = tuple(match.derivation.path(match.sandbox) for match in listed)
@@ -105,7 +87,7 @@ def _finding(matcher: Matcher, exposures: list[Exposure]) -> Finding:
 def _claim(worst: Match, path: Path, others: int) -> str:
     claim = worst.case.message.format(
         can="can" if path.certain else "may",
-        verb=_VERBS[path.access],
+        verb=path.access.verb,
         target=f"production {path.target}" if path.target.zone is Zone.PRODUCTION else path.target,
         more=f" (the worst of {others + 1} targets)" if others else "",
         cause=worst.cause.summary,

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
 
-from analyzer.engine.matches import Exposure, Keep, Match, Matcher
+from analyzer.engine.exposures import Exposure, Match
+from analyzer.engine.matches import Matcher
 from analyzer.engine.search import Line, line_of
 from analyzer.model.edges import Cause
 from analyzer.model.findings import Fix, Plan, Severity
@@ -18,18 +19,26 @@ _MOST_ROUNDS = 20
 _OWN_COST, _OTHER_COST = 2, 3
 
 
-def plans(matcher: Matcher, sandboxes: Iterable[Node], least: Severity, keep: Keep | None = None) -> list[Plan]:
-    """One for each sandbox that has a path of `least` or above, over all the alternatives that it stands in."""
+# The part of an exposure that is reported, if any.
+Reported = Callable[[Exposure], Exposure | None]
+
+
+def plans(
+    matcher: Matcher, sandboxes: Iterable[Node], least: Severity, reported: Reported = lambda exposure: exposure
+) -> list[Plan]:
+    """A plan for each sandbox that has a path of `least` or above, over all the alternatives that it stands in."""
     alternatives: defaultdict[str, list[Node]] = defaultdict(list)
     for sandbox in sandboxes:
         alternatives[sandbox.id].append(sandbox)
-    found = (_Planner(matcher, alternatives[id], least, keep).plan() for id in sorted(alternatives))
-    return [plan for plan in found if plan]
+    planners = (_Planner(matcher, alternatives[id], least, reported) for id in sorted(alternatives))
+    return [plan for planner in planners if (plan := planner.plan())]
 
 
 class _Planner:
-    def __init__(self, matcher: Matcher, sandboxes: list[Node], least: Severity, keep: Keep | None) -> None:
-        self.matcher, self.sandboxes, self.least, self.keep = matcher, sandboxes, least, keep
+    """Plans for one sandbox. `paths` are the lines of each failing path seen so far, and `own` their first lines."""
+
+    def __init__(self, matcher: Matcher, sandboxes: list[Node], least: Severity, reported: Reported) -> None:
+        self.matcher, self.sandboxes, self.least, self.reported = matcher, sandboxes, least, reported
         self.causes: dict[Line, Cause] = {}
         self.own: set[Line] = set()
         self.paths: list[list[Line]] = []
@@ -43,7 +52,7 @@ class _Planner:
             others = self.single_line() or (best if self.is_least(best) else self.settle(cut=True))
             best = min(best, others, key=lambda lines: (bool(self.failing(lines)), self.cost(lines)))
         total = self.count(())
-        fixes = [self.fix(self.causes[each], total - self.count([each])) for each in best]
+        fixes = [self.fix(self.causes[line], total - self.count([line])) for line in best]
         fixes.sort(key=lambda fix: (-fix.closes, fix.span.file, fix.span.line))
         return Plan(self.sandboxes[0], tuple(fixes), total, proven=not self.failing(best), least=self.least)
 
@@ -85,35 +94,42 @@ class _Planner:
             self.learn(failing)
             chosen = self.minimum_cut() if cut else sorted(self.own)
         for line in sorted(chosen, key=lambda line: line in self.own):
-            rest = [each for each in chosen if each != line]
+            rest = [other for other in chosen if other != line]
             # A path that has been seen and has none of the rest needs no search to be found open.
             if not any(map(set(rest).isdisjoint, self.paths)) and not self.failing(rest):
                 chosen = rest
         return chosen
 
     def failing(self, without: Collection[Line]) -> list[Exposure]:
-        key = frozenset(without)
-        if key not in self.results:
-            found = (each for sandbox in self.sandboxes for each in self.matcher.exposures(sandbox, key))
-            serious = (each for each in found if next(iter(each)).severity >= self.least)
-            kept = filter(None, (each.sifted(self.keep) if self.keep else each for each in serious))
-            self.results[key] = [each for each in kept if next(iter(each)).severity >= self.least]
-        return self.results[key]
+        """The exposures that would still fail if these lines were mended."""
+        mended = frozenset(without)
+        if mended not in self.results:
+            exposures = (exposure for node in self.sandboxes for exposure in self.matcher.exposures_of(node, mended))
+            reported = filter(None, map(self.reported, filter(self.fails, exposures)))
+            self.results[mended] = list(filter(self.fails, reported))
+        return self.results[mended]
+
+    def fails(self, exposure: Exposure) -> bool:
+        return exposure.worst.severity >= self.least
 
     def count(self, without: Collection[Line]) -> int:
-        """A path is one target of one line under one rule."""
+        """How many paths would still fail. A path is one target of one line under one rule."""
         groups: defaultdict[tuple[str, Line], list[Exposure]] = defaultdict(list)
-        for each in self.failing(without):
-            groups[each.rule.info.id, line_of(next(iter(each)).cause)].append(self.matcher.at_least(each, self.least))
+        for exposure in self.failing(without):
+            groups[exposure.rule.info.id, line_of(exposure.cause)].append(self.matcher.at_least(exposure, self.least))
         return sum(map(self.matcher.count, groups.values()))
 
     def learn(self, failing: Iterable[Exposure]) -> None:
-        for match in (match for each in failing for match in islice(each, _SAMPLE) if match.severity >= self.least):
-            cause = match.cause
-            if line_of(cause) not in self.own:
-                self.own.add(line_of(cause))
-                self.causes[line_of(cause)] = cause.advising(match.case.advice)
-            self.paths.append(self.lines_on(match))
+        """Adds a sample of the failing paths to those that the next choice of lines must close."""
+        for exposure in failing:
+            for match in islice(exposure, _SAMPLE):
+                if match.severity < self.least:
+                    continue
+                cause = match.cause
+                if line_of(cause) not in self.own:
+                    self.own.add(line_of(cause))
+                    self.causes[line_of(cause)] = cause.advising(match.case.advice)
+                self.paths.append(self.lines_on(match))
 
     def lines_on(self, match: Match) -> list[Line]:
         causes = [match.cause, *(step.cause for step in match.derivation.path(match.sandbox).steps if step.cause)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from analyzer.engine.derivations import Derivation
 from analyzer.model.findings import Severity
@@ -11,55 +11,50 @@ from analyzer.model.rules import Case, NodeFilter, Query, Rule
 
 
 def grade(rule: Rule, source: Node, derivation: Derivation, calls_source: bool) -> Case | None:
-    """The first case of the rule that the trail fits. `calls_source` says that the source works for the target."""
+    """The first case of the rule that the derivation fits. `calls_source` says that the source works for the target."""
     if not _fits(rule.query, source, derivation, calls_source):
         return None
     return next((case for case in rule.cases if _fits(case.query, source, derivation, calls_source)), None)
 
 
 class Grader:
-    """Grades by all the rules at once. Trails are many, but few differ in what a rule can see of them."""
+    """Grades by all the rules at once. Derivations are many, but few differ in what a rule can see of them."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
-        filters = [each for query in _queries(rules) for each in (*query.source, *query.target)]
-        self._names = frozenset[str]().union(*(each.name for each in filters))
-        self._looks: dict[Node, int] = {}
-        self._distinct: dict[object, int] = {}
+        self._names = frozenset[str]().union(*(rule.node_names for rule in rules))
+        self._class_of: dict[Node, int] = {}
+        self._classes: dict[object, int] = {}
         self._graded: dict[object, list[tuple[int, Case, Severity]]] = {}
 
     def cases(self, source: Node, derivation: Derivation, calls_source: bool) -> list[tuple[int, Case, Severity]]:
-        """For each rule that reports the trail, its index, the case that fits and the severity of that."""
+        """For each rule that reports the derivation, its index, the case that fits and the severity of that."""
         edge = derivation.edge
         key = (
-            self._look(source),
-            self._look(edge.target),
+            self._equivalence_class(source),
+            self._equivalence_class(edge.target),
             derivation.via,
             edge.grants,
             derivation.traits,
             calls_source,
         )
         if key not in self._graded:
-            found = enumerate(grade(rule, source, derivation, calls_source) for rule in self._rules)
-            self._graded[key] = [(index, case, case.severity) for index, case in found if case and case.severity]
+            graded = enumerate(grade(rule, source, derivation, calls_source) for rule in self._rules)
+            self._graded[key] = [(index, case, case.severity) for index, case in graded if case and case.severity]
         return self._graded[key]
 
-    def _look(self, node: Node) -> int:
+    def _equivalence_class(self, node: Node) -> int:
         """The same number for nodes that no filter tells apart."""
-        if node not in self._looks:
+        if node not in self._class_of:
             basis = node.zoning and node.zoning.basis
             seen = (node.kind, node.zone, basis, self._names.intersection(node.names), node.traits)
-            self._looks[node] = self._distinct.setdefault(seen, len(self._distinct))
-        return self._looks[node]
-
-
-def _queries(rules: Iterable[Rule]) -> Iterator[Query]:
-    return (query for rule in rules for query in (rule.query, *(case.query for case in rule.cases)))
+            self._class_of[node] = self._classes.setdefault(seen, len(self._classes))
+        return self._class_of[node]
 
 
 def source_profile(rules: Iterable[Rule], source: Node) -> tuple[bool, ...]:
-    """Sources with the same profile have a trail graded alike."""
-    return tuple(_selects(each, source, False) for query in _queries(rules) for each in query.source)
+    """Sources with the same profile have a derivation graded alike."""
+    return tuple(_selects(wanted, source, False) for rule in rules for query in rule.queries for wanted in query.source)
 
 
 def _fits(query: Query, source: Node, derivation: Derivation, calls_source: bool) -> bool:
@@ -67,8 +62,8 @@ def _fits(query: Query, source: Node, derivation: Derivation, calls_source: bool
         (not query.mechanism or derivation.via in query.mechanism)
         and (not query.access or derivation.edge.grants in query.access)
         and _has_traits(derivation.traits, query.has, query.lacks)
-        and (not query.target or any(_selects(each, derivation.edge.target, calls_source) for each in query.target))
-        and (not query.source or any(_selects(each, source, False) for each in query.source))
+        and (not query.target or any(_selects(wanted, derivation.edge.target, calls_source) for wanted in query.target))
+        and (not query.source or any(_selects(wanted, source, False) for wanted in query.source))
     )
 
 

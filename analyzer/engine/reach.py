@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from analyzer.engine.derivations import Derivation
@@ -23,27 +24,26 @@ class _Choice(NamedTuple):
 def paths(
     graph: Graph, sources: Iterable[Node], targets: Collection[Node] | None = None, surest: bool = False
 ) -> list[Path]:
-    """For each: the strongest path, the strongest certain one and the best without pivots; or only the `surest`."""
-    found: defaultdict[tuple[str, str, str], list[_Choice]] = defaultdict(list)
+    """For each source, target and mechanism: the strongest path, the strongest certain one and the best direct one.
+
+    With `surest`, only the second of those.
+    """
+    choices: defaultdict[tuple[str, str, str], list[_Choice]] = defaultdict(list)
     searcher = Searcher(graph, by_cause=False)
     for source in sources:
         for derivation in searcher.search(source).derivations(targets):
             if derivation.edge.target.traits.isdisjoint((SYNTHETIC, PLACEHOLDER)):
-                found[source.id, derivation.edge.target.id, derivation.via].append(_Choice(source, derivation))
-    return [_with_all_ports(each, found[key]) for key in sorted(found) for each in _chosen(found[key], surest)]
+                choices[source.id, derivation.edge.target.id, derivation.via].append(_Choice(source, derivation))
+    return [_with_all_ports(best, choices[key]) for key in sorted(choices) for best in _chosen(choices[key], surest)]
 
 
 def _chosen(choices: list[_Choice], surest: bool) -> list[_Choice]:
-    """A possible gain does not hide a certain one, nor does a gain through pivots hide a direct one."""
-    sure = max(choices, key=lambda each: (each.derivation.certain, each.derivation.edge.grants, each.derivation.direct))
+    """The choices to list. A possible gain does not hide a certain one, nor a gain through pivots a direct one."""
+    sure = max(choices, key=attrgetter("derivation.certain", "derivation.edge.grants", "derivation.direct"))
     if surest:
         return [sure]
-    strongest = max(
-        choices, key=lambda each: (each.derivation.edge.grants, each.derivation.certain, each.derivation.direct)
-    )
-    direct = max(
-        choices, key=lambda each: (each.derivation.direct, each.derivation.certain, each.derivation.edge.grants)
-    )
+    strongest = max(choices, key=attrgetter("derivation.edge.grants", "derivation.certain", "derivation.direct"))
+    direct = max(choices, key=attrgetter("derivation.direct", "derivation.certain", "derivation.edge.grants"))
     return list(dict.fromkeys((strongest, sure, direct)))
 
 
@@ -54,6 +54,6 @@ def _with_all_ports(chosen: _Choice, choices: list[_Choice]) -> Path:
         return path
     ports = path.ports
     for other_source, derivation in choices:
-        if other_source is source and derivation.flaws == best.flaws and derivation.ports:
+        if other_source is source and derivation.cost == best.cost and derivation.ports:
             ports |= derivation.ports
     return replace(path, ports=ports)

@@ -1,4 +1,4 @@
-"""What keeps a workload in. The graph holds what is allowed; barriers say why the rest is not."""
+"""What keeps a workload in. The graph holds what is allowed; blockers say why the rest is not."""
 
 from __future__ import annotations
 

@@ -94,12 +94,12 @@ class Diagnostics:
     """Collects diagnostics, each once however many deployments meet it."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[str, int, str], Diagnostic] = {}
+        self._by_place: dict[tuple[str, int, str], Diagnostic] = {}
         self._unread: dict[str, dict[int, list[Unread]]] = {}
 
     def add(self, diagnostic: Diagnostic) -> None:
         file, line = diagnostic.span[:2] if diagnostic.span else ("", 0)
-        self._found.setdefault((file, line, diagnostic.message), diagnostic)
+        self._by_place.setdefault((file, line, diagnostic.message), diagnostic)
 
     def error(self, message: str, span: Span | None = None, code: Code = Code.INVALID_INPUT) -> None:
         self.add(Diagnostic(Level.ERROR, code, message, span))
@@ -119,8 +119,8 @@ class Diagnostics:
 
     def sorted(self) -> tuple[Diagnostic, ...]:
         order = list(Level)
-        found = (self._named(self._found[key]) for key in sorted(self._found))
-        return tuple(sorted(found, key=lambda diagnostic: order.index(diagnostic.level)))
+        named = (self._named(self._by_place[key]) for key in sorted(self._by_place))
+        return tuple(sorted(named, key=lambda diagnostic: order.index(diagnostic.level)))
 
     def _named(self, diagnostic: Diagnostic) -> Diagnostic:
         unread = self.unread_at(diagnostic.span) if diagnostic.span and diagnostic.level is Level.WARNING else ()

@@ -38,6 +38,20 @@ class Access(IntEnum):
     def __str__(self) -> str:
         return self.name.lower()
 
+    @property
+    def verb(self) -> str:
+        """What this access lets its holder do, to follow "can" and stand before the target."""
+        return _VERBS[self]
+
+
+_VERBS = {
+    Access.REACH: "connect to",
+    Access.CREDENTIAL: "use a credential of",
+    Access.READ: "read",
+    Access.WRITE: "write to",
+    Access.CONTROL: "take over",
+}
+
 
 class Cause(NamedTuple):
     """A piece of configuration, or the lack of one, that its owner can change to remove an edge.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 
 from msgspec import Struct
 
@@ -87,6 +87,15 @@ class Plan(Struct, frozen=True):
     least: Severity = Severity.HIGH
 
 
+class Novelty(StrEnum):
+    """How a path goes beyond an earlier state."""
+
+    PATH = "new path"
+    TARGET = "new target"
+    STRONGER = "stronger access"
+    WIDER = "wider access"
+
+
 class Opening(Struct, frozen=True):
     """The changed line that opened a path. If a deletion did, `removed` says what went and `span` is a line nearby."""
 
@@ -98,8 +107,8 @@ class Finding(Struct, frozen=True):
     """One sandbox, one rule and one cause. `paths` lead to its worst targets, worst first; `omitted` counts the rest.
 
     `claim` is `message` without its subject: "can take over the Docker host through `privileged`".
-    A finding about the policy or the scan may have no sandbox and no path. In the scan of a change, `novelty` is
-    "new path", "new target" or "stronger access", and the paths are only those that are so.
+    A finding about the policy or the scan may have no sandbox and no path. In the scan of a change, the paths are only
+    those that are new, and `novelty` says how.
     """
 
     rule: RuleInfo
@@ -112,7 +121,7 @@ class Finding(Struct, frozen=True):
     paths: tuple[Path, ...]
     omitted: int
     fixes: tuple[Fix, ...]
-    novelty: str | None = None
+    novelty: Novelty | None = None
     opening: Opening | None = None
 
     def fails(self, least: Severity) -> bool:
@@ -169,7 +178,11 @@ class Result(Struct, frozen=True):
 
     def unread(self, strict: bool = False) -> bool:
         """Whether a file could not be read or, if `strict`, there is any blind spot."""
-        return any(each.fails(strict=True) for each in self.diagnostics if strict or each.level is Level.ERROR)
+        return any(
+            diagnostic.fails(strict=True)
+            for diagnostic in self.diagnostics
+            if strict or diagnostic.level is Level.ERROR
+        )
 
     def incomplete(self, strict: bool = False) -> bool:
         """Whether a lack of findings proves nothing: a file could not be read, or a blind spot matters."""

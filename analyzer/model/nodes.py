@@ -61,7 +61,7 @@ class Zoning(Struct, frozen=True):
 
 
 class Deployment(Struct, eq=False):
-    """Files that are deployed together. Its `alternatives` are its alternatives: no path leads from one into another.
+    """Files that are deployed together. Its `alternatives` never run beside it, so no path leads into one.
 
     A cluster has `members`: the name of each deployment that it is formed from, with the names of that one's objects.
     `name` goes into baselines. `origins` name the folders, releases or clusters that it is read from, where `name` says

@@ -19,16 +19,16 @@ class Parts(NamedTuple):
         """The fewest patterns that allow and refuse the same. Verdicts that are all alike say nothing of parts."""
         if len(set(verdicts.values())) < 2:
             return WHOLE
-        found = Parts((), ())
+        parts = Parts((), ())
         for pattern in sorted(verdicts, key=_exactness):
-            if verdicts[pattern] and not found.includes(pattern):
-                found = found._replace(only=(*found.only, pattern))
-            elif not verdicts[pattern] and found.includes(pattern):
-                found = found._replace(without=(*found.without, pattern))
-        return found
+            if verdicts[pattern] and not parts.includes(pattern):
+                parts = parts._replace(only=(*parts.only, pattern))
+            elif not verdicts[pattern] and parts.includes(pattern):
+                parts = parts._replace(without=(*parts.without, pattern))
+        return parts
 
     def includes(self, name: str) -> bool:
-        fitting = (each for each in (*self.only, *self.without) if patterns.matches_literal(each, name))
+        fitting = (pattern for pattern in (*self.only, *self.without) if patterns.matches_literal(pattern, name))
         return max(fitting, key=_exactness, default=None) in self.only
 
     def is_within(self, others: Sequence[Parts]) -> bool:

@@ -43,7 +43,7 @@ class Statement(Struct, frozen=True):
     span: Span
 
     def __str__(self) -> str:
-        targets = ", ".join(f"`{each}`" for each in self.targets) or "nothing"
+        targets = ", ".join(f"`{target}`" for target in self.targets) or "nothing"
         verb = {Claim.NEVER: "never gets to", Claim.ONLY: "gets only to", Claim.REACHES: "still reaches"}[self.claim]
         return f"`{self.source}` {verb} {targets}"
 

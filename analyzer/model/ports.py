@@ -49,9 +49,10 @@ class Ports(Struct, frozen=True):
         gaps: list[Range] = []
         for protocol in PROTOCOLS:
             start = 1
-            for _, low, high in (each for each in self.ranges if each[0] == protocol):
-                gaps.append((protocol, start, low - 1))
-                start = high + 1
+            for own_protocol, low, high in self.ranges:
+                if own_protocol == protocol:
+                    gaps.append((protocol, start, low - 1))
+                    start = high + 1
             gaps.append((protocol, start, LAST_PORT))
         return Ports.of(gaps)
 

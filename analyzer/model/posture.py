@@ -18,7 +18,7 @@ WEAKNESS = "weakness"  # the first of those: no path leads there, so none is clo
 
 
 class Topic(StrEnum):
-    """Each is the trait of its weaknesses' nodes, and gives a sandbox one finding at most."""
+    """What a weakness is about. A topic is a trait of the weakness's node, and makes one finding at most."""
 
     LIMITS = "limits"
     PRIVILEGES = "privileges"
@@ -58,7 +58,7 @@ class Tenancy(Struct, frozen=True, eq=False):
 class Posture(Struct):
     """Zones come later than platforms, so a workload is only inspected once it is known to be a sandbox.
 
-    An inspection also gives a barrier for each aspect that it looked at, which holds if that has no weakness.
+    An inspection also gives a blocker for each aspect that it looked at, which holds if that has no weakness.
     """
 
     inspections: dict[Node, Callable[[], Iterable[Weakness | Blocker]]] = field(default_factory=dict)

@@ -53,3 +53,8 @@ class Rule(Struct, frozen=True):
     @property
     def queries(self) -> tuple[Query, ...]:
         return self.query, *(case.query for case in self.cases)
+
+    @property
+    def node_names(self) -> set[str]:
+        """The names by which its queries select sources and targets."""
+        return {name for query in self.queries for wanted in (*query.source, *query.target) for name in wanted.name}

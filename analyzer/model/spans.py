@@ -20,6 +20,10 @@ class Span(NamedTuple):
         """This place, as reached by way of another: an alias, an include, a patch or a module call."""
         return self._replace(chain=(*self.chain, Link(how, span)))
 
+    def with_chain(self) -> list[Span]:
+        """This place, and then those by way of which it was reached."""
+        return [self, *(link.span for link in self.chain)]
+
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
 

@@ -42,10 +42,10 @@ class Mention(NamedTuple):
 def is_meant_as_label(key: str) -> bool:
     """A list item such as `sandpath-zone: sandbox` has no `=`, so its key holds the value too."""
     key = key.strip(" \"'")
-    found = SPELLING.search(key)
-    if found is None or not _JOINED_ZONE.fullmatch(key[found.end() :]):
+    spelling = SPELLING.search(key)
+    if spelling is None or not _JOINED_ZONE.fullmatch(key[spelling.end() :]):
         return False
-    return not found.start() or _PREFIX.fullmatch(key[: found.start()]) is not None
+    return not spelling.start() or _PREFIX.fullmatch(key[: spelling.start()]) is not None
 
 
 def mentions(tree: Tree, holder: str = "") -> Iterator[Mention]:

@@ -32,27 +32,24 @@ _TOKEN = re.compile(r"([\w./-]+)(\"?:(?!\S)|[ \t]*=)?")
 
 def weighed(analysis: Analysis, sources: Sequence[Node], today: date) -> tuple[Diagnostic, ...]:
     """The diagnostics of a search from `sources`, each with why it matters and whether it is accepted."""
-    scales, acceptances = _Scales(analysis, sources), analysis.settings.blind_spots
+    relevance, acceptances = _Relevance(analysis, sources), analysis.settings.blind_spots
     in_force = [acceptance for acceptance in acceptances if (acceptance.expires or date.max) >= today]
-    found = []
-    for diagnostic in analysis.diagnostics.sorted():
-        if diagnostic.level is not Level.NOTE:
-            is_accepted = any(acceptance.covers(diagnostic) for acceptance in in_force)
-            matters = scales.why(diagnostic) if diagnostic.level is Level.WARNING else None
-            diagnostic = replace(diagnostic, matters=matters, accepted=is_accepted)
-        found.append(diagnostic)
+    diagnostics = [_weigh(diagnostic, relevance, in_force) for diagnostic in analysis.diagnostics.sorted()]
     for acceptance in acceptances:
-        is_used = any(map(acceptance.covers, found))
+        is_used = any(map(acceptance.covers, diagnostics))
         if is_used or not analysis.partial:
-            found += _notes_on(acceptance, is_used, today)
-    return allowing_no_sandbox(found) if analysis.settings.allow_no_sandbox else tuple(found)
+            diagnostics += _notes_on(acceptance, is_used, today)
+    return allowing_no_sandbox(diagnostics) if analysis.settings.allow_no_sandbox else tuple(diagnostics)
 
 
 def allowing_no_sandbox(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
-    return tuple(replace(each, accepted=True) if each.code is Code.NO_SANDBOX else each for each in diagnostics)
+    return tuple(
+        replace(diagnostic, accepted=True) if diagnostic.code is Code.NO_SANDBOX else diagnostic
+        for diagnostic in diagnostics
+    )
 
 
-def sign_in(analysis: Analysis, unread: Unread) -> str | None:
+def indicator_in(analysis: Analysis, unread: Unread) -> str | None:
     """The word or image that is a sign of a sandbox in what was not read."""
     signals = analysis.catalog.view(Signals)
     names = (signals.sign_in_name(posixpath.basename(name)) for name in unread.names)
@@ -65,14 +62,22 @@ def described(analysis: Analysis, diagnostic: Diagnostic) -> Sequence[Unread]:
     span = diagnostic.span
     if span is None:
         return ()
-    if found := analysis.diagnostics.unread_at(span):
-        return found
+    if unread := analysis.diagnostics.unread_at(span):
+        return unread
     if diagnostic.code is Code.UNREAD_TEMPLATE or (diagnostic.code in _OF_WHOLE_FILES and span == Span(span.file)):
         return [Unread((), files=(span.file,))]
     if diagnostic.code in (Code.UNREAD_CHART, Code.UNREAD_MODULE, Code.UNREAD_DEPLOYMENT):
         line = analysis.workspace.peek(span.file).split("\n")[span.line - 1 : span.line]
         return [Unread((), given="".join(line).strip(), namespace=ANY_NAMESPACE)]
     return ()
+
+
+def _weigh(diagnostic: Diagnostic, relevance: _Relevance, acceptances: Sequence[Acceptance]) -> Diagnostic:
+    if diagnostic.level is Level.NOTE:
+        return diagnostic
+    matters = relevance.why(diagnostic) if diagnostic.level is Level.WARNING else None
+    is_accepted = any(acceptance.covers(diagnostic) for acceptance in acceptances)
+    return replace(diagnostic, matters=matters, accepted=is_accepted)
 
 
 def _notes_on(acceptance: Acceptance, is_used: bool, today: date) -> Iterator[Diagnostic]:
@@ -85,7 +90,9 @@ def _notes_on(acceptance: Acceptance, is_used: bool, today: date) -> Iterator[Di
         yield Diagnostic(Level.NOTE, Code.EXPIRING, f"{entry} expires on {last}", acceptance.span)
 
 
-class _Scales:
+class _Relevance:
+    """Tells the blind spots that bear on some sandboxes from those that do not."""
+
     def __init__(self, analysis: Analysis, sources: Sequence[Node]) -> None:
         self._analysis = analysis
         self._footprint = Footprint(analysis, sources)
@@ -104,8 +111,8 @@ class _Scales:
 
     def _of_unread(self, unread: Unread, span: Span) -> str | None:
         footprint = self._footprint
-        if sign := sign_in(self._analysis, unread):
-            return f"it has a sign of a sandbox, `{sign}`"
+        if indicator := indicator_in(self._analysis, unread):
+            return f"it has a sign of a sandbox, `{indicator}`"
         if sandbox := footprint.wired_to(unread.neighbours, span.file):
             return f"it is wired to `{sandbox.name}`"
         if sandbox := footprint.named_by(token for token, is_key in _tokens(self._analysis, unread) if not is_key):

@@ -22,10 +22,7 @@ def check(statements: Iterable[Statement], analysis: Analysis) -> Iterator[Findi
     for statement in statements:
         sources = analysis.matching(statement.source, prefer_workloads=True)
         targets = {selector: analysis.matching(selector) for selector in statement.targets}
-        unmatched = [
-            selector for selector, nodes in targets.items() if not nodes and not analysis.is_reserved(selector)
-        ]
-        unmatched = [statement.source] if not sources else unmatched if statement.claim is not Claim.ONLY else []
+        unmatched = _unmatched(statement, sources, targets, analysis)
         if unmatched and analysis.partial:
             analysis.diagnostics.note(
                 Code.POLICY, f"the boundary test {statement} is about files that were not scanned", statement.span
@@ -34,6 +31,17 @@ def check(statements: Iterable[Statement], analysis: Analysis) -> Iterator[Findi
             yield _failure(statement, f"cannot be decided: {meta_findings.listed(unmatched)} matches nothing")
         elif failure := _decide(statement, sources, targets, analysis):
             yield failure
+
+
+def _unmatched(
+    statement: Statement, sources: list[Node], targets: dict[str, list[Node]], analysis: Analysis
+) -> list[str]:
+    """The selectors that match nothing, and so keep the test from being decided. `only` may allow what is not there."""
+    if not sources:
+        return [statement.source]
+    if statement.claim is Claim.ONLY:
+        return []
+    return [selector for selector, nodes in targets.items() if not nodes and not analysis.is_reserved(selector)]
 
 
 def _decide(
@@ -45,15 +53,25 @@ def _decide(
         return _missing_route(statement, sources, targets, paths)
     if statement.claim is Claim.ONLY:
         paths = [path for path in paths if path.target not in named and _counts(path)]
-    paths.sort(key=lambda path: (not path.certain, -path.access, len(path.steps)))
     if paths:
-        worst = paths[0]
-        verdict, verb = ("is broken", "gets") if worst.certain else ("cannot be decided", "may get")
-        return _failure(statement, f"{verdict}: {worst.source} {verb} to {worst.target}", paths)
-    analysis.finish(sources)
-    ends = [*sources, *named]
-    if unknown := next((each for each in analysis.diagnostics.sorted() if _bears_on(each, ends)), None):
-        return _failure(statement, f"cannot be decided: {f'{unknown.span}: ' if unknown.span else ''}{unknown.message}")
+        return _forbidden_route(statement, paths)
+    analysis.report_search_from(sources)
+    return _undecided(statement, [*sources, *named], analysis)
+
+
+def _forbidden_route(statement: Statement, paths: list[Path]) -> Finding:
+    paths = sorted(paths, key=lambda path: (not path.certain, -path.access, len(path.steps)))
+    worst = paths[0]
+    verdict, verb = ("is broken", "gets") if worst.certain else ("cannot be decided", "may get")
+    return _failure(statement, f"{verdict}: {worst.source} {verb} to {worst.target}", paths)
+
+
+def _undecided(statement: Statement, ends: list[Node], analysis: Analysis) -> Finding | None:
+    """The failure of a test that no path breaks, if something unread may hide one."""
+    for diagnostic in analysis.diagnostics.sorted():
+        if _bears_on(diagnostic, ends):
+            place = f"{diagnostic.span}: " if diagnostic.span else ""
+            return _failure(statement, f"cannot be decided: {place}{diagnostic.message}")
     return None
 
 
@@ -64,17 +82,21 @@ def _counts(path: Path) -> bool:
 def _missing_route(
     statement: Statement, sources: list[Node], targets: dict[str, list[Node]], paths: list[Path]
 ) -> Finding | None:
-    """Each source must get to something that each selector matches. Holding a credential is no route."""
+    """The failure of a `reaches` test: each source must get to something that each selector matches."""
     for source in sources:
         for selector, nodes in targets.items():
-            ids = {node.id for node in nodes}
-            found = [path for path in paths if path.source.id == source.id and path.target.id in ids]
-            found = [path for path in found if path.access is not Access.CREDENTIAL]
-            if not found:
+            routes = _routes(source, nodes, paths)
+            if not routes:
                 return _failure(statement, f"is broken: {source} has no way to `{selector}`")
-            if not any(path.certain for path in found):
-                return _failure(statement, f"cannot be decided: {source} only may get to `{selector}`", found)
+            if not any(path.certain for path in routes):
+                return _failure(statement, f"cannot be decided: {source} only may get to `{selector}`", routes)
     return None
+
+
+def _routes(source: Node, targets: list[Node], paths: list[Path]) -> list[Path]:
+    """The paths from the source to any of the targets. Holding a credential is no route."""
+    ends = {(source.id, target.id) for target in targets}
+    return [path for path in paths if (path.source.id, path.target.id) in ends and path.access is not Access.CREDENTIAL]
 
 
 def _bears_on(diagnostic: Diagnostic, nodes: list[Node]) -> bool:
@@ -82,7 +104,8 @@ def _bears_on(diagnostic: Diagnostic, nodes: list[Node]) -> bool:
     if diagnostic.level is not Level.WARNING or diagnostic.span is None:
         return diagnostic.level is not Level.NOTE
     deployments = {node.deployment for node in nodes if node.deployment}
-    return any(within(diagnostic.span.file, folder_of(file)) for each in deployments for file in each.files)
+    folders = {folder_of(file) for deployment in deployments for file in deployment.files}
+    return any(within(diagnostic.span.file, folder) for folder in folders)
 
 
 def _failure(statement: Statement, verdict: str, paths: Iterable[Path] = ()) -> Finding:

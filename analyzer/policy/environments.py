@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from analyzer.catalog import Catalog, words
+from analyzer.catalog.manifests import ManifestsTable
 from analyzer.model.nodes import Deployment, Node
 
 
@@ -41,7 +42,7 @@ class Placement(NamedTuple):
         if name not in self.environments.declare:
             return True
         gone = accepted.declare - self.together - self.environments.alternatives
-        return follows_moves and any(_stages(name) <= _stages(each) for each in gone)
+        return follows_moves and any(_stages(name) <= _stages(former) for former in gone)
 
 
 class Placements:
@@ -89,5 +90,5 @@ def _declaring(node: Node) -> list[str]:
 @cache
 def _stages(name: str) -> frozenset[str]:
     """Which of production, staging and the like a name speaks of."""
-    rows = Catalog().table("manifests")["environments"]
-    return frozenset(row[0] for row in rows if not set(row).isdisjoint(words(name)))
+    stages = Catalog().read(ManifestsTable).environments
+    return frozenset(spellings[0] for spellings in stages if not set(spellings).isdisjoint(words(name)))

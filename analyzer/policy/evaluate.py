@@ -1,27 +1,27 @@
-"""One scan: which of the paths that rules match are reported, under a policy and perhaps against an earlier state."""
+"""One scan of an analysis: its findings under the policy, the findings about the policy, and the result."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
-from functools import cached_property, partial
-
-from msgspec import Struct, field
 
 from analyzer.analysis import Analysis
 from analyzer.config import policy
 from analyzer.engine import findings, fixes
-from analyzer.engine.matches import Exposed, Exposure, Keep, Matcher, Narrow, Selective
+from analyzer.engine.exposures import Exposed, Exposure
+from analyzer.engine.matches import Matcher
 from analyzer.engine.search import Searcher
 from analyzer.model.diagnostics import Code
-from analyzer.model.findings import Finding, Plan, ScanResult, Severity
+from analyzer.model.findings import Finding, Plan, ScanResult
 from analyzer.model.nodes import MAYBE_A_SANDBOX, Node, distinct
 from analyzer.model.policy import Suppression
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.policy import blind_spots, boundary_tests, meta_findings
-from analyzer.policy.baseline import Baseline, Key, Novelty, Unvisited
-from analyzer.policy.exceptions import Use, Waivers
+from analyzer.policy.baseline import Baseline
+from analyzer.policy.exceptions import Exceptions, Use
+from analyzer.policy.filtering import FindingFilter, ScanOptions
+from analyzer.policy.tally import Tally
 from analyzer.policy.validate_edits import Editor
 
 _OLD_BASELINE = (
@@ -30,188 +30,129 @@ _OLD_BASELINE = (
 )
 
 
-class Precedent(Struct, frozen=True):
-    """What the authors of acceptances saw before a change: the paths that it `had`, and the entries `used` on some.
+class Scan:
+    """Making one runs the search. It gives the `findings` that are reported, and a `tally` of the other paths."""
 
-    An exception does not say which environment, cause, ports or parts it was for, but the earlier state does.
-    """
+    def __init__(self, analysis: Analysis, options: ScanOptions) -> None:
+        self._analysis, self._options = analysis, options
+        self._exceptions = _exceptions_of(analysis, options)
+        if options.baseline and options.baseline.version == 1:
+            analysis.diagnostics.note(Code.POLICY, _OLD_BASELINE, Span(options.baseline.file))
+        self._filter = FindingFilter(self._exceptions, options, follows_moves=not analysis.partial)
+        self._matcher = matcher_of(analysis)
+        self.tally = Tally(self._matcher)
+        grouped = findings.group(self._matcher, self._reported())
+        novelties = {findings.fingerprint(*key): novelty for key, novelty in self.tally.novelties.items()}
+        self.findings = [replace(finding, novelty=novelties.get(finding.fingerprint)) for finding in grouped]
 
-    had: Callable[[Exposed], bool]
-    used: frozenset[Use]
-
-    @staticmethod
-    def of(base: Analysis, had: Callable[[Exposed], bool], today: date) -> Precedent:
-        decided = base.settings.policy
-        suppressions = Waivers(decided.suppressions, decided.intended, today)
-        paths = survey(base, suppressions.concern) if suppressions else []
-        return Precedent(had, frozenset(use for exposed in paths for use in suppressions.uses(exposed)))
-
-
-class ScanOptions(Struct, frozen=True):
-    """`novelty` says how a path goes beyond an earlier state; one that does not is left out.
-
-    `suspects` gives the only targets of a shared exposure that it need be asked about, or None for all.
-    """
-
-    today: date
-    fail_on: Severity = Severity.HIGH
-    inline_ignores: bool = True
-    baseline: Baseline | None = None
-    novelty: Callable[[Exposed], str | None] | None = None
-    suspects: Callable[[Exposure], frozenset[str] | None] | None = None
-    precedent: Precedent | None = None
-
-
-class FindingFilter(Struct, dict=True):
-    """Lets through the paths that are to be reported, and keeps an account of the others."""
-
-    analysis: Analysis
-    suppressions: Waivers
-    terms: ScanOptions
-    seen: Baseline = field(default_factory=Baseline)
-    suppressed: set[tuple[Key, str]] = field(default_factory=set)
-    unvisited: Unvisited = field(default_factory=Unvisited)
-    novelties: dict[str, str] = field(default_factory=dict)
-    _unchanged: set[tuple[Key, str]] = field(default_factory=set)
-
-    def __call__(self, exposed: Exposed) -> bool:
-        key, target, terms = Key.of(exposed), exposed.target.id, self.terms
-        self.seen.record(exposed)
-        if self._is_excepted(exposed) or self._is_in_baseline(exposed):
-            self.suppressed.add((key, target))
-        elif terms.novelty is None:
-            return True
-        elif novelty := terms.novelty(exposed):
-            self.novelties.setdefault(findings.fingerprint(*key), novelty)
-            return True
-        else:
-            self._unchanged.add((key, target))
-        return False
-
-    def _is_excepted(self, exposed: Exposed) -> bool:
-        """An entry that has been used covers nothing new, but intended access may grow to the most that it allows."""
-        if not self.suppressions.cover(exposed):
-            return False
-        precedent, uses = self.terms.precedent, self.suppressions.uses(exposed)
-        if precedent is None or not uses <= precedent.used:
-            return True
-        novelty = self._novelty(exposed)
-        return novelty is None or (novelty == Novelty.STRONGER and any(use.rule is None for use in uses))
-
-    def _is_in_baseline(self, exposed: Exposed) -> bool:
-        baseline, precedent = self.terms.baseline, self.terms.precedent
-        if baseline is None or not baseline.covers(exposed, follows_moves=not self.analysis.partial):
-            return False
-        # Version 1 has no environments, ports or parts, so an entry is for those that the path had before.
-        return not (baseline.version == 1 and precedent and precedent.had(exposed) and self._novelty(exposed))
-
-    def _novelty(self, exposed: Exposed) -> str | None:
-        return self.terms.novelty(exposed) if self.terms.novelty else None
-
-    def count_unchanged(self) -> int:
-        return self.unvisited.count_with(self._unchanged, self._matcher)
-
-    def findings(self) -> list[Finding]:
-        found = findings.evaluate(self._matcher, self.analysis.sandboxes, self._keep)
-        return [replace(each, novelty=self.novelties.get(each.fingerprint)) for each in found]
-
-    def plans(self, found: Sequence[Finding]) -> list[Plan]:
-        least = self.terms.fail_on
-        failing = {each.sandbox.id for each in found if each.sandbox and each.severity >= least}
-        return fixes.plans(
-            self._matcher, (each for each in self.analysis.sandboxes if each.id in failing), least, self._keep
+    def result(self, reported: Sequence[Finding] | None = None) -> ScanResult:
+        """The findings, or those that the scan of a change `reported` in their place, with those about the policy."""
+        analysis = self._analysis
+        every = [*(self.findings if reported is None else reported), *_about_policy(analysis, self._exceptions)]
+        if not analysis.partial and self._options.earlier is None:
+            every += self._exceptions.unused(self.tally.used)
+        return _result(
+            analysis, self._options.today, every, plans=self._plans(every), suppressed=self.tally.count_suppressed()
         )
 
-    def _asks(self, exposure: Exposure) -> frozenset[str] | None:
-        """The targets that may be new or excepted. The others go on record as unchanged."""
-        asked = self.terms.suspects(exposure) if self.terms.suspects else None
-        if asked is not None:
-            if self.suppressions:
-                asked = asked.union(each.target.id for each in exposure.ranking.among(self.suppressions.concern))
-            self.unvisited.add(exposure, asked)
-        return asked
+    def _reported(self) -> Iterator[Exposure]:
+        for exposure in self._matcher.exposures(self._analysis.sandboxes):
+            filtered = self._filter.apply(exposure)
+            self.tally.add(exposure, filtered)
+            if filtered.reported:
+                yield filtered.reported
 
-    @property
-    def _keep(self) -> Keep | None:
-        if self.terms.baseline is not None:
-            return self
-        if self.terms.novelty:
-            return Narrow(self, self._asks)
-        return Selective(self, self.suppressions.concern) if self.suppressions else None
-
-    @cached_property
-    def _matcher(self) -> Matcher:
-        return Matcher(Searcher(self.analysis.graph), self.analysis.rules)
+    def _plans(self, reported: Sequence[Finding]) -> list[Plan]:
+        least = self._options.fail_on
+        failing = {finding.sandbox.id for finding in reported if finding.sandbox and finding.severity >= least}
+        sandboxes = [sandbox for sandbox in self._analysis.sandboxes if sandbox.id in failing]
+        return fixes.plans(self._matcher, sandboxes, least, self._filter.reported)
 
 
-def survey(analysis: Analysis, concerns: Callable[[Node], bool] | None = None) -> list[Exposed]:
-    """Every path that a rule matches, or those to the targets that it `concerns`."""
-    found: list[Exposed] = []
+def record_baseline(analysis: Analysis, today: date) -> tuple[Baseline, ScanResult]:
+    """The baseline of every path that no exception covers, and the scan that is left once it is applied."""
+    exceptions = _exceptions_of(analysis, ScanOptions(today))
+    baseline = Baseline.of(exposed for exposed in matched_paths(analysis) if not exceptions.covering(exposed))
+    left = _about_policy(analysis, exceptions)
+    return baseline, _result(analysis, today, left, plans=(), suppressed=baseline.count_paths())
 
-    def record(exposed: Exposed) -> bool:
-        found.append(exposed)
-        return False
 
-    keep = Selective(record, concerns) if concerns else record
-    findings.evaluate(Matcher(Searcher(analysis.graph), analysis.rules), analysis.sandboxes, keep)
-    return found
+def matcher_of(analysis: Analysis) -> Matcher:
+    return Matcher(Searcher(analysis.graph), analysis.rules)
+
+
+def matched_paths(analysis: Analysis, concerns: Callable[[Node], bool] | None = None) -> Iterator[Exposed]:
+    """Every path that a rule matches, whatever the policy says, or those whose target `concerns` picks."""
+    return matcher_of(analysis).paths(analysis.sandboxes, concerns)
+
+
+def used_exceptions(analysis: Analysis, today: date) -> frozenset[Use]:
+    """The exceptions and intended access of sandpath.yaml that cover a path."""
+    decided = analysis.settings.policy
+    exceptions = Exceptions(decided.suppressions, decided.intended, today)
+    if not exceptions:
+        return frozenset()
+    paths = matched_paths(analysis, exceptions.concern)
+    return frozenset(cover.use for exposed in paths for cover in exceptions.covering(exposed))
 
 
 def inline_suppressions(analysis: Analysis) -> list[Suppression]:
-    workspace, rules = analysis.workspace, analysis.settings.rule_ids
-    files = sorted(workspace.read_files)
-    return [each for file in files for each in policy.inline(workspace.peek(file), file, rules, analysis.diagnostics)]
+    """The exceptions that are written in comments of the scanned files."""
+    workspace, rule_ids = analysis.workspace, analysis.settings.rule_ids
+    suppressions: list[Suppression] = []
+    for file in sorted(workspace.read_files):
+        suppressions += policy.inline(workspace.peek(file), file, rule_ids, analysis.diagnostics)
+    return suppressions
 
 
-def sieve_for(analysis: Analysis, terms: ScanOptions) -> FindingFilter:
-    inline, decided = inline_suppressions(analysis), analysis.settings.policy
-    if not terms.inline_ignores:
-        for suppression in inline:
-            if suppression.expires >= terms.today and terms.novelty is None:
-                analysis.diagnostics.note(
-                    Code.POLICY, "this inline exception is refused by --no-inline-ignores", suppression.span
-                )
-        inline = [suppression for suppression in inline if suppression.expires < terms.today]
-    suppressions = Waivers([*decided.suppressions, *inline], decided.intended, terms.today)
-    paths = partial(survey, analysis, suppressions.concern)
-    for message, span in suppressions.drop_ambiguous(analysis.graph.nodes, paths) if suppressions else ():
-        analysis.diagnostics.note(Code.POLICY, message, span)
-    for message, span in suppressions.expiring():
-        analysis.diagnostics.note(Code.EXPIRING, message, span)
-    if terms.baseline and terms.baseline.version == 1:
-        analysis.diagnostics.note(Code.POLICY, _OLD_BASELINE, Span(terms.baseline.file))
-    return FindingFilter(analysis, suppressions, terms)
+def _exceptions_of(analysis: Analysis, options: ScanOptions) -> Exceptions:
+    """The exceptions that apply, with a note on each that is ambiguous or ends soon."""
+    decided, diagnostics = analysis.settings.policy, analysis.diagnostics
+    suppressions = [*decided.suppressions, *_allowed_inline(analysis, options)]
+    exceptions = Exceptions(suppressions, decided.intended, options.today)
+    if exceptions and exceptions.has_shared_name(analysis.graph.nodes):
+        for message, span in exceptions.drop_ambiguous(matched_paths(analysis, exceptions.concern)):
+            diagnostics.note(Code.POLICY, message, span)
+    for message, span in exceptions.expiring():
+        diagnostics.note(Code.EXPIRING, message, span)
+    return exceptions
 
 
-def conclude(sieve: FindingFilter, found: Sequence[Finding]) -> ScanResult:
-    """Adds what the policy itself has to say, and the account of the scan."""
-    analysis = sieve.analysis
-    found = [
-        *found,
-        *sieve.suppressions.expired(),
-        *boundary_tests.check(analysis.settings.policy.statements, analysis),
-    ]
-    if not analysis.partial and sieve.terms.novelty is None:
-        found += sieve.suppressions.unused()
-    complete = analysis.finish(analysis.sandboxes)
-    production = analysis.note_empty_zones()
-    used = {finding.rule.id for finding in found}
+def _allowed_inline(analysis: Analysis, options: ScanOptions) -> Iterator[Suppression]:
+    """The inline exceptions that are not refused. One that has expired covers nothing, and is still reported."""
+    for suppression in inline_suppressions(analysis):
+        if options.inline_ignores or suppression.expires < options.today:
+            yield suppression
+        elif options.earlier is None:
+            message = "this inline exception is refused by --no-inline-ignores"
+            analysis.diagnostics.note(Code.POLICY, message, suppression.span)
+
+
+def _about_policy(analysis: Analysis, exceptions: Exceptions) -> list[Finding]:
+    return [*exceptions.expired(), *boundary_tests.check(analysis.settings.policy.statements, analysis)]
+
+
+def _result(
+    analysis: Analysis, today: date, reported: Sequence[Finding], plans: Sequence[Plan], suppressed: int
+) -> ScanResult:
+    analysis.report_search_from(analysis.sandboxes)
+    complete = analysis.is_complete()  # an empty zone is a blind spot, but leaves no input unread
+    analysis.report_empty_zones()
     editor = Editor(analysis.workspace)
-    found = [replace(each, fixes=editor.checked(each.fixes)) for each in found]
+    checked = [replace(finding, fixes=editor.checked(finding.fixes)) for finding in reported]
+    rule_ids = {finding.rule.id for finding in reported}
+    checks = [check for check in meta_findings.described().values() if check.id in rule_ids]
     return ScanResult(
         complete=complete,
-        diagnostics=blind_spots.weighed(analysis, analysis.sandboxes, sieve.terms.today),
+        diagnostics=blind_spots.weighed(analysis, analysis.sandboxes, today),
         coverage=analysis.coverage(),
         excerpt=analysis.excerpt,
         sandboxes=distinct(analysis.sandboxes),
-        production=production,
-        rules=(
-            *(rule.info for rule in analysis.rules),
-            *(each for each in meta_findings.described().values() if each.id in used),
-        ),
-        findings=tuple(sorted(found, key=lambda finding: -finding.severity)),
+        production=analysis.production(),
+        rules=(*(rule.info for rule in analysis.rules), *checks),
+        findings=tuple(sorted(checked, key=lambda finding: -finding.severity)),
         candidates=distinct(node for node in analysis.graph.nodes if MAYBE_A_SANDBOX in node.traits),
         nodes=tuple(analysis.graph.nodes),
-        suppressed=len(sieve.suppressed),
-        plans=tuple(replace(plan, fixes=editor.checked(plan.fixes)) for plan in sieve.plans(found)),
+        suppressed=suppressed,
+        plans=tuple(replace(plan, fixes=editor.checked(plan.fixes)) for plan in plans),
     )

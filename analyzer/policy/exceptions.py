@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from analyzer.engine.matches import Exposed
+from analyzer.engine.exposures import Exposed
 from analyzer.model.findings import Finding
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.policy import Intended, Suppression
@@ -17,16 +17,27 @@ from analyzer.policy import keys, meta_findings
 _NOTICE = timedelta(weeks=2)
 
 
+Decision = Suppression | Intended
+
+
+class Cover(NamedTuple):
+    """An exception or intended access that covers a path, with the name by which it knows the path's target."""
+
+    decision: Decision
+    target: str
+
+    @property
+    def use(self) -> Use:
+        rule = self.decision.rule if isinstance(self.decision, Suppression) else None
+        return Use(rule, self.decision.source, self.target)
+
+
 class Use(NamedTuple):
-    """One target of an exception or, with no `rule`, of intended access, wherever and however that is written."""
+    """A cover as it is known again in another commit, wherever it is written. Intended access has no `rule`."""
 
     rule: str | None
     source: str | None
     target: str
-
-    @staticmethod
-    def of(decision: Suppression | Intended, target: str) -> Use:
-        return Use(decision.rule if isinstance(decision, Suppression) else None, decision.source, target)
 
 
 def _names(node: Node) -> tuple[str, ...]:
@@ -38,48 +49,53 @@ def describe(suppression: Suppression) -> str:
     return f"the exception for `{suppression.rule}`{source} to {meta_findings.listed(suppression.targets)}"
 
 
-class Waivers:
-    """An exception holds through the day on which it expires."""
+class Exceptions:
+    """The exceptions and intended access of a scan. An exception holds through the day on which it expires."""
 
     def __init__(self, suppressions: Iterable[Suppression], intended: Iterable[Intended], today: date) -> None:
-        self._all, self._intended, self._today = list(suppressions), list(intended), today
-        self._by_target: defaultdict[str, list[Suppression | Intended]] = defaultdict(list)
-        for suppression in self._all:
-            for target in suppression.targets if suppression.expires >= today else ():
-                self._by_target[target].append(suppression)
-        for each in self._intended:
-            self._by_target[each.target].append(each)
-        self._used: set[tuple[Suppression | Intended, str]] = set()
+        self._suppressions, self._intended, self._today = list(suppressions), list(intended), today
+        self._by_target: defaultdict[str, list[Decision]] = defaultdict(list)
+        for suppression in self._suppressions:
+            if suppression.expires >= today:
+                for target in suppression.targets:
+                    self._by_target[target].append(suppression)
+        for access in self._intended:
+            self._by_target[access.target].append(access)
+        self._ambiguous: set[Cover] = set()
 
     def __bool__(self) -> bool:
         return bool(self._by_target)
 
     def concern(self, target: Node) -> bool:
+        """Whether any of them names this target."""
         return any(name in self._by_target for name in _names(target))
 
-    def cover(self, exposed: Exposed) -> bool:
-        covering = self._covering(exposed)
-        self._used.update(covering)
-        return bool(covering)
+    def covering(self, exposed: Exposed) -> list[Cover]:
+        return [
+            Cover(decision, name)
+            for name in _names(exposed.target)
+            for decision in self._by_target.get(name, ())
+            if _covers(decision, exposed)
+        ]
 
-    def uses(self, exposed: Exposed) -> set[Use]:
-        """What covers a path."""
-        return {Use.of(decision, name) for decision, name in self._covering(exposed)}
-
-    def drop_ambiguous(self, nodes: Iterable[Node], paths: Callable[[], Iterable[Exposed]]) -> list[tuple[str, Span]]:
-        """A name that would cover several things covers none, as one may have been added later. Returns why."""
-        written = {*self._by_target, *(each.source for same in self._by_target.values() for each in same)}
+    def has_shared_name(self, nodes: Iterable[Node]) -> bool:
+        """Whether a source or target is written by a name that several of the nodes have."""
+        sources = (decision.source for decisions in self._by_target.values() for decision in decisions)
+        written = {*self._by_target, *sources}
         named = {(name, node.id) for node in nodes for name in node.names if name in written}
-        if len(named) == len(dict(named)):
-            return []
-        covered: defaultdict[tuple[Suppression | Intended, str, Kind], set[str]] = defaultdict(set)
-        sources: defaultdict[Suppression | Intended, set[str]] = defaultdict(set)
-        for exposed in paths():
-            for decision, name in self._covering(exposed):
-                covered[decision, name, exposed.target.kind].add(exposed.target.id)
-                sources[decision].add(exposed.sandbox.id)
+        return len(named) > len(dict(named))
+
+    def drop_ambiguous(self, paths: Iterable[Exposed]) -> list[tuple[str, Span]]:
+        """A name that would cover several things covers none, as one may have been added later. Returns why."""
+        covered: defaultdict[tuple[Cover, Kind], set[str]] = defaultdict(set)
+        sources: defaultdict[Decision, set[str]] = defaultdict(set)
+        for exposed in paths:
+            for cover in self.covering(exposed):
+                covered[cover, exposed.target.kind].add(exposed.target.id)
+                sources[cover.decision].add(exposed.sandbox.id)
         dropped = []
-        for (decision, name, _), targets in covered.items():
+        for (cover, _), targets in covered.items():
+            decision, name = cover
             if len(targets) > 1:
                 why = _ambiguity(name, "targets", targets)
             elif decision.source and len(sources[decision]) > 1:
@@ -88,16 +104,12 @@ class Waivers:
                 continue
             if decision in self._by_target[name]:
                 self._by_target[name].remove(decision)
-                self._used.add((decision, name))
+                self._ambiguous.add(cover)
                 dropped.append((why, decision.span))
         return dropped
 
-    def _covering(self, exposed: Exposed) -> list[tuple[Suppression | Intended, str]]:
-        named = ((each, name) for name in _names(exposed.target) for each in self._by_target.get(name, ()))
-        return [(each, name) for each, name in named if _covers(each, exposed)]
-
     def expired(self) -> Iterator[Finding]:
-        for suppression in self._all:
+        for suppression in self._suppressions:
             if suppression.expires < self._today:
                 message = f"{describe(suppression)} expired on {suppression.expires}"
                 yield meta_findings.finding(
@@ -105,25 +117,27 @@ class Waivers:
                 )
 
     def expiring(self) -> Iterator[tuple[str, Span]]:
-        for suppression in self._all:
+        for suppression in self._suppressions:
             if timedelta() <= suppression.expires - self._today <= _NOTICE:
                 yield (
                     f"{describe(suppression)} ends after {suppression.expires}; close the path or renew it",
                     suppression.span,
                 )
 
-    def unused(self) -> Iterator[Finding]:
-        for suppression in self._all:
-            idle = [target for target in suppression.targets if (suppression, target) not in self._used]
+    def unused(self, used: set[Cover]) -> Iterator[Finding]:
+        """A finding for each entry with a target that is not among the covers `used`, unless its name is ambiguous."""
+        used = used | self._ambiguous
+        for suppression in self._suppressions:
+            idle = [target for target in suppression.targets if Cover(suppression, target) not in used]
             if idle and suppression.expires >= self._today:
                 message = f"{describe(suppression)} covers no path to {meta_findings.listed(idle)}"
                 yield meta_findings.finding(
                     "unused-exception", keys.of_exception(suppression), message, suppression.span
                 )
-        for each in self._intended:
-            if (each, each.target) not in self._used:
-                message = f"the intended access from `{each.source}` to `{each.target}` covers no finding"
-                yield meta_findings.finding("unused-exception", keys.of_unused(each), message, each.span)
+        for access in self._intended:
+            if Cover(access, access.target) not in used:
+                message = f"the intended access from `{access.source}` to `{access.target}` covers no finding"
+                yield meta_findings.finding("unused-exception", keys.of_unused(access), message, access.span)
 
 
 def _ambiguity(name: str, what: str, ids: set[str]) -> str:
@@ -131,13 +145,12 @@ def _ambiguity(name: str, what: str, ids: set[str]) -> str:
     return f"`{name}` names several {what}, so it covers none; {advice}"
 
 
-def _covers(decision: Suppression | Intended, exposed: Exposed) -> bool:
+def _covers(decision: Decision, exposed: Exposed) -> bool:
     if isinstance(decision, Intended):
         return decision.source in _names(exposed.sandbox) and exposed.gain.access <= decision.access
-    if decision.rule != exposed.rule:
+    if decision.rule != exposed.key.rule:
         return False
     if decision.source is not None:
         return decision.source in _names(exposed.sandbox)
-    cause = exposed.cause.span
-    places = (cause, *(link.span for link in cause.chain))
-    return any((each.file, each.line) == (decision.span.file, decision.span.end_line) for each in places)
+    places = exposed.cause.span.with_chain()
+    return any((place.file, place.line) == (decision.span.file, decision.span.end_line) for place in places)

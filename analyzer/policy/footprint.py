@@ -34,13 +34,13 @@ class Footprint:
             return None
         if diagnostic.code in (Code.IGNORED_FILE, Code.UNUSED_VALUES):
             return self._beside(span.file)
-        places = (self._declared_in(place.file).get(place.line) for place in _with_chain(span))
-        return self._doubted.get(span) or next(filter(None, places), None) or self._built_by(diagnostic.code, span)
+        places = (self._declared_in(place.file).get(place.line) for place in span.with_chain())
+        return self._blind_spots.get(span) or next(filter(None, places), None) or self._built_by(diagnostic.code, span)
 
     def wired_to(self, addresses: Iterable[str], file: str) -> Node | None:
         """A sandbox that is or holds one of some resources of the Terraform root that has this file."""
-        found = (pair for address in sorted(addresses) for pair in self._named.get(address, ()))
-        return next((sandbox for node, sandbox in found if node.deployment and file in node.deployment.files), None)
+        pairs = (pair for address in sorted(addresses) for pair in self._named.get(address, ()))
+        return next((sandbox for node, sandbox in pairs if node.deployment and file in node.deployment.files), None)
 
     def named_by(self, words: Iterable[str]) -> Node | None:
         """A sandbox that has one of these names, or whose namespace, account or own identity has."""
@@ -57,14 +57,17 @@ class Footprint:
 
     @cached_property
     def _steps(self) -> dict[Edge, Node]:
+        """Every edge that a sandbox can take, with the first sandbox that can."""
         searcher = Searcher(self._analysis.graph, by_cause=False)
         steps: dict[Edge, Node] = {}
-        shared = set()
+        summaries = set()
         for sandbox in self._sandboxes:
             gains = searcher.search(sandbox)
-            beyond = gains.beyond.derivations if gains.beyond and id(gains.beyond) not in shared else ()
-            shared.add(id(gains.beyond))
-            for derivation in (*gains.own, *beyond):
+            derivations = list(gains.own)
+            if gains.shared and gains.shared not in summaries:
+                summaries.add(gains.shared)
+                derivations += gains.shared.derivations
+            for derivation in derivations:
                 steps.setdefault(derivation.edge, sandbox)
         return steps
 
@@ -92,35 +95,37 @@ class Footprint:
     def _named(self) -> dict[str, list[tuple[Node, Node]]]:
         named = defaultdict(list)
         for node, sandbox in self._held.items():
-            pods = self._analysis.pod_views.get(node)
-            for name in (*node.names, *([pods.namespace, pods.account] if pods else [])):
+            names = list(node.names)
+            if pods := self._analysis.pod_views.get(node):
+                names += (pods.namespace, pods.account)
+            for name in names:
                 named[name].append((node, sandbox))
         return dict(named)
 
     @cached_property
-    def _doubted(self) -> dict[Span, Node]:
-        return {doubt.span: doubt.node for doubt in self._analysis.blind_spots_about(self._sandboxes)}
+    def _blind_spots(self) -> dict[Span, Node]:
+        return {spot.span: spot.node for spot in self._analysis.blind_spots_about(self._sandboxes)}
 
     @cached_property
     def _declarations(self) -> dict[str, dict[Span, Node]]:
         """By file, where each thing that a sandbox holds and each policy on it is declared."""
         places = [(node.span, sandbox) for node, sandbox in self._held.items() if node.span]
         places += [(span, sandbox) for pods, sandbox in self._pods for span in pods.policies()]
-        found: defaultdict[str, dict[Span, Node]] = defaultdict(dict)
+        by_file: defaultdict[str, dict[Span, Node]] = defaultdict(dict)
         for span, sandbox in places:
-            for place in _with_chain(span):
-                found[place.file].setdefault(place, sandbox)
-        return dict(found)
+            for place in span.with_chain():
+                by_file[place.file].setdefault(place, sandbox)
+        return dict(by_file)
 
     def _declared_in(self, file: str) -> dict[int, Node]:
         """The lines of a file that are a step of a path, or part of such a declaration."""
         if file not in self._lines:
             text = self._analysis.workspace.peek(file).splitlines()
-            found = {edge.span.line: sandbox for edge, sandbox in self._steps.items() if edge.span.file == file}
+            lines = {edge.span.line: sandbox for edge, sandbox in self._steps.items() if edge.span.file == file}
             for span, sandbox in self._declarations.get(file, {}).items():
                 is_document = sandbox in self._analysis.pod_views and not file.endswith((".tf", ".tofu"))
-                found |= dict.fromkeys(_document(text, span.line) if is_document else block(text, span.line), sandbox)
-            self._lines[file] = found
+                lines |= dict.fromkeys(_document(text, span.line) if is_document else block(text, span.line), sandbox)
+            self._lines[file] = lines
         return self._lines[file]
 
     def _beside(self, file: str) -> Node | None:
@@ -137,12 +142,10 @@ class Footprint:
         is_part = code is Code.UNREAD_DEPLOYMENT and not self._analysis.diagnostics.unread_at(span)
         is_step = code is Code.UNSUPPORTED and "kustomization" in file.lower()
         if is_part or is_step:
-            return next((each for each in self._sandboxes if each.deployment and file in each.deployment.files), None)
+            for sandbox in self._sandboxes:
+                if sandbox.deployment and file in sandbox.deployment.files:
+                    return sandbox
         return None
-
-
-def _with_chain(span: Span) -> list[Span]:
-    return [span, *(link.span for link in span.chain)]
 
 
 def _document(lines: list[str], line: int) -> range:

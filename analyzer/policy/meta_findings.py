@@ -6,24 +6,41 @@ from collections.abc import Sequence
 from functools import cache
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.rows import Row, Table
 from analyzer.engine.findings import LISTED_TARGETS, fingerprint
 from analyzer.model.edges import Cause
 from analyzer.model.findings import Finding, Fix, Path, RuleInfo, Severity
 from analyzer.model.spans import Span
 
 
+class CheckRow(Row, frozen=True):
+    id: str
+    title: str
+    description: str
+    remediation: str
+    severity: str
+    tags: tuple[str, ...]
+
+
+class ChecksTable(Table, frozen=True):
+    file = "checks"
+
+    checks: tuple[CheckRow, ...]
+
+
 @cache
 def described() -> dict[str, RuleInfo]:
+    """What reports say about each check, by its id."""
     return {
-        row["id"]: RuleInfo(
-            row["id"],
-            row["title"],
-            row["description"].strip(),
-            row["remediation"],
-            Severity[row["severity"].upper()],
-            tuple(row["tags"]),
+        check.id: RuleInfo(
+            id=check.id,
+            title=check.title,
+            description=check.description.strip(),
+            remediation=check.remediation,
+            severity=Severity[check.severity.upper()],
+            tags=check.tags,
         )
-        for row in Catalog().table("checks")["checks"]
+        for check in Catalog().read(ChecksTable).checks
     }
 
 

@@ -17,7 +17,7 @@ _SURROGATES = range(0xD800, 0xE000)
 
 def visible(text: str) -> str:
     """The text on one line, with control characters, bidi overrides and the like spelled out."""
-    text = _UNUSUAL.sub(lambda found: found[0] if found[0].isprintable() else _spelled(found[0]), text)
+    text = _UNUSUAL.sub(lambda match: match[0] if match[0].isprintable() else _spelled(match[0]), text)
     return _LOG_COMMAND.sub(r"\\x23", text)
 
 
@@ -33,8 +33,8 @@ def safe_json(text: str) -> str:
     return _LOG_COMMAND.sub(r"\\u0023", text)
 
 
-def _json_character(found: re.Match[str]) -> str:
-    character = found[0]
+def _json_character(match: re.Match[str]) -> str:
+    character = match[0]
     if character.isprintable():
         return character
     # Strict parsers refuse a lone surrogate even as an escape.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from analyzer.model.explanations import Account, Explanation, Reason, State
+from analyzer.model.explanations import Account, Answer, Explanation, Reason, State
 from analyzer.model.nodes import MANAGER
 from analyzer.report import json_report, summary
 from analyzer.report.hops import add_hops, place
@@ -77,7 +77,8 @@ def _radius(account: Account) -> list[str]:
 
 def render_markdown(result: Explanation) -> str:
     lines = [line for account in result.accounts for line in _markdown(account)]
-    lines += (f"- {each.level}: {inline(_said(Reason(each.message, each.span)))}" for each in result.diagnostics)
+    for diagnostic in result.diagnostics:
+        lines.append(f"- {diagnostic.level}: {inline(_said(Reason(diagnostic.message, diagnostic.span)))}")
     return "\n".join(lines).rstrip() + "\n"
 
 
@@ -90,14 +91,7 @@ def _markdown(account: Account) -> Iterator[str]:
     if MANAGER in account.sandbox.traits:
         yield f"{_MANAGER}\n"
     for answer in account.answers:
-        for path in answer.paths:
-            yield f"It {ability(path)} {inline(str(path.target))}, via {path.via}:\n"
-            yield from (f"1. {inline(_said(Reason(step.why, step.span)))}" for step in path.steps)
-            yield ""
-        if not answer.paths:
-            yield f"No path to {inline(str(answer.target))} was found:\n"
-            yield from (f"- {inline(_said(reason))}" for reason in (*answer.blocks, *answer.may_hide))
-            yield ""
+        yield from _markdown_answer(answer)
     yield "| aspect | state | why |\n| --- | --- | --- |"
     for verdict in account.verdicts:
         why = "<br>".join(inline(_said(reason)).replace("|", "\\|") for reason in verdict.reasons)
@@ -110,28 +104,42 @@ def _markdown(account: Account) -> Iterator[str]:
     yield ""
 
 
-def render_json(result: Explanation) -> str:
-    def reasons(found: tuple[Reason, ...]) -> list[json_report.Json]:
-        return [{"why": each.why, **json_report.place(each.span)} for each in found]
+def _markdown_answer(answer: Answer) -> Iterator[str]:
+    for path in answer.paths:
+        yield f"It {ability(path)} {inline(str(path.target))}, via {path.via}:\n"
+        yield from (f"1. {inline(_said(Reason(step.why, step.span)))}" for step in path.steps)
+        yield ""
+    if not answer.paths:
+        yield f"No path to {inline(str(answer.target))} was found:\n"
+        yield from (f"- {inline(_said(reason))}" for reason in (*answer.blocks, *answer.may_hide))
+        yield ""
 
-    accounts = [
-        {
-            "sandbox": json_report.node_json(account.sandbox),
-            "aspects": {
-                each.aspect: {"state": each.state, "reasons": reasons(each.reasons)} for each in account.verdicts
-            },
-            "blast_radius": list(map(json_report.path_json, account.radius)),
-            "fix": list(map(json_report.fix_json, account.plan.fixes if account.plan else ())),
-            "to": [
-                {
-                    "target": json_report.node_json(each.target),
-                    "paths": list(map(json_report.path_json, each.paths)),
-                    "blocked_by": reasons(each.blocks),
-                    "may_hide": reasons(each.may_hide),
-                }
-                for each in account.answers
-            ],
-        }
-        for account in result.accounts
-    ]
-    return json_report.document(result, explanations=accounts)
+
+def render_json(result: Explanation) -> str:
+    return json_report.document(result, explanations=list(map(_account_json, result.accounts)))
+
+
+def _account_json(account: Account) -> json_report.Json:
+    return {
+        "sandbox": json_report.node_json(account.sandbox),
+        "aspects": {
+            verdict.aspect: {"state": verdict.state, "reasons": _reasons_json(verdict.reasons)}
+            for verdict in account.verdicts
+        },
+        "blast_radius": list(map(json_report.path_json, account.radius)),
+        "fix": list(map(json_report.fix_json, account.plan.fixes if account.plan else ())),
+        "to": list(map(_answer_json, account.answers)),
+    }
+
+
+def _answer_json(answer: Answer) -> json_report.Json:
+    return {
+        "target": json_report.node_json(answer.target),
+        "paths": list(map(json_report.path_json, answer.paths)),
+        "blocked_by": _reasons_json(answer.blocks),
+        "may_hide": _reasons_json(answer.may_hide),
+    }
+
+
+def _reasons_json(reasons: tuple[Reason, ...]) -> list[json_report.Json]:
+    return [{"why": reason.why, **json_report.place(reason.span)} for reason in reasons]

@@ -21,23 +21,28 @@ def render_scan(result: ScanResult, verdict: Verdict) -> str:
     commands: dict[str, list[str]] = {"error": [], "warning": [], "notice": []}
     for finding in result.findings:
         commands[_LEVELS[finding.severity]].append(_annotation(finding))
-    for each in result.diagnostics:
-        if each.fails(strict=True):
-            title = "sandpath: unread input" if each.level is Level.ERROR else "sandpath: blind spot"
-            level = "error" if each.fails(verdict.strict) else "warning"
-            commands[level].append(_command(level, title, [weighed_message(each)], each.span))
-        elif each.code is Code.EXPIRING:
-            commands["warning"].append(_command("warning", "sandpath: expires soon", [each.message], each.span))
+    for diagnostic in result.diagnostics:
+        if diagnostic.fails(strict=True):
+            title = "sandpath: unread input" if diagnostic.level is Level.ERROR else "sandpath: blind spot"
+            level = "error" if diagnostic.fails(verdict.strict) else "warning"
+            commands[level].append(_command(level, title, [weighed_message(diagnostic)], diagnostic.span))
+        elif diagnostic.code is Code.EXPIRING:
+            commands["warning"].append(
+                _command("warning", "sandpath: expires soon", [diagnostic.message], diagnostic.span)
+            )
     if result.coverage.skipped:
         skipped = _command("notice", "sandpath: skipped", [skipped_folders(result.coverage.skipped)], None)
         commands["notice"].insert(0, skipped)
-    lines = []
-    for level, found in commands.items():
-        if len(found) > MOST_OF_A_LEVEL:
-            rest = f"{count(len(found) - MOST_OF_A_LEVEL + 1, 'more result')} cannot be annotated; see the full report"
-            found[MOST_OF_A_LEVEL - 1 :] = [_command(level, "sandpath: results are cut", [rest], None)]
-        lines += found
+    lines = [line for level in commands for line in _capped(level, commands[level])]
     return "".join(f"{line}\n" for line in (*lines, f"sandpath {visible(str(verdict))}"))
+
+
+def _capped(level: str, commands: list[str]) -> list[str]:
+    if len(commands) <= MOST_OF_A_LEVEL:
+        return commands
+    shown = commands[: MOST_OF_A_LEVEL - 1]
+    rest = f"{count(len(commands) - len(shown), 'more result')} cannot be annotated; see the full report"
+    return [*shown, _command(level, "sandpath: results are cut", [rest], None)]
 
 
 def _annotation(finding: Finding) -> str:

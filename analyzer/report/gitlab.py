@@ -18,18 +18,20 @@ _SEVERITIES = {Severity.CRITICAL: "blocker", Severity.HIGH: "critical", Severity
 
 def render_scan(result: ScanResult) -> str:
     issues = [
-        _issue(each.rule.id, headline(each), _SEVERITIES[each.severity], each.fingerprint, each.span)
-        | {"content": {"body": "\n".join(map(visible, story(each)))}}
-        for each in result.findings
+        _issue(finding.rule.id, headline(finding), _SEVERITIES[finding.severity], finding.fingerprint, finding.span)
+        | {"content": {"body": "\n".join(map(visible, story(finding)))}}
+        for finding in result.findings
     ]
-    for each in result.diagnostics:
-        span = each.span or _WHOLE_REPOSITORY
-        if each.fails(strict=True):
-            check = "unread-input" if each.level is Level.ERROR else "blind-spot"
-            severity = "critical" if each.fails() else "info"
-            issues.append(_issue(check, weighed_message(each), severity, _identity(span, each.message), span))
-        elif each.code is Code.EXPIRING:
-            issues.append(_issue("expiring", each.message, "info", _identity(span, each.message), span))
+    for diagnostic in result.diagnostics:
+        span = diagnostic.span or _WHOLE_REPOSITORY
+        if diagnostic.fails(strict=True):
+            check = "unread-input" if diagnostic.level is Level.ERROR else "blind-spot"
+            severity = "critical" if diagnostic.fails() else "info"
+            issues.append(
+                _issue(check, weighed_message(diagnostic), severity, _identity(span, diagnostic.message), span)
+            )
+        elif diagnostic.code is Code.EXPIRING:
+            issues.append(_issue("expiring", diagnostic.message, "info", _identity(span, diagnostic.message), span))
     if result.coverage.skipped:
         message = f"skipped {skipped_folders(result.coverage.skipped)}"
         issues.append(_issue("skipped", message, "info", _identity(_WHOLE_REPOSITORY, message), _WHOLE_REPOSITORY))

@@ -33,7 +33,7 @@ def render(format: GraphFormat, graph: MultiDiGraph[str]) -> str:
 
 
 def _arrows(graph: MultiDiGraph[str]) -> list[tuple[str, str, str, bool]]:
-    """Between numbered nodes, with a label and whether the edge is only possible."""
+    """The distinct edges between numbered nodes, each with a label and whether it is only possible."""
     numbers = {id: f"n{index}" for index, id in enumerate(graph)}
     arrows = (
         (numbers[source], numbers[target], f"{data['mechanism']}: {data['access']}", "assumption" in data)
@@ -48,14 +48,15 @@ def _dot(graph: MultiDiGraph[str]) -> list[str]:
         name = visible(data["name"]).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
         lines.append(f'  n{index} [label="{name}\\n{data["kind"]}", fillcolor="{_COLOURS[data["zone"]]}"];')
     for source, target, label, possible in _arrows(graph):
-        lines.append(f'  {source} -> {target} [label="{label}"{", style=dashed" * possible}];')
+        style = ", style=dashed" if possible else ""
+        lines.append(f'  {source} -> {target} [label="{label}"{style}];')
     return [*lines, "}"]
 
 
 def _mermaid(graph: MultiDiGraph[str]) -> list[str]:
     lines = ["flowchart LR"]
     for index, data in enumerate(graph.nodes.values()):
-        name = re.sub(r"[^\w ./-]", lambda found: f"#{ord(found[0])};", visible(data["name"]))
+        name = re.sub(r"[^\w ./-]", lambda match: f"#{ord(match[0])};", visible(data["name"]))
         lines.append(f'  n{index}["{name} ({data["kind"]})"]:::{data["zone"]}')
     for source, target, label, possible in _arrows(graph):
         lines.append(f'  {source} {"-.->" if possible else "-->"}|"{label}"| {target}')

@@ -18,14 +18,11 @@ def place(span: Span) -> Piece:
 
 
 def add_hops(page: Page, path: Path, result: Result) -> None:
-    lengths = [len(visible(step.why)) for step in path.steps]
-    column = max((length for length in lengths if length in _PLACE_COLUMN), default=_PLACE_COLUMN.start)
-    if page.display.width:
-        column = min([column, *(page.display.width - len(str(step.span)) - 7 for step in path.steps)])
+    column = _place_column(path, page.display.width)
     gutter = max((len(str(step.span.line)) for step in path.steps), default=0)
     shown: Span | None = None
-    for number, (step, length) in enumerate(zip(path.steps, lengths, strict=True), 1):
-        padding = " " * (max(column - length, 0) + 2)
+    for number, step in enumerate(path.steps, 1):
+        padding = " " * (max(column - len(visible(step.why)), 0) + 2)
         page.add(Piece(f"{number:>3}  ", Style.STRONG), step.why + padding, place(step.span), hang=5)
         if shown is None or (shown.file, shown.line) != (step.span.file, step.span.line):
             _add_source(page, step.span, result, gutter)
@@ -33,6 +30,13 @@ def add_hops(page: Page, path: Path, result: Result) -> None:
             _add_chain(page, step.span)
         _add_assumption(page, step)
         shown = step.span
+
+
+def _place_column(path: Path, width: int | None) -> int:
+    """How far to pad the sentences of a path, so that its places line up and fit the display."""
+    lengths = (len(visible(step.why)) for step in path.steps)
+    column = max((length for length in lengths if length in _PLACE_COLUMN), default=_PLACE_COLUMN.start)
+    return min([column, *(width - len(str(step.span)) - 7 for step in path.steps)]) if width else column
 
 
 def _add_source(page: Page, span: Span, result: Result, gutter: int) -> None:

@@ -25,7 +25,7 @@ def render_scan(result: ScanResult) -> str:
 def stream_scan(result: ScanResult) -> Iterator[str]:
     return _pieces(
         result,
-        sandboxes=[node_json(each) for each in result.sandboxes],
+        sandboxes=[node_json(node) for node in result.sandboxes],
         production=[partial(node_json, node) for node in result.production],
         findings=[partial(_finding, finding) for finding in result.findings],
         candidates=list(map(node_json, result.candidates)),
@@ -45,7 +45,7 @@ def stream_scan(result: ScanResult) -> Iterator[str]:
 
 def render_reach(result: ReachResult) -> str:
     paths = [partial(path_json, path) for path in result.paths]
-    return document(result, sources=[node_json(each) for each in result.sources], paths=paths)
+    return document(result, sources=[node_json(node) for node in result.sources], paths=paths)
 
 
 def document(result: Result, **body: object) -> str:
@@ -59,10 +59,11 @@ def _pieces(result: Result, **body: object) -> Iterator[str]:
             "schema": SCHEMA,
             "complete": result.complete,
             **body,
-            "diagnostics": [_diagnostic(each) for each in result.diagnostics],
+            "diagnostics": [_diagnostic(diagnostic) for diagnostic in result.diagnostics],
             "coverage": {
                 "deployments": [
-                    {"name": each.name, "format": each.format, "files": each.files} for each in coverage.deployments
+                    {"name": deployment.name, "format": deployment.format, "files": deployment.files}
+                    for deployment in coverage.deployments
                 ],
                 "files": coverage.files,
                 "ignored_read": coverage.ignored_read,
@@ -73,7 +74,7 @@ def _pieces(result: Result, **body: object) -> Iterator[str]:
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Json:
-    found: Json = {
+    fields: Json = {
         "level": diagnostic.level.value,
         "code": diagnostic.code.value,
         "message": diagnostic.message,
@@ -85,7 +86,7 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
         "accepted": diagnostic.accepted,
         "before": diagnostic.before,
     }
-    return found | {key: value for key, value in further.items() if value}
+    return fields | {key: value for key, value in further.items() if value}
 
 
 def _finding(finding: Finding) -> Json:
@@ -97,30 +98,35 @@ def _finding(finding: Finding) -> Json:
         **place(finding.span),
         "sandbox": finding.sandbox.id if finding.sandbox else None,
         "cause": {"key": finding.cause.key, "summary": finding.cause.summary},
-        "paths": [path_json(each) for each in finding.paths],
+        "paths": [path_json(path) for path in finding.paths],
         "omitted_paths": finding.omitted,
-        "fix": [fix_json(each) for each in finding.fixes],
+        "fix": [fix_json(fix) for fix in finding.fixes],
         "novelty": finding.novelty,
         "removed": finding.opening.removed if finding.opening else None,
     }
 
 
 def fix_json(fix: Fix) -> Json:
-    found: Json = {**place(fix.span), "advice": fix.advice, "closes": fix.closes}
-    return found | {"edits": list(map(_edit, fix.edits))} if fix.edits else found
+    fields: Json = {**place(fix.span), "advice": fix.advice, "closes": fix.closes}
+    return fields | {"edits": list(map(_edit, fix.edits))} if fix.edits else fields
 
 
 def _edit(edit: Edit) -> Json:
-    found: Json = {"action": edit.action.value, **place(edit.span)}
+    fields: Json = {"action": edit.action.value, **place(edit.span)}
     if (span := edit.span) and span.column:
-        found |= {"column": span.column, "end_line": span.end_line, "end_column": span.end_column}
-    return found | ({"keys": edit.keys} if edit.keys else {}) | ({"text": edit.text} if edit.text else {})
+        fields |= {"column": span.column, "end_line": span.end_line, "end_column": span.end_column}
+    return fields | ({"keys": edit.keys} if edit.keys else {}) | ({"text": edit.text} if edit.text else {})
 
 
 def _comparison(comparison: Comparison) -> Json:
     closed = [
-        {"rule": each.rule, "severity": str(each.severity), "message": each.message, "fingerprint": each.fingerprint}
-        for each in comparison.closed
+        {
+            "rule": closed.rule,
+            "severity": str(closed.severity),
+            "message": closed.message,
+            "fingerprint": closed.fingerprint,
+        }
+        for closed in comparison.closed
     ]
     return {"base": comparison.base, "unchanged_paths": comparison.unchanged, "closed": closed}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.findings import Finding, Fix, Plan, ScanResult
@@ -25,7 +25,7 @@ def inline(text: str) -> str:
     if len(parts) % 2 == 0:
         parts = ["`".join(parts)]
     return "".join(
-        f"`{part}`" if index % 2 and part.strip() else _MARKUP.sub(lambda found: f"&#{ord(found[0])};", part)
+        f"`{part}`" if index % 2 and part.strip() else _MARKUP.sub(lambda match: f"&#{ord(match[0])};", part)
         for index, part in enumerate(parts)
     )
 
@@ -52,15 +52,19 @@ def _finding(finding: Finding) -> Iterator[str]:
 def _ending(result: ScanResult) -> Iterator[str]:
     yield from _section("Smallest fix", [_change(plan, fix) for plan in result.plans for fix in plan.fixes])
     if result.comparison:
-        yield from _section("Closed by this change", [_row(each.message) for each in result.comparison.closed])
-    for level, title in ((Level.ERROR, "Not read"), (Level.WARNING, "Blind spots")):
-        found = sorted((each for each in result.diagnostics if each.level is level), key=lambda each: not each.fails())
-        yield from _section(title, list(map(_diagnostic, found)))
-    yield from _section(
-        "Expires soon", [_diagnostic(each) for each in result.diagnostics if each.code is Code.EXPIRING]
-    )
+        yield from _section("Closed by this change", [_row(closed.message) for closed in result.comparison.closed])
+    yield from _diagnostics(result.diagnostics)
     if result.coverage.skipped:
         yield from _section("Skipped", [_row(skipped_folders(result.coverage.skipped))])
+
+
+def _diagnostics(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
+    failing_first = sorted(diagnostics, key=lambda diagnostic: not diagnostic.fails())
+    for level, title in ((Level.ERROR, "Not read"), (Level.WARNING, "Blind spots")):
+        rows = [_diagnostic(diagnostic) for diagnostic in failing_first if diagnostic.level is level]
+        yield from _section(title, rows)
+    expiring = [_diagnostic(diagnostic) for diagnostic in diagnostics if diagnostic.code is Code.EXPIRING]
+    yield from _section("Expires soon", expiring)
 
 
 def _diagnostic(diagnostic: Diagnostic) -> str:

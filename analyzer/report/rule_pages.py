@@ -5,8 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.rows import Row, Table
 from analyzer.model.findings import RuleInfo
 from analyzer.report.page import Display, Page, Piece, Style
+
+
+class StandardRow(Row, frozen=True):
+    name: str
+    ids: dict[str, str]  # with their titles
+
+
+class StandardsTable(Table, frozen=True):
+    file = "standards"
+
+    standards: dict[str, StandardRow]
 
 
 def render_list(rules: Sequence[RuleInfo], display: Display) -> str:
@@ -38,7 +50,8 @@ def render_reference(rules: Sequence[RuleInfo]) -> str:
     ]
     for rule in rules:
         lines += [f"## `{rule.id}`", f"{rule.title}. At worst **{rule.severity}**.", *_paragraphs(rule)]
-        lines += filter(None, ["\n".join(f"- {line}" for line in _standards(rule))])
+        if standards := _standards(rule):
+            lines.append("\n".join(f"- {line}" for line in standards))
     return "\n\n".join(lines) + "\n"
 
 
@@ -48,13 +61,13 @@ def _paragraphs(rule: RuleInfo) -> list[str]:
 
 def _standards(rule: RuleInfo) -> list[str]:
     """One line for each standard that its tags name, and one for any other tags."""
-    standards = Catalog().table("standards")["standards"]
+    standards = Catalog().read(StandardsTable).standards
     named: dict[str, list[str]] = {}
     for tag in rule.tags:
         key, _, id = tag.partition("/")
         if key in standards:
-            title = standards[key]["ids"].get(id)
-            named.setdefault(standards[key]["name"], []).append(f"{id} ({title})" if title else id)
+            title = standards[key].ids.get(id)
+            named.setdefault(standards[key].name, []).append(f"{id} ({title})" if title else id)
         else:
             named.setdefault("Tags", []).append(tag)
     return [f"{name}: {'; '.join(ids)}" for name, ids in named.items()]

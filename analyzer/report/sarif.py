@@ -42,7 +42,9 @@ def stream_scan(result: ScanResult) -> Iterator[str]:
     rules = {rule.id: rule for rule in (*result.rules, *(finding.rule for finding in result.findings))}
     indexes = {rule_id: index for index, rule_id in enumerate(rules)}
     # GitHub rates every alert by its rule, so a rule is rated no worse than the worst that it found.
-    worst = {each.rule.id: each.severity for each in sorted(result.findings, key=lambda each: each.severity)}
+    worst = {
+        finding.rule.id: finding.severity for finding in sorted(result.findings, key=lambda finding: finding.severity)
+    }
     described = [_rule(rule, worst.get(rule.id, rule.severity)) for rule in rules.values()]
     driver = om.ToolComponent(name="Sandpath", version=VERSION, semantic_version=VERSION, rules=described)
     kept, diagnostics = result.findings[:MOST_RESULTS], list(result.diagnostics)
@@ -57,7 +59,7 @@ def stream_scan(result: ScanResult) -> Iterator[str]:
     room = min(MOST_FLOW_STEPS, MOST_RUN_STEPS // max(len(kept), 1))
     invocation = om.Invocation(
         execution_successful=not result.incomplete(),
-        tool_execution_notifications=[_notification(each) for each in diagnostics],
+        tool_execution_notifications=[_notification(diagnostic) for diagnostic in diagnostics],
     )
     run = om.Run(
         tool=om.Tool(driver=driver),
@@ -181,7 +183,7 @@ def _serialise(value: Any) -> object:
 @cache
 def _fields(model: Any) -> list[tuple[str, str, object]]:
     """The attribute, SARIF key and default of each property of a sarif-om class."""
-    return [(each.name, each.metadata["schema_property_name"], _default(each)) for each in model.__attrs_attrs__]
+    return [(field.name, field.metadata["schema_property_name"], _default(field)) for field in model.__attrs_attrs__]
 
 
 def _default(attribute: Any) -> object:

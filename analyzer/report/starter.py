@@ -58,7 +58,7 @@ def _rows(result: ScanResult, zone: Zone, nodes: Sequence[Node], lead: str) -> I
 
     def preference(name: str) -> tuple[bool, int]:
         selected = names.select(name, prefer_workloads=zone is Zone.SANDBOX, for_zone=True)
-        return any((each.id, each.zone) not in meant for each in selected), len({each.id for each in selected})
+        return any((node.id, node.zone) not in meant for node in selected), len({node.id for node in selected})
 
     for name, node in {min(node.names, key=preference): node for node in nodes[:_MOST]}.items():
         reason = (

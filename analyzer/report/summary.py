@@ -28,9 +28,10 @@ _LEVELS = {
 
 
 def add_plans(page: Page, result: ScanResult) -> None:
-    """With one failing finding, its own fix has said it all."""
+    """The smallest fix for each sandbox, unless the only one repeats the fix of a finding."""
     plans = result.plans
-    if len(plans) == 1 and any(each.fixes[:1] and set(plans[0].fixes) == set(each.fixes) for each in result.findings):
+    shown = (set(finding.fixes) for finding in result.findings if finding.fixes)
+    if len(plans) == 1 and set(plans[0].fixes) in shown:
         return
     for plan in plans[:_MOST_PLANS]:
         add_plan(page, plan, "failing path", "failing paths")
@@ -68,7 +69,7 @@ def add_edits(page: Page, fix: Fix, indent: int) -> None:
 def add_history(page: Page, result: ScanResult) -> None:
     if comparison := result.comparison:
         _add_rows(page, "Compared", [f"with {comparison.base}; {count(comparison.unchanged, 'older path')} left out"])
-        _add_rows(page, "Closed", _capped([each.message for each in comparison.closed]))
+        _add_rows(page, "Closed", _capped([closed.message for closed in comparison.closed]))
     if result.suppressed:
         _add_rows(
             page, "Suppressed", [f"{count(result.suppressed, 'path')}, by exceptions, intended access or the baseline"]
@@ -76,7 +77,7 @@ def add_history(page: Page, result: ScanResult) -> None:
 
 
 def add_coverage(page: Page, coverage: Coverage) -> None:
-    deployments = [f"`{each.name}` ({each.format})" for each in coverage.deployments]
+    deployments = [f"`{deployment.name}` ({deployment.format})" for deployment in coverage.deployments]
     total = f"{count(len(coverage.files), 'file')} in {count(len(deployments), 'deployment')}"
     if len(deployments) == 1:
         _add_rows(page, "Read", [f"{total}: {deployments[0]}"])
@@ -104,32 +105,44 @@ def add_zone(page: Page, label: str, nodes: Iterable[Node]) -> None:
 def add_diagnostics(page: Page, diagnostics: Iterable[Diagnostic]) -> None:
     """Every error has a line of its own. A blind spot or a note that several places share is said once."""
     groups: defaultdict[object, list[Diagnostic]] = defaultdict(list)
-    for each in diagnostics:
-        groups[each if each.level is Level.ERROR else (each.level, each.message)].append(each)
-    for group in groups.values():
-        places = listing((place(each.span).text for each in group if each.span), _MOST_PLACES)
-        where = [Piece(places, Style.PLACE), Piece(": ")] if places else []
-        before = Piece(" (as before)" if all(each.before for each in group) else "", Style.FAINT)
-        page.add(_LEVELS[group[0].level], before, ": ", *where, group[0].message, hang=2)
-        if first := next((each for each in group if each.level is Level.WARNING and each.fails()), None):
-            page.add(f"  It matters because {first.matters}.", hang=2)
+    for diagnostic in diagnostics:
+        key = diagnostic if diagnostic.level is Level.ERROR else (diagnostic.level, diagnostic.message)
+        groups[key].append(diagnostic)
+    for alike in groups.values():
+        _add_diagnostic(page, alike)
+
+
+def _add_diagnostic(page: Page, alike: Sequence[Diagnostic]) -> None:
+    places = listing((place(diagnostic.span).text for diagnostic in alike if diagnostic.span), _MOST_PLACES)
+    where = [Piece(places, Style.PLACE), Piece(": ")] if places else []
+    before = Piece(" (as before)" if all(diagnostic.before for diagnostic in alike) else "", Style.FAINT)
+    page.add(_LEVELS[alike[0].level], before, ": ", *where, alike[0].message, hang=2)
+    for diagnostic in alike:
+        if diagnostic.level is Level.WARNING and diagnostic.fails():
+            page.add(f"  It matters because {diagnostic.matters}.", hang=2)
+            break
 
 
 def add_weighed_diagnostics(page: Page, diagnostics: Sequence[Diagnostic], strict: bool) -> None:
     """The blind spots that do not fail the run are counted, and the first that does shows how to accept one."""
-    # With no production to lose, no scan fails; but the reader must see why it is so quiet.
-    shown = [each for each in diagnostics if each.level is Level.NOTE or each.code is Code.NO_PRODUCTION]
-    diagnostics = [each for each in diagnostics if each.level is not Level.NOTE and each.code is not Code.NO_PRODUCTION]
-    minor = [each for each in diagnostics if each.accepted or (each.level is Level.WARNING and not each.fails(strict))]
-    add_diagnostics(page, (each for each in diagnostics if not each.accepted and each.level is Level.ERROR))
-    failing = [each for each in diagnostics if each.level is Level.WARNING and each.fails(strict)]
-    add_diagnostics(page, failing)
+    errors, failing, minor, notes = [], [], [], []
+    for diagnostic in diagnostics:
+        # With no production to lose, no scan fails; but the reader must see why it is so quiet.
+        if diagnostic.level is Level.NOTE or diagnostic.code is Code.NO_PRODUCTION:
+            notes.append(diagnostic)
+        elif diagnostic.level is Level.ERROR and not diagnostic.accepted:
+            errors.append(diagnostic)
+        elif diagnostic.fails(strict):
+            failing.append(diagnostic)
+        else:
+            minor.append(diagnostic)
+    add_diagnostics(page, [*errors, *failing])
     if failing:
         page.add("To accept a blind spot, put it in sandpath.yaml:")
         page.add("  ", Piece(f"blind_spots: [{_acceptance(failing[0])}]", Style.PLACE))
     if minor:
         page.add(Piece("other blind spots" if failing else "blind spots", Style.MINOR), f": {_tally(minor)}", hang=2)
-    add_diagnostics(page, shown)
+    add_diagnostics(page, notes)
 
 
 def _acceptance(diagnostic: Diagnostic) -> str:
@@ -139,13 +152,16 @@ def _acceptance(diagnostic: Diagnostic) -> str:
 
 
 def _tally(minor: Sequence[Diagnostic]) -> str:
-    kinds = Counter(
-        "accepted" if each.accepted else "from before this change" if each.before else "that no sandbox depends on"
-        for each in minor
-    )
-    files = listing(dict.fromkeys(each.span.file for each in minor if each.span), _MOST_PLACES)
+    kinds = Counter(map(_why_minor, minor))
+    files = listing((diagnostic.span.file for diagnostic in minor if diagnostic.span), _MOST_PLACES)
     counts = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items())
     return f"{counts}{f' ({files})' if files else ''}; `--format json` lists them"
+
+
+def _why_minor(diagnostic: Diagnostic) -> str:
+    if diagnostic.accepted:
+        return "accepted"
+    return "from before this change" if diagnostic.before else "that no sandbox depends on"
 
 
 def add_how_to_declare(page: Page, command: str, candidates: Sequence[Node]) -> None:

@@ -28,7 +28,8 @@ _SEVERITY_STYLES = {
 
 def render_scan(result: ScanResult, verdict: Verdict, display: Display) -> str:
     page = Page(display)
-    for alike in _group_alike(each for each in result.findings if not _is_minor_posture(each)):
+    in_full = [finding for finding in result.findings if not _is_minor_posture(finding)]
+    for alike in _group_alike(in_full):
         if alike[0].severity is Severity.LOW:
             _add_brief_finding(page, alike)
         else:
@@ -60,7 +61,11 @@ def render_reach(result: ReachResult, verdict: Verdict, display: Display) -> str
 def render_outcome(result: Result, verdict: Verdict, display: Display) -> str:
     """What kept the run from passing and the verdict alone, for a run whose report goes to a file."""
     page = Page(display)
-    causes = (each for each in result.diagnostics if each.level is Level.ERROR or each.fails(verdict.strict))
+    causes = (
+        diagnostic
+        for diagnostic in result.diagnostics
+        if diagnostic.level is Level.ERROR or diagnostic.fails(verdict.strict)
+    )
     summary.add_diagnostics(page, causes)
     summary.add_verdict(page, verdict)
     return str(page)
@@ -73,7 +78,7 @@ def render_usage_error(error: UsageError, display: Display) -> str:
 
 
 def _close(page: Page, result: Result, verdict: Verdict, command: str) -> str:
-    """`command` is how to name a source, should there be none: that blind spot is given at more length."""
+    """Ends a report with its diagnostics and verdict. `command` shows how to name a source, should there be none."""
     page.gap()
     others = [diagnostic for diagnostic in result.diagnostics if diagnostic.code is not Code.NO_SANDBOX]
     summary.add_weighed_diagnostics(page, others, verdict.strict)
@@ -89,9 +94,8 @@ def _group_alike(findings: Iterable[Finding]) -> list[list[Finding]]:
     groups: defaultdict[object, list[Finding]] = defaultdict(list)
     for finding in findings:
         gains = frozenset((path.target.id, path.access, path.certain) for path in finding.paths)
-        groups[finding.rule.id, finding.severity, finding.cause.key, gains, finding.omitted, finding.opening].append(
-            finding
-        )
+        key = (finding.rule.id, finding.severity, finding.cause.key, gains, finding.omitted, finding.opening)
+        groups[key].append(finding)
     return list(groups.values())
 
 
@@ -120,7 +124,7 @@ def _add_finding(page: Page, alike: Sequence[Finding], result: Result) -> None:
 def _add_brief_finding(page: Page, alike: Sequence[Finding]) -> None:
     _add_heading(page, alike)
     firsts = [finding.fixes[0] if finding.fixes else finding.cause for finding in alike]
-    places = listing(place(each.span).text for each in firsts)
+    places = listing(place(fix.span).text for fix in firsts)
     page.add(Piece("  fix: ", Style.GOOD), Piece(places, Style.PLACE), f"  {firsts[0].advice}", hang=7)
 
 
@@ -134,7 +138,7 @@ def _add_posture(page: Page, findings: Iterable[Finding]) -> None:
     for finding in findings:
         by_sandbox[finding.paths[0].source.id].append(finding)
     for own in by_sandbox.values():
-        sandbox, weaknesses = own[0].paths[0].source, "; ".join(each.cause.summary for each in own)
+        sandbox, weaknesses = own[0].paths[0].source, "; ".join(finding.cause.summary for finding in own)
         label = Piece(f"{Severity.LOW}[posture]", _SEVERITY_STYLES[Severity.LOW])
         page.add(label, f": sandbox `{sandbox.name}` has {weaknesses}  ", place(sandbox.span or own[0].span), hang=2)
 
@@ -165,7 +169,7 @@ def _add_fixes(page: Page, alike: Sequence[Finding]) -> None:
         page.add(Piece("  fix: ", Style.GOOD), first, f"  {advice}", Piece(shares[first], Style.FAINT), hang=7)
         summary.add_edits(page, examples[advice], indent=7)
         if others:
-            page.add("       likewise at ", Piece(listing(each.text for each in others), Style.PLACE), hang=9)
+            page.add("       likewise at ", Piece(listing(other.text for other in others), Style.PLACE), hang=9)
     rest = {place(fix.span) for finding in alike for fix in finding.fixes}.difference(*places.values())
     if rest:
         page.add(Piece("  fix: ", Style.GOOD), f"{count(len(rest), 'more place')}, which `--format json` lists", hang=7)
@@ -179,7 +183,7 @@ def _fixes_by_line(finding: Finding) -> dict[Piece, list[Fix]]:
 
 
 def _share(finding: Finding, fixes: Sequence[Fix]) -> str:
-    """Says so when one line is behind only some of the targets."""
+    """How many of a finding's targets one line is behind, if that is not all of them."""
     closes, targets = sum(fix.closes for fix in fixes), len(finding.paths) + finding.omitted
     return f" ({closes:,} of {targets:,} targets)" if 0 < closes < targets else ""
 

@@ -41,29 +41,30 @@ class Verdict(Struct, frozen=True):
 def judge_scan(result: ScanResult, fail_on: Severity | None = Severity.HIGH, strict: bool = False) -> Verdict:
     """With `fail_on` None, no finding fails the scan."""
     gaps = _gaps(result) + ([] if result.sandboxes else [NO_SANDBOX])
-    found = _tally(result.findings) + (" in this change" if result.comparison else "")
-    if fail_on is not None and any(finding.fails(fail_on) for finding in result.findings):
-        return Verdict(Status.FINDINGS, "failed", "; ".join([found, *gaps]), bool(gaps), strict)
-    if result.findings:
-        found += ", and `--fail-on none` lets all pass" if fail_on is None else f", none at or above {fail_on}"
-    reason = "; ".join([found, *gaps])
+    tally = _tally(result.findings) + (" in this change" if result.comparison else "")
+    if _has_failing_finding(result, fail_on):
+        return Verdict(Status.FINDINGS, "failed", "; ".join([tally, *gaps]), qualified=bool(gaps), strict=strict)
     if not result.sandboxes:
         return _without_sandbox(result, strict)
+    if result.findings:
+        tally += ", and `--fail-on none` lets all pass" if fail_on is None else f", none at or above {fail_on}"
+    reason = "; ".join([tally, *gaps])
     if result.incomplete(strict):
-        return Verdict(Status.INCOMPLETE, "incomplete", reason, True, strict)
+        return _incomplete(reason, strict)
     if gaps:
-        return Verdict(Status.PASSED, "passed with blind spots", reason, True, strict)
-    if result.findings or result.suppressed or (result.comparison and result.comparison.unchanged):
-        return Verdict(Status.PASSED, "passed", reason, False)
-    return Verdict(Status.PASSED, "clean", f"{found} for {count(len(result.sandboxes), 'sandbox', 'sandboxes')}", False)
+        return Verdict(Status.PASSED, "passed with blind spots", reason, qualified=True, strict=strict)
+    if _has_paths(result):
+        return Verdict(Status.PASSED, "passed", reason, qualified=False)
+    sandboxes = count(len(result.sandboxes), "sandbox", "sandboxes")
+    return Verdict(Status.PASSED, "clean", f"{tally} for {sandboxes}", qualified=False)
 
 
 def judge_done(result: Result, what: str, strict: bool = False) -> Verdict:
-    """For a command that only writes something, and so does not claim that there is no path."""
+    """The verdict of a command that only writes something, and so does not claim that there is no path."""
     reason = "; ".join([what, *_gaps(result)])
     if result.unread(strict):
-        return Verdict(Status.INCOMPLETE, "incomplete", reason, True, strict)
-    return Verdict(Status.PASSED, "wrote", reason, not result.complete, strict)
+        return _incomplete(reason, strict)
+    return Verdict(Status.PASSED, "wrote", reason, qualified=not result.complete, strict=strict)
 
 
 def judge_reach(result: ReachResult, strict: bool = False) -> Verdict:
@@ -72,15 +73,28 @@ def judge_reach(result: ReachResult, strict: bool = False) -> Verdict:
     if not result.sources:
         return _without_sandbox(result, strict)
     if result.incomplete(strict):
-        return Verdict(Status.INCOMPLETE, "incomplete", reason, True, strict)
-    return Verdict(Status.PASSED, "found", reason, bool(gaps), strict)
+        return _incomplete(reason, strict)
+    return Verdict(Status.PASSED, "found", reason, qualified=bool(gaps), strict=strict)
+
+
+def _has_failing_finding(result: ScanResult, fail_on: Severity | None) -> bool:
+    return fail_on is not None and any(finding.fails(fail_on) for finding in result.findings)
+
+
+def _has_paths(result: ScanResult) -> bool:
+    """Whether any rule matched, be the path reported, suppressed or older than the change."""
+    return bool(result.findings or result.suppressed or (result.comparison and result.comparison.unchanged))
+
+
+def _incomplete(reason: str, strict: bool) -> Verdict:
+    return Verdict(Status.INCOMPLETE, "incomplete", reason, qualified=True, strict=strict)
 
 
 def _without_sandbox(result: Result, strict: bool) -> Verdict:
     reason = "; ".join([NO_SANDBOX, *_gaps(result)])
     if result.incomplete(strict):
-        return Verdict(Status.INCOMPLETE, "incomplete", reason, True, strict)
-    return Verdict(Status.PASSED, "nothing checked", reason, True, strict)
+        return _incomplete(reason, strict)
+    return Verdict(Status.PASSED, "nothing checked", reason, qualified=True, strict=strict)
 
 
 def _tally(findings: Iterable[Finding]) -> str:

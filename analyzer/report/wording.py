@@ -5,17 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from analyzer.model.diagnostics import Diagnostic, Level
-from analyzer.model.edges import Access, Mechanism
+from analyzer.model.edges import Mechanism
 from analyzer.model.findings import Path
 from analyzer.model.nodes import RESERVED, Node
-
-_VERBS = {
-    Access.REACH: "connect to",
-    Access.CREDENTIAL: "use a credential of",
-    Access.READ: "read",
-    Access.WRITE: "write to",
-    Access.CONTROL: "take over",
-}
 
 
 def count(number: int, singular: str, plural: str | None = None) -> str:
@@ -42,7 +34,7 @@ def ability(path: Path) -> str:
     """What a path lets its source do, to stand before the target: "can read"."""
     if path.via is Mechanism.POSTURE:
         return "has"
-    return f"{'can' if path.certain else 'may'} {_VERBS[path.access]}"
+    return f"{'can' if path.certain else 'may'} {path.access.verb}"
 
 
 def skipped_folders(folders: Sequence[str]) -> str:

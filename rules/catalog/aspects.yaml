@@ -1,6 +1,6 @@
 # The aspects that `sandpath explain` gives a verdict on. A finding of one of an aspect's `rules` opens it however low it
 # is, and one of its `remarks` is only mentioned. Any other belongs to the `mechanisms` of its paths, and opens the aspect
-# if it is above low. `otherwise` is what is said of an aspect with no finding and no barrier; with none, it is unknown.
+# if it is above low. `otherwise` is what is said of an aspect with no finding and no blocker; with none, it is unknown.
 aspects:
   - aspect: identity
     mechanisms: [identity, supply]

@@ -80,7 +80,6 @@ def report(**options):
 @pytest.fixture
 def small_hubs(monkeypatch):
     monkeypatch.setattr("analyzer.policy.evaluate.Searcher", lambda graph: Searcher(graph, large_hub=3))
-    monkeypatch.setattr("analyzer.diff.base_paths.Searcher", lambda graph: Searcher(graph, large_hub=3))
 
 
 @pytest.fixture

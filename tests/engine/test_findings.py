@@ -3,7 +3,7 @@ import random
 import pytest
 
 import analyzer
-from analyzer.engine.findings import evaluate
+from analyzer.engine.findings import group
 from analyzer.engine.matches import Matcher
 from analyzer.engine.search import Searcher
 from analyzer.loader.request import Request
@@ -95,7 +95,8 @@ def test_sharing_the_search_beyond_hubs_changes_no_finding(repo, seed):
     analysis = analyse(Request(["."]))
 
     def summary(large_hub):
-        found = evaluate(Matcher(Searcher(analysis.graph, large_hub=large_hub), analysis.rules), analysis.sandboxes)
+        matcher = Matcher(Searcher(analysis.graph, large_hub=large_hub), analysis.rules)
+        found = group(matcher, matcher.exposures(analysis.sandboxes))
         return [
             (
                 each.fingerprint,

@@ -153,5 +153,5 @@ def test_sources_with_modest_hubs_of_their_own_share_the_large_hub_behind_them()
             connect(graph, role, target, Access.CONTROL)
     searcher = Searcher(graph.freeze(), large_hub=2)
     first, second = map(searcher.search, boxes)
-    assert first.beyond
-    assert first.beyond is second.beyond
+    assert first.shared
+    assert first.shared is second.shared

@@ -20,21 +20,21 @@ class Facts:
     """All that the stages so far have found. Each stage adds its own, and asks by type for what it can use."""
 
     def __init__(self) -> None:
-        self._found: list[object] = []
+        self._facts: list[object] = []
 
-    def add(self, found: Iterable[object]) -> None:
-        self._found += list(found)
+    def add(self, facts: Iterable[object]) -> None:
+        self._facts += list(facts)
 
     def of(self, kind: type[T]) -> list[T]:
-        return [fact for fact in self._found if isinstance(fact, kind)]
+        return [fact for fact in self._facts if isinstance(fact, kind)]
 
     def take(self, kind: type[T]) -> list[T]:
         """Removes the facts of a type, for a stage that puts others in their place."""
         taken = self.of(kind)
-        self._found = [fact for fact in self._found if not isinstance(fact, kind)]
+        self._facts = [fact for fact in self._facts if not isinstance(fact, kind)]
         return taken
 
     def deployments(self) -> list[Deployment]:
         """The `deployment` of every fact that has one, by format."""
-        found = dict.fromkeys(fact.deployment for fact in self._found if isinstance(fact, _Deployed))
-        return sorted(found, key=lambda deployment: deployment.format)
+        deployments = dict.fromkeys(fact.deployment for fact in self._facts if isinstance(fact, _Deployed))
+        return sorted(deployments, key=lambda deployment: deployment.format)

@@ -41,8 +41,12 @@ def render_scan(result: ScanResult, verdict: Verdict) -> str:
             if node.zoning
         ],
         "diagnostics": [
-            {"level": _LEVELS[each.level], "at": str(each.span or ""), "message": weighed_message(each)}
-            for each in result.diagnostics
+            {
+                "level": _LEVELS[diagnostic.level],
+                "at": str(diagnostic.span or ""),
+                "message": weighed_message(diagnostic),
+            }
+            for diagnostic in result.diagnostics
         ],
     }
     script, style = "".join(map(_asset, _SCRIPTS)), _asset("report.css")
@@ -62,9 +66,9 @@ def _digest(text: str) -> str:
 
 def _printable(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _printable(each) for key, each in value.items()}
+        return {key: _printable(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_printable(each) for each in value]
+        return [_printable(item) for item in value]
     return visible(value) if isinstance(value, str) else value
 
 
