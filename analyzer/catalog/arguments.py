@@ -31,7 +31,9 @@ _NO_VALUE = re.compile(r"--?[a-z][a-z-]*|[.~]?/[a-z0-9_./-]*|[-&|;<>\\]*")
 _PUNCTUATION = "\"'\\,;[]() \r"
 
 
-class Arguments:
+class SecretArguments:
+    """Searches source text by the options and commands that rules/catalog/secrets.yaml lists."""
+
     def __init__(self, catalog: Catalog) -> None:
         table = catalog.read(SecretsTable)
         self._finder = catalog.view(SecretFinder)

@@ -22,7 +22,8 @@ class Globs:
         whole, starts, others = set(), [], []
         ends: list[str] = []
         parts: list[str] = []
-        for glob in map(str.lower, self.patterns) if any_case else self.patterns:
+        for pattern in self.patterns:
+            glob = pattern.lower() if any_case else pattern
             core = glob.strip("*")
             if _SPECIAL.search(core):
                 others.append((_SPECIAL.split(glob), glob))

@@ -29,7 +29,7 @@ def has_unknown_host(value: str) -> bool:
     return "${" in host
 
 
-class Hostnames:
+class HostnameIndex:
     """The names by which workloads and tool servers are called within their environment."""
 
     def __init__(self, workloads: Workloads, tool_servers: Iterable[ToolServer]) -> None:

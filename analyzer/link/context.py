@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from analyzer.catalog import Catalog
 from analyzer.files.workspace import Workspace
-from analyzer.link.addresses import Hostnames
+from analyzer.link.addresses import HostnameIndex
 from analyzer.link.mounted_files import MountedFiles
 from analyzer.link.secrets.occurrences import Occurrence
 from analyzer.link.workloads import Workloads
@@ -38,7 +38,7 @@ class Context:
         for setting in inventory.settings:
             self.settings[setting.holder].append(setting)
         self.workloads = Workloads(inventory, self.settings, catalog)
-        self.hostnames = Hostnames(self.workloads, inventory.tools.servers)
+        self.hostnames = HostnameIndex(self.workloads, inventory.tools.servers)
         self.mounted_files = MountedFiles(inventory, workspace)
         self.sandboxes: list[Node] = []
         self.secrets: list[Occurrence] = []

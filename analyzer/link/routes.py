@@ -16,7 +16,7 @@ from analyzer.model.ports import ALL_PORTS, Ports
 _PASSES_ON = (Kind.NETWORK, Kind.HOST, Kind.TOOL)
 
 
-class Route(NamedTuple):
+class DirectRoute(NamedTuple):
     """A way in which one workload can connect to another. A `listed` one leads to some hosts of the internet only."""
 
     ports: Ports
@@ -24,21 +24,21 @@ class Route(NamedTuple):
     listed: bool = False
 
 
-class Routes:
+class DirectRoutes:
     """The routes of each workload, worked out once."""
 
     def __init__(self, graph: Graph, workloads: Workloads) -> None:
         self._graph = graph
         self._workloads = workloads
-        self._routes: dict[Node, dict[Node, list[Route]]] = {}
+        self._routes: dict[Node, dict[Node, list[DirectRoute]]] = {}
 
-    def of(self, source: Node) -> dict[Node, list[Route]]:
+    def of(self, source: Node) -> dict[Node, list[DirectRoute]]:
         """Where a workload can connect to by itself. Not for use while its own edges are being worked out."""
         if source not in self._routes:
             self._routes[source] = routes_from(self._graph, source)
         return self._routes[source]
 
-    def destinations(self, source: Node) -> Iterator[tuple[Node, Route]]:
+    def destinations(self, source: Node) -> Iterator[tuple[Node, DirectRoute]]:
         """The routes to what listens. One to a store counts only on the store's own ports."""
         for target, routes in self.of(source).items():
             if SYNTHETIC in target.traits or target.kind is Kind.HOST:
@@ -53,10 +53,10 @@ class Routes:
         return [route.assumption for route in self.of(source).get(target, ()) if ports is None or ports & route.ports]
 
 
-def routes_from(graph: Graph, source: Node) -> dict[Node, list[Route]]:
+def routes_from(graph: Graph, source: Node) -> dict[Node, list[DirectRoute]]:
     """A search through networks, hosts and tools that keeps each route which no earlier one covers."""
-    routes: dict[Node, list[Route]] = {}
-    pending = deque((edge, Route(ALL_PORTS)) for edge in graph.edges(source, Access.CONTROL))
+    routes: dict[Node, list[DirectRoute]] = {}
+    pending = deque((edge, DirectRoute(ALL_PORTS)) for edge in graph.edges(source, Access.CONTROL))
     while pending:
         edge, before = pending.popleft()
         route, target = _extended(before, edge), edge.target
@@ -69,16 +69,16 @@ def routes_from(graph: Graph, source: Node) -> dict[Node, list[Route]]:
     return routes
 
 
-def _extended(before: Route, edge: Edge) -> Route | None:
+def _extended(before: DirectRoute, edge: Edge) -> DirectRoute | None:
     if edge.via is not Mechanism.NETWORK or edge.grants is not Access.REACH:
         return None
     if edge.on_ports is not None and not edge.on_ports & before.ports:
         return None
     listed = before.listed or edge.traits >= ALLOW_LIST
-    return Route(edge.ports or before.ports, before.assumption or edge.assumes, listed)
+    return DirectRoute(edge.ports or before.ports, before.assumption or edge.assumes, listed)
 
 
-def _is_covered(route: Route, known: list[Route]) -> bool:
+def _is_covered(route: DirectRoute, known: list[DirectRoute]) -> bool:
     """Whether a known route is as certain, as unrestricted, and open on all the same ports."""
     return any(
         (route.assumption or not other.assumption) and other.listed <= route.listed and not route.ports - other.ports

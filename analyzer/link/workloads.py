@@ -19,7 +19,7 @@ _BARE_HOST = re.compile(r"([\w.-]+)(:\d+)?")
 _ADDRESS_WORDS = frozenset({"host", "hostname", "domain", "addr", "address", "endpoint", "url", "uri", "server"})
 
 
-class Call(NamedTuple):
+class WorkloadCall(NamedTuple):
     """A setting that gives its holder the address of `target`."""
 
     setting: ConfigValue
@@ -65,13 +65,13 @@ class Workloads:
         """The settings of other workloads that have the address of this one."""
         return [call.setting for call in self.calls if call.target is target]
 
-    def _calls_of(self, caller: Node) -> Iterator[Call]:
+    def _calls_of(self, caller: Node) -> Iterator[WorkloadCall]:
         alternatives = caller.deployment.alternatives if caller.deployment else set()
         for setting in self._settings.get(caller, ()):
             for host in _called_hosts(setting):
                 for target in self._by_hostname.get((self.environment(caller), host.lower()), ()):
                     if target is not caller and target.deployment not in alternatives:
-                        yield Call(setting, target)
+                        yield WorkloadCall(setting, target)
 
 
 def image_names(workload: WorkloadSpec) -> list[str]:

@@ -10,7 +10,7 @@ import analyzer
 from tests.support.pairs import AWS, MEMBER, SANDBOX, assigned, azure, compose, function, gcp, hcl, kube, pod, scan
 from tests.support.scans import FIXTURES
 
-LIMITS, PRIVILEGES, RESET, LOGGING = (f"posture-{each}" for each in ("limits", "privileges", "reset", "logging"))
+LIMITS, PRIVILEGES, RESET, LOGGING = (f"posture-{topic}" for topic in ("limits", "privileges", "reset", "logging"))
 SAFE = "runAsNonRoot: true, readOnlyRootFilesystem: true"
 PROFILE = "securityContext: {seccompProfile: {type: RuntimeDefault}}"
 VPC = hcl(
@@ -214,9 +214,11 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_a_weakness_is_one_low_finding(repo, case):
     files, rule, said = CASES[case]
-    leaky, sealed = ([each for each in scan(repo, files, side).findings if each.rule.id == rule] for side in (1, 2))
-    assert [(str(each.severity), said in each.message) for each in leaky] == [("low", True)]
-    assert [each.message for each in sealed] == []
+    leaky, sealed = (
+        [finding for finding in scan(repo, files, side).findings if finding.rule.id == rule] for side in (1, 2)
+    )
+    assert [(str(finding.severity), said in finding.message) for finding in leaky] == [("low", True)]
+    assert [finding.message for finding in sealed] == []
 
 
 def sandpath(*arguments):
@@ -246,18 +248,20 @@ def test_a_weakness_is_no_target(repo):
 @pytest.mark.parametrize(("rule", "aspect"), [(LIMITS, "limits"), (RESET, "reset"), (LOGGING, "logging")])
 def test_an_explanation_has_the_weak_aspect_open_and_the_others_contained(rule, aspect):
     (account,) = analyzer.explain("sandbox", FIXTURES / rule / "leaky").accounts
-    assert {each.aspect: each.state for each in account.verdicts if each.state != "contained"} == {aspect: "open"}
+    assert {verdict.aspect: verdict.state for verdict in account.verdicts if verdict.state != "contained"} == {
+        aspect: "open"
+    }
 
 
 def test_privileges_are_a_remark_on_the_runtime():
     (account,) = analyzer.explain("sandbox", FIXTURES / PRIVILEGES / "leaky").accounts
-    (runtime,) = (each for each in account.verdicts if each.aspect == "runtime")
+    (runtime,) = (verdict for verdict in account.verdicts if verdict.aspect == "runtime")
     assert (runtime.state, "root as its user" in str(runtime.reasons)) == ("contained", True)
 
 
 def test_sarif_and_a_rules_page_name_the_standards(repo):
     repo(compose())
     rules = json.loads(sandpath("scan", "--format=sarif"))["runs"][0]["tool"]["driver"]["rules"]
-    tags = next(each["properties"]["tags"] for each in rules if each["id"] == LIMITS)
+    tags = next(rule["properties"]["tags"] for rule in rules if rule["id"] == LIMITS)
     assert {"nist-800-53/SC-6", "owasp-llm/LLM10:2025", "mitre-attack/T1499"} <= set(tags)
     assert "SC-6 (Resource Availability)" in sandpath("rules", LIMITS)

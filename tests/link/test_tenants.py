@@ -130,11 +130,13 @@ CASES = {
 
 
 def shared(repo, files, side):
-    return [each for each in scan(repo, files, side).findings if each.rule.id == "tenant-to-tenant"]
+    return [finding for finding in scan(repo, files, side).findings if finding.rule.id == "tenant-to-tenant"]
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_what_tenants_share_is_medium(repo, case):
     files, said = CASES[case]
-    assert {(str(each.severity), said in each.message) for each in shared(repo, files, 1)} == {("medium", True)}
-    assert [each.message for each in shared(repo, files, 2)] == []
+    assert {(str(finding.severity), said in finding.message) for finding in shared(repo, files, 1)} == {
+        ("medium", True)
+    }
+    assert [finding.message for finding in shared(repo, files, 2)] == []

@@ -56,7 +56,7 @@ class ProxyRequest(NamedTuple):
     has_password: bool
 
 
-class Passage(NamedTuple):
+class AllowedPorts(NamedTuple):
     """Ports that a rule lets through."""
 
     rule: AccessRule
@@ -64,21 +64,21 @@ class Passage(NamedTuple):
     certain: bool
 
 
-class _Match(NamedTuple):
+class _PortMatch(NamedTuple):
     """The ports on which a condition surely holds, and those on which it may. The second include the first."""
 
     sure: Ports
     maybe: Ports
 
     @staticmethod
-    def on_all_ports(truth: Tristate) -> _Match:
-        return _Match(TCP if truth is Tristate.YES else NO_PORTS, NO_PORTS if truth is Tristate.NO else TCP)
+    def on_all_ports(truth: Tristate) -> _PortMatch:
+        return _PortMatch(TCP if truth is Tristate.YES else NO_PORTS, NO_PORTS if truth is Tristate.NO else TCP)
 
-    def negated(self) -> _Match:
-        return _Match(TCP - self.maybe, TCP - self.sure)
+    def negated(self) -> _PortMatch:
+        return _PortMatch(TCP - self.maybe, TCP - self.sure)
 
 
-def passages(config: Config, request: ProxyRequest) -> Iterator[Passage]:
+def passages(config: Config, request: ProxyRequest) -> Iterator[AllowedPorts]:
     """The ports that each rule lets through. The first match decides; with none, Squid does the last one's opposite."""
     undecided, maybe_denied = TCP, NO_PORTS
     may_be_cut = config.cuts_tunnels and request.method == "CONNECT"
@@ -88,17 +88,17 @@ def passages(config: Config, request: ProxyRequest) -> Iterator[Passage]:
         if rule.allows:
             certain = NO_PORTS if may_be_cut else (sure & undecided) - maybe_denied
             if certain:
-                yield Passage(rule, certain, certain=True)
+                yield AllowedPorts(rule, certain, certain=True)
             if possible := (maybe & undecided) - certain:
-                yield Passage(rule, possible, certain=False)
+                yield AllowedPorts(rule, possible, certain=False)
         else:
             maybe_denied |= maybe
         undecided -= sure
 
 
-def _match_rule(config: Config, rule: AccessRule, request: ProxyRequest) -> _Match:
+def _match_rule(config: Config, rule: AccessRule, request: ProxyRequest) -> _PortMatch:
     if rule.acls is None:
-        return _Match.on_all_ports(Tristate.MAYBE)
+        return _PortMatch.on_all_ports(Tristate.MAYBE)
     return _RuleMatcher(config, request).all_of(rule.acls, wanted=rule.allows)
 
 
@@ -110,32 +110,32 @@ class _RuleMatcher:
         self._request = request
         self._groups_left = _MOST_GROUPS  # groups may contain each other
 
-    def all_of(self, words: Iterable[str], wanted: bool) -> _Match:
+    def all_of(self, words: Iterable[str], wanted: bool) -> _PortMatch:
         sure, maybe = TCP, TCP
         for word in words:
             name = word.removeprefix("!")
             acl = self._config.acls.get(name) or _BUILT_IN.get(name) or Acl("")
             match = self._acl(acl, not wanted).negated() if word.startswith("!") else self._acl(acl, wanted)
             sure, maybe = sure & match.sure, maybe & match.maybe
-        return _Match(sure, maybe)
+        return _PortMatch(sure, maybe)
 
-    def _acl(self, acl: Acl, wanted: bool) -> _Match:
+    def _acl(self, acl: Acl, wanted: bool) -> _PortMatch:
         if acl.type == "port":
             ports = _ports(acl)
-            return _Match(ports, ports if acl.complete else TCP)
+            return _PortMatch(ports, ports if acl.complete else TCP)
         if acl.type in ("any-of", "all-of") and acl.complete and self._groups_left:
             self._groups_left -= 1
             return self._group(acl, wanted)
-        return _Match.on_all_ports(_matches(acl, self._request, wanted))
+        return _PortMatch.on_all_ports(_matches(acl, self._request, wanted))
 
-    def _group(self, acl: Acl, wanted: bool) -> _Match:
+    def _group(self, acl: Acl, wanted: bool) -> _PortMatch:
         """Each line of an `all-of` is an alternative, as is each value of an `any-of`."""
         alternatives = acl.lines if acl.type == "all-of" else [[value] for value in acl.values]
         sure = maybe = NO_PORTS
         for words in alternatives:
             match = self.all_of(words, wanted)
             sure, maybe = sure | match.sure, maybe | match.maybe
-        return _Match(sure, maybe)
+        return _PortMatch(sure, maybe)
 
 
 def _ports(acl: Acl) -> Ports:

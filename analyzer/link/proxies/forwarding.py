@@ -12,10 +12,10 @@ from analyzer.link.addresses import hosts_in
 from analyzer.link.context import Context
 from analyzer.link.placeholders import placeholder_for
 from analyzer.link.proxies import acls
-from analyzer.link.proxies.acls import Passage, ProxyRequest
-from analyzer.link.proxies.parties import Parties
+from analyzer.link.proxies.acls import AllowedPorts, ProxyRequest
+from analyzer.link.proxies.parties import ProxyParties
 from analyzer.link.proxies.recognition import ProxiesTable, Proxy, recognise
-from analyzer.link.routes import Route, Routes
+from analyzer.link.routes import DirectRoute, DirectRoutes
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import ALLOW_LIST, Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import Graph
@@ -58,8 +58,8 @@ class Proxies:
     def __init__(self, context: Context, graph: Graph) -> None:
         self._context = context
         self._graph = graph
-        self._routes = Routes(graph, context.workloads)
-        self._parties = Parties(context)
+        self._routes = DirectRoutes(graph, context.workloads)
+        self._parties = ProxyParties(context)
         self._variables = _proxy_variables(context)
         self._proxies = _find_proxies(context, self._variables)
         self._placeholders: dict[_Visit, Node] = {}
@@ -113,7 +113,7 @@ class Proxies:
                 if onward := self._proxies.get(target):
                     yield replace(edge, target=self._placeholder(_Visit(visit.client, onward)), grants=Access.CONTROL)
 
-    def _passed(self, visit: _Visit, target: Node, route: Route) -> Iterator[Edge]:
+    def _passed(self, visit: _Visit, target: Node, route: DirectRoute) -> Iterator[Edge]:
         """The parts of one of the proxy's routes that its rules permit."""
         for permission in self._permissions(visit, target):
             if ports := permission.ports & route.ports:
@@ -150,12 +150,12 @@ class Proxies:
         file = next((file for file in proxy.files if file.name == line.file), None)
         return (file and self._context.mounted_files.line_of(file, line.number)) or proxy.span
 
-    def _passages(self, visit: _Visit, config: squid.Config, target: Node) -> Iterator[tuple[Passage, bool]]:
+    def _passages(self, visit: _Visit, config: squid.Config, target: Node) -> Iterator[tuple[AllowedPorts, bool]]:
         """What each rule lets through of any request that the client may make, and whether only to listed hosts."""
         callers = self._parties.of(visit.client, visit.proxy.node)
         destinations = self._parties.destinations(target, visit.proxy.node, config)
         has_password = any("@" in str(setting.value) for setting in self._variables.get(visit.client, ()))
-        merged: dict[tuple[int, bool, bool], Passage] = {}
+        merged: dict[tuple[int, bool, bool], AllowedPorts] = {}
         for caller, destination, method in product(callers, destinations, ("GET", "CONNECT")):
             listed = target is self._graph.internet and bool(destination.name)
             for passage in acls.passages(config, ProxyRequest(caller, destination, method, has_password)):
@@ -215,7 +215,7 @@ def _find_proxies(context: Context, variables: dict[Node, list[ConfigValue]]) ->
     return {proxy.node: proxy for proxy in proxies if proxy}
 
 
-def _already_open(own_routes: Iterable[Route], by_proxy: Route) -> Ports:
+def _already_open(own_routes: Iterable[DirectRoute], by_proxy: DirectRoute) -> Ports:
     """The ports on which a client gets to a target by itself, at least as surely as through the proxy."""
     ports = NO_PORTS
     for route in own_routes:

@@ -15,7 +15,7 @@ from analyzer.syntax import squid
 _NAMES_TRIED = 3  # of each list of domains
 
 
-class Parties:
+class ProxyParties:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._table = context.catalog.read(ProxiesTable)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from analyzer.link.context import Context
 from analyzer.link.placeholders import placeholder_for
-from analyzer.link.routes import Routes
+from analyzer.link.routes import DirectRoutes
 from analyzer.link.workloads import command_line
 from analyzer.model.edges import Access, Edge, Mechanism
 from analyzer.model.graph import Graph
@@ -42,7 +42,7 @@ class Relays:
 
     def __init__(self, context: Context, graph: Graph) -> None:
         self._context = context
-        self._routes = Routes(graph, context.workloads)
+        self._routes = DirectRoutes(graph, context.workloads)
         self._relays: dict[Node, _Relay] = {}
         self._entrances: defaultdict[Node, list[Node]] = defaultdict(list)
         for workload in context.workloads.all:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from analyzer.catalog import Catalog
-from analyzer.catalog.arguments import Arguments, Range
+from analyzer.catalog.arguments import Range, SecretArguments
 from analyzer.catalog.secrets import MASK, SecretFinder, is_reference
 from analyzer.files.workspace import Workspace
 from analyzer.link.secrets.occurrences import Occurrence
@@ -28,7 +28,7 @@ _DEFAULT = re.compile(r"(?P<name>\$\{\w+:?[-+?])(?P<value>[^}]+)")
 _NAME_AND_VALUE = re.compile(r"""(\s*(?:- +)?(?:export +)?["']?[\w.-]+["']?(?:\s*=\s*|:\s+|:$))(.*)""")
 
 
-class _Line(NamedTuple):
+class _SourceLine(NamedTuple):
     """`arguments` are where a command, which may start on an earlier line, has what may be a secret."""
 
     text: str
@@ -46,20 +46,20 @@ class Excerpts:
         self._nodes = nodes
         self._finder = catalog.view(SecretFinder)
         self._catalog = catalog
-        self._files: dict[str, list[_Line]] = {}
+        self._files: dict[str, list[_SourceLine]] = {}
 
     def __call__(self, span: Span) -> str | None:
         if span.file not in self._workspace.read_files or span.file in self._workspace.never_quoted:
             return None
         if span.file not in self._files:
-            self._files[span.file] = _lines(self._workspace.peek(span.file), self._catalog.view(Arguments))
+            self._files[span.file] = _lines(self._workspace.peek(span.file), self._catalog.view(SecretArguments))
         lines = self._files[span.file]
         if not 0 < span.line <= len(lines) or len(lines[span.line - 1].text) > _LONGEST_LINE:
             return None
         line = self._mask(lines[span.line - 1], self._secret_lines.get((span.file, span.line), [])).rstrip()
         return line if len(line) <= _WIDTH else line[: _WIDTH - 3] + "..."
 
-    def _mask(self, source: _Line, handed: list[Occurrence]) -> str:
+    def _mask(self, source: _SourceLine, handed: list[Occurrence]) -> str:
         line = _masked(source.text, [*source.arguments, *self._secrets_in(source.text)])
         if handed and not line.rstrip().endswith(":"):
             named = _NAME_AND_VALUE.fullmatch(line)
@@ -109,8 +109,8 @@ def _spellings(value: str) -> tuple[str, ...]:
     return value, quote(value, safe="", errors="replace"), base64.b64encode(value.encode(errors="replace")).decode()
 
 
-def _lines(text: str, arguments: Arguments) -> list[_Line]:
-    lines = [_Line(line, []) for line in text.split("\n")]
+def _lines(text: str, arguments: SecretArguments) -> list[_SourceLine]:
+    lines = [_SourceLine(line, []) for line in text.split("\n")]
     starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
     for start, end in arguments.secrets(text):
         index = bisect_right(starts, start) - 1

@@ -13,7 +13,7 @@ from analyzer.catalog.tools import ToolFacts
 from analyzer.link.addresses import hosts_in
 from analyzer.link.context import Context
 from analyzer.link.placeholders import placeholder_for
-from analyzer.link.routes import Routes
+from analyzer.link.routes import DirectRoutes
 from analyzer.link.tools.credentials import LIVE_KEY, Credentials, HeldCredential
 from analyzer.link.tools.offers import Offer
 from analyzer.link.tools.servers import DescribedServer
@@ -89,7 +89,7 @@ class Powers:
     def __init__(self, context: Context, credentials: Credentials, graph: Graph) -> None:
         self._context = context
         self._graph = graph
-        self._routes = Routes(graph, context.workloads)
+        self._routes = DirectRoutes(graph, context.workloads)
         self._credentials = credentials
         self._facts = context.catalog.view(ToolFacts)
         self._model_keys = context.catalog.read(SandboxesTable).model_keys

@@ -54,7 +54,7 @@ def test_squid_passes_on_what_its_first_matching_rule_allows(repo, rules, expect
 @pytest.mark.parametrize(("rule", "rules"), [("allow packages", set()), ("deny private", {"open-egress"})])
 def test_an_allow_list_is_not_open_egress(repo, rule, rules):
     stack(repo, f"{ACLS}http_access {rule}\n", mount="./squid/squid.conf:/etc/squid/squid.conf")
-    assert {found for found, _, _ in findings()} == rules
+    assert {rule for rule, _, _ in findings()} == rules
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_any_other_forward_proxy_is_possible_and_a_reverse_proxy_is_no_way_out(r
 def test_a_direct_route_is_not_blamed_on_the_proxy_too(repo):
     sandbox = {"networks": ["back"], "environment": {"https_proxy": "http://proxy:3128"}}
     stack(repo, "http_access allow all", sandbox=sandbox)
-    causes = {each.cause.key for each in leaks(analyzer.scan())}
+    causes = {finding.cause.key for finding in leaks(analyzer.scan())}
     assert causes == {"network:back", "proxy-variable"}
 
 

@@ -33,7 +33,9 @@ def test_a_variable_of_the_shell_is_named(repo, written):
 @pytest.mark.parametrize("written", ["planted", "planted.two", '"one${planted}"', "planted(1)", "[planted]"])
 def test_an_unquoted_value_of_a_variable_file_is_not_named(repo, written):
     repo({"main.tf": VARIABLE.format(""), "terraform.tfvars": f"password = {written}\n"})
-    (diagnostic,) = (each for each in analyzer.scan().diagnostics if "cannot be evaluated" in each.message)
+    (diagnostic,) = (
+        diagnostic for diagnostic in analyzer.scan().diagnostics if "cannot be evaluated" in diagnostic.message
+    )
     assert (diagnostic.span.file, diagnostic.span.line) == ("terraform.tfvars", 1)
     assert "planted" not in diagnostic.message
 
@@ -43,4 +45,4 @@ def test_an_unquoted_value_of_a_variable_file_is_not_named(repo, written):
 )
 def test_only_a_reference_is_named_in_a_configuration(repo, written, shown):
     repo({"main.tf": VARIABLE.format(f"default = {written}")})
-    assert any(f"unknown: {shown} is not" in each.message for each in analyzer.scan().diagnostics)
+    assert any(f"unknown: {shown} is not" in diagnostic.message for diagnostic in analyzer.scan().diagnostics)

@@ -274,7 +274,7 @@ def test_a_log_store_that_only_the_sandbox_fills_is_not_read_as_production(repo)
         f"app: {{image: app, {LIVE}, environment: [«LOG=http://loki:3100¦TZ=UTC»]}}",
         sandbox="environment: [LOG=http://loki:3100]",
     )
-    worst = [max(each.severity for each in scan(repo, files, side).findings) for side in (1, 2)]
+    worst = [max(finding.severity for finding in scan(repo, files, side).findings) for side in (1, 2)]
     assert worst[0] is Severity.HIGH
     assert worst[1] < Severity.HIGH
 
@@ -282,7 +282,7 @@ def test_a_log_store_that_only_the_sandbox_fills_is_not_read_as_production(repo)
 def test_a_log_store_behind_tls_is_only_possibly_open(repo):
     files = compose(LOKI, f"app: {{image: app, {LIVE}, environment: [LOG=https://loki:3100]}}")
     check(repo, files, "data-copy", "app", Severity.MEDIUM)
-    assert max(each.severity for each in scan(repo, files, 1).findings) is Severity.MEDIUM
+    assert max(finding.severity for finding in scan(repo, files, 1).findings) is Severity.MEDIUM
 
 
 def test_the_root_token_of_a_vault_gives_the_secrets_of_its_clients(repo):
@@ -309,5 +309,5 @@ def test_a_workload_that_is_told_where_a_secret_is_uses_it(repo):
 def test_a_variable_that_is_set_for_the_sandbox_is_not_inherited(repo, own):
     variables = f"environment: {{GH_TOKEN: '${{«GH_TOKEN¦{own}»}}'}}"
     files = {"compose.yaml": f"services:\n  worker: {{image: a, labels: {{sandpath-zone: sandbox}}, {variables}}}\n"}
-    rules = [{each.rule.id for each in scan(repo, files, side).findings} for side in (1, 2)]
-    assert ["host-variable" in each for each in rules] == [True, False]
+    rules = [{finding.rule.id for finding in scan(repo, files, side).findings} for side in (1, 2)]
+    assert ["host-variable" in rule_ids for rule_ids in rules] == [True, False]

@@ -104,7 +104,7 @@ def test_a_selector_that_matches_nothing_suggests_near_names(repo):
 
 def test_a_selector_does_not_hide_the_broken_file_that_it_points_into(repo):
     repo({"compose.yaml": "services:\n  worker: [\n"})
-    assert any("invalid YAML" in each.message for each in analyzer.scan(sandboxes="worker").diagnostics)
+    assert any("invalid YAML" in diagnostic.message for diagnostic in analyzer.scan(sandboxes="worker").diagnostics)
 
 
 def test_no_sandbox_and_no_production_are_blind_spots(repo):
