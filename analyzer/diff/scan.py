@@ -103,7 +103,7 @@ def _scan_whole(
     request: Request, declarations: Sequence[Declaration], options: ScanOptions, change: Change
 ) -> ScanResult:
     analysis = analyse(request, declarations)
-    analysis.diagnostics.note(Code.SCOPE, "nothing is staged, so all that is committed is scanned")
+    analysis.diagnostics.note(Code.SCOPE, "nothing is staged, so all that is committed is scanned", subject="unstaged")
     baseline = load_baseline(change.baseline) if change.baseline else None
     return Scan(analysis, replace(options, baseline=baseline)).result()
 

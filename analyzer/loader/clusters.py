@@ -108,6 +108,7 @@ def _without_other_environments(
                 Code.ASSUMED,
                 f"{_shown([member])} is also scanned without {_listed(sorted(foreign))}, "
                 "whose restrictions may not apply to it",
+                subject=(member.manifests.deployment.name, foreign),
             )
     return list(further.values())
 
@@ -135,7 +136,8 @@ def _without_shelved(choices: list[list[ClusterMember]], diagnostics: Diagnostic
             kept = [member for member in choice if member not in foreign]
             further[frozenset(kept)] = kept
             message = f"nothing is seen to deploy {_shown(foreign)}, so the cluster is also scanned without that"
-            diagnostics.note(Code.NOT_DEPLOYED, message)
+            left_out = frozenset(member.manifests.deployment.name for member in foreign)
+            diagnostics.note(Code.NOT_DEPLOYED, message, subject=left_out)
     existing = set(map(frozenset, choices))
     return [kept for members, kept in further.items() if members not in existing]
 

@@ -108,6 +108,7 @@ class Diagnostics:
         self.add(Diagnostic(Level.WARNING, code, message, span, name=name))
 
     def note(self, code: Code, message: str, span: Span | None = None, subject: Hashable = None) -> None:
+        """A note with no `span` needs a `subject`, by which the scan of a change knows it again."""
         self.add(Diagnostic(Level.NOTE, code, message, span, subject=subject))
 
     def describe(self, span: Span, unread: Unread) -> None:
@@ -124,7 +125,7 @@ class Diagnostics:
 
     def _named(self, diagnostic: Diagnostic) -> Diagnostic:
         unread = self.unread_at(diagnostic.span) if diagnostic.span and diagnostic.level is Level.WARNING else ()
-        name = ", ".join(sorted({each.title for each in unread}))
+        name = ", ".join(sorted({part.title for part in unread}))
         return replace(diagnostic, name=name) if name else diagnostic
 
 

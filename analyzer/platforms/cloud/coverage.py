@@ -35,7 +35,7 @@ def note_unmodelled(roots: Sequence[Root], catalog: Catalog, diagnostics: Diagno
     blocks = {(_type(resource), resource.span.file, resource.span.line) for resource in managed}
     counts = Counter(kind for kind, _, _ in sorted(blocks) if _is_unmodelled(kind, catalog))
     if counts:
-        diagnostics.note(Code.UNSUPPORTED, _message(counts))
+        diagnostics.note(Code.UNSUPPORTED, _message(counts), subject=(len(counts), *counts.most_common(_NAMED)))
 
 
 def _is_unmodelled(kind: str, catalog: Catalog) -> bool:
