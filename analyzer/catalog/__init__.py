@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import yaml
 
-from analyzer.catalog.globs import Globs
 from analyzer.catalog.rows import Table, convert
 from analyzer.syntax.prebuilt import Prebuilt
 
@@ -54,10 +53,10 @@ class Catalog:
     def read(self, table: type[TableT]) -> TableT:
         """The file that the class names, with the rows that the user added, checked and converted once."""
         if table not in self._tables:
-            self._tables[table] = convert(self.table(table.file), table)
+            self._tables[table] = convert(self._sections(table.file), table)
         return cast(TableT, self._tables[table])
 
-    def table(self, name: str) -> dict[str, Any]:
+    def _sections(self, name: str) -> dict[str, Any]:
         """The sections of rules/catalog/NAME.yaml. Added rows come first, so they win where order decides."""
         table = _built_in(name)
         return table | {section: rows + table[section] for section, rows in self._additions.get(name, {}).items()}
@@ -67,11 +66,6 @@ class Catalog:
         if build not in self._views:
             self._views[build] = build(self)
         return cast(T, self._views[build])
-
-
-def patterns(globs: Iterable[str]) -> Globs:
-    """One matcher whose `match` accepts what any of these shell patterns does, in any case."""
-    return Globs(globs)
 
 
 @lru_cache(maxsize=1 << 14)

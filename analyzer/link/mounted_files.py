@@ -42,7 +42,7 @@ class MountedFiles:
                         holder=holder,
                         name=path,
                         value=SymbolicString.of(text),
-                        form=ValueKind.FILE,
+                        kind=ValueKind.FILE,
                         span=mount.span,
                         how="by a mount",
                         cause=mount.cause,

@@ -50,7 +50,7 @@ def _proxy_addresses(context: Context, graph: Graph) -> Iterator[BlindSpot]:
     variables = context.catalog.read(ProxiesTable).variables
     for setting in inventory.settings:
         sandbox = setting.holder
-        if sandbox not in sandboxes or setting.form is not ValueKind.VARIABLE or not variables.match(setting.name):
+        if sandbox not in sandboxes or setting.kind is not ValueKind.VARIABLE or not variables.match(setting.name):
             continue
         if has_unknown_host(str(setting.value)) and (neighbour := _possible_proxy(graph, sandbox, workloads)):
             message = (

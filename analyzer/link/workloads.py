@@ -55,7 +55,7 @@ class Workloads:
 
     def variables(self, node: Node) -> dict[str, SymbolicString]:
         settings = self._settings.get(node, ())
-        return {setting.name: setting.value for setting in settings if setting.form is ValueKind.VARIABLE}
+        return {setting.name: setting.value for setting in settings if setting.kind is ValueKind.VARIABLE}
 
     def store_ports(self, node: Node) -> Ports | None:
         """The ports on which a store listens, if the node is one and they are known."""
@@ -84,7 +84,7 @@ def command_line(workload: WorkloadSpec) -> str:
 
 def _called_hosts(setting: ConfigValue) -> list[str]:
     """The hosts of the URLs in a setting, and its whole value if a port or its name makes that an address."""
-    if setting.form is ValueKind.SECRET:
+    if setting.kind is ValueKind.SECRET:
         return []
     value = str(setting.value)
     hosts = _URL_HOST.findall(value)

@@ -37,7 +37,7 @@ class WorkloadSpec(Struct, frozen=True):
     """What a workload runs, by which sandboxes, stores and callers are recognised.
 
     `hostnames` are the names by which others in its deployment call it. `data_paths` are its mount points.
-    `signs` is evidence that only the platform can see, such as a kind of resource.
+    `indicators` are evidence that only the platform can see, such as a kind of resource.
     With `starts_sandboxes`, a name that speaks of sandboxes says what it starts, not what it is.
     `networks` are the Docker networks that it is on, each with the blocks that its addresses there lie in, if set.
     """
@@ -48,7 +48,7 @@ class WorkloadSpec(Struct, frozen=True):
     hostnames: tuple[str, ...] = ()
     data_paths: tuple[str, ...] = ()
     runtime: str = ""
-    signs: tuple[Indicator, ...] = ()
+    indicators: tuple[Indicator, ...] = ()
     networks: tuple[tuple[str, tuple[str, ...]], ...] = ()
     starts_sandboxes: bool = False
 
@@ -73,7 +73,7 @@ class ConfigValue(Struct, frozen=True):
     holder: Node
     name: str
     value: SymbolicString
-    form: ValueKind
+    kind: ValueKind
     span: Span
     how: str = ""
     cause: Cause | None = None
@@ -118,7 +118,7 @@ class Inventory(Struct):
     file_access: list[FileAccess] = field(default_factory=list)
     tools: Tools = field(default_factory=Tools)
     # Deployments that are known to run side by side map to one of their number. Common passwords and unknown
-    # variables match only within such a realm; a deployment that is not listed is its own.
+    # variables match only within such an environment; a deployment that is not listed is its own.
     environments: dict[Deployment, Deployment] = field(default_factory=dict)
     posture: Posture = field(default_factory=Posture)
     supply: Supply = field(default_factory=Supply)

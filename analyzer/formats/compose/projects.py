@@ -120,7 +120,7 @@ def _with_additions(context: ComposeContext, model: MergedProject, editor: Devco
 def _with_indicators(container: Container, editors: Collection[Devcontainer]) -> Container:
     own = (editor.indicator for editor in editors if editor.service == container.name)
     indicators = tuple(dict.fromkeys(filter(None, own)))
-    return replace(container, signs=indicators) if indicators else container
+    return replace(container, indicators=indicators) if indicators else container
 
 
 def _mark_alternatives(readings: list[_Reading]) -> None:

@@ -204,7 +204,7 @@ def _proxy_variables(context: Context) -> dict[Node, list[ConfigValue]]:
     names = context.catalog.read(ProxiesTable).variables
     variables: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
     for setting in context.inventory.settings:
-        if setting.form is ValueKind.VARIABLE and setting.value.pieces and names.match(setting.name):
+        if setting.kind is ValueKind.VARIABLE and setting.value.pieces and names.match(setting.name):
             variables[setting.holder].append(setting)
     return variables
 

@@ -54,7 +54,7 @@ def recognise(context: Context, workload: WorkloadSpec, is_named: bool) -> Proxy
     """The forward proxy that a workload is, if any. It `is_named` if a proxy variable gives its address."""
     table, node, command = context.catalog.read(ProxiesTable), workload.node, command_line(workload)
     is_proxy = is_named or _looks_like_proxy(workload, table)
-    files = [file for file in context.settings.get(node, ()) if file.form in (ValueKind.FILE, ValueKind.SECRET)]
+    files = [file for file in context.settings.get(node, ()) if file.kind in (ValueKind.FILE, ValueKind.SECRET)]
     if is_proxy:
         files += context.mounted_files.of(node, _may_configure)
     if main := _main_file([file for file in files if _is_squid_file(file, table, is_proxy)], command):

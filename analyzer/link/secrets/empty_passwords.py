@@ -20,14 +20,14 @@ def filled_in(settings: Sequence[ConfigValue], workloads: Workloads, finder: Sec
             blanks.setdefault(setting.written_in, {})[setting.name] = None
     for setting in settings:
         for name in blanks.get(setting.written_in, ()):
-            if setting.form is not ValueKind.VARIABLE or (setting.name == name and not setting.value.pieces):
+            if setting.kind is not ValueKind.VARIABLE or (setting.name == name and not setting.value.pieces):
                 value = SymbolicString.of(Symbol(f"blank:{setting.written_in}:{name}", name, unique=True))
                 assumption = assume(f"`{name}`, which `{setting.written_in}` leaves blank, is filled in there")
-                yield replace(setting, name=name, value=value, form=ValueKind.VARIABLE, assumption=assumption)
+                yield replace(setting, name=name, value=value, kind=ValueKind.VARIABLE, assumption=assumption)
 
 
 def _is_blank_in_env_file(setting: ConfigValue) -> bool:
-    from_env_file = setting.form is ValueKind.VARIABLE and setting.written_in not in (None, setting.span.file)
+    from_env_file = setting.kind is ValueKind.VARIABLE and setting.written_in not in (None, setting.span.file)
     return from_env_file and not setting.value.pieces
 
 

@@ -97,7 +97,7 @@ class _SecretReader:
     def mentioned(self, setting: ConfigValue, known: dict[str, list[str]]) -> list[str]:
         """Those of the known secrets that stand somewhere in a setting."""
         text = self._spell(setting.value.pieces)
-        if setting.form in (ValueKind.VARIABLE, ValueKind.SECRET) and self._finder.is_plain(setting.name, text):
+        if setting.kind in (ValueKind.VARIABLE, ValueKind.SECRET) and self._finder.is_plain(setting.name, text):
             return []
         if text not in self._mentioned:
             self._mentioned[text] = [value for plain in (text, *decoded(text)) for value in _known_in(plain, known)]
@@ -118,11 +118,11 @@ class _SecretReader:
         if text not in self._inside:
             self._inside[text] = [spot.value for plain in (text, *decoded(text)) for spot in finder.inside(plain)]
         inside = self._inside[text]
-        if setting.form is ValueKind.SECRET:
+        if setting.kind is ValueKind.SECRET:
             # A declared secret that has secrets inside, or is named as a user or a host, is no secret as a whole.
             whole = not inside and finder.could_be_secret(text) and not finder.is_identifier(setting.name)
         else:
-            whole = setting.form is ValueKind.VARIABLE and finder.is_secret(setting.name, text)
+            whole = setting.kind is ValueKind.VARIABLE and finder.is_secret(setting.name, text)
         return [*inside, text] if whole else inside
 
     def _in_origins(self, origins: Iterable[Origin]) -> Iterator[str]:
@@ -152,7 +152,7 @@ def _files(setting: ConfigValue, secret: SecretId, origins: list[Origin]) -> tup
     """The files in which a secret is written, or would be if they were here."""
     if files := {origin.span.file for origin in origins if origin.span}:
         return tuple(sorted(files))
-    is_written = setting.form in (ValueKind.SECRET, ValueKind.FILE) or not secret.value.symbols
+    is_written = setting.kind in (ValueKind.SECRET, ValueKind.FILE) or not secret.value.symbols
     return (setting.written_in,) if setting.written_in and is_written else ()
 
 

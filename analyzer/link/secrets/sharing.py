@@ -123,7 +123,7 @@ class _Joiner:
         first = min(same, key=lambda occurrence: (occurrence.holder.id, occurrence.setting.name)).setting
         marked = sorted(name for name in key.names if not self._production_words.isdisjoint(words(name)))
         secret = Node(f"{first.holder.id}/secret/{first.name}", Kind.SECRET, (first.name,), "secret", first.span)
-        if marked and not key.uses and all(occurrence.setting.form is ValueKind.VARIABLE for occurrence in same):
+        if marked and not key.uses and all(occurrence.setting.kind is ValueKind.VARIABLE for occurrence in same):
             secret.names, secret.deployment = (marked[0],), first.holder.deployment
             return self._graph.add(secret)
         secret.traits = frozenset({SYNTHETIC})
@@ -134,7 +134,7 @@ class _Joiner:
         setting, store = occurrence.setting, self._workloads.stores.get(occurrence.holder)
         if store is None:
             return occurrence.holder.kind is Kind.STORE
-        return setting.form is not ValueKind.VARIABLE or store.product.accepts(setting.name)
+        return setting.kind is not ValueKind.VARIABLE or store.product.accepts(setting.name)
 
     def _lead_to_user(self, secret: Node, use: Occurrence) -> None:
         user = use.holder
@@ -231,9 +231,9 @@ def _is_among(occurrence: Occurrence, passwords: list[str]) -> bool:
 
 
 def _described(setting: ConfigValue) -> str:
-    if setting.form is ValueKind.COMMAND:
+    if setting.kind is ValueKind.COMMAND:
         return f"a secret in its {setting.name}"
-    return f"a secret in `{setting.name}`" if setting.form is ValueKind.FILE else f"`{setting.name}`"
+    return f"a secret in `{setting.name}`" if setting.kind is ValueKind.FILE else f"`{setting.name}`"
 
 
 def _connect_files(graph: GraphBuilder, accesses: Iterable[FileAccess], by_file: dict[str, list[Node]]) -> None:

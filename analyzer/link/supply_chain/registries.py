@@ -157,7 +157,7 @@ class _RegistryServers:
         hosts = "|".join(map(re.escape, server.hostnames))
         option = re.compile(rf"(?:{options})[ =]+\W?\w+://(?:\S{{0,200}}@)?(?:{hosts})[:/]")
         for setting in self._workloads.callers_of(server.node):
-            if setting.form is ValueKind.VARIABLE:
+            if setting.kind is ValueKind.VARIABLE:
                 installs = bool(self._table.package_variables.match(setting.name))
             else:
                 installs = bool(option.search(f"{setting.value}/"))

@@ -67,7 +67,7 @@ def _document(setting: ConfigValue, context: Context, facts: ToolFacts) -> objec
     """The parsed MCP configuration, or None. A file with the name of one that cannot be parsed is a blind spot."""
     text, path = str(setting.value), setting.at or setting.name
     is_named = is_mcp_file(facts, path) or is_mcp_file(facts, setting.name)
-    if setting.form is ValueKind.COMMAND or not text.strip() or not (is_named or '"mcpServers"' in text):
+    if setting.kind is ValueKind.COMMAND or not text.strip() or not (is_named or '"mcpServers"' in text):
         return None
     language = "TOML" if path.endswith(".toml") else "JSON"
     try:
@@ -96,7 +96,7 @@ def _approved(server: dict[str, object], facts: ToolFacts) -> tuple[str, ...]:
 def has_unknown_address(setting: ConfigValue, facts: ToolFacts) -> bool:
     """Whether the setting is a variable that gives the address of a tool server, with a host that is not known."""
     value = str(setting.value)
-    if setting.form is not ValueKind.VARIABLE or not has_unknown_host(value):
+    if setting.kind is not ValueKind.VARIABLE or not has_unknown_host(value):
         return False
     is_address = "://" in value or bool(_ADDRESS_NAME.search(setting.name))
     return value.rstrip("/").endswith("/mcp") or (

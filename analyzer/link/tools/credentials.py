@@ -73,7 +73,7 @@ class Credentials:
 
 def _names(occurrence: Occurrence) -> tuple[str, ...]:
     """What a secret is called. In a file, that is the key before its value."""
-    if occurrence.literal and occurrence.setting.form is not ValueKind.VARIABLE:
+    if occurrence.literal and occurrence.setting.kind is not ValueKind.VARIABLE:
         before, value, _ = str(occurrence.setting.value).partition(occurrence.literal)
         if value and (key := _KEY.search(before[-200:])):
             return (key[1],)

@@ -51,7 +51,7 @@ class DockerGateway:
     def _registered(self) -> Iterator[str]:
         """Without `--servers`, the gateway enables the keys under `registry` in its registry file."""
         for setting in self._settings:
-            if setting.form is ValueKind.FILE and (registry := _REGISTRY.search(str(setting.value))):
+            if setting.kind is ValueKind.FILE and (registry := _REGISTRY.search(str(setting.value))):
                 yield from re.findall(rf"^{registry['indent']}([\w.-]+):", registry["block"], re.MULTILINE)
 
     def _enabled_of(self, server: str, servers: list[str]) -> Iterator[Offer]:

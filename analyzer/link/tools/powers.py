@@ -205,14 +205,14 @@ class Powers:
 
     def _addressed(self, setting: ConfigValue, offer: Offer) -> Iterator[Node]:
         """The nodes whose addresses stand in those parts of a setting that the tools get."""
-        is_product_file = setting.form is ValueKind.FILE and offer.product is not None
+        is_product_file = setting.kind is ValueKind.FILE and offer.product is not None
         for name, value in _named_values(setting):
             if is_product_file or self._is_for(offer, (name,)):
                 for host in hosts_in(name, value):
                     yield from self._context.hostnames.resolve(setting.holder, host)
 
     def _by_unknown_secret(self, setting: ConfigValue) -> Iterator[_Login]:
-        if setting.form is ValueKind.SECRET and setting.value.literal is None:
+        if setting.kind is ValueKind.SECRET and setting.value.literal is None:
             assumption = assume(f"`{setting.name}`, whose content is not known, has its address and password")
             for node in self._routes.of(setting.holder):
                 if node in self._context.workloads.stores:
@@ -257,7 +257,7 @@ class Powers:
         """A server that is not known calls the workloads whose addresses it is given."""
         server = session.server.node
         for setting in self._context.settings.get(server, ()):
-            if setting.form is not ValueKind.VARIABLE:
+            if setting.kind is not ValueKind.VARIABLE:
                 continue
             for target in filterfalse(self._is_store, self._context.hostnames.named_in(setting)):
                 for route in self._routes.of(server).get(target, ()):
@@ -308,7 +308,7 @@ def _as_far_as_written(write: Edge, writes: Tristate) -> Iterator[Edge]:
 
 def _named_values(setting: ConfigValue) -> Iterator[tuple[str, str]]:
     """A variable with its name, or the lines of any other setting, of which `NAME=VALUE` has a name of its own."""
-    if setting.form is ValueKind.VARIABLE:
+    if setting.kind is ValueKind.VARIABLE:
         yield setting.name, str(setting.value)
         return
     for line in str(setting.value).splitlines():

@@ -85,7 +85,7 @@ class Servers:
         node, settings = workload.node, self._context.settings.get(workload.node, ())
         gateway = DockerGateway(node, _command_words(workload), settings, self._facts)
         offers = tuple(gateway.offers())
-        span = next((setting.span for setting in settings if setting.form is ValueKind.COMMAND), span)
+        span = next((setting.span for setting in settings if setting.kind is ValueKind.COMMAND), span)
         for offer in offers:
             if offer.product and "files" in offer.product.uses:
                 message = f"the folders of the host that {node} hands to its server `{offer.name}` are not followed"
@@ -133,7 +133,7 @@ class Servers:
         """The words of those of a relay's files that list servers for it to start."""
         for setting in self._context.settings.get(relay, ()):
             text = str(setting.value)
-            if setting.form is not ValueKind.VARIABLE and ("stdio" in text or "mcpServers" in text):
+            if setting.kind is not ValueKind.VARIABLE and ("stdio" in text or "mcpServers" in text):
                 yield from _WORD.findall(text)
 
 

@@ -78,7 +78,7 @@ class Usage:
     def _add_addresses(self, setting: ConfigValue, endpoints: list[str]) -> None:
         """An address is a tool server's if that is evident, or if its path or the variable's name says so."""
         caller, stores = setting.holder, self._context.workloads.stores
-        by_name = setting.form is ValueKind.VARIABLE and self._facts.table.address_variables.match(setting.name)
+        by_name = setting.kind is ValueKind.VARIABLE and self._facts.table.address_variables.match(setting.name)
         for host in hosts_in(setting.name, str(setting.value)):
             for node in self._context.hostnames.resolve(caller, host):
                 if node in self._evident or ((by_name or host in endpoints) and node not in stores):

@@ -130,7 +130,7 @@ class _Recogniser:
 
     def _weak_reason(self, workload: WorkloadSpec) -> str | Predicate | None:
         """A suggestive name counts only together with a second indicator."""
-        for indicator in workload.signs:
+        for indicator in workload.indicators:
             if indicator.strong:
                 return Predicate(indicator.reason)
         word = self._weak_word(workload)
@@ -147,7 +147,7 @@ class _Recogniser:
 
     def _second_reasons(self, workload: WorkloadSpec) -> Iterator[str]:
         variables = self._workloads.variables(workload.node)
-        yield from (indicator.reason for indicator in workload.signs)
+        yield from (indicator.reason for indicator in workload.indicators)
         if self._table.idle_commands.match(command_line(workload)):
             yield "idles until it is given commands"
         if not self._table.model_keys.isdisjoint(variables):
@@ -158,7 +158,7 @@ class _Recogniser:
 
 def _by_platform(workload: WorkloadSpec) -> Recognised | None:
     """An indicator that the platform saw, and that holds whatever else the workload looks like."""
-    for indicator in workload.signs:
+    for indicator in workload.indicators:
         if indicator.strong and not indicator.unless_helper:
             return Recognised(Predicate(indicator.reason))
     return None

@@ -162,7 +162,7 @@ class Container(Struct, frozen=True, eq=False):
 
     `command` is the entrypoint and then the command. `environment` is final: one entry a name, env files included.
     `hostnames` are its `hostname` and the aliases that `links` give it. `devices` are paths on the host.
-    `signs` is evidence from other files, such as a devcontainer, that it is a sandbox.
+    `indicators` are evidence from other files, such as a devcontainer, that it is a sandbox.
     `limits` are those of `cpus`, `memory` and `pids` that it has.
     """
 
@@ -184,7 +184,7 @@ class Container(Struct, frozen=True, eq=False):
     user: SymbolicString | None = None
     working_dir: str = ""
     models: bool = False
-    signs: tuple[Indicator, ...] = ()
+    indicators: tuple[Indicator, ...] = ()
 
     networks: tuple[Attachment, ...] = ()
     network_mode: Located[SymbolicString] | None = None

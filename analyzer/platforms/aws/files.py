@@ -61,7 +61,7 @@ def _secret_objects(resource_index: ResourceIndex, bucket: Asset) -> Iterator[_S
 def _contents(file: _SecretObject) -> Iterator[ConfigValue]:
     for path in ("content", "content_base64"):
         for given in environment.files(file.resource.arguments, path):
-            yield ConfigValue(file.node, given.name, given.value, given.form, given.span, assumption=given.assumption)
+            yield ConfigValue(file.node, given.name, given.value, given.kind, given.span, assumption=given.assumption)
 
 
 def _environment_files(container: Asset, by_arn: dict[tuple[Piece, ...], Node]) -> Iterator[Edge]:

@@ -67,7 +67,7 @@ def _report_unread_containers(asset: Asset, diagnostics: Diagnostics) -> None:
 
 def _addressed(resource_index: ResourceIndex, asset: Asset, handed: Handed) -> Handed:
     """A variable with host names in place of workloads' unassigned addresses, and of its task's loopback address."""
-    if handed.form is not ValueKind.VARIABLE or handed.injected:
+    if handed.kind is not ValueKind.VARIABLE or handed.injected:
         return handed
     names = _host_names(resource_index, asset.root, handed.value)
 

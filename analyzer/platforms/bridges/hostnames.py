@@ -195,7 +195,7 @@ class Hostnames:
     def _is_store(self, node: Node) -> bool:
         if workload := self._workloads.get(node):
             settings = self._settings.get(node, ())
-            variables = {setting.name: setting.value for setting in settings if setting.form is ValueKind.VARIABLE}
+            variables = {setting.name: setting.value for setting in settings if setting.kind is ValueKind.VARIABLE}
             return self._catalog.view(Services).store(workload, variables) is not None
         return node.kind is Kind.STORE
 

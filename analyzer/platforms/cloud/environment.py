@@ -23,7 +23,7 @@ class Handed(Struct, frozen=True):
 
     name: str
     value: SymbolicString
-    form: ValueKind
+    kind: ValueKind
     span: Span
     assumption: Assumption | None = None
     injected: bool = False

@@ -112,7 +112,7 @@ class _Secrets:
 
     def _is_secret(self, config: ConfigValue) -> bool:
         spelt = str(config.value)
-        if config.form is ValueKind.SECRET:
+        if config.kind is ValueKind.SECRET:
             return not self.finder.is_identifier(config.name)
         return bool(
             self.finder.is_secret(config.name, spelt)
@@ -120,10 +120,10 @@ class _Secrets:
             or any(origin.secret for origin in config.value.origins)
         )
 
-    def _hold(self, holder: Node, name: str, value: Tree, form: ValueKind, span: Span) -> list[ConfigValue]:
+    def _hold(self, holder: Node, name: str, value: Tree, kind: ValueKind, span: Span) -> list[ConfigValue]:
         texts = ((tf.text(option), option.assumption) for option in tf.alternatives(value))
         found = [
-            ConfigValue(holder, name, text, form, span, assumption=assumption) for text, assumption in texts if text
+            ConfigValue(holder, name, text, kind, span, assumption=assumption) for text, assumption in texts if text
         ]
         self.inventory.settings += found
         return found
@@ -131,13 +131,13 @@ class _Secrets:
     def hand(self, asset: Asset, handed: Handed) -> None:
         """Records a value that Terraform writes into the workload, perhaps after reading it from a secret."""
         assumption = all_of(handed.assumption, asset.assumption if asset.container else None)
-        how = "in its environment" if handed.form is ValueKind.VARIABLE else ""
+        how = "in its environment" if handed.kind is ValueKind.VARIABLE else ""
         self.inventory.settings.append(
             ConfigValue(
                 asset.node,
                 handed.name,
                 handed.value,
-                handed.form,
+                handed.kind,
                 handed.span,
                 how=how,
                 cause=_cause(handed),
@@ -146,7 +146,7 @@ class _Secrets:
         )
         for secret in self._read_from(asset.root, handed.value):
             self.uses[secret].append(_Use(asset, handed, len(secret.values) <= 1, assumption))
-        if handed.form is ValueKind.VARIABLE:
+        if handed.kind is ValueKind.VARIABLE:
             self._point(asset, handed, assumption)
 
     def _is_channel_key(self, secret: _Secret) -> bool:
@@ -202,7 +202,7 @@ class _Secrets:
             assumption = all_of(handed.assumption, assumed)
             self.uses[secret].append(_Use(asset, handed, key is None or len(secret.values) <= 1, assumption))
             for config in self._content(secret, key):
-                form = ValueKind.VARIABLE if config.form is ValueKind.VARIABLE or key else ValueKind.SECRET
+                form = ValueKind.VARIABLE if config.kind is ValueKind.VARIABLE or key else ValueKind.SECRET
                 self.inventory.settings.append(
                     ConfigValue(
                         asset.node,
@@ -300,7 +300,7 @@ def _edge(node: Node, secret: _Secret, access: Access, why: str, handed: Handed,
 
 
 def _cause(handed: Handed) -> Cause:
-    if handed.form is not ValueKind.VARIABLE:
+    if handed.kind is not ValueKind.VARIABLE:
         advice = f"take the secret out of `{handed.name}`, and give the sandbox a credential of its own"
         return Cause(handed.name, f"its `{handed.name}`", handed.span, advice)
     advice = f"remove `{handed.name}` from the sandbox, or give it a credential of its own"

@@ -22,7 +22,7 @@ def name_secrets(workloads: Iterable[WorkloadSpec], inventory: Inventory, catalo
     finder = catalog.view(SecretFinder)
     config_values: list[ConfigValue] = []
     for config in inventory.settings:
-        if config.holder in stores and config.form is ValueKind.FILE:
+        if config.holder in stores and config.kind is ValueKind.FILE:
             config_values += _variables(config, finder)
         else:
             config_values.append(config)
@@ -30,10 +30,10 @@ def name_secrets(workloads: Iterable[WorkloadSpec], inventory: Inventory, catalo
 
 
 def _variables(script: ConfigValue, finder: SecretFinder) -> Iterator[ConfigValue]:
-    yield replace(script, form=ValueKind.VARIABLE)
+    yield replace(script, kind=ValueKind.VARIABLE)
     alphabet = Alphabet()
     for spot in finder.inside(alphabet.spell(script.value.pieces)):
         pieces = alphabet.read(spot.value).pieces
         origins = (origin for origin in script.value.origins if origin.value == pieces)
         value = SymbolicString.of(*pieces, origins=origins)
-        yield replace(script, name=spot.name.upper(), value=value, form=ValueKind.VARIABLE)
+        yield replace(script, name=spot.name.upper(), value=value, kind=ValueKind.VARIABLE)

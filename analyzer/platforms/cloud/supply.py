@@ -80,7 +80,7 @@ def _split_images(assets: Assets, row: SplitImage) -> Iterator[Pull]:
 def _scripted_images(assets: Assets, machine: Asset, runs: re.Pattern[str]) -> Iterator[Pull]:
     """Any word with a slash, in a line of a machine's script that runs an image."""
     for file in environment.handed(assets, machine):
-        if file.form is not ValueKind.FILE:
+        if file.kind is not ValueKind.FILE:
             continue
         script = Spelt(file.value)
         for line in filter(runs.search, script.string.replace("\\\n", " ").splitlines()):

@@ -96,7 +96,7 @@ def _name_parts(assets: Assets, asset: Asset) -> None:
 
 def _handed(assets: Assets, asset: Asset) -> Iterator[Handed]:
     for handed in environment.handed(assets, asset):
-        yield _resolved(assets, asset, handed) if handed.form is ValueKind.VARIABLE else handed
+        yield _resolved(assets, asset, handed) if handed.kind is ValueKind.VARIABLE else handed
     given = asset.resource.arguments
     for row in asset.type.secrets:
         for block in arguments.blocks(given, row.block):

@@ -47,7 +47,7 @@ class Describer:
             environment.command(asset),
             (hostname(asset), *hostnames),
             tuple(data_paths),
-            signs=tuple(self._indicators(asset, handed)),
+            indicators=tuple(self._indicators(asset, handed)),
         )
         if not self._sandbox_phrases(asset.node.name) or runs_code or self._is_borne_out(asset, spec, handed):
             return spec
@@ -65,7 +65,7 @@ class Describer:
         if is_named_sandbox and _phrases(self._table.helper_names, asset.node.name):
             yield Indicator(f"is a container named `{asset.container_name}`", strong=True)
         if asset.type.machine:
-            files = (str(file.value) for file in handed if file.form is ValueKind.FILE)
+            files = (str(file.value) for file in handed if file.kind is ValueKind.FILE)
             scripts = [text for file in files for text in (file, *decoded(file))]
             for install in self._table.installs:
                 if any(map(install.patterns.match, scripts)):
@@ -73,7 +73,7 @@ class Describer:
 
     def _is_borne_out(self, asset: Asset, spec: WorkloadSpec, handed: list[Handed]) -> bool:
         """Whether more than the address of its resource says that it is a sandbox."""
-        if spec.signs or self._speaks_for_itself(asset):
+        if spec.indicators or self._speaks_for_itself(asset):
             return True
         phrases = self._sandbox_phrases(_own_name(asset))
         if not phrases or self._any_speaks(asset):

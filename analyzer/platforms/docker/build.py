@@ -55,7 +55,7 @@ def _workload_spec(service: Service, indicators: tuple[Indicator, ...]) -> Workl
         hostnames=(*service.node.names, *container.hostnames, *aliases),
         data_paths=tuple(mount.target for mount in container.mounts),
         runtime=container.runtime,
-        signs=indicators,
+        indicators=indicators,
         networks=tuple((str(attachment.network.name), _blocks(attachment)) for attachment in container.networks),
     )
 

@@ -23,7 +23,7 @@ def indicators_of(containers: Sequence[Container], catalog: Catalog) -> dict[str
     word_counts = Counter(strong_words.values())
 
     def indicators(container: Container) -> Iterator[Indicator]:
-        yield from container.signs
+        yield from container.indicators
         yield from _from_service(container, catalog.view(Host))
         if container.build:
             yield from _from_build(container, signals, alone=builds[container.build.names] == 1)

@@ -261,7 +261,7 @@ def workload_spec(objects: Objects, workload: Workload, hostnames: tuple[str, ..
         hostnames=hostnames,
         data_paths=tuple(filter(None, paths)),
         runtime=workload.runtime,
-        signs=_indicators(objects, workload),
+        indicators=_indicators(objects, workload),
     )
 
 

@@ -39,8 +39,8 @@ def test_a_coding_agent_marks_the_service(devcontainer, settings, agent):
     result = devcontainer(settings)
     assert (result.files, result.said()) == ([("compose.yaml", ".devcontainer/extra.yml")], [])
     expected = [(f"is a devcontainer with {agent}", True)] if agent else []
-    assert [(sign.reason, sign.strong) for sign in result["dev"].signs] == expected
-    assert result["db"].signs == ()
+    assert [(sign.reason, sign.strong) for sign in result["dev"].indicators] == expected
+    assert result["db"].indicators == ()
 
 
 def test_what_it_adds_reaches_the_service(devcontainer):

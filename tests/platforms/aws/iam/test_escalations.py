@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from analyzer.catalog import Catalog
+from analyzer import catalog
 from tests.support.aws_iam import (
     IAM,
     ID,
@@ -24,7 +24,7 @@ from tests.support.aws_iam import (
     user,
 )
 
-TABLE = Catalog().table("aws_iam_escalations")
+TABLE = catalog.prebuilt("aws_iam_escalations").load()
 AGENT, TARGET = f"{IAM}:role/agent", f"{IAM}:role/target"
 LIMITED = {"permissions_boundary": Raw("aws_iam_policy.limit.arn")}
 PROFILE = block("aws_iam_instance_profile", "p", name="p", role="target")
