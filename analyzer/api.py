@@ -55,6 +55,7 @@ class ReadOptions(TypedDict, total=False):
     var_files: Iterable[PathLike]
     namespace: str
     tracked_only: bool
+    no_cache: bool
 
 
 def scan(
@@ -192,8 +193,17 @@ def _request(
     var_files: Iterable[PathLike] = (),
     namespace: str = "default",
     tracked_only: bool = False,
+    no_cache: bool = False,
 ) -> Request:
-    return Request(_listed(paths), config, _listed(compose_files), _listed(var_files), namespace, tracked_only)
+    return Request(
+        _listed(paths),
+        config=config,
+        compose_files=_listed(compose_files),
+        var_files=_listed(var_files),
+        namespace=namespace,
+        tracked_only=tracked_only,
+        no_cache=no_cache,
+    )
 
 
 def _is_endpoint(node: Node) -> bool:

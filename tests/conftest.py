@@ -1,4 +1,5 @@
 import textwrap
+import uuid
 
 import pytest
 from hypothesis import settings
@@ -7,6 +8,12 @@ from tests.support.history import History
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """Keeps the user's downloads out of a test, and a test's out of the user's cache."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "caches" / uuid.uuid4().hex))
 
 
 @pytest.fixture

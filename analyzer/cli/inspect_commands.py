@@ -107,7 +107,7 @@ def init(
         if there := next(filter(os.path.lexists, (file, *others)), None):
             raise UsageError(f"`{there}` is there already, and is left as it is")
         with progress.shown(verbose):
-            result = api.scan(folder, namespace=namespace)
+            result = api.scan(folder, namespace=namespace, no_cache=no_cache)
         try:
             with file.open("x", encoding="utf-8", newline="\n") as opened:
                 opened.write(starter.render(result))

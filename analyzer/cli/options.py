@@ -30,7 +30,7 @@ Sandboxes = Annotated[
 Production = Annotated[
     list[str] | None, Option("--production", metavar="SEL", help="Declare production by name. Repeatable.")
 ]
-NoCache = Annotated[bool, Option("--no-cache", help="Take nothing from the user's cache folder.")]
+NoCache = Annotated[bool, Option("--no-cache", help="Read nothing that `fetch` has downloaded.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Say on standard error what is being done.")]
 
 
@@ -41,7 +41,7 @@ def _reading(
     var_files: VarFiles = None,
     namespace: Namespace = "default",
     tracked_only: TrackedOnly = False,
-    no_cache: NoCache = False,  # nothing is kept in that folder, so there is nothing to pass on
+    no_cache: NoCache = False,
 ) -> ReadOptions:
     return ReadOptions(
         config=config,
@@ -49,6 +49,7 @@ def _reading(
         var_files=var_files or (),
         namespace=namespace,
         tracked_only=tracked_only,
+        no_cache=no_cache,
     )
 
 

@@ -138,6 +138,10 @@ class WorkTree:
             return []
         return [path for path in self._on_disk(folder, skipped) if path not in self.files]
 
+    def every_file(self) -> Iterator[str]:
+        """All that is on disk, whatever git would ignore."""
+        return self._on_disk(".", skipped=())
+
     def is_file(self, path: str) -> bool:
         found = self._is_file(path)
         if not found and path in self._withheld:

@@ -7,18 +7,25 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 
 from analyzer.files import garbled
+from analyzer.files.downloads import Downloads, WithDownloads
 from analyzer.files.encoding import decode
 from analyzer.files.environments import EnvironmentFolders, FolderNames
 from analyzer.files.tree import FileTree, Refused, Unreadable
 from analyzer.model.diagnostics import Code, Diagnostics, InputError
+from analyzer.model.remotes import Remote, download_of
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.syntax import dotenv, limits, yaml_tree
 
 
 def join(folder: str, relative: str) -> str | None:
-    """A path that a file gives, relative to the repository; None if it is absolute or climbs out."""
+    """A path that a file gives, relative to the repository; None if it is absolute or climbs out.
+
+    A path that a download gives cannot climb out of that download.
+    """
     path = posixpath.normpath(posixpath.join(folder, relative))
+    if (top := download_of(folder)) and not within(path, top):
+        return None
     return None if path.startswith(("/", "../")) or path == ".." else path
 
 
@@ -43,10 +50,12 @@ class Workspace:
         passed_over: Collection[str] = (),
         excluded: Callable[[str], bool] = lambda _: False,
         folder_names: FolderNames | None = None,
+        downloads: Downloads | None = None,
     ) -> None:
-        self.tree = tree
+        self.downloads = downloads or Downloads()
+        self.tree: FileTree = WithDownloads(tree, self.downloads)
         self.paths = tuple(paths)
-        self.excluded = excluded
+        self.excluded: Callable[[str], bool] = lambda path: not self._is_downloaded(path) and excluded(path)
         self.diagnostics = Diagnostics()
         self.read_files: set[str] = set()
         self.never_quoted: set[str] = set()
@@ -60,11 +69,39 @@ class Workspace:
     def view(self, tree: FileTree, paths: Collection[str], hidden: Collection[str] = ()) -> Workspace:
         """A workspace for a part of this one, which keeps its records here. Discovery finds no `hidden` file in it."""
         view = Workspace(
-            tree, paths, self._passed_over, lambda path: path in hidden or self.excluded(path), self._folder_names
+            tree,
+            paths,
+            passed_over=self._passed_over,
+            excluded=lambda path: path in hidden or self.excluded(path),
+            folder_names=self._folder_names,
+            downloads=self.downloads,
         )
         view.diagnostics, view.read_files, view.skipped = self.diagnostics, self.read_files, self.skipped
         view.never_quoted = self.never_quoted
         return view
+
+    def downloaded(self, remote: Remote, named_at: Span) -> str | None:
+        """The folder of a remote source, if `sandpath fetch` has downloaded it. Asking is what makes `fetch` do so.
+
+        It is read like any other folder, but its files are not in `tree.files`: `files_below` lists them.
+        """
+        return self.downloads.folder(remote, named_at)
+
+    def files_below(self, folder: str) -> list[str]:
+        """The files at any depth in a folder of the repository or of a download, sorted."""
+        top = download_of(folder)
+        if top is None or top not in self.downloads.trees:
+            return sorted(path for path in self.tree.files if within(path, folder))
+        paths = (f"{top}/{path}" for path in self.downloads.trees[top].every_file())
+        return sorted(path for path in paths if within(path, folder))
+
+    def record(self, path: str) -> None:
+        """Count a file as read. Those of a download are not the repository's, so they do not count."""
+        if not self._is_downloaded(path):
+            self.read_files.add(path)
+
+    def _is_downloaded(self, path: str) -> bool:
+        return download_of(path) in self.downloads.trees
 
     def candidates(self, *endings: str) -> list[str]:
         """The files with one of these lower-case endings that discovery should look at, sorted."""
@@ -84,7 +121,8 @@ class Workspace:
     def is_in_view(self, path: str) -> bool:
         """Whether discovery would look at a file in this place."""
         top = self._top_of(path)
-        return top is not None and not self.excluded(path) and not self._passed_over_in(path, top)
+        is_hidden = self.excluded(path) or self._is_downloaded(path)
+        return top is not None and not is_hidden and not self._passed_over_in(path, top)
 
     def ignored(self, *endings: str) -> list[str]:
         """The files that `candidates` would give if git did not ignore them, sorted."""
@@ -138,7 +176,7 @@ class Workspace:
                 raise InputError(f"`{path}` has more than {limits.FILE_LINES:,} lines", at)
             self.check_encoding(path, text)
             self._texts[path] = text
-        self.read_files.add(path)
+        self.record(path)
         return self._texts[path]
 
     def yaml(self, path: str, dialect: yaml_tree.Dialect, named_at: Span | None = None) -> list[Tree]:

@@ -10,9 +10,11 @@ from analyzer.catalog import Catalog
 from analyzer.catalog.folders import FoldersTable
 from analyzer.catalog.manifests import ManifestsTable
 from analyzer.config.settings import Settings
+from analyzer.files.downloads import Downloads
 from analyzer.files.environments import FolderNames
 from analyzer.files.multi_root import Mounts
 from analyzer.files.stdin import STANDARD_INPUT, WithStandardInput
+from analyzer.files.store import Store
 from analyzer.files.tree import FileTree
 from analyzer.files.workspace import Workspace, within
 from analyzer.formats import Format, Part
@@ -73,7 +75,12 @@ def _workspace(request: Request, roots: Roots, tree: FileTree, settings: Setting
         deployment_endings=folders.deployment_endings,
     )
     return Workspace(
-        tree, paths, passed_over=folders.passed_over, excluded=settings.excluded, folder_names=folder_names
+        tree,
+        paths,
+        passed_over=folders.passed_over,
+        excluded=settings.excluded,
+        folder_names=folder_names,
+        downloads=Downloads(None if request.no_cache else Store.of_user()),
     )
 
 

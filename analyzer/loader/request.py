@@ -27,6 +27,7 @@ class Request(Struct, frozen=True):
     var_files: Sequence[PathLike] = ()
     namespace: str = "default"
     tracked_only: bool = False
+    no_cache: bool = False
     view: View | None = None
     settings: Settings | None = None
     lenient: bool = False

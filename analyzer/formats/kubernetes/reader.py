@@ -11,6 +11,7 @@ from analyzer.formats.kubernetes import documents, objects, placeholders, unread
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.layout import Layout
 from analyzer.model.diagnostics import Code, InputError
+from analyzer.model.remotes import download_of
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
 
@@ -43,6 +44,8 @@ class Reader:
         """Every file below a folder that something refers to, whether or not discovery would look there."""
         if folder == ".":
             return self._files
+        if download_of(folder):
+            return self.workspace.files_below(folder)
         # "0" is the character after "/".
         return self._files[bisect_left(self._files, folder + "/") : bisect_left(self._files, folder + "0")]
 

@@ -169,7 +169,7 @@ class _Loader:
                 self.reader.workspace.report_garbled(path)
                 return
             data = text.encode(errors="replace")
-            self.reader.workspace.read_files.add(path)
+            self.reader.workspace.record(path)
         yield name, ChartFile(data, path)
 
     def chart(self, files: dict[str, ChartFile], depth: int) -> Chart:
