@@ -13,7 +13,7 @@ from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
-from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, plain
+from analyzer.model.tree import Mapping, Scalar, Tree, plain
 from analyzer.model.values import SymbolicString
 
 _PLACEHOLDER = re.compile(r"zq([0-9]{1,6})unset")
@@ -32,7 +32,7 @@ class Rendering:
         for path, value, as_string in release.settings:
             spelt = plain(trees.rewritten(value, self._hidden))
             text = "{" + ",".join(map(_word, spelt)) + "}" if isinstance(spelt, list) else _word(spelt)
-            layers = helm_values.assigned(layers, self._spelt(path), text.replace("\\,", ","), as_string)
+            layers = helm_values.assigned(layers, self._spelt(path), text.replace("\\,", ","), value.span, as_string)
         self.choice = KubernetesChoice(
             source=KubernetesSource.CHART,
             path=release.chart,
@@ -40,7 +40,7 @@ class Rendering:
             name=name,
             namespace=self._spelt(release.namespace) or "default",
             release=self._spelt(release.name),
-            values=_mapping(layers, span),
+            values=trees.mapping(layers, span),
         )
 
     def restored(self, resource: Resource) -> Resource:
@@ -102,15 +102,3 @@ class Rendering:
 
 def _word(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _mapping(values: dict[str, object], span: Span) -> Mapping:
-    return trees.mapping({key: _tree(value, span) for key, value in values.items()}, span)
-
-
-def _tree(value: object, span: Span) -> Tree:
-    if isinstance(value, dict):
-        return _mapping(value, span)
-    if isinstance(value, list):
-        return Sequence([_tree(item, span) for item in value], span)
-    return Scalar(value if isinstance(value, bool | int | float | str) else None, span)

@@ -128,11 +128,11 @@ def _values_files(folder: str, helm: Tree | None, files: list[str], context: Git
 def _with_parameters(settings: Values, folder: str, helm: Tree | None, context: GitOpsContext) -> Values:
     for parameter in items(helm, "parameters"):
         name, value = string(parameter, "name"), string(parameter, "value")
-        settings = values.assigned(settings, name, value, as_string=is_true(parameter, "forceString"))
+        settings = values.assigned(settings, name, value, parameter.span, as_string=is_true(parameter, "forceString"))
     for parameter in items(helm, "fileParameters"):
         path = join(folder, string(parameter, "path"))
         text = context.reader.generator_input(path, parameter.span, may_be_binary=True) if path else None
-        settings = values.assigned(settings, string(parameter, "name"), text or "", as_string=True)
+        settings = values.assigned(settings, string(parameter, "name"), text or "", parameter.span, as_string=True)
     return settings
 
 

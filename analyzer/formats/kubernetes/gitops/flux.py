@@ -183,7 +183,7 @@ def _with_values_from(
     path = string(reference, "targetPath")
     if given is not None:
         if path:
-            return values.assigned(settings, path, string(given))
+            return values.assigned(settings, path, string(given), given.span)
         return values.merged([settings, context.sources.inline_values(given)])
     if source or not is_true(reference, "optional"):
         message = "these values are not here, or are encrypted, so the chart is rendered without them"

@@ -95,7 +95,7 @@ class Chart(Struct):
         for number, subchart in enumerate(self.subcharts.values()):
             yield from subchart.copy(f"{prefix}charts/{number}/")
 
-    def missing(self, given: Values) -> Iterator[tuple[Tree, object]]:
+    def missing(self, given: Values) -> Iterator[tuple[Tree, Tree | None]]:
         """The dependencies that these values turn on, and that are not here, each with its own values."""
         defaults = self.files.get("values.yaml")
         if not self.dependencies:
@@ -106,7 +106,7 @@ class Chart(Struct):
                 continue
             own = settings.get(string(dependency, "alias") or string(dependency, "name"))
             if subchart := self.subcharts.get(string(dependency, "name")):
-                yield from subchart.missing(own if isinstance(own, dict) else {})
+                yield from subchart.missing(entries(own))
             else:
                 yield dependency, own
 
@@ -115,7 +115,8 @@ def _is_enabled(dependency: Tree, settings: Values) -> bool:
     """Whether a dependency is on. The first of its conditions and tags that is set decides."""
     tags = (f"tags.{string(tag)}" for tag in items(dependency, "tags"))
     switches = (values.lookup(settings, path) for path in (*string(dependency, "condition").split(","), *tags))
-    return next((switch for switch in switches if isinstance(switch, bool)), True)
+    said = (plain(switch) for switch in switches if switch)
+    return next((switch for switch in said if isinstance(switch, bool)), True)
 
 
 def as_json(data: object) -> bytes:

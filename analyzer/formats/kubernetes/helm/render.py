@@ -14,7 +14,7 @@ from analyzer.formats.kubernetes.helm.chart import Chart, ChartFile, HelmUnavail
 from analyzer.formats.kubernetes.helm.discovery import CHART_FILE, file_of
 from analyzer.formats.kubernetes.helm.generated import Generated
 from analyzer.formats.kubernetes.helm.lines import TemplateLines
-from analyzer.formats.kubernetes.helm.values import Release
+from analyzer.formats.kubernetes.helm.values import Release, data
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import moved, string
 from analyzer.model.diagnostics import Code
@@ -51,7 +51,7 @@ def render(release: Release, reader: Reader) -> tuple[list[Mapping], list[str]]:
         )
         unread = Unread(
             names=(release.chart, release.name),
-            given=charts.as_json(release.values).decode(),
+            given=flattened(*release.values.values()),
             files=tuple(files),
             namespace=release.namespace,
         )
@@ -67,7 +67,7 @@ def _report_missing(chart: Chart, release: Release, reader: Reader) -> None:
         )
         unread = Unread(
             names=(string(dependency, "name"), string(dependency, "alias")),
-            given=f"{flattened(dependency)}\n{charts.as_json(own_values).decode()}",
+            given=flattened(dependency, own_values),
             namespace=release.namespace or reader.namespace,
         )
         reader.diagnostics.describe(dependency.span, unread)
@@ -76,7 +76,7 @@ def _report_missing(chart: Chart, release: Release, reader: Reader) -> None:
 def _objects(chart: Chart, release: Release, reader: Reader) -> list[Mapping]:
     name = release.name or re.sub(r"[^a-z0-9]+", "-", chart.name.lower())[:53].strip("-")
     namespace = release.namespace or reader.namespace
-    files, values = list(chart.copy()), charts.as_json(release.values)
+    files, values = list(chart.copy()), charts.as_json(data(release.values))
 
     def output(clock: bytes) -> str:
         copy = ((path, _with_clock(data, clock) if "templates/" in path else data) for path, data in files)

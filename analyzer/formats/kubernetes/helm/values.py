@@ -1,4 +1,4 @@
-"""A release of a chart, and its values as plain data."""
+"""A release of a chart, and its values with their positions."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from collections.abc import Iterable
 
 from msgspec import Struct, field
 
+from analyzer.formats.kubernetes.trees import entries, get, mapping, scalar
 from analyzer.model.spans import Span
 from analyzer.model.structs import repr_without
-from analyzer.model.tree import Mapping, Tree, plain
+from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, plain
 
-Values = dict[str, object]
+Values = dict[str, Tree]
 
 _MOST_ITEMS = 1000
 _MOST_KEYS = 50
@@ -31,50 +32,56 @@ class Release(Struct, frozen=True):
 
 
 def of(documents: Iterable[Tree | None]) -> Values:
-    found = (plain(document) for document in documents if isinstance(document, Mapping))
-    return merged(layer for layer in found if isinstance(layer, dict))
+    return merged(entries(document) for document in documents)
 
 
 def merged(layers: Iterable[Values]) -> Values:
     """Later layers win. A null is kept, since it tells helm to drop the chart's default."""
     result: Values = {}
     for layer in layers:
-        for key, value in layer.items():
-            old = result.get(key)
-            result[key] = merged([old, value]) if isinstance(old, dict) and isinstance(value, dict) else value
+        result |= {key: _overlaid(result.get(key), value) for key, value in layer.items()}
     return result
 
 
-def lookup(values: object, path: str) -> object:
-    for key in path.strip().split("."):
-        values = values.get(key) if isinstance(values, dict) else None
-    return values
+def _overlaid(old: Tree | None, new: Tree) -> Tree:
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        return Mapping(merged([old.entries, new.entries]), old.keys | new.keys, new.span)
+    return new
 
 
-def assigned(values: Values, path: str, text: str, as_string: bool = False) -> Values:
-    """The values after `--set path=text`."""
+def data(values: Values) -> dict[str, object]:
+    """The values without their positions."""
+    return {key: plain(value) for key, value in values.items()}
+
+
+def lookup(values: Values, path: str) -> Tree | None:
+    first, *rest = path.strip().split(".")
+    return get(values.get(first), *rest)
+
+
+def assigned(values: Values, path: str, text: str, at: Span, as_string: bool = False) -> Values:
+    """The values after `--set path=text`, which is written `at` a place."""
     keys = re.findall(r"\[([0-9]{1,9})\]|((?:\\.|[^.\[])+)", path)[:_MOST_KEYS]
     steps = [min(int(index), _MOST_ITEMS) if index else key.replace("\\", "") for index, key in keys]
-    result = _set(values, steps, text if as_string else _typed(text))
-    return result if isinstance(result, dict) else values
+    result = _set(mapping(values, at), steps, scalar(text, at) if as_string else _typed(text, at))
+    return result.entries if isinstance(result, Mapping) else values
 
 
-def _set(old: object, steps: list[int | str], value: object) -> object:
+def _set(old: Tree | None, steps: list[int | str], value: Tree) -> Tree:
     if not steps:
         return value
-    step = steps[0]
+    step, at = steps[0], value.span
     if isinstance(step, str):
-        entries = old if isinstance(old, dict) else {}
-        return entries | {step: _set(entries.get(step), steps[1:], value)}
-    items = list(old) if isinstance(old, list) else []
-    items += [None] * (step + 1 - len(items))
+        return mapping(entries(old) | {step: _set(get(old, step), steps[1:], value)}, at)
+    items = list(old.items) if isinstance(old, Sequence) else []
+    items += [Scalar(None, at)] * (step + 1 - len(items))
     items[step] = _set(items[step], steps[1:], value)
-    return items
+    return Sequence(items, at)
 
 
-def _typed(text: str) -> object:
+def _typed(text: str, at: Span) -> Tree:
     if text.startswith("{") and text.endswith("}"):
-        return [_typed(item.strip("{}")) for item in text[1:-1].split(",")]
+        return Sequence([_typed(item.strip("{}"), at) for item in text[1:-1].split(",")], at)
     if re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", text):
-        return int(text)
-    return {"true": True, "false": False, "null": None}.get(text.lower(), text)
+        return Scalar(int(text), at, text)
+    return Scalar({"true": True, "false": False, "null": None}.get(text.lower(), text), at, text)
