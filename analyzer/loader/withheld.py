@@ -14,6 +14,7 @@ from analyzer.config import settings
 from analyzer.files.encoding import decode
 from analyzer.files.garbled import is_garbled
 from analyzer.files.tree import Withheld
+from analyzer.files.unavailable import why_unavailable
 from analyzer.files.workspace import Workspace, folder_of, within
 from analyzer.formats.kubernetes import documents, unread
 from analyzer.model.diagnostics import Code
@@ -40,7 +41,7 @@ def report(workspace: Workspace, catalog: Catalog) -> None:
 def _report_unavailable_content(workspace: Workspace) -> None:
     """Report LFS pointers and encrypted files that were read as a policy document, an env file or the like."""
     for path in sorted(workspace.read_files):
-        if reason := unread.why_unavailable(workspace.peek(path)):
+        if reason := why_unavailable(workspace.peek(path)):
             workspace.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from analyzer.catalog import Catalog
 from analyzer.files.multi_root import mounted
+from analyzer.files.unavailable import why_unavailable
 from analyzer.files.workspace import Workspace
 from analyzer.formats import Format, Part
 from analyzer.formats.kubernetes import deployments, documents, entries, unread
@@ -48,7 +49,7 @@ def _may_hold_objects(workspace: Workspace) -> bool:
     if any(posixpath.basename(path).lower().startswith(_TELLING_NAMES) for path in workspace.tree.files):
         return True
     texts = map(workspace.peek, workspace.candidates(*documents.ENDINGS))
-    return any(not text or unread.why_unavailable(text) or documents.looks_like_manifest(text) for text in texts)
+    return any(not text or why_unavailable(text) or documents.looks_like_manifest(text) for text in texts)
 
 
 def _report_submodules(part: Part, catalog: Catalog) -> None:

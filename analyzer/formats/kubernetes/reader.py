@@ -6,6 +6,7 @@ from bisect import bisect_left
 from functools import cached_property
 
 from analyzer.catalog import Catalog
+from analyzer.files.unavailable import why_unavailable
 from analyzer.files.workspace import Workspace, within
 from analyzer.formats.kubernetes import documents, objects, placeholders, unread
 from analyzer.formats.kubernetes.kinds import Kinds
@@ -59,7 +60,7 @@ class Reader:
     def discovered(self, path: str) -> list[Mapping]:
         """The objects of a file that may be anything."""
         text = self.workspace.peek(path)
-        if not text or unread.why_unavailable(text):
+        if not text or why_unavailable(text):
             if unread.may_be_infrastructure(path, self.catalog):
                 self._report_unreadable(path)
             return []
@@ -115,7 +116,7 @@ class Reader:
         except InputError as error:
             self.workspace.report(error)
             return None
-        if reason := unread.why_unavailable(text):
+        if reason := why_unavailable(text):
             self.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
             return None
         return text
@@ -123,7 +124,7 @@ class Reader:
     def _report_unreadable(self, path: str) -> None:
         was_read = path in self.workspace.read_files
         try:
-            if reason := unread.why_unavailable(self.workspace.text(path)):
+            if reason := why_unavailable(self.workspace.text(path)):
                 self.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
         except InputError as error:
             self.diagnostics.blind_spot(Code.INVALID_INPUT, error.message, error.span)

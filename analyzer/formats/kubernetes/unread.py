@@ -16,19 +16,9 @@ from analyzer.model.unread import Unread
 
 PIPE_IT = "pipe the result into `sandpath scan -`"
 
-_UNAVAILABLE_STARTS = {
-    "\0GITCRYPT\0": "is encrypted with git-crypt, so it is not scanned; run `git-crypt unlock` first",
-    "version https://git-lfs.github.com/spec/": "is a Git LFS pointer, so it is not scanned; run `git lfs pull` first",
-    "$ANSIBLE_VAULT;": "is encrypted with Ansible Vault, so it is not scanned",
-}
 _CHART = re.compile(r"""\bchart: *["']?([\w./:-]+)""")
 _SUBMODULES = ".gitmodules"
 _SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\n]+)', re.MULTILINE)
-
-
-def why_unavailable(text: str) -> str | None:
-    """Why this is not the file's real content, to follow its name."""
-    return next((reason for start, reason in _UNAVAILABLE_STARTS.items() if text.startswith(start)), None)
 
 
 def may_be_infrastructure(path: str, catalog: Catalog) -> bool:

@@ -15,8 +15,9 @@ from msgspec import Struct, field
 from analyzer.files.encoding import decode
 from analyzer.files.garbled import is_garbled
 from analyzer.files.tree import Refused
+from analyzer.files.unavailable import why_unavailable
 from analyzer.files.workspace import join
-from analyzer.formats.kubernetes import documents, unread
+from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.discovery import CHART_FILE
 from analyzer.formats.kubernetes.helm.values import Values
@@ -157,7 +158,7 @@ class _Loader:
             data = self.tree.read(path, most + 1)
             if len(data) > most:
                 raise Refused("is too large")
-            if reason := unread.why_unavailable(decode(data[:100])):
+            if reason := why_unavailable(decode(data[:100])):
                 raise Refused(reason)
         except Refused as refusal:
             if is_needed:
