@@ -25,6 +25,7 @@ class WorkloadKind(Row, frozen=True):
     secret_refs: str = ""
     host_paths: str = ""
     docker: str = ""
+    controller_secret: str = ""
     linked_secret: dict[str, str] = field(default_factory=dict)
 
     @property

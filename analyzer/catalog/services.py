@@ -121,6 +121,9 @@ class Services:
         self._store_images = Globs.union(store.images for store in self._table.stores)
 
     def store(self, workload: WorkloadSpec, variables: Variables) -> RecognisedStore | None:
+        if workload.opaque:
+            product = self._opaque_store(workload)
+            return RecognisedStore(product, by_image=False) if product else None
         for reference in workload.images:
             image = image_name(str(reference))
             if self._tool_images.match(image):
@@ -131,14 +134,30 @@ class Services:
         guessed = self._guess_store(workload, variables)
         return RecognisedStore(guessed, by_image=False) if guessed else None
 
+    def is_store_image(self, reference: str) -> bool:
+        return bool(self._store_images.match(image_name(reference))) and not self._tool_images.match(
+            image_name(reference)
+        )
+
     def engine(self, workload: WorkloadSpec) -> EngineRow | None:
-        for reference in map(str, workload.images):
+        for reference in () if workload.opaque else map(str, workload.images):
             image = image_name(reference)
             tag = re.sub(r"@.*", "", reference).rpartition("/")[2].partition(":")[2] or "dind"
             for engine in self._table.engines:
                 if engine.images.match(image) and ("/" in image or engine.tags is None or engine.tags.match(tag)):
                     return engine
         return None
+
+    def _opaque_store(self, workload: WorkloadSpec) -> StoreRow | None:
+        """The store that an unread release is by an image or by its chart, which is often named as its image is."""
+        stores, said = self._table.stores, words(workload.chart or workload.node.name)
+        if not self._table.clients.isdisjoint(said if workload.chart else said[-1:]):
+            return None
+        images = [image_name(image) for image in (*map(str, workload.images), f"charts/{workload.chart}")]
+        by_image = next(
+            (store for store in stores if store.images.match_any(filter(self.is_store_image, images))), None
+        )
+        return by_image or next((store for store in stores if store.names.match_any(words(workload.chart))), None)
 
     def _guess_store(self, workload: WorkloadSpec, variables: Variables) -> StoreRow | None:
         """The store that the workload's mount points, variables or name suggest, in that order."""

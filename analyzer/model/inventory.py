@@ -40,6 +40,8 @@ class WorkloadSpec(Struct, frozen=True):
     `indicators` are evidence that only the platform can see, such as a kind of resource.
     With `starts_sandboxes`, a name that speaks of sandboxes says what it starts, not what it is.
     `networks` are the Docker networks that it is on, each with the blocks that its addresses there lie in, if set.
+    An `opaque` one stands for something that was not read, so a setting that it lacks here may still be made.
+    `chart` is then the name of the Helm chart that it comes from, if any.
     """
 
     node: Node
@@ -51,6 +53,8 @@ class WorkloadSpec(Struct, frozen=True):
     indicators: tuple[Indicator, ...] = ()
     networks: tuple[tuple[str, tuple[str, ...]], ...] = ()
     starts_sandboxes: bool = False
+    opaque: bool = False
+    chart: str = ""
 
 
 class ValueKind(Enum):

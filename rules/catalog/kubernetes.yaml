@@ -14,6 +14,7 @@
 #   secret_keys, secret_refs, host_paths   the inline lists of Secret keys, whole Secrets and node folders
 #   docker       where it sets `dockerEnabled`, if its controller adds a privileged Docker engine unless that is false
 #   linked_secret  a Secret key that it takes by way of another object
+#   controller_secret  where it names a Secret in its namespace that its controller uses, and its pods are not handed
 workloads:
   - {group: "", kind: Pod, template: "", fixed: true, pods: ["{name}"]}
   - {group: "", kind: ReplicationController, template: spec.template}
@@ -39,6 +40,7 @@ workloads:
   - {group: apps.openshift.io, kind: DeploymentConfig, template: spec.template}
   - {group: serving.knative.dev, kind: Service, template: spec.template, labels: {serving.knative.dev/service: "{name}"}}
   - {group: keda.sh, kind: ScaledJob, template: spec.jobTargetRef.template}
+  - {group: helm.sh, kind: Release, template: spec.template, pods: ["{name}*"]}  # stands for a chart that was not read
 
   - group: agents.x-k8s.io
     kind: Sandbox
@@ -67,6 +69,7 @@ workloads:
   - group: actions.github.com
     kind: AutoscalingRunnerSet
     template: spec.template
+    controller_secret: spec.githubConfigSecret
     labels:
       app.kubernetes.io/component: runner
       app.kubernetes.io/part-of: gha-runner-scale-set

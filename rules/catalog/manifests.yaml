@@ -58,7 +58,7 @@ passing_hooks:
 running:
   [Pod, Deployment, StatefulSet, DaemonSet, ReplicaSet, ReplicationController, Job, CronJob, Rollout, DeploymentConfig,
    Sandbox, SandboxTemplate, BatchSandbox, Pool, AutoscalingRunnerSet, RunnerDeployment, RunnerSet, Runner, Notebook,
-   MCPServer, Agent]
+   MCPServer, Agent, Release]
 
 # The spellings of each environment. Alternatives are paired by these, with the first as the fallback.
 environments:

@@ -134,6 +134,8 @@ class _Joiner:
         setting, store = occurrence.setting, self._workloads.stores.get(occurrence.holder)
         if store is None:
             return occurrence.holder.kind is Kind.STORE
+        if self._workloads.specs[occurrence.holder].opaque:  # a chart has names of its own for the password
+            return True
         return setting.kind is not ValueKind.VARIABLE or store.product.accepts(setting.name)
 
     def _lead_to_user(self, secret: Node, use: Occurrence) -> None:

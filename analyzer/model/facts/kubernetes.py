@@ -9,6 +9,11 @@ from analyzer.model.nodes import Deployment
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping
 
+# The type of the objects that stand for pods of a release whose chart was not read.
+OPAQUE_GROUP, OPAQUE_KIND = "helm.sh", "Release"
+# Each workload that is made up for such a release has the release's name in this annotation.
+RELEASE_ANNOTATION = "sandpath/release"
+
 
 class Resource(Struct, frozen=True, eq=False):
     """One object, after patches and templates. Below its name, any field of `tree` may have any type or be unknown.
@@ -25,6 +30,10 @@ class Resource(Struct, frozen=True, eq=False):
     span: Span
     markers: tuple[str, ...] = ()
     assumption: Assumption | None = None  # what must hold for it to exist
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.kind == OPAQUE_KIND and self.group == OPAQUE_GROUP
 
 
 class Manifests(Struct, frozen=True, eq=False):

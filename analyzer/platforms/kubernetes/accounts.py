@@ -18,6 +18,7 @@ from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.objects import Key, Objects
 from analyzer.platforms.kubernetes.podspec import Container
 from analyzer.platforms.kubernetes.rbac.authorizer import ACCOUNT_PREFIX, ACCOUNTS_GROUP, Authorizer, Subject
+from analyzer.platforms.kubernetes.releases import AS_VALUES_SAY
 from analyzer.platforms.kubernetes.workloads import Workload
 
 NO_ROUTE = assume("the network policy that blocks every route to the API server is not enforced")
@@ -98,6 +99,7 @@ class Accounts:
         mounted = switch.truth(default=workload.kind.automount)
         if mounted is not Tristate.NO:
             assumption = if_maybe(mounted, f"`{AUTOMOUNT}`, whose value is not known, is on")
+            assumption = AS_VALUES_SAY if workload.root.resource.is_opaque else assumption
             yield Token(account, f"runs as {account.node}", workload.account_span, assumption)
         for container in workload.pod.exposed:
             yield from self._projected_tokens(container, account)

@@ -17,7 +17,17 @@ from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
 from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
-from analyzer.platforms.kubernetes import copies, databases, escapes, kagent, posture, run_time, schema, toolhive
+from analyzer.platforms.kubernetes import (
+    copies,
+    databases,
+    escapes,
+    kagent,
+    posture,
+    releases,
+    run_time,
+    schema,
+    toolhive,
+)
 from analyzer.platforms.kubernetes.accounts import Accounts
 from analyzer.platforms.kubernetes.blockers import between
 from analyzer.platforms.kubernetes.contents import Contents, is_wide
@@ -139,7 +149,8 @@ def _describe_workloads(
 ) -> None:
     """Tells the linker what each workload runs, and how the network looks to it."""
     for workload, pods in endpoints.items():
-        spec = workload_spec(objects, workload, network.hostnames(pods))
+        usual = (network.services.names(workload.namespace, name) for name in releases.service_names(workload.root))
+        spec = workload_spec(objects, workload, (*network.hostnames(pods), *chain.from_iterable(usual)))
         if run_time.starts_sandboxes(objects, authorizer, workload):
             spec = replace(spec, starts_sandboxes=True)
         objects.inventory.workloads.append(spec)
@@ -158,6 +169,7 @@ def _inject_secrets(cluster: Declared) -> SecretInjection:
     """Hands each pod its variables and files, and tells the linker what each Secret and ConfigMap holds."""
     injection = SecretInjection(cluster.objects, cluster.data, cluster.workloads)
     _add_granted_secrets(cluster.authorizer, cluster.data)
+    _add_controller_secrets(cluster.workloads, cluster.data)
     cluster.data.publish()
     cluster.data.publish_unused(take.data for takes in injection.takes.values() for take in takes)
     return injection
@@ -172,6 +184,13 @@ def _add_granted_secrets(authorizer: Authorizer, data: Data) -> None:
             if rule.resources.known == {"secrets"} and rule.groups.has("", "*") is Tristate.YES:
                 for name in sorted(rule.names.known - {"*"}):
                     data.get(SECRET, (binding.scope, name), rule.span or binding.span)
+
+
+def _add_controller_secrets(workloads: Iterable[Workload], data: Data) -> None:
+    """A Secret that a workload names for its controller is there too."""
+    for workload in workloads:
+        if workload.kind.controller_secret and (name := workload.root.at(workload.kind.controller_secret)).string():
+            data.get(SECRET, (workload.namespace, name.string()), name.span)
 
 
 def _connect_accounts(cluster: Declared, api_routes: Mapping[Node, Tristate]) -> Accounts:

@@ -37,7 +37,8 @@ class Objects:
             self.namespace(declared.resource.name)
 
     def root(self, resource: Resource) -> Field:
-        return Field.of(resource, self.diagnostics)
+        """What an unread chart's values must look like is not known, so nothing in them is an error."""
+        return Field.of(resource, Diagnostics() if resource.is_opaque else self.diagnostics)
 
     def of_kind(self, group: str, kind: str) -> list[Field]:
         return [self.root(resource) for resource in self._by_kind.get((group, kind), {}).values()]

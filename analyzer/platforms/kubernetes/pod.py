@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from analyzer.model.assumptions import Assumption
 from analyzer.model.facts.kubernetes import Resource
 from analyzer.model.nodes import Node
 from analyzer.model.ports import NO_PORTS, Ports
@@ -26,6 +27,7 @@ class Endpoint(Struct, frozen=True, eq=False):
 
     `hosts` are the node pools that they may be scheduled on. `host_network` is the line that turns that on.
     `usual_ports` are those that its software is known to listen on, declared or not.
+    `unless_guarded` is what a connection assumes that no policy decides, where the pods may have one that was not read.
     """
 
     node: Node
@@ -36,3 +38,4 @@ class Endpoint(Struct, frozen=True, eq=False):
     hosts: tuple[Node, ...]
     host_network: Span | None = None
     usual_ports: Ports = NO_PORTS
+    unless_guarded: Assumption | None = None

@@ -31,6 +31,8 @@ def describe(objects: Objects, authorizer: Authorizer, uses: dict[Workload, list
     """Tells the linker how to inspect each workload, should it be a sandbox, and which workloads are CI runners."""
     inventory = objects.inventory
     for workload, own in uses.items():
+        if workload.root.resource.is_opaque:  # what its values leave out, its chart may well set
+            continue
         inventory.posture.inspections[workload.node] = partial(_inspect, objects, authorizer, workload, own)
         inventory.posture.tenancies[workload.node] = partial(_tenancy, objects, workload)
     for row in objects.catalog.read(SupplyTable).runner_sets:

@@ -9,6 +9,9 @@ from msgspec import Struct
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.fields import Field
 
+# Labels that have this key are only some of a pod's. The keys of what is not a pod's own label have a colon too.
+MORE_LABELS = ":more"
+
 _OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 
 
@@ -19,6 +22,8 @@ class Requirement(Struct, frozen=True):
 
     def matches(self, labels: Mapping[str, SymbolicString]) -> Tristate:
         value = labels.get(self.key)
+        if value is None and may_have(labels, self.key):
+            return Tristate.MAYBE
         if self.operator in ("Exists", "DoesNotExist"):
             return Tristate.of((value is not None) == (self.operator == "Exists"))
         listed = Tristate.NO if value is None else Tristate.any(value.equals(wanted) for wanted in self.values)
@@ -39,6 +44,11 @@ class Selector(Struct, frozen=True):
     def matches(self, labels: Mapping[str, SymbolicString]) -> Tristate:
         result = Tristate.all(requirement.matches(labels) for requirement in self.requirements)
         return result & Tristate.MAYBE if self.partial else result
+
+
+def may_have(labels: Mapping[str, SymbolicString], key: str) -> bool:
+    """Whether a pod may have a label that is not among those known."""
+    return MORE_LABELS in labels and ":" not in key
 
 
 def read_selector(field: Field) -> Selector:

@@ -18,11 +18,13 @@ from analyzer.model.ports import NO_PORTS
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
+from analyzer.platforms.kubernetes import releases
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.kinds import find_templates, workload_kinds
 from analyzer.platforms.kubernetes.objects import Key, Objects, object_names
 from analyzer.platforms.kubernetes.pod import ContainerPort, Endpoint
 from analyzer.platforms.kubernetes.podspec import Container, PodSpec, Stage, narrowed_to, read_pod
+from analyzer.platforms.kubernetes.selectors import MORE_LABELS
 
 _BUILT_IN_GROUPS = ("", "apps", "batch", "extensions")
 
@@ -96,6 +98,10 @@ def _workload(objects: Objects, kind: WorkloadKind, root: Field, template: Field
     key = (resource.namespace, resource.name)
     node = objects.node(Kind.WORKLOAD, resource.kind, key, noun=resource.kind, declared=root, extra=written)
     node.names += _owner_names(objects, root)
+    if (release := releases.release_of(root)) not in ("", resource.name):
+        node.names = (*node.names[:-1], release, f"{resource.namespace}/{release}", node.names[-1])
+    if resource.is_opaque:
+        pod, labels = releases.possibly(pod), labels | {MORE_LABELS: SymbolicString()}
     account, account_span = _account(kind, root, pod)
     return Workload(
         node=node,
@@ -225,9 +231,9 @@ def endpoint(objects: Objects, workload: Workload, host: Node) -> Endpoint:
     on_host = None if shares.truth() is Tristate.NO else shares.span
     ports = tuple(_ports(workload))
     store = objects.catalog.view(Services).store(workload_spec(objects, workload, ()), {})
-    usual = (
-        store.product.ports if store and store.by_image else None
-    ) or NO_PORTS  # a name alone is too little evidence
+    is_sure = store is not None and (
+        store.by_image or workload.root.resource.is_opaque
+    )  # a workload's name is too little
     return Endpoint(
         node=workload.node,
         resource=workload.root.resource,
@@ -236,7 +242,8 @@ def endpoint(objects: Objects, workload: Workload, host: Node) -> Endpoint:
         ports=ports,
         hosts=(host,),
         host_network=on_host,
-        usual_ports=usual,
+        usual_ports=(store.product.ports if store and is_sure else None) or NO_PORTS,
+        unless_guarded=releases.unless_own_policy(workload.root),
     )
 
 
@@ -252,7 +259,8 @@ def _ports(workload: Workload) -> Iterator[ContainerPort]:
 
 def workload_spec(objects: Objects, workload: Workload, hostnames: tuple[str, ...]) -> WorkloadSpec:
     """What a workload runs. Only its main containers count: its helpers often come from a sandbox's own project."""
-    main = workload.pod.main
+    main, chart = workload.pod.main, releases.chart_of(workload.root)
+    signals = objects.catalog.view(Signals)
     paths = (mount.field["mountPath"].string() for container in main for mount in container.mounts)
     return WorkloadSpec(
         workload.node,
@@ -261,7 +269,10 @@ def workload_spec(objects: Objects, workload: Workload, hostnames: tuple[str, ..
         hostnames=hostnames,
         data_paths=tuple(filter(None, paths)),
         runtime=workload.runtime,
-        indicators=_indicators(objects, workload),
+        indicators=(*_indicators(objects, workload), *releases.indicators(chart, signals)),
+        starts_sandboxes=signals.names_helper(chart),
+        opaque=workload.root.resource.is_opaque,
+        chart=chart,
     )
 
 

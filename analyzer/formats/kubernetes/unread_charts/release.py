@@ -29,3 +29,20 @@ class UnreadRelease(Struct, frozen=True, kw_only=True):
     alias: str = ""
 
     __repr__ = repr_without("values")
+
+    @property
+    def chart_name(self) -> str:
+        return self.chart.rstrip("/").rpartition("/")[2].partition(":")[0].partition("@")[0]
+
+    @property
+    def release_name(self) -> str:
+        return self.name or self.chart_name
+
+    @property
+    def own_name(self) -> str:
+        """What its node is called. A dependency is told from the release that it is part of."""
+        return f"{self.release_name}-{self.alias}" if self.alias else self.release_name
+
+    def full_name(self, short_name: str) -> str:
+        """The name that charts give their objects by convention, where `short_name` is the chart's or its override."""
+        return self.release_name if short_name in self.release_name else f"{self.release_name}-{short_name}"

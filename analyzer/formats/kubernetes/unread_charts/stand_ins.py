@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from analyzer.catalog import Catalog
+from analyzer.catalog.charts import ChartsTable
+from analyzer.formats.kubernetes.unread_charts import app_template, opaque, runner_scale_set
+from analyzer.formats.kubernetes.unread_charts.building import StandIns
 from analyzer.formats.kubernetes.unread_charts.release import UnreadRelease
-from analyzer.model.tree import Mapping
-
-
-class StandIns(NamedTuple):
-    """`objects` are deployed as a rendering would be. Unless they are `complete`, the caller reports a blind spot."""
-
-    objects: tuple[Mapping, ...]
-    complete: bool
+from analyzer.formats.kubernetes.unread_charts.values import values_of
 
 
 def stand_ins(release: UnreadRelease, catalog: Catalog) -> StandIns:
-    """The objects that the release is known or taken to make."""
-    return StandIns(objects=(), complete=False)
+    """The objects that a summary of the chart gives or, failing that, opaque ones with what the values show."""
+    table, values = catalog.read(ChartsTable), values_of(release)
+    summary = None
+    if release.chart_name == table.runner_scale_set.chart:
+        summary = runner_scale_set.summary(release, values, table.runner_scale_set)
+    elif release.chart_name == table.app_template.chart:
+        summary = app_template.summary(release, values, table.app_template)
+    if summary is None:
+        return StandIns(tuple(opaque.objects(release, values, catalog)), complete=False)
+    return summary._replace(complete=summary.complete and release.has_all_values)

@@ -67,7 +67,7 @@ class Network:
         for service in declared.services.all:
             if service.pods is not None:
                 names = declared.services.hostnames(service)
-                for endpoint in index.select(service.pods):
+                for endpoint in index.seen(service.pods):
                     self._hostnames[endpoint] += names
 
     def hostnames(self, endpoint: Endpoint) -> tuple[str, ...]:
@@ -85,7 +85,7 @@ class Network:
 
     def unused_policies(self) -> list[Resource]:
         """The policies that pick pods by label, and select none that is declared."""
-        used = {policy.resource for policy in self._policies if self._index.select(policy.subject)}
+        used = {policy.resource for policy in self._policies if self._index.seen(policy.subject)}
         picky = (policy.resource for policy in self._policies if picks_pods(policy.subject))
         return [resource for resource in dict.fromkeys(picky) if resource not in used]
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.kubernetes.network.policy import Condition, Labels, Pods
-from analyzer.platforms.kubernetes.selectors import Requirement, Selector
+from analyzer.platforms.kubernetes.selectors import Requirement, Selector, may_have
 
 # The label of what belongs to no namespace, which `global()` asks for.
 GLOBAL = ":global"
@@ -50,7 +50,7 @@ class _TextTest(Struct, frozen=True):
     def matches(self, labels: Labels) -> Tristate:
         value = labels.get(self.key)
         if value is None:
-            return Tristate.NO
+            return Tristate.MAYBE if may_have(labels, self.key) else Tristate.NO
         return (
             Tristate.MAYBE if value.literal is None else Tristate.of(_TEXT_TESTS[self.test](value.literal, self.text))
         )

@@ -15,6 +15,7 @@ from analyzer.platforms.kubernetes.network.calico import POD_LABELS
 from analyzer.platforms.kubernetes.network.declared import DeclaredNetwork, namespace_labels
 from analyzer.platforms.kubernetes.network.policy import (
     ACCOUNT_NAME,
+    ANY_NAME,
     OF_NAMESPACE,
     Direction,
     Labels,
@@ -24,7 +25,7 @@ from analyzer.platforms.kubernetes.network.policy import (
 )
 from analyzer.platforms.kubernetes.network.verdict import PolicyStack, Selection
 from analyzer.platforms.kubernetes.pod import Endpoint
-from analyzer.platforms.kubernetes.selectors import Requirement
+from analyzer.platforms.kubernetes.selectors import MORE_LABELS, Requirement
 
 _Selections = defaultdict[tuple[Endpoint, Direction], list[Selection]]
 
@@ -39,6 +40,7 @@ class PodIndex:
         # A label whose value is not known is filed under None.
         self._by_label: defaultdict[tuple[str, str | None], list[int]] = defaultdict(list)
         self._by_resource: defaultdict[Resource, dict[Endpoint, Tristate]] = defaultdict(dict)
+        self._opaque = [position for position, endpoint in enumerate(endpoints) if endpoint.resource.is_opaque]
         for position, endpoint in enumerate(endpoints):
             self._by_resource[endpoint.resource][endpoint] = Tristate.YES
             for key, value in self._views[position][-1].items():
@@ -50,15 +52,31 @@ class PodIndex:
             return self._by_resource[pods]
         if pods not in self._selected:
             answers = ((position, _matches(pods, self._views[position])) for position in self._candidates(pods))
-            self._selected[pods] = {self.endpoints[at]: truth for at, truth in answers if truth is not Tristate.NO}
+            found = {at: truth for at, truth in answers if truth is not Tristate.NO}
+            # A selector that asks for labels which some pods are seen to have is meant for those.
+            if Tristate.YES in found.values():
+                found = {at: truth for at, truth in found.items() if not self._needs_more_labels(pods, at)}
+            self._selected[pods] = {self.endpoints[at]: truth for at, truth in found.items()}
         return self._selected[pods]
+
+    def seen(self, pods: Pods | Resource) -> list[Endpoint]:
+        """The pods that match or may, less those of unread releases that are not known to."""
+        selected = self.select(pods).items()
+        return [endpoint for endpoint, truth in selected if truth is Tristate.YES or not endpoint.resource.is_opaque]
+
+    def _needs_more_labels(self, pods: Pods, position: int) -> bool:
+        """Whether the pods of an unread release match only if they have labels that no file shows."""
+        if not self.endpoints[position].resource.is_opaque:
+            return False
+        known = tuple({key: view[key] for key in view if key != MORE_LABELS} for view in self._views[position])
+        return _matches(pods, known) is Tristate.NO
 
     def _candidates(self, pods: Pods) -> Iterable[int]:
         choices = [self._holders(wanted) for wanted in pods.selector.requirements if _is_exact(wanted)]
         if not choices:
             return range(len(self.endpoints))
         fewest = min(choices, key=lambda lists: sum(map(len, lists)))
-        return sorted({position for holders in fewest for position in holders})
+        return sorted({position for holders in (*fewest, self._opaque) for position in holders})
 
     def _holders(self, requirement: Requirement) -> list[list[int]]:
         values = (None, *(value.literal for value in requirement.values))
@@ -141,7 +159,7 @@ def _group(index: PodIndex, selections: _Selections, peers: list[Pods], port_nam
     for endpoint in index.endpoints:
         egress = stack(tuple(selections[endpoint, Direction.EGRESS]))
         ingress = stack(tuple(selections[endpoint, Direction.INGRESS]))
-        named = tuple(port for port in named_ports(endpoint) if port.name in port_names)
+        named = tuple(port for port in named_ports(endpoint) if port.name in port_names or port == ANY_NAME)
         on_node = endpoint.host_network is not None
         key = (egress, ingress, tuple(selected_by[endpoint]), named, endpoint.hosts, on_node)
         if key not in classes:
@@ -160,4 +178,5 @@ def _group(index: PodIndex, selections: _Selections, peers: list[Pods], port_nam
 
 
 def named_ports(endpoint: Endpoint) -> tuple[NamedPort, ...]:
-    return tuple(NamedPort(port.name, port.protocol, port.number) for port in endpoint.ports if port.name)
+    known = tuple(NamedPort(port.name, port.protocol, port.number) for port in endpoint.ports if port.name)
+    return (*known, ANY_NAME) if endpoint.resource.is_opaque else known

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from analyzer.model.edges import NO_TRAITS
-from analyzer.model.ports import Ports
+from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.platforms.kubernetes.network.classes import PodIndex, named_ports
 from analyzer.platforms.kubernetes.network.outbound import DNS
 from analyzer.platforms.kubernetes.network.services import Services
@@ -21,10 +21,14 @@ def known_ports(index: PodIndex, services: Services) -> dict[Endpoint, Ports]:
     for service in services.all:
         if service.pods is None:
             continue
-        for endpoint in index.select(service.pods):
+        for endpoint in index.seen(service.pods):
             for port in service.ports:
                 ports[endpoint] |= port.target.on(named_ports(endpoint))
-    return ports
+    # Pods that no file shows may listen on anything, but a rule for DNS is not a way to them.
+    return {
+        endpoint: known or (ALL_PORTS - DNS if endpoint.resource.is_opaque else known)
+        for endpoint, known in ports.items()
+    }
 
 
 def traits(allowed: Ports, known: Ports) -> frozenset[str]:

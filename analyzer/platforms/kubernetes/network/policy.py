@@ -96,6 +96,9 @@ class NamedPort(NamedTuple):
     number: int
 
 
+ANY_NAME = NamedPort("*", "", 0)  # stands for the ports of a pod that no file shows
+
+
 class PortList(Struct, frozen=True):
     """Numbers, and (name, protocol) pairs that each destination resolves. An empty protocol is any."""
 
@@ -117,6 +120,10 @@ class PortList(Struct, frozen=True):
             for name, protocol, number in declared
             if (name, protocol) in self.names or (name, "") in self.names
         )
+
+    def may_be_any_on(self, declared: tuple[NamedPort, ...]) -> bool:
+        """Whether a name may stand for any number at such a destination. A name for DNS is taken at its word."""
+        return ANY_NAME in declared and any(not name.startswith("dns") for name, _ in self.names)
 
 
 ANY_PORT = PortList(ALL_PORTS)

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.edits import Action, Edit
 from analyzer.model.tree import Mapping
+from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.pod import Endpoint
+from analyzer.platforms.kubernetes.releases import release_of
 from analyzer.syntax.editing import quoted
 
 _EGRESS = """\
@@ -33,6 +36,8 @@ spec:
 @lru_cache(maxsize=64)
 def egress_policy(endpoint: Endpoint) -> tuple[Edit, ...]:
     resource = endpoint.resource
+    if release_of(Field.of(resource, Diagnostics())):  # its line is among values, where no manifest can be added
+        return ()
     labels = ", ".join(f"{quoted(key)}: {quoted(value)}" for key, value in sorted(_selecting(endpoint).items()))
     text = _EGRESS.format(
         name=quoted(f"{resource.name}-egress"),

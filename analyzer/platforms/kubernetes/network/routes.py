@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from analyzer.model.assumptions import all_of, assume
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.edges import ALLOW_LIST, Access, Edge, Mechanism
 from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.graph import GraphBuilder
@@ -94,7 +94,7 @@ class Routes:
                 why=f"connects to {place}: {reason}",
                 span=span,
                 cause=cause,
-                assumes=grant.assumption,
+                assumes=_assumed(endpoint, grant),
                 ports=grant.ports,
                 traits=traits,
             )
@@ -112,7 +112,7 @@ class Routes:
                     why=f"where {endpoint.node} accepts it: {'no policy stops its own node' if same_node else reason}",
                     span=span,
                     cause=None if same_node else cause,
-                    assumes=grant.assumption,
+                    assumes=_assumed(endpoint, grant),
                     ports=grant.ports,
                     traits=listening.traits(grant.ports, self._ports[endpoint]),
                 )
@@ -162,3 +162,8 @@ class Routes:
                 assumption = all_of(grant.assumption, assume("the load balancer gets a public address"))
                 place = f"a public load balancer in front of {host}"
                 yield Exit(host, place, grant._replace(ports=ports, assumption=assumption))
+
+
+def _assumed(endpoint: Endpoint, grant: AllowedPorts) -> Assumption | None:
+    """What a connection assumes at one of its ends."""
+    return grant.assumption if grant.policy else all_of(grant.assumption, endpoint.unless_guarded)

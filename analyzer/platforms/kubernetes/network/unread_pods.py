@@ -6,15 +6,15 @@ from functools import partial
 
 from msgspec import Struct
 
-from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
 from analyzer.model.unread import ANY_NAMESPACE
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.network.classes import PodIndex
 from analyzer.platforms.kubernetes.network.declared import DeclaredNetwork, namespace_labels
-from analyzer.platforms.kubernetes.network.outbound import all_ports
+from analyzer.platforms.kubernetes.network.outbound import DNS, all_ports
 from analyzer.platforms.kubernetes.network.parties import Parties
 from analyzer.platforms.kubernetes.network.policy import (
+    ANY_NAME,
     NAMESPACE_NAME,
     OF_NAMESPACE,
     Direction,
@@ -26,8 +26,6 @@ from analyzer.platforms.kubernetes.network.policy import (
 from analyzer.platforms.kubernetes.network.verdict import PolicyStack, Selection, decide
 from analyzer.platforms.kubernetes.pod import Endpoint
 from analyzer.platforms.kubernetes.selectors import Selector
-
-_DNS = Ports.of([("udp", 53, 53), ("tcp", 53, 53)])
 
 
 class PodNetwork(Struct, frozen=True, eq=False):
@@ -48,15 +46,17 @@ class PodNetwork(Struct, frozen=True, eq=False):
 
     def reaches(self, namespace: str) -> bool:
         labels = None if namespace == ANY_NAMESPACE else namespace_labels(self.declared.namespaces, namespace)
-        sent = all_ports(decide(self.egress, partial(self._may_be_there, labels))) - _DNS
+        sent = all_ports(decide(self.egress, partial(self._may_be_there, labels), (ANY_NAME,))) - DNS
         if labels is None:
             return bool(sent)
-        return bool(sent & all_ports(decide(self._guards(labels), self._is_caller)))
+        return bool(sent & all_ports(decide(self._guards(labels), self._is_caller, (ANY_NAME,))))
 
     def _may_be_there(self, labels: Labels | None, peer: Peer) -> Tristate:
         if not isinstance(peer, Pods):
             return self.parties.pod({}, peer)
-        if picks_pods(peer) and self.index.select(peer):  # the rule is meant for the pods that it is seen to select
+        if picks_pods(peer) and self._selects_declared(
+            peer
+        ):  # the rule is meant for the pods that it is seen to select
             return Tristate.NO
         if labels is None:
             return Tristate.MAYBE
@@ -65,6 +65,10 @@ class PodNetwork(Struct, frozen=True, eq=False):
         )
         # Helm, and many people, put a `name` label on the namespaces that they create.
         return of_namespace.matches({f"{OF_NAMESPACE}name": labels[NAMESPACE_NAME], **labels}) & Tristate.MAYBE
+
+    def _selects_declared(self, peer: Pods) -> bool:
+        selected = self.index.select(peer)
+        return bool(selected) and not any(endpoint.resource.is_opaque for endpoint in selected)
 
     def _guards(self, labels: Labels) -> PolicyStack:
         """The ingress policies that select every pod of a namespace."""

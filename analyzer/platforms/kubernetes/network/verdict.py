@@ -106,6 +106,8 @@ class _Outcomes(Struct):
         policy, narrowed = selection.policy, dict(selection.narrowed)
         for rule in policy.rules:
             truth = self.matches(rule.peer) & (Tristate.YES if rule.only is None else narrowed[rule.only])
+            if truth is not Tristate.NO and rule.ports.may_be_any_on(self.named):
+                self._apply(policy, rule, undecided - rule.ports.on(self.named), _assume_covered(policy, rule))
             if truth is Tristate.NO or not (ports := rule.ports.on(self.named) & undecided):
                 continue
             if truth is Tristate.YES and not rule.vague:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from analyzer.catalog import Catalog
 from analyzer.catalog.kubernetes import WorkloadKind
 from analyzer.model.assumptions import Assumption
+from analyzer.model.facts.kubernetes import OPAQUE_GROUP
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.kinds import workload_kinds
 from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, EVERY_NAMESPACE, Grant, Request, allows
@@ -51,6 +52,7 @@ class Permits:
     def __init__(self, catalog: Catalog) -> None:
         table = catalog.read(RbacTable)
         kinds = [kind for kind in catalog.view(workload_kinds).values() if kind.template != ""]
+        kinds = [kind for kind in kinds if kind.group != OPAQUE_GROUP]  # no API server has that group
         self._cluster_scoped = table.cluster_scoped
         self._escalations = [escalation for row in table.escalations for escalation in _escalations(row, kinds)]
         self._matches: dict[Rule, list[tuple[Escalation, str, Tristate]]] = {}
