@@ -135,9 +135,8 @@ class Services:
         return RecognisedStore(guessed, by_image=False) if guessed else None
 
     def is_store_image(self, reference: str) -> bool:
-        return bool(self._store_images.match(image_name(reference))) and not self._tool_images.match(
-            image_name(reference)
-        )
+        image = image_name(reference)
+        return bool(self._store_images.match(image)) and not self._tool_images.match(image)
 
     def engine(self, workload: WorkloadSpec) -> EngineRow | None:
         for reference in () if workload.opaque else map(str, workload.images):
@@ -153,10 +152,9 @@ class Services:
         stores, said = self._table.stores, words(workload.chart or workload.node.name)
         if not self._table.clients.isdisjoint(said if workload.chart else said[-1:]):
             return None
-        images = [image_name(image) for image in (*map(str, workload.images), f"charts/{workload.chart}")]
-        by_image = next(
-            (store for store in stores if store.images.match_any(filter(self.is_store_image, images))), None
-        )
+        references = (*map(str, workload.images), f"charts/{workload.chart}")
+        images = [image_name(reference) for reference in references if self.is_store_image(reference)]
+        by_image = next((store for store in stores if store.images.match_any(images)), None)
         return by_image or next((store for store in stores if store.names.match_any(words(workload.chart))), None)
 
     def _guess_store(self, workload: WorkloadSpec, variables: Variables) -> StoreRow | None:

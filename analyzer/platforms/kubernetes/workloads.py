@@ -231,9 +231,8 @@ def endpoint(objects: Objects, workload: Workload, host: Node) -> Endpoint:
     on_host = None if shares.truth() is Tristate.NO else shares.span
     ports = tuple(_ports(workload))
     store = objects.catalog.view(Services).store(workload_spec(objects, workload, ()), {})
-    is_sure = store is not None and (
-        store.by_image or workload.root.resource.is_opaque
-    )  # a workload's name is too little
+    # A workload's name alone is too little evidence.
+    is_sure = store is not None and (store.by_image or workload.root.resource.is_opaque)
     return Endpoint(
         node=workload.node,
         resource=workload.root.resource,

@@ -38,9 +38,8 @@ def claim_templates(controller: Tree) -> dict[str, Tree]:
 
 def _with_defaults(defaults: Tree | None, own: Tree | None, merge: bool) -> dict[str, Tree]:
     """Options that replace the defaults one by one or, with `merge`, are merged into them."""
-    if merge and isinstance(defaults, Mapping):
-        defaults, own = None, merged([own], defaults)
-    given = (*entries(defaults).items(), *entries(own).items())
+    layers = [merged([own], defaults)] if merge and isinstance(defaults, Mapping) else [defaults, own]
+    given = (entry for layer in layers for entry in entries(layer).items())
     return {key: value for key, value in given if is_off(value) or not is_empty(value)}
 
 
@@ -80,8 +79,8 @@ def _source(app: App, item: Tree) -> Mapping:
 def _mounts(app: App, controller_id: str, container: str) -> Iterator[Mapping]:
     for name, item in app.section("persistence").items():
         yield from _mounts_of(name, item, items(item, "advancedMounts", controller_id, container))
-    for name, item in claim_templates(app.section("controllers")[controller_id]).items():
-        yield from _mounts_of(name, item, items(item, "advancedMounts", container))
+    for name, claim in claim_templates(app.section("controllers")[controller_id]).items():
+        yield from _mounts_of(name, claim, items(claim, "advancedMounts", container))
 
 
 def _mounts_of(name: str, item: Tree, advanced: list[Tree]) -> Iterator[Mapping]:

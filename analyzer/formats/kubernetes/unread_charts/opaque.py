@@ -17,7 +17,7 @@ from analyzer.model.tree import Mapping, Tree
 
 
 def objects(release: UnreadRelease, values: Mapping, catalog: Catalog) -> Iterator[Mapping]:
-    """One object for the release, one for each set of pods that its values set apart, and the accounts they describe."""
+    """An object for the release, one for each set of pods that its values set apart, and their accounts."""
     short_name = string(values, "nameOverride") or release.alias or release.chart_name
     full_name = string(values, "fullnameOverride") or release.full_name(short_name)
     whole, *parts = components(values, release.span, catalog)

@@ -31,7 +31,7 @@ def summary(release: UnreadRelease, values: Mapping, chart: RunnerScaleSet) -> S
     release = replace(release, namespace=string(values, "namespaceOverride") or release.namespace)
     name = (string(values, "runnerScaleSetName") or release.release_name).replace("_", "-")
     mode, spec = get(values, "containerMode", "type"), _pod_spec(values, chart)
-    objects = []
+    objects: list[Mapping] = []
     if not string(values, "template", "spec", "serviceAccountName"):
         account = f"{name}-gha-rs-{'kube-mode' if string(mode) in chart.modes else 'no-permission'}"
         objects += _account(release, account, values, chart)

@@ -54,9 +54,7 @@ class PodNetwork(Struct, frozen=True, eq=False):
     def _may_be_there(self, labels: Labels | None, peer: Peer) -> Tristate:
         if not isinstance(peer, Pods):
             return self.parties.pod({}, peer)
-        if picks_pods(peer) and self._selects_declared(
-            peer
-        ):  # the rule is meant for the pods that it is seen to select
+        if self._is_meant_for_others(peer):
             return Tristate.NO
         if labels is None:
             return Tristate.MAYBE
@@ -66,8 +64,9 @@ class PodNetwork(Struct, frozen=True, eq=False):
         # Helm, and many people, put a `name` label on the namespaces that they create.
         return of_namespace.matches({f"{OF_NAMESPACE}name": labels[NAMESPACE_NAME], **labels}) & Tristate.MAYBE
 
-    def _selects_declared(self, peer: Pods) -> bool:
-        selected = self.index.select(peer)
+    def _is_meant_for_others(self, peer: Pods) -> bool:
+        """Whether a rule picks pods that the files show, and none of an unread release."""
+        selected = self.index.select(peer) if picks_pods(peer) else {}
         return bool(selected) and not any(endpoint.resource.is_opaque for endpoint in selected)
 
     def _guards(self, labels: Labels) -> PolicyStack:
