@@ -29,6 +29,12 @@ inputs:
   sarif-file:
     description: Where to write SARIF too.
     default: ""
+  fetch:
+    description: Whether to download remote charts, bases and modules first, and cache them.
+    default: "false"
+  fetch-hosts:
+    description: Hosts, parted by spaces, that a change may contact besides those that its base names.
+    default: ""
 
 runs:
   using: composite
@@ -48,9 +54,47 @@ runs:
         "$PYTHON" -I -m venv "$RUNNER_TEMP/sandpath"
         "$RUNNER_TEMP/sandpath/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
 
+    # A key is written only once, so each run has its own, and starts from the latest that it may read.
+    - if: inputs.fetch == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/sandpath-cache
+        key: sandpath-downloads-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: sandpath-downloads-
+
+    - name: Fetch
+      if: inputs.fetch == 'true'
+      shell: bash
+      env:
+        SCAN_PATH: ${{ inputs.path }}
+        BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || inputs.diff-base }}
+        HOSTS: ${{ inputs.fetch-hosts }}
+        CONFIG: ${{ inputs.config }}
+      run: |
+        options=()
+        if [[ -n $CONFIG ]]; then options+=("--config=$CONFIG"); fi
+        if [[ -n $BASE ]]; then
+          options+=("--hosts-of=$BASE")
+          read -ra hosts -d '' <<< "$HOSTS" || true
+          for host in "${hosts[@]}"; do options+=("--allow-host=$host"); done
+        fi
+        status=0
+        XDG_CACHE_HOME=$RUNNER_TEMP/sandpath-cache "$RUNNER_TEMP/sandpath/bin/sandpath" fetch "${options[@]}" -- "$SCAN_PATH" || status=$?
+        # What could not be downloaded is a blind spot of the scan, which decides whether it matters.
+        if [[ $status != 3 ]]; then exit "$status"; fi
+        echo "::warning title=sandpath::Some downloads failed. The log of this step says why."
+
+    # What a change has downloaded is not kept, so that no other run reads it.
+    - if: inputs.fetch == 'true' && !github.event.pull_request && !github.event.merge_group
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/sandpath-cache
+        key: sandpath-downloads-${{ github.run_id }}-${{ github.run_attempt }}
+
     - name: Scan
       shell: bash
       env:
+        FETCH: ${{ inputs.fetch }}
         SCAN_PATH: ${{ inputs.path }}
         DIFF_BASE: ${{ inputs.diff-base }}
         FAIL_ON: ${{ inputs.fail-on }}
@@ -73,6 +117,7 @@ runs:
           # GitHub's trial merge may be made on a later commit of the base branch than the event names.
           if [[ $(git -C "$folder" rev-parse --quiet --verify HEAD^2) == "$PULL_HEAD" ]]; then DIFF_BASE=HEAD^1; fi
         fi
+        if [[ $FETCH == true ]]; then export XDG_CACHE_HOME=$RUNNER_TEMP/sandpath-cache; fi
         text=$(mktemp "$RUNNER_TEMP/sandpath-XXXXXX")
         options=(--format=github "--report=text=$text" "--report=markdown=$GITHUB_STEP_SUMMARY" "--fail-on=$FAIL_ON")
         if [[ -n $DIFF_BASE ]]; then options+=("--diff-base=$DIFF_BASE"); fi

@@ -6,7 +6,9 @@ import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import TypeVar
 
+from analyzer.files import placing
 from analyzer.link.context import Context
 from analyzer.link.secrets.redaction import Excerpts
 from analyzer.link.zones.selectors import Selectors
@@ -17,6 +19,8 @@ from analyzer.model.findings import Coverage
 from analyzer.model.graph import Graph
 from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node, Zone, distinct
 from analyzer.model.spans import Span
+
+T = TypeVar("T")
 
 NO_SANDBOX = (
     "no sandbox was found, so no path was searched. Declare one with the label `sandpath-zone: sandbox`, "
@@ -97,6 +101,10 @@ class Analysis:
     def is_complete(self) -> bool:
         """Whether no error and no blind spot has been reported so far."""
         return all(diagnostic.level is Level.NOTE for diagnostic in self.diagnostics.sorted())
+
+    def placed(self, result: T) -> T:
+        """A finished result, with each place in a download moved to the user's own line that led there."""
+        return placing.placed(result, self.workspace.downloads)
 
     def coverage(self) -> Coverage:
         workspace = self.workspace

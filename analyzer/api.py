@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, TypedDict, TypeVar, Unpack
 
@@ -20,6 +20,7 @@ from analyzer.model.explanations import Explanation
 from analyzer.model.findings import ReachResult, RuleInfo, ScanResult, Severity
 from analyzer.model.nodes import Kind, Node, Zone, distinct
 from analyzer.model.options import Declaration
+from analyzer.model.remotes import Fetched, FetchOptions
 from analyzer.model.structs import replace
 from analyzer.pipeline import FORMATS, analyse
 from analyzer.policy import blind_spots, meta_findings
@@ -89,7 +90,8 @@ def scan(
         result = changes.scan(request, declarations, options, change)
     else:
         options = replace(options, baseline=load_baseline(baseline) if baseline else None)
-        result = Scan(analyse(request, declarations), options).result()
+        analysis = analyse(request, declarations)
+        result = analysis.placed(Scan(analysis, options).result())
     if allow_no_sandbox:
         return replace(result, diagnostics=blind_spots.allowing_no_sandbox(result.diagnostics))
     return result
@@ -109,7 +111,7 @@ def baseline(
     request = _request(paths, **reading)
     analysis = analyse(request, _declarations(sandboxes, production))
     recorded, result = record_baseline(analysis, _today())
-    return recorded.to_json(), result
+    return recorded.to_json(), analysis.placed(result)
 
 
 def reach(
@@ -133,7 +135,7 @@ def reach(
     complete = analysis.is_complete()
     if not sources and not starts:
         analysis.diagnostics.blind_spot(Code.NO_SANDBOX, NO_SANDBOX.format(flag="--from"))
-    return ReachResult(
+    result = ReachResult(
         complete=complete,
         diagnostics=blind_spots.weighed(analysis, starts, _today()),
         coverage=analysis.coverage(),
@@ -142,6 +144,7 @@ def reach(
         paths=tuple(reached),
         targets=distinct(filter(_is_endpoint, analysis.graph.nodes) if ends is None else ends),
     )
+    return analysis.placed(result)
 
 
 def explain(
@@ -156,7 +159,7 @@ def explain(
     request = _request(paths, **reading)
     asked = Declaration(Zone.SANDBOX, selector, argument="selector")
     analysis = analyse(request, [*_declarations((), production), asked])
-    return explanation.explain(analysis, selector, _listed(targets), _today())
+    return analysis.placed(explanation.explain(analysis, selector, _listed(targets), _today()))
 
 
 def graph(
@@ -173,10 +176,19 @@ def graph(
     result = Scan(analysis, ScanOptions(_today())).result()
     steps = (step for finding in result.findings for path in finding.paths for step in path.steps)
     steps = (step for step in steps if step.via is not Mechanism.POSTURE)
-    edges = export.every_edge(analysis.graph) if whole else steps
+    result, edges = analysis.placed((result, list(export.every_edge(analysis.graph) if whole else steps)))
     exported = export.to_networkx(analysis.graph.nodes if whole else result.sandboxes, edges)
     exported.graph.update(complete=result.complete, result=result)
     return exported
+
+
+def download(
+    paths: Iterable[PathLike], options: FetchOptions, announce: Callable[[str], None], **reading: Unpack[ReadOptions]
+) -> Iterator[Fetched]:
+    """What `sandpath fetch` does. `announce` is told each host before it is contacted."""
+    from analyzer.fetch.run import fetch  # no scan loads the code that uses the network
+
+    return fetch(_request(paths, **reading), options, announce)
 
 
 def list_rules(*, config: PathLike | None = None) -> list[RuleInfo]:

@@ -16,7 +16,7 @@ from analyzer.link.tools import calls, clients, retrieval
 from analyzer.link.zones import assign
 from analyzer.link.zones.selectors import Selectors
 from analyzer.loader import clusters, docker_hosts, stray_labels, terraform_objects, withheld
-from analyzer.loader.repository import open_repository
+from analyzer.loader.repository import Repository, open_repository
 from analyzer.loader.request import Request
 from analyzer.model.facts import Facts
 from analyzer.model.inventory import Inventory
@@ -80,6 +80,13 @@ PASSES = Passes(
 )
 
 
+def read_facts(repository: Repository) -> Facts:
+    facts = Facts()
+    for format in FORMATS:
+        facts.add(format.read(repository.parts, repository.catalog, facts))
+    return facts
+
+
 def analyse(
     request: Request, declarations: Sequence[Declaration] = (), labels: Mapping[str, str | None] | None = None
 ) -> Analysis:
@@ -88,9 +95,7 @@ def analyse(
     workspace, catalog, diagnostics = repository.workspace, repository.catalog, repository.workspace.diagnostics
 
     _log.info("reading the files")
-    facts, inventory = Facts(), Inventory()
-    for format in FORMATS:
-        facts.add(format.read(repository.parts, catalog, facts))
+    facts, inventory = read_facts(repository), Inventory()
     for group in GROUPINGS:
         group(facts, diagnostics)
     for build in PLATFORMS:

@@ -11,6 +11,7 @@ import yaml
 
 from tests.support.projects import LEAKY, SEALED, exception
 from tests.support.scans import FIXTURES
+from tests.support.servers import GRANT, module_call, serving
 
 PROJECT = FIXTURES.parent
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
@@ -34,13 +35,13 @@ def test_actionlint_accepts_the_action_and_its_recipe(repo):
 
 @pytest.fixture
 def run_step(tmp_path):
-    """Runs the scan step as the runner would for an event, given as the values of `github.event.*`."""
+    """Runs a step as the runner would for an event, given as the values of `github.event.*`."""
     command = tmp_path / "sandpath/bin/sandpath"
     command.parent.mkdir(parents=True)
     command.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m analyzer "$@"\n')
     command.chmod(0o755)
 
-    def run(name, event, **inputs):
+    def run(name, event, step_name="Scan", **inputs):
         context = {f"github.event.{key}": value for key, value in event.items()}
 
         def evaluated(text):
@@ -50,7 +51,8 @@ def run_step(tmp_path):
         context |= {
             f"inputs.{key}": inputs.get(key, evaluated(spec["default"])) for key, spec in ACTION["inputs"].items()
         }
-        step, summary = ACTION["runs"]["steps"][-1], tmp_path / "summary"
+        step = next(step for step in ACTION["runs"]["steps"] if step.get("name") == step_name)
+        summary = tmp_path / "summary"
         summary.write_text("")
         variables = {key: evaluated(value) for key, value in step["env"].items()}
         variables |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(summary), "GITHUB_EVENT_NAME": name}
@@ -112,3 +114,19 @@ def test_a_merge_queue_compares_with_its_base(history, run_step, accepted, expec
     history.propose({"compose.yaml": SEALED}, {"compose.yaml": LEAKY, **exception()})
     event = {"merge_group.base_sha": history.git("rev-parse", "main").strip()}
     assert run_step("merge_group", event, **{"accept-policy-changes": accepted})[0] == expected
+
+
+def test_a_pull_request_fetches_only_from_the_hosts_of_its_base(history, run_step, tmp_path):
+    with serving(tmp_path / "known") as known, serving(tmp_path / "new") as new:
+        base = {"old/main.tf": module_call(known.git("empty", {"main.tf": ""}))}
+        sources = {"grant": known.git("grant", GRANT), "other": new.git("other", GRANT)}
+        history.propose(base, {f"{name}/main.tf": module_call(source) for name, source in sources.items()})
+        event = {"pull_request.base.sha": history.git("rev-parse", "main").strip()}
+
+        status, log, _ = run_step("pull_request", event, step_name="Fetch", fetch="true")
+        assert (status, "::warning" in log, new.requests) == (0, True, [])
+        status, log, _ = run_step("pull_request", event, fetch="true")
+        assert (status, set(re.findall("^::error file=([^,]+)", log, re.M)) >= {"grant/main.tf"}) == (1, True)
+
+        status, log, _ = run_step("pull_request", event, step_name="Fetch", **{"fetch-hosts": f"\n{new.host}\n"})
+        assert (status, "::warning" in log, bool(new.requests)) == (0, False, True)

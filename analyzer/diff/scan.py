@@ -66,7 +66,8 @@ def scan(request: Request, declarations: Sequence[Declaration], options: ScanOpt
             bases = [_snapshot(request, entries, objects) for entries in _listings(root, commits)]
             base_name = "HEAD" if commits else "an empty repository"
         review = _Review(head, bases, declarations=declarations, options=options, change=change, root=root)
-        return review.run(base_name, git_history.absent_submodules(root, commits[0]) if commits else ())
+        result = review.run(base_name, git_history.absent_submodules(root, commits[0]) if commits else ())
+        return review.base.placed(review.head.placed(result))
 
 
 def _sides_of_work_tree(
@@ -105,7 +106,7 @@ def _scan_whole(
     analysis = analyse(request, declarations)
     analysis.diagnostics.note(Code.SCOPE, "nothing is staged, so all that is committed is scanned", subject="unstaged")
     baseline = load_baseline(change.baseline) if change.baseline else None
-    return Scan(analysis, replace(options, baseline=baseline)).result()
+    return analysis.placed(Scan(analysis, replace(options, baseline=baseline)).result())
 
 
 class _Review:

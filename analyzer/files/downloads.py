@@ -29,6 +29,9 @@ class Downloads:
             self._folders[remote] = self._open(remote)
         return self._folders[remote]
 
+    def holds(self, path: str) -> bool:
+        return download_of(path) in self.trees
+
     def named_at(self, top: str) -> list[Span]:
         """The places that name the download in this folder."""
         return [span for remote, spans in self.wanted.items() if top_of(remote) == top for span in spans]

@@ -5,16 +5,20 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from analyzer.model.remotes import Remote
 
-_FILES, _START = "files", "start"
+_FILES, _START, _SCRATCH = "files", "start", "scratch"
+_PARTIAL = ".partial-"
+_ABANDONED_AFTER_S = 24 * 60 * 60
 
 
 class Entry(Struct):
@@ -22,6 +26,11 @@ class Entry(Struct):
 
     files: Path
     start: str = "."
+
+    @property
+    def scratch(self) -> Path:
+        """While the entry is being added, an empty folder to work in."""
+        return self.files.parent.with_name(_SCRATCH)
 
 
 def entry_name(remote: Remote) -> str:
@@ -53,12 +62,22 @@ class Store(Struct, frozen=True):
     def adding(self, remote: Remote) -> Iterator[Entry]:
         """An empty entry to fill. It takes the place of any earlier one, unless the block raises."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as temporary:
+        (self.folder / ".gitignore").write_text("*\n")  # for a cache folder that lies in a checkout
+        self._sweep()
+        with tempfile.TemporaryDirectory(prefix=_PARTIAL, dir=self.folder) as temporary:
             new, place = Path(temporary, "new"), self.folder / entry_name(remote)
             entry = Entry(new / _FILES)
             entry.files.mkdir(parents=True)
+            entry.scratch.mkdir()
             yield entry
             (new / _START).write_text(entry.start, "utf-8")
             if place.exists():
                 place.rename(Path(temporary, "old"))
             new.rename(place)
+
+    def _sweep(self) -> None:
+        """Removes what a run that was killed has left behind."""
+        for path in self.folder.glob(f"{_PARTIAL}*"):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > _ABANDONED_AFTER_S:
+                    shutil.rmtree(path)

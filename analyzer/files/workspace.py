@@ -55,7 +55,7 @@ class Workspace:
         self.downloads = downloads or Downloads()
         self.tree: FileTree = WithDownloads(tree, self.downloads)
         self.paths = tuple(paths)
-        self.excluded: Callable[[str], bool] = lambda path: not self._is_downloaded(path) and excluded(path)
+        self.excluded: Callable[[str], bool] = lambda path: not self.downloads.holds(path) and excluded(path)
         self.diagnostics = Diagnostics()
         self.read_files: set[str] = set()
         self.never_quoted: set[str] = set()
@@ -97,11 +97,8 @@ class Workspace:
 
     def record(self, path: str) -> None:
         """Count a file as read. Those of a download are not the repository's, so they do not count."""
-        if not self._is_downloaded(path):
+        if not self.downloads.holds(path):
             self.read_files.add(path)
-
-    def _is_downloaded(self, path: str) -> bool:
-        return download_of(path) in self.downloads.trees
 
     def candidates(self, *endings: str) -> list[str]:
         """The files with one of these lower-case endings that discovery should look at, sorted."""
@@ -121,7 +118,7 @@ class Workspace:
     def is_in_view(self, path: str) -> bool:
         """Whether discovery would look at a file in this place."""
         top = self._top_of(path)
-        is_hidden = self.excluded(path) or self._is_downloaded(path)
+        is_hidden = self.excluded(path) or self.downloads.holds(path)
         return top is not None and not is_hidden and not self._passed_over_in(path, top)
 
     def ignored(self, *endings: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from enum import StrEnum
 
 from msgspec import Struct
 
@@ -75,3 +76,26 @@ def download_of(path: str) -> str | None:
 
 def is_downloaded(span: Span) -> bool:
     return span.file.startswith(DOWNLOADS + "/")
+
+
+class FetchOptions(Struct, frozen=True):
+    """`seconds` is the time for one download. With `hosts_of` or `allowed_hosts`, no other host is contacted."""
+
+    seconds: float
+    hosts_of: str | None = None
+    allowed_hosts: tuple[str, ...] = ()
+
+
+class Outcome(StrEnum):
+    DOWNLOADED = "downloaded"
+    CACHED = "cached"
+    FAILED = "failed"
+
+
+class Fetched(Struct, frozen=True):
+    """What became of a remote that is named at `span`. `reason` says why it failed."""
+
+    remote: Remote
+    span: Span
+    outcome: Outcome
+    reason: str = ""

@@ -1,4 +1,4 @@
-"""Finds the files of a module: in the repository, in `.terraform/modules`, or among our summaries."""
+"""Finds the files of a module: in the repository, in `.terraform/modules`, in a download, or among our summaries."""
 
 from __future__ import annotations
 
@@ -10,15 +10,17 @@ from urllib.parse import parse_qsl
 from msgspec import Struct, field
 
 from analyzer.files.workspace import Workspace, join
-from analyzer.formats.terraform import configuration, versions
+from analyzer.formats.terraform import addresses, configuration, versions
 from analyzer.formats.terraform.budget import Overruns
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.summaries.catalog import Summaries, Summary
 from analyzer.model.diagnostics import InputError
+from analyzer.model.remotes import FETCH_ADVICE
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.syntax.hcl.nodes import Body
 
+_GET_ADVICE = "run `terraform get` to have them read"
 _REGISTRIES = ("registry.terraform.io/", "registry.opentofu.org/")
 
 
@@ -108,12 +110,7 @@ class Sources(Struct):
     ) -> ModuleSource:
         """The module that a call names. `key` is the names of the calls from the root, joined with dots."""
         if not is_local(address):
-            remote, download = parse_remote(address, version), self._manifest(root).get(key)
-            if download is None or not self._holds(download, remote):
-                return self._summarised(remote, call)
-            if download.fits(address, version):
-                return self._downloaded(download.folder, at)
-            return self._summarised(remote, call, absence="`.terraform` holds another version than this call asks for")
+            return self._remote(address, version, self._manifest(root).get(key), at, call)
         if caller.remote:
             return self._summarised(replace(caller.remote, folder=join(caller.remote.folder, address) or ".."), call)
         real = self.local_folder(caller.folder, address)
@@ -136,16 +133,35 @@ class Sources(Struct):
             self._files[folder] = self.workspace.tree.files_in(folder)
         return self._files[folder]
 
+    def _remote(
+        self, address: str, version: str | None, installed: _Download | None, at: Span, call: Body
+    ) -> ModuleSource:
+        """What `terraform init` has installed, else what `sandpath fetch` has downloaded, else a summary."""
+        remote, absence = parse_remote(address, version), "not here"
+        if installed and self._holds(installed, remote):
+            if installed.fits(address, version):
+                return self._downloaded(installed.folder, at)
+            absence = "`.terraform` holds another version than this call asks for"
+        wanted = addresses.downloadable(address, version)
+        if wanted is None:
+            return self._summarised(remote, call, absence, advice=_GET_ADVICE)
+        folder = self.workspace.downloaded(wanted, at)
+        if folder and configuration.module_files(self.files_in(folder)):
+            return self._downloaded(folder, at)
+        return self._summarised(remote, call, absence)
+
     def _holds(self, download: _Download, remote: Remote) -> bool:
         is_same_package = str(parse_remote(download.address)) == str(remote)
         return is_same_package and bool(configuration.module_files(self.files_in(download.folder)))
 
-    def _summarised(self, remote: Remote, call: Body, absence: str = "not here") -> ModuleSource:
+    def _summarised(
+        self, remote: Remote, call: Body, absence: str = "not here", advice: str = FETCH_ADVICE
+    ) -> ModuleSource:
         if self.summaries and (summary := self.summaries.find(remote.package, remote.folder, remote.version, call)):
             return ModuleSource(
                 summary.row.configuration, ".", is_foreign=True, remote=remote, main=summary.row.main, summary=summary
             )
-        raise NotHere(f"are in `{remote}` and {absence}; run `terraform get` to have them read")
+        raise NotHere(f"are in `{remote}` and {absence}; {advice}")
 
     def _downloaded(self, folder: str, at: Span) -> ModuleSource:
         def read(path: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
+from collections.abc import Iterable
 
 _TERM = r"\s*+(=|!=|>=|<=|>|<|~>|)\s*+v?([0-9]{1,18}(?:\.[0-9]{1,18}){0,2})(-[\w.-]+)?(?:\+[\w.-]+)?\s*"
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
@@ -14,6 +15,13 @@ def allows(constraint: str, version: str) -> bool:
     found = re.fullmatch(_TERM, version)
     terms = [re.fullmatch(_TERM, term) for term in constraint.split(",")]
     return all(found and term and _meets(found, term) for term in terms)
+
+
+def newest(constraint: str, offered: Iterable[str]) -> str | None:
+    """The version that Terraform would pick. With no constraint, that is the latest release."""
+    allowed = [re.fullmatch(_TERM, version) for version in offered if allows(constraint or ">= 0", version)]
+    best = max(filter(None, allowed), key=lambda version: _numbers(version[2]), default=None)
+    return best[0] if best else None
 
 
 def _meets(version: re.Match[str], term: re.Match[str]) -> bool:

@@ -172,7 +172,7 @@ def test_a_remote_module_is_a_named_blind_spot(read):
     found = read(REMOTE + 'resource "t" "r" { a = module.b.arn }')
     assert found.diagnostics == [
         "warning main.tf:1: module `b` is not analysed: its files are in `acme/bucket/aws//modules/b` and not here;"
-        " run `terraform get` to have them read"
+        " run `sandpath fetch` to have it read"
     ]
     assert facts.is_unknown(found.root.at("t.r").get("a"))
     assert facts.literal(found.root.missing_modules[0].arguments.entries["name"]) == "data"

@@ -19,6 +19,7 @@ from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.assumptions import assume
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts import terraform as facts
+from analyzer.model.remotes import download_of
 from analyzer.model.spans import Span
 from analyzer.model.tree import Scalar, Tree
 from analyzer.model.values import Origin, Symbol, SymbolicString
@@ -82,7 +83,7 @@ def _unread(at: FunctionCall, path: Tree, *variables: Tree) -> Tree:
 
 def _placer(at: FunctionCall, path: str) -> Callable[[Span], Span]:
     """Places in a file that a downloaded module ships become the place of the call."""
-    if ".terraform" in path.split("/"):
+    if ".terraform" in path.split("/") or at.files.workspace.downloads.holds(path):
         at.files.workspace.pass_over(path)
         return lambda _: at.span
     return lambda span: span._replace(
@@ -167,7 +168,8 @@ def _fileset(at: FunctionCall, tree: Tree, pattern: Tree) -> Tree:
     whole = folder and join(folder, glob)
     if folder is None or whole is None or ".terraform" in whole.split("/"):
         raise NotKnown
-    files = at.files.workspace.tree.files
+    workspace, top = at.files.workspace, download_of(whole)
+    files = workspace.files_below(top) if top else workspace.tree.files
     spend(len(files) // 50 + len(whole) ** 2 // 1000)
     start = re.split(r"[*?\[{\\]", whole, maxsplit=1)[0]
     try:

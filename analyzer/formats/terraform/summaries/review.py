@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from analyzer.formats.terraform.modules import CallInstance
 from analyzer.model.diagnostics import Code, Diagnostics
 
-_ADVICE = "run `terraform get` to have the module itself read"
+_ADVICE = "run `sandpath fetch` to have the module itself read"
 
 
 def review(calls: Iterable[CallInstance], diagnostics: Diagnostics) -> None:
