@@ -19,12 +19,11 @@ from analyzer.loader.cluster_members import (
 )
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import Facts
-from analyzer.model.facts.kubernetes import Cluster, Manifests, Resource
+from analyzer.model.facts.kubernetes import UNNAMED_CLUSTER, Cluster, Manifests, Resource
 from analyzer.model.nodes import Deployment
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping
 
-_UNNAMED = "cluster"
 _NAMES_SHOWN = 3
 
 
@@ -71,12 +70,12 @@ def _cluster(
 ) -> Cluster:
     """One version of a cluster, named for the members that set it apart from the others."""
     own = [member for member in choice if member not in in_all]
-    title = f"cluster {name}" if name else _UNNAMED
+    title = UNNAMED_CLUSTER if name in ("", UNNAMED_CLUSTER) else f"cluster {name}"
     title += f" with {_shown(own)}" if own else f" from {_shown(choice)}"
     deployment = Deployment(title, "kubernetes", _files(choice))
     deployment.origins = (name, *(member.manifests.deployment.name for member in own or choice))
     deployment.members = {member.manifests.deployment.name: objects[member] for member in choice}
-    return Cluster(deployment, name or _UNNAMED, _resources(choice))
+    return Cluster(deployment, name or UNNAMED_CLUSTER, _resources(choice))
 
 
 def _files(members: list[ClusterMember]) -> tuple[str, ...]:

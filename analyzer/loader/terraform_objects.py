@@ -9,9 +9,9 @@ from itertools import chain, permutations
 from analyzer.catalog import Catalog
 from analyzer.formats import Format, Part
 from analyzer.formats.kubernetes import ClaimedFiles
-from analyzer.formats.kubernetes.entries import KubernetesChoice
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.layout import Layout
+from analyzer.formats.kubernetes.releases.request import NamedRequest
 from analyzer.formats.terraform.objects import docker
 from analyzer.formats.terraform.objects.kubernetes import DeclaredObject, RootObjects
 from analyzer.formats.terraform.roots import Applied
@@ -35,7 +35,7 @@ def _read(parts: Sequence[Part], catalog: Catalog, facts: Facts) -> Iterator[obj
         objects = TerraformObjects(applied, catalog)
         yield objects
         yield from objects.projects
-        yield from (ClaimedFiles(part, objects.consumed, tuple(objects.charts(part))) for part in parts)
+        yield from (ClaimedFiles(part, objects.consumed, tuple(objects.releases(part))) for part in parts)
 
 
 FORMAT = Format(_read)
@@ -77,9 +77,9 @@ class TerraformObjects:
         self.projects = [containers.project for containers in self._docker]
         self.consumed = frozenset(path for applied in roots for path in applied.consumed)
 
-    def charts(self, part: Part) -> list[KubernetesChoice]:
+    def releases(self, part: Part) -> list[NamedRequest]:
         return [
-            rendering.choice
+            rendering.request
             for applied, rendering in self._renderings.values()
             if applied.files.workspace is part.workspace
         ]

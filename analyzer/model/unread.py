@@ -32,9 +32,8 @@ class Unread(Struct, frozen=True):
     @property
     def title(self) -> str:
         """What an acceptance calls it."""
-        return (
-            Stable(f"{self.names[0]} in {self.namespace}") if self.names and self.namespace else "".join(self.names[:1])
-        )
+        name = "".join(self.names[:1])
+        return Stable(f"{name} in {self.namespace}") if name and self.namespace else name
 
 
 def flattened(*trees: Tree | None) -> str:

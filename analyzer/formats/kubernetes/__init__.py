@@ -13,19 +13,20 @@ from analyzer.files.workspace import Workspace
 from analyzer.formats import Format, Part
 from analyzer.formats.kubernetes import deployments, documents, entries, unread
 from analyzer.formats.kubernetes.entries import KubernetesChoice
+from analyzer.formats.kubernetes.releases.helmfile import is_helmfile
+from analyzer.formats.kubernetes.releases.request import NamedRequest
 from analyzer.model.facts import Facts
 from analyzer.model.facts.kubernetes import Manifests
-from analyzer.model.structs import replace
 
 _TELLING_NAMES = ("chart.yaml", "kustomization")
 
 
 class ClaimedFiles(NamedTuple):
-    """An earlier format deploys these `files` itself, and asks for these `charts` of a repository to be rendered."""
+    """An earlier format deploys these `files` itself, and asks for these `releases` to be installed."""
 
     part: Part
     files: frozenset[str]
-    charts: tuple[KubernetesChoice, ...]
+    releases: tuple[NamedRequest, ...]
 
 
 def _read(parts: Sequence[Part], catalog: Catalog, facts: Facts) -> Iterator[Manifests]:
@@ -33,12 +34,13 @@ def _read(parts: Sequence[Part], catalog: Catalog, facts: Facts) -> Iterator[Man
         if part.mount:
             _report_submodules(part, catalog)
         workspace, options = part.workspace, part.options
+        releases: list[NamedRequest] = []
         for claim in facts.of(ClaimedFiles):
             if claim.part is part:
                 workspace = workspace.view(workspace.tree, workspace.paths, claim.files) if claim.files else workspace
-                options = replace(options, choices=(*options.choices, *claim.charts))
-        if options.chosen(KubernetesChoice) or _may_hold_objects(workspace):
-            yield from deployments.read(workspace, options, catalog)
+                releases += claim.releases
+        if releases or options.chosen(KubernetesChoice) or _may_hold_objects(workspace):
+            yield from deployments.read(workspace, options, catalog, releases)
         else:
             unread.report(workspace, catalog, unread.empty_submodules(workspace), workspace.read_files.__contains__)
 
@@ -47,6 +49,8 @@ def _may_hold_objects(workspace: Workspace) -> bool:
     if not all(map(workspace.tree.is_folder, workspace.paths)):
         return True
     if any(posixpath.basename(path).lower().startswith(_TELLING_NAMES) for path in workspace.tree.files):
+        return True
+    if any(map(is_helmfile, workspace.candidates(".yaml", ".yml"))):
         return True
     texts = map(workspace.peek, workspace.candidates(*documents.ENDINGS))
     return any(not text or why_unavailable(text) or documents.looks_like_manifest(text) for text in texts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
 from itertools import permutations
 
 from msgspec import Struct
@@ -30,6 +31,21 @@ _DEFINITION = "CustomResourceDefinition"
 _MOST_VERSIONS = 20
 
 
+class ReadFrom(Enum):
+    """Where the objects of a deployment come from."""
+
+    REPOSITORY = auto()
+    DOWNLOAD = auto()
+    RENDERING = auto()  # one that the repository keeps, of a chart that is not here
+    SUMMARY = auto()  # the catalog's, of a chart that is not here
+    NOTHING = auto()  # they only stand for a release
+
+    @property
+    def is_source(self) -> bool:
+        """Whether the objects are exactly those that patches were written for."""
+        return self in (ReadFrom.REPOSITORY, ReadFrom.DOWNLOAD)
+
+
 class DeploymentBuilder(Struct, frozen=True):
     """The objects of one deployment, as its files give them.
 
@@ -48,6 +64,7 @@ class DeploymentBuilder(Struct, frozen=True):
     entry: str = ""
     family: str = ""
     shelf: str = ""
+    read_from: ReadFrom = ReadFrom.REPOSITORY
 
 
 def finish(deployments: Sequence[DeploymentBuilder], reader: Reader) -> list[Manifests]:

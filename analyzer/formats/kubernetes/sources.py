@@ -5,10 +5,9 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable
 
-from analyzer.files.workspace import folder_of, join, within
+from analyzer.files.workspace import folder_of, within
 from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
-from analyzer.formats.kubernetes.helm import values
 from analyzer.formats.kubernetes.helm.discovery import Charts
 from analyzer.formats.kubernetes.helm.render import render
 from analyzer.formats.kubernetes.helm.values import Release, Values
@@ -17,12 +16,14 @@ from analyzer.formats.kubernetes.kustomize.build import KustomizeBuild
 from analyzer.formats.kubernetes.kustomize.items import Item, TooLarge
 from analyzer.formats.kubernetes.kustomize.kustomization import Kustomization
 from analyzer.formats.kubernetes.reader import Reader
-from analyzer.formats.kubernetes.trees import get, items, mapping, string
-from analyzer.model.diagnostics import Code, InputError
+from analyzer.formats.kubernetes.releases import helm_charts
+from analyzer.formats.kubernetes.releases.given_values import GivenValues
+from analyzer.formats.kubernetes.releases.install import Installer
+from analyzer.formats.kubernetes.trees import mapping
+from analyzer.model.diagnostics import InputError
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
-from analyzer.model.tree import Mapping, Tree
-from analyzer.model.unread import Unread, flattened
+from analyzer.model.tree import Tree
 
 _MOST_TOO_LARGE = 3
 
@@ -36,6 +37,7 @@ class Sources:
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
         self.charts = Charts(reader)
+        self.installer = Installer(reader, self.charts)
         self._too_large = 0
 
     def has_kustomization(self, folder: str) -> bool:
@@ -76,24 +78,17 @@ class Sources:
         return DeploymentBuilder(release.chart, tuple(objects), tuple(sorted(set(files))), release.namespace)
 
     def patched(self, deployment: DeploymentBuilder, at: Span, overlay: dict[str, Tree]) -> DeploymentBuilder:
-        built = self._build(deployment.name, at, lambda build: build.adopt(list(deployment.objects)), overlay)
-        return replace(deployment, objects=built.objects)
+        def start(build: KustomizeBuild) -> list[Item]:
+            build.whole = deployment.read_from.is_source
+            return build.adopt(list(deployment.objects))
+
+        return replace(deployment, objects=self._build(deployment.name, at, start, overlay).objects)
 
     def values_file(self, path: str | None, at: Span) -> Values:
-        if path is None or not self.reader.workspace.tree.is_file(path):
-            self.reader.diagnostics.blind_spot(
-                Code.MISSING_FILE, "this values file is not here, so the chart is rendered without it", at
-            )
-            return {}
-        return values.of(self.reader.documents(path, at))
-
-    def inline_values(self, holder: Tree | None) -> Values:
-        """Values that are written as YAML in a string."""
-        try:
-            return values.of(documents.embedded(holder)) if holder else {}
-        except InputError as error:
-            self.reader.workspace.report(error)
-            return {}
+        given = GivenValues(self.reader, chart=None)
+        given.add_file(path, at)
+        given.report_gaps()
+        return given.values
 
     def _build(
         self, name: str, at: Span, start: Callable[[KustomizeBuild], list[Item]], overlay: dict[str, Tree] | None
@@ -116,42 +111,5 @@ class Sources:
         hashed = frozenset(item.tree for item in found if item.hashed)
         return DeploymentBuilder(name, tuple(item.tree for item in found), tuple(sorted(build.files)), hashed=hashed)
 
-    def _inflate(self, source: Kustomization, entry: Tree) -> tuple[list[Mapping], list[str]]:
-        """An entry of a kustomization's `helmCharts`."""
-        home, name = string(source.tree, "helmGlobals", "chartHome") or "charts", string(entry, "name")
-        fetched = f"{name}-{string(entry, 'version')}/{name}"
-        folders = (join(source.folder, f"{home}/{inner}") for inner in (name, fetched))
-        folder = next((path for path in folders if path and self.charts.is_chart(path)), None)
-        namespace = string(entry, "namespace") or string(source.tree, "namespace")
-        if folder is None:
-            self._report_absent_chart(source, entry, namespace)
-            return [], []
-        release = Release(
-            chart=folder,
-            span=entry.span,
-            name=string(entry, "releaseName") or "release-name",
-            namespace=namespace,
-            values=self._chart_values(source, entry),
-        )
-        deployment = self.release(release)
-        return list(deployment.objects), list(deployment.files)
-
-    def _report_absent_chart(self, source: Kustomization, entry: Tree, namespace: str) -> None:
-        name = string(entry, "name")
-        message = f"the Helm chart `{name}` is not here, so it is not scanned"
-        self.reader.diagnostics.blind_spot(
-            Code.UNREAD_CHART, f"{message}; run `kustomize build --enable-helm | sandpath scan -`", entry.span
-        )
-        named = (get(entry, "valuesFile"), *items(entry, "additionalValuesFiles"))
-        files = tuple(path for given in named if given and (path := join(source.folder, string(given))))
-        unread = Unread((name, string(entry, "releaseName")), given=flattened(entry), files=files, namespace=namespace)
-        self.reader.diagnostics.describe(entry.span, unread)
-
-    def _chart_values(self, source: Kustomization, entry: Tree) -> Values:
-        def layer(given: Tree | None) -> Values:
-            return self.values_file(join(source.folder, string(given)), given.span) if given else {}
-
-        layers = [layer(get(entry, "valuesFile")), values.of([get(entry, "valuesInline")])]
-        layers = {"merge": layers[::-1], "replace": layers[1:]}.get(string(entry, "valuesMerge"), layers)
-        layers += map(layer, items(entry, "additionalValuesFiles"))
-        return values.merged(layers)
+    def _inflate(self, source: Kustomization, entry: Tree) -> DeploymentBuilder:
+        return self.installer.install(helm_charts.request(source, entry, self.charts))

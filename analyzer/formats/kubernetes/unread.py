@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.manifests import ManifestsTable
@@ -41,8 +41,17 @@ def empty_submodules(workspace: Workspace) -> dict[str, Span]:
     return found
 
 
-def report(workspace: Workspace, catalog: Catalog, submodules: dict[str, Span], is_used: Callable[[str], bool]) -> None:
-    """Report empty submodules, templates and generators. `is_used` tells the files that something has taken care of."""
+def report(
+    workspace: Workspace,
+    catalog: Catalog,
+    submodules: dict[str, Span],
+    is_used: Callable[[str], bool],
+    evaluated: Container[str] = (),
+) -> None:
+    """Report empty submodules, templates, and the generators' files that were not `evaluated`.
+
+    `is_used` tells the files that something has taken care of.
+    """
     _report_submodules(workspace, catalog, submodules)
     table = catalog.read(ManifestsTable)
     for path in workspace.candidates(*table.template_endings):
@@ -50,7 +59,7 @@ def report(workspace: Workspace, catalog: Catalog, submodules: dict[str, Span], 
             language = template_language(workspace.peek(path), path)
             message = f"`{path}` is {language} for manifests, so it is not scanned; render it and {PIPE_IT}"
             workspace.diagnostics.blind_spot(Code.UNREAD_TEMPLATE, message, Span(path))
-    _report_generators(workspace, table)
+    _report_generators(workspace, table, evaluated)
 
 
 def _report_submodules(workspace: Workspace, catalog: Catalog, submodules: dict[str, Span]) -> None:
@@ -62,12 +71,12 @@ def _report_submodules(workspace: Workspace, catalog: Catalog, submodules: dict[
             workspace.diagnostics.blind_spot(Code.UNAVAILABLE, message, at)
 
 
-def _report_generators(workspace: Workspace, table: ManifestsTable) -> None:
+def _report_generators(workspace: Workspace, table: ManifestsTable, evaluated: Container[str]) -> None:
     inputs, diagnostics = Inputs(workspace), workspace.diagnostics
     for generator in table.generators:
         for path in workspace.candidates(*generator.endings):
             text = workspace.peek(path)
-            if generator.indicator.search(text):
+            if generator.indicator.search(text) and path not in evaluated:
                 message = f"{generator.name} is not evaluated, so what `{path}` would deploy is not scanned"
                 diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, f"{message}; render it and {PIPE_IT}", Span(path))
                 names = ("", *_CHART.findall(text))  # an acceptance names the file alone

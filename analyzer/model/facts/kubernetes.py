@@ -13,6 +13,7 @@ from analyzer.model.tree import Mapping
 OPAQUE_GROUP, OPAQUE_KIND = "helm.sh", "Release"
 # Each workload that is made up for such a release has the release's name in this annotation.
 RELEASE_ANNOTATION = "sandpath/release"
+UNNAMED_CLUSTER = "cluster"
 
 
 class Resource(Struct, frozen=True, eq=False):

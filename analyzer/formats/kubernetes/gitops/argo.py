@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
+from functools import partial
 
 from analyzer.files.workspace import join
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.gitops.context import OWN_CLUSTER, GitOpsContext, data_of
-from analyzer.formats.kubernetes.helm import values
-from analyzer.formats.kubernetes.helm.values import Release, Values
+from analyzer.formats.kubernetes.releases.given_values import GivenValues
+from analyzer.formats.kubernetes.releases.request import ChartReference, ReleaseRequest, git_folder, published
 from analyzer.formats.kubernetes.trees import entries, get, is_true, items, mapping, scalar, string
 from analyzer.model.diagnostics import Code
+from analyzer.model.remotes import GitFolder, download_of
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Sequence, Tree
 from analyzer.model.unread import Unread, flattened
@@ -38,12 +40,11 @@ def application(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext
     for source in items(tree, "spec", "sources") or filter(None, [get(tree, "spec", "source")]):
         if string(source, "ref") and not string(source, "path") and not string(source, "chart"):
             continue
-        files: list[str] = []
-        if deployment := _source(source, tree, files, context):
+        if deployment := _source(source, tree, context):
             deployment = replace(
                 deployment, namespace=namespace, objects=(*deployment.objects, *_managed_namespace(tree))
             )
-            yield context.deployed(deployment, tree, holder, cluster, files)
+            yield context.deployed(deployment, tree, holder, cluster)
 
 
 def registered_clusters(context: GitOpsContext) -> list[tuple[str, str, Mapping]]:
@@ -64,26 +65,45 @@ def _cluster(destination: Tree | None, context: GitOpsContext) -> str:
     return next(registered, re.sub(r"^\w+://([^/]*@)?|\?.*", "", server))
 
 
-def _source(source: Tree, tree: Mapping, files: list[str], context: GitOpsContext) -> DeploymentBuilder | None:
+def _source(source: Tree, tree: Mapping, context: GitOpsContext) -> DeploymentBuilder | None:
     at = (get(source, "chart") or get(source, "path") or source).span
-    sources = context.sources
-    if string(source, "chart"):
-        folder = context.published_chart(string(source, "chart"), at, _unread(source, tree, context))
-        return sources.release(_release(folder, source, tree, files, context)) if folder else None
-    folder = context.locate(string(source, "path"), string(source, "repoURL"), at)
-    if folder is None:
-        context.not_here(tree, at, _unread(source, tree, context))
-        return None
+    url, path = string(source, "repoURL"), string(source, "path")
+    if name := string(source, "chart"):
+        repository = url if "://" in url or not url else f"oci://{url}"  # Argo CD writes a registry with no scheme
+        return _release(published(repository, name, _revision(source), at), source, tree, context)
+    if url.startswith("oci://") and path in ("", "."):
+        return _release(published("", url, _revision(source), at), source, tree, context, Code.UNREAD_DEPLOYMENT)
+    remote = _git_folder(source, path)
+    folder = context.locate(path, url, at) or context.download(remote, at)
+    if folder is not None:
+        return _folder(folder, source, tree, context)
+    if get(source, "helm"):
+        return _release(context.git_chart(None, path, remote, at), source, tree, context, Code.UNREAD_DEPLOYMENT)
+    context.not_here(tree, at, _unread(source, tree, context), remote)
+    return None
+
+
+def _folder(folder: str, source: Tree, tree: Mapping, context: GitOpsContext) -> DeploymentBuilder:
+    sources, at = context.sources, (get(source, "path") or source).span
     if plugin := get(source, "plugin"):
         context.diagnostics.blind_spot(
             Code.UNSUPPORTED, "Argo CD plugins are not run, so the files are scanned as they are", plugin.span
         )
     if not get(source, "directory"):
         if sources.charts.is_chart(folder):
-            return sources.release(_release(folder, source, tree, files, context))
+            return _release(context.git_chart(folder, folder, None, at), source, tree, context)
         if sources.has_kustomization(folder):
             return sources.kustomization(folder, at, _overlay(get(source, "kustomize")))
     return sources.manifests(folder, at, _directory(folder, get(source, "directory")))
+
+
+def _revision(source: Tree) -> str:
+    revision = string(source, "targetRevision")
+    return "" if revision == "HEAD" else revision
+
+
+def _git_folder(source: Tree, folder: str) -> GitFolder | None:
+    return git_folder(string(source, "repoURL"), _revision(source), folder)
 
 
 def _unread(source: Tree, tree: Mapping, context: GitOpsContext) -> Unread:
@@ -98,42 +118,52 @@ def _unread(source: Tree, tree: Mapping, context: GitOpsContext) -> Unread:
     )
 
 
-def _release(folder: str, source: Tree, tree: Mapping, files: list[str], context: GitOpsContext) -> Release:
-    """The release that a source asks for. `files` gains its values files."""
-    helm = get(source, "helm")
-    layers = list(_values_files(folder, helm, files, context))
-    inline = get(helm, "valuesObject") or get(helm, "values")
-    layers.append(values.of([inline]) if isinstance(inline, Mapping) else context.sources.inline_values(inline))
-    return Release(
-        chart=folder,
+def _release(
+    chart: ChartReference, source: Tree, tree: Mapping, context: GitOpsContext, code: Code = Code.UNREAD_CHART
+) -> DeploymentBuilder:
+    request = ReleaseRequest(
+        chart=chart,
         span=source.span,
-        name=string(helm, "releaseName") or string(tree, "metadata", "name"),
-        namespace=string(helm, "namespace") or string(tree, "spec", "destination", "namespace"),
-        values=_with_parameters(values.merged(layers), folder, helm, context),
+        name=string(source, "helm", "releaseName") or string(tree, "metadata", "name"),
+        namespace=string(source, "helm", "namespace") or string(tree, "spec", "destination", "namespace"),
+        add_values=partial(_add_values, source, tree, context),
+        unread=_unread(source, tree, context),
+        code=code,
+        labels=get(tree, "metadata", "labels"),
     )
+    return context.sources.installer.install(request)
 
 
-def _values_files(folder: str, helm: Tree | None, files: list[str], context: GitOpsContext) -> Iterator[Values]:
-    for given in items(helm, "valueFiles"):
-        name = string(given)
-        from_top = name.startswith(("$", "/"))
-        path = context.locate(name.partition("/")[2], "", given.span) if from_top else join(folder, name)
-        if path and context.reader.workspace.tree.is_file(path):
-            files.append(path)
-        elif is_true(helm, "ignoreMissingValueFiles"):
-            continue
-        yield context.sources.values_file(path, given.span)
-
-
-def _with_parameters(settings: Values, folder: str, helm: Tree | None, context: GitOpsContext) -> Values:
+def _add_values(source: Tree, tree: Mapping, context: GitOpsContext, given: GivenValues) -> None:
+    helm = get(source, "helm")
+    for file in items(helm, "valueFiles"):
+        path = _values_file(file, tree, given, context)
+        given.add_file(path, file.span, is_optional=is_true(helm, "ignoreMissingValueFiles"))
+    given.add_inline(get(helm, "valuesObject") or get(helm, "values"))
     for parameter in items(helm, "parameters"):
         name, value = string(parameter, "name"), string(parameter, "value")
-        settings = values.assigned(settings, name, value, parameter.span, as_string=is_true(parameter, "forceString"))
+        given.assign(name, value, parameter.span, as_string=is_true(parameter, "forceString"))
     for parameter in items(helm, "fileParameters"):
-        path = join(folder, string(parameter, "path"))
-        text = context.reader.generator_input(path, parameter.span, may_be_binary=True) if path else None
-        settings = values.assigned(settings, string(parameter, "name"), text or "", parameter.span, as_string=True)
-    return settings
+        if given.chart:
+            given.assign_file(string(parameter, "name"), given.in_chart(string(parameter, "path")), parameter.span)
+        else:
+            given.add_file(None, parameter.span)
+
+
+def _values_file(file: Tree, tree: Mapping, given: GivenValues, context: GitOpsContext) -> str | None:
+    """The path of a values file, which lies in the chart, or starts at the top of its source or of the one `$ref`."""
+    if not string(file).startswith(("$", "/")):
+        return given.in_chart(string(file))
+    reference, _, path = string(file).partition("/")
+    if not reference and given.chart and (top := download_of(given.chart)):
+        return join(top, path)
+    if found := context.locate(path, "", file.span):
+        return found
+    for source in items(tree, "spec", "sources"):
+        if f"${string(source, 'ref')}" == reference and not context.locate(".", string(source, "repoURL"), file.span):
+            top = context.download(_git_folder(source, "."), file.span)
+            return join(top, path) if top else None
+    return join(".", path)
 
 
 def _overlay(kustomize: Tree | None) -> dict[str, Tree]:

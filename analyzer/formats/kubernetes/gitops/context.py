@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from analyzer.files.workspace import join
-from analyzer.formats.kubernetes.builder import DeploymentBuilder
+from analyzer.formats.kubernetes.builder import DeploymentBuilder, ReadFrom
 from analyzer.formats.kubernetes.objects import identity
+from analyzer.formats.kubernetes.releases.request import ChartReference
 from analyzer.formats.kubernetes.sources import Sources
 from analyzer.formats.kubernetes.trees import decoded, entries, scalar, string
 from analyzer.model.diagnostics import Code
+from analyzer.model.remotes import FETCH_ADVICE, GitFolder, download_of, without_credentials
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Tree
@@ -23,7 +24,8 @@ OWN_CLUSTER = "in-cluster"
 class GitOpsContext:
     """The objects that are known so far, and what the controllers have been seen to use.
 
-    `folders` are those that a controller deploys from, and `destinations` the other clusters that one names.
+    `folders` are those that a controller deploys from, and `destinations` the other clusters that one sends
+    this repository's own files to.
     """
 
     def __init__(self, sources: Sources) -> None:
@@ -32,6 +34,7 @@ class GitOpsContext:
         self.diagnostics = sources.reader.diagnostics
         self.folders: set[str] = set()
         self.destinations: set[str] = set()
+        self.sends_remote_sources_elsewhere = False
         self._known: dict[str, dict[str, list[tuple[Mapping, DeploymentBuilder]]]] = {}
 
     def learn(self, deployment: DeploymentBuilder) -> None:
@@ -60,9 +63,12 @@ class GitOpsContext:
         """A path of a Git source, if it is here. Whether the URL is this repository's cannot be told, only guessed."""
         tree = self.reader.workspace.tree
         relative = join(".", path.lstrip("/"))
+        name = url.rstrip("/").removesuffix(".git").rpartition("/")[2]
+        is_named_alike = not url or name.lower() == tree.name.lower()
         if relative == ".":  # every repository has a top, so here the name must agree
-            name = url.rstrip("/").removesuffix(".git").rpartition("/")[2]
-            return "." if not url or name.lower() == tree.name.lower() else None
+            return "." if is_named_alike else None
+        if download_of(at.file) and not is_named_alike:  # another repository's files know nothing of our folders
+            return None
         return self._below_any_top(relative, at.file) if relative else None
 
     def _below_any_top(self, relative: str, file: str) -> str | None:
@@ -74,48 +80,37 @@ class GitOpsContext:
                 return None if self.reader.is_absent_submodule(place) else place
         return None
 
-    def published_chart(self, name: str, at: Span, unread: Unread) -> str | None:
-        """The chart here that a published one is presumably made from."""
-        folder = self.sources.charts.named(name)
-        if folder is None:
-            message = f"the Helm chart `{name}` is not in this repository, so it is not scanned"
-            self.diagnostics.blind_spot(
-                Code.UNREAD_CHART, f"{message}; commit its rendering, or pipe it into `sandpath scan -`", at
-            )
-            self.diagnostics.describe(at, replace(unread, names=(*unread.names, name)))
-        else:
-            self.diagnostics.note(
-                Code.ASSUMED, f"the published chart `{name}` is taken to be the one in `{folder}`", at
-            )
-        return folder
+    def download(self, remote: GitFolder | None, at: Span) -> str | None:
+        return self.reader.workspace.downloaded(remote, at) if remote else None
 
-    def not_here(self, tree: Mapping, at: Span, unread: Unread) -> None:
+    def git_chart(self, folder: str | None, path: str, remote: GitFolder | None, at: Span) -> ChartReference:
+        """The chart at a `path` of a Git source. `folder` is where that path was located, if anywhere."""
+        name = PurePosixPath(path).name or (PurePosixPath(without_credentials(remote.url)).stem if remote else "")
+        is_here = folder is not None and self.sources.charts.is_chart(folder)
+        return ChartReference(name=name, span=at, folder=folder if is_here else None, remote=remote)
+
+    def not_here(self, tree: Mapping, at: Span, unread: Unread, remote: GitFolder | None) -> None:
         key = identity(tree)
         message = f"what {key.kind} `{key.name}` deploys is not in this repository, so it is not scanned"
-        self.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, message, at)
+        self.diagnostics.blind_spot(Code.UNREAD_DEPLOYMENT, f"{message}; {FETCH_ADVICE}" if remote else message, at)
         self.diagnostics.describe(at, unread)
 
     def deployed(
-        self,
-        deployment: DeploymentBuilder,
-        tree: Mapping,
-        holder: DeploymentBuilder,
-        cluster: str,
-        files: Iterable[str] = (),
+        self, deployment: DeploymentBuilder, tree: Mapping, holder: DeploymentBuilder, cluster: str
     ) -> DeploymentBuilder:
-        """A source's objects as the deployment that `tree` asks for. `files` are its values files."""
+        """A source's objects as the deployment that `tree` asks for."""
         layout, key = self.reader.layout, identity(tree)
-        markers = [*holder.markers, *layout.markers(deployment.name)]
-        if cluster:
-            markers.append(cluster)
+        markers = [*holder.markers, *layout.markers(deployment.name), *filter(None, [cluster]), *deployment.markers]
+        is_ours = deployment.read_from is ReadFrom.REPOSITORY and not download_of(deployment.name)
+        if cluster and is_ours:
             self.destinations.add(cluster)
-        markers += [marker for file in files for marker in layout.values_markers(file)]
+        elif cluster and deployment.objects:
+            self.sends_remote_sources_elsewhere = True
         self.folders.add(deployment.name)
         inherited = holder.cluster if holder.cluster != OWN_CLUSTER else None
         return replace(
             deployment,
             name=f"{key.kind} {key.name} ({deployment.name})",
-            files=tuple(sorted({*deployment.files, *files})),
             markers=tuple(dict.fromkeys(markers)),
             cluster=cluster or inherited or layout.cluster(deployment.name) or OWN_CLUSTER,
         )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from analyzer.files.workspace import join
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.gitops.context import GitOpsContext, data_of
-from analyzer.formats.kubernetes.helm import values
-from analyzer.formats.kubernetes.helm.values import Release, Values
 from analyzer.formats.kubernetes.objects import identity
+from analyzer.formats.kubernetes.releases.given_values import GivenValues
+from analyzer.formats.kubernetes.releases.request import ChartReference, ReleaseRequest, git_folder, published
 from analyzer.formats.kubernetes.trees import (
     entries,
     get,
@@ -24,6 +25,7 @@ from analyzer.formats.kubernetes.trees import (
     typed,
 )
 from analyzer.model.diagnostics import Code
+from analyzer.model.remotes import GitFolder, RemoteChart, download_of
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.unread import ANY_NAMESPACE, Unread, flattened
@@ -38,9 +40,11 @@ _BOOTSTRAP_SOURCE = "flux-system"
 def kustomization(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> Iterator[DeploymentBuilder]:
     spec = get(tree, "spec") or tree
     at = (get(spec, "path") or tree).span
-    folder = _locate(string(spec, "path"), get(spec, "sourceRef") or spec, tree, holder, context)
+    path, source = string(spec, "path"), get(spec, "sourceRef") or spec
+    remote = _git_folder(_referred(source, tree, holder, context), path)
+    folder = _locate(path, source, tree, holder, context) or context.download(remote, at)
     if folder is None:
-        context.not_here(tree, at, _unread(tree, holder, context))
+        context.not_here(tree, at, _unread(tree, holder, context), remote)
         return
     overlay = _overlay(spec) | ({"namespace": target} if (target := get(spec, "targetNamespace")) else {})
     if context.sources.has_kustomization(folder):
@@ -53,70 +57,99 @@ def kustomization(tree: Mapping, holder: DeploymentBuilder, context: GitOpsConte
 
 
 def helm_release(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> Iterator[DeploymentBuilder]:
-    folder = _chart(tree, holder, context)
-    if folder is None:
-        return
     spec, key = get(tree, "spec") or tree, identity(tree)
-    settings, files = _release_values(folder, tree, holder, context)
+    template = _chart_template(tree, holder, context)
+    chart = _chart(template, tree, holder, context) if template else _oci_chart(tree, holder, context)
     target = string(spec, "targetNamespace")
-    release = Release(
-        chart=folder,
+    request = ReleaseRequest(
+        chart=chart,
         span=tree.span,
         name=string(spec, "releaseName") or "-".join(filter(None, (target, key.name)))[:53].rstrip("-"),
         namespace=target or key.namespace or holder.namespace,
-        values=settings,
-        alone=bool(files),
+        add_values=partial(_add_values, template, tree, holder, context),
+        unread=_unread(tree, holder, context),
+        code=Code.UNREAD_CHART if chart.is_published else Code.UNREAD_DEPLOYMENT,
+        labels=get(tree, "metadata", "labels"),
     )
-    deployment = context.sources.release(release)
+    deployment = context.sources.installer.install(request)
     post_renderers = [get(renderer, "kustomize") for renderer in items(spec, "postRenderers")]
     for step in (*post_renderers, spec):
         if deployment.objects and (overlay := _overlay(step)):
             deployment = context.sources.patched(deployment, tree.span, overlay)
-    yield context.deployed(deployment, tree, holder, _cluster(spec), files)
+    yield context.deployed(deployment, tree, holder, _cluster(spec))
 
 
-def _release_values(
-    folder: str, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext
-) -> tuple[Values, list[str]]:
-    """The values of a HelmRelease, and the files among their sources."""
-    spec, chart = get(tree, "spec") or tree, get(tree, "spec", "chart", "spec")
-    source = get(chart, "sourceRef") or spec
-    is_published = string(source, "kind") == "HelmRepository"
-    files, layers = [], []
-    for given in items(chart, "valuesFiles"):
-        path = join(folder, string(given)) if is_published else _locate(string(given), source, tree, holder, context)
-        layers.append(context.sources.values_file(path, given.span))
-        if path:
-            files.append(path)
-    settings = values.merged(layers)
-    for reference in items(spec, "valuesFrom"):
-        settings = _with_values_from(settings, reference, tree, holder, context)
-    return values.merged([settings, values.of([get(spec, "values")])]), files
+def _add_values(
+    template: Tree | None, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext, given: GivenValues
+) -> None:
+    source = get(template, "sourceRef") or tree
+    for file in items(template, "valuesFiles"):
+        if string(source, "kind") == "HelmRepository":
+            path = given.in_chart(string(file))
+        elif top := download_of(given.chart or ""):
+            path = join(top, string(file).lstrip("/"))
+        else:
+            path = _locate(string(file), source, tree, holder, context)
+        given.add_file(path, file.span, is_optional=is_true(template, "ignoreMissingValuesFiles"))
+    given.alone = bool(given.files)
+    for reference in items(tree, "spec", "valuesFrom"):
+        _add_values_from(reference, _referred(reference, tree, holder, context), given)
+    given.add(entries(tree, "spec", "values"))
+    given.note_patches(get(tree, "spec", "postRenderers"))
 
 
-def _chart(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> str | None:
-    """The folder of a HelmRelease's chart. One that is not here is a blind spot."""
-    if chart := get(tree, "spec", "chart", "spec"):
-        return _chart_of_spec(chart, tree, holder, context)
+def _add_values_from(reference: Tree, source: Mapping | None, given: GivenValues) -> None:
+    text = (data_of(source) or {}).get(string(reference, "valuesKey") or "values.yaml") if source else None
+    if text is None:
+        if source or not is_true(reference, "optional"):
+            message = "these values are not here, or are encrypted, so the chart is rendered without them"
+            given.add_gap(message, reference.span)
+    elif key := string(reference, "targetPath"):
+        given.assign(key, string(text), text.span)
+    else:
+        given.add_inline(text)
+
+
+def _chart_template(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> Tree | None:
+    """The `spec` of the HelmChart that a HelmRelease holds or refers to."""
     reference = get(tree, "spec", "chartRef")
-    source = _referred(reference or tree, tree, holder, context)
-    if string(source, "kind") == "HelmChart":
-        return _chart_of_spec(get(source, "spec"), tree, holder, context)
-    name = string(source, "spec", "url").rstrip("/").rpartition("/")[2] or string(reference, "name")
-    return context.published_chart(
-        name or identity(tree).name, (reference or tree).span, _unread(tree, holder, context)
-    )
+    if reference and string(reference, "kind") == "HelmChart":
+        return get(_referred(reference, tree, holder, context), "spec")
+    return get(tree, "spec", "chart", "spec")
 
 
-def _chart_of_spec(chart: Tree | None, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> str | None:
-    at = (get(chart, "chart") or tree).span
-    if string(chart, "sourceRef", "kind") == "HelmRepository":
-        return context.published_chart(string(chart, "chart"), at, _unread(tree, holder, context))
-    folder = _locate(string(chart, "chart"), get(chart, "sourceRef") or tree, tree, holder, context)
-    if folder is None or not context.sources.charts.is_chart(folder):
-        context.not_here(tree, at, _unread(tree, holder, context))
+def _chart(template: Tree, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> ChartReference:
+    name, at = string(template, "chart"), (get(template, "chart") or tree).span
+    reference = get(template, "sourceRef") or tree
+    source = _referred(reference, tree, holder, context)
+    if string(reference, "kind") == "HelmRepository":
+        return published(string(source, "spec", "url"), name, string(template, "version"), at)
+    return context.git_chart(_locate(name, reference, tree, holder, context), name, _git_folder(source, name), at)
+
+
+def _oci_chart(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> ChartReference:
+    """The chart of the OCIRepository that a HelmRelease refers to."""
+    reference = get(tree, "spec", "chartRef") or tree
+    source = get(_referred(reference, tree, holder, context), "spec")
+    address = string(source, "url") or string(reference, "name") or identity(tree).name
+    tag = string(source, "ref", "tag").replace("_", "+")  # a tag cannot hold the `+` of a version
+    version = string(source, "ref", "semver") or ("" if tag == "latest" else tag)
+    digest = string(source, "ref", "digest")
+    chart = published("", address, version or digest, reference.span)
+    if digest and isinstance(chart.remote, RemoteChart):
+        return replace(chart, remote=replace(chart.remote, version=digest))
+    return chart
+
+
+def _git_folder(source: Mapping | None, folder: str) -> GitFolder | None:
+    """A folder of a GitRepository, at the reference that Flux prefers. A range of tags names no one commit."""
+    if string(source, "kind") != "GitRepository":
         return None
-    return folder
+    given = strings(source, "spec", "ref")
+    key = next((key for key in ("commit", "name", "semver", "tag", "branch") if given.get(key)), "")
+    if key == "semver":
+        return None
+    return git_folder(string(source, "spec", "url"), given[key] if key else "master", folder)
 
 
 def _unread(tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext) -> Unread:
@@ -173,22 +206,6 @@ def _overlay(spec: Tree | None) -> dict[str, Tree]:
 def _cluster(spec: Tree) -> str:
     names = (string(reference, "name") for reference in entries(spec, "kubeConfig").values())
     return next(filter(None, names), "").removesuffix("-kubeconfig")
-
-
-def _with_values_from(
-    settings: Values, reference: Tree, tree: Mapping, holder: DeploymentBuilder, context: GitOpsContext
-) -> Values:
-    source = _referred(reference, tree, holder, context)
-    given = (data_of(source) or {}).get(string(reference, "valuesKey") or "values.yaml") if source else None
-    path = string(reference, "targetPath")
-    if given is not None:
-        if path:
-            return values.assigned(settings, path, string(given), given.span)
-        return values.merged([settings, context.sources.inline_values(given)])
-    if source or not is_true(reference, "optional"):
-        message = "these values are not here, or are encrypted, so the chart is rendered without them"
-        context.diagnostics.blind_spot(Code.MISSING_FILE, message, reference.span)
-    return settings
 
 
 def _substituted(

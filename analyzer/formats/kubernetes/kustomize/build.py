@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from analyzer.files.workspace import join
 from analyzer.formats.kubernetes import documents
+from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.inputs import Inputs
 from analyzer.formats.kubernetes.kustomize import (
     generators,
@@ -29,8 +30,8 @@ from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.unread import Unread, flattened
 from analyzer.syntax import limits
 
-# Renders an entry of `helmCharts`, into objects and the files that they came from.
-Inflate = Callable[[Kustomization, Tree], tuple[list[Mapping], list[str]]]
+# Renders an entry of `helmCharts`.
+Inflate = Callable[[Kustomization, Tree], DeploymentBuilder]
 
 _REMOTE = re.compile(r"[a-z+]+://|git::|[\w.-]+@[\w.-]+:|[\w-]+(\.[\w-]+)+[/:].+/")
 _LOCAL_ONLY = "config.kubernetes.io/local-config"
@@ -167,10 +168,10 @@ class KustomizeBuild:
                     new = generators.generate(kind, entry, get(source.tree, "generatorOptions"), read)
                     generators.absorb(resources, new, entry)
         for entry in items(source.tree, "helmCharts"):
-            objects, files = self.inflate(source, entry)
-            self.whole &= bool(objects)
-            self.files.update(files)
-            resources += self.adopt(objects)
+            release = self.inflate(source, entry)
+            self.whole &= bool(release.objects) and release.read_from.is_source
+            self.files.update(release.files)
+            resources += self.adopt(list(release.objects))
 
     def _transform(self, source: Kustomization, resources: list[Item]) -> list[Item]:
         tree, fields = source.tree, self.fields

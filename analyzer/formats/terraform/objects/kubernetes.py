@@ -19,7 +19,7 @@ from analyzer.formats.terraform.roots import Applied
 from analyzer.formats.terraform.schema import KubernetesProviderTable
 from analyzer.formats.terraform.values import Invalid, NotKnown
 from analyzer.model.assumptions import Assumption, all_of
-from analyzer.model.diagnostics import Code
+from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import kubernetes
 from analyzer.model.facts import terraform as facts
 from analyzer.model.facts.terraform import Provider, Resource
@@ -40,14 +40,19 @@ class DeclaredObject(Struct, frozen=True):
 
 
 class DeclaredRelease(Struct, frozen=True):
-    """A chart of the repository to render. `settings` are each a path, a value, and whether that stays a string."""
+    """A release to render. `folder` is that of its chart, if it names one in the repository.
 
-    chart: str
+    `settings` are each a path, a value, and whether that stays a string. `unread` describes it for a blind spot.
+    """
+
+    folder: str | None
     by: Resource
     name: SymbolicString
     namespace: SymbolicString
     values: tuple[Tree, ...]
+    has_all_values: bool
     settings: tuple[tuple[SymbolicString, Tree, bool], ...]
+    unread: Unread
 
 
 class RootObjects:
@@ -84,34 +89,27 @@ class RootObjects:
         )
 
     def releases(self) -> list[DeclaredRelease]:
-        releases = []
-        for resource in self._applied.root.managed(*self._table.releases):
-            with budget.metered(budget.StepBudget()):
-                chart = self._chart(resource)
-            if chart is None:
-                message = f"the chart of `{_block(resource)}` is not in this repository, so it is not scanned"
-                self._diagnostics.blind_spot(
-                    Code.UNREAD_CHART, f"{message}; pipe its rendering into `sandpath scan -`", resource.span
-                )
-                self._diagnostics.describe(resource.span, _unread_release(resource))
-                continue
-            release = DeclaredRelease(
-                chart=chart,
-                by=resource,
-                name=facts.text(resource.get("name")) or SymbolicString(),
-                namespace=facts.text(resource.get("namespace")) or SymbolicString(),
-                values=self._values(resource),
-                settings=tuple(_set_blocks(resource)),
-            )
-            releases.append(release)
-        return releases
+        return [self._release(resource) for resource in self._applied.root.managed(*self._table.releases)]
 
-    def _values(self, release: Resource) -> tuple[Tree, ...]:
-        layers = [layer for text in facts.elements(release.get("values")) for layer in self._read(text, release)]
-        if not all(isinstance(layer, Mapping) and not facts.is_open(layer) for layer in layers):
-            message = f"some `values` of `{_block(release)}` are not known, so its chart is rendered without them"
-            self._diagnostics.blind_spot(Code.UNKNOWN_VALUE, message, release.span)
-        return tuple(map(settled, layers))
+    def _release(self, resource: Resource) -> DeclaredRelease:
+        with budget.metered(budget.StepBudget()):
+            folder = self._chart(resource)
+        # Where the chart may not be read, its own blind spot covers values that cannot be.
+        diagnostics = self._diagnostics if folder else Diagnostics()
+        texts = facts.elements(resource.get("values"))
+        by_text = [manifest_files.documents(text, resource.address, diagnostics) for text in texts]
+        layers = [layer for found in by_text for layer in found]
+        are_known = all(isinstance(layer, Mapping) and not facts.is_open(layer) for layer in layers)
+        return DeclaredRelease(
+            folder=folder,
+            by=resource,
+            name=facts.text(resource.get("name")) or SymbolicString(),
+            namespace=facts.text(resource.get("namespace")) or SymbolicString(),
+            values=tuple(map(settled, layers)),
+            has_all_values=are_known and (folder is not None or not diagnostics.sorted()),
+            settings=tuple(_set_blocks(resource)),
+            unread=_unread_release(resource),
+        )
 
     def cluster(self, provider: Provider) -> str | None:
         """The name of a provider's cluster. It needs one where the user gave one, or the root talks to several."""

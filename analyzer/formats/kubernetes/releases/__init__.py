@@ -1,0 +1,1 @@
+"""Releases that a deployment tool asks for, wherever their charts lie. `install.Installer` is the way in."""
