@@ -88,7 +88,8 @@ def rendering(release="box", label="cell-1.2.0", namespace=""):
 
 def escapes(result):
     paths = (path for finding in result.findings for path in finding.paths)
-    return {path.source.name for path in paths if path.via == "escape" and path.certain}
+    sources = (path.source for path in paths if path.via == "escape" and path.certain)
+    return {name for source in sources for name in source.names if name.endswith("/box")} - {"Pod/box", "Pod/work/box"}
 
 
 def unread(result):
