@@ -43,22 +43,11 @@ class Renderings:
 
     def of(self, request: ReleaseRequest, values_files: Sequence[str]) -> Rendering | None:
         """The rendering with a workload of this release, of this version of its chart, in its namespace."""
-        places = [
-            path
-            for path, objects in self._files.items()
-            if any(self._is_workload_of(request, tree) for tree in objects)
-            and self._is_meant_for(request, values_files, path)
-        ]
+        paths = [path for path in self._files if self._is_meant_for(request, values_files, path)]
+        places = [path for path in paths if any(self._is_workload_of(request, tree) for tree in self._files[path])]
         if not places:
             return None
-        folders = {folder_of(path).partition("/templates")[0] for path in places}
-        files = tuple(
-            path
-            for path in self._files
-            if any(within(path, folder) for folder in folders)
-            and self._is_meant_for(request, values_files, path)
-            and self._holds_only(request, path)
-        )
+        files = tuple(path for path in paths if _is_beside(path, places) and self._holds_only(request, path))
         return Rendering(places[0], files, tuple(tree for path in files for tree in self._files[path]))
 
     @cached_property
@@ -110,6 +99,11 @@ class Renderings:
         names = self._reader.catalog.read(ManifestsTable).environment_names()
         markers = (marker for path in paths for marker in self._reader.layout.values_markers(path))
         return {names[word] for marker in markers for word in words(marker) if word in names}
+
+
+def _is_beside(path: str, places: Sequence[str]) -> bool:
+    """Whether a file lies with one of these, as in the folders that `helm template --output-dir` makes."""
+    return any(within(path, folder_of(place).partition("/templates")[0]) for place in places)
 
 
 def _label(tree: Mapping, keys: Sequence[str]) -> str:

@@ -34,6 +34,12 @@ def _numbers(parts: tuple[str | None, ...]) -> tuple[int, ...]:
     return tuple(numbers)
 
 
+def _fixed_part(operator: str, bound: tuple[int, ...]) -> tuple[int, ...]:
+    """The numbers that may not change: for `~` the first two, and for `^` those up to the first that is not zero."""
+    first_not_zero = next((index for index, number in enumerate(bound) if number), 2)
+    return bound[: first_not_zero + 1 if operator == "^" else 2]
+
+
 def _holds(numbers: tuple[int, ...], prerelease: str, comparison: str) -> bool:
     found = _COMPARISON.fullmatch(comparison)
     if found is None or (prerelease and not found[5]):  # only a range that names a prerelease admits one
@@ -43,9 +49,8 @@ def _holds(numbers: tuple[int, ...], prerelease: str, comparison: str) -> bool:
     given, limit = (numbers[: len(bound)], not prerelease, prerelease), (bound, not found[5], found[5] or "")
     operator = found[1] or "="
     if operator.startswith(("~", "^")):
-        first_not_zero = next((index for index, number in enumerate(bound) if number), 2)
-        fixed = min(len(bound), first_not_zero + 1 if operator == "^" else 2)
-        return given >= limit and numbers[:fixed] == bound[:fixed]
+        fixed = _fixed_part(operator, bound)
+        return given >= limit and numbers[: len(fixed)] == fixed
     if operator == "!=":
         return given != limit
     return ("<" if given < limit else ">" if given > limit else "=") in operator
