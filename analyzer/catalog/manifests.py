@@ -67,6 +67,7 @@ class ManifestsTable(Table, frozen=True):
     foreign_groups: Globs
     cluster_scoped: tuple[str, ...]
     restricting: frozenset[str]
+    granting: frozenset[str]
     passing_hooks: tuple[PassingHook, ...]
     running: frozenset[str]
 
@@ -90,13 +91,17 @@ class ManifestsTable(Table, frozen=True):
     container_lists: frozenset[str]
     name_references: tuple[TransformedFields, ...]
 
-    kubernetes_versions: tuple[str, ...]
+    kubernetes_version: str
+    served_apis: dict[str, tuple[str, ...]]
+    immaterial_fields: frozenset[str]
     generating_functions: tuple[str, ...]
     helm_errors: tuple[HelmError, ...]
+    helm_quotations: tuple[re.Pattern[str], ...]
 
     free_text: frozenset[str]
     own_templates: Globs
     template_endings: tuple[str, ...]
+    prose_endings: tuple[str, ...]
     generators: tuple[ManifestGenerator, ...]
     infrastructure_endings: tuple[str, ...]
     infrastructure_words: frozenset[str]

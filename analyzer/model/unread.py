@@ -18,6 +18,7 @@ class Unread(Struct, frozen=True):
     values or arguments, which may hold secrets, and `files` hold more of that. `namespace` is where it would put pods,
     if it is for Kubernetes. `neighbours` are the addresses of the Terraform resources that it is wired to.
     `around` is the text of what may also change it, such as patches. That is compared, but says nothing of what it is.
+    `part_of` is the whole that it is a part of, and gives it its title.
     """
 
     names: tuple[str, ...]
@@ -26,12 +27,15 @@ class Unread(Struct, frozen=True):
     namespace: str | None = None
     neighbours: frozenset[str] = frozenset()
     around: str = ""
+    part_of: Unread | None = None
 
     __repr__ = repr_without("given", "around")
 
     @property
     def title(self) -> str:
         """What an acceptance calls it."""
+        if self.part_of:
+            return self.part_of.title
         name = "".join(self.names[:1])
         return Stable(f"{name} in {self.namespace}") if name and self.namespace else name
 

@@ -54,11 +54,13 @@ class Symbol(ComparedInPart, frozen=True):
     """A value that exists only at deploy time. Symbols with the same `id` stand for the same value.
 
     `name` is how reports show it. A `unique` one, such as an id that a cloud will assign, equals nothing else.
+    A `generated` one is made at random when it is deployed, so no file holds it.
     """
 
     id: str
     name: str
     unique: bool = False
+    generated: bool = False
 
     def _compared(self) -> Hashable:
         return self.id

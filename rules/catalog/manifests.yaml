@@ -47,6 +47,9 @@ restricting:
    CiliumClusterwideNetworkPolicy, GlobalNetworkPolicy, FQDNNetworkPolicy, AuthorizationPolicy, PeerAuthentication,
    ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding]
 
+# Kinds that say what an account or a namespace may do.
+granting: [Role, RoleBinding, ClusterRole, ClusterRoleBinding, Namespace]
+
 # Annotations by which an object is not there while the workloads run: with `only` such words, or with `any` of them.
 passing_hooks:
   - {annotation: helm.sh/hook, only: [pre-delete, post-delete, pre-rollback, post-rollback, test]}
@@ -174,29 +177,52 @@ name_references:
     kinds: [HorizontalPodAutoscaler]
     paths: [spec/scaleTargetRef/name]
 
-# Helm. Charts are rendered for the first of these versions, whichever one helm was built for.
-kubernetes_versions: ["1.34.0"]
+# Helm. Charts are rendered for this version, whichever one helm was built for, unless their `kubeVersion` excludes it.
+kubernetes_version: "1.34.0"
+# What the API server of that version serves.
+served_apis:
+  v1: [Binding, ComponentStatus, ConfigMap, Endpoints, Event, LimitRange, Namespace, Node, PersistentVolume,
+       PersistentVolumeClaim, Pod, PodTemplate, ReplicationController, ResourceQuota, Secret, Service, ServiceAccount]
+  admissionregistration.k8s.io/v1:
+    [MutatingWebhookConfiguration, ValidatingWebhookConfiguration, ValidatingAdmissionPolicy,
+     ValidatingAdmissionPolicyBinding]
+  apiextensions.k8s.io/v1: [CustomResourceDefinition]
+  apiregistration.k8s.io/v1: [APIService]
+  apps/v1: [ControllerRevision, DaemonSet, Deployment, ReplicaSet, StatefulSet]
+  authentication.k8s.io/v1: [SelfSubjectReview, TokenReview]
+  authorization.k8s.io/v1: [LocalSubjectAccessReview, SelfSubjectAccessReview, SelfSubjectRulesReview, SubjectAccessReview]
+  autoscaling/v1: [HorizontalPodAutoscaler]
+  autoscaling/v2: [HorizontalPodAutoscaler]
+  batch/v1: [CronJob, Job]
+  certificates.k8s.io/v1: [CertificateSigningRequest]
+  coordination.k8s.io/v1: [Lease]
+  discovery.k8s.io/v1: [EndpointSlice]
+  events.k8s.io/v1: [Event]
+  flowcontrol.apiserver.k8s.io/v1: [FlowSchema, PriorityLevelConfiguration]
+  networking.k8s.io/v1: [IPAddress, Ingress, IngressClass, NetworkPolicy, ServiceCIDR]
+  node.k8s.io/v1: [RuntimeClass]
+  policy/v1: [PodDisruptionBudget]
+  rbac.authorization.k8s.io/v1: [ClusterRole, ClusterRoleBinding, Role, RoleBinding]
+  resource.k8s.io/v1: [DeviceClass, ResourceClaim, ResourceClaimTemplate, ResourceSlice]
+  scheduling.k8s.io/v1: [PriorityClass]
+  storage.k8s.io/v1: [CSIDriver, CSINode, CSIStorageCapacity, StorageClass, VolumeAttachment, VolumeAttributesClass]
+# Fields that charts fit to the cluster that they find, and that open no path.
+immaterial_fields: [annotations, replicas, runAsUser, runAsGroup, fsGroup, seLinuxOptions]
 # Template functions whose result changes from run to run.
 generating_functions:
   [randAlphaNum, randAlpha, randNumeric, randAscii, randBytes, randInt, shuffle, uuidv4, now, ago, htpasswd, bcrypt,
    encryptAES, genPrivateKey, genCA, genCAWithKey, genSelfSignedCert, genSelfSignedCertWithKey, genSignedCert,
    genSignedCertWithKey]
-# What helm's error says, and how to put that without quoting a value.
+# Errors of helm whose own words are a stack trace or may quote a file, and how to put them instead.
 helm_errors:
-  - {says: "execution error at", means: "it demands a value that is not set, or refuses one that is"}
-  - {says: "nil pointer evaluating", means: "a template reads a value that is not set"}
-  - {says: "no template", means: "a template includes one that is not here"}
-  - {says: "YAML parse error", means: "a template gives invalid YAML"}
-  - {says: "parse error", means: "a template has a syntax error"}
-  - {says: "kubeVersion", means: "it requires another version of Kubernetes"}
-  - {says: "release name", means: "the release's name is not valid"}
   - {says: "out of memory", means: "it needs more memory than the limit"}
   - {says: "cannot allocate memory", means: "it needs more memory than the limit"}
   - {says: "file too large", means: "its output is larger than the limit"}
   - {says: "values.yaml", means: "its values.yaml is not valid"}
-  - {says: "chart.metadata", means: "its Chart.yaml is not valid"}
-  - {says: "Chart.yaml", means: "its Chart.yaml is not valid"}
-  - {says: "executing", means: "a template fails with these values"}
+# Where helm's other errors quote data. All of a match but its group is masked.
+helm_quotations:
+  - '((?:execution for|parse template|parsing|unmarshal [^"`\s]+) )(?:"(?:[^"\\]|\\.)*+"?|`[^`]*+`?)'
+  - '(invalid map key: |can.t iterate over |unsupported map key |unknown anchor |cannot decode |separator: ).*'
 
 # Templates that something else fills in.
 
@@ -208,6 +234,8 @@ own_templates:
    "*grafana*", opentelemetry.io, template.openshift.io, "*.gatekeeper.sh", "*.fluxcd.io", "*fluent*", kagent.dev,
    "*.cluster.x-k8s.io", "*.victoriametrics.com"]
 template_endings: [.j2, .jinja, .jinja2, .tpl, .tmpl, .template, .gotmpl, .envsubst, .erb, .in, .dist]
+# A template for one of these, such as README.md.gotmpl, only shows manifests.
+prose_endings: [.md, .mdx, .markdown, .rst, .adoc, .html]
 # Languages that generate manifests. `sign` is in a file that does so.
 generators:
   - {name: Jsonnet, endings: [.jsonnet, .libsonnet], sign: 'apiVersion|\bk\.(apps|core|rbac|batch)\b|ksonnet|k8s-libsonnet|kube\.libsonnet|k\.libsonnet'}

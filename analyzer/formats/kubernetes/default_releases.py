@@ -33,8 +33,16 @@ def default_releases(sources: Sources, walk: Walk, used: set[str]) -> list[Deplo
             walk.start_at(releases)
             rendered += releases
     kept = [release for release in rendered if release.objects and release.entry not in walk.files]
+    kept = _without_dependencies(kept)
     _note_values(kept, reader)
     return [_shelved(release, reader) for release in kept]
+
+
+def _without_dependencies(releases: list[DeploymentBuilder]) -> list[DeploymentBuilder]:
+    """The releases less those of charts that are rendered as part of another, and have no environment of their own."""
+    parts = {path for release in releases for path in release.files if path != release.entry}
+    counts = Counter(release.entry for release in releases)
+    return [release for release in releases if release.entry not in parts or counts[release.entry] > 1] or releases
 
 
 def _deploys_others(chart: str, reader: Reader) -> bool:

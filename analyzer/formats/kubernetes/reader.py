@@ -29,6 +29,7 @@ class Reader:
         self.layout = Layout(catalog, workspace.paths)
         self.templates: set[str] = set()
         self.slow_charts = 0
+        self.helm_retries = 0
         self._documents: dict[str, list[Tree]] = {}
         self._objects: dict[str, list[Mapping]] = {}
         self._whole: set[str] = set()

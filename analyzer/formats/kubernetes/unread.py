@@ -55,7 +55,8 @@ def report(
     _report_submodules(workspace, catalog, submodules)
     table = catalog.read(ManifestsTable)
     for path in workspace.candidates(*table.template_endings):
-        if not is_used(path) and documents.looks_like_manifest(workspace.peek(path)):
+        is_prose = path.lower().rpartition(".")[0].endswith(table.prose_endings)
+        if not is_prose and not is_used(path) and documents.looks_like_manifest(workspace.peek(path)):
             language = template_language(workspace.peek(path), path)
             message = f"`{path}` is {language} for manifests, so it is not scanned; render it and {PIPE_IT}"
             workspace.diagnostics.blind_spot(Code.UNREAD_TEMPLATE, message, Span(path))

@@ -150,6 +150,8 @@ class _SecretReader:
 
 def _files(setting: ConfigValue, secret: SecretId, origins: list[Origin]) -> tuple[str, ...]:
     """The files in which a secret is written, or would be if they were here."""
+    if any(symbol.generated for symbol in secret.value.symbols):
+        return ()
     if files := {origin.span.file for origin in origins if origin.span}:
         return tuple(sorted(files))
     is_written = setting.kind in (ValueKind.SECRET, ValueKind.FILE) or not secret.value.symbols

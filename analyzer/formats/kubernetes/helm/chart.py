@@ -9,6 +9,7 @@ import posixpath
 import tarfile
 import zlib
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec import Struct, field
 
@@ -18,13 +19,14 @@ from analyzer.files.tree import Refused
 from analyzer.files.unavailable import why_unavailable
 from analyzer.files.workspace import join
 from analyzer.formats.kubernetes import documents
-from analyzer.formats.kubernetes.helm import values
+from analyzer.formats.kubernetes.helm import values, versions
 from analyzer.formats.kubernetes.helm.discovery import CHART_FILE
 from analyzer.formats.kubernetes.helm.values import Values
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import entries, get, items, moved, string
 from analyzer.model.diagnostics import Code
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Tree, plain
 from analyzer.syntax import limits
 
@@ -33,12 +35,13 @@ _MOST_FILES = 10_000
 _MOST_DEPTH = 8
 _LARGEST_EXTRA = 1024 * 1024
 _REQUIREMENTS = "requirements.yaml"
+_LOCK_FILES = ("Chart.lock", "requirements.lock")
 # A schema may refer to URLs, which helm would fetch.
-_LEFT_OUT = ("values.schema.json", "Chart.lock", "requirements.lock")
+_LEFT_OUT = ("values.schema.json", *_LOCK_FILES)
 
 
 class Unrenderable(Exception):
-    """A chart cannot be rendered. The message reads after "because", and quotes no value."""
+    """A chart cannot be rendered. The message reads after "because", and quotes no secret."""
 
     def __init__(self, reason: str, span: Span | None = None) -> None:
         super().__init__(reason)
@@ -49,87 +52,101 @@ class HelmUnavailable(Unrenderable):
     """This machine cannot run helm, so no chart is at fault."""
 
 
-class ChartFile(Struct, frozen=True):
-    """A file of a chart. `path` is its place in the repository, or the archive that it is `packed` in."""
+class ChartFile(Struct, frozen=True, eq=False):
+    """A chart's file of this `name`. `path` is its place in the repository, or the archive that it is `packed` in."""
 
+    name: str
     data: bytes
     path: str
     packed: bool = False
 
+    @property
+    def is_helper(self) -> bool:
+        """Whether it is a template that only defines others."""
+        return self.name.startswith("templates/") and posixpath.basename(self.name).startswith("_")
 
-class Chart(Struct):
+    def line_at(self, offset: int) -> int:
+        return self.data.count(b"\n", 0, offset) + 1
+
+    def span(self, line: int) -> Span:
+        return Span(self.path, line if not self.packed and 0 < line <= len(self.data.splitlines()) else 1)
+
+
+class Chart(Struct, dict=True):
+    """`locked` are the entries of its lock file."""
+
     description: Tree
     files: dict[str, ChartFile]
     dependencies: list[Tree]
+    locked: list[Tree] = field(default_factory=list)
     subcharts: dict[str, Chart] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         return string(self.description, "name")
 
-    def all_files(self) -> Iterator[ChartFile]:
-        yield from self.files.values()
+    @cached_property
+    def defaults(self) -> Values:
+        return values.of(_documents(self.files.get("values.yaml")))
+
+    def all_charts(self) -> Iterator[Chart]:
+        yield self
         for subchart in self.subcharts.values():
-            yield from subchart.all_files()
+            yield from subchart.all_charts()
+
+    def all_files(self) -> Iterator[ChartFile]:
+        return (file for chart in self.all_charts() for file in chart.files.values())
+
+    def version_of(self, dependency: Tree) -> str:
+        """The version of a dependency that the lock file gives, if that still fits; or else its range."""
+        name, wanted = string(dependency, "name"), string(dependency, "version")
+        locked = (string(entry, "version") for entry in self.locked if string(entry, "name") == name)
+        return next((version for version in locked if versions.allows(wanted, version)), wanted)
 
     def template(self, source: str) -> ChartFile:
         """The file that helm calls `name/charts/alias/templates/x.yaml`; failing that, the Chart.yaml."""
         below = source.partition("/")[2]
-        if below.startswith("charts/"):
-            alias = below.split("/")[1]
-            names = (
-                string(dependency, "name") for dependency in self.dependencies if string(dependency, "alias") == alias
-            )
-            if subchart := self.subcharts.get(next(names, alias)):
-                return subchart.template(below.removeprefix("charts/"))
+        if subchart := self._subchart_at(below):
+            return subchart.template(below.removeprefix("charts/"))
         return self.files.get(below) or self.files[CHART_FILE]
 
-    def copy(self, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+    def values_for(self, source: str, given: Values) -> Values:
+        """The values that such a template sees."""
+        below, settings = source.partition("/")[2], values.merged([self.defaults, given])
+        if subchart := self._subchart_at(below):
+            shared = {key: value for key, value in settings.items() if key == "global"}
+            own = values.merged([entries(settings.get(below.split("/")[1])), shared])
+            return subchart.values_for(below.removeprefix("charts/"), own)
+        return settings
+
+    def _subchart_at(self, path: str) -> Chart | None:
+        if not path.startswith("charts/"):
+            return None
+        alias = path.split("/")[1]
+        names = (string(dependency, "name") for dependency in self.dependencies if string(dependency, "alias") == alias)
+        return self.subcharts.get(next(names, alias))
+
+    def copy(self, prefix: str = "") -> Iterator[tuple[str, ChartFile]]:
         """The files to write. Dependencies that are not here are struck out, so that the rest can be rendered."""
         yield from (
-            (prefix + name, file.data) for name, file in self.files.items() if name not in (CHART_FILE, _REQUIREMENTS)
+            (prefix + name, file) for name, file in self.files.items() if name not in (CHART_FILE, _REQUIREMENTS)
         )
         here = [
             _spelled(dependency) for dependency in self.dependencies if string(dependency, "name") in self.subcharts
         ]
-        yield prefix + CHART_FILE, as_json(_spelled(self.description) | {"dependencies": here})
+        described = as_json(_spelled(self.description) | {"dependencies": here})
+        yield prefix + CHART_FILE, replace(self.files[CHART_FILE], data=described)
         for number, subchart in enumerate(self.subcharts.values()):
             yield from subchart.copy(f"{prefix}charts/{number}/")
-
-    def missing(self, given: Values) -> Iterator[tuple[Tree, Tree | None]]:
-        """The dependencies that these values turn on, and that are not here, each with its own values."""
-        defaults = self.files.get("values.yaml")
-        if not self.dependencies:
-            return
-        settings = values.merged([values.of(_documents(defaults)), given])
-        for dependency in self.dependencies:
-            if not _is_enabled(dependency, settings):
-                continue
-            own = settings.get(string(dependency, "alias") or string(dependency, "name"))
-            if subchart := self.subcharts.get(string(dependency, "name")):
-                yield from subchart.missing(entries(own))
-            else:
-                yield dependency, own
-
-
-def _is_enabled(dependency: Tree, settings: Values) -> bool:
-    """Whether a dependency is on. The first of its conditions and tags that is set decides."""
-    tags = (f"tags.{string(tag)}" for tag in items(dependency, "tags"))
-    switches = (values.lookup(settings, path) for path in (*string(dependency, "condition").split(","), *tags))
-    said = (plain(switch) for switch in switches if switch)
-    return next((switch for switch in said if isinstance(switch, bool)), True)
 
 
 def as_json(data: object) -> bytes:
     return json.dumps(data, ensure_ascii=False, default=str).encode(errors="replace")
 
 
-def load(folder: str, reader: Reader) -> Chart:
-    """The chart in a folder, with its dependencies. Raises `Unrenderable`."""
-    return _Loader(reader).folder(folder, 0)
+class Loader:
+    """Reads a chart and its dependencies under one limit. Its methods raise `Unrenderable`."""
 
-
-class _Loader:
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
         self.tree = reader.workspace.tree
@@ -172,7 +189,7 @@ class _Loader:
                 return
             data = text.encode(errors="replace")
             self.reader.workspace.record(path)
-        yield name, ChartFile(data, path)
+        yield name, ChartFile(name, data, path)
 
     def chart(self, files: dict[str, ChartFile], depth: int) -> Chart:
         own = files.get(CHART_FILE)
@@ -184,7 +201,8 @@ class _Loader:
         for inner in self.subchart_files(files):
             subchart = self.chart(inner, depth + 1)
             chart.subcharts[subchart.name] = subchart
-        if not own.packed:
+        if dependencies and not own.packed:
+            chart.locked = self.locked(posixpath.dirname(own.path))
             for dependency in dependencies:
                 self.add_dependency(chart, dependency, posixpath.dirname(own.path), depth)
         return chart
@@ -203,19 +221,16 @@ class _Loader:
         """Add a dependency from elsewhere in the repository, or one that helm fetched and git ignores."""
         name, repository = string(dependency, "name"), string(dependency, "repository")
         local = join(folder, repository.removeprefix("file://")) if repository.startswith("file://") else None
+        archive = join(folder, f"charts/{name}-{chart.version_of(dependency)}.tgz")
         if local and self.tree.is_file(posixpath.normpath(f"{local}/{CHART_FILE}")):
             chart.subcharts[name] = self.folder(local, depth + 1)
-        elif name not in chart.subcharts and (path := self.fetched_archive(dependency, folder)):
-            for _, file in self.file("", path, is_needed=True):
+        elif name not in chart.subcharts and archive and self.tree.is_file(archive):
+            for _, file in self.file("", archive, is_needed=True):
                 chart.subcharts[name] = self.chart(self.unpacked(file), depth + 1)
 
-    def fetched_archive(self, dependency: Tree, folder: str) -> str | None:
-        """The archive of a dependency, in the version that Chart.lock gives if it gives one."""
-        name = string(dependency, "name")
-        lock = documents.parse(self.reader.workspace.peek(posixpath.join(folder, "Chart.lock")), "").documents
-        locked = (entry for entry in _dependencies(lock) if string(entry, "name") == name)
-        path = join(folder, f"charts/{name}-{string(next(locked, dependency), 'version')}.tgz")
-        return path if path and self.tree.is_file(path) else None
+    def locked(self, folder: str) -> list[Tree]:
+        texts = (self.reader.workspace.peek(posixpath.join(folder, name)) for name in _LOCK_FILES)
+        return _dependencies([document for text in texts for document in documents.parse(text, "").documents])
 
     def unpacked(self, archive: ChartFile) -> dict[str, ChartFile]:
         found = {}
@@ -228,7 +243,7 @@ class _Loader:
                     name = join(".", member.name.partition("/")[2])
                     is_plain = member.isfile() and not member.issparse()
                     if name and name != "." and is_plain and (content := opened.extractfile(member)):
-                        found[name] = ChartFile(content.read(), archive.path, packed=True)
+                        found[name] = ChartFile(name, content.read(), archive.path, packed=True)
         except (OSError, EOFError, ValueError, tarfile.TarError, zlib.error):
             raise Unrenderable(f"`{archive.path}` is not a valid archive", Span(archive.path)) from None
         return found
@@ -241,7 +256,8 @@ class _Loader:
 
 
 def _own_files(files: dict[str, ChartFile]) -> dict[str, ChartFile]:
-    return {name: file for name, file in files.items() if name.partition("/")[0] != "charts" and name not in _LEFT_OUT}
+    own = (name for name in files if name.partition("/")[0] != "charts" and name not in _LEFT_OUT)
+    return {name: replace(files[name], name=name) for name in own}
 
 
 def _dependencies(holders: list[Tree]) -> list[Tree]:

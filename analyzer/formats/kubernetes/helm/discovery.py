@@ -26,7 +26,7 @@ class Charts:
         folders = {folder_of(path) for path in paths if posixpath.basename(path) == CHART_FILE}
         # Scanning part of a chart, as a hook does with a changed template, scans the chart.
         folders.update(filter(None, map(self.owner, reader.workspace.paths)))
-        self._described = {folder: self._description(folder) for folder in sorted(folders)}
+        self._described = {folder: description_of(folder, reader) for folder in sorted(folders)}
 
     def is_chart(self, folder: str) -> bool:
         if folder not in self._is_chart:
@@ -55,12 +55,7 @@ class Charts:
 
     def named(self, name: str) -> str | None:
         """The one chart here that has the name of a published one, unless it only wraps that one."""
-        folders = [
-            folder
-            for folder, description in self._described.items()
-            if string(description, "name") == name
-            and all(string(dependency, "name") != name for dependency in items(description, "dependencies"))
-        ]
+        folders = [folder for folder, description in self._described.items() if is_published_as(description, name)]
         return folders[0] if len(folders) == 1 else None
 
     def environment_values(self, folder: str) -> list[str]:
@@ -90,9 +85,16 @@ class Charts:
         is_values = ("values" in said or len(folders) == 1) and samples.isdisjoint(said)
         return is_values and any(map(layout.file_markers, (*folders, name)))
 
-    def _description(self, folder: str) -> Tree | None:
-        path = file_of(folder)
-        return next(iter(documents.parse(self._reader.workspace.peek(path), path).documents), None)
+
+def description_of(folder: str, reader: Reader) -> Tree | None:
+    path = file_of(folder)
+    return next(iter(documents.parse(reader.workspace.peek(path), path).documents), None)
+
+
+def is_published_as(description: Tree | None, name: str) -> bool:
+    """Whether a chart has the name of a published one, and does not only wrap that one."""
+    wrapped = (string(dependency, "name") for dependency in items(description, "dependencies"))
+    return string(description, "name") == name and name not in wrapped
 
 
 def file_of(folder: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Container
 
 from analyzer.formats.kubernetes.trees import child, decoded, entries, put, remove, string
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
@@ -78,8 +79,26 @@ class Generated:
         key = _unwrapped(first, second)
         if key not in self._symbols:
             self._names[name] += 1
-            self._symbols[key] = Symbol(f"helm:{self._release}:{name}:{self._names[name]}", name, unique=True)
+            self._symbols[key] = Symbol(
+                f"helm:{self._release}:{name}:{self._names[name]}", name, unique=True, generated=True
+            )
         return self._symbols[key]
+
+
+def agree(first: list[Tree], second: list[Tree], ignored: Container[str]) -> bool:
+    """Whether trees are the same, but for what is generated in the first and for what is below `ignored` keys."""
+    return len(first) == len(second) and all(_agree(*pair, ignored) for pair in zip(first, second, strict=True))
+
+
+def _agree(first: Tree | None, second: Tree | None, ignored: Container[str]) -> bool:
+    if isinstance(first, Sequence) and isinstance(second, Sequence):
+        return agree(first.items, second.items, ignored)
+    if isinstance(first, Scalar) and isinstance(second, Scalar):
+        return isinstance(first.value, SymbolicString) or first.value == second.value
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        keys = (key for key in first.entries | second.entries if key not in ignored)
+        return all(_agree(first.entries.get(key), second.entries.get(key), ignored) for key in keys)
+    return False
 
 
 def _agreeing(left: list[str], right: list[str]) -> int:

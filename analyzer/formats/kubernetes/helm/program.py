@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from analyzer.catalog.manifests import ManifestsTable
+from msgspec import Struct
+
 from analyzer.files.encoding import decode
-from analyzer.formats.kubernetes.helm.chart import Chart, HelmUnavailable, Unrenderable
+from analyzer.formats.kubernetes.helm.actions import Files
+from analyzer.formats.kubernetes.helm.chart import HelmUnavailable, Unrenderable
 from analyzer.formats.kubernetes.reader import Reader
-from analyzer.model.spans import Span
+from analyzer.model.structs import repr_without
 from analyzer.syntax import limits
 
 if sys.platform != "win32":
@@ -28,7 +28,26 @@ MEMORY_BYTES = 1024**3
 CPU_SECONDS = (5, 1)
 
 _KILLED = 9  # the signal for a process that has used up its time
-_PLACE = re.compile(r"([\w.-]+/(?:charts/[\w.-]+/)*templates/[^\s:()\"]+)(?::([0-9]{1,9}))?")
+
+
+class Invocation(Struct, frozen=True, kw_only=True):
+    """A release with its values as JSON, and the `version` and `apis` of the cluster that it is rendered for."""
+
+    release: str
+    namespace: str
+    values: bytes
+    version: str
+    apis: tuple[str, ...]
+
+    __repr__ = repr_without("values")
+
+
+class HelmFailed(Exception):
+    """Helm refuses a chart. Its `errors` may quote secrets."""
+
+    def __init__(self, errors: str) -> None:
+        super().__init__()
+        self.errors = errors
 
 
 def find() -> str:
@@ -39,18 +58,18 @@ def find() -> str:
     return program
 
 
-def template(
-    chart: Chart, files: Iterable[tuple[str, bytes]], values: bytes, release: str, namespace: str, reader: Reader
-) -> str:
+def template(files: Files, invocation: Invocation, reader: Reader) -> str:
+    """What helm prints for a chart. Raises `HelmFailed` or `Unrenderable`."""
     if reader.slow_charts >= len(CPU_SECONDS):
         raise Unrenderable("helm did not finish with several others")
-    table = reader.catalog.read(ManifestsTable)
-    options = [f"--namespace={namespace}", f"--kube-version={table.kubernetes_versions[0]}", "--values=values.json"]
-    command = [find(), "template", *options, "--", release, "./chart"]
+    options = [f"--namespace={invocation.namespace}", f"--kube-version={invocation.version}", "--values=values.json"]
+    options.append(f"--api-versions={','.join(invocation.apis)}")
+    command = [find(), "template", *options, "--", invocation.release, "./chart"]
+    copy = {"values.json": invocation.values} | {f"chart/{name}": data for name, data in files.items()}
     try:
         with tempfile.TemporaryDirectory(prefix="sandpath-") as temporary:
             home = Path(temporary)
-            for name, data in (("values.json", values), *((f"chart/{name}", data) for name, data in files)):
+            for name, data in copy.items():
                 (home / name).parent.mkdir(parents=True, exist_ok=True)
                 (home / name).write_bytes(data)
             succeeded, output = _run(command, home, CPU_SECONDS[reader.slow_charts])
@@ -61,11 +80,9 @@ def template(
         raise HelmUnavailable(f"helm could not be run ({error.strerror})") from None
     except ValueError:
         raise Unrenderable("helm could not be run (a name is not valid)") from None
-    if succeeded:
-        return output
-    # helm's own words may quote a value, so only the sort of error and its place are passed on.
-    reasons = (row.means for row in table.helm_errors if row.says in output)
-    raise Unrenderable(next(reasons, "`helm template` fails"), _place(output, chart))
+    if not succeeded:
+        raise HelmFailed(output)
+    return output
 
 
 def _run(command: list[str], home: Path, seconds: int) -> tuple[bool, str]:
@@ -99,12 +116,3 @@ def _set_limits(seconds: int) -> None:
     for name, most in caps.items():
         with contextlib.suppress(ValueError):  # the limit is lower already
             resource.setrlimit(getattr(resource, name), (most, most))
-
-
-def _place(errors: str, chart: Chart) -> Span | None:
-    match = _PLACE.search(errors[:10_000])
-    if match is None:
-        return None
-    file = chart.template(match[1])
-    line = int(match[2] or 1)
-    return Span(file.path, line if not file.packed and 0 < line <= len(file.data.splitlines()) else 1)

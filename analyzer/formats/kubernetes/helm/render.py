@@ -3,131 +3,153 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 
 from analyzer.catalog.manifests import ManifestsTable
-from analyzer.files.encoding import decode
-from analyzer.formats.kubernetes import documents, objects
+from analyzer.formats.kubernetes import objects
 from analyzer.formats.kubernetes.builder import RENDERED
-from analyzer.formats.kubernetes.helm import chart as charts
-from analyzer.formats.kubernetes.helm import program
-from analyzer.formats.kubernetes.helm.chart import Chart, ChartFile, HelmUnavailable, Unrenderable
-from analyzer.formats.kubernetes.helm.discovery import CHART_FILE, file_of
-from analyzer.formats.kubernetes.helm.generated import Generated
-from analyzer.formats.kubernetes.helm.lines import TemplateLines
-from analyzer.formats.kubernetes.helm.values import Release, data
+from analyzer.formats.kubernetes.helm import actions, cluster, dependencies, program, unrendered, values
+from analyzer.formats.kubernetes.helm.actions import Files
+from analyzer.formats.kubernetes.helm.attempts import Attempts, Failure, Outcome
+from analyzer.formats.kubernetes.helm.chart import Chart, ChartFile, Loader, Unrenderable, as_json
+from analyzer.formats.kubernetes.helm.discovery import file_of
+from analyzer.formats.kubernetes.helm.generated import Generated, agree
+from analyzer.formats.kubernetes.helm.messages import Messages
+from analyzer.formats.kubernetes.helm.placing import Part, Placer, parts_of
+from analyzer.formats.kubernetes.helm.program import HelmFailed, Invocation
+from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.reader import Reader
-from analyzer.formats.kubernetes.trees import moved, string
-from analyzer.model.diagnostics import Code
-from analyzer.model.spans import Span
+from analyzer.formats.kubernetes.trees import string
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Tree
-from analyzer.model.unread import Unread, flattened
 
-_SCHEMA = re.compile(r"(?m)^kind: CustomResourceDefinition\s*$")
-_SOURCE = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
-_ACTION = re.compile(rb"\{\{(?:[^{}]|\{(?!\{)|\}(?!\}))*+\}\}")
-_NOW = re.compile(rb'("(?:[^"\\]|\\.)*+")|(?<![\w.$])now\b')
 # The clock would be the same in two renderings a moment apart, so each is given its own, unlike in every part.
-_CLOCKS = (b"2001-02-03T04:05:06", b"2112-11-25T17:48:59")
+_CLOCKS = (
+    b'(toDate "2006-01-02T15:04:05" "2001-02-03T04:05:06")',
+    b'(toDate "2006-01-02T15:04:05" "2112-11-25T17:48:59")',
+)
+
+# Documents, each with the template that it comes from.
+_Documents = list[tuple[ChartFile, Tree]]
 
 
 def render(release: Release, reader: Reader) -> tuple[list[Mapping], list[str]]:
-    """The objects, and the files that they are made of. A chart that cannot be rendered is a blind spot."""
+    """The objects, and the files that they are made of. What cannot be rendered is a blind spot."""
     files = [file_of(release.chart)]
+    stand_ins: list[Mapping] = []
     try:
-        chart = charts.load(release.chart, reader)
-        files += [file.path for file in chart.all_files() if file.path in reader.workspace.read_files]
+        loader = Loader(reader)
+        chart = loader.folder(release.chart, 0)
         if release.alone:
             chart.files.pop("values.yaml", None)
-        _report_missing(chart, release, reader)
-        return _objects(chart, release, reader), files
+        missing = list(dependencies.add_to(chart, release.values, loader))
+        files += [file.path for file in chart.all_files() if file.path in reader.workspace.read_files]
+        renderer = _Renderer(chart, release, reader)
+        for dependency in missing:
+            stand_ins += unrendered.standing_for(dependency, renderer.name, renderer.namespace, reader)
+        return [*renderer.objects(lacks_dependency=bool(missing)), *stand_ins], files
     except Unrenderable as error:
-        lacks_helm = isinstance(error, HelmUnavailable)
-        advice = "install it" if lacks_helm else "give its values under `deployments` in sandpath.yaml"
-        message = f"the Helm chart `{release.chart}` is not scanned, because {error}"
-        reader.diagnostics.blind_spot(
-            Code.UNAVAILABLE if lacks_helm else Code.UNREAD_CHART,
-            f"{message}; {advice}, or run `helm template | sandpath scan -`",
-            error.span or release.span,
+        unrendered.report_chart(error, release, files, reader)
+        return stand_ins, files
+
+
+class _Renderer:
+    """Runs helm for one release: once, and again if the chart generates values or asks the cluster."""
+
+    def __init__(self, chart: Chart, release: Release, reader: Reader) -> None:
+        self._chart, self._release, self._reader = chart, release, reader
+        self._table = reader.catalog.read(ManifestsTable)
+        self._messages = Messages(chart, release.values, reader.catalog)
+        self._gaps = unrendered.TemplateGaps(chart, release, reader)
+        self.name = release.name or re.sub(r"[^a-z0-9]+", "-", chart.name.lower())[:53].strip("-")
+        self.namespace = release.namespace or reader.namespace
+        self._invocation = Invocation(
+            release=self.name,
+            namespace=self.namespace,
+            values=as_json(values.data(release.values)),
+            version=cluster.version_for(string(chart.description, "kubeVersion"), self._table),
+            apis=cluster.built_in_apis(self._table),
         )
-        unread = Unread(
-            names=(release.chart, release.name),
-            given=flattened(*release.values.values()),
-            files=tuple(files),
-            namespace=release.namespace,
-        )
-        reader.diagnostics.describe(error.span or release.span, unread)
-        return [], files
 
-
-def _report_missing(chart: Chart, release: Release, reader: Reader) -> None:
-    for dependency, own_values in chart.missing(release.values):
-        message = f"the chart's dependency `{string(dependency, 'name')}` is not here, so it is not scanned"
-        reader.diagnostics.blind_spot(
-            Code.UNREAD_CHART, f"{message}; run `helm dependency build` first", dependency.span
-        )
-        unread = Unread(
-            names=(string(dependency, "name"), string(dependency, "alias")),
-            given=flattened(dependency, own_values),
-            namespace=release.namespace or reader.namespace,
-        )
-        reader.diagnostics.describe(dependency.span, unread)
-
-
-def _objects(chart: Chart, release: Release, reader: Reader) -> list[Mapping]:
-    name = release.name or re.sub(r"[^a-z0-9]+", "-", chart.name.lower())[:53].strip("-")
-    namespace = release.namespace or reader.namespace
-    files, values = list(chart.copy()), charts.as_json(data(release.values))
-
-    def output(clock: bytes) -> str:
-        copy = ((path, _with_clock(data, clock) if "templates/" in path else data) for path, data in files)
-        return program.template(chart, files=copy, values=values, release=name, namespace=namespace, reader=reader)
-
-    found = _placed(output(_CLOCKS[0]), chart, release)
-    functions = "|".join(reader.catalog.read(ManifestsTable).generating_functions)
-    generates = re.compile(rf"\b({functions})\b".encode()).search
-    if generates(values) or any(generates(data) for _, data in files):
-        generated = Generated(f"{namespace}/{name}")
-        second = documents.parse(output(_CLOCKS[1]), "").documents
-        found = [generated.object(first, again) for first, again in zip(found, second, strict=False)] + found[
-            len(second) :
+    def objects(self, lacks_dependency: bool) -> list[Mapping]:
+        outcome = self._attempt(self._files(), self._invocation)
+        parts, placer = parts_of(outcome.output), Placer(self._chart, self._release)
+        for failure in self._failures(outcome, parts):
+            self._gaps.failed(failure, lacks_dependency)
+        placed = [(self._chart.template(part.source), document) for part in parts for document in placer.placed(part)]
+        found = self._with_symbols(placed, outcome.files)
+        self._compare_with_full_cluster(found, outcome)
+        documents = (document for _, document in found)
+        kept = [
+            tree for tree in objects.find(documents, self._reader.kinds, self._reader.diagnostics) if not _is_test(tree)
         ]
-    kept = [tree for tree in objects.find(found, reader.kinds, reader.diagnostics) if not _is_test(tree)]
-    for tree in kept:
-        tree.tag = RENDERED
-    return kept
+        for tree in kept:
+            tree.tag = RENDERED
+        return kept
+
+    def _files(self) -> Files:
+        files = {path: file.data for path, file in self._chart.copy()}
+        if self._invocation.version == self._table.kubernetes_version:
+            files = cluster.without_previews(files, self._table)
+        return actions.rewritten(files, actions.replacing(b"now", _CLOCKS[0]))
+
+    def _attempt(self, files: Files, invocation: Invocation) -> Outcome:
+        return Attempts(self._chart, invocation, self._messages, self._reader).render(files)
+
+    def _failures(self, outcome: Outcome, parts: list[Part]) -> list[Failure]:
+        broken = (self._chart.template(part.source) for part in parts if part.parsed.broken)
+        return [*outcome.failures, *(Failure(file, 1, "it gives invalid YAML") for file in broken)]
+
+    def _documents(self, output: str) -> _Documents:
+        return [
+            (self._chart.template(part.source), tree) for part in parts_of(output) for tree in part.parsed.documents
+        ]
+
+    def _with_symbols(self, found: _Documents, files: Files) -> _Documents:
+        """The documents with a symbol for whatever comes out otherwise in a second rendering."""
+        generates = re.compile(rf"\b({'|'.join(self._table.generating_functions)})\b".encode()).search
+        if not any(generates(data) or _CLOCKS[0] in data for data in (self._invocation.values, *files.values())):
+            return found
+        later = {path: data.replace(*_CLOCKS) for path, data in files.items()}
+        try:
+            second = self._documents(program.template(later, self._invocation, self._reader))
+        except HelmFailed as failed:
+            raise Unrenderable(f"it fails at times. Helm says: {self._messages.shown(failed.errors)}") from None
+        generated = Generated(f"{self.namespace}/{self.name}")
+        pairs = zip(found, second, strict=False)
+        return [(file, generated.object(first, again)) for (file, first), (_, again) in pairs] + found[len(second) :]
+
+    def _compare_with_full_cluster(self, found: _Documents, outcome: Outcome) -> None:
+        """Reports the templates whose workloads or policies change on a cluster that has all that they ask for."""
+        files = cluster.with_lookups_answered(outcome.files)
+        apis = cluster.custom_apis(outcome.files, self._invocation.values, self._table)
+        if files == outcome.files and not apis:
+            return
+        templates = [file for path, file in self._chart.copy() if actions.is_template(path) and not file.is_helper]
+        # What a policy makes of the fields of an object cannot be tried out.
+        unsure = [file for file in templates if cluster.looks_up(file) and self._gaps.may_be_policy(file)]
+        before = after = self._weighty(found)
+        try:
+            full = self._attempt(files, replace(self._invocation, apis=self._invocation.apis + apis))
+        except Unrenderable:
+            unsure += filter(self._gaps.may_be_weighty, templates)
+        else:
+            after = self._weighty(self._documents(full.output))
+            unsure += (failure.file for failure in full.failures if self._gaps.may_be_weighty(failure.file))
+        ignored = self._table.immaterial_fields
+        changed = [file for file in templates if not agree(before[file], after[file], ignored)]
+        for file in dict.fromkeys([*changed, *unsure]):
+            self._gaps.depends_on_cluster(file, before[file] + after[file])
+
+    def _weighty(self, documents: Iterable[tuple[ChartFile, Tree]]) -> defaultdict[ChartFile, list[Tree]]:
+        by_template = defaultdict(list)
+        for file, document in documents:
+            if self._gaps.is_weighty(document) and not _is_test(document):
+                by_template[file].append(document)
+        return by_template
 
 
-def _with_clock(template: bytes, clock: bytes) -> bytes:
-    if b"now" not in template:
-        return template
-    call = b'(toDate "2006-01-02T15:04:05" "%s")' % clock
-    return _ACTION.sub(lambda action: _NOW.sub(lambda word: word[1] or call, action[0]), template)
-
-
-def _placed(output: str, chart: Chart, release: Release) -> list[Tree]:
-    parts = _SOURCE.split(output)
-    templates: dict[str, TemplateLines] = {}
-    found = []
-    for source, text in zip(parts[1::2], parts[2::2], strict=True):
-        file = chart.template(source)
-        parsed = documents.parse(text, file.path)
-        if parsed.broken:
-            raise Unrenderable("a template gives invalid YAML", Span(file.path))
-        if source not in templates:
-            templates[source] = TemplateLines("" if file.packed else decode(file.data))
-        # No finding points into a schema, and its thousands of like lines take minutes to align.
-        lines = [(1, True)] if _SCHEMA.search(text) else templates[source].trace(text.split("\n"))
-        found += [_traced(document, file, lines, release) for document in parsed.documents]
-    return found
-
-
-def _traced(document: Tree, file: ChartFile, lines: list[tuple[int, bool]], release: Release) -> Tree:
-    is_asked_for = not release.span.file.endswith(CHART_FILE)
-    chain = Span(file.path).through("rendered for", release.span).chain if is_asked_for else ()
-    spans = [Span(file.path, line, chain=chain, approximate=is_guess) for line, is_guess in lines]
-    return moved(document, lambda span: spans[min(span.line, len(spans)) - 1])
-
-
-def _is_test(tree: Mapping) -> bool:
+def _is_test(tree: Tree) -> bool:
     hooks = string(tree, "metadata", "annotations", "helm.sh/hook").split(",")
     return all(hook.strip().startswith("test") for hook in hooks)

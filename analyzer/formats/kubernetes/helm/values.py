@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
 
@@ -13,6 +13,7 @@ from analyzer.model.structs import repr_without
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, plain
 
 Values = dict[str, Tree]
+KeyPath = tuple[str, ...]
 
 _MOST_ITEMS = 1000
 _MOST_KEYS = 50
@@ -52,6 +53,19 @@ def _overlaid(old: Tree | None, new: Tree) -> Tree:
 def data(values: Values) -> dict[str, object]:
     """The values without their positions."""
     return {key: plain(value) for key, value in values.items()}
+
+
+def leaves(values: Values) -> Iterator[tuple[KeyPath, Scalar]]:
+    """Each scalar in order, with the keys that lead to it. A list adds no key."""
+    pending: list[tuple[KeyPath, Tree]] = [((key,), value) for key, value in reversed(values.items())]
+    while pending:
+        path, tree = pending.pop()
+        if isinstance(tree, Scalar):
+            yield path, tree
+        elif isinstance(tree, Sequence):
+            pending += ((path, item) for item in reversed(tree.items))
+        else:
+            pending += (((*path, key), value) for key, value in reversed(tree.entries.items()))
 
 
 def lookup(values: Values, path: str) -> Tree | None:
