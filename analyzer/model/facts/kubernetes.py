@@ -13,6 +13,7 @@ from analyzer.model.tree import Mapping
 OPAQUE_GROUP, OPAQUE_KIND = "helm.sh", "Release"
 # Each workload that is made up for such a release has the release's name in this annotation.
 RELEASE_ANNOTATION = "sandpath/release"
+# The scope of a cluster that nothing names.
 UNNAMED_CLUSTER = "cluster"
 
 
