@@ -110,7 +110,7 @@ class Analysis:
         workspace = self.workspace
         files = sorted(workspace.read_files)
         ignored = (file for file in files if file not in workspace.tree.files and not workspace.is_named(file))
-        return Coverage(tuple(self._deployments), tuple(files), tuple(ignored), tuple(sorted(workspace.skipped)))
+        return Coverage(tuple(self._deployments), tuple(files), tuple(ignored), tuple(workspace.left_unread()))
 
     def _with_identities(self, sources: Iterable[Node]) -> dict[Node, Node]:
         """The sources and the identities that they can take, each with the nearest source."""

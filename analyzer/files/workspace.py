@@ -60,6 +60,7 @@ class Workspace:
         self.read_files: set[str] = set()
         self.never_quoted: set[str] = set()
         self.skipped: set[str] = set()
+        self._skipped_files: dict[str, set[str]] = {}
         self._passed_over = frozenset(passed_over)
         self._folder_names = folder_names or FolderNames()
         self._texts: dict[str, str] = {}
@@ -77,7 +78,7 @@ class Workspace:
             downloads=self.downloads,
         )
         view.diagnostics, view.read_files, view.skipped = self.diagnostics, self.read_files, self.skipped
-        view.never_quoted = self.never_quoted
+        view.never_quoted, view._skipped_files = self.never_quoted, self._skipped_files
         return view
 
     def downloaded(self, remote: Remote, named_at: Span) -> str | None:
@@ -107,9 +108,15 @@ class Workspace:
             if path.lower().endswith(endings):
                 if skipped_in:
                     self.skipped.add(skipped_in)
+                    self._skipped_files.setdefault(skipped_in, set()).add(path)
                 else:
                     found.append(path)
         return found
+
+    def left_unread(self) -> list[str]:
+        """What was skipped, less the folders whose candidates were all read in the end, sorted."""
+        read = {folder for folder, paths in self._skipped_files.items() if paths <= self.read_files}
+        return sorted(self.skipped - read)
 
     def in_view(self) -> list[str]:
         """All that `candidates` can give. Asking records nothing."""

@@ -49,6 +49,8 @@ shared_variable_files:
   [terraform, common, global, globals, shared, base, default, defaults, secret, secrets, vars, variables, tags]
 # One with any of these words in its name is used only when it is given with --var-file.
 unused_variable_files: [example, examples, sample, template, dist, backend]
+# The skipped folders whose roots are scanned after all if they call a module that nothing else deploys.
+example_folders: [example, examples, sample, samples]
 
 # What says where each backend keeps a state. The last argument sets one state apart from the others in that place.
 backends:

@@ -1,8 +1,9 @@
 # The remote modules for which a summary in rules/modules/ stands in. The first row that fits a call is used.
 #
 #   module    its name in the registry, and `folders` the submodules that the row covers (default: the top, `.`)
+#   publisher one of `publishers` (default: aws)
 #   since     the first major version that the row covers
-#   files     the parts of its summary; common.hcl is always one. A later file's inputs replace an earlier one's.
+#   files     the parts of its summary; common.hcl and PUBLISHER.hcl come first. Later inputs and locals replace earlier ones.
 #   main      the resources that also answer to the call's address
 #   renamed   other names of inputs, as OTHER: NAME
 #   defaults  inputs whose defaults differ from the summary's, as Terraform expressions
@@ -12,12 +13,16 @@
 # An input that is set, and is neither in the summary nor harmless, is reported as a blind spot.
 
 publishers:
-  - {registry: "terraform-aws-modules/{module}/aws", git: "github.com/terraform-aws-modules/terraform-aws-{module}"}
+  aws: {registry: "terraform-aws-modules/{module}/aws", git: "github.com/terraform-aws-modules/terraform-aws-{module}"}
+  google:
+    {registry: "terraform-google-modules/{module}/google", git: "github.com/terraform-google-modules/terraform-google-{module}"}
+  azure: {registry: "azure/avm-res-{module}/azurerm", git: "github.com/azure/terraform-azurerm-avm-res-{module}"}
 
 harmless:
   [putin_khuylo, region, partition, account_id, "*tags", "*description", "*timeouts", "*timeout", "*_name_prefix",
    "*max_session_duration", "*policy_name", "*policy_path", force_detach_policies, "*force_destroy", "number_of_*",
-   "*cloudwatch_log*", "*deletion_protection", allow_self_assume_role]
+   "*cloudwatch_log*", "*deletion_protection", allow_self_assume_role,
+   module_depends_on, location, enable_telemetry, lock, diagnostic_settings, retry, ignore_body_changes]
 
 modules:
   - module: iam
@@ -218,7 +223,7 @@ modules:
     files: [own-group, ecs-service]
     main: [aws_ecs_task_definition.this]
     before: {major: 6, inputs: [security_group_rules, container_definition_defaults]}
-    harmless: [cpu, memory, desired_count, "*autoscaling*", "deployment_*", "*capacity_provider*", "*placement*",
+    harmless: [desired_count, "*autoscaling*", "deployment_*", "*capacity_provider*", "*placement*",
                ephemeral_storage, runtime_platform, platform_version, "health_check_*", "force_*", "wait_*", alarms,
                service_connect_configuration, service_registries, scheduling_strategy, ignore_task_definition_changes,
                triggers, skip_destroy, track_latest, "availability_zone_*", "*create_iam_role", "iam_role_*"]
@@ -247,3 +252,110 @@ modules:
     harmless: ["ami*", ignore_ami_changes, "instance_*", availability_zone, key_name, monitoring, "*_block_device",
                "ebs_*", "cpu_*", "*spot_*", hibernation, "disable_api_*", placement_group, tenancy, source_dest_check,
                user_data_replace_on_change, "capacity_*", "*_options", eip_domain, "ipv6_address*"]
+
+  - module: vm
+    publisher: google
+    folders: [modules/instance_template]
+    files: [google-interfaces, google-instance-template]
+    main: [google_compute_instance_template.tpl]
+    harmless: [machine_type, "spot*", preemptible, min_cpu_platform, automatic_restart, "*maintenance*", threads_per_core,
+               enable_nested_virtualization, "*resource_policies", "source_image*", "disk_*", auto_delete, nic_type,
+               stack_type, total_egress_bandwidth_tier, "*shielded_*", "*confidential_*", gpu, alias_ip_range]
+  - module: vm
+    publisher: google
+    folders: [modules/compute_instance, modules/umig]
+    files: [google-interfaces, google-instances]
+    main: [google_compute_instance_from_template.compute_instance]
+    harmless: [resource_policies, alias_ip_ranges, named_ports, zones]
+  - module: vm
+    publisher: google
+    folders: [modules/mig]
+    files: [google-instance-group]
+    main: [google_compute_region_instance_group_manager.mig]
+    harmless: [target_size, target_pools, "distribution_policy_*", stateful_disks, update_policy, "health_check*",
+               "autoscal*", "*_replicas", cooldown_period, scaling_schedules, named_ports, wait_for_instances, labels]
+  - module: container-vm
+    publisher: google
+    files: [google-container-vm]
+    harmless: ["cos_*"]
+
+  - module: network
+    publisher: google
+    files: [google-subnets, google-firewall-rules, google-routes, google-vpc]
+    main: [google_compute_network.network]
+    renamed: {firewall_rules: rules}
+    harmless: &network_details [routing_mode, shared_vpc_host, mtu, "*ipv6_ula", internal_ipv6_range, "bgp_*", network_profile]
+  - module: network
+    publisher: google
+    folders: [modules/vpc]
+    files: [google-vpc]
+    main: [google_compute_network.network]
+    harmless: *network_details
+  - {module: network, publisher: google, folders: [modules/subnets, modules/subnets-beta], files: [google-subnets]}
+  - {module: network, publisher: google, folders: [modules/firewall-rules], files: [google-firewall-rules]}
+  - {module: network, publisher: google, folders: [modules/routes, modules/routes-beta], files: [google-routes]}
+  - module: network
+    publisher: google
+    folders: [modules/network-peering]
+    files: [google-peering]
+    harmless: [prefix, "export_*", stack_type]
+  - module: cloud-nat
+    publisher: google
+    files: [google-cloud-nat]
+    harmless: ["*_timeout_sec", "*_ports_per_vm", "*nat_ip*", "log_config_*", "enable_*", router_asn, router_keepalive_interval]
+  - module: cloud-router
+    publisher: google
+    files: [google-cloud-router]
+    renamed: {project: project_id}
+    harmless: [bgp, encrypted_interconnect_router]
+
+  - module: compute-virtualmachine
+    publisher: azure
+    files: [azure-grants, azure-identities, azure-virtual-machine]
+    main: [azurerm_linux_virtual_machine.this, azurerm_windows_virtual_machine.this]
+    renamed: {virtualmachine_os_type: os_type}
+    harmless: ["zone*", "*sku_size", "source_image_*", os_disk, data_disk_managed_disks, disk_controller_type, admin_username,
+               admin_ssh_keys, computer_name, "*automatic_updates*", "*patch*", reboot_setting, "boot_diagnostics*",
+               "availability_set_*", "capacity_*", "dedicated_host_*", "proximity_*", "platform_*", "bypass_platform_*",
+               edge_zone, encryption_at_host_enabled, eviction_policy, max_bid_price, priority, plan, license_type,
+               allow_extension_operations, extensions_time_budget, provision_vm_agent, "maintenance_*", shutdown_schedules,
+               public_ip_configuration_details, secure_boot_enabled, vtpm_enabled, termination_notification, timezone,
+               "timeouts_*", vm_additional_capabilities, virtual_machine_scale_set_resource_id, azure_backup_configurations,
+               winrm_listeners]
+  - module: compute-virtualmachinescaleset
+    publisher: azure
+    files: [azure-grants, azure-identities, azure-scale-set]
+    main: [azurerm_orchestrated_virtual_machine_scale_set.virtual_machine_scale_set]
+    harmless: ["zone*", sku_name, instances, "source_image_*", os_disk, data_disk, disk_controller_type, admin_ssh_keys,
+               "*_version", additional_capabilities, automatic_instance_repair, boot_diagnostics, "capacity_*", "proximity_*",
+               "platform_*", encryption_at_host_enabled, eviction_policy, max_bid_price, "priority*", plan, license_type,
+               extension_operations_enabled, extensions_time_budget, single_placement_group, termination_notification,
+               upgrade_policy]
+  - module: network-virtualnetwork
+    publisher: azure
+    files: [azure-grants, azure-virtual-network]
+    main: [azurerm_virtual_network.vnet]
+    harmless: [bgp_community, ddos_protection_plan, dns_servers, enable_vm_protection, encryption, extended_location,
+               flow_timeout_in_minutes, subscription_id]
+  - module: network-virtualnetwork
+    publisher: azure
+    folders: [modules/subnet]
+    files: [azure-grants, azure-subnet]
+    main: [azapi_resource.subnet]
+    harmless: ["delegation*", "service_endpoint*", private_link_service_network_policies_enabled, sharing_scope,
+               private_endpoint_network_policies_enabled, subscription_id]
+  - module: network-virtualnetwork
+    publisher: azure
+    folders: [modules/peering]
+    files: [azure-peering]
+    renamed: {remote_virtual_network_resource_id: remote_virtual_network_id}
+    harmless: ["*allow_forwarded_traffic", "*gateway*", "*peer_complete_vnets", "sync_*", subscription_id]
+  - module: network-networksecuritygroup
+    publisher: azure
+    files: [azure-grants, azure-security-group]
+    main: [azurerm_network_security_group.this]
+  - module: managedidentity-userassignedidentity
+    publisher: azure
+    files: [azure-grants, azure-user-identity]
+    main: [azurerm_user_assigned_identity.this]
+    harmless: [isolation_scope]

@@ -16,6 +16,8 @@ inputs {
   task_definition_arn                     = null
   family                                  = var.name
   network_mode                            = "awsvpc"
+  cpu                                     = 1024
+  memory                                  = 2048
   pid_mode                                = null
   ipc_mode                                = null
   requires_compatibilities                = ["FARGATE"]
@@ -68,7 +70,7 @@ module "container_definition" {
 
 resource "aws_ecs_task_definition" "this" {
   when                  = var.create_task_definition
-  from_inputs           = [family, network_mode, pid_mode, ipc_mode, requires_compatibilities]
+  from_inputs           = [family, cpu, memory, network_mode, pid_mode, ipc_mode, requires_compatibilities]
   container_definitions = jsonencode([for container in module.container_definition : container.container_definition])
   task_role_arn         = local.task_role
   execution_role_arn    = local.exec_role

@@ -10,16 +10,16 @@ from msgspec import Struct
 
 from analyzer.catalog import Catalog, words
 from analyzer.files.workspace import folder_of, within
-from analyzer.formats.terraform import configuration, json_blocks
+from analyzer.formats.terraform import configuration, json_blocks, unparsed
 from analyzer.formats.terraform.configuration import constant
 from analyzer.formats.terraform.schema import CoreTable
 from analyzer.formats.terraform.sources import ModuleSource, Sources, is_local
+from analyzer.formats.terraform.unparsed import VARIABLE_FILES
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
 from analyzer.syntax.hcl import json_syntax, native
 from analyzer.syntax.hcl.nodes import Attribute, Body
 
-_VARIABLE_FILES = (".tfvars", ".tfvars.json")
 _DEFAULT_FILES = ("terraform.tfvars", "terraform.tfvars.json")
 _IGNORED = (
     "git ignores `{path}`, so what Terraform would deploy with it is not scanned; pass it with `--var-file`, "
@@ -40,15 +40,24 @@ class RootEnvironment(Struct, frozen=True):
 def find_roots(sources: Sources, deployed: Collection[str] = (), chosen: Collection[str] = ()) -> list[ModuleSource]:
     """The folders that no other calls as a module, those with a backend, and the `chosen` ones.
 
-    Those that Terragrunt has `deployed` are left to it.
+    Those that Terragrunt has `deployed` are left to it, and a folder of variable files is no root.
     """
     files = configuration.module_files(sources.workspace.candidates(*configuration.ENDINGS))
-    folders = sorted({*chosen, *(folder_of(path) for path in files if ".terraform" not in path.split("/"))})
-    called = set().union(*_calls_from(sources, [*folders, *deployed]).values())
+    found = {folder_of(path) for path in files if ".terraform" not in path.split("/")}
+    folders = sorted({*chosen, *(folder for folder in found if not _holds_only_values(sources, folder))})
+    called = set().union(*calls_from(sources, [*folders, *deployed]).values())
     uncalled = [folder for folder in folders if folder not in called or sources.folder(folder).configuration.backend]
     roots = list({*uncalled, *chosen} - set(deployed))
-    roots += _roots_of_cycles(sources, folders, reached=_calls_from(sources, [*roots, *deployed]))
+    roots += _roots_of_cycles(sources, folders, reached=calls_from(sources, [*roots, *deployed]))
     return [sources.folder(folder) for folder in sorted(roots)]
+
+
+def _holds_only_values(sources: Sources, folder: str) -> bool:
+    """Whether a folder has variable files, and beside them only declarations for roots to share."""
+    declared = sources.folder(folder).configuration
+    if declared.is_partial or any(declared.blocks[kind] for kind in ("resource", "data", "module", "output")):
+        return False
+    return any(within(path, folder) for path in sources.workspace.candidates(*VARIABLE_FILES))
 
 
 def _roots_of_cycles(sources: Sources, folders: list[str], reached: dict[str, list[str]]) -> Iterator[str]:
@@ -61,20 +70,20 @@ def _roots_of_cycles(sources: Sources, folders: list[str], reached: dict[str, li
             _reach(sources, folder, reached)
 
 
-def _calls_from(sources: Sources, starts: list[str]) -> dict[str, list[str]]:
-    """The local modules that each folder calls, for the folders that can be reached from `starts`."""
+def calls_from(sources: Sources, starts: list[str], among: Collection[str] | None = None) -> dict[str, list[str]]:
+    """The local modules that each folder calls, for those that can be reached from `starts` by way of `among`."""
     calls: dict[str, list[str]] = {}
     for folder in starts:
-        _reach(sources, folder, calls)
+        _reach(sources, folder, calls, among)
     return calls
 
 
-def _reach(sources: Sources, start: str, calls: dict[str, list[str]]) -> None:
+def _reach(sources: Sources, start: str, calls: dict[str, list[str]], among: Collection[str] | None = None) -> None:
     pending = [start]
     while pending:
         if (folder := pending.pop()) not in calls:
             calls[folder] = list(_callees(sources, folder))
-            pending += calls[folder]
+            pending += (callee for callee in calls[folder] if among is None or callee in among)
 
 
 def _callees(sources: Sources, folder: str) -> Iterator[str]:
@@ -95,8 +104,17 @@ class VariableFiles:
         self._table = catalog.read(CoreTable)
         self._entries: dict[str, dict[str, Attribute]] = {}
         paths = self.workspace.candidates(*configuration.ENDINGS)
-        self._module_folders = {folder_of(path) for path in paths}
-        self._loose = [path for path in self.workspace.candidates(*_VARIABLE_FILES) if not self._is_unused(path)]
+        folders = set(map(folder_of, paths))
+        self._module_folders = {folder for folder in folders if not _holds_only_values(sources, folder)}
+        self._loose = [path for path in self.workspace.candidates(*VARIABLE_FILES) if not self._is_unused(path)]
+
+    def add_examples(self, examples: list[ModuleSource]) -> None:
+        """Take in roots that lie in skipped folders, with their variable files."""
+        folders = [example.folder for example in examples]
+        self.roots = [*self.roots, *examples]
+        self._module_folders.update(folders)
+        paths = self.workspace.view(self.workspace.tree, folders).in_view()
+        self._loose += [path for path in paths if path.endswith(VARIABLE_FILES) and not self._is_unused(path)]
 
     def report_unused(self) -> None:
         for path in self.given:
@@ -118,7 +136,7 @@ class VariableFiles:
     def _ignored(self) -> dict[str, Collection[str] | None]:
         """The variables that each ignored file sets, or None if it does not parse. Their values are not used."""
         found: dict[str, Collection[str] | None] = {}
-        for path in self.workspace.ignored(*_VARIABLE_FILES):
+        for path in self.workspace.ignored(*VARIABLE_FILES):
             if path not in self.given and not self._is_unused(path):
                 try:
                     found[path] = _parse(self.workspace.peek(path), path).attributes.keys()
@@ -216,7 +234,7 @@ class VariableFiles:
                         "invalid Terraform: a variable file has no blocks; add `=` after the name", body.blocks[0].span
                     )
             except InputError as error:
-                self.workspace.report(error)
+                unparsed.report(self.workspace, error)
         return self._entries[path]
 
 

@@ -50,6 +50,7 @@ class ApplyTarget(Struct, frozen=True, eq=False):
     folder: str
     environment: RootEnvironment
     is_unit: bool = False
+    is_example: bool = False
     choice: TerraformChoice | None = None
 
     @property

@@ -65,7 +65,7 @@ def read_all(repositories: Sequence[tuple[Workspace, Options]], catalog: Catalog
         evaluation.cells.entered(partial(_applied, evaluation, groups, catalog))
         for evaluation in _Evaluations(found, groups, distinct, catalog).all
     ]
-    _mark_alternatives(applied)
+    _mark_alternatives(applied, examples={target.folder for target in found if target.is_example})
     for workspace, _ in repositories:
         own = [done.root for done in applied if done.files.workspace is workspace]
         for plan in read_plans(workspace, catalog, own):
@@ -73,11 +73,11 @@ def read_all(repositories: Sequence[tuple[Workspace, Options]], catalog: Catalog
     return applied
 
 
-def _mark_alternatives(applied: list[Applied]) -> None:
-    """The environments of one folder are alternatives to each other."""
-    by_folder: dict[str, list[Deployment]] = {}
-    for environment in applied:
-        by_folder.setdefault(environment.root.folder, []).append(environment.root.deployment)
+def _mark_alternatives(applied: list[Applied], examples: set[str]) -> None:
+    """The environments of one folder are alternatives to each other, and so are all the `examples`."""
+    by_folder: dict[str | None, list[Deployment]] = {}
+    for root in (environment.root for environment in applied):
+        by_folder.setdefault(None if root.folder in examples else root.folder, []).append(root.deployment)
     for alternatives in by_folder.values():
         for deployment in alternatives:
             deployment.alternatives.update(other for other in alternatives if other is not deployment)

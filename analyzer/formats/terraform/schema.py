@@ -78,6 +78,7 @@ class CoreTable(ProviderSections, Table, frozen=True):
 
     shared_variable_files: frozenset[str]
     unused_variable_files: frozenset[str]
+    example_folders: frozenset[str]
     backends: dict[str, tuple[str, ...]]
     state_readers: dict[str, StateReader]
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import posixpath
 import re
+from functools import partial
 from urllib.parse import parse_qsl
 
 from msgspec import Struct, field
 
 from analyzer.files.workspace import Workspace, join
-from analyzer.formats.terraform import addresses, configuration, versions
+from analyzer.formats.terraform import addresses, configuration, unparsed, versions
 from analyzer.formats.terraform.budget import Overruns
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.summaries.catalog import Summaries, Summary
@@ -102,7 +103,9 @@ class Sources(Struct):
     def folder(self, folder: str) -> ModuleSource:
         if folder not in self._loaded:
             paths = [path for path in self.files_in(folder) if not self.workspace.excluded(path)]
-            self._loaded[folder] = configuration.load(paths, self.workspace.text, self.workspace.report)
+            self._loaded[folder] = configuration.load(
+                paths, self.workspace.text, partial(unparsed.report, self.workspace)
+            )
         return ModuleSource(self._loaded[folder], folder)
 
     def called(

@@ -8,7 +8,7 @@ from functools import partial
 
 from analyzer.catalog import Catalog
 from analyzer.files.workspace import Workspace, folder_of, join, within
-from analyzer.formats.terraform import configuration
+from analyzer.formats.terraform import configuration, examples
 from analyzer.formats.terraform.discovery import RootEnvironment, VariableFiles, find_roots
 from analyzer.formats.terraform.entries import TerraformChoice
 from analyzer.formats.terraform.evaluation import ApplyTarget, Checkout, open_unit
@@ -41,8 +41,25 @@ def find(sources: Sources, options: Options, catalog: Catalog) -> list[ApplyTarg
     everything = [*roots, *map(sources.folder, deployed)]
     checkout = Checkout(sources, VariableFiles(sources, everything, options.var_files, catalog), bodies)
     checkout.variable_files.report_unused()
-    found = [target for root in roots for target in _of_root(checkout, root, options)]
+    found = list(_of_roots(checkout, roots, options, catalog))
     return found + [target for folder in modules for target in _of_unit(checkout, folder, options)]
+
+
+def _of_roots(
+    checkout: Checkout, roots: list[ModuleSource], options: Options, catalog: Catalog
+) -> Iterator[ApplyTarget]:
+    """The targets of some roots. A module that only its examples call gives way to them."""
+    chosen = {choice.path for choice in options.chosen(TerraformChoice)}
+    files = checkout.variable_files
+    calls = examples.of_modules(files, [root for root in roots if root.folder not in chosen], catalog)
+    replaced = set().union(*calls.values())
+    for root in roots:
+        if root.folder not in replaced:
+            yield from _of_root(checkout, root, options)
+    example_roots = list(map(checkout.sources.folder, calls))
+    files.add_examples(example_roots)
+    for root in example_roots:
+        yield from (replace(target, is_example=True) for target in _of_root(checkout, root, options))
 
 
 def _units(sources: Sources, bodies: dict[str, Body]) -> dict[str, str | None]:

@@ -7,13 +7,14 @@ from analyzer.formats.terraform.summaries.catalog import ModulesTable
 from analyzer.model.facts import terraform as facts
 from analyzer.syntax.embedded import decode
 
-ROWS = Catalog().read(ModulesTable).modules
+TABLE = Catalog().read(ModulesTable)
+ROWS = TABLE.modules
 STATEMENT = '{ actions = ["s3:GetObject"], resources = ["*"] }'
 
 
-def call(module, body="", version=None, name="m"):
+def call(module, body="", version=None, name="m", publisher="aws"):
     package, _, folder = module.partition("//")
-    source = f"terraform-aws-modules/{package}/aws" + (f"//modules/{folder}" if folder else "")
+    source = TABLE.publishers[publisher].registry.format(module=package) + (f"//modules/{folder}" if folder else "")
     pinned = f'version = "{version}"' if version else ""
     return f'module "{name}" {{\nsource = "{source}"\n{pinned}\n{body}\n}}\n'
 
@@ -50,7 +51,7 @@ def test_with_every_input_unknown_each_resource_and_output_may_exist(read, row):
     module = row.module + folder.removeprefix(".").replace("modules/", "//")
     found = read(
         'variable "all" {}\noutput "v" { value = { for k, v in module.m : k => v } }\n'
-        + call(module, body, row.since or 5)
+        + call(module, body, row.since or 5, publisher=row.publisher)
     )
     assert faults(found) == []
     assert {f"{each.type}.{each.name}" for each in found.root.resources if each.module == "module.m"} >= set(
@@ -61,7 +62,7 @@ def test_with_every_input_unknown_each_resource_and_output_may_exist(read, row):
     assert set(row.main) <= set(summary.blocks["resource"])
     assert set(row.renamed.values()) <= set(summary.blocks["variable"])
     assert (
-        read(call(module, "create = false") + 'output "v" { value = module.m }').root.managed(
+        read(call(module, "create = false", publisher=row.publisher) + 'output "v" { value = module.m }').root.managed(
             *{key.partition(".")[0] for key in summary.blocks["resource"]}
         )
         == []
@@ -70,7 +71,7 @@ def test_with_every_input_unknown_each_resource_and_output_may_exist(read, row):
 
 def test_every_file_belongs_to_a_summary_and_none_is_scanned(read):
     paths = sorted((rules_folder() / "modules").glob("*.hcl"))
-    assert {path.stem for path in paths} == {"common", *(name for row in ROWS for name in row.files)}
+    assert {path.stem for path in paths} == {"common", *TABLE.publishers, *(name for row in ROWS for name in row.files)}
     assert read({f"rules/modules/{path.name}": path.read_bytes() for path in paths}).roots == []
 
 

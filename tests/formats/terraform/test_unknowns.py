@@ -133,3 +133,16 @@ def test_what_only_depends_on_a_secret_does_not_hold_it(evaluate, expression):
 def test_references_survive(evaluate, expression):
     root = evaluate(expression, BUCKETS).root
     assert [each.name for each in root.referenced(root.outputs["v"])] == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ('trimprefix("${var.a}-token", "/")', "${trimprefix(var.a)}-token"),
+        ('trimprefix("${var.a}-token", "app-")', "${trimprefix(var.a)}token"),
+        ('trimsuffix("jobs/${var.a}", "/")', "jobs${trimsuffix(var.a)}"),
+        ('trimsuffix("jobs/${var.a}", ".")', "jobs/${trimsuffix(var.a)}"),
+    ],
+)
+def test_trimming_keeps_what_the_affix_cannot_reach(evaluate, expression, expected):
+    assert evaluate(expression).output() == expected

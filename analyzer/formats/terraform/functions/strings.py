@@ -155,9 +155,10 @@ def _by_known_end(at: FunctionCall, tree: Tree, affix: Tree) -> Tree:
         return Scalar(_starts_with(text, wanted), at.span)
     if at.name == "endswith":
         return Scalar(_starts_with(_reversed(text), wanted[::-1]), at.span)
+    unknown = to_text(values.derive(at.name, [tree, affix], at.span))
     if at.name == "trimprefix":
-        return Scalar(_without_prefix(text, wanted), at.span)
-    return Scalar(_reversed(_without_prefix(_reversed(text), wanted[::-1])), at.span)
+        return Scalar(_without_prefix(text, wanted, unknown), at.span)
+    return Scalar(_reversed(_without_prefix(_reversed(text), wanted[::-1], unknown)), at.span)
 
 
 def _starts_with(text: SymbolicString, prefix: str) -> bool:
@@ -169,8 +170,15 @@ def _starts_with(text: SymbolicString, prefix: str) -> bool:
     raise NotKnown
 
 
-def _without_prefix(text: SymbolicString, prefix: str) -> SymbolicString:
-    return text.trimprefix(prefix) if _starts_with(text, prefix) else text
+def _without_prefix(text: SymbolicString, prefix: str, unknown: SymbolicString) -> SymbolicString:
+    """If a symbol decides, the result is `unknown` and then as much of the known end as the prefix cannot reach."""
+    try:
+        return text.trimprefix(prefix) if _starts_with(text, prefix) else text
+    except NotKnown:
+        end = text.pieces[-1] if isinstance(text.pieces[-1], str) else ""
+        spend(len(prefix))
+        reach = max(length for length in range(min(len(end), len(prefix)) + 1) if prefix.endswith(end[:length]))
+        return SymbolicString.of(unknown, end[reach:])
 
 
 def _reversed(text: SymbolicString) -> SymbolicString:

@@ -43,6 +43,7 @@ class SummaryRow(Row, frozen=True, dict=True):
 
     module: str
     files: tuple[str, ...]
+    publisher: str = "aws"
     folders: tuple[str, ...] = (".",)
     since: int = 0
     main: tuple[str, ...] = ()
@@ -53,7 +54,7 @@ class SummaryRow(Row, frozen=True, dict=True):
 
     @cached_property
     def configuration(self) -> Configuration:
-        return language.load(["common", *self.files], self.defaults)
+        return language.load(["common", self.publisher, *self.files], self.defaults)
 
     @cached_property
     def harmless_names(self) -> Globs:
@@ -70,7 +71,7 @@ class SummaryRow(Row, frozen=True, dict=True):
 
 
 class Publisher(Row, frozen=True):
-    """The addresses of a publisher's modules, with `{module}` for the name."""
+    """The addresses of a publisher's modules, in lower case and with `{module}` for the name."""
 
     registry: str
     git: str
@@ -79,7 +80,7 @@ class Publisher(Row, frozen=True):
 class ModulesTable(Table, frozen=True):
     file = "terraform_modules"
 
-    publishers: tuple[Publisher, ...]
+    publishers: dict[str, Publisher]
     harmless: tuple[str, ...]
     modules: tuple[SummaryRow, ...]
 
@@ -120,11 +121,11 @@ class Summaries:
 
     def __init__(self, catalog: Catalog) -> None:
         table = catalog.read(ModulesTable)
-        addresses = [address for publisher in table.publishers for address in (publisher.registry, publisher.git)]
         self._rows: dict[tuple[str, str], list[SummaryRow]] = {}
         for module in table.modules:
             row = replace(module, harmless=table.harmless + module.harmless)
-            for address, folder in product(addresses, row.folders):
+            publisher = table.publishers[row.publisher]
+            for address, folder in product((publisher.registry, publisher.git), row.folders):
                 self._rows.setdefault((address.format(module=row.module), folder), []).append(row)
 
     def find(self, package: str, folder: str, version: str | None, call: nodes.Body) -> Summary | None:

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from msgspec import Struct, field
 
-from analyzer.files.workspace import Workspace, folder_of
-from analyzer.formats.terraform import choices, values
+from analyzer.files.workspace import Workspace, folder_of, join
+from analyzer.formats.terraform import choices, unparsed, values
 from analyzer.formats.terraform.bodies import Arguments, value_cell
 from analyzer.formats.terraform.cells import Cell, Cells
 from analyzer.formats.terraform.expressions import Scope, call_function, evaluate, shown_reference
 from analyzer.formats.terraform.functions.documents import encode_json
 from analyzer.formats.terraform.functions.files import locate
 from analyzer.formats.terraform.functions.registry import Files
-from analyzer.formats.terraform.terragrunt.functions import Functions, deep_merged, unit_folder
+from analyzer.formats.terraform.terragrunt.functions import UNIT_FILE, Functions, deep_merged, unit_folder
 from analyzer.formats.terraform.values import Invalid, Lazy, NotKnown
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.facts import terraform as facts
@@ -28,6 +28,7 @@ from analyzer.syntax.hcl import native
 from analyzer.syntax.hcl.nodes import Block, Body
 
 T = TypeVar("T")
+_AUTOINCLUDE = "terragrunt.autoinclude.hcl"
 
 
 class UnitReading(Struct, eq=False):
@@ -49,7 +50,7 @@ class UnitReading(Struct, eq=False):
             try:
                 self.bodies[path] = native.parse(self.workspace.text(path), path)
             except InputError as error:
-                self.workspace.report(error)
+                unparsed.report(self.workspace, error)
         return self.bodies[path]
 
     def file(self, path: str) -> TerragruntFile:
@@ -124,11 +125,21 @@ class TerragruntFile:
                 found.append((label, file, facts.literal(self.arguments(block).get("merge_strategy")) or "shallow"))
         return found
 
+    @cached_property
+    def _autoincludes(self) -> list[TerragruntFile]:
+        """The file that Terragrunt merges into a unit unasked, if it is there. Unlike an include, it wins."""
+        folder = folder_of(self.path)
+        path = join(folder, _AUTOINCLUDE)
+        is_unit = self.child is None and self.path == join(folder, UNIT_FILE)
+        if is_unit and path and self.reading.workspace.tree.is_file(path):
+            return [TerragruntFile(self.reading, path, self)]
+        return []
+
     def blocks(self, kind: str) -> list[tuple[TerragruntFile, Block]]:
-        """The blocks of a type in the included files and then in this one. The last one wins."""
+        """The blocks of a type in the included files, in this one, and in its autoinclude. The last one wins."""
         merged = [file for _, file, strategy in self.includes() if strategy != "no_merge"]
         included = [pair for file in merged for pair in file.blocks(kind)]
-        return included + [(self, block) for block in self.body.of_type(kind)]
+        return included + [(file, block) for file in (self, *self._autoincludes) for block in file.body.of_type(kind)]
 
     def setting(self, kind: str, name: str, *labels: str) -> Tree | None:
         for file, block in reversed(self.blocks(kind)):
@@ -137,9 +148,10 @@ class TerragruntFile:
         return None
 
     def attribute(self, name: str) -> Tree | None:
-        """A top-level argument, its own or else an included one."""
+        """A top-level argument: its autoinclude's, its own, or else an included one."""
+        own = (file._own(name) for file in (*self._autoincludes, self))
         merged = (file.attribute(name) for _, file, how in reversed(self.includes()) if how != "no_merge")
-        return self._own(name) or next(filter(None, merged), None)
+        return next(filter(None, own), None) or next(filter(None, merged), None)
 
     def inputs(self) -> Mapping:
         def merge() -> Tree:
@@ -149,6 +161,8 @@ class TerragruntFile:
                     found = deep_merged([file.inputs(), choices.as_map(found)])
                 elif strategy != "no_merge":
                     found = call_function("merge", [file.inputs(), found], self.scope, found.span)
+            for file in self._autoincludes:
+                found = call_function("merge", [found, file.inputs()], self.scope, found.span)
             return choices.as_map(found)
 
         return choices.as_map(self._value("merged inputs", Span(self.path), merge))

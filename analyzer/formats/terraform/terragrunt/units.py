@@ -5,11 +5,12 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec import Struct
 
 from analyzer.files.workspace import folder_of
-from analyzer.formats.terraform import configuration, values
+from analyzer.formats.terraform import configuration, unparsed, values
 from analyzer.formats.terraform.bodies import Arguments
 from analyzer.formats.terraform.configuration import Configuration
 from analyzer.formats.terraform.sources import ModuleSource, Sources
@@ -52,7 +53,8 @@ def working_files(unit: TerragruntFile, sources: Sources) -> WorkingFolder:
     source = sources.folder(folder or own)
     if folder not in (None, own) and (added := configuration.module_files(sources.files_in(own))):
         paths = {posixpath.basename(path): path for path in (*source.configuration.files, *added)}
-        source = replace(source, configuration=configuration.load(paths.values(), workspace.text, workspace.report))
+        merged = configuration.load(paths.values(), workspace.text, partial(unparsed.report, workspace))
+        source = replace(source, configuration=merged)
     names: dict[str, Tree] = {}
     call = None if folder else _call(unit, names)
     found = configuration.extended(source.configuration, [Body({}, (call,))] if call else [])
