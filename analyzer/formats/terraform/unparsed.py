@@ -41,7 +41,7 @@ def _why_encrypted(text: str) -> str | None:
 
 
 def _is_caused_by_tag(fault: Span, text: str) -> bool:
-    """Whether the parser stopped in a tag, or after one whose quotes cut a string. Any other may be part of a string."""
+    """Whether the parser stopped in a tag, or after one whose quotes cut a string. Any other may be mere text."""
     line = "".join(text.split("\n")[fault.line - 1 : fault.line])
     tags = (tag for tag in _TAG.finditer(line) if tag.start() < fault.column)
     return any(fault.column <= tag.end() or _BARE_QUOTE.search(tag[0]) for tag in tags)

@@ -6,7 +6,14 @@ import analyzer
 from analyzer.model.diagnostics import Code, Level
 
 MODULE = 'variable "x" { default = "default" }\nresource "t" "r" {}\noutput "v" { value = var.x }\n'
-EXAMPLE = 'module "m" {\n  source = "../.."\n  x = var.x\n}\nvariable "x" { default = "example" }\noutput "v" { value = module.m.v }\n'
+EXAMPLE = """
+variable "x" { default = "example" }
+module "m" {
+  source = "../.."
+  x      = var.x
+}
+output "v" { value = module.m.v }
+"""
 SANDBOX = 'resource "aws_instance" "agent" {\n  tags = { sandpath-zone = "sandbox" }\n}\n'
 TEMPLATE = '{% if cookiecutter.logs %}\nresource "t" "r" {}\n{% endif %}\n'
 

@@ -13,7 +13,7 @@ def google(name, module, body):
 
 
 def azure(name, module, body):
-    return f'module "{name}" {{\nsource = "Azure/avm-res-{module}/azurerm"\nname = "{name}"\nlocation = "westeurope"\n{body}\n}}\n'
+    return f'module "{name}" {{\nsource = "Azure/avm-res-{module}/azurerm"\nname = "{name}"\n{body}\n}}\n'
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def scale_set(name, more=""):
 @pytest.mark.parametrize("on_subnet", [True, False])
 @pytest.mark.parametrize("agent", [machine, scale_set])
 def test_azures_security_groups_decide(gains, agent, on_subnet, access, expected):
-    ends = 'source_address_prefix = "*", source_port_range = "*", destination_address_prefix = "*", destination_port_range = "*"'
+    ends = 'source_address_prefix = "*", destination_address_prefix = "*", destination_port_range = "*"'
     rule = f'name = "in", priority = 100, direction = "Inbound", access = "{access}", protocol = "*", {ends}'
     group = azure("nsg", "network-networksecuritygroup", f"{GROUP}security_rules = {{ a = {{ {rule} }} }}")
     network = azure_network("network_security_group = { id = module.nsg.resource_id }" if on_subnet else "")
