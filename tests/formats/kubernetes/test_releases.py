@@ -4,7 +4,6 @@ import pytest
 import yaml
 
 import analyzer
-from analyzer.formats.kubernetes.releases.versions import satisfies
 from analyzer.model.remotes import GitFolder, RemoteChart
 from tests.support.downloads import store_download
 from tests.support.manifests import obj, pod
@@ -110,6 +109,8 @@ def test_a_downloaded_chart_is_rendered_with_the_values_of_its_release(repo, fil
     store_download(RemoteChart(repository, "cell", "1.2.0"), chart())
     result = analyzer.scan()
     assert (escapes(result), unread(result)) == ({"work/box"}, [])
+    (span,) = (finding.span for finding in result.findings if finding.rule.id == "host-escape")
+    assert "privileged" in files[span.file].split("\n")[span.line - 1]
 
 
 @each_tool
@@ -218,22 +219,7 @@ def test_a_helmfile_that_is_not_plain_stays_a_blind_spot(repo, more):
     assert "Helmfile is not evaluated" in message
 
 
-@pytest.mark.parametrize(
-    ("wanted", "inside", "outside"),
-    [
-        ("1.2.3", "v1.2.3+build", "1.2.4"),
-        ("1.x", "1.9.0", "2.0.0"),
-        ("*", "3.0.0", "3.0.0-rc.1"),
-        ("^1.2.3", "1.9.0", "1.2.2"),
-        ("^0.2.3", "0.2.9", "0.3.0"),
-        ("~1.2.3", "1.2.9", "1.3.0"),
-        (">= 1.2, <2", "1.2.0", "2.0.0"),
-        (">1.2", "1.3.0", "1.2.9"),
-        ("1 - 2.1 || 4", "4.5.0", "2.2.0"),
-        (">=1.0.0-0", "1.1.0-rc.1", "0.9.0"),
-        ("main", "main", "1.0.0"),
-    ],
-)
-def test_version_ranges(wanted, inside, outside):
-    assert satisfies(inside, wanted)
-    assert not satisfies(outside, wanted)
+@pytest.mark.parametrize(("wanted", "count"), [("1.x", 0), ("2.x", 1)])
+def test_a_rendering_must_be_in_the_range_of_versions(repo, wanted, count):
+    repo(argo(repoURL=HTTPS, chart="cell", targetRevision=wanted) | {"rendered/box.yaml": rendering()})
+    assert len(unread(analyzer.scan())) == count

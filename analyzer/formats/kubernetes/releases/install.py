@@ -6,11 +6,11 @@ import re
 
 from analyzer.formats.kubernetes import documents
 from analyzer.formats.kubernetes.builder import DeploymentBuilder, ReadFrom
+from analyzer.formats.kubernetes.helm import versions
 from analyzer.formats.kubernetes.helm.discovery import Charts, file_of
 from analyzer.formats.kubernetes.helm.render import render
 from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.reader import Reader
-from analyzer.formats.kubernetes.releases import versions
 from analyzer.formats.kubernetes.releases.given_values import GivenValues
 from analyzer.formats.kubernetes.releases.renderings import Renderings
 from analyzer.formats.kubernetes.releases.request import ChartReference, ReleaseRequest
@@ -58,7 +58,7 @@ class Installer:
             return None
         path = file_of(folder)
         version = string(documents.parse(self._reader.workspace.peek(path), path).documents[0], "version")
-        if chart.version and not _UNSET_VERSION.fullmatch(version) and not versions.satisfies(version, chart.version):
+        if chart.version and not _UNSET_VERSION.fullmatch(version) and not versions.allows(chart.version, version):
             return None
         message = f"the published chart `{chart.name}` is taken to be the one in `{folder}`"
         self._diagnostics.note(Code.ASSUMED, message, chart.span)

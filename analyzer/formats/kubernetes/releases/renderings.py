@@ -12,9 +12,9 @@ from analyzer.catalog.manifests import ManifestsTable
 from analyzer.files.stdin import STANDARD_INPUT
 from analyzer.files.workspace import folder_of, within
 from analyzer.formats.kubernetes import documents, shelves
+from analyzer.formats.kubernetes.helm import versions
 from analyzer.formats.kubernetes.helm.discovery import Charts
 from analyzer.formats.kubernetes.reader import Reader
-from analyzer.formats.kubernetes.releases import versions
 from analyzer.formats.kubernetes.releases.request import ReleaseRequest
 from analyzer.formats.kubernetes.trees import string
 from analyzer.model.tree import Mapping
@@ -114,7 +114,7 @@ def _is_of_chart(request: ReleaseRequest, tree: Mapping) -> bool:
     """Whether the object's label `NAME-VERSION` fits. A label has `_` for the `+` of a version."""
     chart = request.chart
     found = re.fullmatch(rf"{re.escape(chart.name)}-(v?[0-9].*)", _label(tree, _CHART_LABELS))
-    return bool(found and chart.version is not None and versions.satisfies(found[1].replace("_", "+"), chart.version))
+    return bool(found and chart.version is not None and versions.allows(chart.version, found[1].replace("_", "+")))
 
 
 def _is_in_namespace(request: ReleaseRequest, tree: Mapping) -> bool:
