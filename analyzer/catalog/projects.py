@@ -35,6 +35,7 @@ class ProjectsTable(Table, frozen=True):
     chart_files: tuple[str, ...]
     sample_words: frozenset[str]
     base_words: frozenset[str]
+    command_files: Globs
     template_paths: Globs
     template_endings: tuple[str, ...]
     sample_endings: tuple[str, ...]

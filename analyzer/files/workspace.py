@@ -17,6 +17,8 @@ from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.syntax import dotenv, limits, yaml_tree
 
+_GLANCE_BYTES = 256 * 1024
+
 
 def join(folder: str, relative: str) -> str | None:
     """A path that a file gives, relative to the repository; None if it is absolute or climbs out.
@@ -155,6 +157,13 @@ class Workspace:
             return ""
         self.check_encoding(path, text)
         return text
+
+    def glance(self, path: str) -> str:
+        """The start of a file that is only searched for hints. Nothing is reported; a refused one is empty."""
+        try:
+            return self.tree.read(path, _GLANCE_BYTES).decode(errors="replace").replace("\r\n", "\n")
+        except Refused:
+            return ""
 
     def text(self, path: str, named_at: Span | None = None) -> str:
         """The text of a file that a deployment is made of. Raises `InputError`, at `named_at` if that is given."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
 from enum import StrEnum
@@ -13,6 +14,9 @@ from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.unread import Unread
+
+# Cookiecutter, Copier and the like fill in the names of folders and files, as well as what is in them.
+_GENERATED_NAME = re.compile(r"\{\{.*\}\}|\{%.*%\}")
 
 
 class Level(StrEnum):
@@ -99,6 +103,9 @@ class Diagnostics:
 
     def add(self, diagnostic: Diagnostic) -> None:
         file, line = diagnostic.span[:2] if diagnostic.span else ("", 0)
+        if diagnostic.level is Level.ERROR and diagnostic.code is Code.INVALID_INPUT and _GENERATED_NAME.search(file):
+            message = f"this file is a generator's template, and cannot be read as it stands: {diagnostic.message}"
+            diagnostic = replace(diagnostic, level=Level.WARNING, code=Code.UNREAD_TEMPLATE, message=message)
         self._by_place.setdefault((file, line, diagnostic.message), diagnostic)
 
     def error(self, message: str, span: Span | None = None, code: Code = Code.INVALID_INPUT) -> None:

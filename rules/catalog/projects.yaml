@@ -26,8 +26,12 @@ chart_files: [Chart.yaml]
 # Words in a file's name.
 sample_words: [example, examples, sample, samples, template, tmpl, tpl, dist]
 base_words: [base, common, core, main, shared]
+# Files that may show a command which merges Compose files.
+command_files:
+  ["*.md", "*.mdx", "*.rst", "readme*", "*.sh", "*.bash", "*.ps1", "*makefile", "*.mk", "*justfile", "taskfile*.y*ml",
+   package.json, "*.service", "*compose*.y*ml", "deploy*.y*ml"]
 # A Compose file in such a place is filled in by another tool before it is used.
-template_paths: ["*/templates/*", "*{{*"]
+template_paths: ["*/templates/*", "*{{*", "*{%*"]
 # Endings of files that may be Compose files too: of templates and examples, of examples alone, and of old copies.
 template_endings:
   [.j2, .jinja, .jinja2, .tpl, .tftpl, .tmpl, .template, .gotmpl, .envsubst, .erb, .ejs, .hbs, .mustache, .liquid, .in,

@@ -5,17 +5,27 @@ from __future__ import annotations
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
 
 from msgspec import Struct, field
 
 from analyzer.files.workspace import folder_of, join
-from analyzer.formats.compose import templates
+from analyzer.formats.compose import links, templates
+from analyzer.formats.compose.commands import documented_stacks
 from analyzer.formats.compose.context import ComposeContext, beside
 from analyzer.formats.compose.devcontainers import Devcontainer
 from analyzer.formats.compose.entries import ComposeChoice
 from analyzer.formats.compose.environment import project_environment
-from analyzer.formats.compose.outlines import Outline, completes, outline, stacks
-from analyzer.formats.compose.recognition import ENDINGS, Recognition, is_sample, is_template, recognise
+from analyzer.formats.compose.outlines import Outline, completes, distant_stacks, outline, restated_stacks, stacks
+from analyzer.formats.compose.recognition import (
+    ENDINGS,
+    Recognition,
+    is_copy_of_sample,
+    is_sample,
+    is_tentative,
+    recognise,
+)
 from analyzer.model.diagnostics import Code
 from analyzer.model.spans import Span
 
@@ -38,7 +48,10 @@ def discover(
     search = _Search(context)
     found = [path for path in context.workspace.candidates(*ENDINGS) if path not in taken]
     found += sorted({*_named_otherwise(context), *templates.readable(context)}.difference(taken))
-    files = search.without_samples([path for path in found if search.verdict(path) is not Recognition.OTHER])
+    found = search.without_samples([path for path in found if search.verdict(path) is not Recognition.OTHER])
+    repeats = links.second_names(context, found)
+    context.workspace.skipped |= repeats
+    files = [path for path in found if path not in repeats]
     declared = [
         *search.listed_in_env(files),
         *(ProjectPlan(ComposeChoice(editor.files, span=editor.span)) for editor in devcontainers),
@@ -72,13 +85,13 @@ def _compose_file(context: ComposeContext, folder: str) -> ComposeChoice | None:
     return ComposeChoice(here, span=span) if here else None
 
 
-class _Search(Struct):
+class _Search(Struct, dict=True):
     """One search for projects, which looks at each file once."""
 
     context: ComposeContext
     verdicts: dict[str, Recognition] = field(default_factory=dict)
     outlines: dict[str, Outline] = field(default_factory=dict)
-    folders: dict[str, list[str]] = field(default_factory=dict)
+    found: list[str] = field(default_factory=list)
 
     def verdict(self, path: str) -> Recognition:
         if path not in self.verdicts:
@@ -91,15 +104,25 @@ class _Search(Struct):
         return self.outlines[path]
 
     def without_samples(self, files: list[str]) -> list[str]:
-        """The files, less the examples that lie beside a real one. Those count as skipped, unless one draws them in."""
-        real = {
-            folder_of(path) for path in files if self.verdict(path) is Recognition.COMPOSE and not self.is_sample(path)
-        }
-        samples = set(filter(self.is_sample, (path for path in files if folder_of(path) in real)))
+        """The files, less the examples of the real ones beside them. Those count as skipped, unless drawn in."""
+        real = defaultdict(list)
+        for path in files:
+            if self.verdict(path) is Recognition.COMPOSE and not self.is_sample(path):
+                real[folder_of(path)].append(path)
+        samples = {path for path in files if self.is_sample(path) and self.is_example_of(path, real[folder_of(path)])}
         kept = [path for path in files if path not in samples]
         if samples:
             self.context.workspace.skipped |= samples.difference(*map(self.drawn_in, kept))
         return kept
+
+    def is_example_of(self, sample: str, real: list[str]) -> bool:
+        """Whether real files have all the services of an example, or one of them is evidently an edited copy of it."""
+        if not real:
+            return False
+        services = self.outline(sample).services
+        copies = (self.outline(path) for path in real if is_copy_of_sample(self.context, path, sample))
+        covered = set[str]().union(*(self.outline(path).services for path in real))
+        return services <= covered or any(services & copy.services for copy in copies)
 
     def is_sample(self, path: str) -> bool:
         return is_sample(self.context, path) and not self.context.workspace.is_named(path)
@@ -121,6 +144,7 @@ class _Search(Struct):
 
     def plans(self, files: list[str], declared: list[ProjectPlan]) -> list[ProjectPlan]:
         """The `declared` projects, then those that `docker compose` finds by itself, then guesses for what is left."""
+        self.found = files
         plans = {plan.choice.files: plan for plan in reversed(declared)}
         placed = set[str]().union(*plans)
         parts = self.parts([*files, *sorted(placed)])
@@ -139,7 +163,7 @@ class _Search(Struct):
         """The default files that start with this one, unless it stands alone and is only a part of another project."""
         default = self.default_files(path)
         is_part = path in parts or (path in placed and self.outline(path).is_overlay)
-        return () if is_part and len(default) == 1 else default
+        return () if len(default) == 1 and (is_part or self.distant_stacks(path)) else default
 
     def without_bare_bases(self, plans: dict[tuple[str, ...], ProjectPlan]) -> list[ProjectPlan]:
         """The plans in order. A base that cannot run alone is only deployed with its overlays."""
@@ -197,36 +221,68 @@ class _Search(Struct):
             yield from (self.plan(stack, guessed=True) for stack in guesses)
             if not guesses and self.verdict(path) is Recognition.COMPOSE:
                 yield self.plan((path,), guessed=own.is_overlay and own.rank < 2)
+                if not own.is_overlay:
+                    yield from self.restating(own)
+
+    def restating(self, own: Outline) -> Iterator[ProjectPlan]:
+        """The projects in which a file that can run alone changes the services of another."""
+        shown = [stack for stack in self.shown_with(own.path) if own.services & self.outline(stack[0]).services]
+        guesses = [] if shown else restated_stacks(own, self.nearby(own.path))
+        for base, _ in guesses:
+            message = f"`{own.path}` may be an overlay of `{base}`, so it is scanned both alone and merged with that"
+            self.context.workspace.diagnostics.note(Code.ASSUMED, message, Span(own.path))
+        yield from (self.plan(stack, guessed=True) for stack in shown or guesses)
+
+    def shown_with(self, path: str) -> list[tuple[str, ...]]:
+        """The lists of files in which a command of the repository puts this one after another."""
+        return [stack for stack in self.documented if path in stack[1:]]
+
+    def distant_stacks(self, path: str) -> list[tuple[str, ...]]:
+        """The lists of files that end in an overlay whose base lies in another folder."""
+        around = map(str, PurePosixPath(path).parents)
+        others = sorted({*map(folder_of, self.found), *around} - {folder_of(path)})
+        if not others or not (own := self.outline(path)).is_overlay:
+            return []
+        if any(completes(other, own) for other in self.neighbours(folder_of(path))):
+            return []
+        bases = [base for folder in others for base in self.neighbours(folder)]
+        return self.shown_with(path) or distant_stacks(own, bases)
 
     def likely_stacks(self, own: Outline) -> list[tuple[str, ...]]:
         """The lists of files that a file is presumably the last of."""
-        folder = folder_of(own.path)
-        nearby = self.neighbours(folder)
         if not own.is_overlay:
-            return [(base.path, own.path) for base in nearby if completes(own, base)]
-        if folder != ".":
-            nearby += self.neighbours(folder_of(folder))
-        return stacks(own, nearby)
+            return [(base.path, own.path) for base in self.neighbours(folder_of(own.path)) if completes(own, base)]
+        return stacks(own, self.nearby(own.path)) or self.distant_stacks(own.path)
+
+    def nearby(self, path: str) -> list[Outline]:
+        """The Compose files of a file's folder and of the one above."""
+        folders = dict.fromkeys((folder_of(path), folder_of(folder_of(path))))
+        return [neighbour for folder in folders for neighbour in self.neighbours(folder)]
+
+    @cached_property
+    def folders(self) -> dict[str, list[str]]:
+        """The YAML files of each folder."""
+        folders = defaultdict(list)
+        for path in sorted(self.context.workspace.tree.files):
+            if path.lower().endswith(ENDINGS):
+                folders[folder_of(path)].append(path)
+        return dict(folders)
+
+    @cached_property
+    def documented(self) -> list[tuple[str, ...]]:
+        return documented_stacks(self.context)
 
     def neighbours(self, folder: str) -> list[Outline]:
         """The Compose files of a folder, scanned or not: an overlay that is scanned brings in its base."""
         workspace = self.context.workspace
-        if not self.folders:
-            self.folders = defaultdict(list)
-            for path in sorted(workspace.tree.files):
-                if path.lower().endswith(ENDINGS):
-                    self.folders[folder_of(path)].append(path)
         return [
             self.outline(path)
-            for path in self.folders[folder]
+            for path in self.folders.get(folder, ())
             if not workspace.excluded(path)
             and path not in workspace.skipped
             and self.verdict(path) is not Recognition.OTHER
         ]
 
     def plan(self, files: tuple[str, ...], guessed: bool = False) -> ProjectPlan:
-        tentative = any(
-            self.is_sample(path) or (is_template(self.context, path) and not self.context.workspace.is_named(path))
-            for path in files
-        )
+        tentative = any(is_tentative(self.context, path) for path in files)
         return ProjectPlan(ComposeChoice(files), tentative=tentative, guessed=guessed)

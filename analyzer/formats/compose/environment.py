@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct, field
 
+from analyzer.files.unavailable import SOPS_VALUE, why_unavailable
 from analyzer.formats.compose.context import ComposeContext, beside
 from analyzer.formats.compose.interpolation import Lookup, ValueUse, VariableValue, expand, shell_variable
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
-from analyzer.model.values import SymbolicString
+from analyzer.model.values import Symbol, SymbolicString
 from analyzer.syntax import dotenv
 
 _MOST_ERRORS = 3  # a file that is no env file at all would have one on each line
@@ -132,7 +133,9 @@ def _binding(
         return replace(lookup(entry.name), span=entry.span, sample=bool(blank))
     if blank and not entry.value:
         return VariableValue(blank(entry.name), blank(entry.name), entry.span, sample=True, given=False)
-    if entry.literal:
+    if entry.value.startswith(SOPS_VALUE):
+        passed = setting = SymbolicString.of(Symbol(f"sops:{entry.span.file}:{entry.name}", entry.name))
+    elif entry.literal:
         passed = setting = SymbolicString.of(entry.value)
     else:
         passed = expand(entry.value, lookup, ValueUse.PASSED, entry.span, context)
@@ -143,6 +146,9 @@ def _binding(
 def _entries(context: ComposeContext, path: str, raw: bool) -> list[dotenv.Entry]:
     try:
         text = context.workspace.text(path)
+        if reason := why_unavailable(text):
+            context.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
+            return []
         context.spend(len(text) + _LINE_COST * text.count("\n"), Span(path))
     except InputError as error:
         context.report(error)
@@ -150,4 +156,4 @@ def _entries(context: ComposeContext, path: str, raw: bool) -> list[dotenv.Entry
     entries, errors = (dotenv.parse_raw(text, path), []) if raw else context.workspace.env_file(path)
     for fault in errors[:_MOST_ERRORS]:
         context.report(fault)
-    return entries
+    return [entry for entry in entries if not (SOPS_VALUE in text and entry.name.startswith("sops_"))]

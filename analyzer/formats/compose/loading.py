@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from msgspec import Struct, field
 
+from analyzer.files.unavailable import why_unavailable
 from analyzer.files.workspace import folder_of
 from analyzer.formats.compose.context import ComposeContext
 from analyzer.formats.compose.environment import ProjectVariables, project_environment
@@ -17,6 +18,7 @@ from analyzer.formats.compose.merging import RESET, members, merge, section, set
 from analyzer.formats.compose.paths import anchor, repository_path, written_path
 from analyzer.formats.compose.schema import RESOURCES, TOP_KEYS, long_form_of
 from analyzer.formats.compose.shapes import FileScope, interpolated
+from analyzer.formats.compose.sops import with_sops_values_unknown
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
@@ -132,7 +134,11 @@ class _Loader(Struct):
         self.partial = True
 
     def documents(self, path: str, source: FileScope, named_at: Span | None) -> list[Mapping]:
-        found = []
+        found: list[Mapping] = []
+        if reason := why_unavailable(self.context.workspace.text(path, named_at)):
+            self.context.diagnostics.blind_spot(Code.UNAVAILABLE, f"`{path}` {reason}", Span(path))
+            self.partial = True
+            return found
         for document in self.context.workspace.yaml(path, YAML_12, named_at):
             if not isinstance(document, Mapping):
                 message = f"a Compose file must be a mapping with `services`, but this is {describe(document)}"
@@ -140,7 +146,7 @@ class _Loader(Struct):
             keys = [key for key in document.entries if not key.startswith("x-")]
             if keys and TOP_KEYS.isdisjoint(keys):
                 raise InputError("this Compose file has no `services` at its top level", document.span)
-            found.append(long_form_of(source, document))
+            found.append(long_form_of(source, with_sops_values_unknown(self.context, document)))
         return found
 
     def with_includes(self, document: Mapping, source: FileScope, chain: tuple[str, ...]) -> Mapping:

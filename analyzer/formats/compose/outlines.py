@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from analyzer.catalog import words
-from analyzer.files.workspace import folder_of
-from analyzer.formats.compose.context import ComposeContext
+from analyzer.files.workspace import folder_of, within
+from analyzer.formats.compose.context import ComposeContext, beside
 from analyzer.formats.compose.environment import project_environment
 from analyzer.formats.compose.loading import load
-from analyzer.formats.compose.merging import OVERRIDE, RESET, members, section
+from analyzer.formats.compose.merging import OVERRIDE, RESET, members, section, string
 from analyzer.formats.compose.references import lacks_image, undefined
 from analyzer.formats.compose.schema import RESOURCES
 from analyzer.model.diagnostics import InputError
@@ -21,11 +21,15 @@ from analyzer.syntax.yaml_tree import YAML_12
 
 Name = tuple[str, str]  # a section and a key in it; the section `image` stands for a service's image or build
 
+_IMAGE_KEYS = frozenset(("image", "build", "pull_policy", "platform"))
+_MOST_DISTANT_BASES = 3
+
 
 class Outline(Struct, frozen=True):
     """A Compose file when it is read alone.
 
     `amends` says that it only makes sense after another file. `rank` is higher for the name of a likelier base.
+    `pinned` are the services of which it only says what image they have.
     """
 
     path: str
@@ -35,6 +39,11 @@ class Outline(Struct, frozen=True):
     rank: int
     included: tuple[str, ...]
     extended: tuple[str, ...]
+    pinned: frozenset[str]
+
+    @property
+    def services(self) -> set[str]:
+        return {key for kind, key in self.defines if kind == "services"}
 
     @property
     def is_overlay(self) -> bool:
@@ -53,7 +62,11 @@ def outline(context: ComposeContext, path: str) -> Outline:
         documents = []
     workspace.read_files = read_before
     defines, needs = _defined_and_needed(model.tree)
-    has_only_resources = bool(defines) and not members(model.tree, "services")
+    services = members(model.tree, "services")
+    if not _rank(context, path):
+        unbuildable = {("image", name) for name, service in services.items() if _only_amends_build(context, service)}
+        defines, needs = defines - unbuildable, needs | unbuildable
+    has_only_resources = bool(defines) and not services
     return Outline(
         path=path,
         defines=frozenset(defines),
@@ -62,6 +75,7 @@ def outline(context: ComposeContext, path: str) -> Outline:
         rank=_rank(context, path),
         included=_with_real_paths(context, model.included),
         extended=_with_real_paths(context, model.extended),
+        pinned=frozenset(name for name, service in services.items() if service.entries.keys() <= _IMAGE_KEYS),
     )
 
 
@@ -71,6 +85,55 @@ def _defined_and_needed(tree: Mapping) -> tuple[set[Name], set[Name]]:
     for name, service in members(tree, "services").items():
         (needs if lacks_image(service) else defines).add(("image", name))
     return defines, needs
+
+
+def _only_amends_build(context: ComposeContext, service: Mapping) -> bool:
+    """Whether its `build` names nothing to build, and the Dockerfile that it would fall back on is not there."""
+    build = section(service, "build")
+    if "image" in service.entries or not build.entries.keys().isdisjoint(
+        ("context", "dockerfile", "dockerfile_inline")
+    ):
+        return False
+    folder = string(build, "folder")
+    return bool(folder) and not context.workspace.tree.is_file(beside(posixpath.normpath(folder), "Dockerfile"))
+
+
+def restates(own: Outline, base: Outline) -> bool:
+    """Whether a file that could run alone looks like changes to a base: it has fewer services, or less of one."""
+    if base.path == own.path or not (base.rank > own.rank or _is_namesake(own, base)) or own.rank > base.rank:
+        return False
+    says_less = own.services != base.services or bool(own.pinned - base.pinned)
+    return bool(own.services) and own.services <= base.services and says_less
+
+
+def restated_stacks(own: Outline, others: Sequence[Outline]) -> list[tuple[str, ...]]:
+    """The base that a self-contained file is most likely merged with, followed by that file."""
+    bases = [other for other in others if not other.is_overlay and restates(own, other)]
+    return [(max(bases, key=lambda base: _fit(own, base)).path, own.path)] if bases else []
+
+
+def distant_stacks(overlay: Outline, others: Sequence[Outline]) -> list[tuple[str, ...]]:
+    """As `stacks`, for bases in any other folder. Such a base has to supply all that the overlay lacks."""
+    bases = [other for other in others if not other.needs - overlay.defines and _supplies(other, overlay)]
+
+    def fit(base: Outline) -> tuple[int, ...]:
+        shared = posixpath.commonpath([base.path, overlay.path])
+        return len(shared), _lies_above(base, overlay), not base.amends, *_fit(overlay, base)
+
+    best = max(map(fit, bases), default=None)
+    return [(base.path, overlay.path) for base in bases if fit(base) == best][:_MOST_DISTANT_BASES]
+
+
+def _supplies(base: Outline, overlay: Outline) -> bool:
+    """Whether a base has what an overlay lacks. Unrelated projects share the names of networks and volumes."""
+    if not overlay.needs <= base.defines:
+        return False
+    needs_image = any(kind == "image" for kind, _ in overlay.needs)
+    return needs_image or (_lies_above(base, overlay) and bool(overlay.services & base.services))
+
+
+def _lies_above(base: Outline, overlay: Outline) -> bool:
+    return within(overlay.path, folder_of(base.path))
 
 
 def stacks(overlay: Outline, others: Sequence[Outline]) -> list[tuple[str, ...]]:
@@ -103,13 +166,16 @@ def _touches(overlay: Outline, base: Outline) -> bool:
     return bool(overlay.defines & base.defines) or bool(base.rank and folder_of(base.path) == folder_of(overlay.path))
 
 
-def _fit(overlay: Outline, base: Outline) -> tuple[int, ...]:
+def _is_namesake(overlay: Outline, base: Outline) -> bool:
     stem = posixpath.splitext(base.path)[0]
-    is_namesake = overlay.path.startswith(stem) and not overlay.path[len(stem)].isalnum()
+    return overlay.path.startswith(stem) and not overlay.path[len(stem) :][:1].isalnum()
+
+
+def _fit(overlay: Outline, base: Outline) -> tuple[int, ...]:
     return (
         len(overlay.needs & base.defines),
         folder_of(base.path) == folder_of(overlay.path),
-        len(_words(base.path)) * is_namesake,
+        len(_words(base.path)) * _is_namesake(overlay, base),
         base.rank,
         len(overlay.defines & base.defines),
     )

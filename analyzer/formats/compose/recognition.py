@@ -22,6 +22,9 @@ _FIRST_CONTENT = re.compile(r"^( *+)(?!---|%)([^#\s])", re.MULTILINE)
 _FLOW_KEY = re.compile(r"""["']?(services|include)["']?\s*:""")
 _IMAGE_LINE = re.compile(r"""(^[ \t]++|[{,] *+)["']?(image["']? *: *[^\s{]|(build|extends)["']? *:)""", re.MULTILINE)
 _TEMPLATE_LINE = re.compile(r"^[ \t]*+\{[{%]|\{\{-? *\.Values", re.MULTILINE)
+# A statement on a line of its own, or an expression where a key or a value starts.
+_DIRECTIVE = re.compile(r"^[ \t]*+(\{%|\{#|<%|\{\{|\$\{\w+\}$|(- +|[\w.-]++: +)(\{\{|\{%))", re.MULTILINE)
+_SCAFFOLD_VALUE = re.compile(r"^[^#\n]*?(?<!\$)\$\{\{ *+[\w.]+[^{}\n]*+\}\}", re.MULTILINE)
 
 
 class Recognition(Enum):
@@ -88,9 +91,24 @@ def is_sample(context: ComposeContext, path: str) -> bool:
     return ending.lower() in conventions.sample_endings or not conventions.sample_words.isdisjoint(words(stem))
 
 
+def is_copy_of_sample(context: ComposeContext, path: str, sample: str) -> bool:
+    """Whether a file has the name of an example, less the word that marks that as one."""
+    unmarked = {"yml", "yaml", "docker", *context.conventions.sample_words}
+    return set(words(posixpath.basename(path))) - unmarked == set(words(posixpath.basename(sample))) - unmarked
+
+
 def is_template(context: ComposeContext, path: str) -> bool:
-    conventions = context.conventions
-    return bool(conventions.template_paths.match(f"/{path}")) or path.lower().endswith(conventions.template_endings)
+    """Whether another tool fills a file in, by its name or place, or by a directive that keeps it from being read."""
+    conventions, text = context.conventions, context.workspace.peek(path)
+    if conventions.template_paths.match(f"/{path}") or path.lower().endswith(conventions.template_endings):
+        return True
+    return bool(_SCAFFOLD_VALUE.search(text) or (_DIRECTIVE.search(text) and _parse_on_trial(context, path) is None))
+
+
+def is_tentative(context: ComposeContext, path: str) -> bool:
+    """Whether a file was never meant to run as it stands."""
+    is_model = is_sample(context, path) or is_template(context, path)
+    return is_model and not context.workspace.is_named(path)
 
 
 def defines_nothing(tree: Mapping) -> bool:

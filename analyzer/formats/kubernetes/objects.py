@@ -12,6 +12,8 @@ from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, describe
 from analyzer.model.values import SymbolicString
 from analyzer.syntax import limits
 
+LOCAL_CONFIG = "config.kubernetes.io/local-config"
+
 
 class Identity(NamedTuple):
     """What tells an object from all others. `namespace` is empty where the object gives none."""
@@ -32,6 +34,11 @@ def identity(tree: Tree) -> Identity:
 def has_own_name(tree: Tree) -> bool:
     """Whether the name is not one that `find` made up. Two objects with such a name are never the same object."""
     return string(tree, "metadata", "name") != _made_up_name(string(tree, "metadata", "generateName"))
+
+
+def is_local_config(tree: Tree) -> bool:
+    """Whether an object only configures a tool. Kustomize and kpt leave it out of what they deploy."""
+    return string(tree, "metadata", "annotations", LOCAL_CONFIG) not in ("", "false")
 
 
 def _made_up_name(prefix: str) -> str:

@@ -25,6 +25,7 @@ _STATEMENT = re.compile(
 _VARIABLE = r"(?<!\$)\$\{([A-Za-z_][\w.]*)(?:[:=-][^{}]*)?\}|(?<![^/:-])\$([A-Z][A-Z0-9_]{2,})\b"
 _VARIABLES = re.compile(_VARIABLE)
 _VARIABLES_AND_EXPRESSIONS = re.compile(_VARIABLE + r"|\{\{[- ]*\.?([A-Za-z_][\w.]*)[^{}]*\}\}")
+_OUTERMOST_STATEMENT = re.compile(r"^(\{[{%#]|<%)", re.MULTILINE)  # with no indentation, it is part of no string
 _TEMPLATE_SYNTAX = re.compile(r"\{\{|\{%|%\{|<%|\$\{")
 
 
@@ -39,7 +40,8 @@ def salvage(broken: documents.Broken, path: str, diagnostics: Diagnostics) -> li
     bare, statements = _STATEMENT.subn(lambda match: "\n" * match[0].count("\n"), broken.text)
     parsed = documents.parse(_EXPRESSION.sub(_as_variable, bare), path)
     at = broken.error.span
-    if parsed.broken and not _TEMPLATE_SYNTAX.search("".join(broken.text.split("\n")[at.line - 1 : at.line])):
+    line = "".join(broken.text.split("\n")[at.line - 1 : at.line])
+    if parsed.broken and not _TEMPLATE_SYNTAX.search(line) and not _OUTERMOST_STATEMENT.search(broken.text):
         return None
     # Which branch of a condition is taken cannot be told, and a policy in one must not count.
     found = [] if statements else parsed.documents

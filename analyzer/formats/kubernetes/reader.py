@@ -8,7 +8,7 @@ from functools import cached_property
 from analyzer.catalog import Catalog
 from analyzer.files.unavailable import why_unavailable
 from analyzer.files.workspace import Workspace, within
-from analyzer.formats.kubernetes import documents, objects, placeholders, unread
+from analyzer.formats.kubernetes import documents, objects, placeholders, sops, unread
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.layout import Layout
 from analyzer.model.diagnostics import Code, InputError
@@ -68,7 +68,7 @@ class Reader:
         if not documents.looks_like_manifest(text):
             return []
         was_read = path in self.workspace.read_files
-        found = self.objects(path)
+        found = self._deployable(path) if objects.LOCAL_CONFIG in text else self.objects(path)
         if not found and not was_read and self.is_whole(path):
             self.workspace.pass_over(path)
         return found
@@ -94,6 +94,18 @@ class Reader:
             return None
         return self.text(path, named_at, may_be_binary)
 
+    def _deployable(self, path: str) -> list[Mapping]:
+        """The objects less those that configure a tool. Workloads and grants stay, as `kubectl apply` deploys them."""
+        kept = (
+            document
+            for document in self.documents(path)
+            if not objects.is_local_config(document) or self._gives_access(objects.identity(document))
+        )
+        return objects.find(kept, self.kinds, self.diagnostics)
+
+    def _gives_access(self, key: objects.Identity) -> bool:
+        return key.kind in self.kinds.running or key.group == "rbac.authorization.k8s.io"
+
     def _parse(self, text: str, path: str) -> list[Tree]:
         parsed = documents.parse(text, path)
         if not parsed.broken:
@@ -107,7 +119,7 @@ class Reader:
             if not salvaged:  # a condition may span documents, so none of them is sure to be there
                 return []
             parsed.documents += salvaged
-        return parsed.documents
+        return [kept for document in parsed.documents if (kept := sops.readable(document, self.diagnostics))]
 
     def text(self, path: str, named_at: Span | None, may_be_binary: bool = False) -> str | None:
         """The text of a file, or None and a diagnostic if it cannot be read."""

@@ -68,7 +68,7 @@ class Sources:
             for file in files:
                 is_loose = file.lower().endswith(documents.ENDINGS) and not any(within(file, top) for top in tops)
                 if is_loose and self.reader.discovered(file):
-                    found += build.file(file, at)
+                    found += build.file(file, at, applied_directly=overlay is None)
             return found
 
         return self._build(path, at, gather, overlay)

@@ -62,3 +62,27 @@ def test_the_files_of_other_tools_are_quiet(load):
         }
     )
     assert (found.files, found.said()) == ([], [])
+
+
+@pytest.mark.parametrize("text", [JINJA, "services:\n  web:\n    image: ${{ values.image }}\n"])
+def test_a_template_with_a_plain_name_is_no_error(load, text):
+    found = load(text)
+    assert (set(unread(found)), found.said("error")) == ({"compose.yaml"}, [])
+
+
+@pytest.mark.parametrize("name", ["compose.yaml", ".env"])
+@pytest.mark.parametrize(
+    "content", [b"\0GITCRYPT\0\x9a\x01[", b"$ANSIBLE_VAULT;1.1;AES256\n6162\n", b'{\n\t"data": "ENC[AES256_GCM,a]"\n}']
+)
+def test_an_encrypted_file_is_a_blind_spot(load, name, content):
+    found = load({"compose.yaml": PLAIN} | {name: content})
+    assert [(said.level, said.code) for said in found.workspace.diagnostics.sorted()] == [("warning", "unavailable")]
+
+
+def test_values_that_sops_encrypted_are_unknown(load):
+    value = "ENC[AES256_GCM,data:a,type:str]"
+    service = f"    privileged: {value}\n    environment:\n      A: {value}\n    env_file: a.env\n"
+    found = load({"compose.yaml": f"{PLAIN}{service}sops: {{mac: x}}", "a.env": f"B={value}\nsops_mac={value}"})
+    assert {name: text.literal for name, text in found.environment("web").items()} == {"A": None, "B": None}
+    assert found.said("error") == []
+    assert "SOPS" in "".join(found.said("warning"))

@@ -280,10 +280,43 @@ CASES = {
     "prefix transformer": plugin(
         "PrefixSuffix", prefix="p-", fieldSpecs=[{"kind": "ServiceAccount", "path": "metadata/name"}]
     ),
+    "folder of transformers": {"transformers": ["../transformers"]},
+    "replica transformer": plugin(
+        "ReplicaCount",
+        replica={"name": "web", "count": 7},
+        fieldSpecs=[{"kind": "Deployment", "path": "spec/replicas", "create": True}],
+    ),
+    "strategic merge transformer": plugin(
+        "PatchStrategicMerge", patches=yaml.safe_dump(WEB | {"spec": {"paused": True}})
+    ),
+    "words that YAML 1.1 takes for booleans": {
+        "resources": ["../parts/words.yaml"],
+        "patches": [
+            {"patch": "{apiVersion: v1, kind: Pod, metadata: {name: words}, spec: {hostname: no}}"},
+            {"patch": "- {op: add, path: /spec/hostPID, value: on}", "target": {"kind": "Pod"}},
+        ],
+    },
     "patch transformer": plugin("Patch", patch=yaml.safe_dump(WEB | {"spec": {"paused": True}})),
 }
 NO_NAMESPACE = "patches: [{patch: '{apiVersion: v1, kind: Namespace, metadata: {name: old}, $patch: delete}'}]\n"
 PARTS = {
+    "parts/words.yaml": """
+        apiVersion: v1
+        kind: Pod
+        metadata: {name: words}
+        spec: {hostIPC: True, containers: [{name: main, image: app, args: [on, Off, y, NO]}]}
+        """,
+    "transformers/kustomization.yaml": """
+        resources: [label.yaml]
+        patches: [{target: {kind: LabelTransformer}, patch: '[{"op": "add", "path": "/labels/tier", "value": "b"}]'}]
+        """,
+    "transformers/label.yaml": """
+        apiVersion: builtin
+        kind: LabelTransformer
+        metadata: {name: part}
+        labels: {part: a}
+        fieldSpecs: [{kind: Deployment, path: metadata/labels, create: true}]
+        """,
     "parts/references.yaml": """
         nameReference:
           - {kind: ServiceAccount, fieldSpecs: [{kind: Sandbox, path: spec/podTemplate/spec/serviceAccountName}]}

@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from analyzer.files.generated import why_generated
 from analyzer.files.workspace import join
-from analyzer.formats.kubernetes import documents
+from analyzer.formats.kubernetes import documents, placeholders
 from analyzer.formats.kubernetes.builder import DeploymentBuilder
 from analyzer.formats.kubernetes.inputs import Inputs
 from analyzer.formats.kubernetes.kustomize import (
@@ -15,16 +16,25 @@ from analyzer.formats.kubernetes.kustomize import (
     kustomization,
     patches,
     references,
+    remotes,
     replacements,
     transformers,
 )
 from analyzer.formats.kubernetes.kustomize.fields import BuildFields, KustomizeTables, field_specs
-from analyzer.formats.kubernetes.kustomize.items import BuildBudget, Item, NotCovered, failure, placed
+from analyzer.formats.kubernetes.kustomize.items import (
+    BuildBudget,
+    Item,
+    NotCovered,
+    as_kustomize_reads,
+    failure,
+    placed,
+)
 from analyzer.formats.kubernetes.kustomize.kustomization import Kustomization
-from analyzer.formats.kubernetes.objects import Identity
+from analyzer.formats.kubernetes.objects import Identity, is_local_config
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import copy_mapping, get, is_true, items, string
 from analyzer.model.diagnostics import Code, InputError
+from analyzer.model.remotes import FETCH_ADVICE
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.model.unread import Unread, flattened
@@ -33,8 +43,6 @@ from analyzer.syntax import limits
 # Renders an entry of `helmCharts`.
 Inflate = Callable[[Kustomization, Tree], DeploymentBuilder]
 
-_REMOTE = re.compile(r"[a-z+]+://|git::|[\w.-]+@[\w.-]+:|[\w-]+(\.[\w-]+)+[/:].+/")
-_LOCAL_ONLY = "config.kubernetes.io/local-config"
 _COST_OF_A_STEP = 200
 _NOT_COVERED = {
     "generators": "generator plugins are not run, so the objects that they make are not scanned",
@@ -58,15 +66,14 @@ class KustomizeBuild:
         self._variables: dict[str, tuple[Item, str]] = {}
         self._applying: list[Kustomization] = []
         self._open: list[str] = []
+        self._builds_plugins = False
 
     def finish(self, resources: list[Item]) -> list[Item]:
         """The steps that only the outermost kustomization takes."""
         references.follow(resources, self.fields["name_references"], self.kinds)
         if self._variables:
             replacements.expand(resources, self._variables, bool(self.fields["variable_fields"]), self.budget)
-        return [
-            item for item in resources if string(item.tree, "metadata", "annotations", _LOCAL_ONLY) in ("", "false")
-        ]
+        return [item for item in resources if not is_local_config(item.tree)]
 
     def folder(self, folder: str, named_at: Span, resources: list[Item] | None = None) -> list[Item]:
         """Build the kustomization in a folder. A component is given the `resources` so far."""
@@ -89,16 +96,20 @@ class KustomizeBuild:
         self._open.pop()
         return built
 
-    def file(self, path: str, named_at: Span) -> list[Item]:
+    def file(self, path: str, named_at: Span, applied_directly: bool = False) -> list[Item]:
         self.files.add(path)
-        found = self.reader.objects(path, named_at)
+        if self._builds_plugins:
+            found = [tree for tree in self.reader.documents(path, named_at) if isinstance(tree, Mapping)]
+        else:
+            found = self.reader.objects(path, named_at)
         self.whole &= self.reader.is_whole(path)
-        return self.adopt(found)
+        return self.adopt(found, applied_directly)
 
-    def adopt(self, objects: list[Mapping]) -> list[Item]:
+    def adopt(self, objects: list[Mapping], applied_directly: bool = False) -> list[Item]:
+        """Copies of objects to build on. Those that are `applied_directly` never pass through Kustomize's parser."""
         for tree in objects:
             self.budget.spend_on(tree)
-        return [Item(copy_mapping(tree)) for tree in objects]
+        return [Item(copy_mapping(tree) if applied_directly else as_kustomize_reads(tree)) for tree in objects]
 
     def apply(self, source: Kustomization, resources: list[Item]) -> list[Item]:
         """Add a kustomization's objects to the resources, and transform them all."""
@@ -118,7 +129,7 @@ class KustomizeBuild:
         self._generate(source, resources)
         for entry in items(tree, "components"):
             with self._step(adds=True):
-                resources = self.folder(self._path(source, entry), entry.span, resources)
+                resources = self.folder(self._part(source, entry), entry.span, resources)
         resources = self._transform(source, resources)
         for entry in items(tree, "transformers"):
             for plugin in self._plugins(source, entry):
@@ -144,15 +155,16 @@ class KustomizeBuild:
         known: set[Identity] = {placed(item.id) for item in resources}
         for entry in (*items(source.tree, "resources"), *items(source.tree, "bases")):
             with self._step(adds=True):
-                path = self._path(source, entry)
-                is_folder = self.reader.workspace.tree.is_folder(path)
-                added = self.folder(path, entry.span) if is_folder else self.file(path, entry.span)
+                added = self._resources_at(self._part(source, entry), entry.span)
                 resources += added
                 for item in added:
                     key = placed(item.id)
                     if key in known:
                         self.reader.workspace.report(failure(f"this adds a {key.kind} a second time", entry.span))
                     known.add(key)
+
+    def _resources_at(self, path: str, named_at: Span) -> list[Item]:
+        return self.folder(path, named_at) if self.reader.workspace.tree.is_folder(path) else self.file(path, named_at)
 
     def _generate(self, source: Kustomization, resources: list[Item]) -> None:
         def read(relative: str, at: Span, may_be_binary: bool) -> tuple[str, str | None]:
@@ -228,21 +240,30 @@ class KustomizeBuild:
                         replacements.apply(resources, replacement, self.budget)
 
     def _plugins(self, source: Kustomization, entry: Tree) -> list[Tree]:
-        path = join(source.folder, string(entry))
-        if path and self.reader.workspace.tree.is_folder(path):
-            self.reader.diagnostics.blind_spot(
-                Code.UNSUPPORTED, "a folder of transformers is not covered, so it is not applied", entry.span
-            )
+        """The configurations of transformers. Those of a folder are what its kustomization builds."""
+        if _is_inline(entry):
+            return self._documents(source, entry)
+        outer, self._builds_plugins = self._builds_plugins, True
+        try:
+            with self._step(adds=True):
+                path = self._part(source, entry)
+                return [item.tree for item in self._resources_at(path, entry.span)]
             return []
-        return self._documents(source, entry)
+        finally:
+            self._builds_plugins = outer
 
     def _run_plugin(self, source: Kustomization, plugin: Tree, resources: list[Item]) -> list[Item]:
         """Run one of Kustomize's own transformers, which is configured in a file."""
         kind = string(plugin, "kind").removesuffix("Transformer") if string(plugin, "apiVersion") == "builtin" else ""
         if kind in ("Patch", "PatchJson6902") and get(plugin, "jsonOp") is None:
             return self._patch(source, plugin, resources)
-        if kind == "Replacement":
+        if kind == "PatchStrategicMerge":
+            for entry in (*items(plugin, "paths"), *filter(None, [get(plugin, "patches")])):
+                resources = self._patch(source, entry, resources)
+        elif kind == "Replacement":
             self._replace(source, plugin, resources)
+        elif kind == "ReplicaCount" and (replica := get(plugin, "replica")):
+            transformers.set_replicas(resources, replica, self.fields)
         else:
             self._set_fields(kind, plugin, resources)
         return resources
@@ -265,9 +286,9 @@ class KustomizeBuild:
     def _documents(self, source: Kustomization, given: Tree, is_inline: bool = False) -> list[Tree]:
         """The documents of the file that a string names, or of the string itself."""
         with self._step(adds=True):
-            if is_inline or re.search(r"\n|: ", string(given)):
+            if is_inline or _is_inline(given):
                 return documents.embedded(given)
-            path = self._path(source, given)
+            path = self._part(source, given)
             self.files.add(path)
             return self.reader.documents(path, given.span)
         return []
@@ -281,17 +302,46 @@ class KustomizeBuild:
         files = Inputs(workspace).of_text("\n".join([text, *components]), source.folder)
         return "\n".join([*steps, text, *map(workspace.peek, files)])
 
+    def _part(self, source: Kustomization, given: Tree) -> str:
+        """As `_path`, for what a build cannot do without. One that is only made at deploy time is a blind spot."""
+        path, workspace = self._path(source, given), self.reader.workspace
+        if self._is_here(path):
+            return path
+        if placeholders.may_have_any(string(given)):
+            raise self._unread(source, given, "this path has a placeholder, so what it names is not scanned")
+        if reason := why_generated(workspace, path):
+            raise self._unread(source, given, f"`{path}` is not there, but {reason}; make it before the scan")
+        return path
+
     def _path(self, source: Kustomization, given: Tree) -> str:
-        path, tree = join(source.folder, string(given)), self.reader.workspace.tree
-        if _REMOTE.match(string(given)) and not (path and (tree.is_file(path) or tree.is_folder(path))):
-            message = "this remote base is not fetched, so its objects are not scanned; keep a copy in the repository"
-            names = (string(given).partition("?")[0].rpartition("@")[2], *string(given).split("/"))
-            around = "\n".join(map(self._changes_by, [*self._applying, source]))
-            unread = Unread(names, given=string(given), namespace=string(source.tree, "namespace"), around=around)
-            self.reader.diagnostics.describe(given.span, unread)
-            raise NotCovered(f"{message}, or run `kustomize build | sandpath scan -`", given.span)
+        path = join(source.folder, string(given))
+        if remotes.is_remote(string(given)) and not (path and self._is_here(path)):
+            return self._downloaded(source, given)
         if path is None:
             raise InputError("this path leads outside the repository, so it is not read", given.span)
         if self.reader.is_absent_submodule(path):
             raise NotCovered("this path is in a submodule that is not checked out, so it is not scanned", given.span)
         return path
+
+    def _is_here(self, path: str) -> bool:
+        return self.reader.workspace.tree.is_file(path) or self.reader.workspace.tree.is_folder(path)
+
+    def _downloaded(self, source: Kustomization, given: Tree) -> str:
+        remote = None if placeholders.may_have_any(string(given)) else remotes.git_folder(string(given))
+        if remote and (path := self.reader.workspace.downloaded(remote, given.span)):
+            return path
+        advice = FETCH_ADVICE if remote else "keep a copy in the repository, or run `kustomize build | sandpath scan -`"
+        raise self._unread(source, given, f"this remote base is not fetched, so its objects are not scanned; {advice}")
+
+    def _unread(self, source: Kustomization, given: Tree, message: str) -> NotCovered:
+        """The blind spot for an entry that cannot be read, of which all that is known is put on record."""
+        names = (string(given).partition("?")[0].rpartition("@")[2], *string(given).split("/"))
+        around = "\n".join(map(self._changes_by, [*self._applying, source]))
+        unread = Unread(names, given=string(given), namespace=string(source.tree, "namespace"), around=around)
+        self.reader.diagnostics.describe(given.span, unread)
+        return NotCovered(message, given.span)
+
+
+def _is_inline(given: Tree) -> bool:
+    """Whether a string is YAML itself, and not the path of a file."""
+    return re.search(r"\n|: ", string(given)) is not None

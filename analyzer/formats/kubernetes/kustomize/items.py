@@ -5,8 +5,10 @@ from __future__ import annotations
 from msgspec import Struct, field
 
 from analyzer.formats.kubernetes.objects import Identity, identity
+from analyzer.formats.kubernetes.trees import rewritten_mapping
 from analyzer.model.diagnostics import InputError
 from analyzer.model.spans import Span
+from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax import limits
 
@@ -42,6 +44,16 @@ class Item(Struct, eq=False):
 
     def has_been(self, wanted: Identity) -> bool:
         return any(key.name == wanted.name and placed(key) == placed(wanted) for key in (*self.earlier, self.id))
+
+
+def as_kustomize_reads(tree: Mapping) -> Mapping:
+    """A copy in which `on`, `no` and the like are strings. Kustomize reads YAML 1.2, and puts them in quotes."""
+
+    def reread(old: Scalar) -> Scalar:
+        is_word = isinstance(old.value, bool) and old.raw.lower() not in ("true", "false", "")
+        return replace(old, value=old.raw) if is_word else old
+
+    return rewritten_mapping(tree, reread)
 
 
 def placed(key: Identity) -> Identity:

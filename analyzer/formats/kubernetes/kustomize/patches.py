@@ -5,9 +5,9 @@ from __future__ import annotations
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.kustomize import json_patch, strategic, targets
 from analyzer.formats.kubernetes.kustomize.fields import KustomizeTables
-from analyzer.formats.kubernetes.kustomize.items import BuildBudget, Item, failure
+from analyzer.formats.kubernetes.kustomize.items import BuildBudget, Item, as_kustomize_reads, failure
 from analyzer.formats.kubernetes.objects import identity
-from analyzer.formats.kubernetes.trees import child, copy_mapping, get, is_true, put, remove, string
+from analyzer.formats.kubernetes.trees import child, get, is_true, put, remove, string
 from analyzer.model.tree import Mapping, Sequence, Tree
 
 
@@ -63,7 +63,7 @@ def _named(resources: list[Item], patch: Mapping, kinds: Kinds) -> list[Item]:
 
 def _merge(item: Item, patch: Mapping, entry: Tree, keys: strategic.MergeKeys) -> None:
     """Merge a patch. Its own kind, name and namespace only find the object, unless the entry lets them change it."""
-    change = copy_mapping(patch)
+    change = as_kustomize_reads(patch)
     may_rename, may_retype = (is_true(entry, "options", key) for key in ("allowNameChange", "allowKindChange"))
     if may_rename or may_retype:
         item.remember()
