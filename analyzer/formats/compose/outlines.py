@@ -121,7 +121,8 @@ def distant_stacks(overlay: Outline, others: Sequence[Outline]) -> list[tuple[st
         return len(shared), _lies_above(base, overlay), not base.amends, *_fit(overlay, base)
 
     best = max(map(fit, bases), default=None)
-    return [(base.path, overlay.path) for base in bases if fit(base) == best][:_MOST_DISTANT_BASES]
+    nearest = [base for base in bases if fit(base) == best]
+    return [(base.path, overlay.path) for base in nearest[:_MOST_DISTANT_BASES]]
 
 
 def _supplies(base: Outline, overlay: Outline) -> bool:

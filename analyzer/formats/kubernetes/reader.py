@@ -11,6 +11,7 @@ from analyzer.files.workspace import Workspace, within
 from analyzer.formats.kubernetes import documents, objects, placeholders, sops, unread
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.layout import Layout
+from analyzer.formats.kubernetes.objects import Identity
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.remotes import download_of
 from analyzer.model.spans import Span
@@ -103,7 +104,7 @@ class Reader:
         )
         return objects.find(kept, self.kinds, self.diagnostics)
 
-    def _gives_access(self, key: objects.Identity) -> bool:
+    def _gives_access(self, key: Identity) -> bool:
         return key.kind in self.kinds.running or key.group == "rbac.authorization.k8s.io"
 
     def _parse(self, text: str, path: str) -> list[Tree]:
