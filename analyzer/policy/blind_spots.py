@@ -34,9 +34,14 @@ def weighed(analysis: Analysis, sources: Sequence[Node], today: date) -> tuple[D
     """The diagnostics of a search from `sources`, each with why it matters and whether it is accepted."""
     relevance, acceptances = _Relevance(analysis, sources), analysis.settings.blind_spots
     in_force = [acceptance for acceptance in acceptances if (acceptance.expires or date.max) >= today]
-    diagnostics = [_weigh(diagnostic, relevance, in_force) for diagnostic in analysis.diagnostics.sorted()]
+    found = analysis.diagnostics.sorted()
+    reported = analysis.placed(found)  # an acceptance names the file that the user is shown
+    diagnostics = [
+        _weigh(diagnostic, relevance, is_accepted=any(acceptance.covers(shown) for acceptance in in_force))
+        for diagnostic, shown in zip(found, reported, strict=True)
+    ]
     for acceptance in acceptances:
-        is_used = any(map(acceptance.covers, diagnostics))
+        is_used = any(map(acceptance.covers, reported))
         if is_used or not analysis.partial:
             diagnostics += _notes_on(acceptance, is_used, today)
     return allowing_no_sandbox(diagnostics) if analysis.settings.allow_no_sandbox else tuple(diagnostics)
@@ -72,11 +77,10 @@ def described(analysis: Analysis, diagnostic: Diagnostic) -> Sequence[Unread]:
     return ()
 
 
-def _weigh(diagnostic: Diagnostic, relevance: _Relevance, acceptances: Sequence[Acceptance]) -> Diagnostic:
+def _weigh(diagnostic: Diagnostic, relevance: _Relevance, is_accepted: bool) -> Diagnostic:
     if diagnostic.level is Level.NOTE:
         return diagnostic
     matters = relevance.why(diagnostic) if diagnostic.level is Level.WARNING else None
-    is_accepted = any(acceptance.covers(diagnostic) for acceptance in acceptances)
     return replace(diagnostic, matters=matters, accepted=is_accepted)
 
 

@@ -89,7 +89,9 @@ def test_credentials_in_a_url_are_never_shown(repo, serve, sandpath, fetch_from)
     site.chart("runner", "1.0.0", CHART)
     site.authorization = basic("me:s3cret-word")
     url = site.url.replace("://", "://me:s3cret-word@")
-    repo({"a.yaml": RELEASE % (url, "1.0.0"), "b.yaml": RELEASE.replace("{name: runner}", "{name: b}") % (url, "9.0.0")})
+    repo(
+        {"a.yaml": RELEASE % (url, "1.0.0"), "b.yaml": RELEASE.replace("{name: runner}", "{name: b}") % (url, "9.0.0")}
+    )
     _, output = fetch_from(site)
     assert output.endswith("incomplete: 1 downloaded, 1 failed\n")
     assert "s3cret" not in output + sandpath("scan", "--format=json")[1]
@@ -121,7 +123,7 @@ def test_a_dependency_comes_from_an_oci_registry(repo, serve, fetch_from):
 
 def test_a_remote_base_is_reported_where_it_is_named(repo, serve, sandpath):
     site = serve()
-    ignored = POD % "true  # sandpath:ignore host-escape until 2999-01-01: the vendor says so"
+    ignored = POD % "true  # sandpath: ignore host-escape until 2999-01-01: the vendor says so"
     site.git("base", {"deploy/kustomization.yaml": "resources: [pod.yaml]\n", "deploy/pod.yaml": ignored})
     repo({"kustomization.yaml": f"resources:\n  - {site.url}/base.git//deploy?ref=v1.0.0\n"})
     assert sandpath("fetch")[0] == 0
@@ -146,5 +148,5 @@ def test_what_a_download_cannot_render_is_reported_and_accepted_at_the_users_fil
     (spot,) = (diagnostic for diagnostic in analyzer.scan().diagnostics if diagnostic.span and diagnostic.fails(True))
     assert (spot.span.file, "templates/pod.yaml" in spot.message) == ("app.yaml", True)
     acceptance = {"code": spot.code, "file": "app.yaml", "reason": "known"} | ({"name": spot.name} if spot.name else {})
-    repo({"sandpath.yaml": json.dumps({"allow_no_sandbox": True, "blind_spots": [acceptance]})})
+    repo({"sandpath.yaml": json.dumps({"version": 1, "allow_no_sandbox": True, "blind_spots": [acceptance]})})
     assert not analyzer.scan().incomplete(strict=True)
