@@ -127,3 +127,4 @@ THROUGH_HOST = frozenset({"through-host"})  # gained by control of a host
 AS_ADMIN = frozenset({"as-admin"})  # gained by administering an account
 FROM_WITHIN = frozenset({"from-within"})  # being where a service that takes only internal calls is called from
 ALLOW_LIST = frozenset({"allow-list"})  # egress to listed destinations only
+DNS_ONLY = frozenset({"dns-only"})  # a connection on the ports of DNS alone, to something that is not known to serve it

@@ -117,6 +117,8 @@ class _Relevance:
         footprint = self._footprint
         if indicator := indicator_in(self._analysis, unread):
             return f"it has a sign of a sandbox, `{indicator}`"
+        if sandbox := footprint.controlling(span):
+            return f"`{sandbox.name}` runs in it or can take it over"
         if sandbox := footprint.wired_to(unread.neighbours, span.file):
             return f"it is wired to `{sandbox.name}`"
         if sandbox := footprint.named_by(token for token, is_key in _tokens(self._analysis, unread) if not is_key):

@@ -11,7 +11,7 @@ from analyzer.analysis import Analysis
 from analyzer.engine.search import Searcher
 from analyzer.files.workspace import folder_of
 from analyzer.model.diagnostics import Code, Diagnostic
-from analyzer.model.edges import Access, Edge, Mechanism
+from analyzer.model.edges import DNS_ONLY, Access, Edge, Mechanism
 from analyzer.model.inventory import PodView
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.spans import Span
@@ -47,6 +47,10 @@ class Footprint:
         pairs = (pair for word in words if word not in _COMMON_NAMES for pair in self._named.get(word, ()))
         return next((sandbox for node, sandbox in pairs if node is sandbox or (sandbox, node) in self._taken), None)
 
+    def controlling(self, span: Span) -> Node | None:
+        """A sandbox that is, or can take over, what is declared at this line."""
+        return next((sandbox for node, sandbox in self._held.items() if node.span and node.span[:2] == span[:2]), None)
+
     def living_in(self, namespace: str) -> Node | None:
         return next((sandbox for pods, sandbox in self._pods if pods.namespace == namespace), None)
 
@@ -57,7 +61,7 @@ class Footprint:
 
     @cached_property
     def _steps(self) -> dict[Edge, Node]:
-        """Every edge that a sandbox can take, with the first sandbox that can."""
+        """Every edge that a sandbox can take for more than DNS, with the first sandbox that can."""
         searcher = Searcher(self._analysis.graph, by_cause=False)
         steps: dict[Edge, Node] = {}
         summaries = set()
@@ -68,7 +72,8 @@ class Footprint:
                 summaries.add(gains.shared)
                 derivations += gains.shared.derivations
             for derivation in derivations:
-                steps.setdefault(derivation.edge, sandbox)
+                if not derivation.edge.traits >= DNS_ONLY:
+                    steps.setdefault(derivation.edge, sandbox)
         return steps
 
     @cached_property

@@ -98,7 +98,7 @@ def test_no_sandbox_fails_unless_the_owner_says_that_there_is_none(repo):
         (cluster() | argo(valuesObject={"agents": {"enabled": True}}), None),
         (cluster() | argo(values="image: e2bdev/base"), "sign of a sandbox"),
         (cluster() | argo(values="url: api.sandbox.paypal.com"), None),
-        (cluster() | argo("gha-runner-scale-set"), "sign of a sandbox"),
+        (cluster() | argo("forgejo-runner"), "sign of a sandbox"),
         (cluster() | argo("gha-runner-scale-set-controller"), None),
         (cluster() | argo("teleport-kube-agent"), None),
     ],

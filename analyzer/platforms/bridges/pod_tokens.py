@@ -14,6 +14,7 @@ from analyzer.platforms.bridges.pods import Pod, Pods
 from analyzer.platforms.bridges.service_accounts import account_of, annotations_of
 from analyzer.platforms.bridges.table import NodeAgent, WorkloadIdentity
 from analyzer.platforms.kubernetes.fields import Field
+from analyzer.platforms.kubernetes.releases import AS_VALUES_SAY
 from analyzer.platforms.kubernetes.workloads import Workload
 
 _NOT_DNS = ALL_PORTS - Ports.of([("tcp", 53, 53), ("udp", 53, 53), ("sctp", 53, 53)])
@@ -38,13 +39,14 @@ class PodTokens:
 
     def usable(self, pod: Pod, workload: Workload, clouds: Iterable[str]) -> Iterator[PodToken]:
         """The tokens in its files and from the agents of these clouds, with what its network policy leaves of each."""
+        unread = AS_VALUES_SAY if workload.root.resource.is_opaque else None
         for token in self.in_files(workload):
             exchange = self._rows[token.cloud].exchange if token.cloud else None
             is_cut_off = self._pods.may_send(pod, "0.0.0.0/0", _NOT_DNS, exchange) is Tristate.NO
-            yield token._replace(assumption=all_of(token.assumption, _NO_ROUTE if is_cut_off else None))
+            yield token._replace(assumption=all_of(token.assumption, unread, _NO_ROUTE if is_cut_off else None))
         for agent, token in self.from_agents(workload, clouds):
             if (served := self._is_served(pod, agent)) is not Tristate.NO:
-                yield token._replace(assumption=if_maybe(served, f"{agent.name} answers it"))
+                yield token._replace(assumption=all_of(unread, if_maybe(served, f"{agent.name} answers it")))
 
     def in_files(self, workload: Workload) -> Iterator[PodToken]:
         yield from self._from_webhooks(workload)

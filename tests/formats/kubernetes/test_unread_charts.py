@@ -112,8 +112,8 @@ def test_a_release_is_labelled_or_recognised_as_a_sandbox(given, found):
 def test_a_release_that_is_named_has_no_weakness_that_no_value_asks_for(name):
     write(release("agents/jobs", "worker", {"securityContext": "odd", "volumes": [1], "hostPID": False}), egress())
     result = analyzer.scan(sandboxes=[name])
-    assert ([node.name for node in result.sandboxes], result.findings, result.unread()) == (["jobs"], (), [])
-    assert result.incomplete()
+    assert ([node.name for node in result.sandboxes], result.findings, result.unread()) == (["jobs"], (), False)
+    assert [spot.matters for spot in result.diagnostics if spot.fails()] == ["`jobs` runs in it or can take it over"]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,8 @@ def test_a_release_possibly_holds_the_cloud_identity_of_its_account(repo):
     provider = {"Federated": "arn:aws:iam::111122223333:oidc-provider/oidc.example.com"}
     trust = {"Effect": "Allow", "Action": "sts:AssumeRoleWithWebIdentity", "Principal": provider, "Condition": subject}
     policy = json.dumps({"Statement": [trust]})
-    repo({"main.tf": f'resource "aws_iam_role" "jobs" {{\n name = "jobs"\n assume_role_policy = jsonencode({policy})\n}}'})
+    arguments = f'name = "jobs"\n assume_role_policy = jsonencode({policy})'
+    repo({"main.tf": f'resource "aws_iam_role" "jobs" {{\n {arguments}\n}}'})
     write(release("agents/box", "worker", {"serviceAccount": {"annotations": ROLE_ARN}}, labels=ZONE))
     assert gains("identity")["aws_iam_role.jobs"] == "control?"
 
@@ -215,6 +216,14 @@ def test_app_template_hands_its_pods_what_the_values_say(given, via, target):
     assert not gains(via)[target].endswith("?")
     write(app())
     assert target not in gains(via)
+
+
+@pytest.mark.parametrize(("account", "gained"), [({"staticToken": True}, "control"), ({}, None)])
+def test_app_template_keeps_the_lasting_token_of_an_account(account, gained):
+    token = {"type": "secret", "name": "box-bot-sa-token"}
+    accounts = {"bot": {"forceRename": "deployer", **account}, "idle": {}}
+    write(app(serviceAccount=accounts, persistence={"token": token}), ADMIN)
+    assert {path.target.name: str(path.access) for path in analyzer.reach().paths}.get("admin") == gained
 
 
 def test_app_template_mounts_a_volume_only_where_the_values_say():

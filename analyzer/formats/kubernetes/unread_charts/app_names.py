@@ -31,7 +31,7 @@ class App:
         self.version = version
         self._short_name = string(values, "global", "nameOverride") or release.release_name
         override = string(values, "global", "fullnameOverride") or string(values, "fullnameOverride")
-        self._full_name = override or release.full_name(self._short_name)
+        self.full_name = override or release.full_name(self._short_name)
         self._sections = {ACCOUNTS: self._accounts(), CLAIM: self._claims()}
 
     def section(self, section: str) -> dict[str, Mapping]:
@@ -45,7 +45,7 @@ class App:
             return forced
         if self.version.major == 3:
             return self._name_in_version_3(section, identifier, item)
-        name = self._full_name
+        name = self.full_name
         if (prefix := string(item, "prefix")) not in ("", name):
             name = f"{prefix}-{name}"
         is_told_apart = is_true(self.values, "global", "alwaysAppendIdentifierToResourceName")
@@ -74,16 +74,16 @@ class App:
         accounts = self.section(ACCOUNTS)
         if self.version.major == 3:
             is_used = "default" in accounts or not is_true(self.values, "enforceServiceAccountCreation")
-            fallback = self._full_name if "default" in accounts else None
+            fallback = self.full_name if "default" in accounts else None
             return (get(self.values, ACCOUNTS, "name") or fallback) if is_used else None
         return self.name(ACCOUNTS, next(iter(accounts))) if len(accounts) == 1 else None
 
     def _name_in_version_3(self, section: str, identifier: str, item: Tree | None) -> str:
         if section == ACCOUNTS and (string(item, "name") or identifier == "default"):
-            return string(item, "name") or self._full_name
+            return string(item, "name") or self.full_name
         is_plain = section in _PLAIN_IF_ALONE and (len(self.section(section)) == 1 or is_true(item, "primary"))
         ending = string(item, "nameOverride") or ("-" if is_plain else identifier)
-        return self._full_name if ending in ("-", self._full_name) else f"{self._full_name}-{ending}"
+        return self.full_name if ending in ("-", self.full_name) else f"{self.full_name}-{ending}"
 
     def _accounts(self) -> dict[str, Mapping]:
         given = get(self.values, ACCOUNTS)
@@ -92,7 +92,7 @@ class App:
             extra = enabled(given, "extraServiceAccounts")
             return own | {key: item for key, item in extra.items() if not is_off(item, "create")}
         is_added = self.version.own_account and not is_off(self.values, "global", "createDefaultServiceAccount")
-        return enabled(given) or ({self._full_name: Mapping({}, {}, self.release.span)} if is_added else {})
+        return enabled(given) or ({self.full_name: Mapping({}, {}, self.release.span)} if is_added else {})
 
     def _claims(self) -> dict[str, Mapping]:
         """The items of `persistence` for which the chart makes a claim."""

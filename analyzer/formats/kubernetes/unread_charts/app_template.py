@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from analyzer.catalog.charts import AppTemplate
-from analyzer.formats.kubernetes.trees import get, items, string
+from analyzer.catalog.charts import AppTemplate, AppTemplateVersion
+from analyzer.formats.kubernetes.trees import get, is_true, items, string
 from analyzer.formats.kubernetes.unread_charts.app_names import ACCOUNTS, CLAIM, App, enabled
 from analyzer.formats.kubernetes.unread_charts.app_pods import claim_templates, pod_template
 from analyzer.formats.kubernetes.unread_charts.building import (
@@ -30,20 +30,38 @@ _VOLUME_TYPES = ("", CLAIM, "secret", "configMap", "hostPath", "nfs", "emptyDir"
 
 def summary(release: UnreadRelease, values: Mapping, chart: AppTemplate) -> StandIns | None:
     """The release's objects, or None if its version or its values are not those of the chart that is summarised."""
-    written = _MAJOR.match(release.version)
-    version = next((row for row in chart.versions if row.major == (int(written[1]) if written else None)), None)
-    controllers = enabled(values, "controllers")
+    version, controllers = _version(release, chart), enabled(values, "controllers")
     if version is None or not controllers or not all(_is_plain(item, chart) for item in controllers.values()):
         return None
     app = App(release, values, version)
     objects = [_workload(app, identifier, chart) for identifier in controllers]
+    objects += (*_listed_objects(app), *_static_tokens(app))
+    return StandIns(tuple(objects), complete=are_all_known(values, chart.known) and _is_settled(app))
+
+
+def _version(release: UnreadRelease, chart: AppTemplate) -> AppTemplateVersion | None:
+    written = _MAJOR.match(release.version)
+    major = int(written[1]) if written else None
+    return next((row for row in chart.versions if row.major == major), None)
+
+
+def _listed_objects(app: App) -> Iterator[Mapping]:
     for section, (usual_type, fields_of) in _SECTIONS.items():
         for identifier, item in app.section(section).items():
             is_wide = section.startswith("rbac.") and string(item, "type").startswith("Cluster")
             type = usual_type.replace("/Role", "/ClusterRole") if is_wide else usual_type
             name, metadata = app.name(section, identifier), _metadata(app, item)
-            objects.append(manifest(release, type, name, item.span, fields_of(app, item), metadata=metadata))
-    return StandIns(tuple(objects), complete=are_all_known(values, chart.known) and _is_settled(app))
+            yield manifest(app.release, type, name, item.span, fields_of(app, item), metadata=metadata)
+
+
+def _static_tokens(app: App) -> Iterator[Mapping]:
+    """The Secrets with a lasting token: of each account in version 3, and later of those that ask for one."""
+    for identifier, account in app.section(ACCOUNTS).items():
+        if app.version.major == 3 or is_true(account, "staticToken"):
+            name = f"{app.full_name}-{identifier}-sa-token"
+            metadata: Fields = {"annotations": {"kubernetes.io/service-account.name": app.name(ACCOUNTS, identifier)}}
+            fields: Fields = {"type": "kubernetes.io/service-account-token"}
+            yield manifest(app.release, "v1/Secret", name, account.span, fields, metadata=metadata)
 
 
 def _is_plain(controller: Tree, chart: AppTemplate) -> bool:

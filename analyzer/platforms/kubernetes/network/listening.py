@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from analyzer.model.edges import NO_TRAITS
+from analyzer.model.edges import DNS_ONLY, NO_TRAITS
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.platforms.kubernetes.network.classes import PodIndex, named_ports
 from analyzer.platforms.kubernetes.network.outbound import DNS
@@ -10,7 +10,6 @@ from analyzer.platforms.kubernetes.network.services import Services
 from analyzer.platforms.kubernetes.pod import Endpoint
 
 _OTHER_PORTS = frozenset({"other-ports"})
-_DNS_ONLY = frozenset({"dns-only"})
 
 
 def known_ports(index: PodIndex, services: Services) -> dict[Endpoint, Ports]:
@@ -35,4 +34,4 @@ def traits(allowed: Ports, known: Ports) -> frozenset[str]:
     """A pod of which no port is known may listen on any."""
     if not known or allowed & known:
         return NO_TRAITS
-    return _OTHER_PORTS if allowed - DNS else _DNS_ONLY
+    return _OTHER_PORTS if allowed - DNS else DNS_ONLY
