@@ -19,6 +19,8 @@ from analyzer.loader import clusters, docker_hosts, stray_labels, terraform_obje
 from analyzer.loader.repository import Repository, open_repository
 from analyzer.loader.request import Request
 from analyzer.model.facts import Facts
+from analyzer.model.facts.docker import Project
+from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.inventory import Inventory
 from analyzer.model.options import Declaration
 from analyzer.platforms import Platform
@@ -111,4 +113,4 @@ def analyse(
     graph = PASSES.run(context)
 
     _log.info("searching for paths")
-    return Analysis(repository, facts.deployments(), context, graph, selectors)
+    return Analysis(repository, facts.deployments(first=(Project, Cluster)), context, graph, selectors)

@@ -12,7 +12,7 @@ def test_every_way_of_saving_gives_one_text(encoding, line_end):
     assert decode(f"name: café{line_end}b: 1{line_end}".encode(encoding)) == "name: café\nb: 1\n"
 
 
-@pytest.mark.parametrize(("data", "text"), [(b"", ""), (b"a\x81", "a\ufffd")])
+@pytest.mark.parametrize(("data", "text"), [(b"", ""), (b"caf\xe9\x81", "café\x81")])
 def test_damaged_bytes_still_decode(data, text):
     assert decode(data) == text
 

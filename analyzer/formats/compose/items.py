@@ -14,13 +14,11 @@ from analyzer.model.ports import LAST_PORT, PROTOCOLS
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
-from analyzer.model.values import Origin, Piece, SymbolicString
+from analyzer.model.values import Alphabet, Origin, SymbolicString
 from analyzer.syntax import limits
 
 _MOUNT_TYPES = ("bind", "volume", "tmpfs", "npipe", "cluster", "image")
 _PORT_RANGE = re.compile(r"([0-9]{1,5})(?:-([0-9]{1,5}))?")
-# Symbols stand in a command line as lone surrogates, which no decoded text holds.
-_SYMBOL = re.compile("\ud800([0-9]+)\ud801")
 _SHELL_WORD = re.compile(r"""(?:[^\s'"\\]+|\\.|'[^']*'|"(?:[^"\\]+|\\.)*+")++|(\S)""", re.DOTALL)
 _QUOTING = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]+|\\.)*+)\"""", re.DOTALL)
 
@@ -202,14 +200,12 @@ def command(source: FileScope, tree: Tree, key: str) -> Tree:
 
 def _split(line: SymbolicString) -> list[SymbolicString] | None:
     """The words of a command line, each with the origins of what it holds."""
-    marked = "".join(piece if isinstance(piece, str) else f"\ud800{n}\ud801" for n, piece in enumerate(line.pieces))
+    alphabet = Alphabet()
     words = []
-    for match in _SHELL_WORD.finditer(marked):
+    for match in _SHELL_WORD.finditer(alphabet.spell(line.pieces)):
         if match[1]:
             return None
-        parts = _SYMBOL.split(_QUOTING.sub(_unquote, match[0]))
-        pieces: list[Piece] = [line.pieces[int(part)] if n % 2 else part for n, part in enumerate(parts)]
-        words.append(SymbolicString.of(*pieces))
+        words.append(alphabet.read(_QUOTING.sub(_unquote, match[0])))
     if words and line.origins:
         _add_origins(words, line.origins)
     return words

@@ -34,7 +34,7 @@ class Facts:
         self._facts = [fact for fact in self._facts if not isinstance(fact, kind)]
         return taken
 
-    def deployments(self) -> list[Deployment]:
-        """The `deployment` of every fact that has one, by format."""
-        deployments = dict.fromkeys(fact.deployment for fact in self._facts if isinstance(fact, _Deployed))
-        return sorted(deployments, key=lambda deployment: deployment.format)
+    def deployments(self, first: Iterable[type]) -> list[Deployment]:
+        """The `deployment` of every fact that has one, starting with the facts of the `first` types."""
+        ordered = [fact for kind in (*first, object) for fact in self._facts if isinstance(fact, kind)]
+        return list(dict.fromkeys(fact.deployment for fact in ordered if isinstance(fact, _Deployed)))
