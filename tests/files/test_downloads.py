@@ -1,5 +1,6 @@
 import pytest
 
+import analyzer
 from analyzer.files.downloads import Downloads
 from analyzer.files.store import Store, entry_name
 from analyzer.files.tree import WorkTree
@@ -8,6 +9,8 @@ from analyzer.model.diagnostics import InputError
 from analyzer.model.remotes import GitFolder, RemoteChart, is_downloaded
 from analyzer.model.spans import Span
 from tests.support.downloads import store_download
+from tests.support.scans import leaks
+from tests.support.servers import GRANT, module_call
 
 AT = Span("main.tf", 3)
 BASE = GitFolder("https://git.example/team/base.git", "v1", "deploy")
@@ -50,3 +53,20 @@ def test_credentials_are_no_part_of_a_name(url):
     assert str(chart) == "https://h.example/c/app 1.0.0"
     assert entry_name(chart) == entry_name(RemoteChart("https://h.example/c/", "app", "1.0.0"))
     assert "ter2" not in repr(chart)
+
+
+@pytest.mark.parametrize("scan", ["several repositories", "staged"])
+def test_a_downloaded_module_reads_its_own_files_in_every_kind_of_scan(history, tmp_path, scan):
+    shipped = 'flatten([for name in fileset(path.module, "*.json") : jsondecode(file("${path.module}/${name}"))])'
+    files = {"main.tf": GRANT["main.tf"].replace("var.actions", shipped), "actions.json": '["s3:PutObject"]'}
+    store_download(GitFolder("https://git.example/agent.git", "v1"), files)
+    history.commit({"README.md": ""})
+    (history.root / "main.tf").write_text(module_call("git::https://git.example/agent.git?ref=v1"))
+    history.git("add", "-A")
+    history.git("init", "-q", tmp_path / "other")
+
+    result = analyzer.scan(staged=True) if scan == "staged" else analyzer.scan([".", tmp_path / "other"])
+
+    (write,) = (finding for finding in leaks(result) if finding.paths[0].target.name.endswith("orders"))
+    assert (write.span.file, write.paths[0].certain) == ("main.tf" if scan == "staged" else "repo/main.tf", True)
+    assert [deployment.files for deployment in result.coverage.deployments] == [(write.span.file,)]
