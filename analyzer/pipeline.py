@@ -28,6 +28,7 @@ from analyzer.platforms.aws import build as aws
 from analyzer.platforms.azure import build as azure
 from analyzer.platforms.bridges import build as bridges
 from analyzer.platforms.cloud import build as cloud
+from analyzer.platforms.cloud.opaque import declare as opaque_resources
 from analyzer.platforms.docker import build as docker
 from analyzer.platforms.gcp import build as gcp
 from analyzer.platforms.kubernetes import build as cluster
@@ -48,6 +49,7 @@ GROUPINGS = (
 # Facts to nodes and edges.
 PLATFORMS: Sequence[Platform] = (
     docker.build,
+    opaque_resources.declare,
     aws.build,
     gcp.build,
     azure.build,
@@ -109,8 +111,11 @@ def analyse(
     assign.relabel(inventory.graph, labels or {})
     selectors = Selectors(inventory.graph.nodes, diagnostics, request.lenient, repository.partial)
     declared = [(zone, selectors.declared(zone)) for zone in (*repository.settings.zones, *declarations)]
+    assign.complete_zoned(inventory, declared)
     context = Context(inventory, workspace, catalog, declared)
     graph = PASSES.run(context)
+    for node, title in inventory.titles.items():  # by now the name in the files has said what it can of a zone
+        node.names = tuple(dict.fromkeys([title, *node.names]))
 
     _log.info("searching for paths")
     return Analysis(repository, facts.deployments(first=(Project, Cluster)), context, graph, selectors)

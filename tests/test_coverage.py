@@ -17,7 +17,8 @@ def notes(repo, *types):
 
 def test_types_that_are_not_modelled_are_counted_in_one_note(repo):
     assert notes(repo, "acme_queue", "acme_bus", "acme_queue", "google_storage_bucket") == [
-        "2 resource types are not modelled, so no path leads through: `acme_queue` (2), `acme_bus` (1)"
+        "2 resource types are not modelled, so only what the arguments name is followed: "
+        "`acme_queue` (2), `acme_bus` (1)"
     ]
 
 

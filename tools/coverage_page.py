@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ SECTIONS = {
     "Docker": r"docker_\w+",
 }
 # These say how attributes are computed or modules summarised, which gives a type no meaning.
-NOT_READ = re.compile(r"coverage.*|terraform_(aws|gcp|azure|core|modules|plans)|.*_iam_(managed|roles)")
+NOT_READ = re.compile(r"coverage.*|terraform_(aws|gcp|azure|core|modules|opaque|plans)|.*_iam_(managed|roles)")
 # Sections of a table that name arguments, which may be spelt like types.
 ARGUMENTS = ("fields", "paths", "path")
 PAGE = """\
@@ -53,9 +54,30 @@ def table(path: Path) -> dict[str, Any]:
 
 
 def constants(*folders: str) -> set[str]:
-    trees = (ast.parse(path.read_bytes()) for name in folders for path in (ROOT / "analyzer" / name).rglob("*.py"))
-    found = (node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant))
-    return {value for value in found if isinstance(value, str)}
+    """The strings in some code, and those that it joins from a named constant and an ending."""
+    trees = [ast.parse(path.read_bytes()) for name in folders for path in (ROOT / "analyzer" / name).rglob("*.py")]
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    named: defaultdict[str, set[str]] = defaultdict(set)
+    for name, value in (pair for tree in trees for pair in named_constants(tree)):
+        named[name].add(value)
+    found = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    for node in nodes:
+        match node:
+            case ast.JoinedStr([ast.FormattedValue(ast.Name(name)), ast.Constant(str(ending))]):
+                found |= {start + ending for start in named[name]}
+    return found
+
+
+def named_constants(module: ast.Module) -> Iterator[tuple[str, str]]:
+    for statement in module.body:
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.Constant(str(value))):
+                yield name, value
+            case ast.Assign([ast.Tuple(names)], ast.Tuple(values)):
+                pairs = zip(names, values, strict=True)
+                yield from (
+                    (ast.unparse(name), value.value) for name, value in pairs if isinstance(value, ast.Constant)
+                )
 
 
 def cloud_types() -> set[str]:

@@ -12,7 +12,7 @@ from analyzer.model.blockers import Blocker
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts.terraform import Reference
 from analyzer.model.inventory import ConfigValue
-from analyzer.model.nodes import RESERVED, Kind, Node
+from analyzer.model.nodes import RESERVED, UNMODELLED, Kind, Node
 from analyzer.model.posture import PLACEHOLDER, WEAKNESS, Topic, Weakness
 from analyzer.model.spans import Span
 
@@ -21,7 +21,8 @@ _MOST_LISTED = 4
 
 def connect(context: Context) -> None:
     inspections = context.inventory.posture.inspections
-    inspected = {sandbox: list(inspections.get(sandbox, tuple)()) for sandbox in context.sandboxes}
+    read = (sandbox for sandbox in context.sandboxes if UNMODELLED not in sandbox.traits)
+    inspected = {sandbox: list(inspections.get(sandbox, tuple)()) for sandbox in read}
     by_sandbox = _weaknesses(context, inspected)
     for sandbox, weaknesses in by_sandbox.items():
         for topic in Topic:

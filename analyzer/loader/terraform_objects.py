@@ -23,7 +23,7 @@ from analyzer.model.facts.kubernetes import Cluster, Manifests
 from analyzer.model.facts.terraform import Resource
 from analyzer.model.inventory import Inventory
 from analyzer.model.keys import Stable
-from analyzer.model.nodes import Deployment
+from analyzer.model.nodes import Deployment, Kind
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 
@@ -189,6 +189,8 @@ class TerraformObjects:
             resources = [resource for name in node.names for resource in by_place.get((node.span, name), ())]
             addresses = [name for resource in resources for name in resource.names if f"{resource.type}." in name]
             node.names = tuple(dict.fromkeys([*node.names, *addresses]))
+            if addresses and node.kind is Kind.WORKLOAD and "${" in node.name:
+                inventory.titles[node] = addresses[0]
 
     def _resources_by_place(self) -> dict[tuple[Span | None, str], list[Resource]]:
         """The resources by the span and the name of what they make. The instances of a block share the span."""

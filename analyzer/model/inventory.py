@@ -132,6 +132,10 @@ class Inventory(Struct):
     addresses: list[Callable[[Node], list[str]]] = field(default_factory=list)
     pod_views: dict[Node, PodView] = field(default_factory=dict)
     blind_spots: list[BlindSpot] = field(default_factory=list)
+    # What completes a node that matters only if it is declared or recognised to be in a zone.
+    once_zoned: dict[Node, Callable[[], None]] = field(default_factory=dict)
+    # The name to show for a node whose own is partly unknown.
+    titles: dict[Node, str] = field(default_factory=dict)
     # Advice for a sandbox that cannot be told apart from the other workloads of its group.
     inseparable: list[tuple[list[Node], str]] = field(default_factory=list)
 

@@ -136,4 +136,6 @@ HOST_CREDENTIAL = "host-credential"  # a secret of whoever runs the host, which 
 CREDENTIAL_HOLDER = "credential-holder"  # a workload that is handed a secret or runs as an identity with grants
 MANAGER = "manager"  # a sandbox that starts the real ones, which no file shows
 LIKE_A_SANDBOX = "like-a-sandbox"  # recognised as a sandbox, whatever it is declared to be
+UNMODELLED = "unmodelled"  # a module call that was not read, or a resource of a type that is not modelled
+ONLY_IF_DECLARED = "only-if-declared"  # so little is known of it that it is not taken for production
 MAYBE_A_SANDBOX = "maybe-a-sandbox"  # has some sign of a sandbox, but too little

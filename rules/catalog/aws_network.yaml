@@ -37,6 +37,8 @@ placements:
     unplaced: anywhere
     public: subnet
     listens: true
+  # An opaque node, whose fields terraform_opaque.yaml finds.
+  - {type: unread, fields: {subnets: [subnets], groups: [groups]}, public: subnet, no_groups: unknown}
   - {type: aws_network_interface, fields: {subnets: [subnet_id], groups: [security_groups]}}
   - {type: aws_autoscaling_group, fields: {subnets: [vpc_zone_identifier]}}
   - type: aws_eks_node_group

@@ -113,7 +113,10 @@ types:
   microsoft.containerinstance/containergroups:
     role: hosted
     fields: {subnet: [body.properties.subnetIds.id], listens: [body.properties.ipAddress.ports.port], address_type: [body.properties.ipAddress.type]}
-  azurerm_machine_learning_compute_instance: {role: hosted, fields: {subnet: [subnet_resource_id]}}
+  azurerm_machine_learning_compute_instance: &compute {role: hosted, fields: {subnet: [subnet_resource_id]}}
+  azurerm_machine_learning_compute_cluster: *compute
+  # An opaque node, whose fields terraform_opaque.yaml finds.
+  unread: {role: machine, fields: {subnet: [subnet], interface: [interface], group: [group], applications: [applications]}}
   azurerm_linux_function_app: &site
     role: hosted
     outbound_only: true

@@ -141,6 +141,11 @@ resources:
     kind: workload
     noun: notebook
     sandbox: is a Machine Learning compute instance, which runs whatever its users type
+  - type: azurerm_machine_learning_compute_cluster
+    service: Microsoft.MachineLearningServices/workspaces/computes
+    kind: workload
+    noun: compute cluster
+    sandbox: is a Machine Learning compute cluster, which runs the jobs that it is sent
   - {type: azurerm_kubernetes_cluster, service: Microsoft.ContainerService/managedClusters, kind: host, noun: AKS cluster, machine: true, kubelet: true}
   - {type: azurerm_kubernetes_cluster_node_pool, service: Microsoft.ContainerService/managedClusters/agentPools, kind: host, noun: node pool, machine: true, tags: [node_labels]}
 

@@ -4,7 +4,8 @@
 composed:
   [aws_iam_user, aws_iam_group, aws_iam_role_policy, aws_iam_user_policy, aws_iam_group_policy,
    aws_iam_role_policy_attachment, aws_iam_user_policy_attachment, aws_iam_group_policy_attachment,
-   aws_iam_role_policy_attachments_exclusive, aws_iam_user_policy_attachments_exclusive, aws_iam_group_policy_attachments_exclusive]
+   aws_iam_role_policy_attachments_exclusive, aws_iam_user_policy_attachments_exclusive, aws_iam_group_policy_attachments_exclusive,
+   aws_lb_listener, aws_alb_listener, aws_lb_listener_rule, aws_alb_listener_rule, aws_lb_target_group_attachment, aws_alb_target_group_attachment]
 
 # Patterns of those whose reader says for itself what it does not understand.
 reported_elsewhere: [kubernetes_*]

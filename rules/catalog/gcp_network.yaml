@@ -81,6 +81,8 @@ types:
     takes: [machine]
     fields: {interface: [network_interface], tags: [tags], region: [zone, region], machine: [source_instance_template]}
   google_compute_instance_from_template: *machine
+  # An opaque node, whose fields terraform_opaque.yaml finds.
+  unread: {role: machine, fields: {subnet: [subnet], network: [network], tags: [tags], accounts: [accounts]}}
   google_compute_instance_template: *machine
   google_compute_region_instance_template: *machine
   google_workbench_instance:

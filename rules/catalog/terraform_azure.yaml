@@ -49,6 +49,7 @@ resources:
   - {type: azurerm_linux_web_app, <<: *named, computed: {<<: *common, id: "{group}/providers/Microsoft.Web/sites/{name}"}}
   - {type: azurerm_windows_web_app, <<: *named, computed: {<<: *common, id: "{group}/providers/Microsoft.Web/sites/{name}"}}
   - {type: azurerm_machine_learning_compute_instance, <<: *named, computed: {<<: *common, id: "{machine_learning_workspace_id}/computes/{name}"}}
+  - {type: azurerm_machine_learning_compute_cluster, <<: *named, computed: {<<: *common, id: "{machine_learning_workspace_id}/computes/{name}"}}
   - type: azurerm_kubernetes_cluster
     name: name
     unique: [system_principal_id, oidc_issuer_url, kubelet_object_id, kubelet_client_id]

@@ -212,7 +212,14 @@ def _own_modules(calls: list[CallInstance]) -> list[Module]:
 def _missing_modules(calls: list[CallInstance]) -> Iterator[ModuleCall]:
     for call in calls:
         if not call.module:
-            yield ModuleCall(call.address, call.source, call.arguments.all(), call.arguments.span)
+            yield ModuleCall(
+                address=call.address,
+                source=call.source,
+                arguments=call.arguments.all(),
+                span=call.arguments.span,
+                other_address=call.other_address,
+                assumption=call.assumption,
+            )
 
 
 def _files_of(evaluation: Evaluation, modules: list[Module]) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from analyzer.link.zones.detect_sandboxes import Recognised, is_suggestive, reco
 from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level, suggest
 from analyzer.model.edges import Mechanism
 from analyzer.model.graph import GraphBuilder
+from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import (
     CREDENTIAL_HOLDER,
     DATA_STORE,
@@ -20,8 +21,10 @@ from analyzer.model.nodes import (
     LIKE_A_SANDBOX,
     MANAGER,
     MAYBE_A_SANDBOX,
+    ONLY_IF_DECLARED,
     RESERVED,
     SYNTHETIC,
+    UNMODELLED,
     Basis,
     Deployment,
     Kind,
@@ -60,6 +63,14 @@ def relabel(graph: GraphBuilder, labels: Mapping[str, str | None]) -> None:
             node.labels = others | ({LABEL: label} if (label := labels[node.id]) else {})
 
 
+def complete_zoned(inventory: Inventory, declared: Iterable[tuple[Declaration, list[Node]]]) -> None:
+    """Completes the nodes that wait for a zone, if they are declared, labelled or described as workloads."""
+    zoned = {node for _, nodes in declared for node in nodes} | {workload.node for workload in inventory.workloads}
+    for node, complete in inventory.once_zoned.items():
+        if node in zoned or LABEL in node.labels:
+            complete()
+
+
 def _apply_labels(graph: GraphBuilder, diagnostics: Diagnostics) -> None:
     for node in graph.nodes:
         if (label := node.labels.get(LABEL)) is None:
@@ -83,6 +94,8 @@ def _apply_declarations(declared: Iterable[tuple[Declaration, list[Node]]], reco
         for node in nodes:
             if not spares_sandboxes or not (node.zone is Zone.SANDBOX if node.zoning else node in recognised):
                 node.zoning = Zoning(declaration.zone, Basis.DECLARED, why)
+            if declaration.zone is Zone.SANDBOX and UNMODELLED in node.traits:
+                node.kind = Kind.WORKLOAD  # its owner says that it runs code
 
 
 def _strength(declaration: Declaration) -> tuple[bool, bool, bool]:
@@ -134,7 +147,8 @@ def find_production(context: Context) -> None:
             shared[node.deployment] |= _markers(node, environments)
     owned = _owned(context.graph)
     for node in context.graph.nodes:
-        if node.zoning is None and node.traits.isdisjoint({SYNTHETIC, RESERVED}) and node.kind is not Kind.EXTERNAL:
+        is_zoneless = node.kind is Kind.EXTERNAL or not node.traits.isdisjoint({SYNTHETIC, RESERVED, ONLY_IF_DECLARED})
+        if node.zoning is None and not is_zoneless:
             markers = _markers(node, environments) - shared[node.deployment]
             node.zoning = _zoning(node, markers, node in owned, environments)
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
 from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level, UsageError, suggest
-from analyzer.model.nodes import RESERVED, SYNTHETIC, Kind, Node, Zone
+from analyzer.model.nodes import RESERVED, SYNTHETIC, UNMODELLED, Kind, Node, Zone
 from analyzer.model.options import Declaration
 
 _RESERVED = ("internet", "metadata", "host", "admin")
@@ -28,6 +29,16 @@ def matches(selector: str, name: str) -> bool:
     return name[position:].endswith(last)
 
 
+def _gives_way(node: Node, selector: str) -> bool:
+    """Whether a node is selected only if no other is: it is opaque, and the selector does not spell out its type."""
+    return UNMODELLED in node.traits and _block_type(selector) != _block_type(node.name)
+
+
+def _block_type(address: str) -> str:
+    """All of a Terraform address but the name and key of its block."""
+    return re.sub(r"\[[^]]*]", "", address).rpartition(".")[0]
+
+
 class Names:
     """The nodes by each of their names."""
 
@@ -42,6 +53,7 @@ class Names:
     def select(self, selector: str, prefer_workloads: bool = False, for_zone: bool = False) -> list[Node]:
         """The nodes that a selector names. With `prefer_workloads`, only the workloads among them, if there are any."""
         selected = [node for node in self._named(selector) if self._can_select(node, selector, for_zone)]
+        selected = [node for node in selected if not _gives_way(node, selector)] or selected
         workloads = [node for node in selected if node.kind is Kind.WORKLOAD]
         return workloads if prefer_workloads and workloads else selected
 

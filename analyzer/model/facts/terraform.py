@@ -116,6 +116,8 @@ class ModuleCall(Struct, frozen=True):
     source: str
     arguments: Mapping
     span: Span
+    other_address: str = ""
+    assumption: Assumption | None = None
 
 
 class Root(Struct, frozen=True, eq=False, dict=True):

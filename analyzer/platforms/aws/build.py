@@ -31,7 +31,8 @@ from analyzer.platforms.aws.network.build import Networks
 from analyzer.platforms.aws.network.table import NetworkTable
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import stores
-from analyzer.platforms.cloud.build import uses_provider
+from analyzer.platforms.cloud.build import opaque_index, uses_provider
+from analyzer.platforms.cloud.opaque.index import OpaqueIndex
 
 
 class Aws(Struct, frozen=True):
@@ -43,15 +44,18 @@ class Aws(Struct, frozen=True):
 
 
 def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
-    roots = facts.of(Root)
-    if uses_provider(roots, "aws", "awscc"):
-        built = _build(roots, inventory, catalog, diagnostics)
+    roots, opaque = facts.of(Root), opaque_index(facts)
+    if uses_provider(roots, "aws", "awscc") or opaque.sites("aws"):
+        built = _build(roots, opaque, inventory, catalog, diagnostics)
         facts.add([built, built.resource_index])
 
 
-def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Aws:
+def _build(
+    roots: Sequence[Root], opaque: OpaqueIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
+) -> Aws:
     graph = inventory.graph
     resource_index = ResourceIndex(roots, catalog, graph)
+    resource_index.admit(opaque, "aws")
     workloads.describe(resource_index, inventory, catalog, diagnostics)
     stores.connect(resource_index, graph)
     storage.connect(resource_index, graph, catalog)

@@ -19,9 +19,10 @@ from analyzer.platforms.azure.iam import build as iam
 from analyzer.platforms.azure.network import AzureNetworkTable, VirtualNetworks
 from analyzer.platforms.azure.resource_index import ResourceIndex
 from analyzer.platforms.cloud import public_access, workload_config
-from analyzer.platforms.cloud.build import uses_provider
+from analyzer.platforms.cloud.build import opaque_index, uses_provider
 from analyzer.platforms.cloud.network.blockers import Tags, between
 from analyzer.platforms.cloud.network.vpc import Networks
+from analyzer.platforms.cloud.opaque.index import OpaqueIndex
 from analyzer.platforms.cloud.roles.access import Iam
 
 
@@ -34,14 +35,17 @@ class Azure(Struct, frozen=True):
 
 
 def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
-    roots = facts.of(Root)
-    if uses_provider(roots, "azurerm", "azuread", "azapi"):
-        azure = _build(roots, inventory, catalog, diagnostics)
+    roots, opaque = facts.of(Root), opaque_index(facts)
+    if uses_provider(roots, "azurerm", "azuread", "azapi") or opaque.sites("azure"):
+        azure = _build(roots, opaque, inventory, catalog, diagnostics)
         facts.add([azure, azure.resource_index])
 
 
-def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Azure:
+def _build(
+    roots: Sequence[Root], opaque: OpaqueIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
+) -> Azure:
     resource_index = ResourceIndex(roots, catalog, inventory.graph)
+    resource_index.admit(opaque, "azure")
     workload_config.connect(resource_index, inventory, catalog, diagnostics)
     for asset in resource_index.all:
         if asset.type.machine:

@@ -47,7 +47,9 @@ class Routes:
         self._hostnames = hostnames
         self._graph = graph
         self._table = pods.built.objects.catalog.read(JoinsTable)
-        self._assets = {asset.node: (cloud, asset) for cloud in clouds for asset in cloud.assets.all}
+        self._assets = {
+            asset.node: (cloud, asset) for cloud in clouds for asset in (*cloud.assets.all, *cloud.assets.guests)
+        }
         self._routes: dict[NodeGroup, dict[_Blocks, list[_Route]]] = {}
         self._within: dict[NodeGroup, list[Edge]] = {}
         self._edge_sets: dict[Hashable, list[tuple[int, EdgeSet]]] = {}

@@ -17,6 +17,7 @@ from analyzer.model.tree import Mapping, Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import arguments
 from analyzer.platforms.cloud.lookup import Lookup, Match, cloud_names
+from analyzer.platforms.cloud.opaque.index import OpaqueIndex
 from analyzer.platforms.cloud.types import ResourceSections, ResourceType
 
 ZONE_LABEL = "sandpath-zone"
@@ -49,7 +50,10 @@ class Asset(Struct, frozen=True, eq=False):
 
 
 class Assets:
-    """Every asset of one cloud. Making it adds their nodes to the graph."""
+    """Every asset of one cloud. Making it adds their nodes to the graph.
+
+    Opaque nodes are not among `all`. Those that name a network are `guests`, which only the networks know of.
+    """
 
     def __init__(self, roots: Sequence[Root], table: ResourceSections, graph: GraphBuilder) -> None:
         self.roots = roots
@@ -57,6 +61,8 @@ class Assets:
         self.lookup = Lookup(roots, table.full_name)
         self.types = {row.name: row for row in reversed(table.resources)}
         self.all: list[Asset] = []
+        self.opaque = OpaqueIndex()
+        self.guests: list[Asset] = []
         self._by_resource: defaultdict[Resource, list[Asset]] = defaultdict(list)
         self._by_type: defaultdict[str, list[Asset]] = defaultdict(list)
         self._naming: dict[tuple[str, tuple[str, ...], str], dict[Resource, list[Match]]] = {}
@@ -64,6 +70,15 @@ class Assets:
             for resource in root.resources:
                 if not resource.is_data and resource.type in self.types:
                     self._add(root, resource, graph)
+
+    def admit(self, opaque: OpaqueIndex, cloud: str) -> None:
+        """Takes note of the opaque nodes. One that is in a network of this cloud may listen on any port."""
+        self.opaque = opaque
+        roots, nothing = {root.deployment: root for root in self.roots}, SymbolicString()
+        for thing, site in opaque.sites(cloud):
+            kind = ResourceType(name=site.type, service="", kind=Kind.WORKLOAD, noun=thing.node.noun, machine=True)
+            root = roots[thing.root.deployment]
+            self.guests.append(Asset(thing.node, site, root, kind, full_name=nothing, account=nothing))
 
     def of(self, resource: Resource) -> list[Asset]:
         """One asset for most resources, one for each container of some, and none for those that are no node."""

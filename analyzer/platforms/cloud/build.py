@@ -11,6 +11,8 @@ from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.platforms.cloud import copies, coverage, posture, supply, tenants
 from analyzer.platforms.cloud.assets import Assets
+from analyzer.platforms.cloud.opaque.connect import connect as connect_opaque
+from analyzer.platforms.cloud.opaque.index import OpaqueIndex
 
 
 def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
@@ -20,7 +22,12 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
         copies.connect(assets, inventory.graph, catalog)
         tenants.describe(assets, inventory, catalog)
         posture.describe(assets, inventory, catalog)
+    connect_opaque(opaque_index(facts), inventory, catalog)
     coverage.note_unmodelled(facts.of(Root), catalog, diagnostics)
+
+
+def opaque_index(facts: Facts) -> OpaqueIndex:
+    return next(iter(facts.of(OpaqueIndex)), OpaqueIndex())
 
 
 def uses_provider(roots: Sequence[Root], *providers: str) -> bool:

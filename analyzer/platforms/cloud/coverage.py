@@ -38,6 +38,12 @@ def note_unmodelled(roots: Sequence[Root], catalog: Catalog, diagnostics: Diagno
         diagnostics.note(Code.UNSUPPORTED, _message(counts), subject=(len(counts), *counts.most_common(_NAMED)))
 
 
+def unmodelled(root: Root, catalog: Catalog) -> list[Resource]:
+    managed = [(resource, _type(resource)) for resource in root.resources if not resource.is_data]
+    types = {kind for kind in {kind for _, kind in managed} if _is_unmodelled(kind, catalog)}
+    return [resource for resource, kind in managed if kind in types]
+
+
 def _is_unmodelled(kind: str, catalog: Catalog) -> bool:
     if kind in catalog.read(CoverageTypesTable).understood:
         return False
@@ -49,7 +55,7 @@ def _message(counts: Counter[str]) -> str:
     named = ", ".join(f"`{kind}` ({count})" for kind, count in counts.most_common(_NAMED))
     more = f" and {len(counts) - _NAMED} more" if len(counts) > _NAMED else ""
     subject = "1 resource type is" if len(counts) == 1 else f"{len(counts)} resource types are"
-    return f"{subject} not modelled, so no path leads through: {named}{more}"
+    return f"{subject} not modelled, so only what the arguments name is followed: {named}{more}"
 
 
 def _type(resource: Resource) -> str:

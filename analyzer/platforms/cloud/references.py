@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterable, Iterator
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.tree import Mapping, Scalar, Tree
+from analyzer.model.values import SymbolicString
 
 
-def behind(root: Root, trees: Iterable[Tree | None], through: Collection[str]) -> list[Resource]:
+def behind(root: Root, trees: Iterable[Tree | SymbolicString | None], through: Collection[str]) -> list[Resource]:
     """What these values refer to, and in turn what those of the types `through` refer to."""
     found: dict[Resource, None] = {}
     pending = list(trees)

@@ -15,9 +15,10 @@ from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
 from analyzer.platforms.cloud import workload_config
-from analyzer.platforms.cloud.build import uses_provider
+from analyzer.platforms.cloud.build import opaque_index, uses_provider
 from analyzer.platforms.cloud.network.blockers import Tags, between
 from analyzer.platforms.cloud.network.vpc import Networks
+from analyzer.platforms.cloud.opaque.index import OpaqueIndex
 from analyzer.platforms.gcp import logs, objects
 from analyzer.platforms.gcp.iam import build as iam
 from analyzer.platforms.gcp.iam.build import GoogleIam
@@ -35,14 +36,17 @@ class Gcp(Struct, frozen=True):
 
 
 def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
-    roots = facts.of(Root)
-    if uses_provider(roots, "google"):
-        gcp = _build(roots, inventory, catalog, diagnostics)
+    roots, opaque = facts.of(Root), opaque_index(facts)
+    if uses_provider(roots, "google") or opaque.sites("gcp"):
+        gcp = _build(roots, opaque, inventory, catalog, diagnostics)
         facts.add([gcp, gcp.resource_index])
 
 
-def _build(roots: Sequence[Root], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> Gcp:
+def _build(
+    roots: Sequence[Root], opaque: OpaqueIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
+) -> Gcp:
     resource_index = ResourceIndex(roots, catalog, inventory.graph)
+    resource_index.admit(opaque, "gcp")
     workload_config.connect(resource_index, inventory, catalog, diagnostics)
     # Serverless compute has it too, but there it only hands out the service's own account: that is worth a finding
     # where the account is the project's default one, which its owner can change.

@@ -88,7 +88,7 @@ class Vpcs(NetworkFabric):
             Symbol(f"{asset.root.scope}:number", "number"), "-compute@developer.gserviceaccount.com"
         )
         accounts = (Mark(ACCOUNT, tf.text(use.identity) or default, bool(use.assumption)) for use in self._uses[asset])
-        return (*firewall.marks(fields, "tags", TAG), *accounts)
+        return (*firewall.marks(fields, "tags", TAG), *accounts, *firewall.marks(fields, "accounts", ACCOUNT))
 
     def _sites(self, fields: Fields, marks: tuple[Mark, ...]) -> Iterator[tuple[NetworkSite, Assumption | None]]:
         """A subnet decides the network, which in a shared VPC is another project's."""

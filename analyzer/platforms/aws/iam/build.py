@@ -21,7 +21,7 @@ from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.aws import tasks
-from analyzer.platforms.aws.iam import access_keys, identities, inputs, organizations, policies, public
+from analyzer.platforms.aws.iam import access_keys, identities, inputs, opaque_grants, organizations, policies, public
 from analyzer.platforms.aws.iam.arns import Arns
 from analyzer.platforms.aws.iam.blockers import Refusals
 from analyzer.platforms.aws.iam.configurations import Configurations
@@ -204,6 +204,7 @@ class Iam:
         to_admin = [edge for edge in rewriting if edge.target is caller.account.admin]
         yield from rewriting
         yield from self._data.edges(caller)
+        yield from opaque_grants.edges(caller, self.directory, self.evaluator)
         yield from self._identities.assumed(caller)
         # Whatever else it could do in the account, the admin can too.
         if any(not edge.assumes for edge in to_admin):

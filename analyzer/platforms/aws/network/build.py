@@ -45,7 +45,7 @@ class Networks:
         self.resource_index = resource_index
         self.table = table
         self.graph = graph
-        self._assets = {asset.node: asset for asset in resource_index.all}
+        self._assets = {asset.node: asset for asset in (*resource_index.all, *resource_index.guests)}
         self._views: dict[frozenset[Deployment], _NetworkView] = {}
 
         def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
@@ -141,6 +141,11 @@ class _NetworkView:
         for asset in resource_index.all:
             if asset.root in present:
                 self.add(asset.node, self._positions(asset), self._listens(asset))
+        for guest in resource_index.guests:
+            if guest.root in present:
+                unread = guest.resource.assumption
+                positions = self.places.positions(guest.root, guest.resource)
+                self.add(guest.node, [replace(position, assumption=unread) for position in positions], OPEN)
         for root, endpoint in parts.resources("aws_vpc_endpoint"):
             self._add_endpoint(root, endpoint)
 

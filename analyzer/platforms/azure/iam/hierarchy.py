@@ -34,7 +34,7 @@ class Hierarchy:
         ]
         # Outer ones first, so that an id which spells out a group or a resource finds it in its place.
         for scope, resource in sorted(declared, key=lambda pair: (pair[0].kind != GROUP, pair[0].kind.count("/"))):
-            if scope.kind in directory.rows or scope.nodes:
+            if scope.kind != UNKNOWN and (scope.kind in directory.rows or scope.nodes):
                 scope.put_in(self._outer(scope.root, resource, scope.kind))
         self._place_subscriptions()
 
@@ -75,6 +75,8 @@ class Hierarchy:
         known = directory.resource_index.types.get(resource.type)
         kind = self._table.kinds.get(resource.type) or (known.service if known else resource.type).lower()
         scope = directory.declare(root, resource, kind, attribute(resource, "name"), None)
+        if kind not in directory.rows and (opaque := directory.resource_index.opaque.at(root, resource.address)):
+            scope.kind, scope.nodes = UNKNOWN, [opaque.node]
         own_ids = known.ids if known else ()
         for name in ("id", *own_ids, *directory.row(scope).ids):
             self._ids.add(scope, SymbolicString.of(attribute(resource, name), "/"))

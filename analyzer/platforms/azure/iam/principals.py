@@ -62,8 +62,17 @@ class Principals:
         if not found and id.is_one_symbol:
             # However the output of a workload is taken apart, its only principal is its own identity.
             found = [(self._system[compute], None) for compute in root.referenced(id) if compute in self._system]
-        if found or root.referenced(id):
-            return found
+        maker = self._directory.resource_index.opaque.behind(root, id) if id.is_one_symbol else None
+        if maker and all(identity.name == id for identity, _ in found):
+            return [
+                (self._directory.stranger(root, id, _MANAGED, maker.resource.span), None),
+                *self._maybe_unplaced(root, id),
+            ]
+        return found or self._maybe_unplaced(root, id)
+
+    def _maybe_unplaced(self, root: Root, id: SymbolicString) -> Candidates:
+        if root.referenced(id):
+            return []
         return [
             (identity, assume(f"the grant's principal is {identity.node}"))
             for identity in self._unplaced

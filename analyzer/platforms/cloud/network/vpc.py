@@ -220,7 +220,8 @@ class Networks:
         self.table = table
         self._fabric = fabric
         self.graph = graph
-        self.placed = {asset.node: asset for asset in assets.all if asset.resource.type in table.types}
+        members = (*assets.all, *assets.guests)
+        self.placed = {asset.node: asset for asset in members if asset.resource.type in table.types}
         self._views: dict[frozenset[Deployment], tuple[NetworkFabric, Reachability[NetworkSite]]] = {}
         graph.attach(self.edges)
 
