@@ -184,7 +184,7 @@ class _Holdings:
 
     @cached_property
     def _by_name(self) -> defaultdict[tuple[Kind, str], list[Node]]:
-        named = defaultdict(list)
+        named: defaultdict[tuple[Kind, str], list[Node]] = defaultdict(list)
         for node in self._nodes:
             if node.kind in (Kind.IDENTITY, Kind.SECRET):
                 for name in node.names:
