@@ -17,7 +17,7 @@ through:
 identity_keys: '(^|[._])(role|instance_?profile|service_?account|sa_email|identit(y|ies))'
 secret_keys: 'secret|password|credential|token|connection_?string|parameter|valuefrom'
 # Such an argument is a script that a machine runs.
-script_keys: 'user_?data|custom_?data|script|cloud[-_]?init'
+script_keys: 'user_?data|custom_?data|(startup|boot)[-_]?script|cloud[-_]?init'
 # Such an argument names others who may use it, or only describes it.
 foreign_keys: '(^|[._])(polic(y|ies)|trust(ed)?|principals?|allowed|ingress|egress|admins?|members?|depends)($|[._])|(^|[._])(tags|labels)\.'
 

@@ -213,6 +213,17 @@ def test_on_google_cloud_a_module_has_its_account_and_its_network(paths):
     }
 
 
+@pytest.mark.parametrize(("folder", "is_reached"), [("jobs", True), ("shop", False)])
+def test_the_unknown_network_of_a_module_is_not_that_of_another_root(repo, folder, is_reached):
+    source = "acme/thing/google"
+    jobs = module("a") + module(
+        "jobs", 'labels = { sandpath-zone = "sandbox" }', "network = module.a.id", source=source
+    )
+    redis = module("b") + module("redis", "network = module.b.id", source=source)
+    repo({"jobs/main.tf": jobs, f"{folder}/redis.tf": redis})
+    assert any(path.target.name == "module.redis" for path in analyzer.reach().paths) is is_reached
+
+
 def test_on_azure_a_module_has_its_own_identity_and_its_subnet(paths):
     grant = ('role_definition_name = "Storage Blob Data Reader"', "principal_id = module.jobs.principal_id")
     subnet = "subnet_id = azurerm_subnet.a.id"

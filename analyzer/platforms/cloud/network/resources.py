@@ -181,7 +181,8 @@ class NetworkResources:
             return [(only, None)]
         if len(matches) > 1 and (meant := _singled_out(matches, given.root.referenced(text, *types), spelt)):
             return [(meant, None)]
-        return [(Part.of(match.root, match.resource), match.assumption) for match in matches] or [(Part(spelt), None)]
+        declared = [(Part.of(match.root, match.resource), match.assumption) for match in matches]
+        return declared or [(Part(spelt, root=given.root), None)]
 
     def children(self, part: Part, role: str) -> list[Fields]:
         """A part's blocks of this name, and the resources of this role whose `owner` it is or may be."""

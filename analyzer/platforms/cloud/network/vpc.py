@@ -11,10 +11,10 @@ from analyzer.model.edges import Access, Edge
 from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Root
 from analyzer.model.graph import GraphBuilder
-from analyzer.model.nodes import SYNTHETIC, Deployment, Node
+from analyzer.model.nodes import SYNTHETIC, UNMODELLED, Deployment, Node
 from analyzer.model.ports import ALL_PORTS, Ports
 from analyzer.model.spans import Span
-from analyzer.model.structs import ComparedInPart
+from analyzer.model.structs import ComparedInPart, replace
 from analyzer.model.values import SymbolicString, Tristate
 from analyzer.platforms.cloud import stores
 from analyzer.platforms.cloud.assets import Asset, Assets
@@ -37,6 +37,7 @@ class NetworkSite(ComparedInPart, frozen=True):
     internet whatever its network's rules, and `public` that it has an address there. `guards` are filters of its own.
     A `managed` service is behind a link to the network, and `clients` limits whom it serves. A service with a front
     of its own lets anyone in by `exposed` (a store) or `website`, and those whose `circle` is `open_to` by `front`.
+    An opaque node is `confined_to` its root: if its network is unknown, it is not taken for one of another root.
     """
 
     span: Span
@@ -54,6 +55,7 @@ class NetworkSite(ComparedInPart, frozen=True):
     front: Flow = CLOSED
     website: Flow = CLOSED
     exposed: Flow = CLOSED
+    confined_to: Root | None = None
 
     def _compared(self) -> Hashable:
         return (
@@ -71,7 +73,16 @@ class NetworkSite(ComparedInPart, frozen=True):
             self.front,
             self.website,
             self.exposed,
+            self.confined_to,
         )
+
+    def may_meet(self, other: NetworkSite) -> bool:
+        """Whether both are in networks, and the other's may be connected to this one's."""
+        if not self.network or not other.network:
+            return False
+        if not other.confined_to or other.network.resource or other.network.id.literal or self.network == other.network:
+            return True
+        return any(part and part.root is other.confined_to for part in (self.network, self.subnet))
 
     def marked(self, *marks: Mark) -> End:
         return self.end._replace(marks=(*self.end.marks, *marks))
@@ -125,7 +136,7 @@ class NetworkFabric(ABC):
         return Label(place.network.name, summary, f"is in {summary}")
 
     def between(self, source: NetworkSite, target: NetworkSite) -> Flow:
-        flow = self.private(source, target) if source.network and target.network else CLOSED
+        flow = self.private(source, target) if source.may_meet(target) else CLOSED
         if source.circle and target.open_to:
             flow |= Flow.when(source.circle.equals(target.open_to), "the two are deployed together") & target.front
         return flow | (self.egress(source).anywhere & target.website) if target.website else flow
@@ -267,8 +278,11 @@ class Networks:
             view = Reachability[NetworkSite](fabric, self.graph)
             for member in self.placed.values():
                 if member.root.deployment not in alternatives:
+                    confined_to = member.root if UNMODELLED in member.node.traits else None
                     for site, listens, assumption in fabric.positions_of(member):
-                        view.add(site, Member(member.node, site.span, listens, assumption))
+                        view.add(
+                            replace(site, confined_to=confined_to), Member(member.node, site.span, listens, assumption)
+                        )
             self._views[alternatives] = fabric, view
         return self._views[alternatives]
 
