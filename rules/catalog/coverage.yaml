@@ -1,11 +1,12 @@
 # What a scan does not count among the resource types that it met and does not model, beyond those in coverage_types.yaml.
 
-# Understood, under names that the code puts together from pieces.
+# Understood, under names that the code puts together from pieces, or by the argument that refers to them.
 composed:
   [aws_iam_user, aws_iam_group, aws_iam_role_policy, aws_iam_user_policy, aws_iam_group_policy,
    aws_iam_role_policy_attachment, aws_iam_user_policy_attachment, aws_iam_group_policy_attachment,
    aws_iam_role_policy_attachments_exclusive, aws_iam_user_policy_attachments_exclusive, aws_iam_group_policy_attachments_exclusive,
-   aws_lb_listener, aws_alb_listener, aws_lb_listener_rule, aws_alb_listener_rule, aws_lb_target_group_attachment, aws_alb_target_group_attachment]
+   aws_lb_listener, aws_alb_listener, aws_lb_listener_rule, aws_alb_listener_rule, aws_lb_target_group_attachment, aws_alb_target_group_attachment,
+   aws_internet_gateway, aws_egress_only_internet_gateway]
 
 # Patterns of those whose reader says for itself what it does not understand.
 reported_elsewhere: [kubernetes_*]

@@ -96,6 +96,7 @@ understood:
   - aws_efs_file_system_policy
   - aws_efs_mount_target
   - aws_efs_replication_configuration
+  - aws_egress_only_internet_gateway
   - aws_eip
   - aws_eip_association
   - aws_eks_access_entry
@@ -141,6 +142,7 @@ understood:
   - aws_iam_user_policy_attachment
   - aws_iam_user_policy_attachments_exclusive
   - aws_instance
+  - aws_internet_gateway
   - aws_kendra_data_source
   - aws_kendra_index
   - aws_key_pair

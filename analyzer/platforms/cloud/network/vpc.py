@@ -37,7 +37,7 @@ class NetworkSite(ComparedInPart, frozen=True):
     internet whatever its network's rules, and `public` that it has an address there. `guards` are filters of its own.
     A `managed` service is behind a link to the network, and `clients` limits whom it serves. A service with a front
     of its own lets anyone in by `exposed` (a store) or `website`, and those whose `circle` is `open_to` by `front`.
-    An opaque node is `confined_to` its root: if its network is unknown, it is not taken for one of another root.
+    An opaque node is `confined_to` its root: it is reached from another only if the networks are known to meet.
     """
 
     span: Span
@@ -80,7 +80,8 @@ class NetworkSite(ComparedInPart, frozen=True):
         """Whether both are in networks, and the other's may be connected to this one's."""
         if not self.network or not other.network:
             return False
-        if not other.confined_to or other.network.resource or other.network.id.literal or self.network == other.network:
+        are_known = all(network.resource or network.id.literal for network in (self.network, other.network))
+        if not other.confined_to or are_known or self.network == other.network:
             return True
         return any(part and part.root is other.confined_to for part in (self.network, self.subnet))
 
