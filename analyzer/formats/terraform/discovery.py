@@ -162,6 +162,7 @@ class VariableFiles:
         if given := self._given_to(root):
             return [RootEnvironment("", automatic + given)]
         files = [path for path in self._loose if path not in automatic and self._is_for(path, root)]
+        files += self._layers_under(files, root)
         environments = [
             RootEnvironment(posixpath.relpath(f"/{path}", f"/{root.folder}"), (*automatic, *layers, path))
             for path, layers in self._layered(files)
@@ -169,6 +170,12 @@ class VariableFiles:
         if not environments or self._stands_alone(root, automatic):
             environments.insert(0, RootEnvironment("", automatic))
         return environments
+
+    def _layers_under(self, files: list[str], root: ModuleSource) -> list[str]:
+        """The further layers around a root's files. Several roots share them, so it need not declare all they set."""
+        central = (path for path in self._loose if path not in files and self._module_around(path) is None)
+        around = (path for path in central if any(within(own, folder_of(path)) for own in files))
+        return [path for path in around if self._is_layer(path) and self._sets(path, root)]
 
     def _layered(self, files: list[str]) -> Iterator[tuple[str, list[str]]]:
         """Each file that makes an environment, with the shared layers that lie under it."""
@@ -207,12 +214,16 @@ class VariableFiles:
         return self._module_around(path) in (None, root.folder) and self._belongs(path, self._read(path), root)
 
     def _belongs(self, path: str, names: Collection[str], root: ModuleSource) -> bool:
-        """A file belongs to the module that it lies in; failing that, to a root that declares all the names it sets."""
+        """A file belongs to the module that it lies in.
+
+        Failing that, it belongs to a root that it is named for, or that declares all the names it sets.
+        """
         declared = root.configuration.blocks["variable"].keys()
         if declared.isdisjoint(names):
             return False
-        module = self._module_around(path)
-        return module == root.folder if module else declared >= set(names)
+        if module := self._module_around(path):
+            return module == root.folder
+        return _stem(path) == posixpath.basename(root.folder) or declared >= set(names)
 
     def _module_around(self, path: str) -> str | None:
         folder = folder_of(path)

@@ -32,6 +32,13 @@ def test_a_folder_of_variable_files_is_no_root(read, shown, shared):
     assert outputs(found, shown) == {"app with ../vars/prod/app.tfvars": "prod"}
 
 
+def test_central_files_may_set_more_than_a_root_declares(read, shown):
+    root = 'variable "x" {}\nvariable "y" {}\noutput "v" { value = [var.x, var.y] }'
+    values = {"vars/prod/app.tfvars": 'x = "own"\nold = 1', "vars/prod/common.tfvars": 'y = "shared"\nother = 1'}
+    found = read({"app/main.tf": root, "other/main.tf": MODULE, **values})
+    assert outputs(found, shown) == {"app with ../vars/prod/app.tfvars": ["own", "shared"], "other": "default"}
+
+
 def test_a_root_keeps_its_own_variable_files(read, shown):
     found = read({"app/main.tf": MODULE, "other/main.tf": MODULE, "other/prod.tfvars": 'x = "prod"'})
     assert outputs(found, shown) == {"app": "default", "other with prod.tfvars": "prod"}
