@@ -17,6 +17,7 @@ from analyzer.catalog.secrets import MASK, SecretFinder, is_reference
 from analyzer.files.workspace import Workspace
 from analyzer.link.secrets.occurrences import Occurrence
 from analyzer.model.nodes import Node
+from analyzer.model.remotes import is_downloaded
 from analyzer.model.spans import Span
 
 _WIDTH = 160
@@ -89,7 +90,14 @@ class Excerpts:
             span = occurrence.setting.span
             for line in range(span.line, max(span.line, span.end_line) + 1):
                 by_line.setdefault((span.file, line), []).append(occurrence)
+            # A report shows a place in a download at the user's own line, which may be the one that sets the secret.
+            for link in span.chain[:1] if is_downloaded(span) else ():
+                if occurrence.literal and occurrence.literal in self._line_at(link.span):
+                    by_line.setdefault((link.span.file, link.span.line), []).append(occurrence)
         return by_line
+
+    def _line_at(self, span: Span) -> str:
+        return "".join(self._workspace.peek(span.file).split("\n")[span.line - 1 : span.line])
 
     @cached_property
     def _values(self) -> set[str]:

@@ -7,6 +7,7 @@ import pytest
 import analyzer
 from analyzer.formats.kubernetes.helm import attempts
 from analyzer.model.remotes import RemoteChart
+from analyzer.model.spans import Span
 from tests.support.downloads import store_download
 from tests.support.kubernetes_samples import POD_TEMPLATE, chart, config_map, pod
 
@@ -192,3 +193,13 @@ def test_a_scalar_leads_to_the_value_that_won_and_a_literal_to_none(scan):
         ["app/values.yaml:2"],
         ["app/values-prod.yaml:2"],
     ]
+
+
+def test_the_users_line_that_sets_a_secret_in_a_download_is_masked(repo):
+    template = RUNNER.replace("securityContext", "env")
+    published = chart("runner", {"pod.yaml": template}, "image: python")
+    remote = RemoteChart("https://charts.example", "runner", "1.10.0")
+    store_download(remote, {path.removeprefix("runner/"): text for path, text in published.items()})
+    values = "runner:\n  context:\n    - name: DB_PASSWORD\n      value: x7kq2\n"
+    repo(chart("stack", {}, values, depending("1.10.0")))
+    assert analyzer.scan().excerpt(Span("stack/values.yaml", 4)).strip() == "value: ***"

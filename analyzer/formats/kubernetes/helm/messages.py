@@ -21,7 +21,7 @@ _AUTHORS_WORDS = re.compile(r"(execution error at \([^)]*\):)(.*)", re.DOTALL)
 _WORD = re.compile(r"\w+")
 _SHORTEST_MASKED = 4
 _MOST_READ = 20_000
-_HEAD, _TAIL = 250, 150
+_HEAD, _TAIL = 400, 150
 
 
 class Messages:

@@ -126,21 +126,24 @@ class _Renderer:
         apis = cluster.custom_apis(outcome.files, self._invocation.values, self._table)
         if files == outcome.files and not apis:
             return
-        templates = [file for path, file in self._chart.copy() if actions.is_template(path) and not file.is_helper]
-        # What a policy makes of the fields of an object cannot be tried out.
-        unsure = [file for file in templates if cluster.looks_up(file) and self._gaps.may_be_policy(file)]
         before = after = self._weighty(found)
         try:
             full = self._attempt(files, replace(self._invocation, apis=self._invocation.apis + apis))
+            after, failed = self._weighty(self._documents(full.output)), {failure.file for failure in full.failures}
         except Unrenderable:
-            unsure += filter(self._gaps.may_be_weighty, templates)
-        else:
-            after = self._weighty(self._documents(full.output))
-            unsure += (failure.file for failure in full.failures if self._gaps.may_be_weighty(failure.file))
-        ignored = self._table.immaterial_fields
-        changed = [file for file in templates if not agree(before[file], after[file], ignored)]
-        for file in dict.fromkeys([*changed, *unsure]):
-            self._gaps.depends_on_cluster(file, before[file] + after[file])
+            failed = set(self._chart.all_files())
+        for file in self._chart.all_files():
+            is_changed = not agree(before[file], after[file], self._table.immaterial_fields)
+            if is_changed or self._is_untried(file, has_failed=file in failed):
+                self._gaps.depends_on_cluster(file, before[file] + after[file])
+
+    def _is_untried(self, file: ChartFile, has_failed: bool) -> bool:
+        """Whether two renderings that agree prove nothing, as for a policy made from what `lookup` finds."""
+        if file.is_helper or not file.name.startswith("templates/"):
+            return False
+        if has_failed:
+            return self._gaps.may_be_weighty(file)
+        return cluster.looks_up(file) and self._gaps.may_be_policy(file)
 
     def _weighty(self, documents: Iterable[tuple[ChartFile, Tree]]) -> defaultdict[ChartFile, list[Tree]]:
         by_template = defaultdict(list)

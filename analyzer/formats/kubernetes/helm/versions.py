@@ -28,14 +28,21 @@ def _meets(version: re.Match[str], term: re.Match[str]) -> bool:
     # Only the parts that the bound gives are compared. A release comes after its pre-releases.
     have, wanted = (numbers[: len(bound)], version[2] or "~"), (bound, term[3] or "~")
     if term[1] in ("~", "~>", "^"):
-        first_set = next((index for index, number in enumerate(bound) if number), 2)
-        fixed = bound[: first_set + 1 if term[1] == "^" else 2]
+        fixed = _fixed_part(term[1], bound)
         return have >= wanted and numbers[: len(fixed)] == fixed
     if len(bound) < len(numbers):
         wanted = (bound, have[1])
-    if term[1] == "!=":
-        return have != wanted
-    return ("<" if have < wanted else ">" if have > wanted else "=") in (term[1] or "=")
+    return _order(have, wanted) in {"": "=", "!=": "<>"}.get(term[1], term[1])
+
+
+def _order(have: tuple[tuple[int, ...], str], wanted: tuple[tuple[int, ...], str]) -> str:
+    return "<" if have < wanted else ">" if have > wanted else "="
+
+
+def _fixed_part(operator: str, bound: tuple[int, ...]) -> tuple[int, ...]:
+    """The numbers that may not change: for `~` the first two, and for `^` those up to the first that is not zero."""
+    first_set = next((index for index, number in enumerate(bound) if number), 2)
+    return bound[: first_set + 1 if operator == "^" else 2]
 
 
 def _numbers(dotted: str) -> tuple[int, ...]:
