@@ -185,8 +185,17 @@ def test_a_leak_in_the_values_of_an_environment_fails(history):
 
 @needs_helm
 def test_a_sealed_chart_that_stops_rendering_fails(history):
-    history.propose(CHART, {"app/templates/x.yaml": '# {{ required "it" .Values.unset }}\n'})
+    failing_line = '\n# {{ required "it" .Values.unset }}\n'
+    history.propose(CHART, {path: text + failing_line for path, text in CHART.items() if "templates/" in path})
     assert failing(changed()) == ["lost-coverage"]
+
+
+@needs_helm
+def test_a_new_template_that_fails_beside_a_sealed_sandbox_leaves_the_change_incomplete(history):
+    history.propose(CHART, {"app/templates/x.yaml": '# {{ required "it" .Values.unset }}\n'})
+    assert [diagnostic.span.file for diagnostic in changed().diagnostics if diagnostic.fails()] == [
+        "app/templates/x.yaml"
+    ]
 
 
 @needs_helm

@@ -75,8 +75,6 @@ class _Renderer:
     def objects(self, lacks_dependency: bool) -> list[Mapping]:
         outcome = self._attempt(self._files(), self._invocation)
         parts, placer = parts_of(outcome.output), Placer(self._chart, self._release)
-        for failure in self._failures(outcome, parts):
-            self._gaps.failed(failure, lacks_dependency)
         placed = [(self._chart.template(part.source), document) for part in parts for document in placer.placed(part)]
         found = self._with_symbols(placed, outcome.files)
         self._compare_with_full_cluster(found, outcome)
@@ -84,6 +82,8 @@ class _Renderer:
         kept = [
             tree for tree in objects.find(documents, self._reader.kinds, self._reader.diagnostics) if not _is_test(tree)
         ]
+        for failure in self._failures(outcome, parts):
+            self._gaps.failed(failure, kept, lacks_dependency)
         for tree in kept:
             tree.tag = RENDERED
         return kept

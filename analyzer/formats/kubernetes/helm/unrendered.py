@@ -93,12 +93,17 @@ class TemplateGaps:
     def may_be_policy(self, file: ChartFile) -> bool:
         return not self._policies.isdisjoint(_kinds(file))
 
-    def failed(self, failure: Failure, lacks_dependency: bool) -> None:
+    def failed(self, failure: Failure, others: Iterable[Tree], lacks_dependency: bool) -> None:
+        """What a template would give may be in any namespace that the `others` of its release are in."""
         file, span = failure.file, self._place(failure.file, failure.line)
         advice = "add the chart's missing dependencies, or " * lacks_dependency + _GIVE_VALUES
         message = f"the template `{file.name}` of `{_shown(self._release)}` is not scanned, because {failure.reason}"
         self._reader.diagnostics.blind_spot(Code.UNREAD_CHART, f"{message}; {advice}", span)
-        self._reader.diagnostics.describe(span, self._unread(file))
+        unread = self._unread(file)
+        self._reader.diagnostics.describe(span, unread)
+        if unread.namespace is not None:
+            for namespace in sorted({string(tree, "metadata", "namespace") for tree in others} - {"", self._namespace}):
+                self._reader.diagnostics.describe(span, Unread((), namespace=namespace, part_of=self._whole))
 
     def depends_on_cluster(self, file: ChartFile, documents: Iterable[Tree]) -> None:
         """`documents` are the workloads and policies that the template gives on one cluster or another."""
