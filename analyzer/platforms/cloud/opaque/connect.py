@@ -125,9 +125,9 @@ class _Holdings:
         access = Access.READ if self._table.reading.search(role) else Access.WRITE
         cause = Cause(grant.resource.address, f"the grant {grant.node}", grant.resource.span, "remove this grant")
         members = [argument for argument in grant.arguments if argument.key in ("member", "members")]
-        others = (argument for argument in grant.arguments if argument not in members)
-        for target in dict.fromkeys(target for other in others for target in self._opaque_in(grant, other.text)):
-            for identity in (node for member in members for node in self._named(grant, member.text, Kind.IDENTITY)):
+        identities = [node for member in members for node in self._named(grant, member.text, Kind.IDENTITY)]
+        for target in self._opaque_in(grant, besides=members):
+            for identity in identities:
                 edge = Edge(
                     source=identity,
                     requires=Access.CONTROL,
@@ -141,8 +141,10 @@ class _Holdings:
                 )
                 self._inventory.graph.connect(edge)
 
-    def _opaque_in(self, user: Opaque, text: SymbolicString) -> list[Opaque]:
-        addresses = sorted(origin.address for origin in text.origins if isinstance(origin, tf.Reference))
+    def _opaque_in(self, user: Opaque, besides: list[Argument]) -> list[Opaque]:
+        """The opaque nodes that one refers to, in its other arguments than these."""
+        origins = (origin for argument in user.arguments if argument not in besides for origin in argument.text.origins)
+        addresses = sorted({origin.address for origin in origins if isinstance(origin, tf.Reference)})
         return list(filter(None, (self._index.at(user.root, address) for address in addresses)))
 
     def _connect_secret(self, thing: Opaque, argument: Argument, target: Node, access: Access, why: str) -> None:
@@ -171,16 +173,23 @@ class _Holdings:
         return ((argument, node) for node, argument in found.items())
 
     def _named(self, thing: Opaque, text: SymbolicString, kind: Kind, by_name: bool = True) -> list[Node]:
-        root, through = thing.root, self._table.through
-        names = _spellings(text) if by_name else []
+        """The nodes of a kind that a text refers to, or else names: in its own root, or else in another."""
+        deployment, names = thing.root.deployment, _spellings(text) if by_name else []
+        referred = self._called(kind, self._addresses_behind(thing.root, text, names))
+        named = self._called(kind, names)
+        for candidates in (referred, named):
+            if own := [node for node in candidates if node.deployment is deployment]:
+                return own
+        return [node for node in named if node.deployment not in deployment.alternatives] if text.literal else []
+
+    def _addresses_behind(self, root: tf.Root, text: SymbolicString, names: list[str]) -> list[str]:
+        """What a text refers to, also by way of something such as an instance profile that has one of these names."""
+        through = self._table.through
         donors = [donor.arguments for donor in root.managed(*sorted(through)) if set(names) & set(donor.names)]
-        addresses = [resource.address for resource in references.behind(root, [text, *donors], through)]
-        own = [node for name in addresses for node in self._by_name[kind, name] if node.deployment is root.deployment]
-        if own:
-            return own
-        named = [node for name in names for node in self._by_name[kind, name]]
-        beside = [node for node in named if node.deployment not in root.deployment.alternatives and text.literal]
-        return [node for node in named if node.deployment is root.deployment] or beside
+        return [resource.address for resource in references.behind(root, [text, *donors], through)]
+
+    def _called(self, kind: Kind, names: list[str]) -> list[Node]:
+        return [node for name in names for node in self._by_name[kind, name]]
 
     @cached_property
     def _by_name(self) -> defaultdict[tuple[Kind, str], list[Node]]:

@@ -111,13 +111,16 @@ class _Declarer:
         if any(signals.names_helper(title) or signals.names_other(title) for title in titles):
             return
         for argument in thing.arguments:
-            if "image" in argument.key and (rows := signals.image_rows(str(argument.text))):
-                plain = (row for row in rows if not (row.variable or row.mount or row.command))
-                yield from (f"is given the image of {row.name}" for row in plain)
-            if self._table.script_keys.search(argument.key) and (name := signals.installed_by([str(argument.text)])):
-                yield f"is given a script that installs {name}"
+            yield from self._signs_in(argument, signals)
         if thing.site or self._holds(thing.arguments, secrets=False):
             yield from self._signs_in_titles(thing, titles, signals)
+
+    def _signs_in(self, argument: Argument, signals: Signals) -> Iterator[str]:
+        for row in signals.image_rows(str(argument.text)) if "image" in argument.key else ():
+            if not (row.variable or row.mount or row.command):
+                yield f"is given the image of {row.name}"
+        if self._table.script_keys.search(argument.key) and (name := signals.installed_by([str(argument.text)])):
+            yield f"is given a script that installs {name}"
 
     def _signs_in_titles(self, thing: Opaque, titles: tuple[str, ...], signals: Signals) -> Iterator[str]:
         """`sandbox` alone more often names an account or a stage, so like `runner` it needs a second sign."""

@@ -56,11 +56,14 @@ class Sites:
             return [cloud for cloud, row in clouds if resource.type.partition("_")[0] in row.providers]
         keys = " ".join(argument.key for argument in given)
         return (
-            [cloud for cloud, row in clouds if row.signs.search(source.lower())]
+            self._suggested_by(source.lower())
             or [cloud for cloud, row in clouds if self._provider(row)]
-            or [cloud for cloud, row in clouds if row.signs.search(keys)]
+            or self._suggested_by(keys)
             or list(self._table.clouds)
         )
+
+    def _suggested_by(self, text: str) -> list[str]:
+        return [cloud for cloud, row in self._table.clouds.items() if row.signs.search(text)]
 
     def _gives(self, argument: Argument, field: NetworkField) -> bool:
         text = argument.text
