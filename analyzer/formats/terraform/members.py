@@ -65,7 +65,7 @@ def _of_list(sequence: Sequence, key: Tree, span: Span) -> Tree:
         if not sequence.items:
             raise Missing("the list is empty")
         picked = assume(f"{values.subject(key)} picks this element")
-        found = choices.choose((assuming(item, picked) for item in sequence.items), [key], span)
+        found = choices.choose((assuming(_picked(item, key), picked) for item in sequence.items), [key], span)
         return assuming(found, assume("the list has such an element"))
     index = values.to_integer(key)
     spend(min(max(index, 0), len(sequence.items)) // 50)
@@ -96,6 +96,13 @@ def _at(item: Tree, index: int) -> Tree:
     """Elements at different places of an unknown list need not be equal."""
     if values.is_repeated(item) and type(item) is Scalar and facts.is_unknown(item):
         return assuming(values.child(item, f"[{index}]", item.span), item.assumption)
+    return item
+
+
+def _picked(item: Tree, key: Tree) -> Tree:
+    """The element that an unknown index picks from an unknown list need not be the one that a loop is at."""
+    if values.is_repeated(item) and type(item) is Scalar and facts.is_unknown(item) and not values.has_reference(item):
+        return assuming(values.child(item, _step(item, key), item.span), item.assumption)
     return item
 
 

@@ -34,6 +34,7 @@ BUCKETS = 'resource "aws_s3_bucket" "x" { bucket = "x" }\nresource "aws_s3_bucke
         ('concat(var.a ? ["x"] : [], ["y"])[0]', ("x", "y")),
         ('[for each in var.a : "${each}/*"]', [{"?": "${var.a[*]}/*"}]),
         ('[for each in ["x", "y"] : each if each == var.a]', [{"?": "x"}, {"?": "y"}]),
+        ("[for x in var.a : x if x != [for y in var.a : y][length(var.a) - 1]]", [{"?": "${var.a[*]}"}]),
         ("merge(var.a, { x = 1 }).x", 1),
         ("merge(var.a, { x = 1 }).y", "${var.a.y}"),
         ("merge({ x = 1 }, var.a ? { x = 2, y = 3 } : {})", {"x": (1, 2), "y": {"?": 3}}),
