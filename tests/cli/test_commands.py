@@ -99,7 +99,7 @@ def test_every_option_gets_to_the_api(command, result, own, expected, sandpath, 
     calls = []
     monkeypatch.setattr(api, command, lambda paths, **options: calls.append((paths, options)) or result)
     shared = "--config s.yaml --compose-file b.yaml --compose-file a.yaml --var-file v --namespace n --tracked-only"
-    sandpath(command, "one", "-", *own.split(), *shared.split())
+    sandpath(command, "one", "-", *own.split(), *shared.split(), "--no-cache")
     assert calls == [
         (
             ["one", "-"],
@@ -110,6 +110,7 @@ def test_every_option_gets_to_the_api(command, result, own, expected, sandpath, 
                 "var_files": ["v"],
                 "namespace": "n",
                 "tracked_only": True,
+                "no_cache": True,
             },
         )
     ]
