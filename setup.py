@@ -1,5 +1,6 @@
 """What pyproject.toml cannot say: that rules/ is installed inside the package, and that the build makes tables."""
 
+import compileall
 import shutil
 import sys
 from pathlib import Path
@@ -26,6 +27,8 @@ class BuildWithTables(build_py):
         folder.mkdir()
         for table in (grammar.prebuilt(), rules.prebuilt(), *map(catalog.prebuilt, catalog.table_names())):
             table.write(folder)
+        if self.editable_mode:  # as pip does for a wheel, for machines on which Python may not write bytecode later
+            compileall.compile_dir(PROJECT / "analyzer", quiet=1)
 
 
 setup(
