@@ -68,6 +68,7 @@ class ManifestsTable(Table, frozen=True):
     cluster_scoped: tuple[str, ...]
     restricting: frozenset[str]
     granting: frozenset[str]
+    supplying: frozenset[str]
     passing_hooks: tuple[PassingHook, ...]
     running: frozenset[str]
 

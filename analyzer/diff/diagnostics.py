@@ -18,7 +18,7 @@ from analyzer.model.diagnostics import Code, Diagnostic, Level
 from analyzer.model.nodes import MAYBE_A_SANDBOX
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
-from analyzer.model.unread import Unread
+from analyzer.model.unread import KeptRendering, Unread
 from analyzer.policy import blind_spots
 from analyzer.policy.footprint import block
 
@@ -150,6 +150,13 @@ class Problems:
                 is_unused = _is_further_values(file) and file not in self._deployed and not workspace.excluded(file)
                 if is_unused and self._differs(file):
                     yield file
+
+    def stale_renderings(self) -> Iterator[KeptRendering]:
+        """The committed renderings that the change leaves as they were, although it gives their release new values."""
+        before = {(kept.files[0], kept.values) for kept in self.base.diagnostics.kept_renderings}
+        for kept in self.head.diagnostics.kept_renderings:
+            if (kept.files[0], kept.values) not in before and not any(map(self._differs, kept.files)):
+                yield kept
 
     @cached_property
     def _deployed(self) -> set[str]:

@@ -26,6 +26,7 @@ from analyzer.model.diagnostics import Code, Level, UsageError
 from analyzer.model.findings import Comparison, Finding, ScanResult
 from analyzer.model.nodes import Zoning
 from analyzer.model.options import Declaration
+from analyzer.model.remotes import FETCH_ADVICE
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.pipeline import analyse
@@ -232,6 +233,10 @@ class _Review:
         workspace, diagnostics = self.head.workspace, self.head.diagnostics
         for file in problems.unused_values():
             diagnostics.blind_spot(Code.UNUSED_VALUES, _UNUSED_VALUES, Span(file))
+        for kept in problems.stale_renderings():
+            message = f"this change gives the release new values, but leaves its rendering `{kept.files[0]}` as it was"
+            diagnostics.blind_spot(Code.UNREAD_CHART, f"{message}; render it again, or {FETCH_ADVICE}", kept.span)
+            diagnostics.describe(kept.span, kept.release)
         for folder in absent_submodules:
             if any(within(folder, path) for path in workspace.paths) and not workspace.excluded(f"{folder}/"):
                 diagnostics.blind_spot(Code.UNAVAILABLE, _ABSENT_SUBMODULE, Span(folder))

@@ -13,7 +13,7 @@ from msgspec import Struct
 from analyzer.model.nodes import Node
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
-from analyzer.model.unread import Unread
+from analyzer.model.unread import KeptRendering, Unread
 
 # Cookiecutter, Copier and the like fill in the names of folders and files, as well as what is in them.
 _GENERATED_NAME = re.compile(r"\{\{.*\}\}|\{%.*%\}")
@@ -98,6 +98,7 @@ class Diagnostics:
     """Collects diagnostics, each once however many deployments meet it."""
 
     def __init__(self) -> None:
+        self.kept_renderings: list[KeptRendering] = []
         self._by_place: dict[tuple[str, int, str], Diagnostic] = {}
         self._unread: dict[str, dict[int, list[Unread]]] = {}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from analyzer.model.keys import Stable
+from analyzer.model.spans import Span
 from analyzer.model.structs import repr_without
 from analyzer.model.tree import Mapping, Scalar, Tree
 
@@ -38,6 +39,17 @@ class Unread(Struct, frozen=True):
             return self.part_of.title
         name = "".join(self.names[:1])
         return Stable(f"{name} in {self.namespace}") if name and self.namespace else name
+
+
+class KeptRendering(Struct, frozen=True):
+    """Files that are taken to be the rendering of the `release` at `span`, whose `values` they need not reflect."""
+
+    release: Unread
+    span: Span
+    values: str
+    files: tuple[str, ...]
+
+    __repr__ = repr_without("values")
 
 
 def flattened(*trees: Tree | None) -> str:

@@ -27,6 +27,8 @@ _ALWAYS = {
 }
 _OF_WHOLE_FILES = (Code.UNREAD_DEPLOYMENT, Code.UNUSED_VALUES)
 _COMMENT = re.compile(r"(?<!\S)#.*")
+# The groups of Kubernetes that every service account is in.
+_EVERY_ACCOUNT = re.compile(r"\bsystem:(serviceaccounts|authenticated)(?![\w:-])")
 _TOKEN = re.compile(r"([\w./-]+)(\"?:(?!\S)|[ \t]*=)?")
 
 
@@ -125,6 +127,8 @@ class _Relevance:
             return f"it names `{sandbox.name}`, its identity or its namespace"
         if unread.namespace is None:
             return None
+        if (group := _EVERY_ACCOUNT.search(_text(self._analysis, unread))) and (sandbox := footprint.in_a_cluster()):
+            return f"it names the group `{group[0]}`, which the account of `{sandbox.name}` is in"
         if sandbox := footprint.living_in(unread.namespace):
             return f"it is in the namespace of `{sandbox.name}`"
         sandbox = footprint.reaching(unread.namespace)
@@ -133,5 +137,9 @@ class _Relevance:
 
 def _tokens(analysis: Analysis, unread: Unread) -> list[tuple[str, bool]]:
     """The names in what something unread is given, and whether each is a key."""
-    text = "\n".join([unread.given, *map(analysis.workspace.peek, unread.files)])
-    return list(dict.fromkeys((token, bool(after)) for token, after in _TOKEN.findall(_COMMENT.sub("", text))))
+    return list(dict.fromkeys((token, bool(after)) for token, after in _TOKEN.findall(_text(analysis, unread))))
+
+
+def _text(analysis: Analysis, unread: Unread) -> str:
+    """What something unread is given, without comments."""
+    return _COMMENT.sub("", "\n".join([unread.given, *map(analysis.workspace.peek, unread.files)]))

@@ -51,6 +51,9 @@ class Footprint:
         """A sandbox that is, or can take over, what is declared at this line."""
         return next((sandbox for node, sandbox in self._held.items() if node.span and node.span[:2] == span[:2]), None)
 
+    def in_a_cluster(self) -> Node | None:
+        return next((sandbox for _, sandbox in self._pods), None)
+
     def living_in(self, namespace: str) -> Node | None:
         return next((sandbox for pods, sandbox in self._pods if pods.namespace == namespace), None)
 

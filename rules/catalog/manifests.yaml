@@ -50,6 +50,11 @@ restricting:
 # Kinds that say what an account or a namespace may do.
 granting: [Role, RoleBinding, ClusterRole, ClusterRoleBinding, Namespace]
 
+# Kinds that give a pod its identity, credentials, settings or storage.
+supplying:
+  [ServiceAccount, Secret, ConfigMap, PersistentVolume, PersistentVolumeClaim, ExternalSecret, SealedSecret,
+   SecretProviderClass]
+
 # Annotations by which an object is not there while the workloads run: with `only` such words, or with `any` of them.
 passing_hooks:
   - {annotation: helm.sh/hook, only: [pre-delete, post-delete, pre-rollback, post-rollback, test]}

@@ -239,3 +239,34 @@ def test_an_exception_does_not_cover_a_namesake_that_is_added_later(history):
     assert any("names several targets" in each.message for each in analyzer.scan().diagnostics)
     history.commit(exception("shop/db, payments/db"))
     assert failing(analyzer.scan()) == []
+
+
+RELEASE = """\
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: box, namespace: argocd}
+spec:
+  source: {repoURL: "https://charts.example", chart: cell, targetRevision: 1.0.0, helm: {valuesObject: {mode: safe}}}
+  destination: {namespace: agents}
+"""
+RENDERING = """\
+apiVersion: v1
+kind: Pod
+metadata:
+  name: box
+  labels: {sandpath-zone: sandbox, app.kubernetes.io/instance: box, helm.sh/chart: cell-1.0.0}
+spec: {containers: [{name: main, image: alpine, args: [safe]}]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "is_stale"),
+    [
+        ({"app.yaml": RELEASE.replace("safe", "open")}, True),
+        ({"app.yaml": RELEASE.replace("safe", "open"), "out/box.yaml": RENDERING.replace("safe", "open")}, False),
+        ({"app.yaml": f"# The sandbox.\n{RELEASE}"}, False),
+    ],
+)
+def test_new_values_do_not_pass_behind_an_old_rendering(history, change, is_stale):
+    history.propose({"app.yaml": RELEASE, "out/box.yaml": RENDERING}, change)
+    assert [spot.code for spot in changed().diagnostics if spot.fails()] == ["unread-chart"] * is_stale

@@ -12,10 +12,12 @@ from analyzer.formats.kubernetes import documents, objects, placeholders, sops, 
 from analyzer.formats.kubernetes.kinds import Kinds
 from analyzer.formats.kubernetes.layout import Layout
 from analyzer.formats.kubernetes.objects import Identity
+from analyzer.formats.kubernetes.trees import items
 from analyzer.model.diagnostics import Code, InputError
 from analyzer.model.remotes import download_of
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Tree
+from analyzer.model.unread import Unread, flattened
 
 
 class Reader:
@@ -97,15 +99,27 @@ class Reader:
 
     def _deployable(self, path: str) -> list[Mapping]:
         """The objects less those that configure a tool. Workloads and grants stay, as `kubectl apply` deploys them."""
-        kept = (
-            document
-            for document in self.documents(path)
-            if not objects.is_local_config(document) or self._gives_access(objects.identity(document))
-        )
+        kept = []
+        for document in self.documents(path):
+            key = objects.identity(document)
+            if not objects.is_local_config(document) or self._gives_access(key):
+                kept.append(document)
+            elif key.kind in self.kinds.restricting and _has_rules(document):
+                self._report_local_policy(document, key)
         return objects.find(kept, self.kinds, self.diagnostics)
 
     def _gives_access(self, key: Identity) -> bool:
-        return key.kind in self.kinds.running or key.group == "rbac.authorization.k8s.io"
+        is_credential = (key.group, key.kind) in (("", "ServiceAccount"), ("", "Secret"))
+        return is_credential or key.kind in self.kinds.running or key.group == "rbac.authorization.k8s.io"
+
+    def _report_local_policy(self, document: Tree, key: Identity) -> None:
+        """A policy that may not be deployed seals nothing, but what its rules allow may still be open."""
+        message = (
+            f"this {key.kind} is marked `{objects.LOCAL_CONFIG}` and is not scanned, but `kubectl apply` creates it"
+        )
+        self.diagnostics.blind_spot(Code.UNSUPPORTED, f"{message}; remove the annotation or the object", document.span)
+        unread = Unread((key.name,), given=flattened(document), namespace=key.namespace or self.namespace)
+        self.diagnostics.describe(document.span, unread)
 
     def _parse(self, text: str, path: str) -> list[Tree]:
         parsed = documents.parse(text, path)
@@ -144,3 +158,7 @@ class Reader:
             self.diagnostics.blind_spot(Code.INVALID_INPUT, error.message, error.span)
         if not was_read:
             self.workspace.pass_over(path)
+
+
+def _has_rules(policy: Tree) -> bool:
+    return any(items(policy, "spec", key) for key in ("ingress", "egress", "rules")) or bool(items(policy, "specs"))

@@ -93,6 +93,20 @@ def test_helms_message_quotes_no_value(scan, action):
     assert "helm says" in said and "***" in said and "swordf" not in said.lower()
 
 
+@pytest.mark.parametrize(
+    "action", ['{{ include (printf "x%sy" .Values.pw) . }}', '{{ semverCompare (upper .Values.pw) "1.0.0" }}']
+)
+def test_helms_message_quotes_no_secret_that_a_template_has_joined_or_recased(scan, action):
+    (said,) = scan(chart("app", {"x.yaml": action}, "pw: sw0rdfish77")).said("warning")
+    assert "***" in said and "sw0rd" not in said.lower()
+
+
+@pytest.mark.parametrize("kind", ["Secret", "ServiceAccount", "PersistentVolumeClaim"])
+def test_a_failing_template_matters_if_it_may_supply_the_sandbox(repo, kind):
+    repo(chart("app", {"sealed.yaml": SEALED, "bad.yaml": f'kind: {kind}\n{{{{ fail "no" }}}}'}))
+    assert [spot.matters for spot in blind_spots("unread-chart")] == ["it is in the namespace of `agent`"]
+
+
 def test_retries_are_bounded(scan, monkeypatch):
     monkeypatch.setattr(attempts, "MOST_RETRIES", 1)
     alike = {f"{n}.yaml": '{{ include "absent" . }}' for n in range(9)}

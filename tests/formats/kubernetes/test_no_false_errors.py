@@ -38,10 +38,17 @@ def test_a_resource_that_nothing_makes_is_an_error(scan, files):
         ("apiVersion: tool.example/v1\nkind: Settings", {}),
         ("apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy", {}),
         ("apiVersion: v1\nkind: Pod", {".": ["Pod/default/a"]}),
+        ("apiVersion: v1\nkind: ServiceAccount", {".": ["ServiceAccount/default/a"]}),
     ],
 )
 def test_of_local_configuration_only_what_gives_access_counts(scan, head, deployed):
     assert scan({"a.yaml": f"{head}\n{LOCAL}\nspec: {{}}"}).deployments == deployed
+
+
+def test_a_local_policy_that_allows_something_is_a_blind_spot(scan):
+    read = scan({"a.yaml": f"apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\n{LOCAL}\nspec: {{egress: [{{}}]}}"})
+    (said,) = read.said("warning")
+    assert "`kubectl apply` creates it" in said
 
 
 @pytest.mark.parametrize(("body", "code"), [("data", "unknown-value"), ("spec", "unavailable")])

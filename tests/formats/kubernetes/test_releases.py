@@ -223,3 +223,24 @@ def test_a_helmfile_that_is_not_plain_stays_a_blind_spot(repo, more):
 def test_a_rendering_must_be_in_the_range_of_versions(repo, wanted, count):
     repo(argo(repoURL=HTTPS, chart="cell", targetRevision=wanted) | {"rendered/box.yaml": rendering()})
     assert len(unread(analyzer.scan())) == count
+
+
+@pytest.mark.parametrize("query", ["sig=swordfish", "sig=a/swordfish"])
+def test_the_query_of_a_charts_address_is_in_no_message(repo, query):
+    repo(terraform(f'chart = "https://me:swordfish@charts.example/cell-1.2.0.tgz?{query}"'))
+    (found,) = [found for found in analyzer.scan().diagnostics if found.code == "unread-chart"]
+    assert "`cell-1.2.0.tgz`" in found.message
+    assert "swordfish" not in f"{found.message} {found.name}" and "sandpath fetch" not in found.message
+
+
+@pytest.mark.parametrize(
+    ("group", "matters"),
+    [("system:serviceaccounts", True), ("system:authenticated", True), ("system:serviceaccounts:shop", False)],
+)
+def test_an_unread_release_matters_if_it_names_every_account(repo, group, matters):
+    values = {"extraObjects": [{"kind": "ClusterRoleBinding", "subjects": [{"kind": "Group", "name": group}]}]}
+    deny = obj("networking.k8s.io/v1", "NetworkPolicy", "lab/deny", spec={"podSelector": {}, "policyTypes": ["Egress"]})
+    sealed = yaml.safe_dump_all([pod("lab/agent", {}, {"sandpath-zone": "sandbox"}), deny])
+    repo(argo(repoURL=HTTPS, chart="metrics", helm={"valuesObject": values}) | {"lab/all.yaml": sealed})
+    (found,) = [found for found in analyzer.scan().diagnostics if found.code == "unread-chart"]
+    assert bool(found.matters) is matters

@@ -20,6 +20,7 @@ _ERROR = re.compile(r"^Error: (.*?)(?:^Use --debug flag.*)?\Z", re.DOTALL | re.M
 _AUTHORS_WORDS = re.compile(r"(execution error at \([^)]*\):)(.*)", re.DOTALL)
 _WORD = re.compile(r"\w+")
 _SHORTEST_MASKED = 4
+_SHORTEST_INSIDE_WORDS = 6
 _MOST_READ = 20_000
 _HEAD, _TAIL = 400, 150
 
@@ -45,7 +46,9 @@ class Messages:
         for quotation in self._quotations:
             text = quotation.sub(rf"\1{MASK}", text)
         for value in self._private:
-            if value in text:
+            if len(value) >= _SHORTEST_INSIDE_WORDS and value in self._secrets:
+                text = re.sub(re.escape(value), MASK, text, flags=re.IGNORECASE)
+            elif value in text:
                 text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", MASK, text)
         for secret in [
             text[spot.start : spot.end] for spot in self._finder.inside(text) if self._is_quoted(spot.value)
@@ -70,17 +73,31 @@ class Messages:
         return {word for file in files for word in _WORD.findall(re.sub(r"\\[nt]", " ", decode(file.data)))}
 
     @cached_property
+    def _named_values(self) -> list[tuple[str, str]]:
+        layers = [self._given, *(chart.defaults for chart in self._chart.all_charts())]
+        return [(path[-1], string(value)) for layer in layers for path, value in leaves(layer)]
+
+    @cached_property
+    def _secrets(self) -> set[str]:
+        """The values that are masked even where a template has joined them to other text or changed their case."""
+        named = self._named_values
+        return set(_spellings(value for key, value in named if self._finder.is_secret(key, value) or _is_mixed(value)))
+
+    @cached_property
     def _private(self) -> list[str]:
         """The values that are named as secrets or are no word of a template, longest first."""
-        layers = [self._given, *(chart.defaults for chart in self._chart.all_charts())]
-        named = ((path[-1], string(value)) for layer in layers for path, value in leaves(layer))
         private = (
             value
-            for key, value in named
+            for key, value in self._named_values
             if self._finder.is_secret(key, value) or (len(value) >= _SHORTEST_MASKED and value not in self._words)
         )
         public = {chart.name for chart in self._chart.all_charts()}
         return sorted(set(_spellings(private)) - public, key=lambda value: (-len(value), value))
+
+
+def _is_mixed(value: str) -> bool:
+    """Whether a value has both letters and digits, as most generated secrets have and no word of a message."""
+    return any(map(str.isalpha, value)) and any(map(str.isdigit, value))
 
 
 def _spellings(values: Iterable[str]) -> Iterator[str]:

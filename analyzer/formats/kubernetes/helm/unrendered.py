@@ -78,6 +78,7 @@ class TemplateGaps:
         self._policies = table.restricting | table.granting
         self._whole = Unread((_shown(release),), namespace=release.namespace)
         self._weighty = self._policies | table.running
+        self._supplying = table.supplying
 
     def is_weighty(self, document: Tree) -> bool:
         """Whether an object is a workload or a policy."""
@@ -134,12 +135,13 @@ class TemplateGaps:
         return self._release.namespace or self._reader.namespace
 
     def _unread(self, file: ChartFile) -> Unread:
-        """What is known of a template. Its values and helpers say what it is only if it may be weighty."""
+        """What is known of a template. Its values and helpers say what it is only if a path may depend on it."""
         owner = next(chart for chart in self._chart.all_charts() if file in chart.files.values())
         settings = flattened(*owner.defaults.values(), *self._chart.defaults.values(), *self._release.values.values())
         inputs = "\n".join([settings, *(decode(other.data) for other in owner.files.values() if other.is_helper)])
         text = decode(file.data)
-        if self.may_be_weighty(file):
+        supplies_pods = not _is_never_deployed(file) and not self._supplying.isdisjoint(_kinds(file))
+        if supplies_pods or self.may_be_weighty(file):
             return Unread((owner.name,), given=f"{text}\n{inputs}", namespace=self._namespace, part_of=self._whole)
         return Unread((), given="" if _is_never_deployed(file) else text, around=inputs, part_of=self._whole)
 

@@ -20,6 +20,7 @@ from analyzer.formats.kubernetes.unread_charts.stand_ins import stand_ins
 from analyzer.model.diagnostics import Code
 from analyzer.model.remotes import FETCH_ADVICE, download_of
 from analyzer.model.structs import replace
+from analyzer.model.unread import KeptRendering, Unread, flattened
 
 # A chart whose version is set only when it is published has one of these in the repository.
 _UNSET_VERSION = re.compile(r"v?0\.0\.0.*|v?0\.0\.1-.*|(?!v?[0-9]).*")
@@ -88,6 +89,13 @@ class Installer:
             return None
         message = f"the release of the Helm chart `{request.chart.name}` is taken to be what `{rendering.place}` shows"
         self._diagnostics.note(Code.ASSUMED, f"{message}; render it again when its values change", request.chart.span)
+        kept = KeptRendering(
+            release=_described(request),
+            span=request.chart.span,
+            values=flattened(mapping(given.values, request.span)),
+            files=(rendering.place, *rendering.files),
+        )
+        self._diagnostics.kept_renderings.append(kept)
         return DeploymentBuilder(request.chart.name, rendering.objects, rendering.files, read_from=ReadFrom.RENDERING)
 
     def _stand_in(self, request: ReleaseRequest, given: GivenValues) -> DeploymentBuilder:
@@ -117,7 +125,7 @@ class Installer:
             advice += ", or commit its rendering"
         message = f"{subject} is not in this repository, so it is not scanned; {advice}"
         self._diagnostics.blind_spot(request.code, message, chart.span)
-        self._diagnostics.describe(chart.span, replace(request.unread, names=(*request.unread.names, chart.name)))
+        self._diagnostics.describe(chart.span, _described(request))
 
     def _report_post_renderer(self, request: ReleaseRequest, deployment: DeploymentBuilder) -> None:
         """Report that any object may be changed or dropped, in each namespace that the release has objects in."""
@@ -130,3 +138,7 @@ class Installer:
         self._diagnostics.describe(at, request.unread)
         for namespace in sorted(others):
             self._diagnostics.describe(at, replace(request.unread, namespace=namespace))
+
+
+def _described(request: ReleaseRequest) -> Unread:
+    return replace(request.unread, names=(*request.unread.names, request.chart.name))

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from analyzer.formats.kubernetes.releases.given_values import GivenValues
 from analyzer.model.diagnostics import Code
-from analyzer.model.remotes import GitFolder, RemoteChart
+from analyzer.model.remotes import GitFolder, RemoteChart, without_credentials
 from analyzer.model.spans import Span
 from analyzer.model.tree import Tree
 from analyzer.model.unread import Unread
@@ -63,7 +63,9 @@ class NamedRequest(NamedTuple):
 def published(repository: str, name: str, version: str | None, span: Span) -> ChartReference:
     """A chart of a Helm repository or an OCI registry. With no `repository`, the `name` may be its whole address."""
     if not repository or repository.startswith("oci://"):
-        repository, _, name = f"{repository.rstrip('/')}/{name}".strip("/").rpartition("/")
+        address = f"{repository.rstrip('/')}/{name}".strip("/")
+        name = without_credentials(address).rpartition("/")[2]
+        repository = address.partition("?")[0].rpartition("/")[0]
     if version is not None and _PLACEHOLDER.search(version):
         version = None
     is_known = name and repository.startswith(_CHART_SCHEMES) and not _PLACEHOLDER.search(repository + name)
