@@ -139,6 +139,7 @@ def test_dependencies_come_from_folders_archives_and_elsewhere_in_the_repository
         "near": "near/templates/x.yaml:3",
         "inner": "app/charts/inner/templates/x.yaml:3",
         "boxed": "app/charts/boxed-1.10.0.tgz:1",
+        "app-absent": "app/Chart.yaml:7",
     }
     assert [said.split(" is not")[0] for said in read.said("warning")] == [
         "app/Chart.yaml:7: the chart's dependency `absent`"
