@@ -89,7 +89,7 @@ def test_an_unlisted_workload_is_still_read(scan):
         ("bases: [git.example/org/repo/config?ref=1]", "warning", "remote base"),
         ("generators: [ksops.yaml]", "warning", "plugins are not run"),
         ("transformers: ['{apiVersion: x/v1, kind: Own}']", "warning", "not covered"),
-        ("helmCharts: [{name: redis}]", "warning", "`redis` is not here"),
+        ("helmCharts: [{name: redis}]", "warning", "`redis` is not in this repository"),
         ("namspace: x", "warning", "Did you mean `namespace`"),
         ("secretGenerator: [{name: s, envs: [.env]}]", "warning", "`top/.env` is not there"),
         ("images: [{name: '(a+)+b'}]", "warning", "regular expression"),
