@@ -111,6 +111,16 @@ class Signals:
         rows = self.image_rows(token) if "/" in token else []
         return self.strong_word(token) or (rows[0].name if rows else None)
 
+    def speaks_of_sandbox(self, text: str) -> bool:
+        """Whether a bare name, a label's value or an image suggests a sandbox, and no helper of one."""
+        segment = image_name(text).rpartition("/")[2]
+        is_suggestive = self.suggests_sandbox(segment) and not (self.names_helper(segment) or self.names_other(segment))
+        return is_suggestive or bool(self.image_rows(text))
+
+    def is_launcher_image(self, reference: str) -> bool:
+        """Whether an image is that of a program which starts sandboxes."""
+        return any(row.manager for row in self.image_rows(reference))
+
     def sign_in_name(self, name: str) -> str | None:
         """The word or image that indicates a sandbox in the name of a chart, a release or a module."""
         if self.names_helper(name) or self.names_other(name):

@@ -11,6 +11,7 @@ from analyzer.link.addresses import HostnameIndex
 from analyzer.link.mounted_files import MountedFiles
 from analyzer.link.secrets.occurrences import Occurrence
 from analyzer.link.workloads import Workloads
+from analyzer.model.evidence import Evidence
 from analyzer.model.inventory import ConfigValue, Inventory
 from analyzer.model.nodes import Node
 from analyzer.model.options import Declaration
@@ -19,7 +20,7 @@ from analyzer.model.options import Declaration
 class Context:
     """The state that passes share. `declared` pairs each zone that the user declared with the nodes that it selects.
 
-    `sandboxes` is filled in the declare phase, and `secrets` by the pass that joins their holders.
+    `evidence` and `sandboxes` are filled in the declare phase, and `secrets` by the pass that joins their holders.
     """
 
     def __init__(
@@ -40,5 +41,6 @@ class Context:
         self.workloads = Workloads(inventory, self.settings, catalog)
         self.hostnames = HostnameIndex(self.workloads, inventory.tools.servers)
         self.mounted_files = MountedFiles(inventory, workspace)
+        self.evidence: dict[Node, Evidence] = {}
         self.sandboxes: list[Node] = []
         self.secrets: list[Occurrence] = []

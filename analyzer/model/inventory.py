@@ -11,6 +11,7 @@ from msgspec import Struct, field
 from analyzer.model.assumptions import Assumption
 from analyzer.model.diagnostics import BlindSpot
 from analyzer.model.edges import Cause
+from analyzer.model.evidence import Indicator
 from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.oidc import Token, Trust
@@ -21,23 +22,12 @@ from analyzer.model.tools import Tools
 from analyzer.model.values import SymbolicString
 
 
-class Indicator(Struct, frozen=True):
-    """Evidence that a workload is a sandbox. A strong sign is enough; a weak one needs a suggestive name too.
-
-    `reason` reads after "it": "runs under gVisor". With `unless_helper`, it does not count for a store, a proxy or
-    the application that calls a sandbox.
-    """
-
-    reason: str
-    strong: bool
-    unless_helper: bool = False
-
-
 class WorkloadSpec(Struct, frozen=True):
     """What a workload runs, by which sandboxes, stores and callers are recognised.
 
     `hostnames` are the names by which others in its deployment call it. `data_paths` are its mount points.
-    `indicators` are evidence that only the platform can see, such as a kind of resource.
+    `indicators` are signs that only the platform can see, such as a kind of resource. `scripts` are texts to search for
+    more: a Dockerfile's commands, a start-up script. `own_name` is weighed in place of the node's name, if it is given.
     With `starts_sandboxes`, a name that speaks of sandboxes says what it starts, not what it is.
     `networks` are the Docker networks that it is on, each with the blocks that its addresses there lie in, if set.
     An `opaque` one stands for something that was not read, so a setting that it lacks here may still be made.
@@ -51,6 +41,8 @@ class WorkloadSpec(Struct, frozen=True):
     data_paths: tuple[str, ...] = ()
     runtime: str = ""
     indicators: tuple[Indicator, ...] = ()
+    scripts: tuple[str, ...] = ()
+    own_name: str | None = None
     networks: tuple[tuple[str, tuple[str, ...]], ...] = ()
     starts_sandboxes: bool = False
     opaque: bool = False

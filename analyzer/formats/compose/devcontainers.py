@@ -14,7 +14,7 @@ from analyzer.catalog.projects import CodingAgent, DevcontainerFeature, Projects
 from analyzer.files.workspace import Workspace, folder_of, join
 from analyzer.formats.compose.merging import merge
 from analyzer.model.diagnostics import Code, Diagnostics, InputError
-from analyzer.model.inventory import Indicator
+from analyzer.model.evidence import Indicator
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
 from analyzer.syntax import limits
@@ -204,7 +204,7 @@ def _agent_indicator(settings: dict[str, object], agents: tuple[CodingAgent, ...
     for agent in agents:
         evidence = ((agent.extensions, extensions), (agent.features, features), (agent.commands, commands))
         if any(globs.match(name) for globs, names in evidence for name in names):
-            return Indicator(f"is a devcontainer with {agent.name}", strong=True)
+            return Indicator("kind", f"is a devcontainer with {agent.name}")
     return None
 
 

@@ -9,9 +9,10 @@ from analyzer.catalog import words
 from analyzer.catalog.environments import EnvironmentsTable
 from analyzer.catalog.sandboxes import SandboxesTable
 from analyzer.link.context import Context
-from analyzer.link.zones.detect_sandboxes import Recognised, is_suggestive, recognise
+from analyzer.link.zones.detect_sandboxes import weigh
 from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level, suggest
 from analyzer.model.edges import Mechanism
+from analyzer.model.evidence import Evidence
 from analyzer.model.graph import GraphBuilder
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import (
@@ -41,7 +42,8 @@ from analyzer.model.zone_label import LABEL as LABEL
 def find_sandboxes(context: Context) -> None:
     """Applies labels and declarations, completes the sandbox zone, and records the nodes at which paths start."""
     nodes = context.graph.nodes
-    recognised = recognise(context.workloads, context.catalog)
+    context.evidence = weigh(context.workloads, context.catalog)
+    recognised = {node: evidence for node, evidence in context.evidence.items() if evidence.is_sandbox}
     _apply_labels(context.graph, context.diagnostics)
     _apply_declarations(context.declared, recognised)
     # Paths start at an identity or a node pool only if it is marked itself, and not by what it is in.
@@ -102,7 +104,7 @@ def _strength(declaration: Declaration) -> tuple[bool, bool, bool]:
     return declaration.span is None, "*" not in declaration.selector, declaration.zone is Zone.SANDBOX
 
 
-def _inherit_zones(nodes: Iterable[Node], recognised: Mapping[Node, Recognised], diagnostics: Diagnostics) -> None:
+def _inherit_zones(nodes: Iterable[Node], recognised: Mapping[Node, Evidence], diagnostics: Diagnostics) -> None:
     """A node with no zone of its own takes that of what it is in, such as its namespace."""
     for node in nodes:
         outer = next((ancestor for ancestor in _ancestors(node) if ancestor.zoning), None)
@@ -114,16 +116,15 @@ def _inherit_zones(nodes: Iterable[Node], recognised: Mapping[Node, Recognised],
                 diagnostics.add(Diagnostic(Level.WARNING, Code.POSSIBLE_SANDBOX, message, node.span, subject=node.id))
 
 
-def _apply_recognised(recognised: Mapping[Node, Recognised]) -> None:
-    for node, (reason, is_manager) in recognised.items():
-        node.zoning = node.zoning or Zoning(Zone.SANDBOX, Basis.RECOGNISED, reason)
-        node.traits |= {LIKE_A_SANDBOX, MANAGER} if is_manager else {LIKE_A_SANDBOX}
+def _apply_recognised(recognised: Mapping[Node, Evidence]) -> None:
+    for node, evidence in recognised.items():
+        node.zoning = node.zoning or Zoning(Zone.SANDBOX, Basis.RECOGNISED, evidence.reason)
+        node.traits |= {LIKE_A_SANDBOX, MANAGER} if evidence.manager else {LIKE_A_SANDBOX}
 
 
 def _mark_candidates(context: Context) -> None:
-    for workload in context.workloads.all:
-        node = workload.node
-        if node.zoning is None and node not in context.workloads.stores and is_suggestive(workload, context.catalog):
+    for node, evidence in context.evidence.items():
+        if node.zoning is None and evidence.is_candidate:
             node.traits |= {MAYBE_A_SANDBOX}
 
 

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct, field
 
-from analyzer.model.inventory import Indicator
+from analyzer.model.evidence import Indicator
 from analyzer.model.nodes import Deployment
 from analyzer.model.ports import Ports
 from analyzer.model.spans import Span

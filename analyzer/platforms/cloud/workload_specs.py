@@ -10,7 +10,8 @@ from analyzer.catalog.environments import EnvironmentsTable
 from analyzer.catalog.sandboxes import SandboxesTable
 from analyzer.catalog.secrets import decoded
 from analyzer.model.diagnostics import Code, Diagnostics
-from analyzer.model.inventory import Indicator, ValueKind, WorkloadSpec
+from analyzer.model.evidence import Indicator
+from analyzer.model.inventory import ValueKind, WorkloadSpec
 from analyzer.platforms.cloud import environment
 from analyzer.platforms.cloud.assets import ZONE_LABEL, Asset, Assets
 from analyzer.platforms.cloud.environment import Handed
@@ -59,17 +60,17 @@ class Describer:
 
     def _indicators(self, asset: Asset, handed: list[Handed]) -> Iterator[Indicator]:
         if asset.type.sandbox:
-            yield Indicator(asset.type.sandbox, strong=True)
+            yield Indicator("kind", asset.type.sandbox)
         # The linker would take a word such as `web`, in the name of the task or module, for the container's own.
         is_named_sandbox = asset.container_name.replace("-", " ") in self._sandbox_phrases(asset.container_name)
         if is_named_sandbox and _phrases(self._table.helper_names, asset.node.name):
-            yield Indicator(f"is a container named `{asset.container_name}`", strong=True)
+            yield Indicator("kind", f"is a container named `{asset.container_name}`")
         if asset.type.machine:
             files = (str(file.value) for file in handed if file.kind is ValueKind.FILE)
             scripts = [text for file in files for text in (file, *decoded(file))]
             for install in self._table.installs:
                 if any(map(install.patterns.match, scripts)):
-                    yield Indicator(f"installs {install.name} when it starts", strong=True)
+                    yield Indicator("kind", f"installs {install.name} when it starts")
 
     def _is_borne_out(self, asset: Asset, spec: WorkloadSpec, handed: list[Handed]) -> bool:
         """Whether more than the address of its resource says that it is a sandbox."""

@@ -8,9 +8,10 @@ from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.evidence import Indicator
 from analyzer.model.facts import Facts
 from analyzer.model.facts.docker import Attachment, Project
-from analyzer.model.inventory import Indicator, Inventory, WorkloadSpec
+from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.platforms.docker import escapes, mounts, networks, posture, secrets, stacks
 from analyzer.platforms.docker.blockers import between

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
 from analyzer.catalog.sandboxes import SandboxesTable, Signals
+from analyzer.model.evidence import Indicator
 from analyzer.model.facts.docker import Container, HostPath
-from analyzer.model.inventory import Indicator
 from analyzer.model.values import Tristate
 
 
@@ -29,7 +29,7 @@ def indicators_of(containers: Sequence[Container], catalog: Catalog) -> dict[str
             yield from _from_build(container, signals, alone=builds[container.build.names] == 1)
         word = strong_words[container.name]
         if word and word_counts[word] == 1 and not signals.names_helper(str(container.container_name)):
-            yield Indicator(f"has `{word}` in its container's name", strong=True, unless_helper=True)
+            yield Indicator("container-name", word)
 
     return {container.name: tuple(indicators(container)) for container in containers}
 
@@ -47,17 +47,17 @@ def only_pulls_an_image(container: Container, catalog: Catalog) -> bool:
 
 def _from_service(container: Container, host: Host) -> Iterator[Indicator]:
     if container.models:
-        yield Indicator("is given a language model by `models`", strong=True)
+        yield Indicator("model")
     if _mounts_engine_socket(container, host):
-        yield Indicator("starts containers through the engine's socket", strong=False)
+        yield Indicator("engine-socket")
     if container.network_mode and container.network_mode.value.literal == "none":
-        yield Indicator("is cut off from the network", strong=False)
+        yield Indicator("no-network")
     if container.privileged and container.privileged.value is Tristate.YES:
-        yield Indicator("runs privileged", strong=False)
+        yield Indicator("privileged")
     if container.interactive:
-        yield Indicator("is given a terminal", strong=False)
+        yield Indicator("terminal")
     if _is_confined(container):
-        yield Indicator("is confined, with no capabilities and a process limit", strong=False)
+        yield Indicator("confined")
 
 
 def _mounts_engine_socket(container: Container, host: Host) -> bool:
@@ -76,11 +76,11 @@ def _from_build(container: Container, signals: Signals, alone: bool) -> Iterator
         return
     if name := signals.installed_by(build.scripts):
         strong = container.interactive or (alone and not container.published)
-        yield Indicator(f"is built with {name}", strong, unless_helper=True)
+        yield Indicator("installs" if strong else "shared-build", name)
     for row in signals.image_rows(build.base):
         if not row.is_conditional:
-            yield Indicator(f"is built on the image of {row.name}", alone, unless_helper=True)
+            yield Indicator("known-base" if alone else "shared-build", row.name)
     if not any(map(signals.names_helper, build.names)):
         for part in build.names:
-            if word := signals.strong_word(part):
-                yield Indicator(f"is built from `{part}`, which says `{word}`", alone, unless_helper=True)
+            if alone and signals.strong_word(part):
+                yield Indicator("build-name", part)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from analyzer.catalog.sandboxes import Signals
 from analyzer.model.assumptions import Assumption, assume
+from analyzer.model.evidence import Indicator
 from analyzer.model.facts.kubernetes import RELEASE_ANNOTATION
-from analyzer.model.inventory import Indicator
 from analyzer.model.structs import replace
 from analyzer.model.values import Tristate
 from analyzer.platforms.kubernetes.fields import Field
@@ -48,4 +48,4 @@ def indicators(chart: str, signals: Signals) -> Iterator[Indicator]:
     """The evidence in a chart's name that it deploys a sandbox. A chart is often named as its image is."""
     is_known = any(not row.is_conditional for row in signals.image_rows(f"charts/{chart}"))
     if chart and (is_known or signals.strong_word(chart)) and not signals.names_helper(chart):
-        yield Indicator(f"is a release of the chart `{chart}`", strong=True, unless_helper=True)
+        yield Indicator("chart", chart)

@@ -11,8 +11,9 @@ from analyzer.catalog.kubernetes import WorkloadKind
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.services import Services
 from analyzer.model.diagnostics import Code
+from analyzer.model.evidence import Indicator
 from analyzer.model.facts.kubernetes import Resource
-from analyzer.model.inventory import Indicator, WorkloadSpec
+from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.ports import NO_PORTS
 from analyzer.model.spans import Span
@@ -278,6 +279,6 @@ def workload_spec(objects: Objects, workload: Workload, hostnames: tuple[str, ..
 def _indicators(objects: Objects, workload: Workload) -> tuple[Indicator, ...]:
     """The evidence, in its kind or its labels, that a workload is a sandbox."""
     if workload.kind.sandbox:
-        return (Indicator(f"is {workload.kind.sandbox}", strong=True),)
+        return (Indicator("kind", f"is {workload.kind.sandbox}"),)
     rows = objects.table.sandbox_labels
-    return tuple(Indicator(row.reason, strong=True) for row in rows if row.label in workload.labels)
+    return tuple(Indicator("kind", row.reason) for row in rows if row.label in workload.labels)

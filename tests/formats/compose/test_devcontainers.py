@@ -39,7 +39,7 @@ def test_a_coding_agent_marks_the_service(devcontainer, settings, agent):
     result = devcontainer(settings)
     assert (result.files, result.said()) == ([("compose.yaml", ".devcontainer/extra.yml")], [])
     expected = [(f"is a devcontainer with {agent}", True)] if agent else []
-    assert [(sign.reason, sign.strong) for sign in result["dev"].indicators] == expected
+    assert [(sign.detail, sign.sign == "kind") for sign in result["dev"].indicators] == expected
     assert result["db"].indicators == ()
 
 

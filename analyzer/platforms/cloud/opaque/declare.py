@@ -12,9 +12,10 @@ from analyzer.catalog import Catalog, words
 from analyzer.catalog.environments import EnvironmentsTable
 from analyzer.catalog.sandboxes import Signals, phrase_in
 from analyzer.model.diagnostics import BlindSpot, Code, Diagnostics
+from analyzer.model.evidence import Indicator
 from analyzer.model.facts import Facts
 from analyzer.model.facts.terraform import ModuleCall, Provider, Resource, Root
-from analyzer.model.inventory import Indicator, Inventory, WorkloadSpec
+from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import DATA_STORE, ONLY_IF_DECLARED, UNMODELLED, Kind, Node
 from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping
@@ -103,7 +104,7 @@ class _Declarer:
 
     def _recognise(self, thing: Opaque, titles: tuple[str, ...]) -> None:
         if reason := next(self._signs(thing, titles), None):
-            self._inventory.workloads.append(WorkloadSpec(thing.node, indicators=(Indicator(reason, strong=True),)))
+            self._inventory.workloads.append(WorkloadSpec(thing.node, indicators=(Indicator("kind", reason),)))
 
     def _signs(self, thing: Opaque, titles: tuple[str, ...]) -> Iterator[str]:
         """Why it is a sandbox, in words that read after "it"."""
