@@ -11,7 +11,7 @@ signs:
   - {id: described, weight: 10, says: "{}"}
 
   # What it is called.
-  - {id: strong-name, weight: 10, group: name, says: "has `{}` in its name"}
+  - {id: strong-name, weight: 12, group: name, says: "has `{}` in its name"}
   - {id: container-name, weight: 10, group: name, says: "has `{}` in its container's name"}
   - {id: image-name, weight: 10, group: name, says: "has `{}` in its image's name"}
   - {id: build-name, weight: 10, group: name, says: "is built from `{}`"}
@@ -49,6 +49,6 @@ signs:
   - {id: helper-image, weight: -12, group: helper, says: "runs the image of a proxy, a monitor or another helper"}
   - {id: store, weight: -12, group: helper, says: is a data store}
   - {id: launcher, weight: -12, group: helper, says: starts sandboxes elsewhere}
-  - {id: calls-sandbox, weight: -6, says: "calls the sandbox `{}`"}
+  - {id: calls-sandbox, weight: -2, says: "calls the sandbox `{}`"}
 
   # In Terraform.

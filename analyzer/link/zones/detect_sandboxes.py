@@ -17,18 +17,20 @@ from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.structs import replace
 
+_CALLER = Indicator("calls-sandbox")
+
 
 def weigh(workloads: Workloads, catalog: Catalog) -> dict[Node, Evidence]:
     """The evidence for each workload. What calls a sandbox is rather its application, so that is weighed last."""
     scale, observer = catalog.view(Scale), _Observer(workloads, catalog)
     seen = {workload.node: list(observer.signs_of(workload)) for workload in workloads.all}
-    by_themselves = {node for node, signs in seen.items() if scale.weigh(signs).is_sandbox}
-    for node, sign in observer.signs_in_calls(by_themselves):
+    even_as_callers = {node for node, signs in seen.items() if scale.weigh([*signs, _CALLER]).is_sandbox}
+    for node, sign in observer.signs_in_calls(even_as_callers):
         seen[node].append(sign)
     sandboxes = {node for node, signs in seen.items() if scale.weigh(signs).is_sandbox}
     for setting, target in workloads.calls:
         if target in sandboxes:
-            seen[setting.holder].append(Indicator("calls-sandbox", target.name))
+            seen[setting.holder].append(replace(_CALLER, detail=target.name))
     return {node: replace(scale.weigh(signs), manager=observer.is_manager(node)) for node, signs in seen.items()}
 
 
