@@ -5,14 +5,17 @@
 #   traits           those of its nodes
 #   tags             paths to further tags
 #   containers       paths to a list of containers, each of which is a node
-#   template         paths to the launch template whose settings it takes where it has none
+#   template         paths to the launch template whose settings it takes where it has none, or to one of `template_type`
 #
 # Compute
 #   sandbox          why this kind of resource is a sandbox; the words read after "it"
 #   role             paths to the role that its code holds. An ECS execution role is not one: only the agent holds that.
 #   profile          paths to its instance profile
 #   machine          it is a virtual machine, whose code gets its role from the metadata service
+#   handles_events   it only answers requests and events, so it may start a CI runner but is none
 #   images, command  paths to what it runs
+#   boot_images      paths to the image of a machine
+#   triggers         paths to the types of the KEDA scalers that start it
 #   variables        paths to its environment, as a map or as a list of `name` and `value`
 #   injected         the same for variables that the platform fills from a secret, named by `value` or `valueFrom`
 #   files            paths to scripts and files that it is given
@@ -40,6 +43,7 @@ resources:
       kind: workload
       machine: true
       profile: [iam_instance_profile]
+      boot_images: [ami, image_id]
       files: [user_data, user_data_base64]
       template: [launch_template.id, launch_template.name]
       addresses: [private_ip, private_dns, public_ip, public_dns]
@@ -67,6 +71,7 @@ resources:
     service: lambda
     kind: workload
     noun: function
+    handles_events: true
     role: [role]
     images: [image_uri]
     command: [image_config.entry_point, image_config.command]
@@ -95,8 +100,20 @@ resources:
     sandbox: is a SageMaker notebook, which runs whatever its users type
     scripts: {type: aws_sagemaker_notebook_instance_lifecycle_configuration, named_by: lifecycle_config_name, paths: [on_create, on_start]}
     role: [role_arn]
-  - {type: aws_sagemaker_domain, service: sagemaker, kind: workload, noun: SageMaker domain, role: [default_user_settings.execution_role]}
-  - {type: aws_sagemaker_user_profile, service: sagemaker, kind: workload, noun: SageMaker profile, role: [user_settings.execution_role]}
+  - type: aws_sagemaker_domain
+    service: sagemaker
+    kind: workload
+    noun: SageMaker domain
+    sandbox: is a SageMaker domain, whose notebooks run whatever its users type
+    role: [default_user_settings.execution_role, default_space_settings.execution_role]
+  - type: aws_sagemaker_user_profile
+    service: sagemaker
+    kind: workload
+    noun: SageMaker profile
+    sandbox: is a SageMaker profile, whose notebooks run whatever its user types
+    role: [user_settings.execution_role]
+    template: [domain_id]
+    template_type: aws_sagemaker_domain
   - type: aws_sagemaker_model
     service: sagemaker
     kind: workload
@@ -124,7 +141,12 @@ resources:
   - {type: aws_cloudformation_stack_set, service: cloudformation, kind: pipeline, noun: stack set, role: [administration_role_arn]}
   - {type: aws_codepipeline, service: codepipeline, kind: pipeline, noun: pipeline}
   - {type: aws_datapipeline_pipeline, service: datapipeline, kind: pipeline, noun: data pipeline}
-  - {type: aws_bedrockagent_agent, service: bedrock, kind: workload, noun: Bedrock agent, role: [agent_resource_role_arn]}
+  - type: aws_bedrockagent_agent
+    service: bedrock
+    kind: workload
+    noun: Bedrock agent
+    sandbox: is a Bedrock agent, in which a model decides what is called
+    role: [agent_resource_role_arn]
   - type: aws_bedrockagentcore_agent_runtime
     <<: &runtime
       service: bedrock-agentcore

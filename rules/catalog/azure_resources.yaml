@@ -47,16 +47,21 @@ resources:
       kind: workload
       noun: virtual machine
       machine: true
+      boot_images: [source_image_id]
       files: [custom_data, user_data, os_profile.custom_data, body.properties.osProfile.customData]
       passwords: [admin_password, os_profile.admin_password, body.properties.osProfile.adminPassword]
       addresses: [private_ip_address, public_ip_address]
-      extensions: [{type: azurerm_virtual_machine_extension, path: virtual_machine_id, files: [settings, protected_settings]}]
+      extensions:
+        - {type: azurerm_virtual_machine_extension, path: virtual_machine_id, files: [settings, protected_settings]}
+        - {type: azurerm_virtual_machine_run_command, path: virtual_machine_id, files: [source.script]}
   - {type: azurerm_windows_virtual_machine, <<: *machine}
   - {type: azurerm_virtual_machine, <<: *machine}
   - {type: microsoft.compute/virtualmachines, <<: *machine}
   - type: azurerm_linux_virtual_machine_scale_set
     <<: &scale_set {<<: *machine, service: Microsoft.Compute/virtualMachineScaleSets, noun: scale set,
-                    files: [custom_data, user_data, os_profile.custom_data, extension.settings, extension.protected_settings]}
+                    files: [custom_data, user_data, os_profile.custom_data, extension.settings, extension.protected_settings],
+                    extensions: [{type: azurerm_virtual_machine_scale_set_extension, path: virtual_machine_scale_set_id,
+                                  files: [settings, protected_settings]}]}
   - {type: azurerm_windows_virtual_machine_scale_set, <<: *scale_set}
   - {type: azurerm_orchestrated_virtual_machine_scale_set, <<: *scale_set}
   - type: azurerm_container_app
@@ -67,6 +72,7 @@ resources:
       parts: [template.container]
       images: [template.container.image]
       command: [template.container.command, template.container.args]
+      triggers: [event_trigger_config.scale.rules.custom_rule_type, template.custom_scale_rule.custom_rule_type]
       variables: [template.container.env]
       addresses: [latest_revision_fqdn, ingress.fqdn]
       own_secrets: {block: secret, value: value, secret: key_vault_secret_id, variables: template.container.env, by: secret_name, volumes: template.volume.storage_type}
@@ -83,6 +89,7 @@ resources:
       parts: [body.properties.template.containers]
       images: [body.properties.template.containers.image]
       command: [body.properties.template.containers.command, body.properties.template.containers.args]
+      triggers: [body.properties.configuration.eventTriggerConfig.scale.rules.type, body.properties.template.scale.rules.custom.type]
       variables: [body.properties.template.containers.env]
       own_secrets:
         {block: body.properties.configuration.secrets, value: value, secret: keyVaultUrl, variables: body.properties.template.containers.env,
@@ -121,6 +128,7 @@ resources:
       service: Microsoft.Web/sites
       kind: workload
       noun: function app
+      handles_events: true
       images: [site_config.application_stack.docker_image_name, site_config.application_stack.docker.image_name]
       variables: [app_settings, connection_string]
       files: [storage_account_access_key, storage_access_key]

@@ -27,7 +27,9 @@ resources:
       kind: workload
       machine: true
       runs_as: {block: service_account, email: [email], scopes: [scopes], default: compute}
-      files: [metadata_startup_script, metadata.startup-script, metadata.user-data, metadata.gce-container-declaration]
+      boot_images: [boot_disk.initialize_params.image, disk.source_image]
+      files: [metadata_startup_script, metadata.startup-script, metadata.user-data, metadata.gce-container-declaration,
+              metadata.windows-startup-script-ps1]
       variables: [metadata]
       addresses: [network_interface.network_ip]
       mounts:
@@ -82,6 +84,7 @@ resources:
     service: cloudfunctions
     kind: workload
     noun: function
+    handles_events: true
     runs_as: {email: [service_account_email], default: appspot}
     variables: [environment_variables]
     addresses: [https_trigger_url]
@@ -92,6 +95,7 @@ resources:
     service: cloudfunctions
     kind: workload
     noun: function
+    handles_events: true
     runs_as: {email: [service_config.service_account_email], default: compute}
     variables: [service_config.environment_variables]
     addresses: [url, service_config.uri]
@@ -117,6 +121,7 @@ resources:
     service: workstations
     kind: workload
     noun: workstation
+    sandbox: is a Cloud Workstation, which runs whatever its developer types
     machine: true
     runs_as: {email: [host.gce_instance.service_account], scopes: [host.gce_instance.service_account_scopes], default_scopes: [cloud-platform]}
     images: [container.image]

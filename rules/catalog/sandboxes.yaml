@@ -39,7 +39,12 @@ installs:
                                       "*aider-chat*", "*aider.chat/install*", "*opencode-ai*", "*opencode.ai/install*", "*@github/copilot*",
                                       "*cursor.com/install*", "*@sourcegraph/amp*", "*@qwen-code/qwen-code*", "*@charmland/crush*",
                                       "*/block/goose/*", "*pi-coding-agent*", "*open-interpreter*"]}
-  - {name: a CI runner, patterns: ["*actions-runner*", "*gitlab-runner register*"]}
+  - {name: a CI runner, patterns: ["*actions-runner*", "*actions/runner/releases*", "*ACTIONS_RUNNER_INPUT_*", "*config.sh --unattended*",
+                                   "*config.cmd --unattended*", "*vsts-agent*", "*gitlab-runner register*", "*gitlab-runner install*",
+                                   "*gitlab-runner start*", "*/etc/gitlab-runner*", "*gitlab-runner-downloads*", "*/runner/gitlab-runner/*",
+                                   "*install gitlab-runner*", "*-y gitlab-runner*", "*buildkite-agent*", "*act_runner*", "*forgejo-runner*",
+                                   "*circleci-runner*", "*circleci-launch-agent*", "*jnlpJars/agent.jar*", "*swarm-client*.jar*",
+                                   "*/update/buildAgent*.zip*", "*drone-runner-*"]}
 # So is a workload with such a command.
 agent_commands: ["*--dangerously-skip-permissions*", "*--dangerously-bypass-approvals*", claude, "claude -*", codex, "codex exec*", "codex -*", aider, "aider -*"]
 

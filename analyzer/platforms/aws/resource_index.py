@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.rows import Table
-from analyzer.model.assumptions import Assumption, all_of
+from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.facts.terraform import Resource, Root
 from analyzer.model.graph import GraphBuilder
 from analyzer.model.spans import Span
@@ -79,8 +79,7 @@ class ResourceIndex(Assets):
     def _own_roles(self, asset: Asset) -> Iterator[RoleUse]:
         # Where the route is sure, to ask for it would only blame it for every grant of the role.
         needs_metadata = metadata.route(metadata.options(self, asset), extra_hop=False) is not Tristate.YES
-        for role, span in arguments.placed_items(asset.resource.arguments, asset.type.role):
-            yield RoleUse(asset, role, asset.root, span, role.assumption, through_metadata=needs_metadata)
+        yield from (replace(use, through_metadata=needs_metadata) for use in self._named_roles(asset))
         for root, resource in self.templates(asset):
             profiles = list(arguments.placed_items(resource.arguments, self.types[resource.type].profile))
             for value, span in profiles:
@@ -88,6 +87,18 @@ class ResourceIndex(Assets):
                 yield from (replace(use, through_metadata=needs_metadata) for use in uses)
             if profiles:
                 return
+
+    def _named_roles(self, asset: Asset) -> Iterator[RoleUse]:
+        """The roles that a resource names or, unless it is sure to name one, those of its template."""
+        unset = None
+        for root, resource in self.templates(asset):
+            roles = list(arguments.placed_items(resource.arguments, self.types[resource.type].role))
+            for role, span in roles:
+                yield RoleUse(asset, role, root, span, all_of(role.assumption, unset))
+            if any(role.assumption is None for role, _ in roles):
+                return
+            if roles:
+                unset = assume(f"{asset.node} sets no role of its own")
 
     def _host_roles(self, asset: Asset) -> Iterator[RoleUse]:
         for host, assumption in self.hosts(asset):

@@ -122,7 +122,8 @@ class Assets:
 
     def templates(self, asset: Asset) -> list[tuple[Root, Resource]]:
         """The resource itself, then the templates whose settings it takes where it has none."""
-        found = self.at(asset.root, asset.resource.arguments, asset.type.template, self.table.template_type)
+        kind = asset.type.template_type or self.table.template_type
+        found = self.at(asset.root, asset.resource.arguments, asset.type.template, kind)
         return [(asset.root, asset.resource), *((match.root, match.resource) for match in found)]
 
     def _add(self, root: Root, resource: Resource, graph: GraphBuilder) -> None:

@@ -105,16 +105,20 @@ class ResourceType(Row, frozen=True):
     parts: Paths = ()
     part_of: Link | None = None
     template: Paths = ()
+    template_type: str | None = None
 
     # What compute runs, and as whom.
     sandbox: str | None = None
     machine: bool = False
     kubelet: bool = False
+    handles_events: bool = False
     role: Paths = ()
     profile: Paths = ()
     runs_as: RunsAs | None = None
     identity_lifecycle: Paths = ()
     images: Paths = ()
+    boot_images: Paths = ()
+    triggers: Paths = ()
     command: Paths = ()
     addresses: Paths = ()
 
