@@ -8,6 +8,7 @@ from string import digits
 from analyzer.catalog import Catalog, image_name, words
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.rows import Row, Table
+from analyzer.model.evidence import Indicator
 
 
 class SandboxImage(Row, frozen=True):
@@ -54,6 +55,8 @@ class SandboxesTable(Table, frozen=True):
     model_keys: frozenset[str]
     runner_variables: Globs
     idle_commands: Globs
+    waiting_commands: Globs
+    nesting_grants: Globs
     placeholder_commands: Globs
     placeholder_profiles: frozenset[str]
     network_variables: Globs
@@ -76,10 +79,12 @@ class Signals:
 
     def image_rows(self, reference: str) -> list[SandboxImage]:
         """The rows of `images` that list an image."""
-        image = image_name(reference)
-        if not self._known_images.match(image):
+        parts = image_name(reference).split("/")
+        # A registry may mirror an image under a longer path, or keep it at its top, with no owner.
+        spellings = ("/".join(parts), "/".join(parts[-2:]), f"/{parts[-1]}")
+        if not self._known_images.match_any(spellings):
             return []
-        return [row for row in self.table.images if row.images.match(image)]
+        return [row for row in self.table.images if row.images.match_any(spellings)]
 
     def installed_by(self, scripts: Iterable[str]) -> str | None:
         """The agent or runner that one of the scripts installs."""
@@ -91,6 +96,22 @@ class Signals:
     def strong_word(self, name: str) -> str | None:
         """The word of a name that is enough to make it a sandbox's."""
         return phrase_in(self.table.strong_names, name)
+
+    def weak_word(self, name: str) -> str | None:
+        """The word of a name that suggests a sandbox, unless the name is that of a helper or another kind of agent."""
+        if self.names_helper(name) or self.names_other(name):
+            return None
+        return phrase_in(self.table.weak_names, name)
+
+    def only_exits(self, command: str) -> bool:
+        return bool(self.table.placeholder_commands.match(command.replace('"', "").replace("'", "")))
+
+    def does_nothing(self, command: str) -> bool:
+        return self.only_exits(command) or bool(self.table.waiting_commands.match(command))
+
+    def nesting(self, grants: Iterable[str]) -> list[Indicator]:
+        """The signs among a container's capabilities, devices and security options that it jails programs itself."""
+        return [Indicator("nesting", grant) for grant in grants if self.table.nesting_grants.match(grant)]
 
     def suggests_sandbox(self, name: str) -> bool:
         return bool(self.strong_word(name) or phrase_in(self.table.weak_names, name))

@@ -139,7 +139,15 @@ class Services:
         return bool(self._store_images.match(image)) and not self._tool_images.match(image)
 
     def engine(self, workload: WorkloadSpec) -> EngineRow | None:
-        for reference in () if workload.opaque else map(str, workload.images):
+        return None if workload.opaque else self._engine(map(str, workload.images))
+
+    def is_whole_engine(self, reference: str) -> bool:
+        """Whether an image is that of a container engine, and not of a proxy for one."""
+        engine = self._engine([reference])
+        return bool(engine and engine.certificates)
+
+    def _engine(self, references: Iterable[str]) -> EngineRow | None:
+        for reference in references:
             image = image_name(reference)
             tag = re.sub(r"@.*", "", reference).rpartition("/")[2].partition(":")[2] or "dind"
             for engine in self._table.engines:

@@ -28,6 +28,7 @@ class WorkloadSpec(Struct, frozen=True):
     `hostnames` are the names by which others in its deployment call it. `data_paths` are its mount points.
     `indicators` are signs that only the platform can see, such as a kind of resource. `scripts` are texts to search for
     more: a Dockerfile's commands, a start-up script. `own_name` is weighed in place of the node's name, if it is given.
+    `image_command` is what its Dockerfile starts when it has no `command`.
     With `starts_sandboxes`, a name that speaks of sandboxes says what it starts, not what it is.
     `networks` are the Docker networks that it is on, each with the blocks that its addresses there lie in, if set.
     An `opaque` one stands for something that was not read, so a setting that it lacks here may still be made.
@@ -42,6 +43,7 @@ class WorkloadSpec(Struct, frozen=True):
     runtime: str = ""
     indicators: tuple[Indicator, ...] = ()
     scripts: tuple[str, ...] = ()
+    image_command: str = ""
     own_name: str | None = None
     networks: tuple[tuple[str, tuple[str, ...]], ...] = ()
     starts_sandboxes: bool = False

@@ -1,4 +1,4 @@
-# How sandboxes are recognised. Images are patterns without registry and tag; names are split into lower-case words.
+# The images, names and commands behind the signs of signs.yaml. Images are patterns without registry and tag; names are split into lower-case words.
 
 # `command` is a word that the command must have, `variable` a setting, and `mount` a mount point.
 # A `manager` starts sandboxes that no file shows. One that is `beside` its application in a pod is a container apart from it.
@@ -19,10 +19,10 @@ images:
   - {name: a Jupyter server, images: ["jupyter/*-notebook", "*/singleuser", "*/k8s-singleuser*", "jupyter/kernel-gateway",
                                      "kubeflownotebookswg/jupyter*", "*/notebook-servers/jupyter*"]}
   - {name: a code runner, images: ["*/snekbox", "*/go-judge", "*/sandbox-fusion", "*/open-terminal", "*/microsandbox", "*/executorserver",
-                                   "*/jobeinabox", "*/codapi", "*/codebox"]}
+                                   "*/jobeinabox", "*/judgehost", "dmoj/judge-*", "*/judge_server", "*/code-interpreter", "*/llm-sandbox", "*/codapi", "*/codebox"]}
   - {name: a computer-use desktop, images: [anthropics/anthropic-quickstarts, "trycua/cua-*"]}
   - {name: a coding agent, images: ["*claude-code*", "*/codex-universal", "*/codex-cli", "*gemini-cli*", "*/aider", "*/aider-full", "*/opencode", block/goose, "*/swe-agent", docker/sandbox-templates,
-                                    openclaw, "*/openclaw", "*/agent-zero", "*/agent-zero-run", "*/open-interpreter"]}
+                                    openclaw, "*/openclaw", "*/agent-zero", "*/agent-zero-run", "*/open-interpreter", "*/goose-cli", "*/hermes-agent", "*/auto-gpt"]}
   - {name: a CI runner, images: ["*/actions-runner", "*/actions-runner-dind", "*/github-runner", "*/act_runner", forgejo/runner,
                                  jenkins/inbound-agent, buildkite/agent, gitea/runner, "*/github-actions-runner", jenkins/ssh-agent, jenkins/agent,
                                  "*/teamcity-agent", "*/teamcity-minimal-agent", circleci/runner-agent]}
@@ -38,7 +38,8 @@ installs:
   - {name: a coding agent, patterns: ["*@anthropic-ai/claude-code*", "*claude.ai/install.sh*", "*@openai/codex*", "*@google/gemini-cli*",
                                       "*aider-chat*", "*aider.chat/install*", "*opencode-ai*", "*opencode.ai/install*", "*@github/copilot*",
                                       "*cursor.com/install*", "*@sourcegraph/amp*", "*@qwen-code/qwen-code*", "*@charmland/crush*",
-                                      "*/block/goose/*", "*pi-coding-agent*", "*open-interpreter*"]}
+                                      "*/block/goose/*", "*pi-coding-agent*", "*open-interpreter*", "*openhands-ai*", "*swe-agent*", "*claude-agent-sdk*",
+                                      "*@kilocode/cli*", "*@augmentcode/auggie*", "*install -g cline*", "*install -g openclaw*"]}
   - {name: a CI runner, patterns: ["*actions-runner*", "*actions/runner/releases*", "*ACTIONS_RUNNER_INPUT_*", "*config.sh --unattended*",
                                    "*config.cmd --unattended*", "*vsts-agent*", "*gitlab-runner register*", "*gitlab-runner install*",
                                    "*gitlab-runner start*", "*/etc/gitlab-runner*", "*gitlab-runner-downloads*", "*/runner/gitlab-runner/*",
@@ -48,36 +49,41 @@ installs:
 # So is a workload with such a command.
 agent_commands: ["*--dangerously-skip-permissions*", "*--dangerously-bypass-approvals*", claude, "claude -*", codex, "codex exec*", "codex -*", aider, "aider -*"]
 
-# A name or image with one of these is a sandbox.
+# One of these in a name is enough, if nothing speaks against it.
 strong_names: [sandbox, sandboxes, sandboxed, code interpreter, codeinterpreter, faas, code runner, code executor, code execution, code exec, untrusted,
-               python executor, python repl, coding agent, nsjail, judge server, judger]
+               python executor, python repl, coding agent, nsjail, judge server, judger, judgehost, judge daemon, code eval, code evaluator]
 # One of these needs a second sign.
-weak_names: [executor, runner, runners, computer, desktop, box, agent, agents, interpreter, jail, kernel, claude, codex, repl]
+weak_names: [executor, runner, runners, computer, desktop, box, agent, agents, interpreter, jail, kernel, claude, codex, repl, judge, grader,
+             autograder, jupyter, jupyterlab, devbox]
 # A chart or module that cannot be read, and has one of these in its name, probably deploys a sandbox.
 deployer_names: [runner, runners, executor, interpreter, jail, claude, codex, jupyter, jupyterhub, binderhub, notebook, notebooks]
 # These are runners and agents of another kind.
-other_names: [test runner, e2e runner, model runner, app runner, cron runner, ssh agent, vault agent, consul agent, log agent, node agent, edge agent]
+other_names: [test runner, e2e runner, model runner, app runner, cron runner, ssh agent, vault agent, consul agent, log agent, node agent, edge agent,
+              sing box, user agent, backup agent, security agent, cluster agent, network agent, llm judge, migration runner]
 # So does a name that is exactly this.
 weak_whole_names: [default]
-# With one of these, the workload only serves or watches a sandbox.
+# A name with one of these says what the workload serves or watches, and not what it is.
 helper_names:
   [proxy, router, nginx, gateway, ingress, egress, firewall, dns, lb, controller, operator, webhook, scheduler, init, setup, migrate, migration,
    dependencies, deps, cleanup, cleaner, reaper, registry, exporter, collector, metrics, monitor, monitoring, logging, otel, backup, stripe, paypal,
-   installer, prepull, prepuller, puller, device plugin]
+   installer, prepull, prepuller, puller, preloader, prefetch, warmer, pruner, updater, device plugin]
 # The same goes for a name that ends in one of these.
-helper_endings: [ui, frontend, web, dashboard, docs, builder, log, logs, ssh, payment, payments, gc, janitor, provisioner, validator]
+helper_endings: [ui, frontend, web, dashboard, docs, builder, log, logs, ssh, payment, payments, gc, janitor, provisioner, validator,
+                 webserver, flower, triggerer]
 helper_images:
   [nginx, traefik, haproxy, caddy, envoyproxy/*, "*/nginx*", "*squid*", "*mitmproxy*", "*datadog*", "*dd-agent*", "*newrelic*", "grafana/*", "prom/*", "*/elastic-agent*",
    "portainer/*", "*zabbix*", "*jaeger*", "otel/*", "*fluent*", "*netdata*", "*beszel*", "*wazuh*", "*/mcp-gateway", "*/watchtower", pause, "*/pause",
    "*/dozzle", "*/hawser", "*komodo*", "*telegraf*", "*/cadvisor", "signoz/*", "*/crowdsec", "rancher/*-agent",
-   "*/mailpit", "*/mailhog", "*/maildev", "*/keycloak", "localstack/*", "wiremock/*", "mockserver/*", adminer, "*/pgadmin*"]
+   "*/mailpit", "*/mailhog", "*/maildev", "*/keycloak", "localstack/*", "wiremock/*", "mockserver/*", adminer, "*/pgadmin*",
+   "*/homepage", "*/homarr", "*/glance", "*/dashy", "*/dockge", "*/diun", "*/wud", "*/ouroboros", "*/autoheal", "*/ofelia", "*/uptime-kuma",
+   "*/glances", "*/gluetun", "*/wireguard", "*/wg-easy", "*/tailscale", "*/cloudflared", "*/pypiserver", "*/verdaccio", "*/devpi*"]
 
 # Variables that name the service which runs code for their holder.
 code_endpoints:
   ["*CODE_EXECUTION_ENDPOINT", "*CODE_EXECUTION*_URL", "*CODE_EXECUTOR*_URL", "*CODE_INTERPRETER*_URL", "*CODE_RUNNER_URL", "*SANDBOX_URL",
    "*SANDBOX_BASE_URL", "*SANDBOX_API_URL", "*SANDBOX_ENDPOINT", "*SANDBOX_HOST", "*SANDBOX_ADDRESS", "*TERRARIUM_URL",
    "*SANDBOX_BASEURL", "*SANDBOX_SERVICE_URL", "*SANDBOX_SERVER_URL", "*CODE_EXEC_URL", "*PYTHON_EXECUTOR_URL", "*PYTHON_RUNNER_URL",
-   "*INTERPRETER_URL", "*PISTON*_URL"]
+   "*INTERPRETER_URL", "*PISTON_URL", "*PISTON_API_URL", "*PISTON_BASE_URL", "*KERNEL_GATEWAY_URL", "*CODE_RUNNER_HOST", "*SANDBOX_ADDR"]
 # With one of these, such a variable names the trial mode of a provider's API.
 trial_words: [paypal, stripe, payment, payments, braintree, adyen, square, plaid, ebay, docusign, twilio]
 # Whoever is given the address of one of these is an agent.
@@ -93,11 +99,15 @@ foreign_words:
    redis, mongo, s3, jwt, session, cookie, signing, encryption, admin, root, master]
 gateway_names: [gateway, router]
 
-# Second signs.
 model_keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY,
              AZURE_OPENAI_API_KEY, DEEPSEEK_API_KEY, GROQ_API_KEY, MISTRAL_API_KEY, XAI_API_KEY, LLM_API_KEY]
-runner_variables: ["*RUNNER_REGISTRATION_TOKEN", "*RUNNER_LABELS", RUNNER_TOKEN, CI_SERVER_URL, AZP_TOKEN, JENKINS_SECRET]
+runner_variables: ["*RUNNER_REGISTRATION_TOKEN", "*RUNNER_LABELS", RUNNER_TOKEN, CI_SERVER_URL, AZP_TOKEN, JENKINS_SECRET,
+                   RUNNER_SCOPE, RUNNER_WORKDIR, BUILDKITE_AGENT_TOKEN, DRONE_RPC_HOST, WOODPECKER_BACKEND, JENKINS_AGENT_NAME, CONCOURSE_TSA_HOST]
 idle_commands: ["*tail -f /dev/null*", "*sleep infinity*", "*sleep inf"]
+# A DaemonSet with such a command only keeps its image on each node.
+waiting_commands: ["*tail -f /dev/null*", "*sleep inf*", "*sleep [0-9]*", "*pause"]
+# Capabilities, devices and security options that a container needs to jail programs itself.
+nesting_grants: ["*SYS_ADMIN", "*SYS_PTRACE", /dev/kvm, "seccomp?unconfined"]
 
 # A service with such a command or profile only has its image pulled. A variable like these says where the real sandboxes attach.
 placeholder_commands: ["*sh -c exit 0", "exit 0", "true", /bin/true, /usr/bin/true]

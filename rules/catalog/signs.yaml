@@ -3,52 +3,145 @@ sandbox_at: 10
 candidate_at: 6
 
 # `says` reads after "it", and `{}` stands for a detail. Signs of one `group` are not independent: the heaviest counts.
-# A platform or the linker reports a sign by its `id`. A row may also find itself, by patterns for the last segment of an
-# image (`images`), a Dockerfile, start-up script or command (`scripts`), a variable's name (`variables`) or a mount point (`mounts`).
+# A sign counts only beside one of those that it `needs`, and `unless` none of those is there. Both list ids or groups.
+#
+# A platform or the linker reports a sign by its `id`. A row may also find itself: by a phrase of the workload's name (`names`),
+# or by patterns for the last segment of its first image (`images`), its command (`commands`), that or its Dockerfile or
+# start-up script (`scripts`), a variable's name (`variables`) or a mount point (`mounts`). Of `several`, scripts must match three.
 signs:
   # What it is.
   - {id: kind, weight: 30, says: "{}"}
   - {id: described, weight: 10, says: "{}"}
 
   # What it is called.
-  - {id: strong-name, weight: 12, group: name, says: "has `{}` in its name"}
-  - {id: container-name, weight: 10, group: name, says: "has `{}` in its container's name"}
-  - {id: image-name, weight: 10, group: name, says: "has `{}` in its image's name"}
-  - {id: build-name, weight: 10, group: name, says: "is built from `{}`"}
+  - {id: strong-name, weight: 14, group: name, says: "has `{}` in its name"}
+  - {id: container-name, weight: 14, group: name, says: "has `{}` in its container's name"}
+  - {id: image-name, weight: 14, group: name, says: "has `{}` in its image's name"}
+  - {id: build-name, weight: 12, group: name, says: "is built from `{}`"}
   - {id: weak-name, weight: 6, group: name, says: "has `{}` in its name"}
+  - {id: weak-origin, weight: 5, group: name, says: "has `{}` in the name of its image or build"}
+  - {id: workspace-name, weight: 4, group: name, says: is named like a workspace, names: [notebook, notebooks, workspace, ide, vscode, code server, playground]}
+  - {id: worker, weight: 2, group: name, says: is a worker, needs: [own-engine, workflows, jail, installs], names: [worker, workers],
+     commands: [worker, "worker *", "* worker", "* worker *"]}
 
   # What it runs.
   - {id: known-image, weight: 24, group: program, says: "runs the image of {}"}
-  - {id: known-base, weight: 10, group: program, says: "is built on the image of {}"}
-  - {id: chart, weight: 10, group: program, says: "is a release of the chart `{}`"}
   - {id: agent-command, weight: 14, group: program, says: starts a coding agent}
+  - {id: chart, weight: 14, group: program, says: "is a release of the chart `{}`"}
+  - {id: known-base, weight: 10, group: program, says: "is built on the image of {}"}
   - {id: installs, weight: 10, group: program, says: "installs {}"}
-  - {id: shared-build, weight: 4, group: program, says: "shares a build that has {}"}
+  - id: notebook
+    weight: 10
+    group: program
+    says: serves notebooks
+    images: [jupyterlab, jupyter-lab, jupyter, gpu-jupyter, "jupyter-*-notebook", rstudio, zeppelin, marimo, livebook, polynote]
+    commands: ["*jupyter lab*", "*jupyter-lab*", "*jupyter notebook*", "*jupyter-notebook*", "*jupyter server*", "*jupyter kernelgateway*",
+               "*jupyter enterprisegateway*", "*jupyterhub-singleuser*", "*start-notebook.*", "*marimo edit*"]
+  - id: editor
+    weight: 10
+    group: program
+    says: serves a developer's workspace
+    images: [code-server, openvscode-server, vscode-server, theia, theia-ide, "workspace-full*", universal-developer-image, envbuilder, envbox]
+    commands: ["code-server*", "*/code-server *", "*openvscode-server*", "*code serve-web*", "*code tunnel*", "*coder agent*"]
+    variables: [CODER_AGENT_TOKEN]
+  - id: browser-agent
+    weight: 10
+    group: program
+    says: runs a browser agent
+    images: ["browser-use*", skyvern, "steel-browser", "steel-browser-api", "*computer-use*"]
+    scripts: ["*install browser-use*", "*@browserbasehq/stagehand*"]
+  - id: job-runner
+    weight: 10
+    group: program
+    says: runs a CI runner
+    images: ["*actions-runner", "*github-runner", "*gh-runner", "*gha-runner", "*gitea-runner", "*forgejo-runner", "*act-runner", "*azp-agent",
+             "*azure-pipelines-agent", "*azure-devops-agent", "*buildkite-agent", "*jenkins-agent", "*jenkins-slave", jnlp-slave,
+             bitbucket-pipelines-runner, "gocd-agent*", "bamboo-agent*", "buildbot-worker*", tfc-agent]
+    commands: ["*act_runner daemon*", "*forgejo-runner daemon*", "*gitlab-runner run*", "*buildkite-agent start*", "*/runner/run.sh*"]
+  - id: workflows
+    weight: 4
+    group: program
+    says: runs a workflow engine whose users write code
+    images: [kestra, airflow, prefect, "dagster*", mageai, activepieces, concourse, "dolphinscheduler*", "windmill*", n8n, jenkins, rundeck]
+  - id: jail
+    weight: 6
+    says: has a tool that jails programs
+    scripts: ["*nsjail*", "*/isolate*", "* isolate *", "*bubblewrap*", "*firejail*", "*minijail*", "*runsc*", "*firecracker*", "*libkrun*",
+              "*go-judge*", "*/judger*", "*runguard*"]
+  - id: compilers
+    weight: 4
+    says: has the compilers of several languages
+    several: [["* g++*", "* clang*"], ["*jdk*"], ["*golang*", "*go.dev/dl*"], ["*rustc*", "*rustup*"], ["* ghc*"], ["* mono-*", "*dotnet-sdk*"],
+              ["*fp-compiler*", "* fpc*"], ["* ruby*"], ["* php*"], ["*kotlin*"], ["*pypy*"], ["* gfortran*"], ["* lua5*"]]
+  - id: browser
+    weight: 3
+    says: has a browser
+    needs: [model]
+    scripts: ["*playwright install*", "*/playwright*", "*chromium*", "*google-chrome*", "*firefox*", "*puppeteer*"]
+    variables: ["PLAYWRIGHT_*", "*BROWSER_CDP*", CHROME_PATH, BROWSER_TYPE]
+  - id: desktop
+    weight: 3
+    says: has a remote desktop
+    needs: [model, name]
+    scripts: ["*x11vnc*", "*tigervnc*", "*tightvnc*", "*novnc*", "*kasmvnc*", "*xdotool*"]
+    variables: ["VNC_*"]
   - {id: idles, weight: 4, group: session, says: idles until it is given commands}
   - {id: terminal, weight: 4, group: session, says: is given a terminal}
 
   # What it holds.
-  - {id: model-key, weight: 4, group: model, says: holds the key of a language model}
-  - {id: model, weight: 10, group: model, says: "is given a language model by `models`"}
-  - {id: tool-gateway, weight: 10, says: "is given the tool gateway `{}`"}
-  - {id: engine-socket, weight: 4, group: power, says: holds a container engine's socket}
+  - {id: given-model, weight: 14, group: model, says: "is given a language model by `models`"}
+  - {id: agent-login, weight: 8, group: model, says: holds a coding agent's login, variables: [CLAUDE_CODE_OAUTH_TOKEN],
+     mounts: ["*/.claude", "*/.claude.json", "*/.codex", "*/.gemini", "*/.aider*", "*/opencode"]}
+  - id: model-key
+    weight: 5
+    group: model
+    says: holds the key of a language model
+    variables: ["*ANTHROPIC_API_KEY*", "*OPENAI_API_KEY*", "*OPENAI_KEY", "*GEMINI_API_KEY", "*OPENROUTER_API_KEY", "*LLM_API_KEY", "*LLM_KEY",
+                CLAUDE_API_KEY, DASHSCOPE_API_KEY, TOGETHER_API_KEY, MOONSHOT_API_KEY, MODEL_API_KEY]
+  - {id: agent-framework, weight: 5, group: model, says: is set up for an agent framework,
+     variables: ["*LANGGRAPH*", "CREWAI_*", "AUTOGEN_*", "AGENTOPS_*"]}
+  - {id: model-address, weight: 4, group: model, says: is given the address of a language model,
+     variables: ["*OPENAI_BASE_URL", "*OPENAI_API_BASE*", "*ANTHROPIC_BASE_URL", "*OLLAMA_BASE_URL", "*OLLAMA_URL", "*LLM_BASE_URL"]}
+  - {id: tool-gateway, weight: 14, says: "is given the tool gateway `{}`"}
+  - {id: skills, weight: 5, says: mounts an agent's skills, needs: [model], mounts: ["*/skills"]}
+  - {id: workspace, weight: 4, says: mounts a workspace, needs: [model, name, program],
+     mounts: ["*/workspace", "*/workspaces", "/workspace/*", "/workspaces/*", "*_workspace", "*-workspace", "*/workspace_base", "/home/jovyan*"]}
+  - {id: own-engine, weight: 8, group: power, says: has a container engine of its own}
+  - {id: engine-socket, weight: 5, group: power, says: holds a container engine's socket}
   - {id: privileged, weight: 4, group: power, says: runs privileged}
+  - {id: nesting, weight: 4, group: power, says: "is given `{}`, with which programs can be jailed"}
 
   # How it is confined.
-  - {id: runtime, weight: 10, says: "runs under {}"}
+  - {id: runtime, weight: 14, says: "runs under {}"}
   - {id: no-network, weight: 4, group: confinement, says: is cut off from the network}
-  - {id: confined, weight: 4, group: confinement, says: has no capabilities and a process limit}
+  - {id: confined, weight: 4, group: confinement, says: is confined by a process limit and dropped capabilities}
+  - {id: hardened, weight: 3, group: confinement, says: alone drops its capabilities}
 
   # Who calls it, and what feeds it.
-  - {id: sent-code, weight: 10, says: "is sent code to run by {}"}
-  - {id: ci-jobs, weight: 4, says: registers to run CI jobs}
+  - {id: sent-code, weight: 14, says: "is sent code to run by {}"}
+  - {id: ci-jobs, weight: 5, says: registers to run CI jobs}
 
   # Against.
-  - {id: helper-name, weight: -7, group: helper, says: is named like a helper}
+  - {id: warms-image, weight: -40, group: helper, says: only keeps its image on every node}
+  - {id: helper-image, weight: -14, group: helper, says: "runs the image of a proxy, a monitor or another helper"}
+  - {id: store, weight: -14, group: helper, says: is a data store}
+  - {id: launcher, weight: -14, group: helper, says: starts sandboxes elsewhere}
+  - id: chat
+    weight: -6
+    group: helper
+    says: runs a chat front end or a model server
+    images: [open-webui, "librechat*", "lobe-chat*", lobehub, chatgpt-next-web, "chatbot-ui", "chat-ui*", "litellm*", ollama, "vllm*", localai, llama.cpp]
+  - {id: helper-name, weight: -5, group: helper, says: is named like a helper}
+  - {id: other-role, weight: -4, group: helper, says: "runs the image of {} in another role"}
   - {id: other-name, weight: -4, group: helper, says: is named like an agent or a runner of another kind}
-  - {id: helper-image, weight: -12, group: helper, says: "runs the image of a proxy, a monitor or another helper"}
-  - {id: store, weight: -12, group: helper, says: is a data store}
-  - {id: launcher, weight: -12, group: helper, says: starts sandboxes elsewhere}
-  - {id: calls-sandbox, weight: -2, says: "calls the sandbox `{}`"}
+  - {id: tests, weight: -4, group: helper, says: is named like a test run, unless: [name], names: [test, tests, e2e, lint, coverage]}
+  - {id: every-node, weight: -5, group: machine, says: runs on every node}
+  - {id: hardware, weight: -4, group: machine, says: looks after the machine's hardware or network, needs: [power],
+     mounts: [/host/proc, /host/sys, /rootfs, /hostfs, /lib/modules, /run/udev, /run/dbus, /dev, "/dev/bus/*", "/dev/tty*", /dev/net/tun, "/dev/dri*",
+              /var/lib/docker/containers, /var/lib/docker/volumes, "/var/lib/kubelet*"]}
+  - {id: devcontainer, weight: -9, says: is a person's dev container, unless: [kind, program, strong-name, runtime, agent-login]}
+  - {id: shared-build, weight: -6, says: shares its build with other services, needs: [installs, known-base], unless: [terminal]}
+  - {id: calls-sandbox, weight: -4, says: "calls the sandbox `{}`"}
+  - {id: port, weight: -1, says: publishes a port, needs: [installs]}
 
   # In Terraform.

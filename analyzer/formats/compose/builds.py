@@ -15,6 +15,7 @@ from analyzer.model.tree import Mapping
 _COMMENT = re.compile(r"^[ \t]*+#.*\n?", re.MULTILINE)
 _CONTINUATION = re.compile(r"\\[ \t\r]*+\n")
 _REFERENCE = re.compile(r"\$\{?(\w+)")
+_WORD = re.compile(r'[^\s\[\]",]+')
 _INSTRUCTION = re.compile(
     "run|cmd|label|expose|env|add|copy|entrypoint|volume|user|workdir|arg|onbuild|stopsignal|healthcheck|shell"
 )
@@ -43,6 +44,7 @@ def build_of(service: Mapping, resources: Resources) -> Build | None:
             Variable(name, text_of(value), arguments.keys[name]) for name, value in arguments.entries.items()
         ),
         kept=frozenset(_REFERENCE.findall("\n".join(_operands(steps, "env")))),
+        command=" ".join(_WORD.findall(" ".join(_operands(steps, "entrypoint")[-1:] + _operands(steps, "cmd")[-1:]))),
     )
 
 
@@ -65,7 +67,7 @@ def _target_stage(dockerfile: str, target: str) -> tuple[str, list[tuple[str, st
     index = named.get(target.lower(), len(stages) - 1) if stages else None
     while index is not None:
         base, index, more = stages[index]
-        steps += more
+        steps = more + steps
     return base, steps
 
 

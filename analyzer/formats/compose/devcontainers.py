@@ -49,7 +49,7 @@ class Devcontainer(Struct, frozen=True):
 
     files: tuple[str, ...]
     service: str
-    indicator: Indicator | None
+    indicator: Indicator
     additions: Mapping
     span: Span
 
@@ -197,15 +197,15 @@ def _feature(reference: str) -> str:
     return reference.partition("@")[0].rpartition("/")[2].partition(":")[0]
 
 
-def _agent_indicator(settings: dict[str, object], agents: tuple[CodingAgent, ...]) -> Indicator | None:
-    """What marks the devcontainer as a sandbox, if it installs a coding agent."""
+def _agent_indicator(settings: dict[str, object], agents: tuple[CodingAgent, ...]) -> Indicator:
+    """A devcontainer is a sandbox if it installs a coding agent, and otherwise rather a person's."""
     extensions, commands = _extensions(settings), _command_words(settings)
     features = [_feature(name) for name in _mapping(settings.get("features"))]
     for agent in agents:
         evidence = ((agent.extensions, extensions), (agent.features, features), (agent.commands, commands))
         if any(globs.match(name) for globs, names in evidence for name in names):
             return Indicator("kind", f"is a devcontainer with {agent.name}")
-    return None
+    return Indicator("devcontainer")
 
 
 def _extensions(settings: dict[str, object]) -> list[str]:

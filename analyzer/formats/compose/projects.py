@@ -119,7 +119,7 @@ def _with_additions(context: ComposeContext, model: MergedProject, editor: Devco
 
 def _with_indicators(container: Container, editors: Collection[Devcontainer]) -> Container:
     own = (editor.indicator for editor in editors if editor.service == container.name)
-    indicators = tuple(dict.fromkeys(filter(None, own)))
+    indicators = tuple(dict.fromkeys(own))
     return replace(container, indicators=indicators) if indicators else container
 
 

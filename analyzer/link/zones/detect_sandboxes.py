@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.host import Host
 from analyzer.catalog.sandboxes import SandboxImage, Signals, phrase_in
 from analyzer.catalog.services import Services
-from analyzer.catalog.signs import Scale
+from analyzer.catalog.signs import Profile, Scale
 from analyzer.link.workloads import Workloads, command_line, image_names
 from analyzer.model.evidence import Evidence, Indicator
 from analyzer.model.inventory import WorkloadSpec
@@ -24,14 +24,18 @@ def weigh(workloads: Workloads, catalog: Catalog) -> dict[Node, Evidence]:
     """The evidence for each workload. What calls a sandbox is rather its application, so that is weighed last."""
     scale, observer = catalog.view(Scale), _Observer(workloads, catalog)
     seen = {workload.node: list(observer.signs_of(workload)) for workload in workloads.all}
-    even_as_callers = {node for node, signs in seen.items() if scale.weigh([*signs, _CALLER]).is_sandbox}
-    for node, sign in observer.signs_in_calls(even_as_callers):
+    for node, sign in observer.signs_in_calls(_even_as_callers(seen, scale)):
         seen[node].append(sign)
-    sandboxes = {node for node, signs in seen.items() if scale.weigh(signs).is_sandbox}
+    sandboxes = _even_as_callers(seen, scale)
     for setting, target in workloads.calls:
         if target in sandboxes:
             seen[setting.holder].append(replace(_CALLER, detail=target.name))
     return {node: replace(scale.weigh(signs), manager=observer.is_manager(node)) for node, signs in seen.items()}
+
+
+def _even_as_callers(seen: Mapping[Node, list[Indicator]], scale: Scale) -> set[Node]:
+    """The workloads that are sandboxes whatever they call."""
+    return {node for node, signs in seen.items() if signs and scale.weigh([*signs, _CALLER]).is_sandbox}
 
 
 def _last_segments(workload: WorkloadSpec) -> list[str]:
@@ -60,17 +64,19 @@ class _Observer:
         yield from self._in_names(workload)
         yield from self._in_programs(workload)
         yield from self._in_settings(workload)
-        yield from self._by_patterns(workload)
+        yield from self._catalog.view(Scale).signs_in(self._profile(workload))
         yield from self._against(workload)
 
     def signs_in_calls(self, sandboxes: set[Node]) -> Iterator[tuple[Node, Indicator]]:
-        """The signs of being sent code to run, and of being given a tool gateway."""
+        """The signs of being sent code to run, and of being given a tool gateway or a container engine."""
         for setting, target in self._workloads.calls:
-            caller = setting.holder
+            caller, called = setting.holder, self._workloads.specs[target]
             if caller not in sandboxes and self._sends_code(setting.name):
                 yield target, Indicator("sent-code", f"`{caller.name}`, through `{setting.name}`")
-            elif self._table.tool_gateways.match_any(image_names(self._workloads.specs[target])):
+            elif self._table.tool_gateways.match_any(image_names(called)):
                 yield caller, Indicator("tool-gateway", target.name)
+            elif any(self._catalog.view(Services).is_whole_engine(str(image)) for image in called.images):
+                yield caller, Indicator("own-engine")
 
     def is_manager(self, node: Node) -> bool:
         return any(row.manager for row in self._image_rows(self._workloads.specs[node]))
@@ -91,25 +97,33 @@ class _Observer:
 
     def _in_names(self, workload: WorkloadSpec) -> Iterator[Indicator]:
         name = _own_name(workload)
-        if word := self._signals.strong_word(name):
+        if (word := self._signals.strong_word(name)) and not self._signals.names_helper(name):
             yield Indicator("strong-name", word)
-        if word := name if name in self._table.weak_whole_names else phrase_in(self._table.weak_names, name):
+        if word := name if name in self._table.weak_whole_names else self._signals.weak_word(name):
             yield Indicator("weak-name", word)
         for image, segment in zip(image_names(workload), _last_segments(workload), strict=True):
             # One image may serve as both the application and its sandbox.
-            only_user = len(self._names_by_image[workload.node.deployment, image]) == 1
-            word = self._signals.strong_word(segment)
-            if word and only_user and "$" not in segment and not self._signals.names_helper(segment):
-                yield Indicator("image-name", word)
+            if len(self._names_by_image[workload.node.deployment, image]) == 1 and "$" not in segment:
+                yield from self._in_image_name(segment)
+
+    def _in_image_name(self, segment: str) -> Iterator[Indicator]:
+        if (word := self._signals.strong_word(segment)) and not self._signals.names_helper(segment):
+            yield Indicator("image-name", word)
+        if word := self._signals.weak_word(segment):
+            yield Indicator("weak-origin", word)
 
     def _in_programs(self, workload: WorkloadSpec) -> Iterator[Indicator]:
         command = command_line(workload)
-        yield from (Indicator("known-image", row.name) for row in self._image_rows(workload))
+        listed = [row for image in workload.images for row in self._signals.image_rows(str(image))]
+        met = [Indicator("known-image", row.name) for row in listed if self._meets_conditions(workload, row)]
+        yield from met or (Indicator("other-role", row.name) for row in listed)
         if self._table.agent_commands.match(command):
             yield Indicator("agent-command")
         if self._table.idle_commands.match(command):
             yield Indicator("idles")
-        if name := self._signals.installed_by((*workload.scripts, command)):
+        # Any other command that names an agent or a runner may only manage it.
+        scripts = (*workload.scripts, command) if "install" in command else workload.scripts
+        if name := self._signals.installed_by(scripts):
             yield Indicator("installs", name)
 
     def _in_settings(self, workload: WorkloadSpec) -> Iterator[Indicator]:
@@ -121,18 +135,15 @@ class _Observer:
         if self._table.runner_variables.match_any(variables):
             yield Indicator("ci-jobs")
 
-    def _by_patterns(self, workload: WorkloadSpec) -> Iterator[Indicator]:
-        segments, scripts = _last_segments(workload), (*workload.scripts, command_line(workload))
-        variables = self._workloads.variables(workload.node)
-        for row in self._catalog.view(Scale).table.signs:
-            searches = (
-                (row.images, segments),
-                (row.scripts, scripts),
-                (row.variables, variables),
-                (row.mounts, workload.data_paths),
-            )
-            if any(patterns and patterns.match_any(texts) for patterns, texts in searches):
-                yield Indicator(row.id)
+    def _profile(self, workload: WorkloadSpec) -> Profile:
+        return Profile(
+            name=_own_name(workload),
+            image=next(iter(_last_segments(workload)), ""),
+            command=command_line(workload) or workload.image_command,
+            scripts=workload.scripts,
+            variables=self._workloads.variables(workload.node),
+            mounts=workload.data_paths,
+        )
 
     def _against(self, workload: WorkloadSpec) -> Iterator[Indicator]:
         name, images = _own_name(workload), image_names(workload)

@@ -148,6 +148,7 @@ class Build(Struct, frozen=True):
 
     `names` are those of the Dockerfile's folder, the file and the target stage. `base` is the image that it starts
     from, and `scripts` are what it runs. `kept` are the arguments that an `ENV` instruction refers to.
+    `command` is the words of its `ENTRYPOINT` and `CMD`.
     """
 
     names: tuple[str, ...]
@@ -155,6 +156,7 @@ class Build(Struct, frozen=True):
     scripts: tuple[str, ...]
     arguments: tuple[Variable, ...]
     kept: frozenset[str]
+    command: str = ""
 
 
 class Container(Struct, frozen=True, eq=False):

@@ -15,7 +15,7 @@ from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.platforms.docker import escapes, mounts, networks, posture, secrets, stacks
 from analyzer.platforms.docker.blockers import between
-from analyzer.platforms.docker.indicators import indicators_of
+from analyzer.platforms.docker.indicators import indicators_of, scripts_of
 from analyzer.platforms.docker.stacks import Service
 
 
@@ -57,6 +57,8 @@ def _workload_spec(service: Service, indicators: tuple[Indicator, ...]) -> Workl
         data_paths=tuple(mount.target for mount in container.mounts),
         runtime=container.runtime,
         indicators=indicators,
+        scripts=scripts_of(container),
+        image_command=container.build.command if container.build else "",
         networks=tuple((str(attachment.network.name), _blocks(attachment)) for attachment in container.networks),
     )
 

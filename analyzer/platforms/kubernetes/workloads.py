@@ -19,7 +19,7 @@ from analyzer.model.ports import NO_PORTS
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
-from analyzer.platforms.kubernetes import releases
+from analyzer.platforms.kubernetes import indicators, releases
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.kinds import find_templates, workload_kinds
 from analyzer.platforms.kubernetes.objects import Key, Objects, object_names
@@ -125,6 +125,7 @@ def _pod(objects: Objects, kind: WorkloadKind, root: Field, template: Field | No
     pod = read_pod(spec, inline, own_volumes=bool(kind.host_paths))
     if not pod.containers and not kind.inline and spec and not spec["containers"].present:
         root.blind_spot(Code.MISSING_REFERENCE, "has no containers here, so what its pods run and hold is not known")
+    pod = indicators.with_working_init(pod, objects.catalog.view(Signals))
     sandboxes = _sandbox_containers(objects, kind, pod)
     return narrowed_to(pod, sandboxes) if sandboxes else pod
 
@@ -269,7 +270,12 @@ def workload_spec(objects: Objects, workload: Workload, hostnames: tuple[str, ..
         hostnames=hostnames,
         data_paths=tuple(filter(None, paths)),
         runtime=workload.runtime,
-        indicators=(*_indicators(objects, workload), *releases.indicators(chart, signals)),
+        indicators=(
+            *_indicators(objects, workload),
+            *indicators.of_pod(workload.pod, workload.kind.kind, objects.catalog),
+            *releases.indicators(chart, signals),
+        ),
+        scripts=indicators.scripts(workload.pod),
         starts_sandboxes=signals.names_helper(chart),
         opaque=workload.root.resource.is_opaque,
         chart=chart,

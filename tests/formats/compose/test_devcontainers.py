@@ -38,8 +38,8 @@ def devcontainer(load):
 def test_a_coding_agent_marks_the_service(devcontainer, settings, agent):
     result = devcontainer(settings)
     assert (result.files, result.said()) == ([("compose.yaml", ".devcontainer/extra.yml")], [])
-    expected = [(f"is a devcontainer with {agent}", True)] if agent else []
-    assert [(sign.detail, sign.sign == "kind") for sign in result["dev"].indicators] == expected
+    expected = [("kind", f"is a devcontainer with {agent}") if agent else ("devcontainer", "")]
+    assert [(sign.sign, sign.detail) for sign in result["dev"].indicators] == expected
     assert result["db"].indicators == ()
 
 
