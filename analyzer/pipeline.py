@@ -28,6 +28,7 @@ from analyzer.platforms.aws import build as aws
 from analyzer.platforms.azure import build as azure
 from analyzer.platforms.bridges import build as bridges
 from analyzer.platforms.cloud import build as cloud
+from analyzer.platforms.cloud import feeders
 from analyzer.platforms.cloud.opaque import declare as opaque_resources
 from analyzer.platforms.docker import build as docker
 from analyzer.platforms.gcp import build as gcp
@@ -59,6 +60,7 @@ PLATFORMS: Sequence[Platform] = (
     bridges.fill_secrets,
     cluster.connect,
     bridges.connect,
+    feeders.add_signs,
     terraform_objects.tie_to_roots,
 )
 

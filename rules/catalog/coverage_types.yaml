@@ -41,6 +41,7 @@ understood:
   - aws_codeartifact_repository
   - aws_codeartifact_repository_endpoint
   - aws_codebuild_project
+  - aws_codebuild_webhook
   - aws_codecommit_repository
   - aws_codepipeline
   - aws_datapipeline_pipeline
@@ -371,6 +372,8 @@ understood:
   - azurerm_virtual_machine
   - azurerm_virtual_machine_data_disk_attachment
   - azurerm_virtual_machine_extension
+  - azurerm_virtual_machine_run_command
+  - azurerm_virtual_machine_scale_set_extension
   - azurerm_virtual_network
   - azurerm_virtual_network_peering
   - azurerm_windows_function_app

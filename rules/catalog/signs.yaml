@@ -145,3 +145,15 @@ signs:
   - {id: port, weight: -1, says: publishes a port, needs: [installs]}
 
   # In Terraform.
+  - {id: kind-name, weight: 10, group: name, says: "is named as {}"}
+  - {id: stage-name, weight: 6, says: "has `{}` in its name, as an account or a stage may too"}
+  - {id: module-name, weight: 4, says: "is in a module that is named for {}"}
+  - {id: boot-image, weight: 6, says: "boots from an image that is named for {}"}
+  - {id: start-up, weight: 17, group: program, says: "sets up {} when it starts"}
+  - {id: notebook-proxy, weight: 10, says: is served as a Vertex AI notebook, variables: [proxy-mode]}
+  - {id: workspace-agent, weight: 24, says: runs the agent of a developer's workspace, variables: [CODER_AGENT_TOKEN]}
+  - {id: ci-queue, weight: 24, group: feed, says: is started for queued CI jobs}
+  - {id: ci-worker, weight: 17, group: feed, says: "runs the jobs of the CI runner `{}`"}
+  - {id: runner-token, weight: 12, group: feed, says: is handed the token of a CI runner}
+  - {id: pull-requests, weight: 6, group: feed, says: builds pull requests}
+  - {id: serves-runners, weight: -12, group: helper, says: only handles the events of CI runners}

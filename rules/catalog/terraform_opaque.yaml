@@ -21,6 +21,23 @@ script_keys: 'user_?data|custom_?data|(startup|boot)[-_]?script|cloud[-_]?init'
 # Such an argument names others who may use it, or only describes it.
 foreign_keys: '(^|[._])(polic(y|ies)|trust(ed)?|principals?|allowed|ingress|egress|admins?|members?|depends)($|[._])|(^|[._])(tags|labels)\.'
 
+# A resource of one of these types is a sandbox by its kind. The words read after "it".
+sandbox_types:
+  awscc_bedrock_agent: is a Bedrock agent, in which a model decides what is called
+  awscc_sagemaker_domain: is a SageMaker domain, whose notebooks run whatever its users type
+  awscc_sagemaker_user_profile: is a SageMaker profile, whose notebooks run whatever its user types
+  awscc_sagemaker_cluster: &jobs is a machine learning cluster, which runs the jobs that it is sent
+  microsoft.machinelearningservices/workspaces/computes: *jobs
+  aws_emr_studio: &notebooks hosts notebooks, which run whatever their users type
+  azurerm_synapse_spark_pool: *notebooks
+  databricks_cluster: *notebooks
+  aws_cloud9_environment_ec2: &workspace is a developer's workspace
+  aws_codecatalyst_dev_environment: *workspace
+  azurerm_dev_center_project_pool: *workspace
+  microsoft.devcenter/projects/pools: *workspace
+  azurerm_managed_devops_pool: &runners is a pool of CI runners
+  microsoft.devopsinfrastructure/pools: *runners
+
 # A module whose name or source ends in one of these is a data store.
 store_words:
   [db, database, rds, aurora, postgres, postgresql, mysql, mariadb, mssql, sql, cloudsql, redis, valkey, memcached, elasticache,

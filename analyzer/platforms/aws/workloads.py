@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
-from analyzer.catalog.sandboxes import SandboxesTable
 from analyzer.model.diagnostics import Code, Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import Inventory, ValueKind
@@ -23,37 +22,26 @@ from analyzer.platforms.cloud.environment import Handed
 from analyzer.platforms.cloud.workload_specs import Describer, hostname
 
 _LOOPBACK = re.compile(r"(?<![\w.-])(?:localhost|127\.0\.0\.1)(?=:(\d{1,5})\b)")
-_HOST = re.compile(r"[\w.-]+")
 
 
 def describe(resource_index: ResourceIndex, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
     compute = [asset for asset in resource_index.all if asset.type.kind in (Kind.WORKLOAD, Kind.HOST)]
     handed = {asset: _handed_to(resource_index, asset) for asset in compute}
     secrets.connect(resource_index, handed, inventory, catalog)
-    code_hosts = _hosts_sent_code(handed, catalog)
-    describer = Describer(resource_index, catalog, diagnostics)
+    describer = Describer(resource_index, catalog)
     specs = []
     for asset in compute:
         _report_unread_containers(asset, diagnostics)
         if asset.type.kind is Kind.WORKLOAD and not tasks.is_preparatory(resource_index, asset):
             names = list(_service_names(resource_index, asset))
             paths = filter(None, (tf.literal(tf.get(mount, "containerPath")) for mount, _ in tasks.mounts(asset)))
-            runs_code = not code_hosts.isdisjoint([hostname(asset), *names])
-            if spec := describer.spec(asset, handed[asset], hostnames=names, data_paths=paths, runs_code=runs_code):
-                specs.append(spec)
+            specs.append(describer.spec(asset, handed[asset], hostnames=names, data_paths=paths))
     inventory.workloads += specs
     startup_scripts.name_secrets(specs, inventory, catalog)
 
 
 def _handed_to(resource_index: ResourceIndex, asset: Asset) -> list[Handed]:
     return [_addressed(resource_index, asset, handed) for handed in environment.handed(resource_index, asset)]
-
-
-def _hosts_sent_code(handed: dict[Asset, list[Handed]], catalog: Catalog) -> set[str]:
-    """The hosts in the variables that say where a workload sends code to be run."""
-    code_endpoints = catalog.read(SandboxesTable).code_endpoints
-    endpoints = (given.value for values in handed.values() for given in values if code_endpoints.match(given.name))
-    return {host for endpoint in endpoints for host in _HOST.findall(str(endpoint).lower())}
 
 
 def _report_unread_containers(asset: Asset, diagnostics: Diagnostics) -> None:

@@ -46,7 +46,7 @@ def _build(
 ) -> Azure:
     resource_index = ResourceIndex(roots, catalog, inventory.graph)
     resource_index.admit(opaque, "azure")
-    workload_config.connect(resource_index, inventory, catalog, diagnostics)
+    workload_config.connect(resource_index, inventory, catalog)
     for asset in resource_index.all:
         if asset.type.machine:
             workload_config.connect_metadata(asset, inventory.graph)

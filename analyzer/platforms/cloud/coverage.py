@@ -32,14 +32,14 @@ class CoverageTypesTable(Table, frozen=True):
 def note_unmodelled(roots: Sequence[Root], catalog: Catalog, diagnostics: Diagnostics) -> None:
     # Instances of one block, and one block in several deployments, count once.
     managed = (resource for root in roots for resource in root.resources if not resource.is_data)
-    blocks = {(_type(resource), resource.span.file, resource.span.line) for resource in managed}
+    blocks = {(declared_type(resource), resource.span.file, resource.span.line) for resource in managed}
     counts = Counter(kind for kind, _, _ in sorted(blocks) if _is_unmodelled(kind, catalog))
     if counts:
         diagnostics.note(Code.UNSUPPORTED, _message(counts), subject=(len(counts), *counts.most_common(_NAMED)))
 
 
 def unmodelled(root: Root, catalog: Catalog) -> list[Resource]:
-    managed = [(resource, _type(resource)) for resource in root.resources if not resource.is_data]
+    managed = [(resource, declared_type(resource)) for resource in root.resources if not resource.is_data]
     types = {kind for kind in {kind for _, kind in managed} if _is_unmodelled(kind, catalog)}
     return [resource for resource, kind in managed if kind in types]
 
@@ -58,6 +58,7 @@ def _message(counts: Counter[str]) -> str:
     return f"{subject} not modelled, so only what the arguments name is followed: {named}{more}"
 
 
-def _type(resource: Resource) -> str:
+def declared_type(resource: Resource) -> str:
+    """The type of a resource, which for an `azapi_resource` is that in Resource Manager."""
     declared = tf.text(resource.get("type")) if resource.type == "azapi_resource" else None
     return str(declared).partition("@")[0].lower() if declared else resource.type

@@ -6,9 +6,7 @@ import re
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
-from analyzer.catalog.sandboxes import SandboxesTable
 from analyzer.model.assumptions import all_of, if_maybe
-from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.facts import terraform as tf
 from analyzer.model.graph import GraphBuilder
@@ -24,11 +22,10 @@ from analyzer.platforms.cloud.environment import Handed
 from analyzer.platforms.cloud.types import OwnSecrets, SecretBlock
 from analyzer.platforms.cloud.workload_specs import Describer, hostname
 
-_HOST = re.compile(r"[\w.-]+")
 _VAULT_REFERENCE = re.compile(r"@Microsoft\.KeyVault\((?:.*?(?:SecretName=|/secrets/)([\w-]+))?", re.IGNORECASE)
 
 
-def connect(assets: Assets, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+def connect(assets: Assets, inventory: Inventory, catalog: Catalog) -> None:
     graph = inventory.graph
     compute = [asset for asset in assets.all if asset.type.kind in (Kind.WORKLOAD, Kind.HOST)]
     handed = {asset: list(_handed(assets, asset)) for asset in compute}
@@ -41,7 +38,10 @@ def connect(assets: Assets, inventory: Inventory, catalog: Catalog, diagnostics:
     stores.connect(assets, graph)
     mounts.connect(assets, graph)
     retrieval.connect(assets, graph)
-    _describe(assets, handed, inventory, catalog, diagnostics)
+    describer = Describer(assets, catalog)
+    inventory.workloads += (
+        describer.spec(asset, handed[asset]) for asset in compute if asset.type.kind is Kind.WORKLOAD
+    )
 
 
 def connect_metadata(asset: Asset, graph: GraphBuilder, by_default: bool = False) -> None:
@@ -67,21 +67,6 @@ def connect_metadata(asset: Asset, graph: GraphBuilder, by_default: bool = False
         ports=Ports.tcp(80),
     )
     graph.connect(edge)
-
-
-def _describe(
-    assets: Assets, handed: dict[Asset, list[Handed]], inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics
-) -> None:
-    code_endpoints = catalog.read(SandboxesTable).code_endpoints
-    endpoints = (variable for values in handed.values() for variable in values if code_endpoints.match(variable.name))
-    sent_code = {host for endpoint in endpoints for host in _HOST.findall(str(endpoint.value).lower())}
-    describer = Describer(assets, catalog, diagnostics)
-    for asset, values in handed.items():
-        runs_code = hostname(asset) in sent_code
-        if asset.type.kind is Kind.WORKLOAD and (
-            spec := describer.spec(asset, values, hostnames=(), data_paths=(), runs_code=runs_code)
-        ):
-            inventory.workloads.append(spec)
 
 
 def _name_parts(assets: Assets, asset: Asset) -> None:

@@ -47,7 +47,7 @@ def _build(
 ) -> Gcp:
     resource_index = ResourceIndex(roots, catalog, inventory.graph)
     resource_index.admit(opaque, "gcp")
-    workload_config.connect(resource_index, inventory, catalog, diagnostics)
+    workload_config.connect(resource_index, inventory, catalog)
     # Serverless compute has it too, but there it only hands out the service's own account: that is worth a finding
     # where the account is the project's default one, which its owner can change.
     by_default = {use.compute for use in resource_index.identity_uses if use.implied}

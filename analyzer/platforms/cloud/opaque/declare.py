@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from analyzer.catalog import Catalog, words
-from analyzer.catalog.environments import EnvironmentsTable
 from analyzer.catalog.sandboxes import Signals, phrase_in
 from analyzer.model.diagnostics import BlindSpot, Code, Diagnostics
 from analyzer.model.evidence import Indicator
@@ -25,6 +24,7 @@ from analyzer.platforms.cloud.assets import node_for
 from analyzer.platforms.cloud.opaque.index import MODULE, Argument, Opaque, OpaqueIndex, arguments_of
 from analyzer.platforms.cloud.opaque.sites import Sites, attribute
 from analyzer.platforms.cloud.opaque.table import OpaqueTable
+from analyzer.platforms.cloud.signs import CloudSigns
 
 
 def declare(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
@@ -42,7 +42,8 @@ class _Declarer:
     def __init__(self, root: Root, inventory: Inventory, catalog: Catalog) -> None:
         self._root = root
         self._inventory = inventory
-        self._catalog = catalog
+        self._signals = catalog.view(Signals)
+        self._signs = catalog.view(CloudSigns)
         self._table = catalog.read(OpaqueTable)
         self._sites = Sites(root, self._table)
 
@@ -68,7 +69,9 @@ class _Declarer:
         """One that is given no identity, network or secret is not taken to run code, even if it is tagged."""
         given = tuple(arguments_of(resource.arguments))
         site = self._sites.of(resource, given, "")
-        runs = not self._table.grants.match(resource.type) and bool(site or self._holds(given, secrets=True))
+        runs = not self._table.grants.match(resource.type) and bool(
+            site or self._holds(given, secrets=True) or self._is_compute(resource, given)
+        )
         node = self._node(resource, Kind.WORKLOAD if runs else Kind.EXTERNAL, "resource")
         node.traits |= {ONLY_IF_DECLARED}
         thing = Opaque(node, self._root, resource, given, site if runs else None)
@@ -102,37 +105,47 @@ class _Declarer:
                 return True
         return False
 
+    def _is_compute(self, resource: Resource, given: tuple[Argument, ...]) -> bool:
+        """Whether its type or its start-up script shows that it runs code."""
+        is_listed = coverage.declared_type(resource) in self._table.sandbox_types
+        return is_listed or any(next(self._signs_in_script(argument), None) for argument in given)
+
     def _recognise(self, thing: Opaque, titles: tuple[str, ...]) -> None:
-        if reason := next(self._signs(thing, titles), None):
-            self._inventory.workloads.append(WorkloadSpec(thing.node, indicators=(Indicator("kind", reason),)))
+        if signs := tuple(self._signs_of(thing, titles)):
+            self._inventory.workloads.append(WorkloadSpec(thing.node, indicators=signs, own_name=""))
 
-    def _signs(self, thing: Opaque, titles: tuple[str, ...]) -> Iterator[str]:
-        """Why it is a sandbox, in words that read after "it"."""
-        signals = self._catalog.view(Signals)
-        if any(signals.names_helper(title) or signals.names_other(title) for title in titles):
+    def _signs_of(self, thing: Opaque, titles: tuple[str, ...]) -> Iterator[Indicator]:
+        if reason := self._table.sandbox_types.get(coverage.declared_type(thing.resource)):
+            yield Indicator("kind", reason)
+        if any(self._signals.names_helper(title) or self._signals.names_other(title) for title in titles):
             return
+        if name := self._signs.known_image(str(given.text) for given in thing.arguments if "image" in given.key):
+            yield Indicator("known-image", name)
         for argument in thing.arguments:
-            yield from self._signs_in(argument, signals)
+            yield from self._signs_in_script(argument)
+            if thing.resource.type == MODULE:
+                yield from self._signs.in_origins(argument.text)
         if thing.site or self._holds(thing.arguments, secrets=False):
-            yield from self._signs_in_titles(thing, titles, signals)
+            yield from self._signs_in_titles(thing, titles)
 
-    def _signs_in(self, argument: Argument, signals: Signals) -> Iterator[str]:
-        for row in signals.image_rows(str(argument.text)) if "image" in argument.key else ():
-            if not (row.variable or row.mount or row.command):
-                yield f"is given the image of {row.name}"
-        if self._table.script_keys.search(argument.key) and (name := signals.installed_by([str(argument.text)])):
-            yield f"is given a script that installs {name}"
+    def _signs_in_script(self, argument: Argument) -> Iterator[Indicator]:
+        if self._table.script_keys.search(argument.key):
+            yield from self._signs.in_origins(argument.text)
+            if program := self._signs.set_up_by([str(argument.text)]):
+                yield Indicator("start-up", program)
 
-    def _signs_in_titles(self, thing: Opaque, titles: tuple[str, ...], signals: Signals) -> Iterator[str]:
-        """`sandbox` alone more often names an account or a stage, so like `runner` it needs a second sign."""
-        stages = self._catalog.read(EnvironmentsTable).sandbox
-        has_key = any(argument.name.upper() in signals.table.model_keys for argument in thing.arguments)
+    def _signs_in_titles(self, thing: Opaque, titles: tuple[str, ...]) -> Iterator[Indicator]:
+        """So many modules are named for a stage or for some agent that such a word counts only beside a model's key."""
+        has_key = any(argument.name.upper() in self._signals.table.model_keys for argument in thing.arguments)
+        if thing.resource.type == MODULE and (kind := self._signs.kind_named(titles)):
+            yield Indicator("kind-name", kind)
         for title in titles:
-            strong = signals.strong_word(title)
-            if strong and strong not in stages:
-                yield f"is named for `{strong}`, and is given an identity or a network"
-            elif has_key and (word := strong or phrase_in(signals.table.weak_names, title)):
-                yield f"is named for `{word}`, and holds the key of a language model"
+            if word := self._signals.strong_word(self._signs.without_stage(title)):
+                yield Indicator("strong-name", word)
+            elif has_key and (
+                word := self._signs.stage_word(title) or phrase_in(self._signals.table.weak_names, title)
+            ):
+                yield from (Indicator("weak-name", word), Indicator("model-key"))
 
 
 def _as_resource(root: Root, call: ModuleCall) -> Resource:

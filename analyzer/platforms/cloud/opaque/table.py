@@ -35,6 +35,7 @@ class OpaqueTable(Table, frozen=True):
     secret_keys: re.Pattern[str]
     script_keys: re.Pattern[str]
     foreign_keys: re.Pattern[str]
+    sandbox_types: dict[str, str]
     store_words: frozenset[str]
     part_words: frozenset[str]
     grants: Globs
