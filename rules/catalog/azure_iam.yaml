@@ -219,7 +219,6 @@ scopes:
       - *database_write
       - {access: write, route: true, any: [Microsoft.Cache/redisEnterprise/databases/accessPolicyAssignments/write]}
   - {kind: microsoft.cache/redisenterprise/databases, part: true, noun: cache, ways: *enterprise}
-  # Pulling images is what every workload does, so only pushing counts.
   - kind: microsoft.containerregistry/registries
     node: store
     noun: image registry
@@ -227,6 +226,7 @@ scopes:
     switches:
       admin: {paths: {admin_enabled: true, body.properties.adminUserEnabled: true}, default: false}
     ways:
+      - &pull {access: read, routine: true, does: pull images from, any: ["data:Microsoft.ContainerRegistry/registries/repositories/content/read"]}
       - {access: write, any: [Microsoft.ContainerRegistry/registries/push/write, "data:Microsoft.ContainerRegistry/registries/repositories/content/write"]}
       - {access: write, if: admin, any: [Microsoft.ContainerRegistry/registries/listCredentials/action]}
   - kind: microsoft.operationalinsights/workspaces
@@ -260,6 +260,7 @@ scopes:
     noun: resource
     ways:
       - {access: read, whole: true, assumes: &holds_data that scope holds such data, any: [*blob_read, *queue_read, *file_read, *table_read, *get_secret, "policy:secrets/get", "database:read"]}
+      - {<<: *pull, assumes: *holds_data}
       - {access: write, whole: true, assumes: *holds_data, any: [*blob_write, *set_secret, "database:write", Microsoft.Storage/storageAccounts/listKeys/action]}
 
 # Resources that grant something, each in itself or in every `block`, to the `principal`. It is granted on the `scope`,

@@ -67,6 +67,9 @@ roles:
   - {names: {DocumentDB Account Contributor: 5bd9cd88-fe45-4216-938b-f97437e15450}, actions: [Microsoft.DocumentDB/databaseAccounts/*]}
   - {names: {Cosmos DB Account Reader Role: fbdf93bf-df7d-467e-a4d2-9458aa1360c8}, actions: [Microsoft.DocumentDB/databaseAccounts/readonlykeys/action]}
   - {names: {Redis Cache Contributor: e0f68234-74aa-48ed-b826-c38b57376e17}, actions: [Microsoft.Cache/redis/*]}
+  # AcrPull is written as the data action of the role that succeeds it, so that `*/read` is not taken for a grant to pull.
+  - names: {AcrPull: 7f951dda-4ed3-4680-a7ca-43fe172d538d, Container Registry Repository Reader: b93aa761-3e63-49ed-ac28-beffa264f7ac}
+    data: [Microsoft.ContainerRegistry/registries/repositories/content/read]
   - {names: {AcrPush: 8311e382-0749-4cb8-b61a-304f252e45ec}, actions: [Microsoft.ContainerRegistry/registries/push/write]}
   - names: {Container Registry Repository Writer: null, Container Registry Repository Contributor: null}
     data: [Microsoft.ContainerRegistry/registries/repositories/*]
@@ -103,7 +106,6 @@ roles:
   - {names: {Search Service Contributor: 7ca78c08-252a-4471-8644-bb5ff32d4ba0}, actions: [Microsoft.Search/searchServices/*]}
   # Roles that give nothing here, and are often written by their ids.
   - names:
-      AcrPull: 7f951dda-4ed3-4680-a7ca-43fe172d538d
       Key Vault Reader: 21090545-7ca7-4776-b22c-e363652d74d2
       Monitoring Metrics Publisher: 3913510d-42f4-4e42-8a64-420c390055eb
       Network Contributor: 4d97b98b-1d4f-4787-a291-c67834d212e7
@@ -122,6 +124,6 @@ roles:
 harmless:
   [Cognitive Services *, Azure AI User, Azure AI Developer, Monitoring *,
    Application Insights *, Grafana *, "*DNS Zone Contributor", App Configuration *, Key Vault Crypto *,
-   Key Vault Certificates Officer, Storage Blob Delegator, AcrDelete, AcrImageSigner, Container Registry Repository Reader,
+   Key Vault Certificates Officer, Storage Blob Delegator, AcrDelete, AcrImageSigner,
    Container Registry Repository Catalog Lister, SQL DB Contributor, Security Reader, Cost Management *, Billing Reader,
    Tag Contributor, Web Plan Contributor, EventGrid Data Sender, SignalR *, Web PubSub *, Azure Maps *]

@@ -23,6 +23,7 @@
 #     with            one of these is needed too, where compute can be made or changed; with `same_account`, in the same one
 #     also            one of these is needed too, on the same scope
 #     named           a grant to everyone does not count, since the networks follow that
+#     routine         it is no finding where the data is only inferred to be production
 #     assumes         what makes it only possible
 
 cloud: gcp

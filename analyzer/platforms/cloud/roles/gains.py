@@ -19,6 +19,8 @@ from analyzer.platforms.cloud.roles.evaluator import Evaluator, Permit, surest
 from analyzer.platforms.cloud.roles.model import ANY_ROLE, Assignment, Gate, Identity, Request, Scope
 from analyzer.platforms.cloud.roles.rows import Way
 
+_ROUTINE = frozenset({"routine"})
+
 
 class Gains:
     """The edges from each identity. `needs_route` says whether a store serves only those who can connect to it."""
@@ -40,12 +42,12 @@ class Gains:
 
     def edges(self, identity: Identity) -> list[Edge]:
         """For each gain and cause, the first edge that is certain, or else the first."""
-        found: dict[tuple[Node, Access, str, bool, Parts], Edge] = {}
+        found: dict[tuple[Node, Access, str, bool, Parts, frozenset[str]], Edge] = {}
         for assignment in self._evaluator.assignments(identity):
             if assignment.dormant:
                 continue
             for edge in self._of(identity, assignment):
-                key = (edge.target, edge.grants, assignment.cause.key, bool(edge.needs), edge.parts)
+                key = (edge.target, edge.grants, assignment.cause.key, bool(edge.needs), edge.parts, edge.traits)
                 if key not in found or (found[key].assumes and not edge.assumes):
                     found[key] = edge
         return [edge for edge in found.values() if edge.target is not identity.node]
@@ -76,7 +78,8 @@ class Gains:
             requests = (Request(permission, scope) for permission in permissions)
             best = surest(self._evaluator.permit(identity, assignment, request) for request in requests)
             if best and (permit := self._provided(identity, best, way, scope)):
-                yield from _limited(self._along(identity, permit, way, scope), permit, scope)
+                for edge in _limited(self._along(identity, permit, way, scope), permit, scope):
+                    yield replace(edge, traits=edge.traits | _ROUTINE) if way.routine else edge
 
     def _provided(self, identity: Identity, permit: Permit, way: Way, scope: Scope) -> Permit | None:
         """The permit with all that the way assumes, or None if something else that the way asks for is missing."""

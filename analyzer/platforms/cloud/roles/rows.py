@@ -25,6 +25,7 @@ class Way(Row, frozen=True):
     same_account: bool = False
     also: tuple[str, ...] = ()
     named: bool = False
+    routine: bool = False
     assumes: Assumed | None = None
 
 
