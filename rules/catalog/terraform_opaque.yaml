@@ -16,6 +16,8 @@ through:
 # Under such a key, a plain name or an unknown may name an identity or a secret too.
 identity_keys: '(^|[._])(role|instance_?profile|service_?account|sa_email|identit(y|ies))'
 secret_keys: 'secret|password|credential|token|connection_?string|parameter|valuefrom'
+# Such an argument is the image that it runs. A build lists those that it makes in the plural.
+image_keys: 'image(?!s|_?names)'
 # Such an argument is a script that a machine runs.
 script_keys: 'user_?data|custom_?data|(startup|boot)[-_]?script|cloud[-_]?init'
 # Such an argument names others who may use it, or only describes it.

@@ -35,9 +35,9 @@ def test_what_is_taken_for_a_sandbox(repo, declared, is_sandbox):
     assert bool(sandboxes(repo, declared)) is is_sandbox
 
 
-def test_a_name_alone_gets_a_note(repo):
+def test_a_name_alone_makes_a_candidate(repo):
     write(repo, resource("instance.sandbox"))
-    assert any("sandpath-zone = sandbox" in each.message and each.level == "note" for each in api.scan().diagnostics)
+    assert [node.name for node in api.scan().candidates] == ["aws_instance.sandbox"]
 
 
 def test_a_module_named_sandbox_does_not_make_all_in_it_one(repo):

@@ -142,3 +142,9 @@ def test_a_pull_is_a_finding_only_on_a_registry_that_is_marked(repo, name, is_fi
     )
     assert gains(repo, registry, notebook, grant, via="identity")[f"azurerm_container_registry.{name}"] == "read"
     assert any(finding.rule.id == "identity-path" for finding in api.scan().findings) is is_finding
+
+
+@pytest.mark.parametrize(("argument", "is_sandbox"), [('image = "IMAGE"', True), ('image_names = ["IMAGE"]', False)])
+def test_what_builds_the_image_of_a_runner_is_none(repo, argument, is_sandbox):
+    call = block('module "one"', 'source = "acme/one/aws"', argument.replace("IMAGE", "acme/github-runner:2"))
+    assert bool(sandboxes(repo, call)) is is_sandbox

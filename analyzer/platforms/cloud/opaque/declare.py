@@ -119,7 +119,8 @@ class _Declarer:
             yield Indicator("kind", reason)
         if any(self._signals.names_helper(title) or self._signals.names_other(title) for title in titles):
             return
-        if name := self._signs.known_image(str(given.text) for given in thing.arguments if "image" in given.key):
+        images = (str(argument.text) for argument in thing.arguments if self._table.image_keys.search(argument.key))
+        if name := self._signs.known_image(images):
             yield Indicator("known-image", name)
         for argument in thing.arguments:
             yield from self._signs_in_script(argument)

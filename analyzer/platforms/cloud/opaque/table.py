@@ -33,6 +33,7 @@ class OpaqueTable(Table, frozen=True):
     through: frozenset[str]
     identity_keys: re.Pattern[str]
     secret_keys: re.Pattern[str]
+    image_keys: re.Pattern[str]
     script_keys: re.Pattern[str]
     foreign_keys: re.Pattern[str]
     sandbox_types: dict[str, str]
