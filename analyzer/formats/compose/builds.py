@@ -39,7 +39,7 @@ def build_of(service: Mapping, resources: Resources) -> Build | None:
     return Build(
         names=(*_telling_parts(file, resources.path(string(build, "folder"))), string(build, "target")),
         base=base,
-        scripts=_operands(steps, "run"),
+        scripts=(*_operands(steps, "run"), *(copy for copy in _operands(steps, "copy") if "--from=" in copy)),
         arguments=tuple(
             Variable(name, text_of(value), arguments.keys[name]) for name, value in arguments.entries.items()
         ),

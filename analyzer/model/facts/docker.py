@@ -147,8 +147,8 @@ class Build(Struct, frozen=True):
     """How a service's image is made. Where the Dockerfile is not here, `base`, `scripts` and `kept` are empty.
 
     `names` are those of the Dockerfile's folder, the file and the target stage. `base` is the image that it starts
-    from, and `scripts` are what it runs. `kept` are the arguments that an `ENV` instruction refers to.
-    `command` is the words of its `ENTRYPOINT` and `CMD`.
+    from, and `scripts` are what it runs or copies from other stages. `kept` are the arguments that an `ENV`
+    instruction refers to. `command` is the words of its `ENTRYPOINT` and `CMD`.
     """
 
     names: tuple[str, ...]
