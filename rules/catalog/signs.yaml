@@ -59,7 +59,8 @@ signs:
              bitbucket-pipelines-runner, "gocd-agent*", "bamboo-agent*", "buildbot-worker*", tfc-agent]
     commands: ["*act_runner daemon*", "*forgejo-runner daemon*", "*gitlab-runner run*", "*buildkite-agent start*", "*/runner/run.sh*"]
   - id: workflows
-    weight: 4
+    weight: 5
+    needs: [power, worker]
     group: program
     says: runs a workflow engine whose users write code
     images: [kestra, airflow, prefect, "dagster*", mageai, activepieces, concourse, "dolphinscheduler*", "windmill*", n8n, jenkins, rundeck]
@@ -108,6 +109,7 @@ signs:
      mounts: ["*/workspace", "*/workspaces", "/workspace/*", "/workspaces/*", "*_workspace", "*-workspace", "*/workspace_base", "/home/jovyan*"]}
   - {id: own-engine, weight: 8, group: power, says: has a container engine of its own}
   - {id: engine-socket, weight: 5, group: power, says: holds a container engine's socket}
+  - {id: engine-address, weight: 4, group: power, says: is given the address of a container engine, variables: [DOCKER_HOST]}
   - {id: privileged, weight: 4, group: power, says: runs privileged}
   - {id: nesting, weight: 4, group: power, says: "is given `{}`, with which programs can be jailed"}
 
