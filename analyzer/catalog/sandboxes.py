@@ -47,6 +47,7 @@ class SandboxesTable(Table, frozen=True):
     helper_images: Globs
     code_endpoints: Globs
     trial_words: tuple[str, ...]
+    ci_scalers: frozenset[str]
     tool_gateways: Globs
     channels: Globs
     channel_words: tuple[str, ...]

@@ -41,9 +41,6 @@ feeders:
   - {sign: ci-queue, <<: &hook {type: aws_codebuild_webhook, path: project_name, events_at: filter_group.filter.pattern}, events: ["*WORKFLOW_JOB_QUEUED*"]}
   - {sign: pull-requests, <<: *hook, events: ["*PULL_REQUEST_CREATED*", "*PULL_REQUEST_UPDATED*"]}
 
-# The KEDA scalers that watch a queue of CI jobs.
-ci_scalers: [github-runner, azure-pipelines, forgejo-runner]
-
 # A runner's start-up script names the `templates` of the machines that it runs jobs on, directly or by one of these `groups`.
 workers:
   of: *runner

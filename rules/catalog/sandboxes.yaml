@@ -86,6 +86,8 @@ code_endpoints:
    "*INTERPRETER_URL", "*PISTON_URL", "*PISTON_API_URL", "*PISTON_BASE_URL", "*KERNEL_GATEWAY_URL", "*CODE_RUNNER_HOST", "*SANDBOX_ADDR"]
 # With one of these, such a variable names the trial mode of a provider's API.
 trial_words: [paypal, stripe, payment, payments, braintree, adyen, square, plaid, ebay, docusign, twilio]
+# The KEDA scalers that watch a queue of CI jobs.
+ci_scalers: [github-runner, azure-pipelines, forgejo-runner]
 # Whoever is given the address of one of these is an agent.
 tool_gateways: ["*/mcp-gateway", "*/agentgateway"]
 # Variables by which a sandbox names the broker or gateway that it works for.

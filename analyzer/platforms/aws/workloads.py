@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
-from analyzer.model.diagnostics import Code, Diagnostics
+from analyzer.model.diagnostics import BlindSpot, Code, Diagnostics
 from analyzer.model.facts import terraform as tf
 from analyzer.model.inventory import Inventory, ValueKind
 from analyzer.model.nodes import Kind
@@ -32,6 +32,7 @@ def describe(resource_index: ResourceIndex, inventory: Inventory, catalog: Catal
     specs = []
     for asset in compute:
         _report_unread_containers(asset, diagnostics)
+        inventory.blind_spots += _missing_role(resource_index, asset)
         if asset.type.kind is Kind.WORKLOAD and not tasks.is_preparatory(resource_index, asset):
             names = list(_service_names(resource_index, asset))
             paths = filter(None, (tf.literal(tf.get(mount, "containerPath")) for mount, _ in tasks.mounts(asset)))
@@ -42,6 +43,15 @@ def describe(resource_index: ResourceIndex, inventory: Inventory, catalog: Catal
 
 def _handed_to(resource_index: ResourceIndex, asset: Asset) -> list[Handed]:
     return [_addressed(resource_index, asset, handed) for handed in environment.handed(resource_index, asset)]
+
+
+def _missing_role(resource_index: ResourceIndex, asset: Asset) -> Iterator[BlindSpot]:
+    """The blind spot of compute that takes its role from a resource which is not declared."""
+    if not asset.type.template_type or arguments.items(asset.definition, asset.type.role):
+        return
+    if len(resource_index.templates(asset)) == 1:
+        message = f"{asset.node} takes its role from an `{asset.type.template_type}` that is not in these files"
+        yield BlindSpot(asset.node, Code.MISSING_REFERENCE, message, asset.resource.span)
 
 
 def _report_unread_containers(asset: Asset, diagnostics: Diagnostics) -> None:

@@ -39,7 +39,7 @@ def add_signs(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics:
 
 def _queues(assets: Assets, asset: Asset, signs: CloudSigns) -> Iterator[Indicator]:
     """The signs in the scalers that start a workload, and in the resources that name it as the place for their work."""
-    if not signs.table.ci_scalers.isdisjoint(map(str, environment.texts(asset, asset.type.triggers))):
+    if not signs.ci_scalers.isdisjoint(map(str, environment.texts(asset, asset.type.triggers))):
         yield Indicator("ci-queue")
     for row in signs.table.feeders:
         feeders = assets.naming(asset.resource, row.type, row.path)

@@ -9,7 +9,7 @@ from analyzer.catalog import Catalog, words
 from analyzer.catalog.environments import EnvironmentsTable
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.rows import Row, Table
-from analyzer.catalog.sandboxes import Install, Signals, phrase_in
+from analyzer.catalog.sandboxes import Install, SandboxesTable, Signals, phrase_in
 from analyzer.catalog.secrets import decoded
 from analyzer.model.evidence import Indicator
 from analyzer.model.facts import terraform as tf
@@ -53,7 +53,6 @@ class CloudSignsTable(Table, frozen=True):
     installs: tuple[Install, ...]
     tokens: tuple[Token, ...]
     feeders: tuple[Feeder, ...]
-    ci_scalers: frozenset[str]
     workers: Workers
 
 
@@ -62,6 +61,7 @@ class CloudSigns:
 
     def __init__(self, catalog: Catalog) -> None:
         self.table = catalog.read(CloudSignsTable)
+        self.ci_scalers = catalog.read(SandboxesTable).ci_scalers
         self.stage_words = catalog.read(EnvironmentsTable).sandbox
         self._signals = catalog.view(Signals)
 

@@ -148,3 +148,26 @@ def test_a_pull_is_a_finding_only_on_a_registry_that_is_marked(repo, name, is_fi
 def test_what_builds_the_image_of_a_runner_is_none(repo, argument, is_sandbox):
     call = block('module "one"', 'source = "acme/one/aws"', argument.replace("IMAGE", "acme/github-runner:2"))
     assert bool(sandboxes(repo, call)) is is_sandbox
+
+
+@pytest.mark.parametrize(("scaler", "expected"), [("github-runner", {"one", "three"}), ("rabbitmq", set())])
+def test_pods_are_runners_if_a_ci_queue_scales_them(repo, scaler, expected):
+    def manifest(version, kind, name, spec):
+        fields = f'apiVersion = "{version}", kind = "{kind}", metadata = {{ name = "{name}" }}, spec = {{ {spec} }}'
+        return declared(f"kubernetes_manifest.{name}", f"manifest = {{ {fields} }}")
+
+    pod = 'template = { spec = { containers = [{ name = "main", image = "debian" }] } }'
+    triggers = f'triggers = [{{ type = "{scaler}" }}]'
+    found = sandboxes(
+        repo,
+        manifest("apps/v1", "Deployment", "one", pod),
+        manifest("apps/v1", "Deployment", "two", pod),
+        manifest("keda.sh/v1alpha1", "ScaledObject", "queue", f'scaleTargetRef = {{ name = "one" }}, {triggers}'),
+        manifest("keda.sh/v1alpha1", "ScaledJob", "three", f"jobTargetRef = {{ {pod} }}, {triggers}"),
+    )
+    assert found == expected
+
+
+def test_a_profile_of_a_domain_elsewhere_is_a_blind_spot(repo):
+    sandboxes(repo, resource("sagemaker_user_profile.guest", 'domain_id = "d-abc123"'))
+    assert any("takes its role from" in each.message for each in api.scan().diagnostics)
