@@ -13,8 +13,8 @@ from analyzer.link.proxies import forwarding, relays
 from analyzer.link.secrets import sharing
 from analyzer.link.supply_chain import ci_oidc, data_copies, log_and_secret_stores, registries
 from analyzer.link.tools import calls, clients, retrieval
-from analyzer.link.zones import assign
-from analyzer.link.zones.selectors import Selectors
+from analyzer.link.zones import assign, production
+from analyzer.link.zones.selectors import Names, Selectors
 from analyzer.loader import clusters, docker_hosts, stray_labels, terraform_objects, withheld
 from analyzer.loader.repository import Repository, open_repository
 from analyzer.loader.request import Request
@@ -27,6 +27,7 @@ from analyzer.platforms import Platform
 from analyzer.platforms.aws import build as aws
 from analyzer.platforms.azure import build as azure
 from analyzer.platforms.bridges import build as bridges
+from analyzer.platforms.bridges import outside_hosts
 from analyzer.platforms.cloud import build as cloud
 from analyzer.platforms.cloud import feeders
 from analyzer.platforms.cloud.opaque import declare as opaque_resources
@@ -62,6 +63,7 @@ PLATFORMS: Sequence[Platform] = (
     bridges.connect,
     feeders.add_signs,
     terraform_objects.tie_to_roots,
+    outside_hosts.declare,
 )
 
 # What holds on every platform.
@@ -74,7 +76,7 @@ PASSES = Passes(
         calls.connect,
         forwarding.connect,
         relays.connect,
-        assign.find_production,  # needs to know who holds which secret
+        production.find_production,  # needs to know who holds which secret
         registries.connect,
         log_and_secret_stores.connect,
         ci_oidc.add_tokens,
@@ -111,7 +113,9 @@ def analyse(
 
     _log.info("linking %d nodes from %d files", len(inventory.graph.nodes), len(workspace.read_files))
     assign.relabel(inventory.graph, labels or {})
-    selectors = Selectors(inventory.graph.nodes, diagnostics, request.lenient, repository.partial)
+    selectors = Selectors(
+        Names(inventory.graph.nodes, inventory.workloads), diagnostics, request.lenient, repository.partial
+    )
     declared = [(zone, selectors.declared(zone)) for zone in (*repository.settings.zones, *declarations)]
     assign.complete_zoned(inventory, declared)
     context = Context(inventory, workspace, catalog, declared)

@@ -8,6 +8,7 @@ source: {zone: sandbox}
 target:
   - {zone: production, kind: [workload, store, tool, identity, pipeline, mount]}
   - {zone: production, kind: secret, basis: [declared, recognised]}
+  - {zone: production, has: outside-host}
 mechanism: secret
 access: [credential, read, write, control]
 lacks: through-host

@@ -9,7 +9,7 @@ from analyzer.analysis import Analysis
 from analyzer.config.blind_spots import Acceptance
 from analyzer.config.settings import Settings
 from analyzer.model.keys import Stable
-from analyzer.model.nodes import DATA_STORE, LIKE_A_SANDBOX, Basis, Node, Zone, Zoning
+from analyzer.model.nodes import DATA_STORE, LIKE_A_SANDBOX, OWN_STORE, Basis, Node, Zone, Zoning
 from analyzer.model.policy import Intended, Statement, Suppression
 from analyzer.model.rules import Rule
 from analyzer.model.spans import Span
@@ -176,8 +176,8 @@ def _sort_of(node: Node) -> object:
 
 
 def _is_marked_as_other(node: Node) -> bool:
-    """Whether a label or a mark keeps the node out of production, though it is not like a sandbox."""
-    is_marked = node.zoning is not None and node.zoning.basis is not Basis.INFERRED
+    """Whether a label, a mark or an owner keeps the node out of production, though it is not like a sandbox."""
+    is_marked = OWN_STORE in node.traits or (node.zoning is not None and node.zoning.basis is not Basis.INFERRED)
     return is_marked and node.zone is not Zone.PRODUCTION and LIKE_A_SANDBOX not in node.traits
 
 

@@ -11,7 +11,7 @@ from analyzer.engine.derivations import Derivation
 from analyzer.engine.search import Searcher
 from analyzer.model.findings import Path
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import SYNTHETIC, Node
+from analyzer.model.nodes import OUTSIDE_HOST, SYNTHETIC, Node, Zone
 from analyzer.model.posture import PLACEHOLDER
 from analyzer.model.structs import replace
 
@@ -32,9 +32,16 @@ def paths(
     searcher = Searcher(graph, by_cause=False)
     for source in sources:
         for derivation in searcher.search(source).derivations(targets):
-            if derivation.edge.target.traits.isdisjoint((SYNTHETIC, PLACEHOLDER)):
+            if _is_listed(derivation.edge.target, is_asked_for=targets is not None):
                 choices[source.id, derivation.edge.target.id, derivation.via].append(_Choice(source, derivation))
     return [_with_all_ports(best, choices[key]) for key in sorted(choices) for best in _chosen(choices[key], surest)]
+
+
+def _is_listed(target: Node, is_asked_for: bool) -> bool:
+    """`internet` stands for the hosts that no file declares, unless one is production or is asked for."""
+    if OUTSIDE_HOST in target.traits:
+        return is_asked_for or target.zone is Zone.PRODUCTION
+    return target.traits.isdisjoint((SYNTHETIC, PLACEHOLDER))
 
 
 def _chosen(choices: list[_Choice], surest: bool) -> list[_Choice]:

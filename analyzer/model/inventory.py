@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from enum import Enum, auto
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct, field
 
@@ -17,6 +17,7 @@ from analyzer.model.nodes import Deployment, Node
 from analyzer.model.oidc import Token, Trust
 from analyzer.model.posture import Posture
 from analyzer.model.spans import Span
+from analyzer.model.structs import repr_without
 from analyzer.model.supply import Pull, Supply
 from analyzer.model.tools import Tools
 from analyzer.model.values import SymbolicString
@@ -93,6 +94,28 @@ class FileAccess(Struct, frozen=True):
     assumption: Assumption | None = None
 
 
+class Use(NamedTuple):
+    """A store and one of its users, which is None if it is no node.
+
+    With `is_plain`, the store is a bucket, queue or the like. With `is_handed`, more than a grant ties the two.
+    """
+
+    store: Node
+    user: Node | None
+    is_plain: bool = False
+    is_handed: bool = False
+
+
+class Login(Struct, frozen=True):
+    """A setting has a password for a host that no scanned file declares."""
+
+    host: Node
+    setting: ConfigValue
+    password: SymbolicString
+
+    __repr__ = repr_without("password")
+
+
 class PodView(Protocol):
     """A cluster's network as the pods of one workload see it."""
 
@@ -124,6 +147,11 @@ class Inventory(Struct):
     trusts: list[Trust] = field(default_factory=list)
     # Each gives the blocks that a node's addresses lie in, where its cloud's networks say so.
     addresses: list[Callable[[Node], list[str]]] = field(default_factory=list)
+    # Each gives the uses of the stores that may be the own of some sandboxes.
+    store_uses: list[Callable[[Collection[Node]], Iterable[Use]]] = field(default_factory=list)
+    # The host names in settings that stand for something which another format declares.
+    store_hostnames: set[str] = field(default_factory=set)
+    logins: list[Login] = field(default_factory=list)
     pod_views: dict[Node, PodView] = field(default_factory=dict)
     blind_spots: list[BlindSpot] = field(default_factory=list)
     # What completes a node that matters only if it is declared or recognised to be in a zone.

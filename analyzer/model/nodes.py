@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum
 
 from msgspec import Struct, field
@@ -87,6 +87,7 @@ class Node(Struct, eq=False):
     `parent` is what it lies in, such as a namespace, and hands down its zone label and its `markers`: words such as
     an environment tag, which may say that the node is production or is something else.
     `condition` is what must be turned on for it to exist: "profile `debug`".
+    `account` is the cloud account, project or subscription that it is in: empty if not known, and None outside a cloud.
     """
 
     id: str
@@ -101,6 +102,7 @@ class Node(Struct, eq=False):
     traits: frozenset[str] = frozenset()
     zoning: Zoning | None = None
     condition: str = ""
+    account: str | None = None
 
     __repr__ = repr_without("deployment", "labels", "markers", "parent")
 
@@ -111,6 +113,12 @@ class Node(Struct, eq=False):
     @property
     def zone(self) -> Zone:
         return self.zoning.zone if self.zoning else Zone.NONE
+
+    def ancestors(self) -> Iterator[Node]:
+        node = self.parent
+        while node:
+            yield node
+            node = node.parent
 
     def __str__(self) -> str:
         return self.noun if RESERVED in self.traits else f"{self.noun} `{self.name}`"
@@ -138,4 +146,6 @@ MANAGER = "manager"  # a sandbox that starts the real ones, which no file shows
 LIKE_A_SANDBOX = "like-a-sandbox"  # recognised as a sandbox, whatever it is declared to be
 UNMODELLED = "unmodelled"  # a module call that was not read, or a resource of a type that is not modelled
 ONLY_IF_DECLARED = "only-if-declared"  # so little is known of it that it is not taken for production
+OUTSIDE_HOST = "outside-host"  # an address that a setting has, and no scanned file declares
+OWN_STORE = "own-store"  # a store that would be taken for production, but that only sandboxes use
 MAYBE_A_SANDBOX = "maybe-a-sandbox"  # has some sign of a sandbox, but too little

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from analyzer.model.diagnostics import Code, Level, UsageError
 from analyzer.model.findings import Finding, Fix, Path, ReachResult, Result, ScanResult, Severity
-from analyzer.model.nodes import Zone
+from analyzer.model.nodes import OWN_STORE, Zone, distinct
 from analyzer.model.ports import ALL_PORTS
 from analyzer.report import summary
 from analyzer.report.hops import add_hops, place
@@ -42,6 +42,8 @@ def render_scan(result: ScanResult, verdict: Verdict, display: Display) -> str:
     summary.add_coverage(page, result.coverage)
     summary.add_zone(page, "Sandboxes", result.sandboxes)
     summary.add_zone(page, "Production", result.production)
+    if own := distinct(node for node in result.nodes if OWN_STORE in node.traits):
+        summary.add_zone(page, "Their own", own)
     return _close(page, result, verdict, "sandpath scan --sandbox NAME")
 
 

@@ -20,7 +20,7 @@ from analyzer.link.secrets.occurrences import Occurrence, SecretId
 from analyzer.model.assumptions import Assumption, assume
 from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
 from analyzer.model.graph import GraphBuilder
-from analyzer.model.inventory import ConfigValue, FileAccess, ValueKind
+from analyzer.model.inventory import ConfigValue, FileAccess, Login, ValueKind
 from analyzer.model.nodes import CREDENTIAL_HOLDER, SYNTHETIC, VAULTED, Kind, Node, Zone
 from analyzer.model.parts import Parts
 from analyzer.model.structs import replace
@@ -50,6 +50,22 @@ def connect(context: Context) -> None:
             by_file[file].append(hubs[identity])
     _connect_files(context.graph, context.inventory.file_access, by_file)
     joiner.follow_urls(context.secrets, hubs)
+    for edge in _to_outside_hosts(context.inventory.logins, context.secrets, hubs):
+        context.graph.connect(edge)
+
+
+def _to_outside_hosts(logins: list[Login], secrets: list[Occurrence], hubs: dict[SecretId, Node]) -> Iterable[Edge]:
+    """An edge from each secret to the undeclared hosts whose password it is."""
+    by_setting: defaultdict[int, list[Occurrence]] = defaultdict(list)
+    for occurrence in secrets if logins else ():
+        by_setting[id(occurrence.setting)].append(occurrence)
+    edges: dict[tuple[Node, Node], Edge] = {}
+    for login in logins:
+        for occurrence in by_setting[id(login.setting)]:
+            if (secret := hubs.get(occurrence.secret)) and _is_among(occurrence, [str(login.password)]):
+                why = f"which is a password for {login.host}"
+                edges.setdefault((secret, login.host), _credential(secret, login.host, why, login.setting))
+    return edges.values()
 
 
 def _access_to_hold(node: Node) -> Access:

@@ -1,16 +1,20 @@
-"""Selectors: a node's name, with `*` as the only wildcard."""
+"""Selectors: a node's name, or its `path:`, `image:`, `account:` or `host:`. `*` is the only wildcard."""
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from analyzer.catalog import image_name
 from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level, UsageError, suggest
-from analyzer.model.nodes import RESERVED, SYNTHETIC, UNMODELLED, Kind, Node, Zone
+from analyzer.model.inventory import WorkloadSpec
+from analyzer.model.nodes import OUTSIDE_HOST, RESERVED, SYNTHETIC, UNMODELLED, Kind, Node, Zone
 from analyzer.model.options import Declaration
 
 _RESERVED = ("internet", "metadata", "host", "admin")
+_PROPERTIES = ("path:", "image:", "account:", "host:")
 
 
 def matches(selector: str, name: str) -> bool:
@@ -29,8 +33,35 @@ def matches(selector: str, name: str) -> bool:
     return name[position:].endswith(last)
 
 
+def is_broad(selector: str) -> bool:
+    """Whether a selector may stand for many nodes, and so yields to one that is an exact name."""
+    return "*" in selector or selector.startswith(_PROPERTIES)
+
+
+def _places(node: Node) -> Iterator[str]:
+    """The file that declares a node, those that lead to it, such as a module's call, and every folder above them."""
+    files = [place.file for place in node.span.with_chain()] if node.span else []
+    if node.deployment and not node.deployment.members:
+        files += node.deployment.origins or (node.deployment.name,)
+    elif node.deployment:
+        files += (name for name, objects in node.deployment.members.items() if not objects.isdisjoint(node.names))
+    for place in files:
+        while place.strip("/"):
+            yield place
+            place = posixpath.dirname(place)
+    yield "."
+
+
+def _spellings(image: str) -> tuple[str, ...]:
+    """An image as it is written, without its tag, without its registry too, and by its last segment."""
+    name = image_name(image)
+    return image, re.sub(r":[^/]*$", "", image.partition("@")[0]), name, name.rpartition("/")[2]
+
+
 def _gives_way(node: Node, selector: str) -> bool:
     """Whether a node is selected only if no other is: it is opaque, and the selector does not spell out its type."""
+    if selector.startswith(_PROPERTIES):
+        return False
     return UNMODELLED in node.traits and _block_type(selector) != _block_type(node.name)
 
 
@@ -40,14 +71,16 @@ def _block_type(address: str) -> str:
 
 
 class Names:
-    """The nodes by each of their names."""
+    """The nodes by each of their names, and by their other properties."""
 
-    def __init__(self, nodes: Iterable[Node]) -> None:
+    def __init__(self, nodes: Iterable[Node], workloads: Iterable[WorkloadSpec] = ()) -> None:
+        self._all = list(nodes)
+        self._images = {workload.node: workload.images for workload in workloads}
         self._nodes: defaultdict[str, list[Node]] = defaultdict(list)
         self._parents: set[Node | None] = set()
-        for node in nodes:
+        for node in self._all:
             self._parents.add(node.parent)
-            for name in node.names:
+            for name in node.names if OUTSIDE_HOST not in node.traits else ():
                 self._nodes[name].append(node)
 
     def select(self, selector: str, prefer_workloads: bool = False, for_zone: bool = False) -> list[Node]:
@@ -58,8 +91,26 @@ class Names:
         return workloads if prefer_workloads and workloads else selected
 
     def _named(self, selector: str) -> Iterable[Node]:
+        if selector.startswith(_PROPERTIES):
+            return self._with_property(*selector.split(":", 1))
         names = [name for name in self._nodes if matches(selector, name)] if "*" in selector else [selector]
         return dict.fromkeys(node for name in names for node in self._nodes.get(name, ()))
+
+    def _with_property(self, key: str, pattern: str) -> list[Node]:
+        if key == "path":
+            pattern = posixpath.normpath(pattern) if pattern else ""
+        elif key == "host":
+            pattern = pattern.lower()
+        return [node for node in self._all if any(matches(pattern, value) for value in self._values(node, key))]
+
+    def _values(self, node: Node, key: str) -> Iterable[str]:
+        if OUTSIDE_HOST in node.traits:
+            return [node.name.lower()] if key == "host" else []
+        if key == "path":
+            return _places(node) if node.span else []
+        if key == "image":
+            return (spelling for image in self._images.get(node, ()) for spelling in _spellings(str(image)))
+        return [node.account] if key == "account" and node.account else []
 
     def _can_select(self, node: Node, selector: str, for_zone: bool) -> bool:
         """A zone can be given to what only holds other nodes, such as a namespace, but not to `host` by a wildcard."""
@@ -71,7 +122,7 @@ class Names:
 
     def is_reserved(self, selector: str) -> bool:
         """Whether the name is right even where no deployment has such a node."""
-        return selector in _RESERVED
+        return selector in _RESERVED or (selector.startswith("host:") and selector != "host:")
 
     def suggest(self, selector: str) -> str:
         return suggest(selector, (name for name in self._nodes if self.select(name)))
@@ -80,8 +131,8 @@ class Names:
 class Selectors:
     """The selectors that a user gave. One that matches nothing is an error, unless the request is `lenient`."""
 
-    def __init__(self, nodes: Iterable[Node], diagnostics: Diagnostics, lenient: bool, partial: bool) -> None:
-        self.names = Names(nodes)
+    def __init__(self, names: Names, diagnostics: Diagnostics, lenient: bool, partial: bool) -> None:
+        self.names = names
         self._diagnostics = diagnostics
         self._lenient = lenient
         self._partial = partial

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from analyzer.model.inventory import ConfigValue
 from analyzer.model.values import SYMBOL_RANGE, Spelt, SymbolicString
+from analyzer.platforms.bridges.table import JoinsTable
 
 _NAME = rf"[\w.\-{SYMBOL_RANGE}]{{1,253}}"
 _URL = re.compile(rf"://(?:[^\s/:@]{{0,256}}(?::(?P<password>[^\s/@]{{1,512}}))?@)?(?P<host>{_NAME})")
@@ -41,3 +44,31 @@ def _logins(text: str) -> list[tuple[str, str]]:
     if bare := _BARE.fullmatch(text):
         logins.append((bare[1], ""))
     return logins
+
+
+class Passwords:
+    """Pairs an address with its password, which may stand in another setting: `DB_HOST` goes with `DB_PASSWORD`."""
+
+    def __init__(self, table: JoinsTable) -> None:
+        self._host_ending = _ending(table.host_endings)
+        self._password_ending = _ending(table.password_endings)
+
+    def names_host(self, name: str) -> bool:
+        return bool(self._host_ending.search(name))
+
+    def for_address(
+        self, address: ConfigValue, inline: SymbolicString | None, beside: Iterable[ConfigValue]
+    ) -> Iterator[tuple[ConfigValue, SymbolicString]]:
+        """Each password with the setting that has it: the one `inline` in the address, or else those `beside` it."""
+        if inline:
+            yield address, inline
+            return
+        stem, is_host = self._host_ending.subn("", address.name)
+        if is_host:
+            for other in beside:
+                if self._password_ending.subn("", other.name) == (stem, 1):
+                    yield other, other.value
+
+
+def _ending(words: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(rf"(?i)[_.-]?(?:{'|'.join(words)})$")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -20,7 +19,7 @@ from analyzer.model.inventory import ConfigValue, Inventory, ValueKind
 from analyzer.model.nodes import Kind, Node
 from analyzer.model.structs import replace
 from analyzer.model.values import Piece, SymbolicString
-from analyzer.platforms.bridges.connection_strings import addresses_in
+from analyzer.platforms.bridges.connection_strings import Passwords, addresses_in
 from analyzer.platforms.bridges.provider import Cloud
 from analyzer.platforms.bridges.table import HostAddress, JoinsTable
 from analyzer.platforms.cloud import arguments
@@ -47,8 +46,7 @@ class Hostnames:
         self._catalog = catalog
         self._table = catalog.read(JoinsTable)
         self._finder = catalog.view(SecretFinder)
-        self._host_ending = _ending(self._table.host_endings)
-        self._password_ending = _ending(self._table.password_endings)
+        self._passwords = Passwords(self._table)
         self._assets = {asset.node: (cloud, asset) for cloud in clouds for asset in cloud.assets.all}
         self._by_symbol: dict[Piece, Node] = {}
         self._by_label: defaultdict[str, list[tuple[str, Node]]] = defaultdict(list)
@@ -128,6 +126,8 @@ class Hostnames:
     def _read(self, setting: ConfigValue) -> Iterator[Mention]:
         for host, password in addresses_in(setting.value):
             targets = self._targets(setting.holder, host)
+            if targets:
+                self._inventory.store_hostnames.add(str(host).lower())
             for target, hostname in targets.items():
                 assumption = assume(f"it is {target} that is meant") if _is_one_of_several(target, targets) else None
                 yield Mention(setting, target, hostname, password, assumption)
@@ -156,7 +156,7 @@ class Hostnames:
         holder, store = mention.setting.holder, mention.target
         if holder.kind is Kind.STORE or not self._is_store(store):
             return
-        for setting, password in self._passwords(mention):
+        for setting, password in self._passwords.for_address(mention.setting, mention.password, self._settings[holder]):
             if not self._finder.could_be_secret(str(password)):
                 continue
             self._inventory.settings.append(
@@ -181,16 +181,6 @@ class Hostnames:
             )
             login = replace(edge, grants=Access.WRITE, why=f"{why}, and logs in", needs=(Need(store, Access.REACH),))
             self._logins[holder, held] += [edge, login]
-
-    def _passwords(self, mention: Mention) -> Iterator[tuple[ConfigValue, SymbolicString]]:
-        if mention.password:
-            yield mention.setting, mention.password
-            return
-        stem, is_host = self._host_ending.subn("", mention.setting.name)
-        if is_host:
-            for other in self._settings[mention.setting.holder]:
-                if self._password_ending.subn("", other.name) == (stem, 1):
-                    yield other, other.value
 
     def _is_store(self, node: Node) -> bool:
         if workload := self._workloads.get(node):
@@ -219,10 +209,6 @@ class Hostnames:
                 needs=(Need(self._inventory.graph.internet, Access.REACH, ports),),
                 ports=ports,
             )
-
-
-def _ending(words: Iterable[str]) -> re.Pattern[str]:
-    return re.compile(rf"(?i)[_.-]?(?:{'|'.join(words)})$")
 
 
 def _is_one_of_several(target: Node, targets: Iterable[Node]) -> bool:

@@ -22,6 +22,8 @@ from analyzer.platforms.cloud.types import ResourceSections, ResourceType
 
 ZONE_LABEL = "sandpath-zone"
 _ENVIRONMENT_TAGS = ("env", "environment", "stage")
+_NAME_ARGUMENTS = ("name", "name_prefix", "bucket", "bucket_prefix", "identifier")
+_ACCOUNT_SETTINGS = ("account", "project", "subscription_id")
 
 
 class Asset(Struct, frozen=True, eq=False):
@@ -169,7 +171,33 @@ def node_for(root: Root, resource: Resource, kind: Kind, noun: str, container: s
         names = (*(f"{name}#{container}" for name in names if name not in known_as), *names, container)
     labels, markers = _labels_and_markers(resource, kind)
     node_id = f"terraform/{root.scope}/{names[0]}"
-    return Node(node_id, kind, names, noun, resource.span, root.deployment, labels, (*markers, *known_as[:1]))
+    return Node(
+        id=node_id,
+        kind=kind,
+        names=names,
+        noun=noun,
+        span=resource.span,
+        deployment=root.deployment,
+        labels=labels,
+        markers=(*markers, *known_as[:1]),
+        account=_account(resource),
+    )
+
+
+def markers_of_call(root: Root, call: Resource) -> tuple[str, ...]:
+    """What an unread module's call says of the environment of all that it makes: names, and the providers' tags."""
+    tags = _tags(provider.default_tags for provider in root.providers if not provider.alias)
+    given = _tags([call.arguments]).items()
+    names = (value for key, value in given if key in _NAME_ARGUMENTS or key in _ENVIRONMENT_TAGS)
+    return (*names, *(value for key, value in tags.items() if key.lower() in _ENVIRONMENT_TAGS))
+
+
+def _account(resource: Resource) -> str:
+    """The account that a resource is in, if it is known. On Google Cloud a resource may name its own project."""
+    settings = resource.provider.settings
+    own = tf.text(resource.get("project")) if "project" in settings else None
+    account = own or next((settings[key] for key in _ACCOUNT_SETTINGS if key in settings), None)
+    return (account.literal if account else None) or ""
 
 
 def _labels_and_markers(resource: Resource, kind: Kind) -> tuple[dict[str, str], list[str]]:

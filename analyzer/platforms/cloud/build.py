@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from analyzer.catalog import Catalog
+from analyzer.catalog.ownership import OwnershipTable
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts import Facts
 from analyzer.model.facts.terraform import Root
 from analyzer.model.inventory import Inventory
-from analyzer.platforms.cloud import copies, coverage, posture, supply, tenants
+from analyzer.platforms.cloud import copies, coverage, posture, store_uses, supply, tenants
 from analyzer.platforms.cloud.assets import Assets
 from analyzer.platforms.cloud.opaque.connect import connect as connect_opaque
 from analyzer.platforms.cloud.opaque.index import OpaqueIndex
@@ -23,6 +25,11 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
         tenants.describe(assets, inventory, catalog)
         posture.describe(assets, inventory, catalog)
     connect_opaque(opaque_index(facts), inventory, catalog)
+    if roots := facts.of(Root):
+        table = catalog.read(OwnershipTable)
+        inventory.store_uses.append(
+            partial(store_uses.describe, roots, opaque_index(facts), inventory.graph.nodes, table)
+        )
     coverage.note_unmodelled(facts.of(Root), catalog, diagnostics)
 
 

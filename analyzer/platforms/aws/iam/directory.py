@@ -129,6 +129,7 @@ class Directory:
                 else SymbolicString.of("arn:", account.partition, ":iam::", account.id, f":{kind}/", name)
             )
             node = referred_node(root, text, name=name, arn=arn, kind=Kind.IDENTITY, noun=kind, span=span)
+            node.account = account.id.literal or ""
             self._undeclared[key] = self._add(Principal(kind, arn, account, node))
         return self._undeclared[key]
 
@@ -183,6 +184,7 @@ class Directory:
         own = f"terraform/{root.scope}/{provider.name}" + (f".{provider.alias}" if provider.alias else "")
         noun = f"the admin of account {id.literal}" if id.literal else "the account's admin"
         admin = self._graph.reserve(f"{f'aws/{id.literal}' if id.literal else own}/admin", "admin", Kind.IDENTITY, noun)
+        admin.account = id.literal or ""
         partition = provider.settings.get("partition", SymbolicString.of("aws"))
         self.accounts.append(Account(id=id, partition=partition, root=root, admin=admin, span=provider.span or span))
         return self.accounts[-1]

@@ -171,6 +171,7 @@ class UndeclaredStores:
             node.traits = self._type.traits
         fields = arns.parse(mention.arn)
         home = fields.account if fields and self._has_account else mention.account.id
+        node.account = (home.literal or "") if self._has_account else ""
         target = Target(arns.example(mention.arn), home, tags=Tags(partial=True), policies=own or None)
         return Store(self._graph.add(node), self._row, target, mention.account, root)
 

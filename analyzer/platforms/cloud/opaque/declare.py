@@ -20,7 +20,7 @@ from analyzer.model.structs import replace
 from analyzer.model.tree import Mapping
 from analyzer.model.zone_label import LABEL, mentions
 from analyzer.platforms.cloud import coverage, references
-from analyzer.platforms.cloud.assets import node_for
+from analyzer.platforms.cloud.assets import markers_of_call, node_for
 from analyzer.platforms.cloud.opaque.index import MODULE, Argument, Opaque, OpaqueIndex, arguments_of
 from analyzer.platforms.cloud.opaque.sites import Sites, attribute
 from analyzer.platforms.cloud.opaque.table import OpaqueTable
@@ -54,6 +54,7 @@ class _Declarer:
         endings = {word for title in titles for word in words(title)[-1:]}
         is_part = not self._table.part_words.isdisjoint(endings)
         node = self._node(resource, Kind.WORKLOAD, MODULE)
+        node.markers += markers_of_call(self._root, resource)
         thing = Opaque(node, self._root, resource, given, self._sites.of(resource, given, call.source))
         if is_part or not (thing.site or self._table.store_words & endings):
             node.traits |= {ONLY_IF_DECLARED}

@@ -1,0 +1,90 @@
+"""Makes a node of each host that a setting names and no scanned file declares."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+
+from analyzer.catalog import Catalog
+from analyzer.model.assumptions import all_of, assume
+from analyzer.model.diagnostics import Diagnostics
+from analyzer.model.edges import Access, Cause, Edge, Mechanism, Need
+from analyzer.model.facts import Facts
+from analyzer.model.graph import GraphBuilder
+from analyzer.model.inventory import ConfigValue, Inventory, Login, ValueKind
+from analyzer.model.nodes import OUTSIDE_HOST, Deployment, Kind, Node
+from analyzer.model.values import SymbolicString
+from analyzer.platforms.bridges.connection_strings import Passwords, addresses_in
+from analyzer.platforms.bridges.table import JoinsTable
+
+_LOCAL = re.compile(r"(.*\.)?localhost|127\..*|0\.0\.0\.0|169\.254\..*|.*\.(docker|containers|google)\.internal")
+
+
+def declare(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
+    """Runs when every platform has said which host names it declares."""
+    passwords = Passwords(catalog.read(JoinsTable))
+    servers = (*inventory.workloads, *inventory.tools.servers)
+    declared = inventory.store_hostnames | {name.lower() for server in servers for name in server.hostnames}
+    by_holder: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
+    for setting in inventory.settings:
+        by_holder[setting.holder].append(setting)
+    hosts: dict[tuple[Deployment | None, str], Node] = {}
+    for setting in inventory.settings:
+        for host, inline in addresses_in(setting.value):
+            name = _name(host, setting, passwords)
+            if not name or name in declared:
+                continue
+            logins = list(passwords.for_address(setting, inline, by_holder[setting.holder]))
+            if not logins and not _is_called(name, setting):
+                continue
+            key = (setting.holder.deployment, name)
+            if key not in hosts:
+                hosts[key] = inventory.graph.add(_node(name, setting))
+            inventory.logins += (Login(hosts[key], given, password) for given, password in logins)
+            if not logins:
+                inventory.graph.connect(_connection(setting, hosts[key], inventory.graph))
+
+
+def _name(host: SymbolicString, setting: ConfigValue, passwords: Passwords) -> str | None:
+    """The name of a host, unless it is the holder's own, is wholly unknown, or may be a piece of a secret."""
+    if not host.pieces or not any(isinstance(piece, str) and piece.strip(".-") for piece in host.pieces):
+        return None
+    name, text = str(host), str(setting.value)
+    is_address = passwords.names_host(setting.name) or not text.startswith(name)
+    is_in_password = re.search(rf"{re.escape(name)}[^\s,?]{{0,512}}@", text)
+    if not is_address or is_in_password or _LOCAL.fullmatch(name.lower()):
+        return None
+    return (name if host.symbols else name.lower()).rstrip(".")
+
+
+def _is_called(name: str, setting: ConfigValue) -> bool:
+    """Whether an address with no password is one that a workload is told to call, unlike a link in a file."""
+    return "." in name and setting.holder.kind is Kind.WORKLOAD and setting.kind is not ValueKind.FILE
+
+
+def _node(name: str, setting: ConfigValue) -> Node:
+    return Node(
+        id=f"outside/{name}",
+        kind=Kind.EXTERNAL,
+        names=(name,),
+        noun="host",
+        span=setting.span,
+        deployment=setting.holder.deployment,
+        traits=frozenset({OUTSIDE_HOST}),
+    )
+
+
+def _connection(setting: ConfigValue, host: Node, graph: GraphBuilder) -> Edge:
+    advice = "take the address away, and keep the sandbox's egress from it"
+    return Edge(
+        source=setting.holder,
+        requires=Access.CONTROL,
+        target=host,
+        grants=Access.REACH,
+        via=Mechanism.NETWORK,
+        why=f"connects to {host}, which `{setting.name}` names",
+        span=setting.span,
+        cause=Cause(f"address:{host.name}", f"the address in `{setting.name}`", setting.span, advice),
+        assumes=all_of(setting.assumption, assume(f"{host}, which no scanned file declares, answers it")),
+        needs=(Need(graph.internet, Access.REACH),),
+    )

@@ -1,0 +1,138 @@
+"""Who uses each managed store, by the resources that refer to it or spell out its name."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from analyzer.catalog.ownership import OwnershipTable
+from analyzer.model.facts import terraform as tf
+from analyzer.model.facts.terraform import Reference, Resource, Root
+from analyzer.model.inventory import Use
+from analyzer.model.nodes import Deployment, Kind, Node
+from analyzer.platforms.cloud import references
+from analyzer.platforms.cloud.lookup import cloud_names
+from analyzer.platforms.cloud.opaque.index import OpaqueIndex
+
+_NAME = re.compile(r"[\w.-]{3,}\*?")
+_RUN_CODE = (Kind.WORKLOAD, Kind.HOST, Kind.TOOL, Kind.PIPELINE)
+
+
+def describe(
+    roots: Sequence[Root],
+    opaque: OpaqueIndex,
+    nodes: Iterable[Node],
+    table: OwnershipTable,
+    sandboxes: Collection[Node],
+) -> Iterator[Use]:
+    """The uses of the stores that are declared beside a sandbox. One that is declared elsewhere has users there."""
+    homes = {sandbox.deployment for sandbox in sandboxes}
+    if any(root.deployment in homes for root in roots):
+        index = _Uses(roots, opaque, nodes, table)
+        for store, root in index.stores.items():
+            if root.deployment in homes:
+                yield from index.of(store)
+
+
+class _Uses:
+    """The references between the resources of all roots, in both directions."""
+
+    def __init__(
+        self, roots: Sequence[Root], opaque: OpaqueIndex, nodes: Iterable[Node], table: OwnershipTable
+    ) -> None:
+        self._table = table
+        self._roots = {resource: root for root in roots for resource in root.resources}
+        self._roots |= {thing.resource: thing.root for thing in opaque.all}
+        self._nodes = _nodes_by_resource(self._roots, nodes)
+        self.stores = {
+            resource: root
+            for resource, root in self._roots.items()
+            if not resource.is_data and self._as(resource, Kind.STORE)
+        }
+        self._by_name: defaultdict[str, list[Resource]] = defaultdict(list)
+        for store in self.stores:
+            for name in (store.address, *cloud_names(store)):
+                self._by_name[name].append(store)
+        self._referred = {resource: self._named_by(resource) for resource in self._roots}
+        self._referrers: defaultdict[Resource, list[Resource]] = defaultdict(list)
+        for resource, targets in self._referred.items():
+            for target in targets:
+                self._referrers[target].append(resource)
+
+    def of(self, store: Resource) -> Iterator[Use]:
+        is_plain = bool(self._table.plain_stores.match(store.type))
+        for user, is_handed in self._users(store):
+            for node in self._as(store, Kind.STORE):
+                yield Use(store=node, user=user, is_plain=is_plain, is_handed=is_handed)
+
+    def _users(self, store: Resource) -> Iterator[tuple[Node | None, bool]]:
+        """Follows references back to what runs code, and says of each whether no grant lay on the way."""
+        pending = [(referrer, True) for referrer in self._referrers[store]]
+        seen = {(store, True), (store, False)}
+        while pending:
+            resource, is_handed = step = pending.pop()
+            if step in seen:
+                continue
+            seen.add(step)
+            if users := self._as(resource, *_RUN_CODE):
+                yield from ((user, is_handed) for user in users)
+            elif identities := self._as(resource, Kind.IDENTITY):
+                yield from ((holder, False) for holder in self._holders(resource) or identities)
+            elif onward := self._onward(resource):
+                is_handed = is_handed and not self._table.grants.match(resource.type)
+                pending += ((following, is_handed) for following in onward)
+            elif not self._is_accessory(resource, store):
+                yield None, False
+
+    def _onward(self, link: Resource) -> list[Resource]:
+        """What refers to a resource that runs nothing, and whom it serves: a policy's role, a trigger's function."""
+        kinds = (Kind.IDENTITY,) if self._table.grants.match(link.type) else _RUN_CODE
+        served = [] if self._table.watchers.match(link.type) else self._referred[link]
+        return [*self._referrers[link], *(target for target in served if self._as(target, *kinds))]
+
+    def _holders(self, identity: Resource) -> list[Node]:
+        """What runs as an identity, directly or by way of something like an instance profile."""
+        direct = [referrer for referrer in self._referrers[identity] if not self._as(referrer, *_RUN_CODE)]
+        indirect = (holder for link in direct if link not in self._nodes for holder in self._referrers[link])
+        return [node for holder in (*self._referrers[identity], *indirect) for node in self._as(holder, *_RUN_CODE)]
+
+    def _is_accessory(self, resource: Resource, store: Resource) -> bool:
+        """Whether a resource that leads to nobody only sets a store up. A grant that allows lets in a stranger."""
+        if self._table.watchers.match(resource.type) or resource.is_data:
+            return True
+        if self._table.grants.match(resource.type):
+            text = " ".join(references.strings(resource.arguments))
+            is_for_someone = "Allow" in text or resource.get("role") or resource.get("principal_id")
+            return not is_for_someone
+        return resource.type.split("_")[:2] == store.type.split("_")[:2] and resource not in self.stores
+
+    def _as(self, resource: Resource, *kinds: Kind) -> list[Node]:
+        return [node for node in self._nodes.get(resource, ()) if node.kind in kinds]
+
+    def _named_by(self, resource: Resource) -> list[Resource]:
+        """What a resource refers to, and the stores that it names in text, by a prefix or through a remote state."""
+        root, origins = self._roots[resource], tf.origins(resource.arguments)
+        names = {origin.address for origin in origins if isinstance(origin, Reference) and not root.at(origin.address)}
+        if resource not in self.stores:
+            names.update(name for text in references.strings(resource.arguments) for name in _NAME.findall(text))
+        prefixes = tuple(name.removesuffix("*") for name in names if name.endswith("*"))
+        if prefixes:
+            names.update(name for name in self._by_name if name.startswith(prefixes))
+        spelt = (store for name in sorted(names & self._by_name.keys()) for store in self._meant(name, root))
+        return list(dict.fromkeys([*root.referenced(resource.arguments), *spelt]))
+
+    def _meant(self, name: str, root: Root) -> list[Resource]:
+        """A name means the root's own store, if it has one."""
+        stores = self._by_name[name]
+        own = [store for store in stores if self.stores[store] is root]
+        return own or [store for store in stores if self.stores[store].deployment not in root.deployment.alternatives]
+
+
+def _nodes_by_resource(roots: dict[Resource, Root], nodes: Iterable[Node]) -> dict[Resource, list[Node]]:
+    by_name: defaultdict[tuple[Deployment | None, str], list[Node]] = defaultdict(list)
+    for node in nodes:
+        for name in node.names:
+            by_name[node.deployment, name].append(node)
+    keys = {resource: (root.deployment, resource.address) for resource, root in roots.items()}
+    return {resource: by_name[key] for resource, key in keys.items() if key in by_name}

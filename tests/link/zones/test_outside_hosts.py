@@ -1,0 +1,65 @@
+import pytest
+
+import analyzer
+from tests.support.scans import DB, findings, gains, project
+
+PASSWORD = "made-up-Pw-4be1"
+
+
+def holding(repo, environment, **others):
+    repo({"compose.yaml": project({"sandbox": {"environment": environment}, **others})})
+
+
+def hosts(**options):
+    return {(rule, severity, target) for rule, severity, target in findings(**options) if "." in target}
+
+
+@pytest.mark.parametrize(
+    "environment",
+    [
+        {"DATABASE_URL": f"postgresql://app:{PASSWORD}@db.prod.shop.example:5432/orders"},
+        {"DATABASE_URL": "postgresql://app:${PW}@db.prod.shop.example/orders"},
+        {"DSN": f"host=db.prod.shop.example user=app password={PASSWORD}"},
+        {"DB_HOST": "db.prod.shop.example", "DB_PASSWORD": PASSWORD},
+    ],
+)
+def test_a_password_for_a_production_host_is_a_finding(repo, sandpath, environment):
+    holding(repo, environment)
+    assert hosts() == {("shared-secret", "high", "db.prod.shop.example")}
+    assert PASSWORD not in sandpath("scan", status=1)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"postgresql://app:{PASSWORD}@db.staging.shop.example/orders",
+        f"postgresql://app:{PASSWORD}@db.non-prod.shop.example/orders",
+        f"postgresql://app:{PASSWORD}@products.shop.example/orders",
+        f"postgresql://app:{PASSWORD}@localhost/prod",
+        "https://docs.prod.shop.example/",
+    ],
+)
+def test_another_host_or_a_bare_address_is_none(repo, url):
+    holding(repo, {"DATABASE_URL": url})
+    assert hosts() == set()
+    assert set(gains()) <= {"internet", "metadata", "host"}
+
+
+def test_a_declared_service_is_no_outside_host(repo):
+    holding(repo, {"DATABASE_URL": f"postgresql://app:{PASSWORD}@prod-db/orders"}, **{"prod-db": DB})
+    assert [node.kind for node in analyzer.scan().production] == ["workload"]
+
+
+def test_a_piece_of_a_password_is_not_taken_for_a_host(repo):
+    holding(repo, {"DATABASE_URL": "postgresql://app:x@prod.k3y9@db.shop.example/orders", "TOKEN": "prod.k3y9"})
+    assert not any("k3y9" in node.id for node in analyzer.scan().nodes)
+
+
+def test_a_host_can_be_declared_and_asked_for(repo):
+    holding(repo, {"DB_URL": f"mysql://app:{PASSWORD}@db.corp.example/a", "API_URL": "https://api.corp.example"})
+    assert gains(targets="host:api.*") == {"api.corp.example": "reach?"}
+    assert hosts(production="host:*.corp.example") == {
+        ("shared-secret", "high", "db.corp.example"),
+        ("network-path", "medium", "api.corp.example"),
+    }
+    assert hosts(production="host:*.unused.example") == hosts(production="*") == set()

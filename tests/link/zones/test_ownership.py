@@ -1,0 +1,111 @@
+import pytest
+
+import analyzer
+from tests.support import pairs
+from tests.support.pairs import hcl
+from tests.support.scans import DB, project
+
+HANDED = "environment { variables = { BUCKET = aws_s3_bucket.files.id }; }"
+BUCKET = 'aws_s3_bucket.files: bucket = "acme-files"'
+READER = 'aws_lambda_function.reports: function_name = "reports"; environment { variables = { FROM = %s }; }'
+OTHER_ROLE = f'aws_iam_role.other: name = "other"; {pairs.trusting("lambda")}'
+
+
+def allowing(address, attached, resource, more=""):
+    statement = f'{{ Effect = "Allow", Action = "s3:GetObject", Resource = "{resource}"{more} }}'
+    return f"{address}: {attached}; policy = jsonencode({{ Statement = [{statement}] }})"
+
+
+def production(repo, files):
+    repo(files)
+    result = analyzer.scan()
+    assert result.sandboxes
+    assert not result.unread(), result.diagnostics
+    return {node.name for node in result.production}
+
+
+def with_bucket(*blocks, handed=HANDED, bucket=BUCKET):
+    grant = pairs.may("s3:*", "${" + bucket.partition(":")[0] + ".arn}/*")
+    return {"main.tf": pairs.AWS + pairs.function(handed) + grant + hcl(bucket, *blocks)}
+
+
+def test_a_bucket_that_only_the_sandbox_is_handed_is_its_own(repo, sandpath):
+    versioning = "aws_s3_bucket_versioning.files: bucket = aws_s3_bucket.files.id"
+    assert production(repo, with_bucket(versioning)) == set()
+    assert "Their own   `aws_s3_bucket.files`: it is used by sandboxes alone" in sandpath("scan")
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        [READER % "aws_s3_bucket.files.id"],
+        [READER % '"s3://acme-files/daily"'],
+        [OTHER_ROLE, allowing("aws_iam_role_policy.other", "role = aws_iam_role.other.id", "arn:aws:s3:::acme-*")],
+        [
+            allowing(
+                "aws_s3_bucket_policy.files",
+                "bucket = aws_s3_bucket.files.id",
+                "${aws_s3_bucket.files.arn}/*",
+                ', Principal = { AWS = "arn:aws:iam::444455556666:root" }',
+            )
+        ],
+        ["aws_cloudfront_distribution.site: origin { domain_name = aws_s3_bucket.files.bucket_domain_name; }"],
+        ['module "etl" {; source = "acme/etl/aws"; input = aws_s3_bucket.files.id; }'],
+    ],
+)
+def test_a_bucket_with_another_user_stays_production(repo, other):
+    assert "aws_s3_bucket.files" in production(repo, with_bucket(*other))
+
+
+@pytest.mark.parametrize(
+    "elsewhere",
+    [
+        {"compose.yaml": project({"web": {"environment": {"BUCKET": "acme-files"}}})},
+        {"reports/main.tf": hcl(READER % '"acme-files"')},
+    ],
+)
+def test_a_user_in_another_deployment_counts(repo, elsewhere):
+    assert "aws_s3_bucket.files" in production(repo, with_bucket() | elsewhere)
+
+
+def test_a_mark_of_production_beats_ownership(repo):
+    marked = with_bucket(bucket=BUCKET + '; tags = { Environment = "prod" }')
+    assert production(repo, marked) == {"aws_s3_bucket.files"}
+
+
+@pytest.mark.parametrize(("name", "is_own"), [("invoices", False), ("build_cache", True), ("agent_output", True)])
+def test_a_grant_alone_needs_a_name_that_says_whose_the_store_is(repo, name, is_own):
+    files = with_bucket(handed="", bucket=f'aws_s3_bucket.{name}: bucket = "acme-1"')
+    assert production(repo, files) == (set() if is_own else {f"aws_s3_bucket.{name}"})
+
+
+def test_the_queue_that_feeds_the_sandbox_is_its_own_and_a_table_that_it_is_pointed_at_is_not(repo):
+    blocks = hcl(
+        'aws_sqs_queue.tasks: name = "tasks"',
+        'aws_dynamodb_table.customers: name = "customers"',
+        "aws_lambda_event_source_mapping.tasks: event_source_arn = aws_sqs_queue.tasks.arn; "
+        "function_name = aws_lambda_function.agent.arn",
+    )
+    function = pairs.function("environment { variables = { TABLE = aws_dynamodb_table.customers.name }; }")
+    assert production(repo, {"main.tf": pairs.AWS + function + blocks}) == {"aws_dynamodb_table.customers"}
+
+
+@pytest.mark.parametrize(("web", "expected"), [({}, {"db"}), ({"environment": {"STORE": "cache"}}, {"db", "cache"})])
+def test_a_container_that_is_the_cache_of_the_sandbox_alone_is_its_own(repo, web, expected):
+    sandbox = {"environment": {"CACHE_URL": "redis://cache:6379", "DB_HOST": "db"}}
+    services = {"sandbox": sandbox, "cache": {"image": "redis:7"}, "db": DB, "web": web}
+    assert production(repo, {"compose.yaml": project(services)}) == expected
+
+
+def stage(name):
+    provider = f'provider "aws" {{; default_tags {{ tags = {{ Environment = "{name}" }}; }}; }}'
+    table = 'module "sessions" {; source = "acme/table/aws"; name = "sessions"; }'
+    role = f'aws_iam_role.agent: name = "agent"; {pairs.trusting("lambda")}'
+    return hcl(provider, table, role) + pairs.function() + pairs.may("dynamodb:PutItem", "${module.sessions.arn}")
+
+
+@pytest.mark.parametrize("has_production", [True, False])
+def test_what_an_unread_module_makes_in_staging_is_staging_if_production_is_elsewhere(repo, has_production):
+    live = {"live/main.tf": hcl('aws_dynamodb_table.sessions: name = "sessions-prod"')} if has_production else {}
+    found = production(repo, {"next/main.tf": stage("staging"), **live})
+    assert ("module.sessions.arn" in found) is not has_production
