@@ -5,19 +5,21 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TypeVar
 
 from analyzer.files import placing
 from analyzer.link.context import Context
 from analyzer.link.secrets.redaction import Excerpts
+from analyzer.link.zones import production
 from analyzer.link.zones.selectors import Selectors
 from analyzer.loader.repository import Repository
 from analyzer.model.diagnostics import BlindSpot, Code, Level
 from analyzer.model.edges import Access, Mechanism
 from analyzer.model.findings import Coverage
 from analyzer.model.graph import Graph
-from analyzer.model.nodes import SYNTHETIC, Deployment, Kind, Node, Zone, distinct
+from analyzer.model.nodes import MAYBE_A_SANDBOX, SYNTHETIC, Deployment, Kind, Node, Zone, distinct
 from analyzer.model.spans import Span
 
 T = TypeVar("T")
@@ -48,6 +50,9 @@ class Analysis:
         self.catalog, self.partial = repository.catalog, repository.partial
         self.graph = graph
         self.sandboxes = context.sandboxes
+        self.candidates = [node for node in graph.nodes if MAYBE_A_SANDBOX in node.traits]
+        self.evidence, self.names = context.evidence, selectors.names
+        self._context = context
         self.pod_views = context.inventory.pod_views
         self.excerpt = Excerpts(self.workspace, context.secrets, graph.nodes, self.catalog)
         self._inventory, self._deployments, self._selectors = context.inventory, deployments, selectors
@@ -57,6 +62,10 @@ class Analysis:
 
     def matching(self, selector: str, prefer_workloads: bool = False) -> list[Node]:
         return self._selectors.names.select(selector, prefer_workloads)
+
+    def supposing_sandboxes(self, nodes: Sequence[Node]) -> AbstractContextManager[None]:
+        """Within this context, the zones are as if these nodes were sandboxes too."""
+        return production.supposing_sandboxes(self._context, nodes)
 
     def is_reserved(self, selector: str) -> bool:
         return self._selectors.names.is_reserved(selector)

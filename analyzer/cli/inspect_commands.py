@@ -17,7 +17,8 @@ from analyzer.cli.runner import exit_statuses, finish
 from analyzer.config.rules import built_in
 from analyzer.config.settings import FILE_NAMES
 from analyzer.model.diagnostics import UsageError, suggest
-from analyzer.report import explanation, graphs, rule_pages, starter
+from analyzer.model.findings import Candidate
+from analyzer.report import candidates, explanation, graphs, rule_pages, starter
 from analyzer.report.graphs import GraphFormat
 from analyzer.report.page import Display
 from analyzer.report.text import render_outcome
@@ -101,22 +102,32 @@ def init(
     no_cache: options.NoCache = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Write a first sandpath.yaml from what is recognised. Never overwrites."""
+    """Write a first sandpath.yaml from what is recognised, and on a terminal ask about the rest. Never overwrites."""
     with exit_statuses():
         file, *others = (Path(folder, name) for name in FILE_NAMES)
         if there := next(filter(os.path.lexists, (file, *others)), None):
             raise UsageError(f"`{there}` is there already, and is left as it is")
         with progress.shown(verbose):
             result = api.scan(folder, namespace=namespace, no_cache=no_cache)
+        asked = result.offered if sys.stdin.isatty() and sys.stdout.isatty() else ()
+        confirmed = [candidate.node for candidate in asked if _is_confirmed(candidate)]
         try:
             with file.open("x", encoding="utf-8", newline="\n") as opened:
-                opened.write(starter.render(result))
+                opened.write(starter.render(result, confirmed))
         except OSError as error:
             raise UsageError(f"`{file}` cannot be written: {error.strerror}") from None
-        sandboxes = count(len(result.sandboxes), "sandbox", "sandboxes")
-        candidates = count(len(result.candidates), "candidate")
-        done = f"`{file}` with {sandboxes} and {candidates}. Read it, then run `sandpath scan`"
+        sandboxes = count(len(result.sandboxes) + len(confirmed), "sandbox", "sandboxes")
+        unsure = count(len(result.candidates) - len(confirmed), "candidate")
+        done = f"`{file}` with {sandboxes} and {unsure}. Read it, then run `sandpath scan`"
         finish(result, judge_done(result, done), [])
+
+
+def _is_confirmed(candidate: Candidate) -> bool:
+    show(partial(candidates.render_case, candidate), sys.stdout)
+    try:
+        return typer.confirm("Does it run untrusted code?", default=False)
+    except typer.Abort:
+        raise UsageError("no answer was given, so nothing was written") from None
 
 
 def _rule_ids() -> list[str]:

@@ -15,7 +15,6 @@ from analyzer.catalog.sandboxes import Signals
 from analyzer.files.workspace import folder_of, within
 from analyzer.loader import stray_settings
 from analyzer.model.diagnostics import Code, Diagnostic, Level
-from analyzer.model.nodes import MAYBE_A_SANDBOX
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.unread import KeptRendering, Unread
@@ -188,7 +187,7 @@ def _is_further_values(file: str) -> bool:
 def _candidates(analysis: Analysis) -> set[str]:
     """The names of the workloads that have some sign of a sandbox, and none of being something else."""
     signals = analysis.catalog.view(Signals)
-    maybe = {node.name for node in analysis.graph.nodes if MAYBE_A_SANDBOX in node.traits}
+    maybe = {node.name for node in analysis.candidates}
     others = {name for name in maybe if signals.names_helper(name) or signals.names_other(name)}
     return maybe - others
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from analyzer.analysis import Analysis
-from analyzer.diff import hidden_paths, policy_changes
+from analyzer.diff import candidates, hidden_paths, policy_changes
 from analyzer.diff.blame import Openings
 from analyzer.diff.classify import Before
 from analyzer.diff.diagnostics import Problems
@@ -161,7 +161,8 @@ class _Review:
         self.head.report_search_from(self.head.sandboxes)
         closed, unseen = before.gone(scan.tally, problems.added(), excused)
         self.report_gaps(problems, absent_submodules)
-        result = scan.result([*new, *self.objections(weakened, unseen)])
+        new_candidates = candidates.report_new(self.bases, self.head, options.fail_on)
+        result = scan.result([*new, *self.objections(weakened, unseen)], new_candidates)
         return replace(
             result,
             diagnostics=problems.marked(result.diagnostics, self.has_looked_again()),

@@ -43,4 +43,5 @@ class Context:
         self.mounted_files = MountedFiles(inventory, workspace)
         self.evidence: dict[Node, Evidence] = {}
         self.sandboxes: list[Node] = []
+        self.undeclared: list[Node] = []  # those whose zone is left to marks and inference
         self.secrets: list[Occurrence] = []

@@ -10,6 +10,7 @@ from msgspec import Struct
 from analyzer.model.diagnostics import Diagnostic, Level
 from analyzer.model.edges import Access, Cause, Edge, Mechanism
 from analyzer.model.edits import Edit
+from analyzer.model.evidence import Evidence
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.ports import Ports
 from analyzer.model.posture import POSTURE
@@ -137,6 +138,18 @@ class Finding(Struct, frozen=True):
         return self.opening.span if self.opening else self.cause.span
 
 
+class Candidate(Struct, frozen=True):
+    """A workload that may be a sandbox, with the `findings` above low that it would then have, worst first.
+
+    `selector` is a name that declares it and nothing else, if it has one.
+    """
+
+    node: Node
+    evidence: Evidence
+    findings: tuple[Finding, ...]
+    selector: str | None
+
+
 class Closed(Struct, frozen=True):
     """Paths of one finding that a change closed."""
 
@@ -192,7 +205,8 @@ class Result(Struct, frozen=True):
 class ScanResult(Result, frozen=True):
     """`suppressed` counts the paths that an exception, intended access or the baseline covers.
 
-    `candidates` are workloads with some sign of a sandbox, but too little to be taken for one.
+    `candidates` are workloads with some sign of a sandbox, but too little to be taken for one, likeliest first.
+    The best few of them are `offered`.
     `nodes` are all those of the graph, in every alternative deployment.
     """
 
@@ -204,6 +218,7 @@ class ScanResult(Result, frozen=True):
     comparison: Comparison | None = None
     plans: tuple[Plan, ...] = ()
     candidates: tuple[Node, ...] = ()
+    offered: tuple[Candidate, ...] = ()
     nodes: tuple[Node, ...] = ()
 
 

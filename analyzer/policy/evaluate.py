@@ -13,11 +13,11 @@ from analyzer.engine.matches import Matcher
 from analyzer.engine.search import Searcher
 from analyzer.model.diagnostics import Code
 from analyzer.model.findings import Finding, Plan, ScanResult
-from analyzer.model.nodes import MAYBE_A_SANDBOX, Node, distinct
+from analyzer.model.nodes import Node, distinct
 from analyzer.model.policy import Suppression
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
-from analyzer.policy import blind_spots, boundary_tests, meta_findings
+from analyzer.policy import blind_spots, boundary_tests, candidates, meta_findings
 from analyzer.policy.baseline import Baseline
 from analyzer.policy.exceptions import Exceptions, Use
 from analyzer.policy.filtering import FindingFilter, ScanOptions
@@ -45,15 +45,16 @@ class Scan:
         novelties = {findings.fingerprint(*key): novelty for key, novelty in self.tally.novelties.items()}
         self.findings = [replace(finding, novelty=novelties.get(finding.fingerprint)) for finding in grouped]
 
-    def result(self, reported: Sequence[Finding] | None = None) -> ScanResult:
+    def result(self, reported: Sequence[Finding] | None = None, new_candidates: Sequence[Node] = ()) -> ScanResult:
         """The findings, or those that the scan of a change `reported` in their place, with those about the policy."""
         analysis = self._analysis
         every = [*(self.findings if reported is None else reported), *_about_policy(analysis, self._exceptions)]
         if not analysis.partial and self._options.earlier is None:
             every += self._exceptions.unused(self.tally.used)
-        return _result(
+        result = _result(
             analysis, self._options.today, every, plans=self._plans(every), suppressed=self.tally.count_suppressed()
         )
+        return replace(result, offered=candidates.offered(analysis, first=new_candidates))
 
     def _reported(self) -> Iterator[Exposure]:
         for exposure in self._matcher.exposures(self._analysis.sandboxes):
@@ -151,7 +152,7 @@ def _result(
         production=analysis.production(),
         rules=(*(rule.info for rule in analysis.rules), *checks),
         findings=tuple(sorted(checked, key=lambda finding: -finding.severity)),
-        candidates=distinct(node for node in analysis.graph.nodes if MAYBE_A_SANDBOX in node.traits),
+        candidates=candidates.ranked(analysis),
         nodes=tuple(analysis.graph.nodes),
         suppressed=suppressed,
         plans=tuple(replace(plan, fixes=editor.checked(plan.fixes)) for plan in plans),

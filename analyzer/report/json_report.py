@@ -8,9 +8,10 @@ from functools import partial
 from analyzer.model.diagnostics import Diagnostic
 from analyzer.model.edges import Edge
 from analyzer.model.edits import Edit
-from analyzer.model.findings import Comparison, Finding, Fix, Path, ReachResult, Result, ScanResult
+from analyzer.model.findings import Candidate, Comparison, Finding, Fix, Path, ReachResult, Result, ScanResult
 from analyzer.model.nodes import Node, Zone
 from analyzer.model.spans import Span
+from analyzer.report.candidates import declaration
 from analyzer.report.json_text import json_pieces
 
 SCHEMA = 1
@@ -28,7 +29,7 @@ def stream_scan(result: ScanResult) -> Iterator[str]:
         sandboxes=[node_json(node) for node in result.sandboxes],
         production=[partial(node_json, node) for node in result.production],
         findings=[partial(_finding, finding) for finding in result.findings],
-        candidates=list(map(node_json, result.candidates)),
+        candidates=_candidates(result),
         plans=[
             {
                 "sandbox": plan.sandbox.id,
@@ -71,6 +72,30 @@ def _pieces(result: Result, **body: object) -> Iterator[str]:
             },
         }
     )
+
+
+def _candidates(result: ScanResult) -> list[Json]:
+    offers = {candidate.node.id: _offer(candidate) for candidate in result.offered}
+    return [node_json(node) | offers.get(node.id, {}) for node in result.candidates]
+
+
+def _offer(candidate: Candidate) -> Json:
+    return {
+        "weight": candidate.evidence.weight,
+        "signs": [{"id": sign.id, "weight": sign.weight, "says": sign.says} for sign in candidate.evidence.signs],
+        "would": [
+            {
+                "rule": finding.rule.id,
+                "severity": str(finding.severity),
+                "claim": finding.claim,
+                "targets": [path.target.id for path in finding.paths],
+                **place(finding.span),
+            }
+            for finding in candidate.findings
+        ],
+        "selector": candidate.selector,
+        "declaration": declaration(candidate),
+    }
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Json:

@@ -9,6 +9,7 @@ from functools import partial
 from analyzer.link.zones.selectors import Names
 from analyzer.model.findings import ScanResult
 from analyzer.model.nodes import DATA_STORE, Basis, Kind, Node, Zone
+from analyzer.report.candidates import outlook
 from analyzer.report.escaping import visible
 
 _MOST = 100
@@ -37,37 +38,50 @@ boundaries:
 """
 
 
-def render(result: ScanResult) -> str:
-    """Only what is sure is declared: declaring a workload as production makes any route to it a high finding."""
-    sure = [node for node in result.production if _is_surely_production(node)]
+def render(result: ScanResult, confirmed: Sequence[Node] = ()) -> str:
+    """Only what is sure is declared: declaring a workload as production makes any route to it a high finding.
+
+    `confirmed` are the candidates of which the user has said that they are sandboxes.
+    """
+    taken = {node.id for node in confirmed}
+    unsure = [node for node in result.candidates if node.id not in taken]
+    others = [node for node in result.production if node.id not in taken]
+    sure = [node for node in others if _is_surely_production(node) and not _may_be_own(node, confirmed)]
     sandboxes, production = partial(_rows, result, Zone.SANDBOX), partial(_rows, result, Zone.PRODUCTION)
-    lines = [_HEAD, "  # What runs untrusted code. Paths start here.", "  sandbox:", *sandboxes(result.sandboxes, "")]
-    if result.candidates:
-        lines += ["    # Unsure. Uncomment those that run untrusted code:", *sandboxes(result.candidates, "# ")]
-    elif not result.sandboxes:
+    lines = [_HEAD, "  # What runs untrusted code. Paths start here.", "  sandbox:"]
+    lines += sandboxes([*result.sandboxes, *confirmed], "")
+    if unsure:
+        lines += ["    # Unsure. Uncomment those that run untrusted code:", *sandboxes(unsure, "# ")]
+    elif not result.sandboxes and not confirmed:
         lines += ["    # None was recognised. Name yours:", "    # - runner"]
     lines += ["", "  # What sandboxes must not get to.", "  production:", *production(sure, "")]
-    if inferred := [node for node in result.production if node not in sure]:
+    if inferred := [node for node in others if node not in sure]:
         lines += ["    # Unsure, and taken for production. Uncomment those that are:", *production(inferred, "# ")]
     return "\n".join([*lines, _TAIL])
 
 
 def _rows(result: ScanResult, zone: Zone, nodes: Sequence[Node], lead: str) -> Iterator[str]:
     """A row for each node, under a name that takes no other node into the zone. If it has none, it is a comment."""
-    names, meant = Names(result.nodes), {(node.id, node.zone) for node in nodes}
-
-    def preference(name: str) -> tuple[bool, int]:
-        selected = names.select(name, prefer_workloads=zone is Zone.SANDBOX, for_zone=True)
-        return any((node.id, node.zone) not in meant for node in selected), len({node.id for node in selected})
-
-    for name, node in {min(node.names, key=preference): node for node in nodes[:_MOST]}.items():
-        reason = (
-            node.zoning.reason if node.zoning and node not in result.candidates else "its name or image suggests it"
-        )
-        where = f" ({node.span})" if node.span else ""
-        row = f"- {json.dumps(name)}  # {visible(reason + where)}"
-        is_shared, _ = preference(name)
+    names = Names(result.nodes)
+    for (name, is_shared), node in {names.best_for(node, zone, meant=nodes): node for node in nodes[:_MOST]}.items():
+        row = f"- {json.dumps(name)}  # {visible(_comment(result, zone, node))}"
         yield f"    # {row}; {_SHARED_NAME}" if is_shared else f"    {lead}{row}"
+
+
+def _comment(result: ScanResult, zone: Zone, node: Node) -> str:
+    where = f" ({node.span})" if node.span else ""
+    if node.zoning and node.zone is zone:
+        return node.zoning.reason + where
+    for candidate in result.offered:
+        if candidate.node is node:
+            return f"{candidate.evidence.reason}{where}; {outlook(candidate)}"
+    return f"it has a sign of a sandbox{where}"
+
+
+def _may_be_own(node: Node, confirmed: Sequence[Node]) -> bool:
+    """Whether a store was inferred to be production before a sandbox beside it was known, which may own it."""
+    is_inferred = node.zoning is not None and node.zoning.basis is Basis.INFERRED
+    return is_inferred and any(sandbox.deployment is node.deployment for sandbox in confirmed)
 
 
 def _is_surely_production(node: Node) -> bool:

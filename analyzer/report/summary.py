@@ -102,6 +102,15 @@ def add_zone(page: Page, label: str, nodes: Iterable[Node]) -> None:
     _add_rows(page, label, rows or ["none found"])
 
 
+def add_candidates(page: Page, result: ScanResult) -> None:
+    """One row for each candidate that is offered, and one for the rest."""
+    rows = [f"{short_name(candidate.node)}: {candidate.evidence.reason}" for candidate in result.offered]
+    offered = {candidate.node.id for candidate in result.offered}
+    if rest := [short_name(node) for node in result.candidates if node.id not in offered]:
+        rows.append(f"{listing(rest, _MOST_NAMES)}, with fewer signs")
+    _add_rows(page, "Candidates", rows)
+
+
 def add_diagnostics(page: Page, diagnostics: Iterable[Diagnostic]) -> None:
     """Every error has a line of its own. A blind spot or a note that several places share is said once."""
     groups: defaultdict[object, list[Diagnostic]] = defaultdict(list)
@@ -164,14 +173,12 @@ def _why_minor(diagnostic: Diagnostic) -> str:
     return "from before this change" if diagnostic.before else "that no sandbox depends on"
 
 
-def add_how_to_declare(page: Page, command: str, candidates: Sequence[Node]) -> None:
+def add_how_to_declare(page: Page, command: str) -> None:
     page.add(_LEVELS[Level.WARNING], f": {NO_SANDBOX}, so no path was searched. To declare one:", hang=2)
     page.add("  give it the label        ", Piece("sandpath-zone: sandbox", Style.PLACE))
     page.add("  or run                   ", Piece(command, Style.PLACE))
     page.add("  or put in sandpath.yaml  ", Piece("version: 1", Style.PLACE))
     page.add("                           ", Piece("zones: {sandbox: [NAME]}", Style.PLACE))
-    if candidates:
-        page.add(f"  It may be {listing(map(short_name, candidates), _MOST_NAMES)}.", hang=2)
     page.add("  If there is none, put in sandpath.yaml  ", Piece("allow_no_sandbox: true", Style.PLACE))
 
 

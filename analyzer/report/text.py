@@ -9,7 +9,7 @@ from analyzer.model.diagnostics import Code, Level, UsageError
 from analyzer.model.findings import Finding, Fix, Path, ReachResult, Result, ScanResult, Severity
 from analyzer.model.nodes import OWN_STORE, Zone, distinct
 from analyzer.model.ports import ALL_PORTS
-from analyzer.report import summary
+from analyzer.report import candidates, summary
 from analyzer.report.hops import add_hops, place
 from analyzer.report.page import Display, Page, Piece, Style
 from analyzer.report.verdict import Verdict
@@ -18,6 +18,7 @@ from analyzer.report.wording import ability, count, listing, quoted, short_name
 _MOST_TARGETS = 10
 _MOST_TARGET_ROWS = 5
 _MOST_FIX_LINES = 4
+_UNDECIDED = (Code.NO_SANDBOX, Code.POSSIBLE_SANDBOX)  # these ask the reader to say what is a sandbox
 _SEVERITY_STYLES = {
     Severity.CRITICAL: Style.WORST,
     Severity.HIGH: Style.BAD,
@@ -38,9 +39,14 @@ def render_scan(result: ScanResult, verdict: Verdict, display: Display) -> str:
     _add_posture(page, filter(_is_minor_posture, result.findings))
     page.gap()
     summary.add_plans(page, result)
+    is_undecided = any(diagnostic.code in _UNDECIDED and diagnostic.fails() for diagnostic in result.diagnostics)
+    for candidate in result.offered if is_undecided else ():
+        candidates.add_candidate(page, candidate)
     summary.add_history(page, result)
     summary.add_coverage(page, result.coverage)
     summary.add_zone(page, "Sandboxes", result.sandboxes)
+    if not is_undecided:
+        summary.add_candidates(page, result)
     summary.add_zone(page, "Production", result.production)
     if own := distinct(node for node in result.nodes if OWN_STORE in node.traits):
         summary.add_zone(page, "Their own", own)
@@ -85,7 +91,7 @@ def _close(page: Page, result: Result, verdict: Verdict, command: str) -> str:
     others = [diagnostic for diagnostic in result.diagnostics if diagnostic.code is not Code.NO_SANDBOX]
     summary.add_weighed_diagnostics(page, others, verdict.strict)
     if any(diagnostic.code is Code.NO_SANDBOX and diagnostic.fails() for diagnostic in result.diagnostics):
-        summary.add_how_to_declare(page, command, result.candidates if isinstance(result, ScanResult) else ())
+        summary.add_how_to_declare(page, command)
     page.gap()
     summary.add_verdict(page, verdict)
     return str(page)

@@ -37,7 +37,8 @@ def own_stores(context: Context, marked: Container[Node]) -> list[Node]:
     table = context.catalog.read(OwnershipTable)
     uses: defaultdict[Node, list[Use]] = defaultdict(list)
     for use in _uses(context):
-        if use.store.zone is Zone.PRODUCTION and use.store.zoning and use.store.zoning.basis is Basis.INFERRED:
+        zoning = use.store.zoning
+        if zoning and zoning.zone is Zone.PRODUCTION and zoning.basis is Basis.INFERRED:
             uses[use.store].append(use)
     own = [
         store

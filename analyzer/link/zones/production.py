@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from analyzer.catalog import words
 from analyzer.catalog.environments import EnvironmentsTable
@@ -31,13 +32,37 @@ _NEGATIONS = frozenset({"non", "pre", "not"})  # as in `non-prod`
 
 def find_production(context: Context) -> None:
     """Recognises or infers the zone of each node that has none yet."""
+    context.undeclared = [node for node in context.graph.nodes if node.zoning is None]
+    _assign(context)
+
+
+@contextmanager
+def supposing_sandboxes(context: Context, nodes: Sequence[Node]) -> Iterator[None]:
+    """For a while, takes some nodes for sandboxes, and for production what would then be so. Edges stay as they are."""
+    saved = {node: (node.zoning, node.traits) for node in (*context.undeclared, *nodes)}
+    sandboxes = context.sandboxes
+    try:
+        for node in context.undeclared:
+            node.zoning = None
+        for node in nodes:
+            node.zoning = Zoning(Zone.SANDBOX, Basis.DECLARED, Predicate("is supposed to be one"))
+        context.sandboxes = [*sandboxes, *nodes]
+        _assign(context)
+        yield
+    finally:
+        context.sandboxes = sandboxes
+        for node, (zoning, traits) in saved.items():
+            node.zoning, node.traits = zoning, traits
+
+
+def _assign(context: Context) -> None:
     environments = context.catalog.read(EnvironmentsTable)
     markers = {node: _markers(node, environments) for node in context.graph.nodes if not _is_zoneless(node)}
     silent = _silent_markers(markers, environments)
     handed = ownership.handed_only_to_sandboxes(context.graph)
-    for node, said in markers.items():
-        if node.zoning is None:
-            node.zoning = _zoning(node, said - silent[node.deployment], node in handed, environments)
+    for node in context.undeclared:
+        if node.zoning is None and node in markers:
+            node.zoning = _zoning(node, markers[node] - silent[node.deployment], node in handed, environments)
     for login in context.inventory.logins:
         login.host.zoning = login.host.zoning or _of_outside_host(login.host, environments)
     marked = {node for node, said in markers.items() if not environments.production.isdisjoint(said)}

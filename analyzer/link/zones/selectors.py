@@ -90,6 +90,21 @@ class Names:
         workloads = [node for node in selected if node.kind is Kind.WORKLOAD]
         return workloads if prefer_workloads and workloads else selected
 
+    def best_for(self, node: Node, zone: Zone, meant: Iterable[Node]) -> tuple[str, bool]:
+        """The selector by which to put a node into a zone, and whether even that takes others than those `meant`."""
+        if OUTSIDE_HOST in node.traits:
+            return f"host:{node.name}", False
+        wanted = {(other.id, other.zone) for other in meant}
+
+        def spread(name: str) -> tuple[bool, int]:
+            selected = self.select(name, prefer_workloads=zone is Zone.SANDBOX, for_zone=True)
+            return any((other.id, other.zone) not in wanted for other in selected), len(
+                {other.id for other in selected}
+            )
+
+        name = min(node.names, key=spread)
+        return name, spread(name)[0]
+
     def _named(self, selector: str) -> Iterable[Node]:
         if selector.startswith(_PROPERTIES):
             return self._with_property(*selector.split(":", 1))

@@ -1,6 +1,7 @@
 import pytest
 
 import analyzer
+from analyzer.report import json_report
 from tests.support.scans import DB, findings, gains, project
 
 PASSWORD = "made-up-Pw-4be1"
@@ -23,10 +24,10 @@ def hosts(**options):
         {"DB_HOST": "db.prod.shop.example", "DB_PASSWORD": PASSWORD},
     ],
 )
-def test_a_password_for_a_production_host_is_a_finding(repo, sandpath, environment):
+def test_a_password_for_a_production_host_is_a_finding(repo, environment):
     holding(repo, environment)
     assert hosts() == {("shared-secret", "high", "db.prod.shop.example")}
-    assert PASSWORD not in sandpath("scan", status=1)
+    assert PASSWORD not in json_report.render_scan(analyzer.scan())
 
 
 @pytest.mark.parametrize(

@@ -29,10 +29,9 @@ def with_bucket(*blocks, handed=HANDED, bucket=BUCKET):
     return {"main.tf": pairs.AWS + pairs.function(handed) + grant + hcl(bucket, *blocks)}
 
 
-def test_a_bucket_that_only_the_sandbox_is_handed_is_its_own(repo, sandpath):
+def test_a_bucket_that_only_the_sandbox_is_handed_is_its_own(repo):
     versioning = "aws_s3_bucket_versioning.files: bucket = aws_s3_bucket.files.id"
     assert production(repo, with_bucket(versioning)) == set()
-    assert "Their own   `aws_s3_bucket.files`: it is used by sandboxes alone" in sandpath("scan")
 
 
 @pytest.mark.parametrize(
