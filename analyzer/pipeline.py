@@ -113,9 +113,8 @@ def analyse(
 
     _log.info("linking %d nodes from %d files", len(inventory.graph.nodes), len(workspace.read_files))
     assign.relabel(inventory.graph, labels or {})
-    selectors = Selectors(
-        Names(inventory.graph.nodes, inventory.workloads), diagnostics, request.lenient, repository.partial
-    )
+    names = Names(inventory.graph.nodes, images={workload.node: workload.images for workload in inventory.workloads})
+    selectors = Selectors(names, diagnostics, request.lenient, repository.partial)
     declared = [(zone, selectors.declared(zone)) for zone in (*repository.settings.zones, *declarations)]
     assign.complete_zoned(inventory, declared)
     context = Context(inventory, workspace, catalog, declared)

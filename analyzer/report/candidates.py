@@ -42,7 +42,7 @@ def render_case(candidate: Candidate, display: Display) -> str:
 
 def _add_case(page: Page, candidate: Candidate) -> None:
     node = candidate.node
-    where = ["  ", place(node.span)] if node.span else []
+    where: list[Piece | str] = ["  ", place(node.span)] if node.span else []
     page.add(Piece("candidate", Style.CAUTION), Piece(f": {node} may be a sandbox", Style.STRONG), *where, hang=2)
     page.add(f"  signs       {candidate.evidence.reason}", hang=_HANG)
     rows = [f"{finding.severity}: it {finding.claim}" for finding in candidate.findings[:_MOST_FINDINGS]]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from analyzer.link.zones.selectors import Names
 from analyzer.model.findings import ScanResult
@@ -43,21 +42,29 @@ def render(result: ScanResult, confirmed: Sequence[Node] = ()) -> str:
 
     `confirmed` are the candidates of which the user has said that they are sandboxes.
     """
+    return "\n".join([_HEAD, *_sandboxes(result, confirmed), "", *_production(result, confirmed), _TAIL])
+
+
+def _sandboxes(result: ScanResult, confirmed: Sequence[Node]) -> Iterator[str]:
+    sure = [*result.sandboxes, *confirmed]
+    yield from ("  # What runs untrusted code. Paths start here.", "  sandbox:")
+    yield from _rows(result, Zone.SANDBOX, sure, lead="")
+    if unsure := [node for node in result.candidates if node not in confirmed]:
+        yield "    # Unsure. Uncomment those that run untrusted code:"
+        yield from _rows(result, Zone.SANDBOX, unsure, lead="# ")
+    elif not sure:
+        yield from ("    # None was recognised. Name yours:", "    # - runner")
+
+
+def _production(result: ScanResult, confirmed: Sequence[Node]) -> Iterator[str]:
     taken = {node.id for node in confirmed}
-    unsure = [node for node in result.candidates if node.id not in taken]
-    others = [node for node in result.production if node.id not in taken]
-    sure = [node for node in others if _is_surely_production(node) and not _may_be_own(node, confirmed)]
-    sandboxes, production = partial(_rows, result, Zone.SANDBOX), partial(_rows, result, Zone.PRODUCTION)
-    lines = [_HEAD, "  # What runs untrusted code. Paths start here.", "  sandbox:"]
-    lines += sandboxes([*result.sandboxes, *confirmed], "")
-    if unsure:
-        lines += ["    # Unsure. Uncomment those that run untrusted code:", *sandboxes(unsure, "# ")]
-    elif not result.sandboxes and not confirmed:
-        lines += ["    # None was recognised. Name yours:", "    # - runner"]
-    lines += ["", "  # What sandboxes must not get to.", "  production:", *production(sure, "")]
-    if inferred := [node for node in others if node not in sure]:
-        lines += ["    # Unsure, and taken for production. Uncomment those that are:", *production(inferred, "# ")]
-    return "\n".join([*lines, _TAIL])
+    production = [node for node in result.production if node.id not in taken]
+    sure = [node for node in production if _is_surely_production(node) and not _may_be_own(node, confirmed)]
+    yield from ("  # What sandboxes must not get to.", "  production:")
+    yield from _rows(result, Zone.PRODUCTION, sure, lead="")
+    if inferred := [node for node in production if node not in sure]:
+        yield "    # Unsure, and taken for production. Uncomment those that are:"
+        yield from _rows(result, Zone.PRODUCTION, inferred, lead="# ")
 
 
 def _rows(result: ScanResult, zone: Zone, nodes: Sequence[Node], lead: str) -> Iterator[str]:

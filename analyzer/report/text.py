@@ -18,7 +18,6 @@ from analyzer.report.wording import ability, count, listing, quoted, short_name
 _MOST_TARGETS = 10
 _MOST_TARGET_ROWS = 5
 _MOST_FIX_LINES = 4
-_UNDECIDED = (Code.NO_SANDBOX, Code.POSSIBLE_SANDBOX)  # these ask the reader to say what is a sandbox
 _SEVERITY_STYLES = {
     Severity.CRITICAL: Style.WORST,
     Severity.HIGH: Style.BAD,
@@ -39,7 +38,7 @@ def render_scan(result: ScanResult, verdict: Verdict, display: Display) -> str:
     _add_posture(page, filter(_is_minor_posture, result.findings))
     page.gap()
     summary.add_plans(page, result)
-    is_undecided = any(diagnostic.code in _UNDECIDED and diagnostic.fails() for diagnostic in result.diagnostics)
+    is_undecided = _is_undecided(result)
     for candidate in result.offered if is_undecided else ():
         candidates.add_candidate(page, candidate)
     summary.add_history(page, result)
@@ -83,6 +82,12 @@ def render_usage_error(error: UsageError, display: Display) -> str:
     page = Page(display)
     page.add(Piece("error", Style.BAD), f": {error}", hang=2)
     return str(page)
+
+
+def _is_undecided(result: ScanResult) -> bool:
+    """Whether the scan cannot pass until the reader says what is a sandbox."""
+    codes = (Code.NO_SANDBOX, Code.POSSIBLE_SANDBOX)
+    return any(diagnostic.code in codes and diagnostic.fails() for diagnostic in result.diagnostics)
 
 
 def _close(page: Page, result: Result, verdict: Verdict, command: str) -> str:

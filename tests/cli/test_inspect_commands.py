@@ -11,25 +11,13 @@ import pytest
 import yaml
 
 import analyzer
-from analyzer.cli import commands, progress
+from analyzer.cli import progress
 from tests.support.projects import LEAKY, SEALED
 from tests.support.scans import DB, FIXTURES, findings, project
 
 DOCS = FIXTURES.parent / "docs"
 SCHEMA = json.loads((DOCS / "sandpath.schema.json").read_text())
 HOSTILE = 'x"]; <b>&\x07'
-
-
-@pytest.fixture
-def sandpath(capsys):
-    def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as ended:
-            commands.run(arguments)
-        out, err = capsys.readouterr()
-        assert ended.value.code == status, err
-        return out or err
-
-    return run
 
 
 def yaml_blocks(page):

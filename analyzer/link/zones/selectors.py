@@ -5,13 +5,13 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from analyzer.catalog import image_name
 from analyzer.model.diagnostics import Code, Diagnostic, Diagnostics, Level, UsageError, suggest
-from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import OUTSIDE_HOST, RESERVED, SYNTHETIC, UNMODELLED, Kind, Node, Zone
 from analyzer.model.options import Declaration
+from analyzer.model.values import SymbolicString
 
 _RESERVED = ("internet", "metadata", "host", "admin")
 _PROPERTIES = ("path:", "image:", "account:", "host:")
@@ -73,9 +73,9 @@ def _block_type(address: str) -> str:
 class Names:
     """The nodes by each of their names, and by their other properties."""
 
-    def __init__(self, nodes: Iterable[Node], workloads: Iterable[WorkloadSpec] = ()) -> None:
+    def __init__(self, nodes: Iterable[Node], images: Mapping[Node, Iterable[SymbolicString]] | None = None) -> None:
         self._all = list(nodes)
-        self._images = {workload.node: workload.images for workload in workloads}
+        self._images = images or {}
         self._nodes: defaultdict[str, list[Node]] = defaultdict(list)
         self._parents: set[Node | None] = set()
         for node in self._all:

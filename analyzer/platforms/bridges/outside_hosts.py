@@ -23,8 +23,7 @@ _LOCAL = re.compile(r"(.*\.)?localhost|127\..*|0\.0\.0\.0|169\.254\..*|.*\.(dock
 def declare(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
     """Runs when every platform has said which host names it declares."""
     passwords = Passwords(catalog.read(JoinsTable))
-    servers = (*inventory.workloads, *inventory.tools.servers)
-    declared = inventory.store_hostnames | {name.lower() for server in servers for name in server.hostnames}
+    declared = _declared(inventory)
     by_holder: defaultdict[Node, list[ConfigValue]] = defaultdict(list)
     for setting in inventory.settings:
         by_holder[setting.holder].append(setting)
@@ -43,6 +42,12 @@ def declare(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: D
             inventory.logins += (Login(hosts[key], given, password) for given, password in logins)
             if not logins:
                 inventory.graph.connect(_connection(setting, hosts[key], inventory.graph))
+
+
+def _declared(inventory: Inventory) -> set[str]:
+    of_workloads = (name for workload in inventory.workloads for name in workload.hostnames)
+    of_tools = (name for server in inventory.tools.servers for name in server.hostnames)
+    return {name.lower() for name in (*of_workloads, *of_tools, *inventory.store_hostnames)}
 
 
 def _name(host: SymbolicString, setting: ConfigValue, passwords: Passwords) -> str | None:

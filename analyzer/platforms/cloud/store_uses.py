@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import repeat
 
 from analyzer.catalog.ownership import OwnershipTable
 from analyzer.model.facts import terraform as tf
@@ -76,9 +77,9 @@ class _Uses:
                 continue
             seen.add(step)
             if users := self._as(resource, *_RUN_CODE):
-                yield from ((user, is_handed) for user in users)
+                yield from zip(users, repeat(is_handed))
             elif identities := self._as(resource, Kind.IDENTITY):
-                yield from ((holder, False) for holder in self._holders(resource) or identities)
+                yield from zip(self._holders(resource) or identities, repeat(False))
             elif onward := self._onward(resource):
                 is_handed = is_handed and not self._table.grants.match(resource.type)
                 pending += ((following, is_handed) for following in onward)
@@ -116,11 +117,14 @@ class _Uses:
         names = {origin.address for origin in origins if isinstance(origin, Reference) and not root.at(origin.address)}
         if resource not in self.stores:
             names.update(name for text in references.strings(resource.arguments) for name in _NAME.findall(text))
-        prefixes = tuple(name.removesuffix("*") for name in names if name.endswith("*"))
-        if prefixes:
-            names.update(name for name in self._by_name if name.startswith(prefixes))
-        spelt = (store for name in sorted(names & self._by_name.keys()) for store in self._meant(name, root))
+        spelt = (store for name in self._known(names) for store in self._meant(name, root))
         return list(dict.fromkeys([*root.referenced(resource.arguments), *spelt]))
+
+    def _known(self, names: set[str]) -> list[str]:
+        """The names of stores that are among some names, or that one with a final `*` covers."""
+        prefixes = tuple(name.removesuffix("*") for name in names if name.endswith("*"))
+        covered = {name for name in self._by_name if name.startswith(prefixes)} if prefixes else set()
+        return sorted(covered | (self._by_name.keys() & names))
 
     def _meant(self, name: str, root: Root) -> list[Resource]:
         """A name means the root's own store, if it has one."""
