@@ -63,7 +63,8 @@ def _operands(steps: list[tuple[str, str]], wanted: str) -> tuple[str, ...]:
 def _target_stage(dockerfile: str, target: str) -> tuple[str, list[tuple[str, str]]]:
     """The image that the target stage starts from, and the instructions of that stage and those it builds on."""
     stages, named = _stages(dockerfile)
-    base, steps = "", []
+    base = ""
+    steps: list[tuple[str, str]] = []
     index = named.get(target.lower(), len(stages) - 1) if stages else None
     while index is not None:
         base, index, more = stages[index]
