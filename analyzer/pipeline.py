@@ -90,6 +90,7 @@ PASSES = Passes(
 
 def read_facts(repository: Repository) -> Facts:
     facts = Facts()
+    facts.add(repository.settings.run_time_sandboxes)
     for format in FORMATS:
         facts.add(format.read(repository.parts, repository.catalog, facts))
     return facts

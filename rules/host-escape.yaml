@@ -9,6 +9,15 @@ source: {zone: sandbox}
 cases:
   - source: {has: manager}
     target: {kind: host}
+    has: privileged-pod
+    access: control
+    severity: critical
+    advice: >
+      enforce Pod Security where the manager creates pods, with the label `pod-security.kubernetes.io/enforce: baseline`
+      or `restricted` on the namespace, and grant it that right in no other namespace
+  - {source: {has: manager}, target: {kind: host}, mechanism: identity, access: control, severity: critical}
+  - source: {has: manager}
+    target: {kind: host}
     access: control
     severity: critical
     advice: >

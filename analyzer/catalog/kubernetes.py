@@ -138,4 +138,5 @@ class KubernetesTable(Table, frozen=True):
     csi_drivers: tuple[CsiDriver, ...]
     sure_run_time_words: frozenset[str]
     run_time_words: frozenset[str]
+    launched_words: frozenset[str]
     not_run_time_words: frozenset[str]

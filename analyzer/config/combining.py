@@ -30,6 +30,7 @@ def combine(parts: Sequence[Settings]) -> Settings:
         disabled=tuple(id for id in parts[0].disabled if id not in rules),
         allow_no_sandbox=all(part.allow_no_sandbox for part in parts),
         blind_spots=_joined(part.blind_spots for part in parts),
+        run_time_sandboxes=_joined(part.run_time_sandboxes for part in parts),
     )
 
 

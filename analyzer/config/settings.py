@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct, field
 
 from analyzer.catalog import Additions
-from analyzer.config import additions, blind_spots, custom, deployments, fields, policy
+from analyzer.config import additions, blind_spots, custom, deployments, fields, policy, run_time
 from analyzer.config.blind_spots import Acceptance
 from analyzer.config.deployments import EntryType
 from analyzer.files import gitignore
 from analyzer.files.workspace import Workspace, within
+from analyzer.model.facts.run_time import Description
 from analyzer.model.findings import Severity
 from analyzer.model.nodes import Zone
 from analyzer.model.options import Declaration, Options
@@ -25,6 +26,7 @@ VERSION = 1
 FILE_NAMES = ("sandpath.yaml", "sandpath.yml")
 KEYS = (
     "zones",
+    run_time.KEY,
     "exclude",
     "deployments",
     "rules",
@@ -55,6 +57,7 @@ class Settings(Struct, frozen=True):
     disabled: tuple[str, ...] = ()
     allow_no_sandbox: bool = False
     blind_spots: tuple[Acceptance, ...] = ()
+    run_time_sandboxes: tuple[Description, ...] = ()
 
     __repr__ = repr_without("sections")
 
@@ -74,7 +77,8 @@ def parse(
     own = custom.read(top.get("custom"), folder, reader, [rule.info.id for rule in rules])
     rules = [*rules, *own.rules]
     catalog = additions.merged(additions.parse(top.get("catalog")), own.catalog)
-    zones = _zones(top.get("zones"))
+    described = run_time.parse(top.get(run_time.KEY))
+    zones = (*map(run_time.declaration, described), *_zones(top.get("zones")))
     adjusted = _adjusted_rules(rules, top.get("rules"))
     return Settings(
         rules=tuple(rule for rule in adjusted.values() if rule),
@@ -90,6 +94,7 @@ def parse(
         disabled=tuple(id for id, rule in adjusted.items() if rule is None),
         allow_no_sandbox="allow_no_sandbox" in top and fields.boolean(top["allow_no_sandbox"], "`allow_no_sandbox`"),
         blind_spots=blind_spots.parse(top.get("blind_spots"), folder),
+        run_time_sandboxes=described,
     )
 
 

@@ -54,6 +54,22 @@ def plain(tree: Tree) -> object:
     return tree.value
 
 
+def built(fields: dict[str, object], span: Span) -> Mapping:
+    """A mapping of these fields, less those that are None. What is no tree yet is placed at `span`."""
+    entries = {key: _tree(value, span) for key, value in fields.items() if value is not None}
+    return Mapping(entries, {key: value.span for key, value in entries.items()}, span)
+
+
+def _tree(data: object, span: Span) -> Tree:
+    if isinstance(data, Scalar | Sequence | Mapping):
+        return data
+    if isinstance(data, dict):
+        return built(data, span)
+    if isinstance(data, list):
+        return Sequence([_tree(item, span) for item in data if item is not None], span)
+    return Scalar(data, span) if isinstance(data, int | SymbolicString) else Scalar(str(data), span, str(data))
+
+
 def through(tree: Tree, how: str, span: Span) -> Tree:
     """A deep copy whose every place records that it was reached by way of `span`."""
     place = tree.span.through(how, span)

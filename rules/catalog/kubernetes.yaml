@@ -276,8 +276,12 @@ csi_drivers:
   - {driver: file.csi.azure.com, store: [shareName]}
   - {driver: efs.csi.aws.com, handle_has_path: true}
 
-# Words that suggest that a policy or service account is meant for sandbox pods, unless one of `not_` stands by them.
-# Nothing outweighs one of `sure_`.
-sure_run_time_words: [singleuser, untrusted]
+# Words in the name or labels of a policy, account or pod template that no pod uses. One of `sure_` makes it a sandbox's.
+# One of `run_time_words` does so beside a launcher, and is otherwise a blind spot, unless one of `not_` stands by it.
+sure_run_time_words: [singleuser, untrusted, ci runner, ci runners, ci job, ci jobs, ci agent, gitlab runner, github runner, actions runner,
+                      gha runner, build agent, jenkins agent, user notebook, user notebooks, user workspace, user workspaces, user code]
 run_time_words: [sandbox, sandboxes, sandboxed, untrusted, interpreter, singleuser, execution, executor, runner, runners, workspace, computer]
-not_run_time_words: [controller, operator, manager, router, proxy, gateway, webhook, server, hook]
+# These count only beside a launcher.
+launched_words: [workflow, notebook, notebooks, workspaces, jupyter, kernel, devbox]
+not_run_time_words: [controller, operator, manager, router, proxy, gateway, webhook, server, hook, api, admin, deployer, viewer,
+                     db, database, postgres, postgresql, mysql, redis, mongo, mongodb, cache]

@@ -166,6 +166,7 @@ class Container(Struct, frozen=True, eq=False):
     `hostnames` are its `hostname` and the aliases that `links` give it. `devices` are paths on the host.
     `indicators` are evidence from other files, such as a devcontainer, that it is a sandbox.
     `limits` are those of `cpus`, `memory` and `pids` that it has.
+    One that is started `at_run_time` is no service, and what it lacks here is not known.
     """
 
     name: str
@@ -186,6 +187,7 @@ class Container(Struct, frozen=True, eq=False):
     user: SymbolicString | None = None
     working_dir: str = ""
     models: bool = False
+    at_run_time: bool = False
     indicators: tuple[Indicator, ...] = ()
 
     networks: tuple[Attachment, ...] = ()

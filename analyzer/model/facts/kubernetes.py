@@ -17,6 +17,13 @@ RELEASE_ANNOTATION = "sandpath/release"
 UNNAMED_CLUSTER = "cluster"
 
 
+class Started(Struct, frozen=True):
+    """Why a pod is taken to be created at run time, in words that read after "it", and what else it answers to."""
+
+    reason: str
+    other_names: tuple[str, ...]
+
+
 class Resource(Struct, frozen=True, eq=False):
     """One object, after patches and templates. Below its name, any field of `tree` may have any type or be unknown.
 
@@ -32,6 +39,7 @@ class Resource(Struct, frozen=True, eq=False):
     span: Span
     markers: tuple[str, ...] = ()
     assumption: Assumption | None = None  # what must hold for it to exist
+    started: Started | None = None  # set for a Pod that no file declares
 
     @property
     def is_opaque(self) -> bool:

@@ -11,9 +11,10 @@ from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.evidence import Indicator
 from analyzer.model.facts import Facts
 from analyzer.model.facts.docker import Attachment, Project
+from analyzer.model.facts.run_time import DescribedContainer
 from analyzer.model.inventory import Inventory, WorkloadSpec
 from analyzer.model.nodes import Node
-from analyzer.platforms.docker import escapes, mounts, networks, posture, secrets, stacks
+from analyzer.platforms.docker import escapes, mounts, networks, posture, run_time, secrets, stacks
 from analyzer.platforms.docker.blockers import between
 from analyzer.platforms.docker.indicators import indicators_of, scripts_of
 from analyzer.platforms.docker.stacks import Service
@@ -21,7 +22,7 @@ from analyzer.platforms.docker.stacks import Service
 
 def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
     """Adds each Compose project's containers, then their secrets, networks, mounts and ways out."""
-    projects = facts.of(Project)
+    projects = list(run_time.with_started(facts.of(Project), facts.of(DescribedContainer), catalog, diagnostics))
     if not projects:
         return
     built = stacks.build(projects, inventory.graph)

@@ -157,7 +157,10 @@ class _Routes:
 
     def attach_all(self, owner: Service, member: _Member) -> None:
         attachments = owner.container.networks
-        if self.is_placeholder(owner):
+        if owner.container.at_run_time:
+            default = assume("its launcher starts it on the engine's default network")
+            self.attach_by_mode(replace(member, assumption=default), SymbolicString.of("bridge"), owner.container.span)
+        elif self.is_placeholder(owner):
             if real := list(self.real_attachments(owner.stack)):
                 attachments = tuple(real)
                 member = replace(member, how=", where the sandboxes that it stands for are started")

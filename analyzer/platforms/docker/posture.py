@@ -38,7 +38,7 @@ def describe(service: Service, inventory: Inventory, catalog: Catalog) -> None:
 
 def _inspect(name: str, container: Container, catalog: Catalog) -> Iterator[Weakness | Blocker]:
     """A container's weaknesses, and what can be said in its favour for each aspect in which it has none."""
-    if only_pulls_an_image(container, catalog):
+    if container.at_run_time or only_pulls_an_image(container, catalog):
         return
     yield Blocker(Aspect.LIMITS, "it has CPU, memory and process limits", container.span)
     if not container.log_driver or container.log_driver.value.literal:

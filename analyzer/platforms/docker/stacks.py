@@ -96,7 +96,7 @@ def _add_service(graph: GraphBuilder, stack: Stack, container: Container) -> Non
         kind=Kind.WORKLOAD,
         # A service's name wins over a container name, so that a selector means one thing.
         names=(container.name, alias) if alias and alias not in stack.names else (container.name,),
-        noun="service",
+        noun="container" if container.at_run_time else "service",
         span=container.span,
         deployment=stack.project.deployment,
         labels=container.labels,

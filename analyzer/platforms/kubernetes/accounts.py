@@ -100,6 +100,8 @@ class Accounts:
         if mounted is not Tristate.NO:
             assumption = if_maybe(mounted, f"`{AUTOMOUNT}`, whose value is not known, is on")
             assumption = AS_VALUES_SAY if workload.root.resource.is_opaque else assumption
+            if workload.root.resource.started and not workload.pod["serviceAccountName"].present:
+                assumption = assume("its launcher leaves it the default account and its token")
             yield Token(account, f"runs as {account.node}", workload.account_span, assumption)
         for container in workload.pod.exposed:
             yield from self._projected_tokens(container, account)

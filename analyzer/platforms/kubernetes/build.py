@@ -13,6 +13,7 @@ from analyzer.model.blockers import Blocker
 from analyzer.model.diagnostics import Diagnostics
 from analyzer.model.facts import Facts
 from analyzer.model.facts.kubernetes import Cluster
+from analyzer.model.facts.run_time import DescribedPod
 from analyzer.model.inventory import Inventory
 from analyzer.model.nodes import Node
 from analyzer.model.structs import replace
@@ -24,7 +25,6 @@ from analyzer.platforms.kubernetes import (
     kagent,
     posture,
     releases,
-    run_time,
     schema,
     toolhive,
 )
@@ -41,10 +41,12 @@ from analyzer.platforms.kubernetes.pools import Pools
 from analyzer.platforms.kubernetes.rbac.authorizer import Authorizer
 from analyzer.platforms.kubernetes.rbac.gains import Gains
 from analyzer.platforms.kubernetes.rbac.identities import Identities
+from analyzer.platforms.kubernetes.run_time import build as run_time
+from analyzer.platforms.kubernetes.run_time import launchers, unused
 from analyzer.platforms.kubernetes.secrets import SecretInjection
 from analyzer.platforms.kubernetes.storage import Storage
 from analyzer.platforms.kubernetes.volumes import Use, Volumes
-from analyzer.platforms.kubernetes.workloads import Workload, endpoint, read_workloads, workload_spec
+from analyzer.platforms.kubernetes.workloads import Workload, endpoint, read_started, read_workloads, workload_spec
 
 
 class Declared(Struct, frozen=True, eq=False):
@@ -80,9 +82,10 @@ class Built(Struct, frozen=True, eq=False):
 
 def declare(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
     """Adds each cluster's workloads, network and Secrets."""
-    for cluster in facts.of(Cluster):
-        if cluster.resources:
-            facts.add([_declare(Objects(cluster, inventory, catalog, diagnostics))])
+    clusters = [cluster for cluster in facts.of(Cluster) if cluster.resources]
+    for cluster in clusters:
+        described = run_time.described_in(cluster, clusters, facts.of(DescribedPod))
+        facts.add([_declare(Objects(cluster, inventory, catalog, diagnostics), described)])
 
 
 def connect(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Diagnostics) -> None:
@@ -90,14 +93,15 @@ def connect(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: D
     facts.add(map(_connect, facts.take(Declared)))
 
 
-def _declare(objects: Objects) -> Declared:
+def _declare(objects: Objects, described: list[DescribedPod]) -> Declared:
     workloads = read_workloads(objects)
     schema.check(objects, workloads)
+    authorizer = Authorizer(objects)
+    workloads += read_started(objects, run_time.pods(objects, authorizer, workloads, described))
     pools = Pools(objects, workloads)
     endpoints = {workload: endpoint(objects, workload, pools.host_of(workload)) for workload in workloads}
     stores = databases.read_databases(objects, workloads)
     network = _connect_pods(objects, endpoints, stores)
-    authorizer = Authorizer(objects)
     _describe_workloads(objects, endpoints, network, authorizer)
     toolhive.describe(objects, workloads)
     kagent.describe(objects, workloads)
@@ -123,7 +127,7 @@ def _connect(cluster: Declared) -> Built:
     contents = Contents(cluster.objects, cluster.pools, accounts, cluster.data, injection, storage)
     _connect_escapes(cluster, uses, contents)
     identities = _connect_rbac(cluster, accounts, contents, api_routes)
-    run_time.report(cluster.objects, accounts, cluster.network.unused_policies())
+    unused.report(cluster.objects, accounts, cluster.network.unused_policies())
     return Built(
         objects=cluster.objects,
         endpoints=cluster.endpoints,
@@ -151,7 +155,7 @@ def _describe_workloads(
     for workload, pods in endpoints.items():
         usual = (network.services.names(workload.namespace, name) for name in releases.service_names(workload.root))
         spec = workload_spec(objects, workload, (*network.hostnames(pods), *chain.from_iterable(usual)))
-        if run_time.starts_sandboxes(objects, authorizer, workload):
+        if launchers.starts_sandboxes(objects, authorizer, workload):
             spec = replace(spec, starts_sandboxes=True)
         objects.inventory.workloads.append(spec)
         objects.inventory.pod_views[workload.node] = network.view_from(pods)

@@ -37,8 +37,8 @@ class Objects:
             self.namespace(declared.resource.name)
 
     def root(self, resource: Resource) -> Field:
-        """What an unread chart's values must look like is not known, so nothing in them is an error."""
-        return Field.of(resource, Diagnostics() if resource.is_opaque else self.diagnostics)
+        """What an unread chart's values or a launcher's template must look like is not known, so none is an error."""
+        return Field.of(resource, Diagnostics() if resource.is_opaque or resource.started else self.diagnostics)
 
     def of_kind(self, group: str, kind: str) -> list[Field]:
         return [self.root(resource) for resource in self._by_kind.get((group, kind), {}).values()]

@@ -63,7 +63,8 @@ def _inspect(
     objects: Objects, authorizer: Authorizer, workload: Workload, uses: Sequence[Use]
 ) -> Iterator[Weakness | Blocker]:
     """A pod's weaknesses, and what can be said in its favour for each aspect in which it has none."""
-    containers, span = workload.pod.main, workload.root.span
+    # A launcher may add limits and a security context to the pods that it creates.
+    containers, span = [] if workload.root.resource.started else workload.pod.main, workload.root.span
     if containers:
         yield Blocker(Aspect.LIMITS, "it has CPU and memory limits", span)
         yield Blocker(Aspect.LOGGING, "its node keeps the logs of its containers", span)

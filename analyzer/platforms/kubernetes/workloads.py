@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec import Struct
 
@@ -59,6 +59,11 @@ def read_workloads(objects: Objects) -> list[Workload]:
     return [_claimed(workload, claims.get(workload.node, [])) for workload in workloads]
 
 
+def read_started(objects: Objects, pods: Iterable[Resource]) -> list[Workload]:
+    """Adds a node for each pod that is created at run time."""
+    return [workload for pod in pods for workload in _in_object(objects, pod)]
+
+
 def _in_object(objects: Objects, resource: Resource) -> list[Workload]:
     """The workloads of one object. One of a kind that refers to a template has none, unless it spells one out."""
     root, kind = objects.root(resource), _listed_kind(objects.catalog.view(workload_kinds), resource)
@@ -99,6 +104,8 @@ def _workload(objects: Objects, kind: WorkloadKind, root: Field, template: Field
     key = (resource.namespace, resource.name)
     node = objects.node(Kind.WORKLOAD, resource.kind, key, noun=resource.kind, declared=root, extra=written)
     node.names += _owner_names(objects, root)
+    if resource.started:
+        node.names = (*node.names[:-1], *resource.started.other_names, node.names[-1])
     if (release := releases.release_of(root)) not in ("", resource.name):
         node.names = (*node.names[:-1], release, f"{resource.namespace}/{release}", node.names[-1])
     if resource.is_opaque:
@@ -285,6 +292,8 @@ def workload_spec(objects: Objects, workload: Workload, hostnames: tuple[str, ..
 
 def _indicators(objects: Objects, workload: Workload) -> tuple[Indicator, ...]:
     """The evidence, in its kind or its labels, that a workload is a sandbox."""
+    if started := workload.root.resource.started:
+        return (Indicator("kind", started.reason),)
     if workload.kind.sandbox:
         return (Indicator("kind", f"is {workload.kind.sandbox}"),)
     rows = objects.table.sandbox_labels

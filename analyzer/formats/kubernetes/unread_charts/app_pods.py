@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from analyzer.formats.kubernetes.trees import entries, get, is_true, items, string
 from analyzer.formats.kubernetes.unread_charts.app_names import CLAIM, App, enabled
-from analyzer.formats.kubernetes.unread_charts.building import Fields, built, image_of, picked, texts, variables
+from analyzer.formats.kubernetes.unread_charts.building import Fields, image_of, picked, texts, variables
 from analyzer.formats.kubernetes.unread_charts.values import is_empty, is_off, is_unknown, merged
-from analyzer.model.tree import Mapping, Scalar, Tree
+from analyzer.model.tree import Mapping, Scalar, Tree, built
 
 _SOURCES = {"secret": "secrets", "configMap": "configMaps"}  # each with the section in which the chart makes such
 

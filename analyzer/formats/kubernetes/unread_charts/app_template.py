@@ -13,7 +13,6 @@ from analyzer.formats.kubernetes.unread_charts.building import (
     RBAC,
     Fields,
     StandIns,
-    built,
     manifest,
     picked,
     texts,
@@ -21,7 +20,7 @@ from analyzer.formats.kubernetes.unread_charts.building import (
 )
 from analyzer.formats.kubernetes.unread_charts.release import UnreadRelease
 from analyzer.formats.kubernetes.unread_charts.values import are_all_known, is_empty, is_unknown
-from analyzer.model.tree import Mapping, Tree
+from analyzer.model.tree import Mapping, Tree, built
 from analyzer.model.values import Symbol, SymbolicString
 
 _MAJOR = re.compile(r"[v^~= ]*([0-9]{1,4})(?![0-9])")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from analyzer.formats.kubernetes.trees import entries, get, mapping, scalar, string
+from analyzer.formats.kubernetes.trees import entries, get, scalar, string
 from analyzer.formats.kubernetes.unread_charts.release import UnreadRelease
 from analyzer.model.facts.kubernetes import RELEASE_ANNOTATION
 from analyzer.model.spans import Span
-from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
+from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, built
 from analyzer.model.values import SymbolicString
 
 RBAC = "rbac.authorization.k8s.io"
@@ -21,21 +21,6 @@ class StandIns(NamedTuple):
 
     objects: tuple[Mapping, ...]
     complete: bool
-
-
-def built(fields: Fields, span: Span) -> Mapping:
-    """A mapping of these fields, less those that are None. What is no tree yet is placed at `span`."""
-    return mapping({key: _tree(value, span) for key, value in fields.items() if value is not None}, span)
-
-
-def _tree(data: object, span: Span) -> Tree:
-    if isinstance(data, Scalar | Sequence | Mapping):
-        return data
-    if isinstance(data, dict):
-        return built(data, span)
-    if isinstance(data, list):
-        return Sequence([_tree(item, span) for item in data if item is not None], span)
-    return Scalar(data, span) if isinstance(data, int | SymbolicString) else scalar(str(data), span)
 
 
 def as_text(tree: Tree | None) -> Scalar | None:

@@ -12,10 +12,10 @@ from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.catalog.services import Services
 from analyzer.formats.kubernetes.trees import entries, get, is_true, items, string
-from analyzer.formats.kubernetes.unread_charts.building import Fields, as_text, built, image_of, texts, variables
+from analyzer.formats.kubernetes.unread_charts.building import Fields, as_text, image_of, texts, variables
 from analyzer.formats.kubernetes.unread_charts.values import is_empty, is_off
 from analyzer.model.spans import Span
-from analyzer.model.tree import Mapping, Scalar, Sequence, Tree
+from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, built
 from analyzer.model.values import SymbolicString
 from analyzer.model.zone_label import LABEL, is_meant_as_label
 

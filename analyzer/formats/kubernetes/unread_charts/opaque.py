@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from analyzer.catalog import Catalog, words
 from analyzer.catalog.charts import ChartsTable
 from analyzer.formats.kubernetes.trees import get, items, scalar, string
-from analyzer.formats.kubernetes.unread_charts.building import Fields, built, manifest, texts, workload_metadata
+from analyzer.formats.kubernetes.unread_charts.building import Fields, manifest, texts, workload_metadata
 from analyzer.formats.kubernetes.unread_charts.components import Component, components
 from analyzer.formats.kubernetes.unread_charts.release import UnreadRelease
 from analyzer.formats.kubernetes.unread_charts.values import is_off
 from analyzer.model.facts.kubernetes import OPAQUE_GROUP, OPAQUE_KIND
-from analyzer.model.tree import Mapping, Tree
+from analyzer.model.tree import Mapping, Tree, built
 
 
 def objects(release: UnreadRelease, values: Mapping, catalog: Catalog) -> Iterator[Mapping]:

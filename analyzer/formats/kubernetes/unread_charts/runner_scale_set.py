@@ -10,7 +10,6 @@ from analyzer.formats.kubernetes.unread_charts.building import (
     RBAC,
     Fields,
     StandIns,
-    built,
     manifest,
     picked,
     texts,
@@ -19,7 +18,7 @@ from analyzer.formats.kubernetes.unread_charts.building import (
 from analyzer.formats.kubernetes.unread_charts.release import UnreadRelease
 from analyzer.formats.kubernetes.unread_charts.values import are_all_known, is_unknown
 from analyzer.model.structs import replace
-from analyzer.model.tree import Mapping, Tree
+from analyzer.model.tree import Mapping, Tree, built
 
 _DOCKER_IN_DOCKER = "dind"
 _SOCKET_VOLUME = "dind-sock"

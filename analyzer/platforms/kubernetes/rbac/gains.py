@@ -212,6 +212,7 @@ class Gains:
                         why=why,
                         span=place or span,
                         assumes=self._admitted(scope),
+                        traits=frozenset({"privileged-pod"}),
                     )
 
         return self._contents.hub(("new pod", scope, span), hub_name(Stable("a new pod"), scope), Access.CONTROL, edges)

@@ -1,0 +1,1 @@
+"""Sandbox pods that no file declares, built from what reveals them."""

@@ -1,0 +1,176 @@
+"""The workloads that create pods, and what their settings say of the sandboxes among those."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from analyzer.catalog import words
+from analyzer.catalog.run_time import Launch, RunTimeSigns, Setting, Topic
+from analyzer.catalog.sandboxes import Signals
+from analyzer.model.facts.run_time import started_by
+from analyzer.model.spans import Span
+from analyzer.model.tree import Scalar
+from analyzer.model.values import SymbolicString, Tristate
+from analyzer.platforms.kubernetes.fields import Field
+from analyzer.platforms.kubernetes.kinds import workload_kinds
+from analyzer.platforms.kubernetes.objects import Objects
+from analyzer.platforms.kubernetes.rbac.authorizer import CLUSTER, Authorizer, Grant, Subject
+from analyzer.platforms.kubernetes.run_time import documents
+from analyzer.platforms.kubernetes.run_time.sketches import Sketch
+from analyzer.platforms.kubernetes.workloads import Workload
+
+_LABEL = re.compile(r"([\w./-]+)[\"']?\s*[=:]\s*[\"']?([\w.-]+)")
+_OPTION = re.compile(r"(--[\w.-]+)(?:=(.*))?")
+
+
+class Launcher(NamedTuple):
+    """A workload that may create pods in `scopes`. `files` are the ConfigMaps and Secrets that it mounts."""
+
+    workload: Workload
+    scopes: frozenset[str]
+    files: tuple[Field, ...]
+
+    @property
+    def namespace(self) -> str:
+        """Where its pods go if no setting says: its own namespace, unless it may create them only in another."""
+        own = self.workload.namespace
+        return own if self.scopes & {own, CLUSTER} else min(self.scopes, default=own)
+
+
+def starts_sandboxes(objects: Objects, authorizer: Authorizer, workload: Workload) -> bool:
+    """Whether a workload such as `sandbox-manager` is the control plane, by its right to create pods."""
+    said = words(workload.name)
+    if not said or said[-1] not in objects.table.control_plane_endings or workload.runtime:
+        return False
+    is_named = objects.catalog.view(Signals).strong_word(workload.name) is not None
+    return is_named and any(_grants_to_create(objects, authorizer, workload))
+
+
+def _grants_to_create(objects: Objects, authorizer: Authorizer, workload: Workload) -> Iterator[Grant]:
+    kinds = objects.catalog.view(workload_kinds).values()
+    for grant in authorizer.grants(Subject.account(workload.namespace, workload.account)):
+        if grant.rule.verbs.has("create", "*") is Tristate.YES and any(
+            grant.rule.covers("create", kind.group, kind.plural) is Tristate.YES for kind in kinds
+        ):
+            yield grant
+
+
+def find_launchers(objects: Objects, authorizer: Authorizer, workloads: list[Workload]) -> Iterator[Launcher]:
+    """The workloads that may create pods, and those of a known launcher, whose rights may be given elsewhere."""
+    signals = objects.catalog.view(Signals)
+    for workload in workloads:
+        scopes = frozenset(grant.scope for grant in _grants_to_create(objects, authorizer, workload))
+        if scopes or any(signals.is_launcher_image(str(image)) for image in _images(workload)):
+            yield Launcher(workload, scopes, tuple(_mounted(objects, workload)))
+
+
+def _images(workload: Workload) -> list[SymbolicString]:
+    return [image for container in workload.pod.main if (image := container.field["image"].text())]
+
+
+def _mounted(objects: Objects, workload: Workload) -> Iterator[Field]:
+    for volume in workload.pod["volumes"].items():
+        for source in (volume, *volume.at("projected.sources").items()):
+            for kind, path in (("ConfigMap", "configMap.name"), ("Secret", "secret.secretName")):
+                if found := objects.find("", kind, workload.namespace, source.at(path).string()):
+                    yield found
+
+
+def by_settings(objects: Objects, launchers: list[Launcher], workloads: list[Workload]) -> Iterator[Sketch]:
+    """The sandboxes that workloads' variables, options and configuration files tell of."""
+    signs = objects.catalog.view(RunTimeSigns)
+    # A server comes before the jobs that are given its variables, so that the sandboxes are named after it.
+    for launcher in sorted(launchers, key=lambda launcher: launcher.workload.kind.group == "batch"):
+        workload = launcher.workload
+        for settings in ([*_variables(objects, workload), *_options(workload)], *_file_settings(launcher)):
+            if launch := signs.launch(settings, _images(workload)):
+                yield _sketch(launch, launcher)
+    # Only what creates pods has a use for the name of an isolating runtime class, wherever its rights are given.
+    known = {launcher.workload for launcher in launchers}
+    for workload in workloads:
+        if workload not in known and workload.kind.kind in ("Deployment", "StatefulSet"):
+            settings = list(_variables(objects, workload))
+            classes = [setting for setting in settings if "class" in words(setting.name)]
+            if classes and signs.launch(classes, ()) and (launch := signs.launch(settings, ())):
+                yield _sketch(launch, Launcher(workload, scopes=frozenset(), files=()))
+
+
+def _variables(objects: Objects, workload: Workload) -> Iterator[Setting]:
+    """The variables that are written out, in the pod or in a ConfigMap. Those that win come first."""
+
+    def config_map(reference: Field) -> Iterator[tuple[str, str, Span]]:
+        found = objects.find("", "ConfigMap", workload.namespace, reference["name"].string())
+        return documents.texts(found) if found else iter(())
+
+    for container in workload.pod.main:
+        variables = container.field["env"]
+        for variable in variables.items() if variables.is_list else ():
+            name, value, source = variable["name"].string(), variable["value"].tree, variable["valueFrom"]
+            if isinstance(value, Scalar):
+                yield Setting(name, _text(value.value), value.span)
+            elif (reference := source["configMapKeyRef"]).present:
+                entries = (entry for entry in config_map(reference) if entry[0] == reference["key"].string())
+                yield from (Setting(name, _text(text), span) for _, text, span in entries)
+        for source in container.field["envFrom"].items():
+            yield from (Setting(key, _text(text), span) for key, text, span in config_map(source["configMapRef"]))
+
+
+def _options(workload: Workload) -> Iterator[Setting]:
+    for container in workload.pod.main:
+        for part in (container.field["command"], container.field["args"]):
+            for argument, following in pairwise([*part.strings(), "-"]):
+                if option := _OPTION.fullmatch(argument):
+                    value = option[2] or ("true" if following.startswith("-") else following)
+                    yield Setting(option[1], _text(value), part.span)
+
+
+def _file_settings(launcher: Launcher) -> Iterator[list[Setting]]:
+    """The settings of each section of the files that a launcher mounts."""
+    for holder in launcher.files:
+        for name, text, span in documents.texts(holder):
+            for section in documents.sections(name, text):
+                given = section.values.items()
+                yield [Setting(f"{section.key}.{key}", _text(_flattened(key, value)), span) for key, value in given]
+
+
+def _flattened(key: str, value: object) -> object:
+    """A value as a variable would spell it: an image by its repository, and labels as a list of pairs."""
+    if not isinstance(value, dict):
+        return None if isinstance(value, list) else value
+    if "labels" in words(key):
+        return ",".join(f"{label}={_text(text)}" for label, text in value.items())
+    return value.get("repository") or value.get("name")
+
+
+def _text(value: object) -> SymbolicString:
+    if isinstance(value, SymbolicString):
+        return value
+    return SymbolicString.of(str(value).lower() if isinstance(value, bool) else "" if value is None else str(value))
+
+
+def _sketch(launch: Launch, launcher: Launcher) -> Sketch:
+    workload = launcher.workload
+
+    def written(topic: Topic) -> Scalar | None:
+        setting = launch.settings.get(topic)
+        return Scalar(setting.value, setting.span._replace(approximate=True)) if setting else None
+
+    container = {
+        "name": "sandbox",
+        "image": written(Topic.IMAGE),
+        "securityContext": {"privileged": written(Topic.PRIVILEGED)},
+    }
+    namespace = launch.literal(Topic.NAMESPACE)
+    return Sketch(
+        names=(started_by(workload.name),),
+        namespace=namespace if re.fullmatch(r"[a-z0-9-]+", namespace) else launcher.namespace,
+        span=launch.evidence.span,
+        sources=(f"`{launch.evidence.name}` of {workload.node}",),
+        labels={key: SymbolicString.of(value) for key, value in _LABEL.findall(launch.literal(Topic.LABELS))},
+        account=launch.literal(Topic.ACCOUNT),
+        spec={"containers": [container], "runtimeClassName": written(Topic.RUNTIME)},
+        markers=workload.root.resource.markers,
+    )
