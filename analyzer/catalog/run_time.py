@@ -15,7 +15,8 @@ from analyzer.catalog.sandboxes import Signals, phrase_in
 from analyzer.model.spans import Span
 from analyzer.model.values import SymbolicString
 
-_SWITCHES = ("true", "false", "0", "1", "yes", "no")
+_OFF = ("false", "0", "no", "off")
+_SWITCHES = (*_OFF, "true", "1", "yes", "on")
 
 
 class RunTimeTable(Table, frozen=True):
@@ -55,6 +56,10 @@ class Launch(NamedTuple):
 
     def value(self, topic: Topic) -> SymbolicString | None:
         return self.settings[topic].value if topic in self.settings else None
+
+    @property
+    def may_be_privileged(self) -> bool:
+        return Topic.PRIVILEGED in self.settings and self.literal(Topic.PRIVILEGED).lower() not in _OFF
 
     def literal(self, topic: Topic) -> str:
         """The value, or nothing if it is not set or not known."""

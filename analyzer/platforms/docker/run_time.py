@@ -107,7 +107,7 @@ def _is_declared(launch: Launch, launcher: Container, project: Project, catalog:
 
 def _container(launch: Launch, launcher: Container, project: Project) -> Container:
     network, privileged = launch.settings.get(Topic.NETWORK), launch.settings.get(Topic.PRIVILEGED)
-    is_privileged = launch.literal(Topic.PRIVILEGED).lower() in ("true", "1", "yes")
+    is_privileged = Tristate.YES if launch.literal(Topic.PRIVILEGED) else Tristate.MAYBE
     reason = f"is started at run time by `{launcher.name}`, going by `{launch.evidence.name}`"
     return Container(
         name=started_by(launcher.name),
@@ -117,6 +117,6 @@ def _container(launch: Launch, launcher: Container, project: Project) -> Contain
         runtime=launch.literal(Topic.RUNTIME),
         indicators=(Indicator("kind", reason),),
         network_mode=Located(_network_name(project, network.value) or network.value, network.span) if network else None,
-        privileged=Located(Tristate.YES, privileged.span) if privileged and is_privileged else None,
+        privileged=Located(is_privileged, privileged.span) if privileged and launch.may_be_privileged else None,
         at_run_time=True,
     )

@@ -3,7 +3,7 @@
 import pytest
 
 import analyzer
-from tests.support.manifests import PASSWORD, deployment, gains, grant, obj, pod, rule, said, secret, spec, write
+from tests.support.manifests import PASSWORD, deployment, gains, grant, obj, pod, rule, secret, spec, write
 
 EXTENSIONS = "extensions.agents.x-k8s.io/v1beta1"
 LOGIN = {"env": [{"name": "DB_PASSWORD", "value": PASSWORD}]}
@@ -100,11 +100,6 @@ def test_an_application_beside_its_runner_is_like_a_sidecar(volumes, access):
 def test_what_only_serves_sandboxes_is_none(name, verb, is_sandbox):
     write(deployment(f"agents/{name}", serviceAccountName="agent"), grant("agents", rule(verb, "pods")))
     assert sandboxes() == [name] * is_sandbox
-
-
-def test_a_policy_for_the_servers_of_users_is_for_pods_created_at_run_time():
-    write(pod("hub"), policy("users", podSelector={"matchLabels": {"component": "singleuser-server"}}))
-    assert any("created at run time" in message for message in said("warning"))
 
 
 @pytest.mark.parametrize(

@@ -48,10 +48,11 @@ def _revealed(
     shown = {pod.namespace for pod in described} | {each.namespace for each in workloads if each.kind.sandbox}
     named = shown | _with_named_sandbox(objects, workloads, launchers)
     unused = Unused(objects, workloads, launchers)
+    launched = by_settings(objects, launchers, workloads)
     return merged(
         [
             *by_templates(objects, launchers),
-            *(sketch for sketch in by_settings(objects, launchers, workloads) if sketch.namespace not in shown),
+            *(sketch for sketch in launched if sketch.namespace not in shown or "securityContext" in sketch.container),
             *(sketch for sketch in (*unused.accounts(authorizer), *unused.policies()) if sketch.namespace not in named),
         ]
     )

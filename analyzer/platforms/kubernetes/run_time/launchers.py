@@ -132,7 +132,7 @@ def _file_settings(launcher: Launcher) -> Iterator[list[Setting]]:
     for holder in launcher.files:
         for name, text, span in documents.texts(holder):
             for section in documents.sections(name, text):
-                given = section.values.items()
+                given = () if section.key == "image" else section.values.items()  # an image's parts are one setting
                 yield [Setting(f"{section.key}.{key}", _text(_flattened(key, value)), span) for key, value in given]
 
 
@@ -154,15 +154,11 @@ def _text(value: object) -> SymbolicString:
 def _sketch(launch: Launch, launcher: Launcher) -> Sketch:
     workload = launcher.workload
 
-    def written(topic: Topic) -> Scalar | None:
+    def written(key: str, topic: Topic) -> dict[str, object]:
         setting = launch.settings.get(topic)
-        return Scalar(setting.value, setting.span._replace(approximate=True)) if setting else None
+        return {key: Scalar(setting.value, setting.span._replace(approximate=True))} if setting else {}
 
-    container = {
-        "name": "sandbox",
-        "image": written(Topic.IMAGE),
-        "securityContext": {"privileged": written(Topic.PRIVILEGED)},
-    }
+    privileges = {"securityContext": written("privileged", Topic.PRIVILEGED)} if launch.may_be_privileged else {}
     namespace = launch.literal(Topic.NAMESPACE)
     return Sketch(
         names=(started_by(workload.name),),
@@ -171,6 +167,7 @@ def _sketch(launch: Launch, launcher: Launcher) -> Sketch:
         sources=(f"`{launch.evidence.name}` of {workload.node}",),
         labels={key: SymbolicString.of(value) for key, value in _LABEL.findall(launch.literal(Topic.LABELS))},
         account=launch.literal(Topic.ACCOUNT),
-        spec={"containers": [container], "runtimeClassName": written(Topic.RUNTIME)},
+        spec=written("runtimeClassName", Topic.RUNTIME),
+        container={**written("image", Topic.IMAGE), **privileges},
         markers=workload.root.resource.markers,
     )

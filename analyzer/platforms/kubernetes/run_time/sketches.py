@@ -17,8 +17,8 @@ from analyzer.model.values import SymbolicString
 class Sketch(Struct, frozen=True, kw_only=True):
     """Part of a pod. The first of `names` is the one to show, and each of `sources` reads after "going by".
 
-    `spec` has the fields of its spec that are known, as plain data or trees. With `has_all_labels` it has no further
-    label, so a policy that asks for one is about other pods.
+    `spec` has the fields of its spec that are known, as plain data or trees, and `container` those of its first
+    container. With `has_all_labels` it has no further label, so a policy that asks for one is about other pods.
     """
 
     names: tuple[str, ...]
@@ -29,10 +29,11 @@ class Sketch(Struct, frozen=True, kw_only=True):
     has_all_labels: bool = False
     account: str = ""
     spec: Mapping[str, object] = field(default_factory=dict)
+    container: Mapping[str, object] = field(default_factory=dict)
     is_template: bool = False
     markers: tuple[str, ...] = ()
 
-    __repr__ = repr_without("spec")
+    __repr__ = repr_without("spec", "container")
 
 
 def merged(sketches: Iterable[Sketch]) -> list[Sketch]:
@@ -74,12 +75,16 @@ def _joined(pod: Sketch, other: Sketch) -> Sketch:
         has_all_labels=pod.has_all_labels or other.has_all_labels,
         account=pod.account or other.account,
         spec={**other.spec, **pod.spec},
+        container={**other.container, **pod.container},
     )
 
 
 def as_pod(sketch: Sketch, name: str) -> Resource:
     """The object that stands for the pods. What the sketch leaves out has the platform's default."""
-    spec = {"containers": [{"name": "sandbox"}], **sketch.spec, "serviceAccountName": sketch.account or None}
+    listed = sketch.spec.get("containers")
+    first, *further = listed if isinstance(listed, list) else [{}]
+    containers = [{"name": "sandbox", **sketch.container, **(first if isinstance(first, dict) else {})}, *further]
+    spec = {**sketch.spec, "containers": containers, "serviceAccountName": sketch.account or None}
     metadata = {"name": name, "namespace": sketch.namespace, "labels": dict(sketch.labels)}
     # No edit can be made to lines that only tell of the pod.
     tree = built({"metadata": metadata, "spec": spec}, sketch.span._replace(approximate=True))
