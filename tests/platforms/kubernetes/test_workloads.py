@@ -160,6 +160,6 @@ def test_what_seems_made_for_pods_created_at_run_time_is_reported():
 
     accounts = [obj("v1", "ServiceAccount", name) for name in ("sandbox-user", "sandbox-controller", "backup")]
     write(pod("web"), accounts, policy("lock-down", "sandbox"), policy("cache", "cache"))
-    of_account, of_policy = said("warning")
+    (of_account,) = said("warning")
     assert "service account `sandbox-user`" in of_account
-    assert "NetworkPolicy `lock-down`" in of_policy
+    assert sandboxes() == ["lock-down"]
