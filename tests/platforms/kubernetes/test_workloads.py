@@ -41,9 +41,9 @@ def sandboxes():
     ],
 )
 def test_each_kind_has_its_pod_read(version, kind, body, is_sandbox):
-    write(obj(version, kind, "agents/box", spec=body))
-    assert gains("escape") == {"host": "control"}
-    assert sandboxes() == (["box"] if is_sandbox else [])
+    write(obj(version, kind, "agents/task", spec=body))
+    assert gains("escape", source="task") == {"host": "control"}
+    assert sandboxes() == (["task"] if is_sandbox else [])
 
 
 def test_a_policy_that_describes_pods_runs_none():
