@@ -13,6 +13,7 @@ from tests.support.history import History
 from tests.support.scans import FIXTURES
 
 WORDING = {"message", "why", "summary", "advice", "how", "zone_reason", "assumption", "matters", "novelty", "removed"}
+WORDING |= {"says", "claim", "declaration"}  # of a candidate
 WORDING |= {"deployment", "deployments", "base"}  # a cluster and the base of a change are described, not named
 SANDBOX = "labels: {sandpath-zone: sandbox}"
 ORDERS = "orders: {image: postgres, environment: {POSTGRES_PASSWORD: example-orders-4c1d}, networks: [backend]}"
