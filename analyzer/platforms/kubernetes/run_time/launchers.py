@@ -88,8 +88,12 @@ def by_settings(objects: Objects, launchers: list[Launcher], workloads: list[Wor
         for settings in ([*_variables(objects, workload), *_options(workload)], *_file_settings(launcher)):
             if launch := signs.launch(settings, _images(workload)):
                 yield _sketch(launch, launcher)
-    # Only what creates pods has a use for the name of an isolating runtime class, wherever its rights are given.
-    known = {launcher.workload for launcher in launchers}
+    yield from _by_runtime_class(objects, workloads, known={launcher.workload for launcher in launchers})
+
+
+def _by_runtime_class(objects: Objects, workloads: list[Workload], known: set[Workload]) -> Iterator[Sketch]:
+    """A server that is told of an isolating runtime class creates pods, wherever its rights are given."""
+    signs = objects.catalog.view(RunTimeSigns)
     for workload in workloads:
         if workload not in known and workload.kind.kind in ("Deployment", "StatefulSet"):
             settings = list(_variables(objects, workload))

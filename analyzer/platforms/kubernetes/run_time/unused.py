@@ -94,11 +94,8 @@ class Unused:
         values = [str(value) for key, value in labels.items() if not key.endswith(_OF_DEPLOYER)]
         if not namespace or any(map(signs.is_of_something_else, values)):
             return None
-        # In `allow-from-sandbox`, the pods are those that the sandbox calls.
-        title = policy.name.partition("from")[0]
-        title = "" if signs.has_other_word(title.partition("-to-")[0]) else title
         keys = [key for key, value in labels.items() if str(value) != "false" and key != "sandpath-zone"]
-        if not self._are_sandboxes([title, *values, *keys], namespace):
+        if not self._are_sandboxes([self._subject_in(policy.name), *values, *keys], namespace):
             return None
         return Sketch(
             names=tuple(dict.fromkeys((policy.name, *filter(signs.suggests_sandbox, values)))),
@@ -108,6 +105,11 @@ class Unused:
             labels=labels,
             markers=policy.markers,
         )
+
+    def _subject_in(self, name: str) -> str:
+        """What a policy's name says of the pods that it selects. Those of `allow-from-sandbox` are no sandboxes."""
+        subject = name.partition("from")[0]
+        return "" if self._signs.has_other_word(subject.partition("-to-")[0]) else subject
 
     def _wanted_labels(self, subject: Pods) -> dict[str, SymbolicString]:
         """Labels that meet a selector. Of several values that do, the one that speaks most of sandboxes is taken."""
