@@ -65,7 +65,7 @@ class Analysis:
 
     def supposing_sandboxes(self, nodes: Sequence[Node]) -> AbstractContextManager[None]:
         """Within this context, the zones are as if these nodes were sandboxes too."""
-        return production.supposing_sandboxes(self._context, nodes)
+        return production.supposing_sandboxes(self._context, self.graph, nodes)
 
     def is_reserved(self, selector: str) -> bool:
         return self._selectors.names.is_reserved(selector)

@@ -84,7 +84,7 @@ PASSES = Passes(
         posture.connect,
         data_copies.connect,
     ),
-    derive=(data_copies.derive_seeds, tenants.derive, unknowns.derive),
+    derive=(production.exempt_own_stores, data_copies.derive_seeds, tenants.derive, unknowns.derive),
 )
 
 

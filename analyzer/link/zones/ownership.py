@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from analyzer.catalog import words
 from analyzer.catalog.ownership import OwnershipTable
 from analyzer.link.context import Context
-from analyzer.model.edges import Mechanism
-from analyzer.model.graph import GraphBuilder
+from analyzer.model.edges import Access, Mechanism
+from analyzer.model.graph import Graph, GraphBuilder
 from analyzer.model.inventory import Use
 from analyzer.model.nodes import MANAGER, Basis, Kind, Node, Zone
 
@@ -28,34 +28,54 @@ def handed_only_to_sandboxes(graph: GraphBuilder) -> set[Node]:
     return by_sandboxes - by_others
 
 
-def own_stores(context: Context, marked: Container[Node]) -> list[Node]:
-    """The stores, of those inferred to be production, that only sandboxes use. `marked` ones have a mark of production.
+def own_stores(context: Context, graph: Graph, is_marked: Callable[[Node], bool]) -> list[Node]:
+    """The stores, of those inferred to be production, that only sandboxes use. `is_marked` asks for a mark of that.
 
     A store's real users may be in another repository, and a leak must not excuse itself. So a grant is never enough:
     the store must be a plain place to work in that the sandbox is handed, or be named for such work or for its user.
     """
     table = context.catalog.read(OwnershipTable)
-    uses: defaultdict[Node, list[Use]] = defaultdict(list)
-    for use in _uses(context):
+    of_sandboxes = _holders(graph, context.sandboxes)
+    own: dict[Node, list[Use]] = {}
+    for store, given in _uses(context).items():
+        uses = [use._replace(user=user) for use in given for user in of_sandboxes.get(use.user, [use.user])]
+        if all(map(_is_by_sandbox, uses)) and any(_shows_ownership(use, is_marked(store), table) for use in uses):
+            own[store] = given
+    return _unmentioned(_with_unshared_identities(own, graph), context)
+
+
+def _uses(context: Context) -> dict[Node, list[Use]]:
+    """The uses of each store that is only inferred to be production."""
+    managed = (use for describe in context.inventory.store_uses for use in describe(context.sandboxes))
+    called = (call for call in context.workloads.calls if call.target in context.workloads.stores)
+    by_store: defaultdict[Node, list[Use]] = defaultdict(list)
+    for use in (*managed, *(Use(store=target, user=setting.holder, is_handed=True) for setting, target in called)):
         zoning = use.store.zoning
         if zoning and zoning.zone is Zone.PRODUCTION and zoning.basis is Basis.INFERRED:
-            uses[use.store].append(use)
-    own = [
-        store
-        for store, its_uses in uses.items()
-        if all(use.user and use.user.zone is Zone.SANDBOX for use in its_uses)
-        and any(_shows_ownership(use, store in marked, table) for use in its_uses)
-    ]
-    return _unmentioned(own, context)
+            by_store[use.store].append(use)
+    return by_store
 
 
-def _uses(context: Context) -> Iterator[Use]:
-    if context.sandboxes:
-        for describe in context.inventory.store_uses:
-            yield from describe(context.sandboxes)
-    for setting, target in context.workloads.calls:
-        if target in context.workloads.stores:
-            yield Use(store=target, user=setting.holder, is_handed=True)
+def _is_by_sandbox(use: Use) -> bool:
+    return use.user is not None and use.user.zone is Zone.SANDBOX
+
+
+def _holders(graph: Graph, workloads: Iterable[Node]) -> dict[Node | None, list[Node | None]]:
+    """Which of some workloads run as each identity."""
+    holders: dict[Node | None, list[Node | None]] = {}
+    for workload in workloads:
+        for edge in graph.compact_edges(workload, Access.CONTROL):
+            if edge.target.kind is Kind.IDENTITY and edge.grants is Access.CONTROL:
+                holders.setdefault(edge.target, []).append(workload)
+    return holders
+
+
+def _with_unshared_identities(uses: Mapping[Node, list[Use]], graph: Graph) -> list[Node]:
+    """The stores that are granted to no identity which a workload other than a sandbox runs as too."""
+    homes = {store.deployment for store in uses if store.account is not None}
+    others = (node for node in graph.nodes if node.deployment in homes and node.zone is not Zone.SANDBOX)
+    shared = _holders(graph, (node for node in others if node.kind is Kind.WORKLOAD))
+    return [store for store in uses if not any(use.user in shared for use in uses[store])]
 
 
 def _shows_ownership(use: Use, is_marked: bool, table: OwnershipTable) -> bool:

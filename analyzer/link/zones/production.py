@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from analyzer.catalog import words
 from analyzer.catalog.environments import EnvironmentsTable
 from analyzer.link.context import Context
 from analyzer.link.zones import ownership
+from analyzer.model.edges import Edge
+from analyzer.model.graph import Graph
 from analyzer.model.nodes import (
     CREDENTIAL_HOLDER,
     DATA_STORE,
@@ -36,8 +38,21 @@ def find_production(context: Context) -> None:
     _assign(context)
 
 
+def exempt_own_stores(context: Context, graph: Graph) -> Iterable[Edge]:
+    """Takes the sandboxes' own stores out of production, and adds no edge."""
+    environments = context.catalog.read(EnvironmentsTable)
+
+    def is_marked(node: Node) -> bool:
+        return not environments.production.isdisjoint(_markers(node, environments))
+
+    for store in ownership.own_stores(context, graph, is_marked):
+        store.zoning = Zoning(Zone.NONE, Basis.INFERRED, Predicate("is used by sandboxes alone"))
+        store.traits |= {OWN_STORE}
+    return ()
+
+
 @contextmanager
-def supposing_sandboxes(context: Context, nodes: Sequence[Node]) -> Iterator[None]:
+def supposing_sandboxes(context: Context, graph: Graph, nodes: Sequence[Node]) -> Iterator[None]:
     """For a while, takes some nodes for sandboxes, and for production what would then be so. Edges stay as they are."""
     saved = {node: (node.zoning, node.traits) for node in (*context.undeclared, *nodes)}
     sandboxes = context.sandboxes
@@ -48,6 +63,7 @@ def supposing_sandboxes(context: Context, nodes: Sequence[Node]) -> Iterator[Non
             node.zoning = Zoning(Zone.SANDBOX, Basis.DECLARED, Predicate("is supposed to be one"))
         context.sandboxes = [*sandboxes, *nodes]
         _assign(context)
+        exempt_own_stores(context, graph)
         yield
     finally:
         context.sandboxes = sandboxes
@@ -65,10 +81,6 @@ def _assign(context: Context) -> None:
             node.zoning = _zoning(node, markers[node] - silent[node.deployment], node in handed, environments)
     for login in context.inventory.logins:
         login.host.zoning = login.host.zoning or _of_outside_host(login.host, environments)
-    marked = {node for node, said in markers.items() if not environments.production.isdisjoint(said)}
-    for store in ownership.own_stores(context, marked):
-        store.zoning = Zoning(Zone.NONE, Basis.INFERRED, Predicate("is used by sandboxes alone"))
-        store.traits |= {OWN_STORE}
 
 
 def _is_zoneless(node: Node) -> bool:

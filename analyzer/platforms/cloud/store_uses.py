@@ -68,7 +68,7 @@ class _Uses:
                 yield Use(store=node, user=user, is_plain=is_plain, is_handed=is_handed)
 
     def _users(self, store: Resource) -> Iterator[tuple[Node | None, bool]]:
-        """Follows references back to what runs code, and says of each whether no grant lay on the way."""
+        """Follows references back to identities and workloads, and says of each whether no grant lay on the way."""
         pending = [(referrer, True) for referrer in self._referrers[store]]
         seen = {(store, True), (store, False)}
         while pending:
@@ -79,7 +79,7 @@ class _Uses:
             if users := self._as(resource, *_RUN_CODE):
                 yield from zip(users, repeat(is_handed))
             elif identities := self._as(resource, Kind.IDENTITY):
-                yield from zip(self._holders(resource) or identities, repeat(False))
+                yield from zip(identities, repeat(False))
             elif onward := self._onward(resource):
                 is_handed = is_handed and not self._table.grants.match(resource.type)
                 pending += ((following, is_handed) for following in onward)
@@ -91,12 +91,6 @@ class _Uses:
         kinds = (Kind.IDENTITY,) if self._table.grants.match(link.type) else _RUN_CODE
         served = [] if self._table.watchers.match(link.type) else self._referred[link]
         return [*self._referrers[link], *(target for target in served if self._as(target, *kinds))]
-
-    def _holders(self, identity: Resource) -> list[Node]:
-        """What runs as an identity, directly or by way of something like an instance profile."""
-        direct = [referrer for referrer in self._referrers[identity] if not self._as(referrer, *_RUN_CODE)]
-        indirect = (holder for link in direct if link not in self._nodes for holder in self._referrers[link])
-        return [node for holder in (*self._referrers[identity], *indirect) for node in self._as(holder, *_RUN_CODE)]
 
     def _is_accessory(self, resource: Resource, store: Resource) -> bool:
         """Whether a resource that leads to nobody only sets a store up. A grant that allows lets in a stranger."""

@@ -38,6 +38,7 @@ def test_a_bucket_that_only_the_sandbox_is_handed_is_its_own(repo):
     "other",
     [
         [READER % "aws_s3_bucket.files.id"],
+        ['aws_lambda_function.reports: function_name = "reports"; role = "arn:aws:iam::111122223333:role/agent"'],
         [READER % '"s3://acme-files/daily"'],
         [OTHER_ROLE, allowing("aws_iam_role_policy.other", "role = aws_iam_role.other.id", "arn:aws:s3:::acme-*")],
         [
@@ -94,6 +95,19 @@ def test_a_container_that_is_the_cache_of_the_sandbox_alone_is_its_own(repo, web
     sandbox = {"environment": {"CACHE_URL": "redis://cache:6379", "DB_HOST": "db"}}
     services = {"sandbox": sandbox, "cache": {"image": "redis:7"}, "db": DB, "web": web}
     assert production(repo, {"compose.yaml": project(services)}) == expected
+
+
+@pytest.mark.parametrize(("member", "is_own"), [("${google_service_account.agent.email}", True), ("etl@x.iam", False)])
+def test_a_google_bucket_is_the_own_of_the_sandbox_whose_account_alone_is_granted_it(repo, member, is_own):
+    blocks = hcl(
+        'google_service_account.agent: account_id = "agent"',
+        f"google_compute_instance.box: labels = {pairs.SANDBOX}; "
+        'service_account { email = google_service_account.agent.email; scopes = ["cloud-platform"]; }',
+        'google_storage_bucket.cache: name = "acme-1"',
+        "google_storage_bucket_iam_member.cache: bucket = google_storage_bucket.cache.name; "
+        f'role = "roles/storage.objectAdmin"; member = "serviceAccount:{member}"',
+    )
+    assert ("google_storage_bucket.cache" not in production(repo, {"main.tf": blocks})) is is_own
 
 
 def stage(name):
