@@ -155,9 +155,9 @@ def test_a_pod_template_in_the_values_is_a_workload_with_their_lines():
     assert (path.source.name, line.strip()) == ("ci-jobs", "serviceAccountName: deployer")
 
 
-def test_a_policy_for_sandboxes_that_only_a_release_may_match_stays_a_blind_spot():
+def test_a_policy_for_sandboxes_that_only_a_release_may_match_stands_for_pods_of_its_own():
     write(release("agents/hub", "portal"), egress(selector={"matchLabels": {"component": "singleuser"}}))
-    assert Code.RUN_TIME_SANDBOX in {diagnostic.code for diagnostic in analyzer.scan().diagnostics}
+    assert ["singleuser" in node.names for node in analyzer.scan().sandboxes] == [True]
 
 
 @pytest.mark.parametrize(

@@ -134,3 +134,11 @@ def test_a_launcher_of_pods_is_advised_pod_security_which_closes_the_path(level,
     write(portal({"image": "woodpeckerci/woodpecker-agent"}), MAY_CREATE, namespace("lab", level))
     fixes = [finding.fixes[0] for finding in analyzer.scan().findings if finding.rule.id == "host-escape"]
     assert ["Pod Security" in fix.advice for fix in fixes] == [True] * count
+
+
+@pytest.mark.parametrize(("image", "count"), [(NOTEBOOK, 1), ("acme/report", 0)])
+def test_a_template_written_as_text_in_the_values_of_an_unread_chart_is_a_pod(image, count):
+    values = {"spawner": {"template": yaml.safe_dump({"spec": spec({"image": image})})}}
+    chart = {"spec": {"chart": "portal", "sourceRef": {"kind": "HelmRepository", "name": "acme"}}}
+    write(obj("helm.toolkit.fluxcd.io/v2", "HelmRelease", "lab/portal", spec={"chart": chart, "values": values}))
+    assert sandboxes() == ["portal-spawner"] * count

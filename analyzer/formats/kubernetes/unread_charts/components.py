@@ -11,13 +11,15 @@ from analyzer.catalog.charts import ChartsTable
 from analyzer.catalog.sandboxes import Signals
 from analyzer.catalog.secrets import SecretFinder
 from analyzer.catalog.services import Services
-from analyzer.formats.kubernetes.trees import entries, get, is_true, items, string
+from analyzer.formats.kubernetes.trees import entries, get, is_true, items, moved, string
 from analyzer.formats.kubernetes.unread_charts.building import Fields, as_text, image_of, texts, variables
 from analyzer.formats.kubernetes.unread_charts.values import is_empty, is_off
+from analyzer.model.diagnostics import InputError
 from analyzer.model.spans import Span
 from analyzer.model.tree import Mapping, Scalar, Sequence, Tree, built
 from analyzer.model.values import SymbolicString
 from analyzer.model.zone_label import LABEL, is_meant_as_label
+from analyzer.syntax import yaml_tree
 
 _OBJECT_NAME = re.compile(r"(?:[a-z0-9.-]|\$\{[^{}]*\})+")
 
@@ -128,6 +130,7 @@ class _Finder:
         return list(filter(None, map(_secret_source, items(value) or [value]))) if self._keys.secrets.match(key) else []
 
     def _descend(self, value: Tree, owner: Component, path: Path) -> None:
+        value = _written_template(value) or value
         if isinstance(value, Scalar):
             if self._is_telling(path[-1], value):
                 owner.variables.append(built({"name": ".".join(path), "value": as_text(value)}, value.span))
@@ -168,6 +171,19 @@ class _Finder:
         if isinstance(value.value, SymbolicString) and (value.value.origins or value.value.symbols):
             return True
         return "://" in text or self._secrets.is_secret(key, text) or any(self._secrets.inside(text))
+
+
+def _written_template(value: Tree) -> Tree | None:
+    """The pod template that a value spells out as text, placed at that value's line."""
+    if not isinstance(value, Scalar) or not isinstance(value.value, str) or "containers:" not in value.value:
+        return None
+    try:
+        found = yaml_tree.parse(value.value, value.span.file, yaml_tree.KUBECTL)
+    except InputError:
+        return None
+    if len(found) != 1 or not _is_pod_spec(get(found[0], "spec")):
+        return None
+    return moved(found[0], lambda _: value.span._replace(approximate=True))
 
 
 def _is_pod_spec(tree: Tree | None) -> bool:
