@@ -77,6 +77,7 @@ def _container(name: str, span: Span, service: Mapping, resources: Resources) ->
         env_files=env_files,
         labels=labels_of(service, resources),
         profiles=tuple(section(service, "profiles").entries),
+        depends_on=tuple(section(service, "depends_on").entries),
         replicas=int(replicas) if replicas else None,
         runtime=string(service, "runtime"),
         working_dir=string(service, "working_dir"),

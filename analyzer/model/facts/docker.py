@@ -182,6 +182,7 @@ class Container(Struct, frozen=True, eq=False):
     env_files: tuple[EnvFile, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     profiles: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
     replicas: int | None = None
     runtime: str = ""
     user: SymbolicString | None = None

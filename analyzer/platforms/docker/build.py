@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from analyzer.catalog import Catalog
 from analyzer.catalog.host import Host
@@ -12,7 +12,7 @@ from analyzer.model.evidence import Indicator
 from analyzer.model.facts import Facts
 from analyzer.model.facts.docker import Attachment, Project
 from analyzer.model.facts.run_time import DescribedContainer
-from analyzer.model.inventory import Inventory, WorkloadSpec
+from analyzer.model.inventory import Inventory, Use, WorkloadSpec
 from analyzer.model.nodes import Node
 from analyzer.platforms.docker import escapes, mounts, networks, posture, run_time, secrets, stacks
 from analyzer.platforms.docker.blockers import between
@@ -34,6 +34,7 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
         indicators = indicators_of(stack.project.containers, catalog)
         specs |= {service: _workload_spec(service, indicators[name]) for name, service in stack.services.items()}
     inventory.workloads += specs.values()
+    inventory.store_uses.append(lambda _: _dependencies(specs))
     services = {service.node: service for service in specs}
 
     def blockers(source: Node, target: Node | None) -> Iterable[Blocker]:
@@ -45,6 +46,14 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
     for service, spec in specs.items():
         escapes.connect(service, spec, inventory, catalog)
         posture.describe(service, inventory, catalog)
+
+
+def _dependencies(services: Iterable[Service]) -> Iterator[Use]:
+    """A service uses what it depends on, though only its code may know the address."""
+    for service in services:
+        for name in service.container.depends_on:
+            if needed := service.stack.services.get(name):
+                yield Use(store=needed.node, user=service.node)
 
 
 def _workload_spec(service: Service, indicators: tuple[Indicator, ...]) -> WorkloadSpec:

@@ -90,7 +90,14 @@ def test_the_queue_that_feeds_the_sandbox_is_its_own_and_a_table_that_it_is_poin
     assert production(repo, {"main.tf": pairs.AWS + function + blocks}) == {"aws_dynamodb_table.customers"}
 
 
-@pytest.mark.parametrize(("web", "expected"), [({}, {"db"}), ({"environment": {"STORE": "cache"}}, {"db", "cache"})])
+@pytest.mark.parametrize(
+    ("web", "expected"),
+    [
+        ({}, {"db"}),
+        ({"environment": {"STORE": "cache"}}, {"db", "cache"}),
+        ({"depends_on": ["cache"]}, {"db", "cache"}),
+    ],
+)
 def test_a_container_that_is_the_cache_of_the_sandbox_alone_is_its_own(repo, web, expected):
     sandbox = {"environment": {"CACHE_URL": "redis://cache:6379", "DB_HOST": "db"}}
     services = {"sandbox": sandbox, "cache": {"image": "redis:7"}, "db": DB, "web": web}
