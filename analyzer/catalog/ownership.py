@@ -8,6 +8,7 @@ class OwnershipTable(Table, frozen=True):
     file = "ownership"
 
     working_words: frozenset[str]
+    role_words: frozenset[str]
     common_words: frozenset[str]
     plain_stores: Globs
     grants: Globs

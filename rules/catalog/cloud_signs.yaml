@@ -24,7 +24,13 @@ names:
 installs:
   - name: *notebook
     patterns: ["*jupyter lab *", "*jupyter-lab *", "*jupyter notebook *", "*install jupyterlab*", "*tljh.jupyter.org*", "*rstudio-server*"]
-  - {name: *workspace, patterns: ["*code-server.dev/install*", "*code-server@*", "*openvscode-server*", "*code tunnel *"]}
+  - name: *workspace  # by its installer, its release, its package, its service, its settings or its command
+    patterns: ["*code-server.dev/install*", "*/code-server/releases*", "*install code-server*", "*-y code-server*", "*-g code-server*",
+               "*code-server@*", "*code-server.service*", "*.config/code-server*", "*code-server --bind-addr*", "*code-server --auth*",
+               "*openvscode-server*", "*code tunnel *", "*code serve-web*"]
+
+# A script may set a runner's variable to the place of its value, under a name with one of these endings.
+pointer_endings: [_PATH, _FILE, _ARN, _PARAMETER, _SECRET]
 
 # Whatever is handed one of these `attributes` of a resource or data source gets its work from there.
 tokens:

@@ -1,5 +1,7 @@
 # A store that only sandboxes use is their own if its name has one of these words, or all the words of its user's name.
 working_words: [cache, caches, code, package, packages, scripts, tmp, temp, workspace, workspaces, workdir, queue, dlq]
+# A secret that only a sandbox is told where to fetch is its own if the names of both have one of these words.
+role_words: [runner, agent, sandbox, executor, interpreter, notebook, workspace, devbox]
 # Names that say nothing of what a thing is.
 common_words: [this, main, default, app, api, server, service, primary]
 

@@ -157,5 +157,6 @@ signs:
   - {id: ci-queue, weight: 24, group: feed, says: is started for queued CI jobs}
   - {id: ci-worker, weight: 17, group: feed, says: "runs the jobs of the CI runner `{}`"}
   - {id: runner-token, weight: 12, group: feed, says: is handed the token of a CI runner}
+  - {id: runner-settings, weight: 6, group: feed, says: "sets `{}`, a CI runner's setting, when it starts"}
   - {id: pull-requests, weight: 6, group: feed, says: builds pull requests}
   - {id: serves-runners, weight: -12, group: helper, says: only handles the events of CI runners}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from analyzer.catalog import words
 from analyzer.catalog.ownership import OwnershipTable
@@ -29,7 +29,7 @@ def handed_only_to_sandboxes(graph: GraphBuilder) -> set[Node]:
 
 
 def own_stores(context: Context, graph: Graph, is_marked: Callable[[Node], bool]) -> list[Node]:
-    """The stores, of those inferred to be production, that only sandboxes use. `is_marked` asks for a mark of that.
+    """The stores and secrets, inferred to be production, that only sandboxes use. `is_marked` asks for such a mark.
 
     A store's real users may be in another repository, and a leak must not excuse itself. So a grant is never enough:
     the store must be a plain place to work in that the sandbox is handed, or be named for such work or for its user.
@@ -80,6 +80,8 @@ def _with_unshared_identities(uses: Mapping[Node, list[Use]], graph: Graph) -> l
 
 def _shows_ownership(use: Use, is_marked: bool, table: OwnershipTable) -> bool:
     """A manager is an application too, so what is named after it holds its users' data."""
+    if use.store.kind is Kind.SECRET:
+        return not is_marked and _is_own_secret(use, table)
     if use.is_plain and use.is_handed and not is_marked:
         return True
     name = _own_words(use.store, table)
@@ -87,6 +89,13 @@ def _shows_ownership(use: Use, is_marked: bool, table: OwnershipTable) -> bool:
         return True
     user = _own_words(use.user, table) if use.user and MANAGER not in use.user.traits else set()
     return bool(user) and user <= name
+
+
+def _is_own_secret(use: Use, table: OwnershipTable) -> bool:
+    """Whether a sandbox is told where a secret is, and both are named for its role, like a runner and its token."""
+    if not use.is_handed or use.user is None or MANAGER in use.user.traits:
+        return False
+    return bool(table.role_words & _own_words(use.store, table) & _own_words(use.user, table))
 
 
 def _own_words(node: Node, table: OwnershipTable) -> set[str]:
@@ -99,8 +108,15 @@ def _own_words(node: Node, table: OwnershipTable) -> set[str]:
 def _unmentioned(stores: Collection[Node], context: Context) -> list[Node]:
     """The stores whose names stand in no setting of anything but a sandbox, in whatever format."""
     mentioned: set[str] = set()
-    for setting in context.inventory.settings if stores else ():
+    paths = [name.lower() for store in stores for name in store.names if "/" in name]
+    for text in _settings_of_others(context) if stores else ():
+        mentioned.update(_NAME.findall(text), (path for path in paths if path in text))
+    return [store for store in stores if mentioned.isdisjoint(map(str.lower, store.names))]
+
+
+def _settings_of_others(context: Context) -> Iterator[str]:
+    """The values, in lower case, that are given to workloads which are neither sandboxes nor stores."""
+    for setting in context.inventory.settings:
         holder = setting.holder
         if holder.kind is Kind.WORKLOAD and holder.zone is not Zone.SANDBOX and holder not in context.workloads.stores:
-            mentioned |= set(_NAME.findall(str(setting.value).lower()))
-    return [store for store in stores if mentioned.isdisjoint(map(str.lower, store.names))]
+            yield str(setting.value).lower()

@@ -16,6 +16,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.values import SymbolicString
 
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_ASSIGNED = re.compile(r"\b([A-Z][A-Z0-9_]*)=")
 _CONTAINER_RUN = re.compile(r"\b(?:docker|podman) run\b(?:\\\n|.)*")
 _WORD_WITH_SLASH = re.compile(r"(?<!\S)[\"']?([\w$][^\s\"'=/]*/[^\s\"'=]+)")
 
@@ -51,6 +52,7 @@ class CloudSignsTable(Table, frozen=True):
     filler_words: frozenset[str]
     names: tuple[KindName, ...]
     installs: tuple[Install, ...]
+    pointer_endings: tuple[str, ...]
     tokens: tuple[Token, ...]
     feeders: tuple[Feeder, ...]
     workers: Workers
@@ -92,10 +94,18 @@ class CloudSigns:
 
     def set_up_by(self, scripts: Iterable[str]) -> str | None:
         """The agent, runner or notebook that a machine's start-up scripts install, or start as a container."""
-        text = _COMMENT.sub("", "\n".join(form for script in scripts for form in (script, *decoded(script))))
+        text = _code(scripts)
         own = (row.name for row in self.table.installs if row.patterns.match(text))
         images = (image for command in _CONTAINER_RUN.findall(text) for image in _WORD_WITH_SLASH.findall(command))
         return self._signals.installed_by([text]) or next(own, None) or self.known_image(images)
+
+    def runner_setting(self, scripts: Iterable[str]) -> str | None:
+        """A CI runner's variable that the scripts set, which is all they do for a runner that is in the image."""
+        variables = self._signals.table.runner_variables
+        for name in _ASSIGNED.findall(_code(scripts)):
+            if variables.match_any([name, *map(name.removesuffix, self.table.pointer_endings)]):
+                return str(name)
+        return None
 
     def known_image(self, images: Iterable[str]) -> str | None:
         """What the first of the images is that is a sandbox however it is run."""
@@ -108,3 +118,8 @@ class CloudSigns:
         for row in self.table.tokens if references else ():
             if any(origin.type in row.types and origin.attribute in row.attributes for origin in references):
                 yield Indicator(row.sign)
+
+
+def _code(scripts: Iterable[str]) -> str:
+    """The scripts as one text, decoded and without their comments."""
+    return _COMMENT.sub("", "\n".join(form for script in scripts for form in (script, *decoded(script))))

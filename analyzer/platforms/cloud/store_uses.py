@@ -1,4 +1,4 @@
-"""Who uses each managed store, by the resources that refer to it or spell out its name."""
+"""Who uses each managed store or secret, by the resources that refer to it or spell out its name."""
 
 from __future__ import annotations
 
@@ -12,11 +12,15 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.inventory import Use
 from analyzer.model.nodes import Deployment, Kind, Node
+from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import references
 from analyzer.platforms.cloud.lookup import cloud_names
 from analyzer.platforms.cloud.opaque.index import OpaqueIndex
 
 _NAME = re.compile(r"[\w.-]{3,}\*?")
+# Each ending of a path, since a name such as `/ci/token` may stand at the end of an ARN.
+_PATH = re.compile(r"(?=((?:/|(?<![\w.-]))[\w.-]+/[\w./-]{0,200}\*?|/[\w.-]+))")
+_KEPT = (Kind.STORE, Kind.SECRET)
 _RUN_CODE = (Kind.WORKLOAD, Kind.HOST, Kind.TOOL, Kind.PIPELINE)
 
 
@@ -49,7 +53,7 @@ class _Uses:
         self.stores = {
             resource: root
             for resource, root in self._roots.items()
-            if not resource.is_data and self._as(resource, Kind.STORE)
+            if not resource.is_data and self._as(resource, *_KEPT)
         }
         self._by_name: defaultdict[str, list[Resource]] = defaultdict(list)
         for store in self.stores:
@@ -64,7 +68,7 @@ class _Uses:
     def of(self, store: Resource) -> Iterator[Use]:
         is_plain = bool(self._table.plain_stores.match(store.type))
         for user, is_handed in self._users(store):
-            for node in self._as(store, Kind.STORE):
+            for node in self._as(store, *_KEPT):
                 yield Use(store=node, user=user, is_plain=is_plain, is_handed=is_handed)
 
     def _users(self, store: Resource) -> Iterator[tuple[Node | None, bool]]:
@@ -109,9 +113,11 @@ class _Uses:
         """What a resource refers to, and the stores that it names in text, by a prefix or through a remote state."""
         root, origins = self._roots[resource], tf.origins(resource.arguments)
         names = {origin.address for origin in origins if isinstance(origin, Reference) and not root.at(origin.address)}
-        if resource not in self.stores:
-            names.update(name for text in references.strings(resource.arguments) for name in _NAME.findall(text))
-        spelt = (store for name in self._known(names) for store in self._meant(name, root))
+        if resource.is_data or not self._as(resource, Kind.STORE):
+            packed = (str(SymbolicString(origin.value)) for origin in origins if isinstance(origin, tf.Packed))
+            for text in (*references.strings(resource.arguments), *packed):
+                names.update(_NAME.findall(text), _PATH.findall(text))
+        spelt = (store for name in self._known(names) for store in self._meant(name, root) if store is not resource)
         return list(dict.fromkeys([*root.referenced(resource.arguments), *spelt]))
 
     def _known(self, names: set[str]) -> list[str]:

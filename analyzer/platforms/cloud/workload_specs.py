@@ -49,8 +49,11 @@ class Describer:
             yield Indicator("kind", asset.type.sandbox)
         if not asset.type.machine:
             return
-        if program := self._signs.set_up_by(str(file.value) for file in handed if file.kind is ValueKind.FILE):
+        scripts = [str(file.value) for file in handed if file.kind is ValueKind.FILE]
+        if program := self._signs.set_up_by(scripts):
             yield Indicator("start-up", program)
+        elif variable := self._signs.runner_setting(scripts):
+            yield Indicator("runner-settings", variable)
         if kind := self._signs.kind_mentioned(_boot_image(asset)):
             yield Indicator("boot-image", kind)
 

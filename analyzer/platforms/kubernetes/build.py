@@ -43,6 +43,7 @@ from analyzer.platforms.kubernetes.rbac.gains import Gains
 from analyzer.platforms.kubernetes.rbac.identities import Identities
 from analyzer.platforms.kubernetes.run_time import build as run_time
 from analyzer.platforms.kubernetes.run_time import launchers, unused
+from analyzer.platforms.kubernetes.scalers import Scalers
 from analyzer.platforms.kubernetes.secrets import SecretInjection
 from analyzer.platforms.kubernetes.storage import Storage
 from analyzer.platforms.kubernetes.volumes import Use, Volumes
@@ -152,9 +153,11 @@ def _describe_workloads(
     objects: Objects, endpoints: Mapping[Workload, Endpoint], network: Network, authorizer: Authorizer
 ) -> None:
     """Tells the linker what each workload runs, and how the network looks to it."""
+    scalers = Scalers(objects)
     for workload, pods in endpoints.items():
         usual = (network.services.names(workload.namespace, name) for name in releases.service_names(workload.root))
         spec = workload_spec(objects, workload, (*network.hostnames(pods), *chain.from_iterable(usual)))
+        spec = replace(spec, indicators=(*spec.indicators, *scalers.signs(workload.root)))
         if launchers.starts_sandboxes(objects, authorizer, workload):
             spec = replace(spec, starts_sandboxes=True)
         objects.inventory.workloads.append(spec)

@@ -12,17 +12,24 @@ from analyzer.platforms.kubernetes.objects import Objects
 _GROUP = "keda.sh"
 
 
-def signs(objects: Objects, workload: Field) -> Iterator[Indicator]:
-    """A ScaledJob has its own triggers. Other workloads have those of the ScaledObjects that name them."""
-    scalers = [scaler for scaler in objects.of_kind(_GROUP, "ScaledObject") if _scales(scaler, workload)]
-    if workload.resource.group == _GROUP:
-        scalers.append(workload)
-    types = (trigger["type"].string() for scaler in scalers for trigger in scaler.at("spec.triggers").items())
-    if not objects.catalog.read(SandboxesTable).ci_scalers.isdisjoint(types):
-        yield Indicator("ci-queue")
+class Scalers:
+    """The ScaledObjects of one cluster that watch a CI queue, by the workload that each names."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._ci_types = objects.catalog.read(SandboxesTable).ci_scalers
+        self._targets = {_target(scaler) for scaler in objects.of_kind(_GROUP, "ScaledObject") if self._is_ci(scaler)}
+
+    def signs(self, workload: Field) -> Iterator[Indicator]:
+        """A ScaledJob has its own triggers. Other workloads have those of the ScaledObjects that name them."""
+        resource = workload.resource
+        is_named = (resource.kind, resource.namespace, resource.name) in self._targets
+        if is_named or (resource.group == _GROUP and self._is_ci(workload)):
+            yield Indicator("ci-queue")
+
+    def _is_ci(self, scaler: Field) -> bool:
+        return any(trigger["type"].string() in self._ci_types for trigger in scaler.at("spec.triggers").items())
 
 
-def _scales(scaler: Field, workload: Field) -> bool:
-    target, resource = scaler.at("spec.scaleTargetRef"), workload.resource
-    named = (target["kind"].string("Deployment"), scaler.resource.namespace, target["name"].string())
-    return named == (resource.kind, resource.namespace, resource.name)
+def _target(scaler: Field) -> tuple[str, str, str]:
+    target = scaler.at("spec.scaleTargetRef")
+    return target["kind"].string("Deployment"), scaler.resource.namespace, target["name"].string()

@@ -19,7 +19,7 @@ from analyzer.model.ports import NO_PORTS
 from analyzer.model.spans import Span
 from analyzer.model.structs import replace
 from analyzer.model.values import Symbol, SymbolicString, Tristate
-from analyzer.platforms.kubernetes import indicators, releases, scalers
+from analyzer.platforms.kubernetes import indicators, releases
 from analyzer.platforms.kubernetes.fields import Field
 from analyzer.platforms.kubernetes.kinds import find_templates, workload_kinds
 from analyzer.platforms.kubernetes.objects import Key, Objects, object_names
@@ -280,7 +280,6 @@ def workload_spec(objects: Objects, workload: Workload, hostnames: tuple[str, ..
         indicators=(
             *_indicators(objects, workload),
             *indicators.of_pod(workload.pod, workload.kind.kind, objects.catalog),
-            *scalers.signs(objects, workload.root),
             *releases.indicators(chart, signals),
         ),
         scripts=indicators.scripts(workload.pod),

@@ -29,6 +29,52 @@ def with_bucket(*blocks, handed=HANDED, bucket=BUCKET):
     return {"main.tf": pairs.AWS + pairs.function(handed) + grant + hcl(bucket, *blocks)}
 
 
+def with_parameter(name, script, *blocks):
+    parameter = f'aws_ssm_parameter.{name}: name = "/ci/key"; type = "SecureString"; value = "unset"'
+    runner = f'aws_instance.runner: user_data = base64gzip("gitlab-runner register {script}")'
+    return {"main.tf": pairs.AWS + hcl(parameter, runner, *blocks)}
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "is_own"),
+    [
+        ("runner_token", "--from /ci/key", True),
+        ("runner_token", "--from ${aws_ssm_parameter.runner_token.name}", True),
+        ("runner_token", "", False),
+        ("orders_password", "--from /ci/key", False),
+        ("prod_runner_token", "--from /ci/key", False),
+    ],
+)
+def test_a_secret_is_a_runners_own_if_named_by_it_and_for_it(repo, name, script, is_own):
+    assert (f"aws_ssm_parameter.{name}" not in production(repo, with_parameter(name, script))) is is_own
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        [READER % '"/ci/key"'],
+        [
+            OTHER_ROLE,
+            allowing("aws_iam_role_policy.other", "role = aws_iam_role.other.id", "arn:aws:ssm:::parameter/ci/*"),
+        ],
+    ],
+)
+def test_a_secret_with_another_user_stays_production(repo, other):
+    assert "aws_ssm_parameter.runner_token" in production(repo, with_parameter("runner_token", "/ci/key", *other))
+
+
+def test_what_an_own_secret_opens_is_still_reached(repo):
+    value = "value = random_password.db.result"
+    files = pairs.function("environment { variables = { FROM = aws_ssm_parameter.agent_key.name }; }") + hcl(
+        "random_password.db: length = 20",
+        f'aws_ssm_parameter.agent_key: name = "key"; type = "SecureString"; {value}',
+        'aws_db_instance.orders: engine = "postgres"; password = random_password.db.result',
+    )
+    grant = pairs.may("ssm:GetParameter", "${aws_ssm_parameter.agent_key.arn}")
+    assert production(repo, {"main.tf": pairs.AWS + files + grant}) == {"aws_db_instance.orders"}
+    assert "aws_db_instance.orders" in {path.target.name for each in analyzer.scan().findings for path in each.paths}
+
+
 def test_a_bucket_that_only_the_sandbox_is_handed_is_its_own(repo):
     versioning = "aws_s3_bucket_versioning.files: bucket = aws_s3_bucket.files.id"
     assert production(repo, with_bucket(versioning)) == set()

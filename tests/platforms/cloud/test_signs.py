@@ -25,6 +25,9 @@ def sandboxes(repo, *pieces):
         ("systemctl enable buildkite-agent", True),
         ("docker run -d --name ci gitlab/gitlab-runner:v17", True),
         ("curl -fsSL https://code-server.dev/install.sh | sh", True),
+        ("wget https://github.com/coder/code-server/releases/download/v4.9.1/amd64.deb", True),
+        ("systemctl --user enable --now code-server.service", True),
+        ("caddy reverse-proxy --to code-server.internal:8080", False),
         ("jupyter lab --ip 0.0.0.0", True),
         ("# a way in to the actions-runner machines\\nsystemctl start sshd", False),
         ("docker run -d grafana/alloy", False),
@@ -48,6 +51,26 @@ def test_a_machine_is_what_its_script_sets_up(repo, script, is_sandbox):
 )
 def test_a_name_says_a_kind_by_its_end(repo, address, is_sandbox):
     assert bool(sandboxes(repo, resource(address))) is is_sandbox
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "is_sandbox"),
+    [
+        ("agents", "BUILDKITE_AGENT_TOKEN_PATH=/ci/token /opt/boot", True),
+        ("runner", "export AZP_TOKEN=$(cat /run/token)", True),
+        ("metrics", "BUILDKITE_AGENT_TOKEN_PATH=/ci/token /opt/boot", False),
+        ("agents", "# AZP_TOKEN=none", False),
+        ("agents", "DD_AGENT_TOKEN_PATH=/dd/token /opt/boot", False),
+    ],
+)
+def test_a_script_that_sets_the_variables_of_a_runner_needs_a_second_sign(repo, name, script, is_sandbox):
+    assert bool(sandboxes(repo, resource(f"instance.{name}", f'user_data = "{script}"'))) is is_sandbox
+
+
+@pytest.mark.parametrize(("command", "is_sandbox"), [("gitlab-runner register", True), ("serve", False)])
+def test_an_encoded_script_is_read_though_part_of_it_is_unknown(repo, command, is_sandbox):
+    script = f'user_data = base64encode("{command} --name ${{random_id.suffix.hex}}")'
+    assert bool(sandboxes(repo, declared("random_id.suffix"), resource("launch_template.one", script))) is is_sandbox
 
 
 def test_a_function_that_starts_runners_is_none(repo):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from analyzer.formats.terraform import choices, values
-from analyzer.formats.terraform.functions.registry import FunctionCall, on_trees
+from analyzer.formats.terraform.functions.registry import FunctionCall, on_trees, partly_known
 from analyzer.formats.terraform.values import NotKnown, is_known, is_null
 from analyzer.model.facts import terraform as facts
 from analyzer.model.spans import Span
@@ -88,8 +88,9 @@ def _uuid(at: FunctionCall) -> Tree:
 
 
 @on_trees("base64gzip")
-def _compressed(at: FunctionCall, tree: Tree) -> Tree:
-    """The bytes depend on Go's compressor."""
+@partly_known("base64encode")
+def _packed(at: FunctionCall, tree: Tree) -> Tree:
+    """The result is unknown, but still holds the text. The bytes of `base64gzip` depend on Go's compressor."""
     return values.reorigin(values.derive(at.name, [tree], at.span), values.packed(tree))
 
 
