@@ -58,6 +58,8 @@ class SandboxesTable(Table, frozen=True):
     idle_commands: Globs
     waiting_commands: Globs
     nesting_grants: Globs
+    hardware_devices: Globs
+    sample_files: Globs
     placeholder_commands: Globs
     placeholder_profiles: frozenset[str]
     network_variables: Globs

@@ -59,7 +59,8 @@ weak_names: [executor, runner, runners, computer, desktop, box, agent, agents, i
 deployer_names: [runner, runners, executor, interpreter, jail, claude, codex, jupyter, jupyterhub, binderhub, notebook, notebooks]
 # These are runners and agents of another kind.
 other_names: [test runner, e2e runner, model runner, app runner, cron runner, ssh agent, vault agent, consul agent, log agent, node agent, edge agent,
-              sing box, user agent, backup agent, security agent, cluster agent, network agent, llm judge, migration runner]
+              sing box, user agent, backup agent, security agent, cluster agent, network agent, llm judge, migration runner,
+              apm agent, stats agent, telemetry agent, trace agent, tracing agent]
 # So does a name that is exactly this.
 weak_whole_names: [default]
 # A name with one of these says what the workload serves or watches, and not what it is.
@@ -110,6 +111,10 @@ idle_commands: ["*tail -f /dev/null*", "*sleep infinity*", "*sleep inf"]
 waiting_commands: ["*tail -f /dev/null*", "*sleep inf*", "*sleep [0-9]*", "*pause"]
 # Capabilities, devices and security options that a container needs to jail programs itself.
 nesting_grants: ["*SYS_ADMIN", "*SYS_PTRACE", /dev/kvm, "seccomp?unconfined"]
+# Devices for pictures, sound and attached hardware, which explain a container's privileges otherwise.
+hardware_devices: ["/dev/dri*", "/dev/snd*", "/dev/video*", "/dev/dvb*", "/dev/ttyUSB*", "/dev/ttyACM*", "/dev/serial/*", "/dev/bus/*"]
+# The names of a file that only shows how something is used.
+sample_files: ["example.*", "sample.*", "*.example.*", "*.sample.*"]
 
 # A service with such a command or profile only has its image pulled. A variable like these says where the real sandboxes attach.
 placeholder_commands: ["*sh -c exit 0", "exit 0", "true", /bin/true, /usr/bin/true]

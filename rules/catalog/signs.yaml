@@ -37,6 +37,10 @@ signs:
     images: [jupyterlab, jupyter-lab, jupyter, gpu-jupyter, "jupyter-*-notebook", rstudio, zeppelin, marimo, livebook, polynote]
     commands: ["*jupyter lab*", "*jupyter-lab*", "*jupyter notebook*", "*jupyter-notebook*", "*jupyter server*", "*jupyter kernelgateway*",
                "*jupyter enterprisegateway*", "*jupyterhub-singleuser*", "*start-notebook.*", "*marimo edit*"]
+  - {id: notebook-settings, weight: 6, group: program, says: has the settings of a notebook server, needs: [name],
+     variables: [JUPYTER_ENABLE_LAB, NOTEBOOK_ARGS, DOCKER_STACKS_JUPYTER_CMD],
+     mounts: ["*/etc/jupyter", "*/.jupyter", "*/jupyter_*_config.py"]}
+  - {id: notebook-image, weight: 4, group: program, says: runs an image that is named for notebooks, needs: [weak-name], images: ["*-notebook"]}
   - id: editor
     weight: 10
     group: program
@@ -49,7 +53,7 @@ signs:
     group: program
     says: runs a browser agent
     images: ["browser-use*", skyvern, "steel-browser", "steel-browser-api", "*computer-use*"]
-    scripts: ["*install browser-use*", "*@browserbasehq/stagehand*"]
+    scripts: ["*install* browser-use*", "*@browserbasehq/stagehand*"]
   - id: job-runner
     weight: 10
     group: program
@@ -122,9 +126,14 @@ signs:
   # Who calls it, and what feeds it.
   - {id: sent-code, weight: 14, says: "is sent code to run by {}"}
   - {id: ci-jobs, weight: 5, says: registers to run CI jobs}
+  - {id: ci-pool, weight: 3, says: names the pool or labels of the jobs that it takes, needs: [ci-jobs],
+     variables: ["*RUNNER_LABELS", RUNNER_TAG_LIST, AZP_POOL, BUILDKITE_AGENT_TAGS]}
+  - {id: submissions, weight: 4, says: mounts submissions or the cases that judge them, needs: [weak-name, weak-origin, jail, compilers],
+     unless: [port], mounts: ["*/submissions", "*/test_case", "*/test_cases", "*/test-cases", "*/testcase", "*/testcases", "*/problems"]}
 
   # Against.
   - {id: warms-image, weight: -40, group: helper, says: only keeps its image on every node}
+  - {id: sample-pod, weight: -15, group: helper, says: is a bare pod in a sample file, unless: [kind, name, model, runtime]}
   - {id: helper-image, weight: -14, group: helper, says: "runs the image of a proxy, a monitor or another helper"}
   - {id: store, weight: -14, group: helper, says: is a data store}
   - {id: launcher, weight: -14, group: helper, says: starts sandboxes elsewhere}
@@ -132,15 +141,20 @@ signs:
     weight: -6
     group: helper
     says: runs a chat front end or a model server
-    images: [open-webui, "librechat*", "lobe-chat*", lobehub, chatgpt-next-web, "chatbot-ui", "chat-ui*", "litellm*", ollama, "vllm*", localai, llama.cpp]
+    images: [open-webui, "librechat*", "lobe-chat*", lobehub, chatgpt-next-web, "chatbot-ui", "chat-ui*", "litellm*", ollama, "vllm*", localai, llama.cpp,
+             "*-chat", "*chatbot"]
   - {id: helper-name, weight: -5, group: helper, says: is named like a helper}
   - {id: other-role, weight: -4, group: helper, says: "runs the image of {} in another role"}
   - {id: other-name, weight: -4, group: helper, says: is named like an agent or a runner of another kind}
   - {id: tests, weight: -4, group: helper, says: is named like a test run, unless: [name], names: [test, tests, e2e, lint, coverage]}
+  - {id: toolchain, weight: -4, group: helper, says: is named like a build tool, needs: [compilers], unless: [name, model, jail],
+     names: [toolchain, build, buildenv, cross, sdk]}
   - {id: every-node, weight: -5, group: machine, says: runs on every node}
   - {id: hardware, weight: -4, group: machine, says: looks after the machine's hardware or network, needs: [power],
      mounts: [/host/proc, /host/sys, /rootfs, /hostfs, /lib/modules, /run/udev, /run/dbus, /dev, "/dev/bus/*", "/dev/tty*", /dev/net/tun, "/dev/dri*",
               /var/lib/docker/containers, /var/lib/docker/volumes, "/var/lib/kubelet*"]}
+  - {id: device, weight: -4, group: machine, says: "drives the device `{}`", needs: [power], unless: [model, program, desktop, ci-jobs, jail]}
+  - {id: watches-host, weight: -4, group: machine, says: watches the machine's processes and files, needs: [power], unless: [model, program, ci-jobs]}
   - {id: devcontainer, weight: -9, says: is a person's dev container, unless: [kind, program, strong-name, runtime, agent-login]}
   - {id: shared-build, weight: -6, says: shares its build with other services, needs: [installs, known-base], unless: [terminal]}
   - {id: calls-sandbox, weight: -4, says: "calls the sandbox `{}`"}

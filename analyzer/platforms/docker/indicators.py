@@ -30,6 +30,7 @@ def indicators_of(containers: Sequence[Container], catalog: Catalog) -> dict[str
         yield from container.indicators
         yield from _from_grants(container, catalog)
         yield from _from_service(container)
+        yield from _from_machine(container, signals)
         if container.build:
             yield from _from_build(container.build, signals, alone=builds[container.build.names] == 1)
         if (word := strong_words[container.name]) and word_counts[word] == 1:
@@ -95,6 +96,16 @@ def _from_service(container: Container) -> Iterator[Indicator]:
         yield Indicator("confined")
     if container.published:
         yield Indicator("port")
+
+
+def _from_machine(container: Container, signals: Signals) -> Iterator[Indicator]:
+    """The signs that a container has its privileges to serve the machine."""
+    devices = (str(device.value) for device in container.devices)
+    yield from (Indicator("device", device) for device in devices if signals.table.hardware_devices.match(device))
+    viewed = (mount.source for mount in container.mounts if mount.read_only is Tristate.YES)
+    sees_files = any(isinstance(source, HostPath) and str(source) == "/" for source in viewed)
+    if sees_files and container.pid and container.pid.value.literal == "host":
+        yield Indicator("watches-host")
 
 
 def _drops_capabilities(container: Container) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterator
 
 from analyzer.catalog import Catalog
@@ -26,6 +27,12 @@ def of_pod(pod: PodSpec, kind: str, catalog: Catalog) -> Iterator[Indicator]:
         yield Indicator("own-engine")
     for container in pod.main:
         yield from _of_container(container, catalog)
+
+
+def of_file(path: str, kind: str, signals: Signals) -> Iterator[Indicator]:
+    """A pod that no controller keeps, in a file that is named as a sample, is seldom deployed."""
+    if kind == "Pod" and signals.table.sample_files.match(posixpath.basename(path)):
+        yield Indicator("sample-pod")
 
 
 def scripts(pod: PodSpec) -> tuple[str, ...]:

@@ -280,6 +280,7 @@ def workload_spec(objects: Objects, workload: Workload, hostnames: tuple[str, ..
         indicators=(
             *_indicators(objects, workload),
             *indicators.of_pod(workload.pod, workload.kind.kind, objects.catalog),
+            *indicators.of_file(workload.root.span.file, workload.kind.kind, signals),
             *releases.indicators(chart, signals),
         ),
         scripts=indicators.scripts(workload.pod),

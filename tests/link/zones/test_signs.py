@@ -59,6 +59,9 @@ def manifest(kind, name, **pod):
         ("flows", {"image": "kestra/kestra", **KEY}, "", False),
         ("worker", {"volumes": [SOCKET]}, "", False),
         ("agent", {"volumes": [SOCKET]}, "", True),
+        ("agent", {"volumes": [SOCKET, "/:/host"], "pid": "host"}, "", True),
+        ("agent", {"volumes": [SOCKET, "/:/host:ro"], "pid": "host"}, "", False),
+        ("app", {**KEY, "volumes": [SOCKET], "devices": ["/dev/dri"]}, "", True),
         ("agent", {"volumes": [SOCKET, "/proc:/host/proc:ro"]}, "", False),
     ],
 )
@@ -97,6 +100,16 @@ def test_an_init_container_may_be_the_work(repo, init, command, escapes):
     pod = {"initContainers": [MAIN | PRIVILEGED | {"name": init}], "containers": [MAIN | {"command": [command]}]}
     repo({"app.yaml": manifest("Deployment", "sandbox", **pod)})
     assert bool(gains(via="escape")) is escapes
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "expected"),
+    [("example.yml", "trial", False), ("pod.yml", "trial", True), ("example.yml", "sandbox", True)],
+)
+def test_a_bare_pod_in_a_sample_file_needs_more_than_its_image(repo, file, name, expected):
+    spec = {"containers": [MAIN | {"image": "jupyter/base-notebook"}]}
+    repo({file: json.dumps({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec})})
+    assert sandboxes() == ({name} if expected else set())
 
 
 def test_the_reason_lists_the_signs_for_and_against():
