@@ -8,6 +8,9 @@ class OwnershipTable(Table, frozen=True):
     file = "ownership"
 
     working_words: frozenset[str]
+    file_words: frozenset[str]
+    queue_words: frozenset[str]
+    record_words: frozenset[str]
     role_words: frozenset[str]
     common_words: frozenset[str]
     plain_stores: Globs

@@ -21,6 +21,7 @@ from analyzer.model.values import SYMBOL
 MASK = "***"
 
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,256}:(?P<value>[^\s/]{1,512})@")
+_DSN_PASSWORD = re.compile(r"\b\w{1,64}:(?P<value>[^\s:/@]{1,512})@tcp\(")  # of Go's MySQL driver
 _VALUE = r"""(?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'|(?P<bare>[^\s"',;&]+))"""
 _NAMED = re.compile(r"""(?<![\w.-])(?P<name>[\w.-]{2,80})["']?[ \t]*[=:][ \t]*(?=""" + _VALUE + ")")
 _FLAG = re.compile(r"""(?<![\w-])(?P<name>--[\w-]{2,80}|requirepass)["']?,?[ \t]+(?!["']?-)(?=""" + _VALUE + ")")
@@ -124,7 +125,7 @@ class SecretFinder:
 
     def inside(self, text: str) -> Iterator[Spot]:
         """The secrets in a text that a URL, a name, a flag or their own format gives away."""
-        for match in _URL_PASSWORD.finditer(text):
+        for match in (*_URL_PASSWORD.finditer(text), *_DSN_PASSWORD.finditer(text)):
             yield Spot("password", unquote(match["value"]), *match.span("value"))
         for match in (*_named_values(_NAMED, text), *_named_values(_FLAG, text)):
             group = match.lastgroup or "bare"

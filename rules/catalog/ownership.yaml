@@ -1,5 +1,12 @@
 # A store that only sandboxes use is their own if its name has one of these words, or all the words of its user's name.
-working_words: [cache, caches, code, package, packages, scripts, tmp, temp, workspace, workspaces, workdir, queue, dlq]
+working_words: [cache, caches, tmp, temp, workspace, workspaces, workdir, dlq]
+# These count only for `plain_stores`: a database's `packages` are records.
+file_words: [code, package, packages, scripts]
+# These count only if the sandbox is handed the store, since any queue may be called one.
+queue_words: [queue]
+# A store that is named for a business's records is no place to work in, though its other users are in no scanned file.
+record_words: [customer, customers, invoice, invoices, payment, payments, billing, orders, ledger, payroll, patient,
+               patients, pii, backup, backups, tfstate]
 # A secret that only a sandbox is told where to fetch is its own if the names of both have one of these words.
 role_words: [runner, agent, sandbox, executor, interpreter, notebook, workspace, devbox]
 # Names that say nothing of what a thing is.

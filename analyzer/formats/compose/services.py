@@ -64,6 +64,7 @@ def _refuse_cycle(services: dict[str, Mapping], spans: dict[str, Span], resource
 def _container(name: str, span: Span, service: Mapping, resources: Resources) -> Container:
     environment, env_files = environment_of(service, resources)
     replicas = text(section(service, "deploy"), "replicas").literal or text(service, "scale").literal
+    linked = (link.partition(":")[0] for link in section(service, "links").entries)
     return Container(
         name,
         span,
@@ -77,7 +78,7 @@ def _container(name: str, span: Span, service: Mapping, resources: Resources) ->
         env_files=env_files,
         labels=labels_of(service, resources),
         profiles=tuple(section(service, "profiles").entries),
-        depends_on=tuple(section(service, "depends_on").entries),
+        depends_on=(*section(service, "depends_on").entries, *linked),
         replicas=int(replicas) if replicas else None,
         runtime=string(service, "runtime"),
         working_dir=string(service, "working_dir"),

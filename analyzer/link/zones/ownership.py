@@ -11,8 +11,8 @@ from analyzer.catalog.ownership import OwnershipTable
 from analyzer.link.context import Context
 from analyzer.model.edges import Access, Mechanism
 from analyzer.model.graph import Graph, GraphBuilder
-from analyzer.model.inventory import Use
-from analyzer.model.nodes import MANAGER, Basis, Kind, Node, Zone
+from analyzer.model.inventory import Use, ValueKind
+from analyzer.model.nodes import MANAGER, Basis, Deployment, Kind, Node, Zone
 
 _NAME = re.compile(r"[\w.-]+")
 
@@ -47,13 +47,26 @@ def own_stores(context: Context, graph: Graph, is_marked: Callable[[Node], bool]
 def _uses(context: Context) -> dict[Node, list[Use]]:
     """The uses of each store that is only inferred to be production."""
     managed = (use for describe in context.inventory.store_uses for use in describe(context.sandboxes))
-    called = (call for call in context.workloads.calls if call.target in context.workloads.stores)
     by_store: defaultdict[Node, list[Use]] = defaultdict(list)
-    for use in (*managed, *(Use(store=target, user=setting.holder, is_handed=True) for setting, target in called)):
+    for use in (*managed, *_uses_by_address(context)):
         zoning = use.store.zoning
         if zoning and zoning.zone is Zone.PRODUCTION and zoning.basis is Basis.INFERRED:
             by_store[use.store].append(use)
     return by_store
+
+
+def _uses_by_address(context: Context) -> Iterator[Use]:
+    """Who is given a store's address. An unknown value may be the one that a sandbox has under the same name."""
+    addressed: defaultdict[tuple[Deployment | None, str], set[Node]] = defaultdict(set)
+    for setting, target in context.workloads.calls:
+        if target in context.workloads.stores:
+            yield Use(store=target, user=setting.holder, is_handed=True)
+            if setting.holder.zone is Zone.SANDBOX and setting.kind is ValueKind.VARIABLE:
+                addressed[setting.holder.deployment, setting.name].add(target)
+    for setting in context.inventory.settings if addressed else ():
+        if setting.value.literal is None:
+            stores = addressed.get((setting.holder.deployment, setting.name), ())
+            yield from (Use(store=store, user=setting.holder) for store in stores)
 
 
 def _is_by_sandbox(use: Use) -> bool:
@@ -82,10 +95,8 @@ def _shows_ownership(use: Use, is_marked: bool, table: OwnershipTable) -> bool:
     """A manager is an application too, so what is named after it holds its users' data."""
     if use.store.kind is Kind.SECRET:
         return not is_marked and _is_own_secret(use, table)
-    if use.is_plain and use.is_handed and not is_marked:
-        return True
     name = _own_words(use.store, table)
-    if (use.is_plain or use.is_handed) and not table.working_words.isdisjoint(name):
+    if table.record_words.isdisjoint(name) and _is_place_to_work(use, name, is_marked, table):
         return True
     user = _own_words(use.user, table) if use.user and MANAGER not in use.user.traits else set()
     return bool(user) and user <= name
@@ -96,6 +107,14 @@ def _is_own_secret(use: Use, table: OwnershipTable) -> bool:
     if not use.is_handed or use.user is None or MANAGER in use.user.traits:
         return False
     return bool(table.role_words & _own_words(use.store, table) & _own_words(use.user, table))
+
+
+def _is_place_to_work(use: Use, name: set[str], is_marked: bool, table: OwnershipTable) -> bool:
+    if not use.is_plain:
+        return use.is_handed and not name.isdisjoint(table.working_words | table.queue_words)
+    if use.is_handed and not (is_marked and name.isdisjoint(table.queue_words)):
+        return True
+    return not name.isdisjoint(table.working_words | table.file_words)
 
 
 def _own_words(node: Node, table: OwnershipTable) -> set[str]:

@@ -15,6 +15,7 @@ from analyzer.model.values import SymbolicString
 
 _RESERVED = ("internet", "metadata", "host", "admin")
 _PROPERTIES = ("path:", "image:", "account:", "host:")
+_HOST = re.compile(r"host:[\w.*-]+")  # with a port, a scheme or a path it could never match
 
 
 def matches(selector: str, name: str) -> bool:
@@ -53,9 +54,11 @@ def _places(node: Node) -> Iterator[str]:
 
 
 def _spellings(image: str) -> tuple[str, ...]:
-    """An image as it is written, without its tag, without its registry too, and by its last segment."""
-    name = image_name(image)
-    return image, re.sub(r":[^/]*$", "", image.partition("@")[0]), name, name.rpartition("/")[2]
+    """An image as it is written, without its registry and by its last segment, each with its tag and without."""
+    name, tagged = image_name(image), image.partition("@")[0]
+    untagged = re.sub(r":[^/]*$", "", tagged)
+    names = (untagged, name, name.rpartition("/")[2])
+    return image, *names, *(spelling + tagged.removeprefix(untagged) for spelling in names)
 
 
 def _gives_way(node: Node, selector: str) -> bool:
@@ -137,7 +140,7 @@ class Names:
 
     def is_reserved(self, selector: str) -> bool:
         """Whether the name is right even where no deployment has such a node."""
-        return selector in _RESERVED or (selector.startswith("host:") and selector != "host:")
+        return selector in _RESERVED or bool(_HOST.fullmatch(selector))
 
     def suggest(self, selector: str) -> str:
         return suggest(selector, (name for name in self._nodes if self.select(name)))

@@ -16,6 +16,9 @@ _URL = re.compile(rf"://(?:[^\s/:@]{{0,256}}(?::(?P<password>[^\s/@]{{1,512}}))?
 _BARE = re.compile(rf"({_NAME})(?::\d+)?")
 _KEYED = re.compile(rf"(?i)\b(?:host|server|data source)=(?:tcp:)?({_NAME})")
 _KEYED_PASSWORD = re.compile(r"(?i)\b(?:password|pwd)=([^\s;&]{1,512})")
+# An option of a URL, as JDBC and libpq take it, and the `user:password@tcp(host)` of Go's MySQL driver.
+_PASSWORD_OPTION = re.compile(r"(?i)://\S{1,1024}?[?&;]password=([^\s;&]{1,512})")
+_DIALLED = re.compile(rf":(?P<password>[^\s:@]{{1,512}})@tcp\((?P<host>{_NAME})")
 # Azure's connection strings and signed URLs.
 _ACCOUNT = re.compile(r"\bAccountName=(\w{3,24})(?:;|$)")
 _ACCESS_KEY = re.compile(r"\b(?:AccountKey|SharedAccessKey|sig)=([^\s;&]{1,512})")
@@ -38,6 +41,9 @@ def _logins(text: str) -> list[tuple[str, str]]:
     logins += [(f"{account}.blob.core.windows.net", "") for account in _ACCOUNT.findall(text)]
     if len(logins) == 1 and (key := _ACCESS_KEY.search(text)):
         logins = [(logins[0][0], key[1])]
+    elif len(logins) == 1 and (option := _PASSWORD_OPTION.search(text)):
+        logins = [(logins[0][0], logins[0][1] or unquote(option[1]))]
+    logins += [(match["host"], match["password"]) for match in _DIALLED.finditer(text)]
     if len(keyed := _KEYED.findall(text)) == 1:
         password = _KEYED_PASSWORD.search(text)
         logins.append((keyed[0], password[1] if password else ""))

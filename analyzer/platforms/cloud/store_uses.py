@@ -12,6 +12,7 @@ from analyzer.model.facts import terraform as tf
 from analyzer.model.facts.terraform import Reference, Resource, Root
 from analyzer.model.inventory import Use
 from analyzer.model.nodes import Deployment, Kind, Node
+from analyzer.model.tree import Tree
 from analyzer.model.values import SymbolicString
 from analyzer.platforms.cloud import references
 from analyzer.platforms.cloud.lookup import cloud_names
@@ -59,6 +60,8 @@ class _Uses:
         for store in self.stores:
             for name in (store.address, *cloud_names(store)):
                 self._by_name[name].append(store)
+        backends = ((root, root.backend[1]) for root in roots if root.backend)
+        self._with_state = {store for root, block in backends for store in self._spelt(_names_in(block), root)}
         self._referred = {resource: self._named_by(resource) for resource in self._roots}
         self._referrers: defaultdict[Resource, list[Resource]] = defaultdict(list)
         for resource, targets in self._referred.items():
@@ -67,7 +70,8 @@ class _Uses:
 
     def of(self, store: Resource) -> Iterator[Use]:
         is_plain = bool(self._table.plain_stores.match(store.type))
-        for user, is_handed in self._users(store):
+        terraform = [(None, False)] if store in self._with_state else []
+        for user, is_handed in (*terraform, *self._users(store)):
             for node in self._as(store, *_KEPT):
                 yield Use(store=node, user=user, is_plain=is_plain, is_handed=is_handed)
 
@@ -117,8 +121,11 @@ class _Uses:
             packed = (str(SymbolicString(origin.value)) for origin in origins if isinstance(origin, tf.Packed))
             for text in (*references.strings(resource.arguments), *packed):
                 names.update(_NAME.findall(text), _PATH.findall(text))
-        spelt = (store for name in self._known(names) for store in self._meant(name, root) if store is not resource)
+        spelt = (store for store in self._spelt(names, root) if store is not resource)
         return list(dict.fromkeys([*root.referenced(resource.arguments), *spelt]))
+
+    def _spelt(self, names: set[str], root: Root) -> Iterator[Resource]:
+        return (store for name in self._known(names) for store in self._meant(name, root))
 
     def _known(self, names: set[str]) -> list[str]:
         """The names of stores that are among some names, or that one with a final `*` covers."""
@@ -131,6 +138,10 @@ class _Uses:
         stores = self._by_name[name]
         own = [store for store in stores if self.stores[store] is root]
         return own or [store for store in stores if self.stores[store].deployment not in root.deployment.alternatives]
+
+
+def _names_in(tree: Tree) -> set[str]:
+    return {name for text in references.strings(tree) for name in _NAME.findall(text)}
 
 
 def _nodes_by_resource(roots: dict[Resource, Root], nodes: Iterable[Node]) -> dict[Resource, list[Node]]:

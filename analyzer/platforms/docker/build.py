@@ -13,7 +13,7 @@ from analyzer.model.facts import Facts
 from analyzer.model.facts.docker import Attachment, Project
 from analyzer.model.facts.run_time import DescribedContainer
 from analyzer.model.inventory import Inventory, Use, WorkloadSpec
-from analyzer.model.nodes import Node
+from analyzer.model.nodes import DATA_STORE, Node, Zone
 from analyzer.platforms.docker import escapes, mounts, networks, posture, run_time, secrets, stacks
 from analyzer.platforms.docker.blockers import between
 from analyzer.platforms.docker.indicators import indicators_of, scripts_of
@@ -49,9 +49,14 @@ def build(facts: Facts, inventory: Inventory, catalog: Catalog, diagnostics: Dia
 
 
 def _dependencies(services: Iterable[Service]) -> Iterator[Use]:
-    """A service uses what it depends on, though only its code may know the address."""
+    """A service uses what it depends on, though only its code may know the address.
+
+    An env file that is not here, and has no example, may name any service of the project.
+    """
     for service in services:
-        for name in service.container.depends_on:
+        is_unknown = any(file.missing and not file.sample for file in service.container.env_files)
+        is_client = is_unknown and service.node.zone is not Zone.SANDBOX and DATA_STORE not in service.node.traits
+        for name in service.stack.services if is_client else service.container.depends_on:
             if needed := service.stack.services.get(name):
                 yield Use(store=needed.node, user=service.node)
 

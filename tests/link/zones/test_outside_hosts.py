@@ -21,6 +21,9 @@ def hosts(**options):
         {"DATABASE_URL": f"postgresql://app:{PASSWORD}@db.prod.shop.example:5432/orders"},
         {"DATABASE_URL": "postgresql://app:${PW}@db.prod.shop.example/orders"},
         {"DSN": f"host=db.prod.shop.example user=app password={PASSWORD}"},
+        {"DB_URL": f"jdbc:postgresql://db.prod.shop.example/orders?user=app&password={PASSWORD}"},
+        {"DB_URL": f"jdbc:sqlserver://db.prod.shop.example:1433;user=app;password={PASSWORD}"},
+        {"DSN": f"app:{PASSWORD}@tcp(db.prod.shop.example:3306)/orders"},
         {"DB_HOST": "db.prod.shop.example", "DB_PASSWORD": PASSWORD},
     ],
 )

@@ -96,6 +96,7 @@ def test_a_bucket_that_only_the_sandbox_is_handed_is_its_own(repo):
             )
         ],
         ["aws_cloudfront_distribution.site: origin { domain_name = aws_s3_bucket.files.bucket_domain_name; }"],
+        ['terraform {; backend "s3" {; bucket = "acme-files"; key = "state"; }; }'],
         ['module "etl" {; source = "acme/etl/aws"; input = aws_s3_bucket.files.id; }'],
     ],
 )
@@ -125,6 +126,23 @@ def test_a_grant_alone_needs_a_name_that_says_whose_the_store_is(repo, name, is_
     assert production(repo, files) == (set() if is_own else {f"aws_s3_bucket.{name}"})
 
 
+@pytest.mark.parametrize(
+    ("store", "is_handed", "is_own"),
+    [
+        ("aws_s3_bucket.customer_invoices", True, False),
+        ("aws_s3_bucket.packages", False, True),
+        ("aws_dynamodb_table.packages", True, False),
+        ("aws_dynamodb_table.cache", True, True),
+        ("aws_sqs_queue.mail_queue", False, False),
+        ("aws_sqs_queue.mail_queue", True, True),
+    ],
+)
+def test_a_name_is_read_by_the_type_of_the_store(repo, store, is_handed, is_own):
+    handed = HANDED.replace("aws_s3_bucket.files", store) if is_handed else ""
+    files = with_bucket(handed=handed, bucket=f"{store}: tags = {{}}")
+    assert (store not in production(repo, files)) is is_own
+
+
 def test_the_queue_that_feeds_the_sandbox_is_its_own_and_a_table_that_it_is_pointed_at_is_not(repo):
     blocks = hcl(
         'aws_sqs_queue.tasks: name = "tasks"',
@@ -142,6 +160,9 @@ def test_the_queue_that_feeds_the_sandbox_is_its_own_and_a_table_that_it_is_poin
         ({}, {"db"}),
         ({"environment": {"STORE": "cache"}}, {"db", "cache"}),
         ({"depends_on": ["cache"]}, {"db", "cache"}),
+        ({"links": ["cache:store"]}, {"db", "cache"}),
+        ({"environment": {"CACHE_URL": "${CACHE_URL}"}}, {"db", "cache"}),
+        ({"env_file": ["web.env"]}, {"db", "cache", "web"}),
     ],
 )
 def test_a_container_that_is_the_cache_of_the_sandbox_alone_is_its_own(repo, web, expected):

@@ -58,3 +58,15 @@ def test_a_path_for_production_leaves_sandboxes_alone_and_yields_to_a_name(repo)
     result = analyzer.scan()
     assert [node.name for node in result.sandboxes] == ["sandbox"]
     assert [node.name for node in result.production if node.kind == "workload"] == ["web"]
+
+
+def test_an_image_may_keep_its_tag_without_its_registry(repo):
+    repo({"compose.yaml": project({f"v{tag}": {"image": f"ghcr.io/acme/tool:{tag}"} for tag in (1, 2)})})
+    assert [node.name for node in analyzer.scan(sandboxes="image:acme/tool:2").sandboxes] == ["v2"]
+
+
+@pytest.mark.parametrize("host", ["db.corp.example:5432", "https://db.corp.example"])
+def test_a_host_that_could_never_match_is_an_error(repo, host):
+    repo({"compose.yaml": project({"sandbox": {"environment": {"DB_URL": "https://db.corp.example:5432"}}})})
+    with pytest.raises(analyzer.UsageError, match="matches nothing"):
+        analyzer.scan(production=f"host:{host}")
