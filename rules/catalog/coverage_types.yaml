@@ -249,6 +249,7 @@ understood:
   - aws_volume_attachment
   - aws_vpc
   - aws_vpc_endpoint
+  - aws_vpc_endpoint_policy
   - aws_vpc_endpoint_service
   - aws_vpc_ipv4_cidr_block_association
   - aws_vpc_peering_connection
