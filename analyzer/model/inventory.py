@@ -98,12 +98,14 @@ class Use(NamedTuple):
     """A store and one of its users, which is None if it is no node.
 
     With `is_plain`, the store is a bucket, queue or the like. With `is_handed`, more than a grant ties the two.
+    With `is_exported`, the store's root offers it to others as an output.
     """
 
     store: Node
     user: Node | None
     is_plain: bool = False
     is_handed: bool = False
+    is_exported: bool = False
 
 
 class Login(Struct, frozen=True):

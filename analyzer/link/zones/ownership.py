@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cache, partial
 
 from analyzer.catalog import words
 from analyzer.catalog.ownership import OwnershipTable
@@ -37,9 +38,18 @@ def own_stores(context: Context, graph: Graph, is_marked: Callable[[Node], bool]
     table = context.catalog.read(OwnershipTable)
     of_sandboxes = _holders(graph, context.sandboxes)
     own: dict[Node, list[Use]] = {}
+    granted = cache(partial(_granted_to_others, graph))
     for store, given in _uses(context).items():
         uses = [use._replace(user=user) for use in given for user in of_sandboxes.get(use.user, [use.user])]
-        if all(map(_is_by_sandbox, uses)) and any(_shows_ownership(use, is_marked(store), table) for use in uses):
+        if not all(map(_is_by_sandbox, uses)):
+            continue
+        is_offered = any(use.is_exported for use in uses) or (
+            store.account is not None and store in granted(store.deployment)
+        )
+        if any(
+            _shows_ownership(use, table, needs_name=is_offered or is_marked(store), is_marked=is_marked(store))
+            for use in uses
+        ):
             own[store] = given
     return _unmentioned(_with_unshared_identities(own, graph), context)
 
@@ -83,6 +93,13 @@ def _holders(graph: Graph, workloads: Iterable[Node]) -> dict[Node | None, list[
     return holders
 
 
+def _granted_to_others(graph: Graph, home: Deployment | None) -> set[Node]:
+    """What the identities of a deployment's other workloads may use, be it by a wildcard."""
+    others = (node for node in graph.nodes if node.deployment == home and node.zone is not Zone.SANDBOX)
+    identities = filter(None, _holders(graph, (node for node in others if node.kind is Kind.WORKLOAD)))
+    return {edge.target for identity in identities for edge in graph.edges(identity, Access.CONTROL)}
+
+
 def _with_unshared_identities(uses: Mapping[Node, list[Use]], graph: Graph) -> list[Node]:
     """The stores that are granted to no identity which a workload other than a sandbox runs as too."""
     homes = {store.deployment for store in uses if store.account is not None}
@@ -91,12 +108,12 @@ def _with_unshared_identities(uses: Mapping[Node, list[Use]], graph: Graph) -> l
     return [store for store in uses if not any(use.user in shared for use in uses[store])]
 
 
-def _shows_ownership(use: Use, is_marked: bool, table: OwnershipTable) -> bool:
+def _shows_ownership(use: Use, table: OwnershipTable, *, needs_name: bool, is_marked: bool) -> bool:
     """A manager is an application too, so what is named after it holds its users' data."""
     if use.store.kind is Kind.SECRET:
         return not is_marked and _is_own_secret(use, table)
     name = _own_words(use.store, table)
-    if table.record_words.isdisjoint(name) and _is_place_to_work(use, name, is_marked, table):
+    if table.record_words.isdisjoint(name) and _is_place_to_work(use, name, needs_name, table):
         return True
     user = _own_words(use.user, table) if use.user and MANAGER not in use.user.traits else set()
     return bool(user) and user <= name
@@ -109,10 +126,10 @@ def _is_own_secret(use: Use, table: OwnershipTable) -> bool:
     return bool(table.role_words & _own_words(use.store, table) & _own_words(use.user, table))
 
 
-def _is_place_to_work(use: Use, name: set[str], is_marked: bool, table: OwnershipTable) -> bool:
+def _is_place_to_work(use: Use, name: set[str], needs_name: bool, table: OwnershipTable) -> bool:
     if not use.is_plain:
         return use.is_handed and not name.isdisjoint(table.working_words | table.queue_words)
-    if use.is_handed and not (is_marked and name.isdisjoint(table.queue_words)):
+    if use.is_handed and not (needs_name and name.isdisjoint(table.queue_words)):
         return True
     return not name.isdisjoint(table.working_words | table.file_words)
 

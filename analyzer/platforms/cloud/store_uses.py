@@ -62,6 +62,7 @@ class _Uses:
                 self._by_name[name].append(store)
         backends = ((root, root.backend[1]) for root in roots if root.backend)
         self._with_state = {store for root, block in backends for store in self._spelt(_names_in(block), root)}
+        self._exported = {each for root in roots for tree in root.outputs.values() for each in root.referenced(tree)}
         self._referred = {resource: self._named_by(resource) for resource in self._roots}
         self._referrers: defaultdict[Resource, list[Resource]] = defaultdict(list)
         for resource, targets in self._referred.items():
@@ -73,7 +74,9 @@ class _Uses:
         terraform = [(None, False)] if store in self._with_state else []
         for user, is_handed in (*terraform, *self._users(store)):
             for node in self._as(store, *_KEPT):
-                yield Use(store=node, user=user, is_plain=is_plain, is_handed=is_handed)
+                yield Use(
+                    store=node, user=user, is_plain=is_plain, is_handed=is_handed, is_exported=store in self._exported
+                )
 
     def _users(self, store: Resource) -> Iterator[tuple[Node | None, bool]]:
         """Follows references back to identities and workloads, and says of each whether no grant lay on the way."""

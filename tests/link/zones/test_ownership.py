@@ -196,3 +196,20 @@ def test_what_an_unread_module_makes_in_staging_is_staging_if_production_is_else
     live = {"live/main.tf": hcl('aws_dynamodb_table.sessions: name = "sessions-prod"')} if has_production else {}
     found = production(repo, {"next/main.tf": stage("staging"), **live})
     assert ("module.sessions.arn" in found) is not has_production
+
+
+EXPORTED = ['output "bucket" {; value = aws_s3_bucket.NAME.id; }']
+GRANTED_BY_WILDCARD = [
+    OTHER_ROLE,
+    "aws_iam_role_policy_attachment.other: role = aws_iam_role.other.name; "
+    'policy_arn = "arn:aws:iam::aws:policy/AmazonS3FullAccess"',
+    'aws_lambda_function.web: function_name = "web"; role = aws_iam_role.other.arn',
+]
+
+
+@pytest.mark.parametrize("other", [EXPORTED, GRANTED_BY_WILDCARD])
+@pytest.mark.parametrize(("name", "is_own"), [("files", False), ("cache", True)])
+def test_a_bucket_that_others_may_use_needs_a_name_for_the_work(repo, other, name, is_own):
+    blocks = (block.replace("NAME", name) for block in other)
+    files = with_bucket(*blocks, handed=HANDED.replace("files", name), bucket=BUCKET.replace("files", name))
+    assert (f"aws_s3_bucket.{name}" not in production(repo, files)) is is_own
