@@ -8,6 +8,7 @@ queue_words: [queue]
 record_words: [customer, customers, invoice, invoices, payment, payments, billing, orders, ledger, payroll, patient,
                patients, pii, backup, backups, tfstate]
 # A secret that only a sandbox is told where to fetch is its own if the names of both have one of these words.
+# So is a database that is named after a sandbox with one of them.
 role_words: [runner, agent, sandbox, executor, interpreter, notebook, workspace, devbox]
 # Names that say nothing of what a thing is.
 common_words: [this, main, default, app, api, server, service, primary]

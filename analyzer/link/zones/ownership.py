@@ -116,7 +116,7 @@ def _shows_ownership(use: Use, table: OwnershipTable, *, needs_name: bool, is_ma
     if table.record_words.isdisjoint(name) and _is_place_to_work(use, name, needs_name, table):
         return True
     user = _own_words(use.user, table) if use.user and MANAGER not in use.user.traits else set()
-    return bool(user) and user <= name
+    return bool(user) and user <= name and (use.is_plain or not table.role_words.isdisjoint(user))
 
 
 def _is_own_secret(use: Use, table: OwnershipTable) -> bool:

@@ -213,3 +213,9 @@ def test_a_bucket_that_others_may_use_needs_a_name_for_the_work(repo, other, nam
     blocks = (block.replace("NAME", name) for block in other)
     files = with_bucket(*blocks, handed=HANDED.replace("files", name), bucket=BUCKET.replace("files", name))
     assert (f"aws_s3_bucket.{name}" not in production(repo, files)) is is_own
+
+
+@pytest.mark.parametrize(("name", "is_own"), [("orders", False), ("runner", True)])
+def test_a_database_named_after_a_sandbox_is_its_own_only_by_its_role(repo, name, is_own):
+    services = {name: {"image": "acme/code-sandbox", "environment": {"DB_HOST": f"{name}-db"}}, f"{name}-db": DB}
+    assert (f"{name}-db" not in production(repo, {"compose.yaml": project(services)})) is is_own
