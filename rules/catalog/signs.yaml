@@ -149,6 +149,7 @@ signs:
   - {id: tests, weight: -4, group: helper, says: is named like a test run, unless: [name], names: [test, tests, e2e, lint, coverage]}
   - {id: toolchain, weight: -4, group: helper, says: is named like a build tool, needs: [compilers], unless: [name, model, jail],
      names: [toolchain, build, buildenv, cross, sdk]}
+  - {id: production-name, weight: -5, says: "is marked `{}` in its name", needs: [weak-name, weak-origin], unless: [program, ci-jobs]}
   - {id: every-node, weight: -5, group: machine, says: runs on every node}
   - {id: hardware, weight: -4, group: machine, says: looks after the machine's hardware or network, needs: [power],
      mounts: [/host/proc, /host/sys, /rootfs, /hostfs, /lib/modules, /run/udev, /run/dbus, /dev, "/dev/bus/*", "/dev/tty*", /dev/net/tun, "/dev/dri*",

@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from analyzer.catalog import Catalog, words
+from analyzer.catalog.environments import EnvironmentsTable
 from analyzer.catalog.globs import Globs
 from analyzer.catalog.host import Host
 from analyzer.catalog.sandboxes import SandboxImage, Signals, phrase_in
 from analyzer.catalog.services import Services
 from analyzer.catalog.signs import Profile, Scale
 from analyzer.link.workloads import Workloads, command_line, image_names
+from analyzer.link.zones.production import production_word
 from analyzer.model.evidence import Evidence, Indicator
 from analyzer.model.inventory import WorkloadSpec
 from analyzer.model.nodes import Deployment, Node
@@ -149,6 +151,8 @@ class _Observer:
         name, images = _own_name(workload), image_names(workload)
         if workload.node in self._workloads.stores:
             yield Indicator("store")
+        if word := production_word(name, self._catalog.read(EnvironmentsTable)):
+            yield Indicator("production-name", word)
         if workload.starts_sandboxes:
             yield Indicator("launcher")
         is_engine = len(images) == 1 and self._catalog.view(Services).engine(workload)

@@ -136,10 +136,16 @@ def _zoning(node: Node, markers: set[str], owned: bool, environments: Environmen
 
 def _of_outside_host(host: Node, environments: EnvironmentsTable) -> Zoning | None:
     """Nothing is known of a host that no file declares but its name, so nothing is inferred."""
-    name = words(host.name)
-    for before, word in zip(("", *name), name, strict=False):
+    word = production_word(host.name, environments)
+    return Zoning(Zone.PRODUCTION, Basis.RECOGNISED, Predicate(f"is marked `{word}`")) if word else None
+
+
+def production_word(name: str, environments: EnvironmentsTable) -> str | None:
+    """The word by which a name says that it is production."""
+    said = words(name)
+    for before, word in zip(("", *said), said, strict=False):
         if word in environments.production and before not in _NEGATIONS:
-            return Zoning(Zone.PRODUCTION, Basis.RECOGNISED, Predicate(f"is marked `{word}`"))
+            return word
     return None
 
 

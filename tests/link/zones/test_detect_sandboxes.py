@@ -83,3 +83,10 @@ def test_the_caller_of_a_sandbox_is_not_one_for_its_dockerfile(repo):
 
 def test_a_providers_trial_address_runs_no_code(repo):
     assert sandboxes(repo, {"shop": {"environment": {"PAYPAL_SANDBOX_URL": "http://fake"}}, "fake": {}}) == set()
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("prod-agent", False), ("non-prod-agent", True), ("prod-sandbox", True)]
+)
+def test_a_mark_of_production_weighs_against_a_weak_name(repo, name, expected):
+    assert (name in sandboxes(repo, {name: {"environment": ["OPENAI_API_KEY=${KEY}"]}})) is expected
