@@ -142,3 +142,9 @@ def test_a_template_written_as_text_in_the_values_of_an_unread_chart_is_a_pod(im
     chart = {"spec": {"chart": "portal", "sourceRef": {"kind": "HelmRepository", "name": "acme"}}}
     write(obj("helm.toolkit.fluxcd.io/v2", "HelmRelease", "lab/portal", spec={"chart": chart, "values": values}))
     assert sandboxes() == ["portal-spawner"] * count
+
+
+@pytest.mark.parametrize(("settings", "is_assumed"), [({}, True), ({"POD_LABELS": "role=sandbox"}, False)])
+def test_labels_that_only_a_policy_tells_of_are_a_blind_spot(settings, is_assumed):
+    write(DB, portal(NOTEBOOK_IMAGE=NOTEBOOK, **settings), MAY_CREATE, policy("deny", {"role": "sandbox"}))
+    assert any("assumed to have the label `role`" in message for message in said("warning")) is is_assumed

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, product
 
 from analyzer.catalog.run_time import RunTimeSigns
+from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Cluster, Resource
 from analyzer.model.facts.run_time import DescribedPod
 from analyzer.model.values import SymbolicString
@@ -48,14 +49,29 @@ def _revealed(
     shown = {pod.namespace for pod in described} | {each.namespace for each in workloads if each.kind.sandbox}
     named = shown | _with_named_sandbox(objects, workloads, launchers)
     unused = Unused(objects, workloads, launchers)
-    launched = by_settings(objects, launchers, workloads)
-    return merged(
+    launched = list(by_settings(objects, launchers, workloads))
+    sketches = merged(
         [
             *by_templates(objects, launchers),
             *(sketch for sketch in launched if sketch.namespace not in shown or "securityContext" in sketch.container),
             *(sketch for sketch in (*unused.accounts(authorizer), *unused.policies()) if sketch.namespace not in named),
         ]
     )
+    _report_assumed_labels(objects, launched, sketches)
+    return sketches
+
+
+def _report_assumed_labels(objects: Objects, launched: list[Sketch], sketches: list[Sketch]) -> None:
+    """A policy may seem to seal a launcher's pods by labels that only the policy itself tells of."""
+    for own, whole in product(launched, sketches):
+        assumed = sorted(whole.labels.keys() - own.labels.keys())
+        if assumed and own.names[0] in whole.names and not whole.is_template:
+            objects.diagnostics.blind_spot(
+                Code.RUN_TIME_SANDBOX,
+                f"the pods `{own.names[0]}` are assumed to have the label `{assumed[0]}` that a policy selects, though "
+                "no setting gives it to them; describe them under `run_time_sandboxes` in sandpath.yaml",
+                own.span,
+            )
 
 
 def _with_named_sandbox(objects: Objects, workloads: list[Workload], launchers: list[Launcher]) -> set[str]:
