@@ -24,6 +24,7 @@ class RunTimeTable(Table, frozen=True):
 
     settings: dict[str, Globs]
     image_words: tuple[str, ...]
+    pictures: Globs
     subject_words: frozenset[str]
     template_words: tuple[str, ...]
 
@@ -111,6 +112,8 @@ class RunTimeSigns:
 
     def _decides(self, setting: Setting, topic: Topic) -> bool:
         if not setting.value.pieces or not self.table.settings[topic.value].match("_".join(words(setting.name))):
+            return False
+        if self.table.pictures.match(str(setting.value).lower()):
             return False
         return topic is Topic.PRIVILEGED or str(setting.value).lower() not in _SWITCHES
 

@@ -12,6 +12,8 @@ settings:
 
 # An image setting with one of these in its name is for sandboxes, whatever the image.
 image_words: [notebook, workspace, runner, kernel, terminal, session, browser, desktop, devbox]
+# A value like these is a picture, and no container's image.
+pictures: ["*.png", "*.jpg", "*.jpeg", "*.gif", "*.svg", "*.webp", "*.ico", "*.bmp", "*.avif"]
 # A further setting is about what the launcher starts if its name has one of these, or a word of the image's setting.
 subject_words: [k8, k8s, kube, kubernetes, docker, container, pod, pods, job, jobs, runtime, spawner, worker, agent, user, target]
 # A pod template that a launcher is given is for sandboxes if it has one of these.

@@ -82,3 +82,9 @@ def test_a_wrong_description_is_an_error_with_its_line(entry, cause):
     describe(entry)
     with pytest.raises(UsageError, match=rf"sandpath\.yaml:3.*{cause}"):
         analyzer.scan()
+
+
+@pytest.mark.parametrize(("image", "expected"), [("logo.png", []), ("acme/python", ["started-by/portal"])])
+def test_a_picture_is_no_image_of_a_sandbox(image, expected):
+    write(SESSION_IMAGE=image)
+    assert started() == expected
