@@ -29,6 +29,13 @@ def handed_only_to_sandboxes(graph: GraphBuilder) -> set[Node]:
     return by_sandboxes - by_others
 
 
+def own_identities(identities: Collection[Node], graph: Graph) -> list[Node]:
+    """Those of some identities that sandboxes run as, and no other workload does."""
+    holders = _holders(graph, (node for node in graph.nodes if node.kind is Kind.WORKLOAD)) if identities else {}
+    held = (identity for identity in identities if identity in holders)
+    return [identity for identity in held if all(user and user.zone is Zone.SANDBOX for user in holders[identity])]
+
+
 def own_stores(context: Context, graph: Graph, is_marked: Callable[[Node], bool]) -> list[Node]:
     """The stores and secrets, inferred to be production, that only sandboxes use. `is_marked` asks for such a mark.
 

@@ -28,6 +28,7 @@ from analyzer.model.nodes import (
     Zone,
     Zoning,
 )
+from analyzer.model.zone_label import LABEL
 
 _NEGATIONS = frozenset({"non", "pre", "not"})  # as in `non-prod`
 
@@ -39,7 +40,7 @@ def find_production(context: Context) -> None:
 
 
 def exempt_own_stores(context: Context, graph: Graph) -> Iterable[Edge]:
-    """Takes the sandboxes' own stores out of production, and adds no edge."""
+    """Takes the sandboxes' own stores and identities out of production, and adds no edge."""
     environments = context.catalog.read(EnvironmentsTable)
 
     def is_marked(node: Node) -> bool:
@@ -48,13 +49,28 @@ def exempt_own_stores(context: Context, graph: Graph) -> Iterable[Edge]:
     for store in ownership.own_stores(context, graph, is_marked):
         store.zoning = Zoning(Zone.NONE, Basis.INFERRED, Predicate("is used by sandboxes alone"))
         store.traits |= {OWN_STORE}
+    for identity in ownership.own_identities(_identities_by_account(context), graph):
+        if not is_marked(identity):
+            identity.zoning = Zoning(Zone.NONE, Basis.INFERRED, Predicate("is used by sandboxes alone"))
     return ()
+
+
+def _identities_by_account(context: Context) -> set[Node]:
+    """The identities that are production only because their whole account is declared to be."""
+    by_account: set[Node] = set()
+    otherwise: set[Node] = set()
+    for declaration, nodes in context.declared:
+        identities = (node for node in nodes if node.kind is Kind.IDENTITY and node.zone is Zone.PRODUCTION)
+        (by_account if declaration.selector.startswith("account:") else otherwise).update(identities)
+    return {node for node in by_account - otherwise if LABEL not in node.labels}
 
 
 @contextmanager
 def supposing_sandboxes(context: Context, graph: Graph, nodes: Sequence[Node]) -> Iterator[None]:
     """For a while, takes some nodes for sandboxes, and for production what would then be so. Edges stay as they are."""
-    saved = {node: (node.zoning, node.traits) for node in (*context.undeclared, *nodes)}
+    saved = {
+        node: (node.zoning, node.traits) for node in (*context.undeclared, *_identities_by_account(context), *nodes)
+    }
     sandboxes = context.sandboxes
     try:
         for node in context.undeclared:

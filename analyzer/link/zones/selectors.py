@@ -170,10 +170,11 @@ class Selectors:
             )
             return []
         where = f"{span}: selector" if span else declaration.argument or f"--{declaration.zone}"
-        return selected or self._unmatched(selector, where)
+        needs_match = declaration.zone is Zone.SANDBOX and selector.startswith("host:")
+        return selected or self._unmatched(selector, where, needs_match=needs_match)
 
-    def _unmatched(self, selector: str, where: str) -> list[Node]:
-        if self._lenient or self.names.is_reserved(selector):
+    def _unmatched(self, selector: str, where: str, needs_match: bool = False) -> list[Node]:
+        if self._lenient or (self.names.is_reserved(selector) and not needs_match):
             return []
         message = f"{where} `{selector}` matches nothing.{self.names.suggest(selector)}"
         if not any(diagnostic.level is Level.ERROR for diagnostic in self._diagnostics.sorted()):

@@ -67,3 +67,9 @@ def test_a_host_can_be_declared_and_asked_for(repo):
         ("network-path", "medium", "api.corp.example"),
     }
     assert hosts(production="host:*.unused.example") == hosts(production="*") == set()
+
+
+def test_a_host_that_is_not_there_is_no_sandbox(repo):
+    holding(repo, {})
+    with pytest.raises(analyzer.UsageError, match="matches nothing"):
+        analyzer.scan(sandboxes="host:x.example")

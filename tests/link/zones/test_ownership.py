@@ -219,3 +219,18 @@ def test_a_bucket_that_others_may_use_needs_a_name_for_the_work(repo, other, nam
 def test_a_database_named_after_a_sandbox_is_its_own_only_by_its_role(repo, name, is_own):
     services = {name: {"image": "acme/code-sandbox", "environment": {"DB_HOST": f"{name}-db"}}, f"{name}-db": DB}
     assert (f"{name}-db" not in production(repo, {"compose.yaml": project(services)})) is is_own
+
+
+@pytest.mark.parametrize(
+    ("other", "named", "is_own"),
+    [
+        ([], [], True),
+        ([], ["aws_iam_role.agent"], False),
+        (["aws_lambda_function.web: role = aws_iam_role.agent.arn"], [], False),
+    ],
+)
+def test_a_production_account_spares_the_role_of_the_sandbox_alone(repo, other, named, is_own):
+    repo(with_bucket(*other))
+    found = {node.name for node in analyzer.scan(production=["account:111122223333", *named]).production}
+    assert "aws_s3_bucket.files" in found
+    assert ("aws_iam_role.agent" not in found) is is_own
