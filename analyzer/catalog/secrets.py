@@ -20,7 +20,11 @@ from analyzer.model.values import SYMBOL
 
 MASK = "***"
 
-_URL_PASSWORD = re.compile(r"://[^\s:/@]{0,256}:(?P<value>[^\s/]{1,512})@")
+# A password in base64 is often pasted into a URL with its slashes. Digits before a slash are a port.
+BASE64_PASSWORD = r"(?!\d*/)[A-Za-z0-9+=/]{1,512}"
+URL_LOGIN = rf"://[^\s:/@]{{0,256}}:(?P<value>[^\s/]{{1,512}}|{BASE64_PASSWORD})@"
+
+_URL_PASSWORD = re.compile(URL_LOGIN)
 _DSN_PASSWORD = re.compile(r"\b\w{1,64}:(?P<value>[^\s:/@]{1,512})@tcp\(")  # of Go's MySQL driver
 _VALUE = r"""(?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'|(?P<bare>[^\s"',;&]+))"""
 _NAMED = re.compile(r"""(?<![\w.-])(?P<name>[\w.-]{2,80})["']?[ \t]*[=:][ \t]*(?=""" + _VALUE + ")")

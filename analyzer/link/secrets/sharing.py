@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from analyzer.catalog import words
 from analyzer.catalog.environments import EnvironmentsTable
-from analyzer.catalog.secrets import SecretFinder
+from analyzer.catalog.secrets import URL_LOGIN, SecretFinder
 from analyzer.catalog.tools import ToolFacts
 from analyzer.link.context import Context
 from analyzer.link.mounted_files import exposes
@@ -28,7 +28,7 @@ from analyzer.model.structs import replace
 OWN_CHANNEL = frozenset({"own-channel"})  # the token of a sandbox's channel to its broker or gateway
 
 _CONTAINERS = (Kind.SECRET, Kind.MOUNT)
-_LOGIN = re.compile(r"://[^\s:/@]{0,256}:(?P<password>[^\s/]{1,512})@(?P<host>[\w.-]+)")
+_LOGIN = re.compile(rf"{URL_LOGIN}(?P<host>[\w.-]+)")
 
 
 def connect(context: Context) -> None:
@@ -235,7 +235,7 @@ def _credential(secret: Node, user: Node, why: str, setting: ConfigValue) -> Edg
 def _passwords_for(setting: ConfigValue, target: Node, hostnames: tuple[str, ...]) -> list[str]:
     """The passwords in the URLs of a target. A host name with no dot is looked up in the holder's own namespace."""
     return [
-        unquote(login["password"])
+        unquote(login["value"])
         for login in _LOGIN.finditer(str(setting.value))
         if login["host"].lower() in hostnames and ("." in login["host"] or setting.holder.parent is target.parent)
     ]

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from analyzer.catalog.secrets import BASE64_PASSWORD
 from analyzer.model.inventory import ConfigValue
 from analyzer.model.values import SYMBOL_RANGE, Spelt, SymbolicString
 from analyzer.platforms.bridges.table import JoinsTable
 
 _NAME = rf"[\w.\-{SYMBOL_RANGE}]{{1,253}}"
-_URL = re.compile(rf"://(?:[^\s/:@]{{0,256}}(?::(?P<password>[^\s/@]{{1,512}}))?@)?(?P<host>{_NAME})")
+_URL = re.compile(rf"://(?:[^\s/:@]{{0,256}}(?::(?P<password>[^\s/@]{{1,512}}|{BASE64_PASSWORD}))?@)?(?P<host>{_NAME})")
 _BARE = re.compile(rf"({_NAME})(?::\d+)?")
 _KEYED = re.compile(rf"(?i)\b(?:host|server|data source)=(?:tcp:)?({_NAME})")
 _KEYED_PASSWORD = re.compile(r"(?i)\b(?:password|pwd)=([^\s;&]{1,512})")

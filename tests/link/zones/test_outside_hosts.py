@@ -20,6 +20,7 @@ def hosts(**options):
     [
         {"DATABASE_URL": f"postgresql://app:{PASSWORD}@db.prod.shop.example:5432/orders"},
         {"DATABASE_URL": "postgresql://app:${PW}@db.prod.shop.example/orders"},
+        {"DATABASE_URL": "postgresql://app:bWFk/ZS11+cA==@db.prod.shop.example/orders"},
         {"DSN": f"host=db.prod.shop.example user=app password={PASSWORD}"},
         {"DB_URL": f"jdbc:postgresql://db.prod.shop.example/orders?user=app&password={PASSWORD}"},
         {"DB_URL": f"jdbc:sqlserver://db.prod.shop.example:1433;user=app;password={PASSWORD}"},
@@ -41,12 +42,23 @@ def test_a_password_for_a_production_host_is_a_finding(repo, environment):
         f"postgresql://app:{PASSWORD}@products.shop.example/orders",
         f"postgresql://app:{PASSWORD}@localhost/prod",
         "https://docs.prod.shop.example/",
+        "https://mail.shop.example:8443/to/ops@lists.prod.shop.example",
     ],
 )
 def test_another_host_or_a_bare_address_is_none(repo, url):
     holding(repo, {"DATABASE_URL": url})
     assert hosts() == set()
     assert set(gains()) <= {"internet", "metadata", "host"}
+
+
+def test_a_password_with_a_slash_is_shared_and_masked_like_any_other(repo):
+    password = "bWFk/ZS11+cA=="
+    db = DB | {"environment": {"POSTGRES_PASSWORD": password}}
+    holding(repo, {"DATABASE_URL": f"postgresql://app:{password}@db/orders"}, db=db)
+    assert gains()["db"] == "write"
+    assert not any(piece in json_report.render_scan(analyzer.scan()) for piece in password.split("/"))
+    holding(repo, {"DATABASE_URL": "postgresql://app:b3Ro/ZXI9+cQ==@db/orders"}, db=db)
+    assert gains()["db"] != "write"
 
 
 def test_a_declared_service_is_no_outside_host(repo):
