@@ -119,6 +119,8 @@ def init(
         sandboxes = count(len(result.sandboxes) + len(confirmed), "sandbox", "sandboxes")
         unsure = count(len(result.candidates) - len(confirmed), "candidate")
         done = f"`{file}` with {sandboxes} and {unsure}. Read it, then run `sandpath scan`"
+        if confirmed:  # which blind spots matter depends on the sandboxes
+            result = api.scan(folder, namespace=namespace, no_cache=no_cache)
         finish(result, judge_done(result, done), [])
 
 

@@ -63,9 +63,17 @@ def test_init_asks_on_a_terminal(repo, answer, declared):
     root = repo({"compose.yaml": project(RUNNER | {"db": DB})})
     keyboard, terminal = pytest.importorskip("pty").openpty()
     os.write(keyboard, answer)
-    subprocess.run([sys.executable, "-m", "analyzer", "init"], stdin=terminal, stdout=terminal, check=True, timeout=60)
+    subprocess.run(
+        [sys.executable, "-m", "analyzer", "init"],
+        stdin=terminal,
+        stdout=terminal,
+        stderr=terminal,
+        check=True,
+        timeout=60,
+    )
     os.close(terminal)
     shown = os.read(keyboard, 1 << 16).decode()
     os.close(keyboard)
     assert "can connect to production service `db`" in shown
+    assert ("no sandbox was found" in shown) == (declared is None)
     assert yaml.safe_load((root / "sandpath.yaml").read_text())["zones"]["sandbox"] == declared
