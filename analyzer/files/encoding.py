@@ -2,15 +2,12 @@
 
 import logging
 
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it warns about what it cannot decode
+from bs4.dammit import UnicodeDammit
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it warns about every empty file
 
 
 def decode(data: bytes) -> str:
     """The text with `\\n` line ends and no byte-order mark. What cannot be decoded comes out with NUL characters."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from bs4.dammit import UnicodeDammit  # it is slow to load, and most repositories are all UTF-8
-
-        text = UnicodeDammit(data, user_encodings=("utf-8", "windows-1252", "latin-1")).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=("utf-8", "windows-1252", "latin-1")).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")

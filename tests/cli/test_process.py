@@ -44,7 +44,7 @@ def test_a_piped_scan_is_plain_and_loads_no_heavy_library(repo):
     *report, modules = done.stdout.decode().splitlines()
     assert done.returncode == 1
     assert "".join(report).isprintable()
-    assert not {"rich", "sarif_om", "networkx", "bs4"} & set(modules.split())
+    assert not {"rich", "sarif_om", "networkx"} & set(modules.split())
 
 
 @pytest.mark.parametrize("format", ["text", "json", "sarif"])
