@@ -12,6 +12,7 @@ from analyzer.catalog import Catalog, image_name, words
 from analyzer.catalog.services import RecognisedStore, Services
 from analyzer.model.addresses import URL_HOST
 from analyzer.model.inventory import ConfigValue, Inventory, ValueKind, WorkloadSpec
+from analyzer.model.memo import remembered
 from analyzer.model.nodes import Deployment, Node
 from analyzer.model.ports import Ports
 from analyzer.model.structs import replace
@@ -89,13 +90,19 @@ class Workloads:
         return has_same_spec and self.variables(node) == self.variables(other)
 
     def _calls_of(self, caller: Node) -> Iterator[WorkloadCall]:
-        alternatives = caller.deployment.alternatives if caller.deployment else set()
-        environment = self.environment(caller)
         for setting in self._settings.get(caller, ()):
             for host in self._called_hosts(setting.name, setting.kind, setting.value.pieces):
-                for target in self._by_hostname.get((environment, host), ()):
-                    if target is not caller and target.deployment not in alternatives:
+                for target in self._answering(host, caller.deployment):
+                    if target is not caller:
                         yield WorkloadCall(setting, target)
+
+    @remembered
+    def _answering(self, host: str, deployment: Deployment | None) -> list[Node]:
+        """The workloads that a host name means in a deployment."""
+        if deployment is None:
+            return self._by_hostname.get((None, host), [])
+        named = self._by_hostname.get((self._environments.get(deployment, deployment), host), ())
+        return [target for target in named if target.deployment not in deployment.alternatives]
 
 
 def image_names(workload: WorkloadSpec) -> list[str]:

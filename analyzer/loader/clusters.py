@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import permutations
 
@@ -174,6 +174,7 @@ def _choices(name: str, members: list[ClusterMember], vocabulary: Vocabulary) ->
     """Sets of members without conflict, each as full as can be, that between them hold every member."""
     choices: list[list[ClusterMember]] = []
     placed: set[ClusterMember] = set()
+    disputed = _disputed_claims(members)
     # Versions that are for no one environment go first, so that each of them meets production.
     for seed in sorted(members, key=lambda member: (bool(member.environments), not member.claims)):
         if seed in placed:
@@ -182,12 +183,21 @@ def _choices(name: str, members: list[ClusterMember], vocabulary: Vocabulary) ->
         claimed: dict[Subject, int] = {}
         chosen = set()
         for member in sorted(members, key=lambda member: _distance(member, seed, wanted, placed, vocabulary)):
-            if all(claimed.get(subject, claim) == claim for subject, claim in member.claims.items()):
-                claimed |= member.claims
+            if all(claimed.get(subject, claim) == claim for subject, claim in disputed[member].items()):
+                claimed |= disputed[member]
                 chosen.add(member)
         placed |= chosen
         choices.append([member for member in members if member in chosen])
     return choices
+
+
+def _disputed_claims(members: list[ClusterMember]) -> dict[ClusterMember, dict[Subject, int]]:
+    """Each member's claims, less those on which all agree, as overlays do on most of their base."""
+    versions = Counter(subject for subject, _ in {claim for member in members for claim in member.claims.items()})
+    return {
+        member: {subject: claim for subject, claim in member.claims.items() if versions[subject] > 1}
+        for member in members
+    }
 
 
 def _distance(

@@ -165,9 +165,9 @@ def _describe_workloads(
     scalers = Scalers(objects)
     for workload, pods in endpoints.items():
         usual = (network.services.names(workload.namespace, name) for name in releases.service_names(workload.root))
-        spec = workload_spec(objects, workload, (*network.hostnames(pods), *chain.from_iterable(usual)))
+        spec = workload_spec(objects, workload, (*network.listening.hostnames(pods), *chain.from_iterable(usual)))
         spec = replace(spec, indicators=(*spec.indicators, *scalers.signs(workload.root)))
-        spec = replace(spec, service_ports=network.service_ports(pods))
+        spec = replace(spec, service_ports=network.listening.service_ports(pods))
         if launchers.starts_sandboxes(objects, authorizer, workload):
             spec = replace(spec, starts_sandboxes=True)
         objects.inventory.workloads.append(spec)
@@ -254,5 +254,5 @@ def _connect_rbac(
     for store in cluster.stores:
         contents.add_database(store.pods)
     for pods in cluster.all_pods:
-        contents.add_served(pods, cluster.network.hostnames(pods))
+        contents.add_served(pods, cluster.network.listening.hostnames(pods))
     return identities

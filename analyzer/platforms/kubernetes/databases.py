@@ -63,7 +63,8 @@ def publish(objects: Objects, database: Database, network: Network, data: Data) 
     """Tells the linker by which names a database is called, and which passwords it accepts."""
     node, namespace, span = database.pods.node, database.root.resource.namespace, database.root.span
     names = (name for service in database.services for name in network.services.names(namespace, service))
-    objects.inventory.workloads.append(WorkloadSpec(node, hostnames=(*names, *network.hostnames(database.pods))))
+    hostnames = (*names, *network.listening.hostnames(database.pods))
+    objects.inventory.workloads.append(WorkloadSpec(node, hostnames=hostnames))
     full_names = [network.services.full_names(namespace, service) for service in database.services]
     objects.inventory.listeners.append(lambda: (Listener(node, each, database.row.ports) for each in full_names))
     for name in database.secrets:

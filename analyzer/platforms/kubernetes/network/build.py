@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
@@ -17,19 +16,19 @@ from analyzer.model.nodes import Node
 from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
-from analyzer.platforms.kubernetes.network import listening, outbound, wording
+from analyzer.platforms.kubernetes.network import outbound, wording
 from analyzer.platforms.kubernetes.network.blockers import between
-from analyzer.platforms.kubernetes.network.classes import PodClass, PodIndex, classify, named_ports
+from analyzer.platforms.kubernetes.network.classes import PodClass, PodIndex, classify
 from analyzer.platforms.kubernetes.network.conventions import conventions
 from analyzer.platforms.kubernetes.network.declared import DeclaredNetwork, read_declared
 from analyzer.platforms.kubernetes.network.inbound import Inbound
 from analyzer.platforms.kubernetes.network.label_spoofing import LabelSpoofing
+from analyzer.platforms.kubernetes.network.listening import Listening, listeners
 from analyzer.platforms.kubernetes.network.outside import read_outside
 from analyzer.platforms.kubernetes.network.parties import Parties
 from analyzer.platforms.kubernetes.network.policy import Domain, Pods, picks_pods
 from analyzer.platforms.kubernetes.network.published import openings
 from analyzer.platforms.kubernetes.network.routes import Routes
-from analyzer.platforms.kubernetes.network.services import ServicePort
 from analyzer.platforms.kubernetes.network.unread_pods import PodNetwork
 from analyzer.platforms.kubernetes.network.verdict import PolicyStack, decide
 from analyzer.platforms.kubernetes.objects import Objects
@@ -57,8 +56,10 @@ class Network:
         parties: Parties,
         routes: Routes,
         inbound: Inbound,
+        listening: Listening,
     ) -> None:
         self.inbound = inbound
+        self.listening = listening
         self.ipv6_metadata = routes.ipv6_metadata
         self.has_ipv6 = declared.ipv6
         self.services = declared.services
@@ -69,23 +70,6 @@ class Network:
         self._classes = classes
         self._parties = parties
         self._api_routes: dict[PolicyStack, Tristate] = {}
-        self._hostnames: defaultdict[Endpoint, list[str]] = defaultdict(list)
-        self._service_ports: defaultdict[Endpoint, list[ServicePort]] = defaultdict(list)
-        for service in declared.services.all:
-            if service.pods is not None:
-                names = declared.services.hostnames(service)
-                for endpoint in index.seen(service.pods):
-                    self._hostnames[endpoint] += names
-                    self._service_ports[endpoint] += service.ports
-
-    def hostnames(self, endpoint: Endpoint) -> tuple[str, ...]:
-        """The DNS names of the Services that select a pod, and of the ExternalName Services that lead to those."""
-        return tuple(dict.fromkeys(self._hostnames.get(endpoint, ())))
-
-    def service_ports(self, endpoint: Endpoint) -> tuple[tuple[Ports, Ports], ...]:
-        """Each port of the Services that select a pod, with the ports of the pod that it leads to."""
-        ports = self._service_ports.get(endpoint, ())
-        return tuple((port.front, port.target.on(named_ports(endpoint))) for port in ports)
 
     def api_route(self, endpoint: Endpoint) -> Tristate:
         """Whether a pod can connect to the API server: no only if policy blocks every route."""
@@ -140,8 +124,10 @@ def connect(
     index = PodIndex(endpoints, declared)
     classes = {endpoint: pods for pods in classify(index, declared.policies) for endpoint in pods.members}
     parties = Parties(known, declared.pod_addresses)
-    ports, outside = listening.known_ports(index, declared.services), read_outside(objects, declared.services, known)
-    routes = Routes(objects.cluster, objects.graph, classes, parties, ipv6=declared.ipv6, ports=ports, outside=outside)
+    listening, outside = Listening(index, declared.services), read_outside(objects, declared.services, known)
+    routes = Routes(
+        objects.cluster, objects.graph, classes, parties, ipv6=declared.ipv6, listening=listening, outside=outside
+    )
     published = list(openings(declared.services, index))
     for opening in published:
         routes.publish(opening)
@@ -151,5 +137,6 @@ def connect(
         return between(objects.graph, classes, parties, source, target)
 
     objects.graph.add_blockers(blockers)
-    objects.inventory.listeners.append(lambda: listening.listeners(index, declared.services, outside))
-    return Network(declared, index, classes, parties, routes, Inbound(classes, parties, ports, published))
+    objects.inventory.listeners.append(lambda: listeners(index, declared.services, outside))
+    inbound = Inbound(classes, parties, listening, published)
+    return Network(declared, index, classes, parties, routes=routes, inbound=inbound, listening=listening)

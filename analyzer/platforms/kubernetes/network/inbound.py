@@ -9,8 +9,9 @@ from analyzer.model.addresses import Addresses
 from analyzer.model.assumptions import Assumption, all_of, assume
 from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
-from analyzer.platforms.kubernetes.network import listening, outbound, wording
+from analyzer.platforms.kubernetes.network import outbound, wording
 from analyzer.platforms.kubernetes.network.classes import PodClass
+from analyzer.platforms.kubernetes.network.listening import Listening
 from analyzer.platforms.kubernetes.network.parties import Parties
 from analyzer.platforms.kubernetes.network.published import Opening
 from analyzer.platforms.kubernetes.network.verdict import decide
@@ -35,13 +36,13 @@ class Inbound:
         self,
         classes: Mapping[Endpoint, PodClass],
         parties: Parties,
-        ports: Mapping[Endpoint, Ports],
+        listening: Listening,
         openings: Sequence[Opening],
     ) -> None:
         self._classes = list(dict.fromkeys(classes.values()))
         self._class_of = classes
         self._parties = parties
-        self._ports = ports
+        self._listening = listening
         self._openings = openings
 
     def to_addresses(self, caller: Addresses, ports: Ports) -> Iterator[Entry]:
@@ -56,7 +57,7 @@ class Inbound:
                         why=f"where {endpoint.node} accepts it: {reason}",
                         span=span,
                         assumption=all_of(grant.assumption, None if grant.policy else endpoint.unless_guarded),
-                        traits=listening.traits(grant.ports & ports, self._ports[endpoint]),
+                        traits=self._listening.traits(grant.ports & ports, endpoint),
                     )
 
     def to_nodes(self, caller: Addresses, ports: Ports) -> Iterator[Entry]:

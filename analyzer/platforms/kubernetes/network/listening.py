@@ -1,11 +1,14 @@
-"""The ports that pods are known to listen on, and the traits of a connection that may use none of them."""
+"""The names and ports at which pods are known to listen."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from analyzer.model.edges import DNS_ONLY, NO_TRAITS
 from analyzer.model.live import Listener
+from analyzer.model.memo import remembered
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
 from analyzer.platforms.kubernetes.network.classes import PodIndex, named_ports
 from analyzer.platforms.kubernetes.network.outbound import DNS
@@ -16,19 +19,39 @@ from analyzer.platforms.kubernetes.pod import Endpoint
 _OTHER_PORTS = frozenset({"other-ports"})
 
 
-def known_ports(index: PodIndex, services: Services) -> dict[Endpoint, Ports]:
-    ports = {endpoint: endpoint.usual_ports | _declared_ports(endpoint) for endpoint in index.endpoints}
-    for service in services.all:
-        if service.pods is None:
-            continue
-        for endpoint in index.seen(service.pods):
-            for port in service.ports:
-                ports[endpoint] |= port.target.on(named_ports(endpoint))
-    # Pods that no file shows may listen on anything, but a rule for DNS is not a way to them.
-    return {
-        endpoint: known or (ALL_PORTS - DNS if endpoint.resource.is_opaque else known)
-        for endpoint, known in ports.items()
-    }
+class Listening:
+    """What the Services in front of each pod, and the pod itself, say about its names and ports."""
+
+    def __init__(self, index: PodIndex, services: Services) -> None:
+        self._services = services
+        self._in_front: defaultdict[Endpoint, list[Service]] = defaultdict(list)
+        for service in services.all:
+            for endpoint in index.seen(service.pods) if service.pods is not None else ():
+                self._in_front[endpoint].append(service)
+
+    def hostnames(self, endpoint: Endpoint) -> tuple[str, ...]:
+        """The DNS names of the Services that select a pod, and of the ExternalName Services that lead to those."""
+        return tuple(dict.fromkeys(chain.from_iterable(map(self._services.hostnames, self._in_front[endpoint]))))
+
+    def service_ports(self, endpoint: Endpoint) -> tuple[tuple[Ports, Ports], ...]:
+        """Each port of the Services that select a pod, with the ports of the pod that it leads to."""
+        ports = (port for service in self._in_front[endpoint] for port in service.ports)
+        return tuple((port.front, port.target.on(named_ports(endpoint))) for port in ports)
+
+    def traits(self, allowed: Ports, endpoint: Endpoint) -> frozenset[str]:
+        """The traits of a connection to a pod. One of which no port is known may listen on any."""
+        known = self._known_ports(endpoint)
+        if not known or allowed & known:
+            return NO_TRAITS
+        return _OTHER_PORTS if allowed - DNS else DNS_ONLY
+
+    @remembered
+    def _known_ports(self, endpoint: Endpoint) -> Ports:
+        known = endpoint.usual_ports | _declared_ports(endpoint)
+        for _, behind in self.service_ports(endpoint):
+            known |= behind
+        # Pods that no file shows may listen on anything, but a rule for DNS is not a way to them.
+        return known or (ALL_PORTS - DNS if endpoint.resource.is_opaque else known)
 
 
 def listeners(index: PodIndex, services: Services, outside: Sequence[Outside]) -> Iterator[Listener]:
@@ -56,10 +79,3 @@ def _at_pod(service: Service, names: tuple[str, ...], endpoint: Endpoint) -> Ite
 
 def _declared_ports(endpoint: Endpoint) -> Ports:
     return Ports.of((port.protocol, port.number, port.number) for port in endpoint.ports)
-
-
-def traits(allowed: Ports, known: Ports) -> frozenset[str]:
-    """A pod of which no port is known may listen on any."""
-    if not known or allowed & known:
-        return NO_TRAITS
-    return _OTHER_PORTS if allowed - DNS else DNS_ONLY

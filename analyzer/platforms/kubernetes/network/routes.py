@@ -13,9 +13,10 @@ from analyzer.model.facts.kubernetes import Cluster
 from analyzer.model.graph import GraphBuilder
 from analyzer.model.nodes import SYNTHETIC, Kind, Node
 from analyzer.model.ports import ALL_PORTS, NO_PORTS, Ports
-from analyzer.platforms.kubernetes.network import listening, outbound, wording
+from analyzer.platforms.kubernetes.network import outbound, wording
 from analyzer.platforms.kubernetes.network.classes import PodClass
 from analyzer.platforms.kubernetes.network.inside import Arrival, Destinations, Inside
+from analyzer.platforms.kubernetes.network.listening import Listening
 from analyzer.platforms.kubernetes.network.outside import Outside
 from analyzer.platforms.kubernetes.network.parties import Parties
 from analyzer.platforms.kubernetes.network.published import Opening, forwarding
@@ -48,7 +49,7 @@ class Routes:
         classes: Mapping[Endpoint, PodClass],
         parties: Parties,
         ipv6: bool,
-        ports: Mapping[Endpoint, Ports],
+        listening: Listening,
         outside: Sequence[Outside],
     ) -> None:
         self._cluster = cluster
@@ -56,7 +57,7 @@ class Routes:
         self._classes = classes
         self._parties = parties
         self._ipv6 = ipv6
-        self._ports = ports
+        self._listening = listening
         self._outside = outside
         self.ipv6_metadata: dict[Node, dict[str, Assumption | None]] = {}
         self._inside = Inside(list(dict.fromkeys(classes.values())), parties)
@@ -120,7 +121,7 @@ class Routes:
                     cause=None if same_node else cause,
                     assumes=_assumed(endpoint, grant),
                     ports=grant.ports,
-                    traits=listening.traits(grant.ports, self._ports[endpoint]),
+                    traits=self._listening.traits(grant.ports, endpoint),
                 )
 
     def _to_pods(self, source: PodClass) -> Iterator[Exit]:

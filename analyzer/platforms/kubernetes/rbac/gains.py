@@ -85,9 +85,8 @@ class Gains:
         self.admin.deployment = cluster.deployment
         administrators = objects.catalog.read(RbacTable).administrators
         self._admin_homes = {row.namespace for row in administrators if row.namespace}
-        self._has_admission_policies = any(
-            objects.table.admission.match(f"{resource.group}/{resource.kind}") for resource in cluster.resources
-        )
+        kinds = {f"{resource.group}/{resource.kind}" for resource in cluster.resources}
+        self._has_admission_policies = objects.table.admission.match_any(kinds)
         self._with_policies = {
             resource.namespace for resource in cluster.resources if resource.kind.endswith("NetworkPolicy")
         }

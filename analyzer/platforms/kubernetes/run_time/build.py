@@ -54,7 +54,8 @@ def _revealed(
         [
             *by_templates(objects, launchers),
             *(sketch for sketch in launched if sketch.namespace not in shown or "securityContext" in sketch.container),
-            *(sketch for sketch in (*unused.accounts(authorizer), *unused.policies()) if sketch.namespace not in named),
+            *(sketch for sketch in unused.accounts(authorizer) if sketch.namespace not in named),
+            *unused.policies(explained=named),
         ]
     )
     _report_assumed_labels(objects, launched, sketches)

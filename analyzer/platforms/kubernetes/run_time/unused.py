@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from analyzer.catalog import words
 from analyzer.catalog.run_time import RunTimeSigns
@@ -66,9 +66,10 @@ class Unused:
             if self._objects.table.account_annotations.match_any(root.at("metadata.annotations").entries()):
                 yield (root.resource.namespace, root.resource.name), root.span
 
-    def policies(self) -> Iterator[Sketch]:
-        resources = self._objects.cluster.resources
-        if not any(self._may_be_for_sandboxes(each) for each in resources if each.kind.endswith("Policy")):
+    def policies(self, explained: Container[str]) -> Iterator[Sketch]:
+        """The pods of policies outside the namespaces whose sandboxes are `explained` otherwise."""
+        policies = (each for each in self._objects.cluster.resources if each.kind.endswith("Policy"))
+        if not any(self._may_be_for_sandboxes(each) for each in policies if each.namespace not in explained):
             return
         declared = read_declared(self._objects, self._objects.catalog.view(conventions))
         index = PodIndex([_as_selected(workload) for workload in self._workloads], declared)
@@ -76,7 +77,7 @@ class Unused:
             subject = policy.subject
             if isinstance(subject, Pods) and picks_pods(subject) and not index.seen(subject):
                 sketch = self._selected_by(subject, policy.resource)
-                if sketch is None:
+                if sketch is None or sketch.namespace in explained:
                     continue
                 labels = {**sketch.labels, **namespace_labels(declared.namespaces, sketch.namespace)}
                 if subject.matches(labels) is Tristate.YES:

@@ -21,8 +21,8 @@ def test_hostnames_follow_aliases(net, manifest):
         + manifest("Service", "a/loop", "type: ExternalName, externalName: loop.a.svc"),
     )
     names = [base + end for base in ("sql.b", "alias.a") for end in ("", ".svc", ".svc.cluster.local")]
-    assert set(cluster.network.hostnames(cluster.pods["db"])) == {"sql", "alias", *names}
-    assert cluster.network.hostnames(cluster.pods["box"]) == ()
+    assert set(cluster.network.listening.hostnames(cluster.pods["db"])) == {"sql", "alias", *names}
+    assert cluster.network.listening.hostnames(cluster.pods["box"]) == ()
 
 
 def test_a_node_port_is_reached_through_the_host(net, manifest):
