@@ -142,6 +142,7 @@ class Signals:
         """Whether the name is that of an agent or a runner of another kind, such as one for monitoring."""
         return phrase_in(self.table.other_names, name) is not None
 
+    @remembered
     def sign_in_text(self, token: str) -> str | None:
         """The word or image that indicates a sandbox in one name of a text that could not be analysed."""
         rows = self.image_rows(token) if "/" in token else []

@@ -13,7 +13,7 @@ from types import TracebackType
 OUT_OF_MEMORY = 3  # as whenever this machine keeps something from being checked
 INTERNAL_ERROR = 70  # EX_SOFTWARE. Python's own status for a crash is 1, which here means findings.
 INTERRUPTED = 130  # as shells report SIGINT
-_FIRST_COLLECTION, _LAST_COLLECTION = 200_000, 20_000_000  # new objects
+_SHORTEST_WAIT, _FIRST_WAIT, _LONGEST_WAIT = 200_000, 2_000_000, 20_000_000  # new objects, until cycles are collected
 _NO_MEMORY = b"error: Sandpath ran out of memory, so there is no verdict. Give it more, or scan fewer folders.\n"
 
 
@@ -23,7 +23,7 @@ def main() -> None:
         # The names in a repository are UTF-8 whatever the locale, and Python settles how to read them as it starts.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Nearly all that a run allocates lives until it ends, so looking for cycles often, or at exit, is time lost.
-    gc.set_threshold(_FIRST_COLLECTION, 50)
+    gc.set_threshold(_FIRST_WAIT, 50)
     gc.callbacks.append(_pace_collections)
     atexit.register(gc.freeze)
     from analyzer.cli.commands import run
@@ -36,7 +36,7 @@ def _pace_collections(phase: str, outcome: dict[str, int]) -> None:
     if phase == "stop":
         waited = gc.get_threshold()[0]
         is_fruitless = outcome["collected"] < waited // 100
-        gc.set_threshold(min(waited * 10, _LAST_COLLECTION) if is_fruitless else _FIRST_COLLECTION, 50)
+        gc.set_threshold(min(waited * 10, _LONGEST_WAIT) if is_fruitless else _SHORTEST_WAIT, 50)
 
 
 def _end_on_exception(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import posixpath
+from collections import defaultdict
+from functools import cached_property
 
 from analyzer.files.scripts import BETWEEN_WORDS, MOST_SCRIPTS, ShellScripts
-from analyzer.files.workspace import Workspace, join
+from analyzer.files.workspace import Workspace, folder_of, join
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts.ci import Task
 from analyzer.model.memo import remembered
@@ -54,6 +56,7 @@ class Tasks:
         paths = dict.fromkeys(path for word in words for path in self._files(word, folder))
         return [(path, word) for path in paths for word in words if word in self._in_file(path)]
 
+    @remembered
     def _files(self, word: str, folder: str) -> list[str]:
         """The file of tasks that a word names, or those in the folder that it names, as after `cd` or `make -C`.
 
@@ -61,8 +64,17 @@ class Tasks:
         """
         if not (named := join(folder, word.rpartition("=")[2] or ".")):
             return []
-        paths = [named] if named.endswith((".mk", *_FILES)) else [join(named, name) for name in _FILES]
-        return [path for path in paths if path and path in self._workspace.tree.files]
+        if named.endswith((".mk", *_FILES)):
+            return [named] if named in self._workspace.tree.files else []
+        return self._by_folder.get(named, [])
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        by_folder = defaultdict(list)
+        files = [path for path in self._workspace.tree.files if path.rpartition("/")[2] in _FILES]
+        for path in sorted(files, key=lambda path: _FILES.index(path.rpartition("/")[2])):
+            by_folder[folder_of(path)].append(path)
+        return by_folder
 
     def _in_file(self, path: str) -> dict[str, str]:
         if path not in self._declared:

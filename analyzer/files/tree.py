@@ -159,8 +159,8 @@ class WorkTree:
         return os.path.lexists(os.path.join(self.root, path)) and not self.is_folder(path)  # noqa: PTH118 - quicker
 
     def is_folder(self, path: str) -> bool:
-        real = self.real_path(path)
-        return real is not None and os.path.isdir(os.path.join(self.root, path))  # noqa: PTH112, PTH118 - never raises
+        is_there = os.path.isdir(os.path.join(self.root, path))  # noqa: PTH112, PTH118 - never raises
+        return is_there and self.real_path(path) is not None
 
     def files_in(self, folder: str) -> list[str]:
         try:

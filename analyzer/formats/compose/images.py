@@ -87,9 +87,12 @@ class _Image:
     def places(self, path: str) -> list[PlacedFile]:
         """Where the image has a file. One that is not here is there only if it exists when the image is built."""
         context = self._resources.context
-        if not context.is_readable(env_file := beside(folder_of(path), ".env")):
+        env_file = beside(folder_of(path), ".env")
+        if "env" in posixpath.basename(path) and not context.is_readable(env_file):
             context.sample_of(env_file)
         real = next((missing for missing, sample in context.samples.items() if sample == path), path)
+        if not self._copies(real):
+            return []
         absent = None if context.is_readable(real) else assume(f"`{real}` is there when the image is built")
         return [placed._replace(assumption=all_of(absent, placed.assumption)) for placed in self._copies(real)]
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import fnmatch
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
 from analyzer.files.workspace import Workspace, folder_of, join
+from analyzer.model.memo import remembered
 
 _COMMENT = r"(?<!\S)#.*"
 _PLACEHOLDER = r"\{\{.*?\}\}"
@@ -39,13 +41,21 @@ class Inputs:
     def _named(self, text: str, folder: str) -> Iterator[str]:
         """The files that a text names. A placeholder in a path may be anything."""
         text = re.sub(_COMMENT, "", text)
-        for word in set(re.findall(_WORD, f"{text} {re.sub(_PLACEHOLDER, '*', text)}")):
-            if word.strip("./*") and (path := join(folder, word)):
-                yield from self._files_at(path, word, folder)
+        chunks = " ".join({*text.split(), *re.sub(_PLACEHOLDER, "*", text).split()})
+        for word in set(re.findall(_WORD, chunks)):
+            if "/" in word or "*" in word or word.lower() in self._names_in(folder):
+                yield from self._files_at(word, folder)
 
-    def _files_at(self, path: str, word: str, folder: str) -> list[str]:
+    @remembered
+    def _names_in(self, folder: str) -> set[str]:
+        return {posixpath.basename(path).lower() for path in self._workspace.tree.files_in(folder)}
+
+    @remembered
+    def _files_at(self, word: str, folder: str) -> list[str]:
         """The files that one word means. A folder stands for its files, unless it holds the text itself."""
-        tree = self._workspace.tree
+        tree, path = self._workspace.tree, join(folder, word)
+        if not path or not word.strip("./*"):
+            return []
         if "*" in word and "." in word:
             return fnmatch.filter(tree.files, path)
         if tree.is_file(path):

@@ -75,7 +75,7 @@ def _name(host: SymbolicString, setting: str, text: str, passwords: Passwords) -
         return None
     name = str(host)
     is_address = passwords.names_host(setting) or not text.startswith(name)
-    is_in_password = re.search(rf"{re.escape(name)}[^\s,?]{{0,512}}@", text)
+    is_in_password = "@" in text.partition(name)[2] and re.search(rf"{re.escape(name)}[^\s,?]{{0,512}}@", text)
     if not is_address or is_in_password or _LOCAL.fullmatch(name.lower()):
         return None
     return (name if host.symbols else name.lower()).rstrip(".")

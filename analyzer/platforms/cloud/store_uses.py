@@ -118,7 +118,7 @@ class _Uses:
         """What a resource refers to, and the stores that it names in text, by a prefix or through a remote state."""
         root, origins = self._roots[resource], tf.origins(resource.arguments)
         names = {origin.address for origin in origins if isinstance(origin, Reference) and not root.at(origin.address)}
-        if resource.is_data or not self._as(resource, Kind.STORE):
+        if self.stores and (resource.is_data or not self._as(resource, Kind.STORE)):
             packed = (str(SymbolicString(origin.value)) for origin in origins if isinstance(origin, tf.Packed))
             for text in (*references.strings(resource.arguments), *packed):
                 names.update(_NAME.findall(text), _PATH.findall(text))
