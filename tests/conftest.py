@@ -1,4 +1,5 @@
 import gc
+import os
 import textwrap
 import uuid
 
@@ -14,6 +15,16 @@ settings.load_profile("quick")
 
 # As in the command itself: looking for cycles after every 700 new objects is much of what a small scan costs.
 gc.set_threshold(200_000, 50)
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since some tests only wait: for a probe's timeout, or for a server."""
+    return os.cpu_count() + 1
+
+
+def pytest_collection_modifyitems(items):
+    """An idle worker takes over the last of another's tests, and would set up their costly fixtures again."""
+    items.sort(key=lambda item: item.path.name not in ("test_install.py", "test_rewording.py"))
 
 
 def pytest_collection_finish():

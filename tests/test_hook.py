@@ -1,4 +1,4 @@
-"""The pre-commit hook. Installing it uses the package index."""
+"""The pre-commit hook, run from this environment. test_install.py installs it as published."""
 
 import shlex
 import shutil
@@ -7,34 +7,9 @@ import sys
 import pytest
 import yaml
 
-from tests.support.checkout import DEMO, PROJECT, commit, run, snapshot, stage_all
+from tests.support.checkout import DEMO, PRE_COMMIT, PROJECT, commit, run, stage_all
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
-
-PRE_COMMIT = (sys.executable, "-m", "pre_commit")
-
-
-@pytest.fixture(scope="module")
-def published(tmp_path_factory):
-    """A folder with a configuration that names the project's repository. Its cache lets the twins share one install."""
-    folder = tmp_path_factory.mktemp("published")
-    source = snapshot(folder / "source")
-    revision = run("git", "rev-parse", "HEAD", cwd=source).strip()
-    repos = [{"repo": str(source), "rev": revision, "hooks": [{"id": "sandpath"}]}]
-    (folder / "config.yaml").write_text(yaml.safe_dump({"repos": repos}))
-    return folder
-
-
-@pytest.mark.parametrize(("twin", "status", "outcome"), [("leaky", 1, "Failed"), ("sealed", 0, "Passed")])
-def test_the_published_hook_blocks_the_leaky_twin_and_passes_the_sealed(twin, status, outcome, published, tmp_path):
-    work = shutil.copytree(DEMO / twin, tmp_path / "work")
-    stage_all(work)
-    variables = {"PRE_COMMIT_HOME": str(published / "cache"), "PIP_NO_COMPILE": "0"}  # pip reads 0 as --no-compile
-
-    output = run(*PRE_COMMIT, "run", "--config", published / "config.yaml", cwd=work, expect=status, **variables)
-
-    assert outcome in output
-    assert ("  fix  " in output) == (twin == "leaky")
 
 
 def local_config():

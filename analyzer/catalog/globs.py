@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from fnmatch import translate
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 _SPECIAL = re.compile(r"\[[^\]]*\]+|[*?\[]")
@@ -40,7 +40,7 @@ class Globs:
     @staticmethod
     def union(lists: Iterable[Globs]) -> Globs:
         """One matcher for all of these, which ignores case."""
-        return Globs(pattern for globs in lists for pattern in globs.patterns)
+        return _union(*lists)
 
     def match_any(self, texts: Iterable[str]) -> bool:
         return any(map(self.match, texts))
@@ -65,6 +65,11 @@ class CasedGlobs(Globs):
 
     def __init__(self, globs: Iterable[str] = ()) -> None:
         super().__init__(globs, any_case=False)
+
+
+@lru_cache(maxsize=1 << 8)  # the built-in lists are the same in every scan, and `fix` makes many
+def _union(*lists: Globs) -> Globs:
+    return Globs(pattern for globs in lists for pattern in globs.patterns)
 
 
 @cache

@@ -3,10 +3,12 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
 DEMO = PROJECT / "fixtures" / "demo"
+PRE_COMMIT = (sys.executable, "-m", "pre_commit")
 
 # Git's variables are set when the tests themselves run from a hook, and would point it at the wrong repository.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "PYTHONPATH"))} | {
