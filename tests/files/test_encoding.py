@@ -17,6 +17,12 @@ def test_damaged_bytes_still_decode(data, text):
     assert decode(data) == text
 
 
+def test_a_file_that_does_not_fit_in_memory_is_not_taken_for_empty(monkeypatch):
+    monkeypatch.setattr("bs4.dammit.UnicodeDammit._to_unicode", lambda *_: bytes(1 << 60))
+    with pytest.raises(MemoryError):
+        decode(b"kind: Pod")
+
+
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("text", ["kind: Pod # café\n", "\ufeffkind: Pod # \ud800\n"])
 def test_utf_16_that_is_damaged_or_has_no_mark_is_refused(encoding, text):
