@@ -14,6 +14,7 @@ OUT_OF_MEMORY = 3  # as whenever this machine keeps something from being checked
 INTERNAL_ERROR = 70  # EX_SOFTWARE. Python's own status for a crash is 1, which here means findings.
 INTERRUPTED = 130  # as shells report SIGINT
 _SHORTEST_WAIT, _FIRST_WAIT, _LONGEST_WAIT = 200_000, 2_000_000, 20_000_000  # new objects, until cycles are collected
+_SPARE_BYTES = 16 << 20  # more than any library needs to load
 _NO_MEMORY = b"error: Sandpath ran out of memory, so there is no verdict. Give it more, or scan fewer folders.\n"
 
 
@@ -40,7 +41,7 @@ def _pace_collections(phase: str, outcome: dict[str, int]) -> None:
 
 
 def _end_on_exception(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-    if _is_for_lack_of_memory(error):
+    if _is_memory_nearly_gone() or _is_for_lack_of_memory(error):
         try:
             os.write(2, _NO_MEMORY)
         finally:
@@ -51,6 +52,15 @@ def _end_on_exception(kind: type[BaseException], error: BaseException, trace: Tr
             _report_crash(error)
     finally:
         sys.exit(INTERRUPTED if interrupted else INTERNAL_ERROR)
+
+
+def _is_memory_nearly_gone() -> bool:
+    """Whether a lack of memory explains another error: loading a module then raises ImportError or SystemError."""
+    try:
+        bytes(_SPARE_BYTES)
+    except MemoryError:
+        return True
+    return False
 
 
 def _is_for_lack_of_memory(error: BaseException | None) -> bool:

@@ -80,7 +80,13 @@ def test_a_crash_has_its_own_status_and_shows_no_value(error):
     assert b"hunter2" not in done.stderr
 
 
-@pytest.mark.parametrize("statement", ["bytearray(1 << 60)", "raise OSError(12, 'no memory')"])
+NO_ROOM_FOR_A_LIBRARY = (
+    "import resource; used = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize(); "
+    "resource.setrlimit(resource.RLIMIT_AS, (used + (1 << 20),) * 2); raise ImportError('failed to map segment')"
+)
+
+
+@pytest.mark.parametrize("statement", ["bytearray(1 << 60)", "raise OSError(12, 'no memory')", NO_ROOM_FOR_A_LIBRARY])
 def test_running_out_of_memory_is_no_bug_and_no_pass(statement):
     done = sandpath("scan", before=scanning(statement))
     assert (done.returncode, done.stdout) == (3, b"")
