@@ -36,6 +36,8 @@ def is_excluded(rules: Sequence[IgnoreRule], path: str) -> bool:
 
 def matched_part(pattern: str, path: str) -> str | None:
     """The topmost of a path and the folders above it that a pattern matches."""
+    if _longest_text(pattern) not in path:
+        return None
     ends = {0}
     for token in _tokens(pattern):
         if not (ends := _advanced(token, path, ends)):
@@ -47,6 +49,12 @@ def matched_part(pattern: str, path: str) -> str | None:
 @lru_cache(maxsize=4096)
 def _tokens(pattern: str) -> list[str]:
     return _TOKEN.findall(pattern)
+
+
+@lru_cache(maxsize=4096)
+def _longest_text(pattern: str) -> str:
+    """Plain text that is in every path which the pattern matches."""
+    return max((token for token in _tokens(pattern) if token[0] not in "*?[\\"), key=len, default="")
 
 
 def _advanced(token: str, path: str, starts: set[int]) -> set[int]:
