@@ -1,8 +1,8 @@
 import io
 import shutil
+import signal
 import tarfile
 import textwrap
-from unittest.mock import Mock
 
 import pytest
 
@@ -75,16 +75,27 @@ def test_values_point_at_the_lines_of_the_template(scan):
     assert "default values" in read.said("note")[0]
 
 
+@pytest.fixture
+def helm_runs(monkeypatch):
+    """Each helm process that is started, with its folder."""
+    runs, start = [], program._start
+
+    def recorded(invocation, home, seconds):
+        runs.append((start(invocation, home, seconds), home))
+        return runs[-1][0]
+
+    monkeypatch.setattr(program, "_start", recorded)
+    return runs
+
+
 @needs_helm
 @pytest.mark.parametrize(
     ("value", "renderings"),
     [("plain for now", 1), ("{{ uuidv4 }}", 2), ("{{\n  uuidv4 }}", 2), ("{{ cat `}}` uuidv4 }}", 2)],
 )
-def test_a_chart_is_rendered_again_only_if_an_action_may_generate_a_value(scan, monkeypatch, value, renderings):
-    template = Mock(wraps=program.template)
-    monkeypatch.setattr(program, "template", template)
+def test_a_chart_is_rendered_again_only_if_an_action_may_generate_a_value(scan, helm_runs, value, renderings):
     read = scan(chart("app", {"x.yaml": config_map("c", id="{{ tpl .Values.id . }}")}, f'id: "{value}"'))
-    assert template.call_count == renderings
+    assert len(helm_runs) == renderings
     assert isinstance(read.value("ConfigMap", "data.id"), str) == (renderings == 1)
 
 
@@ -173,6 +184,19 @@ def test_a_chart_that_runs_on_is_stopped(scan, monkeypatch):
     monkeypatch.setattr(program, "SECONDS", 0.5)
     endless = "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}"
     assert "did not finish" in scan(chart("app", {"x.yaml": endless})).said("warning")[0]
+
+
+@needs_helm
+def test_a_rendering_that_is_no_longer_needed_is_stopped_and_leaves_nothing(scan, helm_runs, monkeypatch):
+    monkeypatch.setattr(program, "CPU_SECONDS", (600,))
+    endless = "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}"
+    templates = {
+        "clock.yaml": '{{ if gt (now | date "2006") "2100" }}{{ fail "too late" }}{{ end }}',
+        "asks.yaml": f'{{{{ if .Capabilities.APIVersions.Has "example.com/v1" }}}}{endless}{{{{ end }}}}',
+    }
+    assert "fails at times" in scan(chart("app", templates)).said("warning")[0]
+    assert [process.returncode for process, _ in helm_runs] == [0, 1, -signal.SIGKILL]
+    assert not any(home.exists() for _, home in helm_runs)
 
 
 @needs_helm

@@ -13,7 +13,7 @@ from analyzer.formats.kubernetes.helm.actions import Files
 from analyzer.formats.kubernetes.helm.chart import Chart, ChartFile, Unrenderable
 from analyzer.formats.kubernetes.helm.discovery import CHART_FILE
 from analyzer.formats.kubernetes.helm.messages import Messages
-from analyzer.formats.kubernetes.helm.program import HelmFailed, Invocation
+from analyzer.formats.kubernetes.helm.program import HelmFailed, Rendering
 from analyzer.formats.kubernetes.reader import Reader
 
 # How many templates are left out one by one: of a release, and in a whole scan.
@@ -40,19 +40,20 @@ class Outcome(Struct, frozen=True):
 
 
 class Attempts:
-    """The attempts at one rendering."""
+    """The attempts at one rendering, of which the `first` is under way."""
 
-    def __init__(self, chart: Chart, invocation: Invocation, messages: Messages, reader: Reader) -> None:
-        self._chart, self._invocation, self._messages, self._reader = chart, invocation, messages, reader
+    def __init__(self, chart: Chart, first: Rendering, messages: Messages, reader: Reader) -> None:
+        self._chart, self._first, self._messages, self._reader = chart, first, messages, reader
+        self._invocation = first.invocation
         self._originals = dict(chart.copy())
         self._failures: dict[ChartFile, Failure] = {}
 
-    def render(self, files: Files) -> Outcome:
+    def render(self) -> Outcome:
         """Raises `Unrenderable` if no template is to blame, or if too many are."""
-        is_last = False
+        files, is_last = self._first.files, False
         while True:
             try:
-                output = program.template(files, self._invocation, self._reader)
+                output = self._output(files)
             except HelmFailed as failed:
                 errors = failed.errors
             else:
@@ -68,6 +69,10 @@ class Attempts:
             if is_last:
                 self._blame_alike()
             files = self._without_failed(files)
+
+    def _output(self, files: Files) -> str:
+        is_first = files is self._first.files
+        return self._first.output() if is_first else program.template(files, self._invocation, self._reader)
 
     def _places(self, errors: str) -> list[tuple[ChartFile, int]]:
         """The templates still in use that an error passed through, outermost first."""

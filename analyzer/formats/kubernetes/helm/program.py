@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import posixpath
 import shutil
 import subprocess
 import sys
@@ -60,57 +61,82 @@ def find() -> str:
 
 def template(files: Files, invocation: Invocation, reader: Reader) -> str:
     """What helm prints for a chart. Raises `HelmFailed` or `Unrenderable`."""
-    if reader.slow_charts >= len(CPU_SECONDS):
-        raise Unrenderable("helm did not finish with several others")
+    with Rendering(files, invocation, reader) as rendering:
+        return rendering.output()
+
+
+class Rendering:
+    """One run of helm. It starts with its `with` block, beside whatever that does, and does not outlive it."""
+
+    def __init__(self, files: Files, invocation: Invocation, reader: Reader) -> None:
+        self.files, self.invocation, self._reader = files, invocation, reader
+
+    def __enter__(self) -> Rendering:
+        if self._reader.slow_charts >= len(CPU_SECONDS):
+            raise Unrenderable("helm did not finish with several others")
+        self._seconds = CPU_SECONDS[self._reader.slow_charts]
+        try:
+            with contextlib.ExitStack() as stack:
+                self._home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sandpath-")))
+                _write_copy(self.files, self.invocation, self._home)
+                self._process = stack.enter_context(_start(self.invocation, self._home, self._seconds))
+                stack.callback(self._process.kill)
+                self._clean_up = stack.pop_all()
+        except OSError as error:
+            raise HelmUnavailable(f"helm could not be run ({error.strerror})") from None
+        except ValueError:
+            raise Unrenderable("helm could not be run (a name is not valid)") from None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._clean_up.close()
+
+    def output(self) -> str:
+        """Waits for what helm prints. Raises `HelmFailed` or `Unrenderable`."""
+        try:
+            status = self._process.wait(SECONDS)
+        except subprocess.TimeoutExpired:
+            raise self._too_slow(SECONDS) from None
+        if status == -_KILLED:
+            raise self._too_slow(self._seconds)
+        # helm does not notice that its output was cut short.
+        if (self._home / "output").stat().st_size >= limits.FILE_BYTES:
+            raise Unrenderable(f"its output is larger than the limit of {limits.FILE_BYTES >> 20} MiB")
+        if status:
+            raise HelmFailed(decode((self._home / "errors").read_bytes()))
+        return decode((self._home / "output").read_bytes())
+
+    def _too_slow(self, seconds: float) -> Unrenderable:
+        self._reader.slow_charts += 1
+        return Unrenderable(f"helm did not finish in {seconds:g} s")
+
+
+def _write_copy(files: Files, invocation: Invocation, home: Path) -> None:
+    copy = {"values.json": invocation.values} | {f"chart/{name}": data for name, data in files.items()}
+    for folder in {"empty", *map(posixpath.dirname, copy)}:
+        (home / folder).mkdir(parents=True, exist_ok=True)
+    for name, data in copy.items():
+        (home / name).write_bytes(data)
+
+
+def _start(invocation: Invocation, home: Path, seconds: int) -> subprocess.Popen[bytes]:
     options = [f"--namespace={invocation.namespace}", f"--kube-version={invocation.version}", "--values=values.json"]
     options.append(f"--api-versions={','.join(invocation.apis)}")
-    command = [find(), "template", *options, "--", invocation.release, "./chart"]
-    copy = {"values.json": invocation.values} | {f"chart/{name}": data for name, data in files.items()}
-    try:
-        with tempfile.TemporaryDirectory(prefix="sandpath-") as temporary:
-            home = Path(temporary)
-            for name, data in copy.items():
-                (home / name).parent.mkdir(parents=True, exist_ok=True)
-                (home / name).write_bytes(data)
-            succeeded, output = _run(command, home, CPU_SECONDS[reader.slow_charts])
-    except subprocess.TimeoutExpired as expired:
-        reader.slow_charts += 1
-        raise Unrenderable(f"helm did not finish in {expired.timeout:g} s") from None
-    except OSError as error:
-        raise HelmUnavailable(f"helm could not be run ({error.strerror})") from None
-    except ValueError:
-        raise Unrenderable("helm could not be run (a name is not valid)") from None
-    if not succeeded:
-        raise HelmFailed(output)
-    return output
-
-
-def _run(command: list[str], home: Path, seconds: int) -> tuple[bool, str]:
     folders = ("HOME", "USERPROFILE", "TMPDIR", "HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "HELM_PLUGINS")
-    (home / "empty").mkdir()
     environment = dict.fromkeys(folders, str(home / "empty"))
     environment |= {"KUBECONFIG": str(home / "empty" / "none"), "HELM_NO_PLUGINS": "1", "TZ": "UTC"}
     # A rendering is short, so Go need not collect garbage until it has a good part of the memory that it may use.
     environment |= {"GOMAXPROCS": "1", "GOGC": "off", "GOMEMLIMIT": str(MEMORY_BYTES // 4)}
-    with (home / "output").open("w+b") as output, (home / "errors").open("w+b") as errors:
-        done = subprocess.run(
-            command,
+    with (home / "output").open("wb") as output, (home / "errors").open("wb") as errors:
+        return subprocess.Popen(
+            [find(), "template", *options, "--", invocation.release, "./chart"],
             cwd=home,
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=errors,
-            timeout=SECONDS,
             preexec_fn=None if sys.platform == "win32" else partial(_set_limits, seconds),
         )
-        if done.returncode == -_KILLED:
-            raise subprocess.TimeoutExpired(command, seconds)
-        # helm does not notice that its output was cut short.
-        if output.tell() >= limits.FILE_BYTES:
-            raise Unrenderable(f"its output is larger than the limit of {limits.FILE_BYTES >> 20} MiB")
-        result = errors if done.returncode else output
-        result.seek(0)
-        return done.returncode == 0, decode(result.read(limits.FILE_BYTES))
 
 
 def _set_limits(seconds: int) -> None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import nullcontext
 
 from analyzer.catalog.manifests import ManifestsTable
 from analyzer.formats.kubernetes import objects
 from analyzer.formats.kubernetes.builder import RENDERED
-from analyzer.formats.kubernetes.helm import actions, cluster, dependencies, guesses, program, unrendered, values
+from analyzer.formats.kubernetes.helm import actions, cluster, dependencies, guesses, unrendered, values
 from analyzer.formats.kubernetes.helm.actions import Files
 from analyzer.formats.kubernetes.helm.attempts import Attempts, Failure, Outcome
 from analyzer.formats.kubernetes.helm.chart import Chart, ChartFile, Loader, Unrenderable, as_json
@@ -17,7 +18,7 @@ from analyzer.formats.kubernetes.helm.discovery import file_of
 from analyzer.formats.kubernetes.helm.generated import Generated, agree
 from analyzer.formats.kubernetes.helm.messages import Messages
 from analyzer.formats.kubernetes.helm.placing import Part, Placer, parts_of
-from analyzer.formats.kubernetes.helm.program import HelmFailed, Invocation
+from analyzer.formats.kubernetes.helm.program import HelmFailed, Invocation, Rendering
 from analyzer.formats.kubernetes.helm.values import Release
 from analyzer.formats.kubernetes.reader import Reader
 from analyzer.formats.kubernetes.trees import string
@@ -55,7 +56,10 @@ def render(release: Release, reader: Reader) -> tuple[list[Mapping], list[str]]:
 
 
 class _Renderer:
-    """Runs helm for one release: once, and again if the chart generates values or asks the cluster."""
+    """Runs helm for one release: once, and again if the chart generates values or asks the cluster.
+
+    The further runs go on side by side, while the documents of the first are traced to their templates.
+    """
 
     def __init__(self, chart: Chart, release: Release, reader: Reader) -> None:
         self._chart, self._release, self._reader = chart, release, reader
@@ -75,10 +79,16 @@ class _Renderer:
     def objects(self, lacks_dependency: bool) -> list[Mapping]:
         as_given = self._attempt(self._files(), self._invocation)
         outcome = self._with_guesses(as_given)
-        parts, placer = parts_of(outcome.output), Placer(self._chart, self._release)
-        placed = [(self._chart.template(part.source), document) for part in parts for document in placer.placed(part)]
-        found = self._with_symbols(placed, outcome.files)
-        self._compare_with_full_cluster(found, outcome)
+        with (
+            self._second_rendering(outcome.files) or nullcontext() as second,
+            self._on_full_cluster(outcome.files) or nullcontext() as full,
+        ):
+            parts = parts_of(outcome.output)
+            found = self._placed(parts)
+            if second:
+                found = self._with_symbols(found, second)
+            if full:
+                self._compare_with_full_cluster(found, full)
         documents = (document for _, document in found)
         kept = [
             tree for tree in objects.find(documents, self._reader.kinds, self._reader.diagnostics) if not _is_test(tree)
@@ -119,7 +129,12 @@ class _Renderer:
         return actions.rewritten(files, actions.replacing(b"now", _CLOCKS[0]))
 
     def _attempt(self, files: Files, invocation: Invocation) -> Outcome:
-        return Attempts(self._chart, invocation, self._messages, self._reader).render(files)
+        with Rendering(files, invocation, self._reader) as first:
+            return Attempts(self._chart, first, self._messages, self._reader).render()
+
+    def _placed(self, parts: list[Part]) -> _Documents:
+        placer = Placer(self._chart, self._release)
+        return [(self._chart.template(part.source), document) for part in parts for document in placer.placed(part)]
 
     def _failures(self, outcome: Outcome, parts: list[Part]) -> list[Failure]:
         broken = (self._chart.template(part.source) for part in parts if part.parsed.broken)
@@ -130,32 +145,39 @@ class _Renderer:
             (self._chart.template(part.source), tree) for part in parts_of(output) for tree in part.parsed.documents
         ]
 
-    def _with_symbols(self, found: _Documents, files: Files) -> _Documents:
-        """The documents with a symbol for whatever comes out otherwise in a second rendering."""
+    def _second_rendering(self, files: Files) -> Rendering | None:
+        """A rendering in which generated and guessed values come out otherwise, if there may be any."""
         texts = (self._invocation.values, *files.values())  # with `tpl`, any of them may be a template
         again = replace(self._invocation, values=self._invocation.values.replace(*guesses.WORDS))
         if again == self._invocation and not any(
             _CLOCKS[0] in text or actions.may_call(self._table.generating_functions, text) for text in texts
         ):
-            return found
-        later = {path: data.replace(*_CLOCKS) for path, data in files.items()}
+            return None
+        return Rendering({path: data.replace(*_CLOCKS) for path, data in files.items()}, again, self._reader)
+
+    def _with_symbols(self, found: _Documents, rendering: Rendering) -> _Documents:
+        """The documents with a symbol for whatever comes out otherwise in a second rendering."""
         try:
-            second = self._documents(program.template(later, again, self._reader))
+            second = self._documents(rendering.output())
         except HelmFailed as failed:
             raise Unrenderable(f"it fails at times. Helm says: {self._messages.shown(failed.errors)}") from None
         generated = Generated(f"{self.namespace}/{self.name}")
         pairs = zip(found, second, strict=False)
         return [(file, generated.object(first, other)) for (file, first), (_, other) in pairs] + found[len(second) :]
 
-    def _compare_with_full_cluster(self, found: _Documents, outcome: Outcome) -> None:
-        """Reports the templates whose workloads or policies change on a cluster that has all that they ask for."""
-        files = cluster.with_lookups_answered(outcome.files)
-        apis = cluster.custom_apis(outcome.files, self._invocation.values, self._table)
-        if files == outcome.files and not apis:
-            return
+    def _on_full_cluster(self, files: Files) -> Rendering | None:
+        """A rendering for a cluster that has all that the templates ask for, if they ask for anything."""
+        answered = cluster.with_lookups_answered(files)
+        apis = cluster.custom_apis(files, self._invocation.values, self._table)
+        if answered == files and not apis:
+            return None
+        return Rendering(answered, replace(self._invocation, apis=self._invocation.apis + apis), self._reader)
+
+    def _compare_with_full_cluster(self, found: _Documents, rendering: Rendering) -> None:
+        """Reports the templates whose workloads or policies change on a full cluster."""
         before = after = self._weighty(found)
         try:
-            full = self._attempt(files, replace(self._invocation, apis=self._invocation.apis + apis))
+            full = Attempts(self._chart, rendering, self._messages, self._reader).render()
             after, failed = self._weighty(self._documents(full.output)), {failure.file for failure in full.failures}
         except Unrenderable:
             failed = set(self._chart.all_files())
