@@ -139,8 +139,8 @@ def diagnostic_blocks(
         _add_message(page, alike, most)
         matters = None
         if failing := [each for each in alike if each.level is Level.WARNING and each.fails()]:
-            prints = (short_fingerprint(each.fingerprint) for each in alike if each.fingerprint)
-            page.append(Piece(f"({listing(prints, most and _MOST_PLACES)})", Style.FAINT), gap=1, hang=2)
+            if prints := [short_fingerprint(each.fingerprint) for each in alike if each.fingerprint]:
+                page.append(Piece(f"({listing(prints, most and _MOST_PLACES)})", Style.FAINT), gap=1, hang=2)
             matters = failing[0].matters
         if matters and matters != said:
             page.add(f"  It matters because {matters}.", hang=2, most=most and 2)

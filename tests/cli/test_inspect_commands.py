@@ -167,6 +167,13 @@ def test_init_writes_a_file_that_changes_no_finding_and_never_overwrites(repo, s
     assert (root / "sandpath.yaml").read_text() == text
 
 
+def test_init_without_a_sandbox_offers_no_empty_fingerprint(repo, sandpath):
+    repo({"compose.yaml": "services: {web: {image: nginx}}"})
+    output = sandpath("init")
+    assert "no sandbox was found" in output
+    assert "()" not in output
+
+
 def test_what_one_file_declares_is_one_row_of_the_summary(repo, sandpath):
     zones = "version: 1\nzones:\n  production:\n    - a\n    - b\n"
     repo({"compose.yaml": project({"a": {}, "b": {}}), "sandpath.yaml": zones})
