@@ -82,9 +82,11 @@ class RunTimeSigns:
         """Whether a name has a word that is used of nothing but sandboxes, whatever else it has."""
         return bool(self._signals.strong_word(name) or phrase_in(self._words.sure_run_time_words, name))
 
+    @remembered
     def suggests_sandbox(self, name: str) -> bool:
         return self.says_sandbox(name) or bool(phrase_in(self._words.run_time_words | self._words.launched_words, name))
 
+    @remembered
     def is_of_something_else(self, name: str) -> bool:
         """Whether a name is that of a helper, a store or another kind of runner, and so of no sandbox."""
         signals = self._signals
@@ -92,6 +94,7 @@ class RunTimeSigns:
             return True
         return not phrase_in(self._words.sure_run_time_words, name) and self.has_other_word(name)
 
+    @remembered
     def has_other_word(self, name: str) -> bool:
         return bool(phrase_in(self._words.not_run_time_words, name))
 

@@ -43,6 +43,23 @@ def test_a_policy_that_selects_no_pod_stands_for_its_pods(egress, reached):
     assert not any(finding.rule.id.startswith("posture") for finding in analyzer.scan().findings)
 
 
+def open_to_all(**labels):
+    return {"endpointSelector": {"matchLabels": labels}, "egress": [{"toEntities": ["all"]}]}
+
+
+def test_each_of_a_policys_several_specs_may_stand_for_pods():
+    write(DB, obj("cilium.io/v2", "CiliumNetworkPolicy", "lab/egress", specs=[open_to_all(app="sandbox")]))
+    assert gains("network", "sandbox")["db"] == "reach"
+
+
+def test_a_policy_of_the_whole_cluster_may_stand_for_pods_in_a_sandbox_namespace():
+    selected = open_to_all(app="cell", **{"k8s:io.kubernetes.pod.namespace": "lab"})
+    marked = obj("v1", "Namespace", "lab")
+    marked["metadata"]["labels"] = {"sandpath-zone": "sandbox"}
+    write(DB, marked, obj("cilium.io/v2", "CiliumClusterwideNetworkPolicy", "egress", spec=selected))
+    assert gains("network", "egress")["db"] == "reach"
+
+
 @pytest.mark.parametrize(
     "unused",
     [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator
+from functools import cache
 
 from analyzer.catalog import words
 from analyzer.catalog.run_time import RunTimeSigns
@@ -68,24 +69,17 @@ class Unused:
 
     def policies(self, explained: Container[str]) -> Iterator[Sketch]:
         """The pods of policies outside the namespaces whose sandboxes are `explained` otherwise."""
-        policies = (each for each in self._objects.cluster.resources if each.kind.endswith("Policy"))
-        if not any(self._may_be_for_sandboxes(each) for each in policies if each.namespace not in explained):
-            return
         declared = read_declared(self._objects, self._objects.catalog.view(conventions))
-        index = PodIndex([_as_selected(workload) for workload in self._workloads], declared)
+        index = cache(lambda: PodIndex([_as_selected(workload) for workload in self._workloads], declared))
         for policy in declared.policies:
             subject = policy.subject
-            if isinstance(subject, Pods) and picks_pods(subject) and not index.seen(subject):
-                sketch = self._selected_by(subject, policy.resource)
-                if sketch is None or sketch.namespace in explained:
-                    continue
+            if not isinstance(subject, Pods) or not picks_pods(subject):
+                continue
+            sketch = self._selected_by(subject, policy.resource)
+            if sketch and sketch.namespace not in explained and not index().seen(subject):
                 labels = {**sketch.labels, **namespace_labels(declared.namespaces, sketch.namespace)}
                 if subject.matches(labels) is Tristate.YES:
                     yield sketch
-
-    def _may_be_for_sandboxes(self, policy: Resource) -> bool:
-        texts = (policy.name, policy.namespace, *_selector_texts(policy))
-        return any(map(self._signs.suggests_sandbox, texts)) or self._is_sandbox_namespace(policy.namespace)
 
     def _selected_by(self, subject: Pods, policy: Resource) -> Sketch | None:
         """A pod with the labels that a selector asks for, if they or the policy's name speak of sandboxes."""
@@ -177,9 +171,9 @@ def _is_for_sandboxes(objects: Objects, texts: list[str], namespace: Node | None
 
 def _selector_texts(policy: Resource) -> Iterator[str]:
     """The keys and values by which a policy of any kind selects its pods."""
-    spec = policy.tree.entries.get("spec")
-    if isinstance(spec, Mapping):
-        for key, tree in spec.entries.items():
+    several = policy.tree.entries.get("specs")
+    for spec in (policy.tree.entries.get("spec"), *(several.items if isinstance(several, Sequence) else ())):
+        for key, tree in spec.entries.items() if isinstance(spec, Mapping) else ():
             if key.lower().endswith("selector") or key == "subject":
                 yield from _texts(tree)
 
