@@ -98,6 +98,13 @@ def test_a_sparse_checkout_may_hide_a_file_that_the_scan_looks_for(history, path
     assert unavailable("app") == [("error", path)]
 
 
+def test_a_sparse_checkout_may_hide_what_an_unevaluated_file_imports(history):
+    main = "local p = import 'params.libsonnet';\n{apiVersion: 'v1', kind: 'Pod', metadata: {name: p.name}}"
+    history.commit({"compose.yaml": SEALED, "app/main.jsonnet": main, "app/params.libsonnet": "{name: 'sandbox'}"})
+    history.git("sparse-checkout", "set", "--no-cone", "/*", "!params.libsonnet")
+    assert unavailable() == [("error", "app/params.libsonnet")]
+
+
 def test_a_change_outside_a_sparse_checkout_does_not_pass(history):
     history.propose({"app/compose.yaml": SEALED, "deploy/compose.yaml": SEALED}, {"deploy/compose.yaml": LEAKY})
     history.git("sparse-checkout", "set", "app")

@@ -87,14 +87,18 @@ class _Image:
     def places(self, path: str) -> list[PlacedFile]:
         """Where the image has a file. One that is not here is there only if it exists when the image is built."""
         context = self._resources.context
-        env_file = beside(folder_of(path), ".env")
-        if "env" in posixpath.basename(path) and not context.is_readable(env_file):
-            context.sample_of(env_file)
+        self._look_for_env_sample(folder_of(path))
         real = next((missing for missing, sample in context.samples.items() if sample == path), path)
         if not self._copies(real):
             return []
         absent = None if context.is_readable(real) else assume(f"`{real}` is there when the image is built")
         return [placed._replace(assumption=all_of(absent, placed.assumption)) for placed in self._copies(real)]
+
+    @remembered
+    def _look_for_env_sample(self, folder: str) -> None:
+        context, env_file = self._resources.context, beside(folder, ".env")
+        if not context.is_readable(env_file):
+            context.sample_of(env_file)
 
     def inputs(self) -> Iterator[BuildInput]:
         recipe = self._recipe

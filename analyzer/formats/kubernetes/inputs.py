@@ -48,7 +48,10 @@ class Inputs:
 
     @remembered
     def _names_in(self, folder: str) -> set[str]:
-        return {posixpath.basename(path).lower() for path in self._workspace.tree.files_in(folder)}
+        """The files of a folder, with those that the checkout withholds: looking for one is what reports it."""
+        tree = self._workspace.tree
+        withheld = (path for path in tree.withheld if folder_of(path) == folder)
+        return {posixpath.basename(path).lower() for path in (*tree.files_in(folder), *withheld)}
 
     @remembered
     def _files_at(self, word: str, folder: str) -> list[str]:
