@@ -148,9 +148,13 @@ class Searcher:
         fixpoint.run()
 
     def _passes_through(self, summary: SharedSummary, source: Node) -> bool:
-        """Whether the shared search gains more by way of the source than the source has anyway."""
-        back = (derivation.edge.grants for derivation in summary.by_target.get(source, ()))
-        return any(access is not Access.CONTROL and self.graph.compact_edges(source, access) for access in back)
+        """Whether the shared search gains more by way of the source than the source has anyway, or yet may."""
+        back = {each for each in summary.by_target.get(source, ()) if each.edge.grants is not Access.CONTROL}
+        return any(
+            edge.needs or any(onward.before in back for onward in summary.by_target.get(edge.target, ()))
+            for access in {each.edge.grants for each in back}
+            for edge in self.graph.compact_edges(source, access)
+        )
 
     def _summary(
         self, arrivals: list[Derivation], alternatives: frozenset[Deployment], without: frozenset[Line] = frozenset()

@@ -155,3 +155,16 @@ def test_sources_with_modest_hubs_of_their_own_share_the_large_hub_behind_them()
     first, second = map(searcher.search, boxes)
     assert first.shared
     assert first.shared is second.shared
+
+
+@pytest.mark.parametrize("leads_further", [False, True])
+def test_a_way_back_to_the_source_ends_the_sharing_only_if_it_leads_further(leads_further):
+    graph = GraphBuilder()
+    box, host, other = node(graph, "box"), node(graph, "host", Kind.HOST), node(graph, "other")
+    connect(graph, box, host, Access.CONTROL)
+    for target in (box, node(graph, "a"), node(graph, "b")):
+        connect(graph, host, target, Access.REACH)
+    connect(graph, box, other if leads_further else host, Access.CONTROL, holding=Access.REACH)
+    gains = Searcher(graph.freeze(), large_hub=2).search(box)
+    assert (gains.shared is None) == leads_further
+    assert {each.edge.target.name for each in gains.derivations()} == {"host", "a", "b"}
