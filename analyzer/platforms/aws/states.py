@@ -16,6 +16,7 @@ from analyzer.platforms.aws.iam import arns, grants
 from analyzer.platforms.aws.iam.answers import NO, YES, Answer
 from analyzer.platforms.aws.iam.build import Iam
 from analyzer.platforms.aws.iam.evaluator import Decision, Grant, mentions
+from analyzer.platforms.aws.iam.index import TargetIndex
 from analyzer.platforms.aws.iam.requests import Principal, Target
 from analyzer.platforms.aws.resource_index import ResourceIndex
 from analyzer.platforms.cloud import public_access
@@ -41,6 +42,7 @@ class _Readers:
         self._iam = iam
         self._states = states
         self._declared = cache(self._find_buckets)
+        self._by_bucket_name = TargetIndex(((state, _any_bucket_of(state)) for state in states), iam.evaluator.arns)
 
     def __call__(self, node: Node, held: Access, /) -> Iterator[Edge]:
         if caller := self._iam.caller(node, held):
@@ -48,8 +50,11 @@ class _Readers:
 
     def _edges(self, caller: Principal) -> Iterator[Edge]:
         alternatives = caller.node.deployment.alternatives if caller.node.deployment else ()
+        named = set(self._by_bucket_name.candidates(caller, _READS))
+        may_use = cache(lambda bucket: self._iam.may_use(caller, bucket.resource))  # most states share one bucket
         for state in self._states:
-            if state.root.deployment not in alternatives:
+            is_candidate = state in named or any(map(may_use, self._declared(state)))
+            if is_candidate and state.root.deployment not in alternatives:
                 decision = Decision.of(self._grants(caller, state))
                 yield from grants.edges(
                     caller, decision, state.node, Access.READ, f"which may {{action}} on {state.node}"
@@ -102,6 +107,11 @@ class _Readers:
         if same is Tristate.YES:
             return YES
         return Answer.of(same if accounts else Tristate.MAYBE, "the state's bucket is in the caller's account")
+
+
+def _any_bucket_of(state: State) -> Target:
+    """A bucket with the name that a state's backend gives, of which nothing else is known."""
+    return Target(SymbolicString.of("arn:aws:s3:::", state.store), SymbolicString(), policies=None)
 
 
 def _objects(state: State, arn: SymbolicString, account: SymbolicString) -> Iterator[tuple[Target, Assumption | None]]:

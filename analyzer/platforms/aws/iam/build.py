@@ -113,6 +113,10 @@ class Iam:
         ways = (edge for edge in self._rewrites.of_itself(caller) if edge.target is admin and not edge.assumes)
         return caller.kind == "admin" or (not caller.account.controls and any(ways))
 
+    def may_use(self, caller: Principal, store: Resource) -> bool:
+        """Whether any policy could let the caller at a declared store: a quick test before `may`."""
+        return self._data.may_use(caller, store)
+
     def may(self, caller: Principal, action: str, store: Resource | None, part: Target) -> Decision:
         """Whether the caller may act on a part of a store, such as an object. `store` is None if not declared."""
         return self._data.on_part(caller, action, store, part)

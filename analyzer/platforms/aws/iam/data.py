@@ -46,7 +46,7 @@ class DataAccess:
         self._resource_index = directory.resource_index
         self._evaluator = evaluator
         self._by_resource: dict[Resource, Store] = {}
-        self._rows: list[tuple[list[str], TargetIndex[Store], Sharing[Store]]] = []
+        self._rows: dict[DataRow, tuple[list[str], TargetIndex[Store], Sharing[Store]]] = {}
         rows = directory.catalog.read(IamTable).data
         key_actions = [action for row in rows if _KEY in row.types for action in row.all_actions] + _KEY_USES["write"]
         for row in rows:
@@ -62,7 +62,7 @@ class DataAccess:
     def _add_row(self, row: DataRow, stores: list[Store], key_actions: list[str]) -> None:
         index = TargetIndex(((store, _every_spelling(store)) for store in stores), self._evaluator.arns)
         actions = row.all_actions + (key_actions if any(store.keys for store in stores) else [])
-        self._rows.append(([*row.access_actions, *row.rewrite], index, Sharing(self._edges_to, self._guards, actions)))
+        self._rows[row] = [*row.access_actions, *row.rewrite], index, Sharing(self._edges_to, self._guards, actions)
 
     def own_policies(self) -> Iterator[tuple[Root, policies.Policy]]:
         """The resource policies of the declared data."""
@@ -74,7 +74,7 @@ class DataAccess:
 
     def edges(self, caller: Principal) -> Iterator[Edge]:
         """The edges to the data that a caller may use. Some may be the entrances of edge sets."""
-        for actions, index, sharing in self._rows:
+        for actions, index, sharing in self._rows.values():
             yield from sharing.edges(caller, index.candidates(caller, actions))
 
     def _edges_to(self, caller: Principal, store: Store) -> Iterator[Edge]:
@@ -93,6 +93,11 @@ class DataAccess:
     def _keys_treat_all_alike(self) -> bool:
         keys = (store for resource, store in self._by_resource.items() if resource.type == _KEY)
         return treat_all_alike(policy for key in keys for policy in key.target.policies or ())
+
+    def may_use(self, caller: Principal, resource: Resource) -> bool:
+        store = self._by_resource[resource]
+        actions, index, _ = self._rows[store.row]
+        return index.is_candidate(store, caller, actions)
 
     def on_part(self, caller: Principal, action: str, resource: Resource | None, part: Target) -> Decision:
         if resource is None:

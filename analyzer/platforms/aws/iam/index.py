@@ -47,6 +47,11 @@ class TargetIndex(Generic[T]):
         chosen = range(len(self._all)) if positions is None else sorted(positions)
         return [self._all[position] for position in chosen if self._deployments[position] not in alternatives]
 
+    def is_candidate(self, thing: T, caller: Principal, actions: Sequence[str]) -> bool:
+        """Whether the caller may have one of the actions on a thing, in whichever deployment that is."""
+        positions = self._positions(caller, actions)
+        return positions is None or any(self._all[position] is thing for position in positions)
+
     def _positions(self, caller: Principal, actions: Sequence[str]) -> set[int] | None:
         """The positions of the candidates, or None if all things are."""
         positions = {*self._by_principal.get(None, ()), *self._by_principal.get(caller.arn, ())}
