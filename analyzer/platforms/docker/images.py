@@ -14,12 +14,17 @@ from analyzer.platforms.docker.stacks import Service
 
 def place_files(services: Iterable[Service], inventory: Inventory) -> None:
     for service in services:
-        inventory.file_places[service.node] = partial(_places_in, service)
+        if service.container.image_files or _bound(service):
+            inventory.file_places[service.node] = partial(_places_in, service)
+
+
+def _bound(service: Service) -> list[View]:
+    """The mounts that show a part of the repository."""
+    return [view for view in views(service) if view.place.root is Base.REPOSITORY]
 
 
 def _places_in(service: Service) -> FilePlaces:
-    container = service.container
-    bound = [view for view in views(service) if view.place.root is Base.REPOSITORY]
+    container, bound = service.container, _bound(service)
     # A new volume is filled from the image, so it hides nothing.
     hiding = [mount for mount in container.mounts if mount.tmpfs or not isinstance(mount.source, Volume | None)]
     covered = [split(each.target) for each in hiding] + [split(use.target) for use in container.blobs]
