@@ -79,6 +79,28 @@ def test_a_grant_must_cover_the_object(repo, settings, objects, expected, is_dec
     assert gained(repo, files) == expected
 
 
+@pytest.mark.parametrize(("objects", "expected"), [("live/*", "yes"), ("work/*", "no")])
+def test_the_buckets_own_policy_may_open_a_state(repo, objects, expected):
+    bucket = f"""resource "aws_s3_bucket" "it" {{ bucket = "acme-state" }}
+resource "aws_s3_bucket_policy" "it" {{
+  bucket = aws_s3_bucket.it.id
+  policy = jsonencode({{ Statement = [{{
+    Effect    = "Allow"
+    Principal = {{ AWS = aws_iam_role.box.arn }}
+    Action    = "s3:GetObject"
+    Resource  = "arn:aws:s3:::acme-state/{objects}"
+  }}] }})
+}}"""
+    assert gained(repo, backend("s3", S3) + DB + function("other/*") + bucket) == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("acme-state", "yes"), ("other", "no")])
+def test_whoever_may_rewrite_the_buckets_policy_gets_the_state(repo, name, expected):
+    rewrite = f'{{ Effect = "Allow", Action = "s3:PutBucketPolicy", Resource = "arn:aws:s3:::{name}" }}'
+    bucket = 'resource "aws_s3_bucket" "it" { bucket = "acme-state" }'
+    assert gained(repo, backend("s3", S3) + DB + function("other/*", rewrite) + bucket) == expected
+
+
 def test_a_partial_backend_is_not_in_the_sandboxs_own_bucket(repo):
     bucket = 'resource "aws_s3_bucket" "it" { bucket = "scratch" }'
     assert gained(repo, backend("s3", "") + DB + function("scratch/*") + bucket) == "no"
