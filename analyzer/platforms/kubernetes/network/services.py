@@ -10,6 +10,7 @@ from msgspec import Struct
 from analyzer.model.addresses import EVERY_ADDRESS, Addresses
 from analyzer.model.diagnostics import Code
 from analyzer.model.facts.kubernetes import Resource
+from analyzer.model.memo import remembered
 from analyzer.model.ports import Ports
 from analyzer.model.spans import Span
 from analyzer.model.values import Tristate
@@ -108,6 +109,7 @@ class Services:
             if service.external_name:
                 self._aliases[service.external_name].append(service)
 
+    @remembered
     def hostnames(self, service: Service) -> list[str]:
         """A Service's own names, then those of the ExternalName Services that lead to it."""
         chain, names = [service], []
