@@ -89,8 +89,8 @@ def _add(objects: Objects, services: Services, service: Service, destination: _D
     node = objects.node(kind, "Service", (resource.namespace, resource.name), "Service", objects.root(resource))
     hostnames = services.hostnames(service)
     if service.external_name:
-        hostnames.append(service.external_name)
-    objects.inventory.workloads.append(WorkloadSpec(node, hostnames=tuple(hostnames)))
+        hostnames += (service.external_name,)
+    objects.inventory.workloads.append(WorkloadSpec(node, hostnames=hostnames))
     ports = destination.ports or ALL_PORTS - outbound.DNS
     return Outside(node, destination.addresses, hostname=service.external_name or None, ports=ports)
 

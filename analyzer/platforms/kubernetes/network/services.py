@@ -110,7 +110,7 @@ class Services:
                 self._aliases[service.external_name].append(service)
 
     @remembered
-    def hostnames(self, service: Service) -> list[str]:
+    def hostnames(self, service: Service) -> tuple[str, ...]:
         """A Service's own names, then those of the ExternalName Services that lead to it."""
         chain, names = [service], []
         for link in chain:
@@ -118,7 +118,7 @@ class Services:
             names += own
             # A bare name in externalName is not looked up in any namespace.
             chain += [alias for name in own[1:] for alias in self._aliases.get(name, ()) if alias not in chain]
-        return names
+        return tuple(names)
 
     def is_inner(self, hostname: str) -> bool:
         """Whether a host name is that of a Service of this cluster, declared or not."""
